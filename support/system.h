@@ -1,0 +1,42 @@
+// All that depends on the operating system. A port supplies one file beside system_posix.cpp.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "support/clock.h"
+
+namespace burro::system {
+
+// Both throw std::system_error.
+void write_and_sync(const std::filesystem::path& path, std::string_view bytes);
+void sync_folder(const std::filesystem::path& path);
+
+// Keeps other runs out of a folder until it is destroyed or the process dies. Leaves no file behind.
+class FolderLock {
+ public:
+  explicit FolderLock(const std::filesystem::path& folder);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+ private:
+  int descriptor_;
+};
+
+// Calls `handler` with the signal's number, on a thread of its own, when the user or the system asks us to stop.
+// Call it once, before any other thread starts: drivers then cannot catch these signals for themselves.
+void on_stop_signal(std::function<void(int)> handler);
+
+// The width of the terminal on stderr, if stderr is a terminal that can redraw a line.
+std::optional<int> terminal_columns();
+
+// Where this user's compiled kernels are kept; empty if there is no such place.
+std::filesystem::path user_cache_folder();
+
+// Processor time used so far by all threads of this process.
+Seconds cpu_time();
+
+}  // namespace burro::system

@@ -1,0 +1,112 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <ctime>
+#include <system_error>
+#include <thread>
+
+#include "support/errors.h"
+#include "support/system.h"
+
+namespace burro::system {
+namespace {
+
+// Repeats a call that a signal interrupted; throws if it failed.
+template <typename Call>
+auto checked(Call call) {
+  while (true) {
+    const auto result = call();
+    if (result >= 0) return result;
+    if (errno != EINTR) throw std::system_error{errno, std::generic_category()};
+  }
+}
+
+class OpenFile {
+ public:
+  OpenFile(const std::filesystem::path& path, int flags)
+      : descriptor_{checked([&] { return open(path.c_str(), flags | O_CLOEXEC, 0666); })} {}
+  OpenFile(const OpenFile&) = delete;
+  OpenFile& operator=(const OpenFile&) = delete;
+  ~OpenFile() { close(descriptor_); }
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+ private:
+  int descriptor_;
+};
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+void write_and_sync(const std::filesystem::path& path, std::string_view bytes) {
+  const OpenFile file{path, O_WRONLY | O_CREAT | O_TRUNC};
+  while (!bytes.empty()) {
+    bytes.remove_prefix(checked([&] { return write(file.descriptor(), bytes.data(), bytes.size()); }));
+  }
+  checked([&] { return fsync(file.descriptor()); });
+}
+
+void sync_folder(const std::filesystem::path& path) {
+  const OpenFile folder{path, O_RDONLY | O_DIRECTORY};
+  // Some network file systems have no way to sync a folder, and say so with EINVAL.
+  checked([&] { return fsync(folder.descriptor()) == 0 || errno == EINVAL ? 0 : -1; });
+}
+
+FolderLock::FolderLock(const std::filesystem::path& folder)
+    : descriptor_{open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)} {
+  if (descriptor_ < 0) throw DiskError{"open", folder, std::generic_category().message(errno)};
+  // Any other failure means a file system without locks, which is no reason to refuse the work.
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    close(descriptor_);
+    throw InputError{fmt::format("another run is using {}; wait for it, or choose another folder", folder.string())};
+  }
+}
+
+FolderLock::~FolderLock() { close(descriptor_); }
+
+void on_stop_signal(std::function<void(int)> handler) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  // A closed terminal stops the run too, unless nohup has said otherwise.
+  struct sigaction hang_up {};
+  sigaction(SIGHUP, nullptr, &hang_up);
+  if (hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread{[signals, handler = std::move(handler)] {
+    for (int number = 0; sigwait(&signals, &number) == 0;) handler(number);
+  }}.detach();
+
+  // Ctrl-C on `burro run 2>&1 | tee log` ends tee first. Writing to its pipe must not end us before the checkpoint.
+  sigset_t broken_pipe;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+}
+
+std::optional<int> terminal_columns() {
+  if (isatty(STDERR_FILENO) == 0 || environment("TERM") == "dumb") return std::nullopt;
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::filesystem::path user_cache_folder() {
+  if (const std::filesystem::path cache = environment("XDG_CACHE_HOME"); !cache.empty()) return cache / "burro";
+  if (const std::filesystem::path home = environment("HOME"); !home.empty()) return home / ".cache" / "burro";
+  return {};
+}
+
+Seconds cpu_time() { return Seconds{static_cast<double>(std::clock()) / CLOCKS_PER_SEC}; }
+
+}  // namespace burro::system

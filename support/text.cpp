@@ -1,0 +1,57 @@
+#include "support/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <cctype>
+#include <cmath>
+
+namespace burro {
+
+std::string format_bytes(std::uint64_t bytes) {
+  constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB"};
+  auto value = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; value >= 1024 && unit + 1 < kUnits.size(); ++unit) value /= 1024;
+  return fmt::format("{:.{}f} {}", value, value == std::floor(value) ? 0 : 1, kUnits.at(unit));
+}
+
+std::string format_duration(Seconds duration) {
+  constexpr double kMinute = 60;
+  constexpr double kHour = 60 * kMinute;
+  constexpr double kDay = 24 * kHour;
+  const double seconds = std::round(duration.count());
+  const auto two_units = [&](double large, const char* large_name, double small, const char* small_name) {
+    return fmt::format("{:.0f} {} {:02.0f} {}", std::floor(seconds / large), large_name,
+                       std::floor(std::fmod(seconds, large) / small), small_name);
+  };
+  if (seconds < 10) return fmt::format("{:.2f} s", duration.count());
+  if (seconds < kMinute) return fmt::format("{:.0f} s", seconds);
+  if (seconds < kHour) return two_units(kMinute, "min", 1, "s");
+  if (seconds < kDay) return two_units(kHour, "h", kMinute, "min");
+  return two_units(kDay, "d", kHour, "h");
+}
+
+std::string format_magnitude(double value) {
+  if (value < 1e4) return fmt::format("{:.0f}", value);
+  const std::string text = fmt::format("{:.2e}", value);
+  const std::size_t exponent = text.find('e') + 1;
+  return text.substr(0, exponent) + std::to_string(std::stoi(text.substr(exponent)));
+}
+
+std::string lower_case(std::string_view text) { return boost::to_lower_copy(std::string{text}); }
+
+std::string trimmed(std::string_view text) { return boost::trim_copy(std::string{text}); }
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kLongest = 60;
+  std::string shown{text.substr(0, kLongest)};
+  std::replace_if(
+      shown.begin(), shown.end(), [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
+  return fmt::format("\"{}{}\"", shown, text.size() > kLongest ? "..." : "");
+}
+
+}  // namespace burro

@@ -1,0 +1,22 @@
+// Figures and words as people read and type them. None of this goes into a result.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "support/clock.h"
+
+namespace burro {
+
+std::string format_bytes(std::uint64_t bytes);  // "48 KiB", "79.2 GiB"
+std::string format_duration(Seconds duration);  // "0.82 s", "3 min 05 s", "2 d 04 h"
+std::string format_magnitude(double value);     // "824", "8.25e11"
+
+std::string lower_case(std::string_view text);
+std::string trimmed(std::string_view text);
+
+// In quotes, shortened, and without control characters: safe to echo in a message.
+std::string excerpt(std::string_view text);
+
+}  // namespace burro
