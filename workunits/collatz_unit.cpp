@@ -1,0 +1,78 @@
+#include "workunits/collatz_unit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/split.hpp>
+#include <nlohmann/json.hpp>
+
+#include "support/errors.h"
+#include "support/text.h"
+#include "workunits/fields.h"
+
+namespace burro {
+namespace {
+
+std::vector<std::string_view> goal_names() { return {"delay", "converge"}; }
+
+void require(bool condition, const std::string& message) {
+  if (!condition) throw InputError{message};
+}
+
+BigInt parse_count(const Json& object, const BigInt& start) {
+  const std::optional<BigInt> count = whole_number_field(object, "count");
+  const std::optional<BigInt> stop = whole_number_field(object, "stop");
+  require(count || stop, R"("count" (or "stop") is missing)");
+  require(!count || *count >= 1, R"("count" must be at least 1)");
+  require(!stop || *stop > start, R"("stop" must be above "start"; the range ends just before it)");
+  require(!count || !stop || start + *count == *stop, R"("count" and "stop" disagree; give only one of them)");
+  return count ? *count : *stop - start;
+}
+
+}  // namespace
+
+CollatzUnit CollatzUnit::parse(const Json& object) {
+  require_known_keys(object, {"kind", "goal", "start", "count", "stop", "segments", "arithmetic"});
+  require(whole_number_field(object, "arithmetic").value_or(1) == 1,
+          R"(this version of Burro only knows "arithmetic": 1)");
+  const std::optional<BigInt> start = whole_number_field(object, "start");
+  require(start.has_value(), R"("start" is missing)");
+  require(*start >= 1, R"("start" must be at least 1)");
+  const BigInt count = parse_count(object, *start);
+  require(*start + count <= BigInt{1} << kStopBits, fmt::format("the range goes past the limit of 2^{}", kStopBits));
+  require(count <= BigInt{1} << kCountBits,
+          fmt::format("the range has more than 2^{} starts; cut it into several units", kCountBits));
+  const BigInt segments = whole_number_field(object, "segments").value_or(kDefaultSegments);
+  require(segments >= 1 && segments <= kMaxSegments, fmt::format(R"("segments" must be from 1 to {})", kMaxSegments));
+  return {.goal = static_cast<Goal>(choice_field(object, "goal", goal_names()).value_or(0)),
+          .start = *start,
+          .count = static_cast<std::uint64_t>(count),
+          .segments = static_cast<std::uint32_t>(std::min(segments, count))};
+}
+
+Json CollatzUnit::canonical() const {
+  Json object{{"kind", kKind}, {"start", start.str()}, {"count", std::to_string(count)}};
+  if (goal != Goal::kDelay) object["goal"] = goal_name();
+  if (segments != std::min<std::uint64_t>(kDefaultSegments, count)) object["segments"] = segments;
+  return object;
+}
+
+std::string_view CollatzUnit::goal_name() const { return goal_names().at(static_cast<std::size_t>(goal)); }
+
+std::uint64_t CollatzUnit::segment_offset(std::uint32_t index) const {
+  return count / segments * index + count % segments * index / segments;
+}
+
+std::optional<Json> collatz_unit_from_name(std::string_view name) {
+  std::vector<std::string> parts;
+  boost::split(parts, lower_case(name), [](char letter) { return letter == '_'; });
+  // BOINC names a task after its unit, with the number of the copy added.
+  if (parts.size() < 4 || parts.size() > 5 || parts[0] != "solo" || parts[1] != "collatz") return std::nullopt;
+  const auto is_number = [](const std::string& part) {
+    return !part.empty() && part.find_first_not_of("0123456789") == std::string::npos;
+  };
+  if (!std::all_of(parts.begin() + 2, parts.end(), is_number)) return std::nullopt;
+  return Json{{"kind", CollatzUnit::kKind}, {"start", parts[2]}, {"count", parts[3]}};
+}
+
+}  // namespace burro

@@ -1,0 +1,24 @@
+// Typed access to the keys of a JSON object from parse_exact_json(). Every failure is an InputError that names the key.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/big_int.h"
+#include "workunits/json.h"
+
+namespace burro {
+
+// Refuses any other key, and suggests the nearest.
+void require_known_keys(const Json& object, const std::vector<std::string_view>& keys);
+
+// A JSON number, or a string for parse_whole_number(). Nothing if the key is absent or null.
+std::optional<BigInt> whole_number_field(const Json& object, std::string_view key);
+
+// The position of the key's value among `choices`, in any letter case. Nothing if the key is absent or null.
+std::optional<std::size_t> choice_field(const Json& object, std::string_view key,
+                                        const std::vector<std::string_view>& choices);
+
+}  // namespace burro

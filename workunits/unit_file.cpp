@@ -1,0 +1,27 @@
+#include "workunits/unit_file.h"
+
+#include <nlohmann/json.hpp>
+
+#include "support/errors.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "workunits/collatz_unit.h"
+#include "workunits/exact_json.h"
+
+namespace burro {
+
+Json read_unit_file(const std::filesystem::path& path) try {
+  // A folder of that name is no obstacle: it is where the unit's first run put its checkpoints.
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) {
+    if (auto named = collatz_unit_from_name(path.string())) return *named;
+  }
+  const std::string text = read_file(path, kMaxUnitBytes);
+  if (trimmed(text).empty()) throw InputError{"the file is empty"};
+  Json unit = parse_exact_json(text);
+  if (!unit.is_object()) throw InputError{R"(a unit is a JSON object, such as {"kind": "collatz", ...})"};
+  return unit;
+} catch (const DiskError& error) {
+  throw InputError{error.cause()};
+}
+
+}  // namespace burro

@@ -1,0 +1,156 @@
+#include "workunits/whole_number.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <cctype>
+#include <string>
+
+#include "support/errors.h"
+#include "support/text.h"
+
+namespace burro {
+namespace {
+
+// sum = [sign] product {sign product};  product = power {"*" power};  power = literal ["^" literal]
+class Reader {
+ public:
+  Reader(std::string_view text, bool point_may_group) : original_{text}, point_may_group_{point_may_group} {
+    if (text.size() > kMaxNumberLength) fail(fmt::format("is longer than {} characters", kMaxNumberLength));
+    text_ = lower_case(text);
+    // Spellings that come with text pasted from Python, a web page or a spreadsheet.
+    for (const auto& [typed, meant] : {std::pair{"**", "^"},
+                                       {"\u00d7", "*"},
+                                       {"\u2212", "-"},
+                                       {"\u00a0", " "},
+                                       {"\u2009", " "},
+                                       {"\u202f", " "},
+                                       {"\u2019", "'"}}) {
+      boost::replace_all(text_, typed, meant);
+    }
+    text_ = trimmed(text_);
+  }
+
+  BigInt read() {
+    BigInt sum = 0;
+    for (int sign = take_sign() < 0 ? -1 : 1; sign != 0; sign = take_sign()) sum += sign * product();
+    if (position_ != text_.size()) fail_to_read();
+    return sum;
+  }
+
+ private:
+  [[noreturn]] void fail(std::string_view why) const {
+    throw InputError{fmt::format("{} {}", excerpt(original_), why)};
+  }
+  [[noreturn]] void fail_to_read() const {
+    fail(R"(is not a whole number; write it like "1000000", "1,000,000", "1e6" or "2^71 + 5")");
+  }
+  [[noreturn]] void fail_as_too_large() const { fail(fmt::format("is larger than 2^{}", kMaxNumberBits)); }
+
+  [[nodiscard]] std::string_view rest() const { return std::string_view{text_}.substr(position_); }
+
+  bool take(std::string_view token) {
+    if (!rest().starts_with(token)) return false;
+    position_ += token.size();
+    return true;
+  }
+
+  std::string take_any(std::string_view alphabet) {
+    const std::string_view run = rest().substr(0, rest().find_first_not_of(alphabet));
+    position_ += run.size();
+    return std::string{run};
+  }
+
+  std::string take_digits() { return take_any("0123456789"); }
+
+  bool take_operator(std::string_view token) {
+    take_any(" \t");
+    return take(token);
+  }
+
+  int take_sign() {
+    if (take_operator("-")) return -1;
+    return take_operator("+") ? 1 : 0;
+  }
+
+  // Without its leading zeros, which Boost would take to mean octal.
+  [[nodiscard]] BigInt decimal(const std::string& digits) const {
+    if (digits.empty()) fail_to_read();
+    return BigInt{digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1))};
+  }
+
+  [[nodiscard]] BigInt raise(const BigInt& base, const BigInt& exponent) const {
+    if (exponent > kMaxNumberBits || (BigInt{bit_length(base)} - 1) * exponent > kMaxNumberBits) fail_as_too_large();
+    return pow(base, static_cast<unsigned>(exponent));
+  }
+
+  BigInt product() {
+    BigInt value = power();
+    while (take_operator("*")) {
+      value *= power();
+      if (bit_length(value) > kMaxNumberBits) fail_as_too_large();
+    }
+    return value;
+  }
+
+  BigInt power() {
+    const BigInt base = literal();
+    return take_operator("^") ? raise(base, literal()) : base;
+  }
+
+  // Groups of three digits may follow a first group of up to three, with one kind of separator.
+  std::string take_grouped_digits() {
+    std::string digits = take_digits();
+    const std::string separator{rest().substr(0, 1)};
+    const bool points = separator == "." && std::count(text_.begin(), text_.end(), '.') > 1;
+    if (digits.empty() || digits.size() > 3 || digits[0] == '0' ||
+        (separator.find_first_of(",_' ") == std::string::npos && !points)) {
+      return digits;
+    }
+    while (rest().starts_with(separator) && rest().find_first_not_of("0123456789", 1) - 1 >= 3 && rest().size() > 3) {
+      take(separator);
+      const std::string group = take_digits();
+      if (group.size() != 3) fail_to_read();
+      digits += group;
+    }
+    return digits;
+  }
+
+  BigInt literal() {
+    if (take_operator("0x")) {
+      const std::string digits = take_any("0123456789abcdef");
+      if (digits.empty()) fail_to_read();
+      return BigInt{"0x" + digits};
+    }
+    const std::size_t begin = position_;
+    const std::string whole = take_grouped_digits();
+    const bool could_be_first_group = position_ - begin <= 3;
+    const std::string fraction = take(".") ? take_digits() : "";
+    BigInt exponent = -BigInt{fraction.size()};
+    if (take("e")) {
+      const int sign = take("-") ? -1 : 1;
+      if (sign > 0) take("+");
+      exponent += sign * decimal(take_digits());
+    } else if (point_may_group_ && could_be_first_group && fraction.size() == 3) {
+      fail("could have a decimal point or a thousands separator; write it without the point");
+    }
+    const BigInt digits = decimal(whole + fraction);
+    if (exponent >= 0) return digits * raise(10, exponent);
+    if (-exponent > kMaxNumberLength || digits % raise(10, -exponent) != 0) fail("is not a whole number");
+    return digits / raise(10, -exponent);
+  }
+
+  std::string_view original_;
+  bool point_may_group_;
+  std::string text_;
+  std::size_t position_ = 0;
+};
+
+}  // namespace
+
+BigInt parse_whole_number(std::string_view text) { return Reader{text, true}.read(); }
+
+BigInt parse_whole_json_number(std::string_view text) { return Reader{text, false}.read(); }
+
+}  // namespace burro

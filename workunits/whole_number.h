@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include "support/big_int.h"
+
+namespace burro {
+
+inline constexpr std::size_t kMaxNumberLength = 1000;  // characters
+inline constexpr unsigned kMaxNumberBits = 4096;       // of any value on the way
+
+// Reads "1000", "1,000,000", "1_000", "1.5e12", "0xff", or such numbers joined by + - * ^ as in "3 * 2^38 - 1".
+// Throws an InputError for anything else, and for a number that is not whole or could be read in two ways.
+BigInt parse_whole_number(std::string_view text);
+
+// Reads a JSON number, in which "1.000" can only mean one.
+BigInt parse_whole_json_number(std::string_view text);
+
+}  // namespace burro
