@@ -1,0 +1,187 @@
+// The goal `converge` on a device: sift_paths, then finish_paths. The device only bounds peaks, by their heights (see
+// layout.h). The host walks the few starts whose bound could win, so floating point here decides time, never an answer.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "kernels/collatz/device_searcher.h"
+#include "kernels/collatz/tables.h"
+#include "kernels/collatz/twin.h"
+
+namespace burro::collatz {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kRoundingMargin = 1e-6;  // in bits; far above the error of any logarithm here
+
+double bits_per_height() { return std::log2(3 + 1.0 / static_cast<double>(kSmallestSiftedStart)) / double{kOddRise}; }
+
+double log2_of(const std::optional<BigInt>& value) {
+  if (!value) return -kInfinity;
+  const unsigned dropped = std::max(bit_length(*value), 64U) - 64;
+  return std::log2(static_cast<double>(low_64_bits(*value >> dropped))) + dropped;
+}
+
+// Exceeds log2 of the peak. A peak is 3x + 1: twice the value after that step of T.
+double peak_bound(double log2_start, int height) {
+  return log2_start + 1 + height * bits_per_height() + kRoundingMargin;
+}
+
+// What the device is asked to look for in a piece, as log2 of peaks.
+struct Quarry {
+  double range_best;
+  double segment_best;
+  double floor;  // no unreported start reaches it
+  int bar;
+
+  Quarry(const Piece& piece, const Bars& bars) : range_best{log2_of(bars.range)}, segment_best{log2_of(bars.segment)} {
+    // Among c starts, about c / R rise by a factor of R. So this guess is beaten a hundred times or so.
+    constexpr double kGuessMarginBits = 7;
+    const double last = log2_of(piece.first + piece.count);
+    const double guess = last + std::log2(static_cast<double>(piece.count)) - kGuessMarginBits;
+    floor = std::min(range_best, std::max(segment_best, guess));
+    const double height = std::floor((floor - peak_bound(last, 0)) / bits_per_height());
+    bar = static_cast<int>(std::clamp(height, -1.0, double{1 << 30}));
+  }
+
+  // Whether the segment's best so far is certain, once the best reported start is known.
+  [[nodiscard]] bool is_settled_by(double best) const { return bar < 0 || segment_best >= floor || best >= floor; }
+};
+
+// The greatest height in the first `depth` steps of any path, or on a path that falls within `steps` steps.
+int hidden_height(unsigned depth, unsigned steps) {
+  constexpr std::int64_t kClimb = kOddRise - kStepFall;
+  return static_cast<int>(std::max(depth * kClimb, steps * kClimb * kStepFall / kOddRise));
+}
+
+// The x with factor * x = 1 modulo 9.
+u32 inverse_modulo_9(u32 factor) {
+  u32 inverse = 1;
+  while (factor * inverse % 9 != 1) ++inverse;
+  return inverse;
+}
+
+class ConvergeSearcher final : public DeviceSearcher {
+ public:
+  ConvergeSearcher(const Task& task, const Target& target, const Tuning& tuning)
+      : DeviceSearcher{task, target, tuning, sizeof(ConvergePlan)},
+        sift_{build_sift({"collatz/converge_sift.cl"}, "sift_paths", tuning.second_jumps * kJumpSteps)} {
+    const cl::Program exact = build_exact({"collatz/converge_sieve.cl", "collatz/converge_finish.cl"});
+    list_survivors_ = device_.kernel(exact, "list_survivors", tuning.group_size);
+    fill_lookahead_ = device_.kernel(exact, "fill_lookahead", tuning.group_size);
+    finish_ = device_.kernel(exact, "finish_paths", tuning.group_size);
+  }
+
+ private:
+  struct Sieve {
+    cl::Buffer residues;
+    cl::Buffer lookahead;
+    u32 count = 0;
+    u32 fewest_odd_steps = 0;
+    u32 lookahead_words = 0;
+  };
+
+  [[nodiscard]] unsigned lookahead_steps(unsigned depth) const {
+    return depth - std::min(depth, tuning_.lookahead_gap);
+  }
+
+  Sieve build_sieve(unsigned depth) {
+    const std::vector<u32> counts = survivor_counts(depth);
+    std::vector<u32> cursors(counts.size());
+    // Most odd steps first: they take longest.
+    std::exclusive_scan(counts.rbegin(), counts.rend(), cursors.rbegin(), 0U);
+    const u32 steps = lookahead_steps(depth);
+    Sieve sieve{.count = cursors.front() + counts.front(),
+                .fewest_odd_steps = static_cast<u32>(std::count(counts.begin(), counts.end(), 0)),
+                .lookahead_words = std::max(1U, (1U << steps) / 32)};
+    const std::size_t words = std::size_t{sieve.lookahead_words} * (depth + 1 - sieve.fewest_odd_steps);
+    sieve.residues = device_.allocate(sieve.count * sizeof(Residue), "the sieve");
+    sieve.lookahead = device_.allocate(words * sizeof(u32), "the look-ahead tables");
+    cursors_.push_back(device_.upload(cursors, "the sieve's cursors"));
+    device_.launch(list_survivors_, list_survivors_.groups_for(std::size_t{1} << depth), depth, cursors_.back(),
+                   sieve.residues);
+    device_.launch(fill_lookahead_, fill_lookahead_.groups_for(words), depth, sieve.fewest_odd_steps, steps,
+                   sieve.lookahead_words, sieve.lookahead);
+    return sieve;
+  }
+
+  [[nodiscard]] ConvergePlan plan_with(const Sieve& sieve, const Piece& piece, unsigned depth, int bar) const {
+    constexpr u32 kInverseOf3 = 0xaaaaaaab;
+    const u32 block_mod_9 = (1U << depth) % 9;
+    ConvergePlan plan{.plan = plan_for(piece, depth),
+                      .origin_phase = integer_modulus(piece.first >> depth, 9U),
+                      .phase_per_offset = inverse_modulo_9(block_mod_9),
+                      .fewest_odd_steps = sieve.fewest_odd_steps,
+                      .lookahead_words = sieve.lookahead_words};
+    plan.plan.residue_count = sieve.count;
+    plan.plan.bar = bar;
+    for (u64 i = 0; i < 64; ++i) plan.counting_pattern |= static_cast<u64>(counts_for_converge(i * block_mod_9)) << i;
+    for (u32 inverse = 1; u32 & entry : plan.inverse_powers) entry = std::exchange(inverse, inverse * kInverseOf3);
+    return plan;
+  }
+
+  PendingPiece launch(const Piece& piece, const Bars& bars) override {
+    if (piece.first < int{kSmallestSiftedStart}) return search_on_host(task_, piece);
+    const Quarry quarry{piece, bars};
+    unsigned depth = depth_for(piece);
+    while (depth > 0 && hidden_height(depth, depth + lookahead_steps(depth)) > quarry.bar) depth = shallower(depth);
+    if (!sieves_.contains(depth)) sieves_.emplace(depth, build_sieve(depth));
+    const Sieve& sieve = sieves_.at(depth);
+    const ConvergePlan plan = plan_with(sieve, piece, depth, quarry.bar);
+
+    const std::size_t chunks = ((plan.plan.end - 1) >> depth) / tuning_.blocks_per_item + 1;
+    const auto queue_kernels = [&] {
+      device_.launch(sift_, chunks * sift_.groups_for(sieve.count), plan_, jumps_, sieve.residues, sieve.lookahead,
+                     queue_, outbox_);
+      device_.launch(finish_, groups_to_walk(finish_, plan.plan.queue_capacity), plan_, jumps_, queue_, outbox_);
+    };
+    return round_trip(&plan, plan.plan, queue_kernels,
+                      [this, piece, quarry, begin = plan.plan.begin](const Counters& /*counters*/, auto reports) {
+                        return judge(piece, quarry, begin, reports);
+                      });
+  }
+
+  // Walks the reported starts, highest bound first, until none of the rest can be a record or the segment's best.
+  std::optional<Findings> judge(const Piece& piece, const Quarry& quarry, u64 begin,
+                                std::span<const Report> reports) const {
+    std::vector<std::pair<double, u64>> bounds;
+    for (const Report& report : reports) {
+      const u64 offset = report.offset - begin;
+      const bool unfinished = report.score == kUnfinished;
+      bounds.emplace_back(unfinished ? kInfinity : peak_bound(log2_of(piece.first + offset), report.score), offset);
+    }
+    std::sort(bounds.rbegin(), bounds.rend());
+
+    Findings findings;
+    double best = -kInfinity;
+    for (const auto& [bound, offset] : bounds) {
+      if (bound < std::min(quarry.range_best, std::max(quarry.segment_best, best))) break;
+      const std::optional<BigInt> peak = measure(Goal::kConverge, piece.first + offset, task_.step_limit);
+      if (offset >= piece.count || log2_of(peak) > bound) fail_check(piece.first + offset);
+      if (peak) {
+        findings.candidates.push_back({offset, *peak});
+      } else {
+        findings.unresolved.push_back(offset);
+      }
+      best = std::max(best, log2_of(peak));
+    }
+    if (!quarry.is_settled_by(best)) return std::nullopt;
+    return findings;
+  }
+
+  opencl::Kernel sift_;
+  opencl::Kernel list_survivors_;
+  opencl::Kernel fill_lookahead_;
+  opencl::Kernel finish_;
+  std::map<unsigned, Sieve> sieves_;
+  std::vector<cl::Buffer> cursors_;  // kept, because releasing a buffer in use makes some drivers wait for the queue
+};
+
+}  // namespace
+
+std::unique_ptr<Searcher> make_converge_searcher(const Task& task, const Target& target, const Tuning& tuning) {
+  return std::make_unique<ConvergeSearcher>(task, target, tuning);
+}
+
+}  // namespace burro::collatz

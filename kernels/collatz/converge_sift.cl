@@ -1,0 +1,145 @@
+// Settles nearly all starts of a piece, from a fixed number of jumps on their low bits.
+//
+// Maths       A start is settled once its height has been negative without having come near the bar (see layout.h).
+// Stages      The sieve, the look-ahead tables and the rule modulo 9 strike starts out 32 at a time. The rest take
+//             FIRST_JUMPS jumps. Those still unsettled are taken up again, with SECOND_JUMPS jumps, by whichever
+//             work-item of the group is free. What is left then is deferred to finish_paths.
+// Requires    The bar lies above every height that the sieve and the look-ahead can hide.
+// Invariants  Each start that counts either falls below itself without passing the bar, or is deferred, once.
+//             Nothing here can overflow, and nothing depends on how wide the starts are.
+// Defines     BLOCKS_PER_ITEM <= 65536. ROUND: starts of a work-item between barriers. MAX_GROUP_SIZE.
+// CPU twin    measure(Goal::kConverge, ...)
+
+#define FIRST_LIMBS LIMBS_FOR(FIRST_JUMPS* kJumpSteps)
+
+// Consumes x, the low bits of a value after the sieve.
+INLINE bool settles(uint* x, int jump_count, int height, int ceiling, JumpTable jumps) {
+  int signs = 0;
+  int highest = height;
+#pragma unroll
+  for (int j = 0; j < SECOND_JUMPS; ++j) {
+    if (j >= jump_count) continue;
+    const uint entry = jump_entry(x, jumps);
+    jump(x, LIMBS_FOR((jump_count - j) * kJumpSteps), entry, false);
+    height += (int)(entry & kOddMask) - kJumpFall;
+    signs |= height;
+    highest = max(highest, height);
+  }
+  return signs < 0 && highest <= ceiling;
+}
+
+INLINE int height_after_sieve(Residue residue, uint depth) { return residue.odd_steps * kOddRise - depth * kStepFall; }
+
+// The blocks in which a residue's start is worth walking, a word at a time.
+typedef struct {
+  global const uint* table;
+  uint word_mask;
+  uint word;      // of the table, not yet wrapped
+  uint upcoming;  // that word, loaded early to hide the wait
+  uint counting;  // which bits of that word are starts that count
+  int block;      // of bit 0 of `bits`
+  int end_block;
+  uint bits;
+} Cursor;
+
+INLINE void take_word(Cursor* cursor) {
+  cursor->block += 32;
+  const int remaining = cursor->end_block - cursor->block;
+  cursor->bits = cursor->upcoming & cursor->counting & (remaining < 32 ? (1u << remaining) - 1 : ~0u);
+  cursor->upcoming = cursor->table[++cursor->word & cursor->word_mask];
+  cursor->counting = cursor->counting >> 5 | cursor->counting << 4;  // the period is 9, and 32 = 5 modulo 9
+}
+
+INLINE bool has_words(const Cursor* cursor) { return cursor->block + 32 < cursor->end_block; }
+
+// Blocks are counted from `first_block`.
+INLINE Cursor open_cursor(Residue residue, uint first_block, global const ConvergePlan* plan,
+                          global const uint* lookahead) {
+  const uint depth = plan->plan.depth;
+  const uint skipped = first_block == 0 && residue.offset < plan->plan.begin;
+  const long blocks = (plan->plan.end + ((ulong)1 << depth) - 1 - residue.offset) >> depth;
+  const uint bit = (uint)residue.value * plan->inverse_powers[residue.odd_steps] + plan->plan.scaled_origin[0][0] +
+                   first_block + skipped;
+  const int block = (int)skipped - (int)(bit % 32);
+  const uint phase =
+      (plan->origin_phase + residue.offset % 9 * plan->phase_per_offset + first_block % 9 + 36 + block) % 9;
+
+  Cursor cursor;
+  cursor.table = lookahead + (residue.odd_steps - plan->fewest_odd_steps) * plan->lookahead_words;
+  cursor.word_mask = plan->lookahead_words - 1;
+  cursor.word = bit / 32;
+  cursor.upcoming = cursor.table[cursor.word & cursor.word_mask] & ~0u << bit % 32;
+  cursor.counting = (uint)(plan->counting_pattern >> phase);
+  cursor.block = block - 32;
+  cursor.end_block = residue.weight == 0 ? block : (int)clamp(blocks - first_block, 0L, (long)BLOCKS_PER_ITEM);
+  cursor.bits = 0;
+  return cursor;
+}
+
+// Each work-item takes one residue over up to BLOCKS_PER_ITEM blocks.
+kernel void sift_paths(global const ConvergePlan* restrict plan, global const uint* restrict jump_table,
+                       global const Residue* restrict residues, global const uint* restrict lookahead,
+                       global ulong* restrict queue, global Outbox* restrict outbox) {
+  LOAD_JUMP_TABLE(jumps, jump_table);
+  local Residue group_residues[MAX_GROUP_SIZE];
+  local uint unsettled[MAX_GROUP_SIZE * ROUND];  // work-item << 16 | block
+  local uint unsettled_count;                    // over all rounds
+  local uint finished_items;
+
+  const uint item = get_local_id(0);
+  const uint group_size = get_local_size(0);
+  const uint depth = plan->plan.depth;
+  const int ceiling = plan->plan.bar - kHiddenRise;
+  const uint groups_per_block = (plan->plan.residue_count + group_size - 1) / group_size;
+  const uint first_block = get_group_id(0) / groups_per_block * BLOCKS_PER_ITEM;
+  const uint index = get_group_id(0) % groups_per_block * group_size + item;
+
+  Residue residue = {0, 0, 0, depth};
+  if (index < plan->plan.residue_count) residue = residues[index];
+  group_residues[item] = residue;
+  if (item == 0) unsettled_count = finished_items = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  Cursor cursor = open_cursor(residue, first_block, plan, lookahead);
+  const ulong stride = plan->plan.powers_of_three[residue.odd_steps];
+  const int height = height_after_sieve(residue, depth);
+  uint first[LIMBS];
+  load_after_sieve(first, FIRST_LIMBS, &plan->plan, residue, first_block);
+  bool finished = false;
+  uint handled = 0;
+  bool all_finished;
+  do {
+    for (uint turn = 0; turn < ROUND && !finished; ++turn) {
+      while (cursor.bits == 0 && has_words(&cursor)) take_word(&cursor);
+      if (cursor.bits == 0) {
+        finished = true;
+        atomic_inc(&finished_items);
+        break;
+      }
+      const uint bit = 31 - clz(cursor.bits);
+      cursor.bits ^= 1u << bit;
+      const uint block = cursor.block + bit;
+      uint x[LIMBS];
+      FOR_EACH_LIMB(i, FIRST_LIMBS) x[i] = first[i];
+      add(x, FIRST_LIMBS, stride * block);
+      if (!settles(x, FIRST_JUMPS, height, ceiling, jumps)) {
+        unsettled[atomic_inc(&unsettled_count) - handled] = item << 16 | block;
+      }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    all_finished = finished_items == group_size;
+    const uint waiting = unsettled_count - handled;
+    handled += waiting;
+    for (uint i = item; i < waiting; i += group_size) {
+      const Residue other = group_residues[unsettled[i] >> 16];
+      const uint block = first_block + (unsettled[i] & 0xffff);
+      uint x[LIMBS];
+      load_after_sieve(x, LIMBS, &plan->plan, other, block);
+      if (!settles(x, SECOND_JUMPS, height_after_sieve(other, depth), ceiling, jumps)) {
+        defer(queue, outbox, &plan->plan, ((ulong)block << depth) + other.offset, 1);
+      }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  } while (!all_finished);
+}

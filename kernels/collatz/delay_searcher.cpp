@@ -1,0 +1,127 @@
+// The goal `delay` on a device: fill_windows, sift_delays, then finish_delays.
+#include <algorithm>
+#include <bit>
+
+#include "kernels/collatz/delay_windows.h"
+#include "kernels/collatz/device_searcher.h"
+#include "kernels/collatz/tables.h"
+#include "kernels/collatz/twin.h"
+
+namespace burro::collatz {
+namespace {
+
+// Only starts of 2^depth and above merge by residue: a smaller one may reach 1 within the sieve's steps.
+void divide_into_blocks(DelayPlan& delay_plan, const Piece& piece) {
+  const Plan& plan = delay_plan.plan;
+  const u64 first_block = plan.begin == 0 && piece.first >> plan.depth != 0 ? 0 : 1;
+  const u64 blocks_begin = std::min(first_block << plan.depth, plan.end);
+  const u64 block_count = (plan.end - blocks_begin) >> plan.depth;
+  delay_plan.first_block = static_cast<u32>(first_block);
+  delay_plan.block_count = static_cast<u32>(block_count);
+  delay_plan.head_count = static_cast<u32>(blocks_begin - plan.begin);
+  delay_plan.tail_count = static_cast<u32>(plan.end - blocks_begin - (block_count << plan.depth));
+}
+
+// The offsets from the origin of all the starts that a report stands for.
+std::vector<u64> class_members(const Report& report, unsigned depth) {
+  std::vector<u64> members;
+  const Residue leader = walk_residue(static_cast<u32>(report.offset), depth);
+  for (u32 offset = leader.offset; members.size() < report.weight && offset >> depth == leader.offset >> depth;
+       ++offset) {
+    const Residue other = walk_residue(offset, depth);
+    if (other.value == leader.value && other.odd_steps == leader.odd_steps) members.push_back(offset);
+  }
+  return members;
+}
+
+class DelaySearcher final : public DeviceSearcher {
+ public:
+  DelaySearcher(const Task& task, const Target& target, const Tuning& tuning)
+      : DeviceSearcher{task, target, tuning, sizeof(DelayPlan)},
+        sift_{build_sift({"collatz/delay_score.cl", "collatz/delay_sift.cl"}, "sift_delays",
+                         tuning.second_jumps * kJumpSteps + 64)},
+        small_delays_{device_.upload(small_delays(), "the delays of small values")},
+        window_delays_{device_.allocate(most_window_entries(longest_piece(), tuning) * sizeof(u16), "windows")} {
+    const cl::Program exact = build_exact({"collatz/delay_score.cl", "collatz/delay_finish.cl"});
+    fill_ = device_.kernel(exact, "fill_windows", tuning.group_size);
+    finish_ = device_.kernel(exact, "finish_delays", tuning.group_size);
+  }
+
+ private:
+  struct Sieve {
+    cl::Buffer residues;
+    u32 count = 0;
+  };
+
+  const Sieve& sieve(unsigned depth) {
+    Sieve& entry = sieves_[depth];
+    if (entry.count == 0) {
+      const std::vector<Residue> classes = merged_classes(depth);
+      entry = {device_.upload(classes, "the sieve"), static_cast<u32>(classes.size())};
+    }
+    return entry;
+  }
+
+  PendingPiece launch(const Piece& piece, const Bars& bars) override {
+    const unsigned depth = depth_for(piece);
+    const Sieve& classes = sieve(depth);
+    DelayPlan plan{.windows = plan_windows(piece, depth, tuning_), .plan = plan_for(piece, depth)};
+    divide_into_blocks(plan, piece);
+    plan.plan.residue_count = classes.count;
+    plan.longest_delay = std::min<u32>(task_.step_limit, kUnknownDelay - 1);
+    plan.plan.bar = bars.range ? static_cast<int>(std::min<u64>(low_64_bits(*bars.range), plan.longest_delay)) : -1;
+    plan.position_shift = static_cast<u32>(std::bit_width(plan.plan.end >> 16));
+
+    const std::size_t chunks = (plan.block_count + tuning_.blocks_per_item - 1) / tuning_.blocks_per_item;
+    const std::size_t sift_groups =
+        sift_.groups_for(plan.head_count + plan.tail_count) + chunks * sift_.groups_for(classes.count);
+    const auto queue_kernels = [&] {
+      device_.launch(fill_, groups_to_walk(fill_, plan.windows.entry_count), plan_, jumps_, small_delays_,
+                     window_delays_);
+      device_.launch(sift_, sift_groups, plan_, jumps_, classes.residues, window_delays_, queue_, outbox_);
+      device_.launch(finish_, groups_to_walk(finish_, plan.plan.queue_capacity), plan_, jumps_, small_delays_, queue_,
+                     outbox_);
+    };
+    return round_trip(&plan, plan.plan, queue_kernels,
+                      [this, piece, depth, begin = plan.plan.begin](const Counters& counters, auto reports) {
+                        return judge(piece, depth, begin, counters, reports);
+                      });
+  }
+
+  // Finishes what the device could not, and walks again each reported start that is a record among them.
+  Findings judge(const Piece& piece, unsigned depth, u64 begin, const Counters& counters,
+                 std::span<const Report> unsorted) const {
+    Findings findings{.total_delay = std::bit_cast<u64>(counters.total)};
+    std::vector<Report> reports{unsorted.begin(), unsorted.end()};
+    std::sort(reports.begin(), reports.end(), [](const Report& a, const Report& b) { return a.offset < b.offset; });
+    for (const Report& report : reports) {
+      const bool unfinished = report.score == kUnfinished;
+      if (!unfinished && !findings.candidates.empty() && report.score <= findings.candidates.back().value) continue;
+      const u64 offset = report.offset - begin;
+      const std::optional<BigInt> delay = measure(Goal::kDelay, piece.first + offset, task_.step_limit);
+      if (offset >= piece.count || (!unfinished && delay != BigInt{report.score})) fail_check(piece.first + offset);
+      if (!delay) {
+        for (const u64 member : class_members(report, depth)) findings.unresolved.push_back(member - begin);
+        continue;
+      }
+      if (unfinished) findings.total_delay += low_64_bits(*delay) * report.weight;
+      findings.candidates.push_back({offset, *delay});
+    }
+    return findings;
+  }
+
+  opencl::Kernel sift_;
+  opencl::Kernel fill_;
+  opencl::Kernel finish_;
+  cl::Buffer small_delays_;
+  cl::Buffer window_delays_;
+  std::map<unsigned, Sieve> sieves_;
+};
+
+}  // namespace
+
+std::unique_ptr<Searcher> make_delay_searcher(const Task& task, const Target& target, const Tuning& tuning) {
+  return std::make_unique<DelaySearcher>(task, target, tuning);
+}
+
+}  // namespace burro::collatz

@@ -1,0 +1,138 @@
+#include "kernels/collatz/device_searcher.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "kernels/collatz/tables.h"
+
+namespace burro::collatz {
+namespace {
+
+// A few widths serve all ranges, so that few programs are ever compiled.
+unsigned limbs_for_whole_paths(const Task& task, const Tuning& tuning) {
+  constexpr std::array<unsigned, 6> kWidths{3, 5, 8, 12, 18, kMaxLimbs};
+  constexpr unsigned kSpareBits = 24;
+  const unsigned bits = bit_length(task.stop) * tuning.growth_percent / 100 + kSpareBits;
+  return *std::lower_bound(kWidths.begin(), kWidths.end() - 1, (bits + 31) / 32);
+}
+
+}  // namespace
+
+DeviceSearcher::DeviceSearcher(const Task& task, const Target& target, const Tuning& tuning, std::size_t plan_bytes)
+    : task_{task},
+      tuning_{tuning},
+      device_{target},
+      // With the starts between the origin and the piece, offsets stay below 2^piece_bits.
+      longest_piece_{std::min(task.longest_piece, (u64{1} << tuning.piece_bits) - (u64{1} << tuning.max_depth))},
+      plan_bytes_{plan_bytes},
+      staging_{device_, kMaxPendingPieces, sizeof(Outbox) + plan_bytes} {
+  plan_ = device_.allocate(plan_bytes, "the plan of a piece");
+  jumps_ = device_.upload(jump_table(), "the jump table");
+  queue_ = device_.allocate(queue_capacity(longest_piece_) * sizeof(u64), "deferred starts");
+  outbox_ = device_.allocate(sizeof(Outbox), "reports");
+}
+
+PendingPiece DeviceSearcher::start(const Piece& piece, const Bars& bars) {
+  if (piece.count <= tuning_.host_piece) return search_on_host(task_, piece);
+  return opencl::guarded([&] { return launch(piece, bars); });
+}
+
+cl::Program DeviceSearcher::build(std::vector<std::string_view> files,
+                                  std::map<std::string, std::int64_t> defines) const {
+  files.insert(files.begin(), {"collatz/layout.h", "collatz/jump.cl", "collatz/outbox.cl"});
+  defines["LOCAL_JUMPS"] = tuning_.local_jumps;
+  return device_.build({.files = std::move(files), .defines = std::move(defines)});
+}
+
+opencl::Kernel DeviceSearcher::build_sift(std::vector<std::string_view> files, const std::string& name,
+                                          unsigned bits) const {
+  const cl::Program program = build(std::move(files), {{"LIMBS", (bits + 31) / 32},
+                                                       {"FIRST_JUMPS", tuning_.first_jumps},
+                                                       {"SECOND_JUMPS", tuning_.second_jumps},
+                                                       {"ROUND", tuning_.round},
+                                                       {"BLOCKS_PER_ITEM", tuning_.blocks_per_item},
+                                                       {"MAX_GROUP_SIZE", tuning_.group_size}});
+  return device_.kernel(program, name, tuning_.group_size);
+}
+
+cl::Program DeviceSearcher::build_exact(std::vector<std::string_view> files) const {
+  return build(std::move(files), {{"LIMBS", limbs_for_whole_paths(task_, tuning_)}});
+}
+
+unsigned DeviceSearcher::depth_for(const Piece& piece) const {
+  unsigned depth = tuning_.max_depth;
+  while (depth > 0 && piece.count >> (depth + tuning_.block_bits) == 0) depth = shallower(depth);
+  return depth;
+}
+
+unsigned DeviceSearcher::shallower(unsigned depth) const { return depth - std::min(depth, tuning_.depth_step); }
+
+u32 DeviceSearcher::queue_capacity(std::uint64_t count) const {
+  // A short piece may defer every start. A long one defers few, and is searched again if that proves wrong.
+  constexpr u64 kAlways = 1 << 16;
+  const unsigned rarity_bits = task_.goal == Goal::kDelay ? 7 : 13;
+  return static_cast<u32>(std::min({count, kAlways + (count >> rarity_bits), u64{1} << tuning_.queue_bits}));
+}
+
+Plan DeviceSearcher::plan_for(const Piece& piece, unsigned depth) const {
+  Plan plan{};
+  plan.begin = low_64_bits(piece.first) % (u64{1} << depth);
+  plan.end = plan.begin + piece.count;
+  plan.depth = depth;
+  plan.queue_capacity = queue_capacity(piece.count);
+  plan.max_jumps = std::min<u32>(kMaxJumps, task_.step_limit / (2 * kJumpSteps));
+  to_limbs(piece.first - plan.begin, plan.origin);
+  BigInt scaled = piece.first >> depth;
+  for (unsigned c = 0; c <= depth; ++c, scaled *= 3U) {
+    plan.powers_of_three[c] = power_of_three(c);
+    to_limbs(scaled, plan.scaled_origin[c]);
+  }
+  return plan;
+}
+
+std::size_t DeviceSearcher::groups_to_walk(const opencl::Kernel& kernel, std::uint64_t paths) const {
+  const std::size_t to_fill_device = std::size_t{8} * device_.info().compute_units;
+  const std::size_t with_one_path_each = kernel.groups_for(paths);
+  return std::max((with_one_path_each + kWalksPerItem - 1) / kWalksPerItem,
+                  std::min(with_one_path_each, to_fill_device));
+}
+
+PendingPiece DeviceSearcher::round_trip(const void* goal_plan, const Plan& plan,
+                                        const std::function<void()>& queue_kernels, Judge judge) {
+  opencl::StagingRing::Slot& slot = staging_.next();
+  auto* outbox = reinterpret_cast<Outbox*>(slot.memory);
+  std::byte* staged_plan = slot.memory + sizeof(Outbox);
+  outbox->counters = {};
+  std::memcpy(staged_plan, goal_plan, plan_bytes_);
+
+  const cl::CommandQueue& commands = device_.queue();
+  commands.enqueueWriteBuffer(plan_, CL_FALSE, 0, plan_bytes_, staged_plan);
+  commands.enqueueWriteBuffer(outbox_, CL_FALSE, 0, sizeof(Counters), &outbox->counters);
+  queue_kernels();
+  commands.enqueueReadBuffer(outbox_, CL_FALSE, 0, sizeof(Outbox), outbox, nullptr, &slot.last_use);
+  commands.flush();
+
+  return {.is_ready = [done = slot.last_use] { return opencl::guarded([&] { return opencl::has_finished(done); }); },
+          .collect = [outbox, capacity = plan.queue_capacity, judge = std::move(judge)]() -> std::optional<Findings> {
+            const Counters& counters = outbox->counters;
+            if (counters.queued > capacity || counters.reported > kReportCapacity) return std::nullopt;
+            std::optional<Findings> findings = judge(counters, std::span{outbox->reports}.first(counters.reported));
+            if (findings) {
+              std::sort(findings->unresolved.begin(), findings->unresolved.end());
+              std::sort(findings->candidates.begin(), findings->candidates.end(),
+                        [](const Finding& a, const Finding& b) { return a.offset < b.offset; });
+            }
+            return findings;
+          }};
+}
+
+void DeviceSearcher::fail_check(const BigInt& start) const {
+  throw DeviceError{fmt::format("{} gave a wrong answer for the start {}; if it is overclocked or hot, undo that",
+                                device_.info().name, start.str())};
+}
+
+}  // namespace burro::collatz

@@ -1,0 +1,143 @@
+// The data that host and kernels share. This file is compiled both as C++ and as OpenCL C.
+//
+// Throughout, T(n) is n / 2 for even n and (3n + 1) / 2 for odd n, and a "step" of a kernel is one application of T.
+// After k steps, n = 2^k h + r has become 3^c h + T^k(r), where c counts the odd steps, which r alone decides.
+#ifndef BURRO_KERNELS_COLLATZ_LAYOUT_H
+#define BURRO_KERNELS_COLLATZ_LAYOUT_H
+
+// NOLINTBEGIN(modernize-avoid-c-arrays, modernize-use-using)
+#ifdef __OPENCL_VERSION__
+typedef ushort u16;
+typedef uint u32;
+typedef ulong u64;
+#else
+#include <cstdint>
+namespace burro::collatz {
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+#endif
+
+enum {
+  // A jump takes 12 steps at once. Its table entry e, chosen by the low 12 bits of x, holds 3^c in bits 0 to 19 and c
+  // in bits 20 to 23. Its top 8 bits are such that T^12(x) = (3^c x + (e >> 12)) >> 12.
+  kJumpSteps = 12,
+  kJumpCount = 1 << kJumpSteps,
+  kOddShift = 20,
+  kMultiplierMask = (1 << kOddShift) - 1,
+  kOddMask = 15 << kOddShift,
+
+  kMaxDepth = 30,      // of a sieve, in bits
+  kMaxSiftLimbs = 12,  // 32-bit limbs of a value that is walked modulo a power of two
+  kMaxLimbs = 28,      // of a value that is walked exactly
+  kWalksPerItem = 16,  // whole paths in one work-item; with kMaxJumps, keeps its loops under Mesa's limit
+  kMaxJumps = 1024,    // a longer path is left to the host
+  kReportCapacity = 2048,
+  kUnfinished = 0x7fffffff,  // the score of a start that the host must walk
+
+  // Delay
+  kSmallValues = 1 << 18,  // their delays are in a table
+  kUnknownDelay = 0xffff,
+  kWindowsPerStage = 25,  // the last is always empty, and stands for every c that has no window
+  kWindowCount = 2 * kWindowsPerStage,
+
+  // Converge. While a path has not fallen below its start n >= kSmallestSiftedStart, an odd step multiplies it by at
+  // most B / 2, where B = 3 + 1 / kSmallestSiftedStart. Its "height" after k steps, c of them odd, is
+  // c * kOddRise - k * kStepFall, and its value is at most n * B^(height / kOddRise).
+  // So a negative height proves that it has fallen, and the greatest height bounds its peak.
+  kSmallestSiftedStart = 1 << 12,
+  kOddRise = 1 << kOddShift,
+  kStepFall = 661528,  // kOddRise / log2(B), rounded down
+  kJumpFall = kJumpSteps * kStepFall,
+  // Inside a jump a path stands at most this far above the higher end: it is within 7 steps up or 4 steps down of one.
+  kHiddenRise = 7 * (kOddRise - kStepFall),
+};
+
+// Stands for the starts origin + offset + h * 2^depth, for every block h.
+typedef struct {
+  u64 value;  // T^depth(offset)
+  u32 offset;
+  u16 weight;  // delay: how many starts of a block reach the same value with as many odd steps; this is the smallest
+  u16 odd_steps;
+} Residue;
+
+// What every kernel knows of the piece being searched. Starts are given as offsets from `origin`, which is the first
+// start rounded down to a multiple of 2^depth.
+typedef struct {
+  u64 begin;
+  u64 end;
+  u64 powers_of_three[kMaxDepth + 1];
+  u32 scaled_origin[kMaxDepth + 1][kMaxSiftLimbs];  // low limbs of 3^c * origin / 2^depth
+  u32 origin[kMaxLimbs];
+  u32 depth;
+  u32 residue_count;
+  u32 queue_capacity;
+  u32 max_jumps;
+  int bar;  // every start that may score above this is reported
+  u32 padding;
+} Plan;
+
+// The values that the piece's starts can have after a stage's steps, if c of them were odd, begin at `base`.
+typedef struct {
+  u64 base;  // its low bits
+  u32 size;
+  u32 first_entry;  // in the table of delays
+} Window;
+
+typedef struct {
+  Window windows[kWindowCount];  // in each stage, c falls by one from each to the next
+  u32 bases[kWindowCount][kMaxLimbs];
+  u32 steps_taken[kWindowCount];  // the delay used up on the way to each window
+  u32 most_odd_steps[2];          // c of each stage's first window
+  u32 entry_count;
+  u32 padding;
+} Windows;
+
+typedef struct {
+  Windows windows;
+  Plan plan;
+  // Whole blocks are searched by residue. The starts before and after them are searched one by one.
+  u32 first_block;
+  u32 block_count;
+  u32 head_count;
+  u32 tail_count;
+  u32 longest_delay;   // the host judges any start that takes longer
+  u32 position_shift;  // offset >> position_shift fits 16 bits
+} DelayPlan;
+
+typedef struct {
+  Plan plan;
+  u64 counting_pattern;               // bit i: whether a start that equals i * 2^depth modulo 9 counts
+  u32 inverse_powers[kMaxDepth + 2];  // 3^-c modulo 2^32
+  u32 origin_phase;                   // origin / 2^depth modulo 9
+  u32 phase_per_offset;               // 2^-depth modulo 9
+  u32 fewest_odd_steps;               // of any residue in the sieve
+  u32 lookahead_words;                // in each table; a power of two
+} ConvergePlan;
+
+typedef struct {
+  u64 offset;
+  int score;  // a delay, a greatest height, or kUnfinished
+  u32 weight;
+} Report;
+
+// The counts go on past their capacities, which tells the host to try a shorter piece.
+typedef struct {
+  u32 queued;
+  u32 reported;
+  u32 total[2];  // of the delays: low and high word
+  u32 best_key;
+  u32 padding;
+} Counters;
+
+typedef struct {
+  Counters counters;
+  Report reports[kReportCapacity];
+} Outbox;
+
+#ifndef __OPENCL_VERSION__
+}  // namespace burro::collatz
+#endif
+// NOLINTEND(modernize-avoid-c-arrays, modernize-use-using)
+
+#endif

@@ -1,0 +1,78 @@
+// Searches pieces of a Collatz range, on a device or with the twin. How the range is cut is the caller's business.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "kernels/collatz/tuning.h"
+#include "kernels/opencl/target.h"
+#include "support/big_int.h"
+
+namespace burro::collatz {
+
+// A start that is still going after this many steps is unresolved.
+inline constexpr std::uint32_t kStepLimit = 1 << 20;
+
+// The caller keeps no more pieces pending than this.
+inline constexpr std::size_t kMaxPendingPieces = 16;
+
+// What stays the same for all pieces of a range.
+struct Task {
+  Goal goal = Goal::kDelay;
+  BigInt stop;                      // every start is below it
+  std::uint64_t longest_piece = 0;  // sizes the buffers
+  // Tests lower it, to meet unresolved starts. For converge it must exceed the steps that the sift can take.
+  std::uint32_t step_limit = kStepLimit;
+};
+
+struct Piece {
+  BigInt first;
+  std::uint64_t count = 0;
+};
+
+// The best values among some earlier starts. They may lag behind the search, which only costs time.
+struct Bars {
+  std::optional<BigInt> range;
+  std::optional<BigInt> segment;
+};
+
+struct Finding {
+  std::uint64_t offset = 0;
+  BigInt value;
+
+  bool operator==(const Finding&) const = default;
+};
+
+// Offsets count from the piece's first start, and both lists are in their order.
+struct Findings {
+  // Exact values of some starts. They include each start that beats both Bars::range and the piece's earlier starts,
+  // and the piece's best if it beats Bars::segment.
+  std::vector<Finding> candidates;
+  std::uint64_t total_delay = 0;
+  std::vector<std::uint64_t> unresolved;
+};
+
+// Valid while its searcher lives. It may be dropped uncollected.
+struct PendingPiece {
+  std::function<bool()> is_ready;
+  // Once ready. Nothing means "search it again in shorter pieces"; a short enough piece always has an answer.
+  std::function<std::optional<Findings>()> collect;
+};
+
+class Searcher {
+ public:
+  virtual ~Searcher() = default;
+
+  [[nodiscard]] virtual std::uint64_t longest_piece() const = 0;
+  virtual PendingPiece start(const Piece& piece, const Bars& bars) = 0;
+};
+
+std::unique_ptr<Searcher> make_searcher(const Task& task, const Target& target, const Tuning& tuning);
+
+// A piece that the twin has searched on the spot.
+PendingPiece search_on_host(const Task& task, const Piece& piece);
+
+}  // namespace burro::collatz

@@ -1,0 +1,113 @@
+#include "kernels/collatz/tables.h"
+
+#include <algorithm>
+
+namespace burro::collatz {
+namespace {
+
+constexpr u64 step(u64 value) { return value % 2 != 0 ? value + value / 2 + 1 : value / 2; }
+
+// Takes classes modulo 2^depth, with c odd steps and sorted by value, one step further. Of the two residues modulo
+// 2^(depth + 1) that each becomes, one has an even value and one an odd. Returns those of the wanted parity, sorted.
+std::vector<Residue> step_classes(const std::vector<Residue>& classes, unsigned depth, u16 parity) {
+  std::vector<Residue> stepped(classes.size() + 1);
+  if (!classes.empty()) {
+    const u64 stride = power_of_three(classes.front().odd_steps);  // exceeds every value
+    std::size_t count = 0;
+    for (const u32 top_bit : {0U, 1U}) {
+      for (const Residue& parent : classes) {
+        const u64 value = parent.value + top_bit * stride;
+        stepped[count] = {(value >> 1) + parity * (value + 1), parent.offset | top_bit << depth, parent.weight,
+                          static_cast<u16>(parent.odd_steps + parity)};
+        count += static_cast<std::size_t>(value % 2 == parity);  // no branch: it could not be predicted
+      }
+    }
+  }
+  stepped.pop_back();
+  return stepped;
+}
+
+std::vector<Residue> merge_equal_values(const std::vector<Residue>& left, const std::vector<Residue>& right) {
+  std::vector<Residue> merged;
+  merged.reserve(left.size() + right.size());
+  auto a = left.begin();
+  auto b = right.begin();
+  while (a != left.end() && b != right.end()) {
+    if (a->value == b->value) {
+      merged.push_back(
+          {a->value, std::min(a->offset, b->offset), static_cast<u16>(a->weight + b->weight), a->odd_steps});
+      ++a;
+      ++b;
+    } else {
+      merged.push_back(a->value < b->value ? *a++ : *b++);
+    }
+  }
+  merged.insert(merged.end(), a, left.end());
+  merged.insert(merged.end(), b, right.end());
+  return merged;
+}
+
+}  // namespace
+
+Residue walk_residue(u32 offset, unsigned depth) {
+  Residue residue{.value = offset, .offset = offset, .weight = 1, .odd_steps = 0};
+  for (unsigned i = 0; i < depth; ++i) {
+    if (residue.value % 2 != 0) ++residue.odd_steps;
+    residue.value = step(residue.value);
+  }
+  return residue;
+}
+
+std::vector<u32> jump_table() {
+  std::vector<u32> table;
+  for (u32 low_bits = 0; low_bits < kJumpCount; ++low_bits) {
+    const Residue end = walk_residue(low_bits, kJumpSteps);
+    const u64 multiplier = power_of_three(end.odd_steps);
+    const u64 fields = multiplier | u64{end.odd_steps} << kOddShift;
+    // The addend e >> 12 has the other fields in its low 12 bits. The top byte makes up the rest.
+    const u64 top = end.value - ((multiplier * low_bits + (fields >> kJumpSteps)) >> kJumpSteps);
+    table.push_back(static_cast<u32>(fields | top << 2 * kJumpSteps));
+  }
+  return table;
+}
+
+std::vector<u16> small_delays() {
+  std::vector<u16> delays(kSmallValues);
+  for (u64 start = 2; start < kSmallValues; ++start) {
+    u64 value = start;
+    u64 steps = 0;
+    for (; value >= start; value = step(value)) steps += 1 + value % 2;
+    delays[start] = static_cast<u16>(steps + delays[value]);
+  }
+  return delays;
+}
+
+std::vector<Residue> merged_classes(unsigned depth) {
+  std::vector<std::vector<Residue>> by_odd_steps(depth + 1);
+  by_odd_steps[0] = {walk_residue(0, 0)};
+  for (unsigned done = 0; done < depth; ++done) {
+    for (unsigned c = done + 1; c > 0; --c) {
+      by_odd_steps[c] =
+          merge_equal_values(step_classes(by_odd_steps[c], done, 0), step_classes(by_odd_steps[c - 1], done, 1));
+    }
+    by_odd_steps[0] = step_classes(by_odd_steps[0], done, 0);
+  }
+  std::vector<Residue> classes;
+  for (auto list = by_odd_steps.rbegin(); list != by_odd_steps.rend(); ++list) {
+    classes.insert(classes.end(), list->begin(), list->end());
+  }
+  return classes;
+}
+
+std::vector<u32> survivor_counts(unsigned depth) {
+  // Each sequence of parities belongs to exactly one residue, so it is enough to count the sequences.
+  std::vector<u32> counts(depth + 1);
+  counts[0] = 1;
+  for (unsigned steps = 1; steps <= depth; ++steps) {
+    for (unsigned c = steps; c > 0; --c) counts[c] = c * kOddRise >= steps * kStepFall ? counts[c] + counts[c - 1] : 0;
+    counts[0] = 0;
+  }
+  return counts;
+}
+
+}  // namespace burro::collatz

@@ -1,0 +1,31 @@
+// The tables that the host builds for the kernels. layout.h has their formats.
+#pragma once
+
+#include <vector>
+
+#include "kernels/collatz/layout.h"
+
+namespace burro::collatz {
+
+constexpr u64 power_of_three(unsigned exponent) {
+  u64 power = 1;
+  for (unsigned i = 0; i < exponent; ++i) power *= 3;
+  return power;
+}
+
+// The residue `offset` after `depth` steps, as a class of its own.
+Residue walk_residue(u32 offset, unsigned depth);
+
+std::vector<u32> jump_table();
+
+// The delay of every value below kSmallValues.
+std::vector<u16> small_delays();
+
+// One residue for each class of residues modulo 2^depth whose paths have merged after `depth` steps; depth <= 24.
+// Sorted by odd steps, most first, then by value: neighbours take equally long, and read neighbouring table entries.
+std::vector<Residue> merged_classes(unsigned depth);
+
+// Element c: how many residues modulo 2^depth keep a height of zero or more for `depth` steps, c of them odd.
+std::vector<u32> survivor_counts(unsigned depth);
+
+}  // namespace burro::collatz

@@ -1,0 +1,43 @@
+// The settings of the Collatz kernels. They change the speed and the memory used, and never a result.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/opencl/target.h"
+
+namespace burro::collatz {
+
+enum class Goal : std::uint8_t { kDelay, kConverge };
+
+struct Tuning {
+  unsigned group_size = 256;  // at most; the device may allow fewer
+  unsigned local_jumps = 1;   // 1: keep the jump table in local memory
+  unsigned round = 16;        // starts that a work-item sifts between barriers
+  unsigned blocks_per_item = 128;
+  unsigned first_jumps = 5;  // of the sift's two stages
+  unsigned second_jumps = 10;
+
+  // A piece of 2^b starts gets a sieve of at most b - block_bits bits: max_depth, less a multiple of depth_step.
+  unsigned max_depth = 22;
+  unsigned depth_step = 2;
+  unsigned block_bits = 7;
+
+  unsigned piece_bits = 32;  // the longest piece
+  unsigned queue_bits = 23;  // the most starts of a piece that may be deferred
+  unsigned host_piece = 32;  // a piece this short is not worth a launch
+
+  // Whole paths get this many bits for every 100 of their start. 3n + 1 on a run of ones takes 159.
+  unsigned growth_percent = 160;
+
+  // Delay: the largest window of each stage is 2^this times shorter than the piece.
+  unsigned first_shrink = 8;
+  unsigned second_shrink = 10;
+
+  // Converge: the look-ahead is this many steps shorter than the sieve.
+  unsigned lookahead_gap = 4;
+};
+
+// Suits the device's type, and stays within a quarter of its memory.
+Tuning default_tuning(Goal goal, const Target& target);
+
+}  // namespace burro::collatz

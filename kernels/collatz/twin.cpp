@@ -1,0 +1,68 @@
+#include "kernels/collatz/twin.h"
+
+#include <type_traits>
+
+namespace burro::collatz {
+namespace {
+
+using Word = boost::uint128_type;
+constexpr unsigned kWordBits = 126;  // below 2^126, 3n + 1 fits a Word
+
+template <typename Number>
+struct Path {
+  Number value;
+  Number peak;
+  std::uint32_t steps = 0;
+};
+
+// Steps on while the value is at least `floor`. A path of Words also stops before it could overflow.
+template <typename Number>
+void walk(Path<Number>& path, const Number& floor, std::uint32_t step_limit) {
+  for (; path.value >= floor && path.steps < step_limit; ++path.steps) {
+    if constexpr (std::is_same_v<Number, Word>) {
+      if (path.value >> kWordBits != 0) return;
+      path.value = (path.value & 1) != 0 ? 3 * path.value + 1 : path.value >> 1;
+    } else if (bit_test(path.value, 0)) {
+      path.value *= 3U;
+      ++path.value;
+    } else {
+      path.value >>= 1;
+    }
+    if (path.value > path.peak) path.peak = path.value;
+  }
+}
+
+}  // namespace
+
+std::optional<BigInt> measure(Goal goal, const BigInt& start, std::uint32_t step_limit) {
+  const BigInt floor = goal == Goal::kDelay || start == 1 ? BigInt{2} : start;
+  Path<BigInt> path{start, start};
+  if (bit_length(start) <= kWordBits) {
+    Path<Word> narrow{static_cast<Word>(start), static_cast<Word>(start)};
+    walk(narrow, static_cast<Word>(floor), step_limit);
+    path = {narrow.value, narrow.peak, narrow.steps};
+  }
+  walk(path, floor, step_limit);
+  if (path.value >= floor) return std::nullopt;
+  return goal == Goal::kDelay ? BigInt{path.steps} : path.peak;
+}
+
+Findings search_plainly(Goal goal, const Piece& piece, std::uint32_t step_limit) {
+  Findings findings;
+  const std::uint64_t first_mod_9 = integer_modulus(piece.first, 9U);
+  for (std::uint64_t offset = 0; offset < piece.count; ++offset) {
+    if (goal == Goal::kConverge && !counts_for_converge(first_mod_9 + offset)) continue;
+    const std::optional<BigInt> value = measure(goal, piece.first + offset, step_limit);
+    if (!value) {
+      findings.unresolved.push_back(offset);
+      continue;
+    }
+    if (goal == Goal::kDelay) findings.total_delay += low_64_bits(*value);
+    if (findings.candidates.empty() || *value > findings.candidates.back().value) {
+      findings.candidates.push_back({offset, *value});
+    }
+  }
+  return findings;
+}
+
+}  // namespace burro::collatz

@@ -1,0 +1,28 @@
+// The OpenCL bindings, and the one place where their errors become ours.
+#pragma once
+
+#include <CL/opencl.hpp>
+#include <string>
+
+#include "support/errors.h"
+
+namespace burro::opencl {
+
+// "CL_OUT_OF_RESOURCES (-5)"
+std::string status_name(cl_int status);
+
+// "clEnqueueNDRangeKernel failed: CL_OUT_OF_RESOURCES (-5)"
+std::string describe(const cl::Error& error);
+
+// Every way into the kernels' library passes through here, so no cl::Error leaves it.
+template <typename Action>
+auto guarded(Action action) try {
+  return action();
+} catch (const cl::Error& error) {
+  throw DeviceError{describe(error)};
+}
+
+// Never blocks. Throws if the command failed.
+bool has_finished(const cl::Event& event);
+
+}  // namespace burro::opencl

@@ -1,0 +1,58 @@
+// What OpenCL platforms and devices this machine has, as plain data.
+#pragma once
+
+#include <CL/cl.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace burro::opencl {
+
+enum class DeviceType { kGpu, kCpu, kOther };
+
+struct DeviceInfo {
+  cl_device_id id = nullptr;
+  std::size_t index = 0;     // counts through all platforms
+  std::size_t platform = 0;  // position in Catalog::platforms
+  std::string platform_name;
+  std::string name;
+  std::string vendor;
+  DeviceType type = DeviceType::kOther;
+  std::string driver_version;
+  std::string opencl_version;
+  unsigned address_bits = 0;
+  unsigned clock_mhz = 0;
+  unsigned compute_units = 0;
+  bool shares_host_memory = false;
+  std::uint64_t global_memory = 0;
+  std::uint64_t largest_buffer = 0;
+  std::uint64_t local_memory = 0;
+  std::uint64_t constant_buffer = 0;
+  unsigned alignment_bits = 0;
+  std::size_t max_group_size = 0;
+  std::vector<std::size_t> max_item_sizes;  // one for each dimension
+  std::string problem;                      // why Burro cannot use it; empty if it can
+};
+
+struct PlatformInfo {
+  std::string name;
+  std::string vendor;
+  std::string version;
+  std::string problem;  // why its devices could not be listed; empty if they were
+};
+
+struct Catalog {
+  std::vector<PlatformInfo> platforms;
+  std::vector<DeviceInfo> devices;
+};
+
+// A platform or device that fails to answer is listed with its problem, and hides no other.
+Catalog discover();
+
+std::string type_name(DeviceType type);
+
+// Everything about a device that a bug report needs, in a few lines.
+std::vector<std::string> describe(const DeviceInfo& device);
+
+}  // namespace burro::opencl

@@ -1,0 +1,114 @@
+#include "kernels/opencl/device.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "kernels/opencl/embedded_source.h"
+#include "support/log.h"
+#include "support/text.h"
+
+namespace burro::opencl {
+
+Device::Device(const Target& target)
+    : info_{target.device.value()},
+      cache_{target.cache_folder},
+      profile_{target.profile},
+      device_{info_.id, true},
+      context_{device_},
+      queue_{context_, device_, profile_ ? cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE} : 0} {}
+
+Device::~Device() {
+  try {
+    queue_.finish();
+    if (profile_) log_profile();
+  } catch (const cl::Error& error) {
+    log::warning("while closing the device, {}", describe(error));
+  }
+}
+
+cl::Program Device::build(const ProgramRecipe& recipe) const {
+  std::string source;
+  for (const std::string_view file : recipe.files) {
+    source += fmt::format("#line 1 \"{}\"\n{}", file, embedded_source(file));
+  }
+  // Without -w, some drivers print their warnings into the volunteer's log.
+  std::string options = "-cl-std=CL1.2 -w";
+  for (const auto& [name, value] : recipe.defines) options += fmt::format(" -D{}={}", name, value);
+  const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", info_.platform_name, info_.name, info_.opencl_version,
+                                      info_.driver_version, options, source);
+  if (auto cached = load_cached(key, options)) return *cached;
+
+  log::info("Compiling {}", recipe.files.back());
+  cl::Program program = compile(source, options);
+  if (cache_.enabled()) {
+    const std::vector<unsigned char> binary = program.getInfo<CL_PROGRAM_BINARIES>().at(0);
+    if (!binary.empty()) cache_.store(key, std::string{binary.begin(), binary.end()});
+  }
+  return program;
+}
+
+std::optional<cl::Program> Device::load_cached(const std::string& key, const std::string& options) const try {
+  const auto binary = cache_.load(key);
+  if (!binary) return std::nullopt;
+  const cl::Program::Binaries binaries{{binary->begin(), binary->end()}};
+  cl::Program program{context_, {device_}, binaries};
+  program.build(options.c_str());
+  return program;
+} catch (const cl::Error& error) {
+  log::warning("rebuilding a cached program: {}", describe(error));
+  return std::nullopt;
+}
+
+cl::Program Device::compile(const std::string& source, const std::string& options) const try {
+  cl::Program program{context_, source};
+  program.build(options.c_str());
+  return program;
+} catch (const cl::BuildError& error) {
+  constexpr std::size_t kLongestLog = 4000;
+  std::string message = describe(error);
+  for (const auto& [device, text] : error.getBuildLog()) message += "\n" + text.substr(0, kLongestLog);
+  throw DeviceError{message};
+}
+
+Kernel Device::kernel(const cl::Program& program, const std::string& name, std::size_t wanted_group_size) const {
+  const cl::Kernel handle{program, name.c_str()};
+  const std::size_t limit = handle.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_);
+  const std::size_t size =
+      std::bit_floor(std::min({wanted_group_size, limit, info_.max_group_size, info_.max_item_sizes.at(0)}));
+  log::info("Kernel {}: work-group limit {}, using {}", name, limit, size);
+  return {.handle = handle, .name = name, .group_size = size};
+}
+
+cl::Buffer Device::allocate(std::size_t bytes, std::string_view purpose, cl_mem_flags flags, const void* contents) try {
+  allocated_ += bytes;
+  // OpenCL only reads the contents, but takes no const pointer.
+  return {context_, flags, bytes, const_cast<void*>(contents)};
+} catch (const cl::Error& error) {
+  throw DeviceError{fmt::format("cannot allocate {} for {}: {}", format_bytes(bytes), purpose, describe(error))};
+}
+
+void Device::enqueue(const Kernel& kernel, std::size_t groups) try {
+  cl::Event* event = profile_ ? &profiled_launches_[kernel.name].emplace_back() : nullptr;
+  queue_.enqueueNDRangeKernel(kernel.handle, cl::NullRange, groups * kernel.group_size, kernel.group_size, nullptr,
+                              event);
+} catch (const cl::Error& error) {
+  throw DeviceError{fmt::format("cannot launch {}: {}", kernel.name, describe(error))};
+}
+
+void Device::log_profile() const {
+  for (const auto& [name, launches] : profiled_launches_) {
+    double total = 0;
+    double longest = 0;
+    for (const cl::Event& launch : launches) {
+      const auto nanoseconds = static_cast<double>(launch.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                                                   launch.getProfilingInfo<CL_PROFILING_COMMAND_START>());
+      total += nanoseconds;
+      longest = std::max(longest, nanoseconds);
+    }
+    log::info("Profile: {} took {:.1f} ms in {} launches, the longest {:.2f} ms", name, total / 1e6, launches.size(),
+              longest / 1e6);
+  }
+  log::info("Profile: {} allocated", format_bytes(allocated_));
+}
+
+}  // namespace burro::opencl

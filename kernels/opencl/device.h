@@ -1,0 +1,76 @@
+// An open device: its context, one in-order queue, and the programs and buffers made for it.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/opencl/api.h"
+#include "kernels/opencl/program_cache.h"
+#include "kernels/opencl/target.h"
+#include "support/clock.h"
+
+namespace burro::opencl {
+
+struct ProgramRecipe {
+  std::vector<std::string_view> files;  // embedded sources, joined in this order
+  std::map<std::string, std::int64_t> defines;
+};
+
+struct Kernel {
+  cl::Kernel handle;
+  std::string name;
+  std::size_t group_size = 1;  // within the limits of the device and of this kernel
+
+  [[nodiscard]] std::size_t groups_for(std::size_t items) const { return (items + group_size - 1) / group_size; }
+};
+
+class Device {
+ public:
+  explicit Device(const Target& target);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
+
+  [[nodiscard]] const DeviceInfo& info() const { return info_; }
+  [[nodiscard]] const cl::CommandQueue& queue() const { return queue_; }
+
+  [[nodiscard]] cl::Program build(const ProgramRecipe& recipe) const;
+  [[nodiscard]] Kernel kernel(const cl::Program& program, const std::string& name, std::size_t wanted_group_size) const;
+
+  cl::Buffer allocate(std::size_t bytes, std::string_view purpose, cl_mem_flags flags = CL_MEM_READ_WRITE,
+                      const void* contents = nullptr);
+
+  template <typename Element>
+  cl::Buffer upload(const std::vector<Element>& elements, std::string_view purpose) {
+    return allocate(elements.size() * sizeof(Element), purpose, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+                    elements.data());
+  }
+
+  // Queues `groups` work-groups and returns at once.
+  template <typename... Arguments>
+  void launch(Kernel& kernel, std::size_t groups, const Arguments&... arguments) {
+    cl_uint position = 0;
+    (kernel.handle.setArg(position++, arguments), ...);
+    enqueue(kernel, groups);
+  }
+
+ private:
+  [[nodiscard]] std::optional<cl::Program> load_cached(const std::string& key, const std::string& options) const;
+  [[nodiscard]] cl::Program compile(const std::string& source, const std::string& options) const;
+  void enqueue(const Kernel& kernel, std::size_t groups);
+  void log_profile() const;
+
+  DeviceInfo info_;
+  ProgramCache cache_;
+  bool profile_;
+  cl::Device device_;
+  cl::Context context_;
+  cl::CommandQueue queue_;
+  std::uint64_t allocated_ = 0;
+  std::map<std::string, std::vector<cl::Event>> profiled_launches_;
+};
+
+}  // namespace burro::opencl

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace burro::opencl {
+
+// The text of a kernel file, such as "collatz/jump.cl", as it was at build time.
+std::string_view embedded_source(std::string_view name);
+
+}  // namespace burro::opencl

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "kernels/opencl/catalog.h"
+
+namespace burro {
+
+// Where and how a job computes. None of it can change a result.
+struct Target {
+  std::optional<opencl::DeviceInfo> device;  // none: the plain C++ twin
+  std::filesystem::path cache_folder;        // for compiled programs; empty: no cache
+  bool gentle = false;                       // short launches, with gaps between them
+  bool profile = false;                      // log the device's time by kernel at the end
+};
+
+}  // namespace burro
