@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+project(Burro VERSION 0.1.0 DESCRIPTION "A BOINC worker for OpenCL devices" LANGUAGES CXX)
+
+option(BURRO_TESTS "Build the tests and benchmarks" ON)
+option(BURRO_WARNINGS_AS_ERRORS "Stop the build at the first warning" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers)
+if(BURRO_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(support)
+add_subdirectory(workunits)
+add_subdirectory(checkpoint)
+add_subdirectory(kernels)
+add_subdirectory(worker)
+
+if(BURRO_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(benchmarks)
+endif()

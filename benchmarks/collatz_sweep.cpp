@@ -1,0 +1,89 @@
+// Times one Collatz unit under several tunings, and checks that all give the same answer.
+//
+//   collatz-sweep DEVICE GOAL COUNT SEGMENTS VARIANT...
+//
+// A variant changes fields of the device's default Tuning, as in "round=8,first_jumps=6"; "-" changes none.
+// The log has each variant's time by kernel.
+#include <fmt/core.h>
+
+#include <iostream>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "support/sha256.h"
+#include "support/text.h"
+#include "worker/collatz/job.h"
+#include "worker/target_choice.h"
+
+namespace burro::collatz {
+namespace {
+
+Tuning varied(Tuning tuning, const std::string& variant) {
+  const std::map<std::string, unsigned Tuning::*> fields{
+      {"group_size", &Tuning::group_size},
+      {"local_jumps", &Tuning::local_jumps},
+      {"round", &Tuning::round},
+      {"blocks_per_item", &Tuning::blocks_per_item},
+      {"first_jumps", &Tuning::first_jumps},
+      {"second_jumps", &Tuning::second_jumps},
+      {"max_depth", &Tuning::max_depth},
+      {"depth_step", &Tuning::depth_step},
+      {"block_bits", &Tuning::block_bits},
+      {"piece_bits", &Tuning::piece_bits},
+      {"queue_bits", &Tuning::queue_bits},
+      {"growth_percent", &Tuning::growth_percent},
+      {"first_shrink", &Tuning::first_shrink},
+      {"second_shrink", &Tuning::second_shrink},
+      {"lookahead_gap", &Tuning::lookahead_gap},
+  };
+  std::istringstream settings{variant};
+  for (std::string name, value; std::getline(settings, name, '=') && std::getline(settings, value, ',');) {
+    tuning.*fields.at(name) = static_cast<unsigned>(std::stoul(value));
+  }
+  return tuning;
+}
+
+// Returns the digest of the answer.
+std::string time_variant(const CollatzUnit& unit, const Target& target, const std::string& variant) {
+  const Task task = task_for(unit);
+  SearchJob job{unit, make_searcher(task, target, varied(default_tuning(task.goal, target), variant)), Pacer{target}};
+  const Stopwatch whole;
+  while (job.progress().fraction() < 0.25) job.advance({});
+  const Stopwatch rest;
+  const Progress warm = job.progress();
+  while (!job.is_finished()) job.advance(Seconds{1});
+  const double rate = (warm.total - warm.done) / rest.elapsed().count();
+  fmt::print("{:>9}/s after the first quarter, {:.3f} s in all: {}\n", format_magnitude(rate), whole.elapsed().count(),
+             variant);
+  std::cout.flush();
+  return sha256(job.answer().dump());
+}
+
+int sweep(const std::vector<std::string>& arguments) {
+  Target target = choose_target(arguments.at(0));
+  target.profile = true;
+  const CollatzUnit unit = CollatzUnit::parse({{"goal", arguments.at(1)},
+                                               {"start", "2369758462291540158831"},
+                                               {"count", arguments.at(2)},
+                                               {"segments", arguments.at(3)}});
+  fmt::print("{}\n", target_name(target));
+  const std::string expected = time_variant(unit, target, arguments.at(4));
+  int status = 0;
+  for (std::size_t i = 5; i < arguments.size(); ++i) {
+    if (time_variant(unit, target, arguments[i]) == expected) continue;
+    fmt::print("DIFFERENT ANSWER: {}\n", arguments[i]);
+    status = 1;
+  }
+  return status;
+}
+
+}  // namespace
+}  // namespace burro::collatz
+
+int main(int argc, char** argv) try {
+  return burro::collatz::sweep({argv + 1, argv + argc});
+} catch (const std::exception& error) {
+  std::cerr << error.what() << "\nusage: collatz-sweep DEVICE GOAL COUNT SEGMENTS VARIANT...\n";
+  return 2;
+}

@@ -1,0 +1,11 @@
+# Every library comes from the system. `./dev` lists the Debian and Ubuntu packages.
+find_package(Threads REQUIRED)
+find_package(OpenCL REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)

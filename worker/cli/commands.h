@@ -1,0 +1,26 @@
+// The subcommands, apart from the parsing of their options. Each prints its answer, or throws.
+#pragma once
+
+#include <string>
+
+namespace burro::cli {
+
+struct SharedOptions {
+  std::string device;
+  bool json = false;
+  bool gentle = false;
+};
+
+struct RunOptions {
+  std::string unit;
+  std::string out;
+  double checkpoint_seconds = 60;
+  bool fresh = false;
+  bool profile = false;
+};
+
+void run_command(const SharedOptions& shared, const RunOptions& options);
+void devices_command(const SharedOptions& shared);
+void bench_command(const SharedOptions& shared, double seconds);
+
+}  // namespace burro::cli

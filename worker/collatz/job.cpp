@@ -1,0 +1,106 @@
+#include "worker/collatz/job.h"
+
+#include <algorithm>
+#include <bit>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "support/errors.h"
+
+namespace burro::collatz {
+namespace {
+
+constexpr std::uint64_t kFirstPiece = 256;
+
+// Among the next c starts, about c / searched beat the best so far. Running ahead of the searched starts by no more
+// than this factor keeps the searcher's list of them short.
+constexpr std::uint64_t kLead = 16;
+
+}  // namespace
+
+Task task_for(const CollatzUnit& unit) {
+  return {.goal = unit.goal == CollatzUnit::Goal::kDelay ? Goal::kDelay : Goal::kConverge,
+          .stop = unit.start + unit.count,
+          .longest_piece = (unit.count + unit.segments - 1) / unit.segments};
+}
+
+SearchJob::SearchJob(const CollatzUnit& unit, std::unique_ptr<Searcher> searcher, const Pacer& pacer)
+    : tally_{unit}, searcher_{std::move(searcher)}, pacer_{pacer}, length_limit_{searcher_->longest_piece()} {}
+
+void SearchJob::advance(Seconds slice) {
+  const Stopwatch stopwatch;
+  while (!is_finished()) {
+    feed_searcher();
+    if (!pending_.front().piece.is_ready()) {
+      std::this_thread::sleep_for(pacer_.next_nap(static_cast<double>(pending_starts_)));
+    }
+    collect_finished_pieces();
+    if (stopwatch.elapsed() >= slice) break;
+  }
+}
+
+// 0 if the next piece should wait.
+std::uint64_t SearchJob::next_piece_length() const {
+  const std::uint64_t offset = tally_.searched() + pending_starts_;
+  if (offset == tally_.unit().count || pending_.size() == kMaxPendingPieces ||
+      !pacer_.wants_more(static_cast<double>(pending_starts_))) {
+    return 0;
+  }
+  const auto paced = static_cast<std::uint64_t>(std::min(pacer_.launch_size(), static_cast<double>(length_limit_)));
+  const std::uint64_t lead = kFirstPiece + kLead * tally_.searched();
+  const std::uint64_t longest = std::min({std::max(paced, kFirstPiece), length_limit_, lead});
+  const std::uint64_t rest = tally_.segment_end(offset) - offset;
+
+  // Even shares leave no stub at the segment's end.
+  const std::uint64_t shares = (rest + longest - 1) / longest;
+  std::uint64_t length = (rest + shares - 1) / shares;
+  // Pieces that meet at round numbers consist of whole blocks of their sieves.
+  if (length < rest) length -= (low_64_bits(tally_.unit().start) + offset + length) % std::bit_floor(length / 16 + 1);
+  return pending_starts_ + length <= lead ? length : 0;
+}
+
+void SearchJob::feed_searcher() {
+  if (pending_.empty()) since_collected_.restart();
+  while (const std::uint64_t length = next_piece_length()) {
+    const std::uint64_t offset = tally_.searched() + pending_starts_;
+    pending_.push_back({length, searcher_->start({tally_.unit().start + offset, length}, tally_.bars(offset))});
+    pending_starts_ += length;
+  }
+}
+
+void SearchJob::collect_finished_pieces() {
+  std::uint64_t collected = 0;
+  while (!pending_.empty() && pending_.front().piece.is_ready()) {
+    const std::uint64_t count = pending_.front().count;
+    const std::optional<Findings> findings = pending_.front().piece.collect();
+    if (!findings) {
+      if (count == 1) throw DeviceError{"the device gives no answer even for a single start"};
+      length_limit_ = count / 2;
+      pending_.clear();
+      pending_starts_ = 0;
+      return;
+    }
+    tally_.add(count, *findings);
+    pending_.pop_front();
+    pending_starts_ -= count;
+    collected += count;
+    length_limit_ = std::min(searcher_->longest_piece(), length_limit_ + length_limit_ / 4 + 1);
+  }
+  if (collected == 0) return;
+  const Seconds time = since_collected_.elapsed();
+  since_collected_.restart();
+  pacer_.record(static_cast<double>(collected), time, pending_.empty());
+  std::this_thread::sleep_for(pacer_.rest_after(time));
+}
+
+Progress SearchJob::progress() const {
+  return {.done = static_cast<double>(tally_.searched()),
+          .total = static_cast<double>(tally_.unit().count),
+          .noun = "numbers"};
+}
+
+std::string SearchJob::position() const { return (tally_.unit().start + tally_.searched()).str(); }
+
+Json SearchJob::answer() const { return tally_.answer(); }
+
+}  // namespace burro::collatz

@@ -1,0 +1,45 @@
+// A Collatz search as a Job: cuts the range into pieces, keeps the searcher fed, and tallies the pieces in order.
+#pragma once
+
+#include <deque>
+
+#include "kernels/opencl/pacer.h"
+#include "worker/collatz/tally.h"
+#include "worker/job.h"
+
+namespace burro::collatz {
+
+Task task_for(const CollatzUnit& unit);
+
+class SearchJob final : public Job {
+ public:
+  SearchJob(const CollatzUnit& unit, std::unique_ptr<Searcher> searcher, const Pacer& pacer);
+
+  void advance(Seconds slice) override;
+  [[nodiscard]] bool is_finished() const override { return tally_.searched() == tally_.unit().count; }
+  [[nodiscard]] Progress progress() const override;
+  [[nodiscard]] std::string save() const override { return tally_.save(); }
+  void restore(std::string_view state) override { tally_.restore(state); }
+  [[nodiscard]] std::string position() const override;
+  [[nodiscard]] Json answer() const override;
+
+ private:
+  struct Launched {
+    std::uint64_t count;
+    PendingPiece piece;
+  };
+
+  [[nodiscard]] std::uint64_t next_piece_length() const;
+  void feed_searcher();
+  void collect_finished_pieces();
+
+  Tally tally_;
+  std::unique_ptr<Searcher> searcher_;
+  Pacer pacer_;
+  std::deque<Launched> pending_;  // they follow the searched starts without a gap
+  std::uint64_t pending_starts_ = 0;
+  std::uint64_t length_limit_;  // falls when a piece proves too long, then recovers
+  Stopwatch since_collected_;
+};
+
+}  // namespace burro::collatz

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "worker/kind.h"
+
+namespace burro::collatz {
+
+Kind kind();
+
+}  // namespace burro::collatz

@@ -1,0 +1,116 @@
+#include "worker/collatz/tally.h"
+
+#include <nlohmann/json.hpp>
+
+#include "support/errors.h"
+
+namespace burro::collatz {
+namespace {
+
+Json pack(const BigInt& value) {
+  std::vector<std::uint8_t> bytes;
+  export_bits(value, std::back_inserter(bytes), 8);
+  return Json::binary(std::move(bytes));
+}
+
+Json pack(const Finding& finding) { return Json::array({finding.offset, pack(finding.value)}); }
+
+BigInt unpack_value(const Json& packed) {
+  BigInt value;
+  const std::vector<std::uint8_t>& bytes = packed.get_binary();
+  if (!bytes.empty()) import_bits(value, bytes.begin(), bytes.end(), 8);
+  return value;
+}
+
+Finding unpack_finding(const Json& packed) { return {packed.at(0).get<std::uint64_t>(), unpack_value(packed.at(1))}; }
+
+}  // namespace
+
+Tally::Tally(CollatzUnit unit) : unit_{std::move(unit)} {}
+
+std::uint32_t Tally::segment_of(std::uint64_t offset) const {
+  // The last i with floor(i * count / segments) <= offset.
+  return static_cast<std::uint32_t>((BigInt{offset + 1} * unit_.segments - 1) / unit_.count);
+}
+
+std::uint64_t Tally::segment_end(std::uint64_t offset) const { return unit_.segment_offset(segment_of(offset) + 1); }
+
+Bars Tally::bars(std::uint64_t offset) const {
+  Bars bars;
+  if (!records_.empty()) bars.range = records_.back().value;
+  const std::uint32_t index = segment_of(offset);
+  if (index < segments_.size() && segments_[index].best) bars.segment = segments_[index].best->value;
+  return bars;
+}
+
+void Tally::add(std::uint64_t count, const Findings& findings) {
+  segments_.resize(segment_of(searched_) + 1);
+  Segment& segment = segments_.back();
+  segment.total_delay += findings.total_delay;
+  for (const Finding& candidate : findings.candidates) {
+    const Finding finding{searched_ + candidate.offset, candidate.value};
+    if (!segment.best || finding.value > segment.best->value) segment.best = finding;
+    if (records_.empty() || finding.value > records_.back().value) records_.push_back(finding);
+  }
+  for (const std::uint64_t offset : findings.unresolved) unresolved_.push_back(searched_ + offset);
+  searched_ += count;
+}
+
+std::string Tally::save() const {
+  Json state{{"searched", searched_}, {"segments", Json::array()}, {"records", Json::array()}};
+  state["unresolved"] = unresolved_;
+  for (const Finding& record : records_) state["records"].push_back(pack(record));
+  for (Json& packed = state["segments"]; const Segment& segment : segments_) {
+    packed.push_back(Json::array({segment.best ? pack(*segment.best) : Json{}, pack(segment.total_delay)}));
+  }
+  std::string bytes;
+  Json::to_cbor(state, bytes);
+  return bytes;
+}
+
+void Tally::restore(std::string_view state) {
+  bool fits = false;
+  try {
+    const Json saved = Json::from_cbor(state);
+    saved.at("searched").get_to(searched_);
+    saved.at("unresolved").get_to(unresolved_);
+    for (const Json& record : saved.at("records")) records_.push_back(unpack_finding(record));
+    for (const Json& packed : saved.at("segments")) {
+      Segment& segment = segments_.emplace_back(Segment{.total_delay = unpack_value(packed.at(1))});
+      if (!packed.at(0).is_null()) segment.best = unpack_finding(packed.at(0));
+    }
+    fits = searched_ <= unit_.count && segments_.size() == (searched_ == 0 ? 0 : segment_of(searched_ - 1) + 1);
+  } catch (const Json::exception&) {
+    fits = false;
+  }
+  if (!fits) throw InputError{"the checkpoint does not hold a state of this unit; add --fresh to start again"};
+}
+
+Json Tally::spell(const std::optional<Finding>& finding) const {
+  if (!finding) return nullptr;
+  Json spelled{{"start", (unit_.start + finding->offset).str()}};
+  if (unit_.goal == CollatzUnit::Goal::kDelay) {
+    spelled["delay"] = low_64_bits(finding->value);
+  } else {
+    spelled["peak"] = finding->value.str();
+  }
+  return spelled;
+}
+
+Json Tally::answer() const {
+  const bool has_totals = unit_.goal == CollatzUnit::Goal::kDelay;
+  Json answer{{"records", Json::array()}, {"segments", Json::array()}, {"unresolved", Json::array()}};
+  for (const Finding& record : records_) answer["records"].push_back(spell(record));
+  answer["best"] = records_.empty() ? Json{} : answer["records"].back();
+  for (const std::uint64_t offset : unresolved_) answer["unresolved"].push_back((unit_.start + offset).str());
+  BigInt total_delay;
+  for (const Segment& segment : segments_) {
+    Json& spelled = answer["segments"].emplace_back(Json{{"best", spell(segment.best)}});
+    if (has_totals) spelled["total_delay"] = segment.total_delay.str();
+    total_delay += segment.total_delay;
+  }
+  if (has_totals) answer["total_delay"] = total_delay.str();
+  return answer;
+}
+
+}  // namespace burro::collatz

@@ -1,0 +1,50 @@
+// All that is known of a range's first starts. It is the same however they were cut into pieces.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "kernels/collatz/searcher.h"
+#include "workunits/collatz_unit.h"
+
+namespace burro::collatz {
+
+class Tally {
+ public:
+  explicit Tally(CollatzUnit unit);
+
+  [[nodiscard]] const CollatzUnit& unit() const { return unit_; }
+  [[nodiscard]] std::uint64_t searched() const { return searched_; }
+
+  // Both take the offset of a start that has not been searched yet.
+  [[nodiscard]] std::uint64_t segment_end(std::uint64_t offset) const;
+  [[nodiscard]] Bars bars(std::uint64_t offset) const;
+
+  // The findings of the next `count` starts, which lie in one segment.
+  void add(std::uint64_t count, const Findings& findings);
+
+  // CBOR: {"searched": n, "segments": [[best or null, total], ...], "records": [...], "unresolved": [offset, ...]}.
+  // A finding is [offset, value]; values and totals are big-endian byte strings. Segments not begun are left out.
+  [[nodiscard]] std::string save() const;
+  void restore(std::string_view state);
+
+  [[nodiscard]] Json answer() const;
+
+ private:
+  struct Segment {
+    std::optional<Finding> best;
+    BigInt total_delay;
+  };
+
+  [[nodiscard]] std::uint32_t segment_of(std::uint64_t offset) const;
+  [[nodiscard]] Json spell(const std::optional<Finding>& finding) const;
+
+  // Offsets count from the unit's start.
+  CollatzUnit unit_;
+  std::uint64_t searched_ = 0;
+  std::vector<Segment> segments_;  // those begun
+  std::vector<Finding> records_;
+  std::vector<std::uint64_t> unresolved_;
+};
+
+}  // namespace burro::collatz

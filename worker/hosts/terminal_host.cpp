@@ -1,0 +1,46 @@
+#include "worker/hosts/terminal_host.h"
+
+#include <cstdlib>
+
+#include "support/log.h"
+#include "support/system.h"
+
+namespace burro {
+namespace {
+
+[[noreturn]] void exit_with_signal(int number) {
+  constexpr int kSignalBase = 128;
+  std::_Exit(kSignalBase + number);
+}
+
+}  // namespace
+
+TerminalHost::TerminalHost(std::filesystem::path folder, Seconds checkpoint_interval)
+    : folder_{std::move(folder)}, checkpoint_interval_{checkpoint_interval} {
+  system::on_stop_signal([signals = signals_](int number) {
+    signals->received = number;
+    // Before the run loop there is nothing to save, and a driver may be compiling for seconds.
+    if (!signals->has_work_to_save) exit_with_signal(number);
+  });
+}
+
+Host::Order TerminalHost::order() { return signals_->received != 0 ? Order::kQuit : Order::kGoOn; }
+
+void TerminalHost::report(const Progress& progress) {
+  constexpr Seconds kBarInterval{0.2};
+  constexpr Seconds kLineInterval{10};
+  if (!signals_->has_work_to_save.exchange(true)) since_shown_.restart();
+  line_.update(progress, since_start_.elapsed());
+  if (since_shown_.elapsed() < kBarInterval) return;
+  if (const std::optional<int> columns = system::terminal_columns()) {
+    log::show_status(line_.with_bar(*columns));
+    since_shown_.restart();
+  } else if (since_shown_.elapsed() >= kLineInterval) {
+    log::write(line_.plain());
+    since_shown_.restart();
+  }
+}
+
+void TerminalHost::exit_as_signalled() const { exit_with_signal(signals_->received); }
+
+}  // namespace burro

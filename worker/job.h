@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "support/clock.h"
+#include "workunits/json.h"
+
+namespace burro {
+
+struct Progress {
+  double done = 0;
+  double total = 1;
+  std::string_view noun;  // what they count, such as "numbers"
+
+  [[nodiscard]] double fraction() const { return done / total; }
+};
+
+// The work on one unit. Its saved state and its answer hold nothing of the device.
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  // Works for about this long. A few launches may still be under way when it returns.
+  virtual void advance(Seconds slice) = 0;
+  [[nodiscard]] virtual bool is_finished() const = 0;
+  [[nodiscard]] virtual Progress progress() const = 0;
+
+  // Never waits for the device.
+  [[nodiscard]] virtual std::string save() const = 0;
+  // Only before the first advance(). Throws an InputError if the state does not fit the unit.
+  virtual void restore(std::string_view state) = 0;
+  // Completes "Resuming at ...".
+  [[nodiscard]] virtual std::string position() const = 0;
+
+  // Once finished: the fields of result.json that belong to the unit's kind.
+  [[nodiscard]] virtual Json answer() const = 0;
+};
+
+}  // namespace burro

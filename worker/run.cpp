@@ -1,0 +1,95 @@
+#include "worker/run.h"
+
+#include <nlohmann/json.hpp>
+
+#include "support/errors.h"
+#include "support/files.h"
+#include "support/log.h"
+#include "support/text.h"
+#include "worker/run_loop.h"
+#include "worker/target_choice.h"
+#include "workunits/result.h"
+
+namespace burro {
+namespace {
+
+constexpr std::string_view kResultName = "result.json";
+
+std::filesystem::path created(const std::filesystem::path& folder) {
+  create_folder(folder);
+  return folder;
+}
+
+}  // namespace
+
+Run::Run(const Unit& unit, std::string unit_name, Host& host, bool fresh)
+    : unit_{unit},
+      unit_name_{std::move(unit_name)},
+      host_{host},
+      fresh_{fresh},
+      lock_{created(host.checkpoint_folder())},
+      checkpoints_{host.checkpoint_folder(), unit_digest(unit.canonical())} {
+  if (fresh_) return;
+  read_earlier_result();
+  if (!result_) saved_state_ = checkpoints_.load();
+}
+
+void Run::read_earlier_result() {
+  const std::filesystem::path path = host_.resolve(kResultName);
+  if (!file_exists(path)) return;
+  std::string text = read_file(path, kMaxResultBytes);
+  try {
+    const Json result = Json::parse(text);
+    if (result.at("unit") != unit_.canonical() || result.at("format") != kResultFormat) {
+      throw InputError{fmt::format(
+          "{} is the result of another unit. Choose another folder with --out, or add --fresh to overwrite it",
+          path.string())};
+    }
+    static_cast<void>(unit_.summarize(result));  // throws if a field is missing
+  } catch (const Json::exception&) {
+    throw InputError{fmt::format(
+        "{} is damaged, or is no result. Remove it to carry on from the checkpoint, or add --fresh to start again",
+        path.string())};
+  }
+  result_ = std::move(text);
+}
+
+void Run::begin(const Target& target) {
+  log_target(target);
+  job_ = unit_.make_job(target);
+  log::info("Unit: {}", unit_name_);
+  for (const std::string& line : unit_.describe()) log::write(line);
+  // Only now, so that a mistyped device costs nothing.
+  if (fresh_) {
+    checkpoints_.clear();
+    remove_file(host_.resolve(kResultName));
+  }
+  if (saved_state_) {
+    job_->restore(*std::exchange(saved_state_, std::nullopt));
+    log::info("Resuming at {}", job_->position());
+  }
+}
+
+void Run::work(const Target& target) {
+  begin(target);
+  const Stopwatch stopwatch;
+  const Seconds cpu_before = system::cpu_time();
+  const Progress before = job_->progress();
+  run_loop(*job_, host_, checkpoints_);
+
+  const Seconds time = stopwatch.elapsed();
+  const double done = job_->progress().done - before.done;
+  log::info("Did {} {} in {}: {} {}/s, with {:.1f}% of a core", format_magnitude(done), before.noun,
+            format_duration(time), format_magnitude(done / time.count()), before.noun,
+            100 * (system::cpu_time() - cpu_before) / time);
+  if (!job_->is_finished()) {
+    log::info("Stopped at {}, with a checkpoint", job_->position());
+    return;
+  }
+  std::string text = result_text(unit_.canonical(), job_->answer());
+  write_file(host_.resolve(kResultName), text);
+  log::info("Wrote {}", host_.resolve(kResultName).string());
+  result_ = std::move(text);
+}
+
+}  // namespace burro

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "kernels/opencl/target.h"
+
+namespace burro {
+
+// From the value of --device: "host", or what opencl::choose_device() takes. Uses this user's cache.
+Target choose_target(std::string_view wanted);
+
+std::string target_name(const Target& target);
+
+// The program's version, and all about the device.
+void log_target(const Target& target);
+
+}  // namespace burro
