@@ -1,8 +1,17 @@
 #pragma once
 
-#include <boost/multiprecision/cpp_int.hpp>
 #include <cstdint>
 #include <span>
+
+// Once it has inlined Boost's code, GCC 12 warns of copies that cannot happen. Our own code is still checked.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wrestrict"
+#pragma GCC diagnostic ignored "-Wstringop-overread"
+#endif
+#include <boost/multiprecision/cpp_int.hpp>
+#pragma GCC diagnostic pop
 
 namespace burro {
 
