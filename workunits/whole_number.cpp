@@ -103,7 +103,8 @@ class Reader {
   std::string take_grouped_digits() {
     std::string digits = take_digits();
     const std::string separator{rest().substr(0, 1)};
-    const bool points = separator == "." && std::count(text_.begin(), text_.end(), '.') > 1;
+    const std::string_view tail = rest().substr(0, rest().find_first_not_of("0123456789."));
+    const bool points = std::count(tail.begin(), tail.end(), '.') > 1;
     if (digits.empty() || digits.size() > 3 || digits[0] == '0' ||
         (separator.find_first_of(",_' ") == std::string::npos && !points)) {
       return digits;
@@ -126,6 +127,9 @@ class Reader {
     const std::size_t begin = position_;
     const std::string whole = take_grouped_digits();
     const bool could_be_first_group = position_ - begin <= 3;
+    if (whole.size() <= 6 && whole.size() > 3 && text_[position_ - 4] == ',' && rest().starts_with("e")) {
+      fail("could have a decimal comma or a thousands separator; write it without the comma");
+    }
     const std::string fraction = take(".") ? take_digits() : "";
     BigInt exponent = -BigInt{fraction.size()};
     if (take("e")) {
