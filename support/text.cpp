@@ -48,7 +48,10 @@ std::string trimmed(std::string_view text) { return boost::trim_copy(std::string
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 60;
-  std::string shown{text.substr(0, kLongest)};
+  std::size_t length = std::min(text.size(), kLongest);
+  const auto continues_a_letter = [](unsigned char byte) { return byte >> 6 == 0b10; };  // in UTF-8
+  while (length > 0 && length < text.size() && continues_a_letter(text[length])) --length;
+  std::string shown{text.substr(0, length)};
   std::replace_if(
       shown.begin(), shown.end(), [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
   return fmt::format("\"{}{}\"", shown, text.size() > kLongest ? "..." : "");

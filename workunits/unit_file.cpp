@@ -17,6 +17,10 @@ Json read_unit_file(const std::filesystem::path& path) try {
   }
   const std::string text = read_file(path, kMaxUnitBytes);
   if (trimmed(text).empty()) throw InputError{"the file is empty"};
+  // The JSON parser would take a zero byte for the end of the text.
+  if (text.find('\0') != std::string::npos) {
+    throw InputError{"the file holds zero bytes, as UTF-16 text does; save it as UTF-8"};
+  }
   Json unit = parse_exact_json(text);
   if (!unit.is_object()) throw InputError{R"(a unit is a JSON object, such as {"kind": "collatz", ...})"};
   return unit;
