@@ -16,6 +16,8 @@ namespace fs = std::filesystem;
 
 fs::path folder_of(const fs::path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
 
+fs::path draft_of(fs::path path) { return path += ".tmp"; }
+
 }  // namespace
 
 bool file_exists(const fs::path& path) {
@@ -38,7 +40,7 @@ std::string read_file(const fs::path& path, std::uint64_t limit) {
 }
 
 void write_file(const fs::path& path, std::string_view bytes, const fs::path& keep_old_as) {
-  const fs::path draft = fs::path{path} += ".tmp";
+  const fs::path draft = draft_of(path);
   try {
     system::write_and_sync(draft, bytes);
     if (!keep_old_as.empty() && fs::exists(path)) fs::rename(path, keep_old_as);
@@ -49,6 +51,14 @@ void write_file(const fs::path& path, std::string_view bytes, const fs::path& ke
     fs::remove(draft, ignored);
     throw DiskError{"write", path, error.code().message()};
   }
+}
+
+void check_writable(const fs::path& path) {
+  const bool written = (std::ofstream{draft_of(path)} << '\n' << std::flush).good();
+  const int cause = errno;
+  std::error_code ignored;
+  fs::remove(draft_of(path), ignored);
+  if (!written) throw DiskError{"write", path, std::generic_category().message(cause)};
 }
 
 void create_folder(const fs::path& path) try {

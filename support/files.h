@@ -18,6 +18,9 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t limit);
 void write_file(const std::filesystem::path& path, std::string_view bytes,
                 const std::filesystem::path& keep_old_as = {});
 
+// Fails now if write_file() would find the folder read-only or the disk full. Leaves `path` as it is.
+void check_writable(const std::filesystem::path& path);
+
 void create_folder(const std::filesystem::path& path);
 
 // Does nothing if there is no such file.

@@ -40,7 +40,12 @@ void Run::read_earlier_result() {
   std::string text = read_file(path, kMaxResultBytes);
   try {
     const Json result = Json::parse(text);
-    if (result.at("unit") != unit_.canonical() || result.at("format") != kResultFormat) {
+    if (const int format = result.at("format").get<int>(); format != kResultFormat) {
+      throw InputError{fmt::format(
+          "{} has format {}, and this version of Burro reads format {}. Upgrade Burro, or add --fresh to overwrite it",
+          path.string(), format, kResultFormat)};
+    }
+    if (result.at("unit") != unit_.canonical()) {
       throw InputError{fmt::format(
           "{} is the result of another unit. Choose another folder with --out, or add --fresh to overwrite it",
           path.string())};
@@ -55,6 +60,7 @@ void Run::read_earlier_result() {
 }
 
 void Run::begin(const Target& target) {
+  check_writable(host_.resolve(kResultName));  // the first checkpoint may be minutes of work away
   log_target(target);
   job_ = unit_.make_job(target);
   log::info("Unit: {}", unit_name_);
