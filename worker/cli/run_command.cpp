@@ -40,7 +40,7 @@ void run_command(const SharedOptions& shared, const RunOptions& options) {
     log::info("The same command{} resumes it", options.fresh ? " without --fresh" : "");
     host.exit_as_signalled();
   }
-  std::cout << (shared.json ? *run.result() : unit->summarize(Json::parse(*run.result()))) << std::flush;
+  std::cout << (shared.json ? *run.result() : unit->summarize(Json::parse(*run.result())));
 }
 
 }  // namespace burro::cli
