@@ -1,0 +1,40 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
+include(GoogleTest)
+
+# The tests' time is spent in the product. Optimising their own code would only make them slow to compile.
+add_compile_options(-O0)
+
+add_library(burro_harness STATIC
+  harness/child_process.cpp harness/collatz_search.cpp harness/main.cpp harness/paths.cpp harness/program_fixture.cpp
+  harness/property.cpp harness/temporary_folder.cpp harness/test_device.cpp)
+file(RELATIVE_PATH source_from_bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_SOURCE_DIR})
+set_source_files_properties(harness/paths.cpp PROPERTIES COMPILE_DEFINITIONS BURRO_SOURCE_FROM_BIN="${source_from_bin}")
+target_link_libraries(burro_harness PUBLIC burro_worker GTest::gmock PRIVATE rapidcheck)
+
+function(add_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE burro_harness)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+endfunction()
+
+add_test_program(burro-unit-tests
+  support/big_int_test.cpp support/files_test.cpp support/text_test.cpp
+  workunits/collatz_unit_test.cpp workunits/unit_file_test.cpp workunits/whole_number_test.cpp
+  checkpoint/store_test.cpp
+  kernels/opencl/choice_test.cpp kernels/opencl/pacer_test.cpp kernels/opencl/program_cache_test.cpp
+  worker/hosts/progress_line_test.cpp worker/run_loop_test.cpp)
+
+# It needs no other file, so it can be taken to a machine with a GPU and run with BURRO_TEST_DEVICE set.
+add_test_program(burro-search-tests
+  kernels/collatz/known_answers_test.cpp kernels/collatz/searcher_test.cpp worker/collatz/job_test.cpp)
+
+add_library(faulty_opencl MODULE harness/faulty_opencl.cpp)
+set_target_properties(faulty_opencl PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_compile_definitions(faulty_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(faulty_opencl PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+
+add_test_program(burro-end-to-end-tests
+  end_to_end/drivers_test.cpp end_to_end/formats_test.cpp end_to_end/interruption_test.cpp end_to_end/oclgrind_test.cpp
+  end_to_end/run_test.cpp)
+add_dependencies(burro-end-to-end-tests burro burro-search-tests faulty_opencl)

@@ -1,0 +1,18 @@
+// Starts every test program, in an environment that its child processes inherit.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "tests/harness/paths.h"
+
+int main(int argc, char** argv) {
+  const std::filesystem::path cache = burro::test::shared_cache_folder();
+  std::filesystem::create_directories(cache);
+  setenv("XDG_CACHE_HOME", cache.c_str(), /*replace=*/1);
+  setenv("POCL_CACHE_DIR", (cache / "pocl").c_str(), /*replace=*/1);
+  setenv("CUDA_CACHE_PATH", (cache / "nvidia").c_str(), /*replace=*/1);
+  setenv("RUSTICL_ENABLE", "llvmpipe", /*replace=*/0);
+  setenv("RC_PARAMS", "seed=27", /*replace=*/0);
+  testing::InitGoogleTest(&argc, argv);
+  return RUN_ALL_TESTS();
+}

@@ -1,0 +1,41 @@
+#include "tests/harness/program_fixture.h"
+
+#include "tests/harness/paths.h"
+
+namespace burro::test {
+
+Command ProgramTest::burro(const Words& arguments) const {
+  Command command{.words = {built_file("burro")}, .folder = folder_.path(), .environment = environment_};
+  command.words.insert(command.words.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
+Command ProgramTest::burro_run(const std::string& device, const Words& options) const {
+  Command command = burro({"run", "unit.json", "--out", "out", "--device", device});
+  command.words.insert(command.words.end(), options.begin(), options.end());
+  return command;
+}
+
+void ProgramTest::write_unit(const std::string& goal, const std::string& start, const std::string& count,
+                             unsigned segments) const {
+  folder_.write("unit.json", R"({"kind": "collatz", "goal": ")" + goal + R"(", "start": ")" + start +
+                                 R"(", "count": ")" + count + R"(", "segments": )" + std::to_string(segments) + "}");
+}
+
+std::string ProgramTest::unbroken_result(const std::string& device) const {
+  const TemporaryFolder out;
+  EXPECT_THAT(run_to_end(burro({"run", "unit.json", "--out", out.path(), "--device", device})), exits(0));
+  return out.read("result.json");
+}
+
+void ProgramTest::play_fault(const std::string& fault) {
+  environment_.push_back("LD_PRELOAD=" + built_file("../lib/libfaulty_opencl.so").string());
+  environment_.push_back("BURRO_TEST_FAULT=" + fault);
+}
+
+testing::Matcher<const Outcome&> exits(int status, const std::string& logged) {
+  return testing::AllOf(testing::Field("status", &Outcome::status, status),
+                        testing::Field("stderr", &Outcome::err, testing::HasSubstr(logged)));
+}
+
+}  // namespace burro::test

@@ -1,0 +1,39 @@
+// The fixture of tests that drive the real `burro`, each in a folder of its own.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <string>
+#include <vector>
+
+#include "tests/harness/child_process.h"
+#include "tests/harness/temporary_folder.h"
+
+namespace burro::test {
+
+using Words = std::vector<std::string>;
+
+class ProgramTest : public testing::Test {
+ protected:
+  [[nodiscard]] Command burro(const Words& arguments) const;
+
+  // `burro run unit.json --out out --device DEVICE`, and then the options.
+  [[nodiscard]] Command burro_run(const std::string& device, const Words& options = {}) const;
+
+  void write_unit(const std::string& goal, const std::string& start, const std::string& count,
+                  unsigned segments = 256) const;
+
+  // Runs unit.json to its end in a new folder, and gives the bytes of its result.
+  [[nodiscard]] std::string unbroken_result(const std::string& device) const;
+
+  // The commands made from now on meet one of the faults of faulty_opencl.cpp.
+  void play_fault(const std::string& fault);
+
+  TemporaryFolder folder_;
+  Words environment_;  // "NAME=value", for the commands made from now on
+};
+
+// Matches an Outcome with this status whose stderr holds `logged`.
+testing::Matcher<const Outcome&> exits(int status, const std::string& logged = "");
+
+}  // namespace burro::test

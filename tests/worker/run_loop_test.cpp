@@ -1,0 +1,106 @@
+#include "worker/run_loop.h"
+
+#include <deque>
+#include <nlohmann/json.hpp>
+
+#include "support/errors.h"
+#include "support/sha256.h"
+#include "tests/harness/matchers.h"
+#include "tests/harness/temporary_folder.h"
+
+namespace burro::test {
+namespace {
+
+using testing::ElementsAre;
+using Order = Host::Order;
+
+// Takes five steps, one for each advance().
+struct CountingJob : Job {
+  int steps = 0;
+  int fails_after = -1;
+
+  void advance(Seconds /*slice*/) override {
+    if (steps == fails_after) throw DeviceError{"the device is lost"};
+    ++steps;
+  }
+  [[nodiscard]] bool is_finished() const override { return steps == 5; }
+  [[nodiscard]] Progress progress() const override { return {.done = static_cast<double>(steps), .total = 5}; }
+  [[nodiscard]] std::string save() const override { return std::to_string(steps); }
+  void restore(std::string_view state) override { steps = std::stoi(std::string{state}); }
+  [[nodiscard]] std::string position() const override { return save(); }
+  [[nodiscard]] Json answer() const override { return steps; }
+};
+
+// Gives its orders in turn, then says go on. Notes what is on disk each time it hears of a checkpoint.
+struct ScriptedHost : Host {
+  TemporaryFolder folder;
+  std::deque<Order> orders;
+  int checkpoint_every = 100;
+  std::vector<int> reports;
+  std::vector<std::string> checkpoints;
+
+  [[nodiscard]] checkpoint::Store store() const { return {folder.path(), sha256("unit")}; }
+
+  [[nodiscard]] std::filesystem::path resolve(std::string_view name) const override { return folder / name; }
+  [[nodiscard]] std::filesystem::path checkpoint_folder() const override { return folder.path(); }
+  Order order() override {
+    if (orders.empty()) return Order::kGoOn;
+    const Order next = orders.front();
+    orders.pop_front();
+    return next;
+  }
+  void report(const Progress& progress) override { reports.push_back(static_cast<int>(progress.done)); }
+  bool wants_checkpoint() override { return reports.back() % checkpoint_every == 0; }
+  void checkpoint_written() override { checkpoints.push_back(store().load().value_or("none")); }
+};
+
+class RunLoop : public testing::Test {
+ protected:
+  void run() {
+    checkpoint::Store store = host_.store();
+    run_loop(job_, host_, store);
+  }
+
+  CountingJob job_;
+  ScriptedHost host_;
+};
+
+TEST_F(RunLoop, ReportsEveryStepAndSavesTheEnd) {
+  run();
+  EXPECT_THAT(host_.reports, ElementsAre(0, 1, 2, 3, 4, 5));
+  EXPECT_THAT(host_.checkpoints, ElementsAre("5"));
+}
+
+TEST_F(RunLoop, SavesWheneverTheHostAsks) {
+  host_.checkpoint_every = 2;
+  run();
+  EXPECT_THAT(host_.checkpoints, ElementsAre("2", "4", "5"));
+}
+
+TEST_F(RunLoop, SavesAndStopsWhenToldToQuit) {
+  host_.orders = {Order::kGoOn, Order::kGoOn, Order::kQuit};
+  run();
+  EXPECT_EQ(job_.steps, 2);
+  EXPECT_THAT(host_.checkpoints, ElementsAre("2"));
+}
+
+TEST_F(RunLoop, WritesNothingWhenNothingWasDone) {
+  host_.orders = {Order::kQuit};
+  run();
+  EXPECT_THAT(host_.folder.list(), ElementsAre());
+}
+
+TEST_F(RunLoop, SavesOnceAndDoesNoWorkWhilePaused) {
+  host_.orders = {Order::kGoOn, Order::kPause, Order::kPause, Order::kGoOn, Order::kQuit};
+  run();
+  EXPECT_THAT(host_.checkpoints, ElementsAre("1", "2"));
+}
+
+TEST_F(RunLoop, KeepsWhatWasDoneBeforeTheDeviceFailed) {
+  job_.fails_after = 3;
+  EXPECT_THAT([&] { run(); }, fails_with<DeviceError>("the device is lost"));
+  EXPECT_THAT(host_.checkpoints, ElementsAre("3"));
+}
+
+}  // namespace
+}  // namespace burro::test
