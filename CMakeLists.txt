@@ -34,3 +34,6 @@ if(BURRO_TESTS)
   add_subdirectory(tests)
   add_subdirectory(benchmarks)
 endif()
+
+include(cmake/Packaging.cmake)
+include(cmake/Tidy.cmake)

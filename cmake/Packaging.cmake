@@ -1,0 +1,17 @@
+# What `cmake --install` puts in place, and the Debian package that holds the same.
+include(GNUInstallDirs)
+install(TARGETS burro)
+install(DIRECTORY workunits/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/burro)
+install(FILES COPYING COPYING.LESSER DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/burro)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME burro)
+set(CPACK_PACKAGE_CONTACT "The Burro developers")
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "One work unit gives one result, byte for byte, on any device.")
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
+include(CPack)
