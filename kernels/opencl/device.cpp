@@ -8,6 +8,14 @@
 #include "support/text.h"
 
 namespace burro::opencl {
+namespace {
+
+// cl::Program::build() asks for the build log at once, and if that fails too, its error hides that of the build.
+cl_int build_program(const cl::Program& program, const std::string& options) {
+  return clBuildProgram(program(), 0, nullptr, options.c_str(), nullptr, nullptr);
+}
+
+}  // namespace
 
 Device::Device(const Target& target)
     : info_{target.device.value()},
@@ -52,22 +60,27 @@ std::optional<cl::Program> Device::load_cached(const std::string& key, const std
   if (!binary) return std::nullopt;
   const cl::Program::Binaries binaries{{binary->begin(), binary->end()}};
   cl::Program program{context_, {device_}, binaries};
-  program.build(options.c_str());
+  if (const cl_int status = build_program(program, options); status != CL_SUCCESS) {
+    throw cl::Error{status, "clBuildProgram"};
+  }
   return program;
 } catch (const cl::Error& error) {
   log::warning("rebuilding a cached program: {}", describe(error));
   return std::nullopt;
 }
 
-cl::Program Device::compile(const std::string& source, const std::string& options) const try {
-  cl::Program program{context_, source};
-  program.build(options.c_str());
-  return program;
-} catch (const cl::BuildError& error) {
+cl::Program Device::compile(const std::string& source, const std::string& options) const {
   constexpr std::size_t kLongestLog = 4000;
-  std::string message = describe(error);
-  for (const auto& [device, text] : error.getBuildLog()) message += "\n" + text.substr(0, kLongestLog);
-  throw DeviceError{message};
+  cl::Program program{context_, source};
+  const cl_int status = build_program(program, options);
+  if (status == CL_SUCCESS) return program;
+  std::string build_log;
+  try {
+    build_log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_);
+  } catch (const cl::Error& error) {
+    build_log = "There is no build log: " + describe(error);
+  }
+  throw DeviceError{describe(cl::Error{status, "clBuildProgram"}) + "\n" + build_log.substr(0, kLongestLog)};
 }
 
 Kernel Device::kernel(const cl::Program& program, const std::string& name, std::size_t wanted_group_size) const {
