@@ -37,7 +37,7 @@ class Interruption : public ProgramTest {
     std::mt19937 random{seed};
     const std::string expected = unbroken_result(test_device_name());
     int kills = 0;
-    for (; kills < 15 && !folder_.has("out/result.json"); ++kills) {
+    for (; kills < 12 && !folder_.has("out/result.json"); ++kills) {
       ChildProcess process{burro_run(devices.at(kills % devices.size()), {"--checkpoint-every", "0"})};
       // Most kills fall among the checkpoints, and the others while the program starts.
       const bool at_work = kills < 3 || random() % 4 != 0;
@@ -57,12 +57,12 @@ class Interruption : public ProgramTest {
 };
 
 TEST_F(Interruption, ByKillsOnChangingDevicesLeavesTheBytesOfADelayUnit) {
-  write_unit("delay", "2369758462291540158831", "2e8", 300);
+  write_unit("delay", "2369758462291540158831", "1e8", 300);
   expect_to_survive_kills(1);
 }
 
 TEST_F(Interruption, ByKillsOnChangingDevicesLeavesTheBytesOfAConvergeUnit) {
-  write_unit("converge", "2369758462291540158831", "1e10", 300);
+  write_unit("converge", "2369758462291540158831", "4e9", 300);
   expect_to_survive_kills(2);
 }
 

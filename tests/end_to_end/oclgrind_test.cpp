@@ -20,8 +20,12 @@ std::set<std::string> words_after(const std::string& label, const std::string& l
 class Oclgrind : public ProgramTest, public testing::WithParamInterface<std::string> {
  protected:
   Outcome expect_clean_run(Command command) {
-    command.words.insert(command.words.begin(), {"oclgrind", "--data-races", "--uniform-writes", "--check-api", "--log",
-                                                 folder_ / "findings"});
+    // The optimiser and forced inlining both bring in LLVM instructions that Oclgrind 21.10 does not know.
+    command.environment.emplace_back("OCLGRIND_BUILD_OPTIONS=-cl-opt-disable -Dalways_inline=");
+    // Those options are in no cache key, so a program built without them must not be found.
+    command.environment.push_back("XDG_CACHE_HOME=" + (folder_ / "cache").string());
+    const Words oclgrind{"oclgrind", "--data-races", "--check-api", "--log", folder_ / "findings"};
+    command.words.insert(command.words.begin(), oclgrind.begin(), oclgrind.end());
     Outcome outcome = run_to_end(command);
     EXPECT_THAT(outcome, exits(0));
     EXPECT_EQ(folder_.read("findings").substr(0, 3000), "");

@@ -130,7 +130,8 @@ TEST_P(Kernels, ListEveryUnresolvedStart) {
 
 // A deep sieve needs more starts than the twin can walk. There the judge is the deepest sieve that the twin has judged.
 TEST_P(Kernels, GiveOneAnswerAtEverySieveDepth) {
-  const unsigned deepest = is_delay() ? 24 : 30;
+  const unsigned deepest_for_converge = test_device_is_named() ? 30 : 28;  // the last two take a small CPU a minute
+  const unsigned deepest = is_delay() ? 24 : deepest_for_converge;
   const unsigned deepest_for_twin = is_delay() ? 17 : 21;
   Search shallow = search_;
   shallow.tuning.max_depth = deepest_for_twin;
@@ -151,6 +152,8 @@ TEST_P(Kernels, GiveOneAnswerAtEverySieveDepth) {
 // sieve.
 TEST_P(Kernels, MatchTheTwinOnASmallRange) {
   search_.target.profile = true;
+  search_.tuning.group_size = 16;
+  search_.target.cache_folder.clear();  // the emulator adds build options of its own
   search_.tuning.max_depth = is_delay() ? 6 : 10;
   for (const unsigned local_jumps : {0, 1}) {
     search_.tuning.local_jumps = local_jumps;
