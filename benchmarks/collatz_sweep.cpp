@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "support/sha256.h"
+#include "support/system.h"
 #include "support/text.h"
 #include "worker/collatz/job.h"
 #include "worker/target_choice.h"
@@ -23,6 +24,8 @@ Tuning varied(Tuning tuning, const std::string& variant) {
   const std::map<std::string, unsigned Tuning::*> fields{
       {"group_size", &Tuning::group_size},
       {"local_jumps", &Tuning::local_jumps},
+      {"lanes", &Tuning::lanes},
+      {"unroll", &Tuning::unroll},
       {"round", &Tuning::round},
       {"blocks_per_item", &Tuning::blocks_per_item},
       {"first_jumps", &Tuning::first_jumps},
@@ -35,6 +38,8 @@ Tuning varied(Tuning tuning, const std::string& variant) {
       {"growth_percent", &Tuning::growth_percent},
       {"first_shrink", &Tuning::first_shrink},
       {"second_shrink", &Tuning::second_shrink},
+      {"later_jumps", &Tuning::later_jumps},
+      {"later_shrink", &Tuning::later_shrink},
       {"lookahead_gap", &Tuning::lookahead_gap},
   };
   std::istringstream settings{variant};
@@ -51,11 +56,12 @@ std::string time_variant(const CollatzUnit& unit, const Target& target, const st
   const Stopwatch whole;
   while (job.progress().fraction() < 0.25) job.advance({});
   const Stopwatch rest;
+  const Seconds cpu_before = system::cpu_time();
   const Progress warm = job.progress();
   while (!job.is_finished()) job.advance(Seconds{1});
-  const double rate = (warm.total - warm.done) / rest.elapsed().count();
-  fmt::print("{:>9}/s after the first quarter, {:.3f} s in all: {}\n", format_magnitude(rate), whole.elapsed().count(),
-             variant);
+  const auto rate = [&](Seconds time) { return format_magnitude((warm.total - warm.done) / time.count()); };
+  fmt::print("{:>9}/s ({} per CPU second) after the first quarter, {:.3f} s in all: {}\n", rate(rest.elapsed()),
+             rate(system::cpu_time() - cpu_before), whole.elapsed().count(), variant);
   std::cout.flush();
   return sha256(job.answer().dump());
 }

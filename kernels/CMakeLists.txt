@@ -1,6 +1,6 @@
 set(kernel_files
     collatz/layout.h collatz/jump.cl collatz/outbox.cl
-    collatz/delay_score.cl collatz/delay_sift.cl collatz/delay_finish.cl
+    collatz/delay_score.cl collatz/delay_walk.cl collatz/delay_sift.cl collatz/delay_finish.cl
     collatz/converge_sieve.cl collatz/converge_sift.cl collatz/converge_finish.cl)
 set(embedder ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
 add_custom_command(

@@ -124,8 +124,9 @@ class ConvergeSearcher final : public DeviceSearcher {
   PendingPiece launch(const Piece& piece, const Bars& bars) override {
     if (piece.first < int{kSmallestSiftedStart}) return search_on_host(task_, piece);
     const Quarry quarry{piece, bars};
-    unsigned depth = depth_for(piece);
-    while (depth > 0 && hidden_height(depth, depth + lookahead_steps(depth)) > quarry.bar) depth = shallower(depth);
+    unsigned depth = tuning_.depth_for(piece.count);
+    while (depth > 0 && hidden_height(depth, depth + lookahead_steps(depth)) > quarry.bar)
+      depth = tuning_.shallower(depth);
     if (!sieves_.contains(depth)) sieves_.emplace(depth, build_sieve(depth));
     const Sieve& sieve = sieves_.at(depth);
     const ConvergePlan plan = plan_with(sieve, piece, depth, quarry.bar);

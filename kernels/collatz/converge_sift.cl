@@ -7,7 +7,8 @@
 // Requires    The bar lies above every height that the sieve and the look-ahead can hide.
 // Invariants  Each start that counts either falls below itself without passing the bar, or is deferred, once.
 //             Nothing here can overflow, and nothing depends on how wide the starts are.
-// Defines     BLOCKS_PER_ITEM <= 65536. ROUND: starts of a work-item between barriers. MAX_GROUP_SIZE.
+// Defines     BLOCKS_PER_ITEM <= 65536. ROUND <= 32: starts of a work-item between barriers. UNROLL: of their loop.
+//             MAX_GROUP_SIZE <= 1024.
 // CPU twin    measure(Goal::kConverge, ...)
 
 #define FIRST_LIMBS LIMBS_FOR(FIRST_JUMPS* kJumpSteps)
@@ -82,9 +83,11 @@ kernel void sift_paths(global const ConvergePlan* restrict plan, global const ui
                        global ulong* restrict queue, global Outbox* restrict outbox) {
   LOAD_JUMP_TABLE(jumps, jump_table);
   local Residue group_residues[MAX_GROUP_SIZE];
-  local uint unsettled[MAX_GROUP_SIZE * ROUND];  // work-item << 16 | block
-  local uint unsettled_count;                    // over all rounds
+  local ushort blocks[ROUND * MAX_GROUP_SIZE];     // of this round: turn * MAX_GROUP_SIZE + work-item
+  local ushort unsettled[ROUND * MAX_GROUP_SIZE];  // places in `blocks`
+  local uint unsettled_count;                      // over all rounds
   local uint finished_items;
+  local Backlog backlog;
 
   const uint item = get_local_id(0);
   const uint group_size = get_local_size(0);
@@ -97,7 +100,7 @@ kernel void sift_paths(global const ConvergePlan* restrict plan, global const ui
   Residue residue = {0, 0, 0, depth};
   if (index < plan->plan.residue_count) residue = residues[index];
   group_residues[item] = residue;
-  if (item == 0) unsettled_count = finished_items = 0;
+  if (item == 0) unsettled_count = finished_items = backlog.count = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
   Cursor cursor = open_cursor(residue, first_block, plan, lookahead);
@@ -109,22 +112,24 @@ kernel void sift_paths(global const ConvergePlan* restrict plan, global const ui
   uint handled = 0;
   bool all_finished;
   do {
-    for (uint turn = 0; turn < ROUND && !finished; ++turn) {
-      while (cursor.bits == 0 && has_words(&cursor)) take_word(&cursor);
-      if (cursor.bits == 0) {
-        finished = true;
-        atomic_inc(&finished_items);
-        break;
-      }
-      const uint bit = 31 - clz(cursor.bits);
-      cursor.bits ^= 1u << bit;
-      const uint block = cursor.block + bit;
+    uint misses = 0;
+#pragma unroll UNROLL
+    for (uint turn = 0; turn < ROUND; ++turn) {
+      // At most one word a turn: the work-items that run in step with this one would all wait for a second.
+      if (cursor.bits == 0 && has_words(&cursor)) take_word(&cursor);
+      if (cursor.bits == 0) continue;
+      const uint block = cursor.block + take_bit(&cursor.bits);
       uint x[LIMBS];
       FOR_EACH_LIMB(i, FIRST_LIMBS) x[i] = first[i];
       add(x, FIRST_LIMBS, stride * block);
-      if (!settles(x, FIRST_JUMPS, height, ceiling, jumps)) {
-        unsettled[atomic_inc(&unsettled_count) - handled] = item << 16 | block;
-      }
+      blocks[turn * MAX_GROUP_SIZE + item] = block;
+      misses |= (uint)!settles(x, FIRST_JUMPS, height, ceiling, jumps) << turn;
+    }
+    uint position = atomic_add(&unsettled_count, popcount(misses)) - handled;
+    while (misses != 0) unsettled[position++] = take_bit(&misses) * MAX_GROUP_SIZE + item;
+    if (!finished && cursor.bits == 0 && !has_words(&cursor)) {
+      finished = true;
+      atomic_inc(&finished_items);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -132,14 +137,15 @@ kernel void sift_paths(global const ConvergePlan* restrict plan, global const ui
     const uint waiting = unsettled_count - handled;
     handled += waiting;
     for (uint i = item; i < waiting; i += group_size) {
-      const Residue other = group_residues[unsettled[i] >> 16];
-      const uint block = first_block + (unsettled[i] & 0xffff);
+      const Residue other = group_residues[unsettled[i] % MAX_GROUP_SIZE];
+      const uint block = first_block + blocks[unsettled[i]];
       uint x[LIMBS];
       load_after_sieve(x, LIMBS, &plan->plan, other, block);
       if (!settles(x, SECOND_JUMPS, height_after_sieve(other, depth), ceiling, jumps)) {
-        defer(queue, outbox, &plan->plan, ((ulong)block << depth) + other.offset, 1);
+        defer(((ulong)block << depth) + other.offset, 1, &backlog, queue, outbox, &plan->plan);
       }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   } while (!all_finished);
+  queue_backlog(&backlog, queue, outbox, &plan->plan);
 }

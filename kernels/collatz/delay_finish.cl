@@ -1,77 +1,99 @@
-// Delays by walking whole paths exactly: for the windows, and for the starts that missed them.
+// Delays by walking paths exactly: for the windows, and for the starts that the sift deferred.
 //
+// Maths       A path is walked from stage to stage until it lands in a window, and past the last until it is small.
+//             So the stages are filled last first, and only the last, which is tiny, takes whole paths as a rule.
 // Invariants  No value wraps. A path that outgrows LIMBS limbs or max_jumps jumps has no delay here.
 // CPU twin    measure(Goal::kDelay, ...)
 
-// Below 2^56, a value and its next jump both fit two limbs.
-INLINE bool is_wide(const uint* x) {
-  uint high = x[1] >> 24;
-  FOR_EACH_LIMB(i, LIMBS) high |= i >= 2 ? x[i] : 0;
-  return high != 0;
+typedef struct {
+  uint x[LIMBS];
+  int steps;  // since its start
+  uint odd_steps;
+} Path;
+
+INLINE bool is_below(const uint* x, uint limit) {
+  uint high = 0;
+  FOR_EACH_LIMB(i, LIMBS) high |= i > 0 ? x[i] : 0;
+  return high == 0 && x[0] < limit;
 }
 
-INLINE bool is_small(const uint* x) { return x[1] == 0 && x[0] < kSmallValues; }
-
-// Consumes x. Jumps begin at kSmallValues >= 2^12 or above, so none passes through 1.
-INLINE uint delay_of(uint* x, JumpTable jumps, global const ushort* small_delays, uint max_jumps) {
-  uint jump_count = 0;
-  uint odd_steps = 0;
-  while (jump_count < max_jumps) {
-    for (; is_wide(x) && jump_count < max_jumps; ++jump_count) {
-      const uint entry = jump_entry(x, jumps);
-      if (jump(x, LIMBS, entry, true) != 0) return kUnknownDelay;
-      odd_steps += odd_steps_of(entry);
-    }
-    for (; x[1] >> 24 == 0 && !is_small(x) && jump_count < max_jumps; ++jump_count) {
-      const uint entry = jump_entry(x, jumps);
-      jump(x, 2, entry, true);
-      odd_steps += odd_steps_of(entry);
-    }
-    if (is_small(x) && jump_count < max_jumps) return jump_count * kJumpSteps + odd_steps + small_delays[x[0]];
+// Where in the table of delays a path is that has just taken the steps of `stage`.
+INLINE uint window_entry(const Path* path, uint stage, global const Windows* windows) {
+  const uint slot = window_slot(windows, stage, path->odd_steps);
+  uint place[LIMBS];
+  uint borrow = 0;
+  FOR_EACH_LIMB(i, LIMBS) {
+    const ulong difference = (ulong)path->x[i] - windows->bases[slot][i] - borrow;
+    place[i] = (uint)difference;
+    borrow = (uint)(difference >> 63);
   }
-  return kUnknownDelay;
+  const uint first = windows->firsts[slot];
+  return is_below(place, windows->ends[slot] - first) ? first + place[0] : kNoEntry;
 }
 
-// delays[i] becomes the delay of any start of the piece that lands on entry i of the windows.
-kernel void fill_windows(global const DelayPlan* restrict plan, global const uint* restrict jump_table,
-                         global const ushort* restrict small_delays, global ushort* restrict delays) {
+// The delay of the path's start. Jumps begin at kSmallValues >= 2^12 or above, so none passes through 1.
+INLINE uint delay_of(Path* path, uint next_stage, global const DelayPlan* plan, JumpTable jumps,
+                     global const ushort* small_delays, global const ushort* delays) {
+  const int step_limit = plan->plan.max_jumps * kJumpSteps;
+  for (uint stage = next_stage;; ++stage) {
+    const int stop = stage < kStages ? (int)plan->windows.steps[stage] : step_limit;
+    for (; path->steps < stop; path->steps += kJumpSteps) {
+      if (is_below(path->x, kSmallValues)) return path->steps + path->odd_steps + small_delays[path->x[0]];
+      const uint entry = jump_entry(path->x, jumps);
+      if (jump(path->x, LIMBS, entry, true) != 0) return kUnknownDelay;
+      path->odd_steps += odd_steps_of(entry);
+    }
+    if (stage == kStages) return kUnknownDelay;
+    const uint entry = window_entry(path, stage, &plan->windows);
+    if (entry != kNoEntry) return delays[entry];
+  }
+}
+
+// Each entry of the stage's windows becomes the delay of any start of the piece that lands on it.
+kernel void fill_windows(uint stage, global const DelayPlan* restrict plan, global const uint* restrict jump_table,
+                         global const ushort* restrict small_delays, global ushort* delays) {
   LOAD_JUMP_TABLE(jumps, jump_table);
   barrier(CLK_LOCAL_MEM_FENCE);
   global const Windows* windows = &plan->windows;
-  uint slot = 0;
-  for (uint entry = get_global_id(0); entry < windows->entry_count; entry += get_global_size(0)) {
-    while (entry - windows->windows[slot].first_entry >= windows->windows[slot].size) ++slot;
-    uint x[LIMBS];
-    load(x, LIMBS, windows->bases[slot], entry - windows->windows[slot].first_entry);
-    // A path that is at 1 or 2 by now may have gone round them, and has then taken fewer steps than it seems.
-    const bool in_cycle = !is_wide(x) && x[1] == 0 && x[0] <= 2;
-    const uint rest = in_cycle ? kUnknownDelay : delay_of(x, jumps, small_delays, plan->plan.max_jumps);
-    delays[entry] = min(windows->steps_taken[slot] + rest, (uint)kUnknownDelay);
+  if (get_global_id(0) == 0) delays[kNoEntry] = kUnknownDelay;
+  uint slot = stage * kWindowsPerStage;
+  for (uint entry = windows->stage_firsts[stage] + get_global_id(0); entry < windows->stage_firsts[stage + 1];
+       entry += get_global_size(0)) {
+    while (entry >= windows->ends[slot]) ++slot;
+    Path path;
+    load(path.x, LIMBS, windows->bases[slot], entry - windows->firsts[slot]);
+    path.steps = windows->steps[stage];
+    path.odd_steps = windows->most_odd_steps[stage] - slot % kWindowsPerStage;
+    // A sifted path that is at 1 or 2 by now may have gone round them, and has then taken fewer steps than it seems.
+    const bool in_cycle = is_below(path.x, 3);
+    const uint delay = in_cycle ? kUnknownDelay : delay_of(&path, stage + 1, plan, jumps, small_delays, delays);
+    delays[entry] = min(delay, (uint)kUnknownDelay);
   }
 }
 
 kernel void finish_delays(global const DelayPlan* restrict plan, global const uint* restrict jump_table,
-                          global const ushort* restrict small_delays, global const ulong* restrict queue,
-                          global Outbox* restrict outbox) {
+                          global const ushort* restrict small_delays, global const ushort* restrict delays,
+                          global const ulong* restrict queue, global Outbox* restrict outbox) {
   LOAD_JUMP_TABLE(jumps, jump_table);
   local GroupScore group_score;
   clear_group_score(&group_score);
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  Score score = {0, -1, 0};
+  Score score = {0, 0};
   const uint count = deferred_count(outbox, &plan->plan);
   for (uint i = get_global_id(0); i < count; i += get_global_size(0)) {
     const uint offset = (uint)deferred_offset(queue[i]);
     const uint weight = deferred_weight(queue[i]);
-    uint x[LIMBS];
-    load(x, LIMBS, plan->plan.origin, offset);
-    const uint delay = delay_of(x, jumps, small_delays, plan->plan.max_jumps);
+    Path path;
+    load(path.x, LIMBS, plan->run_up_origin, (ulong)offset << plan->run_up);
+    path.steps = -(int)plan->run_up;
+    path.odd_steps = 0;
+    const uint delay = delay_of(&path, 0, plan, jumps, small_delays, delays);
     if (delay > plan->longest_delay) {
       report(outbox, offset, kUnfinished, weight);
       continue;
     }
-    score.total += delay * weight;
-    consider(&score, delay, offset);
+    count_start(&score, true, delay, offset, weight);
     if ((int)delay > plan->plan.bar) report(outbox, offset, delay, weight);
   }
   publish(score, &group_score, plan, outbox);

@@ -1,9 +1,15 @@
-// Sums delays and finds the best: first in each work-item, then in its group, then in the outbox.
+// What the delay kernels share. They sum delays and find the best first in each work-item, then in its group, then in
+// the outbox.
+
+// The window for a path that has taken the steps of `stage`.
+INLINE uint window_slot(global const Windows* windows, uint stage, uint odd_steps) {
+  const uint shortfall = windows->most_odd_steps[stage] - odd_steps;
+  return stage * kWindowsPerStage + min(shortfall, (uint)kWindowsPerStage - 1);
+}
 
 typedef struct {
   ulong total;
-  int best;  // -1 until there is one
-  uint best_offset;
+  ulong best;  // a rank; 0 until there is one
 } Score;
 
 typedef struct {
@@ -12,11 +18,13 @@ typedef struct {
   uint best_offset;
 } GroupScore;
 
-INLINE void consider(Score* score, int delay, uint offset) {
-  if (delay > score->best || (delay == score->best && offset < score->best_offset)) {
-    score->best = delay;
-    score->best_offset = offset;
-  }
+// Longer delays rank higher, and among equal ones the smaller start. No start has the offset 2^32 - 1.
+INLINE ulong rank_of(uint delay, uint offset) { return (ulong)delay << 32 | ~offset; }
+
+INLINE void count_start(Score* score, bool counts, uint delay, uint offset, uint weight) {
+  const ulong rank = counts ? rank_of(delay, offset) : 0;
+  score->total += counts ? delay * weight : 0;
+  score->best = rank > score->best ? rank : score->best;
 }
 
 // Takes effect at the next barrier.
@@ -38,12 +46,13 @@ INLINE void clear_group_score(local GroupScore* group) {
 // Every work-item of the group must call this. The group reports its best unless another has already done better,
 // judged by delay and then by the top bits of the offset. The piece's best therefore always gets through.
 INLINE void publish(Score score, local GroupScore* group, global const DelayPlan* plan, global Outbox* outbox) {
-  if (score.best >= 0) {
+  const int best_delay = (int)(score.best >> 32);
+  if (score.best != 0) {
     ATOMIC_ADD_64(group->total, score.total);
-    atomic_max(&group->best, score.best);
+    atomic_max(&group->best, best_delay);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (score.best == group->best) atomic_min(&group->best_offset, score.best_offset);
+  if (best_delay == group->best) atomic_min(&group->best_offset, ~(uint)score.best);
   barrier(CLK_LOCAL_MEM_FENCE);
   if (get_local_id(0) == 0 && group->best >= 0) {
     const ulong total = upsample(group->total[1], group->total[0]);

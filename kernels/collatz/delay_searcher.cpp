@@ -1,6 +1,7 @@
 // The goal `delay` on a device: fill_windows, sift_delays, then finish_delays.
 #include <algorithm>
 #include <bit>
+#include <future>
 
 #include "kernels/collatz/delay_windows.h"
 #include "kernels/collatz/device_searcher.h"
@@ -34,12 +35,20 @@ std::vector<u64> class_members(const Report& report, unsigned depth) {
   return members;
 }
 
+// The sift keeps the low bits that its jumps and a window's place need or, if that is less, whole values.
+unsigned sifted_bits(const Task& task, const Tuning& tuning) {
+  constexpr unsigned kHeadroom = 16;  // few paths rise further, and the sieve's steps cannot
+  static_assert(power_of_three(kMaxDelayDepth) < u64{1} << (kMaxDelayDepth + kHeadroom));
+  return std::clamp(bit_length(task.stop) + kHeadroom, 96U, tuning.second_jumps * kJumpSteps + 64);
+}
+
 class DelaySearcher final : public DeviceSearcher {
  public:
-  DelaySearcher(const Task& task, const Target& target, const Tuning& tuning)
+  DelaySearcher(const Task& task, const Target& target, const Tuning& tuning, std::future<std::vector<Residue>> deepest)
       : DeviceSearcher{task, target, tuning, sizeof(DelayPlan)},
-        sift_{build_sift({"collatz/delay_score.cl", "collatz/delay_sift.cl"}, "sift_delays",
-                         tuning.second_jumps * kJumpSteps + 64)},
+        deepest_classes_{std::move(deepest)},
+        sift_{build_sift({"collatz/delay_score.cl", "collatz/delay_walk.cl", "collatz/delay_sift.cl"}, "sift_delays",
+                         sifted_bits(task, tuning))},
         small_delays_{device_.upload(small_delays(), "the delays of small values")},
         window_delays_{device_.allocate(most_window_entries(longest_piece(), tuning) * sizeof(u16), "windows")} {
     const cl::Program exact = build_exact({"collatz/delay_score.cl", "collatz/delay_finish.cl"});
@@ -56,31 +65,36 @@ class DelaySearcher final : public DeviceSearcher {
   const Sieve& sieve(unsigned depth) {
     Sieve& entry = sieves_[depth];
     if (entry.count == 0) {
-      const std::vector<Residue> classes = merged_classes(depth);
+      const bool is_deepest = depth == tuning_.depth_for(task_.longest_piece);
+      const std::vector<Residue> classes = is_deepest ? deepest_classes_.get() : merged_classes(depth);
       entry = {device_.upload(classes, "the sieve"), static_cast<u32>(classes.size())};
     }
     return entry;
   }
 
   PendingPiece launch(const Piece& piece, const Bars& bars) override {
-    const unsigned depth = depth_for(piece);
+    const unsigned depth = tuning_.depth_for(piece.count);
     const Sieve& classes = sieve(depth);
     DelayPlan plan{.windows = plan_windows(piece, depth, tuning_), .plan = plan_for(piece, depth)};
     divide_into_blocks(plan, piece);
     plan.plan.residue_count = classes.count;
     plan.longest_delay = std::min<u32>(task_.step_limit, kUnknownDelay - 1);
     plan.plan.bar = bars.range ? static_cast<int>(std::min<u64>(low_64_bits(*bars.range), plan.longest_delay)) : -1;
+    plan.run_up = (kJumpSteps - depth % kJumpSteps) % kJumpSteps;
+    to_limbs((piece.first - plan.plan.begin) << plan.run_up, plan.run_up_origin);
     plan.position_shift = static_cast<u32>(std::bit_width(plan.plan.end >> 16));
 
     const std::size_t chunks = (plan.block_count + tuning_.blocks_per_item - 1) / tuning_.blocks_per_item;
     const std::size_t sift_groups =
         sift_.groups_for(plan.head_count + plan.tail_count) + chunks * sift_.groups_for(classes.count);
     const auto queue_kernels = [&] {
-      device_.launch(fill_, groups_to_walk(fill_, plan.windows.entry_count), plan_, jumps_, small_delays_,
-                     window_delays_);
+      for (u32 stage = kStages; stage-- > 0;) {
+        const u32 entries = plan.windows.stage_firsts[stage + 1] - plan.windows.stage_firsts[stage];
+        device_.launch(fill_, groups_to_walk(fill_, entries), stage, plan_, jumps_, small_delays_, window_delays_);
+      }
       device_.launch(sift_, sift_groups, plan_, jumps_, classes.residues, window_delays_, queue_, outbox_);
-      device_.launch(finish_, groups_to_walk(finish_, plan.plan.queue_capacity), plan_, jumps_, small_delays_, queue_,
-                     outbox_);
+      device_.launch(finish_, groups_to_walk(finish_, plan.plan.queue_capacity), plan_, jumps_, small_delays_,
+                     window_delays_, queue_, outbox_);
     };
     return round_trip(&plan, plan.plan, queue_kernels,
                       [this, piece, depth, begin = plan.plan.begin](const Counters& counters, auto reports) {
@@ -110,6 +124,7 @@ class DelaySearcher final : public DeviceSearcher {
     return findings;
   }
 
+  std::future<std::vector<Residue>> deepest_classes_;
   opencl::Kernel sift_;
   opencl::Kernel fill_;
   opencl::Kernel finish_;
@@ -121,7 +136,9 @@ class DelaySearcher final : public DeviceSearcher {
 }  // namespace
 
 std::unique_ptr<Searcher> make_delay_searcher(const Task& task, const Target& target, const Tuning& tuning) {
-  return std::make_unique<DelaySearcher>(task, target, tuning);
+  // The deepest sieve is built while the driver starts.
+  return std::make_unique<DelaySearcher>(
+      task, target, tuning, std::async(std::launch::async, merged_classes, tuning.depth_for(task.longest_piece)));
 }
 
 }  // namespace burro::collatz

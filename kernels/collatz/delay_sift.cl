@@ -1,37 +1,13 @@
-// The delays of nearly all starts of a piece, from a fixed number of jumps on their low bits.
+// The delays of nearly all starts of a piece, from the first two stages of windows.
 //
-// Maths       After K steps, c of them odd, a start n has become n 3^c / 2^K + e, with 0 <= e < 1.5^c. For most starts
-//             3^c / 2^K is tiny, so they land in a few short windows whose delays fill_windows has worked out.
-//             A value's low bits give its place in its window: the host only makes windows in which that place is
-//             below 2^32 (first stage) or 2^64 (second stage), however large e is.
-// Stages      A start that misses the first windows is taken up again, with more jumps, by whichever work-item of the
-//             group is free. One that misses again, or beats the bar, is deferred to finish_delays.
+// Stages      Each work-item takes a class of merged residues through the first stage, block after block. A start that
+//             misses those windows is taken up again, with more jumps, by whichever work-item of the group is free.
+//             One that misses again, or beats the bar, is deferred to finish_delays.
 // Invariants  Each start of the piece is either added to the total or deferred, once, through its class's smallest
-//             member. Nothing here can overflow, and nothing depends on how wide the starts are.
-// Defines     FIRST_JUMPS, SECOND_JUMPS: of each stage. BLOCKS_PER_ITEM <= 65536. ROUND <= 32: blocks between barriers.
+//             member.
+// Defines     BLOCKS_PER_ITEM. ROUND <= 32, a multiple of LANES: blocks between barriers. UNROLL: of their loop.
 //             MAX_GROUP_SIZE <= 1024.
 // CPU twin    measure(Goal::kDelay, ...)
-
-#define FIRST_LIMBS LIMBS_FOR(FIRST_JUMPS* kJumpSteps + 32)
-
-// Consumes x, the low bits of a value after the sieve. Returns the delay of its start, or kUnknownDelay.
-INLINE uint look_up(uint* x, int stage, uint odd_steps, JumpTable jumps, global const Windows* windows,
-                    global const ushort* delays) {
-  const int jump_count = stage == 0 ? FIRST_JUMPS : SECOND_JUMPS;
-  const int place_bits = stage == 0 ? 32 : 64;
-  uint shortfall = (windows->most_odd_steps[stage] - odd_steps) << kOddShift;
-#pragma unroll
-  for (int j = 0; j < SECOND_JUMPS; ++j) {
-    if (j >= jump_count) continue;
-    const uint entry = jump_entry(x, jumps);
-    jump(x, LIMBS_FOR((jump_count - j) * kJumpSteps + place_bits), entry, false);
-    shortfall -= entry & kOddMask;
-  }
-  const uint slot = stage * kWindowsPerStage + min(shortfall >> kOddShift, (uint)kWindowsPerStage - 1);
-  const uint4 window = ((global const uint4*)windows->windows)[slot];  // a Window, in one load
-  const ulong place = stage == 0 ? x[0] - window.x : upsample(x[1], x[0]) - upsample(window.y, window.x);
-  return place < window.z ? delays[window.w + (uint)place] : kUnknownDelay;
-}
 
 // A start outside the whole blocks, as a class of its own in block 0.
 INLINE Residue lone_start(uint index, global const DelayPlan* plan) {
@@ -44,6 +20,93 @@ INLINE Residue lone_start(uint index, global const DelayPlan* plan) {
   return residue;
 }
 
+// What a work-item knows of its residue.
+typedef struct {
+  Residue residue;
+  uint first[LIMBS];  // its value after the sieve, in the group's first block
+  ulong stride;       // from block to block
+} Class;
+
+// The first stage, for `count` blocks from `done`. Returns a bit for each that missed.
+INLINE uint sift_own_blocks(const Class* own, uint first_block, uint done, uint count, Score* score, JumpTable jumps,
+                            global const DelayPlan* plan, global const ushort* delays) {
+  const uint bar = max(plan->plan.bar, 0);
+  uint misses = 0;
+  uint total = 0;
+  uint best = 0;  // delay, then how early its block is
+#pragma unroll UNROLL
+  for (uint turn = 0; turn < count; turn += LANES) {
+    Paths paths;
+    FOR_EACH_LANE(lane) {
+      uint x[LIMBS];
+      FOR_EACH_LIMB(i, FIRST_LIMBS) x[i] = own->first[i];
+      add(x, FIRST_LIMBS, own->stride * (done + turn + lane));
+      set_path(&paths, lane, x, FIRST_LIMBS, own->residue.odd_steps);
+    }
+    walk(&paths, 0, jumps);
+    FOR_EACH_LANE(lane) {
+      const uint block = turn + lane;
+      const uint delay = look_up(&paths, lane, 0, &plan->windows, delays);
+      const uint kept = IS_BELOW(block, count) && delay <= bar ? delay : 0;
+      misses |= IS_BELOW(block, count) && delay > bar ? 1u << block : 0;
+      total += kept;
+      const uint key = kept * 32 + (31 - block);
+      best = key > best ? key : best;
+    }
+  }
+  if (total != 0) {
+    const uint best_block = first_block + done + 31 - best % 32;
+    score->total += (ulong)total * own->residue.weight;
+    score->best = max(score->best, rank_of(best / 32, (best_block << plan->plan.depth) + own->residue.offset));
+  }
+  return misses;
+}
+
+// Where in the list of missed starts a work-item's nth share is.
+INLINE uint share_index(uint turn, uint lane) { return get_local_id(0) * LANES + turn * get_local_size(0) + lane; }
+
+// The second stage, for this work-item's share of the `count` starts that missed the first.
+INLINE void sift_missed(local const ushort* missed, uint count, local const Residue* residues, uint first_block,
+                        Score* score, JumpTable jumps, global const DelayPlan* plan, global const ushort* delays,
+                        local Backlog* backlog, global ulong* queue, global Outbox* outbox) {
+  const uint bar = max(plan->plan.bar, 0);
+  const uint depth = plan->plan.depth;
+  Score share = {0, 0};
+  uint misses = 0;
+  for (uint turn = 0; share_index(turn, 0) < count; turn += LANES) {
+    const uint first_index = share_index(turn, 0);
+    Paths paths;
+    uint offsets[LANES];
+    uint weights[LANES];
+    FOR_EACH_LANE(lane) {
+      const uint start = missed[IS_BELOW(first_index + lane, count) ? first_index + lane : 0];
+      const Residue residue = residues[start / 32];
+      const uint block = first_block + start % 32;
+      uint x[LIMBS];
+      load_after_sieve(x, LIMBS, &plan->plan, residue, block);
+      set_path(&paths, lane, x, LIMBS, residue.odd_steps);
+      offsets[lane] = (block << depth) + residue.offset;
+      weights[lane] = residue.weight;
+    }
+    walk(&paths, 1, jumps);
+    FOR_EACH_LANE(lane) {
+      const bool real = IS_BELOW(first_index + lane, count);
+      const uint delay = look_up(&paths, lane, 1, &plan->windows, delays);
+      count_start(&share, real && delay <= bar, delay, offsets[lane], weights[lane]);
+      misses |= real && delay > bar ? 1u << (turn + lane) : 0;
+    }
+  }
+  score->total += share.total;
+  score->best = max(score->best, share.best);
+
+  while (misses != 0) {
+    const uint bit = take_bit(&misses);
+    const uint start = missed[share_index(bit - bit % LANES, bit % LANES)];
+    const Residue residue = residues[start / 32];
+    defer(((first_block + start % 32) << depth) + residue.offset, residue.weight, backlog, queue, outbox, &plan->plan);
+  }
+}
+
 // The first groups take lone starts. The others take a residue to each work-item, over up to BLOCKS_PER_ITEM blocks.
 kernel void sift_delays(global const DelayPlan* restrict plan, global const uint* restrict jump_table,
                         global const Residue* restrict residues, global const ushort* restrict delays,
@@ -53,11 +116,10 @@ kernel void sift_delays(global const DelayPlan* restrict plan, global const uint
   local ushort missed[MAX_GROUP_SIZE * ROUND];  // work-item * 32 + block within the round
   local uint missed_count;                      // over all rounds
   local GroupScore group_score;
+  local Backlog backlog;
 
   const uint item = get_local_id(0);
   const uint group_size = get_local_size(0);
-  const uint depth = plan->plan.depth;
-  const uint bar = max(plan->plan.bar, 0);
   const uint lone_count = plan->head_count + plan->tail_count;
   const uint lone_groups = (lone_count + group_size - 1) / group_size;
 
@@ -76,60 +138,29 @@ kernel void sift_delays(global const DelayPlan* restrict plan, global const uint
     block_count = min(plan->block_count - blocks_before, (uint)BLOCKS_PER_ITEM);
   }
   group_residues[item] = residue;
-  if (item == 0) missed_count = 0;
+  if (item == 0) missed_count = backlog.count = 0;
   clear_group_score(&group_score);
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  const ulong stride = plan->plan.powers_of_three[residue.odd_steps];
-  Score score = {0, -1, 0};
-  uint own_total = 0;
-  uint own_best = 0;  // delay, then how early its block is
+  Class own;
+  own.residue = residue;
+  own.stride = plan->plan.powers_of_three[residue.odd_steps];
+  load_after_sieve(own.first, FIRST_LIMBS, &plan->plan, residue, first_block);
+  Score score = {0, 0};
   uint handled = 0;
   for (uint done = 0; done < block_count; done += ROUND) {
     const uint round_size = residue.weight == 0 ? 0 : min(block_count - done, (uint)ROUND);
-    uint next[LIMBS];
-    load_after_sieve(next, FIRST_LIMBS, &plan->plan, residue, first_block + done);
-    uint misses = 0;
-    for (uint block = 0; block < round_size; ++block) {
-      uint x[LIMBS];
-      FOR_EACH_LIMB(i, FIRST_LIMBS) x[i] = next[i];
-      add(next, FIRST_LIMBS, stride);
-      const uint delay = look_up(x, 0, residue.odd_steps, jumps, &plan->windows, delays);
-      const uint kept = delay <= bar ? delay : 0;
-      misses |= (uint)(delay > bar) << block;
-      own_total += kept;
-      own_best = max(own_best, kept << 16 | (0xffff - done - block));
-    }
-    uint position = misses == 0 ? 0 : atomic_add(&missed_count, popcount(misses)) - handled;
-    while (misses != 0) {
-      const uint block = 31 - clz(misses);
-      misses ^= 1u << block;
-      missed[position++] = item * 32 + block;
-    }
+    uint misses = sift_own_blocks(&own, first_block, done, round_size, &score, jumps, plan, delays);
+    uint position = atomic_add(&missed_count, popcount(misses)) - handled;
+    while (misses != 0) missed[position++] = item * 32 + take_bit(&misses);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     const uint waiting = missed_count - handled;
     handled += waiting;
-    for (uint i = item; i < waiting; i += group_size) {
-      const Residue other = group_residues[missed[i] / 32];
-      const uint block = first_block + done + missed[i] % 32;
-      const uint offset = (block << depth) + other.offset;
-      uint x[LIMBS];
-      load_after_sieve(x, LIMBS, &plan->plan, other, block);
-      const uint delay = look_up(x, 1, other.odd_steps, jumps, &plan->windows, delays);
-      if (delay <= bar) {
-        score.total += delay * other.weight;
-        consider(&score, delay, offset);
-      } else {
-        defer(queue, outbox, &plan->plan, offset, other.weight);
-      }
-    }
+    sift_missed(missed, waiting, group_residues, first_block + done, &score, jumps, plan, delays, &backlog, queue,
+                outbox);
     barrier(CLK_LOCAL_MEM_FENCE);
   }
-
-  if (own_total != 0) {
-    score.total += (ulong)own_total * residue.weight;
-    consider(&score, own_best >> 16, ((first_block + 0xffff - (own_best & 0xffff)) << depth) + residue.offset);
-  }
+  queue_backlog(&backlog, queue, outbox, &plan->plan);
   publish(score, &group_score, plan, outbox);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 namespace burro::collatz {
 namespace {
@@ -12,42 +13,54 @@ constexpr double kLog2Of3 = 1.584962500721156;
 struct Stage {
   unsigned jumps;
   unsigned shrink;
-  // A path lands less than 1.5^c beyond its window. With c up to this, that cannot wrap the bits that the stage keeps.
-  unsigned odd_step_limit;
+  // A path lands less than 1.5^c beyond its window. With c up to this, that cannot wrap the bits that the sift keeps.
+  unsigned odd_step_limit = std::numeric_limits<unsigned>::max();
 };
 
-std::array<Stage, 2> stages(const Tuning& tuning) {
-  return {{{tuning.first_jumps, tuning.first_shrink, 54}, {tuning.second_jumps, tuning.second_shrink, 108}}};
+std::array<Stage, kStages> stages(const Tuning& tuning) {
+  const auto later = [&](unsigned count) {
+    return Stage{tuning.second_jumps + count * tuning.later_jumps, tuning.second_shrink + count * tuning.later_shrink};
+  };
+  return {{{tuning.first_jumps, tuning.first_shrink, 54},
+           {tuning.second_jumps, tuning.second_shrink, 108},
+           later(1),
+           later(2),
+           later(3)}};
 }
 
 // The +1s of a path carry it a little past n 3^c / 2^K: further than t with odds near 1 / t. A miss costs time only.
 double slack(std::uint64_t count) { return 1 + std::sqrt(static_cast<double>(count)) / 64; }
 
+void append_window(Windows& windows, unsigned slot, const BigInt& base, u32 size, u32& entry_count) {
+  const u64 origin = low_64_bits(base) - entry_count;
+  to_limbs(base, windows.bases[slot]);
+  windows.origins[0][slot] = static_cast<u32>(origin);
+  windows.origins[1][slot] = static_cast<u32>(origin >> 32);
+  windows.firsts[slot] = entry_count;
+  entry_count += size;
+  windows.ends[slot] = entry_count;
+}
+
 }  // namespace
 
 Windows plan_windows(const Piece& piece, unsigned depth, const Tuning& tuning) {
   Windows windows{};
+  u32 entry_count = kNoEntry + 1;
   for (unsigned index = 0; const Stage& stage : stages(tuning)) {
     const unsigned steps = depth + stage.jumps * kJumpSteps;
     const unsigned most = std::min(stage.odd_step_limit, static_cast<unsigned>((steps - stage.shrink) / kLog2Of3));
-    const unsigned fewest = most - std::min<unsigned>(most, kWindowsPerStage - 2);
+    windows.steps[index] = steps;
     windows.most_odd_steps[index] = most;
-    BigInt scaled_first = piece.first * pow(BigInt{3}, fewest);
-    double length = static_cast<double>(piece.count) * std::exp2(fewest * kLog2Of3 - steps);
-    for (unsigned c = fewest; c <= most; ++c, scaled_first *= 3U, length *= 3) {
-      const unsigned slot = index * kWindowsPerStage + most - c;
-      const BigInt base = scaled_first >> steps;
-      to_limbs(base, windows.bases[slot]);
-      windows.windows[slot].base = low_64_bits(base);
-      windows.windows[slot].size = static_cast<u32>(length + slack(piece.count));
-      windows.steps_taken[slot] = steps + c;
+    windows.stage_firsts[index] = entry_count;
+    BigInt scaled_first = piece.first * pow(BigInt{3}, most);
+    double length = static_cast<double>(piece.count) * std::exp2(most * kLog2Of3 - steps);
+    for (unsigned fewer = 0; fewer <= most && fewer + 1 < kWindowsPerStage; ++fewer, scaled_first /= 3U, length /= 3) {
+      append_window(windows, index * kWindowsPerStage + fewer, scaled_first >> steps,
+                    static_cast<u32>(length + slack(piece.count)), entry_count);
     }
     ++index;
   }
-  for (Window& window : windows.windows) {
-    window.first_entry = windows.entry_count;
-    windows.entry_count += window.size;
-  }
+  windows.stage_firsts[kStages] = entry_count;
   return windows;
 }
 

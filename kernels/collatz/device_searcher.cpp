@@ -14,8 +14,8 @@ namespace {
 
 // A few widths serve all ranges, so that few programs are ever compiled.
 unsigned limbs_for_whole_paths(const Task& task, const Tuning& tuning) {
-  constexpr std::array<unsigned, 6> kWidths{3, 5, 8, 12, 18, kMaxLimbs};
-  constexpr unsigned kSpareBits = 24;
+  constexpr std::array<unsigned, 7> kWidths{3, 4, 6, 9, 13, 18, kMaxLimbs};
+  constexpr unsigned kSpareBits = kJumpSteps;
   const unsigned bits = bit_length(task.stop) * tuning.growth_percent / 100 + kSpareBits;
   return *std::lower_bound(kWidths.begin(), kWidths.end() - 1, (bits + 31) / 32);
 }
@@ -54,6 +54,8 @@ opencl::Kernel DeviceSearcher::build_sift(std::vector<std::string_view> files, c
                                                        {"FIRST_JUMPS", tuning_.first_jumps},
                                                        {"SECOND_JUMPS", tuning_.second_jumps},
                                                        {"ROUND", tuning_.round},
+                                                       {"LANES", tuning_.lanes},
+                                                       {"UNROLL", tuning_.unroll},
                                                        {"BLOCKS_PER_ITEM", tuning_.blocks_per_item},
                                                        {"MAX_GROUP_SIZE", tuning_.group_size}});
   return device_.kernel(program, name, tuning_.group_size);
@@ -63,19 +65,12 @@ cl::Program DeviceSearcher::build_exact(std::vector<std::string_view> files) con
   return build(std::move(files), {{"LIMBS", limbs_for_whole_paths(task_, tuning_)}});
 }
 
-unsigned DeviceSearcher::depth_for(const Piece& piece) const {
-  unsigned depth = tuning_.max_depth;
-  while (depth > 0 && piece.count >> (depth + tuning_.block_bits) == 0) depth = shallower(depth);
-  return depth;
-}
-
-unsigned DeviceSearcher::shallower(unsigned depth) const { return depth - std::min(depth, tuning_.depth_step); }
-
 u32 DeviceSearcher::queue_capacity(std::uint64_t count) const {
-  // A short piece may defer every start. A long one defers few, and is searched again if that proves wrong.
+  // A short piece may defer every start. A long one defers a small share, far below this. It is searched again if that
+  // proves wrong.
   constexpr u64 kAlways = 1 << 16;
-  const unsigned rarity_bits = task_.goal == Goal::kDelay ? 7 : 13;
-  return static_cast<u32>(std::min({count, kAlways + (count >> rarity_bits), u64{1} << tuning_.queue_bits}));
+  const unsigned share_bits = task_.goal == Goal::kDelay ? 4 : 11;
+  return static_cast<u32>(std::min({count, kAlways + (count >> share_bits), u64{1} << tuning_.queue_bits}));
 }
 
 Plan DeviceSearcher::plan_for(const Piece& piece, unsigned depth) const {

@@ -34,9 +34,6 @@ class DeviceSearcher : public Searcher {
                                           unsigned bits) const;
   [[nodiscard]] cl::Program build_exact(std::vector<std::string_view> files) const;
 
-  [[nodiscard]] unsigned depth_for(const Piece& piece) const;
-  [[nodiscard]] unsigned shallower(unsigned depth) const;
-
   // All but the bar and the residue count.
   [[nodiscard]] Plan plan_for(const Piece& piece, unsigned depth) const;
 

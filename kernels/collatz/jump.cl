@@ -15,7 +15,11 @@ typedef local const uint* JumpTable;
   local uint name[kJumpCount];        \
   for (uint i = get_local_id(0); i < kJumpCount; i += get_local_size(0)) name[i] = source[i]
 #else
+#if LANES > 1
+typedef global const volatile uint* JumpTable;  // keeps a vector's loads apart: AMD's CPUs gather them more slowly
+#else
 typedef global const uint* JumpTable;
+#endif
 #define LOAD_JUMP_TABLE(name, source) JumpTable name = source
 #endif
 
@@ -40,12 +44,18 @@ INLINE uint jump(uint* x, int limbs, uint entry, bool exact) {
   return carry >> kJumpSteps;
 }
 
-// x += addend, modulo the limbs.
+INLINE ulong low_64_bits(const uint* x) { return (ulong)x[1] << 32 | x[0]; }
+
+// x += addend, modulo two or more limbs.
 INLINE void add(uint* x, int limbs, ulong addend) {
+  const ulong sum = low_64_bits(x) + addend;
+  x[0] = (uint)sum;
+  x[1] = (uint)(sum >> 32);
+  uint carry = sum < addend;
   FOR_EACH_LIMB(i, limbs) {
-    const ulong sum = (ulong)x[i] + (uint)addend;
-    x[i] = (uint)sum;
-    addend = (addend >> 32) + (sum >> 32);
+    if (i < 2) continue;
+    x[i] += carry;
+    carry = x[i] < carry;
   }
 }
 
@@ -66,4 +76,11 @@ INLINE uint single_step(ulong* x) {
   const uint odd = *x & 1;
   *x = (*x >> 1) + (odd ? *x + 1 : 0);
   return odd;
+}
+
+// Clears the highest bit that is set, and returns its position.
+INLINE uint take_bit(uint* bits) {
+  const uint position = 31 - clz(*bits);
+  *bits ^= 1u << position;
+  return position;
 }

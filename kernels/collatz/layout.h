@@ -38,8 +38,10 @@ enum {
   // Delay
   kSmallValues = 1 << 18,  // their delays are in a table
   kUnknownDelay = 0xffff,
-  kWindowsPerStage = 25,  // the last is always empty, and stands for every c that has no window
-  kWindowCount = 2 * kWindowsPerStage,
+  kNoEntry = 0,           // of the windows' table; it holds kUnknownDelay
+  kStages = 5,            // the sift has the first two
+  kWindowsPerStage = 32,  // the last is always empty, and stands for every c that has no window
+  kWindowCount = kStages * kWindowsPerStage,
 
   // Converge. While a path has not fallen below its start n >= kSmallestSiftedStart, an odd step multiplies it by at
   // most B / 2, where B = 3 + 1 / kSmallestSiftedStart. Its "height" after k steps, c of them odd, is
@@ -77,20 +79,16 @@ typedef struct {
   u32 padding;
 } Plan;
 
-// The values that the piece's starts can have after a stage's steps, if c of them were odd, begin at `base`.
+// A window holds the values that the piece's starts can have after a stage's steps, if c of them were odd. In each
+// stage, c falls by one from each window to the next. They lie end to end in one table of delays, from its entry 1.
 typedef struct {
-  u64 base;  // its low bits
-  u32 size;
-  u32 first_entry;  // in the table of delays
-} Window;
-
-typedef struct {
-  Window windows[kWindowCount];  // in each stage, c falls by one from each to the next
-  u32 bases[kWindowCount][kMaxLimbs];
-  u32 steps_taken[kWindowCount];  // the delay used up on the way to each window
-  u32 most_odd_steps[2];          // c of each stage's first window
-  u32 entry_count;
-  u32 padding;
+  u32 ends[kWindowCount];              // the entry after each window; 0 for an empty one
+  u32 origins[2][kWindowCount];        // the value at entry i is origin + i: its low and high word, modulo 2^64
+  u32 firsts[kWindowCount];            // the entry at which each begins
+  u32 bases[kWindowCount][kMaxLimbs];  // the value there
+  u32 steps[kStages];                  // from the start
+  u32 most_odd_steps[kStages];         // c of each stage's first window
+  u32 stage_firsts[kStages + 1];       // the entry at which each stage begins, and the end of the last
 } Windows;
 
 typedef struct {
@@ -101,6 +99,10 @@ typedef struct {
   u32 block_count;
   u32 head_count;
   u32 tail_count;
+  // A whole path sets out from its start times 2^run_up, so that whole jumps end at every stage.
+  u32 run_up_origin[kMaxLimbs];
+  u32 run_up;
+  u32 padding;
   u32 longest_delay;   // the host judges any start that takes longer
   u32 position_shift;  // offset >> position_shift fits 16 bits
 } DelayPlan;

@@ -3,11 +3,41 @@
 // A queue entry is a start's offset, with its weight above it.
 #define QUEUE_WEIGHT_SHIFT 48
 
-// Leaves a start to the kernel that walks whole paths.
-INLINE void defer(global ulong* queue, global Outbox* outbox, global const Plan* plan, ulong offset, uint weight) {
-  const uint position = atomic_inc(&outbox->counters.queued);
-  if (position < plan->queue_capacity) queue[position] = offset | (ulong)weight << QUEUE_WEIGHT_SHIFT;
+#ifdef MAX_GROUP_SIZE
+// A group gathers the starts that it defers, because a device can only count so fast at one address of global memory.
+#define BACKLOG_CAPACITY (2 * MAX_GROUP_SIZE)
+typedef struct {
+  ulong entries[BACKLOG_CAPACITY];
+  uint count;  // goes on past the capacity
+  uint position;
+} Backlog;
+
+INLINE void put_in_queue(global ulong* queue, uint position, ulong entry, global const Plan* plan) {
+  if (position < plan->queue_capacity) queue[position] = entry;
 }
+
+// Leaves a start to the kernel that walks whole paths.
+INLINE void defer(ulong offset, uint weight, local Backlog* backlog, global ulong* queue, global Outbox* outbox,
+                  global const Plan* plan) {
+  const ulong entry = offset | (ulong)weight << QUEUE_WEIGHT_SHIFT;
+  const uint position = atomic_inc(&backlog->count);
+  if (position < BACKLOG_CAPACITY) {
+    backlog->entries[position] = entry;
+  } else {
+    put_in_queue(queue, atomic_inc(&outbox->counters.queued), entry, plan);
+  }
+}
+
+// Every work-item of the group must call this, after a barrier.
+INLINE void queue_backlog(local Backlog* backlog, global ulong* queue, global Outbox* outbox, global const Plan* plan) {
+  const uint count = min(backlog->count, (uint)BACKLOG_CAPACITY);
+  if (get_local_id(0) == 0 && count != 0) backlog->position = atomic_add(&outbox->counters.queued, count);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint i = get_local_id(0); i < count; i += get_local_size(0)) {
+    put_in_queue(queue, backlog->position + i, backlog->entries[i], plan);
+  }
+}
+#endif
 
 // Nothing, if the queue overflowed: the host will search the piece again.
 INLINE uint deferred_count(global const Outbox* outbox, global const Plan* plan) {

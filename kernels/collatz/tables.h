@@ -13,6 +13,8 @@ constexpr u64 power_of_three(unsigned exponent) {
   return power;
 }
 
+inline constexpr unsigned kMaxDelayDepth = 24;  // beyond it, a class's weight could outgrow its 16 bits
+
 // The residue `offset` after `depth` steps, as a class of its own.
 Residue walk_residue(u32 offset, unsigned depth);
 
@@ -21,7 +23,7 @@ std::vector<u32> jump_table();
 // The delay of every value below kSmallValues.
 std::vector<u16> small_delays();
 
-// One residue for each class of residues modulo 2^depth whose paths have merged after `depth` steps; depth <= 24.
+// One residue for each class of residues modulo 2^depth whose paths have merged after `depth` steps.
 // Sorted by odd steps, most first, then by value: neighbours take equally long, and read neighbouring table entries.
 std::vector<Residue> merged_classes(unsigned depth);
 

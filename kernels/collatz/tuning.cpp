@@ -1,32 +1,58 @@
 #include "kernels/collatz/tuning.h"
 
+#include <algorithm>
+
 namespace burro::collatz {
 namespace {
 
 Tuning tuning_for_gpu(Goal goal) {
   if (goal == Goal::kDelay) return {};
-  return {.round = 8,
-          .blocks_per_item = 2048,
-          .first_jumps = 5,
+  return {.round = 16,
+          .blocks_per_item = 4096,
+          .first_jumps = 6,
           .second_jumps = 13,
           .max_depth = 28,
           .depth_step = 4,
           .block_bits = 8,
-          .piece_bits = 40};
+          .piece_bits = 40,
+          .queue_bits = 23};
+}
+
+// A CPU's launches are a thousand times shorter, and so are the tables that pay for themselves.
+Tuning tuning_for_cpu(Goal goal) {
+  Tuning tuning = tuning_for_gpu(goal);
+  tuning.group_size = 16;
+  tuning.local_jumps = 0;
+  tuning.unroll = 1;
+  if (goal == Goal::kDelay) {
+    tuning.lanes = 16;
+    tuning.max_depth = 20;
+    tuning.piece_bits = 30;
+    tuning.first_shrink = 8;
+  } else {
+    tuning.max_depth = 24;
+  }
+  return tuning;
 }
 
 }  // namespace
 
+unsigned Tuning::depth_for(std::uint64_t count) const {
+  unsigned depth = max_depth;
+  while (depth > 0 && count >> (depth + block_bits) == 0) depth = shallower(depth);
+  return depth;
+}
+
+unsigned Tuning::shallower(unsigned depth) const { return depth - std::min(depth, depth_step); }
+
 Tuning default_tuning(Goal goal, const Target& target) {
-  Tuning tuning = tuning_for_gpu(goal);
-  if (!target.device) return tuning;
+  if (!target.device) return {};
   const opencl::DeviceInfo& device = *target.device;
-  if (device.type != opencl::DeviceType::kGpu) {
-    tuning.group_size = 16;
-    tuning.local_jumps = 0;
-  }
-  // Each of these halves the buffers that it governs. Together they start below 256 MiB.
-  for (std::uint64_t need = 256 << 20; need > device.global_memory / 4 && tuning.queue_bits > 16; need /= 2) {
+  Tuning tuning = device.type == opencl::DeviceType::kGpu ? tuning_for_gpu(goal) : tuning_for_cpu(goal);
+  // The jump table takes 16 KiB of local memory, and each work-item 96 bytes. OpenCL promises 32 KiB.
+  if (device.local_memory < 48 << 10) tuning.group_size = std::min(tuning.group_size, 128U);
+  // Each of these halves the buffers that it governs. Together they start below 320 MiB.
+  for (std::uint64_t need = 320 << 20; need > device.global_memory / 4 && tuning.queue_bits > 16; need /= 2) {
     --tuning.piece_bits;
     --tuning.queue_bits;
     --tuning.max_depth;

@@ -12,10 +12,12 @@ enum class Goal : std::uint8_t { kDelay, kConverge };
 struct Tuning {
   unsigned group_size = 256;  // at most; the device may allow fewer
   unsigned local_jumps = 1;   // 1: keep the jump table in local memory
-  unsigned round = 16;        // starts that a work-item sifts between barriers
+  unsigned round = 32;        // starts that a work-item sifts between barriers
+  unsigned lanes = 1;         // delay: starts that it sifts as one vector; divides `round`
+  unsigned unroll = 4;        // of the loop over a round
   unsigned blocks_per_item = 128;
   unsigned first_jumps = 5;  // of the sift's two stages
-  unsigned second_jumps = 10;
+  unsigned second_jumps = 12;
 
   // A piece of 2^b starts gets a sieve of at most b - block_bits bits: max_depth, less a multiple of depth_step.
   unsigned max_depth = 22;
@@ -23,18 +25,24 @@ struct Tuning {
   unsigned block_bits = 7;
 
   unsigned piece_bits = 32;  // the longest piece
-  unsigned queue_bits = 23;  // the most starts of a piece that may be deferred
+  unsigned queue_bits = 24;  // the most starts of a piece that may be deferred
   unsigned host_piece = 32;  // a piece this short is not worth a launch
 
   // Whole paths get this many bits for every 100 of their start. 3n + 1 on a run of ones takes 159.
   unsigned growth_percent = 160;
 
   // Delay: the largest window of each stage is 2^this times shorter than the piece.
-  unsigned first_shrink = 8;
-  unsigned second_shrink = 10;
+  unsigned first_shrink = 7;
+  unsigned second_shrink = 9;
+  // Each later stage is this many jumps on from the one before, and this many bits shorter.
+  unsigned later_jumps = 7;
+  unsigned later_shrink = 3;
 
   // Converge: the look-ahead is this many steps shorter than the sieve.
-  unsigned lookahead_gap = 4;
+  unsigned lookahead_gap = 2;
+
+  [[nodiscard]] unsigned depth_for(std::uint64_t count) const;
+  [[nodiscard]] unsigned shallower(unsigned depth) const;
 };
 
 // Suits the device's type, and stays within a quarter of its memory.
