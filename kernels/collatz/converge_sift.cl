@@ -53,6 +53,8 @@ INLINE void take_word(Cursor* cursor) {
 
 INLINE bool has_words(const Cursor* cursor) { return cursor->block + 32 < cursor->end_block; }
 
+INLINE bool has_starts(const Cursor* cursor) { return cursor->bits != 0 || has_words(cursor); }
+
 // Blocks are counted from `first_block`.
 INLINE Cursor open_cursor(Residue residue, uint first_block, global const ConvergePlan* plan,
                           global const uint* lookahead) {
@@ -86,7 +88,7 @@ kernel void sift_paths(global const ConvergePlan* restrict plan, global const ui
   local ushort blocks[ROUND * MAX_GROUP_SIZE];     // of this round: turn * MAX_GROUP_SIZE + work-item
   local ushort unsettled[ROUND * MAX_GROUP_SIZE];  // places in `blocks`
   local uint unsettled_count;                      // over all rounds
-  local uint finished_items;
+  local uint rounds_needed;
   local Backlog backlog;
 
   const uint item = get_local_id(0);
@@ -100,7 +102,7 @@ kernel void sift_paths(global const ConvergePlan* restrict plan, global const ui
   Residue residue = {0, 0, 0, depth};
   if (index < plan->plan.residue_count) residue = residues[index];
   group_residues[item] = residue;
-  if (item == 0) unsettled_count = finished_items = backlog.count = 0;
+  if (item == 0) unsettled_count = rounds_needed = backlog.count = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
   Cursor cursor = open_cursor(residue, first_block, plan, lookahead);
@@ -108,13 +110,13 @@ kernel void sift_paths(global const ConvergePlan* restrict plan, global const ui
   const int height = height_after_sieve(residue, depth);
   uint first[LIMBS];
   load_after_sieve(first, FIRST_LIMBS, &plan->plan, residue, first_block);
-  bool finished = false;
   uint handled = 0;
-  bool all_finished;
-  do {
+  for (uint rounds = 0, needed = 1; rounds < needed; ++rounds) {
     uint misses = 0;
+    // With groups of one or two, PoCL 3.1 cannot compile this loop if it is always entered.
+    const uint turns = has_starts(&cursor) ? ROUND : 0;
 #pragma unroll UNROLL
-    for (uint turn = 0; turn < ROUND; ++turn) {
+    for (uint turn = 0; turn < turns; ++turn) {
       // At most one word a turn: the work-items that run in step with this one would all wait for a second.
       if (cursor.bits == 0 && has_words(&cursor)) take_word(&cursor);
       if (cursor.bits == 0) continue;
@@ -127,13 +129,10 @@ kernel void sift_paths(global const ConvergePlan* restrict plan, global const ui
     }
     uint position = atomic_add(&unsettled_count, popcount(misses)) - handled;
     while (misses != 0) unsettled[position++] = take_bit(&misses) * MAX_GROUP_SIZE + item;
-    if (!finished && cursor.bits == 0 && !has_words(&cursor)) {
-      finished = true;
-      atomic_inc(&finished_items);
-    }
+    if (has_starts(&cursor)) atomic_max(&rounds_needed, rounds + 2);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    all_finished = finished_items == group_size;
+    needed = rounds_needed;
     const uint waiting = unsettled_count - handled;
     handled += waiting;
     for (uint i = item; i < waiting; i += group_size) {
@@ -146,6 +145,6 @@ kernel void sift_paths(global const ConvergePlan* restrict plan, global const ui
       }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-  } while (!all_finished);
+  }
   queue_backlog(&backlog, queue, outbox, &plan->plan);
 }
