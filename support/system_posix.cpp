@@ -65,10 +65,15 @@ void sync_folder(const std::filesystem::path& path) {
 FolderLock::FolderLock(const std::filesystem::path& folder)
     : descriptor_{open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)} {
   if (descriptor_ < 0) throw DiskError{"open", folder, std::generic_category().message(errno)};
+  // A killed run keeps its lock until the driver has let go of the device, which takes a moment.
+  constexpr Seconds kPatience{1};
   // Any other failure means a file system without locks, which is no reason to refuse the work.
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    close(descriptor_);
-    throw InputError{fmt::format("another run is using {}; wait for it, or choose another folder", folder.string())};
+  for (const Stopwatch waited; flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;) {
+    if (waited.elapsed() > kPatience) {
+      close(descriptor_);
+      throw InputError{fmt::format("another run is using {}; wait for it, or choose another folder", folder.string())};
+    }
+    std::this_thread::sleep_for(kPatience / 50);
   }
 }
 
