@@ -7,6 +7,9 @@
 
 namespace burro {
 
+inline constexpr int kBadInputStatus = 2;  // the exit status for an InputError
+inline constexpr int kTroubleStatus = 3;   // for any other
+
 // The unit, an option or the output folder is wrong; trying again will not help.
 struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -31,6 +34,11 @@ struct DiskError : std::runtime_error {
 // An OpenCL device is missing, failed, or computed wrongly.
 struct DeviceError : std::runtime_error {
   using std::runtime_error::runtime_error;
+};
+
+// The device is there, but trying again is unlikely to help: it is too old, cannot build a kernel, or computes wrongly.
+struct UnfitDeviceError : DeviceError {
+  using DeviceError::DeviceError;
 };
 
 }  // namespace burro

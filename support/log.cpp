@@ -15,13 +15,20 @@ spdlog::logger make_logger() {
   return logger;
 }
 
+Editor& current_editor() {
+  static Editor editor = [](std::string_view line, Line /*kind*/) { return std::string{line}; };
+  return editor;
+}
+
 }  // namespace
 
-void write(std::string_view line) {
+void write(std::string_view line, Line kind) {
   static spdlog::logger logger = make_logger();
   show_status("");
-  logger.info(line);
+  if (const std::optional<std::string> edited = current_editor()(line, kind)) logger.info(*edited);
 }
+
+void set_editor(Editor editor) { current_editor() = std::move(editor); }
 
 void show_status(std::string_view line) {
   static std::atomic<bool> showing{false};

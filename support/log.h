@@ -3,12 +3,23 @@
 
 #include <fmt/core.h>
 
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 
 namespace burro::log {
 
-void write(std::string_view line);
+// A detail describes the device or the unit, and is the same at every start.
+enum class Line : std::uint8_t { kEvent, kDetail };
+
+void write(std::string_view line, Line kind = Line::kEvent);
+
+// From now on each line passes through `editor`, and is dropped if that returns nothing. Set it before others log.
+using Editor = std::function<std::optional<std::string>(std::string_view, Line)>;
+void set_editor(Editor editor);
 
 // Draws a line on a terminal that the next status or log line replaces. An empty one clears it.
 void show_status(std::string_view line);
@@ -16,6 +27,11 @@ void show_status(std::string_view line);
 template <typename... Args>
 void info(fmt::format_string<Args...> format, Args&&... args) {
   write(fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <typename... Args>
+void detail(fmt::format_string<Args...> format, Args&&... args) {
+  write(fmt::format(format, std::forward<Args>(args)...), Line::kDetail);
 }
 
 template <typename... Args>

@@ -36,6 +36,12 @@ std::optional<int> terminal_columns();
 // Where this user's compiled kernels are kept; empty if there is no such place.
 std::filesystem::path user_cache_folder();
 
+// Before any other thread starts.
+void set_environment(const char* name, const std::filesystem::path& value);
+
+// Changes when the process that started us ends.
+int parent_process_id();
+
 // Processor time used so far by all threads of this process.
 Seconds cpu_time();
 

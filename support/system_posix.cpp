@@ -112,6 +112,10 @@ std::filesystem::path user_cache_folder() {
   return {};
 }
 
+void set_environment(const char* name, const std::filesystem::path& value) { setenv(name, value.c_str(), 1); }
+
+int parent_process_id() { return getppid(); }
+
 Seconds cpu_time() { return Seconds{static_cast<double>(std::clock()) / CLOCKS_PER_SEC}; }
 
 }  // namespace burro::system

@@ -32,6 +32,7 @@ struct Benchmark {
 
 struct Kind {
   std::string_view name;
+  std::string_view title;  // of its BOINC app
   std::unique_ptr<Unit> (*parse)(const Json& object);
   std::vector<Benchmark> (*benchmarks)();
 };

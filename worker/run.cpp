@@ -22,16 +22,15 @@ std::filesystem::path created(const std::filesystem::path& folder) {
 
 }  // namespace
 
-Run::Run(const Unit& unit, std::string unit_name, Host& host, bool fresh)
+Run::Run(const Unit& unit, std::string unit_name, Host& host, Reuse reuse)
     : unit_{unit},
       unit_name_{std::move(unit_name)},
       host_{host},
-      fresh_{fresh},
+      reuse_{reuse},
       lock_{created(host.checkpoint_folder())},
       checkpoints_{host.checkpoint_folder(), unit_digest(unit.canonical())} {
-  if (fresh_) return;
-  read_earlier_result();
-  if (!result_) saved_state_ = checkpoints_.load();
+  if (reuse_ == Reuse::kAll) read_earlier_result();
+  if (reuse_ != Reuse::kNothing && !result_) saved_state_ = checkpoints_.load();
 }
 
 void Run::read_earlier_result() {
@@ -63,10 +62,10 @@ void Run::begin(const Target& target) {
   check_writable(host_.resolve(kResultName));  // the first checkpoint may be minutes of work away
   log_target(target);
   job_ = unit_.make_job(target);
-  log::info("Unit: {}", unit_name_);
-  for (const std::string& line : unit_.describe()) log::write(line);
+  log::detail("Unit: {}", unit_name_);
+  for (const std::string& line : unit_.describe()) log::write(line, log::Line::kDetail);
   // Only now, so that a mistyped device costs nothing.
-  if (fresh_) {
+  if (reuse_ == Reuse::kNothing) {
     checkpoints_.clear();
     remove_file(host_.resolve(kResultName));
   }

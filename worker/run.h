@@ -14,8 +14,11 @@ namespace burro {
 
 class Run {
  public:
-  // Locks the folder. With `fresh`, what is in it will be overwritten; without, another unit's files are refused.
-  Run(const Unit& unit, std::string unit_name, Host& host, bool fresh);
+  // What to take over from earlier runs. The rest will be overwritten. If it is another unit's, it is refused.
+  enum class Reuse : std::uint8_t { kAll, kCheckpoint, kNothing };
+
+  // Locks the folder.
+  Run(const Unit& unit, std::string unit_name, Host& host, Reuse reuse);
 
   // The bytes of result.json, if it was there or has been written.
   [[nodiscard]] const std::optional<std::string>& result() const { return result_; }
@@ -30,7 +33,7 @@ class Run {
   const Unit& unit_;
   std::string unit_name_;
   Host& host_;
-  bool fresh_;
+  Reuse reuse_;
   system::FolderLock lock_;
   checkpoint::Store checkpoints_;
   std::optional<std::string> saved_state_;

@@ -16,14 +16,14 @@ Target choose_target(std::string_view wanted) {
 std::string target_name(const Target& target) { return target.device ? target.device->name : "host"; }
 
 void log_target(const Target& target) {
-  log::info("Burro {}", program_version());
+  log::detail("Burro {}", program_version());
   if (!target.device) {
     log::info("Device: host (the plain C++ twin, on one core)");
     return;
   }
-  log::info("Platform: {}", target.device->platform_name);
+  log::detail("Platform: {}", target.device->platform_name);
   log::info("Device {}: {}", target.device->index, target.device->name);
-  for (const std::string& line : opencl::describe(*target.device)) log::info("  {}", line);
+  for (const std::string& line : opencl::describe(*target.device)) log::detail("  {}", line);
 }
 
 }  // namespace burro

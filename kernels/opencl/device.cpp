@@ -1,6 +1,7 @@
 #include "kernels/opencl/device.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "kernels/opencl/embedded_source.h"
@@ -15,13 +16,24 @@ cl_int build_program(const cl::Program& program, const std::string& options) {
   return clBuildProgram(program(), 0, nullptr, options.c_str(), nullptr, nullptr);
 }
 
+cl::Device open_device(const Target& target) {
+  cl::Device whole{target.device.value().id, true};
+  if (target.core_limit == 0 || target.core_limit >= target.device->compute_units) return whole;
+  const std::array<cl_device_partition_property, 3> equally{CL_DEVICE_PARTITION_EQUALLY, target.core_limit, 0};
+  std::vector<cl::Device> parts;
+  whole.createSubDevices(equally.data(), &parts);
+  log::detail("Using {} of its {} compute units", parts.at(0).getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
+              target.device->compute_units);
+  return parts.at(0);
+}
+
 }  // namespace
 
 Device::Device(const Target& target)
     : info_{target.device.value()},
       cache_{target.cache_folder},
       profile_{target.profile},
-      device_{info_.id, true},
+      device_{open_device(target)},
       context_{device_},
       queue_{context_, device_, profile_ ? cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE} : 0} {}
 
@@ -80,7 +92,9 @@ cl::Program Device::compile(const std::string& source, const std::string& option
   } catch (const cl::Error& error) {
     build_log = "There is no build log: " + describe(error);
   }
-  throw DeviceError{describe(cl::Error{status, "clBuildProgram"}) + "\n" + build_log.substr(0, kLongestLog)};
+  const std::string message = describe(cl::Error{status, "clBuildProgram"}) + "\n" + build_log.substr(0, kLongestLog);
+  if (status == CL_BUILD_PROGRAM_FAILURE) throw UnfitDeviceError{message};
+  throw DeviceError{message};
 }
 
 Kernel Device::kernel(const cl::Program& program, const std::string& name, std::size_t wanted_group_size) const {
@@ -88,7 +102,7 @@ Kernel Device::kernel(const cl::Program& program, const std::string& name, std::
   const std::size_t limit = handle.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_);
   const std::size_t size =
       std::bit_floor(std::min({wanted_group_size, limit, info_.max_group_size, info_.max_item_sizes.at(0)}));
-  log::info("Kernel {}: work-group limit {}, using {}", name, limit, size);
+  log::detail("Kernel {}: work-group limit {}, using {}", name, limit, size);
   return {.handle = handle, .name = name, .group_size = size};
 }
 

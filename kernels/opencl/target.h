@@ -11,6 +11,7 @@ namespace burro {
 struct Target {
   std::optional<opencl::DeviceInfo> device;  // none: the plain C++ twin
   std::filesystem::path cache_folder;        // for compiled programs; empty: no cache
+  unsigned core_limit = 0;                   // of a CPU device that can be divided; 0: all
   bool gentle = false;                       // short launches, with gaps between them
   bool profile = false;                      // log the device's time by kernel at the end
 };

@@ -27,7 +27,7 @@ void run_command(const SharedOptions& shared, const RunOptions& options) {
   TerminalHost host{options.out.empty() ? default_folder(unit_path) : fs::path{options.out},
                     Seconds{options.checkpoint_seconds}};
   const std::unique_ptr<Unit> unit = load_unit(unit_path);
-  Run run{*unit, unit_path.filename().string(), host, options.fresh};
+  Run run{*unit, unit_path.filename().string(), host, options.fresh ? Run::Reuse::kNothing : Run::Reuse::kAll};
   if (run.result()) {
     log::info("{} is finished already; add --fresh to run it again", host.checkpoint_folder().string());
   } else {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <nlohmann/json.hpp>
 #include <thread>
+#include <utility>
 
 #include "support/errors.h"
 
@@ -28,6 +29,8 @@ SearchJob::SearchJob(const CollatzUnit& unit, std::unique_ptr<Searcher> searcher
     : tally_{unit}, searcher_{std::move(searcher)}, pacer_{pacer}, length_limit_{searcher_->longest_piece()} {}
 
 void SearchJob::advance(Seconds slice) {
+  constexpr Seconds kPause{0.05};
+  if (since_advanced_.elapsed() > kPause) was_paused_ = true;
   const Stopwatch stopwatch;
   while (!is_finished()) {
     feed_searcher();
@@ -37,6 +40,7 @@ void SearchJob::advance(Seconds slice) {
     collect_finished_pieces();
     if (stopwatch.elapsed() >= slice) break;
   }
+  since_advanced_.restart();
 }
 
 // 0 if the next piece should wait.
@@ -89,6 +93,7 @@ void SearchJob::collect_finished_pieces() {
   if (collected == 0) return;
   const Seconds time = since_collected_.elapsed();
   since_collected_.restart();
+  if (std::exchange(was_paused_, false)) return;
   pacer_.record(static_cast<double>(collected), time, pending_.empty());
   std::this_thread::sleep_for(pacer_.rest_after(time));
 }

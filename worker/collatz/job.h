@@ -40,6 +40,8 @@ class SearchJob final : public Job {
   std::uint64_t pending_starts_ = 0;
   std::uint64_t length_limit_;  // falls when a piece proves too long, then recovers
   Stopwatch since_collected_;
+  Stopwatch since_advanced_;
+  bool was_paused_ = false;  // since then, so that the time says nothing of the device
 };
 
 }  // namespace burro::collatz

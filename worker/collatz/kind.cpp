@@ -67,6 +67,8 @@ std::vector<Benchmark> benchmarks() {
 
 }  // namespace
 
-Kind kind() { return {.name = CollatzUnit::kKind, .parse = parse, .benchmarks = benchmarks}; }
+Kind kind() {
+  return {.name = CollatzUnit::kKind, .title = "Burro Collatz search", .parse = parse, .benchmarks = benchmarks};
+}
 
 }  // namespace burro::collatz

@@ -1,0 +1,64 @@
+#include <grp.h>
+#include <link.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "support/errors.h"
+#include "support/installation.h"
+
+namespace burro::system {
+namespace {
+
+struct stat status_of(const std::filesystem::path& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) throw DiskError{"look at", path, std::generic_category().message(errno)};
+  return status;
+}
+
+}  // namespace
+
+std::filesystem::path program_path() { return "/proc/self/exe"; }
+
+std::vector<std::filesystem::path> loaded_libraries() {
+  using Paths = std::vector<std::filesystem::path>;
+  Paths libraries;
+  const auto note = [](dl_phdr_info* object, std::size_t /*size*/, void* paths) {
+    // The program itself and the kernel's own library have no folder.
+    const std::filesystem::path path = object->dlpi_name;
+    if (path.has_parent_path()) static_cast<Paths*>(paths)->push_back(path);
+    return 0;
+  };
+  dl_iterate_phdr(note, &libraries);
+  return libraries;
+}
+
+std::string owner_name(const std::filesystem::path& path) {
+  const uid_t owner = status_of(path).st_uid;
+  const passwd* user = getpwuid(owner);
+  return user != nullptr ? user->pw_name : std::to_string(owner);
+}
+
+bool become_owner_of(const std::filesystem::path& path) {
+  const struct stat status = status_of(path);
+  if (geteuid() != 0) return geteuid() == status.st_uid;
+  const passwd* user = getpwuid(status.st_uid);
+  // Some containers forbid changing the groups. Root then keeps its own.
+  static_cast<void>(user != nullptr ? initgroups(user->pw_name, user->pw_gid) : setgroups(0, nullptr));
+  return setgid(status.st_gid) == 0 && setuid(status.st_uid) == 0;
+}
+
+std::string output_of(const char* command) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe{popen(command, "r"), pclose};
+  if (!pipe) throw DiskError{"run", command, std::generic_category().message(errno)};
+  std::string output;
+  for (int letter = 0; (letter = std::fgetc(pipe.get())) != EOF;) output += static_cast<char>(letter);
+  return output;
+}
+
+}  // namespace burro::system
