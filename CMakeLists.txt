@@ -22,6 +22,7 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(cmake/Dependencies.cmake)
+include(cmake/Libraries.cmake)
 
 add_subdirectory(support)
 add_subdirectory(workunits)

@@ -1,8 +1,16 @@
 add_library(burro_worker STATIC
   kind.cpp run.cpp run_loop.cpp steady_rate.cpp target_choice.cpp
+  boinc/assignment.cpp boinc/back_off.cpp boinc/project_folder.cpp boinc/task.cpp boinc/task_log.cpp
   collatz/job.cpp collatz/kind.cpp collatz/tally.cpp
-  hosts/progress_line.cpp hosts/terminal_host.cpp)
-target_link_libraries(burro_worker PUBLIC burro_workunits burro_checkpoint burro_kernels)
+  hosts/boinc_host.cpp hosts/progress_line.cpp hosts/terminal_host.cpp
+  install/app_files.cpp install/install.cpp install/payload.cpp)
+target_link_libraries(burro_worker PUBLIC burro_workunits burro_checkpoint burro_kernels PRIVATE Boinc::api pugixml)
+set_property(SOURCE install/payload.cpp PROPERTY COMPILE_DEFINITIONS
+             BURRO_GLIBC_LIBRARIES="${glibc_libraries}" BURRO_SPARE_LIBRARIES="${spare_libraries}"
+             BURRO_PROJECT_LIBRARIES="${project_library_folder}")
 
-add_executable(burro cli/main.cpp cli/bench_command.cpp cli/devices_command.cpp cli/run_command.cpp)
+add_executable(burro
+  cli/main.cpp cli/bench_command.cpp cli/devices_command.cpp cli/install_command.cpp cli/run_command.cpp)
 target_link_libraries(burro PRIVATE burro_worker CLI11::CLI11)
+set_target_properties(burro PROPERTIES INSTALL_RPATH "${library_search_path}" INSTALL_RPATH_USE_LINK_PATH ON
+                                       BUILD_WITH_INSTALL_RPATH ON)

@@ -21,6 +21,7 @@ struct RunOptions {
 
 void run_command(const SharedOptions& shared, const RunOptions& options);
 void devices_command(const SharedOptions& shared);
+void install_command(const SharedOptions& shared, const std::string& folder);
 void bench_command(const SharedOptions& shared, double seconds);
 
 }  // namespace burro::cli

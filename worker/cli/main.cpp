@@ -6,15 +6,16 @@
 #include <system_error>
 
 #include "support/errors.h"
+#include "support/files.h"
 #include "support/log.h"
+#include "support/text.h"
 #include "support/version.h"
+#include "worker/boinc/task.h"
 #include "worker/cli/commands.h"
+#include "worker/hosts/boinc_host.h"
 
 namespace burro::cli {
 namespace {
-
-constexpr int kBadInput = 2;
-constexpr int kTrouble = 3;
 
 CLI::Validator seconds_check() {
   return {[](const std::string& text) {
@@ -38,6 +39,54 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
 
 void add_gentle_flag(CLI::App& command, SharedOptions& shared) {
   command.add_flag("--gentle", shared.gentle, "Use short launches, and idle half of the time");
+}
+
+// Arguments come from the work unit, from app_info.xml and from the client. None of them may fail the task.
+boinc::Arguments parse_task_arguments(std::vector<std::string> words) {
+  boinc::Arguments arguments;
+  CLI::App parser;
+  parser.allow_extras()->set_help_flag();
+  const auto add_number = [&](const std::string& name, auto take) {
+    const auto check = [&arguments, name, take](const std::string& text) {
+      constexpr double kLargest = 1e9;
+      double number = 0;
+      if (!text.empty() && CLI::detail::lexical_cast(text, number) && number >= 0 && number <= kLargest) {
+        take(number);
+      } else {
+        arguments.ignored.push_back(trimmed(name + " " + text));
+      }
+    };
+    parser.add_option_function<std::string>(name, check)->expected(0, 1)->take_last();
+  };
+  add_number("--device", [&](double number) { arguments.device_number = static_cast<unsigned>(number); });
+  add_number("--nthreads", [&](double number) { arguments.threads = static_cast<unsigned>(number); });
+  add_number("--checkpoint-every", [&](double number) { arguments.checkpoint_interval = Seconds{number}; });
+
+  std::erase(words, "--");                   // it would hide the client's own arguments, which come last
+  std::reverse(words.begin(), words.end());  // as CLI11 takes them
+  parser.parse(words);
+  for (const std::string& word : parser.remaining()) {
+    // Without its dashes it can be named in an XML comment.
+    if (word == "--gentle" || word == "gentle") {
+      arguments.gentle = true;
+    } else {
+      arguments.ignored.push_back(word);
+    }
+  }
+  return arguments;
+}
+
+// The client starts us with no subcommand, in a folder that holds the init data.
+void run_if_boinc_task(const CLI::App& app, std::vector<std::string> words) {
+  const std::string first = words.empty() ? "" : words.front();
+  if (first == "boinc") {
+    words.erase(words.begin());
+  } else if (!app.get_subcommands([&](const CLI::App* command) { return command->check_name(first); }).empty() ||
+             !file_exists(BoincHost::kInitDataName)) {
+    return;
+  }
+  const bool is_question = words.size() == 1 && (words[0] == "--help" || words[0] == "-h" || words[0] == "--version");
+  if (!is_question) boinc::run_task(parse_task_arguments(std::move(words)));
 }
 
 int parse_and_run(int argc, char** argv) {
@@ -76,14 +125,31 @@ Ctrl-C saves a checkpoint, and the same command resumes from it.)");
   add_gentle_flag(bench, shared);
   bench.callback([&] { bench_command(shared, bench_seconds); });
 
+  std::string project_folder;
+  CLI::App& install = *app.add_subcommand("install", "Set Burro up in a BOINC client's project folder");
+  install.add_option("folder", project_folder, "Such as /var/lib/boinc-client/projects/NAME")
+      ->type_name("")
+      ->required();
+  install.add_flag("--json", shared.json, "Print the answer as JSON");
+  install.callback([&] { install_command(shared, project_folder); });
+
+  app.add_subcommand("boinc", "Run as a BOINC task, as the client does")
+      ->footer(R"(Runs unit.json of the current folder, and logs to stderr.txt.
+  --device N                  The GPU's number, if init_data.xml gives none
+  --nthreads N                The cores of a CPU task
+  --gentle                    Use short launches, and idle half of the time
+  --checkpoint-every SECONDS  Checkpoint more often than BOINC asks
+Any other argument is logged and ignored.)");
+  run_if_boinc_task(app, {argv + 1, argv + argc});
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadInput;
+    return app.exit(error) == 0 ? 0 : kBadInputStatus;
   }
   if (app.get_subcommands().empty()) {
     std::cerr << app.help();
-    return kBadInput;
+    return kBadInputStatus;
   }
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw DiskError{"write", "the answer to stdout", std::generic_category().message(errno)};
@@ -104,7 +170,7 @@ int fail(const std::exception& error, int status) {
 int main(int argc, char** argv) try {
   return burro::cli::parse_and_run(argc, argv);
 } catch (const burro::InputError& error) {
-  return burro::cli::fail(error, burro::cli::kBadInput);
+  return burro::cli::fail(error, burro::kBadInputStatus);
 } catch (const std::exception& error) {
-  return burro::cli::fail(error, burro::cli::kTrouble);
+  return burro::cli::fail(error, burro::kTroubleStatus);
 }

@@ -1,0 +1,13 @@
+# How the program carries its shared libraries: in the archive, and in a BOINC project's folder.
+#
+# glibc never travels. A "spare" library is one that OpenCL drivers load too. A process has only one copy of it, and a
+# driver may need a newer one than ours, so the system's comes first and ours serves only where there is none.
+set(glibc_libraries "^(ld-linux|lib(c|m|dl|rt|pthread)[.]so)")
+set(spare_libraries "^lib(stdc[+][+]|gcc_s|z|OpenCL)[.]so")
+
+set(archive_library_folder lib/burro)
+set(project_library_folder burro_libraries)
+set(library_search_path
+    $ORIGIN/${project_library_folder} $ORIGIN/../${archive_library_folder}
+    /usr/$LIB
+    $ORIGIN/${project_library_folder}/spare $ORIGIN/../${archive_library_folder}/spare)

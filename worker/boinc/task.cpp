@@ -1,0 +1,124 @@
+#include "worker/boinc/task.h"
+
+#include <fmt/chrono.h>
+
+#include "support/errors.h"
+#include "support/log.h"
+#include "support/text.h"
+#include "worker/boinc/back_off.h"
+#include "worker/boinc/project_folder.h"
+#include "worker/boinc/task_log.h"
+#include "worker/hosts/boinc_host.h"
+#include "worker/run.h"
+
+namespace burro::boinc {
+namespace {
+
+enum class Trouble : std::uint8_t { kMachine, kDevice, kUnfitDevice };
+
+// The init data decides the GPU. `--device` repeats its device number, and counts only where that is missing.
+Assignment assignment_from(const TaskInfo& task, const Arguments& arguments) {
+  Assignment assignment = task.assignment;
+  if (arguments.device_number && assignment.device_number < 0 && (assignment.is_gpu() || !task.has_client)) {
+    assignment.device_number = static_cast<int>(*arguments.device_number);
+  }
+  if (arguments.threads) assignment.cores = std::max(*arguments.threads, 1U);
+  return assignment;
+}
+
+class Task {
+ public:
+  explicit Task(const Arguments& arguments)
+      : host_{arguments.checkpoint_interval},
+        assignment_{assignment_from(host_.task(), arguments)},
+        target_{.cache_folder = keep_caches_in(host_.task().project_folder), .gentle = arguments.gentle},
+        coprocessor_type_{assignment_.gpu_type} {
+    trim_log(BoincHost::kLogName);
+    log::set_editor(task_log_editor(BoincHost::kLogName, host_.task().account_key));
+    log::info("Started on {:%F} with {}{}", fmt::localtime(std::time(nullptr)), describe(assignment_),
+              target_.gentle ? ", gently" : "");
+    for (const std::string& argument : arguments.ignored) log::detail("Ignoring the argument {}", excerpt(argument));
+  }
+
+  [[noreturn]] void run() try {
+    host_.leave_on_request_while_starting();
+    work();
+    host_.finish(0);
+  } catch (const InputError& error) {
+    fail(error.what(), kBadInputStatus);
+  } catch (const UnfitDeviceError& error) {
+    back_off(error.what(), Trouble::kUnfitDevice);
+  } catch (const DeviceError& error) {
+    back_off(error.what(), Trouble::kDevice);
+  } catch (const DiskError& error) {
+    back_off(error.what(), Trouble::kMachine);
+  } catch (const std::bad_alloc&) {
+    back_off("out of memory", Trouble::kMachine);
+  } catch (const std::exception& error) {
+    fail(error.what(), kTroubleStatus);
+  }
+
+ private:
+  void choose_device() {
+    const opencl::Catalog catalog = opencl::discover();
+    if (!assignment_.is_gpu()) {
+      target_.device = cpu_within(catalog, assignment_.cores);
+      target_.core_limit = assignment_.cores;
+      if (!target_.device) log::detail("No OpenCL CPU device suits this task. With PoCL it would run far faster.");
+      return;
+    }
+    const opencl::DeviceInfo gpu = assigned_gpu(catalog, assignment_);
+    coprocessor_type_ = coprocessor_type(gpu);
+    if (!gpu.problem.empty()) throw UnfitDeviceError{fmt::format("cannot use {}: {}", gpu.name, gpu.problem)};
+    target_.device = gpu;
+  }
+
+  // Returns once the outputs are durable and OpenCL is released.
+  void work() {
+    const std::filesystem::path unit_path = host_.resolve("unit.json");
+    const std::unique_ptr<Unit> unit = load_unit(unit_path);
+    const std::string& name = host_.task().unit_name;
+    // The last checkpoint is the finished job, so a start after the end writes the outputs again.
+    Run run{*unit, name.empty() ? unit_path.filename().string() : name, host_, Run::Reuse::kCheckpoint};
+    choose_device();
+    run.work(target_);
+    if (host_.made_progress()) forget_failures(host_.checkpoint_folder());
+    if (!run.result()) host_.leave();
+  }
+
+  [[noreturn]] void fail(std::string_view reason, int status) {
+    log::info("Error: {}", reason);
+    host_.finish(status);
+  }
+
+  [[noreturn]] void back_off(const std::string& reason, Trouble trouble) {
+    log::info("Error: {}", reason);
+    // A device that computes wrongly gets some way each time, and must still be given up.
+    const bool is_unfit = trouble == Trouble::kUnfitDevice;
+    if (host_.made_progress() && !is_unfit) forget_failures(host_.checkpoint_folder());
+    const unsigned failures = count_failure(host_.checkpoint_folder());
+    const BackOff plan = back_off_after(failures, is_unfit);
+    // The client takes one short line.
+    std::string notice = reason.substr(0, std::min<std::size_t>(reason.find('\n'), 150));
+    if (plan.tell_volunteer && trouble != Trouble::kMachine && assignment_.is_gpu()) {
+      const TaskInfo& task = host_.task();
+      log::info("To keep Burro off this GPU, put this under <options> in cc_config.xml, and restart the client:\n{}",
+                gpu_exclusion(task.project_folder, task.app_name, coprocessor_type_, assignment_.device_number));
+      notice += ". stderr.txt in the task's slot says how to exclude this GPU";
+    }
+    if (!plan.delay) fail(fmt::format("giving up after {} failures in a row", failures), kTroubleStatus);
+    log::info("Trying again in {}", format_duration(*plan.delay));
+    host_.retry_later(*plan.delay, notice, plan.tell_volunteer);
+  }
+
+  BoincHost host_;
+  Assignment assignment_;
+  Target target_;
+  std::string coprocessor_type_;
+};
+
+}  // namespace
+
+void run_task(const Arguments& arguments) { Task{arguments}.run(); }
+
+}  // namespace burro::boinc

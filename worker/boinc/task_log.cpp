@@ -1,0 +1,48 @@
+#include "worker/boinc/task_log.h"
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fstream>
+
+namespace burro::boinc {
+namespace {
+
+// The rest of the 63 KB is for what a start logs before the next trim.
+constexpr std::size_t kLongestLog = 50'000;
+constexpr std::size_t kKeptHead = 6'000;
+constexpr std::size_t kKeptTail = 34'000;
+
+// Less, if the file is shorter or cannot be read: trouble with the log must not stop the work.
+std::string read_part(const std::filesystem::path& path, std::uintmax_t position, std::size_t length) {
+  std::ifstream file{path, std::ios::binary};
+  std::string text(length, '\0');
+  text.resize(file.seekg(static_cast<std::streamoff>(position)).read(text.data(), std::ssize(text)).gcount());
+  return text;
+}
+
+}  // namespace
+
+void trim_log(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (error || size <= kLongestLog) return;
+  const std::string head = read_part(path, 0, kKeptHead);
+  const std::string tail = read_part(path, size - kKeptTail, kKeptTail);
+  // In place, because stderr is open on this very file, and appends to it.
+  std::ofstream{path, std::ios::binary} << head.substr(0, head.rfind('\n') + 1) << "[older lines were cut here]\n"
+                                        << tail.substr(tail.find('\n') + 1);
+}
+
+log::Editor task_log_editor(const std::filesystem::path& path, std::string account_key) {
+  return [earlier = read_part(path, 0, kLongestLog), key = std::move(account_key)](
+             std::string_view line, log::Line kind) -> std::optional<std::string> {
+    std::string text{line};
+    // Real keys have 32 digits or more. Hiding a very short one would only garble the log.
+    if (key.size() >= 8) boost::replace_all(text, key, "[account key]");
+    boost::replace_all(text, "]]>", "]] >");
+    boost::replace_all(text, "</stderr", "< /stderr");
+    if (kind == log::Line::kDetail && earlier.find(" " + text + "\n") != std::string::npos) return std::nullopt;
+    return text;
+  };
+}
+
+}  // namespace burro::boinc

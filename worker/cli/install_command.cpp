@@ -1,0 +1,51 @@
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+#include "worker/cli/commands.h"
+#include "worker/install/install.h"
+#include "workunits/json.h"
+
+namespace burro::cli {
+namespace {
+
+void print_json(const install::Report& report) {
+  Json answer{{"folder", report.folder.string()},
+              {"owner", report.owner},
+              {"apps", report.apps},
+              {"cpu_device", report.cpu_device ? Json(*report.cpu_device) : Json{}},
+              {"gpus", Json::array()},
+              {"steps", report.steps}};
+  for (const install::Gpu& gpu : report.gpus) {
+    answer["gpus"].push_back({{"name", gpu.name},
+                              {"plan_class", gpu.plan_class},
+                              {"problem", gpu.problem.empty() ? Json{} : Json(gpu.problem)},
+                              {"reachable", gpu.is_reachable ? Json(*gpu.is_reachable) : Json{}}});
+  }
+  fmt::print("{}\n", answer.dump(1, ' ', false, Json::error_handler_t::replace));
+}
+
+std::string state_of(const install::Gpu& gpu, const std::string& owner) {
+  if (!gpu.problem.empty()) return "not offered, because " + gpu.problem;
+  if (!gpu.is_reachable) return gpu.plan_class;
+  return fmt::format("{}; {} {} reach it", gpu.plan_class, owner, *gpu.is_reachable ? "can" : "CANNOT");
+}
+
+void print_text(const install::Report& report) {
+  fmt::print("Installed {} in {}\n", fmt::join(report.apps, " and "), report.folder.string());
+  fmt::print("  CPU: {}\n", report.cpu_device.value_or("no OpenCL device, so plain C++, which is far slower"));
+  for (const install::Gpu& gpu : report.gpus) fmt::print("  GPU: {} ({})\n", gpu.name, state_of(gpu, report.owner));
+  if (report.gpus.empty())
+    fmt::print("  GPU: none found. If you have one, install its OpenCL driver and run this again.\n");
+  fmt::print("The client will run only this project's apps that app_info.xml lists. Settings are in app_config.xml.\n");
+  fmt::print("\nWhat remains:\n");
+  for (int number = 0; const std::string& step : report.steps) fmt::print("  {}. {}\n", ++number, step);
+}
+
+}  // namespace
+
+void install_command(const SharedOptions& shared, const std::string& folder) {
+  (shared.json ? print_json : print_text)(install::install_into(folder));
+}
+
+}  // namespace burro::cli

@@ -1,0 +1,24 @@
+// The program and its libraries, as they lie in a project's folder. cmake/Libraries.cmake explains the layout.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace burro::install {
+
+inline constexpr std::string_view kProgramName = "burro";
+
+struct File {
+  std::filesystem::path name;  // within the project's folder
+  std::string bytes;
+  bool is_program = false;
+};
+
+// Call it before OpenCL starts, or it would take the drivers along.
+std::vector<File> read_payload();
+
+// Into the current folder, readable by all. A running task keeps the file that it had.
+void put_in_place(const File& file);
+
+}  // namespace burro::install
