@@ -23,18 +23,28 @@ add_test_program(burro-unit-tests
   workunits/collatz_unit_test.cpp workunits/unit_file_test.cpp workunits/whole_number_test.cpp
   checkpoint/store_test.cpp
   kernels/opencl/choice_test.cpp kernels/opencl/pacer_test.cpp kernels/opencl/program_cache_test.cpp
+  worker/boinc/assignment_test.cpp worker/boinc/task_log_test.cpp
   worker/hosts/progress_line_test.cpp worker/run_loop_test.cpp)
 
 # It needs no other file, so it can be taken to a machine with a GPU and run with BURRO_TEST_DEVICE set.
 add_test_program(burro-search-tests
   kernels/collatz/known_answers_test.cpp kernels/collatz/searcher_test.cpp worker/collatz/job_test.cpp)
 
-add_library(faulty_opencl MODULE harness/faulty_opencl.cpp)
-set_target_properties(faulty_opencl PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-target_compile_definitions(faulty_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120)
-target_link_libraries(faulty_opencl PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+foreach(module faulty_opencl pretend_gpu)
+  add_library(${module} MODULE harness/${module}.cpp)
+  set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  target_compile_definitions(${module} PRIVATE CL_TARGET_OPENCL_VERSION=300)
+  target_link_libraries(${module} PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+endforeach()
 
 add_test_program(burro-end-to-end-tests
   end_to_end/drivers_test.cpp end_to_end/formats_test.cpp end_to_end/interruption_test.cpp end_to_end/oclgrind_test.cpp
   end_to_end/run_test.cpp)
 add_dependencies(burro-end-to-end-tests burro burro-search-tests faulty_opencl)
+
+pkg_check_modules(Httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+add_test_program(burro-boinc-tests
+  boinc/install_test.cpp boinc/real_client.cpp boinc/real_client_test.cpp boinc/slot_test.cpp
+  boinc/stand_in_project.cpp)
+target_link_libraries(burro-boinc-tests PRIVATE PkgConfig::Httplib pugixml)
+add_dependencies(burro-boinc-tests burro faulty_opencl pretend_gpu)

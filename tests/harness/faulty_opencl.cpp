@@ -6,12 +6,14 @@
 //   endless-compile   building a program never ends
 //   refused-binary    no cached program is accepted
 //   lost-device       launches fail after the first few
+//   slow              launches dawdle while the file named in BURRO_TEST_BRAKE exists
 #include <CL/cl.h>
 #include <dlfcn.h>
 
 #include <array>
 #include <chrono>
 #include <cstdlib>
+#include <filesystem>
 #include <string_view>
 #include <thread>
 
@@ -66,6 +68,10 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   constexpr int kGoodLaunches = 200;  // more than can be queued at once, so some work is finished by then
   static int launches = 0;
   if (plays("lost-device") && ++launches > kGoodLaunches) return CL_OUT_OF_RESOURCES;
+  if (const char* brake = std::getenv("BURRO_TEST_BRAKE");
+      plays("slow") && brake != nullptr && std::filesystem::exists(brake)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{10});
+  }
   return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, items, group, wait_count, waits, event);
 }
 

@@ -13,6 +13,10 @@ int main(int argc, char** argv) {
   setenv("CUDA_CACHE_PATH", (cache / "nvidia").c_str(), /*replace=*/1);
   setenv("RUSTICL_ENABLE", "llvmpipe", /*replace=*/0);
   setenv("RC_PARAMS", "seed=27", /*replace=*/0);
+  // `./dev test` unpacks the BOINC client there, unless it is installed.
+  const char* path = std::getenv("PATH");
+  const std::string client = burro::test::built_file("../boinc-client/usr/bin");
+  setenv("PATH", (std::string{path != nullptr ? path : "/usr/bin"} + ":" + client).c_str(), /*replace=*/1);
   testing::InitGoogleTest(&argc, argv);
   return RUN_ALL_TESTS();
 }

@@ -33,6 +33,18 @@ void ProgramTest::play_fault(const std::string& fault) {
   environment_.push_back("BURRO_TEST_FAULT=" + fault);
 }
 
+void ProgramTest::pretend_gpus(const std::string& vendor) {
+  environment_.push_back("OPENCL_LAYERS=" + built_file("../lib/libpretend_gpu.so").string());
+  environment_.push_back("BURRO_TEST_GPU_VENDOR=" + vendor);
+  environment_.emplace_back("POCL_DEVICES=pthread pthread");
+}
+
+void ProgramTest::put_brake_on() {
+  play_fault("slow");
+  folder_.write(kBrake, "");
+  environment_.push_back("BURRO_TEST_BRAKE=" + (folder_ / kBrake).string());
+}
+
 testing::Matcher<const Outcome&> exits(int status, const std::string& logged) {
   return testing::AllOf(testing::Field("status", &Outcome::status, status),
                         testing::Field("stderr", &Outcome::err, testing::HasSubstr(logged)));

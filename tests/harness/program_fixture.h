@@ -29,6 +29,13 @@ class ProgramTest : public testing::Test {
   // The commands made from now on meet one of the faults of faulty_opencl.cpp.
   void play_fault(const std::string& fault);
 
+  // The commands made from now on see two GPUs of this vendor, which are PoCL, and no other device.
+  void pretend_gpus(const std::string& vendor);
+
+  // The commands made from now on only crawl until this file of the folder is removed.
+  static constexpr std::string_view kBrake = "brake";
+  void put_brake_on();
+
   TemporaryFolder folder_;
   Words environment_;  // "NAME=value", for the commands made from now on
 };

@@ -1,0 +1,174 @@
+// `burro install`, and the packages that bring the program to a volunteer.
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <pugixml.hpp>
+#include <regex>
+
+#include "tests/harness/paths.h"
+#include "tests/harness/program_fixture.h"
+
+namespace burro::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr std::string_view kInfo = "projects/p/app_info.xml";
+constexpr std::string_view kConfig = "projects/p/app_config.xml";
+
+class Install : public ProgramTest {
+ protected:
+  Install() { fs::create_directories(folder_ / "projects/p"); }
+
+  [[nodiscard]] Outcome install(const std::string& where = "projects/p") const {
+    return run_to_end(burro({"install", where}));
+  }
+
+  [[nodiscard]] Words texts(std::string_view file, const char* xpath) const {
+    pugi::xml_document document;
+    EXPECT_EQ(document.load_string(folder_.read(file).c_str()).status, pugi::status_ok);
+    Words found;
+    for (const pugi::xpath_node match : document.select_nodes(xpath)) found.emplace_back(match.node().child_value());
+    return found;
+  }
+
+  // The program must run the example unit to the bytes of the one that was built.
+  void expect_to_work(const fs::path& program, const fs::path& example) const {
+    folder_.write("unit.json", folder_.read(example));
+    EXPECT_THAT(run_to_end({.words = {program, "run", example, "--out", "out"}, .folder = folder_.path()}), exits(0));
+    EXPECT_EQ(folder_.read("out/result.json"), unbroken_result("pocl"));
+  }
+
+  // Only glibc may come from the system, or a library of which the program holds a spare.
+  static void expect_self_contained(const fs::path& program, const fs::path& libraries) {
+    std::istringstream lines{run_to_end({.words = {"ldd", program}}).out};
+    int own = 0;
+    for (std::string line; std::getline(lines, line);) {
+      std::smatch parts;
+      if (!std::regex_search(line, parts, std::regex{R"((\S+) => (.+?)( \(0x.*)?$)"})) continue;
+      const std::string name = parts[1];
+      if (name == "libc.so.6" || name == "libm.so.6" || fs::exists(libraries / "spare" / name)) continue;
+      EXPECT_EQ(fs::weakly_canonical(parts[2].str()), fs::weakly_canonical(libraries / name));
+      ++own;
+    }
+    EXPECT_GT(own, 0);
+  }
+
+  [[nodiscard]] fs::path make_package(const std::string& generator, const std::string& ending) const {
+    EXPECT_THAT(run_to_end({.words = {"cpack", "--config", built_file("../CPackConfig.cmake"), "-G", generator, "-B",
+                                      folder_ / "packages"}}),
+                exits(0));
+    for (const std::string& name : folder_.list("packages")) {
+      if (name.ends_with(ending)) return folder_ / "packages" / name;
+    }
+    throw std::runtime_error{"cpack made no " + ending};
+  }
+};
+
+TEST_F(Install, OffersTheCpuAndEachTypeOfGpuOnce) {
+  pretend_gpus("NVIDIA Corporation");
+  const Outcome outcome = install();
+  ASSERT_THAT(outcome, exits(0));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr(" can reach it"), HasSubstr("Attach"), HasSubstr("Restart the client")));
+  EXPECT_THAT(texts(kInfo, "//app_version/app_name"), ElementsAre("burro_collatz", "burro_collatz"));
+  EXPECT_THAT(texts(kInfo, "//app_version[plan_class='opencl_nvidia']/coproc/type"), ElementsAre("NVIDIA"));
+  EXPECT_THAT(texts(kConfig, "//gpu_usage"), ElementsAre("1"));
+  EXPECT_THAT(folder_.read(kConfig), AllOf(HasSubstr("<!-- Gentle mode"), HasSubstr("<!-- Tasks per GPU")));
+}
+
+TEST_F(Install, CopiesAProgramThatBringsItsLibrariesAndCanInstallOverItself) {
+  ASSERT_THAT(install(), exits(0));
+  expect_self_contained(folder_ / "projects/p/burro", folder_ / "projects/p/burro_libraries");
+  EXPECT_THAT(run_to_end({.words = {"./burro", "install", "."}, .folder = folder_ / "projects/p"}), exits(0));
+  expect_self_contained(folder_ / "projects/p/burro", folder_ / "projects/p/burro_libraries");
+}
+
+TEST_F(Install, KeepsOtherAppsAndTheVolunteersChangesAndIsSafeToRepeat) {
+  folder_.write(kInfo,
+                "\xEF\xBB\xBF<!-- mine -->\r\n<app_info><app><name>other</name></app>\r\n"
+                "<app_version><app_name>other</app_name><cmdline>-a &lt;b&gt; &amp; c</cmdline></app_version>"
+                "<app_version><app_name> burro_collatz </app_name><version_num>7</version_num>"
+                "<file_ref><file_name>old</file_name><main_program/></file_ref></app_version></app_info>");
+  folder_.write(kConfig,
+                "<app_config><project_max_concurrent>3</project_max_concurrent>"
+                "<app><name>burro_collatz</name><max_concurrent>2</max_concurrent></app></app_config>");
+  ASSERT_THAT(install(), exits(0));
+  EXPECT_THAT(texts(kInfo, "//app/name"), testing::UnorderedElementsAre("other", "burro_collatz"));
+  EXPECT_THAT(texts(kInfo, "//cmdline"), ElementsAre("-a <b> & c"));
+  EXPECT_THAT(texts(kInfo, "//version_num"), ElementsAre("7")) << "the tasks of that version would be discarded";
+  EXPECT_THAT(texts(kInfo, "//file_ref[main_program]/file_name"), ElementsAre("burro"));
+  EXPECT_THAT(folder_.read(kInfo), testing::StartsWith("<!-- mine -->"));
+  EXPECT_THAT(texts(kConfig, "//project_max_concurrent | //max_concurrent"), ElementsAre("3", "2"));
+
+  const std::string both = folder_.read(kInfo) + folder_.read(kConfig);
+  ASSERT_THAT(install(), exits(0));
+  EXPECT_EQ(folder_.read(kInfo) + folder_.read(kConfig), both);
+}
+
+TEST_F(Install, RefusesAFileThatItCannotUnderstandAndChangesNothing) {
+  std::string deep;
+  for (int i = 0; i < 40; ++i) deep = "<a>" + deep + "</a>";
+  const std::vector<std::pair<std::string, std::string>> cases{{"<app_config>\n<app>\n</app_config>", "near line 3"},
+                                                               {"<cc_config/>", "no <app_config> element"},
+                                                               {deep, "nested more than"}};
+  for (const auto& [text, cause] : cases) {
+    folder_.write(kConfig, text);
+    EXPECT_THAT(install(), AllOf(exits(2, std::string{kConfig}), exits(2, cause)));
+    EXPECT_THAT(folder_.list("projects/p"), ElementsAre("app_config.xml"));
+    EXPECT_EQ(folder_.read(kConfig), text);
+  }
+}
+
+TEST_F(Install, WantsTheFolderOfOneProject) {
+  EXPECT_THAT(install("."), exits(2, "projects/p"));
+  EXPECT_THAT(install("projects/"), exits(2, "projects/p"));
+  EXPECT_THAT(install("elsewhere"), exits(2, "elsewhere is no folder"));
+  EXPECT_THAT(install("projects/not_yet_attached/"), exits(0));
+  EXPECT_TRUE(folder_.has("projects/not_yet_attached/app_info.xml"));
+}
+
+TEST_F(Install, AsRootGivesAllToTheFoldersOwnerAndFindsAGpuThatIsOutOfThatUsersReach) {
+  constexpr uid_t kOwner = 65534;
+  if (geteuid() != 0 || chown((folder_ / "projects/p").c_str(), kOwner, kOwner) != 0) GTEST_SKIP() << "needs root";
+  // The driver is in a folder that only root may read.
+  folder_.write("vendors/pocl.icd", "libpocl.so.2");
+  fs::permissions(folder_ / "vendors", fs::perms::owner_all);
+  environment_.push_back("OCL_ICD_VENDORS=" + (folder_ / "vendors").string());
+  pretend_gpus("NVIDIA Corporation");
+
+  const Outcome outcome = install();
+  ASSERT_THAT(outcome, exits(0));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("CANNOT reach it"), HasSubstr("usermod"), Not(HasSubstr("with sudo"))));
+  for (const fs::path& path : fs::recursive_directory_iterator{folder_ / "projects/p"}) {
+    struct stat status {};
+    stat(path.c_str(), &status);
+    EXPECT_EQ(std::pair(status.st_uid, status.st_gid), std::pair(kOwner, kOwner)) << path;
+  }
+}
+
+using Packages = Install;
+
+TEST_F(Packages, TheArchiveRunsTheExampleWhereverItIsUnpacked) {
+  const fs::path root = folder_ / "any where";
+  fs::create_directory(root);
+  ASSERT_THAT(run_to_end({.words = {"tar", "xf", make_package("TGZ", ".tar.gz"), "--strip-components=1", "-C", root}}),
+              exits(0));
+  expect_self_contained(root / "bin/burro", root / "lib/burro");
+  expect_to_work(root / "bin/burro", root / "share/burro/examples/collatz.json");
+  EXPECT_TRUE(fs::exists(root / "share/doc/burro/libraries/libboinc7.copyright") ||
+              fs::exists(root / "share/doc/burro/libraries/libboinc7t64.copyright"));
+}
+
+TEST_F(Packages, TheDebianPackageNamesItsLibrariesAndRunsTheExample) {
+  const fs::path package = make_package("DEB", ".deb");
+  EXPECT_THAT(run_to_end({.words = {"dpkg-deb", "--field", package, "Depends"}}).out, HasSubstr("libboinc"));
+  ASSERT_THAT(run_to_end({.words = {"dpkg-deb", "--extract", package, folder_ / "root"}}), exits(0));
+  expect_to_work(folder_ / "root/usr/bin/burro", folder_ / "root/usr/share/burro/examples/collatz.json");
+}
+
+}  // namespace
+}  // namespace burro::test

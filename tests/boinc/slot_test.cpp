@@ -1,0 +1,197 @@
+// The program in a slot folder that the test lays out as the client would. This is far quicker than the real client.
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "tests/harness/program_fixture.h"
+
+namespace burro::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+constexpr std::string_view kAccountKey = "0123456789abcdef0123456789abcdef";
+
+class Slot : public ProgramTest {
+ protected:
+  Slot() {
+    write_unit("converge", "2^71", "1e7");
+    folder_.write("slot/unit.json", "<soft_link>../unit.json</soft_link>\n");
+    folder_.write("slot/result.json", "<soft_link>../projects/p/output_0</soft_link>\n");
+    folder_.write("projects/p/app_info.xml", "");
+    folder_.write("account_p.xml", "<account><master_url>http://127.0.0.1/a&amp;b/</master_url></account>");
+    assign("<gpu_device_num>-1</gpu_device_num>\n<ncpus>1</ncpus>");
+  }
+
+  void assign(const std::string& lines) const {
+    folder_.write("slot/init_data.xml",
+                  fmt::format("<app_init_data>\n<app_name>burro_collatz</app_name>\n<authenticator>{}</authenticator>\n"
+                              "<project_dir>{}</project_dir>\n{}\n</app_init_data>\n",
+                              kAccountKey, (folder_ / "projects/p").string(), lines));
+  }
+
+  void assign_gpu(const std::string& type, int index) const {
+    assign(
+        fmt::format("<gpu_type>{0}</gpu_type>\n<gpu_device_num>{1}</gpu_device_num>\n"
+                    "<gpu_opencl_dev_index>{1}</gpu_opencl_dev_index>",
+                    type, index));
+  }
+
+  [[nodiscard]] Command task(const Words& arguments = {}) const {
+    Command command = burro(arguments);
+    command.folder /= "slot";
+    return command;
+  }
+
+  [[nodiscard]] std::string log() const {
+    return folder_.has("slot/stderr.txt") ? folder_.read("slot/stderr.txt") : "";
+  }
+
+  // Runs the task, and gives the note that asks the client for another try: the delay, the reason, "notice".
+  std::string expect_temporary_exit() const {
+    EXPECT_THAT(run_to_end(task()), exits(0));
+    EXPECT_FALSE(folder_.has("slot/boinc_finish_called")) << log();
+    return folder_.read("slot/boinc_temporary_exit");
+  }
+
+  void expect_finish(const Words& arguments = {}) const {
+    EXPECT_THAT(run_to_end(task(arguments)), exits(0));
+    EXPECT_TRUE(folder_.has("slot/boinc_finish_called"));
+    EXPECT_EQ(folder_.read("projects/p/output_0"), expected_) << log();
+  }
+
+  void know_the_answer() { expected_ = unbroken_result("pocl"); }
+
+  std::string expected_;
+};
+
+TEST_F(Slot, AStartAfterTheEndWritesTheSameOutputAgainWithoutSearching) {
+  know_the_answer();
+  expect_finish();
+  folder_.write("projects/p/output_0", "damaged");
+  expect_finish({"boinc"});
+  EXPECT_THAT(log(), HasSubstr("Did 0 numbers"));
+  EXPECT_THAT(folder_.read("slot/result.json"), StartsWith("<soft_link>"));
+}
+
+TEST_F(Slot, UnknownAndBrokenArgumentsAreLoggedAndIgnored) {
+  know_the_answer();
+  expect_finish({"stray", "--", "--help", "-x", "--device", "seven", "--key=" + std::string{kAccountKey}, "gentle",
+                 "--checkpoint-every", "--nthreads", "1", "--nthreads", "2", "run"});
+  for (const char* argument : {"stray", "--help", "-x", "--device seven", "--key=[account key]", "run"}) {
+    EXPECT_THAT(log(), HasSubstr(fmt::format("Ignoring the argument \"{}\"", argument)));
+  }
+  EXPECT_THAT(log(), AllOf(HasSubstr("2 CPU cores, gently"), Not(HasSubstr(std::string{kAccountKey}))));
+}
+
+TEST_F(Slot, ASubcommandOrAQuestionIsNoTask) {
+  EXPECT_THAT(run_to_end(task({"devices"})).out, HasSubstr("Chosen"));
+  EXPECT_THAT(run_to_end(task({"--version"})).out, StartsWith("Burro"));
+  EXPECT_THAT(run_to_end(task({"boinc", "--help"})).out, HasSubstr("--nthreads"));
+  EXPECT_FALSE(folder_.has("slot/stderr.txt"));
+}
+
+TEST_F(Slot, ACpuTaskGetsOnlyItsShareOfTheDevice) {
+  know_the_answer();
+  environment_.emplace_back("POCL_MAX_PTHREAD_COUNT=8");
+  assign("<ncpus>3.5</ncpus>");
+  expect_finish();
+  EXPECT_THAT(log(), HasSubstr("Using 3 of its 8 compute units"));
+}
+
+TEST_F(Slot, ACpuTaskUsesTheTwinRatherThanAGpu) {
+  know_the_answer();
+  pretend_gpus("NVIDIA Corporation");
+  expect_finish({"--device", "0"});
+  EXPECT_THAT(log(), HasSubstr("Device: host"));
+}
+
+TEST_F(Slot, TheDeviceArgumentCountsOnlyWhereTheInitDataHasNoNumber) {
+  know_the_answer();
+  pretend_gpus("NVIDIA Corporation");
+  assign_gpu("NVIDIA", 0);
+  expect_finish({"--device", "1"});
+  EXPECT_THAT(log(), AllOf(HasSubstr("Device 0:"), Not(HasSubstr("Device 1:"))));
+  assign_gpu("NVIDIA", -1);
+  expect_finish({"--device", "1"});
+  EXPECT_THAT(log(), HasSubstr("Device 1:"));
+}
+
+TEST_F(Slot, AMissingGpuIsWaitedForLongerEachTimeAndNeverReplaced) {
+  pretend_gpus("NVIDIA Corporation");
+  assign_gpu("ATI", 0);
+  EXPECT_THAT(expect_temporary_exit(), AllOf(StartsWith("60\nOpenCL does not show"), Not(HasSubstr("notice"))));
+  EXPECT_THAT(expect_temporary_exit(), StartsWith("120\n"));
+  EXPECT_THAT(log(), Not(HasSubstr("exclude_gpu")));
+  EXPECT_THAT(expect_temporary_exit(), AllOf(StartsWith("240\n"), HasSubstr("\nnotice")));
+  EXPECT_THAT(log(), AllOf(HasSubstr("exclude_gpu"), Not(HasSubstr("Device 0"))));
+}
+
+TEST_F(Slot, ALostDeviceMeansARetryFromTheCheckpoint) {
+  write_unit("converge", "2^71", "1e9");
+  know_the_answer();
+  play_fault("lost-device");
+  EXPECT_THAT(expect_temporary_exit(), AllOf(StartsWith("60\n"), HasSubstr("CL_OUT_OF_RESOURCES")));
+  EXPECT_THAT(expect_temporary_exit(), StartsWith("60\n")) << "progress ends a row of failures";
+  environment_.clear();
+  expect_finish();
+  EXPECT_THAT(log(), HasSubstr("Resuming at"));
+}
+
+TEST_F(Slot, ALackOfDeviceMemoryOrOfDiskMeansARetry) {
+  folder_.fill_disk_for("projects/p/output_0");
+  EXPECT_THAT(expect_temporary_exit(), HasSubstr("No space left"));
+  play_fault("no-memory");
+  EXPECT_THAT(expect_temporary_exit(), HasSubstr("CL_MEM_OBJECT_ALLOCATION_FAILURE"));
+}
+
+TEST_F(Slot, AnUnfitGpuBacksOffForOverADayBeforeItFailsOneTask) {
+  pretend_gpus("NVIDIA Corporation");
+  assign_gpu("NVIDIA", 1);
+  play_fault("failed-compile");
+  int waited = 0;
+  for (int start = 0; start < 12; ++start) waited += std::stoi(expect_temporary_exit());
+  EXPECT_GT(waited, 24 * 3600);
+  EXPECT_THAT(log(), HasSubstr("<exclude_gpu>\n  <url>http://127.0.0.1/a&amp;b/</url>\n  <type>NVIDIA</type>\n"
+                               "  <device_num>1</device_num>\n  <app>burro_collatz</app>\n</exclude_gpu>"));
+  EXPECT_THAT(run_to_end(task()), exits(3));
+  EXPECT_THAT(log(), HasSubstr("giving up"));
+}
+
+TEST_F(Slot, ABadUnitIsAFinalErrorWithItsReason) {
+  folder_.write("unit.json", R"({"kind": "collatz", "start": 0, "count": 5})");
+  EXPECT_THAT(run_to_end(task()), exits(2));
+  EXPECT_THAT(log(), HasSubstr(R"(unit.json: "start" must be at least 1)"));
+  EXPECT_THAT(folder_.read("slot/boinc_finish_called"), StartsWith("2"));
+}
+
+TEST_F(Slot, ARequestToQuitIsAnsweredEvenWhileTheDriverCompiles) {
+  play_fault("endless-compile");
+  ChildProcess process{task()};
+  process.wait_until([&] { return log().find("Compiling") != std::string::npos; });
+  process.send_signal(SIGTERM);
+  EXPECT_THAT(process.wait(), exits(0));
+  EXPECT_FALSE(folder_.has("slot/boinc_finish_called"));
+}
+
+TEST_F(Slot, AHundredRestartsLeaveALogThatIsUploadedWhole) {
+  write_unit("converge", "2^71", "2^50");
+  for (int start = 0; start <= 100; ++start) {
+    const std::string before = folder_.has("slot/checkpoint") ? folder_.read("slot/checkpoint") : "";
+    const std::size_t logged = log().size();
+    ChildProcess process{task({"--checkpoint-every", "0"})};
+    process.wait_until([&] {
+      return before.empty() ? folder_.has("slot/checkpoint") : log().find("Resuming", logged) != std::string::npos;
+    });
+    process.send_signal(SIGTERM);
+    ASSERT_THAT(process.wait(), exits(0));
+  }
+  EXPECT_LT(log().size(), 63'000U);
+  EXPECT_THAT(log(), AllOf(HasSubstr("driver version"), HasSubstr("Start: "), Not(HasSubstr("were cut"))));
+}
+
+}  // namespace
+}  // namespace burro::test
