@@ -11,6 +11,7 @@ void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints) {
   constexpr Seconds kSlice = 10ms;
   constexpr Seconds kPausedNap = 100ms;
 
+  const std::string first_state = job.save();
   bool unsaved = false;
   const auto save = [&] {
     if (unsaved) checkpoints.save(job.save());
@@ -30,6 +31,11 @@ void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints) {
     unsaved = true;
     try {
       job.advance(kSlice);
+    } catch (const UnfitDeviceError&) {
+      // It was caught computing wrongly, so none of its work can be trusted: not in the previous checkpoint either.
+      checkpoints.save(first_state);
+      checkpoints.save(first_state);
+      throw;
     } catch (const DeviceError&) {
       save();  // what was done before the device failed still stands
       throw;

@@ -18,9 +18,11 @@ using Order = Host::Order;
 struct CountingJob : Job {
   int steps = 0;
   int fails_after = -1;
+  int is_caught_after = -1;
 
   void advance(Seconds /*slice*/) override {
     if (steps == fails_after) throw DeviceError{"the device is lost"};
+    if (steps == is_caught_after) throw UnfitDeviceError{"a wrong answer"};
     ++steps;
   }
   [[nodiscard]] bool is_finished() const override { return steps == 5; }
@@ -100,6 +102,16 @@ TEST_F(RunLoop, KeepsWhatWasDoneBeforeTheDeviceFailed) {
   job_.fails_after = 3;
   EXPECT_THAT([&] { run(); }, fails_with<DeviceError>("the device is lost"));
   EXPECT_THAT(host_.checkpoints, ElementsAre("3"));
+}
+
+TEST_F(RunLoop, DropsAllTheWorkOfADeviceThatIsCaughtComputingWrongly) {
+  job_.steps = 1;
+  job_.is_caught_after = 4;
+  host_.checkpoint_every = 1;
+  EXPECT_THAT([&] { run(); }, fails_with<UnfitDeviceError>("a wrong answer"));
+  EXPECT_EQ(host_.store().load(), "1");
+  host_.folder.write("checkpoint", "damaged");
+  EXPECT_EQ(host_.store().load(), "1");
 }
 
 }  // namespace
