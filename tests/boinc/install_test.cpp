@@ -15,7 +15,6 @@ namespace fs = std::filesystem;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::Not;
 
 constexpr std::string_view kInfo = "projects/p/app_info.xml";
 constexpr std::string_view kConfig = "projects/p/app_config.xml";
@@ -73,7 +72,8 @@ TEST_F(Install, OffersTheCpuAndEachTypeOfGpuOnce) {
   pretend_gpus("NVIDIA Corporation");
   const Outcome outcome = install();
   ASSERT_THAT(outcome, exits(0));
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr(" can reach it"), HasSubstr("Attach"), HasSubstr("Restart the client")));
+  EXPECT_THAT(outcome.out,
+              AllOf(HasSubstr(" can reach it"), HasSubstr("attach the client"), HasSubstr("Restart the client")));
   EXPECT_THAT(texts(kInfo, "//app_version/app_name"), ElementsAre("burro_collatz", "burro_collatz"));
   EXPECT_THAT(texts(kInfo, "//app_version[plan_class='opencl_nvidia']/coproc/type"), ElementsAre("NVIDIA"));
   EXPECT_THAT(texts(kConfig, "//gpu_usage"), ElementsAre("1"));
@@ -89,7 +89,7 @@ TEST_F(Install, CopiesAProgramThatBringsItsLibrariesAndCanInstallOverItself) {
 
 TEST_F(Install, KeepsOtherAppsAndTheVolunteersChangesAndIsSafeToRepeat) {
   folder_.write(kInfo,
-                "\xEF\xBB\xBF<!-- mine -->\r\n<app_info><app><name>other</name></app>\r\n"
+                "\xEF\xBB\xBF<!-- mine --flag -->\r\n<app_info><app><name>other</name></app>\r\n"
                 "<app_version><app_name>other</app_name><cmdline>-a &lt;b&gt; &amp; c</cmdline></app_version>"
                 "<app_version><app_name> burro_collatz </app_name><version_num>7</version_num>"
                 "<file_ref><file_name>old</file_name><main_program/></file_ref></app_version></app_info>");
@@ -101,7 +101,7 @@ TEST_F(Install, KeepsOtherAppsAndTheVolunteersChangesAndIsSafeToRepeat) {
   EXPECT_THAT(texts(kInfo, "//cmdline"), ElementsAre("-a <b> & c"));
   EXPECT_THAT(texts(kInfo, "//version_num"), ElementsAre("7")) << "the tasks of that version would be discarded";
   EXPECT_THAT(texts(kInfo, "//file_ref[main_program]/file_name"), ElementsAre("burro"));
-  EXPECT_THAT(folder_.read(kInfo), testing::StartsWith("<!-- mine -->"));
+  EXPECT_THAT(folder_.read(kInfo), testing::StartsWith("<!-- mine --flag -->"));
   EXPECT_THAT(texts(kConfig, "//project_max_concurrent | //max_concurrent"), ElementsAre("3", "2"));
 
   const std::string both = folder_.read(kInfo) + folder_.read(kConfig);
@@ -109,12 +109,24 @@ TEST_F(Install, KeepsOtherAppsAndTheVolunteersChangesAndIsSafeToRepeat) {
   EXPECT_EQ(folder_.read(kInfo) + folder_.read(kConfig), both);
 }
 
+TEST_F(Install, NeitherBringsBackTheCpuVersionNorOverridesTheSettingsOfAppInfo) {
+  pretend_gpus("NVIDIA Corporation");
+  folder_.write(kInfo,
+                "<app_info><app_version><app_name>burro_collatz</app_name><plan_class>opencl_nvidia</plan_class>"
+                "<avg_ncpus>0.3</avg_ncpus><coproc><count>0.5</count></coproc></app_version></app_info>");
+  ASSERT_THAT(install(), exits(0));
+  EXPECT_EQ(texts(kInfo, "//app_version").size(), 1U);
+  EXPECT_EQ(texts(kConfig, "//app_version").size(), 1U);
+  EXPECT_THAT(texts(kConfig, "//gpu_versions/*"), ElementsAre("0.5", "0.3"));
+}
+
 TEST_F(Install, RefusesAFileThatItCannotUnderstandAndChangesNothing) {
   std::string deep;
   for (int i = 0; i < 40; ++i) deep = "<a>" + deep + "</a>";
   const std::vector<std::pair<std::string, std::string>> cases{{"<app_config>\n<app>\n</app_config>", "near line 3"},
                                                                {"<cc_config/>", "no <app_config> element"},
-                                                               {deep, "nested more than"}};
+                                                               {deep, "nested more than"},
+                                                               {std::string(2 << 20, ' '), "larger than"}};
   for (const auto& [text, cause] : cases) {
     folder_.write(kConfig, text);
     EXPECT_THAT(install(), AllOf(exits(2, std::string{kConfig}), exits(2, cause)));
@@ -127,6 +139,8 @@ TEST_F(Install, WantsTheFolderOfOneProject) {
   EXPECT_THAT(install("."), exits(2, "projects/p"));
   EXPECT_THAT(install("projects/"), exits(2, "projects/p"));
   EXPECT_THAT(install("elsewhere"), exits(2, "elsewhere is no folder"));
+  fs::create_directory(folder_ / "elsewhere");
+  EXPECT_THAT(install("elsewhere").out, HasSubstr("No BOINC client looks in this folder"));
   EXPECT_THAT(install("projects/not_yet_attached/"), exits(0));
   EXPECT_TRUE(folder_.has("projects/not_yet_attached/app_info.xml"));
 }
@@ -142,12 +156,23 @@ TEST_F(Install, AsRootGivesAllToTheFoldersOwnerAndFindsAGpuThatIsOutOfThatUsersR
 
   const Outcome outcome = install();
   ASSERT_THAT(outcome, exits(0));
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("CANNOT reach it"), HasSubstr("usermod"), Not(HasSubstr("with sudo"))));
+  EXPECT_THAT(outcome.out,
+              AllOf(HasSubstr("CANNOT reach it"), HasSubstr("usermod"), HasSubstr("seems to run as root")));
   for (const fs::path& path : fs::recursive_directory_iterator{folder_ / "projects/p"}) {
     struct stat status {};
     stat(path.c_str(), &status);
     EXPECT_EQ(std::pair(status.st_uid, status.st_gid), std::pair(kOwner, kOwner)) << path;
   }
+}
+
+TEST_F(Install, RefusesAUserWhoIsNeitherRootNorTheOwnerEvenIfTheFolderIsWritable) {
+  if (geteuid() != 0) GTEST_SKIP() << "needs root";
+  fs::copy(built_file("burro"), folder_ / "burro");
+  for (const char* name : {".", "projects", "projects/p"}) fs::permissions(folder_ / name, fs::perms::all);
+  EXPECT_THAT(
+      run_to_end({.words = {"setpriv", "--reuid=65534", "./burro", "install", "projects/p"}, .folder = folder_.path()}),
+      exits(3, "with sudo"));
+  EXPECT_THAT(folder_.list("projects/p"), ElementsAre());
 }
 
 using Packages = Install;

@@ -20,15 +20,14 @@ void print_json(const install::Report& report) {
     answer["gpus"].push_back({{"name", gpu.name},
                               {"plan_class", gpu.plan_class},
                               {"problem", gpu.problem.empty() ? Json{} : Json(gpu.problem)},
-                              {"reachable", gpu.is_reachable ? Json(*gpu.is_reachable) : Json{}}});
+                              {"reachable", gpu.is_reachable}});
   }
   fmt::print("{}\n", answer.dump(1, ' ', false, Json::error_handler_t::replace));
 }
 
 std::string state_of(const install::Gpu& gpu, const std::string& owner) {
   if (!gpu.problem.empty()) return "not offered, because " + gpu.problem;
-  if (!gpu.is_reachable) return gpu.plan_class;
-  return fmt::format("{}; {} {} reach it", gpu.plan_class, owner, *gpu.is_reachable ? "can" : "CANNOT");
+  return fmt::format("{}; {} {} reach it", gpu.plan_class, owner, gpu.is_reachable ? "can" : "CANNOT");
 }
 
 void print_text(const install::Report& report) {

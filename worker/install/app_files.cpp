@@ -4,14 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <pugixml.hpp>
-#include <sstream>
 
-#include "support/errors.h"
-#include "support/files.h"
 #include "support/text.h"
 #include "worker/hosts/boinc_host.h"
-#include "worker/install/payload.h"
+#include "worker/install/xml_file.h"
 
 namespace burro::install {
 namespace {
@@ -22,47 +18,6 @@ using Fields = std::vector<std::pair<const char*, std::string>>;
 // The client discards the tasks of a version that disappears, so this stays the same through upgrades.
 constexpr const char* kVersionNumber = "100";
 constexpr const char* kCoresPerGpuTask = "0.1";
-
-class XmlFile {
- public:
-  explicit XmlFile(const std::filesystem::path& path) {
-    constexpr std::uint64_t kLargest = 1 << 20;
-    const auto refuse = [&](std::string_view cause) {
-      throw InputError{fmt::format("{}: {}. Mend or remove it; nothing was changed", path.string(), cause)};
-    };
-    const std::string text = file_exists(path) ? read_file(path, kLargest) : "";
-    const pugi::xml_parse_result parsed = document_.load_buffer(
-        text.data(), text.size(), pugi::parse_default | pugi::parse_comments | pugi::parse_fragment);
-    if (parsed.status != pugi::status_ok) {
-      const auto line = 1 + std::count(text.begin(), text.begin() + std::min(parsed.offset, std::ssize(text)), '\n');
-      refuse(fmt::format("not valid XML near line {} ({})", line, lower_case(parsed.description())));
-    }
-    if (DepthCheck check; !document_.traverse(check)) refuse(fmt::format("nested more than {} deep", kDeepest));
-    const std::string root_name = path.stem().string();
-    const auto is_not_a_comment = [](Node node) { return node.type() != pugi::node_comment; };
-    if (document_.find_child(is_not_a_comment).empty()) document_.append_child(root_name.c_str());
-    root_ = document_.child(root_name.c_str());
-    if (root_.empty()) refuse(fmt::format("it has no <{}> element", root_name));
-  }
-
-  [[nodiscard]] Node root() const { return root_; }
-
-  [[nodiscard]] std::string text() const {
-    std::ostringstream stream;
-    document_.save(stream, "  ", pugi::format_indent | pugi::format_no_declaration);
-    return stream.str();
-  }
-
- private:
-  static constexpr int kDeepest = 32;
-
-  struct DepthCheck : pugi::xml_tree_walker {
-    bool for_each(Node& /*node*/) override { return depth() < kDeepest; }
-  };
-
-  pugi::xml_document document_;
-  Node root_;
-};
 
 Node find(Node parent, const char* tag, const Fields& fields) {
   return parent.find_child([&](Node node) {
@@ -86,12 +41,6 @@ void comment(Node parent, std::string_view text) {
   parent.append_child(pugi::node_comment).set_value(fmt::format(" {} ", text).c_str());
 }
 
-// The CPU is the empty type.
-std::vector<std::string> cpu_and(std::vector<std::string> coprocessor_types) {
-  coprocessor_types.insert(coprocessor_types.begin(), "");
-  return coprocessor_types;
-}
-
 void declare_version(Node root, const App& app, const std::string& type) {
   const Fields identity{{"app_name", app.name}, {"plan_class", plan_class(type)}};
   const Fields program{{"file_name", std::string{kProgramName}}};
@@ -109,6 +58,63 @@ void declare_version(Node root, const App& app, const std::string& type) {
   add(version, "file_ref", program).append_child("main_program");
 }
 
+// The client reads from the top, and must know a file or an app before a version names it.
+void declare_program(Node root) {
+  const Fields program{{"name", std::string{kProgramName}}};
+  Node file = find(root, "file_info", program);
+  if (file.empty()) file = find(root, "file", program);
+  if (file.empty()) file = fill(root.prepend_child("file_info"), program);
+  if (file.child("executable").empty()) file.append_child("executable");
+}
+
+void declare_app(Node root, const App& app, const std::vector<std::string>& coprocessor_types) {
+  if (find(root, "app", {{"name", app.name}}).empty()) {
+    fill(root.prepend_child("app"), {{"name", app.name}, {"user_friendly_name", app.title}});
+  }
+  // Where there are versions and none for the CPU, the volunteer has removed it.
+  const bool is_new = find(root, "app_version", {{"app_name", app.name}}).empty();
+  if (is_new || !find(root, "app_version", {{"app_name", app.name}, {"plan_class", ""}}).empty()) {
+    declare_version(root, app, "");
+  }
+  for (const std::string& type : coprocessor_types) declare_version(root, app, type);
+}
+
+// These settings override those of the versions, so they begin as a copy.
+void add_app_settings(Node root, const App& app, Node gpu_version) {
+  if (!find(root, "app", {{"name", app.name}}).empty()) return;
+  comment(root, app.title + ". Restart the client after a change.");
+  const Node settings = add(root, "app", {{"name", app.name}});
+  comment(settings, "The most tasks to run at once; 0 means no limit.");
+  fill(settings, {{"max_concurrent", "0"}, {"fraction_done_exact", "1"}});
+  comment(settings, "Tasks per GPU: a gpu_usage of 1 runs one, and 0.5 runs two. One keeps a GPU busy.");
+  add(settings, "gpu_versions",
+      {{"gpu_usage", gpu_version.child("coproc").child("count").text().as_string("1")},
+       {"cpu_usage", gpu_version.child("avg_ncpus").text().as_string(kCoresPerGpuTask)}});
+}
+
+void add_version_settings(Node root, const App& app, Node version) {
+  const Fields identity{{"app_name", app.name}, {"plan_class", trimmed(version.child_value("plan_class"))}};
+  if (!find(root, "app_version", identity).empty()) return;
+  Node settings = add(root, "app_version", identity);
+  if (version.child("coproc").empty()) {
+    comment(settings, "CPU tasks. Add <avg_ncpus>4</avg_ncpus> to give each of them four cores.");
+  }
+  comment(settings, "Gentle mode keeps the desktop smooth, at a third of the speed: <cmdline>gentle</cmdline>");
+  settings.append_child("cmdline");
+}
+
+void add_settings(Node config, const App& app, Node info) {
+  std::vector<Node> versions;
+  Node gpu_version;
+  for (const Node version : info.children("app_version")) {
+    if (trimmed(version.child_value("app_name")) != app.name) continue;
+    versions.push_back(version);
+    if (gpu_version.empty() && !version.child("coproc").empty()) gpu_version = version;
+  }
+  add_app_settings(config, app, gpu_version);
+  for (const Node version : versions) add_version_settings(config, app, version);
+}
+
 }  // namespace
 
 std::string plan_class(const std::string& coprocessor_type) {
@@ -120,47 +126,15 @@ std::string plan_class(const std::string& coprocessor_type) {
   return name.substr(0, kLongest);
 }
 
-std::string app_info_with(const Offer& offer, const std::filesystem::path& folder) {
-  const XmlFile file{folder / kAppInfoName};
-  Node root = file.root();
-  // The client reads from the top, and must know a file or an app before a version names it.
-  const Fields program{{"name", std::string{kProgramName}}};
-  if (find(root, "file_info", program).empty() && find(root, "file", program).empty()) {
-    fill(root.prepend_child("file_info"), program).append_child("executable");
-  }
+std::vector<File> app_files_with(const Offer& offer) {
+  const XmlFile info{"app_info.xml"};
+  const XmlFile config{"app_config.xml"};
+  declare_program(info.root());
   for (const App& app : offer.apps) {
-    if (find(root, "app", {{"name", app.name}}).empty()) {
-      fill(root.prepend_child("app"), {{"name", app.name}, {"user_friendly_name", app.title}});
-    }
-    for (const std::string& type : cpu_and(offer.coprocessor_types)) declare_version(root, app, type);
+    declare_app(info.root(), app, offer.coprocessor_types);
+    add_settings(config.root(), app, info.root());
   }
-  return file.text();
-}
-
-std::string app_config_with(const Offer& offer, const std::filesystem::path& folder) {
-  const XmlFile file{folder / kAppConfigName};
-  const Node root = file.root();
-  for (const App& app : offer.apps) {
-    if (find(root, "app", {{"name", app.name}}).empty()) {
-      comment(root, app.title + ". After a change, choose Options, Read config files, or restart the client.");
-      Node settings = add(root, "app", {{"name", app.name}});
-      comment(settings, "The most tasks to run at once; 0 means no limit.");
-      fill(settings, {{"max_concurrent", "0"}, {"fraction_done_exact", "1"}});
-      comment(settings, "Tasks per GPU: a gpu_usage of 1 runs one, and 0.5 runs two. One keeps a GPU busy.");
-      add(settings, "gpu_versions", {{"gpu_usage", "1"}, {"cpu_usage", kCoresPerGpuTask}});
-    }
-    for (const std::string& type : cpu_and(offer.coprocessor_types)) {
-      const Fields identity{{"app_name", app.name}, {"plan_class", plan_class(type)}};
-      if (!find(root, "app_version", identity).empty()) continue;
-      Node version = add(root, "app_version", identity);
-      if (type.empty()) comment(version, "CPU tasks. Add <avg_ncpus>4</avg_ncpus> to give each of them four cores.");
-      comment(version,
-              "Gentle mode keeps the desktop smooth, at a third of the speed. For it, make the next line "
-              "<cmdline>gentle</cmdline>");
-      version.append_child("cmdline");
-    }
-  }
-  return file.text();
+  return {{info.path(), info.text()}, {config.path(), config.text()}};
 }
 
 }  // namespace burro::install

@@ -2,21 +2,19 @@
 // settings.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
-namespace burro::install {
+#include "worker/install/payload.h"
 
-inline constexpr std::string_view kAppInfoName = "app_info.xml";
-inline constexpr std::string_view kAppConfigName = "app_config.xml";
+namespace burro::install {
 
 struct App {
   std::string name;
   std::string title;
 };
 
-// Each app gets a version for the CPU and one for each of these types of coprocessor.
+// Each app gets a version for each of these types of coprocessor and, the first time, one for the CPU.
 struct Offer {
   std::vector<App> apps;
   std::vector<std::string> coprocessor_types;
@@ -25,9 +23,8 @@ struct Offer {
 // Empty for the CPU.
 std::string plan_class(const std::string& coprocessor_type);
 
-// The text of the file in `folder`, with what it lacks of the offer added. All else stays: other apps, comments, and
+// Both files of the current folder, with what they lack of the offer added. All else stays: other apps, comments, and
 // what the volunteer has changed. A file that cannot be understood is refused with an InputError.
-std::string app_info_with(const Offer& offer, const std::filesystem::path& folder);
-std::string app_config_with(const Offer& offer, const std::filesystem::path& folder);
+std::vector<File> app_files_with(const Offer& offer);
 
 }  // namespace burro::install

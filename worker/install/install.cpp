@@ -65,68 +65,85 @@ std::multiset<std::string> devices_of_installed_program() {
   return names;
 }
 
-std::vector<Gpu> check_gpus(const opencl::Catalog& catalog, bool as_owner) {
+void check_devices(const opencl::Catalog& catalog, Report& report) {
   std::multiset<std::string> reached = devices_of_installed_program();
-  std::vector<Gpu> gpus;
+  if (const auto cpu = boinc::cpu_within(catalog, 1); cpu && reached.contains(cpu->name)) report.cpu_device = cpu->name;
   for (const opencl::DeviceInfo& device : catalog.devices) {
     if (!boinc::is_coprocessor(device)) continue;
-    Gpu& gpu = gpus.emplace_back(Gpu{device.name, plan_class(boinc::coprocessor_type(device)), device.problem});
-    if (as_owner && device.problem.empty()) gpu.is_reachable = !reached.extract(device.name).empty();
+    report.gpus.push_back({.name = device.name,
+                           .plan_class = plan_class(boinc::coprocessor_type(device)),
+                           .problem = device.problem,
+                           .is_reachable = device.problem.empty() && !reached.extract(device.name).empty()});
   }
-  return gpus;
 }
 
-std::vector<std::string> remaining_steps(const Report& report, bool as_owner) {
-  std::vector<std::string> steps;
-  if (!as_owner) {
-    steps.push_back(fmt::format(
-        "Run this command again with sudo. Only then do the files belong to {0}, and is it checked that {0} can "
-        "reach each GPU.",
-        report.owner));
+// Root works as the owner, so that no link in that user's folder leads it to a file that the user could not touch.
+void enter_as_owner(Report& report) {
+  const bool exists = file_exists(report.folder);
+  fs::current_path(exists ? report.folder : report.folder.parent_path());
+  report.owner = system::owner_name(".");
+  if (!system::become_owner_of(".")) {
+    throw DiskError{"act as", report.owner, "run this command with sudo; nothing was changed"};
   }
-  if (std::any_of(report.gpus.begin(), report.gpus.end(), [](const Gpu& gpu) { return gpu.is_reachable == false; })) {
-    steps.push_back(
+  if (exists) return;
+  create_folder(report.folder.filename());
+  fs::current_path(report.folder.filename());
+}
+
+// What keeps a client from running what is in the folder.
+std::vector<std::string> steps_for_folder(const fs::path& folder) {
+  const fs::path projects = folder.parent_path();
+  if (projects.filename() != "projects") {
+    return {"No BOINC client looks in this folder. Run the command again with one in the client's folder `projects`."};
+  }
+  std::vector<std::string> steps;
+  if (const std::string client = system::owner_name(projects);
+      file_exists(folder) && system::owner_name(folder) != client) {
+    steps.push_back(fmt::format(
+        "The client seems to run as {0}. If so, give the folder to {0} with `chown -R`, and run this command again.",
+        client));
+  }
+  if (!boinc::project_url(folder)) {
+    steps.emplace_back(
+        "The client is attached to no project with this folder. Check its name, or attach the client: boinccmd "
+        "--project_attach URL ACCOUNT_KEY");
+  }
+  return steps;
+}
+
+void add_steps_for_devices(Report& report) {
+  const auto is_out_of_reach = [](const Gpu& gpu) { return gpu.problem.empty() && !gpu.is_reachable; };
+  if (std::any_of(report.gpus.begin(), report.gpus.end(), is_out_of_reach)) {
+    report.steps.push_back(
         fmt::format("Let {0} reach the GPUs, usually with: sudo usermod -aG video,render {0}", report.owner));
   }
-  if (!report.cpu_device) steps.emplace_back("For fast CPU tasks, install PoCL: sudo apt install pocl-opencl-icd");
-  if (as_owner && !boinc::project_url(".")) {
-    steps.emplace_back("Attach the client to the project: boinccmd --project_attach URL ACCOUNT_KEY");
-  }
-  steps.emplace_back("Restart the client, which reads app_info.xml only then: sudo systemctl restart boinc-client");
-  return steps;
+  if (!report.cpu_device)
+    report.steps.emplace_back("For fast CPU tasks, install PoCL: sudo apt install pocl-opencl-icd");
 }
 
 }  // namespace
 
 Report install_into(const fs::path& folder) {
   Report report{.folder = project_folder_at(folder)};
-  std::vector<File> files = read_payload();
+  report.steps = steps_for_folder(report.folder);
+  const std::vector<File> payload = read_payload();
   const opencl::Catalog catalog = opencl::discover();
   const Offer offer = offer_for(catalog);
   for (const App& app : offer.apps) report.apps.push_back(app.name);
-  if (const auto cpu = boinc::cpu_within(catalog, 1)) report.cpu_device = cpu->name;
-
-  bool as_owner = false;
   try {
-    // Root works as the owner, so that no link in that user's folder leads it to a file that the user could not touch.
-    const bool exists = file_exists(report.folder);
-    fs::current_path(exists ? report.folder : report.folder.parent_path());
-    report.owner = system::owner_name(".");
-    as_owner = system::become_owner_of(".");
-    if (!exists) {
-      create_folder(report.folder.filename());
-      fs::current_path(report.folder.filename());
-    }
-    files.push_back({kAppInfoName, app_info_with(offer, {})});
-    files.push_back({kAppConfigName, app_config_with(offer, {})});
-    for (const File& file : files) put_in_place(file);
-    report.gpus = check_gpus(catalog, as_owner);
+    enter_as_owner(report);
+    const std::vector<File> app_files = app_files_with(offer);
+    for (const File& file : payload) put_in_place(file);
+    for (const File& file : app_files) put_in_place(file);
+    check_devices(catalog, report);
   } catch (const InputError& error) {
     throw InputError{fmt::format("{}/{}", report.folder.string(), error.what())};
   } catch (const std::runtime_error& error) {
-    throw DiskError{"install into", report.folder, fmt::format("{}{}", error.what(), as_owner ? "" : "; try sudo")};
+    throw DiskError{"install into", report.folder, error.what()};
   }
-  report.steps = remaining_steps(report, as_owner);
+  add_steps_for_devices(report);
+  report.steps.emplace_back(
+      "Restart the client, which reads app_info.xml only then: sudo systemctl restart boinc-client");
   return report;
 }
 

@@ -11,8 +11,8 @@ namespace burro::install {
 struct Gpu {
   std::string name;
   std::string plan_class;
-  std::string problem;               // why Burro cannot use it; empty if it can
-  std::optional<bool> is_reachable;  // by the folder's owner; nothing if we could not act as that user
+  std::string problem;        // why Burro cannot use it; empty if it can
+  bool is_reachable = false;  // by the folder's owner
 };
 
 struct Report {
@@ -24,7 +24,7 @@ struct Report {
   std::vector<std::string> steps;  // that are left to the volunteer
 };
 
-// Afterwards this process is in that folder and, if it was root, runs as the folder's owner.
+// Only for root or the folder's owner. Afterwards this process is in that folder, and runs as its owner.
 Report install_into(const std::filesystem::path& folder);
 
 }  // namespace burro::install
