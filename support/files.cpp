@@ -61,6 +61,13 @@ void check_writable(const fs::path& path) {
   if (!written) throw DiskError{"write", path, std::generic_category().message(cause)};
 }
 
+bool is_writable(const fs::path& folder) try {
+  check_writable(folder / "probe");
+  return true;
+} catch (const DiskError&) {
+  return false;
+}
+
 void create_folder(const fs::path& path) try {
   if (fs::create_directories(path)) system::sync_folder(path / "..");
 } catch (const std::system_error& error) {

@@ -21,6 +21,8 @@ void write_file(const std::filesystem::path& path, std::string_view bytes,
 // Fails now if write_file() would find the folder read-only or the disk full. Leaves `path` as it is.
 void check_writable(const std::filesystem::path& path);
 
+bool is_writable(const std::filesystem::path& folder);
+
 void create_folder(const std::filesystem::path& path);
 
 // Does nothing if there is no such file.

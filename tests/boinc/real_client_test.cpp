@@ -20,7 +20,7 @@ class UnderTheRealClient : public ProgramTest {
   void install() {
     const Outcome outcome = run_to_end(burro({"install", client_.project_folder()}));
     ASSERT_THAT(outcome, exits(0));
-    EXPECT_THAT(outcome.out, Not(HasSubstr("Attach the client")));
+    EXPECT_THAT(outcome.out, Not(HasSubstr("attach the client")));
   }
 
   void offer(const std::string& name, const std::string& plan_class = "", const std::string& command_line = "") {
@@ -54,7 +54,7 @@ class UnderTheRealClient : public ProgramTest {
 
 TEST_F(UnderTheRealClient, ACpuTaskUploadsTheBytesOfBurroRunAndABadUnitIsReportedWithItsReason) {
   install();
-  offer("good", "", "stray --unknown 5");
+  offer("good", "", "run --unknown 5");
   project_.offer({"bad", R"({"kind": "collatz", "start": 0, "count": 5, "]]></stderr_out>": 1})"});
   client_.start(environment_);
 

@@ -79,6 +79,7 @@ TEST_F(Slot, AStartAfterTheEndWritesTheSameOutputAgainWithoutSearching) {
 
 TEST_F(Slot, UnknownAndBrokenArgumentsAreLoggedAndIgnored) {
   know_the_answer();
+  assign("<ncpus>4</ncpus>");
   expect_finish({"stray", "--", "--help", "-x", "--device", "seven", "--key=" + std::string{kAccountKey}, "gentle",
                  "--checkpoint-every", "--nthreads", "1", "--nthreads", "2", "run"});
   for (const char* argument : {"stray", "--help", "-x", "--device seven", "--key=[account key]", "run"}) {
@@ -98,7 +99,7 @@ TEST_F(Slot, ACpuTaskGetsOnlyItsShareOfTheDevice) {
   know_the_answer();
   environment_.emplace_back("POCL_MAX_PTHREAD_COUNT=8");
   assign("<ncpus>3.5</ncpus>");
-  expect_finish();
+  expect_finish({"--nthreads", "6"});
   EXPECT_THAT(log(), HasSubstr("Using 3 of its 8 compute units"));
 }
 
@@ -135,10 +136,39 @@ TEST_F(Slot, ALostDeviceMeansARetryFromTheCheckpoint) {
   know_the_answer();
   play_fault("lost-device");
   EXPECT_THAT(expect_temporary_exit(), AllOf(StartsWith("60\n"), HasSubstr("CL_OUT_OF_RESOURCES")));
-  EXPECT_THAT(expect_temporary_exit(), StartsWith("60\n")) << "progress ends a row of failures";
   environment_.clear();
   expect_finish();
   EXPECT_THAT(log(), HasSubstr("Resuming at"));
+}
+
+TEST_F(Slot, FailuresAddUpWhileEachStartGetsOnlyALittleWay) {
+  write_unit("converge", "2^71", "2^50");
+  play_fault("lost-device");
+  EXPECT_THAT(expect_temporary_exit(), StartsWith("60\n"));
+  EXPECT_THAT(expect_temporary_exit(), StartsWith("120\n"));
+  EXPECT_THAT(log(), HasSubstr("Resuming at"));
+}
+
+TEST_F(Slot, WorkThatCannotBeCheckpointedDoesNotEndARowOfFailuresButOtherWorkDoes) {
+  know_the_answer();
+  folder_.write("slot/checkpoint.tmp/obstacle", "");
+  EXPECT_THAT(expect_temporary_exit(), StartsWith("60\n"));
+  EXPECT_THAT(expect_temporary_exit(), StartsWith("120\n"));
+  std::filesystem::remove_all(folder_ / "slot/checkpoint.tmp");
+  expect_finish();
+  EXPECT_FALSE(folder_.has("slot/failures_in_a_row"));
+}
+
+TEST_F(Slot, AnotherUnitsCheckpointAndAnUnusableCacheFolderCostOnlyTime) {
+  folder_.write("projects/p/burro_cache", "a file in the way");
+  know_the_answer();
+  expect_finish();
+  write_unit("converge", "2^71", "2e7");
+  know_the_answer();
+  expect_finish();
+  EXPECT_THAT(log(),
+              AllOf(HasSubstr("begins again"), HasSubstr("Warning: cannot write in"), Not(HasSubstr("Resuming"))));
+  EXPECT_TRUE(folder_.has("slot/burro_cache/burro"));
 }
 
 TEST_F(Slot, ALackOfDeviceMemoryOrOfDiskMeansARetry) {

@@ -3,6 +3,8 @@
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "support/files.h"
+#include "support/log.h"
 #include "support/system.h"
 #include "support/text.h"
 
@@ -11,9 +13,15 @@ namespace burro::boinc {
 namespace fs = std::filesystem;
 
 fs::path keep_caches_in(const fs::path& project_folder) {
-  const fs::path caches = fs::absolute(project_folder / "burro_cache");
-  std::error_code ignored;  // without a cache, a start is only slower
+  fs::path caches = fs::absolute(project_folder / "burro_cache");
+  std::error_code ignored;
   fs::create_directory(caches, ignored);
+  // Without a folder to write in, PoCL shows no device.
+  if (!is_writable(caches)) {
+    log::warning("cannot write in {}, so each task compiles its kernels again", caches.string());
+    caches = fs::absolute(caches.filename());
+    fs::create_directory(caches, ignored);
+  }
   system::set_environment("XDG_CACHE_HOME", caches);  // PoCL, Mesa, Intel and AMD
   system::set_environment("CUDA_CACHE_PATH", caches / "nvidia");
   system::set_environment("TMPDIR", caches);
@@ -22,7 +30,7 @@ fs::path keep_caches_in(const fs::path& project_folder) {
 
 std::optional<std::string> project_url(const fs::path& project_folder) {
   std::error_code ignored;
-  const fs::path folder = fs::canonical(project_folder, ignored);
+  const fs::path folder = fs::weakly_canonical(project_folder, ignored);
   pugi::xml_document account;
   account.load_file((folder.parent_path().parent_path() / ("account_" + folder.filename().string() + ".xml")).c_str());
   const pugi::xml_node url = account.child("account").child("master_url");

@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 
 #include "support/errors.h"
+#include "support/files.h"
 #include "support/log.h"
 #include "support/text.h"
 #include "worker/boinc/back_off.h"
@@ -22,7 +23,10 @@ Assignment assignment_from(const TaskInfo& task, const Arguments& arguments) {
   if (arguments.device_number && assignment.device_number < 0 && (assignment.is_gpu() || !task.has_client)) {
     assignment.device_number = static_cast<int>(*arguments.device_number);
   }
-  if (arguments.threads) assignment.cores = std::max(*arguments.threads, 1U);
+  if (arguments.threads) {
+    assignment.cores =
+        std::max(task.names_cores ? std::min(assignment.cores, *arguments.threads) : *arguments.threads, 1U);
+  }
   return assignment;
 }
 
@@ -47,7 +51,8 @@ class Task {
   } catch (const InputError& error) {
     fail(error.what(), kBadInputStatus);
   } catch (const UnfitDeviceError& error) {
-    back_off(error.what(), Trouble::kUnfitDevice);
+    // A driver also fails to compile when it cannot write its files.
+    back_off(error.what(), is_writable(target_.cache_folder.parent_path()) ? Trouble::kUnfitDevice : Trouble::kMachine);
   } catch (const DeviceError& error) {
     back_off(error.what(), Trouble::kDevice);
   } catch (const DiskError& error) {
@@ -73,16 +78,23 @@ class Task {
     target_.device = gpu;
   }
 
+  // The last checkpoint is the finished job, so a start after the end writes the outputs again.
+  Run resume_or_begin(const Unit& unit, const std::string& name) try {
+    return Run{unit, name, host_, Run::Reuse::kCheckpoint};
+  } catch (const InputError&) {
+    log::warning("the slot's checkpoint is of another unit or a newer Burro, so the task begins again");
+    return Run{unit, name, host_, Run::Reuse::kNothing};
+  }
+
   // Returns once the outputs are durable and OpenCL is released.
   void work() {
     const std::filesystem::path unit_path = host_.resolve("unit.json");
     const std::unique_ptr<Unit> unit = load_unit(unit_path);
-    const std::string& name = host_.task().unit_name;
-    // The last checkpoint is the finished job, so a start after the end writes the outputs again.
-    Run run{*unit, name.empty() ? unit_path.filename().string() : name, host_, Run::Reuse::kCheckpoint};
+    const std::string name = host_.task().unit_name.empty() ? unit_path.filename().string() : host_.task().unit_name;
+    Run run = resume_or_begin(*unit, name);
     choose_device();
     run.work(target_);
-    if (host_.made_progress()) forget_failures(host_.checkpoint_folder());
+    if (host_.has_got_far()) forget_failures(host_.checkpoint_folder());
     if (!run.result()) host_.leave();
   }
 
@@ -95,7 +107,7 @@ class Task {
     log::info("Error: {}", reason);
     // A device that computes wrongly gets some way each time, and must still be given up.
     const bool is_unfit = trouble == Trouble::kUnfitDevice;
-    if (host_.made_progress() && !is_unfit) forget_failures(host_.checkpoint_folder());
+    if (host_.has_got_far() && !is_unfit) forget_failures(host_.checkpoint_folder());
     const unsigned failures = count_failure(host_.checkpoint_folder());
     const BackOff plan = back_off_after(failures, is_unfit);
     // The client takes one short line.

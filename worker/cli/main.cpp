@@ -76,17 +76,18 @@ boinc::Arguments parse_task_arguments(std::vector<std::string> words) {
   return arguments;
 }
 
-// The client starts us with no subcommand, in a folder that holds the init data.
+// The client starts us in a folder that holds the init data, with any words at all. A person there may want something
+// else, and says so with a subcommand or a question.
 void run_if_boinc_task(const CLI::App& app, std::vector<std::string> words) {
+  const bool is_named = !words.empty() && words.front() == "boinc";
+  if (is_named) words.erase(words.begin());
   const std::string first = words.empty() ? "" : words.front();
-  if (first == "boinc") {
-    words.erase(words.begin());
-  } else if (!app.get_subcommands([&](const CLI::App* command) { return command->check_name(first); }).empty() ||
-             !file_exists(BoincHost::kInitDataName)) {
-    return;
+  const bool is_question = words.size() == 1 && (first == "--help" || first == "-h" || first == "--version");
+  const auto is_first = [&](const CLI::App* command) { return command->check_name(first); };
+  const bool is_implied = file_exists(BoincHost::kInitDataName) && app.get_subcommands(is_first).empty();
+  if (((is_named || is_implied) && !is_question) || BoincHost::is_started_by_client()) {
+    boinc::run_task(parse_task_arguments(std::move(words)));
   }
-  const bool is_question = words.size() == 1 && (words[0] == "--help" || words[0] == "-h" || words[0] == "--version");
-  if (!is_question) boinc::run_task(parse_task_arguments(std::move(words)));
 }
 
 int parse_and_run(int argc, char** argv) {

@@ -5,6 +5,7 @@
 #include <version.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <utility>
 
@@ -31,6 +32,7 @@ TaskInfo task_info(const APP_INIT_DATA& data) {
                          .opencl_index = is_gpu ? data.gpu_opencl_dev_index : -1,
                          .device_number = is_gpu ? data.gpu_device_num : -1,
                          .cores = static_cast<unsigned>(std::clamp(data.ncpus, 1.0, kMostCores))},
+          .names_cores = data.ncpus > 0,
           .project_folder = data.project_dir[0] != '\0' ? data.project_dir : ".",
           .app_name = data.app_name,
           .unit_name = data.wu_name,
@@ -40,6 +42,12 @@ TaskInfo task_info(const APP_INIT_DATA& data) {
 }  // namespace
 
 std::string BoincHost::api_version() { return BOINC_VERSION_STRING; }
+
+bool BoincHost::is_started_by_client() {
+  APP_INIT_DATA data;
+  return file_exists(kInitDataName) && boinc_parse_init_data_file() == 0 && boinc_get_init_data(data) == 0 &&
+         data.client_pid == system::parent_process_id();
+}
 
 BoincHost::BoincHost(std::optional<Seconds> checkpoint_interval) : checkpoint_interval_{checkpoint_interval} {
   system::on_stop_signal([signalled = signalled_](int /*number*/) { *signalled = true; });
@@ -53,6 +61,7 @@ BoincHost::BoincHost(std::optional<Seconds> checkpoint_interval) : checkpoint_in
   APP_INIT_DATA data;
   boinc_get_init_data(data);
   task_ = task_info(data);
+  checkpoint_cpu_time_ = data.wu_cpu_time;
   if (data.client_pid == system::parent_process_id()) client_id_ = data.client_pid;
 }
 
@@ -115,14 +124,20 @@ bool BoincHost::wants_checkpoint() {
 void BoincHost::checkpoint_written() {
   since_checkpoint_.restart();
   boinc_checkpoint_completed();
+  boinc_wu_cpu_time(checkpoint_cpu_time_);
+  const double gained = fraction_ - first_fraction_.value_or(0);
+  has_got_far_ = gained >= 0.05 || (gained > 0 && since_start_.elapsed() >= std::chrono::minutes{5});
   tell_client_now();
 }
 
-// The library only does so once a second, and not at all while we are suspended. All work so far is in a checkpoint.
+// The library only does so once a second, and not at all while we are suspended.
 void BoincHost::tell_client_now() const {
+  // The channel holds one message, and an older one that the client has not read would keep ours out.
+  std::array<char, MSG_CHANNEL_SIZE> stale{};
+  if (boinc_is_standalone() == 0) app_client_shm->shm->app_status.get_msg(stale.data());
   double cpu_time = 0;
   boinc_wu_cpu_time(cpu_time);
-  boinc_report_app_status(cpu_time, cpu_time, fraction_);
+  boinc_report_app_status(cpu_time, checkpoint_cpu_time_, fraction_);
 }
 
 // Status 0 without boinc_finish() means "start me again".

@@ -16,6 +16,7 @@ namespace burro {
 struct TaskInfo {
   bool has_client = false;  // if not, the rest is at its default
   boinc::Assignment assignment;
+  bool names_cores = false;
   std::filesystem::path project_folder = ".";
   std::string app_name;
   std::string unit_name;
@@ -27,13 +28,15 @@ class BoincHost final : public Host {
   static constexpr std::string_view kInitDataName = "init_data.xml";
   static constexpr std::string_view kLogName = "stderr.txt";
   static std::string api_version();
+  static bool is_started_by_client();
 
   // Joins the client, and sends stderr to kLogName. Takes over the stop signals, so make it before any thread starts.
   // With an interval, it checkpoints at least that often.
   explicit BoincHost(std::optional<Seconds> checkpoint_interval);
 
   [[nodiscard]] const TaskInfo& task() const { return task_; }
-  [[nodiscard]] bool made_progress() const { return fraction_ > first_fraction_.value_or(1); }
+  // Whether this start has checkpointed so much work that the machine seems to be in order.
+  [[nodiscard]] bool has_got_far() const { return has_got_far_; }
 
   // Until the run loop begins, ends the process as soon as the client wants that: a driver may compile for seconds.
   void leave_on_request_while_starting();
@@ -64,6 +67,9 @@ class BoincHost final : public Host {
   Stopwatch since_checkpoint_;
   std::optional<double> first_fraction_;
   double fraction_ = 0;
+  double checkpoint_cpu_time_ = 0;
+  Stopwatch since_start_;
+  bool has_got_far_ = false;
   bool suspended_ = false;
   std::jthread start_watcher_;
 };
