@@ -52,7 +52,9 @@ Tuning varied(Tuning tuning, const std::string& variant) {
 // Returns the digest of the answer.
 std::string time_variant(const CollatzUnit& unit, const Target& target, const std::string& variant) {
   const Task task = task_for(unit);
-  SearchJob job{unit, make_searcher(task, target, varied(default_tuning(task.goal, target), variant)), Pacer{target}};
+  SearchJob job{
+      unit, make_searcher(task, target, varied(default_tuning(task.goal, target, unit.count, unit.segments), variant)),
+      Pacer{target}};
   const Stopwatch whole;
   while (job.progress().fraction() < 0.25) job.advance({});
   const Stopwatch rest;

@@ -22,7 +22,8 @@ add_test_program(burro-unit-tests
   support/big_int_test.cpp support/files_test.cpp support/text_test.cpp
   workunits/collatz_unit_test.cpp workunits/unit_file_test.cpp workunits/whole_number_test.cpp
   checkpoint/store_test.cpp
-  kernels/opencl/choice_test.cpp kernels/opencl/pacer_test.cpp kernels/opencl/program_cache_test.cpp
+  kernels/collatz/tuning_test.cpp kernels/opencl/choice_test.cpp kernels/opencl/pacer_test.cpp
+  kernels/opencl/program_cache_test.cpp
   worker/boinc/assignment_test.cpp worker/boinc/task_log_test.cpp
   worker/hosts/progress_line_test.cpp worker/run_loop_test.cpp)
 

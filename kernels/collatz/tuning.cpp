@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/collatz/tables.h"
+
 namespace burro::collatz {
 namespace {
 
@@ -45,13 +47,17 @@ unsigned Tuning::depth_for(std::uint64_t count) const {
 
 unsigned Tuning::shallower(unsigned depth) const { return depth - std::min(depth, depth_step); }
 
-Tuning default_tuning(Goal goal, const Target& target) {
+Tuning default_tuning(Goal goal, const Target& target, std::uint64_t count, std::uint32_t segments) {
   if (!target.device) return {};
   const opencl::DeviceInfo& device = *target.device;
   Tuning tuning = device.type == opencl::DeviceType::kGpu ? tuning_for_gpu(goal) : tuning_for_cpu(goal);
+  // The deepest sieve gains 7%, but takes the host 0.3 s to build, and only pays in the longest pieces.
+  const bool is_large_gpu = device.type == opencl::DeviceType::kGpu && device.compute_units >= 64;
+  const bool is_long = count >> 43 != 0 && count / segments >> 35 != 0;
+  if (goal == Goal::kDelay && is_large_gpu && is_long) tuning.max_depth = kMaxDelayDepth;
   // The jump table takes 16 KiB of local memory, and each work-item 96 bytes. OpenCL promises 32 KiB.
   if (device.local_memory < 48 << 10) tuning.group_size = std::min(tuning.group_size, 128U);
-  // Each of these halves the buffers that it governs. Together they start below 320 MiB.
+  // Each of these halves the buffers that it governs. Together they start near 320 MiB.
   for (std::uint64_t need = 320 << 20; need > device.global_memory / 4 && tuning.queue_bits > 16; need /= 2) {
     --tuning.piece_bits;
     --tuning.queue_bits;

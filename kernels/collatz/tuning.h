@@ -45,7 +45,7 @@ struct Tuning {
   [[nodiscard]] unsigned shallower(unsigned depth) const;
 };
 
-// Suits the device's type, and stays within a quarter of its memory.
-Tuning default_tuning(Goal goal, const Target& target);
+// Suits the device's type, and stays within a quarter of its memory. A very long range gets larger tables.
+Tuning default_tuning(Goal goal, const Target& target, std::uint64_t count = 0, std::uint32_t segments = 1);
 
 }  // namespace burro::collatz

@@ -22,8 +22,9 @@ class RangeUnit final : public Unit {
 
   [[nodiscard]] std::unique_ptr<Job> make_job(const Target& target) const override {
     const Task task = task_for(unit_);
-    return std::make_unique<SearchJob>(unit_, make_searcher(task, target, default_tuning(task.goal, target)),
-                                       Pacer{target});
+    return std::make_unique<SearchJob>(
+        unit_, make_searcher(task, target, default_tuning(task.goal, target, unit_.count, unit_.segments)),
+        Pacer{target});
   }
 
   [[nodiscard]] std::string summarize(const Json& result) const override {
