@@ -138,6 +138,8 @@ TEST_P(Kernels, GiveOneAnswerAtEverySieveDepth) {
   for (unsigned depth = 0; depth <= deepest; ++depth) {
     SCOPED_TRACE("depth " + std::to_string(depth));
     search_.tuning.max_depth = depth;
+    // The look-ahead tables of a GPU would take a small CPU most of this test's time.
+    if (depth > deepest_for_twin && !test_device_is_named()) search_.tuning.lookahead_gap = 8;
     check_property(1, [&] {
       const std::uint64_t block = std::uint64_t{1} << depth;
       const CollatzUnit unit = make_unit(goal_, pick_number(72), 4 * block + pick(0, block) + 1000);
