@@ -30,6 +30,8 @@ typedef struct {
 // The first stage, for `count` blocks from `done`. Returns a bit for each that missed.
 INLINE uint sift_own_blocks(const Class* own, uint first_block, uint done, uint count, Score* score, JumpTable jumps,
                             global const DelayPlan* plan, global const ushort* delays) {
+  // So few would leave a vector nearly empty. The second stage fills its vectors from the whole group.
+  if (count < LANES / 4) return (1u << count) - 1;
   const uint bar = max(plan->plan.bar, 0);
   uint misses = 0;
   uint total = 0;
