@@ -1,9 +1,8 @@
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "support/text.h"
 #include "worker/cli/commands.h"
+#include "worker/cli/json_answer.h"
 #include "worker/kind.h"
 #include "worker/steady_rate.h"
 #include "worker/target_choice.h"
@@ -46,7 +45,7 @@ void print_json(const std::vector<Row>& rows, const Target& target) {
                                       {"host_cores", row.rate.cpu_share},
                                       {"twin_per_second", row.twin.per_second}};
   }
-  fmt::print("{}\n", answer.dump(1, ' ', false, Json::error_handler_t::replace));
+  print_answer(answer);
 }
 
 }  // namespace

@@ -1,17 +1,13 @@
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "kernels/opencl/choice.h"
 #include "support/errors.h"
 #include "worker/cli/commands.h"
+#include "worker/cli/json_answer.h"
 #include "worker/target_choice.h"
-#include "workunits/json.h"
 
 namespace burro::cli {
 namespace {
-
-Json problem_or_null(const std::string& problem) { return problem.empty() ? Json{} : Json(problem); }
 
 Json device_json(const opencl::DeviceInfo& device) {
   return {{"index", device.index},
@@ -44,7 +40,7 @@ void print_json(const opencl::Catalog& catalog, const std::optional<opencl::Devi
   }
   for (const opencl::DeviceInfo& device : catalog.devices) answer["devices"].push_back(device_json(device));
   answer["chosen"] = chosen ? Json(chosen->index) : Json{};
-  fmt::print("{}\n", answer.dump(1, ' ', false, Json::error_handler_t::replace));
+  print_answer(answer);
 }
 
 void print_platform(const opencl::Catalog& catalog, std::size_t index) {

@@ -1,10 +1,8 @@
 #include <fmt/ranges.h>
 
-#include <nlohmann/json.hpp>
-
 #include "worker/cli/commands.h"
+#include "worker/cli/json_answer.h"
 #include "worker/install/install.h"
-#include "workunits/json.h"
 
 namespace burro::cli {
 namespace {
@@ -19,10 +17,10 @@ void print_json(const install::Report& report) {
   for (const install::Gpu& gpu : report.gpus) {
     answer["gpus"].push_back({{"name", gpu.name},
                               {"plan_class", gpu.plan_class},
-                              {"problem", gpu.problem.empty() ? Json{} : Json(gpu.problem)},
+                              {"problem", problem_or_null(gpu.problem)},
                               {"reachable", gpu.is_reachable}});
   }
-  fmt::print("{}\n", answer.dump(1, ' ', false, Json::error_handler_t::replace));
+  print_answer(answer);
 }
 
 std::string state_of(const install::Gpu& gpu, const std::string& owner) {
