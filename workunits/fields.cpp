@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -41,6 +42,15 @@ const Json* find_value(const Json& object, std::string_view key) {
   return found == object.end() || found->is_null() ? nullptr : &*found;
 }
 
+float parse_float(std::string_view typed) {
+  const std::string text = trimmed(typed);
+  float number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error == std::errc::result_out_of_range) throw InputError{excerpt(text) + " is too large or too small"};
+  if (error != std::errc{} || end != text.data() + text.size()) throw InputError{excerpt(text) + " is not a number"};
+  return number;
+}
+
 }  // namespace
 
 void require_known_keys(const Json& object, const std::vector<std::string_view>& keys) {
@@ -72,6 +82,35 @@ std::optional<std::size_t> choice_field(const Json& object, std::string_view key
     throw InputError{fmt::format("unknown {} {}; {}", key, excerpt(typed), suggestion(typed, choices))};
   }
   return found - choices.begin();
+}
+
+std::optional<float> float_field(const Json& object, std::string_view key, float least, float most) try {
+  const Json* value = find_value(object, key);
+  if (value == nullptr) return std::nullopt;
+  const std::optional<std::string> text = value->is_string() ? value->get<std::string>() : number_text(*value);
+  if (!text) throw InputError{fmt::format("expected a number, but found a JSON {}", value->type_name())};
+  const std::size_t slash = text->find('/');
+  float number = parse_float(text->substr(0, slash));
+  if (slash != std::string::npos) number /= parse_float(text->substr(slash + 1));
+  if (!(number >= least && number <= most)) {
+    throw InputError{fmt::format("{} is not between {} and {}", excerpt(*text), least, most)};
+  }
+  return number == 0 ? 0 : number;  // never -0
+} catch (const InputError& error) {
+  throw InputError{fmt::format("\"{}\": {}", key, error.what())};
+}
+
+std::optional<bool> flag_field(const Json& object, std::string_view key) {
+  const Json* value = find_value(object, key);
+  if (value == nullptr) return std::nullopt;
+  return value->is_boolean() ? value->get<bool>() : choice_field(object, key, {"false", "true"}) == 1;
+}
+
+std::optional<std::string> text_field(const Json& object, std::string_view key) {
+  const Json* value = find_value(object, key);
+  if (value == nullptr) return std::nullopt;
+  if (!value->is_string()) throw InputError{fmt::format("\"{}\" must be text in quotes", key)};
+  return value->get<std::string>();
 }
 
 }  // namespace burro

@@ -21,4 +21,10 @@ std::optional<BigInt> whole_number_field(const Json& object, std::string_view ke
 std::optional<std::size_t> choice_field(const Json& object, std::string_view key,
                                         const std::vector<std::string_view>& choices);
 
+// These too give nothing if the key is absent or null.
+// The fp32 nearest to a JSON number, or to a string such as "0.5" or "1/255", from `least` to `most`.
+std::optional<float> float_field(const Json& object, std::string_view key, float least, float most);
+std::optional<bool> flag_field(const Json& object, std::string_view key);
+std::optional<std::string> text_field(const Json& object, std::string_view key);
+
 }  // namespace burro

@@ -11,6 +11,9 @@ namespace burro {
 inline constexpr int kResultFormat = 1;
 inline constexpr std::uint64_t kMaxResultBytes = 256 << 20;
 
+// A finite number for a canonical unit or a result, which print it as the shortest text that reads back as this fp32.
+Json float_json(float number);
+
 // Names a unit in checkpoints: the SHA-256 of its canonical form, without spaces.
 std::string unit_digest(const Json& canonical_unit);
 

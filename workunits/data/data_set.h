@@ -1,0 +1,56 @@
+// The samples that a training unit names: read, checked, and put in one form.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "workunits/data/shape.h"
+#include "workunits/json.h"
+#include "workunits/locate.h"
+
+namespace burro {
+
+inline constexpr std::uint64_t kMaxSamples = std::uint64_t{1} << 30;
+inline constexpr std::uint32_t kMaxClasses = 1 << 14;
+
+// One sample after another, each in the order channel, row, column. Every value is finite.
+struct Samples {
+  Shape shape;
+  std::uint64_t count = 0;
+  // Exactly one of the two is filled. Bytes stay bytes, to save memory: byte b stands for levels[b].
+  std::vector<float> floats;
+  std::vector<std::uint8_t> bytes;
+  std::array<float, 256> levels{};
+
+  [[nodiscard]] float value(std::uint64_t index) const { return bytes.empty() ? floats[index] : levels[bytes[index]]; }
+};
+
+struct Split {
+  Samples x;
+  std::optional<Samples> y;  // a label is one float, the number of its class. None: the target is x.
+};
+
+// What the loss needs of `y`.
+struct TargetNeeds {
+  bool are_labels = false;
+};
+
+struct DataSet {
+  Split train;
+  std::optional<Split> test;             // its shapes are those of `train`
+  std::vector<std::string> class_names;  // by number, if the labels are words
+  std::uint32_t classes = 0;             // the highest label of both splits, plus 1
+  std::string highest_label_place;       // "train.csv, row 7", for a message
+  float holdout = 0;                     // the share of `train` kept for validation; leaves a sample on each side
+  bool standardize = false;
+
+  // `data` is the value of the unit's key of that name. Throws an InputError that names the file and the record.
+  static DataSet load(const Json& data, const TargetNeeds& needs, const Locate& locate);
+  // That value with defaults left out, and each file replaced by its digest.
+  [[nodiscard]] Json canonical() const;
+};
+
+}  // namespace burro

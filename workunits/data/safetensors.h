@@ -1,0 +1,28 @@
+// Model files, in the safetensors format.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace burro {
+
+struct Tensor {
+  std::vector<std::uint64_t> shape;
+  std::vector<float> values;
+};
+
+struct ModelFile {
+  std::map<std::string, Tensor> tensors;
+  std::map<std::string, std::string> metadata;
+};
+
+// All tensors are F32, in the order of their names. Equal contents give equal bytes.
+std::string safetensors_bytes(const ModelFile& model);
+
+// Every value is finite. Throws an InputError that names the file and the cause.
+ModelFile read_safetensors(const std::filesystem::path& path);
+
+}  // namespace burro
