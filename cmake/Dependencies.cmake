@@ -11,6 +11,13 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
 find_package(pugixml REQUIRED)
 
+# libcsv ships no package description.
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+add_library(Csv::csv INTERFACE IMPORTED)
+target_include_directories(Csv::csv INTERFACE ${CSV_INCLUDE_DIR})
+target_link_libraries(Csv::csv INTERFACE ${CSV_LIBRARY})
+
 # BOINC ships no package description. Debian's static archives of it are empty, so these are the shared libraries.
 find_path(BOINC_INCLUDE_DIR boinc_api.h PATH_SUFFIXES boinc REQUIRED)
 find_library(BOINC_API_LIBRARY boinc_api REQUIRED)

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
+
+struct crypto_hash_sha256_state;
 
 namespace burro {
 
@@ -10,5 +13,19 @@ inline constexpr std::size_t kSha256Digits = 64;
 
 // The digest in lower-case hexadecimal.
 std::string sha256(std::string_view bytes);
+
+// The same, for bytes that come in parts.
+class Sha256 {
+ public:
+  Sha256();
+  ~Sha256();
+
+  void add(std::string_view bytes);
+  // Call it once.
+  std::string finish();
+
+ private:
+  std::unique_ptr<crypto_hash_sha256_state> state_;
+};
 
 }  // namespace burro

@@ -1,2 +1,3 @@
 add_library(burro_workunits STATIC collatz_unit.cpp exact_json.cpp fields.cpp result.cpp unit_file.cpp whole_number.cpp)
 target_link_libraries(burro_workunits PUBLIC burro_support nlohmann_json::nlohmann_json)
+add_subdirectory(data)

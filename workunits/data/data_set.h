@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -38,14 +39,24 @@ struct TargetNeeds {
   bool are_labels = false;
 };
 
+// What tells one data set from another. An option that changes nothing is left out.
+struct DataIdentity {
+  std::map<std::string, std::string> digests;  // by key: "x", "y", "test_x", "test_y"
+  std::vector<std::uint32_t> shape;
+  bool is_channels_last = false;
+  std::optional<float> scale;
+  std::optional<float> y_scale;
+};
+
 struct DataSet {
   Split train;
   std::optional<Split> test;             // its shapes are those of `train`
   std::vector<std::string> class_names;  // by number, if the labels are words
   std::uint32_t classes = 0;             // the highest label of both splits, plus 1
   std::string highest_label_place;       // "train.csv, row 7", for a message
-  float holdout = 0;                     // the share of `train` kept for validation; leaves a sample on each side
+  float holdout = 0;  // the share of `train` kept for validation; if above 0, `train` has two samples
   bool standardize = false;
+  DataIdentity identity;
 
   // `data` is the value of the unit's key of that name. Throws an InputError that names the file and the record.
   static DataSet load(const Json& data, const TargetNeeds& needs, const Locate& locate);

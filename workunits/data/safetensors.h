@@ -9,6 +9,9 @@
 
 namespace burro {
 
+inline constexpr std::uint64_t kMaxModelHeaderBytes = 32 << 20;
+inline constexpr std::uint64_t kMaxModelValues = std::uint64_t{1} << 31;
+
 struct Tensor {
   std::vector<std::uint64_t> shape;
   std::vector<float> values;

@@ -1,0 +1,49 @@
+// What a data file holds, before the unit's options give it a meaning.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "workunits/data/elements.h"
+#include "workunits/data/input_file.h"
+
+namespace burro {
+
+inline constexpr std::uint64_t kMaxArrayBytes = std::uint64_t{64} << 30;  // in memory
+inline constexpr std::size_t kMaxWordBytes = 256;
+
+using Extents = std::vector<std::uint64_t>;
+
+struct Array {
+  std::string file;
+  std::uint64_t count = 0;  // of samples
+  Extents extents;          // of one sample; none for a single number
+  // One of the two is filled, with the last index running fastest.
+  std::vector<std::uint8_t> bytes;
+  std::vector<float> floats;
+  // Labels that came as text, one for each sample. Only beside a word that is no number is a float not finite.
+  std::vector<std::string> words;
+  std::vector<std::uint32_t> rows;  // of each sample in a CSV file
+
+  [[nodiscard]] std::uint64_t sample_size() const { return element_count(extents); }
+  [[nodiscard]] float value(std::uint64_t index) const {
+    return bytes.empty() ? floats[index] : static_cast<float>(bytes[index]);
+  }
+  // "train.csv, row 7" or "x.npy, record 7", counted from 1
+  [[nodiscard]] std::string place(std::uint64_t sample) const;
+  // "(60000, 28, 28)"
+  [[nodiscard]] std::string shape_text() const;
+
+  [[noreturn]] void fail(std::string_view cause) const;
+  [[noreturn]] void fail_at(std::uint64_t sample, std::string_view cause) const;
+};
+
+// An array without values, of the shape that a header gives: within the limits, and no more than the file can hold.
+Array declared_array(const InputFile& file, const Extents& shape, std::uint64_t element_size);
+
+// Fills it from the rest of the file. In `column_major` order, the first index runs fastest.
+void read_values(InputFile& file, ElementType type, bool column_major, Array& array);
+
+}  // namespace burro

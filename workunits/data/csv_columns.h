@@ -1,0 +1,51 @@
+// Which columns of a unit's CSV files are inputs, and which are targets.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "workunits/data/csv_values.h"
+
+namespace burro {
+
+enum class Holds : std::uint8_t { kX, kY, kBoth };
+
+// Sees the training set's files first. A test file's columns are then matched with theirs.
+class ColumnChooser {
+ public:
+  ColumnChooser(const CsvOptions& options, bool are_labels) : options_{options}, are_labels_{are_labels} {}
+
+  ChosenColumns for_training(const CsvTable& table, Holds holds);
+  [[nodiscard]] ChosenColumns for_test(const CsvTable& table, Holds holds) const;
+  // Refuses a `label` or an `ignore` that named no column of the training set.
+  void require_all_found() const;
+
+ private:
+  struct Precedent {
+    std::string file;
+    std::vector<std::string> headings;
+    std::vector<std::size_t> columns;
+    ChosenColumns chosen;
+  };
+
+  struct Choice {
+    ChosenColumns columns;
+    std::set<std::size_t> found_ignores;  // indices into the option
+  };
+
+  [[nodiscard]] Choice choose(const CsvTable& table, Holds holds) const;
+  [[nodiscard]] std::vector<std::size_t> label_columns(const CsvTable& table, Holds holds,
+                                                       const std::vector<std::size_t>& left) const;
+  [[nodiscard]] ChosenColumns follow(const Precedent& precedent, const CsvTable& table, Holds holds) const;
+
+  const CsvOptions& options_;
+  bool are_labels_;
+  std::optional<Precedent> of_x_;
+  std::optional<Precedent> of_y_;  // if that is a file of its own
+  std::set<std::size_t> found_ignores_;
+};
+
+}  // namespace burro

@@ -1,0 +1,189 @@
+#include "workunits/data/csv_table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "support/log.h"
+#include "support/text.h"
+#include "workunits/data/csv_numbers.h"
+
+namespace burro {
+namespace {
+
+constexpr std::string_view kSayWhich = R"(say "header": true or "header": false)";
+
+bool is_whole(std::string_view cell) { return cell.find_first_not_of("-0123456789") == std::string_view::npos; }
+
+// Judges the top of a file by what most of its first rows are like.
+class HeaderFinder {
+ public:
+  HeaderFinder(const CsvText& text, std::span<const CsvRow> rows, const CsvOptions& options)
+      : text_{text}, rows_{rows}, options_{options} {
+    std::map<std::size_t, std::size_t> votes;
+    std::vector<int> balance;
+    // The later half holds the fewest titles.
+    for (const CsvRow& row : rows.subspan(rows.size() / 2)) {
+      if (++votes[row.cells.size()] >= votes[width_]) width_ = row.cells.size();
+      balance.resize(std::max(balance.size(), row.cells.size()));
+      for (std::size_t i = 0; i < row.cells.size(); ++i) {
+        if (!row.cells[i].empty()) balance[i] += is_number(row.cells[i]) ? 1 : -1;
+      }
+    }
+    for (std::size_t i = 0; i < balance.size(); ++i) {
+      if (balance[i] > 0 || (balance[i] == 0 && is_number(rows.back().cell(i)))) numeric_.push_back(i);
+    }
+  }
+
+  [[nodiscard]] std::size_t width() const { return width_; }
+
+  // An index into the rows.
+  [[nodiscard]] std::optional<std::size_t> header() const {
+    if (options_.header == false) return std::nullopt;
+    std::optional<std::size_t> widest;
+    std::size_t top = 0;
+    for (; top < rows_.size(); ++top) {
+      const CsvRow& row = rows_[top];
+      if (row.cells.size() < width_) continue;
+      if (has_known_heading(row) && (!has_number(row) || is_unlike_the_rest(top))) return top;
+      if (has_number(row) || numeric_.empty()) break;
+      if (!widest || filled(row) > filled(rows_[*widest])) widest = top;
+    }
+    if (widest || top == rows_.size()) return widest;
+    if (options_.header == true || has_counted_headings(top)) return top;
+    if (top > 0 && rows_[top - 1].cells.size() + 1 == width_ && !has_number(rows_[top - 1])) refuse_short_header(top);
+    return std::nullopt;
+  }
+
+  // Without a header, the first row that is no title.
+  [[nodiscard]] std::size_t first_sample() const {
+    std::size_t top = 0;
+    while (rows_[top].cells.size() < width_ && !has_number(rows_[top])) ++top;
+    return top;
+  }
+
+ private:
+  static std::size_t filled(const CsvRow& row) {
+    return row.cells.size() - std::count(row.cells.begin(), row.cells.end(), "");
+  }
+
+  [[nodiscard]] bool has_number(const CsvRow& row) const {
+    return std::any_of(numeric_.begin(), numeric_.end(), [&](std::size_t i) { return is_number(row.cell(i)); });
+  }
+
+  [[nodiscard]] bool is_known_heading(std::string_view cell) const {
+    if (is_number(cell)) return false;
+    const auto names_it = [&](const ColumnName& name) {
+      return !name.heading.empty() && comparable_heading(name.heading) == comparable_heading(cell);
+    };
+    return (cell.size() > 1 && is_usual_label_heading(cell)) ||  // "y" is as likely to be a label
+           std::any_of(options_.label.begin(), options_.label.end(), names_it) ||
+           std::any_of(options_.ignore.begin(), options_.ignore.end(), names_it);
+  }
+
+  [[nodiscard]] bool has_known_heading(const CsvRow& row) const {
+    return std::any_of(row.cells.begin(), row.cells.end(), [&](const auto& cell) { return is_known_heading(cell); }) &&
+           (!numeric_.empty() || is_unlike_the_rest(&row - rows_.data()));
+  }
+
+  // A word that comes again in its column is a label, such as "target" beside "clutter".
+  [[nodiscard]] bool is_unlike_the_rest(std::size_t top) const {
+    const CsvRow& row = rows_[top];
+    for (std::size_t i = 0; i < row.cells.size(); ++i) {
+      const auto repeats = [&](const CsvRow& other) { return other.cell(i) == row.cells[i]; };
+      if (is_known_heading(row.cells[i]) && std::none_of(&rows_[top] + 1, rows_.data() + rows_.size(), repeats)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // pandas heads columns without names 0, 1, 2, ...
+  [[nodiscard]] bool has_counted_headings(std::size_t top) const {
+    const CsvRow& row = rows_[top];
+    std::size_t counted = 0;
+    bool is_sure = false;
+    for (const std::size_t i : numeric_) {
+      if (!is_number(row.cell(i))) {
+        if (row.cell(i).empty() && i != 0) return false;
+        is_sure = true;
+      } else if (row.cell(i) != std::to_string(counted++)) {
+        return false;
+      }
+    }
+    if (row.cells[0].empty() && is_sure && top + 1 < rows_.size() && rows_[top + 1].cell(0) == "0") return true;
+    const auto has_fraction = [&](const CsvRow& other) { return !is_whole(other.cell(numeric_[0])); };
+    if (counted > 2 || (counted == 2 && std::all_of(&rows_[top] + 1, rows_.data() + rows_.size(), has_fraction))) {
+      text_.fail_at(row.number, fmt::format("0, 1, ... may be headings or a sample; {}", kSayWhich));
+    }
+    return false;
+  }
+
+  [[noreturn]] void refuse_short_header(std::size_t top) const {
+    text_.fail_at(rows_[top - 1].number,
+                  fmt::format("this may be a header, but the rows below have {} cells, one more. Head every column; "
+                              "or, if the commas are decimal commas, put a line sep=; on top; "
+                              "or, if it is a title, say \"header\": false",
+                              width_));
+  }
+
+  const CsvText& text_;
+  std::span<const CsvRow> rows_;
+  const CsvOptions& options_;
+  std::size_t width_ = 0;
+  std::vector<std::size_t> numeric_;  // columns
+};
+
+}  // namespace
+
+std::string comparable_heading(std::string_view heading) {
+  std::string text = lower_case(trimmed(heading));
+  std::replace_if(
+      text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r' || c == '\t'; }, ' ');
+  text.erase(std::unique(text.begin(), text.end(), [](char a, char b) { return a == ' ' && b == ' '; }), text.end());
+  return text.starts_with("# ") ? text.substr(2) : text;  // as numpy.savetxt() writes the first
+}
+
+bool is_usual_label_heading(std::string_view heading) {
+  const std::string text = comparable_heading(heading);
+  return text == "label" || text == "class" || text == "target" || text == "y";
+}
+
+CsvTable::CsvTable(InputFile& file, const CsvOptions& options) : text{file} {
+  std::vector<CsvRow> rows = text.first_rows();
+  if (rows.empty()) text.fail("the file is empty");
+  if (text.separator() == ' ' && rows[0].cells[0] == "#") rows[0].cells.erase(rows[0].cells.begin());
+  const HeaderFinder finder{text, rows, options};
+  const std::optional<std::size_t> header = finder.header();
+  const std::size_t first = header ? *header + 1 : finder.first_sample();
+  if (first == rows.size()) text.fail("there are no samples below the header");
+  if (header.value_or(first) > 0) {
+    log::detail("{}: the table begins in row {}; what stands above it is taken for a title", text.name(),
+                rows[header.value_or(first)].number);
+  }
+  first_row = rows[first].number;
+  width = header ? rows[*header].cells.size() : finder.width();
+  if (header) {
+    for (const std::string& cell : rows[*header].cells) headings.push_back(comparable_heading(cell));
+  }
+  for (std::size_t i = 0; i < width; ++i) {
+    const bool is_unnamed = !header || headings[i].empty() || headings[i].starts_with("unnamed: ");
+    const auto lacks_it = [&](const CsvRow& row) { return row.cell(i).empty(); };
+    if (is_unnamed && std::all_of(rows.begin() + static_cast<std::ptrdiff_t>(first), rows.end(), lacks_it)) {
+      empty_columns.push_back(i);
+    } else if (header && is_unnamed && columns.empty() && i + 1 < width) {
+      log::detail("{}: column {} has no heading, and is left out as an index", text.name(), i + 1);
+    } else {
+      columns.push_back(i);
+    }
+  }
+}
+
+std::string CsvTable::column_text(std::size_t column) const {
+  if (headings.empty() || headings[column].empty()) return fmt::format("column {}", column + 1);
+  return fmt::format("column {} ({})", column + 1, excerpt(headings[column]));
+}
+
+}  // namespace burro

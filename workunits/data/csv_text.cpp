@@ -1,0 +1,175 @@
+#include "workunits/data/csv_text.h"
+
+#include <csv.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
+
+#include "support/errors.h"
+#include "support/text.h"
+#include "workunits/data/csv_numbers.h"
+#include "workunits/data/elements.h"
+
+namespace burro {
+namespace {
+
+// No exception passes through libcsv: its callbacks only collect.
+class Splitter {
+ public:
+  Splitter(std::string_view text, char separator) : rest_{text}, separator_{separator} {
+    csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_set_delim(&parser_, separator);
+  }
+  Splitter(const Splitter&) = delete;
+  Splitter& operator=(const Splitter&) = delete;
+  ~Splitter() { csv_free(&parser_); }
+
+  // Moves on to the next row that is not empty. False at the end, and at a fault.
+  bool next() {
+    is_complete_ = false;
+    row_.cells.clear();
+    while (!is_complete_ && !rest_.empty() && fault_.empty()) feed_line();
+    return is_complete_ && fault_.empty();
+  }
+
+  [[nodiscard]] const CsvRow& row() const { return row_; }
+  [[nodiscard]] std::size_t cells_with_empty_ones() const { return cells_seen_; }
+  [[nodiscard]] const std::string& fault() const { return fault_; }
+  [[nodiscard]] std::uint32_t row_of_fault() const { return row_.number + 1; }
+
+ private:
+  void feed_line() {
+    const auto* end = std::find_if(rest_.begin(), rest_.end(), [](char c) { return c == '\n' || c == '\r'; });
+    const std::size_t length = std::min<std::size_t>(end - rest_.begin() + 1, rest_.size());
+    bool is_sound = csv_parse(&parser_, rest_.data(), length, add_cell, end_row, this) == length;
+    rest_.remove_prefix(rest_.substr(length - 1).starts_with("\r\n") ? length + 1 : length);
+    if (is_sound && rest_.empty()) is_sound = csv_fini(&parser_, add_cell, end_row, this) == 0;
+    if (!is_sound) fault_ = "a quotation mark is not closed, or stands within a cell without being doubled";
+  }
+
+  static void add_cell(void* bytes, std::size_t size, void* splitter) {
+    auto& self = *static_cast<Splitter*>(splitter);
+    std::string_view cell{static_cast<const char*>(bytes), size};
+    for (const std::string_view space : {" ", "\u00a0", " "}) {
+      while (cell.starts_with(space)) cell.remove_prefix(space.size());
+      while (cell.ends_with(space)) cell.remove_suffix(space.size());
+    }
+    if (self.row_.cells.size() == kMaxCsvColumns) {
+      if (self.fault_.empty()) self.fault_ = fmt::format("there are more than {} columns", kMaxCsvColumns);
+    } else if (!cell.empty() || self.separator_ != ' ') {
+      self.row_.cells.emplace_back(cell);
+    }
+  }
+
+  static void end_row(int /*terminator*/, void* splitter) {
+    auto& self = *static_cast<Splitter*>(splitter);
+    std::vector<std::string>& cells = self.row_.cells;
+    if (self.fault_.empty()) ++self.row_.number;
+    self.cells_seen_ = cells.size();
+    while (!cells.empty() && cells.back().empty()) cells.pop_back();
+    self.is_complete_ = !cells.empty();
+  }
+
+  std::string_view rest_;
+  char separator_;
+  csv_parser parser_{};
+  CsvRow row_;
+  std::size_t cells_seen_ = 0;
+  bool is_complete_ = false;
+  std::string fault_;
+};
+
+std::string to_utf8(std::string bytes) {
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
+    const std::endian order = bytes[0] == '\xff' ? std::endian::little : std::endian::big;
+    std::u16string units;
+    for (std::size_t at = 0; at + 2 <= bytes.size(); at += 2) {
+      units += static_cast<char16_t>(unsigned_from({&bytes[at], 2}, order));
+    }
+    bytes = boost::locale::conv::utf_to_utf<char>(units);
+  }
+  if (bytes.starts_with("\ufeff")) bytes.erase(0, 3);
+  return bytes;
+}
+
+// Excel's first line, "sep=;". Its line end stays, so that the rows keep their numbers.
+std::optional<char> take_stated_separator(std::string& text) {
+  const std::size_t start = text.starts_with('"') ? 1 : 0;
+  if (text.size() < start + 6 || lower_case(text.substr(start, 4)) != "sep=") return std::nullopt;
+  const char separator = text[start + 4];
+  text.erase(0, text.find_first_of("\r\n"));
+  return separator;
+}
+
+// How much of the first rows turns into numbers.
+std::size_t merit_of(char separator, std::string_view text) {
+  constexpr int kRows = 50;
+  std::size_t merit = 0;
+  Splitter splitter{text, separator};
+  for (int i = 0; i < kRows && splitter.next(); ++i) {
+    const std::vector<std::string>& cells = splitter.row().cells;
+    if (splitter.cells_with_empty_ones() > 1) {
+      // Spaces and colons also stand within labels and titles.
+      if ((separator == ' ' || separator == ':') && !is_number(cells[0])) continue;
+      ++merit;
+    } else if (separator != ',') {
+      continue;
+    }
+    for (const std::string& cell : cells) merit += is_number(cell) ? cell.size() : 0;
+  }
+  return merit;
+}
+
+char likeliest_separator(std::string_view text) {
+  char best = ',';
+  std::size_t best_merit = 0;
+  for (const char separator : {',', ';', '\t', '|', ' ', ':'}) {
+    const std::size_t merit = merit_of(separator, text);
+    if (merit <= best_merit) continue;
+    best = separator;
+    best_merit = merit;
+  }
+  return best;
+}
+
+}  // namespace
+
+CsvText::CsvText(InputFile& file) : name_{file.name()}, text_{file.read(kMaxCsvBytes + 1)} {
+  if (text_.size() > kMaxCsvBytes) {
+    fail(fmt::format("a CSV file may hold at most {}; save the data as .npy", format_bytes(kMaxCsvBytes)));
+  }
+  text_ = to_utf8(std::move(text_));
+  if (text_.find('\0') != std::string::npos) {
+    fail("unknown format: it has the magic number of neither IDX nor .npy, and is not CSV text in UTF-8");
+  }
+  if (text_.ends_with('\x1a')) text_.pop_back();  // DOS's end of file
+  const std::optional<char> stated = take_stated_separator(text_);
+  separator_ = stated ? *stated : likeliest_separator(text_);
+}
+
+void CsvText::for_each_row(const std::function<void(const CsvRow&)>& visit) const {
+  Splitter splitter{text_, separator_};
+  while (splitter.next()) visit(splitter.row());
+  if (!splitter.fault().empty()) fail_at(splitter.row_of_fault(), splitter.fault());
+}
+
+std::vector<CsvRow> CsvText::first_rows() const {
+  constexpr std::size_t kLeastRows = 20;
+  constexpr std::size_t kCells = 1 << 16;
+  std::vector<CsvRow> rows;
+  Splitter splitter{text_, separator_};
+  for (std::size_t cells = 0; (rows.size() < kLeastRows || cells < kCells) && splitter.next();) {
+    cells += rows.emplace_back(splitter.row()).cells.size();
+  }
+  if (!splitter.fault().empty()) fail_at(splitter.row_of_fault(), splitter.fault());
+  return rows;
+}
+
+void CsvText::fail(std::string_view cause) const { throw InputError{fmt::format("{}: {}", name_, cause)}; }
+
+void CsvText::fail_at(std::uint32_t row, std::string_view cause) const {
+  throw InputError{fmt::format("{}, row {}: {}", name_, row, cause)};
+}
+
+}  // namespace burro

@@ -1,0 +1,46 @@
+// A CSV file as rows of cells.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "workunits/data/input_file.h"
+
+namespace burro {
+
+inline constexpr std::uint64_t kMaxCsvBytes = std::uint64_t{2} << 30;
+inline constexpr std::size_t kMaxCsvColumns = 1 << 20;
+
+struct CsvRow {
+  std::uint32_t number = 0;        // from 1, as a spreadsheet counts
+  std::vector<std::string> cells;  // without spaces round them; the last is not empty
+
+  [[nodiscard]] std::string_view cell(std::size_t column) const {
+    return column < cells.size() ? std::string_view{cells[column]} : std::string_view{};
+  }
+};
+
+class CsvText {
+ public:
+  explicit CsvText(InputFile& file);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] char separator() const { return separator_; }
+
+  // These skip empty rows.
+  void for_each_row(const std::function<void(const CsvRow&)>& visit) const;
+  // Enough rows to tell how the file is laid out.
+  [[nodiscard]] std::vector<CsvRow> first_rows() const;
+
+  [[noreturn]] void fail(std::string_view cause) const;
+  [[noreturn]] void fail_at(std::uint32_t row, std::string_view cause) const;
+
+ private:
+  std::string name_;
+  std::string text_;  // UTF-8
+  char separator_ = ',';
+};
+
+}  // namespace burro

@@ -1,0 +1,130 @@
+// Both directions between `data` and JSON.
+#include "workunits/data/data_options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <nlohmann/json.hpp>
+
+#include "support/errors.h"
+#include "support/text.h"
+#include "workunits/data/data_set.h"
+#include "workunits/exact_json.h"
+#include "workunits/fields.h"
+#include "workunits/result.h"
+
+namespace burro {
+namespace {
+
+constexpr float kLeastScale = 1e-30F;
+constexpr float kMostScale = 1e30F;
+
+// The key's value or the items of its list, numbers included, as text.
+struct Item {
+  std::string text;
+  bool is_quoted;
+};
+
+std::vector<Item> items_of(const Json& data, const std::string& key, std::string_view advice) {
+  const auto found = data.find(key);
+  if (found == data.end() || found->is_null()) return {};
+  std::vector<Item> items;
+  for (const Json& item : found->is_array() ? *found : Json::array({*found})) {
+    const std::optional<std::string> text = item.is_string() ? item.get<std::string>() : number_text(item);
+    if (!text) throw InputError{fmt::format("\"{}\" must be {}", key, advice)};
+    items.push_back({trimmed(*text), item.is_string()});
+  }
+  return items;
+}
+
+// 0 if the text is no whole number.
+std::uint64_t whole_or_zero(std::string_view text) {
+  std::uint64_t number = 0;
+  return std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size() ? number : 0;
+}
+
+std::optional<std::string> file_field(const Json& data, std::string_view key) {
+  constexpr std::size_t kLongest = 4096;
+  std::optional<std::string> name = text_field(data, key);
+  const auto is_control = [](unsigned char letter) { return std::iscntrl(letter) != 0; };
+  if (name && (name->empty() || name->size() > kLongest || std::any_of(name->begin(), name->end(), is_control))) {
+    throw InputError{fmt::format("\"{}\": {} is no file name", key, excerpt(*name))};
+  }
+  return name;
+}
+
+std::vector<ColumnName> columns_field(const Json& data, const std::string& key) {
+  constexpr std::string_view kAdvice = "a column's heading, its number counted from 1, or a list of those";
+  std::vector<ColumnName> columns;
+  for (const auto& [text, is_quoted] : items_of(data, key, kAdvice)) {
+    const ColumnName& column = columns.emplace_back(ColumnName{is_quoted ? text : "", whole_or_zero(text)});
+    if (column.heading.empty() && column.number == 0) throw InputError{fmt::format("\"{}\" must be {}", key, kAdvice)};
+  }
+  return columns;
+}
+
+std::vector<std::uint64_t> shape_field(const Json& data) {
+  constexpr std::string_view kAdvice = "one to three positive whole numbers, such as [1, 28, 28] or \"1x28x28\"";
+  constexpr std::string_view kBetween = "xX*, ()[]\u00d7";
+  std::vector<std::uint64_t> shape;
+  const std::vector<Item> items = items_of(data, "shape", kAdvice);
+  for (const Item& item : items) {
+    const std::string_view text = item.text;
+    for (std::size_t start = text.find_first_not_of(kBetween); start != std::string_view::npos;) {
+      const std::size_t end = text.find_first_of(kBetween, start);
+      shape.push_back(whole_or_zero(text.substr(start, end - start)));
+      start = text.find_first_not_of(kBetween, end);
+    }
+  }
+  if (shape.size() < items.size() || shape.size() > 3 || std::count(shape.begin(), shape.end(), 0) > 0) {
+    throw InputError{fmt::format("\"shape\" must be {}", kAdvice)};
+  }
+  return shape;
+}
+
+bool standardize_field(const Json& data) {
+  const std::optional<bool> with_z = flag_field(data, "standardize");
+  const std::optional<bool> with_s = flag_field(data, "standardise");
+  if (with_z && with_s && with_z != with_s) throw InputError{R"("standardize" and "standardise" disagree)"};
+  return with_z.value_or(with_s.value_or(false));
+}
+
+}  // namespace
+
+DataOptions DataOptions::parse(const Json& data) {
+  if (!data.is_object()) throw InputError{R"("data" must be an object, such as {"x": "train.csv"})"};
+  require_known_keys(data, {"x", "y", "test_x", "test_y", "shape", "layout", "scale", "y_scale", "holdout",
+                            "standardize", "standardise", "label", "ignore", "header"});
+  DataOptions options{
+      .x = file_field(data, "x").value_or(""),
+      .y = file_field(data, "y"),
+      .test_x = file_field(data, "test_x"),
+      .test_y = file_field(data, "test_y"),
+      .shape = shape_field(data),
+      .scale = float_field(data, "scale", kLeastScale, kMostScale),
+      .y_scale = float_field(data, "y_scale", kLeastScale, kMostScale),
+      .holdout = float_field(data, "holdout", 0, 1).value_or(0),
+      .standardize = standardize_field(data),
+      .csv = {columns_field(data, "label"), columns_field(data, "ignore"), flag_field(data, "header")},
+  };
+  if (const auto layout = choice_field(data, "layout", {"chw", "hwc"})) options.layout = static_cast<Layout>(*layout);
+  if (options.holdout == 1) throw InputError{R"("holdout" must be less than 1, to leave samples for training)"};
+  if (options.x.empty()) throw InputError{R"("data" needs "x", the file of training samples)"};
+  if (options.test_y && !options.test_x) throw InputError{R"("test_y" is given without "test_x")"};
+  return options;
+}
+
+Json DataSet::canonical() const {
+  Json data = identity.digests;
+  if (!identity.shape.empty()) data["shape"] = identity.shape;
+  if (identity.is_channels_last) data["layout"] = "hwc";
+  if (identity.scale) data["scale"] = float_json(*identity.scale);
+  if (identity.y_scale) data["y_scale"] = float_json(*identity.y_scale);
+  if (!class_names.empty()) data["class_names"] = class_names;
+  if (holdout != 0) data["holdout"] = float_json(holdout);
+  if (standardize) data["standardize"] = true;
+  return data;
+}
+
+}  // namespace burro

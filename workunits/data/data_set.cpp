@@ -1,0 +1,164 @@
+#include "workunits/data/data_set.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/errors.h"
+#include "support/log.h"
+#include "workunits/data/data_files.h"
+#include "workunits/data/idx.h"
+#include "workunits/data/labels.h"
+#include "workunits/data/samples.h"
+
+namespace burro {
+namespace {
+
+// What the training set settles for the test set too, for inputs or for targets.
+struct Role {
+  std::string key;
+  std::string scale_key;
+  std::optional<float> scale;  // as typed
+  bool bytes_are_pixels = true;
+  Shape shape;
+  std::string file;
+  bool is_bytes = false;
+  bool is_unscaled_pixels = false;
+};
+
+class Builder {
+ public:
+  Builder(const DataOptions& options, bool are_labels, const ArrayPair& train, DataSet& set)
+      : options_{options},
+        are_labels_{are_labels},
+        layout_{options.layout.value_or(Layout::kChannelsFirst)},
+        set_{set} {
+    x_ = role_of(train.x, options.shape, "x", "scale", options.scale);
+    if (!options.standardize) hint_at_scale(x_);
+    note_layout(x_.shape);
+    if (are_labels) {
+      set.class_names = class_names_of(*train.y);
+    } else if (train.y) {
+      settle_targets(train);
+    }
+    if (options.y_scale && y_.key.empty()) {
+      throw InputError{R"("y_scale" is given, but there are no targets for it to scale)"};
+    }
+    note_shape(train.x);
+  }
+
+  Split build(ArrayPair arrays, const std::string& prefix) {
+    Split split;
+    if (are_labels_) {
+      split.y = build_labels(*arrays.y, prefix);
+    } else if (arrays.y) {
+      const Extents reshaped = target_reshape(arrays);
+      split.y = build_samples(std::move(*arrays.y), reshaped, y_, prefix, set_.identity.y_scale);
+    }
+    split.x = build_samples(std::move(arrays.x), options_.shape, x_, prefix, set_.identity.scale);
+    return split;
+  }
+
+ private:
+  [[nodiscard]] Role role_of(const Array& array, const Extents& reshaped, const char* key, const char* scale_key,
+                             std::optional<float> scale) const {
+    return {.key = key,
+            .scale_key = scale_key,
+            .scale = scale,
+            .shape = sample_shape(array, reshaped, options_.layout),
+            .file = array.file,
+            .is_bytes = !array.bytes.empty(),
+            .is_unscaled_pixels = looks_like_unscaled_pixels(array)};
+  }
+
+  // Targets that are stored like the inputs take their shape.
+  [[nodiscard]] Extents target_reshape(const ArrayPair& arrays) const {
+    return arrays.y->extents == arrays.x.extents ? options_.shape : Extents{};
+  }
+
+  void settle_targets(const ArrayPair& train) {
+    y_ = role_of(*train.y, target_reshape(train), "y", "y_scale", options_.y_scale);
+    const bool is_like_x = train.y->extents == train.x.extents;
+    y_.bytes_are_pixels = y_.shape.pixels() > 1 || (is_like_x && x_.is_bytes && y_.shape.size() > 1);
+    hint_at_scale(y_);
+    note_layout(y_.shape);
+    if (!is_like_x && y_.shape != shape_of(train.y->extents, Layout::kChannelsFirst)) {
+      set_.identity.is_channels_last = true;
+    }
+  }
+
+  static void hint_at_scale(const Role& role) {
+    if (role.scale || !role.is_unscaled_pixels) return;
+    log::detail(R"({} looks like pixels from 0 to 255, which are taken as they are; "{}": "1/255" maps them to 0 to 1)",
+                role.file, role.scale_key);
+  }
+
+  void note_layout(const Shape& shape) {
+    if (layout_ == Layout::kChannelsLast && shape.channels > 1 && shape.pixels() > 1) {
+      set_.identity.is_channels_last = true;
+    }
+  }
+
+  void note_shape(const Array& x) {
+    const auto [channels, height, width] = x_.shape;
+    const bool is_last = set_.identity.is_channels_last;
+    if (x_.shape == shape_of(x.extents, is_last ? Layout::kChannelsLast : Layout::kChannelsFirst)) return;
+    set_.identity.shape = is_last ? std::vector{height, width, channels} : std::vector{channels, height, width};
+  }
+
+  static void require_like_training(const Array& array, const Shape& shape, const Role& role) {
+    if (shape != role.shape) {
+      array.fail(
+          fmt::format("the test samples are {}, but those of {} are {}", shape.text(), role.file, role.shape.text()));
+    }
+    if (role.scale || !role.bytes_are_pixels || role.is_bytes == !array.bytes.empty()) return;
+    if (role.is_bytes ? looks_like_unscaled_pixels(array) : role.is_unscaled_pixels) {
+      array.fail(
+          fmt::format(R"(this and {} both run from 0 to 255, but only bytes are divided by 255; say "{}": "1/255")",
+                      role.file, role.scale_key));
+    }
+  }
+
+  Samples build_samples(Array array, const Extents& reshaped, const Role& role, const std::string& prefix,
+                        std::optional<float>& canonical_scale) {
+    require_like_training(array, sample_shape(array, reshaped, options_.layout), role);
+    set_.identity.digests[prefix + role.key] = array_digest(array);
+    const bool would_be_divided = role.bytes_are_pixels && !array.bytes.empty();
+    if (role.scale && (*role.scale != 1 || would_be_divided)) canonical_scale = role.scale;
+    const std::optional<float> scale = role.bytes_are_pixels ? role.scale : role.scale.value_or(1);
+    return to_samples(std::move(array), role.shape, layout_, scale);
+  }
+
+  Samples build_labels(const Array& array, const std::string& prefix) {
+    Samples labels{.count = array.count, .floats = class_numbers(array, set_.class_names)};
+    set_.identity.digests[prefix + "y"] = labels_digest(labels.floats);
+    const auto highest = std::max_element(labels.floats.begin(), labels.floats.end());
+    if (const auto classes = static_cast<std::uint32_t>(*highest) + 1; classes > set_.classes) {
+      set_.classes = classes;
+      set_.highest_label_place = array.place(highest - labels.floats.begin());
+    }
+    return labels;
+  }
+
+  const DataOptions& options_;
+  bool are_labels_;
+  Layout layout_;
+  DataSet& set_;
+  Role x_;
+  Role y_;
+};
+
+}  // namespace
+
+DataSet DataSet::load(const Json& data, const TargetNeeds& needs, const Locate& locate) {
+  const DataOptions options = DataOptions::parse(data);
+  DataFiles files = read_data_files(options, needs.are_labels, locate);
+  if (options.holdout > 0 && files.train.x.count < 2) files.train.x.fail("\"holdout\" needs at least two samples");
+  DataSet set{.holdout = options.holdout, .standardize = options.standardize};
+  Builder builder{options, needs.are_labels, files.train, set};
+  set.train = builder.build(std::move(files.train), "");
+  if (files.test) set.test = builder.build(std::move(*files.test), "test_");
+  return set;
+}
+
+}  // namespace burro

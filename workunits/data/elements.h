@@ -1,0 +1,31 @@
+// Numbers as binary files store them.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace burro {
+
+struct ElementType {
+  enum class Kind : std::uint8_t { kBool, kUnsigned, kSigned, kFloat, kBrainFloat };
+
+  Kind kind = Kind::kUnsigned;
+  unsigned size = 1;  // bytes: 1, 2, 4 or 8
+  std::endian order = std::endian::little;
+};
+
+// Of at most 8 bytes.
+std::uint64_t unsigned_from(std::string_view bytes, std::endian order);
+
+// Appends the fp32 nearest to each whole element. A double too large for fp32 becomes infinite.
+void append_floats(std::string_view bytes, ElementType type, std::vector<float>& floats);
+
+// The size of `floats` if all are finite.
+std::size_t first_not_finite(const std::vector<float>& floats);
+
+// The number of elements in an array of this shape, or 2^64 - 1 if that is less.
+std::uint64_t element_count(const std::vector<std::uint64_t>& shape);
+
+}  // namespace burro

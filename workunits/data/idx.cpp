@@ -1,0 +1,88 @@
+#include "workunits/data/idx.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/sha256.h"
+
+namespace burro {
+namespace {
+
+enum TypeCode : char { kByte = 0x08, kInt8 = 0x09, kInt16 = 0x0B, kInt32 = 0x0C, kFloat32 = 0x0D, kFloat64 = 0x0E };
+
+ElementType element_type(const InputFile& file, char code) {
+  using Kind = ElementType::Kind;
+  switch (code) {
+    case kByte:
+      return {Kind::kUnsigned, 1, std::endian::big};
+    case kInt8:
+      return {Kind::kSigned, 1, std::endian::big};
+    case kInt16:
+      return {Kind::kSigned, 2, std::endian::big};
+    case kInt32:
+      return {Kind::kSigned, 4, std::endian::big};
+    case kFloat32:
+      return {Kind::kFloat, 4, std::endian::big};
+    case kFloat64:
+      return {Kind::kFloat, 8, std::endian::big};
+    default:
+      file.fail(fmt::format("wrong magic number: IDX has no type 0x{:02X}", static_cast<unsigned char>(code)));
+  }
+}
+
+void append_word(std::uint64_t word, std::string& bytes) {
+  for (int shift = 24; shift >= 0; shift -= 8) bytes += static_cast<char>(word >> shift);
+}
+
+std::string header(TypeCode type, std::uint64_t count, const Extents& extents) {
+  std::string bytes{0, 0, type, static_cast<char>(extents.size() + 1)};
+  append_word(count, bytes);
+  for (const std::uint64_t extent : extents) append_word(extent, bytes);
+  return bytes;
+}
+
+}  // namespace
+
+bool is_idx(InputFile& file) { return file.peek(2) == std::string_view{"\0\0", 2}; }
+
+Array read_idx(InputFile& file) {
+  const std::string magic = file.read_header(4);
+  const ElementType type = element_type(file, magic[2]);
+  Extents shape(static_cast<unsigned char>(magic[3]));
+  for (std::uint64_t& extent : shape) extent = unsigned_from(file.read_header(4), std::endian::big);
+  Array array = declared_array(file, shape, type.size);
+  read_values(file, type, /*column_major=*/false, array);
+  return array;
+}
+
+std::string array_digest(const Array& array) {
+  constexpr std::size_t kBlock = 1 << 16;
+  Sha256 hash;
+  std::string block = header(array.bytes.empty() ? kFloat32 : kByte, array.count, array.extents);
+  for (const float value : array.floats) {
+    append_word(std::bit_cast<std::uint32_t>(value), block);
+    if (block.size() < kBlock) continue;
+    hash.add(block);
+    block.clear();
+  }
+  hash.add(block);
+  hash.add({reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size()});
+  return hash.finish();
+}
+
+std::string labels_digest(const std::vector<float>& labels) {
+  const bool fit = std::all_of(labels.begin(), labels.end(), [](float label) { return label < 256; });
+  std::string bytes = header(fit ? kByte : kInt32, labels.size(), {});
+  for (const float label : labels) {
+    const auto number = static_cast<std::uint32_t>(label);
+    if (fit) {
+      bytes += static_cast<char>(number);
+    } else {
+      append_word(number, bytes);
+    }
+  }
+  return sha256(bytes);
+}
+
+}  // namespace burro

@@ -1,0 +1,69 @@
+#include "workunits/data/input_file.h"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "support/errors.h"
+
+namespace burro {
+namespace {
+
+constexpr std::size_t kBlock = 1 << 18;
+constexpr std::uint64_t kBestDeflateRatio = 1032;
+
+}  // namespace
+
+InputFile::InputFile(const std::filesystem::path& path, std::string name)
+    : name_{std::move(name)}, file_{nullptr, gzclose} {
+  std::error_code error;
+  most_bytes_ = std::filesystem::file_size(path, error);
+  if (!error) {
+    file_.reset(gzopen(path.string().c_str(), "rb"));
+    if (!file_) error.assign(errno, std::generic_category());
+  }
+  if (error) throw InputError{fmt::format("cannot read {}: {}", path.string(), error.message())};
+  gzbuffer(file_.get(), kBlock / 2);
+  if (gzdirect(file_.get()) == 0) most_bytes_ *= kBestDeflateRatio;
+}
+
+std::string_view InputFile::peek(std::size_t count) {
+  while (ahead_.size() < count) {
+    const std::size_t had = ahead_.size();
+    const auto wanted = static_cast<unsigned>(std::min(count - had, kBlock));
+    ahead_.resize(had + wanted);
+    const int got = gzread(file_.get(), &ahead_[had], wanted);
+    int status = Z_OK;
+    gzerror(file_.get(), &status);
+    if (status == Z_ERRNO) fail(std::generic_category().message(errno));
+    if (status == Z_BUF_ERROR) fail("the gzip file is cut short; copy or download it again");
+    if (status != Z_OK) fail("the gzip file is damaged; copy or download it again");
+    ahead_.resize(had + got);
+    if (got == 0) break;
+  }
+  return std::string_view{ahead_}.substr(0, count);
+}
+
+std::string InputFile::read(std::size_t count) {
+  std::string rest = ahead_.substr(peek(count).size());
+  ahead_.resize(ahead_.size() - rest.size());
+  return std::exchange(ahead_, std::move(rest));
+}
+
+std::string InputFile::read_header(std::size_t count) {
+  std::string bytes = read(count);
+  if (bytes.size() < count) fail("the file ends within its header");
+  return bytes;
+}
+
+void InputFile::require_end() {
+  if (!peek(1).empty()) fail("the file is longer than its header says");
+}
+
+void InputFile::fail(std::string_view cause) const { throw InputError{fmt::format("{}: {}", name_, cause)}; }
+
+}  // namespace burro

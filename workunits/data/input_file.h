@@ -1,0 +1,40 @@
+// A data or model file, plain or gzipped, read once from its start. Every failure is an InputError that names it.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct gzFile_s;
+
+namespace burro {
+
+class InputFile {
+ public:
+  // `name` is what messages call it.
+  InputFile(const std::filesystem::path& path, std::string name);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  // The contents are no longer than this, whatever their header says.
+  [[nodiscard]] std::uint64_t most_bytes() const { return most_bytes_; }
+
+  // These give fewer bytes only at the end of the file.
+  std::string_view peek(std::size_t count);
+  std::string read(std::size_t count);
+
+  std::string read_header(std::size_t count);
+  // Also checks a gzip's checksum.
+  void require_end();
+
+  [[noreturn]] void fail(std::string_view cause) const;
+
+ private:
+  std::string name_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::uint64_t most_bytes_ = 0;
+  std::string ahead_;  // peeked at, but not yet read
+};
+
+}  // namespace burro

@@ -1,0 +1,148 @@
+#include "workunits/data/labels.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/locale/encoding_utf.hpp>
+#include <cmath>
+#include <map>
+
+#include "support/log.h"
+#include "support/text.h"
+#include "workunits/data/data_set.h"
+
+namespace burro {
+namespace {
+
+struct Use {
+  std::uint64_t first_sample = 0;
+  std::uint64_t count = 0;
+};
+
+using Uses = std::map<std::string_view, Use>;
+
+bool may_mean_missing(std::string_view word) {
+  constexpr std::array kMarks{"na", "n/a", "nan", "null", "none", "<na>", "?", "-", "inf", "-inf"};
+  return word.starts_with('#') || std::find(kMarks.begin(), kMarks.end(), lower_case(word)) != kMarks.end();
+}
+
+void require_fit_for_a_name(const Array& labels, std::string_view word, std::uint64_t sample) {
+  if (word.empty()) labels.fail_at(sample, "the label is empty");
+  if (word.size() > kMaxWordBytes) {
+    labels.fail_at(sample, fmt::format("the label {} is longer than {} bytes", excerpt(word), kMaxWordBytes));
+  }
+  if (boost::locale::conv::utf_to_utf<char>(word.data(), word.data() + word.size()) != word) {
+    labels.fail_at(sample, "the label is not in UTF-8; save the file as UTF-8");
+  }
+}
+
+// One slip among numbers must not turn them all into words.
+void refuse_stray_word(const Array& labels, const Uses& uses) {
+  Uses words = uses;
+  std::erase_if(words, [&](const auto& use) { return std::isfinite(labels.floats[use.second.first_sample]); });
+  if (words.size() == uses.size()) return;
+  const bool are_all_rare = std::all_of(
+      words.begin(), words.end(), [](const auto& use) { return use.second.count == 1 || may_mean_missing(use.first); });
+  if (!are_all_rare) return;
+  const auto& [word, use] = *words.begin();
+  labels.fail_at(use.first_sample, fmt::format("the label {} is not a number, but others are", excerpt(word)));
+}
+
+void warn_of_odd_names(const Array& labels, const Uses& uses) {
+  std::map<std::string, std::string_view> by_lower_case;
+  for (const auto& [word, use] : uses) {
+    const auto [other, is_new] = by_lower_case.emplace(lower_case(word), word);
+    if (!is_new && word.size() > 1) {
+      log::warning("{}: {} and {} are two classes", labels.place(use.first_sample), excerpt(word),
+                   excerpt(other->second));
+    } else if (may_mean_missing(word)) {
+      log::warning("{}: {} is a class, not a missing label", labels.place(use.first_sample), excerpt(word));
+    }
+  }
+}
+
+float number_of_word(const Array& labels, std::uint64_t sample, const std::vector<std::string>& names) {
+  const auto found = std::lower_bound(names.begin(), names.end(), labels.words[sample]);
+  if (found == names.end() || *found != labels.words[sample]) {
+    labels.fail_at(sample, fmt::format("the label {} is not in the training set", excerpt(labels.words[sample])));
+  }
+  return static_cast<float>(found - names.begin());
+}
+
+float number_of_one_hot(const Array& labels, std::uint64_t sample) {
+  const std::uint64_t size = labels.extents[0];
+  std::uint64_t hot = 0;
+  std::uint64_t zeros = 0;
+  for (std::uint64_t i = 0; i < size; ++i) {
+    if (labels.value(sample * size + i) == 0) {
+      ++zeros;
+    } else {
+      hot = i;
+    }
+  }
+  if (zeros + 1 != size || labels.value(sample * size + hot) != 1) {
+    labels.fail_at(sample, fmt::format("these {} values are not one label, nor a single 1 among zeros{}", size,
+                                       labels.rows.empty() ? "" : "; name the labels' column in \"label\""));
+  }
+  return static_cast<float>(hot);
+}
+
+float checked(const Array& labels, std::uint64_t sample, float number) {
+  if (!std::isfinite(number)) {
+    labels.fail_at(sample, fmt::format("the label {} is not a number, but the training set's labels are",
+                                       excerpt(labels.words[sample])));
+  }
+  if (number < 0 || number >= kMaxClasses || number != std::floor(number)) {
+    labels.fail_at(sample, fmt::format("the label {} is not a whole number from 0 to {}; number the classes from 0, "
+                                       "or use the loss \"l2\" to predict a quantity",
+                                       number, kMaxClasses - 1));
+  }
+  return std::abs(number);  // never -0
+}
+
+}  // namespace
+
+void drop_heading(Array& labels, std::uint64_t samples) {
+  if (labels.count != samples + 1 || labels.rows.empty() || labels.words.empty()) return;
+  if (std::isfinite(labels.floats[0]) || std::count(labels.words.begin(), labels.words.end(), labels.words[0]) > 1) {
+    return;
+  }
+  labels.words.erase(labels.words.begin());
+  labels.floats.erase(labels.floats.begin());
+  labels.rows.erase(labels.rows.begin());
+  --labels.count;
+}
+
+std::vector<std::string> class_names_of(const Array& labels) {
+  if (first_not_finite(labels.floats) == labels.floats.size()) return {};
+  Uses uses;
+  for (std::uint64_t i = 0; i < labels.count; ++i) {
+    if (++uses.try_emplace(labels.words[i], Use{i}).first->second.count > 1) continue;
+    require_fit_for_a_name(labels, labels.words[i], i);
+    if (uses.size() > kMaxClasses) labels.fail_at(i, fmt::format("there are more than {} classes", kMaxClasses));
+  }
+  refuse_stray_word(labels, uses);
+  warn_of_odd_names(labels, uses);
+  std::vector<std::string> names;
+  for (const auto& use : uses) names.emplace_back(use.first);
+  return names;
+}
+
+std::vector<float> class_numbers(const Array& labels, const std::vector<std::string>& class_names) {
+  const bool is_one_hot = labels.sample_size() > 1;
+  if (is_one_hot && labels.extents.size() > 1) {
+    labels.fail(fmt::format("the loss needs one label for each sample, but the shape is {}", labels.shape_text()));
+  }
+  if (!class_names.empty() && labels.words.empty()) {
+    labels.fail("the labels are numbers, but the training set's labels are words");
+  }
+  std::vector<float> numbers(labels.count);
+  for (std::uint64_t i = 0; i < labels.count; ++i) {
+    numbers[i] = class_names.empty() ? checked(labels, i, is_one_hot ? number_of_one_hot(labels, i) : labels.value(i))
+                                     : number_of_word(labels, i, class_names);
+  }
+  return numbers;
+}
+
+}  // namespace burro

@@ -1,0 +1,11 @@
+// NumPy's format: magic, version, the header's length, a Python dict of descr, fortran_order and shape, the values.
+#pragma once
+
+#include "workunits/data/array.h"
+
+namespace burro {
+
+bool is_npy(InputFile& file);
+Array read_npy(InputFile& file);
+
+}  // namespace burro
