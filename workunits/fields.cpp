@@ -5,42 +5,15 @@
 #include <algorithm>
 #include <charconv>
 #include <nlohmann/json.hpp>
-#include <numeric>
 
 #include "support/errors.h"
 #include "support/text.h"
+#include "workunits/choices.h"
 #include "workunits/exact_json.h"
 #include "workunits/whole_number.h"
 
 namespace burro {
 namespace {
-
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
-    }
-  }
-  return row.back();
-}
-
-std::string suggestion(std::string_view typed, const std::vector<std::string_view>& known) {
-  constexpr std::size_t kSlip = 2;
-  const auto nearest = std::min_element(known.begin(), known.end(), [&](std::string_view a, std::string_view b) {
-    return edit_distance(typed, a) < edit_distance(typed, b);
-  });
-  if (edit_distance(typed, *nearest) <= kSlip) return fmt::format("did you mean \"{}\"?", *nearest);
-  return fmt::format("the choices are {}", fmt::join(known, ", "));
-}
-
-const Json* find_value(const Json& object, std::string_view key) {
-  const auto found = object.find(std::string{key});
-  return found == object.end() || found->is_null() ? nullptr : &*found;
-}
 
 float parse_float(std::string_view typed) {
   const std::string text = trimmed(typed);
@@ -53,16 +26,17 @@ float parse_float(std::string_view typed) {
 
 }  // namespace
 
+const Json* find_field(const Json& object, std::string_view key) {
+  const auto found = object.find(std::string{key});
+  return found == object.end() || found->is_null() ? nullptr : &*found;
+}
+
 void require_known_keys(const Json& object, const std::vector<std::string_view>& keys) {
-  for (const auto& item : object.items()) {
-    if (std::find(keys.begin(), keys.end(), item.key()) == keys.end()) {
-      throw InputError{fmt::format("unknown key {}; {}", excerpt(item.key()), suggestion(item.key(), keys))};
-    }
-  }
+  for (const auto& item : object.items()) choice_among("key", item.key(), keys);
 }
 
 std::optional<BigInt> whole_number_field(const Json& object, std::string_view key) try {
-  const Json* value = find_value(object, key);
+  const Json* value = find_field(object, key);
   if (value == nullptr) return std::nullopt;
   if (const auto text = number_text(*value)) return parse_whole_json_number(*text);
   if (value->is_string()) return parse_whole_number(value->get<std::string>());
@@ -71,21 +45,25 @@ std::optional<BigInt> whole_number_field(const Json& object, std::string_view ke
   throw InputError{fmt::format("\"{}\": {}", key, error.what())};
 }
 
+std::optional<std::uint64_t> count_field(const Json& object, std::string_view key, std::uint64_t least,
+                                         std::uint64_t most) {
+  const std::optional<BigInt> number = whole_number_field(object, key);
+  if (!number) return std::nullopt;
+  if (*number < least || *number > most)
+    throw InputError{fmt::format("\"{}\" must be from {} to {}", key, least, most)};
+  return static_cast<std::uint64_t>(*number);
+}
+
 std::optional<std::size_t> choice_field(const Json& object, std::string_view key,
                                         const std::vector<std::string_view>& choices) {
-  const Json* value = find_value(object, key);
+  const Json* value = find_field(object, key);
   if (value == nullptr) return std::nullopt;
   if (!value->is_string()) throw InputError{fmt::format("\"{}\" must be one of {}", key, fmt::join(choices, ", "))};
-  const std::string typed = lower_case(trimmed(value->get<std::string>()));
-  const auto found = std::find(choices.begin(), choices.end(), typed);
-  if (found == choices.end()) {
-    throw InputError{fmt::format("unknown {} {}; {}", key, excerpt(typed), suggestion(typed, choices))};
-  }
-  return found - choices.begin();
+  return choice_among(key, lower_case(trimmed(value->get<std::string>())), choices);
 }
 
 std::optional<float> float_field(const Json& object, std::string_view key, float least, float most) try {
-  const Json* value = find_value(object, key);
+  const Json* value = find_field(object, key);
   if (value == nullptr) return std::nullopt;
   const std::optional<std::string> text = value->is_string() ? value->get<std::string>() : number_text(*value);
   if (!text) throw InputError{fmt::format("expected a number, but found a JSON {}", value->type_name())};
@@ -101,13 +79,13 @@ std::optional<float> float_field(const Json& object, std::string_view key, float
 }
 
 std::optional<bool> flag_field(const Json& object, std::string_view key) {
-  const Json* value = find_value(object, key);
+  const Json* value = find_field(object, key);
   if (value == nullptr) return std::nullopt;
   return value->is_boolean() ? value->get<bool>() : choice_field(object, key, {"false", "true"}) == 1;
 }
 
 std::optional<std::string> text_field(const Json& object, std::string_view key) {
-  const Json* value = find_value(object, key);
+  const Json* value = find_field(object, key);
   if (value == nullptr) return std::nullopt;
   if (!value->is_string()) throw InputError{fmt::format("\"{}\" must be text in quotes", key)};
   return value->get<std::string>();

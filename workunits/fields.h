@@ -1,6 +1,7 @@
 // Typed access to the keys of a JSON object from parse_exact_json(). Every failure is an InputError that names the key.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,11 +12,17 @@
 
 namespace burro {
 
+// Null if the key is absent or null.
+const Json* find_field(const Json& object, std::string_view key);
+
 // Refuses any other key, and suggests the nearest.
 void require_known_keys(const Json& object, const std::vector<std::string_view>& keys);
 
 // A JSON number, or a string for parse_whole_number(). Nothing if the key is absent or null.
 std::optional<BigInt> whole_number_field(const Json& object, std::string_view key);
+// The same, from `least` to `most`.
+std::optional<std::uint64_t> count_field(const Json& object, std::string_view key, std::uint64_t least,
+                                         std::uint64_t most);
 
 // The position of the key's value among `choices`, in any letter case. Nothing if the key is absent or null.
 std::optional<std::size_t> choice_field(const Json& object, std::string_view key,

@@ -43,13 +43,15 @@ struct Layer {
   LayerType type = LayerType::kRelu;
   std::string name;           // "conv2": counted per type, from 1
   std::uint32_t outputs = 0;  // units of a dense layer, or filters
-  Extent window;              // of a filter, a pool or a crop
+  Extent window;              // of a filter, a pool or a crop; fit_shapes() sets a global pool's
   Extent stride;              // of a filter or a pool
   Extent padding{0, 0};       // on each side of a filter's input; the farthest shift
-  bool has_bias = false;
-  float amount = 0;  // a leaky slope, the share dropped, or the deviation of noise
-  Shape input;       // these two are set by fit_shapes()
+  bool has_bias = false;      // batch norm always has
+  float amount = 0;           // a leaky slope, the share dropped, or the deviation of noise
+  Shape input;                // these two are set by fit_shapes()
   Shape output;
+
+  bool operator==(const Layer&) const = default;
 };
 
 using Net = std::vector<Layer>;

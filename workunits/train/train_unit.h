@@ -10,32 +10,11 @@
 #include "workunits/data/data_set.h"
 #include "workunits/data/safetensors.h"
 #include "workunits/train/net.h"
+#include "workunits/train/optimizer.h"
 
 namespace burro {
 
 enum class Loss : std::uint8_t { kCrossEntropy, kL1, kL2, kMsSsim, kMix };
-
-struct Optimizer {
-  enum class Rule : std::uint8_t { kSgd, kAdam, kAdamW, kRmsProp, kAdagrad, kAdadelta };
-
-  Rule rule = Rule::kSgd;
-  float rate = 0;
-  float momentum = 0;      // Adam's beta1
-  float square_decay = 0;  // Adam's beta2, RMSprop's alpha, Adadelta's rho
-  float epsilon = 0;
-  float weight_decay = 0;
-  bool nesterov = false;
-};
-
-struct Schedule {
-  enum class Curve : std::uint8_t { kConstant, kStep, kCosine };
-
-  Curve curve = Curve::kConstant;
-  std::uint32_t warmup = 0;  // steps
-  std::uint32_t every = 1;   // step: so many epochs pass between two falls ...
-  float factor = 0.1F;       // ... by this factor
-  float final_rate = 0;      // cosine
-};
 
 enum class Initialization : std::uint8_t { kPyTorch, kXavier, kHe, kFile };
 
@@ -48,19 +27,23 @@ struct TrainUnit {
   Optimizer optimizer;
   Schedule schedule;
   Initialization initialization = Initialization::kPyTorch;
-  ModelFile start;               // kFile: holds every tensor of the net, with its shape
-  std::set<std::string> frozen;  // names of layers that have tensors
-  std::uint32_t batch = 128;     // may exceed the number of samples
-  std::uint32_t epochs = 1;
+  ModelFile start;                     // kFile: holds every tensor of the net, with its shape
+  std::set<std::string> frozen;        // names of layers that have tensors
+  std::uint32_t batch = 128;           // may exceed the number of samples
+  std::uint32_t epochs = 1;            // with `steps`: as many as those steps begin
   std::optional<std::uint32_t> steps;  // in place of `epochs`
   std::uint64_t seed = 0;
   bool shuffle = true;
 
+  // Throws an InputError. What can be judged without the data is judged before they are read.
   static TrainUnit parse(const Json& object, const Locate& locate);
   [[nodiscard]] Json canonical() const;
 
   // Of `data.train`, for validation.
   [[nodiscard]] std::uint64_t held_out_samples() const;
+  [[nodiscard]] std::uint64_t training_samples() const;  // the others
+  [[nodiscard]] std::uint64_t steps_per_epoch() const;
+  [[nodiscard]] std::uint64_t total_steps() const;
   // How many of the net's first layers move the targets along with the inputs.
   [[nodiscard]] std::size_t layers_that_move_targets() const;
   // What the net's output is compared with, after those layers.

@@ -1,0 +1,101 @@
+#include "workunits/train/cross_checks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/errors.h"
+#include "workunits/train/layer_text.h"
+#include "workunits/train/limits.h"
+
+namespace burro {
+namespace {
+
+bool uses_ssim(Loss loss) { return loss == Loss::kMsSsim || loss == Loss::kMix; }
+
+std::string describe_output(const Net& net) {
+  return fmt::format("the net ends with {}, which gives {}", layer_label(net, net.size() - 1),
+                     net.back().output.text());
+}
+
+void check_classes(const TrainUnit& unit) {
+  if (!unit.data.train.y) {
+    throw InputError{R"(the cross_entropy loss needs labels: give "data" a "y", or choose another "loss")"};
+  }
+  const std::uint64_t outputs = unit.net.back().output.size();
+  if (outputs < unit.data.classes) {
+    throw InputError{fmt::format("{} outputs, but the label {} ({}) needs {}; end the net with {}n",
+                                 describe_output(unit.net), unit.data.classes - 1, unit.data.highest_label_place,
+                                 unit.data.classes, unit.data.classes)};
+  }
+  if (outputs > kMaxClasses) {
+    throw InputError{fmt::format("{} outputs, but cross_entropy takes at most {} classes; end the net with {}n",
+                                 describe_output(unit.net), kMaxClasses, unit.data.classes)};
+  }
+}
+
+void check_targets(const TrainUnit& unit) {
+  const Shape output = unit.net.back().output;
+  const Shape target = unit.target_shape();
+  if (uses_ssim(unit.loss) && target.pixels() == 1) {
+    throw InputError{fmt::format("the ms_ssim and mix losses compare images, but the target has the flat shape {}{}",
+                                 target.text(), unit.data.train.y ? "" : kFlatDataHint)};
+  }
+  const bool one_is_flat = output.pixels() == 1 || target.pixels() == 1;
+  if (one_is_flat ? output.size() != target.size() : output != target) {
+    throw InputError{fmt::format("{}, but the target{} has the shape {}", describe_output(unit.net),
+                                 unit.data.train.y ? "" : R"(, which is "x" itself,)", target.text())};
+  }
+}
+
+}  // namespace
+
+void check_images_are_not_flat(const Net& net, Shape sample) {
+  if (sample.pixels() > 1) return;
+  for (std::size_t i = 0; i < net.size() && net[i].type != LayerType::kDense; ++i) {
+    const Layer& layer = net[i];
+    if (layer.type == LayerType::kFlip || (layer.type == LayerType::kShift && layer.padding != Extent{0, 0}) ||
+        (layer.type == LayerType::kConv && layer.window != Extent{})) {
+      throw InputError{fmt::format("{}, needs an image of channels x height x width, but gets {}{}",
+                                   layer_label(net, i), layer.input.text(), kFlatDataHint)};
+    }
+  }
+}
+
+void check_output_suits_loss(const TrainUnit& unit) {
+  if (unit.loss == Loss::kCrossEntropy) {
+    check_classes(unit);
+  } else {
+    check_targets(unit);
+  }
+}
+
+void check_batch_size(const TrainUnit& unit) {
+  // Testing goes in batches too.
+  const std::uint64_t samples =
+      std::max({unit.training_samples(), unit.held_out_samples(), unit.data.test ? unit.data.test->x.count : 0});
+  std::uint64_t most = kMaxBatch;
+  std::string culprit;
+  const auto limit = [&](std::uint64_t fitting, const std::string& what, Shape shape) {
+    if (fitting >= most) return;
+    most = fitting / kBatchRounding * kBatchRounding;
+    culprit = fmt::format("{}, of the shape {}", what, shape.text());
+  };
+  const auto limit_by = [&](const std::string& what, Shape shape) {
+    limit(std::min(kMaxBatchValues / shape.size(), kMaxBatchPixels / shape.pixels()), what, shape);
+  };
+  limit_by("the input", unit.net.front().input);
+  if (unit.data.train.y) limit_by("the target", unit.data.train.y->shape);
+  for (std::size_t i = 0; i < unit.net.size(); ++i) {
+    limit_by("the output of " + layer_label(unit.net, i), unit.net[i].output);
+  }
+  if (uses_ssim(unit.loss)) {
+    limit(kMaxBatchSsimValues / unit.target_shape().size(), "MS-SSIM on the target", unit.target_shape());
+  }
+  if (std::min<std::uint64_t>(unit.batch, samples) <= most) return;
+  throw InputError{fmt::format("a batch of {} is too large for {}; {}", unit.batch, culprit,
+                               most == 0 ? R"(no lower "batch" would fit either, so use smaller images)"
+                                         : fmt::format(R"(lower "batch" to {} or less)", most))};
+}
+
+}  // namespace burro

@@ -1,0 +1,50 @@
+#include "workunits/train/start_model.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "support/errors.h"
+#include "support/text.h"
+#include "workunits/train/layer_text.h"
+
+namespace burro {
+namespace {
+
+// PyTorch's count of batches, and the standardisation of an earlier run: this run works out its own.
+bool is_ignored(const std::string& name) {
+  return name.ends_with(".num_batches_tracked") || name.starts_with("input.");
+}
+
+void check_tensor(const Tensor& tensor, const TensorSpec& wanted, const std::string& layer) {
+  if (tensor.shape != wanted.shape) {
+    throw InputError{fmt::format("{} has the shape ({}), but {}, needs ({})", wanted.name,
+                                 fmt::join(tensor.shape, ", "), layer, fmt::join(wanted.shape, ", "))};
+  }
+  if (wanted.name.ends_with(".running_var") &&
+      std::any_of(tensor.values.begin(), tensor.values.end(), [](float value) { return value < 0; })) {
+    throw InputError{wanted.name + " holds a negative variance"};
+  }
+}
+
+}  // namespace
+
+ModelFile tensors_for(const Net& net, ModelFile file) {
+  ModelFile used;
+  for (std::size_t i = 0; i < net.size(); ++i) {
+    for (const TensorSpec& wanted : tensors_of(net[i])) {
+      auto found = file.tensors.extract(wanted.name);
+      if (found.empty()) {
+        throw InputError{fmt::format("the tensor {} of {}, is missing", wanted.name, layer_label(net, i))};
+      }
+      check_tensor(found.mapped(), wanted, layer_label(net, i));
+      used.tensors.insert(std::move(found));
+    }
+  }
+  for (const auto& [name, tensor] : file.tensors) {
+    if (!is_ignored(name)) throw InputError{fmt::format("the tensor {} belongs to no layer of the net", excerpt(name))};
+  }
+  return used;
+}
+
+}  // namespace burro
