@@ -19,6 +19,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 if(BURRO_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()
+# Results rely on each float operation being rounded as it is written.
+add_compile_options(-ffp-contract=off)
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(cmake/Dependencies.cmake)

@@ -37,10 +37,12 @@ std::uint32_t checksum(std::string_view bytes) {
 }
 
 std::string deflated(std::string_view state) {
+  // A large state is a net's numbers, which would shrink by a tenth and hold up a stop for seconds.
+  constexpr std::size_t kLargestToCompress = 4 << 20;
+  const int level = state.size() <= kLargestToCompress ? Z_BEST_SPEED : Z_NO_COMPRESSION;
   uLongf size = compressBound(state.size());
   std::string packed(size, '\0');
-  if (compress2(reinterpret_cast<Bytef*>(packed.data()), &size, zlib_bytes(state), state.size(), Z_BEST_SPEED) !=
-      Z_OK) {
+  if (compress2(reinterpret_cast<Bytef*>(packed.data()), &size, zlib_bytes(state), state.size(), level) != Z_OK) {
     throw std::bad_alloc{};
   }
   packed.resize(size);

@@ -1,6 +1,7 @@
 // All that depends on the operating system. A port supplies one file beside system_posix.cpp.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -41,6 +42,9 @@ void set_environment(const char* name, const std::filesystem::path& value);
 
 // Changes when the process that started us ends.
 int parent_process_id();
+
+// In bytes.
+std::uint64_t physical_memory();
 
 // Processor time used so far by all threads of this process.
 Seconds cpu_time();

@@ -116,6 +116,8 @@ void set_environment(const char* name, const std::filesystem::path& value) { set
 
 int parent_process_id() { return getppid(); }
 
+std::uint64_t physical_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
+
 Seconds cpu_time() { return Seconds{static_cast<double>(std::clock()) / CLOCKS_PER_SEC}; }
 
 }  // namespace burro::system

@@ -3,7 +3,10 @@ add_library(burro_worker STATIC
   boinc/assignment.cpp boinc/back_off.cpp boinc/project_folder.cpp boinc/task.cpp boinc/task_log.cpp
   collatz/job.cpp collatz/kind.cpp collatz/tally.cpp
   hosts/boinc_host.cpp hosts/progress_line.cpp hosts/terminal_host.cpp
-  install/app_files.cpp install/install.cpp install/payload.cpp install/xml_file.cpp)
+  install/app_files.cpp install/install.cpp install/payload.cpp install/xml_file.cpp
+  train/benchmark_nets.cpp train/buffer_list.cpp train/course.cpp train/figures.cpp train/job.cpp train/kind.cpp
+  train/layer_ops.cpp train/loss_ops.cpp train/model.cpp train/plan.cpp train/recipe.cpp train/sample_order.cpp
+  train/snapshot.cpp train/stage.cpp train/standardization.cpp train/state_layout.cpp train/trainer.cpp)
 target_link_libraries(burro_worker PUBLIC burro_workunits burro_checkpoint burro_kernels PRIVATE Boinc::api pugixml)
 set_property(SOURCE install/payload.cpp PROPERTY COMPILE_DEFINITIONS
              BURRO_GLIBC_LIBRARIES="${glibc_libraries}" BURRO_SPARE_LIBRARIES="${spare_libraries}"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,7 @@ struct Progress {
   double done = 0;
   double total = 1;
   std::string_view noun;  // what they count, such as "numbers"
+  std::string note;       // how it is going, such as "epoch 2/10, loss 0.412"
 
   [[nodiscard]] double fraction() const { return done / total; }
 };
@@ -26,7 +28,9 @@ class Job {
   [[nodiscard]] virtual bool is_finished() const = 0;
   [[nodiscard]] virtual Progress progress() const = 0;
 
-  // Never waits for the device.
+  // Brings what save() gives up to date, as far as it can after waiting for the launches under way.
+  virtual void settle() {}
+  // Never touches the device, so it works after the device has failed.
   [[nodiscard]] virtual std::string save() const = 0;
   // Only before the first advance(). Throws an InputError if the state does not fit the unit.
   virtual void restore(std::string_view state) = 0;
@@ -35,6 +39,8 @@ class Job {
 
   // Once finished: the fields of result.json that belong to the unit's kind.
   [[nodiscard]] virtual Json answer() const = 0;
+  // And the other files that it makes, by their names.
+  [[nodiscard]] virtual std::map<std::string, std::string> files() const { return {}; }
 };
 
 }  // namespace burro

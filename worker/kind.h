@@ -2,12 +2,14 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "kernels/opencl/target.h"
 #include "worker/job.h"
+#include "workunits/locate.h"
 
 namespace burro {
 
@@ -17,9 +19,15 @@ class Unit {
   virtual ~Unit() = default;
 
   [[nodiscard]] virtual Json canonical() const = 0;
+  // What is left of a canonical unit without the keys that only say how long this unit runs. Units that agree in the
+  // rest share checkpoints, so a longer one carries on where a shorter one ended.
+  [[nodiscard]] virtual Json lineage(Json canonical) const;
   // Lines for the log.
   [[nodiscard]] virtual std::vector<std::string> describe() const = 0;
+  // The unit must outlive the job.
   [[nodiscard]] virtual std::unique_ptr<Job> make_job(const Target& target) const = 0;
+  // The SHA-256 of each file that goes with this unit's result, by its name.
+  [[nodiscard]] virtual std::map<std::string, std::string> file_digests(const Json& /*result*/) const { return {}; }
   // This unit's result, for people to read.
   [[nodiscard]] virtual std::string summarize(const Json& result) const = 0;
 };
@@ -28,18 +36,21 @@ class Unit {
 struct Benchmark {
   std::string name;
   std::unique_ptr<Unit> unit;
+  double step_size = 0;  // if the work comes in steps: how much of it makes one
 };
 
 struct Kind {
   std::string_view name;
   std::string_view title;  // of its BOINC app
-  std::unique_ptr<Unit> (*parse)(const Json& object);
+  std::unique_ptr<Unit> (*parse)(const Json& object, const Locate& locate);
   std::vector<Benchmark> (*benchmarks)();
 };
 
 const std::vector<Kind>& kinds();
 
 // Throws an InputError that names the file and the cause.
+std::unique_ptr<Unit> load_unit(const std::filesystem::path& path, const Locate& locate);
+// With the unit's files named relative to its own.
 std::unique_ptr<Unit> load_unit(const std::filesystem::path& path);
 
 }  // namespace burro

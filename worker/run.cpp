@@ -2,9 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "checkpoint/frame.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/log.h"
+#include "support/sha256.h"
 #include "support/text.h"
 #include "worker/run_loop.h"
 #include "worker/target_choice.h"
@@ -28,7 +30,7 @@ Run::Run(const Unit& unit, std::string unit_name, Host& host, Reuse reuse)
       host_{host},
       reuse_{reuse},
       lock_{created(host.checkpoint_folder())},
-      checkpoints_{host.checkpoint_folder(), unit_digest(unit.canonical())} {
+      checkpoints_{host.checkpoint_folder(), unit_digest(unit.lineage(unit.canonical()))} {
   if (reuse_ == Reuse::kAll) read_earlier_result();
   if (reuse_ != Reuse::kNothing && !result_) saved_state_ = checkpoints_.load();
 }
@@ -44,18 +46,29 @@ void Run::read_earlier_result() {
           "{} has format {}, and this version of Burro reads format {}. Upgrade Burro, or add --fresh to overwrite it",
           path.string(), format, kResultFormat)};
     }
-    if (result.at("unit") != unit_.canonical()) {
+    if (unit_.lineage(result.at("unit")) != unit_.lineage(unit_.canonical())) {
       throw InputError{fmt::format(
           "{} is the result of another unit. Choose another folder with --out, or add --fresh to overwrite it",
           path.string())};
     }
     static_cast<void>(unit_.summarize(result));  // throws if a field is missing
+    if (result.at("unit") != unit_.canonical() || !has_files_of(result)) return;
   } catch (const Json::exception&) {
     throw InputError{fmt::format(
         "{} is damaged, or is no result. Remove it to carry on from the checkpoint, or add --fresh to start again",
         path.string())};
   }
   result_ = std::move(text);
+}
+
+bool Run::has_files_of(const Json& result) const {
+  for (const auto& [name, digest] : unit_.file_digests(result)) {
+    const std::filesystem::path path = host_.resolve(name);
+    if (file_exists(path) && sha256(read_file(path, checkpoint::kMaxStateBytes)) == digest) continue;
+    log::warning("{} is missing or changed, and will be written again", path.string());
+    return false;
+  }
+  return true;
 }
 
 void Run::begin(const Target& target) {
@@ -90,6 +103,11 @@ void Run::work(const Target& target) {
   if (!job_->is_finished()) {
     log::info("Stopped at {}, with a checkpoint", job_->position());
     return;
+  }
+  // The result comes last: it says that the others are whole.
+  for (const auto& [name, bytes] : job_->files()) {
+    write_file(host_.resolve(name), bytes);
+    log::info("Wrote {}", host_.resolve(name).string());
   }
   std::string text = result_text(unit_.canonical(), job_->answer());
   write_file(host_.resolve(kResultName), text);

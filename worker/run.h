@@ -28,6 +28,7 @@ class Run {
 
  private:
   void read_earlier_result();
+  [[nodiscard]] bool has_files_of(const Json& result) const;
   void begin(const Target& target);
 
   const Unit& unit_;

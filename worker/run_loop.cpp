@@ -14,7 +14,10 @@ void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints) {
   const std::string first_state = job.save();
   bool unsaved = false;
   const auto save = [&] {
-    if (unsaved) checkpoints.save(job.save());
+    if (unsaved) {
+      job.settle();
+      checkpoints.save(job.save());
+    }
     unsaved = false;
     host.checkpoint_written();
   };
@@ -37,7 +40,7 @@ void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints) {
       checkpoints.save(first_state);
       throw;
     } catch (const DeviceError&) {
-      save();  // what was done before the device failed still stands
+      checkpoints.save(job.save());  // what was done before the device failed still stands
       throw;
     }
     host.report(job.progress());

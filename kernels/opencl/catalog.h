@@ -24,7 +24,9 @@ struct DeviceInfo {
   unsigned address_bits = 0;
   unsigned clock_mhz = 0;
   unsigned compute_units = 0;
-  bool can_be_divided = false;  // into parts of so many compute units
+  unsigned float_lanes = 0;      // of its vector instructions
+  bool has_ieee_floats = false;  // rounds to nearest, and has infinities
+  bool can_be_divided = false;   // into parts of so many compute units
   bool shares_host_memory = false;
   std::uint64_t global_memory = 0;
   std::uint64_t largest_buffer = 0;

@@ -32,7 +32,7 @@ cl::Device open_device(const Target& target) {
 Device::Device(const Target& target)
     : info_{target.device.value()},
       cache_{target.cache_folder},
-      profile_{target.profile},
+      profile_{target.profile ? std::optional{Profile{}} : std::nullopt},
       device_{open_device(target)},
       context_{device_},
       queue_{context_, device_, profile_ ? cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE} : 0} {}
@@ -40,9 +40,13 @@ Device::Device(const Target& target)
 Device::~Device() {
   try {
     queue_.finish();
-    if (profile_) log_profile();
+    if (!profile_) return;
+    profile_->log();
+    log::info("Profile: {} allocated", format_bytes(allocated_));
   } catch (const cl::Error& error) {
     log::warning("while closing the device, {}", describe(error));
+  } catch (const DeviceError& error) {
+    log::warning("while closing the device, {}", error.what());
   }
 }
 
@@ -102,7 +106,8 @@ Kernel Device::kernel(const cl::Program& program, const std::string& name, std::
   const std::size_t limit = handle.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_);
   const std::size_t size =
       std::bit_floor(std::min({wanted_group_size, limit, info_.max_group_size, info_.max_item_sizes.at(0)}));
-  log::detail("Kernel {}: work-group limit {}, using {}", name, limit, size);
+  const std::string line = fmt::format("Kernel {}: work-group limit {}, using {}", name, limit, size);
+  if (logged_kernels_.insert(line).second) log::write(line, log::Line::kDetail);
   return {.handle = handle, .name = name, .group_size = size};
 }
 
@@ -115,27 +120,11 @@ cl::Buffer Device::allocate(std::size_t bytes, std::string_view purpose, cl_mem_
 }
 
 void Device::enqueue(const Kernel& kernel, std::size_t groups) try {
-  cl::Event* event = profile_ ? &profiled_launches_[kernel.name].emplace_back() : nullptr;
+  cl::Event* event = profile_ ? profile_->watch(kernel.name) : nullptr;
   queue_.enqueueNDRangeKernel(kernel.handle, cl::NullRange, groups * kernel.group_size, kernel.group_size, nullptr,
                               event);
 } catch (const cl::Error& error) {
   throw DeviceError{fmt::format("cannot launch {}: {}", kernel.name, describe(error))};
-}
-
-void Device::log_profile() const {
-  for (const auto& [name, launches] : profiled_launches_) {
-    double total = 0;
-    double longest = 0;
-    for (const cl::Event& launch : launches) {
-      const auto nanoseconds = static_cast<double>(launch.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
-                                                   launch.getProfilingInfo<CL_PROFILING_COMMAND_START>());
-      total += nanoseconds;
-      longest = std::max(longest, nanoseconds);
-    }
-    log::info("Profile: {} took {:.1f} ms in {} launches, the longest {:.2f} ms", name, total / 1e6, launches.size(),
-              longest / 1e6);
-  }
-  log::info("Profile: {} allocated", format_bytes(allocated_));
 }
 
 }  // namespace burro::opencl

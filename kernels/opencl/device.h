@@ -2,12 +2,14 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "kernels/opencl/api.h"
+#include "kernels/opencl/profile.h"
 #include "kernels/opencl/program_cache.h"
 #include "kernels/opencl/target.h"
 #include "support/clock.h"
@@ -21,7 +23,7 @@ struct ProgramRecipe {
 
 struct Kernel {
   cl::Kernel handle;
-  std::string name;
+  std::string name;            // for messages and the profile
   std::size_t group_size = 1;  // within the limits of the device and of this kernel
 
   [[nodiscard]] std::size_t groups_for(std::size_t items) const { return (items + group_size - 1) / group_size; }
@@ -49,7 +51,7 @@ class Device {
                     elements.data());
   }
 
-  // Queues `groups` work-groups and returns at once.
+  // Sets the kernel's first arguments, queues `groups` work-groups, and returns at once.
   template <typename... Arguments>
   void launch(Kernel& kernel, std::size_t groups, const Arguments&... arguments) {
     cl_uint position = 0;
@@ -61,16 +63,15 @@ class Device {
   [[nodiscard]] std::optional<cl::Program> load_cached(const std::string& key, const std::string& options) const;
   [[nodiscard]] cl::Program compile(const std::string& source, const std::string& options) const;
   void enqueue(const Kernel& kernel, std::size_t groups);
-  void log_profile() const;
 
   DeviceInfo info_;
   ProgramCache cache_;
-  bool profile_;
+  std::optional<Profile> profile_;
   cl::Device device_;
   cl::Context context_;
   cl::CommandQueue queue_;
   std::uint64_t allocated_ = 0;
-  std::map<std::string, std::vector<cl::Event>> profiled_launches_;
+  mutable std::set<std::string> logged_kernels_;
 };
 
 }  // namespace burro::opencl

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 
@@ -12,6 +13,7 @@ struct Target {
   std::optional<opencl::DeviceInfo> device;  // none: the plain C++ twin
   std::filesystem::path cache_folder;        // for compiled programs; empty: no cache
   unsigned core_limit = 0;                   // of a CPU device that can be divided; 0: all
+  std::uint64_t memory_limit = 0;            // on what training allocates, in bytes; 0: the device's memory
   bool gentle = false;                       // short launches, with gaps between them
   bool profile = false;                      // log the device's time by kernel at the end
 };

@@ -86,10 +86,18 @@ class Task {
     return Run{unit, name, host_, Run::Reuse::kNothing};
   }
 
+  // A unit comes from a stranger, and reads only what came with it.
+  [[nodiscard]] std::filesystem::path input_file(const std::string& name) const {
+    if (std::filesystem::path{name}.has_parent_path()) {
+      throw InputError{fmt::format("{} is a path; a task's files have plain names", excerpt(name))};
+    }
+    return host_.resolve(name);
+  }
+
   // Returns once the outputs are durable and OpenCL is released.
   void work() {
     const std::filesystem::path unit_path = host_.resolve("unit.json");
-    const std::unique_ptr<Unit> unit = load_unit(unit_path);
+    const std::unique_ptr<Unit> unit = load_unit(unit_path, [&](const std::string& name) { return input_file(name); });
     const std::string name = host_.task().unit_name.empty() ? unit_path.filename().string() : host_.task().unit_name;
     Run run = resume_or_begin(*unit, name);
     choose_device();

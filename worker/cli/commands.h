@@ -1,6 +1,7 @@
 // The subcommands, apart from the parsing of their options. Each prints its answer, or throws.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace burro::cli {
@@ -15,6 +16,7 @@ struct RunOptions {
   std::string unit;
   std::string out;
   double checkpoint_seconds = 60;
+  std::uint64_t memory_limit = 0;
   bool fresh = false;
   bool profile = false;
 };

@@ -108,9 +108,14 @@ int parse_and_run(int argc, char** argv) {
       ->check(seconds_check());
   run.add_flag("--fresh", run_options.fresh, "Start again, overwriting result and checkpoints");
   add_gentle_flag(run, shared);
-  run.add_flag("--profile", run_options.profile, "Log the device's time by kernel at the end");
-  run.footer(R"(A unit file looks like this, with the goal "delay" or "converge":
+  run.add_option("--memory-limit", run_options.memory_limit, "The most device memory that training may use, as in 512M")
+      ->transform(CLI::AsSizeValue{/*kb_is_1000=*/false}.description(""))
+      ->type_name("SIZE");
+  run.add_flag("--profile", run_options.profile, "Log the device's time by kernel, or by layer and pass");
+  run.footer(R"(A unit file is a search, with the goal "delay" or "converge", or a training run:
   {"kind": "collatz", "goal": "delay", "start": "2^71", "count": "1e9"}
+  {"kind": "train", "data": {"x": "images.npy", "y": "labels.npy"},
+   "net": "16c5z-relu-mp2-10n", "optimizer": "adam", "epochs": 5}
 Ctrl-C saves a checkpoint, and the same command resumes from it.)");
   run.callback([&] { run_command(shared, run_options); });
 

@@ -33,6 +33,7 @@ void run_command(const SharedOptions& shared, const RunOptions& options) {
   } else {
     Target target = choose_target(shared.device);
     target.gentle = shared.gentle;
+    target.memory_limit = options.memory_limit;
     target.profile = options.profile;
     run.work(target);
   }

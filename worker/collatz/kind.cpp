@@ -54,14 +54,16 @@ class RangeUnit final : public Unit {
   CollatzUnit unit_;
 };
 
-std::unique_ptr<Unit> parse(const Json& object) { return std::make_unique<RangeUnit>(CollatzUnit::parse(object)); }
+std::unique_ptr<Unit> parse(const Json& object, const Locate& /*locate*/) {
+  return std::make_unique<RangeUnit>(CollatzUnit::parse(object));
+}
 
 // Segments as long as those of a real BOINC unit, and of a unit of 2^46 starts.
 std::vector<Benchmark> benchmarks() {
   std::vector<Benchmark> all;
   for (const auto& [goal, count] : {std::pair{"delay", "3 * 2^30 * 65536"}, {"converge", "2^38 * 65536"}}) {
     const Json unit{{"goal", goal}, {"start", "2369758462291540158831"}, {"count", count}, {"segments", 65536}};
-    all.push_back({goal, parse(unit)});
+    all.push_back({goal, parse(unit, {})});
   }
   return all;
 }

@@ -22,14 +22,16 @@ std::string ProgressLine::plain() const {
   if (recent_.empty() || recent_.back().done == recent_.front().done) return line;
   const double rate =
       (recent_.back().done - recent_.front().done) / (recent_.back().time - recent_.front().time).count();
-  return fmt::format("{}  {} {}/s  {} left", line, format_magnitude(rate), progress_.noun,
+  const std::string news =
+      progress_.note.empty() ? fmt::format("{} {}/s", format_magnitude(rate), progress_.noun) : progress_.note;
+  return fmt::format("{}  {}  {} left", line, news,
                      format_duration(Seconds{(progress_.total - progress_.done) / rate}));
 }
 
 std::string ProgressLine::with_bar(int columns) const {
-  constexpr int kRoomForWords = 50;
   constexpr int kWidestBar = 40;
-  const int width = std::min(columns - kRoomForWords, kWidestBar);
+  const int room_for_words = progress_.note.empty() ? 50 : 72;
+  const int width = std::min(columns - room_for_words, kWidestBar);
   std::string line = plain();
   if (width > 0) {
     const std::string filled(static_cast<std::size_t>(width * progress_.fraction()), '#');

@@ -13,7 +13,7 @@ class ProgressLine {
   // `now` counts from any fixed moment.
   void update(const Progress& progress, Seconds now);
 
-  // " 42.0%  8.25e11 numbers/s  3 min 05 s left"
+  // " 42.0%  8.25e11 numbers/s  3 min 05 s left". A note takes the place of the rate.
   [[nodiscard]] std::string plain() const;
 
   // The same behind a bar, in fewer than `columns` characters.

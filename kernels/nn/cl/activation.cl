@@ -1,0 +1,45 @@
+// Activations. A rectifier that follows a product or a batch norm is done by that kernel instead.
+
+static inline float slope_at(uint at, Activation job, global const float* state) {
+  return job.function == kLearnedRectifier ? state[job.slopes + quotient(at, job.channel_length)] : job.slope;
+}
+
+kernel void activate(Launch launch, Activation job, global Report* report, global const float* state,
+                     global const float* in, global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const Real x = load(in, at);
+  Real y = splat(0);
+  if (job.function == kElu) {
+    y = x > 0.0F ? x : exponential_less_one(smaller(x, splat(0)));
+  } else if (job.function == kSigmoid) {
+    y = sigmoid(x);
+  } else if (job.function == kTanh || job.function == kScaledTanh) {
+    const bool is_scaled = job.function == kScaledTanh;
+    y = hyperbolic_tangent(times(x, splat(is_scaled ? 0.66667F : 1.0F))) * (is_scaled ? 1.7159F : 1.0F);
+  } else {
+    y = sloped(x, x, slope_at(at, job, state));
+  }
+  store(settled(y, launch, report), out, at);
+}
+
+// `seen` is the layer's output. For a learned rectifier, whose slope may be negative, it is the input.
+kernel void activate_backward(Launch launch, Activation job, global Report* report, global const float* state,
+                              global const float* seen, global const float* gradient, global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const Real y = load(seen, at);
+  Real derivative = splat(0);
+  if (job.function == kElu) {
+    derivative = y > 0.0F ? splat(1) : y + 1.0F;
+  } else if (job.function == kSigmoid) {
+    derivative = times(y, 1.0F - y);
+  } else if (job.function == kTanh) {
+    derivative = times_plus(-y, y, splat(1));
+  } else if (job.function == kScaledTanh) {
+    derivative = times_plus(times(y, splat(-0.38852497F)), y, splat(1.14393905F));  // ab - (b / a) y^2, of a tanh(bx)
+  } else {
+    derivative = y > 0.0F ? splat(1) : splat(slope_at(at, job, state));
+  }
+  store(settled(load(gradient, at) * derivative, launch, report), out, at);
+}

@@ -1,0 +1,240 @@
+// What the host tells the training kernels. This file is both C++ and OpenCL C.
+//
+// A batch of activations is a matrix of floats: one row for each (channel, y, x), one column for each sample. Columns
+// beyond the batch's samples are padding: their gradients are 0, so they add nothing to any sum.
+#ifndef BURRO_KERNELS_NN_CL_ARGUMENTS_H
+#define BURRO_KERNELS_NN_CL_ARGUMENTS_H
+
+#ifndef __OPENCL_VERSION__
+#include <cstdint>
+
+namespace burro::nn {
+
+using uint = std::uint32_t;
+#endif
+
+// For n < 2^31: n / value == (2n * magic) >> (32 + shift).
+typedef struct {
+  uint value;
+  uint magic;
+  uint shift;
+} Divisor;
+
+// What changes from one launch to the next. A pass takes one batch through the net.
+typedef struct {
+  uint first;  // this launch does the lanes, or the tiles, from `first` to before `end`
+  uint end;
+  uint step;      // of training, from 1; a test has that of the step before it
+  uint live;      // columns that hold samples
+  uint position;  // of the first of them in the order of samples
+  uint slot;      // where in the report their scores go
+  uint draw;      // makes this pass's random numbers differ from those of others
+  float rate;
+  float first_correction;   // Adam's 1 / (1 - beta1^t)
+  float second_correction;  // and 1 / sqrt(1 - beta2^t)
+} Launch;
+
+// The start of the buffer that the host reads back. Slots of scores follow it.
+typedef struct {
+  uint alarm;  // the first step that met a value that is not finite
+  uint state_sum_low;
+  uint state_sum_high;
+  uint unused[13];
+} Report;
+
+// A slot has these rows, each with one column for each sample.
+enum { kLossRow = 0, kHitRow = 1, kAbsoluteErrorRow = 0, kSquaredErrorRow = 1, kDissimilarityRow = 2, kScoreRows = 3 };
+
+typedef struct {
+  Divisor columns;
+  Divisor width;
+  Divisor height;
+} Grid;
+
+// Names a stream of random numbers.
+typedef struct {
+  uint seed_low;
+  uint seed_high;
+  uint stream;
+} Dice;
+
+// What becomes of a finished sum. `extra` is a buffer of the kernel that finishes it.
+enum {
+  kKeepRaw,  // it is a part of a longer sum
+  kRectify,
+  kAddBiasAndRectify,  // the bias of row r is extra[bias + r]
+  kGate,               // it is a gradient: times the slope, where the rectifier's output in `extra` is not positive
+};
+typedef struct {
+  uint action;
+  uint bias;
+  float slope;  // of the rectifier below 0; 1 if there is none
+} Finish;
+
+// The three matrix products of a convolution. A dense layer is a convolution of one pixel.
+//
+//                      C's rows       C's columns      summed over    A          B
+//   kForward           filter         (y, x, sample)   tap            weights    input
+//   kInputGradient     input channel  (y, x, sample)   tap            weights    output's gradient
+//   kWeightGradient    tap            filter           (y, x, sample) input      output's gradient
+//
+// A tap is (filter row, filter column, channel). Weights are a matrix with a row for each tap of the input, then the
+// biases, and a column for each filter, padded with zeros to `weight_columns`.
+enum { kForward, kInputGradient, kWeightGradient };
+typedef struct {
+  uint direction;
+  uint rows;
+  uint columns;
+  uint depth;
+  uint part_depth;   // the sum is cut into parts this long, each with a C of its own
+  uint part_stride;  // from one C to the next
+  uint bias_rows;    // 1 if a weight gradient has one more row, for which A is all ones
+  uint a_offset;
+  uint b_offset;
+  uint c_offset;
+  uint filters;
+  uint weight_columns;
+  // The image that the taps slide over: B, but A for a weight gradient.
+  uint channels;
+  uint height;
+  uint width;
+  Divisor tap_channels;  // `channels`, but padded like the weights for an input gradient
+  Divisor filter_width;
+  Divisor samples;      // columns of a batch
+  Divisor place_width;  // the range of x in (y, x, sample)
+  Divisor stride_y;
+  Divisor stride_x;
+  uint padding_y;
+  uint padding_x;
+  Finish finish;
+} Product;
+
+typedef struct {
+  uint parts;
+  uint part_stride;
+  uint out_offset;
+  uint into_slot;  // if 1, the launch's slot is added to the offset
+  Divisor row_length;
+  Finish finish;
+} Fold;
+
+enum { kByteLevels = 256 };
+typedef struct {
+  Divisor columns;
+  Divisor pixels;
+  uint rows;
+  uint are_bytes;
+  uint standardizes;
+} Gather;
+
+// Sample by sample, out(y, x) = in(y + dy, x + dx), where dy is least_y plus a random number below choices_y.
+typedef struct {
+  Grid to;
+  uint from_height;
+  uint from_width;
+  int least_y;
+  int least_x;
+  uint choices_y;
+  uint choices_x;
+  uint flips;
+  uint is_backward;  // undoes the move
+  Dice dice;
+} Move;
+
+typedef struct {
+  Divisor columns;
+  uint drop_below;  // dropout: the share dropped, times 2^32
+  float scale;      // of what is kept, or of the noise
+  Dice dice;
+} Noise;
+
+enum { kRectifier, kLearnedRectifier, kElu, kSigmoid, kTanh, kScaledTanh };
+typedef struct {
+  uint function;
+  float slope;
+  uint slopes;  // where the learned ones are in the state
+  Divisor channel_length;
+} Activation;
+
+typedef struct {
+  Grid in;
+  Grid out;
+  uint window_height;
+  uint window_width;
+  Divisor stride_y;
+  Divisor stride_x;
+  uint takes_largest;
+  float gate_slope;  // of a rectifier before a max-pool; 1 if there is none
+} Pool;
+
+// Two sums over each channel: of a, and of a * b.
+enum {
+  kSpreadSums,  // a = b = x - the channel's first value
+  kNormSums,    // a = the gradient, b = x - mean
+  kSlopeSums,   // a = the gradient, b = min(x, 0)
+};
+enum { kChannelLanes = 64 };
+typedef struct {
+  uint terms;
+  uint channels;
+  uint channel_length;
+  Divisor lanes;  // a multiple of kChannelLanes
+  Divisor columns;
+} ChannelSums;
+
+// What batch norm keeps of each channel during a pass.
+enum { kMean, kInverseDeviation, kScale, kMeanGradient, kTilt, kNormFacts };
+typedef struct {
+  uint weight;  // offsets in the state, and of the same tensors in the gradient
+  uint bias;
+  uint running_mean;
+  uint running_variance;
+  uint pixels;
+  Divisor channel_length;
+  Divisor columns;
+  uint uses_batch;  // its statistics, rather than the running ones
+  float slope;      // forward: of the rectifier that follows. Backward: of the one before.
+} Norm;
+
+typedef struct {
+  uint rows;
+  Divisor columns;
+  uint groups;  // of rows, each summed by itself
+  float absolute_weight;
+  float squared_weight;
+  uint has_dissimilarity;
+} Score;
+
+enum { kScales = 5, kFarthestTap = 16, kWindowTaps = 2 * kFarthestTap + 1, kMoments = 4, kSlopes = 3 };
+typedef struct {
+  Grid grid;
+  Divisor size;  // of a batch of images
+  uint rows;
+  float weight;  // in the loss
+} Similarity;
+
+enum { kSgdRule, kAdamRule, kAdamWRule, kRootMeanSquareRule, kAdadeltaRule };
+typedef struct {
+  uint rule;
+  uint trained;  // so many values of the state are trained; running statistics follow
+  uint first;    // where the two moments of the optimizer begin in the state
+  uint second;
+  float momentum;
+  float square_decay;  // the second moment becomes square_decay * itself + square_share * gradient^2
+  float square_share;
+  float epsilon;
+  float weight_decay;
+  uint nesterov;
+} Update;
+
+typedef struct {
+  uint model_size;
+  uint state_size;
+  uint lanes;
+} EpochEnd;
+
+#ifndef __OPENCL_VERSION__
+}  // namespace burro::nn
+#endif
+
+#endif

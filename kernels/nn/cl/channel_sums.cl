@@ -1,0 +1,26 @@
+// The first stage of two sums over each channel. Lane i of a channel adds its values i, i + lanes, i + 2 lanes, ...
+//
+// `sums` is indexed [i / kChannelLanes][channel][which sum][i % kChannelLanes], ready for fold().
+kernel void channel_sums(Launch launch, ChannelSums job, global Report* report, global const float* in,
+                         global const float* gradient, global const float* facts, global float* sums) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint channel = quotient(at, job.lanes);
+  const uint lane = rest_of(at, job.lanes);
+  const uint start = channel * job.channel_length;
+  float centre = 0;
+  if (job.terms == kSpreadSums) centre = in[start];
+  if (job.terms == kNormSums) centre = facts[channel * kNormFacts + kMean];
+
+  Real plain = splat(0);
+  Real weighted = splat(0);
+  for (uint i = lane; i < job.channel_length; i += job.lanes.value) {
+    const Real x = load(in, start + i) - centre;
+    const Real a = job.terms == kSpreadSums ? if_live(x, rest_of(i, job.columns), launch) : load(gradient, start + i);
+    plain += a;
+    weighted = fma(a, job.terms == kSlopeSums ? smaller(x, splat(0)) : x, weighted);
+  }
+  const uint to = (lane / kChannelLanes * job.channels + channel) * 2 * kChannelLanes + lane % kChannelLanes;
+  store(plain, sums, to);
+  store(weighted, sums, to + kChannelLanes);
+}

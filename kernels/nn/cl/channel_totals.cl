@@ -1,0 +1,56 @@
+// The last stage of the sums over each channel, and what follows from them. One lane for each channel.
+
+static inline float channel_total(uint channel, uint which, global const float* sums, Launch launch,
+                                  global Report* report) {
+  float total = 0;
+  for (uint i = 0; i < kChannelLanes; ++i) total += sums[(2 * channel + which) * kChannelLanes + i];
+  return settled(total, launch, report);
+}
+
+// The batch's statistics go where the running ones have their gradients: update() takes them from there.
+kernel void norm_statistics(Launch launch, Norm job, global Report* report, global const float* state,
+                            global const float* in, global const float* sums, global float* gradients,
+                            global float* all_facts) {
+  const uint channel = first_lane(launch);
+  if (channel >= launch.end) return;
+  float mean = state[job.running_mean + channel];
+  float variance = state[job.running_variance + channel];
+  if (job.uses_batch != 0) {
+    const uint count = launch.live * job.pixels;
+    const float shift = divided(channel_total(channel, 0, sums, launch, report), to_real(count));
+    const float square = divided(channel_total(channel, 1, sums, launch, report), to_real(count));
+    mean = settled(in[channel * job.channel_length.value] + shift, launch, report);
+    variance = larger(settled(fma(-shift, shift, square), launch, report), 0);
+    gradients[job.running_mean + channel] = mean;
+    gradients[job.running_variance + channel] =
+        settled(variance * divided(to_real(count), to_real(max(count - 1, 1U))), launch, report);
+  }
+  global float* facts = all_facts + channel * kNormFacts;
+  facts[kMean] = mean;
+  facts[kInverseDeviation] = floored(inverse_root(variance + 1e-5F));
+  facts[kScale] = settled(state[job.weight + channel] * facts[kInverseDeviation], launch, report);
+  facts[kMeanGradient] = 0;
+  facts[kTilt] = 0;
+}
+
+kernel void norm_gradients(Launch launch, Norm job, global Report* report, global const float* sums,
+                           global float* gradients, global float* all_facts) {
+  const uint channel = first_lane(launch);
+  if (channel >= launch.end) return;
+  global float* facts = all_facts + channel * kNormFacts;
+  const float count = to_real(launch.live * job.pixels);
+  const float of_bias = channel_total(channel, 0, sums, launch, report);
+  const float of_weight =
+      settled(channel_total(channel, 1, sums, launch, report) * facts[kInverseDeviation], launch, report);
+  gradients[job.bias + channel] = of_bias;
+  gradients[job.weight + channel] = of_weight;
+  facts[kMeanGradient] = divided(of_bias, count);
+  facts[kTilt] = settled(divided(of_weight, count) * facts[kInverseDeviation], launch, report);
+}
+
+kernel void slope_gradients(Launch launch, Activation job, global Report* report, global const float* sums,
+                            global float* gradients) {
+  const uint channel = first_lane(launch);
+  if (channel >= launch.end) return;
+  gradients[job.slopes + channel] = channel_total(channel, 1, sums, launch, report);
+}

@@ -1,0 +1,58 @@
+// The words in which the training kernels are written. kernels/nn/dialect.h gives C++ the same words, so each formula
+// is written once, for the devices and the twin.
+//
+// Defines  LANES: a work-item handles so many neighbouring values, as one vector. No result depends on it.
+#pragma OPENCL FP_CONTRACT OFF
+
+#define JOIN(a, b) a##b
+#define JOIN_VALUES(a, b) JOIN(a, b)
+#if LANES == 1
+#define WIDE(name) name
+#else
+#define WIDE(name) JOIN_VALUES(name, LANES)
+#endif
+
+typedef WIDE(float) Real;
+typedef WIDE(uint) Word;
+
+static inline Real splat(float value) { return (Real)(value); }
+static inline Word splat_word(uint value) { return (Word)(value); }
+static inline Word bits_of(Real value) { return WIDE(as_uint)(value); }
+static inline Real from_bits(Word bits) { return WIDE(as_float)(bits); }
+static inline Real to_real(Word number) { return WIDE(convert_float)(WIDE(as_int)(number)); }  // below 2^31
+static inline int to_int(uint number) { return (int)number; }
+static inline uint low_half(ulong number) { return (uint)number; }
+static inline ulong widened(uint number) { return number; }
+static inline Word high_product(Word a, uint b) { return WIDE(convert_uint)(WIDE(convert_ulong)(a) * (ulong)b >> 32); }
+
+// The index is a multiple of LANES.
+static inline Real load(global const float* values, uint index) { return *(global const Real*)(values + index); }
+static inline void store(Real value, global float* values, uint index) { *(global Real*)(values + index) = value; }
+
+static inline uint first_lane(Launch launch) { return launch.first + LANES * (uint)get_global_id(0); }
+
+// first, first + 1, ...
+static inline Word count_from(uint first) {
+#if LANES == 16
+  return first + (Word)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+#elif LANES == 4
+  return first + (Word)(0, 1, 2, 3);
+#else
+  return first;
+#endif
+}
+
+static inline uint largest_lane(Word words) {
+#if LANES == 1
+  return words;
+#else
+#if LANES == 16
+  const uint8 eight = max(words.lo, words.hi);
+  const uint4 four = max(eight.lo, eight.hi);
+#else
+  const uint4 four = words;
+#endif
+  const uint2 two = max(four.lo, four.hi);
+  return max(two.x, two.y);
+#endif
+}

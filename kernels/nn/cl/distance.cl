@@ -1,0 +1,29 @@
+// The L1 and L2 losses and their gradient. Lane (g, sample) adds up the rows g, g + groups, g + 2 groups, ...
+//
+// `sums` is indexed [g][row of scores][sample], ready for fold().
+kernel void measure_distance(Launch launch, Score job, global Report* report, global const float* outputs,
+                             global const float* targets, global const float* dissimilarity, global float* sums,
+                             global float* gradient) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint columns = job.columns.value;
+  const uint group = quotient(at, job.columns);
+  const uint column = rest_of(at, job.columns);
+  const Real per_value = reciprocal(to_real(splat_word(launch.live * job.rows)));
+  Real absolute_sum = splat(0);
+  Real squared_sum = splat(0);
+  Real dissimilarity_sum = splat(0);
+  for (uint row = group; row < job.rows; row += job.groups) {
+    const uint index = row * columns + column;
+    const Real error = if_live(load(outputs, index) - load(targets, index), column, launch);
+    absolute_sum += absolute(error);
+    squared_sum = fma(error, error, squared_sum);
+    if (job.has_dissimilarity != 0) dissimilarity_sum += load(dissimilarity, index);
+    const Real pull = error > 0.0F ? splat(job.absolute_weight) : error < 0.0F ? splat(-job.absolute_weight) : splat(0);
+    store(settled(times_plus(error, splat(2 * job.squared_weight), pull) * per_value, launch, report), gradient, index);
+  }
+  const uint to = group * kScoreRows * columns + column;
+  store(absolute_sum, sums, to + kAbsoluteErrorRow * columns);
+  store(squared_sum, sums, to + kSquaredErrorRow * columns);
+  store(dissimilarity_sum, sums, to + kDissimilarityRow * columns);
+}

@@ -1,0 +1,21 @@
+// Copies a batch of samples into columns. One lane each.
+//
+// `bytes` and `floats` are the same buffer. `table` holds the value of each byte, and then the mean and the inverse
+// deviation of each channel.
+kernel void gather(Launch launch, Gather job, global Report* report, global const uchar* bytes,
+                   global const float* floats, global const uint* order, global const float* table, global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint row = quotient(at, job.columns);
+  const uint column = rest_of(at, job.columns);
+  float value = 0;
+  if (column < launch.live) {
+    const ulong from = widened(order[launch.position + column]) * job.rows + row;
+    value = floored(job.are_bytes != 0 ? table[bytes[from]] : floats[from]);
+    if (job.standardizes != 0) {
+      const uint facts = kByteLevels + 2 * quotient(row, job.pixels);
+      value = (value - table[facts]) * table[facts + 1];
+    }
+  }
+  out[at] = settled(value, launch, report);
+}

@@ -1,0 +1,62 @@
+// One step of the optimizer, for all parameters, and of batch norm's running statistics. The rules are PyTorch's.
+
+// A second moment has a far lower floor than other values: at 2^-40, a small steady gradient would make huge steps.
+static inline Real add_square(Real value, Update job, global float* state, uint at, Launch launch,
+                              global Report* report) {
+  const Real sum = fma(splat(job.square_decay), load(state, at), value * value * job.square_share);
+  settled(sum, launch, report);
+  const Real moment = magnitude_bits(sum) < splat_word(kSquareFloorBits) ? splat(0) : sum;
+  store(moment, state, at);
+  return moment;
+}
+
+static inline Real add_to_velocity(Real value, Update job, global float* state, uint at, Launch launch,
+                                   global Report* report) {
+  const Real velocity = settled(fma(splat(job.momentum), load(state, at), value), launch, report);
+  store(velocity, state, at);
+  return velocity;
+}
+
+// What the parameter loses, for each unit of the rate.
+static inline Real descent(Real gradient, Update job, global float* state, uint at, Launch launch,
+                           global Report* report) {
+  const uint first = job.first + at;
+  if (job.rule == kSgdRule) {
+    if (job.momentum == 0) return gradient;
+    const Real velocity = add_to_velocity(gradient, job, state, first, launch, report);
+    return job.nesterov != 0 ? times_plus(splat(job.momentum), velocity, gradient) : velocity;
+  }
+  const Real square = add_square(gradient, job, state, job.second + at, launch, report);
+  if (job.rule == kAdadeltaRule) {
+    const Real ratio = times(square_root(load(state, first) + job.epsilon), inverse_root(square + job.epsilon));
+    const Real delta = times(ratio, gradient);
+    add_square(delta, job, state, first, launch, report);
+    return delta;
+  }
+  if (job.rule == kRootMeanSquareRule) {
+    const Real scaled = divided(gradient, square_root(square) + job.epsilon);
+    return job.momentum == 0 ? scaled : add_to_velocity(scaled, job, state, first, launch, report);
+  }
+  const Real mean = add_to_velocity(times(gradient, splat(1 - job.momentum)), job, state, first, launch, report);
+  return divided(times(mean, splat(launch.first_correction)),
+                 fma(square_root(square), splat(launch.second_correction), splat(job.epsilon)));
+}
+
+kernel void update(Launch launch, Update job, global Report* report, global const float* gradients,
+                   global float* state) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  Real value = load(state, at);
+  Real gradient = load(gradients, at);
+  if (at >= job.trained) {
+    value = fma(splat(0.1F), gradient - value, value);
+  } else {
+    if (job.rule == kAdamWRule) {
+      value = fma(times(splat(-launch.rate), splat(job.weight_decay)), value, value);
+    } else {
+      gradient = times_plus(splat(job.weight_decay), value, gradient);
+    }
+    value = fma(splat(-launch.rate), descent(gradient, job, state, at, launch, report), value);
+  }
+  store(settled(value, launch, report), state, at);
+}

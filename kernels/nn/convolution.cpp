@@ -1,0 +1,78 @@
+#include "kernels/nn/convolution.h"
+
+#include <algorithm>
+
+namespace burro::nn {
+namespace {
+
+// A GPU is full with about 2^22 sums under way, and starved below 2^20. So a product with few entries is cut until it
+// has that many, as far as its parts stay long enough to pay for their fold.
+uint part_depth_for(uint entries, uint depth) {
+  constexpr uint kLongestWhole = 128;
+  constexpr uint kMostParts = 256;
+  constexpr uint kLongestPart = 4096;  // Mesa's CPU device cuts a work-item off after 65,535 turns of its loops
+  const uint against_starving = std::min((1U << 20) / entries, depth / 64);
+  const uint to_fill = std::min((1U << 22) / entries, depth / 512);
+  const uint parts = depth <= kLongestWhole ? 1 : std::clamp(std::max(against_starving, to_fill), 1U, kMostParts);
+  return round_up(divide_up(depth, std::max(parts, divide_up(depth, kLongestPart))), kWidestVector);
+}
+
+}  // namespace
+
+Product Convolution::product(uint direction) const {
+  Product product{.direction = direction,
+                  .filters = filters,
+                  .weight_columns = weight_columns(),
+                  .channels = channels,
+                  .height = height,
+                  .width = width,
+                  .tap_channels = divisor(channels),
+                  .filter_width = divisor(filter_width),
+                  .samples = divisor(samples),
+                  .place_width = divisor(out_width()),
+                  .stride_y = divisor(stride_y),
+                  .stride_x = divisor(stride_x),
+                  .padding_y = padding_y,
+                  .padding_x = padding_x,
+                  .finish = {.action = kRectify, .slope = 1}};
+  const uint places = out_height() * out_width() * samples;
+  if (direction == kForward) {
+    product.rows = filters;
+    product.columns = places;
+    product.depth = taps();
+  } else if (direction == kWeightGradient) {
+    product.rows = taps();
+    product.bias_rows = has_bias ? 1 : 0;
+    product.columns = weight_columns();
+    product.depth = places;
+  } else {
+    product.rows = channels;
+    product.columns = height * width * samples;
+    product.depth = filter_height * filter_width * weight_columns();
+    product.channels = filters;
+    product.height = out_height();
+    product.width = out_width();
+    product.tap_channels = divisor(weight_columns());
+    product.place_width = divisor(width);
+  }
+  product.part_stride = (product.rows + product.bias_rows) * product.columns;
+  product.part_depth = part_depth_for(product.rows * product.columns, product.depth);
+  return product;
+}
+
+std::vector<Op> product_ops(const Product& product, const ProductBuffers& buffers) {
+  const uint parts = parts_of(product);
+  if (parts == 1) return {{"product", product, {buffers.a, buffers.b, buffers.extra, buffers.c}}};
+  Product into_parts = product;
+  into_parts.c_offset = 0;
+  into_parts.finish.action = kKeepRaw;
+  const Fold fold{.parts = parts,
+                  .part_stride = product.part_stride,
+                  .out_offset = product.c_offset,
+                  .row_length = divisor(product.columns),
+                  .finish = product.finish};
+  return {{"product", into_parts, {buffers.a, buffers.b, buffers.extra, buffers.parts}},
+          {"fold", fold, {buffers.parts, buffers.extra, buffers.c}, product.part_stride, parts}};
+}
+
+}  // namespace burro::nn

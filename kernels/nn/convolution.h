@@ -1,0 +1,46 @@
+// A convolution as three matrix products, and how their long sums are cut. The cuts are part of the arithmetic.
+#pragma once
+
+#include <vector>
+
+#include "kernels/nn/op.h"
+
+namespace burro::nn {
+
+struct Convolution {
+  uint samples = kNarrowestVector;  // columns of a batch
+  uint channels = 1;
+  uint height = 1;
+  uint width = 1;
+  uint filters = 1;
+  uint filter_height = 1;
+  uint filter_width = 1;
+  uint stride_y = 1;
+  uint stride_x = 1;
+  uint padding_y = 0;
+  uint padding_x = 0;
+  bool has_bias = false;
+
+  [[nodiscard]] uint out_height() const { return (height + 2 * padding_y - filter_height) / stride_y + 1; }
+  [[nodiscard]] uint out_width() const { return (width + 2 * padding_x - filter_width) / stride_x + 1; }
+  [[nodiscard]] uint taps() const { return filter_height * filter_width * channels; }
+  [[nodiscard]] uint weight_columns() const { return round_up(filters, kWidestVector); }
+
+  // With offsets of 0, and a finish that only floors.
+  [[nodiscard]] Product product(uint direction) const;
+};
+
+inline uint parts_of(const Product& product) { return divide_up(product.depth, product.part_depth); }
+
+struct ProductBuffers {
+  BufferId a;
+  BufferId b;
+  BufferId extra;
+  BufferId c;
+  BufferId parts;  // holds parts_of() * part_stride floats, if there is more than one part
+};
+
+// The product, and the fold of its parts if it has several.
+std::vector<Op> product_ops(const Product& product, const ProductBuffers& buffers);
+
+}  // namespace burro::nn

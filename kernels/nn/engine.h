@@ -1,0 +1,56 @@
+// What runs the training kernels: a device, or the twin. Commands take effect in the order in which they are given.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "kernels/nn/op.h"
+#include "kernels/nn/tiling.h"
+#include "kernels/opencl/target.h"
+
+namespace burro::nn {
+
+// An op that is ready to run, whole or a few pieces at a time.
+struct Launcher {
+  uint pieces = 1;
+  std::function<void(Launch launch, uint first_piece, uint end_piece)> run;
+};
+
+// The report as it stood at one point among the commands.
+struct PendingReport {
+  std::function<bool()> is_ready;
+  std::function<const std::byte*()> bytes;
+};
+
+// So many may be in use at once.
+inline constexpr std::size_t kMaxPendingReports = 4;
+
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  // Buffers are numbered from 0, and the first is the report. Their contents start out as anything.
+  virtual BufferId allocate(std::uint64_t bytes, std::string_view purpose) = 0;
+  virtual Launcher prepare(const Op& op) = 0;
+
+  // Has its own copy of the bytes when it returns.
+  virtual void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) = 0;
+  // From the buffer's start. Waits for all commands.
+  virtual void read(BufferId buffer, std::span<std::byte> bytes) = 0;
+  virtual PendingReport fetch_report() = 0;
+};
+
+std::unique_ptr<Engine> make_twin_engine();
+
+// `columns` are those of a batch. `choose` gives the tilings to try for each product, the best first.
+using TilingChoice = std::function<std::vector<Tiling>(const Product&)>;
+std::unique_ptr<Engine> make_device_engine(const Target& target, uint columns, TilingChoice choose);
+
+// The target's engine, with the tilings that suit it.
+std::unique_ptr<Engine> make_engine(const Target& target, uint columns);
+
+}  // namespace burro::nn

@@ -1,0 +1,55 @@
+// One kernel with its arguments: what a pass through a net is made of. It is the same for every device.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "kernels/nn/cl/arguments.h"
+
+namespace burro::nn {
+
+using BufferId = std::size_t;
+inline constexpr BufferId kReportBuffer = 0;
+inline constexpr uint kNoAlarm = 0xFFFFFFFF;
+
+using Arguments = std::variant<Product, Fold, Gather, Move, Noise, Activation, Pool, ChannelSums, Norm, Score,
+                               Similarity, Update, EpochEnd>;
+
+struct Op {
+  std::string_view kernel;
+  Arguments arguments;
+  std::vector<BufferId> buffers;  // those that follow the report among the kernel's parameters
+  uint lanes = 0;                 // a product has none: its arguments give its size
+  uint lane_work = 1;             // roughly the values that one lane reads, for pacing
+  std::string label;              // for the profile
+
+  // In multiply-adds, or their equivalent in time.
+  [[nodiscard]] double cost() const {
+    constexpr double kCostOfValue = 32;
+    const Product* product = std::get_if<Product>(&arguments);
+    return product != nullptr ? 1.0 * product->rows * product->columns * product->depth
+                              : kCostOfValue * lanes * lane_work;
+  }
+};
+
+constexpr uint divide_up(uint n, uint by) { return n / by + (n % by != 0 ? 1 : 0); }
+constexpr uint round_up(uint n, uint step) { return divide_up(n, step) * step; }
+
+// Parameters come in multiples of this, and so do the columns of all but the smallest batches.
+inline constexpr uint kWidestVector = 16;
+inline constexpr uint kNarrowestVector = 4;
+
+constexpr uint columns_for(uint batch) {
+  return round_up(batch, batch <= kWidestVector ? kNarrowestVector : kWidestVector);
+}
+
+constexpr Divisor divisor(uint value) {
+  const uint shift = std::bit_width(value - 1);
+  return {value, static_cast<uint>(((std::uint64_t{1} << (31 + shift)) + value - 1) / value), shift};
+}
+
+}  // namespace burro::nn

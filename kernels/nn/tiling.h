@@ -1,0 +1,42 @@
+// The ways to cut a matrix product into tiles. All of them give the same bits.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/nn/op.h"
+#include "kernels/opencl/catalog.h"
+
+namespace burro::nn {
+
+struct Tiling {
+  uint rows = 0;  // of a tile
+  uint columns = 0;
+  // Of a work-item. If that is the whole tile, the kernel is product_solo.cl, and there is no slab.
+  uint item_rows = 0;
+  uint item_columns = 0;
+  uint slab_depth = 0;
+  uint lanes = kNarrowestVector;
+
+  [[nodiscard]] uint items() const { return rows / item_rows * (columns / item_columns); }
+  [[nodiscard]] bool is_solo() const { return items() == 1; }
+  [[nodiscard]] uint tiles_of(const Product& product) const;
+  // Such as "64x128/8x8/16" or "8x32/16"
+  [[nodiscard]] std::string name() const;
+  bool operator==(const Tiling&) const = default;
+};
+
+// For CPUs and for GPUs.
+const std::vector<Tiling>& solo_tilings();
+const std::vector<Tiling>& group_tilings();
+
+// Whether the device's limits and the product's shape allow it.
+bool can_use(const Tiling& tiling, const opencl::DeviceInfo& device, const Product& product);
+
+// Those worth trying for this kind of device, the likeliest best first. The last runs anywhere.
+std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Product& product);
+
+// The width of vectors in the kernels that work lane by lane.
+uint lanes_for(const opencl::DeviceInfo& device, uint columns);
+
+}  // namespace burro::nn

@@ -1,0 +1,30 @@
+// The rest of the kernels' words, for the twin. It defines OpenCL's keywords away, so include it last.
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/nn/exact_math.h"
+
+#define kernel static
+#define global
+#pragma GCC diagnostic ignored "-Wunknown-pragmas"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+namespace burro::nn {
+
+inline uint min(uint a, uint b) { return std::min(a, b); }
+inline uint max(uint a, uint b) { return std::max(a, b); }
+inline uint mul_hi(uint a, uint b) { return high_product(a, b); }
+inline void atomic_min(uint* place, uint value) { *place = min(*place, value); }
+inline uint atomic_add(uint* place, uint value) { return std::exchange(*place, *place + value); }
+
+inline Real load(const float* values, uint index) { return values[index]; }
+inline void store(Real value, float* values, uint index) { values[index] = value; }
+inline uint first_lane(const Launch& launch) { return launch.first; }
+inline Word count_from(uint first) { return first; }
+inline uint largest_lane(Word words) { return words; }
+
+#include "kernels/nn/cl/common.cl"
+
+}  // namespace burro::nn

@@ -1,0 +1,56 @@
+// The twin: every command is done at once, on the calling thread.
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/nn/engine.h"
+#include "kernels/nn/lane_kernels.h"
+#include "kernels/nn/twin_product.h"
+
+namespace burro::nn {
+namespace {
+
+class TwinEngine final : public Engine {
+ public:
+  BufferId allocate(std::uint64_t bytes, std::string_view /*purpose*/) override {
+    buffers_.emplace_back(bytes);
+    return buffers_.size() - 1;
+  }
+
+  Launcher prepare(const Op& op) override {
+    auto* report = reinterpret_cast<Report*>(buffers_.at(kReportBuffer).data());
+    std::vector<void*> buffers;
+    for (const BufferId buffer : op.buffers) buffers.push_back(buffers_.at(buffer).data());
+    const Product* product = std::get_if<Product>(&op.arguments);
+    return {.pieces = product != nullptr ? twin_product_pieces(*product) : op.lanes,
+            .run = [op, report, buffers](Launch launch, uint first_piece, uint end_piece) {
+              launch.first = first_piece;
+              launch.end = end_piece;
+              if (const Product* job = std::get_if<Product>(&op.arguments)) {
+                twin_product(launch, *job, report, buffers);
+              } else {
+                lane_kernel(op.kernel).twin(launch, op.arguments, report, buffers);
+              }
+            }};
+  }
+
+  void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
+    std::copy(bytes.begin(), bytes.end(), buffers_.at(buffer).data() + offset);
+  }
+
+  void read(BufferId buffer, std::span<std::byte> bytes) override {
+    std::copy_n(buffers_.at(buffer).data(), bytes.size(), bytes.data());
+  }
+
+  PendingReport fetch_report() override {
+    return {.is_ready = [] { return true; }, .bytes = [copy = buffers_.at(kReportBuffer)] { return copy.data(); }};
+  }
+
+ private:
+  std::vector<std::vector<std::byte>> buffers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_twin_engine() { return std::make_unique<TwinEngine>(); }
+
+}  // namespace burro::nn

@@ -1,0 +1,16 @@
+// The products of a convolution as plain loops. They share no index arithmetic with the kernels.
+#pragma once
+
+#include <span>
+
+#include "kernels/nn/op.h"
+
+namespace burro::nn {
+
+// A piece is one row of one part: all of it for a weight gradient, or else one pixel of it.
+uint twin_product_pieces(const Product& job);
+
+// Does the pieces from launch.first to before launch.end. The buffers are A, B, the finish's extra, and C.
+void twin_product(Launch launch, const Product& job, Report* report, std::span<void* const> buffers);
+
+}  // namespace burro::nn

@@ -1,0 +1,40 @@
+#include "kernels/opencl/profile.h"
+
+#include <algorithm>
+
+#include "support/log.h"
+
+namespace burro::opencl {
+
+cl::Event* Profile::watch(const std::string& name) {
+  constexpr std::size_t kManyEvents = 1024;
+  if (watched_.size() >= kManyEvents) count_finished();
+  const auto is_named = [&](const Entry& entry) { return entry.name == name; };
+  const std::size_t index = std::find_if(entries_.begin(), entries_.end(), is_named) - entries_.begin();
+  if (index == entries_.size()) entries_.push_back({.name = name});
+  return &watched_.emplace_back(index, cl::Event{}).second;
+}
+
+void Profile::count_finished() {
+  for (; !watched_.empty() && has_finished(watched_.front().second); watched_.pop_front()) {
+    const auto& [index, launch] = watched_.front();
+    const auto nanoseconds = static_cast<double>(launch.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                                                 launch.getProfilingInfo<CL_PROFILING_COMMAND_START>());
+    Entry& entry = entries_[index];
+    ++entry.launches;
+    entry.nanoseconds += nanoseconds;
+    entry.longest = std::max(entry.longest, nanoseconds);
+  }
+}
+
+void Profile::log() {
+  count_finished();
+  double total = 0;
+  for (const Entry& entry : entries_) total += entry.nanoseconds;
+  for (const Entry& entry : entries_) {
+    log::info("Profile: {} took {:.1f} ms in {} launches, the longest {:.2f} ms: {:.1f}%", entry.name,
+              entry.nanoseconds / 1e6, entry.launches, entry.longest / 1e6, 100 * entry.nanoseconds / total);
+  }
+}
+
+}  // namespace burro::opencl

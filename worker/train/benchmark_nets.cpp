@@ -1,0 +1,30 @@
+#include "worker/train/benchmark_nets.h"
+
+#include <random>
+
+namespace burro::train {
+
+Net BenchmarkNet::net() const {
+  Net layers = parse_netdef(netdef);
+  fit_shapes(layers, input);
+  return layers;
+}
+
+TrainUnit BenchmarkNet::unit() const {
+  constexpr std::uint32_t kSamples = 12'800;
+  constexpr std::uint32_t kClasses = 10;
+  constexpr std::uint32_t kEndless = 1'000'000;
+  TrainUnit unit{
+      .net = net(), .optimizer = {.rate = 0.01F, .momentum = 0.9F}, .batch = kBenchmarkBatch, .epochs = kEndless};
+  std::mt19937 random;
+  Samples& x = unit.data.train.x = {.shape = input, .count = kSamples};
+  x.bytes.resize(kSamples * input.size());
+  for (std::uint8_t& byte : x.bytes) byte = static_cast<std::uint8_t>(random());
+  for (std::size_t i = 0; i < x.levels.size(); ++i) x.levels[i] = static_cast<float>(i) / 255;
+  Samples& y = unit.data.train.y.emplace(Samples{.count = kSamples});
+  for (std::uint32_t i = 0; i < kSamples; ++i) y.floats.push_back(static_cast<float>(random() % kClasses));
+  unit.data.classes = kClasses;
+  return unit;
+}
+
+}  // namespace burro::train

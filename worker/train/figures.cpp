@@ -1,0 +1,107 @@
+#include "worker/train/figures.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "kernels/nn/exact_math.h"
+#include "worker/train/loss_ops.h"
+#include "workunits/result.h"
+
+namespace burro::train {
+namespace {
+
+struct SetName {
+  Phase set;
+  std::string key;  // begins the set's keys in a result
+  std::string title;
+};
+
+const std::array<SetName, kSets>& set_names() {
+  static const std::array<SetName, kSets> names{
+      {{kTraining, "", "Training"}, {kHoldout, "holdout_", "Holdout"}, {kTest, "test_", "Test"}}};
+  return names;
+}
+
+float to_float(double mean) { return mean < 0x1p-100 && mean > -0x1p-100 ? 0 : static_cast<float>(mean); }
+
+}  // namespace
+
+std::string Figures::text() const {
+  std::string words = fmt::format("loss {:#.4g}", loss);
+  if (accuracy) words += fmt::format(", accuracy {:.2f}%", 100 * *accuracy);
+  if (psnr) words += fmt::format(", PSNR {:.2f} dB", *psnr);
+  return words;
+}
+
+Figures figures_of(const TrainUnit& unit, const ScoreSums& sums, uint samples) {
+  if (unit.loss == Loss::kCrossEntropy) {
+    return {.loss = to_float(sums[nn::kLossRow] / samples), .accuracy = to_float(sums[nn::kHitRow] / samples)};
+  }
+  const LossWeights weights = weights_of(unit.loss);
+  const Shape target = unit.target_shape();
+  const auto values = static_cast<double>(samples * target.size());
+  Figures figures{
+      .loss = to_float((weights.absolute * sums[nn::kAbsoluteErrorRow] + weights.squared * sums[nn::kSquaredErrorRow] +
+                        weights.dissimilarity * sums[nn::kDissimilarityRow]) /
+                       values)};
+  if (target.pixels() > 1) {
+    constexpr float kLeastError = 1e-12F;  // 120 dB
+    constexpr float kDecibels = -4.34294482F;
+    figures.psnr =
+        nn::times(nn::logarithm(std::max(to_float(sums[nn::kSquaredErrorRow] / values), kLeastError)), kDecibels);
+  }
+  return figures;
+}
+
+std::string epoch_text(const TrainUnit& unit, const Course& course, uint epoch, const EpochRecord& record) {
+  std::string text = figures_of(unit, record.sums[kTraining], course.samples_in(epoch, kTraining)).text();
+  for (const auto& [set, name] : {std::pair{kHoldout, "holdout"}, {kTest, "test"}}) {
+    if (course.samples(set) == 0) continue;
+    text += fmt::format("; {} {}", name, figures_of(unit, record.sums[set], course.samples(set)).text());
+  }
+  return text;
+}
+
+Json epochs_json(const TrainUnit& unit, const Course& course, const History& history) {
+  Json epochs = Json::array();
+  for (uint epoch = 0; epoch < history.epochs.size(); ++epoch) {
+    const EpochRecord& record = history.epochs[epoch];
+    Json& entry = epochs.emplace_back();
+    entry["state"] = fmt::format("{:016x}", record.state_sum);
+    for (const SetName& name : set_names()) {
+      if (course.samples(name.set) == 0) continue;
+      const Figures figures = figures_of(unit, record.sums[name.set], course.samples_in(epoch, name.set));
+      entry[name.key + "loss"] = float_json(figures.loss);
+      if (figures.accuracy) entry[name.key + "accuracy"] = float_json(*figures.accuracy);
+      if (figures.psnr) entry[name.key + "psnr"] = float_json(*figures.psnr);
+    }
+  }
+  return epochs;
+}
+
+std::string summary_of(const Json& result) {
+  std::string text;
+  const auto row = [&](std::string_view label, const std::string& value) {
+    text += fmt::format("{:<13}{}\n", label, value);
+  };
+  row("Net", result.at("unit").at("net").get<std::string>());
+  row("Status", result.at("status") == "done"
+                    ? "done"
+                    : fmt::format("diverged at step {}: a value was not finite. Try a lower rate, or scale the data",
+                                  result.at("diverged_step").get<std::uint64_t>()));
+  const Json& epochs = result.at("epochs");
+  row("Epochs", std::to_string(epochs.size()));
+  for (const SetName& name : set_names()) {
+    const auto figure = [&](const std::string& key) -> std::optional<float> {
+      if (epochs.empty() || !epochs.back().contains(name.key + key)) return std::nullopt;
+      return epochs.back().at(name.key + key).get<float>();
+    };
+    if (const auto loss = figure("loss")) row(name.title, Figures{*loss, figure("accuracy"), figure("psnr")}.text());
+  }
+  row("Model", "SHA-256 " + result.at("model").get<std::string>());
+  return text;
+}
+
+}  // namespace burro::train

@@ -1,0 +1,173 @@
+#include "worker/train/job.h"
+
+#include <algorithm>
+#include <cstring>
+#include <nlohmann/json.hpp>
+#include <thread>
+#include <utility>
+
+#include "support/log.h"
+#include "support/sha256.h"
+#include "worker/train/figures.h"
+#include "worker/train/model.h"
+
+namespace burro::train {
+
+TrainingJob::TrainingJob(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> engine, const Pacer& pacer)
+    : recipe_{recipe},
+      trainer_{recipe, std::move(plan), std::move(engine)},
+      pacer_{pacer},
+      settled_{.state = initial_state(recipe.unit, recipe.layout)} {
+  settled_.kept_model.assign(settled_.state.begin(), settled_.state.begin() + recipe.layout.model_size);
+}
+
+bool TrainingJob::is_over(const History& history) const {
+  return history.diverged_step != 0 || history.passes_done == recipe_.course.passes();
+}
+
+void TrainingJob::advance(Seconds slice) {
+  constexpr Seconds kPause{0.05};
+  if (!std::exchange(has_started_, true)) trainer_.start_from(settled_);
+  if (since_advanced_.elapsed() > kPause) was_paused_ = true;
+  const Stopwatch stopwatch;
+  while (!is_over(history_)) {
+    feed_trainer();
+    wait_a_little();
+    if (const double cost = collect_rounds(); cost != 0) {
+      const Seconds time = since_collected_.elapsed();
+      since_collected_.restart();
+      if (!std::exchange(was_paused_, false)) {
+        pacer_.record(cost, time, pending_.empty());
+        std::this_thread::sleep_for(pacer_.rest_after(time));
+      }
+    }
+    if (stopwatch.elapsed() >= slice) break;
+  }
+  if (is_over(history_)) settle();
+  since_advanced_.restart();
+}
+
+double TrainingJob::pending_cost() const {
+  double cost = 0;
+  for (const Round& round : pending_) cost += round.cost;
+  return cost;
+}
+
+void TrainingJob::feed_trainer() {
+  constexpr double kLeastBudget = 1e6;
+  if (pending_.empty()) since_collected_.restart();
+  while (trainer_.has_more() && pending_.size() < nn::kMaxPendingReports && pacer_.wants_more(pending_cost())) {
+    pending_.push_back(trainer_.queue_round(std::max(pacer_.launch_size(), kLeastBudget)));
+  }
+}
+
+void TrainingJob::wait_a_little() {
+  if (!pending_.front().report.is_ready()) std::this_thread::sleep_for(pacer_.next_nap(pending_cost()));
+}
+
+double TrainingJob::collect_rounds() {
+  double cost = 0;
+  for (; !pending_.empty() && pending_.front().report.is_ready(); pending_.pop_front()) {
+    take_report(pending_.front());
+    cost += pending_.front().cost;
+  }
+  return cost;
+}
+
+void TrainingJob::take_report(const Round& round) {
+  const std::byte* bytes = round.report.bytes();
+  nn::Report report{};
+  std::memcpy(&report, bytes, sizeof report);
+  for (; history_.passes_done < round.passes_done && history_.diverged_step == 0; ++history_.passes_done) {
+    const Pass pass = recipe_.course.pass(history_.passes_done);
+    if (pass.step >= report.alarm) {
+      history_.diverged_step = report.alarm;
+      history_.current = {};
+      return;
+    }
+    if (pass.phase == kEpochEnd) {
+      end_epoch(std::uint64_t{report.state_sum_high} << 32 | report.state_sum_low);
+      continue;
+    }
+    const float* scores = reinterpret_cast<const float*>(bytes) + trainer_.plan().slot_of(history_.passes_done);
+    for (double& sum : history_.current.sums[pass.phase]) {
+      for (uint column = 0; column < pass.live; ++column) sum += scores[column];
+      scores += recipe_.course.columns();
+    }
+  }
+  share_of_next_ = round.share_of_next;
+}
+
+void TrainingJob::end_epoch(std::uint64_t state_total) {
+  constexpr uint kAllAreLogged = 100;
+  constexpr Seconds kLogInterval{2};
+  history_.current.state_sum = state_total - std::exchange(state_total_, state_total);
+  history_.epochs.push_back(std::exchange(history_.current, {}));
+  const auto done = static_cast<uint>(history_.epochs.size());
+  const uint epochs = recipe_.course.epochs();
+  if (epochs > kAllAreLogged && done != epochs && since_logged_.elapsed() < kLogInterval) return;
+  since_logged_.restart();
+  log::info("Epoch {}/{}: {}", done, epochs,
+            epoch_text(recipe_.unit, recipe_.course, done - 1, history_.epochs.back()));
+}
+
+void TrainingJob::settle() {
+  if (!has_started_ || is_finished()) return;
+  for (bool is_whole = false; !is_whole;) {
+    for (; !pending_.empty(); collect_rounds()) wait_a_little();
+    std::optional<Round> rest = trainer_.queue_rest_of_update();
+    is_whole = !rest;
+    if (rest) pending_.push_back(std::move(*rest));
+  }
+  Snapshot now{.history = history_};
+  trainer_.read_into(now);
+  if (history_.diverged_step != 0) std::fill(now.state.begin(), now.state.end(), 0);  // NaNs differ between devices
+  settled_ = std::move(now);
+}
+
+void TrainingJob::restore(std::string_view state) {
+  settled_ = Snapshot::decode(state, recipe_.course, recipe_.layout);
+  history_ = settled_.history;
+}
+
+Progress TrainingJob::progress() const {
+  const Course& course = recipe_.course;
+  Progress progress{.done = course.samples_before(history_.passes_done),
+                    .total = course.samples_before(course.passes()),
+                    .noun = "samples"};
+  if (is_over(history_)) return progress;
+  const Pass next = course.pass(history_.passes_done);
+  progress.done += share_of_next_ * next.live;
+  progress.note = fmt::format("epoch {}/{}", next.epoch + 1, course.epochs());
+  const uint trained = next.phase == kTraining ? next.position : course.samples_in(next.epoch, kTraining);
+  if (trained != 0) {
+    progress.note += ", " + figures_of(recipe_.unit, history_.current.sums[kTraining], trained).text();
+  } else if (next.epoch != 0) {
+    progress.note +=
+        ", " + figures_of(recipe_.unit, history_.epochs.back().sums[kTraining], course.samples(kTraining)).text();
+  }
+  return progress;
+}
+
+std::string TrainingJob::position() const {
+  const History& history = settled_.history;
+  if (is_over(history)) return "the end";
+  const Pass next = recipe_.course.pass(history.passes_done);
+  return fmt::format("epoch {}/{}, after step {}", next.epoch + 1, recipe_.course.epochs(),
+                     next.step - (next.phase == kTraining ? 1 : 0));
+}
+
+Json TrainingJob::answer() const {
+  const History& history = settled_.history;
+  Json answer{{"status", history.diverged_step == 0 ? "done" : "diverged"},
+              {"model", sha256(recipe_.model_file(settled_.kept_model))},
+              {"epochs", epochs_json(recipe_.unit, recipe_.course, history)}};
+  if (history.diverged_step != 0) answer["diverged_step"] = history.diverged_step;
+  return answer;
+}
+
+std::map<std::string, std::string> TrainingJob::files() const {
+  return {{std::string{kModelName}, recipe_.model_file(settled_.kept_model)}};
+}
+
+}  // namespace burro::train

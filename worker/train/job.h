@@ -1,0 +1,56 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "kernels/opencl/pacer.h"
+#include "worker/job.h"
+#include "worker/train/trainer.h"
+
+namespace burro::train {
+
+inline constexpr std::string_view kModelName = "model.safetensors";
+
+// Keeps the trainer fed, and follows the run through the reports that come back.
+class TrainingJob final : public Job {
+ public:
+  TrainingJob(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> engine, const Pacer& pacer);
+
+  void advance(Seconds slice) override;
+  [[nodiscard]] bool is_finished() const override { return is_over(settled_.history); }
+  [[nodiscard]] Progress progress() const override;
+
+  void settle() override;
+  [[nodiscard]] std::string save() const override { return settled_.encode(); }
+  void restore(std::string_view state) override;
+  [[nodiscard]] std::string position() const override;
+
+  [[nodiscard]] Json answer() const override;
+  [[nodiscard]] std::map<std::string, std::string> files() const override;
+
+ private:
+  [[nodiscard]] bool is_over(const History& history) const;
+  [[nodiscard]] double pending_cost() const;
+  void feed_trainer();
+  void wait_a_little();
+  // Gives the cost of the rounds that had finished.
+  double collect_rounds();
+  void take_report(const Round& round);
+  void end_epoch(std::uint64_t state_total);
+
+  const Recipe& recipe_;
+  Trainer trainer_;
+  Pacer pacer_;
+  Snapshot settled_;
+  History history_;  // as far as the reports go
+  double share_of_next_ = 0;
+  std::uint64_t state_total_ = 0;  // the report's running sum, at the last epoch's end
+  bool has_started_ = false;
+  std::deque<Round> pending_;
+  Stopwatch since_collected_;
+  Stopwatch since_advanced_;
+  Stopwatch since_logged_;
+  bool was_paused_ = false;
+};
+
+}  // namespace burro::train

@@ -1,0 +1,80 @@
+#include "worker/train/kind.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "worker/train/benchmark_nets.h"
+#include "worker/train/figures.h"
+#include "worker/train/job.h"
+
+namespace burro::train {
+namespace {
+
+class TrainingUnit final : public Unit {
+ public:
+  explicit TrainingUnit(TrainUnit unit) : recipe_{std::move(unit)} {}
+
+  [[nodiscard]] Json canonical() const override { return recipe_.unit.canonical(); }
+
+  // A cosine schedule spreads over the whole run, so each of its steps depends on the number of epochs.
+  [[nodiscard]] Json lineage(Json canonical) const override {
+    if (recipe_.unit.schedule.curve != Schedule::Curve::kCosine) canonical.erase("epochs");
+    return canonical;
+  }
+
+  [[nodiscard]] std::vector<std::string> describe() const override {
+    const Course& course = recipe_.course;
+    return {"Net: " + canonical_netdef(recipe_.unit.net),
+            fmt::format("Input: {}; parameters: {}; epochs: {}; steps: {}", recipe_.unit.data.train.x.shape.text(),
+                        parameter_count(), course.epochs(), course.steps()),
+            fmt::format("Samples: {} for training, {} held out, {} for testing", course.samples(kTraining),
+                        course.samples(kHoldout), course.samples(kTest))};
+  }
+
+  [[nodiscard]] std::unique_ptr<Job> make_job(const Target& target) const override {
+    Plan plan = recipe_.plan_for(target);
+    return std::make_unique<TrainingJob>(recipe_, std::move(plan), nn::make_engine(target, recipe_.course.columns()),
+                                         Pacer{target});
+  }
+
+  [[nodiscard]] std::map<std::string, std::string> file_digests(const Json& result) const override {
+    return {{std::string{kModelName}, result.at("model").get<std::string>()}};
+  }
+
+  [[nodiscard]] std::string summarize(const Json& result) const override { return summary_of(result); }
+
+ private:
+  [[nodiscard]] std::uint64_t parameter_count() const {
+    std::uint64_t count = 0;
+    for (const Layer& layer : recipe_.unit.net) {
+      const std::vector<TensorSpec> tensors = tensors_of(layer);
+      for (std::size_t role = 0; role < tensors.size() && role <= kBias; ++role) count += size_of(tensors[role]);
+    }
+    return count;
+  }
+
+  Recipe recipe_;
+};
+
+std::unique_ptr<Unit> parse(const Json& object, const Locate& locate) {
+  return unit_of(TrainUnit::parse(object, locate));
+}
+
+std::vector<Benchmark> benchmarks() {
+  std::vector<Benchmark> all;
+  for (const BenchmarkNet& net : kBenchmarkNets) {
+    all.push_back({.name = std::string{net.name}, .unit = unit_of(net.unit()), .step_size = kBenchmarkBatch});
+  }
+  return all;
+}
+
+}  // namespace
+
+Kind kind() {
+  return {.name = TrainUnit::kKind, .title = "Burro network training", .parse = parse, .benchmarks = benchmarks};
+}
+
+std::unique_ptr<Unit> unit_of(TrainUnit unit) { return std::make_unique<TrainingUnit>(std::move(unit)); }
+
+}  // namespace burro::train

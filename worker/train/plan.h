@@ -1,0 +1,43 @@
+// A training unit as buffers and lists of ops. It knows nothing of the device but whether the samples fit on it.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "worker/train/course.h"
+#include "worker/train/pass_writer.h"
+#include "worker/train/standardization.h"
+
+namespace burro::train {
+
+// A buffer that holds all of these samples or, if they are streamed, one batch of them.
+struct SampleBuffer {
+  const Samples* samples = nullptr;
+  BufferId buffer = 0;
+};
+
+struct Plan {
+  bool streams = false;
+  BufferList buffers;
+  BufferId state = 0;
+  BufferId kept_model = 0;
+  BufferId gradients = 0;
+  BufferId order = 0;  // SampleOrder::all() or, if the samples are streamed, 0, 1, 2, ...
+  std::array<std::vector<SampleBuffer>, kSets> samples;
+
+  // Only a pass's last op changes the state or the kept model, so a pass can be abandoned at any point before it.
+  std::array<std::vector<nn::Op>, kPhases> ops;
+
+  // Pass n puts its scores into slot n % slots of the report.
+  uint slots = 0;
+  uint slot_length = 0;
+  [[nodiscard]] uint slot_of(std::uint64_t pass) const {
+    return static_cast<uint>(sizeof(nn::Report) / sizeof(float) + pass % slots * slot_length);
+  }
+};
+
+// Throws an InputError if a buffer would be too large for any device.
+Plan make_plan(const TrainUnit& unit, const StateLayout& layout, const Course& course,
+               const Standardization& standardization, bool streams);
+
+}  // namespace burro::train

@@ -1,0 +1,76 @@
+#include "worker/train/recipe.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "support/errors.h"
+#include "support/log.h"
+#include "support/system.h"
+#include "support/text.h"
+#include "worker/target_choice.h"
+#include "worker/train/model.h"
+
+namespace burro::train {
+namespace {
+
+template <typename Numbers>
+std::string list_text(const Numbers& numbers) {
+  return fmt::format("[{}]", fmt::join(numbers, ","));
+}
+
+}  // namespace
+
+Recipe::Recipe(TrainUnit parsed) : unit{std::move(parsed)}, layout{unit}, course{unit} {
+  static_cast<void>(plan(true));
+  if (unit.data.standardize) {
+    standardization = standardization_of(unit.data.train.x, SampleOrder{unit, course}.of(kTraining));
+  }
+}
+
+Plan Recipe::plan_for(const Target& target) const {
+  std::uint64_t memory = target.device ? target.device->global_memory : system::physical_memory();
+  if (target.memory_limit != 0) memory = std::min(memory, target.memory_limit);
+  const std::uint64_t largest = target.device ? target.device->largest_buffer : memory;
+
+  // A quarter stays free for the desktop and the driver. The twin's memory holds the samples already.
+  Plan chosen = plan(false);
+  if (!target.device || chosen.buffers.total_bytes() > memory / 4 * 3 || chosen.buffers.largest().bytes > largest) {
+    chosen = plan(true);
+  }
+  if (chosen.buffers.total_bytes() > memory) {
+    throw UnfitDeviceError{fmt::format("the unit needs {} of memory, and {} offers {}; a smaller \"batch\" needs less",
+                                       format_bytes(chosen.buffers.total_bytes()), target_name(target),
+                                       format_bytes(memory))};
+  }
+  if (const BufferSpec& buffer = chosen.buffers.largest(); buffer.bytes > largest) {
+    throw UnfitDeviceError{fmt::format("the unit needs {} in one piece, for {}, and {} offers at most {}",
+                                       format_bytes(buffer.bytes), buffer.purpose, target_name(target),
+                                       format_bytes(largest))};
+  }
+  log::detail("Memory: {} of {}{}", format_bytes(chosen.buffers.total_bytes()), format_bytes(memory),
+              chosen.streams && target.device ? "; the samples are streamed" : "");
+  return chosen;
+}
+
+std::string Recipe::model_file(std::span<const float> model) const {
+  const Shape input = unit.data.train.x.shape;
+  ModelFile file{.tensors = tensors_in(model, unit.net, layout),
+                 .metadata = {{"format", "pt"},
+                              {"net", canonical_netdef(unit.net)},
+                              {"input_shape", list_text(std::array{input.channels, input.height, input.width})}}};
+  const Json canonical = unit.canonical();
+  file.metadata["loss"] = canonical.value("loss", "cross_entropy");
+  if (const Json& data = canonical.at("data"); data.contains("scale")) {
+    file.metadata["input_scale"] = fmt::format("{}", data.at("scale").get<float>());
+  }
+  if (!unit.data.class_names.empty()) file.metadata["classes"] = Json(unit.data.class_names).dump();
+  if (unit.data.standardize) {
+    file.metadata["input_means"] = list_text(standardization.means);
+    file.metadata["input_factors"] = list_text(standardization.factors);
+  }
+  return safetensors_bytes(file);
+}
+
+}  // namespace burro::train

@@ -1,0 +1,131 @@
+#include "worker/train/trainer.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace burro::train {
+namespace {
+
+template <typename Element>
+std::span<const std::byte> bytes_of(const std::vector<Element>& elements) {
+  return std::as_bytes(std::span{elements});
+}
+
+std::span<const std::byte> bytes_of(const Samples& samples) {
+  return samples.bytes.empty() ? bytes_of(samples.floats) : bytes_of(samples.bytes);
+}
+
+}  // namespace
+
+Trainer::Trainer(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> engine)
+    : recipe_{recipe}, plan_{std::move(plan)}, engine_{std::move(engine)}, order_{recipe.unit, recipe.course} {
+  for (const BufferSpec& spec : plan_.buffers.all()) engine_->allocate(spec.bytes, spec.purpose);
+  for (std::size_t phase = 0; phase < kPhases; ++phase) {
+    for (const nn::Op& op : plan_.ops[phase]) {
+      ops_[phase].push_back({engine_->prepare(op), op.cost()});
+      pass_costs_[phase] += op.cost();
+    }
+  }
+}
+
+void Trainer::start_from(const Snapshot& snapshot) {
+  pass_number_ = snapshot.history.passes_done;
+  const std::vector<BufferSpec>& specs = plan_.buffers.all();
+  for (BufferId id = 0; id < specs.size(); ++id) engine_->write(id, 0, bytes_of(specs[id].contents));
+  std::vector<uint> report(specs[nn::kReportBuffer].bytes / sizeof(uint));
+  report[offsetof(nn::Report, alarm) / sizeof(uint)] = nn::kNoAlarm;
+  engine_->write(nn::kReportBuffer, 0, bytes_of(report));
+  engine_->write(plan_.state, 0, bytes_of(snapshot.state));
+  engine_->write(plan_.kept_model, 0, bytes_of(snapshot.kept_model));
+  engine_->write(plan_.gradients, 0, bytes_of(std::vector<float>(recipe_.layout.updated)));  // padding stays 0
+
+  if (plan_.streams) {
+    std::vector<uint> columns(recipe_.course.columns());
+    std::iota(columns.begin(), columns.end(), 0);
+    engine_->write(plan_.order, 0, bytes_of(columns));
+    return;
+  }
+  engine_->write(plan_.order, 0, bytes_of(order_.all()));
+  for (const Phase set : {kTraining, kTest}) {
+    for (const SampleBuffer& source : plan_.samples[set]) engine_->write(source.buffer, 0, bytes_of(*source.samples));
+  }
+}
+
+void Trainer::stream_batch() {
+  std::vector<std::byte> batch;
+  for (const SampleBuffer& source : plan_.samples[pass_.phase]) {
+    const std::span<const std::byte> all = bytes_of(*source.samples);
+    const std::size_t length = all.size() / source.samples->count;
+    batch.clear();
+    for (const uint sample : order_.of(pass_.phase).subspan(pass_.position, pass_.live)) {
+      const std::span<const std::byte> bytes = all.subspan(sample * length, length);
+      batch.insert(batch.end(), bytes.begin(), bytes.end());
+    }
+    engine_->write(source.buffer, 0, batch);
+  }
+}
+
+void Trainer::begin_pass() {
+  pass_ = recipe_.course.pass(pass_number_);
+  launch_ = recipe_.course.launch_for(pass_);
+  launch_.slot = plan_.slot_of(pass_number_);
+  if (pass_.phase == kEpochEnd) return;
+  const bool has_new_order = pass_.phase == kTraining && order_.arrange(pass_.epoch);
+  if (plan_.streams) return stream_batch();
+  launch_.position = order_.start_of(pass_.phase) + pass_.position;
+  if (has_new_order) engine_->write(plan_.order, 0, std::as_bytes(order_.of(kTraining)));
+}
+
+double Trainer::queue_slice(double budget) {
+  if (op_number_ == 0 && piece_ == 0) begin_pass();
+  const ReadyOp& op = ops_[pass_.phase][op_number_];
+  const double piece_cost = op.cost / op.launcher.pieces;
+  const uint left = op.launcher.pieces - piece_;
+  // Even shares leave no stub at the op's end.
+  const auto shares = static_cast<uint>(std::clamp(left * piece_cost / budget + 0.5, 1.0, 1.0 * left));
+  const uint pieces = nn::divide_up(left, shares);
+  op.launcher.run(launch_, piece_, piece_ + pieces);
+
+  queued_cost_ += pieces * piece_cost;
+  piece_ = (piece_ + pieces) % op.launcher.pieces;
+  if (piece_ == 0 && ++op_number_ == ops_[pass_.phase].size()) {
+    op_number_ = 0;
+    queued_cost_ = 0;
+    ++pass_number_;
+  }
+  return pieces * piece_cost;
+}
+
+Round Trainer::end_round(double cost) {
+  return {.passes_done = pass_number_,
+          .share_of_next = queued_cost_ / pass_costs_[pass_.phase],
+          .cost = cost,
+          .report = engine_->fetch_report()};
+}
+
+Round Trainer::queue_round(double budget) {
+  // A driver's queue is finite, and a call that finds it full spins a core.
+  constexpr int kMostLaunches = 200;
+  const std::uint64_t first_pass = pass_number_;
+  double cost = 0;
+  for (int launches = 0; launches < kMostLaunches && cost < budget; ++launches) {
+    const std::uint64_t before = pass_number_;
+    cost += queue_slice(budget);
+    if (pass_number_ != before && (pass_.phase == kEpochEnd || pass_number_ - first_pass == plan_.slots)) break;
+  }
+  return end_round(cost);
+}
+
+std::optional<Round> Trainer::queue_rest_of_update() {
+  if (piece_ == 0 || op_number_ + 1 != ops_[pass_.phase].size()) return std::nullopt;
+  return end_round(queue_slice(pass_costs_[pass_.phase]));
+}
+
+void Trainer::read_into(Snapshot& snapshot) const {
+  snapshot.state.resize(recipe_.layout.size);
+  snapshot.kept_model.resize(recipe_.layout.model_size);
+  engine_->read(plan_.state, std::as_writable_bytes(std::span{snapshot.state}));
+  engine_->read(plan_.kept_model, std::as_writable_bytes(std::span{snapshot.kept_model}));
+}
+
+}  // namespace burro::train
