@@ -48,7 +48,11 @@ std::optional<float> read_spelled(std::string_view text, char mark) {
     plain += group;
     has_groups = true;
   }
-  if (take(text, {&mark, 1})) plain.append(".").append(take_digits(text));
+  if (take(text, {&mark, 1})) {
+    const std::string_view fraction = take_digits(text);
+    if (fraction.empty() && mark == ',') return std::nullopt;  // "1," is a cell and its separator
+    plain.append(".").append(fraction);
+  }
   if (!text.empty() && (has_groups || (text[0] != 'e' && text[0] != 'E'))) return std::nullopt;
   return read_plain(plain.append(text));
 }

@@ -52,8 +52,8 @@ class HeaderFinder {
       if (!widest || filled(row) > filled(rows_[*widest])) widest = top;
     }
     if (widest || top == rows_.size()) return widest;
+    if (top > 0) refuse_short_header(rows_[top - 1]);
     if (options_.header == true || has_counted_headings(top)) return top;
-    if (top > 0 && rows_[top - 1].cells.size() + 1 == width_ && !has_number(rows_[top - 1])) refuse_short_header(top);
     return std::nullopt;
   }
 
@@ -113,7 +113,8 @@ class HeaderFinder {
         return false;
       }
     }
-    if (row.cells[0].empty() && is_sure && top + 1 < rows_.size() && rows_[top + 1].cell(0) == "0") return true;
+    const bool has_index = row.cells[0].empty() && is_sure;
+    if (has_index && (counted > 2 || (top + 1 < rows_.size() && rows_[top + 1].cell(0) == "0"))) return true;
     const auto has_fraction = [&](const CsvRow& other) { return !is_whole(other.cell(numeric_[0])); };
     if (counted > 2 || (counted == 2 && std::all_of(&rows_[top] + 1, rows_.data() + rows_.size(), has_fraction))) {
       text_.fail_at(row.number, fmt::format("0, 1, ... may be headings or a sample; {}", kSayWhich));
@@ -121,12 +122,14 @@ class HeaderFinder {
     return false;
   }
 
-  [[noreturn]] void refuse_short_header(std::size_t top) const {
-    text_.fail_at(rows_[top - 1].number,
-                  fmt::format("this may be a header, but the rows below have {} cells, one more. Head every column; "
-                              "or, if the commas are decimal commas, put a line sep=; on top; "
-                              "or, if it is a title, say \"header\": false",
-                              width_));
+  // R leaves its column of row names without a heading, and unquoted decimal commas split a column in two.
+  void refuse_short_header(const CsvRow& row) const {
+    if (has_number(row) || (row.cells.size() == 1 && width_ > 2)) return;
+    text_.fail_at(row.number,
+                  fmt::format("this may be a header, but the rows below have {} cells, not {}. Head every column; "
+                              "or, with decimal commas, use semicolons and a first line sep=; "
+                              "or, if this is a title, remove it",
+                              width_, row.cells.size()));
   }
 
   const CsvText& text_;
@@ -154,7 +157,8 @@ bool is_usual_label_heading(std::string_view heading) {
 CsvTable::CsvTable(InputFile& file, const CsvOptions& options) : text{file} {
   std::vector<CsvRow> rows = text.first_rows();
   if (rows.empty()) text.fail("the file is empty");
-  if (text.separator() == ' ' && rows[0].cells[0] == "#") rows[0].cells.erase(rows[0].cells.begin());
+  std::vector<std::string>& top = rows[0].cells;
+  if (text.separator() == ' ' && top.size() > 1 && top[0] == "#") top.erase(top.begin());  // from numpy.savetxt()
   const HeaderFinder finder{text, rows, options};
   const std::optional<std::size_t> header = finder.header();
   const std::size_t first = header ? *header + 1 : finder.first_sample();

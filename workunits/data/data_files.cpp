@@ -35,7 +35,8 @@ class Reader {
       : options_{options}, are_labels_{are_labels}, locate_{locate}, chooser_{options.csv, are_labels} {}
 
   ArrayPair training_set() {
-    ArrayPair pair = read_pair(options_.x, options_.y, options_.y ? Holds::kX : Holds::kBoth, /*is_test=*/false);
+    const std::optional<std::string> y = unless_same_table(options_.x, options_.y);
+    ArrayPair pair = read_pair(options_.x, y, y ? Holds::kX : Holds::kBoth, /*is_test=*/false);
     chooser_.require_all_found();
     if (are_labels_ && !pair.y) pair.x.fail(R"(the loss needs labels for these samples: name their file in "y")");
     return pair;
@@ -43,8 +44,8 @@ class Reader {
 
   ArrayPair test_set(const ArrayPair& train) {
     if (options_.test_y && !train.y) throw InputError{R"("test_y" is given, but the training set has no "y")"};
-    const Holds holds = options_.test_y || !train.y ? Holds::kX : Holds::kBoth;
-    ArrayPair pair = read_pair(*options_.test_x, options_.test_y, holds, /*is_test=*/true);
+    const std::optional<std::string> y = unless_same_table(*options_.test_x, options_.test_y);
+    ArrayPair pair = read_pair(*options_.test_x, y, y || !train.y ? Holds::kX : Holds::kBoth, /*is_test=*/true);
     if (train.y && !pair.y) {
       pair.x.fail(
           fmt::format(R"(the test set lacks its {}; give them as "test_y", or use "holdout" in place of "test_x")",
@@ -54,6 +55,12 @@ class Reader {
   }
 
  private:
+  // A table that is named twice must not have its labels among its inputs.
+  [[nodiscard]] std::optional<std::string> unless_same_table(const std::string& x,
+                                                             const std::optional<std::string>& y) const {
+    return y == x && (are_labels_ || !options_.csv.label.empty()) ? std::nullopt : y;
+  }
+
   ArrayPair read_pair(const std::string& x, const std::optional<std::string>& y, Holds x_holds, bool is_test) {
     FileArrays arrays = read(x, x_holds, is_test);
     ArrayPair pair{std::move(*arrays.x), y ? read(*y, Holds::kY, is_test).y : std::move(arrays.y)};

@@ -49,16 +49,23 @@ void refuse_stray_word(const Array& labels, const Uses& uses) {
   labels.fail_at(use.first_sample, fmt::format("the label {} is not a number, but others are", excerpt(word)));
 }
 
+// Each of these may be meant, or may be a slip.
 void warn_of_odd_names(const Array& labels, const Uses& uses) {
+  constexpr int kMostWarnings = 3;
+  int warnings = 0;
   std::map<std::string, std::string_view> by_lower_case;
   for (const auto& [word, use] : uses) {
     const auto [other, is_new] = by_lower_case.emplace(lower_case(word), word);
+    std::string doubt;
     if (!is_new && word.size() > 1) {
-      log::warning("{}: {} and {} are two classes", labels.place(use.first_sample), excerpt(word),
-                   excerpt(other->second));
+      doubt = "is another class than " + excerpt(other->second);
     } else if (may_mean_missing(word)) {
-      log::warning("{}: {} is a class, not a missing label", labels.place(use.first_sample), excerpt(word));
+      doubt = "is a class, not a missing label";
+    } else if (use.count == 1) {
+      doubt = "is a class of this one sample";
     }
+    if (doubt.empty() || ++warnings > kMostWarnings) continue;
+    log::warning("{}: {} {}", labels.place(use.first_sample), excerpt(word), doubt);
   }
 }
 
