@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "support/errors.h"
 #include "support/log.h"
@@ -51,7 +50,7 @@ Columns usual_label_columns(const CsvTable& table, Columns columns) {
   return columns;
 }
 
-void warn_of_odd_inputs(const CsvTable& table, const ChosenColumns& chosen) {
+void warn_of_odd_columns(const CsvTable& table, const ChosenColumns& chosen) {
   if (table.headings.empty()) return;
   for (const std::size_t column : chosen.x) {
     const std::string& heading = table.headings[column];
@@ -59,6 +58,11 @@ void warn_of_odd_inputs(const CsvTable& table, const ChosenColumns& chosen) {
       log::warning(R"({}: {} is read as an input; if it is none, name it in "label" or "ignore")", table.text.name(),
                    table.column_text(column));
     }
+  }
+  for (const std::size_t column : chosen.y) {
+    if (chosen.y.size() == 1 || table.headings[column] != "id") continue;
+    log::warning(R"({}: {} is read as a target; if it is none, name it in "ignore")", table.text.name(),
+                 table.column_text(column));
   }
 }
 
@@ -118,7 +122,7 @@ ColumnChooser::Choice ColumnChooser::choose(const CsvTable& table, Holds holds) 
 ChosenColumns ColumnChooser::for_training(const CsvTable& table, Holds holds) {
   Choice choice = choose(table, holds);
   found_ignores_.merge(choice.found_ignores);
-  warn_of_odd_inputs(table, choice.columns);
+  warn_of_odd_columns(table, choice.columns);
   (holds == Holds::kY ? of_y_ : of_x_) = Precedent{table.text.name(), table.headings, table.columns, choice.columns};
   return choice.columns;
 }
@@ -145,39 +149,47 @@ ChosenColumns ColumnChooser::for_test(const CsvTable& table, Holds holds) const 
   return chosen;
 }
 
-ChosenColumns ColumnChooser::follow(const Precedent& precedent, const CsvTable& table, Holds holds) const {
-  if (table.headings == precedent.headings && table.columns == precedent.columns) return precedent.chosen;
-  std::map<std::size_t, std::size_t> match;  // from the precedent's columns to the table's
-  if (table.headings.empty() || precedent.headings.empty()) {
-    const bool has_all = table.columns.size() == precedent.columns.size();
-    Columns expected = precedent.columns;
-    std::erase_if(expected, [&](std::size_t column) { return !has_all && has(precedent.chosen.y, column); });
-    if (table.columns.size() != expected.size()) {
-      table.text.fail(fmt::format("there are {} columns, but {} has {}", table.columns.size(), precedent.file,
-                                  precedent.columns.size()));
-    }
-    for (std::size_t i = 0; i < expected.size(); ++i) match[expected[i]] = table.columns[i];
-  } else {
-    std::multimap<std::string_view, std::size_t> unmatched;  // equal headings keep their order
-    for (const std::size_t column : table.columns) unmatched.emplace(table.headings[column], column);
-    for (const std::size_t column : precedent.columns) {
-      const auto found = unmatched.lower_bound(precedent.headings[column]);
-      if (found == unmatched.end() || found->first != precedent.headings[column]) continue;
-      match[column] = found->second;
-      unmatched.erase(found);
-    }
-    if (!unmatched.empty()) {
-      log::detail("{}: {} is not in {}, and is left out", table.text.name(),
-                  table.column_text(unmatched.begin()->second), precedent.file);
-    }
+ColumnChooser::Match ColumnChooser::Precedent::match_by_position(const CsvTable& table) const {
+  Columns expected = columns;
+  if (table.columns.size() != columns.size()) {
+    std::erase_if(expected, [&](std::size_t column) { return has(chosen.y, column); });
   }
+  if (table.columns.size() != expected.size()) {
+    table.text.fail(fmt::format("there are {} columns, but {} has {}", table.columns.size(), file, columns.size()));
+  }
+  Match match;
+  for (std::size_t i = 0; i < expected.size(); ++i) match[expected[i]] = table.columns[i];
+  return match;
+}
+
+ColumnChooser::Match ColumnChooser::Precedent::match_by_heading(const CsvTable& table) const {
+  std::multimap<std::string_view, std::size_t> unmatched;  // equal headings keep their order
+  for (const std::size_t column : table.columns) unmatched.emplace(table.headings[column], column);
+  Match match;
+  for (const std::size_t column : columns) {
+    const auto found = unmatched.lower_bound(headings[column]);
+    if (found == unmatched.end() || found->first != headings[column]) continue;
+    match[column] = found->second;
+    unmatched.erase(found);
+  }
+  if (!unmatched.empty()) {
+    log::detail("{}: {} is not in {}, and is left out", table.text.name(), table.column_text(unmatched.begin()->second),
+                file);
+  }
+  return match;
+}
+
+ChosenColumns ColumnChooser::follow(const Precedent& precedent, const CsvTable& table, Holds holds) {
+  if (table.headings == precedent.headings && table.columns == precedent.columns) return precedent.chosen;
+  const bool have_headings = !table.headings.empty() && !precedent.headings.empty();
+  const Match match = have_headings ? precedent.match_by_heading(table) : precedent.match_by_position(table);
   const auto matched = [&](Columns columns, std::string_view purpose) {
     for (std::size_t& column : columns) {
       if (!match.contains(column)) {
         const ColumnName name{precedent.headings.empty() ? "" : precedent.headings[column], column + 1};
         table.text.fail(fmt::format("the test set lacks column {} of {}{}", name_text(name), precedent.file, purpose));
       }
-      column = match[column];
+      column = match.at(column);
     }
     return columns;
   };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -24,11 +25,16 @@ class ColumnChooser {
   void require_all_found() const;
 
  private:
+  using Match = std::map<std::size_t, std::size_t>;  // from a training file's columns to a test file's
+
   struct Precedent {
     std::string file;
     std::vector<std::string> headings;
     std::vector<std::size_t> columns;
     ChosenColumns chosen;
+
+    [[nodiscard]] Match match_by_position(const CsvTable& table) const;
+    [[nodiscard]] Match match_by_heading(const CsvTable& table) const;
   };
 
   struct Choice {
@@ -39,7 +45,7 @@ class ColumnChooser {
   [[nodiscard]] Choice choose(const CsvTable& table, Holds holds) const;
   [[nodiscard]] std::vector<std::size_t> label_columns(const CsvTable& table, Holds holds,
                                                        const std::vector<std::size_t>& left) const;
-  [[nodiscard]] ChosenColumns follow(const Precedent& precedent, const CsvTable& table, Holds holds) const;
+  static ChosenColumns follow(const Precedent& precedent, const CsvTable& table, Holds holds);
 
   const CsvOptions& options_;
   bool are_labels_;

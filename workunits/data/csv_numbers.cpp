@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cmath>
+#include <cstdint>
 #include <limits>
 
 #include "support/text.h"
@@ -70,6 +70,13 @@ std::optional<float> read_number(std::string_view cell, char mark) {
 }
 
 void NumberReader::append(std::string_view cell, std::vector<float>& values) {
+  // Most cells of a large file are pixels, which parse faster as integers.
+  std::uint16_t whole = 0;
+  if (const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), whole);
+      error == std::errc{} && end == cell.data() + cell.size()) {
+    values.push_back(whole);
+    return;
+  }
   std::optional<float> number = read_number(cell, mark_ == 0 ? '.' : mark_);
   if (mark_ == 0 && std::any_of(cell.begin(), cell.end(), [](char c) { return c == '.' || c == ','; })) {
     const std::optional<float> with_comma = read_number(cell, ',');
