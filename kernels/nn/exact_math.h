@@ -26,10 +26,8 @@ inline Word high_product(Word a, uint b) { return low_half(widened(a) * b >> 32)
 // IEEE 754 defines this operation to the bit, as it does + and *.
 inline Real fma(Real a, Real b, Real c) { return std::fma(a, b, c); }
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wunknown-pragmas"
+#define UNROLLED
 #include "kernels/nn/cl/exact_math.cl"
 #include "kernels/nn/cl/random.cl"
-#pragma GCC diagnostic pop
 
 }  // namespace burro::nn

@@ -8,7 +8,7 @@
 
 #define kernel static
 #define global
-#pragma GCC diagnostic ignored "-Wunknown-pragmas"
+#define UNROLLED_BY_EIGHT
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 namespace burro::nn {

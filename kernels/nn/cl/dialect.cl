@@ -4,6 +4,9 @@
 // Defines  LANES: a work-item handles so many neighbouring values, as one vector. No result depends on it.
 #pragma OPENCL FP_CONTRACT OFF
 
+#define UNROLLED _Pragma("unroll")
+#define UNROLLED_BY_EIGHT _Pragma("unroll 8")
+
 #define JOIN(a, b) a##b
 #define JOIN_VALUES(a, b) JOIN(a, b)
 #if LANES == 1

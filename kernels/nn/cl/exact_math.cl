@@ -21,7 +21,7 @@ static inline Real times_plus(Real a, Real b, Real c) { return floored(fma(a, b,
 static inline Real reciprocal(Real x) {
   const Real bounded = smaller(x, splat(0x1p80F));
   Real r = from_bits(0x7EF311C7U - bits_of(bounded));
-#pragma unroll
+  UNROLLED
   for (int i = 0; i < 4; ++i) r = fma(r, fma(-bounded, r, splat(1)), r);
   return r;
 }
@@ -31,7 +31,7 @@ static inline Real divided(Real a, Real b) { return times(a, reciprocal(b)); }
 // For x >= 2^-100, and finite at 0. Newton's method, from a guess that is within 4%.
 static inline Real inverse_root(Real x) {
   Real r = from_bits(0x5F375A86U - (bits_of(x) >> 1));
-#pragma unroll
+  UNROLLED
   for (int i = 0; i < 3; ++i) r = fma(0.5F * r, fma(-(x * r), r, splat(1)), r);
   return r;
 }

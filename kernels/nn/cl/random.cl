@@ -9,7 +9,7 @@ typedef struct {
 
 static inline Roll roll(Dice dice, uint draw, uint row, Word column) {
   Roll r = {column, splat_word(row), splat_word(draw), splat_word(dice.stream)};
-#pragma unroll
+  UNROLLED
   for (uint turn = 0; turn < 10; ++turn) {
     const Roll next = {high_product(r.c, 0xCD9E8D57U) ^ r.b ^ (dice.seed_low + turn * 0x9E3779B9U), r.c * 0xCD9E8D57U,
                        high_product(r.a, 0xD2511F53U) ^ r.d ^ (dice.seed_high + turn * 0xBB67AE85U), r.a * 0xD2511F53U};
