@@ -6,7 +6,8 @@ set(kernel_files
     nn/cl/product_operands.cl nn/cl/product_solo.cl nn/cl/product_tiled.cl nn/cl/fold.cl
     nn/cl/gather.cl nn/cl/move.cl nn/cl/noise.cl nn/cl/activation.cl nn/cl/pool.cl
     nn/cl/channel_sums.cl nn/cl/channel_totals.cl nn/cl/norm.cl
-    nn/cl/cross_entropy.cl nn/cl/distance.cl nn/cl/similarity.cl nn/cl/update.cl nn/cl/end_epoch.cl)
+    nn/cl/cross_entropy.cl nn/cl/distance.cl nn/cl/similarity.cl nn/cl/update.cl nn/cl/end_epoch.cl
+    nn/cl/peak.cl)
 set(embedder ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
 add_custom_command(
   OUTPUT embedded_source.cpp
@@ -21,7 +22,8 @@ add_library(burro_kernels STATIC
   opencl/program_cache.cpp opencl/staging.cpp
   collatz/converge_searcher.cpp collatz/delay_searcher.cpp collatz/delay_windows.cpp collatz/device_searcher.cpp
   collatz/searcher.cpp collatz/tables.cpp collatz/tuning.cpp collatz/twin.cpp
-  nn/convolution.cpp nn/device_engine.cpp nn/lane_kernels.cpp nn/tiling.cpp nn/twin_engine.cpp nn/twin_product.cpp)
+  nn/convolution.cpp nn/device_engine.cpp nn/lane_kernels.cpp nn/product_trial.cpp nn/tiling.cpp nn/tuner.cpp
+  nn/tuning.cpp nn/twin_engine.cpp nn/twin_product.cpp)
 # These define OpenCL's keywords away.
 set_property(SOURCE nn/lane_kernels.cpp nn/twin_product.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(burro_kernels PUBLIC burro_support OpenCL::OpenCL)

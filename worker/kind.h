@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -35,8 +36,16 @@ class Unit {
 // A unit too long to finish, whose steady rate `burro bench` measures.
 struct Benchmark {
   std::string name;
-  std::unique_ptr<Unit> unit;
+  std::function<std::unique_ptr<Unit>()> make_unit;
   double step_size = 0;  // if the work comes in steps: how much of it makes one
+};
+
+// The speed of a kind's central kernel, beside the most that the device can do.
+struct Efficiency {
+  std::string name;
+  std::string description;
+  double flops = 0;
+  double peak_flops = 0;
 };
 
 struct Kind {
@@ -44,6 +53,10 @@ struct Kind {
   std::string_view title;  // of its BOINC app
   std::unique_ptr<Unit> (*parse)(const Json& object, const Locate& locate);
   std::vector<Benchmark> (*benchmarks)();
+  // The functions may be null, and are for devices only. Tuning is for the benchmarks, or the efficiency, so named.
+  std::string_view efficiency_name;
+  Efficiency (*measure_efficiency)(const Target& target, Seconds duration) = nullptr;
+  void (*tune)(const Target& target, const std::vector<std::string>& names) = nullptr;
 };
 
 const std::vector<Kind>& kinds();

@@ -9,7 +9,6 @@
 #include <string_view>
 
 #include "kernels/nn/op.h"
-#include "kernels/nn/tiling.h"
 #include "kernels/opencl/target.h"
 
 namespace burro::nn {
@@ -46,11 +45,7 @@ class Engine {
 
 std::unique_ptr<Engine> make_twin_engine();
 
-// `columns` are those of a batch. `choose` gives the tilings to try for each product, the best first.
-using TilingChoice = std::function<std::vector<Tiling>(const Product&)>;
-std::unique_ptr<Engine> make_device_engine(const Target& target, uint columns, TilingChoice choose);
-
-// The target's engine, with the tilings that suit it.
+// The target's engine, with the tilings that suit it. `columns` are those of a batch.
 std::unique_ptr<Engine> make_engine(const Target& target, uint columns);
 
 }  // namespace burro::nn

@@ -82,7 +82,8 @@ std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Produ
   std::stable_sort(ranked.begin(), ranked.end(), [&](const Tiling& a, const Tiling& b) {
     return time(a, device, product) < time(b, device, product);
   });
-  if (std::find(ranked.begin(), ranked.end(), kAnywhere) == ranked.end()) ranked.push_back(kAnywhere);
+  std::erase(ranked, kAnywhere);
+  ranked.push_back(kAnywhere);
   return ranked;
 }
 

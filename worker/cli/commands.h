@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace burro::cli {
 
@@ -21,9 +22,15 @@ struct RunOptions {
   bool profile = false;
 };
 
+struct BenchOptions {
+  double seconds = 2;
+  std::vector<std::string> names;  // none: all
+  bool tune = false;
+};
+
 void run_command(const SharedOptions& shared, const RunOptions& options);
 void devices_command(const SharedOptions& shared);
 void install_command(const SharedOptions& shared, const std::string& folder);
-void bench_command(const SharedOptions& shared, double seconds);
+void bench_command(const SharedOptions& shared, const BenchOptions& options);
 
 }  // namespace burro::cli

@@ -123,13 +123,17 @@ Ctrl-C saves a checkpoint, and the same command resumes from it.)");
     devices_command(shared);
   });
 
-  double bench_seconds = 2;
+  BenchOptions bench_options;
   CLI::App& bench = add_command(app, "bench", "Measure a device's speed", shared);
-  bench.add_option("--seconds", bench_seconds, "How long to measure each rate (default: 2)")
+  bench.add_option("names", bench_options.names, "Only these of delay, converge, mlp, lenet, vgg and gemm")
+      ->type_name("");
+  bench.add_flag("--tune", bench_options.tune,
+                 "First find the fastest tilings for training on this\ndevice, and remember them. No result changes.");
+  bench.add_option("--seconds", bench_options.seconds, "How long to measure each rate (default: 2)")
       ->type_name("SECONDS")
       ->check(seconds_check());
   add_gentle_flag(bench, shared);
-  bench.callback([&] { bench_command(shared, bench_seconds); });
+  bench.callback([&] { bench_command(shared, bench_options); });
 
   std::string project_folder;
   CLI::App& install = *app.add_subcommand("install", "Set Burro up in a BOINC client's project folder");

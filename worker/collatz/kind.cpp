@@ -63,7 +63,7 @@ std::vector<Benchmark> benchmarks() {
   std::vector<Benchmark> all;
   for (const auto& [goal, count] : {std::pair{"delay", "3 * 2^30 * 65536"}, {"converge", "2^38 * 65536"}}) {
     const Json unit{{"goal", goal}, {"start", "2369758462291540158831"}, {"count", count}, {"segments", 65536}};
-    all.push_back({goal, parse(unit, {})});
+    all.push_back({goal, [unit] { return parse(unit, {}); }});
   }
   return all;
 }

@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include "worker/train/state_layout.h"
+
 namespace burro::train {
 
 Net BenchmarkNet::net() const {
@@ -25,6 +27,18 @@ TrainUnit BenchmarkNet::unit() const {
   for (std::uint32_t i = 0; i < kSamples; ++i) y.floats.push_back(static_cast<float>(random() % kClasses));
   unit.data.classes = kClasses;
   return unit;
+}
+
+void BenchmarkNet::add_probes(std::vector<nn::Probe>& probes) const {
+  const Net layers = net();
+  for (const Layer& layer : layers) {
+    if (!is_product(layer)) continue;
+    const std::string title = std::string{name} + " " + layer.name;
+    const nn::Convolution convolution = convolution_of(layer, kBenchmarkBatch);
+    probes.push_back({title + " forward", convolution, nn::kForward});
+    probes.push_back({title + " weights", convolution, nn::kWeightGradient});
+    if (&layer != &layers.front()) probes.push_back({title + " backward", convolution, nn::kInputGradient});
+  }
 }
 
 }  // namespace burro::train

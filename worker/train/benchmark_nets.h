@@ -4,6 +4,7 @@
 #include <array>
 #include <string_view>
 
+#include "kernels/nn/tuner.h"
 #include "workunits/train/train_unit.h"
 
 namespace burro::train {
@@ -15,6 +16,8 @@ struct BenchmarkNet {
 
   [[nodiscard]] Net net() const;
   [[nodiscard]] TrainUnit unit() const;
+  // One for each product that it computes.
+  void add_probes(std::vector<nn::Probe>& probes) const;
 };
 
 inline constexpr std::uint32_t kBenchmarkBatch = 128;

@@ -11,6 +11,8 @@
 namespace burro::train {
 namespace {
 
+constexpr std::string_view kEfficiencyName = "gemm";
+
 class TrainingUnit final : public Unit {
  public:
   explicit TrainingUnit(TrainUnit unit) : recipe_{std::move(unit)} {}
@@ -64,15 +66,43 @@ std::unique_ptr<Unit> parse(const Json& object, const Locate& locate) {
 std::vector<Benchmark> benchmarks() {
   std::vector<Benchmark> all;
   for (const BenchmarkNet& net : kBenchmarkNets) {
-    all.push_back({.name = std::string{net.name}, .unit = unit_of(net.unit()), .step_size = kBenchmarkBatch});
+    all.push_back({.name = std::string{net.name},
+                   .make_unit = [&net] { return unit_of(net.unit()); },
+                   .step_size = kBenchmarkBatch});
   }
   return all;
+}
+
+Efficiency measure_efficiency(const Target& target, Seconds duration) {
+  const nn::Probe probe = nn::square_probe(target.device.value());
+  const nn::ProductSpeed speed = nn::measure_product(target, probe, duration);
+  return {.name = std::string{kEfficiencyName},
+          .description = fmt::format("Matrix product of side {}", probe.convolution.channels),
+          .flops = speed.product,
+          .peak_flops = speed.peak};
+}
+
+void tune(const Target& target, const std::vector<std::string>& names) {
+  std::vector<nn::Probe> probes;
+  for (const std::string& name : names) {
+    if (name == kEfficiencyName) probes.push_back(nn::square_probe(target.device.value()));
+    for (const BenchmarkNet& net : kBenchmarkNets) {
+      if (net.name == name) net.add_probes(probes);
+    }
+  }
+  nn::tune(target, probes);
 }
 
 }  // namespace
 
 Kind kind() {
-  return {.name = TrainUnit::kKind, .title = "Burro network training", .parse = parse, .benchmarks = benchmarks};
+  return {.name = TrainUnit::kKind,
+          .title = "Burro network training",
+          .parse = parse,
+          .benchmarks = benchmarks,
+          .efficiency_name = kEfficiencyName,
+          .measure_efficiency = measure_efficiency,
+          .tune = tune};
 }
 
 std::unique_ptr<Unit> unit_of(TrainUnit unit) { return std::make_unique<TrainingUnit>(std::move(unit)); }

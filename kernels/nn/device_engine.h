@@ -1,0 +1,54 @@
+// Runs the training kernels on an OpenCL device.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "kernels/nn/engine.h"
+#include "kernels/nn/tuning.h"
+#include "kernels/opencl/device.h"
+#include "kernels/opencl/staging.h"
+
+namespace burro::nn {
+
+// Its methods throw DeviceErrors. Its constructor may throw a cl::Error.
+class DeviceEngine final : public Engine {
+ public:
+  // `columns` are those of a batch.
+  DeviceEngine(const Target& target, uint columns, Tuning tuning);
+
+  BufferId allocate(std::uint64_t bytes, std::string_view purpose) override;
+  // A product gets the first of the tuning's tilings that proves sound.
+  Launcher prepare(const Op& op) override;
+  void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override;
+  void read(BufferId buffer, std::span<std::byte> bytes) override;
+  PendingReport fetch_report() override;
+
+  // Whether the tiling builds, and gives the twin's bits for a known product. The log says why not.
+  bool is_sound(const Tiling& tiling, uint direction);
+  Launcher prepare_product(const Op& op, const Tiling& tiling);
+  // Frees this buffer and all later ones.
+  void release_from(BufferId first) { buffers_.resize(first); }
+
+  [[nodiscard]] opencl::Device& device() { return device_; }
+  // The shared sources, and then these.
+  const cl::Program& program(std::vector<std::string_view> files, std::map<std::string, std::int64_t> defines);
+
+ private:
+  Launcher prepare_lanes(const Op& op);
+  Launcher launcher(const Op& op, opencl::Kernel kernel, uint count, uint group_share);
+  [[nodiscard]] std::string flaw_of(const Tiling& tiling, uint direction);
+
+  opencl::Device device_;
+  uint lanes_;
+  Tuning tuning_;
+  opencl::StagingRing transfers_;
+  std::optional<opencl::StagingRing> reports_;
+  std::size_t report_bytes_ = 0;
+  std::vector<cl::Buffer> buffers_;
+  std::map<std::pair<std::string_view, std::map<std::string, std::int64_t>>, cl::Program> programs_;
+  std::map<std::pair<std::string, uint>, std::string> flaws_;  // by tiling and direction; empty for a sound one
+};
+
+}  // namespace burro::nn

@@ -1,0 +1,70 @@
+#include "kernels/nn/product_trial.h"
+
+#include <bit>
+#include <random>
+
+namespace burro::nn {
+
+ProductTrial::ProductTrial(Engine& engine, const Convolution& convolution, uint direction)
+    : engine_{engine}, product_{convolution.product(direction)} {
+  const uint weights = (convolution.taps() + 1) * convolution.weight_columns();
+  const uint inputs = convolution.channels * convolution.height * convolution.width * convolution.samples;
+  const uint outputs = convolution.filters * convolution.out_height() * convolution.out_width() * convolution.samples;
+  buffers_.a = filled(direction == kWeightGradient ? inputs : weights);
+  buffers_.b = filled(direction == kForward ? inputs : outputs);
+  buffers_.extra = direction == kInputGradient ? filled(inputs) : buffers_.a;
+  buffers_.c = engine.allocate(sizeof(float) * product_.part_stride, "a trial's product");
+  const uint parts = parts_of(product_);
+  if (parts > 1) buffers_.parts = engine.allocate(sizeof(float) * parts * product_.part_stride, "a trial's parts");
+  if (direction == kForward) product_.finish = {kAddBiasAndRectify, weights - convolution.weight_columns(), 0.5F};
+  if (direction == kInputGradient) product_.finish = {.action = kGate, .slope = 0.5F};
+  ops_ = product_ops(product_, buffers_);
+  for (Op& op : ops_) op.label = "trial: " + std::string{op.kernel};
+}
+
+// With values of either sign, from 1/4 to 1 in size.
+BufferId ProductTrial::filled(uint count) {
+  std::mt19937 random{count};
+  std::vector<uint> bits(count);
+  for (uint& word : bits) word = (static_cast<uint>(random()) & 0x80FFFFFFU) + 0x3E800000U;
+  const BufferId buffer = engine_.allocate(sizeof(uint) * count, "a trial's operand");
+  engine_.write(buffer, 0, std::as_bytes(std::span{bits}));
+  return buffer;
+}
+
+std::vector<uint> ProductTrial::result(const Launcher& product) const {
+  // An entry that this product leaves out must not keep the value from an earlier one.
+  const uint parts = parts_of(product_);
+  std::vector<uint> bits(std::size_t{parts} * product_.part_stride);
+  engine_.write(parts > 1 ? buffers_.parts : buffers_.c, 0, std::as_bytes(std::span{bits}));
+  product.run({}, 0, product.pieces);
+  if (parts > 1) {
+    const Launcher fold = engine_.prepare(ops_.back());
+    fold.run({}, 0, fold.pieces);
+  }
+  bits.resize(product_.part_stride);
+  engine_.read(buffers_.c, std::as_writable_bytes(std::span{bits}));
+  return bits;
+}
+
+std::vector<uint> twin_result(const Convolution& convolution, uint direction) {
+  const std::unique_ptr<Engine> twin = make_twin_engine();
+  twin->allocate(sizeof(Report), "the report");
+  const ProductTrial trial{*twin, convolution, direction};
+  return trial.result(twin->prepare(trial.ops().front()));
+}
+
+Convolution known_convolution(uint samples) {
+  return {.samples = samples,
+          .channels = 35,
+          .height = 2,
+          .width = 2,
+          .filters = 18,
+          .filter_height = 2,
+          .filter_width = 2,
+          .stride_y = 2,
+          .padding_x = 1,
+          .has_bias = true};
+}
+
+}  // namespace burro::nn

@@ -1,0 +1,118 @@
+#include "kernels/nn/tuner.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "kernels/nn/device_engine.h"
+#include "kernels/nn/product_trial.h"
+#include "support/log.h"
+
+namespace burro::nn {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The time of one call, as the median of three stretches that together last about `duration`.
+Seconds time_of(Engine& engine, const std::function<void()>& queue_work, Seconds duration) {
+  const auto stretch = [&](uint calls) {
+    const Stopwatch stopwatch;
+    for (uint i = 0; i < calls; ++i) queue_work();
+    std::array<std::byte, sizeof(Report)> report{};
+    engine.read(kReportBuffer, report);
+    return stopwatch.elapsed() / calls;
+  };
+  stretch(1);  // some drivers compile at the first launch
+  const auto calls = static_cast<uint>(duration / 3 / stretch(1)) + 1;
+  std::array times{stretch(calls), stretch(calls), stretch(calls)};
+  std::sort(times.begin(), times.end());
+  return times[1];
+}
+
+Seconds time_of(Engine& engine, const Launcher& launcher, Seconds duration) {
+  return time_of(
+      engine, [&] { launcher.run({}, 0, launcher.pieces); }, duration);
+}
+
+void tune_probe(DeviceEngine& engine, const Probe& probe, Tuning& tuning) {
+  constexpr Seconds kEach = 10ms;
+  const Product product = probe.convolution.product(probe.direction);
+  const ProductTrial trial{engine, probe.convolution, probe.direction};
+  std::vector<Tiling> tilings = ranked_tilings(engine.device().info(), product);
+  if (tilings.size() > 1) tilings.pop_back();  // the last resort
+  std::vector<uint> first_result;
+  std::vector<std::pair<Seconds, Tiling>> times;
+  for (const Tiling& tiling : tilings) {
+    if (engine.is_sound(tiling, probe.direction)) {
+      const Launcher launcher = engine.prepare_product(trial.ops().front(), tiling);
+      const std::vector<uint> result = trial.result(launcher);
+      if (first_result.empty()) first_result = result;
+      if (result == first_result) {
+        times.emplace_back(time_of(engine, launcher, kEach), tiling);
+        continue;
+      }
+      log::warning("dropping the tiling {}: it differs from the others on {}", tiling.name(), probe.name);
+    }
+    tuning.drop(tiling, probe.direction);
+  }
+  if (times.empty()) return;
+  std::stable_sort(times.begin(), times.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+  tuning.add_winner(product, times.front().second);
+  std::string line;
+  for (const auto& [time, tiling] : times) {
+    line += fmt::format("{} {} {:.1f}", line.empty() ? "" : ",", tiling.name(), time / 1us);
+  }
+  log::info("Tuning {}, {} x {} x {} in {} parts, in microseconds:{}", probe.name, product.rows, product.columns,
+            product.depth, parts_of(product), line);
+}
+
+double peak_speed(DeviceEngine& engine, Seconds duration) {
+  constexpr uint kChains = 12;
+  constexpr uint kTurns = 256;
+  constexpr uint kStepsInTurn = 8;
+  const opencl::DeviceInfo& info = engine.device().info();
+  const uint lanes = info.type == opencl::DeviceType::kCpu ? std::clamp(info.float_lanes, 1U, kWidestVector) : 1;
+  opencl::Kernel kernel = engine.device().kernel(
+      engine.program({"nn/cl/peak.cl"},
+                     {{"LANES", 1}, {"PEAK_LANES", lanes}, {"CHAINS", kChains}, {"STEPS", kStepsInTurn}}),
+      "peak", info.type == opencl::DeviceType::kCpu ? 16 : 256);
+  const std::size_t groups = std::size_t{64} * info.compute_units;
+  const cl::Buffer out = engine.device().upload(std::vector<float>(kWidestVector), "the peak's sum");
+  const Seconds time = time_of(
+      engine, [&] { engine.device().launch(kernel, groups, kTurns, 0.5F, out); }, duration);
+  return 2.0 * kChains * kTurns * kStepsInTurn * lanes * static_cast<double>(groups * kernel.group_size) / time.count();
+}
+
+}  // namespace
+
+void tune(const Target& target, const std::vector<Probe>& probes) {
+  opencl::guarded([&] {
+    DeviceEngine engine{target, kWidestVector, {}};
+    const BufferId report = engine.allocate(sizeof(Report), "the report");
+    Tuning tuning = Tuning::recall(target);
+    for (const Probe& probe : probes) {
+      tune_probe(engine, probe, tuning);
+      engine.release_from(report + 1);
+    }
+    tuning.remember(target);
+  });
+}
+
+Probe square_probe(const opencl::DeviceInfo& device) {
+  const bool is_large = device.type != opencl::DeviceType::kCpu && device.compute_units >= 32;
+  const uint side = is_large ? 4096 : device.float_lanes > 1 || device.type != opencl::DeviceType::kCpu ? 1024 : 256;
+  return {.name = "a square product", .convolution = {.samples = side, .channels = side, .filters = side}};
+}
+
+ProductSpeed measure_product(const Target& target, const Probe& probe, Seconds duration) {
+  return opencl::guarded([&]() -> ProductSpeed {
+    DeviceEngine engine{target, kWidestVector, Tuning::recall(target)};
+    engine.allocate(sizeof(Report), "the report");
+    const ProductTrial trial{engine, probe.convolution, probe.direction};
+    Seconds time{};
+    for (const Op& op : trial.ops()) time += time_of(engine, engine.prepare(op), duration);
+    return {.product = 2 * trial.ops().front().cost() / time.count(), .peak = peak_speed(engine, duration)};
+  });
+}
+
+}  // namespace burro::nn

@@ -1,0 +1,33 @@
+// Times matrix products on a device.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/nn/convolution.h"
+#include "kernels/opencl/target.h"
+#include "support/clock.h"
+
+namespace burro::nn {
+
+struct Probe {
+  std::string name;
+  Convolution convolution;
+  uint direction = kForward;
+};
+
+// Tries every tiling on every probe, logs their times, and remembers the winners. A tiling that does not build, or
+// gives other bits, is dropped.
+void tune(const Target& target, const std::vector<Probe>& probes);
+
+// A square dense layer, as large as suits the device.
+Probe square_probe(const opencl::DeviceInfo& device);
+
+// In floating-point operations a second. Each is measured for about `duration`.
+struct ProductSpeed {
+  double product = 0;  // of the probe, with the tiling that training would use
+  double peak = 0;     // of fma alone, on values in registers
+};
+ProductSpeed measure_product(const Target& target, const Probe& probe, Seconds duration);
+
+}  // namespace burro::nn
