@@ -7,7 +7,6 @@
 #include <csignal>
 
 #include "support/clock.h"
-#include "tests/harness/paths.h"
 
 namespace burro::test {
 namespace {
@@ -65,12 +64,16 @@ std::filesystem::path RealClient::project_folder() const { return data_ / "proje
 void RealClient::start(const Words& environment) {
   control_port_ = free_port();
   Words variables = environment;
-  variables.push_back("POCL_CACHE_DIR=" + (shared_cache_folder() / "pocl").string());
+  for (const char* name : {"POCL_CACHE_DIR", "POCL_WORK_GROUP_SPECIALIZATION"}) {
+    variables.push_back(fmt::format("{}={}", name, std::getenv(name)));
+  }
   // The client looks for GPUs by running itself again, which takes its full path.
   const std::string program = run_to_end({.words = {"sh", "-c", "command -v boinc"}}).out;
   if (program.empty()) throw std::runtime_error{"the BOINC client is missing; `./dev test` fetches it"};
-  process_.emplace(without_our_environment(variables, {program.substr(0, program.find('\n')), "--dir", data_.path(),
-                                                       "--no_info_fetch", "--gui_rpc_port", control_port_}));
+  // At its usual idle priority, a task would stand still for as long as other tests keep the cores busy.
+  process_.emplace(
+      without_our_environment(variables, {program.substr(0, program.find('\n')), "--dir", data_.path(),
+                                          "--no_info_fetch", "--no_priority_change", "--gui_rpc_port", control_port_}));
 }
 
 void RealClient::quit() {

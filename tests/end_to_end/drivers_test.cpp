@@ -22,6 +22,7 @@ class Drivers : public ProgramTest {
   void use_own_program_cache() { environment_.push_back("XDG_CACHE_HOME=" + (folder_ / "cache").string()); }
 
   void expect_same_bytes_everywhere() {
+    environment_ = {"POCL_WORK_GROUP_SPECIALIZATION=1"};  // as users have it
     const std::string twins = unbroken_result("host");
     EXPECT_TRUE(unbroken_result(test_device_name()) == twins) << folder_.read("unit.json");
     EXPECT_TRUE(unbroken_result("llvmpipe") == twins) << folder_.read("unit.json");

@@ -10,6 +10,8 @@ int main(int argc, char** argv) {
   std::filesystem::create_directories(cache);
   setenv("XDG_CACHE_HOME", cache.c_str(), /*replace=*/1);
   setenv("POCL_CACHE_DIR", (cache / "pocl").c_str(), /*replace=*/1);
+  // Otherwise PoCL compiles each kernel again for each shape of launch, which doubles the time spent compiling.
+  setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", /*replace=*/0);
   setenv("CUDA_CACHE_PATH", (cache / "nvidia").c_str(), /*replace=*/1);
   setenv("RUSTICL_ENABLE", "llvmpipe", /*replace=*/0);
   setenv("RC_PARAMS", "seed=27", /*replace=*/0);
