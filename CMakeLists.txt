@@ -3,6 +3,9 @@ project(Burro VERSION 0.1.0 DESCRIPTION "A BOINC worker for OpenCL devices" LANG
 
 option(BURRO_TESTS "Build the tests and benchmarks" ON)
 option(BURRO_WARNINGS_AS_ERRORS "Stop the build at the first warning" OFF)
+# A compiler cache does best with small pieces.
+include(CMakeDependentOption)
+cmake_dependent_option(BURRO_UNITY "Compile the files of a folder as one" ON "NOT CMAKE_CXX_COMPILER_LAUNCHER" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -16,6 +19,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers)
+if(BURRO_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # in large files, GCC 12 sees overlaps in `"text" + string` that cannot happen
+endif()
 if(BURRO_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()
@@ -39,4 +45,6 @@ if(BURRO_TESTS)
 endif()
 
 include(cmake/Packaging.cmake)
+include(cmake/Sources.cmake)
+include(cmake/Unity.cmake)
 include(cmake/Tidy.cmake)
