@@ -19,5 +19,3 @@ set_target_properties(burro PROPERTIES INSTALL_RPATH "${library_search_path}" IN
                                        BUILD_WITH_INSTALL_RPATH ON)
 # The command line does no heavy work, and is slow to optimise.
 target_compile_options(burro PRIVATE $<$<CONFIG:Release>:-O1>)
-# Each of these needs its print_json() to be the only one.
-set_property(SOURCE cli/bench_command.cpp cli/install_command.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)

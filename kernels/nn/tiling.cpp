@@ -88,8 +88,9 @@ std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Produ
 }
 
 uint lanes_for(const opencl::DeviceInfo& device, uint columns) {
-  const bool is_wide = device.type == opencl::DeviceType::kCpu && device.float_lanes > 1;
-  return is_wide && columns % kWidestVector == 0 ? kWidestVector : kNarrowestVector;
+  if (device.type != opencl::DeviceType::kCpu) return kNarrowestVector;
+  if (device.float_lanes <= 1) return 1;
+  return columns % kWidestVector == 0 ? kWidestVector : kNarrowestVector;
 }
 
 }  // namespace burro::nn
