@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <stdexcept>
+
+#include "tests/harness/reference_net.h"
+
+namespace burro::test {
+namespace {
+
+double cross_entropy(const ReferenceBatch& outputs, const ReferenceBatch& labels) {
+  const std::size_t classes = outputs.shape.size();
+  double total = 0;
+  for (std::size_t sample = 0; sample < outputs.samples(); ++sample) {
+    const double* scores = &outputs.values[sample * classes];
+    const double highest = *std::max_element(scores, scores + classes);
+    double sum = 0;
+    for (std::size_t i = 0; i < classes; ++i) sum += std::exp(scores[i] - highest);
+    total += highest + std::log(sum) - scores[static_cast<std::size_t>(labels.values.at(sample))];
+  }
+  return total / static_cast<double>(outputs.samples());
+}
+
+double mean_error(const ReferenceBatch& outputs, const ReferenceBatch& targets, bool squared) {
+  double total = 0;
+  for (std::size_t i = 0; i < targets.values.size(); ++i) {
+    const double error = outputs.values[i] - targets.values[i];
+    total += squared ? error * error : std::abs(error);
+  }
+  return total / static_cast<double>(targets.values.size());
+}
+
+// One channel of one sample.
+struct PlanePair {
+  const double* x;
+  const double* y;
+  int height;
+  int width;
+};
+
+struct Similarity {
+  double luminance;
+  double contrast_structure;
+};
+
+// By distance from the centre, up to the radius.
+std::vector<double> gaussian(double sigma, int radius) {
+  std::vector<double> weights;
+  for (int i = 0; i <= radius; ++i) weights.push_back(std::exp(-i * i / (2 * sigma * sigma)));
+  return weights;
+}
+
+Similarity similarity(const PlanePair& planes, int row, int column, const std::vector<double>& weights) {
+  constexpr double kC1 = 0.01 * 0.01;
+  constexpr double kC2 = 0.03 * 0.03;
+  const int radius = static_cast<int>(weights.size()) - 1;
+  double total = 0;
+  double sum_x = 0;
+  double sum_y = 0;
+  double sum_squares = 0;
+  double sum_products = 0;
+  for (int i = std::max(row - radius, 0); i <= std::min(row + radius, planes.height - 1); ++i) {
+    for (int j = std::max(column - radius, 0); j <= std::min(column + radius, planes.width - 1); ++j) {
+      const double weight = weights[std::abs(i - row)] * weights[std::abs(j - column)];
+      const double x = planes.x[i * planes.width + j];
+      const double y = planes.y[i * planes.width + j];
+      total += weight;
+      sum_x += weight * x;
+      sum_y += weight * y;
+      sum_squares += weight * (x * x + y * y);
+      sum_products += weight * x * y;
+    }
+  }
+  const double product_of_means = (sum_x / total) * (sum_y / total);
+  const double squared_means = (sum_x * sum_x + sum_y * sum_y) / (total * total);
+  const double covariance = sum_products / total - product_of_means;
+  const double both_variances = sum_squares / total - squared_means;
+  return {(2 * product_of_means + kC1) / (squared_means + kC1), (2 * covariance + kC2) / (both_variances + kC2)};
+}
+
+double ms_ssim_loss(const ReferenceBatch& outputs, const ReferenceBatch& targets) {
+  const std::array scales{gaussian(0.5, 2), gaussian(1, 4), gaussian(2, 8), gaussian(4, 16), gaussian(8, 16)};
+  double total = 0;
+  for (std::size_t first = 0; first < targets.values.size(); first += targets.shape.pixels()) {
+    const PlanePair planes{&outputs.values[first], &targets.values[first], static_cast<int>(targets.shape.height),
+                           static_cast<int>(targets.shape.width)};
+    for (int pixel = 0; pixel < planes.height * planes.width; ++pixel) {
+      double product = 1;
+      for (const std::vector<double>& weights : scales) {
+        const Similarity here = similarity(planes, pixel / planes.width, pixel % planes.width, weights);
+        product *= here.contrast_structure * (&weights == &scales.back() ? here.luminance : 1);
+      }
+      total += product;
+    }
+  }
+  return 1 - total / static_cast<double>(targets.values.size());
+}
+
+}  // namespace
+
+double reference_loss(Loss loss, const ReferenceBatch& outputs, const ReferenceBatch& targets) {
+  if (loss == Loss::kCrossEntropy) return cross_entropy(outputs, targets);
+  if (outputs.values.size() != targets.values.size()) throw std::logic_error{"outputs and targets differ in size"};
+  if (loss == Loss::kMsSsim) return ms_ssim_loss(outputs, targets);
+  if (loss == Loss::kMix) return 0.84 * ms_ssim_loss(outputs, targets) + 0.16 * mean_error(outputs, targets, false);
+  return mean_error(outputs, targets, loss == Loss::kL2);
+}
+
+}  // namespace burro::test

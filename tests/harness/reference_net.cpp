@@ -1,0 +1,202 @@
+#include "tests/harness/reference_net.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+namespace burro::test {
+namespace {
+
+using Values = std::vector<double>;
+
+struct Place {
+  std::size_t sample;
+  std::size_t channel;
+  std::size_t row;
+  std::size_t column;
+};
+
+double mean_of(const Values& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+class ReferenceLayer {
+ public:
+  ReferenceLayer(const Layer& layer, const ReferenceTensors& tensors, const ReferenceBatch& input)
+      : layer_{layer}, tensors_{tensors}, input_{input} {}
+
+  [[nodiscard]] ReferenceBatch dense() const {
+    const Values& weight = tensor("weight");
+    const std::size_t inputs = input_.shape.size();
+    return output([&](const Place& place) {
+      double sum = bias(place.channel);
+      for (std::size_t i = 0; i < inputs; ++i) {
+        sum += weight.at(place.channel * inputs + i) * input_.values.at(place.sample * inputs + i);
+      }
+      return sum;
+    });
+  }
+
+  [[nodiscard]] ReferenceBatch convolution() const {
+    const Values& weight = tensor("weight");
+    const std::size_t filter_size = weight.size() / layer_.outputs;
+    return output([&](Place place) {
+      double sum = bias(place.channel);
+      std::size_t next_weight = place.channel * filter_size;
+      for (place.channel = 0; place.channel < input_.shape.channels; ++place.channel) {
+        for (const double value : window(place, layer_.window)) sum += weight.at(next_weight++) * value;
+      }
+      return sum;
+    });
+  }
+
+  [[nodiscard]] ReferenceBatch max_pool(Extent extent) const {
+    return output([&](const Place& place) {
+      const Values values = window(place, extent);
+      return *std::max_element(values.begin(), values.end());
+    });
+  }
+
+  [[nodiscard]] ReferenceBatch average_pool(Extent extent) const {
+    return output([&](const Place& place) { return mean_of(window(place, extent)); });
+  }
+
+  [[nodiscard]] ReferenceBatch activation(const std::function<double(double)>& function) const {
+    return output([&](const Place& place) { return function(input_at(place)); });
+  }
+
+  [[nodiscard]] ReferenceBatch prelu() const {
+    const Values& slope = tensor("weight");
+    return output([&](const Place& place) {
+      const double x = input_at(place);
+      return x > 0 ? x : slope.at(place.channel) * x;
+    });
+  }
+
+  [[nodiscard]] ReferenceBatch batch_norm(bool uses_batch) const {
+    constexpr double kEpsilon = 1e-5;
+    const Values mean = uses_batch ? channel_means(input_) : tensor("running_mean");
+    const auto centred = [&](const Place& place) { return input_at(place) - mean.at(place.channel); };
+    const Values variance =
+        uses_batch ? channel_means(output([&](const Place& place) { return centred(place) * centred(place); }))
+                   : tensor("running_var");
+    const Values& weight = tensor("weight");
+    return output([&](const Place& place) {
+      return centred(place) / std::sqrt(variance.at(place.channel) + kEpsilon) * weight.at(place.channel) +
+             bias(place.channel);
+    });
+  }
+
+ private:
+  [[nodiscard]] ReferenceBatch output(const std::function<double(const Place&)>& value_at) const {
+    const Shape shape = layer_.output;
+    ReferenceBatch batch{shape};
+    for (std::size_t sample = 0; sample < input_.samples(); ++sample) {
+      for (std::size_t channel = 0; channel < shape.channels; ++channel) {
+        for (std::size_t pixel = 0; pixel < shape.pixels(); ++pixel) {
+          batch.values.push_back(value_at({sample, channel, pixel / shape.width, pixel % shape.width}));
+        }
+      }
+    }
+    return batch;
+  }
+
+  // The inputs of one channel that an output's pixel sees, row by row, with zeros for the padding.
+  [[nodiscard]] Values window(const Place& place, Extent extent) const {
+    Values values;
+    for (std::size_t down = 0; down < extent.height; ++down) {
+      for (std::size_t across = 0; across < extent.width; ++across) {
+        // Before the first row or column, these wrap round to beyond the last.
+        const std::size_t row = place.row * layer_.stride.height + down - layer_.padding.height;
+        const std::size_t column = place.column * layer_.stride.width + across - layer_.padding.width;
+        const bool is_inside = row < input_.shape.height && column < input_.shape.width;
+        values.push_back(is_inside ? input_.at(place.sample, place.channel, row, column) : 0);
+      }
+    }
+    return values;
+  }
+
+  static Values channel_means(const ReferenceBatch& batch) {
+    const auto count = static_cast<double>(batch.samples() * batch.shape.pixels());
+    Values means(batch.shape.channels);
+    for (std::size_t i = 0; i < batch.values.size(); ++i) {
+      means[i / batch.shape.pixels() % batch.shape.channels] += batch.values[i] / count;
+    }
+    return means;
+  }
+
+  [[nodiscard]] double input_at(const Place& place) const {
+    return input_.at(place.sample, place.channel, place.row, place.column);
+  }
+  [[nodiscard]] const Values& tensor(const char* part) const { return tensors_.at(layer_.name + "." + part); }
+  [[nodiscard]] double bias(std::size_t channel) const { return layer_.has_bias ? tensor("bias").at(channel) : 0; }
+
+  const Layer& layer_;
+  const ReferenceTensors& tensors_;
+  const ReferenceBatch& input_;
+};
+
+ReferenceBatch forward_layer(const Net& net, std::size_t index, const ReferenceTensors& tensors,
+                             const ReferenceBatch& input, const ReferenceMode& mode) {
+  const Layer& layer = net[index];
+  const ReferenceLayer reference{layer, tensors, input};
+  const Extent whole{input.shape.height, input.shape.width};
+  switch (layer.type) {
+    case LayerType::kDense:
+      return reference.dense();
+    case LayerType::kConv:
+      return reference.convolution();
+    case LayerType::kMaxPool:
+      return reference.max_pool(layer.window);
+    case LayerType::kAveragePool:
+      return reference.average_pool(layer.window);
+    case LayerType::kGlobalMaxPool:
+      return reference.max_pool(whole);
+    case LayerType::kGlobalAveragePool:
+      return reference.average_pool(whole);
+    case LayerType::kRelu:
+      return reference.activation([](double x) { return x > 0 ? x : 0; });
+    case LayerType::kLeakyRelu:
+      return reference.activation([&](double x) { return x > 0 ? x : layer.amount * x; });
+    case LayerType::kPrelu:
+      return reference.prelu();
+    case LayerType::kElu:
+      return reference.activation([](double x) { return x > 0 ? x : std::expm1(x); });
+    case LayerType::kSigmoid:
+      return reference.activation([](double x) { return 1 / (1 + std::exp(-x)); });
+    case LayerType::kTanh:
+      return reference.activation([](double x) { return std::tanh(x); });
+    case LayerType::kScaledTanh:
+      return reference.activation([](double x) { return 1.7159 * std::tanh(0.66667 * x); });
+    case LayerType::kBatchNorm:
+      return reference.batch_norm(mode.training && !mode.frozen.contains(layer.name));
+    case LayerType::kDropout:
+    case LayerType::kShift:
+    case LayerType::kCrop:
+    case LayerType::kFlip:
+    case LayerType::kNoise:
+      break;
+  }
+  if (!mode.random_layer) throw std::logic_error{"the reference needs a random_layer for " + layer.name};
+  return mode.random_layer(index, input);
+}
+
+}  // namespace
+
+ReferenceTensors reference_tensors(const ModelFile& model) {
+  ReferenceTensors tensors;
+  for (const auto& [name, tensor] : model.tensors) tensors[name].assign(tensor.values.begin(), tensor.values.end());
+  return tensors;
+}
+
+ReferenceBatch reference_forward(const Net& net, const ReferenceTensors& tensors, ReferenceBatch batch,
+                                 const ReferenceMode& mode) {
+  for (std::size_t i = 0; i < net.size(); ++i) {
+    if (batch.shape != net[i].input) throw std::logic_error{net[i].name + " cannot take " + batch.shape.text()};
+    batch = forward_layer(net, i, tensors, batch, mode);
+  }
+  return batch;
+}
+
+}  // namespace burro::test
