@@ -8,6 +8,10 @@ add_compile_options(-O0)
 add_library(burro_harness STATIC
   harness/child_process.cpp harness/collatz_search.cpp harness/main.cpp harness/paths.cpp harness/program_fixture.cpp
   harness/property.cpp harness/temporary_folder.cpp harness/test_device.cpp)
+# Finite differences run these thousands of times.
+set(reference_sources harness/reference_loss.cpp harness/reference_net.cpp)
+target_sources(burro_harness PRIVATE ${reference_sources})
+set_source_files_properties(${reference_sources} PROPERTIES COMPILE_OPTIONS -O1)
 file(RELATIVE_PATH source_from_bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_SOURCE_DIR})
 set_source_files_properties(harness/paths.cpp PROPERTIES COMPILE_DEFINITIONS BURRO_SOURCE_FROM_BIN="${source_from_bin}")
 target_link_libraries(burro_harness PUBLIC burro_worker GTest::gmock PRIVATE rapidcheck)
@@ -22,6 +26,7 @@ add_test_program(burro-unit-tests
   support/big_int_test.cpp support/files_test.cpp support/text_test.cpp
   workunits/collatz_unit_test.cpp workunits/unit_file_test.cpp workunits/whole_number_test.cpp
   workunits/data/arrays_test.cpp workunits/data/csv_test.cpp workunits/data/data_folder.cpp
+  workunits/train/net_test.cpp workunits/train/train_unit_test.cpp
   checkpoint/store_test.cpp
   kernels/collatz/tuning_test.cpp kernels/opencl/choice_test.cpp kernels/opencl/pacer_test.cpp
   kernels/opencl/program_cache_test.cpp

@@ -1,5 +1,5 @@
-// A net's forward pass and its losses, straight from their definitions: in double, and sharing nothing with the kernels.
-// Finite differences of it are what gradients are compared with.
+// A net's forward pass and its losses, straight from their definitions: in double, and sharing nothing with the
+// kernels. Finite differences of it are what gradients are compared with.
 #pragma once
 
 #include <functional>
