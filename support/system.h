@@ -48,5 +48,7 @@ std::uint64_t physical_memory();
 
 // Processor time used so far by all threads of this process.
 Seconds cpu_time();
+// And by the calling thread.
+Seconds thread_cpu_time();
 
 }  // namespace burro::system

@@ -120,4 +120,10 @@ std::uint64_t physical_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_P
 
 Seconds cpu_time() { return Seconds{static_cast<double>(std::clock()) / CLOCKS_PER_SEC}; }
 
+Seconds thread_cpu_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
+}
+
 }  // namespace burro::system

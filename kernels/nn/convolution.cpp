@@ -60,19 +60,30 @@ Product Convolution::product(uint direction) const {
   return product;
 }
 
-std::vector<Op> product_ops(const Product& product, const ProductBuffers& buffers) {
-  const uint parts = parts_of(product);
-  if (parts == 1) return {{"product", product, {buffers.a, buffers.b, buffers.extra, buffers.c}}};
-  Product into_parts = product;
+Op product_op(const Product& product, const ProductBuffers& buffers) {
+  return {"product", product, {buffers.a, buffers.b, buffers.extra, buffers.c, buffers.parts}};
+}
+
+ProductLaunches launches_of(const Op& op, bool folds_itself) {
+  const auto& whole = std::get<Product>(op.arguments);
+  const ProductBuffers buffers{op.buffers.at(0), op.buffers.at(1), op.buffers.at(2), op.buffers.at(3),
+                               op.buffers.at(4)};
+  ProductLaunches launches{op};
+  launches.product.buffers.pop_back();
+  if (parts_of(whole) == 1 || folds_itself) return launches;
+
+  auto& into_parts = std::get<Product>(launches.product.arguments);
   into_parts.c_offset = 0;
   into_parts.finish.action = kKeepRaw;
-  const Fold fold{.parts = parts,
-                  .part_stride = product.part_stride,
-                  .out_offset = product.c_offset,
-                  .row_length = divisor(product.columns),
-                  .finish = product.finish};
-  return {{"product", into_parts, {buffers.a, buffers.b, buffers.extra, buffers.parts}},
-          {"fold", fold, {buffers.parts, buffers.extra, buffers.c}, product.part_stride, parts}};
+  launches.product.buffers.back() = buffers.parts;
+  const Fold fold{.parts = parts_of(whole),
+                  .part_stride = whole.part_stride,
+                  .out_offset = whole.c_offset,
+                  .row_length = divisor(whole.columns),
+                  .finish = whole.finish};
+  launches.fold = {"fold",           fold,       {buffers.parts, buffers.extra, buffers.c},
+                   fold.part_stride, fold.parts, op.label + "'s fold"};
+  return launches;
 }
 
 }  // namespace burro::nn

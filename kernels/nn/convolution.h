@@ -1,7 +1,7 @@
 // A convolution as three matrix products, and how their long sums are cut. The cuts are part of the arithmetic.
 #pragma once
 
-#include <vector>
+#include <optional>
 
 #include "kernels/nn/op.h"
 
@@ -40,7 +40,13 @@ struct ProductBuffers {
   BufferId parts;  // holds parts_of() * part_stride floats, if there is more than one part
 };
 
-// The product, and the fold of its parts if it has several.
-std::vector<Op> product_ops(const Product& product, const ProductBuffers& buffers);
+Op product_op(const Product& product, const ProductBuffers& buffers);
+
+// The launches that make up a product's op: one that takes no buffer of parts, and a fold if there are several parts.
+struct ProductLaunches {
+  Op product;
+  std::optional<Op> fold;
+};
+ProductLaunches launches_of(const Op& op, bool folds_itself);
 
 }  // namespace burro::nn

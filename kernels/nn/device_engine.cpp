@@ -92,31 +92,39 @@ Launcher DeviceEngine::prepare(const Op& op) {
 
 Launcher DeviceEngine::prepare_lanes(const Op& op) {
   const LaneKernel& source = lane_kernel(op.kernel);
-  const uint lanes = source.takes_vectors ? lanes_ : 1;
-  const opencl::Kernel kernel = device_.kernel(program({source.file}, {{"LANES", lanes}}), std::string{source.name},
-                                               device_.info().type == opencl::DeviceType::kCpu ? 64 : 128);
+  // A small op keeps more of a GPU busy with one lane for each work-item.
+  constexpr uint kFewLanes = 1 << 15;
+  const bool is_cpu = device_.info().type == opencl::DeviceType::kCpu;
+  const uint lanes = source.takes_vectors && (is_cpu || op.lanes > kFewLanes) ? lanes_ : 1;
+  const opencl::Kernel kernel =
+      device_.kernel(program({source.file}, {{"LANES", lanes}}), std::string{source.name}, is_cpu ? 64 : 128);
   return launcher(op, kernel, op.lanes, lanes * static_cast<uint>(kernel.group_size));
 }
 
 Launcher DeviceEngine::prepare_product(const Op& op, const Tiling& tiling) {
   const auto& product = std::get<Product>(op.arguments);
+  std::vector<std::string_view> files{"nn/cl/product_operands.cl", "nn/cl/product_solo.cl"};
+  if (!tiling.is_solo()) {
+    files.back() = "nn/cl/product_slabs.cl";
+    files.emplace_back(tiling.teams > 1 ? "nn/cl/product_teams.cl" : "nn/cl/product_tiled.cl");
+  }
   return opencl::guarded([&] {
-    const cl::Program& built =
-        program({"nn/cl/product_operands.cl", tiling.is_solo() ? "nn/cl/product_solo.cl" : "nn/cl/product_tiled.cl"},
-                {{"DIRECTION", product.direction},
-                 {"LANES", tiling.lanes},
-                 {"TILE_ROWS", tiling.rows},
-                 {"TILE_COLUMNS", tiling.columns},
-                 {"ITEM_ROWS", tiling.item_rows},
-                 {"ITEM_COLUMNS", tiling.item_columns},
-                 {"SLAB_DEPTH", tiling.slab_depth}});
+    const cl::Program& built = program(files, {{"DIRECTION", product.direction},
+                                               {"LANES", tiling.lanes},
+                                               {"TILE_ROWS", tiling.rows},
+                                               {"TILE_COLUMNS", tiling.columns},
+                                               {"ITEM_ROWS", tiling.item_rows},
+                                               {"ITEM_COLUMNS", tiling.item_columns},
+                                               {"SLAB_DEPTH", tiling.slab_depth},
+                                               {"TEAMS", tiling.teams}});
     const uint solo_group = tiling.lanes == kWidestVector ? 1 : 16;
     const opencl::Kernel kernel = device_.kernel(built, "product", tiling.is_solo() ? solo_group : tiling.items());
     if (kernel.group_size < tiling.items()) throw UnfitDeviceError{"its work-group is too large"};
-    Op named = op;
-    named.label += " " + tiling.name();
-    return launcher(named, kernel, tiling.tiles_of(product),
-                    tiling.is_solo() ? static_cast<uint>(kernel.group_size) : 1);
+    ProductLaunches launches = launches_of(op, tiling.teams > 1);
+    launches.product.label += " " + tiling.name();
+    const Launcher first = launcher(launches.product, kernel, tiling.tiles_of(product),
+                                    tiling.is_solo() ? static_cast<uint>(kernel.group_size) : 1);
+    return launches.fold ? followed_by(first, prepare_lanes(*launches.fold)) : first;
   });
 }
 
@@ -149,7 +157,7 @@ bool DeviceEngine::is_sound(const Tiling& tiling, uint direction) {
 std::string DeviceEngine::flaw_of(const Tiling& tiling, uint direction) try {
   const Convolution known = known_convolution(tiling.columns);
   const ProductTrial trial{*this, known, direction};
-  const bool is_right = trial.result(prepare_product(trial.ops().front(), tiling)) == twin_result(known, direction);
+  const bool is_right = trial.result(prepare_product(trial.op(), tiling)) == twin_result(known, direction);
   return is_right ? "" : "it gives a wrong answer";
 } catch (const UnfitDeviceError& error) {
   return error.what();

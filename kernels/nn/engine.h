@@ -19,6 +19,14 @@ struct Launcher {
   std::function<void(Launch launch, uint first_piece, uint end_piece)> run;
 };
 
+// All of `second` runs after the last piece of `first`.
+inline Launcher followed_by(Launcher first, Launcher second) {
+  return {.pieces = first.pieces, .run = [first, second](Launch launch, uint first_piece, uint end_piece) {
+            first.run(launch, first_piece, end_piece);
+            if (end_piece == first.pieces) second.run(launch, 0, second.pieces);
+          }};
+}
+
 // The report as it stood at one point among the commands.
 struct PendingReport {
   std::function<bool()> is_ready;

@@ -54,7 +54,7 @@ constexpr std::array kKernels{
     BURRO_KERNEL(norm_statistics, "channel_totals", kScalars),
     BURRO_KERNEL(norm_gradients, "channel_totals", kScalars),
     BURRO_KERNEL(slope_gradients, "channel_totals", kScalars),
-    BURRO_KERNEL(cross_entropy, "cross_entropy", kVectors),
+    BURRO_KERNEL(cross_entropy, "cross_entropy", kScalars),
     BURRO_KERNEL(measure_distance, "distance", kVectors),
     BURRO_KERNEL(end_epoch, "end_epoch", kScalars),
     BURRO_KERNEL(fold, "fold", kVectors),

@@ -18,8 +18,8 @@ ProductTrial::ProductTrial(Engine& engine, const Convolution& convolution, uint 
   if (parts > 1) buffers_.parts = engine.allocate(sizeof(float) * parts * product_.part_stride, "a trial's parts");
   if (direction == kForward) product_.finish = {kAddBiasAndRectify, weights - convolution.weight_columns(), 0.5F};
   if (direction == kInputGradient) product_.finish = {.action = kGate, .slope = 0.5F};
-  ops_ = product_ops(product_, buffers_);
-  for (Op& op : ops_) op.label = "trial: " + std::string{op.kernel};
+  op_ = product_op(product_, buffers_);
+  op_.label = "trial";
 }
 
 // With values of either sign, from 1/4 to 1 in size.
@@ -36,13 +36,10 @@ std::vector<uint> ProductTrial::result(const Launcher& product) const {
   // An entry that this product leaves out must not keep the value from an earlier one.
   const uint parts = parts_of(product_);
   std::vector<uint> bits(std::size_t{parts} * product_.part_stride);
-  engine_.write(parts > 1 ? buffers_.parts : buffers_.c, 0, std::as_bytes(std::span{bits}));
-  product.run({}, 0, product.pieces);
-  if (parts > 1) {
-    const Launcher fold = engine_.prepare(ops_.back());
-    fold.run({}, 0, fold.pieces);
-  }
+  if (parts > 1) engine_.write(buffers_.parts, 0, std::as_bytes(std::span{bits}));
   bits.resize(product_.part_stride);
+  engine_.write(buffers_.c, 0, std::as_bytes(std::span{bits}));
+  product.run({}, 0, product.pieces);
   engine_.read(buffers_.c, std::as_writable_bytes(std::span{bits}));
   return bits;
 }
@@ -51,7 +48,7 @@ std::vector<uint> twin_result(const Convolution& convolution, uint direction) {
   const std::unique_ptr<Engine> twin = make_twin_engine();
   twin->allocate(sizeof(Report), "the report");
   const ProductTrial trial{*twin, convolution, direction};
-  return trial.result(twin->prepare(trial.ops().front()));
+  return trial.result(twin->prepare(trial.op()));
 }
 
 Convolution known_convolution(uint samples) {

@@ -13,10 +13,9 @@ class ProductTrial {
   // The engine must have its report already.
   ProductTrial(Engine& engine, const Convolution& convolution, uint direction);
 
-  // The product, and then perhaps its fold.
-  [[nodiscard]] const std::vector<Op>& ops() const { return ops_; }
+  [[nodiscard]] const Op& op() const { return op_; }
 
-  // The bits of C, with `product` in the place of the first op.
+  // The bits of C, as a launcher of that op makes them.
   [[nodiscard]] std::vector<uint> result(const Launcher& product) const;
 
  private:
@@ -25,7 +24,7 @@ class ProductTrial {
   Engine& engine_;
   Product product_;
   ProductBuffers buffers_{};
-  std::vector<Op> ops_;
+  Op op_;
 };
 
 std::vector<uint> twin_result(const Convolution& convolution, uint direction);

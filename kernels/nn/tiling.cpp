@@ -25,25 +25,43 @@ double solo_time(const Tiling& tiling, const opencl::DeviceInfo& device, const P
   return tiling.tiles_of(product) * (std::max(sums, 8.0) + (tiling.rows + 4 * vectors) / 4 + spills + turning);
 }
 
-// Of one step in k on the busiest compute unit, in instructions of 32 work-items.
+// On the busiest compute unit, in cycles. The constants were fitted to an H200, whose units each have 65,536 registers
+// and four schedulers of 32 work-items.
 double group_time(const Tiling& tiling, const opencl::DeviceInfo& device, const Product& product) {
-  const double warps = divide_up(tiling.tiles_of(product), device.compute_units) * (tiling.items() / 32.0);
-  const double reads = (tiling.item_rows + tiling.item_columns) / 4.0;
-  const double fetches = (tiling.rows + tiling.columns) / 4.0 / tiling.items();
-  const double instructions = tiling.item_rows * tiling.item_columns + 3 * reads + 40 * fetches;
-  return instructions * std::max(warps, 4 + warps / 2);
+  constexpr double kSlabLatency = 800;
+  constexpr double kFoldTime = 14'000;
+  constexpr uint kStartAndFinish = 32;  // as steps in k
+  const uint sums = tiling.item_rows * tiling.item_columns;
+  const double fetches = 5.0 * (tiling.rows + tiling.columns) * tiling.teams / tiling.items();
+  const double instructions = sums + tiling.item_rows + tiling.item_columns + fetches;
+  const uint turns = tiling.teams > 1 ? divide_up(parts_of(product), tiling.teams) : 1;
+  const uint steps = turns * round_up(product.part_depth, tiling.slab_depth) + kStartAndFinish;
+  const auto wave_time = [&](uint groups) {
+    const double busy = instructions * (divide_up(groups * tiling.items(), 128) + 0.5);
+    return groups == 0 ? 0 : steps * std::max(busy, kSlabLatency / tiling.slab_depth);
+  };
+  const uint groups = divide_up(tiling.tiles_of(product), std::max(device.compute_units, 1U));
+  const uint at_once = std::max(65'536 / ((sums * 5 / 4 + 56) * tiling.items()), 1U);
+  const uint full_waves = groups / at_once;
+  const double time =
+      full_waves * wave_time(at_once) + wave_time(groups % at_once) + (tiling.needs_fold(product) ? kFoldTime : 0);
+  // Other makers' GPUs may have too few registers for the largest blocks. The tuner can still find that they do not.
+  return sums > 64 && device.vendor.find("NVIDIA") == std::string::npos ? 2 * time : time;
 }
 
 }  // namespace
 
 uint Tiling::tiles_of(const Product& product) const {
   const uint all_rows = product.rows + (is_solo() ? product.bias_rows : 0);
-  return divide_up(all_rows, rows) * divide_up(product.columns, columns) * parts_of(product);
+  return divide_up(all_rows, rows) * divide_up(product.columns, columns) * (teams > 1 ? 1 : parts_of(product));
 }
+
+bool Tiling::needs_fold(const Product& product) const { return teams == 1 && parts_of(product) > 1; }
 
 std::string Tiling::name() const {
   if (is_solo()) return fmt::format("{}x{}/{}", rows, columns, lanes);
-  return fmt::format("{}x{}/{}x{}/{}", rows, columns, item_rows, item_columns, slab_depth);
+  const std::string team = fmt::format("{}x{}/{}x{}/{}", rows, columns, item_rows, item_columns, slab_depth);
+  return teams > 1 ? fmt::format("{}*{}", team, teams) : team;
 }
 
 const std::vector<Tiling>& solo_tilings() {
@@ -55,10 +73,8 @@ const std::vector<Tiling>& solo_tilings() {
 
 const std::vector<Tiling>& group_tilings() {
   static const std::vector<Tiling> all{
-      {128, 128, 8, 8, 8}, {128, 128, 8, 8, 16}, {128, 128, 16, 8, 8}, {64, 128, 8, 8, 8},  {64, 128, 8, 8, 16},
-      {128, 64, 8, 8, 8},  {128, 64, 8, 8, 16},  {64, 64, 8, 8, 8},    {64, 64, 8, 8, 16},  {64, 64, 4, 8, 16},
-      {64, 128, 4, 8, 16}, {64, 64, 4, 4, 16},   {32, 128, 8, 8, 8},   {32, 128, 4, 8, 16}, {32, 64, 4, 4, 16},
-      {32, 32, 4, 4, 16},  {32, 32, 4, 4, 32},   {16, 64, 4, 4, 16}};
+      {128, 128, 16, 8, 8}, {64, 128, 16, 8, 8}, {64, 64, 4, 8, 16}, {64, 64, 4, 4, 16},      {32, 128, 4, 8, 16},
+      {32, 64, 4, 4, 16},   {32, 32, 4, 4, 32},  {16, 64, 4, 4, 16}, {32, 32, 4, 8, 8, 4, 8}, {16, 16, 4, 4, 8, 4, 16}};
   return all;
 }
 
@@ -66,7 +82,9 @@ bool can_use(const Tiling& tiling, const opencl::DeviceInfo& device, const Produ
   if (tiling.is_solo()) {
     return product.samples.value % (product.direction == kWeightGradient ? tiling.lanes : tiling.columns) == 0;
   }
-  const std::uint64_t slab_bytes = sizeof(float) * 2 * tiling.slab_depth * (tiling.rows + tiling.columns + 8);
+  if (tiling.teams > 1 && (product.direction == kWeightGradient || parts_of(product) == 1)) return false;
+  const std::uint64_t slab_bytes =
+      sizeof(float) * 2 * tiling.teams * tiling.slab_depth * (tiling.rows + tiling.columns + 8);
   return tiling.items() <= std::min(device.max_group_size, device.max_item_sizes.at(0)) &&
          slab_bytes <= device.local_memory;
 }

@@ -6,8 +6,12 @@
 
 #include "kernels/nn/op.h"
 #include "kernels/opencl/catalog.h"
+#include "support/clock.h"
 
 namespace burro::nn {
+
+// What a second launch costs beyond the device's time. Small nets are bound by the host, which queues the launches.
+inline constexpr Seconds kHostTimeOfLaunch{5e-6};
 
 struct Tiling {
   uint rows = 0;  // of a tile
@@ -17,11 +21,13 @@ struct Tiling {
   uint item_columns = 0;
   uint slab_depth = 0;
   uint lanes = kNarrowestVector;
+  uint teams = 1;  // in a work-group, each at another part of the same tile
 
-  [[nodiscard]] uint items() const { return rows / item_rows * (columns / item_columns); }
+  [[nodiscard]] uint items() const { return rows / item_rows * (columns / item_columns) * teams; }
   [[nodiscard]] bool is_solo() const { return items() == 1; }
   [[nodiscard]] uint tiles_of(const Product& product) const;
-  // Such as "64x128/8x8/16" or "8x32/16"
+  [[nodiscard]] bool needs_fold(const Product& product) const;
+  // Such as "64x128/8x8/16", "32x32/4x4/16*4" or "8x32/16"
   [[nodiscard]] std::string name() const;
   bool operator==(const Tiling&) const = default;
 };

@@ -44,11 +44,12 @@ void tune_probe(DeviceEngine& engine, const Probe& probe, Tuning& tuning) {
   std::vector<std::pair<Seconds, Tiling>> times;
   for (const Tiling& tiling : tilings) {
     if (engine.is_sound(tiling, probe.direction)) {
-      const Launcher launcher = engine.prepare_product(trial.ops().front(), tiling);
+      const Launcher launcher = engine.prepare_product(trial.op(), tiling);
       const std::vector<uint> result = trial.result(launcher);
       if (first_result.empty()) first_result = result;
       if (result == first_result) {
-        times.emplace_back(time_of(engine, launcher, kEach), tiling);
+        times.emplace_back(time_of(engine, launcher, kEach) + (tiling.needs_fold(product) ? kHostTimeOfLaunch : 0s),
+                           tiling);
         continue;
       }
       log::warning("dropping the tiling {}: it differs from the others on {}", tiling.name(), probe.name);
@@ -109,9 +110,8 @@ ProductSpeed measure_product(const Target& target, const Probe& probe, Seconds d
     DeviceEngine engine{target, kWidestVector, Tuning::recall(target)};
     engine.allocate(sizeof(Report), "the report");
     const ProductTrial trial{engine, probe.convolution, probe.direction};
-    Seconds time{};
-    for (const Op& op : trial.ops()) time += time_of(engine, engine.prepare(op), duration);
-    return {.product = 2 * trial.ops().front().cost() / time.count(), .peak = peak_speed(engine, duration)};
+    const Seconds time = time_of(engine, engine.prepare(trial.op()), duration);
+    return {.product = 2 * trial.op().cost() / time.count(), .peak = peak_speed(engine, duration)};
   });
 }
 

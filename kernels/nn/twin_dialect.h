@@ -8,7 +8,7 @@
 
 #define kernel static
 #define global
-#define UNROLLED_BY_EIGHT
+#define UNROLLED_FOR_LOADS
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 namespace burro::nn {

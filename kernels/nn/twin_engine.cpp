@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/nn/convolution.h"
 #include "kernels/nn/engine.h"
 #include "kernels/nn/lane_kernels.h"
 #include "kernels/nn/twin_product.h"
@@ -17,6 +18,26 @@ class TwinEngine final : public Engine {
   }
 
   Launcher prepare(const Op& op) override {
+    if (!std::holds_alternative<Product>(op.arguments)) return launcher(op);
+    const ProductLaunches launches = launches_of(op, /*folds_itself=*/false);
+    return launches.fold ? followed_by(launcher(launches.product), launcher(*launches.fold))
+                         : launcher(launches.product);
+  }
+
+  void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
+    std::copy(bytes.begin(), bytes.end(), buffers_.at(buffer).data() + offset);
+  }
+
+  void read(BufferId buffer, std::span<std::byte> bytes) override {
+    std::copy_n(buffers_.at(buffer).data(), bytes.size(), bytes.data());
+  }
+
+  PendingReport fetch_report() override {
+    return {.is_ready = [] { return true; }, .bytes = [copy = buffers_.at(kReportBuffer)] { return copy.data(); }};
+  }
+
+ private:
+  Launcher launcher(const Op& op) {
     auto* report = reinterpret_cast<Report*>(buffers_.at(kReportBuffer).data());
     std::vector<void*> buffers;
     for (const BufferId buffer : op.buffers) buffers.push_back(buffers_.at(buffer).data());
@@ -33,19 +54,6 @@ class TwinEngine final : public Engine {
             }};
   }
 
-  void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
-    std::copy(bytes.begin(), bytes.end(), buffers_.at(buffer).data() + offset);
-  }
-
-  void read(BufferId buffer, std::span<std::byte> bytes) override {
-    std::copy_n(buffers_.at(buffer).data(), bytes.size(), bytes.data());
-  }
-
-  PendingReport fetch_report() override {
-    return {.is_ready = [] { return true; }, .bytes = [copy = buffers_.at(kReportBuffer)] { return copy.data(); }};
-  }
-
- private:
   std::vector<std::vector<std::byte>> buffers_;
 };
 

@@ -86,6 +86,7 @@ void twin_product(Launch launch, const Product& job, Report* report, std::span<v
   float* c = static_cast<float*>(buffers[3]) + job.c_offset;
   const uint width = piece_width(job);
   std::vector<float> sums;
+  Word largest = 0;
   for (uint piece = launch.first; piece < launch.end; ++piece) {
     const uint part = piece / (job.part_stride / width);
     const uint index = piece % (job.part_stride / width) * width;
@@ -99,9 +100,10 @@ void twin_product(Launch launch, const Product& job, Report* report, std::span<v
       add_taps(job, a, b, row, index % job.columns / width, begin, end, sums.data());
     }
     for (uint i = 0; i < width; ++i) {
-      c[part * job.part_stride + index + i] = finished(sums[i], job.finish, extra, row, index + i, launch, report);
+      c[part * job.part_stride + index + i] = finished(sums[i], job.finish, extra, row, index + i, &largest);
     }
   }
+  watch(largest, launch, report);
 }
 
 }  // namespace burro::nn

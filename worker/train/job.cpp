@@ -8,15 +8,17 @@
 
 #include "support/log.h"
 #include "support/sha256.h"
+#include "support/system.h"
 #include "worker/train/figures.h"
 #include "worker/train/model.h"
 
 namespace burro::train {
 
-TrainingJob::TrainingJob(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> engine, const Pacer& pacer)
+TrainingJob::TrainingJob(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> engine, const Target& target)
     : recipe_{recipe},
       trainer_{recipe, std::move(plan), std::move(engine)},
-      pacer_{pacer},
+      pacer_{target},
+      host_share_{target},
       settled_{.state = initial_state(recipe.unit, recipe.layout)} {
   settled_.kept_model.assign(settled_.state.begin(), settled_.state.begin() + recipe.layout.model_size);
 }
@@ -58,6 +60,7 @@ void TrainingJob::feed_trainer() {
   if (pending_.empty()) since_collected_.restart();
   while (trainer_.has_more() && pending_.size() < nn::kMaxPendingReports && pacer_.wants_more(pending_cost())) {
     pending_.push_back(trainer_.queue_round(std::max(pacer_.launch_size(), kLeastBudget)));
+    std::this_thread::sleep_for(host_share_.rest(lifetime_.elapsed(), system::thread_cpu_time()));
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "kernels/opencl/pacer.h"
 #include "worker/job.h"
+#include "worker/train/host_share.h"
 #include "worker/train/trainer.h"
 
 namespace burro::train {
@@ -14,7 +15,7 @@ inline constexpr std::string_view kModelName = "model.safetensors";
 // Keeps the trainer fed, and follows the run through the reports that come back.
 class TrainingJob final : public Job {
  public:
-  TrainingJob(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> engine, const Pacer& pacer);
+  TrainingJob(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> engine, const Target& target);
 
   void advance(Seconds slice) override;
   [[nodiscard]] bool is_finished() const override { return is_over(settled_.history); }
@@ -41,12 +42,14 @@ class TrainingJob final : public Job {
   const Recipe& recipe_;
   Trainer trainer_;
   Pacer pacer_;
+  HostShare host_share_;
   Snapshot settled_;
   History history_;  // as far as the reports go
   double share_of_next_ = 0;
   std::uint64_t state_total_ = 0;  // the report's running sum, at the last epoch's end
   bool has_started_ = false;
   std::deque<Round> pending_;
+  Stopwatch lifetime_;
   Stopwatch since_collected_;
   Stopwatch since_advanced_;
   Stopwatch since_logged_;

@@ -37,7 +37,7 @@ class TrainingUnit final : public Unit {
   [[nodiscard]] std::unique_ptr<Job> make_job(const Target& target) const override {
     Plan plan = recipe_.plan_for(target);
     return std::make_unique<TrainingJob>(recipe_, std::move(plan), nn::make_engine(target, recipe_.course.columns()),
-                                         Pacer{target});
+                                         target);
   }
 
   [[nodiscard]] std::map<std::string, std::string> file_digests(const Json& result) const override {

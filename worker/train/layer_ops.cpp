@@ -22,7 +22,7 @@ uint channel_length(const PassWriter& pass, const Layer& layer) {
 void add_product(PassWriter& pass, const nn::Product& product, nn::ProductBuffers buffers) {
   const std::uint64_t parts = nn::parts_of(product);
   if (parts > 1) buffers.parts = pass.parts(parts * product.part_stride);
-  for (nn::Op& op : nn::product_ops(product, buffers)) pass.add(std::move(op));
+  pass.add(nn::product_op(product, buffers));
 }
 
 nn::Pool pool_of(const PassWriter& pass, const Layer& layer, float gate_slope) {

@@ -81,17 +81,20 @@ LossWeights weights_of(Loss loss) {
           .dissimilarity = loss == Loss::kMsSsim ? 1.0F : 0.0F};
 }
 
-BufferId add_loss(PassWriter& pass, BufferId outputs, BufferId targets) {
-  const Shape shape = pass.unit.net.back().output;
-  const BufferId gradient = pass.next_gradient(shape);
-  if (pass.unit.loss == Loss::kCrossEntropy) {
-    const auto classes = static_cast<uint>(shape.size());
-    pass.add({"cross_entropy",
-              nn::Score{.rows = classes, .columns = divisor(pass.columns)},
-              {outputs, targets, nn::kReportBuffer, gradient},
-              pass.columns,
-              3 * classes});
-  } else if (weights_of(pass.unit.loss).dissimilarity != 0) {
+BufferId add_cross_entropy(PassWriter& pass, BufferId outputs, BufferId labels, BufferId order) {
+  const BufferId gradient = pass.next_gradient(pass.unit.net.back().output);
+  const auto classes = static_cast<uint>(pass.unit.net.back().output.size());
+  pass.add({"cross_entropy",
+            nn::Score{.rows = classes, .columns = divisor(pass.columns)},
+            {outputs, labels, order, nn::kReportBuffer, gradient},
+            pass.columns,
+            3 * classes});
+  return gradient;
+}
+
+BufferId add_blended_loss(PassWriter& pass, BufferId outputs, BufferId targets) {
+  const BufferId gradient = pass.next_gradient(pass.unit.net.back().output);
+  if (weights_of(pass.unit.loss).dissimilarity != 0) {
     add_similarity(pass, outputs, targets, gradient);
   } else {
     add_distance(pass, outputs, targets, outputs, gradient);

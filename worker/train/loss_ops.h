@@ -13,7 +13,9 @@ struct LossWeights {
 
 LossWeights weights_of(Loss loss);
 
-// Puts each sample's scores into the launch's slot, and gives the gradient of the batch's mean loss.
-BufferId add_loss(PassWriter& pass, BufferId outputs, BufferId targets);
+// These put each sample's scores into the launch's slot, and give the gradient of the batch's mean loss.
+// `labels` are those of all the samples that `order` names; `targets` are a batch.
+BufferId add_cross_entropy(PassWriter& pass, BufferId outputs, BufferId labels, BufferId order);
+BufferId add_blended_loss(PassWriter& pass, BufferId outputs, BufferId targets);
 
 }  // namespace burro::train

@@ -79,7 +79,9 @@ nn::Update update_of(const Optimizer& optimizer, const StateLayout& layout) {
 
 void add_batch(PassWriter& pass, const Plan& plan, Phase set, const Standardization& standardization) {
   BufferId values = add_gather(pass, plan, plan.samples[set].front(), "inputs", standardization);
-  const BufferId targets = move_targets(pass, add_gather(pass, plan, plan.samples[set].back(), "targets", {}));
+  const bool has_labels = pass.unit.loss == Loss::kCrossEntropy;
+  const SampleBuffer& y = plan.samples[set].back();
+  const BufferId targets = has_labels ? y.buffer : move_targets(pass, add_gather(pass, plan, y, "targets", {}));
   std::vector<Stage> stages = stages_of(pass.unit.net);
   for (Stage& stage : stages) {
     pass.label = stage.layer.name + " forward";
@@ -87,7 +89,8 @@ void add_batch(PassWriter& pass, const Plan& plan, Phase set, const Standardizat
     values = stage.out = ops_of(stage.layer.type).forward(pass, stage);
   }
   pass.label = "loss";
-  const BufferId gradient = add_loss(pass, values, targets);
+  const BufferId gradient =
+      has_labels ? add_cross_entropy(pass, values, targets, plan.order) : add_blended_loss(pass, values, targets);
   if (!pass.is_training || pass.layout.updated == 0) return;
   add_backward(pass, stages, gradient);
   pass.label = "optimizer";

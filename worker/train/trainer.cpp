@@ -105,7 +105,7 @@ Round Trainer::end_round(double cost) {
 
 Round Trainer::queue_round(double budget) {
   // A driver's queue is finite, and a call that finds it full spins a core.
-  constexpr int kMostLaunches = 200;
+  constexpr int kMostLaunches = 150;
   const std::uint64_t first_pass = pass_number_;
   double cost = 0;
   for (int launches = 0; launches < kMostLaunches && cost < budget; ++launches) {

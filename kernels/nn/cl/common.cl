@@ -27,9 +27,13 @@ static inline Real if_live(Real value, uint column, Launch launch) {
   return count_from(column) < splat_word(launch.live) ? value : splat(0);
 }
 
-// Floors a value, and raises the alarm if it is not finite. Nothing that is computed after an alarm is ever used.
+// Raises the alarm for magnitudes that are not finite. Nothing that is computed after an alarm is ever used.
+static inline void watch(Word magnitudes, Launch launch, global Report* report) {
+  if (largest_lane(magnitudes) >= kInfinityBits) atomic_min(&report->alarm, launch.step);
+}
+
 static inline Real settled(Real value, Launch launch, global Report* report) {
-  if (largest_lane(magnitude_bits(value)) >= kInfinityBits) atomic_min(&report->alarm, launch.step);
+  watch(magnitude_bits(value), launch, report);
   return floored(value);
 }
 
@@ -38,10 +42,11 @@ static inline Real sloped(Real value, Real sign, float slope) {
   return sign > 0.0F ? value : times(value, splat(slope));
 }
 
-static inline Real finished(Real sum, Finish finish, global const float* extra, uint row, uint index, Launch launch,
-                            global Report* report) {
-  if (finish.action == kKeepRaw) return sum;
-  const Real value =
-      settled(finish.action == kAddBiasAndRectify ? sum + extra[finish.bias + row] : sum, launch, report);
-  return sloped(value, finish.action == kGate ? load(extra, index) : value, finish.slope);
+// The caller watches `largest` once it has finished all of its sums. With no branch here, a GPU can read `extra` ahead.
+static inline Real finished(Real sum, Finish finish, global const float* extra, uint row, uint index, Word* largest) {
+  const Real biased = sum + (finish.action == kAddBiasAndRectify ? extra[finish.bias + row] : 0);
+  *largest = max(*largest, magnitude_bits(biased));
+  const Real value = floored(biased);
+  const Real result = sloped(value, finish.action == kGate ? load(extra, index) : value, finish.slope);
+  return finish.action == kKeepRaw ? sum : result;
 }

@@ -1,11 +1,12 @@
-// Softmax and cross-entropy. A lane does one sample: its loss, whether its first largest output is its label's, and
-// the gradient of the batch's mean loss.
+// Softmax and cross-entropy. One lane does one sample: its loss, whether its first largest output is its label's, and
+// the gradient of the batch's mean loss. It fetches the label itself, which saves a launch.
 kernel void cross_entropy(Launch launch, Score job, global Report* report, global const float* outputs,
-                          global const float* labels, global float* scores, global float* gradient) {
+                          global const float* labels, global const uint* order, global float* scores,
+                          global float* gradient) {
   const uint column = first_lane(launch);
   if (column >= launch.end) return;
   const uint columns = job.columns.value;
-  const Real label = load(labels, column);
+  const Real label = column < launch.live ? labels[order[launch.position + column]] : 0;
   Real largest = load(outputs, column);
   Real guess = splat(0);
   Real of_label = splat(0);

@@ -5,14 +5,15 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 #define UNROLLED _Pragma("unroll")
-#define UNROLLED_BY_EIGHT _Pragma("unroll 8")
 
 #define JOIN(a, b) a##b
 #define JOIN_VALUES(a, b) JOIN(a, b)
 #if LANES == 1
 #define WIDE(name) name
+#define UNROLLED_FOR_LOADS _Pragma("unroll 32")  // so that many are under way at once
 #else
 #define WIDE(name) JOIN_VALUES(name, LANES)
+#define UNROLLED_FOR_LOADS _Pragma("unroll 8")
 #endif
 
 typedef WIDE(float) Real;

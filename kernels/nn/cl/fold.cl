@@ -4,8 +4,10 @@ kernel void fold(Launch launch, Fold job, global Report* report, global const fl
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   Real sum = splat(0);
-  UNROLLED_BY_EIGHT
+  UNROLLED_FOR_LOADS
   for (uint part = 0; part < job.parts; ++part) sum += load(parts, part * job.part_stride + at);
-  store(finished(sum, job.finish, extra, quotient(at, job.row_length), at, launch, report), out,
+  Word largest = splat_word(0);
+  store(finished(sum, job.finish, extra, quotient(at, job.row_length), at, &largest), out,
         job.out_offset + job.into_slot * launch.slot + at);
+  watch(largest, launch, report);
 }

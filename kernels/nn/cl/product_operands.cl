@@ -83,8 +83,14 @@ static inline Tile tile_at(uint number, Product job, uint rows, uint tile_rows, 
   return tile;
 }
 
-static inline void finish_entries(Real sums, Product job, Tile tile, uint row, uint column, global const float* extra,
-                                  global float* c, Launch launch, global Report* report) {
-  const uint index = row * job.columns + column;
-  store(finished(sums, job.finish, extra, row, index, launch, report), c, tile.c_offset + index);
+// Sums outside C are finished as if they were its first, and are neither stored nor watched.
+static inline void finish_entries(Real sums, Product job, Tile tile, uint row, uint column, bool is_inside,
+                                  global const float* extra, global float* c, Word* largest) {
+  const uint index = is_inside ? row * job.columns + column : 0;
+  Finish finish = job.finish;
+  // Each direction uses only some of the actions, and this tells the compiler.
+  if ((!FORWARD && finish.action == kAddBiasAndRectify) || (!INPUT_GRADIENT && finish.action == kGate))
+    finish.action = kRectify;
+  const Real values = finished(is_inside ? sums : splat(0), finish, extra, is_inside ? row : 0, index, largest);
+  if (is_inside) store(values, c, tile.c_offset + index);
 }

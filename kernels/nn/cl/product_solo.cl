@@ -99,6 +99,7 @@ kernel void product(Launch launch, Product job, global Report* report, global co
   }
 
   // A copy, so that the sums stay in registers although the next loop is not unrolled.
+  Word largest = splat_word(0);
   Real totals[TILE_ROWS * VECTORS];
 #pragma unroll
   for (uint i = 0; i < TILE_ROWS * VECTORS; ++i) totals[i] = sums[i / VECTORS][i % VECTORS];
@@ -107,6 +108,7 @@ kernel void product(Launch launch, Product job, global Report* report, global co
     const uint row = tile.row + i / VECTORS;
     const uint column = tile.column + i % VECTORS * LANES;
     const Real total = !WEIGHT_GRADIENT || count_from(column) < splat_word(job.filters) ? totals[i] : splat(0);
-    if (row < rows && column < job.columns) finish_entries(total, job, tile, row, column, extra, c, launch, report);
+    finish_entries(total, job, tile, row, column, row < rows && column < job.columns, extra, c, &largest);
   }
+  watch(largest, launch, report);
 }

@@ -1,0 +1,155 @@
+// The core of a matrix product for GPUs. A team of work-items sums one part of one tile, from slabs of A and B in
+// local memory. While it multiplies one pair of slabs, the next is on its way into registers.
+//
+// Defines  TILE_ROWS, TILE_COLUMNS: of a team. ITEM_ROWS, ITEM_COLUMNS: of a work-item, in blocks of 4 by 4.
+//          SLAB_DEPTH: values of k in a slab. TEAMS: in a work-group. LANES is 4.
+#define ITEMS_DOWN (TILE_ROWS / ITEM_ROWS)
+#define ITEMS_ACROSS (TILE_COLUMNS / ITEM_COLUMNS)
+#define ITEMS (ITEMS_DOWN * ITEMS_ACROSS)
+
+// Four values that are neighbours in memory make one load. They are neighbours in k, or else in a line of the slab.
+#define A_ALONG_K (!FORWARD)
+#define B_ALONG_K WEIGHT_GRADIENT
+#define QUADS(width) ((width)*SLAB_DEPTH / 4)
+#define LOADS(width) ((QUADS(width) + ITEMS - 1) / ITEMS)
+#define PITCH(width) ((width) / 4 + 1)  // the spare quad spreads transposed stores over the banks
+
+#define SLAB(width) (SLAB_DEPTH * PITCH(width))
+#define TEAM_QUADS (2 * (SLAB(TILE_ROWS) + SLAB(TILE_COLUMNS)))
+
+static inline uint item_in_team(void) { return TEAMS == 1 ? get_local_id(0) : get_local_id(0) % ITEMS; }
+
+// A work-item's first quad down and across. Neighbours share a quad of B, and the next but one a quad of A: that
+// halves the cost of reading local memory.
+static inline uint first_quad_down(void) { return item_in_team() % 2 + item_in_team() / (2 * ITEMS_ACROSS) * 2; }
+static inline uint first_quad_across(void) { return item_in_team() / 2 % ITEMS_ACROSS; }
+
+// Where in the tile sums[i][j] lies.
+static inline uint row_of_sum(uint i) { return 4 * (i / 4 * ITEMS_DOWN + first_quad_down()) + i % 4; }
+static inline uint column_of_sum(uint j) { return 4 * (j * ITEMS_ACROSS + first_quad_across()); }
+
+typedef struct {
+  uint k;
+  uint place;  // in the slab's line
+  bool exists;
+} Quad;
+
+static inline Quad quad_of(uint load, uint width, bool along_k) {
+  const uint number = load * ITEMS + item_in_team();
+  const Quad quad = {along_k ? number % (SLAB_DEPTH / 4) * 4 : number / (width / 4),
+                     along_k ? number / (SLAB_DEPTH / 4) : number % (width / 4) * 4,
+                     QUADS(width) % ITEMS == 0 || number < QUADS(width)};
+  return quad;
+}
+
+static inline float4 fetch(global const float* values, int index) { return index < 0 ? splat(0) : load(values, index); }
+
+static inline void stash(float4 values, local float4* slab, uint load, uint width, bool along_k) {
+  const Quad quad = quad_of(load, width, along_k);
+  if (!quad.exists) return;
+  if (along_k) {
+    local float* first = (local float*)(slab + quad.k * PITCH(width)) + quad.place;
+    first[0] = values.x;
+    first[4 * PITCH(width)] = values.y;
+    first[8 * PITCH(width)] = values.z;
+    first[12 * PITCH(width)] = values.w;
+  } else {
+    slab[quad.k * PITCH(width) + quad.place / 4] = values;
+  }
+}
+
+// A tile within one pixel has nothing to add for a tap that lies outside the image.
+static inline uint past_padding(Product job, Tile tile, uint k) {
+  if (WEIGHT_GRADIENT || rest_of(tile.column, job.samples) + TILE_COLUMNS > job.samples.value) return k;
+  while (k < tile.end && b_index(job, k, tile.column) < 0) k = run_end(job, k);
+  return k;
+}
+
+static inline void locate_slabs(Product job, Tile tile, uint k, int* a_at, int* b_at) {
+#pragma unroll
+  for (uint i = 0; i < LOADS(TILE_ROWS); ++i) {
+    const Quad quad = quad_of(i, TILE_ROWS, A_ALONG_K);
+    const bool exists = quad.exists & (tile.row + quad.place < job.rows) & (k + quad.k < tile.end);
+    a_at[i] = exists ? a_index(job, tile.row + quad.place, k + quad.k) : NOWHERE;
+  }
+#pragma unroll
+  for (uint i = 0; i < LOADS(TILE_COLUMNS); ++i) {
+    const Quad quad = quad_of(i, TILE_COLUMNS, B_ALONG_K);
+    const bool exists = quad.exists & (tile.column + quad.place < job.columns) & (k + quad.k < tile.end);
+    b_at[i] = exists ? b_index(job, k + quad.k, tile.column + quad.place) : NOWHERE;
+  }
+}
+
+static inline void multiply_slabs(local const float4* a, local const float4* b, float4 sums[][ITEM_COLUMNS / 4]) {
+#pragma unroll
+  for (uint k = 0; k < SLAB_DEPTH; ++k) {
+#pragma unroll
+    for (uint i = 0; i < ITEM_ROWS / 4; ++i) {
+      const float4 down = a[k * PITCH(TILE_ROWS) + i * ITEMS_DOWN];
+#pragma unroll
+      for (uint j = 0; j < ITEM_COLUMNS / 4; ++j) {
+        const float4 across = b[k * PITCH(TILE_COLUMNS) + j * ITEMS_ACROSS];
+        sums[4 * i][j] = fma(splat(down.x), across, sums[4 * i][j]);
+        sums[4 * i + 1][j] = fma(splat(down.y), across, sums[4 * i + 1][j]);
+        sums[4 * i + 2][j] = fma(splat(down.z), across, sums[4 * i + 2][j]);
+        sums[4 * i + 3][j] = fma(splat(down.w), across, sums[4 * i + 3][j]);
+      }
+    }
+  }
+}
+
+// All teams of a work-group take the same number of turns, so each goes `length` deep, with zeros beyond its end.
+// If it `sums_bias`, `bias_sums` takes the sums of quad item_in_team() of B's lines.
+static inline void add_part(Product job, Tile tile, uint length, global const float* restrict a,
+                            global const float* restrict b, local float4* slabs, float4 sums[][ITEM_COLUMNS / 4],
+                            bool sums_bias, float4* bias_sums) {
+  local float4* a_slabs = slabs;
+  local float4* b_slabs = slabs + 2 * SLAB(TILE_ROWS);
+  int a_at[LOADS(TILE_ROWS)];
+  int b_at[LOADS(TILE_COLUMNS)];
+  float4 a_next[LOADS(TILE_ROWS)];
+  float4 b_next[LOADS(TILE_COLUMNS)];
+
+  // Each turn fetches the next slabs, multiplies those of the turn before, and stashes what it fetched.
+  uint done = 0;
+  uint steady_end = 0;  // slabs that end by here lie in the same run as the last
+  bool has_slabs = false;
+  for (uint side = 0;; side ^= 1) {
+    if (tile.begin + done + SLAB_DEPTH > steady_end) {
+      if (TEAMS == 1) done = past_padding(job, tile, tile.begin + done) - tile.begin;
+      const uint k = tile.begin + done;
+      steady_end = min(run_end(job, k), tile.end);
+      locate_slabs(job, tile, k, a_at, b_at);
+    }
+#pragma unroll
+    for (uint i = 0; i < LOADS(TILE_ROWS); ++i) {
+      a_next[i] = fetch(a + job.a_offset, a_at[i]);
+      a_at[i] += SLAB_DEPTH * a_step(job);
+    }
+#pragma unroll
+    for (uint i = 0; i < LOADS(TILE_COLUMNS); ++i) {
+      b_next[i] = fetch(b + job.b_offset, b_at[i]);
+      b_at[i] += SLAB_DEPTH * b_step(job);
+    }
+    if (has_slabs) {
+      local const float4* b_slab = b_slabs + (side ^ 1) * SLAB(TILE_COLUMNS);
+      multiply_slabs(a_slabs + (side ^ 1) * SLAB(TILE_ROWS) + first_quad_down(), b_slab + first_quad_across(), sums);
+      if (sums_bias) {
+#pragma unroll
+        for (uint line = 0; line < SLAB_DEPTH; ++line)
+          *bias_sums += b_slab[line * PITCH(TILE_COLUMNS) + item_in_team()];
+      }
+    }
+    if (done >= length) break;
+#pragma unroll
+    for (uint i = 0; i < LOADS(TILE_ROWS); ++i)
+      stash(a_next[i], a_slabs + side * SLAB(TILE_ROWS), i, TILE_ROWS, A_ALONG_K);
+#pragma unroll
+    for (uint i = 0; i < LOADS(TILE_COLUMNS); ++i) {
+      stash(b_next[i], b_slabs + side * SLAB(TILE_COLUMNS), i, TILE_COLUMNS, B_ALONG_K);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    has_slabs = true;
+    done += SLAB_DEPTH;
+  }
+}
