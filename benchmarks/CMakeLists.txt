@@ -1,2 +1,6 @@
 add_executable(collatz-sweep collatz_sweep.cpp)
 target_link_libraries(collatz-sweep PRIVATE burro_worker)
+
+pkg_check_modules(Clblast REQUIRED IMPORTED_TARGET clblast)
+add_executable(product-compare product_compare.cpp)
+target_link_libraries(product-compare PRIVATE burro_worker PkgConfig::Clblast)

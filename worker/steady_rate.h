@@ -10,6 +10,7 @@ struct SteadyRate {
 };
 
 // Warms the job up for half of `duration`, then takes the median of five stretches that together last about as long.
-SteadyRate measure_steady_rate(Job& job, Seconds duration);
+// A stretch is drawn out until it has done `least_work`, if that takes no more than some seconds.
+SteadyRate measure_steady_rate(Job& job, Seconds duration, double least_work = 0);
 
 }  // namespace burro

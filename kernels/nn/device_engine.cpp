@@ -103,7 +103,9 @@ Launcher DeviceEngine::prepare_lanes(const Op& op) {
 
 Launcher DeviceEngine::prepare_product(const Op& op, const Tiling& tiling) {
   const auto& product = std::get<Product>(op.arguments);
-  std::vector<std::string_view> files{"nn/cl/product_operands.cl", "nn/cl/product_solo.cl"};
+  std::vector<std::string_view> files{"nn/cl/product_operands.cl", product.direction == kWeightGradient
+                                                                       ? "nn/cl/product_turning.cl"
+                                                                       : "nn/cl/product_solo.cl"};
   if (!tiling.is_solo()) {
     files.back() = "nn/cl/product_slabs.cl";
     files.emplace_back(tiling.teams > 1 ? "nn/cl/product_teams.cl" : "nn/cl/product_tiled.cl");
@@ -116,7 +118,8 @@ Launcher DeviceEngine::prepare_product(const Op& op, const Tiling& tiling) {
                                                {"ITEM_ROWS", tiling.item_rows},
                                                {"ITEM_COLUMNS", tiling.item_columns},
                                                {"SLAB_DEPTH", tiling.slab_depth},
-                                               {"TEAMS", tiling.teams}});
+                                               {"TEAMS", tiling.teams},
+                                               {"BLOCKS", tiling.blocks(product)}});
     const uint solo_group = tiling.lanes == kWidestVector ? 1 : 16;
     const opencl::Kernel kernel = device_.kernel(built, "product", tiling.is_solo() ? solo_group : tiling.items());
     if (kernel.group_size < tiling.items()) throw UnfitDeviceError{"its work-group is too large"};
@@ -155,7 +158,7 @@ bool DeviceEngine::is_sound(const Tiling& tiling, uint direction) {
 }
 
 std::string DeviceEngine::flaw_of(const Tiling& tiling, uint direction) try {
-  const Convolution known = known_convolution(tiling.columns);
+  const Convolution known = known_convolution(std::max(tiling.columns, lanes_));
   const ProductTrial trial{*this, known, direction};
   const bool is_right = trial.result(prepare_product(trial.op(), tiling)) == twin_result(known, direction);
   return is_right ? "" : "it gives a wrong answer";

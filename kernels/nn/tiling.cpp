@@ -20,9 +20,10 @@ double solo_time(const Tiling& tiling, const opencl::DeviceInfo& device, const P
   const double sums = tiling.rows * vectors;
   const double registers = device.float_lanes >= 16 ? 32 : 16;
   const double spills = sums + vectors + 1 > registers ? sums : 0;
-  const double turning = product.direction == kWeightGradient ? 4 * vectors : 0;
+  const double tiles =
+      1.0 * divide_up(product.rows + product.bias_rows, tiling.rows) * divide_up(product.columns, tiling.columns);
   // Eight sums must be under way to hide the latency of an fma.
-  return tiling.tiles_of(product) * (std::max(sums, 8.0) + (tiling.rows + 4 * vectors) / 4 + spills + turning);
+  return tiles * (std::max(sums, 8.0) + (tiling.rows + 2 * vectors) / 2 + spills);
 }
 
 // On the busiest compute unit, in cycles. The constants were fitted to an H200, whose units each have 65,536 registers
@@ -51,9 +52,15 @@ double group_time(const Tiling& tiling, const opencl::DeviceInfo& device, const 
 
 }  // namespace
 
+uint Tiling::blocks(const Product& product) const {
+  // More blocks would take a narrow tiling, which Mesa uses, past that driver's limit on turns of loops.
+  return is_solo() && product.direction == kWeightGradient && lanes == kWidestVector ? 12 : 1;
+}
+
 uint Tiling::tiles_of(const Product& product) const {
   const uint all_rows = product.rows + (is_solo() ? product.bias_rows : 0);
-  return divide_up(all_rows, rows) * divide_up(product.columns, columns) * (teams > 1 ? 1 : parts_of(product));
+  return divide_up(all_rows, rows * blocks(product)) * divide_up(product.columns, columns) *
+         (teams > 1 ? 1 : parts_of(product));
 }
 
 bool Tiling::needs_fold(const Product& product) const { return teams == 1 && parts_of(product) > 1; }
@@ -65,9 +72,8 @@ std::string Tiling::name() const {
 }
 
 const std::vector<Tiling>& solo_tilings() {
-  static const std::vector<Tiling> all{solo(8, 32, 16), solo(12, 32, 16), solo(6, 64, 16),
-                                       solo(4, 64, 16), solo(16, 16, 16), solo(8, 16, 16),
-                                       solo(6, 16, 16), solo(8, 4, 4),    kAnywhere};
+  static const std::vector<Tiling> all{solo(4, 64, 16), solo(8, 32, 16), solo(16, 16, 16),
+                                       solo(6, 16, 16), solo(8, 4, 4),   kAnywhere};
   return all;
 }
 

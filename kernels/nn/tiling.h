@@ -16,7 +16,7 @@ inline constexpr Seconds kHostTimeOfLaunch{5e-6};
 struct Tiling {
   uint rows = 0;  // of a tile
   uint columns = 0;
-  // Of a work-item. If that is the whole tile, the kernel is product_solo.cl, and there is no slab.
+  // Of a work-item. If that is the whole tile, the tiling is solo, and has no slab in local memory.
   uint item_rows = 0;
   uint item_columns = 0;
   uint slab_depth = 0;
@@ -25,6 +25,8 @@ struct Tiling {
 
   [[nodiscard]] uint items() const { return rows / item_rows * (columns / item_columns) * teams; }
   [[nodiscard]] bool is_solo() const { return items() == 1; }
+  // A solo weight gradient takes so many tiles, one below another, as one.
+  [[nodiscard]] uint blocks(const Product& product) const;
   [[nodiscard]] uint tiles_of(const Product& product) const;
   [[nodiscard]] bool needs_fold(const Product& product) const;
   // Such as "64x128/8x8/16", "32x32/4x4/16*4" or "8x32/16"

@@ -36,7 +36,8 @@ struct BenchAnswer {
 BenchRow measure(const Benchmark& benchmark, const Target& target, Seconds duration) {
   const std::unique_ptr<Unit> unit = benchmark.make_unit();
   const std::unique_ptr<Job> job = unit->make_job(target);
-  const SteadyRate rate = measure_steady_rate(*job, duration);
+  // The twin would take minutes over whole steps of the largest net.
+  const SteadyRate rate = measure_steady_rate(*job, duration, target.device ? benchmark.step_size : 0);
   return {.name = benchmark.name,
           .noun = std::string{job->progress().noun},
           .step_size = benchmark.step_size,

@@ -17,11 +17,12 @@ class HostShare {
 
   // How long to sleep now, given the readings of a clock and of the thread's processor time.
   Seconds rest(Seconds now, Seconds cpu_time) {
-    constexpr double kShare = 0.48;    // the driver's own threads take a little more
-    constexpr Seconds kMemory{0.005};  // neither a pause nor a checkpoint is made up for
+    constexpr double kShare = 0.47;       // the driver's own threads take a little more
+    constexpr Seconds kLeastDebt{0.008};  // each sleep leaves the core's caches cold
+    constexpr Seconds kMemory{0.02};      // neither a pause nor a checkpoint is made up for
     const Seconds earned = kShare * (now - std::exchange(last_time_, now));
     credit_ = std::clamp(credit_ + earned - (cpu_time - std::exchange(last_cpu_time_, cpu_time)), -kMemory, kMemory);
-    return is_limited_ ? std::max(-credit_ / kShare, Seconds{}) : Seconds{};
+    return is_limited_ && -credit_ > kLeastDebt ? -credit_ / kShare : Seconds{};
   }
 
  private:
