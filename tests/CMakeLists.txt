@@ -16,10 +16,11 @@ file(RELATIVE_PATH source_from_bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_S
 set_source_files_properties(harness/paths.cpp PROPERTIES COMPILE_DEFINITIONS BURRO_SOURCE_FROM_BIN="${source_from_bin}")
 target_link_libraries(burro_harness PUBLIC burro_worker GTest::gmock PRIVATE rapidcheck)
 
+set(discovery_options DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 function(add_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE burro_harness)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+  gtest_discover_tests(${name} ${discovery_options})
 endfunction()
 
 add_test_program(burro-unit-tests
@@ -36,6 +37,16 @@ add_test_program(burro-unit-tests
 # It needs no other file, so it can be taken to a machine with a GPU and run with BURRO_TEST_DEVICE set.
 add_test_program(burro-search-tests
   kernels/collatz/known_answers_test.cpp kernels/collatz/searcher_test.cpp worker/collatz/job_test.cpp)
+
+# It can be taken there too. The tests on the device share programs, so they take turns and compile each once.
+add_executable(burro-training-tests
+  harness/test_engines.cpp harness/training_run.cpp harness/training_units.cpp
+  kernels/nn/exact_math_test.cpp
+  worker/train/classics_test.cpp worker/train/course_test.cpp worker/train/gradient_test.cpp worker/train/job_test.cpp
+  worker/train/optimizer_test.cpp worker/train/randomness_test.cpp worker/train/subnormals_test.cpp)
+target_link_libraries(burro-training-tests PRIVATE burro_harness)
+gtest_discover_tests(burro-training-tests TEST_FILTER -*OnDevice.* ${discovery_options})
+gtest_discover_tests(burro-training-tests TEST_FILTER *OnDevice.* ${discovery_options} RESOURCE_LOCK training_programs)
 
 foreach(module faulty_opencl pretend_gpu)
   add_library(${module} MODULE harness/${module}.cpp)

@@ -18,7 +18,8 @@ namespace burro::test::pytorch {
 
 // The filters have no bias: before batch norm, its gradient would be rounding noise, which Adam would magnify.
 inline constexpr std::string_view kNetdef = "2c2{nobias}-bn-prelu-mp2-3n";
-inline constexpr std::string_view kOtherKeys = R"("batch": 4, "steps": 5, "shuffle": false)";
+inline constexpr unsigned kBatch = 4;
+inline constexpr unsigned kSteps = 5;
 inline constexpr Shape kSampleShape{1, 3, 5};
 inline constexpr unsigned kSamples = 6;
 

@@ -1,0 +1,154 @@
+#include "tests/harness/test_engines.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/nn/convolution.h"
+#include "kernels/nn/device_engine.h"
+
+namespace burro::test {
+namespace {
+
+using nn::BufferId;
+
+// All ones are a NaN, and also a report without an alarm.
+void fill_with_nan(nn::Engine& engine, BufferId buffer, std::size_t size) {
+  const std::string ones(size, '\xFF');
+  engine.write(buffer, 0, std::as_bytes(std::span{ones}));
+}
+
+class BorrowedEngine : public nn::Engine {
+ public:
+  BorrowedEngine(nn::DeviceEngine& device, std::optional<nn::Tiling> tiling) : device_{device}, tiling_{tiling} {
+    device_.device().queue().finish();
+    device_.release_from(0);
+  }
+
+  BufferId allocate(std::uint64_t bytes, std::string_view purpose) override {
+    const BufferId buffer = device_.allocate(bytes, purpose);
+    fill_with_nan(device_, buffer, bytes);
+    return buffer;
+  }
+  nn::Launcher prepare(const nn::Op& op) override {
+    const bool is_product = std::holds_alternative<nn::Product>(op.arguments);
+    return is_product && tiling_ ? device_.prepare_product(op, *tiling_) : device_.prepare(op);
+  }
+  void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
+    device_.write(buffer, offset, bytes);
+  }
+  void read(BufferId buffer, std::span<std::byte> bytes) override { device_.read(buffer, bytes); }
+  nn::PendingReport fetch_report() override { return device_.fetch_report(); }
+
+ private:
+  nn::DeviceEngine& device_;
+  std::optional<nn::Tiling> tiling_;
+};
+
+class LockstepEngine final : public BorrowedEngine {
+ public:
+  LockstepEngine(nn::DeviceEngine& device, std::optional<nn::Tiling> tiling, std::set<std::string_view>& compared)
+      : BorrowedEngine{device, tiling}, compared_{compared} {}
+
+  BufferId allocate(std::uint64_t bytes, std::string_view purpose) override {
+    buffers_.push_back({bytes, std::string{purpose}});
+    fill_with_nan(*twin_, twin_->allocate(bytes, purpose), bytes);
+    return BorrowedEngine::allocate(bytes, purpose);
+  }
+
+  nn::Launcher prepare(const nn::Op& op) override {
+    return {.run = [this, op, device = BorrowedEngine::prepare(op), twin = twin_->prepare(op)](nn::Launch launch,
+                                                                                               unsigned, unsigned) {
+      const unsigned slice = nn::divide_up(device.pieces, ++launches_ % 3 + 1);
+      for (unsigned first = 0; first < device.pieces; first += slice) {
+        device.run(launch, first, std::min(first + slice, device.pieces));
+      }
+      twin.run(launch, 0, twin.pieces);
+      compare_after(op);
+    }};
+  }
+
+  void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
+    twin_->write(buffer, offset, bytes);
+    BorrowedEngine::write(buffer, offset, bytes);
+  }
+
+ private:
+  struct Buffer {
+    std::size_t bytes;
+    std::string purpose;
+  };
+
+  void compare_after(const nn::Op& op) {
+    compared_.insert(op.kernel);
+    std::set<BufferId> used{op.buffers.begin(), op.buffers.end()};
+    used.insert(nn::kReportBuffer);
+    const nn::Product* product = std::get_if<nn::Product>(&op.arguments);
+    if (product != nullptr && nn::parts_of(*product) > 1) {
+      // Some tilings never store the parts.
+      fill_with_nan(*this, op.buffers.back(), buffers_.at(op.buffers.back()).bytes);
+    }
+    for (const BufferId buffer : used) {
+      if (!has_differed_) compare(buffer, op);
+    }
+  }
+
+  void compare(BufferId buffer, const nn::Op& op) {
+    const auto& [bytes, purpose] = buffers_.at(buffer);
+    std::string ours(bytes, 0);
+    std::string twins(bytes, 0);
+    read(buffer, std::as_writable_bytes(std::span{ours}));
+    twin_->read(buffer, std::as_writable_bytes(std::span{twins}));
+    if (ours == twins) return;
+    has_differed_ = true;
+    const std::size_t index = (std::mismatch(ours.begin(), ours.end(), twins.begin()).first - ours.begin()) / 4;
+    const auto value = [&](const std::string& all) {
+      float number = 0;
+      std::memcpy(&number, all.data() + 4 * index, std::min<std::size_t>(4, all.size() - 4 * index));
+      return number;
+    };
+    ADD_FAILURE() << "after " << op.label << ", value " << index << " of " << purpose << " is " << value(ours)
+                  << ", but the twin has " << value(twins);
+  }
+
+  std::unique_ptr<nn::Engine> twin_ = nn::make_twin_engine();
+  std::vector<Buffer> buffers_;
+  std::set<std::string_view>& compared_;
+  static inline unsigned launches_ = 0;
+  bool has_differed_ = false;
+};
+
+}  // namespace
+
+TestBench::TestBench(const Target& target, unsigned columns)
+    : device_{std::make_unique<nn::DeviceEngine>(target, columns, nn::Tuning{})} {}
+
+TestBench::~TestBench() = default;
+
+const opencl::DeviceInfo& TestBench::device() const { return device_->device().info(); }
+
+std::unique_ptr<nn::Engine> TestBench::engine() { return std::make_unique<BorrowedEngine>(*device_, std::nullopt); }
+
+std::unique_ptr<nn::Engine> TestBench::lockstep(std::optional<nn::Tiling> tiling) {
+  return std::make_unique<LockstepEngine>(*device_, tiling, compared_);
+}
+
+BufferId upload(nn::Engine& engine, const std::vector<float>& values) {
+  const BufferId buffer = engine.allocate(sizeof(float) * values.size(), "a test's values");
+  engine.write(buffer, 0, std::as_bytes(std::span{values}));
+  return buffer;
+}
+
+std::vector<float> download(nn::Engine& engine, BufferId buffer, std::size_t count) {
+  std::vector<float> values(count);
+  engine.read(buffer, std::as_writable_bytes(std::span{values}));
+  return values;
+}
+
+void run_whole(nn::Engine& engine, const nn::Op& op, const nn::Launch& launch) {
+  const nn::Launcher launcher = engine.prepare(op);
+  launcher.run(launch, 0, launcher.pieces);
+}
+
+}  // namespace burro::test

@@ -1,0 +1,47 @@
+// Engines that borrow an open device, since opening one and loading its programs takes longer than most cases.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "kernels/nn/engine.h"
+#include "kernels/nn/tiling.h"
+
+namespace burro::nn {
+class DeviceEngine;
+}
+
+namespace burro::test {
+
+// One of its engines may be in use at a time.
+class TestBench {
+ public:
+  // It takes batches whose columns are a multiple of `columns`.
+  explicit TestBench(const Target& target, unsigned columns = nn::kNarrowestVector);
+  ~TestBench();
+
+  [[nodiscard]] const opencl::DeviceInfo& device() const;
+
+  // The device's own engine, but its buffers start out full of NaN.
+  std::unique_ptr<nn::Engine> engine();
+
+  // Gives each command to such an engine and to the twin. The device does each op in slices, and the test fails at the
+  // first op after which a buffer differs. Without a tiling, products get the one that training would use.
+  std::unique_ptr<nn::Engine> lockstep(std::optional<nn::Tiling> tiling = std::nullopt);
+
+  // The kernels that have been compared with the twin so far.
+  [[nodiscard]] const std::set<std::string_view>& compared() const { return compared_; }
+
+ private:
+  std::unique_ptr<nn::DeviceEngine> device_;
+  std::set<std::string_view> compared_;
+};
+
+nn::BufferId upload(nn::Engine& engine, const std::vector<float>& values);
+std::vector<float> download(nn::Engine& engine, nn::BufferId buffer, std::size_t count);
+void run_whole(nn::Engine& engine, const nn::Op& op, const nn::Launch& launch = {});
+
+}  // namespace burro::test

@@ -1,0 +1,27 @@
+// Training units that are made in memory.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tests/harness/temporary_folder.h"
+#include "workunits/train/train_unit.h"
+
+namespace burro::test {
+
+std::vector<float> random_values(std::size_t count, float least, float most, unsigned seed);
+
+// One epoch of SGD, in one batch and in order. Inputs, targets and tensors are random; batch norm's and PReLU's too.
+// If the net begins by moving its input, an image target has the input's height and width.
+TrainUnit made_up_unit(Shape input, std::string_view netdef, unsigned samples, Loss loss = Loss::kCrossEntropy);
+void add_test_set(TrainUnit& unit, unsigned samples);
+
+// From the JSON values of a unit's keys.
+Optimizer optimizer_from(std::string_view json);
+Schedule schedule_from(std::string_view json);
+
+// With its files in the folder.
+TrainUnit unit_from(std::string_view json, const TemporaryFolder& folder);
+
+}  // namespace burro::test

@@ -1,0 +1,291 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "support/errors.h"
+#include "support/text.h"
+#include "tests/harness/matchers.h"
+#include "tests/harness/test_device.h"
+#include "tests/harness/test_engines.h"
+#include "tests/harness/training_run.h"
+#include "tests/harness/training_units.h"
+
+namespace burro::test {
+namespace {
+
+using train::Recipe;
+
+// It has all four phases, short batches, and every kind of state. Its update is several work-groups long.
+TrainUnit eventful_unit() {
+  TrainUnit unit = made_up_unit({1, 4, 4}, "rt1-3c2-bn-relu-drop-3n", 13);
+  add_test_set(unit, 6);
+  unit.data.holdout = 0.25F;
+  unit.optimizer = optimizer_from(R"({"name": "adam", "rate": 0.01})");
+  unit.schedule = schedule_from(R"({"name": "step", "warmup": 4})");
+  unit.batch = 4;
+  unit.epochs = 2;
+  unit.shuffle = true;
+  return unit;
+}
+
+// A job's first round has a fixed budget, so it ends after the first piece of an op that seems this costly.
+train::Plan plan_that_halts_in(const Recipe& recipe, bool streams, train::Phase phase, std::size_t op) {
+  train::Plan plan = recipe.plan(streams);
+  for (nn::Op& other : plan.ops.at(phase)) other.lane_work = 0;
+  plan.ops.at(phase).at(op).lane_work = 1U << 30;
+  return plan;
+}
+
+std::string after_one_round(TrainingRun& run, const std::string& checkpoint) {
+  run.job().restore(checkpoint);
+  run.job().advance(Seconds{0});
+  run.job().settle();
+  return run.job().save();
+}
+
+// One before each pass, and one at the end. Each comes from a new job, which is stopped early in its pass's last op.
+template <typename MakeEngine>
+std::vector<std::string> checkpoints_of(const Recipe& recipe, MakeEngine engine_for_pass) {
+  std::vector<std::string> checkpoints{TrainingRun{recipe}.job().save()};
+  for (std::uint64_t pass = 0; pass < recipe.course.passes(); ++pass) {
+    const train::Phase phase = recipe.course.pass(pass).phase;
+    const std::size_t last_op = recipe.plan(false).ops.at(phase).size() - 1;
+    TrainingRun run{recipe, plan_that_halts_in(recipe, pass % 3 == 0, phase, last_op), engine_for_pass(pass)};
+    checkpoints.push_back(after_one_round(run, checkpoints.back()));
+    EXPECT_EQ(train::Snapshot::decode(checkpoints.back(), recipe.course, recipe.layout).history.passes_done, pass + 1);
+  }
+  return checkpoints;
+}
+
+std::vector<std::string> checkpoints_of(const Recipe& recipe) {
+  return checkpoints_of(recipe, [](std::uint64_t) { return nn::make_twin_engine(); });
+}
+
+std::string answer_from(const Recipe& recipe, const std::string& checkpoint) {
+  TrainingRun run{recipe};
+  run.job().restore(checkpoint);
+  return run.finish().answer;
+}
+
+TEST(TrainingJob, ResumesAfterAnyPass) {
+  const Recipe recipe{eventful_unit()};
+  const std::string unbroken = TrainingRun{recipe}.finish().answer;
+  for (const std::string& checkpoint : checkpoints_of(recipe)) EXPECT_EQ(answer_from(recipe, checkpoint), unbroken);
+}
+
+TEST(TrainingJob, SavesTheStartOfAPassThatIsUnderWayAndCanStillGoOn) {
+  const Recipe recipe{eventful_unit()};
+  const std::string unbroken = TrainingRun{recipe}.finish().answer;
+  const std::vector<std::string> checkpoints = checkpoints_of(recipe);
+  for (std::uint64_t pass = 0; pass < recipe.course.passes(); ++pass) {
+    const train::Phase phase = recipe.course.pass(pass).phase;
+    const std::vector<nn::Op> ops = recipe.plan(false).ops.at(phase);
+    for (std::size_t op = 0; op < ops.size(); ++op) {
+      if (ops[op].lanes == 0) continue;  // a product's cost is its size
+      SCOPED_TRACE(testing::Message() << "pass " << pass << ", " << ops[op].label);
+      TrainingRun run{recipe, plan_that_halts_in(recipe, false, phase, op), nn::make_twin_engine()};
+      ASSERT_TRUE(after_one_round(run, checkpoints[pass]) == checkpoints[op + 1 < ops.size() ? pass : pass + 1]);
+      ASSERT_EQ(run.finish().answer, unbroken);
+    }
+  }
+}
+
+TEST(TrainingJobOnDevice, TakesTurnsWithTheTwinAndSavesTheSameBytes) {
+  const Recipe recipe{eventful_unit()};
+  TestBench bench{test_target()};
+  for (const std::uint64_t turn : {0, 1}) {
+    const auto engine = [&](std::uint64_t pass) { return pass % 2 == turn ? bench.engine() : nn::make_twin_engine(); };
+    EXPECT_TRUE(checkpoints_of(recipe, engine) == checkpoints_of(recipe));
+  }
+}
+
+// More passes than the report has slots, in rounds that overlap.
+TEST(TrainingJobOnDevice, GivesTheSameAnswerWithStreamedSamples) {
+  TrainUnit unit = made_up_unit({1, 4, 4}, "rt1-3c2-bn-relu-drop-3n", 700);
+  add_test_set(unit, 9);
+  for (Samples* x : {&unit.data.train.x, &unit.data.test->x}) {
+    for (const float value : std::exchange(x->floats, {})) x->bytes.push_back(static_cast<std::uint8_t>(256 * value));
+    std::copy_n(random_values(256, -1, 1, 0).begin(), 256, x->levels.begin());
+  }
+  unit.data.holdout = 0.1F;
+  unit.batch = 4;
+  unit.epochs = 2;
+  unit.shuffle = true;
+  const Recipe recipe{unit};
+  const std::string twins = TrainingRun{recipe}.finish().answer;
+  TestBench bench{test_target()};
+  for (const bool streams : {false, true}) {
+    EXPECT_EQ(TrainingRun(recipe, recipe.plan(streams), bench.engine()).finish().answer, twins) << streams;
+  }
+}
+
+TEST(TrainingJob, ReportsWhereItStands) {
+  const Recipe recipe{eventful_unit()};
+  const std::vector<std::string> checkpoints = checkpoints_of(recipe);
+  const auto expect_after = [&](std::size_t passes, const std::string& position, double done, const char* note) {
+    TrainingRun run{recipe};
+    run.job().restore(checkpoints.at(passes));
+    EXPECT_EQ(run.job().position(), position);
+    EXPECT_EQ(run.job().progress().fraction(), done / 38);
+    EXPECT_THAT(run.job().progress().note, testing::MatchesRegex(note));
+  };
+  expect_after(0, "epoch 1/2, after step 0", 0, "epoch 1/2");
+  expect_after(2, "epoch 1/2, after step 2", 8, "epoch 1/2, loss [0-9.]+, accuracy [0-9.]+%");
+  expect_after(5, "epoch 1/2, after step 3", 17, "epoch 1/2, loss .*");
+  expect_after(7, "epoch 2/2, after step 3", 19, "epoch 2/2, loss .*");
+  expect_after(14, "the end", 38, "");
+}
+
+TEST(TrainingJob, EndsAfterItsStepsEvenInMidEpoch) {
+  TrainUnit unit = eventful_unit();
+  const Recipe two_epochs{unit};
+  const TrainingResult whole = train_on(unit);
+  unit.steps = 6;
+  EXPECT_EQ(train_on(unit).answer, whole.answer);
+
+  unit.steps = 4;
+  const Recipe four_steps{unit};
+  TrainingRun run{four_steps};
+  const TrainingResult cut = run.finish();
+  const auto snapshot = [&](const std::string& bytes, const Recipe& recipe) {
+    return train::Snapshot::decode(bytes, recipe.course, recipe.layout);
+  };
+  const train::Snapshot after_step_4 = snapshot(checkpoints_of(two_epochs).at(8), two_epochs);
+  EXPECT_EQ(snapshot(run.job().save(), four_steps).state, after_step_4.state);
+  ASSERT_EQ(cut.epochs.size(), 2U);
+  EXPECT_EQ(cut.epochs[0], whole.epochs.at(0));
+  EXPECT_NEAR(cut.epochs[1].at("loss"), after_step_4.history.current.sums[train::kTraining][nn::kLossRow] / 4, 1e-6);
+}
+
+TEST(TrainingJob, CarriesOnFromTheEndOfAShorterRun) {
+  TrainUnit unit = eventful_unit();
+  const std::string end = checkpoints_of(Recipe{unit}).back();
+  unit.epochs = 3;
+  EXPECT_EQ(answer_from(Recipe{unit}, end), train_on(unit).answer);
+}
+
+TEST(TrainingJob, RefusesACheckpointThatDoesNotFit) {
+  const std::string end = checkpoints_of(Recipe{eventful_unit()}).back();
+  const auto expect_refusal = [](const TrainUnit& unit, const std::string& checkpoint, const std::string& message) {
+    EXPECT_THAT([&] { answer_from(Recipe{unit}, checkpoint); }, fails_with<InputError>(message));
+  };
+  for (const std::string& damaged : {std::string{}, end.substr(0, 50), end.substr(0, end.size() - 1), end + '\0'}) {
+    expect_refusal(eventful_unit(), damaged, "does not fit this unit");
+  }
+  TrainUnit other = eventful_unit();
+  other.optimizer = optimizer_from(R"("sgd")");
+  expect_refusal(other, end, "does not fit this unit");
+  other = eventful_unit();
+  other.batch = 1;
+  expect_refusal(other, end, "does not fit this unit");
+  other = eventful_unit();
+  other.epochs = 1;
+  expect_refusal(other, end, "past this unit's end, with 2 epochs done");
+}
+
+// Checks the run against a shorter one, and the device against the twin.
+void expect_divergence(TrainUnit unit, unsigned step, TestBench& bench) {
+  const Recipe recipe{unit};
+  TrainingRun run{recipe};
+  const TrainingResult result = run.finish();
+  EXPECT_EQ(result.diverged_step, step);
+  EXPECT_THAT(result.answer, testing::HasSubstr(R"("status":"diverged")"));
+  EXPECT_EQ(TrainingRun(recipe, bench.engine()).finish().answer, result.answer);
+  EXPECT_EQ(answer_from(recipe, run.job().save()), result.answer);
+
+  unit.epochs = static_cast<unsigned>((step - 1) / unit.steps_per_epoch());
+  const TrainingResult shorter = unit.epochs == 0 ? TrainingResult{.model = unit.start} : train_on(unit);
+  EXPECT_EQ(result.epochs, shorter.epochs);
+  EXPECT_TRUE(safetensors_bytes(result.model) == safetensors_bytes(shorter.model));
+}
+
+// Each step multiplies the one weight by 1 - 2 * rate, which is -16. Step n sees 2^(4n - 4), and squares it.
+TrainUnit growing_unit() {
+  TrainUnit unit = made_up_unit({1}, "1n{nobias}", 3, Loss::kL2);
+  unit.data.train.x.floats = {1, 1, 1};
+  unit.data.train.y.value().floats = {0, 0, 0};
+  unit.start.tensors.at("dense1.weight").values = {1};
+  unit.optimizer.rate = 8.5F;
+  unit.batch = 1;
+  unit.epochs = 20;
+  return unit;
+}
+
+TEST(DivergenceOnDevice, EndsARunWithTheModelFromTheEpochsStart) {
+  TestBench bench{test_target()};
+  TrainUnit unit = growing_unit();
+  expect_divergence(unit, 17, bench);
+  // At the first and the last step of an epoch, and of the first epoch.
+  for (const auto& [exponent, step] : {std::pair{4, 16U}, {8, 15U}, {56, 3U}, {64, 1U}}) {
+    unit.start.tensors.at("dense1.weight").values = {std::ldexp(1.0F, exponent)};
+    expect_divergence(unit, step, bench);
+  }
+}
+
+TEST(DivergenceOnDevice, InATestCountsForTheStepBeforeIt) {
+  TestBench bench{test_target()};
+  TrainUnit unit = growing_unit();
+  add_test_set(unit, 3);
+  unit.data.test->x.floats.at(1) = 0x1p30F;
+  expect_divergence(unit, 9, bench);
+}
+
+TEST(DivergenceOnDevice, IsSeenInAParameterOrAMomentAlone) {
+  TestBench bench{test_target()};
+  TrainUnit unit = growing_unit();
+  unit.loss = Loss::kL1;
+  unit.start.tensors.at("dense1.weight").values = {0x1p-30F};
+  unit.data.train.x.floats = {0, 0x1p70F, 0};
+  unit.optimizer.rate = 1e30F;
+  expect_divergence(unit, 2, bench);
+  unit.optimizer = optimizer_from(R"("adam")");
+  expect_divergence(unit, 2, bench);
+}
+
+TEST(DivergenceOnDevice, IsSeenInAnActivationThatALaterLayerHides) {
+  TestBench bench{test_target()};
+  for (const std::string hider : {"relu", "sigmoid"}) {
+    TrainUnit unit = made_up_unit({1}, "1n{nobias}-" + hider, 3, Loss::kL2);
+    unit.start.tensors.at("dense1.weight").values = {-1e30F};
+    unit.data.train.x.floats = {1, 1e30F, 1};
+    unit.batch = 1;
+    expect_divergence(unit, 2, bench);
+  }
+}
+
+Target made_up_gpu(std::uint64_t memory, std::uint64_t largest_buffer) {
+  return {.device = opencl::DeviceInfo{.name = "Tiny", .global_memory = memory, .largest_buffer = largest_buffer}};
+}
+
+TEST(TrainingMemory, SamplesAreStreamedWhenTheyWouldCrowdTheDevice) {
+  TrainUnit unit = made_up_unit({100}, "3n", 2000);
+  unit.batch = 8;
+  const Recipe recipe{unit};
+  const std::uint64_t need = recipe.plan(false).buffers.total_bytes();
+  Target limited = made_up_gpu(2 * need, need);
+  EXPECT_FALSE(recipe.plan_for(limited).streams);
+  limited.memory_limit = need;
+  EXPECT_TRUE(recipe.plan_for(limited).streams);
+  EXPECT_TRUE(recipe.plan_for(made_up_gpu(need, need)).streams);
+  EXPECT_TRUE(recipe.plan_for(made_up_gpu(2 * need, need / 2)).streams);
+}
+
+TEST(TrainingMemory, ARefusalGivesBothFigures) {
+  using testing::AllOf;
+  const Recipe recipe{made_up_unit({100}, "300n-3n", 8)};
+  const train::BufferList buffers = recipe.plan(true).buffers;
+  const std::uint64_t need = buffers.total_bytes();
+  const std::uint64_t piece = buffers.largest().bytes;
+  const auto expect_refusal = [&](const Target& target, const std::string& needs, const std::string& offers) {
+    EXPECT_THAT([&] { static_cast<void>(recipe.plan_for(target)); },
+                AllOf(fails_with<UnfitDeviceError>("needs " + needs), fails_with<UnfitDeviceError>(offers)));
+  };
+  EXPECT_EQ(recipe.plan_for(made_up_gpu(need, piece)).buffers.total_bytes(), need);
+  expect_refusal(made_up_gpu(need / 2, piece), format_bytes(need), "Tiny offers " + format_bytes(need / 2));
+  expect_refusal({.memory_limit = need / 2}, format_bytes(need), "host offers " + format_bytes(need / 2));
+  expect_refusal(made_up_gpu(need, piece / 2), format_bytes(piece) + " in one piece, for the parameters",
+                 "Tiny offers at most " + format_bytes(piece / 2));
+}
+
+}  // namespace
+}  // namespace burro::test
