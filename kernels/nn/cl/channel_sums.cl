@@ -22,5 +22,6 @@ kernel void channel_sums(Launch launch, ChannelSums job, global Report* report, 
   }
   const uint to = (lane / kChannelLanes * job.channels + channel) * 2 * kChannelLanes + lane % kChannelLanes;
   store(plain, sums, to);
-  store(weighted, sums, to + kChannelLanes);
+  // Mesa's fma(a, b, +0) is a * b, which may be -0.
+  store(magnitude_bits(weighted) == splat_word(0) ? splat(0) : weighted, sums, to + kChannelLanes);
 }
