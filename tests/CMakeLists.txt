@@ -41,11 +41,12 @@ add_test_program(burro-search-tests
 # It can be taken there too. The tests on the device share programs, so they take turns and compile each once.
 add_executable(burro-training-tests
   harness/test_engines.cpp harness/training_run.cpp harness/training_units.cpp
-  kernels/nn/exact_math_test.cpp
+  kernels/nn/cases.cpp kernels/nn/exact_math_test.cpp kernels/nn/kernels_test.cpp kernels/nn/oclgrind_test.cpp
+  kernels/nn/product_test.cpp kernels/nn/tuning_test.cpp
   worker/train/classics_test.cpp worker/train/course_test.cpp worker/train/gradient_test.cpp worker/train/job_test.cpp
   worker/train/optimizer_test.cpp worker/train/randomness_test.cpp worker/train/subnormals_test.cpp)
 target_link_libraries(burro-training-tests PRIVATE burro_harness)
-gtest_discover_tests(burro-training-tests TEST_FILTER -*OnDevice.* ${discovery_options})
+gtest_discover_tests(burro-training-tests TEST_FILTER -*OnDevice.*:ForOclgrind.* ${discovery_options})
 gtest_discover_tests(burro-training-tests TEST_FILTER *OnDevice.* ${discovery_options} RESOURCE_LOCK training_programs)
 
 foreach(module faulty_opencl pretend_gpu)

@@ -124,7 +124,7 @@ Launcher DeviceEngine::prepare_product(const Op& op, const Tiling& tiling) {
     const opencl::Kernel kernel = device_.kernel(built, "product", tiling.is_solo() ? solo_group : tiling.items());
     if (kernel.group_size < tiling.items()) throw UnfitDeviceError{"its work-group is too large"};
     ProductLaunches launches = launches_of(op, tiling.teams > 1);
-    launches.product.label += " " + tiling.name();
+    launches.product.label.append(" ").append(tiling.name());
     const Launcher first = launcher(launches.product, kernel, tiling.tiles_of(product),
                                     tiling.is_solo() ? static_cast<uint>(kernel.group_size) : 1);
     return launches.fold ? followed_by(first, prepare_lanes(*launches.fold)) : first;

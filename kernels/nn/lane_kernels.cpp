@@ -75,6 +75,8 @@ constexpr std::array kKernels{
 
 }  // namespace
 
+std::span<const LaneKernel> lane_kernels() { return kKernels; }
+
 const LaneKernel& lane_kernel(std::string_view name) {
   for (const LaneKernel& candidate : kKernels) {
     if (candidate.name == name) return candidate;

@@ -15,6 +15,7 @@ struct LaneKernel {
   void (*twin)(Launch launch, const Arguments& arguments, Report* report, std::span<void* const> buffers);
 };
 
+std::span<const LaneKernel> lane_kernels();
 const LaneKernel& lane_kernel(std::string_view name);
 
 }  // namespace burro::nn

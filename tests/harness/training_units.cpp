@@ -72,6 +72,12 @@ void add_test_set(TrainUnit& unit, unsigned samples) {
   if (!unit.data.train.y) unit.data.test->y.reset();
 }
 
+void store_as_bytes(Samples& samples) {
+  for (const float value : samples.floats) samples.bytes.push_back(static_cast<std::uint8_t>(256 * value));
+  samples.floats.clear();
+  for (std::size_t i = 0; i < samples.levels.size(); ++i) samples.levels[i] = static_cast<float>(i) / 255;
+}
+
 Optimizer optimizer_from(std::string_view json) { return Optimizer::parse({{"optimizer", parse_exact_json(json)}}); }
 
 Schedule schedule_from(std::string_view json) { return Schedule::parse({{"schedule", parse_exact_json(json)}}); }

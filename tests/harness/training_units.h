@@ -16,6 +16,8 @@ std::vector<float> random_values(std::size_t count, float least, float most, uns
 // If the net begins by moving its input, an image target has the input's height and width.
 TrainUnit made_up_unit(Shape input, std::string_view netdef, unsigned samples, Loss loss = Loss::kCrossEntropy);
 void add_test_set(TrainUnit& unit, unsigned samples);
+// Rounds values from 0 to 1 to 256 levels.
+void store_as_bytes(Samples& samples);
 
 // From the JSON values of a unit's keys.
 Optimizer optimizer_from(std::string_view json);

@@ -103,10 +103,7 @@ TEST(TrainingJobOnDevice, TakesTurnsWithTheTwinAndSavesTheSameBytes) {
 TEST(TrainingJobOnDevice, GivesTheSameAnswerWithStreamedSamples) {
   TrainUnit unit = made_up_unit({1, 4, 4}, "rt1-3c2-bn-relu-drop-3n", 700);
   add_test_set(unit, 9);
-  for (Samples* x : {&unit.data.train.x, &unit.data.test->x}) {
-    for (const float value : std::exchange(x->floats, {})) x->bytes.push_back(static_cast<std::uint8_t>(256 * value));
-    std::copy_n(random_values(256, -1, 1, 0).begin(), 256, x->levels.begin());
-  }
+  store_as_bytes(unit.data.train.x);
   unit.data.holdout = 0.1F;
   unit.batch = 4;
   unit.epochs = 2;

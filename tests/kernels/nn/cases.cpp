@@ -1,0 +1,67 @@
+#include "tests/kernels/nn/cases.h"
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "kernels/nn/lane_kernels.h"
+#include "kernels/nn/product_trial.h"
+#include "tests/harness/training_run.h"
+#include "tests/harness/training_units.h"
+
+namespace burro::test {
+namespace {
+
+void compare_run(TestBench& bench, TrainUnit unit, unsigned batch, unsigned variant) {
+  constexpr std::array kOptimizers{R"({"rate": 0.05, "weight_decay": 0.1})",
+                                   R"({"rate": 0.05, "momentum": 0.9, "nesterov": true})",
+                                   R"("adam")",
+                                   R"("adamw")",
+                                   R"({"name": "rmsprop", "momentum": 0.5})",
+                                   R"("adagrad")",
+                                   R"("adadelta")"};
+  unit.optimizer = optimizer_from(kOptimizers.at(variant % kOptimizers.size()));
+  unit.batch = batch;
+  unit.shuffle = true;
+  unit.data.standardize = variant % 2 == 0;
+  add_test_set(unit, 1);
+  if (variant % 3 == 0) store_as_bytes(unit.data.train.x);
+  EXPECT_EQ(train_on(unit, bench.lockstep()).diverged_step, 0U);
+}
+
+}  // namespace
+
+void compare_nets(TestBench& bench, unsigned size, unsigned batch) {
+  SCOPED_TRACE(fmt::format("size {}, batch {}", size, batch));
+  const unsigned samples = batch + (batch + 1) / 2;
+  const std::string classifier =
+      fmt::format("{0}c2z-bn-lrelu-mp2{{stride=1}}-prelu-drop-rt1-flip-elu-2c3z{{stride=2}}-relu-ap1x2{{stride=1}}-"
+                  "tanh-gmp-{0}n", size);
+  compare_run(bench, made_up_unit({2, size % 4 + 1, size % 3 + 3}, classifier, samples), batch, size);
+
+  constexpr std::array kLosses{Loss::kMix, Loss::kL2, Loss::kMsSsim, Loss::kL1};
+  const Shape image{1, size + 1, size % 5 + 2};
+  const std::string restorer = fmt::format("rp{}x{}-noise-2c1-scaledtanh-1c3z-sigmoid", size, image.width);
+  compare_run(bench, made_up_unit(image, restorer, samples, kLosses.at(size % kLosses.size())), batch, size + 3);
+}
+
+void expect_every_kernel_was_compared(const TestBench& bench) {
+  std::set<std::string_view> all{"product"};
+  for (const nn::LaneKernel& kernel : nn::lane_kernels()) all.insert(kernel.name);
+  EXPECT_EQ(bench.compared(), all);
+}
+
+bool compare_product(TestBench& bench, const nn::Tiling& tiling, const nn::Convolution& convolution,
+                     unsigned direction) {
+  if (!nn::can_use(tiling, bench.device(), convolution.product(direction))) return false;
+  const nn::Convolution& c = convolution;
+  SCOPED_TRACE(fmt::format("{} in direction {}: {} of {}x{}x{} through {}c{}x{}{{stride={}x{},pad={}x{}{}}}",
+                           tiling.name(), direction, c.samples, c.channels, c.height, c.width, c.filters,
+                           c.filter_height, c.filter_width, c.stride_y, c.stride_x, c.padding_y, c.padding_x,
+                           c.has_bias ? "" : ",nobias"));
+  const std::unique_ptr<nn::Engine> engine = bench.lockstep(tiling);
+  engine->allocate(sizeof(nn::Report), "the report");
+  run_whole(*engine, nn::ProductTrial{*engine, convolution, direction}.op());
+  return true;
+}
+
+}  // namespace burro::test

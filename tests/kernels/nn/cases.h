@@ -1,0 +1,26 @@
+// What the kernels are compared with the twin on.
+#pragma once
+
+#include <array>
+
+#include "kernels/nn/convolution.h"
+#include "tests/harness/test_engines.h"
+
+namespace burro::test {
+
+// Trains two nets that hold every layer between them. `size` sets their channels, sides and optimizers.
+void compare_nets(TestBench& bench, unsigned size, unsigned batch);
+void expect_every_kernel_was_compared(const TestBench& bench);
+
+// False if the tiling cannot do this product.
+bool compare_product(TestBench& bench, const nn::Tiling& tiling, const nn::Convolution& convolution,
+                     unsigned direction);
+
+// The fewest columns of a batch for which a tiling is always allowed.
+inline unsigned column_step(const nn::Tiling& tiling) {
+  return tiling.is_solo() ? tiling.columns : nn::kNarrowestVector;
+}
+
+inline constexpr std::array<unsigned, 3> kDirections{nn::kForward, nn::kInputGradient, nn::kWeightGradient};
+
+}  // namespace burro::test

@@ -1,0 +1,70 @@
+// Oclgrind emulates a device, and logs every bad access, data race and misused call.
+#include <gmock/gmock.h>
+
+#include "tests/harness/paths.h"
+#include "tests/harness/program_fixture.h"
+#include "tests/harness/test_device.h"
+#include "tests/kernels/nn/cases.h"
+
+namespace burro::test {
+namespace {
+
+// These two are small enough for it. ctest runs them only through the tests at the end.
+Target target_without_cache() {
+  Target target = test_target();
+  target.cache_folder.clear();  // Oclgrind's build options are in none of its keys
+  return target;
+}
+
+TEST(ForOclgrind, Layers) {
+  Target target = target_without_cache();
+  // A CPU gets vectors, whose loads reach the farthest, even for small ops.
+  target.device->type = opencl::DeviceType::kCpu;
+  target.device->float_lanes = nn::kNarrowestVector;
+  TestBench bench{target};
+  compare_nets(bench, 2, 1);
+  expect_every_kernel_was_compared(bench);
+}
+
+TEST(ForOclgrind, Tilings) {
+  TestBench bench{target_without_cache()};
+  // One of each kind: the last, which is the smallest.
+  std::map<std::array<unsigned, 3>, nn::Tiling> kinds;
+  for (const std::vector<nn::Tiling>& list : {nn::solo_tilings(), nn::group_tilings()}) {
+    for (const nn::Tiling& tiling : list) kinds[{tiling.is_solo(), tiling.lanes, tiling.teams > 1}] = tiling;
+  }
+  for (const auto& [kind, tiling] : kinds) {
+    // It has padding, its sums over taps are cut, and it fills no tile.
+    const nn::Convolution convolution{.samples = column_step(tiling),
+                                      .channels = 15,
+                                      .filters = 3,
+                                      .filter_height = 3,
+                                      .filter_width = 3,
+                                      .padding_y = 1,
+                                      .padding_x = 1,
+                                      .has_bias = true};
+    bool is_used = false;
+    for (const unsigned direction : kDirections) is_used |= compare_product(bench, tiling, convolution, direction);
+    EXPECT_TRUE(is_used) << tiling.name();
+  }
+}
+
+void expect_no_findings(const std::string& test) {
+  if (test_device_is_named()) GTEST_SKIP() << "another device was asked for";
+  const TemporaryFolder folder;
+  // The optimiser and forced inlining both bring in LLVM instructions that Oclgrind 21.10 does not know.
+  const Outcome outcome = run_to_end(
+      {.words = {"oclgrind", "--data-races", "--check-api", "--log", folder / "findings",
+                 built_file("burro-training-tests"), "--gtest_filter=ForOclgrind." + test},
+       .environment = {"BURRO_TEST_DEVICE=oclgrind", "OCLGRIND_BUILD_OPTIONS=-cl-opt-disable -Dalways_inline="}});
+  EXPECT_THAT(outcome, exits(0));
+  EXPECT_THAT(outcome.out, testing::HasSubstr("[  PASSED  ] 1 test"));
+  EXPECT_EQ(folder.read("findings").substr(0, 3000), "");
+}
+
+TEST(TrainingOnOclgrind, ShowsNothingWrongInAnyLayer) { expect_no_findings("Layers"); }
+
+TEST(TrainingOnOclgrind, ShowsNothingWrongInAnyKindOfTiling) { expect_no_findings("Tilings"); }
+
+}  // namespace
+}  // namespace burro::test
