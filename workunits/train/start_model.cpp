@@ -11,10 +11,8 @@
 namespace burro {
 namespace {
 
-// PyTorch's count of batches, and the standardisation of an earlier run: this run works out its own.
-bool is_ignored(const std::string& name) {
-  return name.ends_with(".num_batches_tracked") || name.starts_with("input.");
-}
+// PyTorch saves this count with each batch norm, though one with a momentum never reads it.
+bool is_ignored(const std::string& name) { return name.ends_with(".num_batches_tracked"); }
 
 void check_tensor(const Tensor& tensor, const TensorSpec& wanted, const std::string& layer) {
   if (tensor.shape != wanted.shape) {

@@ -229,10 +229,8 @@ TEST_F(TrainingUnit, StartsFromAFileThatHoldsExactlyItsTensors) {
     folder_.write("start", safetensors_bytes(model));
   };
 
-  for (const char* ignored : {"bn1.num_batches_tracked", "input.mean"}) {
-    write_with(ignored, one);
-    EXPECT_EQ(parse(keys).canonical()["init"], sha256(safetensors_bytes(exact)));
-  }
+  write_with("bn1.num_batches_tracked", one);
+  EXPECT_EQ(parse(keys).canonical()["init"], sha256(safetensors_bytes(exact)));
   expect_refusals({{"'net': 'bn-3n', 'init': 'start'", "dense1.weight of layer 2, dense1 (3n), is missing"}});
   write_with("fc.weight", one);
   expect_refusals({{keys, "'init': in 'start', the tensor 'fc.weight' belongs to no layer"}});
