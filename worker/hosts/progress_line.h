@@ -25,7 +25,10 @@ class ProgressLine {
     double done;
   };
 
+  [[nodiscard]] std::string with_note(const std::string& note) const;
+
   Progress progress_;
+  int widest_ = 0;             // of all plain lines so far, so that the bar does not jitter
   std::deque<Sample> recent_;  // the rate is that of the last seconds, so that it forgets the start and any pause
 };
 

@@ -48,5 +48,19 @@ TEST(ProgressLine, NeverWrapsInANarrowTerminal) {
   for (int columns = 1; columns < 200; ++columns) EXPECT_LT(std::ssize(at_a_quarter().with_bar(columns)), columns);
 }
 
+TEST(ProgressLine, GivesUpTheBarAndThenTheNotesLastClausesBeforeTheTimeLeft) {
+  ProgressLine line;
+  for (const double done : {0, 10}) {
+    line.update({.done = done, .total = 1e4, .note = "epoch 388/1000000, loss 0.02569, accuracy 100.00%"},
+                Seconds{done / 10});
+  }
+  const std::string whole = "  0.1%  epoch 388/1000000, loss 0.02569, accuracy 100.00%  16 min 39 s left";
+
+  EXPECT_EQ(line.with_bar(90), "[...........] " + whole);
+  EXPECT_EQ(line.with_bar(80), whole);
+  EXPECT_EQ(line.with_bar(60), "  0.1%  epoch 388/1000000, loss 0.02569  16 min 39 s left");
+  for (int columns = 1; columns < 200; ++columns) EXPECT_LT(std::ssize(line.with_bar(columns)), columns);
+}
+
 }  // namespace
 }  // namespace burro
