@@ -74,9 +74,9 @@ bool Run::has_files_of(const Json& result) const {
 void Run::begin(const Target& target) {
   check_writable(host_.resolve(kResultName));  // the first checkpoint may be minutes of work away
   log_target(target);
-  job_ = unit_.make_job(target);
   log::detail("Unit: {}", unit_name_);
   for (const std::string& line : unit_.describe()) log::write(line, log::Line::kDetail);
+  job_ = unit_.make_job(target);
   // Only now, so that a mistyped device costs nothing.
   if (reuse_ == Reuse::kNothing) {
     checkpoints_.clear();

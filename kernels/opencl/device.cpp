@@ -6,6 +6,7 @@
 
 #include "kernels/opencl/embedded_source.h"
 #include "support/log.h"
+#include "support/system.h"
 #include "support/text.h"
 
 namespace burro::opencl {
@@ -62,8 +63,11 @@ cl::Program Device::build(const ProgramRecipe& recipe) const {
                                       info_.driver_version, options, source);
   if (auto cached = load_cached(key, options)) return *cached;
 
-  log::info("Compiling {}", recipe.files.back());
+  // A net has a dozen programs or more. They get one line in the log, and a terminal shows which is under way.
+  if (logged_kernels_.insert("Compiling").second) log::info("Compiling kernels for this device");
+  if (system::terminal_columns()) log::show_status(recipe.files.back());
   cl::Program program = compile(source, options);
+  log::show_status("");
   if (cache_.enabled()) {
     const std::vector<unsigned char> binary = program.getInfo<CL_PROGRAM_BINARIES>().at(0);
     if (!binary.empty()) cache_.store(key, std::string{binary.begin(), binary.end()});
@@ -106,8 +110,9 @@ Kernel Device::kernel(const cl::Program& program, const std::string& name, std::
   const std::size_t limit = handle.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_);
   const std::size_t size =
       std::bit_floor(std::min({wanted_group_size, limit, info_.max_group_size, info_.max_item_sizes.at(0)}));
-  const std::string line = fmt::format("Kernel {}: work-group limit {}, using {}", name, limit, size);
-  if (logged_kernels_.insert(line).second) log::write(line, log::Line::kDetail);
+  // Most kernels have the same figures, and only a profile repeats them.
+  const std::string figures = fmt::format("work-group limit {}, using {}", limit, size);
+  if (logged_kernels_.insert(profile_ ? name + figures : figures).second) log::detail("Kernel {}: {}", name, figures);
   return {.handle = handle, .name = name, .group_size = size};
 }
 
