@@ -7,8 +7,11 @@
 
 namespace burro::checkpoint {
 
-Store::Store(const std::filesystem::path& folder, std::string unit_digest)
-    : newest_{folder / "checkpoint"}, previous_{folder / "checkpoint.previous"}, unit_digest_{std::move(unit_digest)} {}
+Store::Store(const std::filesystem::path& folder, std::string unit_digest, std::string remark)
+    : newest_{folder / "checkpoint"},
+      previous_{folder / "checkpoint.previous"},
+      unit_digest_{std::move(unit_digest)},
+      remark_{std::move(remark)} {}
 
 std::optional<std::string> Store::load() {
   std::optional<std::string> newest = read(newest_);
@@ -45,8 +48,9 @@ std::optional<std::string> Store::read(const std::filesystem::path& path) const 
                     path.string(), frame->version, kFormatVersion)};
   }
   if (frame->unit_digest != unit_digest_) {
-    throw InputError{fmt::format(
-        "{} belongs to another unit. Choose another folder with --out, or add --fresh to overwrite it", path.string())};
+    throw InputError{
+        fmt::format("{} belongs to another unit. Choose another folder with --out, or add --fresh to overwrite it{}",
+                    path.string(), remark_)};
   }
   return std::move(frame->state);
 }

@@ -9,7 +9,8 @@ namespace burro::checkpoint {
 
 class Store {
  public:
-  Store(const std::filesystem::path& folder, std::string unit_digest);
+  // `remark` ends the message that refuses another unit's checkpoint.
+  Store(const std::filesystem::path& folder, std::string unit_digest, std::string remark = {});
 
   // The newest whole state, if there is one. A damaged file is passed over with a warning.
   // A file of another unit or of a newer format is someone's work, and is refused with an InputError.
@@ -26,6 +27,7 @@ class Store {
   std::filesystem::path newest_;
   std::filesystem::path previous_;
   std::string unit_digest_;
+  std::string remark_;
   bool newest_is_whole_ = false;  // a damaged one must not replace the previous
 };
 

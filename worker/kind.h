@@ -23,6 +23,8 @@ class Unit {
   // What is left of a canonical unit without the keys that only say how long this unit runs. Units that agree in the
   // rest share checkpoints, so a longer one carries on where a shorter one ended.
   [[nodiscard]] virtual Json lineage(Json canonical) const;
+  // A sentence on why this unit cannot carry on from a run of another length, if one might expect it to.
+  [[nodiscard]] virtual std::string why_length_is_fixed() const { return {}; }
   // Lines for the log.
   [[nodiscard]] virtual std::vector<std::string> describe() const = 0;
   // The unit must outlive the job.

@@ -1,6 +1,9 @@
 #include "worker/run.h"
 
+#include <fmt/ranges.h>
+
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "checkpoint/frame.h"
 #include "support/errors.h"
@@ -22,6 +25,21 @@ std::filesystem::path created(const std::filesystem::path& folder) {
   return folder;
 }
 
+std::string remark_on_length(const Unit& unit) {
+  const std::string reason = unit.why_length_is_fixed();
+  return reason.empty() ? "" : ". " + reason;
+}
+
+std::set<std::string> keys_that_differ(const Json& one, const Json& other) {
+  std::set<std::string> keys;
+  for (const Json* unit : {&one, &other}) {
+    for (const auto& [key, value] : unit->items()) {
+      if (one.value(key, Json{}) != other.value(key, Json{})) keys.insert(excerpt(key));
+    }
+  }
+  return keys;
+}
+
 }  // namespace
 
 Run::Run(const Unit& unit, std::string unit_name, Host& host, Reuse reuse)
@@ -30,14 +48,20 @@ Run::Run(const Unit& unit, std::string unit_name, Host& host, Reuse reuse)
       host_{host},
       reuse_{reuse},
       lock_{created(host.checkpoint_folder())},
-      checkpoints_{host.checkpoint_folder(), unit_digest(unit.lineage(unit.canonical()))} {
-  if (reuse_ == Reuse::kAll) read_earlier_result();
+      checkpoints_{host.checkpoint_folder(), unit_digest(unit.lineage(unit.canonical())), remark_on_length(unit)} {
+  const bool has_other_length = reuse_ == Reuse::kAll && read_earlier_result() == Earlier::kOfAnotherLength;
   if (reuse_ != Reuse::kNothing && !result_) saved_state_ = checkpoints_.load();
+  if (has_other_length && !saved_state_) {
+    throw InputError{fmt::format(
+        "{} is the result of a run of another length, and there is no checkpoint to carry on from. Choose another "
+        "folder with --out, or add --fresh to overwrite it",
+        host_.resolve(kResultName).string())};
+  }
 }
 
-void Run::read_earlier_result() {
+Run::Earlier Run::read_earlier_result() {
   const std::filesystem::path path = host_.resolve(kResultName);
-  if (!file_exists(path)) return;
+  if (!file_exists(path)) return Earlier::kNone;
   std::string text = read_file(path, kMaxResultBytes);
   try {
     const Json result = Json::parse(text);
@@ -48,17 +72,20 @@ void Run::read_earlier_result() {
     }
     if (unit_.lineage(result.at("unit")) != unit_.lineage(unit_.canonical())) {
       throw InputError{fmt::format(
-          "{} is the result of another unit. Choose another folder with --out, or add --fresh to overwrite it",
-          path.string())};
+          "{} is the result of another unit. Choose another folder with --out, or add --fresh to overwrite it. "
+          "The units differ in {}{}",
+          path.string(), fmt::join(keys_that_differ(result.at("unit"), unit_.canonical()), ", "),
+          remark_on_length(unit_))};
     }
     static_cast<void>(unit_.summarize(result));  // throws if a field is missing
-    if (result.at("unit") != unit_.canonical() || !has_files_of(result)) return;
+    if (result.at("unit") != unit_.canonical()) return Earlier::kOfAnotherLength;
+    if (has_files_of(result)) result_ = std::move(text);
+    return Earlier::kOfThisUnit;
   } catch (const Json::exception&) {
     throw InputError{fmt::format(
         "{} is damaged, or is no result. Remove it to carry on from the checkpoint, or add --fresh to start again",
         path.string())};
   }
-  result_ = std::move(text);
 }
 
 bool Run::has_files_of(const Json& result) const {

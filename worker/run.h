@@ -27,7 +27,9 @@ class Run {
   void work(const Target& target);
 
  private:
-  void read_earlier_result();
+  enum class Earlier : std::uint8_t { kNone, kOfThisUnit, kOfAnotherLength };
+
+  Earlier read_earlier_result();
   [[nodiscard]] bool has_files_of(const Json& result) const;
   void begin(const Target& target);
 

@@ -25,6 +25,14 @@ class TrainingUnit final : public Unit {
     return canonical;
   }
 
+  [[nodiscard]] std::string why_length_is_fixed() const override {
+    if (recipe_.unit.schedule.curve == Schedule::Curve::kCosine) {
+      return "A cosine schedule spreads over the whole run, so it cannot carry on from a run of another length";
+    }
+    return recipe_.unit.steps ? R"(A run of "steps" may end in mid-epoch, so only one of "epochs" can be made longer)"
+                              : "";
+  }
+
   [[nodiscard]] std::vector<std::string> describe() const override {
     const Course& course = recipe_.course;
     return {"Net: " + canonical_netdef(recipe_.unit.net),

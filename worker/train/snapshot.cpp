@@ -51,10 +51,12 @@ std::string Snapshot::encode() const {
 Snapshot Snapshot::decode(std::string_view bytes, const Course& course, const StateLayout& layout) {
   const Header header = take<Header>(bytes, 1).front();
   if (header.passes_done > course.passes() || header.diverged_step > course.steps()) {
+    const bool has_begun_another =
+        header.diverged_step != 0 || header.passes_done > header.epochs * (course.passes() / course.epochs());
     throw InputError{
-        fmt::format("the checkpoint is past this unit's end, with {} epochs done. Raise \"epochs\", choose another "
+        fmt::format("the checkpoint is past this unit's end. Raise \"epochs\" to {} or more, choose another "
                     "folder with --out, or add --fresh to start again",
-                    header.epochs)};
+                    header.epochs + (has_begun_another ? 1 : 0))};
   }
   Snapshot snapshot{.history = {.passes_done = header.passes_done,
                                 .diverged_step = header.diverged_step,
