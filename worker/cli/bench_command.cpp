@@ -70,6 +70,9 @@ BenchAnswer measure_all(const Target& target, const BenchOptions& options) {
     }
     const bool wants_efficiency =
         target.device && kind.measure_efficiency != nullptr && is_wanted(kind.efficiency_name);
+    if (!target.device && !options.names.empty() && is_wanted(kind.efficiency_name)) {
+      throw InputError{fmt::format("{} needs an OpenCL device", kind.efficiency_name)};
+    }
     if (wants_efficiency) wanted.emplace_back(kind.efficiency_name);
     if (options.tune && kind.tune != nullptr && !wanted.empty()) kind.tune(target, wanted);
     for (const Benchmark& benchmark : kind.benchmarks()) {

@@ -1,7 +1,9 @@
 // The command line: options in, exit status out.
 #include <CLI/CLI.hpp>
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <iostream>
 #include <system_error>
 
@@ -22,6 +24,29 @@ CLI::Validator seconds_check() {
             double seconds = 0;
             const bool valid = CLI::detail::lexical_cast(text, seconds) && seconds >= 0;
             return valid ? "" : "'" + text + "' is not a number of seconds, such as 60 or 0.5";
+          },
+          ""};
+}
+
+// Turns a size into its bytes. CLI11's own AsSizeValue takes "-1", but not "1.5G".
+CLI::Validator size_in_bytes() {
+  return {[](std::string& text) -> std::string {
+            constexpr double kLargest = 0x1p63;
+            char* end = nullptr;
+            double bytes = std::strtod(text.c_str(), &end);
+            const std::string unit = lower_case(trimmed(end));
+            bool is_known = unit.empty() || unit == "b";
+            for (int bits = 10; const std::string prefix : {"k", "m", "g", "t"}) {
+              if (unit == prefix || unit == prefix + "b" || unit == prefix + "ib") {
+                bytes = std::ldexp(bytes, bits);
+                is_known = true;
+              }
+              bits += 10;
+            }
+            if (!(is_known && bytes >= 1 && bytes <= kLargest))
+              return "'" + text + "' is not a size, such as 512M or 1.5G";
+            text = std::to_string(static_cast<std::uint64_t>(bytes));
+            return "";
           },
           ""};
 }
@@ -109,7 +134,7 @@ int parse_and_run(int argc, char** argv) {
   run.add_flag("--fresh", run_options.fresh, "Start again, overwriting result and checkpoints");
   add_gentle_flag(run, shared);
   run.add_option("--memory-limit", run_options.memory_limit, "The most device memory that training may use, as in 512M")
-      ->transform(CLI::AsSizeValue{/*kb_is_1000=*/false}.description(""))
+      ->transform(size_in_bytes())
       ->type_name("SIZE");
   run.add_flag("--profile", run_options.profile, "Log the device's time by kernel, or by layer and pass");
   run.footer(R"(A unit file is a search, with the goal "delay" or "converge", or a training run:

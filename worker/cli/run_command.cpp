@@ -35,6 +35,7 @@ void run_command(const SharedOptions& shared, const RunOptions& options) {
     target.gentle = shared.gentle;
     target.memory_limit = options.memory_limit;
     target.profile = options.profile;
+    if (target.profile && !target.device) log::warning("--profile needs an OpenCL device, and the twin ignores it");
     run.work(target);
   }
   if (!run.result()) {

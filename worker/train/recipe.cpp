@@ -40,9 +40,9 @@ Plan Recipe::plan_for(const Target& target) const {
     chosen = plan(true);
   }
   if (chosen.buffers.total_bytes() > memory) {
-    throw UnfitDeviceError{fmt::format("the unit needs {} of memory, and {} offers {}; a smaller \"batch\" needs less",
-                                       format_bytes(chosen.buffers.total_bytes()), target_name(target),
-                                       format_bytes(memory))};
+    const std::string bound = memory == target.memory_limit ? "--memory-limit allows" : target_name(target) + " offers";
+    throw UnfitDeviceError{fmt::format("the unit needs {} of memory, and {} {}; a smaller \"batch\" or net needs less",
+                                       format_bytes(chosen.buffers.total_bytes()), bound, format_bytes(memory))};
   }
   if (const BufferSpec& buffer = chosen.buffers.largest(); buffer.bytes > largest) {
     throw UnfitDeviceError{fmt::format("the unit needs {} in one piece, for {}, and {} offers at most {}",
