@@ -62,8 +62,9 @@ std::string Recipe::model_file(std::span<const float> model) const {
                               {"input_shape", list_text(std::array{input.channels, input.height, input.width})}}};
   const Json canonical = unit.canonical();
   file.metadata["loss"] = canonical.value("loss", "cross_entropy");
-  if (const Json& data = canonical.at("data"); data.contains("scale")) {
-    file.metadata["input_scale"] = fmt::format("{}", data.at("scale").get<float>());
+  const Json& data = canonical.at("data");
+  for (const auto& [key, name] : {std::pair{"scale", "input_scale"}, {"y_scale", "target_scale"}}) {
+    if (data.contains(key)) file.metadata[name] = fmt::format("{}", data.at(key).get<float>());
   }
   if (!unit.data.class_names.empty()) file.metadata["classes"] = Json(unit.data.class_names).dump();
   if (unit.data.standardize) {
