@@ -91,6 +91,8 @@ class Task {
     if (std::filesystem::path{name}.has_parent_path()) {
       throw InputError{fmt::format("{} is a path; a task's files have plain names", excerpt(name))};
     }
+    // It holds the account key, and words of a data file can end up in the model.
+    if (name == BoincHost::kInitDataName) throw InputError{fmt::format("{} is the client's file", excerpt(name))};
     return host_.resolve(name);
   }
 
