@@ -7,7 +7,7 @@ add_compile_options(-O0)
 
 add_library(burro_harness STATIC
   harness/child_process.cpp harness/collatz_search.cpp harness/main.cpp harness/paths.cpp harness/program_fixture.cpp
-  harness/property.cpp harness/temporary_folder.cpp harness/test_device.cpp)
+  harness/property.cpp harness/temporary_folder.cpp harness/test_device.cpp harness/training_fixture.cpp)
 # Finite differences run these thousands of times.
 set(reference_sources harness/reference_loss.cpp harness/reference_net.cpp)
 target_sources(burro_harness PRIVATE ${reference_sources})
@@ -58,12 +58,12 @@ endforeach()
 
 add_test_program(burro-end-to-end-tests
   end_to_end/drivers_test.cpp end_to_end/formats_test.cpp end_to_end/interruption_test.cpp end_to_end/oclgrind_test.cpp
-  end_to_end/run_test.cpp)
+  end_to_end/run_test.cpp end_to_end/training_devices_test.cpp end_to_end/training_test.cpp)
 add_dependencies(burro-end-to-end-tests burro burro-search-tests faulty_opencl)
 
 pkg_check_modules(Httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 add_test_program(burro-boinc-tests
   boinc/install_test.cpp boinc/real_client.cpp boinc/real_client_test.cpp boinc/slot_test.cpp
-  boinc/stand_in_project.cpp)
+  boinc/stand_in_project.cpp boinc/training_task_test.cpp)
 target_link_libraries(burro-boinc-tests PRIVATE PkgConfig::Httplib pugixml)
 add_dependencies(burro-boinc-tests burro faulty_opencl pretend_gpu)

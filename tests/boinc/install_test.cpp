@@ -74,9 +74,10 @@ TEST_F(Install, OffersTheCpuAndEachTypeOfGpuOnce) {
   ASSERT_THAT(outcome, exits(0));
   EXPECT_THAT(outcome.out,
               AllOf(HasSubstr(" can reach it"), HasSubstr("attach the client"), HasSubstr("Restart the client")));
-  EXPECT_THAT(texts(kInfo, "//app_version/app_name"), ElementsAre("burro_collatz", "burro_collatz"));
-  EXPECT_THAT(texts(kInfo, "//app_version[plan_class='opencl_nvidia']/coproc/type"), ElementsAre("NVIDIA"));
-  EXPECT_THAT(texts(kConfig, "//gpu_usage"), ElementsAre("1"));
+  EXPECT_THAT(texts(kInfo, "//app_version/app_name"),
+              ElementsAre("burro_collatz", "burro_collatz", "burro_train", "burro_train"));
+  EXPECT_THAT(texts(kInfo, "//app_version[plan_class='opencl_nvidia']/coproc/type"), ElementsAre("NVIDIA", "NVIDIA"));
+  EXPECT_THAT(texts(kConfig, "//gpu_usage"), ElementsAre("1", "1"));
   EXPECT_THAT(folder_.read(kConfig), AllOf(HasSubstr("<!-- Gentle mode"), HasSubstr("<!-- Tasks per GPU")));
 }
 
@@ -97,12 +98,12 @@ TEST_F(Install, KeepsOtherAppsAndTheVolunteersChangesAndIsSafeToRepeat) {
                 "<app_config><project_max_concurrent>3</project_max_concurrent>"
                 "<app><name>burro_collatz</name><max_concurrent>2</max_concurrent></app></app_config>");
   ASSERT_THAT(install(), exits(0));
-  EXPECT_THAT(texts(kInfo, "//app/name"), testing::UnorderedElementsAre("other", "burro_collatz"));
+  EXPECT_THAT(texts(kInfo, "//app/name"), testing::UnorderedElementsAre("other", "burro_collatz", "burro_train"));
   EXPECT_THAT(texts(kInfo, "//cmdline"), ElementsAre("-a <b> & c"));
-  EXPECT_THAT(texts(kInfo, "//version_num"), ElementsAre("7")) << "the tasks of that version would be discarded";
-  EXPECT_THAT(texts(kInfo, "//file_ref[main_program]/file_name"), ElementsAre("burro"));
+  EXPECT_THAT(texts(kInfo, "//version_num"), ElementsAre("7", "100")) << "the tasks of that version would be discarded";
+  EXPECT_THAT(texts(kInfo, "//file_ref[main_program]/file_name"), ElementsAre("burro", "burro"));
   EXPECT_THAT(folder_.read(kInfo), testing::StartsWith("<!-- mine --flag -->"));
-  EXPECT_THAT(texts(kConfig, "//project_max_concurrent | //max_concurrent"), ElementsAre("3", "2"));
+  EXPECT_THAT(texts(kConfig, "//project_max_concurrent | //max_concurrent"), ElementsAre("3", "2", "0"));
 
   const std::string both = folder_.read(kInfo) + folder_.read(kConfig);
   ASSERT_THAT(install(), exits(0));
@@ -115,9 +116,9 @@ TEST_F(Install, NeitherBringsBackTheCpuVersionNorOverridesTheSettingsOfAppInfo) 
                 "<app_info><app_version><app_name>burro_collatz</app_name><plan_class>opencl_nvidia</plan_class>"
                 "<avg_ncpus>0.3</avg_ncpus><coproc><count>0.5</count></coproc></app_version></app_info>");
   ASSERT_THAT(install(), exits(0));
-  EXPECT_EQ(texts(kInfo, "//app_version").size(), 1U);
-  EXPECT_EQ(texts(kConfig, "//app_version").size(), 1U);
-  EXPECT_THAT(texts(kConfig, "//gpu_versions/*"), ElementsAre("0.5", "0.3"));
+  EXPECT_EQ(texts(kInfo, "//app_version[app_name='burro_collatz']").size(), 1U);
+  EXPECT_EQ(texts(kConfig, "//app_version[app_name='burro_collatz']").size(), 1U);
+  EXPECT_THAT(texts(kConfig, "//app[name='burro_collatz']/gpu_versions/*"), ElementsAre("0.5", "0.3"));
 }
 
 TEST_F(Install, RefusesAFileThatItCannotUnderstandAndChangesNothing) {
@@ -186,11 +187,14 @@ TEST_F(Packages, TheArchiveRunsTheExampleWhereverItIsUnpacked) {
   expect_to_work(root / "bin/burro", root / "share/burro/examples/collatz.json");
   EXPECT_TRUE(fs::exists(root / "share/doc/burro/libraries/libboinc7.copyright") ||
               fs::exists(root / "share/doc/burro/libraries/libboinc7t64.copyright"));
+  EXPECT_TRUE(fs::exists(root / "share/doc/burro/libraries/libcsv3.copyright"));
+  EXPECT_TRUE(fs::exists(root / "share/burro/examples/fashion_quick.json"));
 }
 
 TEST_F(Packages, TheDebianPackageNamesItsLibrariesAndRunsTheExample) {
   const fs::path package = make_package("DEB", ".deb");
-  EXPECT_THAT(run_to_end({.words = {"dpkg-deb", "--field", package, "Depends"}}).out, HasSubstr("libboinc"));
+  EXPECT_THAT(run_to_end({.words = {"dpkg-deb", "--field", package, "Depends"}}).out,
+              AllOf(HasSubstr("libboinc"), HasSubstr("libcsv")));
   ASSERT_THAT(run_to_end({.words = {"dpkg-deb", "--extract", package, folder_ / "root"}}), exits(0));
   expect_to_work(folder_ / "root/usr/bin/burro", folder_ / "root/usr/share/burro/examples/collatz.json");
 }

@@ -62,7 +62,7 @@ TEST_F(UnderTheRealClient, ACpuTaskUploadsTheBytesOfBurroRunAndABadUnitIsReporte
                                             HasSubstr("Platform: Portable"), HasSubstr("Ignoring the argument")));
   const StandInProject::Report bad = client_.wait_for_report("bad");
   EXPECT_EQ(bad.exit_status, 2);
-  EXPECT_THAT(bad.log, AllOf(HasSubstr("bad_unit: unknown key"), HasSubstr("called boinc_finish(2)")));
+  EXPECT_THAT(bad.log, AllOf(HasSubstr("bad_unit.json: unknown key"), HasSubstr("called boinc_finish(2)")));
   EXPECT_FALSE(std::filesystem::is_empty(client_.project_folder() / "burro_cache/burro"));
   EXPECT_THAT(client_.messages(), AllOf(HasSubstr("Found app_config.xml"), Not(HasSubstr("in app_config.xml")),
                                         Not(HasSubstr("in app_info.xml"))));

@@ -10,23 +10,40 @@
 namespace burro::test {
 namespace {
 
-constexpr std::string_view kTaskXml = R"(<file_info>
-<name>{0}_unit</name><url>{1}download/{0}_unit</url><nbytes>{2}</nbytes>
-</file_info>
-<workunit>
-<name>{0}</name><app_name>burro_collatz</app_name><command_line>{3}</command_line>
+constexpr std::string_view kTaskXml = R"(<workunit>
+<name>{0}</name><app_name>{1}</app_name><command_line>{2}</command_line>
 <rsc_fpops_est>1e10</rsc_fpops_est><rsc_fpops_bound>1e17</rsc_fpops_bound>
 <rsc_memory_bound>5e8</rsc_memory_bound><rsc_disk_bound>1e7</rsc_disk_bound>
-<file_ref><file_name>{0}_unit</file_name><open_name>unit.json</open_name></file_ref>
-</workunit>
-<file_info>
-<name>{0}_output</name><max_nbytes>1e7</max_nbytes><upload_url>{1}upload</upload_url>
-</file_info>
+{3}</workunit>
 <result>
 <name>{0}</name><wu_name>{0}</wu_name><report_deadline>{4}</report_deadline><plan_class>{5}</plan_class>
-<file_ref><file_name>{0}_output</file_name><open_name>result.json</open_name></file_ref>
-</result>
+{6}</result>
 )";
+
+std::string physical_name(const std::string& task, const std::string& logical_name) {
+  return task + "_" + logical_name;
+}
+
+std::string task_xml(const StandInProject::Task& task, const std::string& url) {
+  constexpr int kWeek = 7 * 24 * 3600;
+  std::string files;
+  const auto declare = [&](const std::string& logical_name, const std::string& facts) {
+    const std::string name = physical_name(task.name, logical_name);
+    files += fmt::format("<file_info>\n<name>{}</name>{}\n</file_info>\n", name, facts);
+    return fmt::format("<file_ref><file_name>{}</file_name><open_name>{}</open_name></file_ref>\n", name, logical_name);
+  };
+  std::string inputs;
+  for (const auto& [name, bytes] : task.data) {
+    inputs += declare(name, fmt::format("<url>{}download/{}</url><nbytes>{}</nbytes>", url,
+                                        physical_name(task.name, name), bytes.size()));
+  }
+  std::string outputs;
+  for (const std::string& name : task.outputs) {
+    outputs += declare(name, fmt::format("<max_nbytes>1e7</max_nbytes><upload_url>{}upload</upload_url>", url));
+  }
+  return files + fmt::format(kTaskXml, task.name, task.app, task.command_line, inputs, std::time(nullptr) + kWeek,
+                             task.plan_class, outputs);
+}
 
 // The client labels its XML as a form, which the library would try to decode.
 httplib::Server::HandlerWithContentReader on_raw_body(std::function<std::string(const std::string&)> answer) {
@@ -75,7 +92,8 @@ std::string StandInProject::short_name() const { return fmt::format("127.0.0.1_{
 
 void StandInProject::offer(Task task) {
   const std::lock_guard lock{mutex_};
-  files_[task.name + "_unit"] = task.unit;
+  task.data["unit.json"] = task.unit;
+  for (const auto& [name, bytes] : task.data) files_[physical_name(task.name, name)] = bytes;
   unsent_.push_back(std::move(task));
 }
 
@@ -84,9 +102,9 @@ std::optional<StandInProject::Report> StandInProject::report_of(const std::strin
   return look_up(reports_, task);
 }
 
-std::optional<std::string> StandInProject::upload_of(const std::string& task) const {
+std::optional<std::string> StandInProject::upload_of(const std::string& task, const std::string& output) const {
   const std::lock_guard lock{mutex_};
-  return look_up(files_, task + "_output");
+  return look_up(files_, physical_name(task, output));
 }
 
 std::string StandInProject::schedule(const std::string& request) {
@@ -100,11 +118,7 @@ std::string StandInProject::schedule(const std::string& request) {
     for (const pugi::xml_node part : result.child("stderr_out")) report.log += part.value();
     reply += fmt::format("<result_ack><name>{}</name></result_ack>\n", name);
   }
-  constexpr int kWeek = 7 * 24 * 3600;
-  for (const Task& task : std::exchange(unsent_, {})) {
-    reply += fmt::format(kTaskXml, task.name, url(), task.unit.size(), task.command_line, std::time(nullptr) + kWeek,
-                         task.plan_class);
-  }
+  for (const Task& task : std::exchange(unsent_, {})) reply += task_xml(task, url());
   return reply + "</scheduler_reply>\n";
 }
 

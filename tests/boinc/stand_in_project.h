@@ -22,6 +22,9 @@ class StandInProject {
     std::string unit;
     std::string plan_class;
     std::string command_line;
+    std::string app = "burro_collatz";
+    std::map<std::string, std::string> data;  // the inputs beside the unit, by their logical names
+    std::vector<std::string> outputs{"result.json"};
   };
 
   struct Report {
@@ -42,7 +45,8 @@ class StandInProject {
   void offer(Task task);
 
   [[nodiscard]] std::optional<Report> report_of(const std::string& task) const;
-  [[nodiscard]] std::optional<std::string> upload_of(const std::string& task) const;
+  [[nodiscard]] std::optional<std::string> upload_of(const std::string& task,
+                                                     const std::string& output = "result.json") const;
 
  private:
   std::string schedule(const std::string& request);
@@ -50,7 +54,7 @@ class StandInProject {
 
   mutable std::mutex mutex_;
   std::vector<Task> unsent_;
-  std::map<std::string, std::string> files_;  // by name: units to download, and uploads
+  std::map<std::string, std::string> files_;  // by name: inputs to download, and uploads
   std::map<std::string, Report> reports_;
   std::unique_ptr<httplib::Server> server_;
   int port_ = 0;

@@ -102,9 +102,10 @@ TEST_F(Drivers, CompileOnceAndAgainOnlyWhenTheCacheIsBad) {
 }
 
 TEST_F(Drivers, BenchPrintsARateForBothGoals) {
-  const Outcome table = run_to_end(burro({"bench", "--seconds", "0.05", "--device", test_device_name()}));
-  const auto json =
-      nlohmann::json::parse(run_to_end(burro({"bench", "--seconds", "0", "--device=host", "--json"})).out);
+  const Outcome table =
+      run_to_end(burro({"bench", "delay", "converge", "--seconds", "0.05", "--device", test_device_name()}));
+  const auto json = nlohmann::json::parse(
+      run_to_end(burro({"bench", "delay", "converge", "--seconds", "0", "--device=host", "--json"})).out);
 
   EXPECT_THAT(table, exits(0));
   for (const std::string goal : {"delay", "converge"}) {

@@ -1,5 +1,9 @@
 // Files that earlier versions wrote still open. tests/formats/ keeps a unit, its result and a checkpoint from the
 // middle of its run, for each format. They are never made again: a new format adds a folder.
+#include <nlohmann/json.hpp>
+
+#include "kernels/nn/convolution.h"
+#include "support/sha256.h"
 #include "tests/harness/paths.h"
 #include "tests/harness/program_fixture.h"
 
@@ -17,10 +21,15 @@ class KeptFiles : public ProgramTest, public testing::WithParamInterface<std::st
     const Outcome outcome = run_to_end(burro_run("host", {"--json"}));
     EXPECT_THAT(outcome, exits(0, logged));
     EXPECT_EQ(outcome.out, folder_.read("result.json"));
+    if (folder_.has(kModel)) {
+      EXPECT_TRUE(folder_.read("out/model.safetensors") == folder_.read(kModel));
+    }
   }
+
+  static constexpr std::string_view kModel = "model.safetensors";
 };
 
-INSTANTIATE_TEST_SUITE_P(, KeptFiles, testing::Values("delay_1", "converge_1"),
+INSTANTIATE_TEST_SUITE_P(, KeptFiles, testing::Values("delay_1", "converge_1", "train_1", "train_images_1"),
                          [](const auto& folder) { return folder.param; });
 
 TEST_P(KeptFiles, TheUnitGivesTheSameBytes) { expect_kept_result("Wrote"); }
@@ -32,7 +41,35 @@ TEST_P(KeptFiles, TheCheckpointResumesToTheSameBytes) {
 
 TEST_P(KeptFiles, TheResultIsKnownAsTheUnitsOwn) {
   copy(folder_ / "result.json", folder_ / "out");
+  if (folder_.has(kModel)) copy(folder_ / kModel, folder_ / "out");
   expect_kept_result("finished already");
+}
+
+using KeptArithmetic = ProgramTest;
+
+// One unit has only one optimizer, schedule and loss. The others are kept as changes to it, with their result's digest.
+TEST_F(KeptArithmetic, GivesEachVariationOfATrainingUnitItsResult) {
+  copy(source_file("tests/formats/train_1"), folder_.path());
+  const auto unit = nlohmann::json::parse(folder_.read("unit.json"));
+  const auto variations = nlohmann::json::parse(folder_.read("variations.json"));
+  ASSERT_FALSE(variations.empty());
+  for (const nlohmann::json& variation : variations) {
+    nlohmann::json changed = unit;
+    changed.merge_patch(variation.at("change"));
+    folder_.write("unit.json", changed.dump());
+    EXPECT_EQ(sha256(unbroken_result("host")), variation.at("result")) << variation.at("change");
+  }
+}
+
+// These products are too large to keep as runs.
+TEST_F(KeptArithmetic, CutsTheSumsOfLargeProductsInTheSamePlaces) {
+  const auto part_depth = [](nn::uint inputs, nn::uint outputs, nn::uint samples) {
+    return nn::Convolution{.samples = samples, .channels = inputs, .filters = outputs}.product(nn::kForward).part_depth;
+  };
+  EXPECT_EQ(part_depth(3136, 1024, 128), 400U);      // against starving
+  EXPECT_EQ(part_depth(4096, 1024, 1024), 1024U);    // to fill a GPU
+  EXPECT_EQ(part_depth(10'000, 4096, 4096), 3344U);  // no part is longer than 4096
+  EXPECT_EQ(part_depth(100'000, 4, 4), 400U);        // no more than 256 parts
 }
 
 }  // namespace

@@ -6,6 +6,8 @@
 //   endless-compile   building a program never ends
 //   refused-binary    no cached program is accepted
 //   lost-device       launches fail after the first few
+//   idle-products     the kernels named "product" compute nothing
+//   idle-product      the same, but only those of the first such program
 //   slow              launches dawdle while the file named in BURRO_TEST_BRAKE exists
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -29,6 +31,17 @@ bool plays(std::string_view fault) {
 std::nullptr_t fail(cl_int* destination, cl_int status) {
   if (destination != nullptr) *destination = status;
   return nullptr;
+}
+
+bool is_idle(cl_kernel kernel) {
+  if (!plays("idle-product") && !plays("idle-products")) return false;
+  std::array<char, 256> name{};
+  clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size(), name.data(), nullptr);
+  if (std::string_view{name.data()} != "product") return false;
+  cl_program program = nullptr;
+  clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, nullptr);
+  static cl_program first = program;
+  return program == first || plays("idle-products");
 }
 
 }  // namespace
@@ -68,6 +81,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   constexpr int kGoodLaunches = 200;  // more than can be queued at once, so some work is finished by then
   static int launches = 0;
   if (plays("lost-device") && ++launches > kGoodLaunches) return CL_OUT_OF_RESOURCES;
+  if (is_idle(kernel)) return clEnqueueMarkerWithWaitList(queue, wait_count, waits, event);
   if (const char* brake = std::getenv("BURRO_TEST_BRAKE");
       plays("slow") && brake != nullptr && std::filesystem::exists(brake)) {
     std::this_thread::sleep_for(std::chrono::milliseconds{10});
