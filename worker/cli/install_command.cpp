@@ -7,7 +7,7 @@
 namespace burro::cli {
 namespace {
 
-void print_json(const install::Report& report) {
+void print_report_as_json(const install::Report& report) {
   Json answer{{"folder", report.folder.string()},
               {"owner", report.owner},
               {"apps", report.apps},
@@ -28,7 +28,7 @@ std::string state_of(const install::Gpu& gpu, const std::string& owner) {
   return fmt::format("{}; {} {} reach it", gpu.plan_class, owner, gpu.is_reachable ? "can" : "CANNOT");
 }
 
-void print_text(const install::Report& report) {
+void print_report(const install::Report& report) {
   fmt::print("Installed {} in {}\n", fmt::join(report.apps, " and "), report.folder.string());
   fmt::print("  CPU: {}\n", report.cpu_device.value_or("no OpenCL device, so plain C++, which is far slower"));
   for (const install::Gpu& gpu : report.gpus) fmt::print("  GPU: {} ({})\n", gpu.name, state_of(gpu, report.owner));
@@ -42,7 +42,7 @@ void print_text(const install::Report& report) {
 }  // namespace
 
 void install_command(const SharedOptions& shared, const std::string& folder) {
-  (shared.json ? print_json : print_text)(install::install_into(folder));
+  (shared.json ? print_report_as_json : print_report)(install::install_into(folder));
 }
 
 }  // namespace burro::cli
