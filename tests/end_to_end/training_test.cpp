@@ -180,7 +180,7 @@ TEST_F(Training, ExitsWithTwoOnBadInputNamesTheFileAndCreatesNothing) {
       {"'data': {'x': 'gone'}", "gone: No such file"},
       {"'data': {'x': 'cut'}", "cut: "},
       {"'data': {'y': 'test_y'}", "test_y"},
-      {"'data': {'x': 'bad.csv', 'y': null, 'test_x': null, 'test_y': null}", "bad.csv: row 3"},
+      {"'data': {'x': 'bad.csv', 'y': null, 'test_x': null, 'test_y': null}", "bad.csv, row 3"},
       {"'init': 'cut'", "cut"},
       {"'net': '4c9-3n'", "conv1"}};
   for (const auto& [changes, named] : cases) {

@@ -101,7 +101,7 @@ TEST_F(RunLoop, SavesOnceAndDoesNoWorkWhilePaused) {
 TEST_F(RunLoop, KeepsWhatWasDoneBeforeTheDeviceFailed) {
   job_.fails_after = 3;
   EXPECT_THAT([&] { run(); }, fails_with<DeviceError>("the device is lost"));
-  EXPECT_THAT(host_.checkpoints, ElementsAre("3"));
+  EXPECT_EQ(host_.store().load(), "3");
 }
 
 TEST_F(RunLoop, DropsAllTheWorkOfADeviceThatIsCaughtComputingWrongly) {

@@ -54,7 +54,7 @@ void expect_no_findings(const std::string& test) {
   const TemporaryFolder folder;
   // The optimiser and forced inlining both bring in LLVM instructions that Oclgrind 21.10 does not know.
   const Outcome outcome = run_to_end(
-      {.words = {"oclgrind", "--data-races", "--check-api", "--log", folder / "findings",
+      {.words = {"oclgrind", "--data-races", "--check-api", "--local-mem-size", "49152", "--log", folder / "findings",
                  built_file("burro-training-tests"), "--gtest_filter=ForOclgrind." + test},
        .environment = {"BURRO_TEST_DEVICE=oclgrind", "OCLGRIND_BUILD_OPTIONS=-cl-opt-disable -Dalways_inline="}});
   EXPECT_THAT(outcome, exits(0));

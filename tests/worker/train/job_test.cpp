@@ -177,7 +177,7 @@ TEST(TrainingJob, RefusesACheckpointThatDoesNotFit) {
   expect_refusal(other, end, "does not fit this unit");
   other = eventful_unit();
   other.epochs = 1;
-  expect_refusal(other, end, "past this unit's end, with 2 epochs done");
+  expect_refusal(other, end, R"(past this unit's end. Raise "epochs" to 2 or more)");
 }
 
 // Checks the run against a shorter one, and the device against the twin.
@@ -279,7 +279,7 @@ TEST(TrainingMemory, ARefusalGivesBothFigures) {
   };
   EXPECT_EQ(recipe.plan_for(made_up_gpu(need, piece)).buffers.total_bytes(), need);
   expect_refusal(made_up_gpu(need / 2, piece), format_bytes(need), "Tiny offers " + format_bytes(need / 2));
-  expect_refusal({.memory_limit = need / 2}, format_bytes(need), "host offers " + format_bytes(need / 2));
+  expect_refusal({.memory_limit = need / 2}, format_bytes(need), "--memory-limit allows " + format_bytes(need / 2));
   expect_refusal(made_up_gpu(need, piece / 2), format_bytes(piece) + " in one piece, for the parameters",
                  "Tiny offers at most " + format_bytes(piece / 2));
 }
