@@ -30,6 +30,7 @@ add_compile_options(-ffp-contract=off)
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Libraries.cmake)
 
 add_subdirectory(support)
@@ -37,6 +38,7 @@ add_subdirectory(workunits)
 add_subdirectory(checkpoint)
 add_subdirectory(kernels)
 add_subdirectory(worker)
+add_subdirectory(server)
 
 if(BURRO_TESTS)
   enable_testing()

@@ -10,6 +10,7 @@ find_package(nlohmann_json 3.10 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
 find_package(pugixml REQUIRED)
+find_package(SQLiteCpp REQUIRED)
 
 # libcsv ships no package description.
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)

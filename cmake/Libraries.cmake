@@ -11,3 +11,13 @@ set(library_search_path
     $ORIGIN/${project_library_folder} $ORIGIN/../${archive_library_folder}
     /usr/$LIB
     $ORIGIN/${project_library_folder}/spare $ORIGIN/../${archive_library_folder}/spare)
+
+# A program is built with the search path that it is installed with, so that a copy from the build folder works too.
+function(add_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE CLI11::CLI11)
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH "${library_search_path}" INSTALL_RPATH_USE_LINK_PATH ON
+                                           BUILD_WITH_INSTALL_RPATH ON)
+  # The command line does no heavy work, and is slow to optimise.
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()

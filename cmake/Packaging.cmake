@@ -1,8 +1,8 @@
 # What `cmake --install` puts in place; the Debian package, which holds the same; and the archive, which adds the
 # shared libraries.
 include(GNUInstallDirs)
-install(TARGETS burro)
-install(DIRECTORY workunits/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/burro)
+install(TARGETS burro burro-project)
+install(DIRECTORY workunits/examples server_templates DESTINATION ${CMAKE_INSTALL_DATADIR}/burro)
 install(FILES README.md COPYING COPYING.LESSER DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/burro)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/burro)
 

@@ -9,22 +9,16 @@ set(kernel_files
     nn/cl/channel_sums.cl nn/cl/channel_totals.cl nn/cl/norm.cl
     nn/cl/cross_entropy.cl nn/cl/distance.cl nn/cl/similarity.cl nn/cl/update.cl nn/cl/end_epoch.cl
     nn/cl/peak.cl)
-set(embedder ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
-add_custom_command(
-  OUTPUT embedded_source.cpp
-  COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} "-DFILES=${kernel_files}"
-          -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/embedded_source.cpp -P ${embedder}
-  DEPENDS ${kernel_files} ${embedder}
-  VERBATIM)
 
 add_library(burro_kernels STATIC
-  ${CMAKE_CURRENT_BINARY_DIR}/embedded_source.cpp
   opencl/api.cpp opencl/catalog.cpp opencl/choice.cpp opencl/device.cpp opencl/pacer.cpp opencl/profile.cpp
   opencl/program_cache.cpp opencl/staging.cpp
   collatz/converge_searcher.cpp collatz/delay_searcher.cpp collatz/delay_windows.cpp collatz/device_searcher.cpp
   collatz/searcher.cpp collatz/tables.cpp collatz/tuning.cpp collatz/twin.cpp
   nn/convolution.cpp nn/device_engine.cpp nn/lane_kernels.cpp nn/product_trial.cpp nn/tiling.cpp nn/tuner.cpp
   nn/tuning.cpp nn/twin_engine.cpp nn/twin_product.cpp)
+embed_files(burro_kernels kernels/opencl/embedded_source.h burro::opencl::embedded_source ${CMAKE_CURRENT_SOURCE_DIR}
+            ${kernel_files})
 # These define OpenCL's keywords away.
 set_property(SOURCE nn/lane_kernels.cpp nn/twin_product.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(burro_kernels PUBLIC burro_support OpenCL::OpenCL)

@@ -42,7 +42,7 @@ std::string read_file(const fs::path& path, std::uint64_t limit) {
 void write_file(const fs::path& path, std::string_view bytes, const fs::path& keep_old_as) {
   const fs::path draft = draft_of(path);
   try {
-    system::write_and_sync(draft, bytes);
+    system::write_and_sync(draft, bytes, path);
     if (!keep_old_as.empty() && fs::exists(path)) fs::rename(path, keep_old_as);
     fs::rename(draft, path);
     system::sync_folder(folder_of(path));

@@ -4,14 +4,14 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <vector>
 
 namespace burro::system {
 
 std::filesystem::path program_path();
 
-// The shared libraries of this process, by the names under which it found them.
-std::vector<std::filesystem::path> loaded_libraries();
+// What this build runs on: BOINC's name of the platform, and the least C library, as 236 for 2.36.
+std::string boinc_platform();
+int glibc_version();
 
 std::string owner_name(const std::filesystem::path& path);
 

@@ -1,7 +1,7 @@
 #include <grp.h>
-#include <link.h>
 #include <pwd.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -23,20 +23,16 @@ struct stat status_of(const std::filesystem::path& path) {
 
 }  // namespace
 
-std::filesystem::path program_path() { return "/proc/self/exe"; }
+std::filesystem::path program_path() { return std::filesystem::canonical("/proc/self/exe"); }
 
-std::vector<std::filesystem::path> loaded_libraries() {
-  using Paths = std::vector<std::filesystem::path>;
-  Paths libraries;
-  const auto note = [](dl_phdr_info* object, std::size_t /*size*/, void* paths) {
-    // The program itself and the kernel's own library have no folder.
-    const std::filesystem::path path = object->dlpi_name;
-    if (path.has_parent_path()) static_cast<Paths*>(paths)->push_back(path);
-    return 0;
-  };
-  dl_iterate_phdr(note, &libraries);
-  return libraries;
+std::string boinc_platform() {
+  utsname system{};
+  uname(&system);
+  const std::string machine = system.machine;
+  return machine + (machine == "x86_64" ? "-pc-linux-gnu" : "-unknown-linux-gnu");
 }
+
+int glibc_version() { return 100 * __GLIBC__ + __GLIBC_MINOR__; }
 
 std::string owner_name(const std::filesystem::path& path) {
   const uid_t owner = status_of(path).st_uid;

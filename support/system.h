@@ -12,7 +12,8 @@
 namespace burro::system {
 
 // Both throw std::system_error.
-void write_and_sync(const std::filesystem::path& path, std::string_view bytes);
+// The file gets the permissions and the group of `model`, if there is one: it may hold a password.
+void write_and_sync(const std::filesystem::path& path, std::string_view bytes, const std::filesystem::path& model);
 void sync_folder(const std::filesystem::path& path);
 
 // Keeps other runs out of a folder until it is destroyed or the process dies. Leaves no file behind.
@@ -30,6 +31,9 @@ class FolderLock {
 // Calls `handler` with the signal's number, on a thread of its own, when the user or the system asks us to stop.
 // Call it once, before any other thread starts: drivers then cannot catch these signals for themselves.
 void on_stop_signal(std::function<void(int)> handler);
+
+// Ends the process at once, with the status that a shell expects after this signal.
+[[noreturn]] void exit_with_signal(int number);
 
 // The width of the terminal on stderr, if stderr is a terminal that can redraw a line.
 std::optional<int> terminal_columns();

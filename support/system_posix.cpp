@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -48,8 +49,14 @@ std::string_view environment(const char* name) {
 
 }  // namespace
 
-void write_and_sync(const std::filesystem::path& path, std::string_view bytes) {
+void write_and_sync(const std::filesystem::path& path, std::string_view bytes, const std::filesystem::path& model) {
   const OpenFile file{path, O_WRONLY | O_CREAT | O_TRUNC};
+  // Where the file system or our rights do not allow these, the file is still worth writing.
+  if (struct stat old{}, own{};
+      stat(model.c_str(), &old) == 0 && fstat(file.descriptor(), &own) == 0 && S_ISREG(own.st_mode)) {
+    if (fchown(file.descriptor(), old.st_uid, old.st_gid) != 0) std::ignore = fchown(file.descriptor(), -1, old.st_gid);
+    fchmod(file.descriptor(), old.st_mode);
+  }
   while (!bytes.empty()) {
     bytes.remove_prefix(checked([&] { return write(file.descriptor(), bytes.data(), bytes.size()); }));
   }
@@ -98,6 +105,11 @@ void on_stop_signal(std::function<void(int)> handler) {
   sigemptyset(&broken_pipe);
   sigaddset(&broken_pipe, SIGPIPE);
   pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+}
+
+void exit_with_signal(int number) {
+  constexpr int kSignalBase = 128;
+  std::_Exit(kSignalBase + number);
 }
 
 std::optional<int> terminal_columns() {

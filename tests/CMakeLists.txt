@@ -49,7 +49,7 @@ target_link_libraries(burro-training-tests PRIVATE burro_harness)
 gtest_discover_tests(burro-training-tests TEST_FILTER -*OnDevice.*:ForOclgrind.* ${discovery_options})
 gtest_discover_tests(burro-training-tests TEST_FILTER *OnDevice.* ${discovery_options} RESOURCE_LOCK training_programs)
 
-foreach(module faulty_opencl pretend_gpu)
+foreach(module faulty_disk faulty_opencl pretend_gpu)
   add_library(${module} MODULE harness/${module}.cpp)
   set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   target_compile_definitions(${module} PRIVATE CL_TARGET_OPENCL_VERSION=300)
@@ -67,3 +67,9 @@ add_test_program(burro-boinc-tests
   boinc/stand_in_project.cpp boinc/training_task_test.cpp)
 target_link_libraries(burro-boinc-tests PRIVATE PkgConfig::Httplib pugixml)
 add_dependencies(burro-boinc-tests burro faulty_opencl pretend_gpu)
+
+add_test_program(burro-server-tests
+  server/campaigns_test.cpp server/check_test.cpp server/daemons_test.cpp server/project_fixture.cpp
+  server/swarm_test.cpp)
+target_link_libraries(burro-server-tests PRIVATE burro_server pugixml)
+add_dependencies(burro-server-tests burro-project faulty_disk)

@@ -7,10 +7,20 @@
 #include "support/errors.h"
 #include "worker/collatz/kind.h"
 #include "worker/train/kind.h"
+#include "workunits/choices.h"
 #include "workunits/fields.h"
 #include "workunits/unit_file.h"
 
 namespace burro {
+namespace {
+
+std::vector<std::string_view> kind_names() {
+  std::vector<std::string_view> names;
+  for (const Kind& kind : kinds()) names.push_back(kind.name);
+  return names;
+}
+
+}  // namespace
 
 Json Unit::lineage(Json canonical) const { return canonical; }
 
@@ -19,10 +29,17 @@ const std::vector<Kind>& kinds() {
   return all;
 }
 
+std::vector<std::string> Kind::outputs() const {
+  std::vector<std::string> names{std::string{kResultName}};
+  names.insert(names.end(), other_outputs.begin(), other_outputs.end());
+  return names;
+}
+
+const Kind& kind_named(std::string_view name) { return kinds()[choice_among("kind", name, kind_names())]; }
+
 std::unique_ptr<Unit> load_unit(const std::filesystem::path& path, const Locate& locate) try {
   const Json object = read_unit_file(path);
-  std::vector<std::string_view> names;
-  for (const Kind& kind : kinds()) names.push_back(kind.name);
+  const std::vector<std::string_view> names = kind_names();
   const std::optional<std::size_t> index = choice_field(object, "kind", names);
   if (!index) throw InputError{fmt::format("\"kind\" is missing; the choices are {}", fmt::join(names, ", "))};
   return kinds()[*index].parse(object, locate);

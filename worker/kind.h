@@ -9,10 +9,21 @@
 #include <vector>
 
 #include "kernels/opencl/target.h"
+#include "worker/check.h"
 #include "worker/job.h"
 #include "workunits/locate.h"
 
 namespace burro {
+
+inline constexpr std::string_view kResultName = "result.json";
+
+// What a unit asks of a volunteer's machine, beyond what any task does.
+struct Needs {
+  double flops = 0;  // or the time of as many
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t checkpoint_bytes = 0;
+  std::vector<std::uint64_t> output_bytes;  // the most for result.json, and for each of the kind's other outputs
+};
 
 // A parsed unit of any kind.
 class Unit {
@@ -25,6 +36,7 @@ class Unit {
   [[nodiscard]] virtual Json lineage(Json canonical) const;
   // A sentence on why this unit cannot carry on from a run of another length, if one might expect it to.
   [[nodiscard]] virtual std::string why_length_is_fixed() const { return {}; }
+  [[nodiscard]] virtual Needs needs() const = 0;
   // Lines for the log.
   [[nodiscard]] virtual std::vector<std::string> describe() const = 0;
   // The unit must outlive the job.
@@ -54,14 +66,24 @@ struct Kind {
   std::string_view name;
   std::string_view title;  // of its BOINC app
   std::unique_ptr<Unit> (*parse)(const Json& object, const Locate& locate);
+  std::vector<std::string> other_outputs;  // the files beside result.json
+  // See worker/check.h. The second may be null.
+  std::string (*check)(const Json& result, const ResultFiles& files);
+  std::string (*audit)(const Json& result, std::uint64_t parts, const Target& target) = nullptr;
   std::vector<Benchmark> (*benchmarks)();
   // The functions may be null, and are for devices only. Tuning is for the benchmarks, or the efficiency, so named.
   std::string_view efficiency_name;
   Efficiency (*measure_efficiency)(const Target& target, Seconds duration) = nullptr;
   void (*tune)(const Target& target, const std::vector<std::string>& names) = nullptr;
+
+  [[nodiscard]] std::string app_name() const { return "burro_" + std::string{name}; }
+  // result.json first.
+  [[nodiscard]] std::vector<std::string> outputs() const;
 };
 
 const std::vector<Kind>& kinds();
+// Throws an InputError if there is none.
+const Kind& kind_named(std::string_view name);
 
 // Throws an InputError that names the file and the cause.
 std::unique_ptr<Unit> load_unit(const std::filesystem::path& path, const Locate& locate);

@@ -18,8 +18,6 @@
 namespace burro {
 namespace {
 
-constexpr std::string_view kResultName = "result.json";
-
 std::filesystem::path created(const std::filesystem::path& folder) {
   create_folder(folder);
   return folder;

@@ -31,23 +31,32 @@ BigInt parse_count(const Json& object, const BigInt& start) {
 
 }  // namespace
 
+CollatzRange CollatzRange::parse(const Json& object) {
+  const std::optional<BigInt> start = whole_number_field(object, "start");
+  require(start.has_value(), R"("start" is missing)");
+  require(*start >= 1, R"("start" must be at least 1)");
+  const BigInt stop = *start + parse_count(object, *start);
+  require(stop <= BigInt{1} << CollatzUnit::kStopBits,
+          fmt::format("the range goes past the limit of 2^{}", CollatzUnit::kStopBits));
+  const std::optional<std::uint64_t> segments = count_field(object, "segments", 1, CollatzUnit::kMaxSegments);
+  return {.goal = static_cast<CollatzUnit::Goal>(choice_field(object, "goal", goal_names()).value_or(0)),
+          .start = *start,
+          .stop = stop,
+          .segments = static_cast<std::uint32_t>(segments.value_or(CollatzUnit::kDefaultSegments))};
+}
+
 CollatzUnit CollatzUnit::parse(const Json& object) {
   require_known_keys(object, {"kind", "goal", "start", "count", "stop", "segments", "arithmetic"});
   require(whole_number_field(object, "arithmetic").value_or(1) == 1,
           R"(this version of Burro only knows "arithmetic": 1)");
-  const std::optional<BigInt> start = whole_number_field(object, "start");
-  require(start.has_value(), R"("start" is missing)");
-  require(*start >= 1, R"("start" must be at least 1)");
-  const BigInt count = parse_count(object, *start);
-  require(*start + count <= BigInt{1} << kStopBits, fmt::format("the range goes past the limit of 2^{}", kStopBits));
+  const CollatzRange range = CollatzRange::parse(object);
+  const BigInt count = range.stop - range.start;
   require(count <= BigInt{1} << kCountBits,
           fmt::format("the range has more than 2^{} starts; cut it into several units", kCountBits));
-  const BigInt segments = whole_number_field(object, "segments").value_or(kDefaultSegments);
-  require(segments >= 1 && segments <= kMaxSegments, fmt::format(R"("segments" must be from 1 to {})", kMaxSegments));
-  return {.goal = static_cast<Goal>(choice_field(object, "goal", goal_names()).value_or(0)),
-          .start = *start,
+  return {.goal = range.goal,
+          .start = range.start,
           .count = static_cast<std::uint64_t>(count),
-          .segments = static_cast<std::uint32_t>(std::min(segments, count))};
+          .segments = static_cast<std::uint32_t>(std::min(BigInt{range.segments}, count))};
 }
 
 Json CollatzUnit::canonical() const {

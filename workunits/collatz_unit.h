@@ -35,6 +35,16 @@ struct CollatzUnit {
   [[nodiscard]] std::uint64_t segment_offset(std::uint32_t index) const;
 };
 
+// The keys that a unit shares with a campaign, whose range may be far longer.
+struct CollatzRange {
+  CollatzUnit::Goal goal = CollatzUnit::Goal::kDelay;
+  BigInt start;
+  BigInt stop;
+  std::uint32_t segments = 0;
+
+  static CollatzRange parse(const Json& object);
+};
+
 // The unit that a name of the BOINC Collatz Conjecture project stands for: solo_collatz_START_COUNT.
 std::optional<Json> collatz_unit_from_name(std::string_view name);
 

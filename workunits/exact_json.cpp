@@ -81,4 +81,14 @@ std::optional<std::string> number_text(const Json& value) {
   return std::nullopt;
 }
 
+std::string exact_json_text(const Json& value) {
+  if (!value.is_structured()) return number_text(value).value_or(value.dump());
+  std::string members;
+  for (auto member = value.begin(); member != value.end(); ++member) {
+    members += fmt::format("{}{}{}", members.empty() ? "" : ", ",
+                           value.is_object() ? Json(member.key()).dump() + ": " : "", exact_json_text(*member));
+  }
+  return value.is_object() ? fmt::format("{{{}}}", members) : fmt::format("[{}]", members);
+}
+
 }  // namespace burro

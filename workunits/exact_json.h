@@ -18,4 +18,7 @@ Json parse_exact_json(std::string_view text);
 // The number as it was written; nothing if the value is no number.
 std::optional<std::string> number_text(const Json& value);
 
+// Writes such a value on one line, with its numbers as they were written.
+std::string exact_json_text(const Json& value);
+
 }  // namespace burro

@@ -22,7 +22,7 @@ Json read_unit_file(const std::filesystem::path& path) try {
     throw InputError{"the file holds zero bytes, as UTF-16 text does; save it as UTF-8"};
   }
   Json unit = parse_exact_json(text);
-  if (!unit.is_object()) throw InputError{R"(a unit is a JSON object, such as {"kind": "collatz", ...})"};
+  if (!unit.is_object()) throw InputError{R"(expected a JSON object, as in {"kind": ...})"};
   return unit;
 } catch (const DiskError& error) {
   throw InputError{error.cause()};

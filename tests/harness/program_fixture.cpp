@@ -33,6 +33,24 @@ void ProgramTest::play_fault(const std::string& fault) {
   environment_.push_back("BURRO_TEST_FAULT=" + fault);
 }
 
+int ProgramTest::at_each_file_operation(const std::string& fault, const std::string& subfolder,
+                                        const std::function<Command()>& prepare,
+                                        const std::function<void(const Outcome&)>& judge) const {
+  for (int operation = 1; !HasFailure(); ++operation) {
+    SCOPED_TRACE(fault + " at operation " + std::to_string(operation));
+    Command command = prepare();
+    command.environment.insert(
+        command.environment.end(),
+        {"LD_PRELOAD=" + built_file("../lib/libfaulty_disk.so").string(), "BURRO_TEST_DISK_FAULT=" + fault,
+         "BURRO_TEST_DISK_FOLDER=" + (folder_ / subfolder).string(),
+         "BURRO_TEST_DISK_OPERATION=" + std::to_string(operation)});
+    const Outcome outcome = run_to_end(command);
+    judge(outcome);
+    if (outcome.err.find("The disk's fault is played") == std::string::npos) return operation - 1;
+  }
+  return 0;
+}
+
 void ProgramTest::pretend_gpus(const std::string& vendor) {
   environment_.push_back("OPENCL_LAYERS=" + built_file("../lib/libpretend_gpu.so").string());
   environment_.push_back("BURRO_TEST_GPU_VENDOR=" + vendor);

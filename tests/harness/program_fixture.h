@@ -29,6 +29,11 @@ class ProgramTest : public testing::Test {
   // The commands made from now on meet one of the faults of faulty_opencl.cpp.
   void play_fault(const std::string& fault);
 
+  // Runs what `prepare` gives, with the fault of faulty_disk.cpp at the first file operation in a folder, then at the
+  // second, and so on until a run has no such operation. Gives how many there were.
+  int at_each_file_operation(const std::string& fault, const std::string& subfolder,
+                             const std::function<Command()>& prepare,
+                             const std::function<void(const Outcome&)>& judge) const;
   // The commands made from now on see two GPUs of this vendor, which are PoCL, and no other device.
   void pretend_gpus(const std::string& vendor);
 

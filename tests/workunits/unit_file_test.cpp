@@ -57,7 +57,7 @@ TEST_F(UnitFile, WithBadSyntaxIsToldWhere) {
 
 TEST_F(UnitFile, ThatHoldsNoUnitIsToldWhy) {
   expect_refusal(" \n", "the file is empty");
-  expect_refusal("[1, 2]", "a unit is a JSON object");
+  expect_refusal("[1, 2]", "expected a JSON object");
   expect_refusal(R"({"start": 1, "count": 1})", R"("kind" is missing; the choices are collatz)");
   expect_refusal(R"({"kind": "colatz"})", R"(did you mean "collatz"?)");
   expect_refusal(R"({"start": 1, "Start": 2})", R"(the key "start" appears twice)");

@@ -28,6 +28,13 @@ struct BenchOptions {
   bool tune = false;
 };
 
+struct CheckOptions {
+  std::string result;
+  std::uint64_t audits = 0;
+};
+
+// Whether the result passes.
+bool check_command(const SharedOptions& shared, const CheckOptions& options);
 void run_command(const SharedOptions& shared, const RunOptions& options);
 void devices_command(const SharedOptions& shared);
 void install_command(const SharedOptions& shared, const std::string& folder);

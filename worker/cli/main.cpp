@@ -13,43 +13,13 @@
 #include "support/text.h"
 #include "support/version.h"
 #include "worker/boinc/task.h"
+#include "worker/check.h"
 #include "worker/cli/commands.h"
+#include "worker/cli/program.h"
 #include "worker/hosts/boinc_host.h"
 
 namespace burro::cli {
 namespace {
-
-CLI::Validator seconds_check() {
-  return {[](const std::string& text) {
-            double seconds = 0;
-            const bool valid = CLI::detail::lexical_cast(text, seconds) && seconds >= 0;
-            return valid ? "" : "'" + text + "' is not a number of seconds, such as 60 or 0.5";
-          },
-          ""};
-}
-
-// Turns a size into its bytes. CLI11's own AsSizeValue takes "-1", but not "1.5G".
-CLI::Validator size_in_bytes() {
-  return {[](std::string& text) -> std::string {
-            constexpr double kLargest = 0x1p63;
-            char* end = nullptr;
-            double bytes = std::strtod(text.c_str(), &end);
-            const std::string unit = lower_case(trimmed(end));
-            bool is_known = unit.empty() || unit == "b";
-            for (int bits = 10; const std::string prefix : {"k", "m", "g", "t"}) {
-              if (unit == prefix || unit == prefix + "b" || unit == prefix + "ib") {
-                bytes = std::ldexp(bytes, bits);
-                is_known = true;
-              }
-              bits += 10;
-            }
-            if (!(is_known && bytes >= 1 && bytes <= kLargest))
-              return "'" + text + "' is not a size, such as 512M or 1.5G";
-            text = std::to_string(static_cast<std::uint64_t>(bytes));
-            return "";
-          },
-          ""};
-}
 
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& description, SharedOptions& shared) {
   CLI::App& command = *app.add_subcommand(name, description);
@@ -160,6 +130,18 @@ Ctrl-C saves a checkpoint, and the same command resumes from it.)");
   add_gentle_flag(bench, shared);
   bench.callback([&] { bench_command(shared, bench_options); });
 
+  int status = 0;
+  CheckOptions check_options;
+  CLI::App& check = add_command(app, "check", "Check a result, as a project's validator does", shared);
+  check.add_option("result", check_options.result, "A result.json, which may be gzipped, or its folder")
+      ->type_name("")
+      ->required();
+  check.add_option("--audit", check_options.audits, "Also search so many random segments again")
+      ->type_name("N")
+      ->check(CLI::Range(0, 1 << 30).description(""));
+  check.footer("The exit status is 1 if the result is wrong.");
+  check.callback([&] { status = check_command(shared, check_options) ? 0 : kCheckFailedStatus; });
+
   std::string project_folder;
   CLI::App& install = *app.add_subcommand("install", "Set Burro up in a BOINC client's project folder");
   install.add_option("folder", project_folder, "Such as /var/lib/boinc-client/projects/NAME")
@@ -177,35 +159,13 @@ Ctrl-C saves a checkpoint, and the same command resumes from it.)");
 Any other argument is logged and ignored.)");
   run_if_boinc_task(app, {argv + 1, argv + argc});
 
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadInputStatus;
-  }
-  if (app.get_subcommands().empty()) {
-    std::cerr << app.help();
-    return kBadInputStatus;
-  }
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-    throw DiskError{"write", "the answer to stdout", std::generic_category().message(errno)};
-  }
-  return 0;
-}
-
-int fail(const std::exception& error, int status) {
-  std::cout.flush();
-  log::show_status("");
-  std::cerr << "burro: " << error.what() << '\n';
-  return status;
+  const std::optional<int> early_status = parse_and_call(app, argc, argv);
+  return early_status.value_or(status);
 }
 
 }  // namespace
 }  // namespace burro::cli
 
-int main(int argc, char** argv) try {
-  return burro::cli::parse_and_run(argc, argv);
-} catch (const burro::InputError& error) {
-  return burro::cli::fail(error, burro::kBadInputStatus);
-} catch (const std::exception& error) {
-  return burro::cli::fail(error, burro::kTroubleStatus);
+int main(int argc, char** argv) {
+  return burro::cli::status_of("burro", [&] { return burro::cli::parse_and_run(argc, argv); });
 }

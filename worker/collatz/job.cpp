@@ -25,6 +25,12 @@ Task task_for(const CollatzUnit& unit) {
           .longest_piece = (unit.count + unit.segments - 1) / unit.segments};
 }
 
+std::unique_ptr<Job> make_search_job(const CollatzUnit& unit, const Target& target) {
+  const Task task = task_for(unit);
+  return std::make_unique<SearchJob>(
+      unit, make_searcher(task, target, default_tuning(task.goal, target, unit.count, unit.segments)), Pacer{target});
+}
+
 SearchJob::SearchJob(const CollatzUnit& unit, std::unique_ptr<Searcher> searcher, const Pacer& pacer)
     : tally_{unit}, searcher_{std::move(searcher)}, pacer_{pacer}, length_limit_{searcher_->longest_piece()} {}
 

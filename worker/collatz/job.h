@@ -44,4 +44,7 @@ class SearchJob final : public Job {
   bool was_paused_ = false;  // since then, so that the time says nothing of the device
 };
 
+// With the tuning that suits the target.
+std::unique_ptr<Job> make_search_job(const CollatzUnit& unit, const Target& target);
+
 }  // namespace burro::collatz

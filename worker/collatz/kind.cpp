@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "worker/collatz/check.h"
 #include "worker/collatz/job.h"
 
 namespace burro::collatz {
@@ -15,16 +16,15 @@ class RangeUnit final : public Unit {
 
   [[nodiscard]] Json canonical() const override { return unit_.canonical(); }
 
+  [[nodiscard]] Needs needs() const override { return needs_of(unit_); }
+
   [[nodiscard]] std::vector<std::string> describe() const override {
     return {fmt::format("Goal: {}; count: {}; segments: {}", unit_.goal_name(), unit_.count, unit_.segments),
             "Start: " + unit_.start.str(), "Stop:  " + (unit_.start + unit_.count).str()};
   }
 
   [[nodiscard]] std::unique_ptr<Job> make_job(const Target& target) const override {
-    const Task task = task_for(unit_);
-    return std::make_unique<SearchJob>(
-        unit_, make_searcher(task, target, default_tuning(task.goal, target, unit_.count, unit_.segments)),
-        Pacer{target});
+    return make_search_job(unit_, target);
   }
 
   [[nodiscard]] std::string summarize(const Json& result) const override {
@@ -70,8 +70,31 @@ std::vector<Benchmark> benchmarks() {
 
 }  // namespace
 
+double flops_per_start(CollatzUnit::Goal goal, const BigInt& start) {
+  // An H200's peak over its rates; a CPU core's figures are within a factor of three. Wider starts take longer walks.
+  return goal == CollatzUnit::Goal::kDelay ? 100 + 0.25 * bit_length(start) : 0.8;
+}
+
+Needs needs_of(const CollatzUnit& unit) {
+  constexpr double kFlopsOfSegment = 1e8;
+  constexpr std::uint64_t kBuffers = 400 << 20;
+  constexpr std::uint64_t kRoomForRecords = 4096;
+  // A start and its peak have about a digit for each bit of the start.
+  const std::uint64_t result = (unit.segments + kRoomForRecords) * (128 + bit_length(unit.start + unit.count));
+  return {.flops = flops_per_start(unit.goal, unit.start) * static_cast<double>(unit.count) +
+                   kFlopsOfSegment * unit.segments,
+          .memory_bytes = kBuffers,
+          .checkpoint_bytes = result,
+          .output_bytes = {result}};
+}
+
 Kind kind() {
-  return {.name = CollatzUnit::kKind, .title = "Burro Collatz search", .parse = parse, .benchmarks = benchmarks};
+  return {.name = CollatzUnit::kKind,
+          .title = "Burro Collatz search",
+          .parse = parse,
+          .check = check,
+          .audit = audit,
+          .benchmarks = benchmarks};
 }
 
 }  // namespace burro::collatz

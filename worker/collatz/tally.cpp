@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/errors.h"
+#include "worker/collatz/spelling.h"
 
 namespace burro::collatz {
 namespace {
@@ -87,14 +88,7 @@ void Tally::restore(std::string_view state) {
 }
 
 Json Tally::spell(const std::optional<Finding>& finding) const {
-  if (!finding) return nullptr;
-  Json spelled{{"start", (unit_.start + finding->offset).str()}};
-  if (unit_.goal == CollatzUnit::Goal::kDelay) {
-    spelled["delay"] = low_64_bits(finding->value);
-  } else {
-    spelled["peak"] = finding->value.str();
-  }
-  return spelled;
+  return finding ? spelled(unit_.goal, unit_.start + finding->offset, finding->value) : Json{};
 }
 
 Json Tally::answer() const {
@@ -105,8 +99,8 @@ Json Tally::answer() const {
   for (const std::uint64_t offset : unresolved_) answer["unresolved"].push_back((unit_.start + offset).str());
   BigInt total_delay;
   for (const Segment& segment : segments_) {
-    Json& spelled = answer["segments"].emplace_back(Json{{"best", spell(segment.best)}});
-    if (has_totals) spelled["total_delay"] = segment.total_delay.str();
+    Json& entry = answer["segments"].emplace_back(Json{{"best", spell(segment.best)}});
+    if (has_totals) entry["total_delay"] = segment.total_delay.str();
     total_delay += segment.total_delay;
   }
   if (has_totals) answer["total_delay"] = total_delay.str();

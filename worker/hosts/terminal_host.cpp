@@ -6,21 +6,13 @@
 #include "support/system.h"
 
 namespace burro {
-namespace {
-
-[[noreturn]] void exit_with_signal(int number) {
-  constexpr int kSignalBase = 128;
-  std::_Exit(kSignalBase + number);
-}
-
-}  // namespace
 
 TerminalHost::TerminalHost(std::filesystem::path folder, Seconds checkpoint_interval)
     : folder_{std::move(folder)}, checkpoint_interval_{checkpoint_interval} {
   system::on_stop_signal([signals = signals_](int number) {
     signals->received = number;
     // Before the run loop there is nothing to save, and a driver may be compiling for seconds.
-    if (!signals->has_work_to_save) exit_with_signal(number);
+    if (!signals->has_work_to_save) system::exit_with_signal(number);
   });
 }
 
@@ -41,6 +33,6 @@ void TerminalHost::report(const Progress& progress) {
   }
 }
 
-void TerminalHost::exit_as_signalled() const { exit_with_signal(signals_->received); }
+void TerminalHost::exit_as_signalled() const { system::exit_with_signal(signals_->received); }
 
 }  // namespace burro

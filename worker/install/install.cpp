@@ -43,7 +43,7 @@ fs::path project_folder_at(const fs::path& typed) {
 
 Offer offer_for(const opencl::Catalog& catalog) {
   Offer offer;
-  for (const Kind& kind : kinds()) offer.apps.push_back({fmt::format("burro_{}", kind.name), std::string{kind.title}});
+  for (const Kind& kind : kinds()) offer.apps.push_back({kind.app_name(), std::string{kind.title}});
   std::set<std::string> types;
   for (const opencl::DeviceInfo& device : catalog.devices) {
     if (boinc::is_coprocessor(device) && device.problem.empty()) types.insert(boinc::coprocessor_type(device));
@@ -126,7 +126,7 @@ void add_steps_for_devices(Report& report) {
 Report install_into(const fs::path& folder) {
   Report report{.folder = project_folder_at(folder)};
   report.steps = steps_for_folder(report.folder);
-  const std::vector<File> payload = read_payload();
+  const std::vector<File> payload = read_payload(system::program_path());
   const opencl::Catalog catalog = opencl::discover();
   const Offer offer = offer_for(catalog);
   for (const App& app : offer.apps) report.apps.push_back(app.name);

@@ -3,7 +3,7 @@
 #include <regex>
 
 #include "support/files.h"
-#include "support/installation.h"
+#include "support/process.h"
 
 namespace burro::install {
 namespace {
@@ -16,18 +16,18 @@ constexpr fs::perms kRunnable{0755};
 
 }  // namespace
 
-std::vector<File> read_payload() {
+std::vector<File> read_payload(const fs::path& program) {
   const std::regex of_glibc{BURRO_GLIBC_LIBRARIES};
   const std::regex shared_with_drivers{BURRO_SPARE_LIBRARIES};
   std::vector<File> files;
-  for (const fs::path& library : system::loaded_libraries()) {
+  for (const fs::path& library : system::libraries_of(program)) {
     const std::string name = library.filename().string();
     if (std::regex_search(name, of_glibc)) continue;
     const fs::path folder = BURRO_PROJECT_LIBRARIES;
     files.push_back({(std::regex_search(name, shared_with_drivers) ? folder / "spare" : folder) / name,
                      read_file(library, kLargestFile)});
   }
-  files.push_back({kProgramName, read_file(system::program_path(), kLargestFile), true});
+  files.push_back({kProgramName, read_file(program, kLargestFile), true});
   return files;
 }
 

@@ -15,8 +15,8 @@ struct File {
   bool is_program = false;
 };
 
-// Call it before OpenCL starts, or it would take the drivers along.
-std::vector<File> read_payload();
+// The program comes last.
+std::vector<File> read_payload(const std::filesystem::path& program);
 
 // Into the current folder, readable by all. A running task keeps the file that it had.
 void put_in_place(const File& file);

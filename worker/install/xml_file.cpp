@@ -31,7 +31,7 @@ struct Inspection : pugi::xml_tree_walker {
 
 }  // namespace
 
-XmlFile::XmlFile(std::filesystem::path path) : path_{std::move(path)} {
+XmlFile::XmlFile(std::filesystem::path path, std::string root_name) : path_{std::move(path)} {
   std::string text;
   try {
     if (file_exists(path_)) text = read_file(path_, kLargest);
@@ -45,7 +45,7 @@ XmlFile::XmlFile(std::filesystem::path path) : path_{std::move(path)} {
     refuse(fmt::format("not valid XML near line {} ({})", line, lower_case(parsed.description())));
   }
   if (Inspection inspection; !document_.traverse(inspection)) refuse(fmt::format("nested more than {} deep", kDeepest));
-  const std::string root_name = path_.stem().string();
+  if (root_name.empty()) root_name = path_.stem().string();
   const auto is_not_a_comment = [](pugi::xml_node node) { return node.type() != pugi::node_comment; };
   if (document_.find_child(is_not_a_comment).empty()) document_.append_child(root_name.c_str());
   root_ = document_.child(root_name.c_str());

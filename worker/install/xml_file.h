@@ -1,4 +1,4 @@
-// One of the client's XML files, which volunteers edit by hand. Its root element is named like the file.
+// One of BOINC's XML files, which people edit by hand.
 #pragma once
 
 #include <filesystem>
@@ -10,7 +10,8 @@ namespace burro::install {
 class XmlFile {
  public:
   // A missing or empty file gives an empty root. One that cannot be understood is refused with an InputError.
-  explicit XmlFile(std::filesystem::path path);
+  // Unless it is named here, the root element is named like the file.
+  explicit XmlFile(std::filesystem::path path, std::string root_name = "");
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] pugi::xml_node root() const { return root_; }

@@ -5,8 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "worker/train/benchmark_nets.h"
+#include "worker/train/check.h"
 #include "worker/train/figures.h"
 #include "worker/train/job.h"
+#include "worker/train/needs.h"
 
 namespace burro::train {
 namespace {
@@ -32,6 +34,8 @@ class TrainingUnit final : public Unit {
     return recipe_.unit.steps ? R"(A run of "steps" may end in mid-epoch, so only one of "epochs" can be made longer)"
                               : "";
   }
+
+  [[nodiscard]] Needs needs() const override { return needs_of(recipe_.unit); }
 
   [[nodiscard]] std::vector<std::string> describe() const override {
     const Course& course = recipe_.course;
@@ -107,6 +111,8 @@ Kind kind() {
   return {.name = TrainUnit::kKind,
           .title = "Burro network training",
           .parse = parse,
+          .other_outputs = {std::string{kModelName}},
+          .check = check,
           .benchmarks = benchmarks,
           .efficiency_name = kEfficiencyName,
           .measure_efficiency = measure_efficiency,

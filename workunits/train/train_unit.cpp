@@ -116,7 +116,7 @@ Shape shape_of_stored_targets(const DataSet& data) { return data.train.y ? data.
 
 }  // namespace
 
-TrainUnit TrainUnit::parse(const Json& object, const Locate& locate) {
+TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const DataLoader& load) {
   check_arithmetic(object);  // first, since a newer unit may well have newer keys
   require_known_keys(object, {"kind", "data", "net", "loss", "optimizer", "schedule", "init", "freeze", "batch",
                               "epochs", "steps", "seed", "shuffle", "arithmetic"});
@@ -136,7 +136,7 @@ TrainUnit TrainUnit::parse(const Json& object, const Locate& locate) {
   unit.initialization = initialization_called(init);
   if (unit.initialization == Initialization::kFile) unit.start = read_start(init, locate);
 
-  unit.data = DataSet::load(*data, {.are_labels = unit.loss == Loss::kCrossEntropy}, locate);
+  unit.data = load(*data, {.are_labels = unit.loss == Loss::kCrossEntropy}, locate);
   within("net", [&] {
     fit_shapes(unit.net, unit.data.train.x.shape);
     check_images_are_not_flat(unit.net, unit.data.train.x.shape);

@@ -36,7 +36,9 @@ struct TrainUnit {
   bool shuffle = true;
 
   // Throws an InputError. What can be judged without the data is judged before they are read.
-  static TrainUnit parse(const Json& object, const Locate& locate);
+  // A caller that parses many units may keep their data, and hand it over again.
+  using DataLoader = std::function<DataSet(const Json& data, const TargetNeeds& needs, const Locate& locate)>;
+  static TrainUnit parse(const Json& object, const Locate& locate, const DataLoader& load = DataSet::load);
   [[nodiscard]] Json canonical() const;
 
   // Of `data.train`, for validation.

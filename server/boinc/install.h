@@ -1,0 +1,19 @@
+// Sets Burro up in a BOINC project. It changes only what is missing or out of date, so it may be repeated.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace burro::server {
+
+struct Installation {
+  std::vector<std::string> apps;
+  std::string version;             // of the apps, such as "1.00"
+  std::vector<std::string> steps;  // that are left to the operator
+};
+
+// The program `burro` is taken from beside this one.
+Installation install_into_project(const std::filesystem::path& root);
+
+}  // namespace burro::server

@@ -1,0 +1,77 @@
+// What the kinds of campaign have in common. Nothing outside campaign.cpp knows which there are.
+#pragma once
+
+#include <map>
+
+#include "server/ledger.h"
+#include "support/page.h"
+
+namespace burro::server {
+
+// How a campaign's jobs are sent out and trusted.
+struct Policy {
+  std::uint64_t copies = 2;
+  std::uint64_t audit_segments = 0;
+  Seconds deadline = std::chrono::days{7};
+
+  static Policy parse(const Json& description);
+};
+
+// Refuses any key but these and those of all campaigns.
+void require_campaign_keys(const Json& description, std::vector<std::string_view> keys);
+
+// Where a campaign's files are.
+struct CampaignFolder {
+  std::filesystem::path root;
+
+  [[nodiscard]] std::filesystem::path data() const { return root / "data"; }
+  [[nodiscard]] std::filesystem::path work() const { return root / "work"; }
+  // A thousand to a folder.
+  [[nodiscard]] std::filesystem::path outputs(std::int64_t number) const;
+  // Outputs are kept gzipped.
+  [[nodiscard]] ResultFile output(const UnitRow& unit, const Kind& kind, std::string_view name) const;
+};
+
+struct Standing {
+  double fraction = 0;
+  Json facts;                 // for `status --json`
+  std::vector<Table> tables;  // the first is short
+};
+
+// A campaign as it was when its row was read. What changes it must run in the same transaction as that read.
+class Campaign {
+ public:
+  Campaign(Ledger& ledger, CampaignRow row, CampaignFolder folder);
+  virtual ~Campaign() = default;
+
+  [[nodiscard]] const CampaignRow& row() const { return row_; }
+  [[nodiscard]] const CampaignFolder& folder() const { return folder_; }
+  [[nodiscard]] Policy policy() const { return Policy::parse(row_.description); }
+  [[nodiscard]] virtual const Kind& kind() const = 0;
+
+  // Takes the contents of a campaign file, the first or a later one, whose paths are relative to `base`.
+  // Throws an InputError.
+  virtual void adopt(Json description, const std::filesystem::path& base) = 0;
+  // Adds about so many waiting units, or as many as can be made now.
+  virtual void make_units(std::int64_t wanted) = 0;
+  [[nodiscard]] virtual bool has_more_units() const = 0;
+
+  // What its row keeps of a unit's result.
+  [[nodiscard]] virtual Json summary_of(const Json& result) const = 0;
+  // Takes up to so many finished units into account. Says whether more are ready.
+  virtual bool take_stock(std::int64_t /*most*/) { return false; }
+
+  [[nodiscard]] virtual Standing standing() const = 0;
+  [[nodiscard]] virtual std::vector<Chart> charts() const = 0;
+  // By their names.
+  [[nodiscard]] virtual std::map<std::string, std::string> exported_files() const = 0;
+
+ protected:
+  Ledger& ledger_;
+  CampaignRow row_;
+  CampaignFolder folder_;
+};
+
+std::unique_ptr<Campaign> campaign_of(Ledger& ledger, CampaignRow row, CampaignFolder folder);
+
+}  // namespace burro::server

@@ -1,0 +1,33 @@
+// A sweep's finished units, ranked by one figure of their last epoch.
+#pragma once
+
+#include "server/campaigns/campaign.h"
+
+namespace burro::server {
+
+// Lower is better. Infinity for a unit that has diverged or has no result.
+double cost_of(const UnitRow& unit, const std::string& measure);
+
+// "net 64n-relu-10n, optimizer.rate 0.001"
+std::string setting_text(const Json& setting);
+
+class Leaderboard {
+ public:
+  // The earlier unit wins a tie.
+  Leaderboard(std::vector<UnitRow> finished, std::string measure);
+
+  // The first so many that did not diverge.
+  [[nodiscard]] std::vector<UnitRow> leaders(std::size_t count) const;
+  [[nodiscard]] Table table(std::size_t rows) const;
+  [[nodiscard]] Json json(std::size_t rows) const;
+
+ private:
+  // Of all units that differ from this one in their seed alone. Nothing if one has diverged, or there is no other.
+  [[nodiscard]] std::optional<double> mean_over_seeds(const UnitRow& unit) const;
+
+  std::vector<UnitRow> ranked_;
+  std::string measure_;
+  std::map<std::string, std::vector<double>> costs_by_setting_;
+};
+
+}  // namespace burro::server

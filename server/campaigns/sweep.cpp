@@ -1,0 +1,196 @@
+#include "server/campaigns/sweep.h"
+
+#include <fmt/ranges.h>
+
+#include <unordered_map>
+
+#include "server/campaigns/leaderboard.h"
+#include "server/campaigns/swarm.h"
+#include "server/campaigns/sweep_plan.h"
+#include "server/campaigns/sweep_units.h"
+#include "support/errors.h"
+#include "worker/train/view.h"
+#include "workunits/choices.h"
+#include "workunits/exact_json.h"
+#include "workunits/unit_file.h"
+
+namespace burro::server {
+namespace {
+
+// Its progress: the `measure`; the `files` that it has stored, by the names in its description; and for a swarm its
+// `generations` so far, each a list of every particle's units.
+class SweepCampaign final : public Campaign {
+ public:
+  using Campaign::Campaign;
+
+  [[nodiscard]] const Kind& kind() const override { return kind_named(TrainUnit::kKind); }
+
+  void adopt(Json description, const std::filesystem::path& base) override {
+    std::filesystem::path unit_base = base;
+    if (Json& unit = description["unit"]; unit.is_string()) {
+      const std::filesystem::path path = base / unit.get<std::string>();
+      unit_base = path.parent_path();
+      try {
+        unit = read_unit_file(path);
+      } catch (const InputError& error) {
+        throw InputError{fmt::format("{}: {}", path.string(), error.what())};
+      }
+    }
+    const SweepPlan plan = SweepPlan::parse(description);
+    if (!row_.progress.empty() && (!plan.swarm.empty() || row_.progress.contains("generations"))) {
+      return lengthen_swarm(std::move(description));
+    }
+    row_.description = std::move(description);
+    row_.progress["measure"] = plan.measure;
+    ledger_.save(row_);
+    SweepUnits units{folder_, unit_base};
+    add_units(plan, units, plan.settings);
+    if (!plan.swarm.empty()) begin_swarm(plan, units);
+    row_.progress["files"] = units.stored_names();
+    ledger_.save(row_);
+  }
+
+  // A generation is made when all earlier ones have ended.
+  void make_units(std::int64_t /*wanted*/) override {
+    if (!has_more_units()) return;
+    const UnitCounts counts = ledger_.counts(row_.id);
+    if (counts[UnitState::kDone] + counts[UnitState::kFailed] < counts.total()) return;
+    const SweepPlan plan = SweepPlan::parse(row_.description);
+    SweepUnits units{folder_, {}, row_.progress.at("files")};
+    while (has_more_units() && ledger_.last_number(row_.id) == counts.total()) {
+      row_.progress["costs"].push_back(costs_of(row_.progress.at("generations").back()));
+      add_generation(plan, units);
+    }
+    ledger_.save(row_);
+  }
+
+  [[nodiscard]] bool has_more_units() const override {
+    return row_.progress.contains("generations") && made_generations() < SweepPlan::parse(row_.description).generations;
+  }
+
+  [[nodiscard]] Json summary_of(const Json& result) const override {
+    Json figures = result.at("status") == "done" ? result.at("epochs").back() : Json::object();
+    figures.erase("state");
+    return {{"status", result.at("status")}, {"figures", figures}};
+  }
+
+  [[nodiscard]] Standing standing() const override {
+    constexpr std::size_t kShown = 20;
+    const UnitCounts counts = ledger_.counts(row_.id);
+    const Leaderboard board = leaderboard();
+    Standing standing{.fraction = static_cast<double>(counts[UnitState::kDone]) / static_cast<double>(counts.total()),
+                      .facts = {{"measure", measure()}, {"leaderboard", board.json(kShown)}},
+                      .tables = {{.rows = {{"Measure", measure() + ", in the last epoch"}}}, board.table(kShown)}};
+    if (row_.progress.contains("generations")) {
+      const std::uint64_t planned = SweepPlan::parse(row_.description).generations;
+      standing.fraction *= static_cast<double>(made_generations()) / static_cast<double>(planned);
+      standing.facts["generation"] = made_generations();
+      standing.tables.front().rows.push_back({"Generation", fmt::format("{} of {}", made_generations(), planned)});
+    }
+    return standing;
+  }
+
+  [[nodiscard]] std::vector<Chart> charts() const override {
+    std::vector<Chart> charts{{.title = "The leaders' " + measure(), .x_label = "epoch", .y_label = measure()}};
+    if (measure() != "loss") charts.push_back({.title = "Their training loss", .x_label = "epoch", .y_label = "loss"});
+    for (const UnitRow& unit : leaderboard().leaders(Chart::kColours)) {
+      const Json result = Json::parse(folder_.output(unit, kind(), kResultName).read());
+      const std::string name = fmt::format("Unit {}: {}", unit.number, setting_text(unit.label));
+      for (Chart& chart : charts) chart.series.push_back(train::learning_curve(result, chart.y_label, name));
+    }
+    return charts.front().series.empty() ? std::vector<Chart>{} : charts;
+  }
+
+  [[nodiscard]] std::map<std::string, std::string> exported_files() const override {
+    const Leaderboard board = leaderboard();
+    std::map<std::string, std::string> files{{"leaderboard.csv", board.table(SIZE_MAX).csv()}};
+    for (const UnitRow& winner : board.leaders(1)) {
+      for (const std::string& name : kind().outputs()) files[name] = folder_.output(winner, kind(), name).read();
+    }
+    return files;
+  }
+
+ private:
+  [[nodiscard]] std::string measure() const { return row_.progress.at("measure"); }
+  [[nodiscard]] Leaderboard leaderboard() const { return {ledger_.units(row_.id, UnitState::kDone), measure()}; }
+  [[nodiscard]] std::uint64_t made_generations() const { return row_.progress.at("generations").size(); }
+
+  UnitRow checked_unit(const SweepPlan& plan, SweepUnits& units, const Json& setting) try {
+    SweepUnits::Made made = units.make(with_setting(plan.unit, setting));
+    if (measure().empty()) row_.progress["measure"] = made.figures.front();
+    choice_among("measure", measure(), {made.figures.begin(), made.figures.end()});
+    made.row.campaign = row_.id;
+    made.row.label = setting;
+    return made.row;
+  } catch (const InputError& error) {
+    throw InputError{
+        fmt::format("the unit{}{}: {}", setting.empty() ? "" : " with ", setting_text(setting), error.what())};
+  }
+
+  // Gives the numbers of each setting's units. One that the campaign has already is not added again.
+  Json add_units(const SweepPlan& plan, SweepUnits& units, const std::vector<Json>& settings) {
+    std::unordered_map<std::string, std::int64_t> known;
+    ledger_.for_each_unit(row_.id, [&](const UnitRow& unit) { known[unit.digest] = unit.number; });
+    Json numbers = Json::array();
+    for (const Json& setting : settings) {
+      numbers.emplace_back();
+      for (const Json& seeded : plan.with_each_seed(setting)) {
+        UnitRow unit = checked_unit(plan, units, seeded);
+        unit.number = std::ssize(known) + 1;
+        const auto [entry, is_new] = known.emplace(unit.digest, unit.number);
+        if (is_new) ledger_.save(unit);
+        numbers.back().push_back(entry->second);
+      }
+    }
+    return numbers;
+  }
+
+  void begin_swarm(const SweepPlan& plan, SweepUnits& units) {
+    // A span that reaches too far is better refused now than after a day.
+    for (const double end : {0, 1})
+      checked_unit(plan, units, setting_at(plan.swarm, std::vector(plan.swarm.size(), end)));
+    row_.progress["costs"] = Json::array();
+    add_generation(plan, units);
+  }
+
+  void lengthen_swarm(Json description) {
+    const auto course_of = [](Json whole) {
+      for (const char* key : {"generations", "copies", "deadline_days", "name"}) whole.erase(key);
+      return whole;
+    };
+    if (course_of(description) != course_of(row_.description) ||
+        SweepPlan::parse(description).generations < made_generations()) {
+      throw InputError{R"(a swarm can only be given more "generations"; add another campaign for any other change)"};
+    }
+    row_.description = std::move(description);
+    ledger_.save(row_);
+  }
+
+  // Each particle's mean over the seeds. They are kept, so that a failed unit that is done later changes no course.
+  [[nodiscard]] std::vector<double> costs_of(const Json& generation) const {
+    std::vector<double> costs;
+    for (const Json& numbers : generation) {
+      double sum = 0;
+      for (const Json& number : numbers) sum += cost_of(ledger_.unit(row_.id, number).value(), measure());
+      costs.push_back(std::min(sum / static_cast<double>(numbers.size()), Swarm::kNoScore));
+    }
+    return costs;
+  }
+
+  void add_generation(const SweepPlan& plan, SweepUnits& units) {
+    Swarm swarm{plan.particles, plan.swarm.size(), plan.seed};
+    for (const Json& costs : row_.progress.at("costs")) swarm.move(costs);
+    std::vector<Json> settings;
+    for (std::size_t i = 0; i < plan.particles; ++i) settings.push_back(setting_at(plan.swarm, swarm.position(i)));
+    const Json numbers = add_units(plan, units, settings);
+    row_.progress["generations"].push_back(numbers);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Campaign> sweep_campaign(Ledger& ledger, CampaignRow row, CampaignFolder folder) {
+  return std::make_unique<SweepCampaign>(ledger, std::move(row), std::move(folder));
+}
+
+}  // namespace burro::server

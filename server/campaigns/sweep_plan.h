@@ -1,0 +1,24 @@
+// What a sweep's file asks for.
+#pragma once
+
+#include "server/campaigns/search_space.h"
+
+namespace burro::server {
+
+struct SweepPlan {
+  Json unit;                   // with a held-out set, if the measure needs one
+  std::string measure;         // empty: the most telling figure of the held-out set
+  std::vector<Json> settings;  // of the grid and the random sample; none for a swarm
+  std::vector<Json> seeds;     // none: the unit's own
+  std::uint64_t seed = 0;      // of the sample or the swarm
+  std::vector<Dimension> swarm;
+  std::uint64_t particles = 0;
+  std::uint64_t generations = 0;
+
+  // Its "unit" must be an object. Throws an InputError.
+  static SweepPlan parse(const Json& description);
+
+  [[nodiscard]] std::vector<Json> with_each_seed(const Json& setting) const;
+};
+
+}  // namespace burro::server

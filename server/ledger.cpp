@@ -1,0 +1,180 @@
+#include "server/ledger.h"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <SQLiteCpp/VariadicBind.h>
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "support/errors.h"
+#include "workunits/exact_json.h"
+
+namespace burro::server {
+namespace {
+
+constexpr const char* kSchema = R"(
+CREATE TABLE campaigns(
+  id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, state INTEGER NOT NULL, description TEXT NOT NULL,
+  progress TEXT NOT NULL, has_sticky_files INTEGER NOT NULL);
+CREATE TABLE units(
+  campaign INTEGER NOT NULL, number INTEGER NOT NULL, state INTEGER NOT NULL, text TEXT NOT NULL, digest TEXT NOT NULL,
+  files TEXT NOT NULL, needs TEXT NOT NULL, label TEXT NOT NULL, summary TEXT NOT NULL, serial INTEGER NOT NULL,
+  least_serial INTEGER NOT NULL, failures INTEGER NOT NULL, due INTEGER NOT NULL, problem TEXT NOT NULL,
+  PRIMARY KEY(campaign, number));
+CREATE INDEX units_by_state ON units(campaign, state, number);
+)";
+
+template <typename... Values>
+SQLite::Statement query(const SQLite::Database& database, const char* text, const Values&... values) {
+  SQLite::Statement statement{database, text};
+  SQLite::bind(statement, values...);
+  return statement;
+}
+
+Json json_in(const SQLite::Statement& row, const char* column) { return Json::parse(row.getColumn(column).getText()); }
+
+CampaignRow campaign_in(const SQLite::Statement& row) {
+  return {.id = row.getColumn("id").getInt64(),
+          .name = row.getColumn("name").getString(),
+          .state = static_cast<CampaignState>(row.getColumn("state").getInt()),
+          .description = parse_exact_json(row.getColumn("description").getText()),
+          .progress = json_in(row, "progress"),
+          .has_sticky_files = row.getColumn("has_sticky_files").getInt() != 0};
+}
+
+UnitRow unit_in(const SQLite::Statement& row) {
+  const Json needs = json_in(row, "needs");
+  return {.campaign = row.getColumn("campaign").getInt64(),
+          .number = row.getColumn("number").getInt64(),
+          .state = static_cast<UnitState>(row.getColumn("state").getInt()),
+          .text = row.getColumn("text").getString(),
+          .digest = row.getColumn("digest").getString(),
+          .files = json_in(row, "files"),
+          .needs = {needs.at("flops"), needs.at("memory"), needs.at("checkpoint"), needs.at("outputs")},
+          .label = parse_exact_json(row.getColumn("label").getText()),
+          .summary = json_in(row, "summary"),
+          .serial = row.getColumn("serial").getInt64(),
+          .least_serial = row.getColumn("least_serial").getInt64(),
+          .failures = row.getColumn("failures").getInt64(),
+          .due = row.getColumn("due").getInt64(),
+          .problem = row.getColumn("problem").getString()};
+}
+
+template <typename Row>
+std::vector<Row> all_rows(SQLite::Statement statement, Row (*read)(const SQLite::Statement&)) {
+  std::vector<Row> rows;
+  while (statement.executeStep()) rows.push_back(read(statement));
+  return rows;
+}
+
+template <typename Row>
+std::optional<Row> first_row(SQLite::Statement statement, Row (*read)(const SQLite::Statement&)) {
+  return statement.executeStep() ? std::optional{read(statement)} : std::nullopt;
+}
+
+std::int64_t number_from(SQLite::Statement statement) {
+  statement.executeStep();
+  return statement.getColumn(0).getInt64();
+}
+
+}  // namespace
+
+std::int64_t UnitCounts::total() const { return std::accumulate(by_state.begin(), by_state.end(), std::int64_t{0}); }
+
+Ledger::Ledger(const std::filesystem::path& path) try {
+  constexpr int kPatienceMs = 600'000;  // adding a large sweep holds the lock for long
+  database_ =
+      std::make_unique<SQLite::Database>(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kPatienceMs);
+  database_->exec("PRAGMA synchronous = FULL");
+  const auto version = [&] { return number_from(query(*database_, "PRAGMA user_version")); };
+  if (version() == 0) {
+    database_->exec("PRAGMA journal_mode = WAL");
+    transact([&] {
+      if (version() == 0) database_->exec(fmt::format("{} PRAGMA user_version = {};", kSchema, kVersion));
+    });
+  }
+  if (version() > kVersion) {
+    throw InputError{fmt::format("{} has format {}, and this version of Burro reads format {}. Upgrade Burro",
+                                 path.string(), version(), kVersion)};
+  }
+} catch (const SQLite::Exception& error) {
+  throw DiskError{"open", path, error.what()};
+}
+
+Ledger::~Ledger() = default;
+
+void Ledger::transact(const std::function<void()>& change) {
+  if (is_in_transaction_) return change();
+  SQLite::Transaction transaction{*database_, SQLite::TransactionBehavior::IMMEDIATE};
+  is_in_transaction_ = true;
+  const std::unique_ptr<bool, void (*)(bool*)> reset{&is_in_transaction_, [](bool* flag) { *flag = false; }};
+  change();
+  transaction.commit();
+}
+
+std::vector<CampaignRow> Ledger::campaigns() const {
+  return all_rows(query(*database_, "SELECT * FROM campaigns ORDER BY id"), campaign_in);
+}
+
+std::optional<CampaignRow> Ledger::campaign(const std::string& name) const {
+  return first_row(query(*database_, "SELECT * FROM campaigns WHERE name = ?", name), campaign_in);
+}
+
+void Ledger::save(CampaignRow& row) {
+  query(*database_, "REPLACE INTO campaigns VALUES(nullif(?, 0), ?, ?, ?, ?, ?)", row.id, row.name,
+        static_cast<int>(row.state), exact_json_text(row.description), row.progress.dump(),
+        static_cast<int>(row.has_sticky_files))
+      .exec();
+  row.id = database_->getLastInsertRowid();
+}
+
+std::optional<UnitRow> Ledger::unit(std::int64_t campaign, std::int64_t number) const {
+  return first_row(query(*database_, "SELECT * FROM units WHERE campaign = ? AND number = ?", campaign, number),
+                   unit_in);
+}
+
+std::vector<UnitRow> Ledger::units(std::int64_t campaign, UnitState state, std::int64_t limit,
+                                   std::int64_t after) const {
+  return all_rows(query(*database_,
+                        "SELECT * FROM units INDEXED BY units_by_state "
+                        "WHERE campaign = ? AND state = ? AND number > ? ORDER BY number LIMIT ?",
+                        campaign, static_cast<int>(state), after, limit),
+                  unit_in);
+}
+
+void Ledger::for_each_unit(std::int64_t campaign, const std::function<void(const UnitRow&)>& visit) const {
+  SQLite::Statement statement = query(*database_, "SELECT * FROM units WHERE campaign = ? ORDER BY number", campaign);
+  while (statement.executeStep()) visit(unit_in(statement));
+}
+
+std::int64_t Ledger::last_number(std::int64_t campaign) const {
+  return number_from(query(*database_, "SELECT max(number) FROM units WHERE campaign = ?", campaign));
+}
+
+std::int64_t Ledger::count(std::int64_t campaign, UnitState state) const {
+  return number_from(query(*database_, "SELECT count(*) FROM units WHERE campaign = ? AND state = ?", campaign,
+                           static_cast<int>(state)));
+}
+
+UnitCounts Ledger::counts(std::int64_t campaign) const {
+  SQLite::Statement statement =
+      query(*database_, "SELECT state, count(*) FROM units WHERE campaign = ? GROUP BY state", campaign);
+  UnitCounts counts;
+  while (statement.executeStep())
+    counts.by_state.at(statement.getColumn(0).getInt()) = statement.getColumn(1).getInt64();
+  return counts;
+}
+
+void Ledger::save(const UnitRow& row) {
+  const Json needs{{"flops", row.needs.flops},
+                   {"memory", row.needs.memory_bytes},
+                   {"checkpoint", row.needs.checkpoint_bytes},
+                   {"outputs", row.needs.output_bytes}};
+  query(*database_, "REPLACE INTO units VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row.campaign, row.number,
+        static_cast<int>(row.state), row.text, row.digest, Json(row.files).dump(), needs.dump(),
+        exact_json_text(row.label), row.summary.dump(), row.serial, row.least_serial, row.failures, row.due,
+        row.problem)
+      .exec();
+}
+
+}  // namespace burro::server

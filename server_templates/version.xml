@@ -1,0 +1,15 @@
+<version>
+  <file>
+    <physical_name>@LAUNCHER@</physical_name>
+    <main_program/>
+  </file>
+@EACH_FILE@
+  <file>
+    <physical_name>@PHYSICAL_NAME@</physical_name>
+    <logical_name>@NAME@</logical_name>
+    <copy_file/>
+    <gzip/>
+  </file>
+@END@
+  <api_version>@API_VERSION@</api_version>
+</version>

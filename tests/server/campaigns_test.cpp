@@ -1,0 +1,173 @@
+// Campaigns without a server.
+#include <csignal>
+
+#include "tests/harness/paths.h"
+#include "tests/server/project_fixture.h"
+
+namespace burro::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class Campaigns : public ProjectTest {
+ protected:
+  void run_locally(const std::string& campaign) const {
+    project({"local", campaign, "--device", "host", "--device", "host"});
+  }
+
+  void expect_answer_of_one_run(const std::string& goal, const std::string& start, const std::string& count) const {
+    write_unit(goal, start, count);
+    const Json whole = Json::parse(unbroken_result("host"));
+    const Json merged = status("range");
+    EXPECT_EQ(merged.at("state"), "finished");
+    EXPECT_EQ(merged.at("frontier"), merged.at("stop"));
+    for (const char* key : {"best", "records", "total_delay", "unresolved"}) {
+      EXPECT_EQ(merged.value(key, Json{}), whole.value(key, Json{})) << key;
+    }
+  }
+
+  void write_sweep(const std::string& keys) const {
+    write_training_unit(1, "'net': '3n'");
+    write_campaign("sweep.json", "'kind': 'sweep', 'unit': 'unit.json', " + keys);
+  }
+};
+
+TEST_F(Campaigns, ARangeGivesTheAnswerOfOneRunAlsoOnceExtended) {
+  write_campaign("range.json", "'kind': 'range', 'start': 1, 'count': 5000, 'unit_count': 777, 'segments': 4");
+  run_locally("range.json");
+  expect_answer_of_one_run("delay", "1", "5000");
+
+  write_campaign("range.json", "'kind': 'range', 'start': 1, 'count': 11000, 'unit_minutes': 1, 'device': 50");
+  project({"extend", "range.json"});
+  run_locally("range");
+  expect_answer_of_one_run("delay", "1", "11000");
+  EXPECT_EQ(status("range").at("units").at("done"), 7 + 2);
+
+  project({"export", "range", "--out", "tables"});
+  EXPECT_THAT(folder_.read("tables/records.csv"), testing::StartsWith("start,delay\n10971,267\n6171,261\n"));
+  EXPECT_THAT(folder_.read("tables/units.csv"), HasSubstr("\n1,1,778,done,703,170,"));
+}
+
+TEST_F(Campaigns, SoDoesAConvergeRangeWithUnitsInWhichNoStartCounts) {
+  write_campaign("range.json", "'kind': 'range', 'goal': 'converge', 'start': '2^70', 'count': 24, 'unit_count': 1");
+  run_locally("range.json");
+  expect_answer_of_one_run("converge", "2^70", "24");
+}
+
+TEST_F(Campaigns, ALocalRunStopsOnASignalAndResumes) {
+  write_campaign("range.json", "'kind': 'range', 'start': 1, 'count': 4e5, 'unit_count': 2e4");
+  ChildProcess child{project_command({"local", "range.json", "--device", "host"})};
+  child.wait_for_log("Unit 1 took");
+  child.send_signal(SIGINT);
+  EXPECT_THAT(child.wait(), exits(128 + SIGINT, "The same command resumes"));
+  run_locally("range.json");
+  expect_answer_of_one_run("delay", "1", "4e5");
+}
+
+TEST_F(Campaigns, ASweepRanksOnHeldOutDataAndExportsTheWinner) {
+  write_sweep("'grid': {'optimizer': {'rate': [1e-6, 0.01, 1e30]}, 'batch': [50]}, 'seeds': 2");
+  run_locally("sweep.json");
+  const Json sweep = status("sweep");
+  EXPECT_EQ(sweep.at("measure"), "holdout_accuracy");
+  const Json& board = sweep.at("leaderboard");
+  ASSERT_EQ(board.size(), 6U);
+  EXPECT_EQ(board[0].at("setting").at("optimizer.rate"), 0.01);
+  EXPECT_GT(board[1].at("mean_over_seeds"), board[2].at("mean_over_seeds"));
+
+  project({"export", "sweep", "--out", "best"});
+  write_training_unit(
+      1, "'net': '3n', 'batch': 50, 'optimizer': {'name': 'adam', 'rate': 0.01}, 'data': {'holdout': 0.1}, 'seed': " +
+             board[0].at("setting").at("seed").dump());
+  EXPECT_EQ((Words{folder_.read("best/result.json"), folder_.read("best/model.safetensors")}), unbroken_outputs());
+}
+
+TEST_F(Campaigns, ALargerSampleAddsOnlyTheNewTrialsAndNeedsNoOriginalFiles) {
+  const std::string random =
+      "'random': {'optimizer.rate': {'from': 1e-4, 'to': 0.1, 'log': true}, 'batch': {'from': 20, 'to': 90}}, ";
+  write_sweep(random + "'trials': 2, 'measure': 'Test_Loss'");
+  run_locally("sweep.json");
+  write_sweep(random + "'trials': 3, 'measure': 'Test_Loss'");
+  project({"extend", "sweep.json"});
+  EXPECT_EQ(status("sweep").at("units").at("waiting"), 1);
+  std::filesystem::remove(folder_ / "x");
+  run_locally("sweep");
+  const Json board = status("sweep").at("leaderboard");
+  ASSERT_EQ(board.size(), 3U);
+  EXPECT_LT(board[0].at("figures").at("test_loss"), board[2].at("figures").at("test_loss"));
+  EXPECT_FALSE(board[0].at("figures").contains("holdout_loss"));
+}
+
+TEST_F(Campaigns, ASwarmTakesTheSameCourseWithAnyWorkersAndWhenLengthened) {
+  const std::string swarm =
+      "'swarm': {'optimizer.rate': {'from': 1e-6, 'to': 1, 'log': true}}, 'particles': 3, 'measure': 'holdout_loss', ";
+  write_sweep(swarm + "'generations': 3, 'name': 'whole'");
+  project({"local", "sweep.json", "--device", "host"});
+  for (const char* generations : {"2", "3"}) {
+    write_sweep(swarm + "'generations': " + generations);
+    run_locally("sweep.json");
+  }
+  EXPECT_GT(status("sweep").at("units").at("done"), 6);
+  EXPECT_EQ(status("sweep").at("leaderboard"), status("whole").at("leaderboard"));
+}
+
+TEST_F(Campaigns, UsersTextStaysTextInTheReportAndTheTables) {
+  folder_.write("=<b>x", folder_.read("x"));
+  write_sweep("'grid': {'data.x': ['=<b>x']}, 'name': 'My <Sweep>'");
+  run_locally("sweep.json");
+  project({"report"});
+  project({"export", "my-sweep"});
+  EXPECT_THAT(folder_.read("report.html"),
+              testing::AllOf(HasSubstr("=&lt;b&gt;x"), Not(HasSubstr("<b>")), HasSubstr("<svg")));
+  EXPECT_THAT(folder_.read("my-sweep-export/leaderboard.csv"), HasSubstr(",'=<b>x,"));
+}
+
+TEST_F(Campaigns, ABadFileIsRefusedWithItsCauseAndAddsNothing) {
+  const std::string range = "'kind': 'range', 'start': 1, 'count': 100";
+  const std::string sweep = "'kind': 'sweep', 'unit': 'unit.json', ";
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {range, "\"unit_count\""},
+      {range + ", 'unit_cout': 5", "did you mean \"unit_count\""},
+      {range + ", 'unit_count': 5, 'unit_count': 6", "appears twice"},
+      {range + ", 'unit_minutes': 5", "needs a \"device\""},
+      {range + ", 'unit_count': 5, 'copies': 1", "needs \"audit_segments\""},
+      {range + ", 'unit_count': 5, 'copies': 1, 'audit_segments': 2, 'goal': 'converge'", "the goal delay"},
+      {"'kind': 'collatz'", "this is a unit"},
+      {sweep + "'copies': 1", "two \"copies\""},
+      {sweep + "'grid': {'batch': [8, 0]}", "the unit with batch 0"},
+      {sweep + "'grid': {'optimizer.rat': [1]}", "did you mean \"rate\""},
+      {sweep + "'grid': {'data.x': ['absent']}", "absent: No such file"},
+      {sweep + "'measure': 'test_acuracy'", "did you mean \"test_accuracy\""},
+      {sweep + "'random': {'batch': {'from': 1, 'to': 9}}", "\"trials\""},
+      {sweep + "'seeds': 1000, 'random': {'batch': [1]}, 'trials': 1000", "the limit is 100000"},
+      {sweep + "'swarm': {'optimizer.beta1': {'from': 0.5, 'to': 1}}", "beta1"}};
+  for (const auto& [keys, cause] : cases) {
+    write_campaign("bad.json", keys);
+    const Outcome outcome = run_to_end(project_command({"add", "bad.json"}));
+    EXPECT_THAT(outcome, testing::AllOf(exits(2, "bad.json: "), exits(2, cause))) << keys;
+  }
+  EXPECT_THAT(project({"status"}), HasSubstr("no campaign"));
+}
+
+TEST_F(Campaigns, TheExamplesCanBeAdded) {
+  for (const std::filesystem::path& file :
+       std::filesystem::directory_iterator{source_file("server_templates/examples")}) {
+    EXPECT_THAT(project({"add", file}), HasSubstr("running, 0.0% done"));
+  }
+}
+
+TEST_F(Campaigns, AStoredProjectOfFormatOneOpensWholeAndCarriesOn) {
+  std::filesystem::copy(source_file("tests/formats/campaigns_1"), folder_ / "campaigns",
+                        std::filesystem::copy_options::recursive);
+  // Fields may have been added since.
+  const Json now = Json::parse(project({"status", "--json"})).flatten();
+  const Json then = Json::parse(folder_.read("campaigns/status.json")).flatten();
+  for (const auto& field : then.items()) EXPECT_EQ(now.at(field.key()), field.value()) << field.key();
+  run_locally("range");
+  expect_answer_of_one_run("delay", "1", "3000");
+  run_locally("swarm");
+  EXPECT_EQ(status("swarm").at("state"), "finished");
+}
+
+}  // namespace
+}  // namespace burro::test

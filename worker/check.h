@@ -1,0 +1,48 @@
+// Judges a result that may come from a stranger.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <stdexcept>
+#include <string>
+
+#include "kernels/opencl/target.h"
+#include "workunits/json.h"
+
+namespace burro {
+
+inline constexpr int kCheckFailedStatus = 1;
+
+// Says what is wrong with a result.
+struct WrongResult : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+inline void require_claim(bool holds, const std::string& complaint) {
+  if (!holds) throw WrongResult{complaint};
+}
+
+// A result or a model, plain or gzipped.
+struct ResultFile {
+  std::filesystem::path path;
+  std::uint64_t most_bytes = 0;  // once unzipped
+
+  // Throws an InputError, having unzipped no more than the limit.
+  [[nodiscard]] std::string read() const;
+};
+
+// Those that go with result.json, by their names.
+using ResultFiles = std::map<std::string, ResultFile>;
+
+// Throws an InputError if it is not a JSON object of a format that we know.
+Json parse_result(const std::string& text);
+
+// Checks all that needs no search or training, and says what that was. Throws a WrongResult.
+std::string check_result(const Json& result, const std::string& text, const ResultFiles& files);
+
+// Recomputes so many parts of a checked result, chosen by the system's own randomness, and says which. Throws a
+// WrongResult, or an InputError if results of this kind have no such parts.
+std::string audit_result(const Json& result, std::uint64_t parts, const Target& target);
+
+}  // namespace burro

@@ -1,0 +1,15 @@
+// The records of a search, for people.
+#pragma once
+
+#include "support/chart.h"
+#include "support/table.h"
+#include "workunits/collatz_unit.h"
+
+namespace burro::collatz {
+
+// `records` is spelled as in a result. The best comes first.
+Table records_table(CollatzUnit::Goal goal, const Json& records);
+// Over the distance from `start`.
+Chart records_chart(CollatzUnit::Goal goal, const BigInt& start, const Json& records);
+
+}  // namespace burro::collatz

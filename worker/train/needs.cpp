@@ -1,0 +1,35 @@
+#include "worker/train/needs.h"
+
+#include "worker/train/job.h"
+
+namespace burro::train {
+
+Needs needs_of(const TrainUnit& unit) {
+  constexpr std::uint64_t kLongestEpoch = 400;  // in a result
+  constexpr std::uint64_t kLongestTensorEntry = 200;
+  constexpr std::uint64_t kLongestNumber = 16;
+  constexpr std::uint64_t kSlack = 1 << 16;
+  const StateLayout layout{unit};
+  const Course course{unit};
+  const Plan plan = make_plan(unit, layout, course, {}, /*streams=*/false);
+
+  Needs needs;
+  for (const Phase set : {kTraining, kHoldout, kTest}) {
+    const double passes =
+        set == kTraining ? course.steps() : 1.0 * course.epochs() * course.samples(set) / course.columns();
+    for (const nn::Op& op : plan.ops[set]) needs.flops += 2 * op.cost() * passes;
+  }
+  needs.checkpoint_bytes =
+      sizeof(float) * (std::uint64_t{layout.size} + layout.model_size) + sizeof(EpochRecord) * course.epochs();
+  // On a CPU the buffers lie in the host's memory too, beside the data and the copies that make a checkpoint.
+  needs.memory_bytes = 2 * plan.buffers.total_bytes() + 6 * needs.checkpoint_bytes;
+
+  std::uint64_t words =
+      canonical_netdef(unit.net).size() + 2 * kLongestNumber * unit.data.train.x.shape.channels + kSlack;
+  for (const std::string& name : unit.data.class_names) words += 8 * name.size() + kLongestNumber;
+  needs.output_bytes = {words + kLongestEpoch * course.epochs(),
+                        words + sizeof(float) * layout.model_size + 4 * kLongestTensorEntry * unit.net.size()};
+  return needs;
+}
+
+}  // namespace burro::train

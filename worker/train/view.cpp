@@ -1,0 +1,15 @@
+#include "worker/train/view.h"
+
+#include <nlohmann/json.hpp>
+
+namespace burro::train {
+
+Series learning_curve(const Json& result, const std::string& figure, std::string name) {
+  Series series{.name = std::move(name)};
+  for (double number = 1; const Json& epoch : result.at("epochs")) {
+    if (epoch.contains(figure)) series.points.push_back({number++, epoch.at(figure).get<double>()});
+  }
+  return series;
+}
+
+}  // namespace burro::train
