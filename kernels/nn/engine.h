@@ -20,7 +20,7 @@ struct Launcher {
 };
 
 // All of `second` runs after the last piece of `first`.
-inline Launcher followed_by(Launcher first, Launcher second) {
+inline Launcher followed_by(const Launcher& first, const Launcher& second) {
   return {.pieces = first.pieces, .run = [first, second](Launch launch, uint first_piece, uint end_piece) {
             first.run(launch, first_piece, end_piece);
             if (end_piece == first.pieces) second.run(launch, 0, second.pieces);

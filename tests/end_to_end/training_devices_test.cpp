@@ -43,7 +43,7 @@ class TrainingOnDevices : public TrainingProgramTest {
 
   // Ends the run with the epoch after the checkpoint's.
   void expect_to_resume_to_the_twins_bytes(const std::string& device) {
-    write_training_unit(passes_saved() / kPassesPerEpoch + 2);
+    write_training_unit(static_cast<unsigned>(passes_saved() / kPassesPerEpoch + 2));
     EXPECT_THAT(run_to_end(burro_run(device)), exits(0, "Resuming at"));
     EXPECT_EQ(outputs(), unbroken_outputs());
   }

@@ -20,7 +20,7 @@ void write_pictures(const TemporaryFolder& folder, const std::string& prefix, un
   std::string x = idx_header({count, kSide, kSide});
   std::string y = idx_header({count});
   for (unsigned sample = 0; sample < count; ++sample) {
-    const unsigned label = random() % 3;
+    const auto label = static_cast<unsigned>(random() % 3);
     y += static_cast<char>(label);
     for (unsigned pixel = 0; pixel < kSide * kSide; ++pixel) {
       x += static_cast<char>(random() % 160 + (pixel / (3 * kSide) == label ? 90 : 0));

@@ -34,7 +34,8 @@ ModelFile random_model(const Net& net) {
   for (const Layer& layer : net) {
     for (const TensorSpec& spec : tensors_of(layer)) {
       const unsigned size = train::size_of(spec);
-      const float most = spec.shape.size() == 1 ? 1 : 2 / std::sqrt(static_cast<float>(size / spec.shape.front()));
+      const float most =
+          spec.shape.size() == 1 ? 1 : 2 / std::sqrt(static_cast<float>(size) / static_cast<float>(spec.shape.front()));
       const float least = spec.name.ends_with("running_var") ? 0.1F : -most;
       model.tensors[spec.name] = {spec.shape,
                                   random_values(size, least, most, static_cast<unsigned>(model.tensors.size()) + 5)};

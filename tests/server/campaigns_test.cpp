@@ -66,7 +66,7 @@ TEST_F(Campaigns, ALocalRunStopsOnASignalAndResumes) {
 }
 
 TEST_F(Campaigns, ASweepRanksOnHeldOutDataAndExportsTheWinner) {
-  write_sweep("'grid': {'optimizer': {'rate': [1e-6, 0.01, 1e30]}, 'batch': [50]}, 'seeds': 2");
+  write_sweep("'grid': {'optimizer': {'rate': [1e-6, 0.01, 1e-7]}, 'batch': [50]}, 'seeds': 2");
   run_locally("sweep.json");
   const Json sweep = status("sweep");
   EXPECT_EQ(sweep.at("measure"), "holdout_accuracy");

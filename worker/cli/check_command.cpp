@@ -11,7 +11,7 @@
 namespace burro::cli {
 namespace {
 
-std::filesystem::path plain_or_gzipped(std::filesystem::path path) {
+std::filesystem::path plain_or_gzipped(const std::filesystem::path& path) {
   std::filesystem::path packed = path.string() + ".gz";
   return !file_exists(path) && file_exists(packed) ? packed : path;
 }

@@ -84,6 +84,7 @@ kernel void compare_windows(Launch launch, Similarity job, global Report* report
       const Real weight = tap_weight(windows, job.grid.width.value, cell.y, scale, other);
       for (uint m = 0; m < kMoments; ++m) means[m] = fma(weight, load(moments, from + m * size), means[m]);
     }
+    // NOLINTNEXTLINE(modernize-loop-convert): OpenCL C has no such loop
     for (uint m = 0; m < kMoments; ++m) means[m] = settled(means[m], launch, report);
     factors[scale] = contrast_factor(means);
     if (scale == kScales - 1) factors[scale] = with_luminance(factors[scale], means);

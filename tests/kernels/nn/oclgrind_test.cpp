@@ -29,7 +29,7 @@ TEST(ForOclgrind, Layers) {
 TEST(ForOclgrind, Tilings) {
   TestBench bench{target_without_cache()};
   // One of each kind: the last, which is the smallest.
-  std::map<std::array<unsigned, 3>, nn::Tiling> kinds;
+  std::map<std::tuple<bool, nn::uint, bool>, nn::Tiling> kinds;
   for (const std::vector<nn::Tiling>& list : {nn::solo_tilings(), nn::group_tilings()}) {
     for (const nn::Tiling& tiling : list) kinds[{tiling.is_solo(), tiling.lanes, tiling.teams > 1}] = tiling;
   }
