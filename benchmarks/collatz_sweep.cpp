@@ -54,7 +54,7 @@ std::string time_variant(const CollatzUnit& unit, const Target& target, const st
   const Task task = task_for(unit);
   SearchJob job{
       unit, make_searcher(task, target, varied(default_tuning(task.goal, target, unit.count, unit.segments), variant)),
-      Pacer{target}};
+      target};
   const Stopwatch whole;
   while (job.progress().fraction() < 0.25) job.advance({});
   const Stopwatch rest;

@@ -8,13 +8,15 @@ set(kernel_files
     nn/cl/gather.cl nn/cl/move.cl nn/cl/noise.cl nn/cl/activation.cl nn/cl/pool.cl
     nn/cl/channel_sums.cl nn/cl/channel_totals.cl nn/cl/norm.cl
     nn/cl/cross_entropy.cl nn/cl/distance.cl nn/cl/similarity.cl nn/cl/update.cl nn/cl/end_epoch.cl
-    nn/cl/peak.cl)
+    nn/cl/peak.cl
+    memory/pattern.cl)
 
 add_library(burro_kernels STATIC
   opencl/api.cpp opencl/catalog.cpp opencl/choice.cpp opencl/device.cpp opencl/pacer.cpp opencl/profile.cpp
   opencl/program_cache.cpp opencl/staging.cpp
   collatz/converge_searcher.cpp collatz/delay_searcher.cpp collatz/delay_windows.cpp collatz/device_searcher.cpp
   collatz/searcher.cpp collatz/tables.cpp collatz/tuning.cpp collatz/twin.cpp
+  memory/arena.cpp memory/probe.cpp
   nn/convolution.cpp nn/device_engine.cpp nn/lane_kernels.cpp nn/product_trial.cpp nn/tiling.cpp nn/tuner.cpp
   nn/tuning.cpp nn/twin_engine.cpp nn/twin_product.cpp)
 embed_files(burro_kernels kernels/opencl/embedded_source.h burro::opencl::embedded_source ${CMAKE_CURRENT_SOURCE_DIR}

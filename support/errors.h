@@ -7,8 +7,9 @@
 
 namespace burro {
 
-inline constexpr int kBadInputStatus = 2;  // the exit status for an InputError
-inline constexpr int kTroubleStatus = 3;   // for any other
+inline constexpr int kFaultFoundStatus = 1;  // a check, a test or a comparison ran, and found a fault
+inline constexpr int kBadInputStatus = 2;    // the exit status for an InputError
+inline constexpr int kTroubleStatus = 3;     // for any other error
 
 // The unit, an option or the output folder is wrong; trying again will not help.
 struct InputError : std::runtime_error {
@@ -36,9 +37,19 @@ struct DeviceError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The device lacked the memory, or other resources, for an allocation or a launch. A smaller one may succeed.
+struct ShortageError : DeviceError {
+  using DeviceError::DeviceError;
+};
+
 // The device is there, but trying again is unlikely to help: it is too old, cannot build a kernel, or computes wrongly.
 struct UnfitDeviceError : DeviceError {
   using DeviceError::DeviceError;
+};
+
+// A check caught the device computing wrongly.
+struct WrongAnswerError : UnfitDeviceError {
+  using UnfitDeviceError::UnfitDeviceError;
 };
 
 }  // namespace burro

@@ -49,6 +49,8 @@ int parent_process_id();
 
 // In bytes.
 std::uint64_t physical_memory();
+// What can still be used without swapping, or passing the limit of a container.
+std::uint64_t available_memory();
 
 // Processor time used so far by all threads of this process.
 Seconds cpu_time();

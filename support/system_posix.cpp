@@ -5,10 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
+#include <fstream>
 #include <system_error>
 #include <thread>
 
@@ -129,6 +131,20 @@ void set_environment(const char* name, const std::filesystem::path& value) { set
 int parent_process_id() { return getppid(); }
 
 std::uint64_t physical_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
+
+std::uint64_t available_memory() {
+  std::uint64_t bytes = 0;
+  std::ifstream meminfo{"/proc/meminfo"};
+  for (std::string word; meminfo >> word;) {
+    if (word == "MemAvailable:" && meminfo >> bytes) bytes *= 1024;
+  }
+  std::uint64_t limit = 0;
+  std::uint64_t used = 0;
+  if (std::ifstream{"/sys/fs/cgroup/memory.max"} >> limit && std::ifstream{"/sys/fs/cgroup/memory.current"} >> used) {
+    bytes = std::min(bytes, limit - std::min(limit, used));
+  }
+  return bytes;
+}
 
 Seconds cpu_time() { return Seconds{static_cast<double>(std::clock()) / CLOCKS_PER_SEC}; }
 

@@ -12,8 +12,6 @@
 
 namespace burro {
 
-inline constexpr int kCheckFailedStatus = 1;
-
 // Says what is wrong with a result.
 struct WrongResult : std::runtime_error {
   using std::runtime_error::runtime_error;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <string_view>
@@ -12,8 +13,9 @@ namespace burro {
 struct Progress {
   double done = 0;
   double total = 1;
-  std::string_view noun;  // what they count, such as "numbers"
-  std::string note;       // how it is going, such as "epoch 2/10, loss 0.412"
+  std::string_view noun;    // what they count, such as "numbers"
+  std::string note;         // how it is going, such as "epoch 2/10, loss 0.412"
+  std::uint64_t beats = 0;  // rises whenever the device finishes something, be it a repeat
 
   [[nodiscard]] double fraction() const { return done / total; }
 };
@@ -24,6 +26,7 @@ class Job {
   virtual ~Job() = default;
 
   // Works for about this long. A few launches may still be under way when it returns.
+  // This and settle() throw a WrongAnswerError if a check fails.
   virtual void advance(Seconds slice) = 0;
   [[nodiscard]] virtual bool is_finished() const = 0;
   [[nodiscard]] virtual Progress progress() const = 0;
@@ -32,6 +35,8 @@ class Job {
   virtual void settle() {}
   // Never touches the device, so it works after the device has failed.
   [[nodiscard]] virtual std::string save() const = 0;
+  // Likewise: the state after the last work that passed a check, or else the one that the job began with.
+  [[nodiscard]] virtual std::string last_checked() const { return save(); }
   // Only before the first advance(). Throws an InputError if the state does not fit the unit.
   virtual void restore(std::string_view state) = 0;
   // Completes "Resuming at ...".

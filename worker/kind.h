@@ -39,7 +39,8 @@ class Unit {
   [[nodiscard]] virtual Needs needs() const = 0;
   // Lines for the log.
   [[nodiscard]] virtual std::vector<std::string> describe() const = 0;
-  // The unit must outlive the job.
+  // The unit must outlive the job. Throws a WrongAnswerError if the device fails a short test of the kernels to be
+  // used.
   [[nodiscard]] virtual std::unique_ptr<Job> make_job(const Target& target) const = 0;
   // The SHA-256 of each file that goes with this unit's result, by its name.
   [[nodiscard]] virtual std::map<std::string, std::string> file_digests(const Json& /*result*/) const { return {}; }
@@ -62,6 +63,12 @@ struct Efficiency {
   double peak_flops = 0;
 };
 
+// One known answer for `burro selftest`. It throws a DeviceError if the device fails.
+struct Trial {
+  std::string name;
+  std::function<void(const Target& target)> run;
+};
+
 struct Kind {
   std::string_view name;
   std::string_view title;  // of its BOINC app
@@ -71,6 +78,7 @@ struct Kind {
   std::string (*check)(const Json& result, const ResultFiles& files);
   std::string (*audit)(const Json& result, std::uint64_t parts, const Target& target) = nullptr;
   std::vector<Benchmark> (*benchmarks)();
+  std::vector<Trial> (*trials)();
   // The functions may be null, and are for devices only. Tuning is for the benchmarks, or the efficiency, so named.
   std::string_view efficiency_name;
   Efficiency (*measure_efficiency)(const Target& target, Seconds duration) = nullptr;

@@ -12,6 +12,7 @@
 #include "support/sha256.h"
 #include "support/text.h"
 #include "worker/run_loop.h"
+#include "worker/setbacks.h"
 #include "worker/target_choice.h"
 #include "workunits/result.h"
 
@@ -36,6 +37,11 @@ std::set<std::string> keys_that_differ(const Json& one, const Json& other) {
     }
   }
   return keys;
+}
+
+void log_rate(double done, std::string_view noun, Seconds time, Seconds cpu_time) {
+  log::info("Did {} {} in {}: {} {}/s, with {:.1f}% of a core", format_magnitude(done), noun, format_duration(time),
+            format_magnitude(done / time.count()), noun, 100 * cpu_time / time);
 }
 
 }  // namespace
@@ -96,14 +102,10 @@ bool Run::has_files_of(const Json& result) const {
   return true;
 }
 
-void Run::begin(const Target& target) {
-  check_writable(host_.resolve(kResultName));  // the first checkpoint may be minutes of work away
-  log_target(target);
-  log::detail("Unit: {}", unit_name_);
-  for (const std::string& line : unit_.describe()) log::write(line, log::Line::kDetail);
+void Run::make_job(const Target& target) {
   job_ = unit_.make_job(target);
   // Only now, so that a mistyped device costs nothing.
-  if (reuse_ == Reuse::kNothing) {
+  if (std::exchange(reuse_, Reuse::kCheckpoint) == Reuse::kNothing) {
     checkpoints_.clear();
     remove_file(host_.resolve(kResultName));
   }
@@ -113,22 +115,44 @@ void Run::begin(const Target& target) {
   }
 }
 
-void Run::work(const Target& target) {
-  begin(target);
-  const Stopwatch stopwatch;
-  const Seconds cpu_before = system::cpu_time();
-  const Progress before = job_->progress();
-  run_loop(*job_, host_, checkpoints_);
-
-  const Seconds time = stopwatch.elapsed();
-  const double done = job_->progress().done - before.done;
-  log::info("Did {} {} in {}: {} {}/s, with {:.1f}% of a core", format_magnitude(done), before.noun,
-            format_duration(time), format_magnitude(done / time.count()), before.noun,
-            100 * (system::cpu_time() - cpu_before) / time);
-  if (!job_->is_finished()) {
-    log::info("Stopped at {}, with a checkpoint", job_->position());
-    return;
+void Run::work_through_setbacks(Target target) {
+  for (Setbacks setbacks;; job_.reset()) {
+    watchdog_->expect_compiling();
+    try {
+      make_job(target);
+      const Progress before = job_->progress();
+      setbacks.note_start(before.fraction());
+      const Stopwatch stopwatch;
+      const Seconds cpu_before = system::cpu_time();
+      run_loop(*job_, host_, checkpoints_, *watchdog_);
+      log_rate(job_->progress().done - before.done, before.noun, stopwatch.elapsed(), system::cpu_time() - cpu_before);
+      return;
+    } catch (const WrongAnswerError& error) {
+      if (!job_) throw Setbacks::failed_at_start(error);
+      saved_state_ = job_->last_checked();
+      // Twice, so that the previous checkpoint holds none of the doubtful work either.
+      for (int copy = 0; copy < 2; ++copy) checkpoints_.save(*saved_state_);
+      setbacks.answer(error, job_->progress().fraction(), target);
+    } catch (const ShortageError& error) {
+      if (job_) saved_state_ = job_->save();
+      setbacks.answer(error, job_ ? job_->progress().fraction() : 0, target);
+    }
   }
+}
+
+void Run::work(const Target& target, const Watchdog::LastWords& on_hang) {
+  check_writable(host_.resolve(kResultName));  // the first checkpoint may be minutes of work away
+  log_target(target);
+  log::detail("Unit: {}", unit_name_);
+  for (const std::string& line : unit_.describe()) log::write(line, log::Line::kDetail);
+  watchdog_.emplace(target, on_hang);
+  work_through_setbacks(target);
+  watchdog_->rest();
+  if (job_->is_finished()) return write_outputs();
+  log::info("Stopped at {}, with a checkpoint", job_->position());
+}
+
+void Run::write_outputs() {
   // The result comes last: it says that the others are whole.
   for (const auto& [name, bytes] : job_->files()) {
     write_file(host_.resolve(name), bytes);

@@ -9,6 +9,7 @@
 #include "support/system.h"
 #include "worker/host.h"
 #include "worker/kind.h"
+#include "worker/watchdog.h"
 
 namespace burro {
 
@@ -24,14 +25,17 @@ class Run {
   [[nodiscard]] const std::optional<std::string>& result() const { return result_; }
 
   // Works until the result is written or the host says quit. The device stays open until the Run is destroyed.
-  void work(const Target& target);
+  // After a wrong answer or a shortage it tries again with a new job, as far as Setbacks allows.
+  void work(const Target& target, const Watchdog::LastWords& on_hang = {});
 
  private:
   enum class Earlier : std::uint8_t { kNone, kOfThisUnit, kOfAnotherLength };
 
   Earlier read_earlier_result();
   [[nodiscard]] bool has_files_of(const Json& result) const;
-  void begin(const Target& target);
+  void make_job(const Target& target);
+  void work_through_setbacks(Target target);
+  void write_outputs();
 
   const Unit& unit_;
   std::string unit_name_;
@@ -41,6 +45,7 @@ class Run {
   checkpoint::Store checkpoints_;
   std::optional<std::string> saved_state_;
   std::optional<std::string> result_;
+  std::optional<Watchdog> watchdog_;  // it outlives the job, because closing a device may hang too
   std::unique_ptr<Job> job_;
 };
 

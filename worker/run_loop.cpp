@@ -1,52 +1,52 @@
 #include "worker/run_loop.h"
 
 #include <thread>
+#include <utility>
 
 #include "support/errors.h"
 
 namespace burro {
 
-void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints) {
+void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints, Watchdog& watchdog) try {
   using namespace std::chrono_literals;
   constexpr Seconds kSlice = 10ms;
   constexpr Seconds kPausedNap = 100ms;
 
-  const std::string first_state = job.save();
   bool unsaved = false;
   const auto save = [&] {
-    if (unsaved) {
+    if (std::exchange(unsaved, false)) {
       job.settle();
-      checkpoints.save(job.save());
+      watchdog.look_away([&] { checkpoints.save(job.save()); });
     }
-    unsaved = false;
     host.checkpoint_written();
   };
 
+  std::uint64_t beats = 0;
+  bool seems_hung = false;
   host.report(job.progress());
   while (!job.is_finished()) {
     const Host::Order order = host.order();
     if (order == Host::Order::kQuit) break;
     if (order == Host::Order::kPause) {
       if (unsaved) save();
-      std::this_thread::sleep_for(kPausedNap);
+      watchdog.look_away([&] { std::this_thread::sleep_for(kPausedNap); });
       continue;
     }
     unsaved = true;
-    try {
-      job.advance(kSlice);
-    } catch (const UnfitDeviceError&) {
-      // It was caught computing wrongly, so none of its work can be trusted: not in the previous checkpoint either.
-      checkpoints.save(first_state);
-      checkpoints.save(first_state);
-      throw;
-    } catch (const DeviceError&) {
-      checkpoints.save(job.save());  // what was done before the device failed still stands
-      throw;
-    }
-    host.report(job.progress());
+    job.advance(kSlice);
+    const Progress progress = job.progress();
+    if (std::exchange(beats, progress.beats) != progress.beats) watchdog.expect_launches();
+    const bool seemed_hung = std::exchange(seems_hung, watchdog.is_half_spent());
+    if (seems_hung && !seemed_hung) checkpoints.save(job.save());
+    host.report(progress);
     if (host.wants_checkpoint()) save();
   }
   save();
+} catch (const WrongAnswerError&) {
+  throw;
+} catch (const DeviceError&) {
+  checkpoints.save(job.save());  // what was done before the device failed still stands
+  throw;
 }
 
 }  // namespace burro

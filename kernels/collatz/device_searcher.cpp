@@ -126,8 +126,7 @@ PendingPiece DeviceSearcher::round_trip(const void* goal_plan, const Plan& plan,
 }
 
 void DeviceSearcher::fail_check(const BigInt& start) const {
-  throw UnfitDeviceError{fmt::format("{} gave a wrong answer for the start {}; if it is overclocked or hot, undo that",
-                                     device_.info().name, start.str())};
+  throw WrongAnswerError{fmt::format("{} gave a wrong answer for the start {}", device_.info().name, start.str())};
 }
 
 }  // namespace burro::collatz

@@ -53,6 +53,8 @@ struct Findings {
   std::vector<Finding> candidates;
   std::uint64_t total_delay = 0;
   std::vector<std::uint64_t> unresolved;
+
+  bool operator==(const Findings&) const = default;
 };
 
 // Valid while its searcher lives. It may be dropped uncollected.

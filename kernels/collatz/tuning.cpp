@@ -58,7 +58,10 @@ Tuning default_tuning(Goal goal, const Target& target, std::uint64_t count, std:
   // The jump table takes 16 KiB of local memory, and each work-item 96 bytes. OpenCL promises 32 KiB.
   if (device.local_memory < 48 << 10) tuning.group_size = std::min(tuning.group_size, 128U);
   // Each of these halves the buffers that it governs. Together they start near 320 MiB.
-  for (std::uint64_t need = 320 << 20; need > device.global_memory / 4 && tuning.queue_bits > 16; need /= 2) {
+  constexpr std::uint64_t kFullNeed = 320 << 20;
+  const std::uint64_t budget =
+      std::min({kFullNeed, device.global_memory / 4, 2 * device.largest_buffer}) >> 2 * target.thrift;
+  for (std::uint64_t need = kFullNeed; need > budget && tuning.queue_bits > 16; need /= 2) {
     --tuning.piece_bits;
     --tuning.queue_bits;
     --tuning.max_depth;

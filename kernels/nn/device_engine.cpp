@@ -10,7 +10,8 @@ namespace burro::nn {
 namespace {
 
 constexpr std::size_t kTransferSlots = 8;
-constexpr std::size_t kTransferBytes = 1 << 20;
+constexpr std::uint64_t kLongestTransfer = 1 << 20;
+constexpr const char* kWrongProduct = "it gives a wrong answer";
 
 }  // namespace
 
@@ -18,7 +19,8 @@ DeviceEngine::DeviceEngine(const Target& target, uint columns, Tuning tuning)
     : device_{target},
       lanes_{lanes_for(device_.info(), columns)},
       tuning_{std::move(tuning)},
-      transfers_{device_, kTransferSlots, kTransferBytes} {
+      transfer_bytes_{std::min(kLongestTransfer >> target.thrift, device_.info().largest_buffer / kTransferSlots)},
+      transfers_{device_, kTransferSlots, transfer_bytes_} {
   if (!device_.info().has_ieee_floats) {
     throw UnfitDeviceError{device_.info().name + " cannot train: its floats do not round to nearest, or lack infinity"};
   }
@@ -37,8 +39,8 @@ BufferId DeviceEngine::allocate(std::uint64_t bytes, std::string_view purpose) {
 
 void DeviceEngine::write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) {
   opencl::guarded([&] {
-    for (std::size_t done = 0; done < bytes.size(); done += kTransferBytes) {
-      const std::size_t length = std::min(kTransferBytes, bytes.size() - done);
+    for (std::size_t done = 0; done < bytes.size(); done += transfer_bytes_) {
+      const std::size_t length = std::min(transfer_bytes_, bytes.size() - done);
       opencl::StagingRing::Slot& slot = transfers_.next();
       std::copy_n(bytes.data() + done, length, slot.memory);
       device_.queue().enqueueWriteBuffer(buffers_.at(buffer), CL_FALSE, offset + done, length, slot.memory, nullptr,
@@ -86,8 +88,10 @@ Launcher DeviceEngine::prepare(const Op& op) {
   for (const Tiling& tiling : tilings) {
     if (is_sound(tiling, product->direction)) return prepare_product(op, tiling);
   }
-  throw UnfitDeviceError{fmt::format("{} cannot multiply matrices: {}", device_.info().name,
-                                     flaws_[{tilings.back().name(), product->direction}])};
+  const std::string& flaw = flaws_[{tilings.back().name(), product->direction}];
+  const std::string message = fmt::format("{} cannot multiply matrices: {}", device_.info().name, flaw);
+  if (flaw == kWrongProduct) throw WrongAnswerError{message};
+  throw UnfitDeviceError{message};
 }
 
 Launcher DeviceEngine::prepare_lanes(const Op& op) {
@@ -95,7 +99,8 @@ Launcher DeviceEngine::prepare_lanes(const Op& op) {
   // A small op keeps more of a GPU busy with one lane for each work-item.
   constexpr uint kFewLanes = 1 << 15;
   const bool is_cpu = device_.info().type == opencl::DeviceType::kCpu;
-  const uint lanes = source.takes_vectors && (is_cpu || op.lanes > kFewLanes) ? lanes_ : 1;
+  const uint lanes =
+      source.takes_vectors && (is_cpu || op.lanes_to_build_for.value_or(op.lanes) > kFewLanes) ? lanes_ : 1;
   const opencl::Kernel kernel =
       device_.kernel(program({source.file}, {{"LANES", lanes}}), std::string{source.name}, is_cpu ? 64 : 128);
   return launcher(op, kernel, op.lanes, lanes * static_cast<uint>(kernel.group_size));
@@ -161,7 +166,7 @@ std::string DeviceEngine::flaw_of(const Tiling& tiling, uint direction) try {
   const Convolution known = known_convolution(std::max(tiling.columns, lanes_));
   const ProductTrial trial{*this, known, direction};
   const bool is_right = trial.result(prepare_product(trial.op(), tiling)) == twin_result(known, direction);
-  return is_right ? "" : "it gives a wrong answer";
+  return is_right ? "" : kWrongProduct;
 } catch (const UnfitDeviceError& error) {
   return error.what();
 }

@@ -19,6 +19,7 @@ class DeviceEngine final : public Engine {
   DeviceEngine(const Target& target, uint columns, Tuning tuning);
 
   BufferId allocate(std::uint64_t bytes, std::string_view purpose) override;
+  void release_from(BufferId first) override { buffers_.resize(first); }
   // A product gets the first of the tuning's tilings that proves sound.
   Launcher prepare(const Op& op) override;
   void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override;
@@ -28,8 +29,6 @@ class DeviceEngine final : public Engine {
   // Whether the tiling builds, and gives the twin's bits for a known product. The log says why not.
   bool is_sound(const Tiling& tiling, uint direction);
   Launcher prepare_product(const Op& op, const Tiling& tiling);
-  // Frees this buffer and all later ones.
-  void release_from(BufferId first) { buffers_.resize(first); }
 
   [[nodiscard]] opencl::Device& device() { return device_; }
   // The shared sources, and then these.
@@ -43,6 +42,7 @@ class DeviceEngine final : public Engine {
   opencl::Device device_;
   uint lanes_;
   Tuning tuning_;
+  std::size_t transfer_bytes_;
   opencl::StagingRing transfers_;
   std::optional<opencl::StagingRing> reports_;
   std::size_t report_bytes_ = 0;

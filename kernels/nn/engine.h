@@ -42,6 +42,8 @@ class Engine {
 
   // Buffers are numbered from 0, and the first is the report. Their contents start out as anything.
   virtual BufferId allocate(std::uint64_t bytes, std::string_view purpose) = 0;
+  // This buffer and all later ones are of no more use.
+  virtual void release_from(BufferId /*first*/) {}
   virtual Launcher prepare(const Op& op) = 0;
 
   // Has its own copy of the bytes when it returns.

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -22,10 +23,11 @@ using Arguments = std::variant<Product, Fold, Gather, Move, Noise, Activation, P
 struct Op {
   std::string_view kernel;
   Arguments arguments;
-  std::vector<BufferId> buffers;  // those that follow the report among the kernel's parameters
-  uint lanes = 0;                 // a product has none: its arguments give its size
-  uint lane_work = 1;             // roughly the values that one lane reads, for pacing
-  std::string label;              // for the profile
+  std::vector<BufferId> buffers;           // those that follow the report among the kernel's parameters
+  uint lanes = 0;                          // a product has none: its arguments give its size
+  uint lane_work = 1;                      // roughly the values that one lane reads, for pacing
+  std::string label;                       // for the profile
+  std::optional<uint> lanes_to_build_for;  // a small op that tests a large one's kernel must get the same build
 
   // In multiply-adds, or their equivalent in time.
   [[nodiscard]] double cost() const {

@@ -80,6 +80,19 @@ std::string describe(const cl::Error& error) {
   return fmt::format("{} failed: {}", error.what(), status_name(error.err()));
 }
 
+void throw_as_ours(const cl::Error& error, const std::string& context) {
+  switch (error.err()) {
+    case CL_MEM_OBJECT_ALLOCATION_FAILURE:
+    case CL_OUT_OF_RESOURCES:
+    case CL_OUT_OF_HOST_MEMORY:
+    case CL_INVALID_BUFFER_SIZE:
+    case CL_INVALID_WORK_GROUP_SIZE:
+      throw ShortageError{context + describe(error)};
+    default:
+      throw DeviceError{context + describe(error)};
+  }
+}
+
 bool has_finished(const cl::Event& event) {
   const cl_int status = event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
   if (status < 0) throw cl::Error{status, "a queued command"};

@@ -14,12 +14,15 @@ std::string status_name(cl_int status);
 // "clEnqueueNDRangeKernel failed: CL_OUT_OF_RESOURCES (-5)"
 std::string describe(const cl::Error& error);
 
+// Throws a DeviceError, or a ShortageError if the status says so. Its message begins with `context`.
+[[noreturn]] void throw_as_ours(const cl::Error& error, const std::string& context = {});
+
 // Every way into the kernels' library passes through here, so no cl::Error leaves it.
 template <typename Action>
 auto guarded(Action action) try {
   return action();
 } catch (const cl::Error& error) {
-  throw DeviceError{describe(error)};
+  throw_as_ours(error);
 }
 
 // Never blocks. Throws if the command failed.

@@ -121,7 +121,7 @@ cl::Buffer Device::allocate(std::size_t bytes, std::string_view purpose, cl_mem_
   // OpenCL only reads the contents, but takes no const pointer.
   return {context_, flags, bytes, const_cast<void*>(contents)};
 } catch (const cl::Error& error) {
-  throw DeviceError{fmt::format("cannot allocate {} for {}: {}", format_bytes(bytes), purpose, describe(error))};
+  throw_as_ours(error, fmt::format("cannot allocate {} for {}: ", format_bytes(bytes), purpose));
 }
 
 void Device::enqueue(const Kernel& kernel, std::size_t groups) try {
@@ -129,7 +129,7 @@ void Device::enqueue(const Kernel& kernel, std::size_t groups) try {
   queue_.enqueueNDRangeKernel(kernel.handle, cl::NullRange, groups * kernel.group_size, kernel.group_size, nullptr,
                               event);
 } catch (const cl::Error& error) {
-  throw DeviceError{fmt::format("cannot launch {}: {}", kernel.name, describe(error))};
+  throw_as_ours(error, fmt::format("cannot launch {}: ", kernel.name));
 }
 
 }  // namespace burro::opencl

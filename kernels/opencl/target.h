@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "kernels/opencl/catalog.h"
+#include "support/clock.h"
 
 namespace burro {
 
@@ -16,6 +17,9 @@ struct Target {
   std::uint64_t memory_limit = 0;            // on what training allocates, in bytes; 0: the device's memory
   bool gentle = false;                       // short launches, with gaps between them
   bool profile = false;                      // log the device's time by kernel at the end
+  bool double_check = false;                 // do all work twice, and not only samples of it
+  unsigned thrift = 0;                       // shortages met so far; each makes buffers and launches smaller
+  std::optional<Seconds> hang_deadline;      // without a finished launch; none: what suits the device
 };
 
 }  // namespace burro

@@ -203,7 +203,7 @@ class CommandLine {
     test(project, uploads());
   } catch (const WrongResult& error) {
     log::info("{}: {}", options_.words.front(), error.what());
-    status_ = kCheckFailedStatus;
+    status_ = kFaultFoundStatus;
   } catch (const InputError& error) {
     throw std::runtime_error{error.what()};
   }

@@ -40,7 +40,7 @@ std::unique_ptr<collatz::Searcher> Search::make_searcher(const CollatzUnit& unit
 }
 
 std::unique_ptr<Job> Search::make_job(const CollatzUnit& unit) const {
-  return std::make_unique<collatz::SearchJob>(unit, make_searcher(unit), Pacer{target});
+  return std::make_unique<collatz::SearchJob>(unit, make_searcher(unit), target);
 }
 
 Json Search::answer(const CollatzUnit& unit) const {

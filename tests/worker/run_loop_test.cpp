@@ -22,7 +22,7 @@ struct CountingJob : Job {
 
   void advance(Seconds /*slice*/) override {
     if (steps == fails_after) throw DeviceError{"the device is lost"};
-    if (steps == is_caught_after) throw UnfitDeviceError{"a wrong answer"};
+    if (steps == is_caught_after) throw WrongAnswerError{"a wrong answer"};
     ++steps;
   }
   [[nodiscard]] bool is_finished() const override { return steps == 5; }
@@ -60,7 +60,8 @@ class RunLoop : public testing::Test {
  protected:
   void run() {
     checkpoint::Store store = host_.store();
-    run_loop(job_, host_, store);
+    Watchdog watchdog{Target{}};
+    run_loop(job_, host_, store, watchdog);
   }
 
   CountingJob job_;
@@ -104,14 +105,11 @@ TEST_F(RunLoop, KeepsWhatWasDoneBeforeTheDeviceFailed) {
   EXPECT_EQ(host_.store().load(), "3");
 }
 
-TEST_F(RunLoop, DropsAllTheWorkOfADeviceThatIsCaughtComputingWrongly) {
-  job_.steps = 1;
-  job_.is_caught_after = 4;
-  host_.checkpoint_every = 1;
-  EXPECT_THAT([&] { run(); }, fails_with<UnfitDeviceError>("a wrong answer"));
-  EXPECT_EQ(host_.store().load(), "1");
-  host_.folder.write("checkpoint", "damaged");
-  EXPECT_EQ(host_.store().load(), "1");
+TEST_F(RunLoop, SavesNothingMoreOfADeviceThatIsCaughtComputingWrongly) {
+  job_.is_caught_after = 3;
+  host_.checkpoint_every = 2;
+  EXPECT_THAT([&] { run(); }, fails_with<WrongAnswerError>("a wrong answer"));
+  EXPECT_EQ(host_.store().load(), "2");
 }
 
 }  // namespace

@@ -35,7 +35,10 @@ class Task {
   explicit Task(const Arguments& arguments)
       : host_{arguments.checkpoint_interval},
         assignment_{assignment_from(host_.task(), arguments)},
-        target_{.cache_folder = keep_caches_in(host_.task().project_folder), .gentle = arguments.gentle},
+        target_{.cache_folder = keep_caches_in(host_.task().project_folder),
+                .gentle = arguments.gentle,
+                .double_check = arguments.double_check,
+                .hang_deadline = arguments.hang_deadline},
         coprocessor_type_{assignment_.gpu_type} {
     trim_log(BoincHost::kLogName);
     log::set_editor(task_log_editor(BoincHost::kLogName, host_.task().account_key));
@@ -103,7 +106,7 @@ class Task {
     const std::string name = host_.task().unit_name.empty() ? unit_path.filename().string() : host_.task().unit_name;
     Run run = resume_or_begin(*unit, name);
     choose_device();
-    run.work(target_);
+    run.work(target_, [this](const std::string& reason) { back_off(reason, Trouble::kDevice); });
     if (host_.has_got_far()) forget_failures(host_.checkpoint_folder());
     if (!run.result()) host_.leave();
   }

@@ -13,7 +13,9 @@ struct Arguments {
   std::optional<unsigned> device_number;  // --device
   std::optional<unsigned> threads;        // --nthreads
   std::optional<Seconds> checkpoint_interval;
+  std::optional<Seconds> hang_deadline;
   bool gentle = false;
+  bool double_check = false;
   std::vector<std::string> ignored;
 };
 

@@ -6,12 +6,19 @@
 #include "support/text.h"
 #include "worker/cli/commands.h"
 #include "worker/cli/json_answer.h"
+#include "worker/cli/program.h"
 #include "worker/kind.h"
 #include "worker/steady_rate.h"
 #include "worker/target_choice.h"
 
 namespace burro::cli {
 namespace {
+
+struct BenchOptions {
+  double seconds = 2;
+  std::vector<std::string> names;  // none: all
+  bool tune = false;
+};
 
 struct BenchRow {
   std::string name;
@@ -114,8 +121,6 @@ void print_bench_json(const BenchAnswer& answer, const Target& target) {
   print_answer(json);
 }
 
-}  // namespace
-
 void bench_command(const SharedOptions& shared, const BenchOptions& options) {
   require_known_names(options.names);
   Target target = choose_target(shared.device);
@@ -123,6 +128,25 @@ void bench_command(const SharedOptions& shared, const BenchOptions& options) {
   target.gentle = shared.gentle;
   log_target(target);
   (shared.json ? print_bench_json : print_bench_table)(measure_all(target, options), target);
+}
+
+}  // namespace
+
+void add_bench(CommandLine& line) {
+  const auto options = std::make_shared<BenchOptions>();
+  CLI::App& command = line.add_command("bench", "Measure a device's speed",
+                                       "Examples:\n  burro bench delay converge\n  burro bench --tune");
+  command.add_option("names", options->names, "Only these of delay, converge, mlp, lenet, vgg\nand gemm")
+      ->type_name("");
+  line.add_device_option(command);
+  command.add_flag(
+      "--tune", options->tune,
+      "First find the fastest tilings for training on this\ndevice, and remember them. No result changes.");
+  command.add_option("--seconds", options->seconds, "How long to measure each rate (default: 2)")
+      ->type_name("SECONDS")
+      ->check(seconds_check());
+  line.add_gentle_flag(command);
+  command.callback([&line, options] { bench_command(line.shared, *options); });
 }
 
 }  // namespace burro::cli

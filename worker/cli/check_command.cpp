@@ -11,6 +11,11 @@
 namespace burro::cli {
 namespace {
 
+struct CheckOptions {
+  std::string result;
+  std::uint64_t audits = 0;
+};
+
 std::filesystem::path plain_or_gzipped(const std::filesystem::path& path) {
   std::filesystem::path packed = path.string() + ".gz";
   return !file_exists(path) && file_exists(packed) ? packed : path;
@@ -36,8 +41,6 @@ std::vector<std::string> checks_of(const std::filesystem::path& path, const Shar
   return checks;
 }
 
-}  // namespace
-
 bool check_command(const SharedOptions& shared, const CheckOptions& options) {
   std::filesystem::path path = options.result;
   if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
@@ -56,6 +59,23 @@ bool check_command(const SharedOptions& shared, const CheckOptions& options) {
     for (const std::string& check : checks) fmt::print("  {}\n", check);
   }
   return problem.empty();
+}
+
+}  // namespace
+
+void add_check(CommandLine& line) {
+  const auto options = std::make_shared<CheckOptions>();
+  CLI::App& command = line.add_command(
+      "check", "Check a result, as a project's validator does",
+      "The exit status is 1 if the result is wrong.\n\nExample:\n  burro check out/result.json --audit 4");
+  command.add_option("result", options->result, "A result.json, which may be gzipped, or its folder")
+      ->type_name("")
+      ->required();
+  command.add_option("--audit", options->audits, "Also search so many random segments again")
+      ->type_name("N")
+      ->check(CLI::Range(0, 1 << 30).description(""));
+  line.add_device_option(command);
+  command.callback([&line, options] { line.has_found_fault = !check_command(line.shared, *options); });
 }
 
 }  // namespace burro::cli

@@ -1,9 +1,10 @@
-// The subcommands, apart from the parsing of their options. Each prints its answer, or throws.
+// The subcommands. Each file declares one's options, and prints its answer or throws.
 #pragma once
 
-#include <cstdint>
+#include <CLI/CLI.hpp>
 #include <string>
-#include <vector>
+
+#include "kernels/opencl/target.h"
 
 namespace burro::cli {
 
@@ -13,31 +14,27 @@ struct SharedOptions {
   bool gentle = false;
 };
 
-struct RunOptions {
-  std::string unit;
-  std::string out;
-  double checkpoint_seconds = 60;
-  std::uint64_t memory_limit = 0;
-  bool fresh = false;
-  bool profile = false;
+struct CommandLine {
+  CLI::App app;
+  SharedOptions shared;
+  bool has_found_fault = false;  // for the exit status
+
+  // With --json. The examples end its help.
+  CLI::App& add_command(const std::string& name, const std::string& description, const std::string& examples);
+  void add_device_option(CLI::App& command, const std::string& preset = "the best GPU, else an OpenCL CPU");
+  void add_gentle_flag(CLI::App& command);
 };
 
-struct BenchOptions {
-  double seconds = 2;
-  std::vector<std::string> names;  // none: all
-  bool tune = false;
-};
+void add_run(CommandLine& line);
+void add_check(CommandLine& line);
+void add_devices(CommandLine& line);
+void add_bench(CommandLine& line);
+void add_selftest(CommandLine& line);
+void add_memtest(CommandLine& line);
+void add_install(CommandLine& line);
+void add_boinc(CommandLine& line);
 
-struct CheckOptions {
-  std::string result;
-  std::uint64_t audits = 0;
-};
-
-// Whether the result passes.
-bool check_command(const SharedOptions& shared, const CheckOptions& options);
-void run_command(const SharedOptions& shared, const RunOptions& options);
-void devices_command(const SharedOptions& shared);
-void install_command(const SharedOptions& shared, const std::string& folder);
-void bench_command(const SharedOptions& shared, const BenchOptions& options);
+// Does not return if these words, in this folder, mean a BOINC task.
+void run_if_boinc_task(const CLI::App& app, std::vector<std::string> words);
 
 }  // namespace burro::cli

@@ -58,8 +58,6 @@ void print_platform(const opencl::Catalog& catalog, std::size_t index) {
   fmt::print("\n");
 }
 
-}  // namespace
-
 void devices_command(const SharedOptions& shared) {
   const opencl::Catalog catalog = opencl::discover();
   const std::optional<opencl::DeviceInfo> chosen =
@@ -72,6 +70,15 @@ void devices_command(const SharedOptions& shared) {
     if (chosen) fmt::print("Chosen: device {}, {}\n", chosen->index, chosen->name);
   }
   if (!chosen && shared.device.empty()) throw DeviceError{std::string{opencl::kNoDeviceMessage}};
+}
+
+}  // namespace
+
+void add_devices(CommandLine& line) {
+  CLI::App& command =
+      line.add_command("devices", "List the OpenCL devices, and the one chosen", "Example:\n  burro devices");
+  line.add_device_option(command);
+  command.callback([&line] { devices_command(line.shared); });
 }
 
 }  // namespace burro::cli

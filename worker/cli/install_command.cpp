@@ -41,8 +41,13 @@ void print_report(const install::Report& report) {
 
 }  // namespace
 
-void install_command(const SharedOptions& shared, const std::string& folder) {
-  (shared.json ? print_report_as_json : print_report)(install::install_into(folder));
+void add_install(CommandLine& line) {
+  const auto folder = std::make_shared<std::string>();
+  CLI::App& command = line.add_command("install", "Set Burro up in a BOINC client's project folder",
+                                       "Example:\n  sudo burro install /var/lib/boinc-client/projects/NAME");
+  command.add_option("folder", *folder, "The project's folder")->type_name("")->required();
+  command.callback(
+      [&line, folder] { (line.shared.json ? print_report_as_json : print_report)(install::install_into(*folder)); });
 }
 
 }  // namespace burro::cli

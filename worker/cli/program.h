@@ -67,7 +67,8 @@ inline int status_of(std::string_view program, const std::function<int()>& work)
   } catch (const std::exception& error) {
     std::cout.flush();
     log::show_status("");
-    std::cerr << program << ": " << error.what() << '\n';
+    const bool is_out_of_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+    std::cerr << program << ": " << (is_out_of_memory ? "out of memory; close other programs" : error.what()) << '\n';
     return dynamic_cast<const InputError*>(&error) != nullptr ? kBadInputStatus : kTroubleStatus;
   }
 }

@@ -3,6 +3,7 @@
 
 #include "support/log.h"
 #include "worker/cli/commands.h"
+#include "worker/cli/program.h"
 #include "worker/hosts/terminal_host.h"
 #include "worker/run.h"
 #include "worker/target_choice.h"
@@ -12,6 +13,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
+struct RunOptions {
+  std::string unit;
+  std::string out;
+  double checkpoint_seconds = 60;
+  std::optional<double> hang_seconds;
+  std::uint64_t memory_limit = 0;
+  bool fresh = false;
+  bool double_check = false;
+  bool profile = false;
+};
+
 // Named after the unit, in the current folder.
 fs::path default_folder(const fs::path& unit) {
   constexpr std::size_t kLongestName = 240;
@@ -19,8 +31,6 @@ fs::path default_folder(const fs::path& unit) {
   std::error_code ignored;
   return fs::is_regular_file(folder, ignored) ? fs::path{folder} += ".out" : folder;
 }
-
-}  // namespace
 
 void run_command(const SharedOptions& shared, const RunOptions& options) {
   const fs::path unit_path = options.unit;
@@ -35,6 +45,8 @@ void run_command(const SharedOptions& shared, const RunOptions& options) {
     target.gentle = shared.gentle;
     target.memory_limit = options.memory_limit;
     target.profile = options.profile;
+    target.double_check = options.double_check;
+    if (options.hang_seconds) target.hang_deadline = Seconds{*options.hang_seconds};
     if (target.profile && !target.device) log::warning("--profile needs an OpenCL device, and the twin ignores it");
     run.work(target);
   }
@@ -43,6 +55,47 @@ void run_command(const SharedOptions& shared, const RunOptions& options) {
     host.exit_as_signalled();
   }
   std::cout << (shared.json ? *run.result() : unit->summarize(Json::parse(*run.result())));
+}
+
+}  // namespace
+
+void add_run(CommandLine& line) {
+  const auto options = std::make_shared<RunOptions>();
+  CLI::App& command =
+      line.add_command("run", "Run a work unit, or resume it",
+                       R"(A unit file is a search, with the goal "delay" or "converge", or a training run:
+  {"kind": "collatz", "goal": "delay", "start": "2^71", "count": "1e9"}
+  {"kind": "train", "data": {"x": "images.npy", "y": "labels.npy"},
+   "net": "16c5z-relu-mp2-10n", "optimizer": "adam", "epochs": 5}
+Ctrl-C saves a checkpoint, and the same command resumes from it.
+
+Examples:
+  burro run unit.json
+  burro run solo_collatz_2369758462291540158831_824633720832 --device nvidia)");
+  command.add_option("unit", options->unit, "A unit file, or a name solo_collatz_START_COUNT")
+      ->type_name("")
+      ->required();
+  line.add_device_option(command);
+  command
+      .add_option("--out", options->out, "The folder for the result and checkpoints\n(default: named after the unit)")
+      ->type_name("DIR");
+  command.add_option("--checkpoint-every", options->checkpoint_seconds, "Seconds between checkpoints (default: 60)")
+      ->type_name("SECONDS")
+      ->check(seconds_check());
+  command.add_flag("--fresh", options->fresh, "Start again, overwriting result and checkpoints");
+  line.add_gentle_flag(command);
+  command.add_flag("--double-check", options->double_check, "Do all work twice, and not only samples of it");
+  command
+      .add_option("--hang-after", options->hang_seconds,
+                  "Give up on a device that finishes nothing for so\nlong; 0 is never (default: 120 on a GPU)")
+      ->type_name("SECONDS")
+      ->check(seconds_check());
+  command
+      .add_option("--memory-limit", options->memory_limit, "The most device memory that training may use,\nas in 512M")
+      ->transform(size_in_bytes())
+      ->type_name("SIZE");
+  command.add_flag("--profile", options->profile, "Log the device's time by kernel, or by layer and pass");
+  command.callback([&line, options] { run_command(line.shared, *options); });
 }
 
 }  // namespace burro::cli

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "support/errors.h"
+#include "worker/collatz/cross_check.h"
+#include "worker/target_choice.h"
 
 namespace burro::collatz {
 namespace {
@@ -16,6 +18,8 @@ constexpr std::uint64_t kFirstPiece = 256;
 // Among the next c starts, about c / searched beat the best so far. Running ahead of the searched starts by no more
 // than this factor keeps the searcher's list of them short.
 constexpr std::uint64_t kLead = 16;
+
+constexpr std::uint64_t kStartsPerRepeated = 128;
 
 }  // namespace
 
@@ -27,12 +31,23 @@ Task task_for(const CollatzUnit& unit) {
 
 std::unique_ptr<Job> make_search_job(const CollatzUnit& unit, const Target& target) {
   const Task task = task_for(unit);
-  return std::make_unique<SearchJob>(
-      unit, make_searcher(task, target, default_tuning(task.goal, target, unit.count, unit.segments)), Pacer{target});
+  std::unique_ptr<Searcher> searcher =
+      make_searcher(task, target, default_tuning(task.goal, target, unit.count, unit.segments));
+  if (target.device) test_searcher(*searcher, task, unit, target.device->name);
+  return std::make_unique<SearchJob>(unit, std::move(searcher), target);
 }
 
-SearchJob::SearchJob(const CollatzUnit& unit, std::unique_ptr<Searcher> searcher, const Pacer& pacer)
-    : tally_{unit}, searcher_{std::move(searcher)}, pacer_{pacer}, length_limit_{searcher_->longest_piece()} {}
+SearchJob::SearchJob(const CollatzUnit& unit, std::unique_ptr<Searcher> searcher, const Target& target)
+    : tally_{unit},
+      searcher_{std::move(searcher)},
+      target_{target},
+      pacer_{target},
+      length_limit_{searcher_->longest_piece()} {}
+
+void SearchJob::restore(std::string_view state) {
+  tally_.restore(state);
+  checked_ = tally_.mark();
+}
 
 void SearchJob::advance(Seconds slice) {
   constexpr Seconds kPause{0.05};
@@ -52,8 +67,7 @@ void SearchJob::advance(Seconds slice) {
 // 0 if the next piece should wait.
 std::uint64_t SearchJob::next_piece_length() const {
   const std::uint64_t offset = tally_.searched() + pending_starts_;
-  if (offset == tally_.unit().count || pending_.size() == kMaxPendingPieces ||
-      !pacer_.wants_more(static_cast<double>(pending_starts_))) {
+  if (offset == tally_.unit().count || !has_room() || !pacer_.wants_more(static_cast<double>(pending_starts_))) {
     return 0;
   }
   const auto paced = static_cast<std::uint64_t>(std::min(pacer_.launch_size(), static_cast<double>(length_limit_)));
@@ -69,11 +83,32 @@ std::uint64_t SearchJob::next_piece_length() const {
   return pending_starts_ + length <= lead ? length : 0;
 }
 
+bool SearchJob::has_room() const {
+  std::size_t pieces = kPiecesOfARepeat;
+  for (const Launched& launched : pending_) pieces += launched.is_repeated ? kPiecesOfARepeat : 1;
+  return pieces <= kMaxPendingPieces;
+}
+
+// The last piece is always repeated, so a device that has gone wrong and stays so cannot reach a result.
+bool SearchJob::should_repeat(std::uint64_t offset, std::uint64_t length) const {
+  if (target_.double_check) return true;
+  const bool is_due = repeated_starts_ + length <= launched_starts_ / kStartsPerRepeated;
+  return target_.device && (is_due || offset + length == tally_.unit().count);
+}
+
 void SearchJob::feed_searcher() {
   if (pending_.empty()) since_collected_.restart();
   while (const std::uint64_t length = next_piece_length()) {
     const std::uint64_t offset = tally_.searched() + pending_starts_;
-    pending_.push_back({length, searcher_->start({tally_.unit().start + offset, length}, tally_.bars(offset))});
+    const Piece piece{tally_.unit().start + offset, length};
+    const Bars bars = tally_.bars(offset);
+    if (should_repeat(offset, length)) {
+      pending_.push_back({length, true, start_twice(*searcher_, piece, bars, target_name(target_))});
+      repeated_starts_ += length;
+    } else {
+      pending_.push_back({length, false, searcher_->start(piece, bars)});
+    }
+    launched_starts_ += length;
     pending_starts_ += length;
   }
 }
@@ -83,6 +118,7 @@ void SearchJob::collect_finished_pieces() {
   while (!pending_.empty() && pending_.front().piece.is_ready()) {
     const std::uint64_t count = pending_.front().count;
     const std::optional<Findings> findings = pending_.front().piece.collect();
+    ++beats_;
     if (!findings) {
       if (count == 1) throw DeviceError{"the device gives no answer even for a single start"};
       length_limit_ = count / 2;
@@ -91,6 +127,7 @@ void SearchJob::collect_finished_pieces() {
       return;
     }
     tally_.add(count, *findings);
+    if (pending_.front().is_repeated) checked_ = tally_.mark();
     pending_.pop_front();
     pending_starts_ -= count;
     collected += count;
@@ -107,7 +144,8 @@ void SearchJob::collect_finished_pieces() {
 Progress SearchJob::progress() const {
   return {.done = static_cast<double>(tally_.searched()),
           .total = static_cast<double>(tally_.unit().count),
-          .noun = "numbers"};
+          .noun = "numbers",
+          .beats = beats_};
 }
 
 std::string SearchJob::position() const { return (tally_.unit().start + tally_.searched()).str(); }

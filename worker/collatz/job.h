@@ -13,29 +13,38 @@ Task task_for(const CollatzUnit& unit);
 
 class SearchJob final : public Job {
  public:
-  SearchJob(const CollatzUnit& unit, std::unique_ptr<Searcher> searcher, const Pacer& pacer);
+  SearchJob(const CollatzUnit& unit, std::unique_ptr<Searcher> searcher, const Target& target);
 
   void advance(Seconds slice) override;
   [[nodiscard]] bool is_finished() const override { return tally_.searched() == tally_.unit().count; }
   [[nodiscard]] Progress progress() const override;
   [[nodiscard]] std::string save() const override { return tally_.save(); }
-  void restore(std::string_view state) override { tally_.restore(state); }
+  [[nodiscard]] std::string last_checked() const override { return tally_.as_it_was(checked_).save(); }
+  void restore(std::string_view state) override;
   [[nodiscard]] std::string position() const override;
   [[nodiscard]] Json answer() const override;
 
  private:
   struct Launched {
     std::uint64_t count;
+    bool is_repeated;
     PendingPiece piece;
   };
 
   [[nodiscard]] std::uint64_t next_piece_length() const;
+  [[nodiscard]] bool has_room() const;
+  [[nodiscard]] bool should_repeat(std::uint64_t offset, std::uint64_t length) const;
   void feed_searcher();
   void collect_finished_pieces();
 
   Tally tally_;
   std::unique_ptr<Searcher> searcher_;
+  Target target_;
   Pacer pacer_;
+  Tally::Mark checked_;
+  std::uint64_t launched_starts_ = 0;
+  std::uint64_t repeated_starts_ = 0;
+  std::uint64_t beats_ = 0;
   std::deque<Launched> pending_;  // they follow the searched starts without a gap
   std::uint64_t pending_starts_ = 0;
   std::uint64_t length_limit_;  // falls when a piece proves too long, then recovers
@@ -44,7 +53,7 @@ class SearchJob final : public Job {
   bool was_paused_ = false;  // since then, so that the time says nothing of the device
 };
 
-// With the tuning that suits the target.
+// With the tuning that suits the target. Tests a device first.
 std::unique_ptr<Job> make_search_job(const CollatzUnit& unit, const Target& target);
 
 }  // namespace burro::collatz

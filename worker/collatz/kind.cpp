@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/errors.h"
 #include "worker/collatz/check.h"
 #include "worker/collatz/job.h"
 
@@ -68,6 +69,24 @@ std::vector<Benchmark> benchmarks() {
   return all;
 }
 
+// The answers are those of programs that walk every start, with no sieve.
+std::vector<Trial> trials() {
+  const auto trial = [](const char* goal, const char* count, const Json& expected) -> Trial {
+    const Json unit{{"goal", goal}, {"start", "2369758462291540158831"}, {"count", count}, {"segments", 1}};
+    return {goal, [=](const Target& target) {
+              const std::unique_ptr<Job> job = make_search_job(CollatzUnit::parse(unit), target);
+              while (!job->is_finished()) job->advance(Seconds{1});
+              const Json found = job->answer().at("segments").at(0);
+              if (found == expected) return;
+              throw WrongAnswerError{fmt::format("it found {} instead of {}", found.dump(), expected.dump())};
+            }};
+  };
+  return {trial("delay", "1e7",
+                {{"best", {{"start", "2369758462291541080542"}, {"delay", 1250}}}, {"total_delay", "5639167118"}}),
+          trial("converge", "1e7",
+                {{"best", {{"start", "2369758462291547234395"}, {"peak", "71944950760732064489384162356"}}}})};
+}
+
 }  // namespace
 
 double flops_per_start(CollatzUnit::Goal goal, const BigInt& start) {
@@ -94,7 +113,8 @@ Kind kind() {
           .parse = parse,
           .check = check,
           .audit = audit,
-          .benchmarks = benchmarks};
+          .benchmarks = benchmarks,
+          .trials = trials};
 }
 
 }  // namespace burro::collatz

@@ -57,6 +57,21 @@ void Tally::add(std::uint64_t count, const Findings& findings) {
   searched_ += count;
 }
 
+Tally::Mark Tally::mark() const {
+  return {searched_, segments_.size(), records_.size(), unresolved_.size(),
+          segments_.empty() ? Segment{} : segments_.back()};
+}
+
+Tally Tally::as_it_was(const Mark& mark) const {
+  Tally earlier = *this;
+  earlier.searched_ = mark.searched;
+  earlier.segments_.resize(mark.segments);
+  earlier.records_.resize(mark.records);
+  earlier.unresolved_.resize(mark.unresolved);
+  if (mark.segments > 0) earlier.segments_.back() = mark.last_segment;
+  return earlier;
+}
+
 std::string Tally::save() const {
   Json state{{"searched", searched_}, {"segments", Json::array()}, {"records", Json::array()}};
   state["unresolved"] = unresolved_;

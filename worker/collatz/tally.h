@@ -11,6 +11,20 @@ namespace burro::collatz {
 
 class Tally {
  public:
+  struct Segment {
+    std::optional<Finding> best;
+    BigInt total_delay;
+  };
+
+  // Enough to go back to an earlier state, since lists only grow and only the last segment changes.
+  struct Mark {
+    std::uint64_t searched = 0;
+    std::size_t segments = 0;
+    std::size_t records = 0;
+    std::size_t unresolved = 0;
+    Segment last_segment;
+  };
+
   explicit Tally(CollatzUnit unit);
 
   [[nodiscard]] const CollatzUnit& unit() const { return unit_; }
@@ -23,6 +37,9 @@ class Tally {
   // The findings of the next `count` starts, which lie in one segment.
   void add(std::uint64_t count, const Findings& findings);
 
+  [[nodiscard]] Mark mark() const;
+  [[nodiscard]] Tally as_it_was(const Mark& mark) const;
+
   // CBOR: {"searched": n, "segments": [[best or null, total], ...], "records": [...], "unresolved": [offset, ...]}.
   // A finding is [offset, value]; values and totals are big-endian byte strings. Segments not begun are left out.
   [[nodiscard]] std::string save() const;
@@ -31,11 +48,6 @@ class Tally {
   [[nodiscard]] Json answer() const;
 
  private:
-  struct Segment {
-    std::optional<Finding> best;
-    BigInt total_delay;
-  };
-
   [[nodiscard]] std::uint32_t segment_of(std::uint64_t offset) const;
   [[nodiscard]] Json spell(const std::optional<Finding>& finding) const;
 

@@ -12,20 +12,27 @@ Net BenchmarkNet::net() const {
   return layers;
 }
 
-TrainUnit BenchmarkNet::unit() const {
-  constexpr std::uint32_t kSamples = 12'800;
-  constexpr std::uint32_t kClasses = 10;
-  constexpr std::uint32_t kEndless = 1'000'000;
-  TrainUnit unit{
-      .net = net(), .optimizer = {.rate = 0.01F, .momentum = 0.9F}, .batch = kBenchmarkBatch, .epochs = kEndless};
+TrainUnit random_unit(Shape input, std::string_view netdef, std::uint32_t samples, std::uint32_t classes) {
+  TrainUnit unit{.net = parse_netdef(netdef)};
+  fit_shapes(unit.net, input);
   std::mt19937 random;
-  Samples& x = unit.data.train.x = {.shape = input, .count = kSamples};
-  x.bytes.resize(kSamples * input.size());
+  Samples& x = unit.data.train.x = {.shape = input, .count = samples};
+  x.bytes.resize(samples * input.size());
   for (std::uint8_t& byte : x.bytes) byte = static_cast<std::uint8_t>(random());
   for (std::size_t i = 0; i < x.levels.size(); ++i) x.levels[i] = static_cast<float>(i) / 255;
-  Samples& y = unit.data.train.y.emplace(Samples{.count = kSamples});
-  for (std::uint32_t i = 0; i < kSamples; ++i) y.floats.push_back(static_cast<float>(random() % kClasses));
-  unit.data.classes = kClasses;
+  if (classes == 0) return unit;
+  Samples& y = unit.data.train.y.emplace(Samples{.count = samples});
+  for (std::uint32_t i = 0; i < samples; ++i) y.floats.push_back(static_cast<float>(random() % classes));
+  unit.data.classes = classes;
+  return unit;
+}
+
+TrainUnit BenchmarkNet::unit() const {
+  constexpr std::uint32_t kEndless = 1'000'000;
+  TrainUnit unit = random_unit(input, netdef, /*samples=*/12'800, /*classes=*/10);
+  unit.optimizer = {.rate = 0.01F, .momentum = 0.9F};
+  unit.batch = kBenchmarkBatch;
+  unit.epochs = kEndless;
   return unit;
 }
 

@@ -9,6 +9,9 @@
 
 namespace burro::train {
 
+// One epoch on random bytes. With no classes, the target is the input.
+TrainUnit random_unit(Shape input, std::string_view netdef, std::uint32_t samples, std::uint32_t classes);
+
 struct BenchmarkNet {
   std::string_view name;
   Shape input;

@@ -38,6 +38,7 @@ class Course {
   [[nodiscard]] uint samples_in(uint epoch, Phase set) const;
 
   [[nodiscard]] std::uint64_t passes() const;
+  [[nodiscard]] std::uint64_t last_training_pass() const { return passes() - passes_after_training() - 1; }
   [[nodiscard]] Pass pass(std::uint64_t number) const;
   // Over all phases and epochs. The number may be passes().
   [[nodiscard]] double samples_before(std::uint64_t number) const;

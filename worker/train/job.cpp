@@ -14,13 +14,21 @@
 
 namespace burro::train {
 
+Snapshot first_snapshot(const Recipe& recipe) {
+  Snapshot snapshot{.state = initial_state(recipe.unit, recipe.layout)};
+  snapshot.kept_model.assign(snapshot.state.begin(), snapshot.state.begin() + recipe.layout.model_size);
+  return snapshot;
+}
+
 TrainingJob::TrainingJob(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> engine, const Target& target)
     : recipe_{recipe},
       trainer_{recipe, std::move(plan), std::move(engine)},
       pacer_{target},
       host_share_{target},
-      settled_{.state = initial_state(recipe.unit, recipe.layout)} {
-  settled_.kept_model.assign(settled_.state.begin(), settled_.state.begin() + recipe.layout.model_size);
+      settled_{std::make_shared<Snapshot>(first_snapshot(recipe))} {}
+
+bool TrainingJob::has_stopped(const History& history) const {
+  return history.diverged_step != 0 || history.passes_done >= trainer_.stop();
 }
 
 bool TrainingJob::is_over(const History& history) const {
@@ -29,10 +37,14 @@ bool TrainingJob::is_over(const History& history) const {
 
 void TrainingJob::advance(Seconds slice) {
   constexpr Seconds kPause{0.05};
-  if (!std::exchange(has_started_, true)) trainer_.start_from(settled_);
+  if (!std::exchange(has_started_, true)) {
+    trainer_.load_samples();
+    trainer_.go_to(*settled_);
+  }
   if (since_advanced_.elapsed() > kPause) was_paused_ = true;
   const Stopwatch stopwatch;
-  while (!is_over(history_)) {
+  while (!has_stopped(history_)) {
+    is_settled_ = false;
     feed_trainer();
     wait_a_little();
     if (const double cost = collect_rounds(); cost != 0) {
@@ -45,7 +57,7 @@ void TrainingJob::advance(Seconds slice) {
     }
     if (stopwatch.elapsed() >= slice) break;
   }
-  if (is_over(history_)) settle();
+  if (has_stopped(history_)) settle();
   since_advanced_.restart();
 }
 
@@ -73,6 +85,7 @@ double TrainingJob::collect_rounds() {
   for (; !pending_.empty() && pending_.front().report.is_ready(); pending_.pop_front()) {
     take_report(pending_.front());
     cost += pending_.front().cost;
+    ++beats_;
   }
   return cost;
 }
@@ -108,6 +121,8 @@ void TrainingJob::end_epoch(std::uint64_t state_total) {
   history_.epochs.push_back(std::exchange(history_.current, {}));
   const auto done = static_cast<uint>(history_.epochs.size());
   const uint epochs = recipe_.course.epochs();
+  if (done <= last_logged_epoch_) return;
+  last_logged_epoch_ = done;
   if (epochs > kAllAreLogged && done != epochs && since_logged_.elapsed() < kLogInterval) return;
   since_logged_.restart();
   log::info("Epoch {}/{}: {}", done, epochs,
@@ -115,7 +130,7 @@ void TrainingJob::end_epoch(std::uint64_t state_total) {
 }
 
 void TrainingJob::settle() {
-  if (!has_started_ || is_finished()) return;
+  if (is_settled_) return;
   for (bool is_whole = false; !is_whole;) {
     for (; !pending_.empty(); collect_rounds()) wait_a_little();
     std::optional<Round> rest = trainer_.queue_rest_of_update();
@@ -125,19 +140,28 @@ void TrainingJob::settle() {
   Snapshot now{.history = history_};
   trainer_.read_into(now);
   if (history_.diverged_step != 0) std::fill(now.state.begin(), now.state.end(), 0);  // NaNs differ between devices
-  settled_ = std::move(now);
+  settled_ = std::make_shared<Snapshot>(std::move(now));
+  is_settled_ = true;
+}
+
+void TrainingJob::go_back_to(std::shared_ptr<const Snapshot> snapshot) {
+  settled_ = std::move(snapshot);
+  history_ = settled_->history;
+  state_total_ = 0;
+  share_of_next_ = 0;
+  if (has_started_) trainer_.go_to(*settled_);
 }
 
 void TrainingJob::restore(std::string_view state) {
-  settled_ = Snapshot::decode(state, recipe_.course, recipe_.layout);
-  history_ = settled_.history;
+  go_back_to(std::make_shared<Snapshot>(Snapshot::decode(state, recipe_.course, recipe_.layout)));
 }
 
 Progress TrainingJob::progress() const {
   const Course& course = recipe_.course;
   Progress progress{.done = course.samples_before(history_.passes_done),
                     .total = course.samples_before(course.passes()),
-                    .noun = "samples"};
+                    .noun = "samples",
+                    .beats = beats_};
   if (is_over(history_)) return progress;
   const Pass next = course.pass(history_.passes_done);
   progress.done += share_of_next_ * next.live;
@@ -152,8 +176,7 @@ Progress TrainingJob::progress() const {
   return progress;
 }
 
-std::string TrainingJob::position() const {
-  const History& history = settled_.history;
+std::string TrainingJob::position_of(const History& history) const {
   if (is_over(history)) return "the end";
   const Pass next = recipe_.course.pass(history.passes_done);
   return fmt::format("epoch {}/{}, after step {}", next.epoch + 1, recipe_.course.epochs(),
@@ -161,16 +184,16 @@ std::string TrainingJob::position() const {
 }
 
 Json TrainingJob::answer() const {
-  const History& history = settled_.history;
+  const History& history = settled_->history;
   Json answer{{"status", history.diverged_step == 0 ? "done" : "diverged"},
-              {"model", sha256(recipe_.model_file(settled_.kept_model))},
+              {"model", sha256(recipe_.model_file(settled_->kept_model))},
               {"epochs", epochs_json(recipe_.unit, recipe_.course, history)}};
   if (history.diverged_step != 0) answer["diverged_step"] = history.diverged_step;
   return answer;
 }
 
 std::map<std::string, std::string> TrainingJob::files() const {
-  return {{std::string{kModelName}, recipe_.model_file(settled_.kept_model)}};
+  return {{std::string{kModelName}, recipe_.model_file(settled_->kept_model)}};
 }
 
 }  // namespace burro::train

@@ -12,24 +12,38 @@ namespace burro::train {
 
 inline constexpr std::string_view kModelName = "model.safetensors";
 
+Snapshot first_snapshot(const Recipe& recipe);
+
 // Keeps the trainer fed, and follows the run through the reports that come back.
 class TrainingJob final : public Job {
  public:
   TrainingJob(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> engine, const Target& target);
 
   void advance(Seconds slice) override;
-  [[nodiscard]] bool is_finished() const override { return is_over(settled_.history); }
+  [[nodiscard]] bool is_finished() const override { return is_over(settled_->history); }
   [[nodiscard]] Progress progress() const override;
 
   void settle() override;
-  [[nodiscard]] std::string save() const override { return settled_.encode(); }
+  [[nodiscard]] std::string save() const override { return settled_->encode(); }
   void restore(std::string_view state) override;
-  [[nodiscard]] std::string position() const override;
+  [[nodiscard]] std::string position() const override { return position_of(settled_->history); }
 
   [[nodiscard]] Json answer() const override;
   [[nodiscard]] std::map<std::string, std::string> files() const override;
 
+  // For a caller that runs a stretch twice. At the stop, advance() settles and does no more.
+  void stop_at(std::uint64_t pass) { trainer_.stop_at(pass); }
+  [[nodiscard]] bool has_stopped() const { return has_stopped(settled_->history); }
+  [[nodiscard]] const std::shared_ptr<const Snapshot>& settled() const { return settled_; }
+  // Only just after settling.
+  void go_back_to(std::shared_ptr<const Snapshot> snapshot);
+  [[nodiscard]] std::uint64_t passes_done() const { return history_.passes_done; }
+  [[nodiscard]] std::string position_of(const History& history) const;
+  [[nodiscard]] nn::Engine& engine() const { return trainer_.engine(); }
+  [[nodiscard]] const Plan& plan() const { return trainer_.plan(); }
+
  private:
+  [[nodiscard]] bool has_stopped(const History& history) const;
   [[nodiscard]] bool is_over(const History& history) const;
   [[nodiscard]] double pending_cost() const;
   void feed_trainer();
@@ -43,11 +57,14 @@ class TrainingJob final : public Job {
   Trainer trainer_;
   Pacer pacer_;
   HostShare host_share_;
-  Snapshot settled_;
+  std::shared_ptr<const Snapshot> settled_;
+  bool is_settled_ = true;
   History history_;  // as far as the reports go
   double share_of_next_ = 0;
   std::uint64_t state_total_ = 0;  // the report's running sum, at the last epoch's end
   bool has_started_ = false;
+  std::uint64_t beats_ = 0;
+  uint last_logged_epoch_ = 0;
   std::deque<Round> pending_;
   Stopwatch lifetime_;
   Stopwatch since_collected_;

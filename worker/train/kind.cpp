@@ -6,8 +6,9 @@
 
 #include "worker/train/benchmark_nets.h"
 #include "worker/train/check.h"
+#include "worker/train/checked_job.h"
 #include "worker/train/figures.h"
-#include "worker/train/job.h"
+#include "worker/train/kernel_trials.h"
 #include "worker/train/needs.h"
 
 namespace burro::train {
@@ -48,8 +49,11 @@ class TrainingUnit final : public Unit {
 
   [[nodiscard]] std::unique_ptr<Job> make_job(const Target& target) const override {
     Plan plan = recipe_.plan_for(target);
-    return std::make_unique<TrainingJob>(recipe_, std::move(plan), nn::make_engine(target, recipe_.course.columns()),
-                                         target);
+    auto job = std::make_unique<TrainingJob>(recipe_, std::move(plan),
+                                             nn::make_engine(target, recipe_.course.columns()), target);
+    if (target.device) test_kernels_of(job->plan(), job->engine(), target.device->name);
+    if (!target.device && !target.double_check) return job;
+    return std::make_unique<CheckedJob>(recipe_.course, std::move(job), target);
   }
 
   [[nodiscard]] std::map<std::string, std::string> file_digests(const Json& result) const override {
@@ -114,6 +118,7 @@ Kind kind() {
           .other_outputs = {std::string{kModelName}},
           .check = check,
           .benchmarks = benchmarks,
+          .trials = kernel_trials,
           .efficiency_name = kEfficiencyName,
           .measure_efficiency = measure_efficiency,
           .tune = tune};

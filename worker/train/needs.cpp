@@ -21,8 +21,8 @@ Needs needs_of(const TrainUnit& unit) {
   }
   needs.checkpoint_bytes =
       sizeof(float) * (std::uint64_t{layout.size} + layout.model_size) + sizeof(EpochRecord) * course.epochs();
-  // On a CPU the buffers lie in the host's memory too, beside the data and the copies that make a checkpoint.
-  needs.memory_bytes = 2 * plan.buffers.total_bytes() + 6 * needs.checkpoint_bytes;
+  // On a CPU the buffers lie in the host's memory too, beside the data and the states for checks and checkpoints.
+  needs.memory_bytes = 2 * plan.buffers.total_bytes() + 8 * needs.checkpoint_bytes;
 
   std::uint64_t words =
       canonical_netdef(unit.net).size() + 2 * kLongestNumber * unit.data.train.x.shape.channels + kSlack;

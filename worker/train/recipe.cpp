@@ -36,7 +36,8 @@ Plan Recipe::plan_for(const Target& target) const {
 
   // A quarter stays free for the desktop and the driver. The twin's memory holds the samples already.
   Plan chosen = plan(false);
-  if (!target.device || chosen.buffers.total_bytes() > memory / 4 * 3 || chosen.buffers.largest().bytes > largest) {
+  if (!target.device || target.thrift > 0 || chosen.buffers.total_bytes() > memory / 4 * 3 ||
+      chosen.buffers.largest().bytes > largest) {
     chosen = plan(true);
   }
   if (chosen.buffers.total_bytes() > memory) {

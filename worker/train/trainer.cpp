@@ -28,17 +28,21 @@ Trainer::Trainer(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> en
   }
 }
 
-void Trainer::start_from(const Snapshot& snapshot) {
+void Trainer::go_to(const Snapshot& snapshot) {
   pass_number_ = snapshot.history.passes_done;
-  const std::vector<BufferSpec>& specs = plan_.buffers.all();
-  for (BufferId id = 0; id < specs.size(); ++id) engine_->write(id, 0, bytes_of(specs[id].contents));
-  std::vector<uint> report(specs[nn::kReportBuffer].bytes / sizeof(uint));
+  op_number_ = piece_ = 0;
+  queued_cost_ = 0;
+  std::vector<uint> report(plan_.buffers.all()[nn::kReportBuffer].bytes / sizeof(uint));
   report[offsetof(nn::Report, alarm) / sizeof(uint)] = nn::kNoAlarm;
   engine_->write(nn::kReportBuffer, 0, bytes_of(report));
   engine_->write(plan_.state, 0, bytes_of(snapshot.state));
   engine_->write(plan_.kept_model, 0, bytes_of(snapshot.kept_model));
   engine_->write(plan_.gradients, 0, bytes_of(std::vector<float>(recipe_.layout.updated)));  // padding stays 0
+}
 
+void Trainer::load_samples() {
+  const std::vector<BufferSpec>& specs = plan_.buffers.all();
+  for (BufferId id = 0; id < specs.size(); ++id) engine_->write(id, 0, bytes_of(specs[id].contents));
   if (plan_.streams) {
     std::vector<uint> columns(recipe_.course.columns());
     std::iota(columns.begin(), columns.end(), 0);
@@ -108,7 +112,7 @@ Round Trainer::queue_round(double budget) {
   constexpr int kMostLaunches = 150;
   const std::uint64_t first_pass = pass_number_;
   double cost = 0;
-  for (int launches = 0; launches < kMostLaunches && cost < budget; ++launches) {
+  for (int launches = 0; launches < kMostLaunches && cost < budget && has_more(); ++launches) {
     const std::uint64_t before = pass_number_;
     cost += queue_slice(budget);
     if (pass_number_ != before && (pass_.phase == kEpochEnd || pass_number_ - first_pass == plan_.slots)) break;

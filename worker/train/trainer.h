@@ -27,9 +27,14 @@ class Trainer {
   [[nodiscard]] nn::Engine& engine() const { return *engine_; }
 
   // Before the first round.
-  void start_from(const Snapshot& snapshot);
+  void load_samples();
+  // Likewise, and again whenever no round is pending.
+  void go_to(const Snapshot& snapshot);
 
-  [[nodiscard]] bool has_more() const { return pass_number_ < recipe_.course.passes(); }
+  // No pass with this number or a later one is begun.
+  void stop_at(std::uint64_t pass) { stop_ = pass; }
+  [[nodiscard]] std::uint64_t stop() const { return stop_; }
+  [[nodiscard]] bool has_more() const { return pass_number_ < stop_; }
   // Of about this cost, or less. An epoch's end is the last of its round.
   Round queue_round(double budget);
   // The rest of a pass that has begun to change the state.
@@ -56,6 +61,8 @@ class Trainer {
   SampleOrder order_;
   std::array<std::vector<ReadyOp>, kPhases> ops_;
   std::array<double, kPhases> pass_costs_{};
+
+  std::uint64_t stop_ = recipe_.course.passes();
 
   // What is queued next.
   std::uint64_t pass_number_ = 0;

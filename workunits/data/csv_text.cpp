@@ -135,11 +135,11 @@ char likeliest_separator(std::string_view text) {
 
 }  // namespace
 
-CsvText::CsvText(InputFile& file) : name_{file.name()}, text_{file.read(kMaxCsvBytes + 1)} {
-  if (text_.size() > kMaxCsvBytes) {
+CsvText::CsvText(InputFile& file) : name_{file.name()} {
+  if (file.measure(kMaxCsvBytes) > kMaxCsvBytes) {
     fail(fmt::format("a CSV file may hold at most {}; save the data as .npy", format_bytes(kMaxCsvBytes)));
   }
-  text_ = to_utf8(std::move(text_));
+  text_ = to_utf8(file.read(kMaxCsvBytes));
   if (text_.find('\0') != std::string::npos) {
     fail("unknown format: it has the magic number of neither IDX nor .npy, and is not CSV text in UTF-8");
   }

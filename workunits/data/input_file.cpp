@@ -60,6 +60,22 @@ std::string InputFile::read_header(std::size_t count) {
   return bytes;
 }
 
+std::uint64_t InputFile::measure(std::uint64_t limit) {
+  // Without a header to state the size, only this keeps a small file from taking seconds to refuse.
+  constexpr std::uint64_t kAnyRatioUpTo = 128 << 20;
+  constexpr std::uint64_t kMostRatio = 250;
+  if (gzdirect(file_.get()) != 0) return most_bytes_;
+  std::uint64_t size = 0;
+  for (std::size_t got = kBlock; got == kBlock && size <= limit; size += got) {
+    got = read(kBlock).size();
+    if (size > std::max(kAnyRatioUpTo, kMostRatio * gzoffset(file_.get()))) {
+      fail(fmt::format("it unpacks to over {} times its size; if that is right, unpack it first", kMostRatio));
+    }
+  }
+  gzrewind(file_.get());
+  return size;
+}
+
 void InputFile::require_end() {
   if (!peek(1).empty()) fail("the file is longer than its header says");
 }

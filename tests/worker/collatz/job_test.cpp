@@ -91,6 +91,25 @@ TEST_P(SearchJobs, GiveTheSameAnswerWhenGentle) {
   expect_same_answer(unit, device_.answer(unit), twin_answer(unit));
 }
 
+TEST_P(SearchJobs, GiveTheSameAnswerWhenAllIsDoneTwice) {
+  device_.target.double_check = true;
+  check_property(8, [&] {
+    const CollatzUnit unit = pick_unit(200'000);
+    expect_same_answer(unit, device_.answer(unit), twin_answer(unit));
+  });
+}
+
+TEST_P(SearchJobs, GoBackToAStateFromWhichTheAnswerIsTheSame) {
+  const CollatzUnit unit = make_unit(goal_, BigInt{1} << 71, 300'000, 500);
+  const std::unique_ptr<Job> job = device_.make_job(unit);
+  while (job->progress().fraction() < 0.6) job->advance({});
+  const std::unique_ptr<Job> again = device_.make_job(unit);
+  again->restore(job->last_checked());
+  EXPECT_GT(again->progress().done, 0);
+  while (!again->is_finished()) again->advance({});
+  expect_same_answer(unit, again->answer(), twin_answer(unit));
+}
+
 TEST_P(SearchJobs, RefuseAStateThatDoesNotFitTheUnit) {
   const std::unique_ptr<Job> longer = twin_.make_job(make_unit(goal_, 1, 200));
   while (!longer->is_finished()) longer->advance({});

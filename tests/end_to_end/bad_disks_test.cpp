@@ -1,0 +1,89 @@
+// Whatever the disk does, and whenever the process dies, the next run gives the bytes of an unbroken one.
+#include <csignal>
+#include <cstdlib>
+#include <random>
+#include <thread>
+
+#include "tests/harness/test_device.h"
+#include "tests/harness/training_fixture.h"
+
+namespace burro::test {
+namespace {
+
+class BadDisks : public TrainingProgramTest, public testing::WithParamInterface<std::string> {
+ protected:
+  BadDisks() {
+    if (GetParam() == "train") {
+      write_training_unit(1, "'net': '3n', 'batch': 500");
+    } else {
+      write_unit("delay", "2^71", "3000", 4);
+    }
+  }
+
+  [[nodiscard]] Words all_outputs() const {
+    return GetParam() == "train" ? outputs() : Words{folder_.read("out/result.json")};
+  }
+
+  void empty_the_folder() const {
+    std::filesystem::remove_all(folder_ / "out");
+    create_directory(folder_ / "out");
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(, BadDisks, testing::Values("delay", "train"), [](const auto& kind) { return kind.param; });
+
+TEST_P(BadDisks, EachFileOperationMayFailOrMeetAPowerCut) {
+  ASSERT_THAT(run_to_end(burro_run("host")), exits(0));
+  const Words expected = all_outputs();
+  for (const std::string fault : {"fail", "full", "lose-bytes", "lose-all"}) {
+    const auto prepare = [&] {
+      empty_the_folder();
+      return burro_run("host", {"--checkpoint-every", "0"});
+    };
+    const auto judge = [&](const Outcome& outcome) {
+      EXPECT_THAT(outcome, testing::AnyOf(exits(0), exits(-SIGKILL), exits(3, "out")));
+      const Outcome resumed = run_to_end(burro_run("host"));
+      EXPECT_THAT(resumed, exits(0));
+      EXPECT_THAT(resumed.err, testing::Not(testing::HasSubstr("damaged")));
+      EXPECT_TRUE(all_outputs() == expected);
+    };
+    EXPECT_GT(at_each_file_operation(fault, "out", prepare, judge), 10);
+  }
+}
+
+// BURRO_TEST_KILLS asks for more.
+TEST_P(BadDisks, RandomKillsLoseNoSavedWorkAndChangeNothing) {
+  const char* wanted = std::getenv("BURRO_TEST_KILLS");
+  const int kills = wanted != nullptr ? std::stoi(wanted) : 8;
+  if (GetParam() == "train") {
+    write_training_unit(12);
+  } else {
+    write_unit("delay", "2^71", "1e8", 300);
+  }
+  ASSERT_THAT(run_to_end(burro_run(test_device_name())), exits(0));
+  const Words expected = all_outputs();
+  std::mt19937 random{7};
+  for (int killed = 0; killed < kills && !HasFailure();) {
+    empty_the_folder();
+    for (int status = -SIGKILL; status == -SIGKILL;) {
+      const bool had_checkpoint = folder_.has("out/checkpoint") || folder_.has("out/checkpoint.previous");
+      ChildProcess process{burro_run(test_device_name(), {"--checkpoint-every", "0"})};
+      if (killed < kills) {
+        std::this_thread::sleep_for(std::chrono::milliseconds{random() % 700});
+        process.send_signal(SIGKILL);
+      }
+      const Outcome outcome = process.wait();
+      status = outcome.status;
+      killed += status == -SIGKILL ? 1 : 0;
+      ASSERT_THAT(outcome, testing::AnyOf(exits(0), exits(-SIGKILL)));
+      EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("damaged")));
+      if (had_checkpoint && status == 0) {
+        EXPECT_THAT(outcome, testing::AnyOf(exits(0, "Resuming at"), exits(0, "finished already")));
+      }
+    }
+    EXPECT_TRUE(all_outputs() == expected);
+  }
+}
+
+}  // namespace
+}  // namespace burro::test

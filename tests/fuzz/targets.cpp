@@ -1,0 +1,125 @@
+#include "tests/fuzz/targets.h"
+
+#include <nlohmann/json.hpp>
+
+#include "checkpoint/frame.h"
+#include "server/project.h"
+#include "support/errors.h"
+#include "support/files.h"
+#include "support/gzip.h"
+#include "tests/harness/paths.h"
+#include "tests/harness/temporary_folder.h"
+#include "worker/kind.h"
+#include "workunits/train/train_unit.h"
+#include "workunits/whole_number.h"
+
+namespace burro::test {
+namespace {
+
+using namespace std::string_literals;
+
+std::string kept(const std::string& name) { return read_file(source_file("tests/formats/" + name), 1 << 20); }
+
+// It holds the data of a training unit.
+const TemporaryFolder& workshop() {
+  static const TemporaryFolder folder;
+  if (!folder.has("x.npy")) {
+    for (const char* name : {"x.npy", "y.npy", "test_x.npy", "test_y.npy"})
+      folder.write(name, kept("train_1/"s + name));
+  }
+  return folder;
+}
+
+std::filesystem::path as_file(const std::string& bytes) {
+  workshop().write("input", bytes);
+  return workshop() / "input";
+}
+
+// Whatever name the input gives, it reaches no file outside the workshop.
+std::filesystem::path in_workshop(const std::string& name) {
+  return workshop() / std::filesystem::path{name}.filename();
+}
+
+void parse_net(const std::string& bytes) {
+  Net net = parse_netdef(bytes);
+  if (parse_netdef(canonical_netdef(net)) != net) throw std::logic_error{"the canonical netdef is another net"};
+  fit_shapes(net, {3, 32, 32});
+}
+
+void parse_unit(const std::string& bytes) {
+  const std::unique_ptr<Unit> unit = load_unit(as_file(bytes), in_workshop);
+  static_cast<void>(unit->canonical().dump());
+  static_cast<void>(unit->describe());
+}
+
+void parse_campaign(const std::string& bytes) {
+  std::filesystem::remove_all(workshop() / "campaigns");
+  server::Project project{workshop().path(), server::Project::IfMissing::kCreate};
+  project.waiting_units(project.adopt(as_file(bytes), server::Project::Adoption::kAdd), 2);
+}
+
+// As inputs alone, and as labels.
+void parse_data(const std::string& bytes) {
+  as_file(bytes);
+  if (bytes.size() % 2 == 0) {
+    DataSet::load({{"x", "input"}}, {}, in_workshop);
+  } else {
+    DataSet::load({{"x", "input"}, {"y", "input"}}, {.are_labels = true}, in_workshop);
+  }
+}
+
+// The first byte says what the rest is. A state stands behind a checksum, which the fuzzer could not forge.
+void parse_checkpoint(const std::string& bytes) {
+  static const std::array units{load_unit(source_file("tests/formats/delay_1/unit.json")),
+                                load_unit(source_file("tests/formats/train_1/unit.json"))};
+  if (bytes.empty()) return;
+  const std::size_t which = static_cast<unsigned char>(bytes.front()) % 3;
+  if (which == units.size()) return static_cast<void>(checkpoint::decode(bytes.substr(1)));
+  const std::unique_ptr<Job> job = units.at(which)->make_job({});
+  job->restore(bytes.substr(1));
+  static_cast<void>(job->position() + job->save() + job->progress().note);
+}
+
+void parse_upload(const std::string& bytes) try {
+  const std::string text = ResultFile{as_file(bytes), 1 << 20}.read();
+  check_result(parse_result(text), text,
+               {{"model.safetensors", {source_file("tests/formats/train_1/model.safetensors"), 1 << 20}}});
+} catch (const WrongResult& error) {
+  throw InputError{error.what()};
+}
+
+std::string state_of(const std::string& format) { return checkpoint::decode(kept(format + "/checkpoint"))->state; }
+
+}  // namespace
+
+const std::map<std::string, FuzzTarget>& fuzz_targets() {
+  static const std::map<std::string, FuzzTarget> targets{
+      {"number",
+       {[](const std::string& bytes) { parse_whole_number(bytes); }, {"3 * 2^38 - 1", "1,000,000", "1.5e12 + 0xff"}}},
+      {"netdef",
+       {parse_net, {"rt2-rp24x20-flip-noise0.2-2*(8c3z{stride=1x2,relu}-bn-mp2)-drop{p=0.3}-gap-10n{nobias}"}}},
+      {"unit", {parse_unit, {kept("train_1/unit.json"), "\xEF\xBB\xBF// A search\r\n" + kept("delay_1/unit.json")}}},
+      {"campaign",
+       {parse_campaign,
+        {R"({"kind": "range", "goal": "delay", "start": "2^71", "count": 1e15, "unit_minutes": 1, "device": "h200"})",
+         R"({"kind": "sweep", "grid": {"batch": [4, 8]}, "seeds": 2, "trials": 2, "measure": "holdout_loss",
+             "random": {"optimizer.rate": {"from": 1e-4, "to": 1e-2, "log": true}},
+             "unit": {"kind": "train", "net": "9n", "data": {"x": "x.npy", "y": "y.npy"}}})",
+         R"({"kind": "sweep", "swarm": {"batch": {"from": 1, "to": 9}}, "particles": 3, "generations": 2,
+             "unit": {"kind": "train", "net": "9n", "data": {"x": "x.npy", "y": "y.npy"}}})"}}},
+      {"idx", {parse_data, {"\0\0\x08\x01\0\0\0\x03\0\1\2"s, "\0\0\x0D\x02\0\0\0\x01\0\0\0\x01\x3F\x80\0\0"s}}},
+      {"npy", {parse_data, {kept("train_1/test_x.npy"), kept("train_1/test_y.npy")}}},
+      {"csv", {parse_data, {"A title\r\n\r\nwidth;\"label\"\r\n1,5;cat\r\n2,25;dog\r\n\n", "1\t2\n3e1\t4.5\n\n"}}},
+      {"safetensors",
+       {[](const std::string& bytes) { read_safetensors(as_file(bytes)); },
+        {kept("train_images_1/model.safetensors")}}},
+      {"checkpoint",
+       {parse_checkpoint, {'\0' + state_of("delay_1"), '\1' + state_of("train_1"), '\2' + kept("delay_1/checkpoint")}}},
+      {"result",
+       {parse_upload,
+        {kept("delay_1/result.json"), gzipped(kept("converge_1/result.json")), kept("train_1/result.json")}}},
+  };
+  return targets;
+}
+
+}  // namespace burro::test

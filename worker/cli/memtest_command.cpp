@@ -1,0 +1,161 @@
+#include "kernels/memory/probe.h"
+#include "support/table.h"
+#include "worker/cli/commands.h"
+#include "worker/cli/json_answer.h"
+#include "worker/cli/program.h"
+#include "worker/target_choice.h"
+
+namespace burro::cli {
+namespace {
+
+using memory::Filling;
+using memory::Probe;
+
+struct MemtestOptions {
+  std::uint64_t limit = 0;
+  bool overcommit = false;
+};
+
+struct MemoryVerdict {
+  std::string_view key;
+  std::string sentence;
+  std::string_view next_step;
+};
+
+MemoryVerdict verdict_on(const Probe& probe) {
+  constexpr std::uint64_t kEnoughForAnySearch = 320 << 20;
+  const Filling& filling = probe.ordinary;
+  const std::string size = format_bytes(filling.tested);
+  if (probe.faults.words > 0) {
+    return {"wrong_data", "WRONG DATA: this memory does not return what was written.",
+            "Undo any overclock and check the cooling. If it still fails, do not compute on this device."};
+  }
+  if (filling.tested == 0) {
+    return {"could_not_test", "Could not test. That shows no fault in the hardware.",
+            "Close other programs that use the device, or update its driver."};
+  }
+  if (filling.end == Filling::End::kRefused && filling.tested < kEnoughForAnySearch) {
+    return {"small_tasks_only", fmt::format("Ready for small tasks only: {} can be used.", size),
+            "Close other programs that use the device, to free more."};
+  }
+  return {"ready",
+          fmt::format("Ready: {}{} can be used.", filling.end == Filling::End::kRefused ? "" : "at least ", size),
+          "Nothing. A short test does not rule out faults from heat; `burro selftest --minutes 30` looks for those."};
+}
+
+std::string why_it_stopped(const Filling& filling, const std::string& at_its_aim) {
+  switch (filling.end) {
+    case Filling::End::kReached:
+      return at_its_aim;
+    case Filling::End::kRefused:
+      return "the driver had no more to give, which is no fault: it and other programs hold the rest (" +
+             filling.problem + ")";
+    case Filling::End::kHostIsShort:
+      return "more might have driven the system into swap";
+    default:
+      return filling.problem;
+  }
+}
+
+std::string account_of_overcommit(const std::optional<Filling>& filling, const Probe& probe, std::uint64_t claimed) {
+  if (!filling) return "not tried: it needs a --limit above the claimed size, and memory that can be tested";
+  if (filling->tested <= claimed) {
+    return fmt::format("{}: {}", filling->end == Filling::End::kHostIsShort ? "unknown" : "no",
+                       why_it_stopped(*filling, "the limit is too close to the claimed size"));
+  }
+  return fmt::format(
+      "yes, {}, probably in system memory; a pass over all of it takes {:.1f} times as long for each byte",
+      format_bytes(filling->tested), probe.ordinary.bytes_per_second / filling->bytes_per_second);
+}
+
+void print_probe(const Probe& probe, const opencl::DeviceInfo& device, const MemtestOptions& options) {
+  const Filling& filling = probe.ordinary;
+  const MemoryVerdict verdict = verdict_on(probe);
+  Table table;
+  const auto row = [&](std::string label, std::string value) {
+    table.rows.push_back({std::move(label), std::move(value)});
+  };
+  row("Device", fmt::format("{}, driver {}; its memory is {}", device.name, device.driver_version,
+                            device.shares_host_memory ? "shared with the system" : "its own"));
+  row("Claimed", format_bytes(device.global_memory));
+  row("Largest single buffer", fmt::format("{} tested; the driver allows {}", format_bytes(filling.largest_buffer),
+                                           format_bytes(device.largest_buffer)));
+  row("Written and read back", fmt::format("{}, at {}/s", format_bytes(filling.tested),
+                                           format_bytes(static_cast<std::uint64_t>(filling.bytes_per_second))));
+  row("Stopped because",
+      why_it_stopped(filling, options.limit != 0 ? "that is the limit, or all that is claimed"
+                                                 : format_bytes(probe.left_for_desktop) +
+                                                       " is left for the desktop; --limit can go further"));
+  if (options.overcommit) {
+    row("Spills by itself", account_of_overcommit(probe.overcommitted, probe, device.global_memory));
+    row("Spills with migration", account_of_overcommit(probe.migrated, probe, device.global_memory));
+  }
+  row("Wrong words", probe.faults.first_byte
+                         ? fmt::format("{}, the first at byte {}; wrong bits: {:#010x}", probe.faults.words,
+                                       *probe.faults.first_byte, probe.faults.bits)
+                         : "none");
+  row("Time", format_duration(probe.time));
+  row("What to do", std::string{verdict.next_step});
+  fmt::print("{}\n\n{}", verdict.sentence, table.text());
+}
+
+Json filling_json(const std::optional<Filling>& filling) {
+  constexpr std::array kEnds{"reached", "could_not_allocate", "host_memory", "failed"};
+  if (!filling) return {};
+  return {{"tested_bytes", filling->tested},
+          {"largest_buffer_bytes", filling->largest_buffer},
+          {"bytes_per_second", filling->bytes_per_second},
+          {"end", kEnds.at(static_cast<std::size_t>(filling->end))},
+          {"problem", problem_or_null(filling->problem)}};
+}
+
+void print_probe_as_json(const Probe& probe, const opencl::DeviceInfo& device) {
+  Json answer = filling_json(probe.ordinary);
+  answer.update({{"verdict", verdict_on(probe).key},
+                 {"device", device.name},
+                 {"claimed_bytes", device.global_memory},
+                 {"claimed_buffer_bytes", device.largest_buffer},
+                 {"overcommitted", filling_json(probe.overcommitted)},
+                 {"migrated", filling_json(probe.migrated)},
+                 {"wrong_words", probe.faults.words},
+                 {"wrong_bits", probe.faults.bits},
+                 {"first_wrong_byte", probe.faults.first_byte ? Json(*probe.faults.first_byte) : Json{}},
+                 {"seconds", probe.time.count()}});
+  print_answer(answer);
+}
+
+// Whether it found wrong data.
+bool memtest_command(const SharedOptions& shared, const MemtestOptions& options) {
+  constexpr std::uint64_t kLeastLimit = 1 << 20;
+  if (options.limit != 0 && options.limit < kLeastLimit) throw InputError{"--limit must be 1M or more, as in 256M"};
+  const Target target = choose_target(shared.device);
+  if (!target.device) throw InputError{"memtest needs an OpenCL device"};
+  const Probe probe = memory::probe_memory(target, options.limit, options.overcommit);
+  if (shared.json) {
+    print_probe_as_json(probe, *target.device);
+  } else {
+    print_probe(probe, *target.device, options);
+  }
+  if (probe.faults.words == 0 && probe.ordinary.tested == 0) throw DeviceError{"no memory could be tested"};
+  return probe.faults.words > 0;
+}
+
+}  // namespace
+
+void add_memtest(CommandLine& line) {
+  const auto options = std::make_shared<MemtestOptions>();
+  CLI::App& command = line.add_command("memtest", "Find how much of a device's memory can really be used",
+                                       "The exit status is 1 after wrong data, and 3 if nothing could be "
+                                       "tested.\n\nExamples:\n  burro memtest\n  burro memtest --limit 256M");
+  line.add_device_option(command);
+  command
+      .add_option("--limit", options->limit,
+                  "Test up to so much, as in 256M\n(default: all but some room for the desktop)")
+      ->transform(size_in_bytes())
+      ->type_name("SIZE");
+  command.add_flag("--overcommit", options->overcommit,
+                   "Also go past the claimed size. The desktop may\nfreeze meanwhile.");
+  command.callback([&line, options] { line.has_found_fault = memtest_command(line.shared, *options); });
+}
+
+}  // namespace burro::cli

@@ -1,0 +1,23 @@
+// Whether a device computes rightly: known answers for every kernel and, if wanted, a burn-in.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/opencl/target.h"
+
+namespace burro {
+
+struct TrialOutcome {
+  enum class Verdict : std::uint8_t { kPassed, kCouldNotRun, kWrong };  // from best to worst
+
+  std::string name;
+  Verdict verdict = Verdict::kPassed;
+  std::string problem;
+  Seconds time{};
+};
+
+// The burn-in runs each benchmark for a share of its time, and does all the work twice.
+std::vector<TrialOutcome> self_test(const Target& target, Seconds burn_in);
+
+}  // namespace burro

@@ -1,0 +1,156 @@
+#include "worker/train/kernel_trials.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <set>
+
+#include "kernels/nn/lane_kernels.h"
+#include "support/errors.h"
+#include "worker/train/benchmark_nets.h"
+#include "worker/train/job.h"
+
+namespace burro::train {
+namespace {
+
+// For each kernel to test: the sizes of op to build it for.
+using Builds = std::map<std::string_view, std::set<uint>>;
+
+struct TrialNet {
+  std::string_view name;
+  std::string_view netdef;
+  Loss loss;
+  Optimizer::Rule rule;
+};
+
+constexpr std::array<TrialNet, 3> kTrialNets{{
+    {"classifier", "rt1-flip-3c3z-bn-prelu-mp2-drop-4n", Loss::kCrossEntropy, Optimizer::Rule::kSgd},
+    {"denoiser", "noise-2c3z-elu-1c1-sigmoid", Loss::kMix, Optimizer::Rule::kAdam},
+    {"regressor", "ap2-300n-tanh-9n-lrelu-36n", Loss::kL2, Optimizer::Rule::kAdadelta},
+}};
+
+// The twin, which has a device repeat some of its ops on copies of their buffers.
+class ComparingEngine final : public nn::Engine {
+ public:
+  ComparingEngine(nn::Engine& device, Builds builds, std::string device_name)
+      : device_{device}, builds_{std::move(builds)}, device_name_{std::move(device_name)} {}
+
+  BufferId allocate(std::uint64_t bytes, std::string_view purpose) override {
+    sizes_.push_back(bytes);
+    return twin_->allocate(bytes, purpose);
+  }
+
+  nn::Launcher prepare(const nn::Op& op) override {
+    if (builds_.contains(op.kernel) && std::holds_alternative<nn::Product>(op.arguments)) {
+      on_copies(op, [&](const nn::Op& copy) { device_.prepare(copy); });
+      return twin_->prepare(op);
+    }
+    const nn::Launcher on_twin = twin_->prepare(op);
+    if (!builds_.contains(op.kernel)) return on_twin;
+    return {.run = [this, op, on_twin](nn::Launch launch, uint /*first_piece*/, uint /*end_piece*/) {
+      std::vector<Contents> outcomes;
+      for (const uint lanes : builds_.at(op.kernel)) outcomes.push_back(outcome_on_device(op, lanes, launch));
+      on_twin.run(launch, 0, on_twin.pieces);
+      for (const Contents& outcome : outcomes) compare(op, outcome);
+    }};
+  }
+
+  void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
+    twin_->write(buffer, offset, bytes);
+  }
+  void read(BufferId buffer, std::span<std::byte> bytes) override { twin_->read(buffer, bytes); }
+  nn::PendingReport fetch_report() override { return twin_->fetch_report(); }
+
+ private:
+  using Contents = std::map<BufferId, std::vector<std::byte>>;
+
+  // Of the report, only the head and the first slot are used, and every engine's report has room for those.
+  [[nodiscard]] std::vector<std::byte> contents(nn::Engine& engine, BufferId id, BufferId id_there) const {
+    constexpr std::size_t kUsedReport = sizeof(nn::Report) + sizeof(float) * nn::kScoreRows * nn::kWidestVector;
+    std::vector<std::byte> bytes(id == nn::kReportBuffer ? kUsedReport : sizes_[id]);
+    engine.read(id_there, bytes);
+    return bytes;
+  }
+
+  // Calls `action` with the op as it is on the device, where each of its buffers has a copy meanwhile.
+  void on_copies(nn::Op op, const std::function<void(const nn::Op&)>& action) {
+    copies_ = {{nn::kReportBuffer, nn::kReportBuffer}};
+    const BufferId first = device_.allocate(1, "a trial");
+    for (BufferId& id : op.buffers) {
+      if (!copies_.contains(id)) copies_[id] = device_.allocate(sizes_[id], "a trial");
+      id = copies_[id];
+    }
+    op.label = "trial";
+    action(op);
+    device_.release_from(first);
+  }
+
+  Contents outcome_on_device(nn::Op op, uint lanes, nn::Launch launch) {
+    op.lanes_to_build_for = lanes;
+    Contents outcome;
+    on_copies(op, [&](const nn::Op& copy) {
+      for (const auto& [id, there] : copies_) device_.write(there, 0, contents(*twin_, id, id));
+      const nn::Launcher launcher = device_.prepare(copy);
+      launcher.run(launch, 0, launcher.pieces);
+      for (const auto& [id, there] : copies_) outcome[id] = contents(device_, id, there);
+    });
+    return outcome;
+  }
+
+  void compare(const nn::Op& op, const Contents& outcome) const {
+    for (const auto& [id, bytes] : outcome) {
+      if (bytes == contents(*twin_, id, id)) continue;
+      throw WrongAnswerError{fmt::format("{} gave a wrong answer in the kernel {}", device_name_, op.kernel)};
+    }
+  }
+
+  nn::Engine& device_;
+  Builds builds_;
+  std::string device_name_;
+  std::unique_ptr<nn::Engine> twin_ = nn::make_twin_engine();
+  std::vector<std::uint64_t> sizes_;
+  std::map<BufferId, BufferId> copies_;
+};
+
+// One step, and the end of its epoch.
+void run_trial(const TrialNet& net, nn::Engine& device, const Builds& builds, const std::string& device_name) {
+  TrainUnit unit = random_unit({1, 6, 6}, net.netdef, nn::kWidestVector, net.loss == Loss::kCrossEntropy ? 4 : 0);
+  unit.loss = net.loss;
+  unit.optimizer = {.rule = net.rule, .rate = 0.1F, .momentum = 0.9F, .square_decay = 0.9F, .epsilon = 1e-6F};
+  const Recipe recipe{std::move(unit)};
+  Trainer trainer{recipe, recipe.plan(/*streams=*/false),
+                  std::make_unique<ComparingEngine>(device, builds, device_name)};
+  trainer.load_samples();
+  trainer.go_to(first_snapshot(recipe));
+  while (trainer.has_more()) trainer.queue_round(1e30);
+}
+
+}  // namespace
+
+void test_kernels_of(const Plan& plan, nn::Engine& engine, const std::string& device_name) {
+  Builds builds;
+  for (const std::vector<nn::Op>& ops : plan.ops) {
+    for (const nn::Op& op : ops) {
+      if (!std::holds_alternative<nn::Product>(op.arguments)) builds[op.kernel].insert(op.lanes);
+    }
+  }
+  // A kernel has at most two builds: for small ops and for large ones.
+  for (auto& [kernel, sizes] : builds) sizes = {*sizes.begin(), *sizes.rbegin()};
+  for (const TrialNet& net : kTrialNets) run_trial(net, engine, builds, device_name);
+}
+
+std::vector<Trial> kernel_trials() {
+  std::vector<Trial> trials;
+  for (const TrialNet& net : kTrialNets) {
+    trials.push_back({std::string{net.name}, [&net](const Target& target) {
+                        Builds builds{{"product", {}}};
+                        for (const nn::LaneKernel& kernel : nn::lane_kernels()) builds[kernel.name] = {1, ~0U};
+                        const std::unique_ptr<nn::Engine> engine = nn::make_engine(target, nn::kWidestVector);
+                        engine->allocate(1 << 12, "the report");
+                        run_trial(net, *engine, builds, "it");
+                      }});
+  }
+  return trials;
+}
+
+}  // namespace burro::train

@@ -1,0 +1,20 @@
+// Known answers for the training kernels: tiny nets run on the twin, and a device repeats their ops one by one.
+// The engine checks a product's tiling by itself, when it first prepares one.
+#pragma once
+
+#include <string>
+
+#include "kernels/nn/engine.h"
+#include "worker/kind.h"
+#include "worker/train/plan.h"
+
+namespace burro::train {
+
+// Tests the kernels of the plan, as they are built for it, on the engine that holds its buffers. That compiles nothing
+// more. Throws a WrongAnswerError that names the kernel.
+void test_kernels_of(const Plan& plan, nn::Engine& engine, const std::string& device_name);
+
+// Between them they use every kernel.
+std::vector<Trial> kernel_trials();
+
+}  // namespace burro::train
