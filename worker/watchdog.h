@@ -27,7 +27,7 @@ class Watchdog {
   void look_away(const std::function<void()>& action);
 
   [[nodiscard]] bool is_half_spent() const {
-    return deadline_.load() > Seconds{} && ticks_ * tick_ > deadline_.load() / 2;
+    return deadline_.load() > Seconds{} && ticks_.load() * tick_ > deadline_.load() / 2;
   }
 
  private:
@@ -41,7 +41,7 @@ class Watchdog {
   Seconds tick_{};
   std::atomic<Seconds> deadline_{};
   // Ticks are counted, so the time for which the process is frozen or the machine asleep does not count.
-  std::atomic<double> ticks_ = 0;
+  std::atomic<std::int64_t> ticks_ = 0;
   std::jthread thread_;
 };
 

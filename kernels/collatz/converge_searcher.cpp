@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <tuple>
 
 #include "kernels/collatz/device_searcher.h"
 #include "kernels/collatz/tables.h"
@@ -53,6 +54,27 @@ struct Quarry {
 int hidden_height(unsigned depth, unsigned steps) {
   constexpr std::int64_t kClimb = kOddRise - kStepFall;
   return static_cast<int>(std::max(depth * kClimb, steps * kClimb * kStepFall / kOddRise));
+}
+
+// What finish_paths reports of a start. It looks for a fall only between jumps, and so may pass one.
+int greatest_height(BigInt value) {
+  std::int64_t height = 0;
+  std::int64_t highest = 0;
+  for (unsigned step = 0; step < kMaxJumps * kJumpSteps && (step % kJumpSteps != 0 || height >= 0); ++step) {
+    const bool is_odd = bit_test(value, 0);
+    if (is_odd) value = 3 * value + 1;
+    value >>= 1;
+    height += (is_odd ? std::int64_t{kOddRise} : 0) - kStepFall;
+    highest = std::max(highest, height);
+  }
+  return static_cast<int>(highest);
+}
+
+// A peak lies just below its bound, unless the device passed a fall.
+bool fits_report(const BigInt& start, const std::optional<BigInt>& peak, double bound, int score) {
+  constexpr double kUsualSlack = 0.25;
+  return score == kUnfinished ||
+         (log2_of(peak) <= bound && (log2_of(peak) > bound - kUsualSlack || greatest_height(start) == score));
 }
 
 // The x with factor * x = 1 modulo 9.
@@ -146,20 +168,22 @@ class ConvergeSearcher final : public DeviceSearcher {
   // Walks the reported starts, highest bound first, until none of the rest can be a record or the segment's best.
   std::optional<Findings> judge(const Piece& piece, const Quarry& quarry, u64 begin,
                                 std::span<const Report> reports) const {
-    std::vector<std::pair<double, u64>> bounds;
+    std::vector<std::tuple<double, u64, int>> bounds;
     for (const Report& report : reports) {
       const u64 offset = report.offset - begin;
       const bool unfinished = report.score == kUnfinished;
-      bounds.emplace_back(unfinished ? kInfinity : peak_bound(log2_of(piece.first + offset), report.score), offset);
+      bounds.emplace_back(unfinished ? kInfinity : peak_bound(log2_of(piece.first + offset), report.score), offset,
+                          report.score);
     }
     std::sort(bounds.rbegin(), bounds.rend());
 
     Findings findings;
     double best = -kInfinity;
-    for (const auto& [bound, offset] : bounds) {
+    for (const auto& [bound, offset, score] : bounds) {
       if (bound < std::min(quarry.range_best, std::max(quarry.segment_best, best))) break;
       const std::optional<BigInt> peak = measure(Goal::kConverge, piece.first + offset, task_.step_limit);
-      if (offset >= piece.count || log2_of(peak) > bound) fail_check(piece.first + offset);
+      if (offset >= piece.count || !fits_report(piece.first + offset, peak, bound, score))
+        fail_check(piece.first + offset);
       if (peak) {
         findings.candidates.push_back({offset, *peak});
       } else {

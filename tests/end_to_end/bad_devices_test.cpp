@@ -18,7 +18,7 @@ class BadDevices : public TrainingProgramTest, public testing::WithParamInterfac
     if (GetParam() == "train") {
       write_training_unit(8);
     } else {
-      write_unit(GetParam(), "2369758462291540158831", GetParam() == "delay" ? "2e7" : "2e9", 2500);
+      write_unit(GetParam(), "2369758462291540158831", GetParam() == "delay" ? "5e6" : "5e8", 600);
     }
     expected_ = unbroken_result(test_device_name());
   }

@@ -58,14 +58,18 @@ void parse_campaign(const std::string& bytes) {
   project.waiting_units(project.adopt(as_file(bytes), server::Project::Adoption::kAdd), 2);
 }
 
-// As inputs alone, and as labels.
+// As inputs with labels, as labels, or as inputs alone.
 void parse_data(const std::string& bytes) {
   as_file(bytes);
-  if (bytes.size() % 2 == 0) {
-    DataSet::load({{"x", "input"}}, {}, in_workshop);
-  } else {
-    DataSet::load({{"x", "input"}, {"y", "input"}}, {.are_labels = true}, in_workshop);
+  for (const Json& data : {Json{{"x", "input"}}, Json{{"x", "x.npy"}, {"y", "input"}}}) {
+    try {
+      DataSet::load(data, {.are_labels = true}, in_workshop);
+      return;
+    } catch (const InputError&) {
+      continue;
+    }
   }
+  DataSet::load({{"x", "input"}}, {}, in_workshop);
 }
 
 // The first byte says what the rest is. A state stands behind a checksum, which the fuzzer could not forge.

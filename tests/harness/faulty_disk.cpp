@@ -15,6 +15,7 @@
 #include <cstdarg>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <map>
 #include <sstream>
 #include <utility>
@@ -57,8 +58,7 @@ class Disk {
   }
 
   // Our own file operations pass through.
-  template <typename Action>
-  static bool with_disk(const Action& action) {
+  static bool with_disk(const std::function<bool(Disk&)>& action) {
     thread_local bool is_inside = false;
     if (std::exchange(is_inside, true)) return false;
     static Disk* const disk = new Disk;  // it must outlive the program's last write
