@@ -9,6 +9,8 @@ find_package(spdlog REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(Stb REQUIRED IMPORTED_TARGET stb)
+find_package(Eigen3 3.4 CONFIG REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(SQLiteCpp REQUIRED)
 

@@ -20,4 +20,9 @@ function(add_program name)
                                            BUILD_WITH_INSTALL_RPATH ON)
   # The command line does no heavy work, and is slow to optimise.
   target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  set(share ${PROJECT_BINARY_DIR}/share)
+  file(MAKE_DIRECTORY ${share}/man/man1 ${share}/bash-completion/completions)
+  add_custom_command(TARGET ${name} POST_BUILD
+    COMMAND ${name} --print-manual > ${share}/man/man1/${name}.1
+    COMMAND ${name} --print-completion > ${share}/bash-completion/completions/${name})
 endfunction()

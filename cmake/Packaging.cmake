@@ -2,7 +2,8 @@
 # shared libraries.
 include(GNUInstallDirs)
 install(TARGETS burro burro-project)
-install(DIRECTORY workunits/examples server_templates DESTINATION ${CMAKE_INSTALL_DATADIR}/burro)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION ${CMAKE_INSTALL_DATADIR})
+install(DIRECTORY workunits/examples schemas server_templates DESTINATION ${CMAKE_INSTALL_DATADIR}/burro)
 install(FILES README.md COPYING COPYING.LESSER DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/burro)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/burro)
 

@@ -5,7 +5,7 @@ set(kernel_files
     nn/cl/arguments.h nn/cl/dialect.cl nn/cl/exact_math.cl nn/cl/random.cl nn/cl/common.cl
     nn/cl/product_operands.cl nn/cl/product_solo.cl nn/cl/product_slabs.cl nn/cl/product_tiled.cl
     nn/cl/product_turning.cl nn/cl/product_teams.cl nn/cl/fold.cl
-    nn/cl/gather.cl nn/cl/move.cl nn/cl/noise.cl nn/cl/activation.cl nn/cl/pool.cl
+    nn/cl/gather.cl nn/cl/move.cl nn/cl/noise.cl nn/cl/activation.cl nn/cl/pool.cl nn/cl/spectrum.cl
     nn/cl/channel_sums.cl nn/cl/channel_totals.cl nn/cl/norm.cl
     nn/cl/cross_entropy.cl nn/cl/distance.cl nn/cl/similarity.cl nn/cl/update.cl nn/cl/end_epoch.cl
     nn/cl/peak.cl

@@ -1,6 +1,6 @@
 #include "support/chart.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -91,9 +91,38 @@ std::string line_of(const Series& series, bool is_staircase, const Axis& x, cons
   return fmt::format(R"(<path class="line" d="{}"/>{})", path, dots);
 }
 
+std::string svg_of_boxes(const Chart& chart) {
+  constexpr double kLeft = 112;
+  constexpr double kRow = 24;
+  Series ends;
+  for (const Box& box : chart.boxes)
+    ends.points.insert(ends.points.end(), {{box.quartiles.front()}, {box.quartiles.back()}});
+  const Axis x{{ends}, &Series::Point::x, kLeft, kPlotRight};
+  const double bottom = kPlotTop + kRow * static_cast<double>(chart.boxes.size());
+  std::string svg = fmt::format(R"(<svg viewBox="0 0 {} {}" role="img" aria-label="{}">)", kChartWidth, bottom + 26,
+                                escaped_html(chart.title));
+  for (int i = 0; i <= x.steps(); ++i) {
+    svg += fmt::format(
+        R"(<path class="grid" d="M{0:.1f} {1}V{2}"/><text x="{0:.1f}" y="{3}" text-anchor="middle">{4:.6g}</text>)",
+        x.place(x.tick(i)), kPlotTop, bottom, bottom + 18, x.tick(i));
+  }
+  for (double middle = kPlotTop + kRow / 2; const Box& box : chart.boxes) {
+    const auto at = [&](std::size_t quartile) { return x.place(box.quartiles.at(quartile)); };
+    svg += fmt::format(R"(<text x="{}" y="{}" dy="4" text-anchor="end">{}</text>)", kLeft - 8, middle,
+                       escaped_html(box.name));
+    svg += fmt::format(
+        R"(<path class="box colour0" d="M{0:.1f} {5}H{1:.1f}v-7H{3:.1f}v14H{1:.1f}v-7M{2:.1f} {6}v14M{3:.1f} {5}H{4:.1f}">)"
+        "<title>{7:.3g}</title></path>",
+        at(0), at(1), at(2), at(3), at(4), middle, middle - 7, fmt::join(box.quartiles, ", "));
+    middle += kRow;
+  }
+  return svg + "</svg>";
+}
+
 }  // namespace
 
 std::string Chart::svg() const {
+  if (!boxes.empty()) return svg_of_boxes(*this);
   const Axis x{series, &Series::Point::x, kPlotLeft, kPlotRight};
   const Axis y{series, &Series::Point::y, kPlotBottom, kPlotTop};
   std::string text = fmt::format(R"(<svg viewBox="0 0 {} {}" role="img" aria-label="{}">{})", kChartWidth, kChartHeight,

@@ -1,6 +1,7 @@
-// Line charts, as SVG for a Page, whose style sheet gives their colours.
+// Line charts and box plots, as SVG for a Page, whose style sheet gives their colours.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,11 @@ struct Series {
   std::vector<Point> points;
 };
 
+struct Box {
+  std::string name;
+  std::array<double, 5> quartiles{};  // from the least value to the largest
+};
+
 struct Chart {
   static constexpr std::size_t kColours = 6;
 
@@ -24,6 +30,7 @@ struct Chart {
   std::string y_label;
   std::vector<Series> series;
   bool is_staircase = false;  // a value holds until the next point
+  std::vector<Box> boxes;     // in place of series; they lie along x
 
   [[nodiscard]] std::string svg() const;
 };

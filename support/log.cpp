@@ -4,7 +4,10 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <iostream>
+
+#include "support/system.h"
 
 namespace burro::log {
 namespace {
@@ -29,6 +32,12 @@ void write(std::string_view line, Line kind) {
 }
 
 void set_editor(Editor editor) { current_editor() = std::move(editor); }
+
+std::string highlighted(const std::string& text, Colour colour) {
+  const char* refusal = std::getenv("NO_COLOR");
+  if ((refusal != nullptr && *refusal != '\0') || !system::terminal_columns()) return text;
+  return fmt::format("\x1b[{}m{}\x1b[0m", colour == Colour::kRed ? 31 : 33, text);
+}
 
 void show_status(std::string_view line) {
   static std::atomic<bool> showing{false};

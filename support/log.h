@@ -21,6 +21,10 @@ void write(std::string_view line, Line kind = Line::kEvent);
 using Editor = std::function<std::optional<std::string>(std::string_view, Line)>;
 void set_editor(Editor editor);
 
+// In colour if stderr is a terminal and NO_COLOR is not set.
+enum class Colour : std::uint8_t { kRed, kYellow };
+std::string highlighted(const std::string& text, Colour colour);
+
 // Draws a line on a terminal that the next status or log line replaces. An empty one clears it.
 void show_status(std::string_view line);
 
@@ -36,7 +40,7 @@ void detail(fmt::format_string<Args...> format, Args&&... args) {
 
 template <typename... Args>
 void warning(fmt::format_string<Args...> format, Args&&... args) {
-  write("Warning: " + fmt::format(format, std::forward<Args>(args)...));
+  write(highlighted("Warning:", Colour::kYellow) + " " + fmt::format(format, std::forward<Args>(args)...));
 }
 
 }  // namespace burro::log

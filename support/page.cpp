@@ -16,12 +16,13 @@ body{font:15px/1.5 system-ui,sans-serif;color:var(--ink);background:var(--paper)
 h1{font-size:1.6rem;margin:0}h2{font-size:1.3rem;margin:2.2rem 0 .4rem;padding-top:1rem;border-top:1px solid var(--rule)}
 h3,figcaption{font-size:1rem;font-weight:600;margin:1.2rem 0 .3rem}p{color:var(--soft);margin:.2rem 0}
 progress{width:100%;height:.9rem;accent-color:#0072b2}
-.scroll{overflow-x:auto}table{border-collapse:collapse;font-variant-numeric:tabular-nums}
+.scroll{overflow:auto;max-height:26rem}table{border-collapse:collapse;font-variant-numeric:tabular-nums}
 th,td{text-align:left;padding:.15rem 1.2rem .15rem 0;vertical-align:top}td{overflow-wrap:anywhere}
-th{color:var(--soft);font-weight:500;white-space:nowrap}thead th{border-bottom:1px solid var(--rule)}
+th{color:var(--soft);font-weight:500;white-space:nowrap}thead th{position:sticky;top:0;background:var(--paper);border-bottom:1px solid var(--rule)}
 thead~tbody td{overflow-wrap:normal}.number{text-align:right}
 .charts{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(26rem,100%),1fr));gap:0 2rem}figure{margin:0}
 svg text{fill:var(--soft);font-size:12px}.grid{stroke:var(--rule)}.line{fill:none;stroke:currentColor;stroke-width:2}
+.box{fill:var(--paper);stroke:currentColor;stroke-width:1.5}
 circle{fill:currentColor}.legend{list-style:none;margin:0;padding:0;font-size:.85rem}.legend span{color:var(--ink)}
 .legend li::before{content:"\25CF  "}
 .colour0{color:#0072b2}.colour1{color:#e69f00}.colour2{color:#009e73}.colour3{color:#cc79a7}.colour4{color:#56b4e9}.colour5{color:#d55e00}

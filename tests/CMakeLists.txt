@@ -43,7 +43,7 @@ add_executable(burro-training-tests
   harness/test_engines.cpp harness/training_run.cpp harness/training_units.cpp
   kernels/nn/cases.cpp kernels/nn/exact_math_test.cpp kernels/nn/kernels_test.cpp kernels/nn/oclgrind_test.cpp
   kernels/nn/product_test.cpp kernels/nn/tuning_test.cpp
-  worker/train/checks_test.cpp
+  worker/train/checks_test.cpp worker/train/spectrum_test.cpp
   worker/train/classics_test.cpp worker/train/course_test.cpp worker/train/gradient_test.cpp worker/train/job_test.cpp
   worker/train/optimizer_test.cpp worker/train/randomness_test.cpp worker/train/subnormals_test.cpp)
 target_link_libraries(burro-training-tests PRIVATE burro_harness)
@@ -58,7 +58,7 @@ foreach(module faulty_disk faulty_opencl pretend_gpu)
 endforeach()
 
 add_test_program(burro-end-to-end-tests
-  end_to_end/bad_devices_test.cpp end_to_end/bad_disks_test.cpp
+  end_to_end/bad_devices_test.cpp end_to_end/bad_disks_test.cpp end_to_end/inspect_test.cpp end_to_end/predict_test.cpp
   end_to_end/drivers_test.cpp end_to_end/formats_test.cpp end_to_end/interruption_test.cpp end_to_end/oclgrind_test.cpp
   end_to_end/run_test.cpp end_to_end/training_devices_test.cpp end_to_end/training_test.cpp)
 add_dependencies(burro-end-to-end-tests burro burro-search-tests faulty_disk faulty_opencl)
@@ -72,7 +72,7 @@ add_dependencies(burro-boinc-tests burro faulty_opencl pretend_gpu)
 
 add_test_program(burro-server-tests
   server/campaigns_test.cpp server/check_test.cpp server/daemons_test.cpp server/project_fixture.cpp
-  server/swarm_test.cpp fuzz/targets.cpp fuzz/targets_test.cpp)
+  server/conventions_test.cpp server/swarm_test.cpp fuzz/targets.cpp fuzz/targets_test.cpp)
 target_link_libraries(burro-server-tests PRIVATE burro_server pugixml)
 add_dependencies(burro-server-tests burro-project faulty_disk)
 

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/errors.h"
+#include "support/files.h"
 #include "support/text.h"
 #include "worker/kind.h"
 #include "workunits/data/input_file.h"
@@ -13,8 +14,6 @@
 
 namespace burro {
 namespace {
-
-const Kind& kind_of(const Json& result) { return kind_named(result.at("unit").at("kind").get<std::string>()); }
 
 // Counts brackets, so that nothing is built for a text that is nested too deeply.
 bool is_shallow(std::string_view text) {
@@ -39,6 +38,11 @@ std::string ResultFile::read() const {
   std::string bytes = is_swollen ? "" : file.read(most_bytes + 1);
   if (is_swollen || bytes.size() > most_bytes) file.fail("it is longer than the limit of " + format_bytes(most_bytes));
   return bytes;
+}
+
+std::filesystem::path plain_or_gzipped(const std::filesystem::path& path) {
+  const std::filesystem::path packed = path.string() + ".gz";
+  return !file_exists(path) && file_exists(packed) ? packed : path;
 }
 
 Json parse_result(const std::string& text) {

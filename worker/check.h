@@ -30,6 +30,9 @@ struct ResultFile {
   [[nodiscard]] std::string read() const;
 };
 
+// The path, or with ".gz" after it if only that exists.
+std::filesystem::path plain_or_gzipped(const std::filesystem::path& path);
+
 // Those that go with result.json, by their names.
 using ResultFiles = std::map<std::string, ResultFile>;
 

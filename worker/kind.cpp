@@ -37,6 +37,8 @@ std::vector<std::string> Kind::outputs() const {
 
 const Kind& kind_named(std::string_view name) { return kinds()[choice_among("kind", name, kind_names())]; }
 
+const Kind& kind_of(const Json& result) { return kind_named(result.at("unit").at("kind").get<std::string>()); }
+
 std::unique_ptr<Unit> load_unit(const std::filesystem::path& path, const Locate& locate) try {
   const Json object = read_unit_file(path);
   const std::vector<std::string_view> names = kind_names();

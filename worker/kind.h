@@ -15,6 +15,8 @@
 
 namespace burro {
 
+struct Explanation;
+
 inline constexpr std::string_view kResultName = "result.json";
 
 // What a unit asks of a volunteer's machine, beyond what any task does.
@@ -39,6 +41,8 @@ class Unit {
   [[nodiscard]] virtual Needs needs() const = 0;
   // Lines for the log.
   [[nodiscard]] virtual std::vector<std::string> describe() const = 0;
+  // For `burro show`.
+  [[nodiscard]] virtual Explanation explain() const = 0;
   // The unit must outlive the job. Throws a WrongAnswerError if the device fails a short test of the kernels to be
   // used.
   [[nodiscard]] virtual std::unique_ptr<Job> make_job(const Target& target) const = 0;
@@ -77,6 +81,11 @@ struct Kind {
   // See worker/check.h. The second may be null.
   std::string (*check)(const Json& result, const ResultFiles& files);
   std::string (*audit)(const Json& result, std::uint64_t parts, const Target& target) = nullptr;
+  // For `burro show` and `burro compare`. The second gives nothing for another kind's state. The third takes results
+  // of one unit.
+  Explanation (*explain_result)(const Json& result);
+  Explanation (*explain_state)(std::string_view state);
+  Explanation (*find_parting)(const Json& one, const Json& other);
   std::vector<Benchmark> (*benchmarks)();
   std::vector<Trial> (*trials)();
   // The functions may be null, and are for devices only. Tuning is for the benchmarks, or the efficiency, so named.
@@ -92,6 +101,7 @@ struct Kind {
 const std::vector<Kind>& kinds();
 // Throws an InputError if there is none.
 const Kind& kind_named(std::string_view name);
+const Kind& kind_of(const Json& result);
 
 // Throws an InputError that names the file and the cause.
 std::unique_ptr<Unit> load_unit(const std::filesystem::path& path, const Locate& locate);

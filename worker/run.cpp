@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "checkpoint/frame.h"
 #include "support/errors.h"
@@ -27,16 +26,6 @@ std::filesystem::path created(const std::filesystem::path& folder) {
 std::string remark_on_length(const Unit& unit) {
   const std::string reason = unit.why_length_is_fixed();
   return reason.empty() ? "" : ". " + reason;
-}
-
-std::set<std::string> keys_that_differ(const Json& one, const Json& other) {
-  std::set<std::string> keys;
-  for (const Json* unit : {&one, &other}) {
-    for (const auto& [key, value] : unit->items()) {
-      if (one.value(key, Json{}) != other.value(key, Json{})) keys.insert(excerpt(key));
-    }
-  }
-  return keys;
 }
 
 void log_rate(double done, std::string_view noun, Seconds time, Seconds cpu_time) {
@@ -75,11 +64,13 @@ Run::Earlier Run::read_earlier_result() {
           path.string(), format, kResultFormat)};
     }
     if (unit_.lineage(result.at("unit")) != unit_.lineage(unit_.canonical())) {
+      std::vector<std::string> quoted_keys;
+      for (const std::string& key : keys_that_differ(result.at("unit"), unit_.canonical()))
+        quoted_keys.push_back(excerpt(key));
       throw InputError{fmt::format(
           "{} is the result of another unit. Choose another folder with --out, or add --fresh to overwrite it. "
           "The units differ in {}{}",
-          path.string(), fmt::join(keys_that_differ(result.at("unit"), unit_.canonical()), ", "),
-          remark_on_length(unit_))};
+          path.string(), fmt::join(quoted_keys, ", "), remark_on_length(unit_))};
     }
     static_cast<void>(unit_.summarize(result));  // throws if a field is missing
     if (result.at("unit") != unit_.canonical()) return Earlier::kOfAnotherLength;

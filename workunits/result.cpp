@@ -72,6 +72,16 @@ std::string unit_digest(const Json& canonical_unit) {
   return sha256(Writer{/*indented=*/false}.text_of(canonical_unit));
 }
 
+std::set<std::string> keys_that_differ(const Json& one, const Json& other) {
+  std::set<std::string> keys;
+  for (const Json* object : {&one, &other}) {
+    for (const auto& item : object->items()) {
+      if (one.value(item.key(), Json{}) != other.value(item.key(), Json{})) keys.insert(item.key());
+    }
+  }
+  return keys;
+}
+
 std::string result_text(const Json& canonical_unit, Json answer) {
   answer["format"] = kResultFormat;
   answer["unit"] = canonical_unit;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 
 #include "workunits/json.h"
@@ -16,6 +17,9 @@ Json float_json(float number);
 
 // Names a unit in checkpoints: the SHA-256 of its canonical form, without spaces.
 std::string unit_digest(const Json& canonical_unit);
+
+// Of two objects.
+std::set<std::string> keys_that_differ(const Json& one, const Json& other);
 
 // The bytes of result.json. `answer` holds the fields of the unit's kind.
 std::string result_text(const Json& canonical_unit, Json answer);

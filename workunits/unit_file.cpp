@@ -23,6 +23,7 @@ Json read_unit_file(const std::filesystem::path& path) try {
   }
   Json unit = parse_exact_json(text);
   if (!unit.is_object()) throw InputError{R"(expected a JSON object, as in {"kind": ...})"};
+  unit.erase("$schema");  // it is for editors
   return unit;
 } catch (const DiskError& error) {
   throw InputError{error.cause()};

@@ -21,6 +21,7 @@ namespace {
 #include "kernels/nn/cl/norm.cl"
 #include "kernels/nn/cl/pool.cl"
 #include "kernels/nn/cl/similarity.cl"
+#include "kernels/nn/cl/spectrum.cl"
 #include "kernels/nn/cl/update.cl"
 
 template <auto Function>
@@ -70,6 +71,7 @@ constexpr std::array kKernels{
     BURRO_KERNEL(compare_windows, "similarity", kVectors),
     BURRO_KERNEL(spread_up, "similarity", kVectors),
     BURRO_KERNEL(spread_across, "similarity", kVectors),
+    BURRO_KERNEL(spectrum, "spectrum", kVectors),
     BURRO_KERNEL(update, "update", kVectors),
 };
 

@@ -17,7 +17,7 @@ using BufferId = std::size_t;
 inline constexpr BufferId kReportBuffer = 0;
 inline constexpr uint kNoAlarm = 0xFFFFFFFF;
 
-using Arguments = std::variant<Product, Fold, Gather, Move, Noise, Activation, Pool, ChannelSums, Norm, Score,
+using Arguments = std::variant<Product, Fold, Gather, Move, Spectrum, Noise, Activation, Pool, ChannelSums, Norm, Score,
                                Similarity, Update, EpochEnd>;
 
 struct Op {

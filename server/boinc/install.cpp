@@ -27,6 +27,10 @@ std::string shell_word(const fs::path& path) {
   return fmt::format("'{}'", boost::replace_all_copy(path.string(), "'", R"('\'')"));
 }
 
+pugi::xml_node child_of(pugi::xml_node parent, const char* name) {
+  return parent.child(name).empty() ? parent.append_child(name) : parent.child(name);
+}
+
 // Adds each element of `additions` unless one has the same text in `key`, so the operator's edits stay.
 void merge(pugi::xml_node list, const std::string& additions, const char* key) {
   pugi::xml_document document;
@@ -137,8 +141,9 @@ Installation install_into_project(const fs::path& root) {
   const std::string plan_classes =
       filled(embedded_template("plan_class_spec.xml"), {{"GLIBC", std::to_string(system::glibc_version())}});
   merge(classes.root(), plan_classes, "name");
-  if (config.root().child("daemons").empty()) config.root().append_child("daemons");
-  merge(config.root().child("daemons"), filled(embedded_template("daemons.xml"), {}, each_app), "output");
+  // BOINC's default lets one volunteer compute every copy of a unit, which would prove nothing.
+  child_of(child_of(config.root(), "config"), "one_result_per_user_per_wu").text() = "1";
+  merge(child_of(config.root(), "daemons"), filled(embedded_template("daemons.xml"), {}, each_app), "output");
 
   done.version = put_versions_in_place(plan_classes);
   put_scripts_and_templates_in_place(folder);

@@ -10,7 +10,7 @@
 #include "tests/harness/paths.h"
 #include "tests/harness/temporary_folder.h"
 #include "worker/kind.h"
-#include "workunits/train/train_unit.h"
+#include "workunits/train/stored_model.h"
 #include "workunits/whole_number.h"
 
 namespace burro::test {
@@ -115,7 +115,7 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"npy", {parse_data, {kept("train_1/test_x.npy"), kept("train_1/test_y.npy")}}},
       {"csv", {parse_data, {"A title\r\n\r\nwidth;\"label\"\r\n1,5;cat\r\n2,25;dog\r\n\n", "1\t2\n3e1\t4.5\n\n"}}},
       {"safetensors",
-       {[](const std::string& bytes) { read_safetensors(as_file(bytes)); },
+       {[](const std::string& bytes) { StoredModel::from(read_safetensors(as_file(bytes))); },
         {kept("train_images_1/model.safetensors")}}},
       {"checkpoint",
        {parse_checkpoint, {'\0' + state_of("delay_1"), '\1' + state_of("train_1"), '\2' + kept("delay_1/checkpoint")}}},

@@ -10,6 +10,12 @@ Command ProgramTest::burro(const Words& arguments) const {
   return command;
 }
 
+std::string ProgramTest::answer_of(const Words& arguments) const {
+  const Outcome outcome = run_to_end(burro(arguments));
+  EXPECT_THAT(outcome, exits(0));
+  return outcome.out;
+}
+
 Command ProgramTest::burro_run(const std::string& device, const Words& options) const {
   Command command = burro({"run", "unit.json", "--out", "out", "--device", device});
   command.words.insert(command.words.end(), options.begin(), options.end());

@@ -17,6 +17,9 @@ class ProgramTest : public testing::Test {
  protected:
   [[nodiscard]] Command burro(const Words& arguments) const;
 
+  // Expects success, and gives stdout.
+  std::string answer_of(const Words& arguments) const;
+
   // `burro run unit.json --out out --device DEVICE`, and then the options.
   [[nodiscard]] Command burro_run(const std::string& device, const Words& options = {}) const;
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
+#include <numbers>
 #include <numeric>
 #include <stdexcept>
 
@@ -25,6 +27,22 @@ class ReferenceLayer {
  public:
   ReferenceLayer(const Layer& layer, const ReferenceTensors& tensors, const ReferenceBatch& input)
       : layer_{layer}, tensors_{tensors}, input_{input} {}
+
+  // By the definition of the transform.
+  [[nodiscard]] ReferenceBatch spectrum() const {
+    const bool is_flat = input_.shape.pixels() == 1;
+    const std::size_t length = is_flat ? input_.shape.channels : input_.shape.width;
+    return output([&](const Place& place) {
+      std::complex<double> sum;
+      for (std::size_t t = 0; t < length; ++t) {
+        const double value =
+            is_flat ? input_.at(place.sample, t, 0, 0) : input_.at(place.sample, place.channel, place.row, t);
+        const auto steps = static_cast<double>(t * (is_flat ? place.channel : place.column) % length);
+        sum += value * std::polar(1.0, -2 * std::numbers::pi * steps / static_cast<double>(length));
+      }
+      return std::norm(sum);
+    });
+  }
 
   [[nodiscard]] ReferenceBatch dense() const {
     const Values& weight = tensor("weight");
@@ -171,6 +189,8 @@ ReferenceBatch forward_layer(const Net& net, std::size_t index, const ReferenceT
       return reference.activation([](double x) { return 1.7159 * std::tanh(0.66667 * x); });
     case LayerType::kBatchNorm:
       return reference.batch_norm(mode.training && !mode.frozen.contains(layer.name));
+    case LayerType::kSpectrum:
+      return reference.spectrum();
     case LayerType::kDropout:
     case LayerType::kShift:
     case LayerType::kCrop:

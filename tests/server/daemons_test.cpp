@@ -70,6 +70,10 @@ TEST_F(Daemons, InstallingAgainChangesNothingAndANewProgramGetsANewVersion) {
   EXPECT_EQ(fs::status(folder_ / "config.xml").permissions(), fs::perms{0640});
 }
 
+TEST_F(Daemons, NoVolunteerGetsTwoCopiesOfOneUnit) {
+  EXPECT_THAT(values_in("config.xml", "/boinc/config/one_result_per_user_per_wu"), testing::ElementsAre("1"));
+}
+
 TEST_F(Daemons, AVersionRunsInASlotAsTheClientLaysItOut) {
   const std::string version = "apps/burro_collatz/1.00/" + folder_.list("apps/burro_collatz/1.00").front() + "/";
   const Words physical = values_in(version + "version.xml", "//file[copy_file]/physical_name");

@@ -32,8 +32,8 @@ Json ProjectTest::status(const std::string& name) const {
 
 void ProjectTest::make_boinc_project() const {
   folder_.write("config.xml",
-                "<boinc><config><db_passwd>secret</db_passwd></config><daemons><daemon><cmd>feeder</cmd></daemon></"
-                "daemons></boinc>");
+                "<boinc><config><db_passwd>secret</db_passwd><one_result_per_user_per_wu>0</one_result_per_user_per_wu>"
+                "</config><daemons><daemon><cmd>feeder</cmd></daemon></daemons></boinc>");
   folder_.write("project.xml", "<boinc><app><name>other</name></app></boinc>");
   for (const char* place : {"tmp_host/.keep", "download/.keep", "upload/.keep", "jobs"}) folder_.write(place, "");
   const std::map<std::string, std::string> tools{

@@ -16,11 +16,6 @@ struct CheckOptions {
   std::uint64_t audits = 0;
 };
 
-std::filesystem::path plain_or_gzipped(const std::filesystem::path& path) {
-  std::filesystem::path packed = path.string() + ".gz";
-  return !file_exists(path) && file_exists(packed) ? packed : path;
-}
-
 std::vector<std::string> checks_of(const std::filesystem::path& path, const SharedOptions& shared,
                                    std::uint64_t audits) {
   const std::string text = ResultFile{path, kMaxResultBytes}.read();

@@ -26,6 +26,10 @@ struct CommandLine {
 };
 
 void add_run(CommandLine& line);
+void add_import(CommandLine& line);
+void add_predict(CommandLine& line);
+void add_show(CommandLine& line);
+void add_compare(CommandLine& line);
 void add_check(CommandLine& line);
 void add_devices(CommandLine& line);
 void add_bench(CommandLine& line);

@@ -9,6 +9,7 @@
 #include "support/errors.h"
 #include "support/log.h"
 #include "support/text.h"
+#include "worker/cli/self_description.h"
 
 namespace burro::cli {
 
@@ -46,6 +47,7 @@ inline CLI::Validator size_in_bytes() {
 
 // Calls the subcommand, or gives the exit status if there is none to call.
 inline std::optional<int> parse_and_call(CLI::App& app, int argc, char** argv) {
+  add_self_description(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -68,7 +70,8 @@ inline int status_of(std::string_view program, const std::function<int()>& work)
     std::cout.flush();
     log::show_status("");
     const bool is_out_of_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-    std::cerr << program << ": " << (is_out_of_memory ? "out of memory; close other programs" : error.what()) << '\n';
+    std::cerr << log::highlighted(std::string{program} + ":", log::Colour::kRed) << ' '
+              << (is_out_of_memory ? "out of memory; close other programs" : error.what()) << '\n';
     return dynamic_cast<const InputError*>(&error) != nullptr ? kBadInputStatus : kTroubleStatus;
   }
 }

@@ -6,6 +6,7 @@
 
 #include "support/errors.h"
 #include "worker/collatz/check.h"
+#include "worker/collatz/explain.h"
 #include "worker/collatz/job.h"
 
 namespace burro::collatz {
@@ -23,6 +24,8 @@ class RangeUnit final : public Unit {
     return {fmt::format("Goal: {}; count: {}; segments: {}", unit_.goal_name(), unit_.count, unit_.segments),
             "Start: " + unit_.start.str(), "Stop:  " + (unit_.start + unit_.count).str()};
   }
+
+  [[nodiscard]] Explanation explain() const override { return explain_unit(unit_); }
 
   [[nodiscard]] std::unique_ptr<Job> make_job(const Target& target) const override {
     return make_search_job(unit_, target);
@@ -113,6 +116,9 @@ Kind kind() {
           .parse = parse,
           .check = check,
           .audit = audit,
+          .explain_result = explain_result,
+          .explain_state = explain_state,
+          .find_parting = find_parting,
           .benchmarks = benchmarks,
           .trials = trials};
 }

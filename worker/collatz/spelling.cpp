@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "workunits/whole_number.h"
+
 namespace burro::collatz {
 
 std::string value_key(CollatzUnit::Goal goal) { return goal == CollatzUnit::Goal::kDelay ? "delay" : "peak"; }
@@ -11,9 +13,11 @@ Json spelled(CollatzUnit::Goal goal, const BigInt& start, const BigInt& value) {
           {value_key(goal), goal == CollatzUnit::Goal::kDelay ? Json(low_64_bits(value)) : Json(value.str())}};
 }
 
+BigInt start_in(const Json& spelling) { return parse_whole_number(spelling.at("start").get<std::string>()); }
+
 BigInt value_in(const Json& spelling) {
   if (spelling.contains("delay")) return spelling["delay"].get<std::uint64_t>();
-  return BigInt{spelling.at("peak").get<std::string>()};
+  return parse_whole_number(spelling.at("peak").get<std::string>());
 }
 
 void append_records(Json& records, const Json& later) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "kernels/collatz/searcher.h"
 #include "worker/collatz/spelling.h"
 
 namespace burro::collatz {
@@ -29,7 +30,7 @@ Chart records_chart(CollatzUnit::Goal goal, const BigInt& start, const Json& rec
   Series series{.name = "record"};
   for (const Json& record : records) {
     const BigInt value = value_in(record);
-    series.points.push_back({log10_of(BigInt{record.at("start").get<std::string>()} - start + 1),
+    series.points.push_back({log10_of(std::max(start_in(record), start) - start + 1),
                              is_delay ? static_cast<double>(low_64_bits(value)) : log10_of(value)});
   }
   return {.title = is_delay ? "The longest path so far" : "The highest path so far",
@@ -37,6 +38,17 @@ Chart records_chart(CollatzUnit::Goal goal, const BigInt& start, const Json& rec
           .y_label = is_delay ? "delay" : "log10 of the peak",
           .series = {series},
           .is_staircase = true};
+}
+
+Chart path_chart(const BigInt& start) {
+  Series series{.name = "value"};
+  for (BigInt value = start; series.points.size() <= kStepLimit;
+       value = bit_test(value, 0) ? 3 * value + 1 : value / 2) {
+    series.points.push_back({static_cast<double>(series.points.size()), log10_of(value)});
+    if (value == 1) break;
+  }
+  return {
+      .title = "The path of the best start", .x_label = "step", .y_label = "log10 of the value", .series = {series}};
 }
 
 }  // namespace burro::collatz

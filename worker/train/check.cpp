@@ -8,6 +8,7 @@
 #include "support/sha256.h"
 #include "support/text.h"
 #include "worker/train/job.h"
+#include "workunits/train/stored_model.h"
 
 namespace burro::train {
 namespace {
@@ -53,23 +54,11 @@ void check_epochs(const Json& result) {
   }
 }
 
-std::size_t check_tensors(ModelFile model, const std::string& netdef) {
-  require_claim(model.metadata["net"] == netdef, "the model is of another net");
-  const Json input = Json::parse(model.metadata["input_shape"].substr(0, 40));
-  const Shape shape{input.at(0), input.at(1), input.at(2)};
-  require_claim(std::max(shape.height, shape.width) <= kMaxSide && shape.size() >= 1 && shape.size() <= kMaxSampleSize,
-                "the model's input has an impossible shape");
-  Net net = parse_netdef(netdef);
-  fit_shapes(net, shape);
-  std::size_t count = 0;
-  for (const Layer& layer : net) {
-    for (const TensorSpec& spec : tensors_of(layer)) {
-      require_claim(model.tensors.contains(spec.name) && model.tensors[spec.name].shape == spec.shape,
-                    fmt::format("the model lacks {}, or has it in another shape", spec.name));
-      ++count;
-    }
-  }
-  require_claim(count == model.tensors.size(), "the model has a tensor that the net lacks");
+std::size_t check_tensors(ModelFile file, const std::string& netdef) {
+  require_claim(file.metadata["net"] == netdef, "the model is of another net");
+  const std::size_t count = file.tensors.size();
+  require_claim(StoredModel::from(std::move(file)).file.tensors.size() == count,
+                "the model has a tensor that the net lacks");
   return count;
 }
 

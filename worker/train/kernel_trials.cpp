@@ -26,7 +26,7 @@ struct TrialNet {
 constexpr std::array<TrialNet, 3> kTrialNets{{
     {"classifier", "rt1-flip-3c3z-bn-prelu-mp2-drop-4n", Loss::kCrossEntropy, Optimizer::Rule::kSgd},
     {"denoiser", "noise-2c3z-elu-1c1-sigmoid", Loss::kMix, Optimizer::Rule::kAdam},
-    {"regressor", "ap2-300n-tanh-9n-lrelu-36n", Loss::kL2, Optimizer::Rule::kAdadelta},
+    {"regressor", "spectrum-ap2-300n-tanh-9n-lrelu-36n", Loss::kL2, Optimizer::Rule::kAdadelta},
 }};
 
 // The twin, which has a device repeat some of its ops on copies of their buffers.

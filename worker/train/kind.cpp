@@ -7,6 +7,7 @@
 #include "worker/train/benchmark_nets.h"
 #include "worker/train/check.h"
 #include "worker/train/checked_job.h"
+#include "worker/train/explain.h"
 #include "worker/train/figures.h"
 #include "worker/train/kernel_trials.h"
 #include "worker/train/needs.h"
@@ -42,10 +43,12 @@ class TrainingUnit final : public Unit {
     const Course& course = recipe_.course;
     return {"Net: " + canonical_netdef(recipe_.unit.net),
             fmt::format("Input: {}; parameters: {}; epochs: {}; steps: {}", recipe_.unit.data.train.x.shape.text(),
-                        parameter_count(), course.epochs(), course.steps()),
+                        parameter_count(recipe_.unit.net), course.epochs(), course.steps()),
             fmt::format("Samples: {} for training, {} held out, {} for testing", course.samples(kTraining),
                         course.samples(kHoldout), course.samples(kTest))};
   }
+
+  [[nodiscard]] Explanation explain() const override { return explain_unit(recipe_); }
 
   [[nodiscard]] std::unique_ptr<Job> make_job(const Target& target) const override {
     Plan plan = recipe_.plan_for(target);
@@ -63,15 +66,6 @@ class TrainingUnit final : public Unit {
   [[nodiscard]] std::string summarize(const Json& result) const override { return summary_of(result); }
 
  private:
-  [[nodiscard]] std::uint64_t parameter_count() const {
-    std::uint64_t count = 0;
-    for (const Layer& layer : recipe_.unit.net) {
-      const std::vector<TensorSpec> tensors = tensors_of(layer);
-      for (std::size_t role = 0; role < tensors.size() && role <= kBias; ++role) count += size_of(tensors[role]);
-    }
-    return count;
-  }
-
   Recipe recipe_;
 };
 
@@ -117,6 +111,9 @@ Kind kind() {
           .parse = parse,
           .other_outputs = {std::string{kModelName}},
           .check = check,
+          .explain_result = explain_result,
+          .explain_state = explain_state,
+          .find_parting = find_parting,
           .benchmarks = benchmarks,
           .trials = kernel_trials,
           .efficiency_name = kEfficiencyName,

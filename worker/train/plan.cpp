@@ -77,17 +77,23 @@ nn::Update update_of(const Optimizer& optimizer, const StateLayout& layout) {
           .nesterov = optimizer.nesterov ? 1U : 0U};
 }
 
-void add_batch(PassWriter& pass, const Plan& plan, Phase set, const Standardization& standardization) {
-  BufferId values = add_gather(pass, plan, plan.samples[set].front(), "inputs", standardization);
-  const bool has_labels = pass.unit.loss == Loss::kCrossEntropy;
-  const SampleBuffer& y = plan.samples[set].back();
-  const BufferId targets = has_labels ? y.buffer : move_targets(pass, add_gather(pass, plan, y, "targets", {}));
-  std::vector<Stage> stages = stages_of(pass.unit.net);
+// Gives the net's outputs.
+BufferId add_forward(PassWriter& pass, std::vector<Stage>& stages, BufferId values) {
   for (Stage& stage : stages) {
     pass.label = stage.layer.name + " forward";
     stage.in = values;
     values = stage.out = ops_of(stage.layer.type).forward(pass, stage);
   }
+  return values;
+}
+
+void add_batch(PassWriter& pass, const Plan& plan, Phase set, const Standardization& standardization) {
+  const BufferId inputs = add_gather(pass, plan, plan.samples[set].front(), "inputs", standardization);
+  const bool has_labels = pass.unit.loss == Loss::kCrossEntropy;
+  const SampleBuffer& y = plan.samples[set].back();
+  const BufferId targets = has_labels ? y.buffer : move_targets(pass, add_gather(pass, plan, y, "targets", {}));
+  std::vector<Stage> stages = stages_of(pass.unit.net);
+  const BufferId values = add_forward(pass, stages, inputs);
   pass.label = "loss";
   const BufferId gradient =
       has_labels ? add_cross_entropy(pass, values, targets, plan.order) : add_blended_loss(pass, values, targets);
@@ -144,6 +150,22 @@ Plan make_plan(const TrainUnit& unit, const StateLayout& layout, const Course& c
   add_epoch_end(pass, plan);
   plan.ops[kEpochEnd] = std::move(pass.ops);
   return plan;
+}
+
+ForwardPlan make_forward_plan(const TrainUnit& unit, const StateLayout& layout, uint columns,
+                              const Standardization& standardization) {
+  Plan plan{.streams = true};
+  plan.buffers.bytes("the report", sizeof(nn::Report) + sizeof(float) * nn::kScoreRows * nn::kWidestVector);
+  PassWriter pass{unit, layout, plan.buffers, columns, /*is_training=*/false};
+  plan.state = pass.state();
+  plan.order = plan.buffers.bytes("the order of samples", sizeof(uint) * columns);
+  plan.samples[kTest] = sample_buffers(plan, unit.data.train, "given", columns);
+  std::vector<Stage> stages = stages_of(unit.net);
+  std::erase_if(stages, [](const Stage& stage) { return stage.layer.type == LayerType::kNoise; });
+  const BufferId outputs =
+      add_forward(pass, stages, add_gather(pass, plan, plan.samples[kTest].front(), "inputs", standardization));
+  plan.ops[kTest] = std::move(pass.ops);
+  return {std::move(plan), outputs};
 }
 
 }  // namespace burro::train

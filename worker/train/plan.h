@@ -40,4 +40,12 @@ struct Plan {
 Plan make_plan(const TrainUnit& unit, const StateLayout& layout, const Course& course,
                const Standardization& standardization, bool streams);
 
+// Only takes a batch of the unit's `x` through the net, as a test would but without noise. The ops are those of kTest.
+struct ForwardPlan {
+  Plan plan;
+  BufferId outputs = 0;
+};
+ForwardPlan make_forward_plan(const TrainUnit& unit, const StateLayout& layout, uint columns,
+                              const Standardization& standardization);
+
 }  // namespace burro::train

@@ -1,9 +1,6 @@
 #include "worker/train/recipe.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "support/errors.h"
 #include "support/log.h"
@@ -11,16 +8,9 @@
 #include "support/text.h"
 #include "worker/target_choice.h"
 #include "worker/train/model.h"
+#include "workunits/train/stored_model.h"
 
 namespace burro::train {
-namespace {
-
-template <typename Numbers>
-std::string list_text(const Numbers& numbers) {
-  return fmt::format("[{}]", fmt::join(numbers, ","));
-}
-
-}  // namespace
 
 Recipe::Recipe(TrainUnit parsed) : unit{std::move(parsed)}, layout{unit}, course{unit} {
   static_cast<void>(plan(true));
@@ -56,23 +46,8 @@ Plan Recipe::plan_for(const Target& target) const {
 }
 
 std::string Recipe::model_file(std::span<const float> model) const {
-  const Shape input = unit.data.train.x.shape;
-  ModelFile file{.tensors = tensors_in(model, unit.net, layout),
-                 .metadata = {{"format", "pt"},
-                              {"net", canonical_netdef(unit.net)},
-                              {"input_shape", list_text(std::array{input.channels, input.height, input.width})}}};
-  const Json canonical = unit.canonical();
-  file.metadata["loss"] = canonical.value("loss", "cross_entropy");
-  const Json& data = canonical.at("data");
-  for (const auto& [key, name] : {std::pair{"scale", "input_scale"}, {"y_scale", "target_scale"}}) {
-    if (data.contains(key)) file.metadata[name] = fmt::format("{}", data.at(key).get<float>());
-  }
-  if (!unit.data.class_names.empty()) file.metadata["classes"] = Json(unit.data.class_names).dump();
-  if (unit.data.standardize) {
-    file.metadata["input_means"] = list_text(standardization.means);
-    file.metadata["input_factors"] = list_text(standardization.factors);
-  }
-  return safetensors_bytes(file);
+  return safetensors_bytes({.tensors = tensors_in(model, unit.net, layout),
+                            .metadata = model_metadata(unit, standardization.means, standardization.factors)});
 }
 
 }  // namespace burro::train

@@ -48,6 +48,13 @@ std::string Snapshot::encode() const {
   return bytes;
 }
 
+std::optional<History> Snapshot::history_in(std::string_view bytes) try {
+  const Header header = take<Header>(bytes, 1).front();
+  return History{header.passes_done, header.diverged_step, header.current, take<EpochRecord>(bytes, header.epochs)};
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
 Snapshot Snapshot::decode(std::string_view bytes, const Course& course, const StateLayout& layout) {
   const Header header = take<Header>(bytes, 1).front();
   if (header.passes_done > course.passes() || header.diverged_step > course.steps()) {

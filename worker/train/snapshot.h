@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,8 @@ struct Snapshot {
   [[nodiscard]] std::string encode() const;
   // Throws an InputError if the bytes do not fit the run.
   static Snapshot decode(std::string_view bytes, const Course& course, const StateLayout& layout);
+  // The part that needs no unit to be read; nothing if the bytes are no snapshot.
+  static std::optional<History> history_in(std::string_view bytes);
 };
 
 }  // namespace burro::train

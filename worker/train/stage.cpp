@@ -1,6 +1,7 @@
 #include "worker/train/stage.h"
 
 #include "worker/train/layer_ops.h"
+#include "worker/train/spectrum_ops.h"
 
 namespace burro::train {
 namespace {
@@ -50,6 +51,8 @@ StageOps ops_of(LayerType type) {
     case LayerType::kCrop:
     case LayerType::kFlip:
       return {move_forward, move_backward};
+    case LayerType::kSpectrum:
+      return {spectrum_forward, nullptr};
     default:
       return {activation_forward, activation_backward};
   }

@@ -11,10 +11,6 @@ std::span<const std::byte> bytes_of(const std::vector<Element>& elements) {
   return std::as_bytes(std::span{elements});
 }
 
-std::span<const std::byte> bytes_of(const Samples& samples) {
-  return samples.bytes.empty() ? bytes_of(samples.floats) : bytes_of(samples.bytes);
-}
-
 }  // namespace
 
 Trainer::Trainer(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> engine)
@@ -51,14 +47,14 @@ void Trainer::load_samples() {
   }
   engine_->write(plan_.order, 0, bytes_of(order_.all()));
   for (const Phase set : {kTraining, kTest}) {
-    for (const SampleBuffer& source : plan_.samples[set]) engine_->write(source.buffer, 0, bytes_of(*source.samples));
+    for (const SampleBuffer& source : plan_.samples[set]) engine_->write(source.buffer, 0, source.samples->as_bytes());
   }
 }
 
 void Trainer::stream_batch() {
   std::vector<std::byte> batch;
   for (const SampleBuffer& source : plan_.samples[pass_.phase]) {
-    const std::span<const std::byte> all = bytes_of(*source.samples);
+    const std::span<const std::byte> all = source.samples->as_bytes();
     const std::size_t length = all.size() / source.samples->count;
     batch.clear();
     for (const uint sample : order_.of(pass_.phase).subspan(pass_.position, pass_.live)) {

@@ -87,7 +87,7 @@ Columns ColumnChooser::label_columns(const CsvTable& table, Holds holds, const C
     table.text.fail(fmt::format("both {} and {} may hold the labels; name one in \"label\"",
                                 table.column_text(labels[0]), table.column_text(labels[1])));
   }
-  if (are_labels_) {
+  if (are_labels_ && !options_.may_lack_labels) {
     table.text.fail(fmt::format(R"(the loss needs labels: name their column in "label", or their file in "y"; {})",
                                 columns_text(table)));
   }

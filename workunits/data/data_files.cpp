@@ -38,7 +38,8 @@ class Reader {
     const std::optional<std::string> y = unless_same_table(options_.x, options_.y);
     ArrayPair pair = read_pair(options_.x, y, y ? Holds::kX : Holds::kBoth, /*is_test=*/false);
     chooser_.require_all_found();
-    if (are_labels_ && !pair.y) pair.x.fail(R"(the loss needs labels for these samples: name their file in "y")");
+    if (are_labels_ && !pair.y && !options_.csv.may_lack_labels)
+      pair.x.fail(R"(the loss needs labels for these samples: name their file in "y")");
     return pair;
   }
 

@@ -20,6 +20,7 @@ struct CsvOptions {
   std::vector<ColumnName> label;
   std::vector<ColumnName> ignore;
   std::optional<bool> header;
+  bool may_lack_labels = false;  // as samples for a prediction may
 };
 
 enum class Layout : std::uint8_t { kChannelsFirst, kChannelsLast };

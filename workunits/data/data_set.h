@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,9 @@ struct Samples {
   std::array<float, 256> levels{};
 
   [[nodiscard]] float value(std::uint64_t index) const { return bytes.empty() ? floats[index] : levels[bytes[index]]; }
+  [[nodiscard]] std::span<const std::byte> as_bytes() const {
+    return bytes.empty() ? std::as_bytes(std::span{floats}) : std::as_bytes(std::span{bytes});
+  }
 };
 
 struct Split {

@@ -144,4 +144,25 @@ Array read_npy(InputFile& file) {
   return array;
 }
 
+std::string npy_bytes(const Array& array) {
+  std::string type = array.bytes.empty() ? "<f4" : "|u1";
+  std::string values{array.bytes.begin(), array.bytes.end()};
+  values.append(reinterpret_cast<const char*>(array.floats.data()), array.floats.size() * sizeof(float));
+  if (!array.words.empty()) {
+    std::size_t longest = 1;
+    for (const std::string& word : array.words) longest = std::max(longest, word.size());
+    type = fmt::format("<U{}", longest);
+    values.clear();
+    for (const std::string& word : array.words) {
+      std::u32string letters = boost::locale::conv::utf_to_utf<char32_t>(word);
+      letters.resize(longest);
+      values.append(reinterpret_cast<const char*>(letters.data()), longest * sizeof(char32_t));
+    }
+  }
+  // Spaces and a line end fill the header to 128 bytes, which hold any shape within our limits.
+  const std::string shape = array.extents.empty() ? fmt::format("({},)", array.count) : array.shape_text();
+  const std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}", type, shape);
+  return std::string{"\x93NUMPY\1\0\x76\0", 10} + fmt::format("{:<117}\n", header) + values;
+}
+
 }  // namespace burro

@@ -24,7 +24,7 @@ struct LayerWord {
 };
 
 // In the order of LayerType.
-inline constexpr std::array<LayerWord, 19> kLayerWords{{
+inline constexpr std::array<LayerWord, 20> kLayerWords{{
     {"n", "dense", "10n"},
     {"c", "conv", "32c5"},
     {"mp", "maxpool", "mp2"},
@@ -44,8 +44,9 @@ inline constexpr std::array<LayerWord, 19> kLayerWords{{
     {"rp", "crop", "rp24"},
     {"flip", "flip", "flip"},
     {"noise", "noise", "noise", {"sigma", 0.1F, kLargestSetting}},
+    {"spectrum", "spectrum", "spectrum"},
 }};
-static_assert(kLayerWords.size() == static_cast<std::size_t>(LayerType::kNoise) + 1);
+static_assert(kLayerWords.size() == static_cast<std::size_t>(LayerType::kSpectrum) + 1);
 
 inline const LayerWord& word_of(LayerType type) { return kLayerWords.at(static_cast<std::size_t>(type)); }
 

@@ -7,6 +7,7 @@ namespace burro {
 
 inline constexpr std::uint32_t kMaxLayers = 1000;
 inline constexpr std::uint32_t kMaxWindow = 128;  // a side of a filter or a pool, of its stride and of its padding
+inline constexpr std::uint32_t kMaxSignal = 1 << 16;
 inline constexpr std::uint64_t kMaxParameters = 1 << 27;
 
 inline constexpr std::uint32_t kMaxBatch = 1 << 16;

@@ -33,6 +33,11 @@ Shape output_of(const Layer& layer) {
       return positions_of_window(layer, layer.input.channels);
     case LayerType::kCrop:
       return {layer.input.channels, layer.window.height, layer.window.width};
+    case LayerType::kSpectrum: {
+      Shape output = layer.input;
+      (output.pixels() == 1 ? output.channels : output.width) = signal_length(layer.input) / 2 + 1;
+      return output;
+    }
     default:
       return layer.input;
   }
@@ -59,6 +64,16 @@ std::string misfit(const Layer& layer, Shape sample) {
                      input.height, input.width, sample.pixels() == 1 ? kFlatDataHint : "");
 }
 
+void require_signals(const Net& net, std::size_t index, bool follows_parameters) {
+  const std::string label = layer_label(net, index);
+  if (follows_parameters) throw InputError{label + ", is an input layer: it must come before every layer that learns"};
+  const Shape& input = net[index].input;
+  if (signal_length(input) < 2 || signal_length(input) > kMaxSignal) {
+    throw InputError{fmt::format("{}, needs signals of 2 to {} values, along the width, but gets {}", label, kMaxSignal,
+                                 input.text())};
+  }
+}
+
 }  // namespace
 
 void fit_shapes(Net& net, Shape input) {
@@ -74,6 +89,7 @@ void fit_shapes(Net& net, Shape input) {
       layer.window = {layer.input.height, layer.input.width};
     }
     if (!window_fits(layer)) refuse(misfit(layer, input));
+    if (layer.type == LayerType::kSpectrum) require_signals(net, i, parameters > 0);
     layer.output = output_of(layer);
     if (layer.output.height > kMaxSide || layer.output.width > kMaxSide) refuse_output("a side is at most", kMaxSide);
     if (layer.output.size() > kMaxSampleSize) refuse_output("the values of a sample are at most", kMaxSampleSize);

@@ -30,6 +30,7 @@ enum class LayerType : std::uint8_t {
   kCrop,
   kFlip,
   kNoise,
+  kSpectrum,
 };
 
 struct Extent {
@@ -53,6 +54,9 @@ struct Layer {
 
   bool operator==(const Layer&) const = default;
 };
+
+// The values of one signal, for a spectrum: a line of an image, or all of a flat sample.
+inline std::uint32_t signal_length(const Shape& input) { return input.pixels() == 1 ? input.channels : input.width; }
 
 using Net = std::vector<Layer>;
 

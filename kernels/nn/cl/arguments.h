@@ -141,6 +141,17 @@ typedef struct {
   Dice dice;
 } Move;
 
+// One stage of a Fourier transform: it joins `radix` transforms of length `joined` into one.
+typedef struct {
+  Divisor columns;
+  Divisor kept;    // values of a signal that the stage writes
+  Divisor stride;  // length / (joined * radix)
+  Divisor joined;
+  uint length;
+  uint radix;
+  uint imaginary;  // where the imaginary parts begin, in the input and in the output
+} Spectrum;
+
 typedef struct {
   Divisor columns;
   uint drop_below;  // dropout: the share dropped, times 2^32

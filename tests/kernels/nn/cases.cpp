@@ -33,15 +33,18 @@ void compare_run(TestBench& bench, TrainUnit unit, unsigned batch, unsigned vari
 void compare_nets(TestBench& bench, unsigned size, unsigned batch) {
   SCOPED_TRACE(fmt::format("size {}, batch {}", size, batch));
   const unsigned samples = batch + (batch + 1) / 2;
-  const std::string classifier =
-      fmt::format("{0}c2z-bn-lrelu-mp2{{stride=1}}-prelu-drop-rt1-flip-elu-2c3z{{stride=2}}-relu-ap1x2{{stride=1}}-"
-                  "tanh-gmp-{0}n", size);
+  const std::string classifier = fmt::format(
+      "{0}c2z-bn-lrelu-mp2{{stride=1}}-prelu-drop-rt1-flip-elu-2c3z{{stride=2}}-relu-ap1x2{{stride=1}}-"
+      "tanh-gmp-{0}n",
+      size);
   compare_run(bench, made_up_unit({2, size % 4 + 1, size % 3 + 3}, classifier, samples), batch, size);
 
   constexpr std::array kLosses{Loss::kMix, Loss::kL2, Loss::kMsSsim, Loss::kL1};
   const Shape image{1, size + 1, size % 5 + 2};
   const std::string restorer = fmt::format("rp{}x{}-noise-2c1-scaledtanh-1c3z-sigmoid", size, image.width);
   compare_run(bench, made_up_unit(image, restorer, samples, kLosses.at(size % kLosses.size())), batch, size + 3);
+
+  compare_run(bench, made_up_unit({2, 1, 2 * size + size % 3}, "spectrum-prelu", samples), batch, size);
 }
 
 void expect_every_kernel_was_compared(const TestBench& bench) {

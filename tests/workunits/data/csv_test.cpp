@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "support/gzip.h"
 #include "support/log.h"
 #include "tests/harness/property.h"
 #include "tests/workunits/data/data_folder.h"
@@ -189,6 +190,19 @@ TEST_F(Csv, WhatMayBeASlipIsLogged) {
 
   EXPECT_THAT(logged, HasSubstr(R"(column 1 ("id") is read as an input)"));
   EXPECT_THAT(logged, HasSubstr(R"(x, row 4: "cat." is a class of this one sample)"));
+}
+
+TEST_F(Csv, AFilePastTheLimitsIsRefusedUnread) {
+  const DataFolder folder;
+  folder.write("x", kClean);
+  resize_file(folder / "x", std::uint64_t{3} << 30);
+  EXPECT_THAT(folder.refusal(kLabels), HasSubstr("a CSV file may hold at most 2 GiB"));
+
+  const std::string member = burro::gzipped(std::string(1 << 20, '\n'));
+  std::string bomb;
+  for (int i = 0; i < 3000; ++i) bomb += member;
+  folder.write("x", bomb);
+  EXPECT_THAT(folder.refusal(kLabels), HasSubstr("it unpacks to over 250 times its size"));
 }
 
 }  // namespace

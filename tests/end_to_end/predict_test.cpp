@@ -1,0 +1,138 @@
+// `burro predict` and `burro import`, as a researcher uses them.
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "tests/harness/test_device.h"
+#include "tests/harness/training_fixture.h"
+#include "workunits/data/npy.h"
+#include "workunits/data/picture.h"
+
+namespace burro::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+class Predictions : public TrainingProgramTest {
+ protected:
+  Json train() { return Json::parse(answer_of({"run", "unit.json", "--out", "out", "--device", "host", "--json"})); }
+
+  std::string predict(Words arguments) {
+    arguments.insert(arguments.begin(), {"predict", "--device", "host", "out"});
+    return answer_of(arguments);
+  }
+
+  // Noise, with one colour the stronger.
+  void write_picture(const std::string& name, unsigned colour, Shape shape) {
+    std::vector<std::uint8_t> planes;
+    for (std::uint64_t i = 0; i < shape.size(); ++i) {
+      planes.push_back(static_cast<std::uint8_t>(random_() % 100 + (i / shape.pixels() == colour ? 150 : 0)));
+    }
+    folder_.write(name, png_bytes(planes, shape));
+  }
+
+  std::mt19937 random_;
+};
+
+TEST_F(Predictions, HaveTheAccuracyOfTheRunsOwnTestAndTheSameDigitsOnADevice) {
+  write_training_unit(1, "'optimizer': {'name': 'adam', 'rate': 1e-4}, 'data': {'standardize': true}");
+  const double accuracy = train().at("epochs").back().at("test_accuracy");
+  ASSERT_THAT(accuracy, AllOf(testing::Gt(0.2), testing::Lt(0.95)));
+
+  const Json answer = Json::parse(predict({"test_x", "--labels", "test_y", "--json"}));
+  EXPECT_NEAR(answer.at("accuracy").get<double>(), accuracy, 1e-6);
+  double hits = 0;
+  for (const char* name : {"0", "1", "2"}) hits += answer.at("confusion").at(name).value(name, 0.0);
+  EXPECT_NEAR(hits / answer.at("samples").get<double>(), accuracy, 1e-6);
+
+  const std::string table = predict({"test_x"});
+  EXPECT_THAT(table, StartsWith("sample,label,probability,p_0,p_1,p_2\n1,"));
+  EXPECT_EQ(std::count(table.begin(), table.end(), '\n'), answer.at("samples").get<int>() + 1);
+  EXPECT_TRUE(answer_of({"predict", "out/model.safetensors", "test_x", "--device", test_device_name()}) == table);
+}
+
+TEST_F(Predictions, ReadATableOfPixelsAsTheBytesThatTheModelKnows) {
+  train();
+  const std::string file = folder_.read("test_x");
+  std::string row;
+  for (const unsigned char pixel : file.substr(16, 64)) row += fmt::format("{};", pixel);
+  folder_.write("one.csv", row + "\r\n");
+  EXPECT_THAT(predict({"test_x"}), StartsWith(predict({"one.csv"})));
+}
+
+TEST_F(Predictions, KeepWordsAsTextAndFindTheLabelColumn) {
+  std::string rows = "id,a,b,Label\n";
+  for (int i = 0; i < 40; ++i) rows += fmt::format("{},{},{},{}\n", i, i % 2, i % 5, i % 2 == 0 ? "=cmd()" : "\"a,b\"");
+  folder_.write("table.csv", rows);
+  write_training_unit(60,
+                      "'net': '2n', 'optimizer': {'name': 'adam', 'rate': 0.1}, 'data': {'x': 'table.csv', 'ignore': "
+                      "'id', 'y': null, 'test_x': null, 'test_y': null}");
+  train();
+  const Outcome outcome = run_to_end(burro({"predict", "out", "table.csv", "--ignore", "id", "--device", "host"}));
+  EXPECT_THAT(outcome, exits(0, "Accuracy: 100.00% (40 of 40)"));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("\n1,'=cmd(),"), HasSubstr("\n2,\"a,b\",")));
+  EXPECT_THAT(run_to_end(burro({"predict", "out", "table.csv"})),
+              exits(2, "name the other columns with --label or --ignore"));
+}
+
+TEST_F(Predictions, OfAnImageModelArePicturesOfAnySizeAndAnArray) {
+  write_training_unit(15,
+                      "'net': 'noise0.01-1c1', 'loss': 'l2', 'schedule': null, 'optimizer': {'name': 'adam', 'rate': "
+                      "0.05}, 'data': {'y': null, 'test_y': null}");
+  train();
+  const Shape shape{1, 11, 20};
+  write_picture("given/my photo.png", 0, shape);
+  predict({"given"});
+  predict({"given", "--out", "outputs.npy"});
+
+  InputFile file{folder_ / "outputs.npy", "outputs.npy"};
+  const Array outputs = read_npy(file);
+  ASSERT_EQ(outputs.shape_text(), "(1, 1, 11, 20)");
+  ASSERT_EQ(picture_shape(folder_ / "predictions/my photo.png"), shape);
+  const std::vector<std::uint8_t> given = read_picture(folder_ / "given/my photo.png", shape);
+  const std::vector<std::uint8_t> made = read_picture(folder_ / "predictions/my photo.png", shape);
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    EXPECT_NEAR(made[i], given[i], 4);  // the net has learnt to change nothing
+    EXPECT_NEAR(made[i], 255 * outputs.floats[i], 0.5);
+  }
+  EXPECT_THAT(run_to_end(burro({"predict", "out", "given", "--out", "given", "--device", "host"})),
+              exits(2, "would be overwritten"));
+}
+
+TEST_F(Predictions, GoFromFoldersOfPicturesToTheirNames) {
+  const Words colours{"rot", "grün und gelb", "2026"};
+  for (unsigned i = 0; i < 30; ++i)
+    write_picture(fmt::format("paints/{}/{}.PNG", colours[i % 3], i), i % 3, {3, 9 + i, 12});
+  folder_.write("paints/rot/Thumbs.db", "no picture");
+  folder_.write("paints/rot/._0.png", "nor this");
+  EXPECT_THAT(answer_of({"import", "paints/", "--size", "4x6"}), HasSubstr("30 pictures in 3 classes, as 3x4x6"));
+  answer_of({"run", "paints-data/unit.json", "--out", "out", "--device", "host"});
+
+  write_picture("new.png", 1, {3, 50, 40});
+  EXPECT_THAT(predict({"new.png"}), HasSubstr("\nnew.png,grün und gelb,"));
+  EXPECT_EQ(Json::parse(predict({"paints", "--json"})).at("confusion").at("class 2026"), (Json{{"class 2026", 10}}));
+  EXPECT_THAT(run_to_end(burro({"import", "paints"})), exits(2, "is there already"));
+}
+
+TEST_F(Predictions, ImportKeepsATestSetAndNamesWhatIsWrong) {
+  for (const char* name : {"Train/0/a.png", "Train/1/a.png", "test/1/a.png"})
+    write_picture(std::string{"set/"} + name, 0, {1, 5, 7});
+  EXPECT_EQ(
+      answer_of({"import", "set", "--json"}),
+      Json::parse(
+          R"({"unit": "set-data/unit.json", "shape": [1, 5, 7], "classes": 2, "training_pictures": 2, "test_pictures": 1})")
+              .dump(1) +
+          "\n");
+  const Words again{"import", "set", "--out", "other"};
+  folder_.write("set/Train/1/b.jpg", "cut short");
+  EXPECT_THAT(run_to_end(burro(again)), exits(2, "set/Train/1/b.jpg: it is no PNG or JPEG picture, or it is damaged"));
+  write_picture("set/Train/stray.png", 0, {1, 5, 7});
+  EXPECT_THAT(run_to_end(burro(again)), exits(2, "stray.png has no class"));
+  EXPECT_FALSE(folder_.has("other"));
+}
+
+}  // namespace
+}  // namespace burro::test

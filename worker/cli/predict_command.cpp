@@ -1,0 +1,85 @@
+#include <iostream>
+
+#include "support/files.h"
+#include "worker/cli/commands.h"
+#include "worker/cli/json_answer.h"
+#include "worker/cli/program.h"
+#include "worker/inspect/artifact.h"
+#include "worker/predict/answers.h"
+#include "worker/target_choice.h"
+#include "workunits/data/npy.h"
+
+namespace burro::cli {
+namespace {
+
+struct PredictOptions {
+  std::string model;
+  predict::Sources sources;
+  std::string out;
+};
+
+void write_answers(const predict::Answers& answers, const std::filesystem::path& out) {
+  const std::string ending = lower_case(out.extension().string());
+  if (ending == ".npy") {
+    write_file(out, npy_bytes(answers.array()));
+  } else if (ending == ".csv") {
+    std::string text;
+    answers.write_csv([&](const std::string& part) { text += part; });
+    write_file(out, text);
+  } else if (answers.are_pictures()) {
+    answers.write_pictures(out);
+  } else {
+    throw InputError{"this model gives no pictures, so --out must end in .csv or .npy"};
+  }
+  log::info("Wrote {}", out.string());
+}
+
+void predict_command(const SharedOptions& shared, PredictOptions options) {
+  for (const std::string& input : {options.model, options.sources.paths.front(), options.sources.labels}) {
+    if (std::error_code ignored; !std::filesystem::equivalent(input, options.out, ignored)) continue;
+    throw InputError{fmt::format("--out would overwrite {}", input)};
+  }
+  StoredModel model = inspect::load_stored_model(options.model);
+  predict::Questions questions = predict::read_questions(options.sources, model);
+  const predict::Answers answers{model, std::move(questions), choose_target(shared.device)};
+  if (options.out.empty() && answers.are_pictures() && !shared.json) options.out = "predictions";
+  if (!options.out.empty()) write_answers(answers, options.out);
+  if (shared.json) return print_answer(answers.json(options.out.empty()));
+  if (options.out.empty()) answers.write_csv([](const std::string& part) { std::cout << part; });
+  (options.out.empty() ? std::cerr : std::cout) << answers.score_text();
+}
+
+}  // namespace
+
+void add_predict(CommandLine& line) {
+  const auto options = std::make_shared<PredictOptions>();
+  CLI::App& command =
+      line.add_command("predict", "Apply a trained model to samples or pictures",
+                       R"(It prints CSV, one row for each sample. With labels it also reports the accuracy
+and a confusion matrix. A model from pictures to pictures writes PNG files.
+
+Examples:
+  burro predict out/model.safetensors test.csv > predictions.csv
+  burro predict out images.npy --labels labels.npy --out probabilities.npy
+  burro predict out photo.jpg more-photos/)");
+  command.add_option("model", options->model, "A model file, or the folder of a run")->type_name("")->required();
+  command
+      .add_option("data", options->sources.paths,
+                  "An IDX, .npy or CSV file; or PNG and JPEG\npictures, and folders of them")
+      ->type_name("")
+      ->required();
+  line.add_device_option(command);
+  command.add_option("--out", options->out, "A .csv or .npy file, or a folder for pictures")->type_name("PATH");
+  command.add_option("--labels", options->sources.labels, "A file with the true labels")->type_name("FILE");
+  command
+      .add_option("--label", options->sources.label_column,
+                  "The CSV column of labels or targets\n(default: label, class, target or y)")
+      ->type_name("COLUMN");
+  command.add_option("--ignore", options->sources.ignored_columns, "A CSV column to leave out; may be repeated")
+      ->type_name("COLUMN")
+      ->allow_extra_args(false);
+  command.add_flag("--header,!--no-header", options->sources.header, "Whether the CSV file has a row of headings");
+  command.callback([&line, options] { predict_command(line.shared, *options); });
+}
+
+}  // namespace burro::cli

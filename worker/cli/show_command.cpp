@@ -1,0 +1,47 @@
+#include "support/files.h"
+#include "support/log.h"
+#include "worker/cli/commands.h"
+#include "worker/cli/json_answer.h"
+#include "worker/inspect/show.h"
+#include "worker/inspect/torch_module.h"
+
+namespace burro::cli {
+namespace {
+
+struct ShowOptions {
+  std::string path;
+  std::string html;
+  std::string unit;
+  bool torch = false;
+};
+
+void show_command(const SharedOptions& shared, const ShowOptions& options) {
+  if (options.torch) return fmt::print("{}", inspect::torch_module(inspect::load_stored_model(options.path)));
+  if (std::error_code ignored; std::filesystem::equivalent(options.path, options.html, ignored)) {
+    throw InputError{fmt::format("--html would overwrite {}", options.path)};
+  }
+  const Explanation explanation = inspect::explain(inspect::Artifact::at(options.path), options.unit);
+  if (!options.html.empty()) {
+    write_file(options.html, explanation.html(options.path));
+    log::info("Wrote {}", options.html);
+  }
+  if (shared.json) return print_answer(explanation.json());
+  if (options.html.empty()) fmt::print("{}", explanation.text());
+}
+
+}  // namespace
+
+void add_show(CommandLine& line) {
+  const auto options = std::make_shared<ShowOptions>();
+  CLI::App& command = line.add_command("show", "Explain a unit, a checkpoint, a result or a model",
+                                       "Examples:\n  burro show unit.json\n  burro show out --html out.html\n  burro "
+                                       "show out/model.safetensors --torch > net.py");
+  command.add_option("path", options->path, "Such a file, or the folder of a run")->type_name("")->required();
+  command.add_option("--html", options->html, "Write a page with charts")->type_name("FILE");
+  command.add_option("--unit", options->unit, "A checkpoint's unit, to say how far the run is")->type_name("FILE");
+  command.add_flag("--torch", options->torch, "Print the PyTorch module that loads the model")
+      ->excludes("--html", "--json", "--unit");
+  command.callback([&line, options] { show_command(line.shared, *options); });
+}
+
+}  // namespace burro::cli

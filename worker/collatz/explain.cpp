@@ -1,0 +1,76 @@
+#include "worker/collatz/explain.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "worker/collatz/spelling.h"
+#include "worker/collatz/view.h"
+
+namespace burro::collatz {
+namespace {
+
+Section range_facts(std::string key, const CollatzUnit& unit) {
+  return facts(std::move(key), {{"kind", CollatzUnit::kKind},
+                                {"goal", unit.goal_name()},
+                                {"start", unit.start.str()},
+                                {"count", std::to_string(unit.count)},
+                                {"stop", (unit.start + unit.count).str()},
+                                {"segments", unit.segments}});
+}
+
+}  // namespace
+
+Explanation explain_unit(const CollatzUnit& unit) { return {{range_facts("unit", unit)}}; }
+
+Explanation explain_result(const Json& result) {
+  const CollatzUnit unit = CollatzUnit::parse(result.at("unit"));
+  const Json& best = result.at("best");
+  Section summary = range_facts("result", unit);
+  const std::string key = value_key(unit.goal);
+  const Section found = facts("", {{"best_start", best.is_null() ? best : best.at("start")},
+                                   {"best_" + key, best.is_null() ? best : best.at(key)},
+                                   {"total_delay", result.value("total_delay", Json{})},
+                                   {"unresolved", result.at("unresolved").size()}});
+  summary.rows.insert(summary.rows.end(), found.rows.begin(), found.rows.end());
+  Section records{"records", {"start", key}};
+  for (const Json& record : result.at("records"))
+    records.rows.push_back(Json::array({record.at("start"), record.at(key)}));
+  std::reverse(records.rows.begin(), records.rows.end());
+  if (best.is_null()) return {{summary}};
+  return {{summary, records}, {records_chart(unit.goal, unit.start, result.at("records")), path_chart(start_in(best))}};
+}
+
+Explanation explain_state(std::string_view state) {
+  constexpr char kMapOfFour = '\xA4';
+  const Json saved =
+      state.starts_with(kMapOfFour) ? Json::from_cbor(state, /*strict=*/true, /*allow_exceptions=*/false) : Json{};
+  if (!saved.is_object()) return {};
+  return {{facts("state", {{"kind", CollatzUnit::kKind},
+                           {"starts_searched", std::to_string(saved.at("searched").get<std::uint64_t>())},
+                           {"segments_begun", saved.at("segments").size()},
+                           {"records", saved.at("records").size()},
+                           {"unresolved", saved.at("unresolved").size()}})}};
+}
+
+Explanation find_parting(const Json& one, const Json& other) {
+  const CollatzUnit unit = CollatzUnit::parse(one.at("unit"));
+  std::vector<std::uint32_t> differing;
+  for (std::uint32_t i = 0; i < unit.segments; ++i) {
+    if (one.at("segments").at(i) != other.at("segments").at(i)) differing.push_back(i);
+  }
+  if (differing.empty()) return {};
+  const std::uint32_t first = differing.front();
+  CollatzUnit piece = unit;
+  piece.start += unit.segment_offset(first);
+  piece.count = unit.segment_offset(first + 1) - unit.segment_offset(first);
+  piece.segments = 1;
+  return {{facts("parting", {{"first_segment", first},
+                             {"segments_that_differ", differing.size()},
+                             {"segments", unit.segments},
+                             {"in_a", one.at("segments").at(first)},
+                             {"in_b", other.at("segments").at(first)},
+                             {"unit_that_decides", piece.canonical()}})}};
+}
+
+}  // namespace burro::collatz

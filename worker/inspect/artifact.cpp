@@ -1,0 +1,57 @@
+#include "worker/inspect/artifact.h"
+
+#include <fmt/core.h>
+
+#include "checkpoint/frame.h"
+#include "support/files.h"
+#include "support/log.h"
+#include "support/sha256.h"
+#include "worker/train/job.h"
+#include "workunits/data/input_file.h"
+#include "workunits/result.h"
+#include "workunits/unit_file.h"
+
+namespace burro::inspect {
+
+Artifact Artifact::at(const std::filesystem::path& path) {
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    for (const std::string_view name : {kResultName, std::string_view{"checkpoint"}, train::kModelName}) {
+      if (const auto file = plain_or_gzipped(path / name); file_exists(file)) return at(file);
+    }
+    throw InputError{path.string() + " holds no result, checkpoint or model"};
+  }
+  if (!file_exists(path)) return {Type::kUnit, path};  // a name may stand for one
+  InputFile file{path, path.string()};
+  const std::string_view head = file.peek(9);
+  if (head.starts_with("BURROCKP")) return {Type::kCheckpoint, path};
+  // A model begins with the length of its header, in 64 bits, and then that header.
+  if (head.ends_with(std::string_view{"\0\0\0\0{", 5})) return {Type::kModel, path};
+  const std::string_view text = file.peek(kMaxUnitBytes + 1);
+  const bool is_result = text.size() > kMaxUnitBytes || text.find("\"format\"") != std::string_view::npos;
+  return {is_result ? Type::kResult : Type::kUnit, path};
+}
+
+std::string Artifact::text() const { return ResultFile{path, kMaxResultBytes}.read(); }
+
+Json Artifact::result() const {
+  return naming(path, [bytes = text()] { return parse_result(bytes); });
+}
+
+std::optional<std::filesystem::path> Artifact::model() const {
+  if (type == Type::kModel) return path;
+  const std::filesystem::path beside = plain_or_gzipped(path.parent_path() / train::kModelName);
+  if (type != Type::kResult || !file_exists(beside)) return std::nullopt;
+  const Json digest = result().value("model", Json{});
+  if (digest == sha256(ResultFile{beside, checkpoint::kMaxStateBytes}.read())) return beside;
+  if (!digest.is_null()) log::warning("{} is not the model of {}", beside.string(), path.string());
+  return std::nullopt;
+}
+
+StoredModel load_stored_model(const std::filesystem::path& path) {
+  if (!file_exists(path)) throw InputError{path.string() + ": there is no such file"};
+  const std::optional<std::filesystem::path> model = Artifact::at(path).model();
+  if (!model) throw InputError{path.string() + " is no model, and no finished training run that has one"};
+  return naming(*model, [file = read_safetensors(*model)] { return StoredModel::from(file); });
+}
+
+}  // namespace burro::inspect

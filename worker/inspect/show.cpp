@@ -1,0 +1,101 @@
+#include "worker/inspect/show.h"
+
+#include <fmt/format.h>
+
+#include "checkpoint/frame.h"
+#include "support/log.h"
+#include "worker/inspect/tensor_figures.h"
+#include "worker/train/explain.h"
+#include "workunits/result.h"
+
+namespace burro::inspect {
+namespace {
+
+Explanation explain_unit_file(const std::filesystem::path& path) {
+  const std::unique_ptr<Unit> unit = load_unit(path);
+  const Needs needs = unit->needs();
+  Explanation explanation = unit->explain();
+  explanation.sections.push_back(facts("estimates", {{"floating_point_operations", needs.flops},
+                                                     {"memory_under_boinc_bytes", needs.memory_bytes},
+                                                     {"largest_checkpoint_bytes", needs.checkpoint_bytes}}));
+  return explanation;
+}
+
+Explanation explain_checkpoint(const std::filesystem::path& path, const std::filesystem::path& unit_path) {
+  const std::optional<checkpoint::Frame> frame =
+      checkpoint::decode(ResultFile{path, checkpoint::kMaxStateBytes}.read());
+  if (!frame) throw InputError{path.string() + " is a damaged checkpoint; a run would fall back to the previous one"};
+  Explanation explanation{
+      {facts("checkpoint",
+             {{"format", frame->version}, {"unit_digest", frame->unit_digest}, {"state_bytes", frame->state.size()}})}};
+  for (const Kind& kind : kinds()) {
+    if (explanation.sections.size() == 1)
+      explanation.append(naming(path, [&] { return kind.explain_state(frame->state); }));
+  }
+  if (unit_path.empty()) return explanation;
+  const std::unique_ptr<Unit> unit = load_unit(unit_path);
+  if (unit_digest(unit->lineage(unit->canonical())) != frame->unit_digest) {
+    throw InputError{fmt::format("{} is no checkpoint of {}", path.string(), unit_path.string())};
+  }
+  const std::unique_ptr<Job> job = unit->make_job({});
+  job->restore(frame->state);
+  explanation.sections.push_back(
+      facts("progress", {{"percent", 100 * job->progress().fraction()}, {"position", job->position()}}));
+  return explanation;
+}
+
+Explanation explain_net(const ModelFile& file) try {
+  const StoredModel model = StoredModel::from(file);
+  return {{facts("model", {{"net", canonical_netdef(model.net)},
+                           {"input", model.input().text()},
+                           {"input_scale", model.input_scale ? Json(*model.input_scale) : Json{}},
+                           {"standardizes", !model.input_means.empty()},
+                           {"loss", model.loss},
+                           {"classes", model.class_names.empty() ? Json{} : Json(model.class_names)},
+                           {"parameters", train::parameter_count(model.net)}}),
+           train::layers_of(model.net)}};
+} catch (const InputError& error) {
+  return {{facts("model", {{"problem", error.what()}})}};
+}
+
+Explanation explain_model(const std::filesystem::path& path) {
+  const ModelFile file = read_safetensors(path);
+  Section tensors{"tensors", {"name", "shape", "minimum", "maximum", "norm", "effective_rank", "singular_values"}};
+  Chart weights{.title = "Weights: least, quartiles, largest"};
+  Chart others{.title = "Biases and other vectors"};
+  for (const auto& [name, tensor] : file.tensors) {
+    if (tensor.values.empty()) continue;
+    const std::array<double, 5> quartiles = quartiles_of(tensor.values);
+    const std::vector<double> singular = singular_values_of(tensor);
+    tensors.rows.push_back({name, fmt::format("{}", fmt::join(tensor.shape, "x")), quartiles.front(), quartiles.back(),
+                            norm_of(tensor.values), singular.empty() ? Json{} : Json(effective_rank(singular)),
+                            singular});
+    // Running statistics are on another scale, and would flatten the rest.
+    if (name.find(".running_") == std::string::npos)
+      (tensor.shape.size() > 1 ? weights : others).boxes.push_back({name, quartiles});
+  }
+  Explanation explanation = explain_net(file);
+  explanation.sections.push_back(std::move(tensors));
+  for (const Chart* chart : {&weights, &others}) {
+    if (!chart->boxes.empty()) explanation.charts.push_back(*chart);
+  }
+  return explanation;
+}
+
+}  // namespace
+
+Explanation explain(const Artifact& artifact, const std::filesystem::path& unit) {
+  if (artifact.type == Artifact::Type::kCheckpoint) return explain_checkpoint(artifact.path, unit);
+  if (!unit.empty())
+    throw InputError{fmt::format("--unit is for a checkpoint, and {} is none", artifact.path.string())};
+  if (artifact.type == Artifact::Type::kUnit) return explain_unit_file(artifact.path);
+  Explanation explanation;
+  if (artifact.type == Artifact::Type::kResult) {
+    explanation =
+        naming(artifact.path, [result = artifact.result()] { return kind_of(result).explain_result(result); });
+  }
+  if (const auto model = artifact.model()) explanation.append(explain_model(*model));
+  return explanation;
+}
+
+}  // namespace burro::inspect

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "worker/explanation.h"
+#include "worker/inspect/artifact.h"
+
+namespace burro::inspect {
+
+// A result comes with the model beside it. A checkpoint knows only its unit's digest; given the unit, it also says how
+// far the run is.
+Explanation explain(const Artifact& artifact, const std::filesystem::path& unit);
+
+}  // namespace burro::inspect

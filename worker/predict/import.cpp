@@ -1,0 +1,124 @@
+#include "worker/predict/import.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "support/errors.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "workunits/data/labels.h"
+#include "workunits/data/npy.h"
+#include "workunits/data/picture.h"
+#include "workunits/data/picture_set.h"
+
+namespace burro::predict {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The first of these names, in any letter case, that is a subfolder.
+std::optional<fs::path> subfolder(const fs::path& folder, std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) {
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator{folder, ignored}) {
+      if (entry.is_directory() && lower_case(entry.path().filename().string()) == name) return entry.path();
+    }
+  }
+  return std::nullopt;
+}
+
+PictureSet classes_in(const fs::path& folder) {
+  if (std::error_code ignored; !fs::is_directory(folder, ignored)) throw InputError{folder.string() + " is no folder"};
+  PictureSet set;
+  set.add(folder);
+  const auto stray = std::find(set.folders.begin(), set.folders.end(), "");
+  if (stray != set.folders.end()) {
+    throw InputError{fmt::format("{} has no class: put each picture into a folder that is named after its class",
+                                 set.files[stray - set.folders.begin()].string())};
+  }
+  return set;
+}
+
+Shape shape_for(const PictureSet& set, std::optional<Extent> size, bool is_grey) {
+  constexpr std::uint32_t kLargestKept = 128;
+  constexpr std::uint32_t kUsualSide = 64;
+  Shape shape = picture_shape(set.files.front());
+  bool keeps_size = std::max(shape.height, shape.width) <= kLargestKept;
+  for (const fs::path& file : set.files) {
+    const Shape other = picture_shape(file);
+    keeps_size = keeps_size && other.height == shape.height && other.width == shape.width;
+    shape.channels = std::max(shape.channels, other.channels);
+  }
+  const Extent sides = size.value_or(keeps_size ? Extent{shape.height, shape.width} : Extent{kUsualSide, kUsualSide});
+  return {is_grey ? 1 : shape.channels, sides.height, sides.width};
+}
+
+// Blocks halve the picture until it is 4 to 7 pixels across. A small set gets more epochs.
+std::string starter_unit(const Imported& imported) {
+  constexpr std::uint64_t kBatch = 32;
+  constexpr std::uint64_t kSteps = 1500;
+  const std::uint32_t side = std::min(imported.shape.height, imported.shape.width);
+  std::string net = side >= 16 ? "rt2-" : "";
+  for (std::uint32_t left = side, filters = 16; left >= 8; left /= 2, filters = std::min(2 * filters, 64U)) {
+    net += fmt::format("{}c3z-bn-relu-mp2-", filters);
+  }
+  return fmt::format(
+      R"({{
+  "kind": "train",
+  "data": {{"x": "x.npy", "y": "y.npy", "layout": "chw", {}}},
+  "net": "{}64n-relu-{}n",
+  "optimizer": "adam",
+  "schedule": "cosine",
+  "batch": {},
+  "epochs": {}
+}}
+)",
+      imported.test_pictures > 0 ? R"("test_x": "test_x.npy", "test_y": "test_y.npy")" : R"("holdout": 0.2)", net,
+      imported.classes, kBatch, std::clamp<std::uint64_t>(kSteps * kBatch / imported.training_pictures, 5, 100));
+}
+
+}  // namespace
+
+Imported import_pictures(const fs::path& folder, const fs::path& out, std::optional<Extent> size, bool is_grey) {
+  for (const char* name : {"unit.json", "x.npy", "y.npy", "test_x.npy", "test_y.npy"}) {
+    if (file_exists(out / name))
+      throw InputError{fmt::format("{} is there already; choose another folder with --out", (out / name).string())};
+  }
+  // Beside `test`, a folder named `train` is no class of vehicles.
+  const std::optional<fs::path> train_folder = subfolder(folder, {"train", "training"});
+  const std::optional<fs::path> test_folder =
+      train_folder ? subfolder(folder, {"test", "testing", "val", "valid", "validation"}) : std::nullopt;
+  const PictureSet train = classes_in(test_folder ? *train_folder : folder);
+  if (std::set(train.folders.begin(), train.folders.end()).size() < 2) {
+    throw InputError{fmt::format("{} has the one class {}; it needs a folder for each of two or more", folder.string(),
+                                 excerpt(train.folders.front()))};
+  }
+  const bool as_words = !train.has_numbered_classes();
+  const Array labels = train.labels(as_words);
+  const std::vector<float> numbers = class_numbers(labels, class_names_of(labels));
+  Imported imported{.unit = out / "unit.json",
+                    .shape = shape_for(train, size, is_grey),
+                    .training_pictures = train.files.size(),
+                    .classes = static_cast<std::uint32_t>(*std::max_element(numbers.begin(), numbers.end())) + 1};
+  std::map<std::string, std::string> files{{"x.npy", npy_bytes(train.pixels(imported.shape))},
+                                           {"y.npy", npy_bytes(labels)}};
+  if (test_folder) {
+    const PictureSet test = classes_in(*test_folder);
+    for (const std::string& name : std::set(test.folders.begin(), test.folders.end())) {
+      if (std::find(train.folders.begin(), train.folders.end(), name) != train.folders.end()) continue;
+      throw InputError{
+          fmt::format("{} is a class that {} lacks", (*test_folder / name).string(), train_folder->string())};
+    }
+    imported.test_pictures = test.files.size();
+    files["test_x.npy"] = npy_bytes(test.pixels(imported.shape));
+    files["test_y.npy"] = npy_bytes(test.labels(as_words));
+  }
+  create_folder(out);
+  for (const auto& [name, bytes] : files) write_file(out / name, bytes);
+  write_file(imported.unit, starter_unit(imported));
+  return imported;
+}
+
+}  // namespace burro::predict

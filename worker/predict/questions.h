@@ -1,0 +1,25 @@
+// The samples that a model is asked about, prepared as its training samples were.
+#pragma once
+
+#include "workunits/train/stored_model.h"
+
+namespace burro::predict {
+
+struct Sources {
+  std::vector<std::string> paths;  // one data file; or pictures, and folders of them
+  std::string labels;              // a file
+  std::string label_column;
+  std::vector<std::string> ignored_columns;
+  std::optional<bool> header;
+};
+
+struct Questions {
+  Samples samples;
+  std::vector<std::string> pictures;  // the file of each sample, if it has one
+  std::vector<float> labels;          // the number of each sample's class, if that is known
+};
+
+// A net from pictures to pictures that has no dense layer is fitted to the size of the given ones.
+Questions read_questions(const Sources& sources, StoredModel& model);
+
+}  // namespace burro::predict

@@ -1,0 +1,106 @@
+#include "worker/train/explain.h"
+
+#include <fmt/core.h>
+
+#include "worker/train/snapshot.h"
+#include "worker/train/view.h"
+#include "workunits/train/layer_text.h"
+
+namespace burro::train {
+namespace {
+
+constexpr std::array<std::pair<const char*, const char*>, kSets> kSetPrefixes{
+    {{"", "training"}, {"holdout_", "holdout"}, {"test_", "test"}}};
+
+Json epoch_or_null(const Json& result, std::size_t index) {
+  return index < result.at("epochs").size() ? result.at("epochs")[index] : Json{};
+}
+
+}  // namespace
+
+std::uint64_t parameter_count(const Net& net) {
+  std::uint64_t count = 0;
+  for (const Layer& layer : net) {
+    const std::vector<TensorSpec> tensors = tensors_of(layer);
+    for (std::size_t role = 0; role < tensors.size() && role <= kBias; ++role) count += size_of(tensors[role]);
+  }
+  return count;
+}
+
+Section layers_of(const Net& net) {
+  Section section{"layers", {"name", "layer", "output", "parameters"}};
+  for (const Layer& layer : net)
+    section.rows.push_back({layer.name, layer_text(layer), layer.output.text(), parameter_count({layer})});
+  return section;
+}
+
+Explanation explain_unit(const Recipe& recipe) {
+  const TrainUnit& unit = recipe.unit;
+  const Course& course = recipe.course;
+  return {{facts("unit", {{"kind", TrainUnit::kKind},
+                          {"input", unit.data.train.x.shape.text()},
+                          {"classes", unit.data.classes > 0 ? Json(unit.data.classes) : Json{}},
+                          {"training_samples", course.samples(kTraining)},
+                          {"holdout_samples", course.samples(kHoldout)},
+                          {"test_samples", course.samples(kTest)},
+                          {"batch", unit.batch},
+                          {"epochs", course.epochs()},
+                          {"steps", course.steps()},
+                          {"parameters", parameter_count(unit.net)},
+                          {"device_memory_bytes", recipe.plan(/*streams=*/false).buffers.total_bytes()},
+                          {"with_samples_streamed_bytes", recipe.plan(/*streams=*/true).buffers.total_bytes()}}),
+           layers_of(unit.net)}};
+}
+
+Explanation explain_result(const Json& result) {
+  const Json& unit = result.at("unit");
+  const Json& epochs = result.at("epochs");
+  Explanation explanation{{facts("result", {{"kind", TrainUnit::kKind},
+                                            {"net", unit.at("net")},
+                                            {"status", result.at("status")},
+                                            {"diverged_step", result.value("diverged_step", Json{})},
+                                            {"epochs", epochs.size()},
+                                            {"model_digest", result.at("model")}})}};
+  Section table{"epochs", {"epoch"}};
+  for (const std::string figure : {"loss", "accuracy", "psnr"}) {
+    Chart chart{.title = figure == "psnr"   ? "PSNR"
+                         : figure == "loss" ? "Loss"
+                                            : "Accuracy",
+                .x_label = "epoch",
+                .y_label = figure == "psnr" ? "dB" : figure};
+    for (const auto& [prefix, name] : kSetPrefixes) {
+      Series curve = learning_curve(result, prefix + figure, name);
+      if (curve.points.empty()) continue;
+      table.columns.push_back(prefix + figure);
+      chart.series.push_back(std::move(curve));
+    }
+    if (!chart.series.empty()) explanation.charts.push_back(std::move(chart));
+  }
+  for (const Json& epoch : epochs) {
+    Json row = Json::array({table.rows.size() + 1});
+    for (std::size_t i = 1; i < table.columns.size(); ++i) row.push_back(epoch.at(table.columns[i]));
+    table.rows.push_back(std::move(row));
+  }
+  explanation.sections.push_back(std::move(table));
+  return explanation;
+}
+
+Explanation explain_state(std::string_view state) {
+  const std::optional<History> history = Snapshot::history_in(state);
+  if (!history) return {};
+  return {{facts("state", {{"kind", TrainUnit::kKind},
+                           {"epochs_finished", history->epochs.size()},
+                           {"batches_and_epoch_ends", history->passes_done},
+                           {"diverged_step", history->diverged_step != 0 ? Json(history->diverged_step) : Json{}}})}};
+}
+
+Explanation find_parting(const Json& one, const Json& other) {
+  for (std::size_t i = 0; i < std::max(one.at("epochs").size(), other.at("epochs").size()); ++i) {
+    if (epoch_or_null(one, i) == epoch_or_null(other, i)) continue;
+    return {{facts("parting",
+                   {{"first_epoch", i + 1}, {"in_a", epoch_or_null(one, i)}, {"in_b", epoch_or_null(other, i)}})}};
+  }
+  return {};
+}
+
+}  // namespace burro::train

@@ -1,0 +1,18 @@
+// What `burro show` and `burro compare` say of training.
+#pragma once
+
+#include "worker/explanation.h"
+#include "worker/train/recipe.h"
+
+namespace burro::train {
+
+// Without batch norm's running statistics.
+std::uint64_t parameter_count(const Net& net);
+Section layers_of(const Net& net);
+
+Explanation explain_unit(const Recipe& recipe);
+Explanation explain_result(const Json& result);
+Explanation explain_state(std::string_view state);
+Explanation find_parting(const Json& one, const Json& other);
+
+}  // namespace burro::train

@@ -1,0 +1,24 @@
+// PNG and JPEG files, as bytes in the order channel, row, column.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "workunits/data/shape.h"
+
+namespace burro {
+
+inline constexpr std::uint64_t kMaxPicturePixels = 1 << 27;
+
+// By its name.
+bool is_picture(const std::filesystem::path& path);
+
+// Both throw an InputError that names the file. A picture has 1 channel or 3.
+Shape picture_shape(const std::filesystem::path& path);
+// Stretched to the shape, made grey or coloured, and laid on white where it is transparent.
+std::vector<std::uint8_t> read_picture(const std::filesystem::path& path, Shape shape);
+
+std::string png_bytes(const std::vector<std::uint8_t>& planes, Shape shape);
+
+}  // namespace burro

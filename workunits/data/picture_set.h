@@ -1,0 +1,25 @@
+// Folders of pictures, one folder for each class.
+#pragma once
+
+#include <filesystem>
+
+#include "workunits/data/array.h"
+
+namespace burro {
+
+struct PictureSet {
+  std::vector<std::filesystem::path> files;
+  std::vector<std::string> folders;  // for each file, the subfolder that it lies in or below; empty if there is none
+
+  // Adds a picture, or all those below a folder in the order of their names. Hidden files are passed over.
+  // Throws an InputError if there is none.
+  void add(const std::filesystem::path& path);
+
+  // (N, C, H, W)
+  [[nodiscard]] Array pixels(Shape shape) const;
+  // The folders' names. Among words, "7" becomes "class 7", so that it is not read as a number.
+  [[nodiscard]] Array labels(bool as_words) const;
+  [[nodiscard]] bool has_numbered_classes() const;
+};
+
+}  // namespace burro

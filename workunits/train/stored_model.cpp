@@ -1,0 +1,127 @@
+#include "workunits/train/stored_model.h"
+
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+#include "support/errors.h"
+#include "workunits/exact_json.h"
+#include "workunits/fields.h"
+#include "workunits/train/start_model.h"
+
+namespace burro {
+namespace {
+
+template <typename Numbers>
+std::string list_text(const Numbers& numbers) {
+  return fmt::format("[{}]", fmt::join(numbers, ","));
+}
+
+// Whole numbers up to 255 that were taken as they are have the scale 1, since bytes would otherwise be divided.
+std::optional<float> scale_of(const Samples& samples, std::optional<float> typed) {
+  return !typed && !samples.bytes.empty() && samples.levels[1] == 1 ? 1 : typed;
+}
+
+// Each entry that is not plain text is JSON.
+class Metadata {
+ public:
+  explicit Metadata(const std::map<std::string, std::string>& entries) : entries_{entries} {}
+
+  [[nodiscard]] std::string text(const std::string& key) const {
+    return entries_.contains(key) ? entries_.at(key) : "";
+  }
+
+  [[nodiscard]] std::vector<float> numbers(const std::string& key) const {
+    std::vector<float> numbers;
+    for (const Json& item : items(key))
+      numbers.push_back(float_field({{key, item}}, key, -0x1p127F, 0x1p127F).value_or(0));
+    return numbers;
+  }
+
+  [[nodiscard]] std::optional<float> scale(const std::string& key) const {
+    return entries_.contains(key) ? float_field({{key, text(key)}}, key, 1e-30F, 1e30F) : std::nullopt;
+  }
+
+  [[nodiscard]] std::vector<std::string> words(const std::string& key) const {
+    std::vector<std::string> words;
+    for (const Json& item : items(key)) words.push_back(text_field({{key, item}}, key).value_or(""));
+    return words;
+  }
+
+  [[nodiscard]] Shape shape(const std::string& key) const {
+    const Json sides = items(key);
+    if (sides.size() != 3) throw InputError{fmt::format("\"{}\" must be channels, height and width", key)};
+    const auto side = [&](std::size_t i, std::uint64_t most) {
+      return static_cast<std::uint32_t>(count_field({{key, sides[i]}}, key, 1, most).value_or(1));
+    };
+    const Shape shape{side(0, kMaxSampleSize), side(1, kMaxSide), side(2, kMaxSide)};
+    if (shape.size() > kMaxSampleSize) throw InputError{fmt::format("\"{}\" is too large", key)};
+    return shape;
+  }
+
+ private:
+  [[nodiscard]] Json items(const std::string& key) const {
+    Json list = entries_.contains(key) ? parse_exact_json(text(key)) : Json::array();
+    if (!list.is_array()) throw InputError{fmt::format("\"{}\" must be a list", key)};
+    return list;
+  }
+
+  const std::map<std::string, std::string>& entries_;
+};
+
+}  // namespace
+
+std::string StoredModel::class_name(std::size_t number) const {
+  return number < class_names.size() ? class_names[number] : std::to_string(number);
+}
+
+StoredModel StoredModel::from(ModelFile file) {
+  const Metadata metadata{file.metadata};
+  if (metadata.text("net").empty()) {
+    throw InputError{R"(its metadata names no "net", so Burro did not write it; a unit can take it as its "init")"};
+  }
+  StoredModel model{.net = parse_netdef(metadata.text("net")),
+                    .loss = metadata.text("loss"),
+                    .layout = metadata.text("input_layout") == "hwc" ? Layout::kChannelsLast : Layout::kChannelsFirst,
+                    .was_trained_on_bytes = metadata.text("input_type") == "bytes",
+                    .input_scale = metadata.scale("input_scale"),
+                    .target_scale = metadata.scale("target_scale"),
+                    .input_means = metadata.numbers("input_means"),
+                    .input_factors = metadata.numbers("input_factors"),
+                    .class_names = metadata.words("classes")};
+  fit_shapes(model.net, metadata.shape("input_shape"));
+  const std::size_t channels = model.input_means.empty() ? 0 : model.input().channels;
+  if (model.input_means.size() != channels || model.input_factors.size() != channels) {
+    throw InputError{"it needs one of each of input_means and input_factors for each channel"};
+  }
+  if (model.classifies() && (model.output().size() > kMaxClasses || model.class_names.size() > model.output().size())) {
+    throw InputError{"its classes do not fit its outputs"};
+  }
+  model.file = tensors_for(model.net, std::move(file));
+  return model;
+}
+
+std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const std::vector<float>& means,
+                                                  const std::vector<float>& factors) {
+  const DataSet& data = unit.data;
+  const Shape input = data.train.x.shape;
+  std::map<std::string, std::string> metadata{
+      {"format", "pt"},
+      {"net", canonical_netdef(unit.net)},
+      {"input_shape", list_text(std::array{input.channels, input.height, input.width})},
+      {"loss", unit.canonical().value("loss", "cross_entropy")}};
+  const std::optional<float> input_scale = scale_of(data.train.x, data.identity.scale);
+  const std::optional<float> target_scale = data.train.y ? scale_of(*data.train.y, data.identity.y_scale) : input_scale;
+  if (input_scale) metadata["input_scale"] = fmt::format("{}", *input_scale);
+  if (target_scale) metadata["target_scale"] = fmt::format("{}", *target_scale);
+  if (!input_scale && !data.train.x.bytes.empty()) metadata["input_type"] = "bytes";
+  if (data.identity.is_channels_last) metadata["input_layout"] = "hwc";
+  if (!data.class_names.empty()) metadata["classes"] = Json(data.class_names).dump();
+  if (data.standardize) {
+    metadata["input_means"] = list_text(means);
+    metadata["input_factors"] = list_text(factors);
+  }
+  return metadata;
+}
+
+}  // namespace burro
