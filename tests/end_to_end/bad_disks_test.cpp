@@ -4,8 +4,11 @@
 #include <random>
 #include <thread>
 
+#include "support/log.h"
 #include "tests/harness/test_device.h"
 #include "tests/harness/training_fixture.h"
+#include "worker/hosts/terminal_host.h"
+#include "worker/run.h"
 
 namespace burro::test {
 namespace {
@@ -48,6 +51,33 @@ TEST_P(BadDisks, EachFileOperationMayFailOrMeetAPowerCut) {
       EXPECT_TRUE(all_outputs() == expected);
     };
     EXPECT_GT(at_each_file_operation(fault, "out", prepare, judge), 10);
+  }
+}
+
+// In this process, since there are thousands of cases.
+TEST_P(BadDisks, ACheckpointMayBeCutOrAlteredAtAnyByte) {
+  if (GetParam() == "train")
+    write_training_unit(
+        1, "'net': 'gap-3n', 'batch': 8, 'epochs': null, 'steps': 2, 'data': {'test_x': null, 'test_y': null}");
+  if (GetParam() == "delay") write_unit("delay", "2^71", "300", 2);
+  const std::unique_ptr<Unit> unit = load_unit(folder_ / "unit.json");
+  TerminalHost host{folder_ / "out", Seconds{0}};
+  log::set_editor([](std::string_view, log::Line) { return std::nullopt; });
+  const auto result = [&] {
+    burro::Run run{*unit, "unit", host, burro::Run::Reuse::kCheckpoint};
+    run.work({});
+    return run.result();
+  };
+  const std::optional<std::string> expected = result();
+  const std::string whole = folder_.read("out/checkpoint");
+  for (std::size_t i = 0; i < whole.size(); ++i) {
+    std::string altered = whole;
+    altered[i] = static_cast<char>(altered[i] ^ 1 << i % 8);
+    for (const std::string& damaged : {altered, whole.substr(0, i)}) {
+      empty_the_folder();
+      folder_.write("out/checkpoint", damaged);
+      ASSERT_EQ(result(), expected) << "at byte " << i;
+    }
   }
 }
 

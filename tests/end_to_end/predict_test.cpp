@@ -98,7 +98,7 @@ TEST_F(Predictions, OfAnImageModelArePicturesOfAnySizeAndAnArray) {
     EXPECT_NEAR(made[i], given[i], 4);  // the net has learnt to change nothing
     EXPECT_NEAR(made[i], 255 * outputs.floats[i], 0.5);
   }
-  EXPECT_THAT(run_to_end(burro({"predict", "out", "given", "--out", "given", "--device", "host"})),
+  EXPECT_THAT(run_to_end(burro({"predict", "out", "given/my photo.png", "--out", "given", "--device", "host"})),
               exits(2, "would be overwritten"));
 }
 

@@ -36,7 +36,7 @@ Words lines_of_blocks(const std::filesystem::path& document, const std::string& 
 
 std::vector<std::filesystem::path> files_in(const std::string& folder, const std::string& ending) {
   std::vector<std::filesystem::path> files;
-  for (const std::filesystem::path file : std::filesystem::directory_iterator{source_file(folder)}) {
+  for (const std::filesystem::path& file : std::filesystem::directory_iterator{source_file(folder)}) {
     if (file.extension() == ending) files.push_back(file);
   }
   return files;

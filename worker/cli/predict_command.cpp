@@ -78,7 +78,9 @@ Examples:
   command.add_option("--ignore", options->sources.ignored_columns, "A CSV column to leave out; may be repeated")
       ->type_name("COLUMN")
       ->allow_extra_args(false);
-  command.add_flag("--header,!--no-header", options->sources.header, "Whether the CSV file has a row of headings");
+  command.add_flag_function(
+      "--header,!--no-header", [options](std::int64_t count) { options->sources.header = count > 0; },
+      "Whether the CSV file has a row of headings");
   command.callback([&line, options] { predict_command(line.shared, *options); });
 }
 

@@ -193,7 +193,6 @@ TEST_F(Csv, WhatMayBeASlipIsLogged) {
 }
 
 TEST_F(Csv, AFilePastTheLimitsIsRefusedUnread) {
-  const DataFolder folder;
   folder.write("x", kClean);
   resize_file(folder / "x", std::uint64_t{3} << 30);
   EXPECT_THAT(folder.refusal(kLabels), HasSubstr("a CSV file may hold at most 2 GiB"));
