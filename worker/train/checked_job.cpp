@@ -14,8 +14,14 @@ namespace {
 
 constexpr Seconds kSampledStretch{0.025};
 constexpr Seconds kDoubledStretch{0.5};
-// Even if all of a check's time were lost, that would be under 2%.
-constexpr double kWorkPerCheck = 55;
+// Even if all of a check's time were lost, that would be 1.25%.
+constexpr double kWorkPerCheck = 80;
+
+// Before any has been timed. It copies the state four times and hashes it twice.
+Seconds likely_check_time(const Snapshot& snapshot) {
+  constexpr Seconds kPerValue{30e-9};
+  return 2 * kSampledStretch + kPerValue * (snapshot.state.size() + snapshot.kept_model.size());
+}
 
 std::size_t hash_of(const Snapshot& snapshot) {
   const History& history = snapshot.history;
@@ -37,7 +43,7 @@ CheckedJob::CheckedJob(const Course& course, std::unique_ptr<TrainingJob> job, c
       job_{std::move(job)},
       target_{target},
       checked_{job_->settled()},
-      check_due_{2 * kSampledStretch * kWorkPerCheck} {
+      check_due_{kWorkPerCheck * likely_check_time(*checked_)} {
   run_on();
 }
 
