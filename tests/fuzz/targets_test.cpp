@@ -14,5 +14,11 @@ TEST(FuzzTargets, AcceptTheirSeeds) {
   }
 }
 
+TEST(FuzzTargets, AStateCannotExhaustTheStack) {
+  for (const char opening : {'\x82', '\x9F', '\x7F', '\x5F'}) {
+    EXPECT_THROW(fuzz_targets().at("checkpoint").parse('\0' + std::string(1 << 20, opening)), InputError);
+  }
+}
+
 }  // namespace
 }  // namespace burro::test

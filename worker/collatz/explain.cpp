@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "worker/collatz/spelling.h"
+#include "worker/collatz/tally.h"
 #include "worker/collatz/view.h"
 
 namespace burro::collatz {
@@ -42,9 +43,7 @@ Explanation explain_result(const Json& result) {
 }
 
 Explanation explain_state(std::string_view state) {
-  constexpr char kMapOfFour = '\xA4';
-  const Json saved =
-      state.starts_with(kMapOfFour) ? Json::from_cbor(state, /*strict=*/true, /*allow_exceptions=*/false) : Json{};
+  const Json saved = Tally::fields_of(state);
   if (!saved.is_object()) return {};
   return {{facts("state", {{"kind", CollatzUnit::kKind},
                            {"starts_searched", std::to_string(saved.at("searched").get<std::uint64_t>())},

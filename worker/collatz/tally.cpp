@@ -25,7 +25,36 @@ BigInt unpack_value(const Json& packed) {
 
 Finding unpack_finding(const Json& packed) { return {packed.at(0).get<std::uint64_t>(), unpack_value(packed.at(1))}; }
 
+// The library's reader recurses into lists, and into strings of unstated length. Our states nest four deep.
+bool is_shallow_cbor(std::string_view bytes) {
+  constexpr std::size_t kDeepest = 8;
+  enum Type : std::uint8_t { kBytes = 2, kText = 3, kList = 4, kMap = 5 };
+  std::vector<std::uint64_t> items_left{1};
+  while (!items_left.empty()) {
+    if (items_left.back()-- == 0) {
+      items_left.pop_back();
+      continue;
+    }
+    if (bytes.empty() || items_left.size() > kDeepest) return false;
+    const unsigned type = static_cast<unsigned char>(bytes.front()) >> 5;
+    const unsigned tag = bytes.front() & 31;
+    const std::size_t width = tag < 24 ? 0 : std::size_t{1} << (tag - 24);
+    if (tag > 27 || width >= bytes.size()) return false;
+    std::uint64_t number = width == 0 ? tag : 0;
+    for (const unsigned char byte : bytes.substr(1, width)) number = number << 8 | byte;
+    bytes.remove_prefix(1 + width);
+    if (type >= kBytes && type <= kMap && number > bytes.size()) return false;
+    if (type == kBytes || type == kText) bytes.remove_prefix(number);
+    if (type == kList || type == kMap) items_left.push_back(type == kMap ? 2 * number : number);
+  }
+  return true;
+}
+
 }  // namespace
+
+Json Tally::fields_of(std::string_view state) {
+  return is_shallow_cbor(state) ? Json::from_cbor(state, /*strict=*/true, /*allow_exceptions=*/false) : Json{};
+}
 
 Tally::Tally(CollatzUnit unit) : unit_{std::move(unit)} {}
 
@@ -87,7 +116,7 @@ std::string Tally::save() const {
 void Tally::restore(std::string_view state) {
   bool fits = false;
   try {
-    const Json saved = Json::from_cbor(state);
+    const Json saved = fields_of(state);
     saved.at("searched").get_to(searched_);
     saved.at("unresolved").get_to(unresolved_);
     for (const Json& record : saved.at("records")) records_.push_back(unpack_finding(record));

@@ -44,6 +44,8 @@ class Tally {
   // A finding is [offset, value]; values and totals are big-endian byte strings. Segments not begun are left out.
   [[nodiscard]] std::string save() const;
   void restore(std::string_view state);
+  // No object, if the bytes are no such state.
+  static Json fields_of(std::string_view state);
 
   [[nodiscard]] Json answer() const;
 

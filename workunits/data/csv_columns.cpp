@@ -123,6 +123,11 @@ ChosenColumns ColumnChooser::for_training(const CsvTable& table, Holds holds) {
   Choice choice = choose(table, holds);
   found_ignores_.merge(choice.found_ignores);
   warn_of_odd_columns(table, choice.columns);
+  if (options_.may_lack_labels && !table.headings.empty() && choice.columns.x.size() > 1) {
+    log::info("{}: the inputs run from {} to {}. A model knows no headings, so this must be the order of its training",
+              table.text.name(), table.column_text(choice.columns.x.front()),
+              table.column_text(choice.columns.x.back()));
+  }
   (holds == Holds::kY ? of_y_ : of_x_) = Precedent{table.text.name(), table.headings, table.columns, choice.columns};
   return choice.columns;
 }
