@@ -34,8 +34,6 @@
   </plan_class>
   <plan_class>
     <name>burro_cpu</name>
-    <opencl>1</opencl>
-    <min_opencl_version>102</min_opencl_version>
     <avg_ncpus>1</avg_ncpus>
     <min_libc_version>@GLIBC@</min_libc_version>
   </plan_class>

@@ -74,6 +74,11 @@ TEST_F(Daemons, NoVolunteerGetsTwoCopiesOfOneUnit) {
   EXPECT_THAT(values_in("config.xml", "/boinc/config/one_result_per_user_per_wu"), testing::ElementsAre("1"));
 }
 
+// A client that has been restarted no longer reports its CPU's OpenCL driver.
+TEST_F(Daemons, OnlyGpusAreAskedForOpenCl) {
+  EXPECT_THAT(values_in("plan_class_spec.xml", "//plan_class[not(opencl)]/name"), testing::ElementsAre("burro_cpu"));
+}
+
 TEST_F(Daemons, AVersionRunsInASlotAsTheClientLaysItOut) {
   const std::string version = "apps/burro_collatz/1.00/" + folder_.list("apps/burro_collatz/1.00").front() + "/";
   const Words physical = values_in(version + "version.xml", "//file[copy_file]/physical_name");
