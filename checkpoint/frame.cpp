@@ -14,8 +14,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "numbers are copied as bytes");
 
-constexpr std::string_view kMagic = "BURROCKP";
-
 template <typename Number>
 void append_number(std::string& bytes, Number number) {
   const auto raw = std::bit_cast<std::array<char, sizeof number>>(number);

@@ -18,6 +18,7 @@
 
 namespace burro::checkpoint {
 
+inline constexpr std::string_view kMagic = "BURROCKP";
 inline constexpr std::uint32_t kFormatVersion = 1;
 inline constexpr std::uint64_t kMaxStateBytes = std::uint64_t{1} << 31;
 

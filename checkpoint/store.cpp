@@ -8,7 +8,7 @@
 namespace burro::checkpoint {
 
 Store::Store(const std::filesystem::path& folder, std::string unit_digest, std::string remark)
-    : newest_{folder / "checkpoint"},
+    : newest_{folder / kFileName},
       previous_{folder / "checkpoint.previous"},
       unit_digest_{std::move(unit_digest)},
       remark_{std::move(remark)} {}

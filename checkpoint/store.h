@@ -7,6 +7,8 @@
 
 namespace burro::checkpoint {
 
+inline constexpr std::string_view kFileName = "checkpoint";
+
 class Store {
  public:
   // `remark` ends the message that refuses another unit's checkpoint.

@@ -5,7 +5,7 @@
 #include <set>
 #include <thread>
 
-#include "kernels/opencl/choice.h"
+#include "kernels/opencl/catalog.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/log.h"
@@ -67,7 +67,7 @@ class Crew {
 
   [[nodiscard]] const Campaign& campaign() const { return *campaign_; }
 
-  void work_on(const Target& target) {
+  void work_on(Target target) {
     constexpr int kMostFailuresInARow = 3;
     std::set<std::int64_t> failed;
     for (int in_a_row = 0; in_a_row < kMostFailuresInARow;) {
@@ -82,7 +82,7 @@ class Crew {
         log::warning("{}{}: {}", unit ? fmt::format("unit {} on ", unit->number) : "", target_name(target),
                      error.what());
         if (unit) failed.insert(unit->number);
-        ++in_a_row;
+        in_a_row = dynamic_cast<const WrongAnswerError*>(&error) != nullptr ? kMostFailuresInARow : in_a_row + 1;
       }
       const std::scoped_lock lock{mutex_};
       if (unit) claimed_.erase(unit->number);
@@ -109,7 +109,7 @@ class Crew {
     return std::nullopt;
   }
 
-  void run(const UnitRow& row, const Target& target) {
+  void run(const UnitRow& row, Target& target) {
     const Stopwatch stopwatch;
     const fs::path folder = campaign_->folder().work() / std::to_string(row.number);
     create_folder(folder);

@@ -74,7 +74,7 @@ add_test_program(burro-server-tests
   server/campaigns_test.cpp server/check_test.cpp server/daemons_test.cpp server/project_fixture.cpp
   server/conventions_test.cpp server/swarm_test.cpp fuzz/targets.cpp fuzz/targets_test.cpp)
 target_link_libraries(burro-server-tests PRIVATE burro_server pugixml)
-add_dependencies(burro-server-tests burro-project faulty_disk)
+add_dependencies(burro-server-tests burro-project faulty_disk faulty_opencl)
 
 # Only the preset `fuzz` has libFuzzer to link with. Elsewhere its way in is compiled for the linters.
 add_library(burro_fuzz_entry OBJECT fuzz/main.cpp)

@@ -20,6 +20,11 @@ struct Progress {
   [[nodiscard]] double fraction() const { return done / total; }
 };
 
+struct CheckedState {
+  std::string bytes;
+  double fraction = 0;
+};
+
 // The work on one unit. Its saved state and its answer hold nothing of the device.
 class Job {
  public:
@@ -36,7 +41,7 @@ class Job {
   // Never touches the device, so it works after the device has failed.
   [[nodiscard]] virtual std::string save() const = 0;
   // Likewise: the state after the last work that passed a check, or else the one that the job began with.
-  [[nodiscard]] virtual std::string last_checked() const { return save(); }
+  [[nodiscard]] virtual CheckedState last_checked() const { return {save(), progress().fraction()}; }
   // Only before the first advance(). Throws an InputError if the state does not fit the unit.
   virtual void restore(std::string_view state) = 0;
   // Completes "Resuming at ...".

@@ -42,7 +42,7 @@ Run::Run(const Unit& unit, std::string unit_name, Host& host, Reuse reuse)
       reuse_{reuse},
       lock_{created(host.checkpoint_folder())},
       checkpoints_{host.checkpoint_folder(), unit_digest(unit.lineage(unit.canonical())), remark_on_length(unit)} {
-  const bool has_other_length = reuse_ == Reuse::kAll && read_earlier_result() == Earlier::kOfAnotherLength;
+  const bool has_other_length = reuse_ == Reuse::kAll && !take_earlier_result();
   if (reuse_ != Reuse::kNothing && !result_) saved_state_ = checkpoints_.load();
   if (has_other_length && !saved_state_) {
     throw InputError{fmt::format(
@@ -52,9 +52,9 @@ Run::Run(const Unit& unit, std::string unit_name, Host& host, Reuse reuse)
   }
 }
 
-Run::Earlier Run::read_earlier_result() {
+bool Run::take_earlier_result() {
   const std::filesystem::path path = host_.resolve(kResultName);
-  if (!file_exists(path)) return Earlier::kNone;
+  if (!file_exists(path)) return true;
   std::string text = read_file(path, kMaxResultBytes);
   try {
     const Json result = Json::parse(text);
@@ -73,9 +73,9 @@ Run::Earlier Run::read_earlier_result() {
           path.string(), fmt::join(quoted_keys, ", "), remark_on_length(unit_))};
     }
     static_cast<void>(unit_.summarize(result));  // throws if a field is missing
-    if (result.at("unit") != unit_.canonical()) return Earlier::kOfAnotherLength;
+    if (result.at("unit") != unit_.canonical()) return false;
     if (has_files_of(result)) result_ = std::move(text);
-    return Earlier::kOfThisUnit;
+    return true;
   } catch (const Json::exception&) {
     throw InputError{fmt::format(
         "{} is damaged, or is no result. Remove it to carry on from the checkpoint, or add --fresh to start again",
@@ -106,7 +106,13 @@ void Run::make_job(const Target& target) {
   }
 }
 
-void Run::work_through_setbacks(Target target) {
+double Run::go_back_to_checked_state() {
+  CheckedState checked = job_->last_checked();
+  saved_state_ = std::move(checked.bytes);
+  return checked.fraction;
+}
+
+void Run::work_through_setbacks(Target& target) {
   for (Setbacks setbacks;; job_.reset()) {
     watchdog_->expect_compiling();
     try {
@@ -120,18 +126,17 @@ void Run::work_through_setbacks(Target target) {
       return;
     } catch (const WrongAnswerError& error) {
       if (!job_) throw Setbacks::failed_at_start(error);
-      saved_state_ = job_->last_checked();
+      const double fraction = go_back_to_checked_state();
       // Twice, so that the previous checkpoint holds none of the doubtful work either.
-      for (int copy = 0; copy < 2; ++copy) checkpoints_.save(*saved_state_);
-      setbacks.answer(error, job_->progress().fraction(), target);
+      for (int copy = 0; copy < 2; ++copy) watchdog_->look_away([&] { checkpoints_.save(*saved_state_); });
+      setbacks.answer(error, fraction, target);
     } catch (const ShortageError& error) {
-      if (job_) saved_state_ = job_->save();
-      setbacks.answer(error, job_ ? job_->progress().fraction() : 0, target);
+      setbacks.answer(error, job_ ? go_back_to_checked_state() : 0, target);
     }
   }
 }
 
-void Run::work(const Target& target, const Watchdog::LastWords& on_hang) {
+void Run::work(Target& target, const Watchdog::LastWords& on_hang) {
   check_writable(host_.resolve(kResultName));  // the first checkpoint may be minutes of work away
   log_target(target);
   log::detail("Unit: {}", unit_name_);

@@ -25,16 +25,18 @@ class Run {
   [[nodiscard]] const std::optional<std::string>& result() const { return result_; }
 
   // Works until the result is written or the host says quit. The device stays open until the Run is destroyed.
-  // After a wrong answer or a shortage it tries again with a new job, as far as Setbacks allows.
-  void work(const Target& target, const Watchdog::LastWords& on_hang = {});
+  // After a wrong answer or a shortage it tries again with a new job, as far as Setbacks allows; the target keeps
+  // what that has changed.
+  void work(Target& target, const Watchdog::LastWords& on_hang = {});
 
  private:
-  enum class Earlier : std::uint8_t { kNone, kOfThisUnit, kOfAnotherLength };
-
-  Earlier read_earlier_result();
+  // False if the folder has the result of a run of another length.
+  bool take_earlier_result();
   [[nodiscard]] bool has_files_of(const Json& result) const;
   void make_job(const Target& target);
-  void work_through_setbacks(Target target);
+  // For the next job. Gives the share of the unit that is done in it.
+  double go_back_to_checked_state();
+  void work_through_setbacks(Target& target);
   void write_outputs();
 
   const Unit& unit_;

@@ -6,6 +6,13 @@
 #include "support/errors.h"
 
 namespace burro {
+namespace {
+
+void write_checkpoint(const Job& job, checkpoint::Store& checkpoints, Watchdog& watchdog) {
+  watchdog.look_away([&] { checkpoints.save(job.save()); });
+}
+
+}  // namespace
 
 void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints, Watchdog& watchdog) try {
   using namespace std::chrono_literals;
@@ -16,7 +23,7 @@ void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints, Watchdog& wa
   const auto save = [&] {
     if (std::exchange(unsaved, false)) {
       job.settle();
-      watchdog.look_away([&] { checkpoints.save(job.save()); });
+      write_checkpoint(job, checkpoints, watchdog);
     }
     host.checkpoint_written();
   };
@@ -37,7 +44,7 @@ void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints, Watchdog& wa
     const Progress progress = job.progress();
     if (std::exchange(beats, progress.beats) != progress.beats) watchdog.expect_launches();
     const bool seemed_hung = std::exchange(seems_hung, watchdog.is_half_spent());
-    if (seems_hung && !seemed_hung) checkpoints.save(job.save());
+    if (seems_hung && !seemed_hung) write_checkpoint(job, checkpoints, watchdog);
     host.report(progress);
     if (host.wants_checkpoint()) save();
   }
@@ -45,7 +52,7 @@ void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints, Watchdog& wa
 } catch (const WrongAnswerError&) {
   throw;
 } catch (const DeviceError&) {
-  checkpoints.save(job.save());  // what was done before the device failed still stands
+  write_checkpoint(job, checkpoints, watchdog);  // what was done before the device failed still stands
   throw;
 }
 

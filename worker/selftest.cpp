@@ -14,10 +14,9 @@ void burn_in_with(const Benchmark& benchmark, Target target, Seconds duration, W
   target.double_check = true;
   const std::unique_ptr<Unit> unit = benchmark.make_unit();
   const std::unique_ptr<Job> job = unit->make_job(target);
-  const std::string first_state = job->last_checked();
   // However slow the device, some work must have been checked.
   for (const Stopwatch stopwatch;
-       !job->is_finished() && (stopwatch.elapsed() < duration || job->last_checked() == first_state);) {
+       !job->is_finished() && (stopwatch.elapsed() < duration || job->last_checked().fraction == 0);) {
     const std::uint64_t beats = job->progress().beats;
     job->advance(Seconds{0.2});
     if (job->progress().beats != beats) watchdog.expect_launches();

@@ -1,6 +1,5 @@
 #include "kernels/nn/product_trial.h"
 
-#include <bit>
 #include <random>
 
 namespace burro::nn {

@@ -1,6 +1,7 @@
 #include "kernels/opencl/pacer.h"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 namespace burro {
@@ -28,6 +29,17 @@ void Pacer::record(double work, Seconds time, bool ran_dry) {
   work_ = work_ * kFade + work;
   time_ = time_ * kFade + std::max<Seconds>(time, 1us);
   if (ran_dry) patience_ = kLeastPatience;
+}
+
+void Pacer::note_slice_begun() { was_paused_ = was_paused_ || since_slice_.elapsed() > 50ms; }
+
+void Pacer::note_finished(double work, bool ran_dry) {
+  if (work == 0) return;
+  const Seconds time = since_finished_.elapsed();
+  since_finished_.restart();
+  if (std::exchange(was_paused_, false)) return;
+  record(work, time, ran_dry);
+  std::this_thread::sleep_for(rest_after(time));
 }
 
 double Pacer::launch_size() const { return work_ == 0 ? 0 : work_ * (launch_time_ / time_); }

@@ -13,6 +13,13 @@ class Pacer {
   // The device finished `work` in `time`. If it `ran_dry`, it may have finished long before we looked.
   void record(double work, Seconds time, bool ran_dry);
 
+  // A job calls these as it goes, and they time the device for record(). Time across a pause says nothing of it.
+  void note_slice_begun();
+  void note_slice_ended() { since_slice_.restart(); }
+  void note_queue_empty() { since_finished_.restart(); }
+  // Also rests, if that is wanted.
+  void note_finished(double work, bool ran_dry);
+
   // How much work fills one launch; 0 before the first measurement.
   [[nodiscard]] double launch_size() const;
 
@@ -32,6 +39,9 @@ class Pacer {
   double work_ = 0;
   Seconds time_{};
   double patience_;  // the next nap, as a share of the time that the queued work should take
+  Stopwatch since_slice_;
+  Stopwatch since_finished_;
+  bool was_paused_ = false;
 };
 
 }  // namespace burro

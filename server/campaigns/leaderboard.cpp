@@ -38,28 +38,30 @@ std::string setting_text(const Json& setting) {
 }
 
 Leaderboard::Leaderboard(std::vector<UnitRow> finished, std::string measure) : measure_{std::move(measure)} {
-  std::vector<std::pair<double, std::size_t>> order;
-  for (const UnitRow& unit : finished) {
-    order.emplace_back(cost_of(unit, measure_), order.size());
-    costs_by_setting_[without_seed(unit.label)].push_back(order.back().first);
-  }
+  for (const UnitRow& unit : finished) costs_by_setting_[without_seed(unit.label)].push_back(cost_of(unit, measure_));
+  std::vector<std::tuple<double, double, std::size_t>> order;
+  for (const UnitRow& unit : finished) order.emplace_back(mean_cost(unit), cost_of(unit, measure_), order.size());
   std::sort(order.begin(), order.end());
-  for (const auto& [cost, index] : order) ranked_.push_back(std::move(finished[index]));
+  for (const auto& [mean, cost, index] : order) ranked_.push_back(std::move(finished[index]));
+}
+
+double Leaderboard::mean_cost(const UnitRow& unit) const {
+  const std::vector<double>& costs = costs_by_setting_.at(without_seed(unit.label));
+  return std::accumulate(costs.begin(), costs.end(), 0.0) / static_cast<double>(costs.size());
 }
 
 std::vector<UnitRow> Leaderboard::leaders(std::size_t count) const {
   std::vector<UnitRow> units;
   for (const UnitRow& unit : ranked_) {
-    if (units.size() == count || std::isinf(cost_of(unit, measure_))) break;
-    units.push_back(unit);
+    if (units.size() < count && std::isfinite(cost_of(unit, measure_))) units.push_back(unit);
   }
   return units;
 }
 
 std::optional<double> Leaderboard::mean_over_seeds(const UnitRow& unit) const {
-  const std::vector<double>& costs = costs_by_setting_.at(without_seed(unit.label));
-  const double mean = std::accumulate(costs.begin(), costs.end(), 0.0) / static_cast<double>(costs.size());
-  return costs.size() > 1 && std::isfinite(mean) ? std::optional{sign_of(measure_) * mean} : std::nullopt;
+  const double mean = mean_cost(unit);
+  const bool has_others = costs_by_setting_.at(without_seed(unit.label)).size() > 1;
+  return has_others && std::isfinite(mean) ? std::optional{sign_of(measure_) * mean} : std::nullopt;
 }
 
 Table Leaderboard::table(std::size_t rows) const {

@@ -13,7 +13,7 @@ std::string setting_text(const Json& setting);
 
 class Leaderboard {
  public:
-  // The earlier unit wins a tie.
+  // By the mean over a setting's seeds, and then by the unit's own figure. The earlier unit wins a tie.
   Leaderboard(std::vector<UnitRow> finished, std::string measure);
 
   // The first so many that did not diverge.
@@ -22,6 +22,7 @@ class Leaderboard {
   [[nodiscard]] Json json(std::size_t rows) const;
 
  private:
+  [[nodiscard]] double mean_cost(const UnitRow& unit) const;
   // Of all units that differ from this one in their seed alone. Nothing if one has diverged, or there is no other.
   [[nodiscard]] std::optional<double> mean_over_seeds(const UnitRow& unit) const;
 

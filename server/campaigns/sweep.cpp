@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <unordered_map>
 
 #include "server/campaigns/leaderboard.h"
@@ -9,9 +10,10 @@
 #include "server/campaigns/sweep_plan.h"
 #include "server/campaigns/sweep_units.h"
 #include "support/errors.h"
+#include "support/log.h"
+#include "support/text.h"
 #include "worker/train/view.h"
 #include "workunits/choices.h"
-#include "workunits/exact_json.h"
 #include "workunits/unit_file.h"
 
 namespace burro::server {
@@ -40,13 +42,18 @@ class SweepCampaign final : public Campaign {
     if (!row_.progress.empty() && (!plan.swarm.empty() || row_.progress.contains("generations"))) {
       return lengthen_swarm(std::move(description));
     }
+    const Json earlier_files = row_.progress.empty() ? Json::object() : row_.progress.at("files");
+    if (!row_.progress.empty() && description.at("unit") != row_.description.at("unit")) refuse_change("its \"unit\"");
     row_.description = std::move(description);
     row_.progress["measure"] = plan.measure;
     ledger_.save(row_);
     SweepUnits units{folder_, unit_base};
     add_units(plan, units, plan.settings);
     if (!plan.swarm.empty()) begin_swarm(plan, units);
-    row_.progress["files"] = units.stored_names();
+    for (const auto& file : earlier_files.items()) {
+      if (units.stored_names().value(file.key(), file.value()) != file.value()) refuse_change(excerpt(file.key()));
+    }
+    row_.progress["files"].update(units.stored_names());
     ledger_.save(row_);
   }
 
@@ -106,11 +113,29 @@ class SweepCampaign final : public Campaign {
     std::map<std::string, std::string> files{{"leaderboard.csv", board.table(SIZE_MAX).csv()}};
     for (const UnitRow& winner : board.leaders(1)) {
       for (const std::string& name : kind().outputs()) files[name] = folder_.output(winner, kind(), name).read();
+      files["unit.json"] = runnable_text(winner);
     }
+    if (files.size() == 1) log::warning("no unit has finished without diverging, so there is no winner");
     return files;
   }
 
  private:
+  [[noreturn]] static void refuse_change(const std::string& what) {
+    throw InputError{
+        what +
+        R"( has changed since the sweep began, so old and new results could not be ranked together; give it another "name")"};
+  }
+
+  // With the paths of the campaign's own copies of its files.
+  [[nodiscard]] std::string runnable_text(const UnitRow& unit) const {
+    std::string text = unit.text;
+    for (const std::string& file : unit.files) {
+      boost::replace_all(text, Json(file).dump(),
+                         Json(absolute(folder_.data() / file).lexically_normal().string()).dump());
+    }
+    return text + "\n";
+  }
+
   [[nodiscard]] std::string measure() const { return row_.progress.at("measure"); }
   [[nodiscard]] Leaderboard leaderboard() const { return {ledger_.units(row_.id, UnitState::kDone), measure()}; }
   [[nodiscard]] std::uint64_t made_generations() const { return row_.progress.at("generations").size(); }

@@ -153,8 +153,16 @@ class CommandLine {
           Project project{options_.project};
           const std::unique_ptr<Campaign> campaign = project.campaign(options_.subject);
           const fs::path folder = options_.out.empty() ? campaign->row().name + "-export" : options_.out;
+          const std::map<std::string, std::string> files = campaign->exported_files();
+          // An earlier export, known by its table, may be overwritten.
+          const auto is_there = [&](const auto& file) { return file_exists(folder / file.first); };
+          const auto is_table_there = [&](const auto& file) { return file.first.ends_with(".csv") && is_there(file); };
+          if (std::any_of(files.begin(), files.end(), is_there) &&
+              std::none_of(files.begin(), files.end(), is_table_there)) {
+            throw InputError{folder.string() + " holds files that would be overwritten; choose another --out"};
+          }
           create_folder(folder);
-          for (const auto& [name, bytes] : campaign->exported_files()) {
+          for (const auto& [name, bytes] : files) {
             write_file(folder / name, bytes);
             fmt::print("{}\n", (folder / name).string());
           }

@@ -65,7 +65,8 @@ TEST_P(BadDisks, ACheckpointMayBeCutOrAlteredAtAnyByte) {
   log::set_editor([](std::string_view, log::Line) { return std::nullopt; });
   const auto result = [&] {
     burro::Run run{*unit, "unit", host, burro::Run::Reuse::kCheckpoint};
-    run.work({});
+    Target twin;
+    run.work(twin);
     return run.result();
   };
   const std::optional<std::string> expected = result();

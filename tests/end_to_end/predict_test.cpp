@@ -1,5 +1,6 @@
 // `burro predict` and `burro import`, as a researcher uses them.
 #include <fmt/core.h>
+#include <stb/stb_image_write.h>
 
 #include <nlohmann/json.hpp>
 #include <random>
@@ -71,11 +72,41 @@ TEST_F(Predictions, KeepWordsAsTextAndFindTheLabelColumn) {
                       "'net': '2n', 'optimizer': {'name': 'adam', 'rate': 0.1}, 'data': {'x': 'table.csv', 'ignore': "
                       "'id', 'y': null, 'test_x': null, 'test_y': null}");
   train();
-  const Outcome outcome = run_to_end(burro({"predict", "out", "table.csv", "--ignore", "id", "--device", "host"}));
+  const Outcome outcome = run_to_end(burro({"predict", "out", "table.csv", "--id", "id", "--device", "host"}));
   EXPECT_THAT(outcome, exits(0, "Accuracy: 100.00% (40 of 40)"));
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("\n1,'=cmd(),"), HasSubstr("\n2,\"a,b\",")));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("\n0,'=cmd(),"), HasSubstr("\n1,\"a,b\",")));
   EXPECT_THAT(run_to_end(burro({"predict", "out", "table.csv"})),
               exits(2, "name the other columns with --label or --ignore"));
+}
+
+TEST_F(Predictions, OfAQuantityAreInItsOwnUnitsAndScored) {
+  folder_.write("table.csv", "a,price\n0,100\n1,300\n");
+  write_training_unit(
+      300,
+      "'net': '1n', 'loss': 'l2', 'schedule': null, 'optimizer': {'name': 'sgd', 'rate': 0.3}, "
+      "'data': {'x': 'table.csv', 'label': 'price', 'y_scale': 0.01, 'y': null, 'test_x': null, 'test_y': null}");
+  train();
+  folder_.write("new.csv", "a,price\n2,503\n3,696\n");
+  const Json answer = Json::parse(predict({"new.csv", "--label", "price", "--json"}));
+  EXPECT_NEAR(answer.at("predictions").at(0).at("outputs").at(0).get<double>(), 500, 0.01);
+  EXPECT_NEAR(answer.at("mean_absolute_error").get<double>(), 3.5, 0.01);
+  EXPECT_NEAR(answer.at("root_mean_squared_error").get<double>(), std::sqrt(12.5), 0.01);
+}
+
+TEST_F(Predictions, SeeAPhotographUprightAsItsCameraSays) {
+  using namespace std::string_literals;
+  // 16 wide and 8 high, and bright in its left half.
+  std::vector<std::uint8_t> pixels(std::size_t{16} * 8);
+  for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = i % 16 < 8 ? 255 : 0;
+  ASSERT_NE(stbi_write_jpg((folder_ / "a.jpg").c_str(), 16, 8, 1, pixels.data(), 100), 0);
+  const std::string turn_clockwise =
+      "\xFF\xE1\0\x22"
+      "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0"s;
+  folder_.write("a.jpg", folder_.read("a.jpg").insert(2, turn_clockwise));
+
+  EXPECT_EQ(picture_shape(folder_ / "a.jpg").height, 16U);
+  const std::vector<std::uint8_t> upright = read_picture(folder_ / "a.jpg", {1, 16, 8});
+  for (std::size_t i = 0; i < upright.size(); ++i) EXPECT_NEAR(upright[i], i < 64 ? 255 : 0, 2) << i;
 }
 
 TEST_F(Predictions, OfAnImageModelArePicturesOfAnySizeAndAnArray) {

@@ -1,7 +1,9 @@
 // Campaigns without a server.
 #include <csignal>
 
+#include "server/campaigns/leaderboard.h"
 #include "tests/harness/paths.h"
+#include "tests/harness/test_device.h"
 #include "tests/server/project_fixture.h"
 
 namespace burro::test {
@@ -80,6 +82,41 @@ TEST_F(Campaigns, ASweepRanksOnHeldOutDataAndExportsTheWinner) {
       1, "'net': '3n', 'batch': 50, 'optimizer': {'name': 'adam', 'rate': 0.01}, 'data': {'holdout': 0.1}, 'seed': " +
              board[0].at("setting").at("seed").dump());
   EXPECT_EQ((Words{folder_.read("best/result.json"), folder_.read("best/model.safetensors")}), unbroken_outputs());
+}
+
+TEST(Leaderboard, RanksASettingByItsMeanAndNotByItsLuckiestSeed) {
+  std::vector<server::UnitRow> units;
+  for (const auto& [rate, loss] : {std::pair{1, 0.1}, {1, 0.9}, {2, 0.4}, {2, 0.3}}) {
+    units.push_back({.number = std::ssize(units) + 1,
+                     .state = server::UnitState::kDone,
+                     .label = {{"rate", rate}, {"seed", units.size()}},
+                     .summary = {{"status", "done"}, {"figures", {{"loss", loss}}}}});
+  }
+  std::vector<std::int64_t> order;
+  for (const server::UnitRow& unit : server::Leaderboard{units, "loss"}.leaders(4)) order.push_back(unit.number);
+  EXPECT_THAT(order, testing::ElementsAre(4, 3, 1, 2));
+}
+
+TEST_F(Campaigns, ASweepRefusesChangedDataAndItsExportRunsAndSparesOtherRuns) {
+  write_sweep("'grid': {'batch': [50]}");
+  run_locally("sweep.json");
+  project({"export", "sweep", "--out", "best"});
+  answer_of({"run", "best/unit.json", "--out", "again", "--device", "host"});
+  answer_of({"compare", "best", "again"});
+  EXPECT_THAT(run_to_end(project_command({"export", "sweep", "--out", "again"})), exits(2, "would be overwritten"));
+
+  std::string pixels = folder_.read("x");
+  ++pixels.back();
+  folder_.write("x", pixels);
+  EXPECT_THAT(run_to_end(project_command({"extend", "sweep.json"})), exits(2, "has changed since the sweep began"));
+  EXPECT_EQ(status("sweep").at("state"), "finished");
+}
+
+TEST_F(Campaigns, ADeviceThatIsCaughtComputingWronglyGetsNoOtherUnit) {
+  write_campaign("range.json", "'kind': 'range', 'start': '2^71', 'count': 3e4, 'unit_count': 1e4");
+  play_fault("flipped-bits");
+  const Outcome outcome = run_to_end(project_command({"local", "range.json", "--device", test_device_name()}));
+  EXPECT_THAT(outcome, testing::AllOf(exits(3, "unit 1 on"), testing::Not(exits(3, "unit 2 on"))));
 }
 
 TEST_F(Campaigns, ALargerSampleAddsOnlyTheNewTrialsAndNeedsNoOriginalFiles) {

@@ -21,7 +21,8 @@ struct CommandLine {
 
   // With --json. The examples end its help.
   CLI::App& add_command(const std::string& name, const std::string& description, const std::string& examples);
-  void add_device_option(CLI::App& command, const std::string& preset = "the best GPU, else an OpenCL CPU");
+  void add_device_option(CLI::App& command, const std::string& preset = "the best GPU, else an OpenCL CPU",
+                         bool takes_twin = true);
   void add_gentle_flag(CLI::App& command);
 };
 

@@ -13,11 +13,11 @@ CLI::App& CommandLine::add_command(const std::string& name, const std::string& d
   return command;
 }
 
-void CommandLine::add_device_option(CLI::App& command, const std::string& preset) {
+void CommandLine::add_device_option(CLI::App& command, const std::string& preset, bool takes_twin) {
+  const char* others = takes_twin ? "part of a name, or\n`host` for the plain C++ twin" : "or part of a name";
   command
-      .add_option(
-          "--device", shared.device,
-          "An index from `burro devices`, part of a name, or\n`host` for the plain C++ twin\n(default: " + preset + ")")
+      .add_option("--device", shared.device,
+                  fmt::format("An index from `burro devices`, {}\n(default: {})", others, preset))
       ->type_name("DEVICE");
 }
 

@@ -70,11 +70,12 @@ Examples:
       ->required();
   line.add_device_option(command);
   command.add_option("--out", options->out, "A .csv or .npy file, or a folder for pictures")->type_name("PATH");
-  command.add_option("--labels", options->sources.labels, "A file with the true labels")->type_name("FILE");
+  command.add_option("--labels", options->sources.labels, "A file with the true labels or targets")->type_name("FILE");
   command
       .add_option("--label", options->sources.label_column,
-                  "The CSV column of labels or targets\n(default: label, class, target or y)")
+                  "The CSV column of labels or targets\n(for labels: label, class, target or y)")
       ->type_name("COLUMN");
+  command.add_option("--id", options->sources.id_column, "The CSV column that names the samples")->type_name("COLUMN");
   command.add_option("--ignore", options->sources.ignored_columns, "A CSV column to leave out; may be repeated")
       ->type_name("COLUMN")
       ->allow_extra_args(false);

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "kernels/opencl/choice.h"
+#include "kernels/opencl/catalog.h"
 #include "support/table.h"
 #include "worker/cli/commands.h"
 #include "worker/cli/json_answer.h"
@@ -78,7 +78,7 @@ void add_selftest(CommandLine& line) {
       line.add_command("selftest", "Test whether each device computes rightly",
                        "The exit status is 1 after a wrong answer, and 3 if a test could not run.\n\nExamples:\n  "
                        "burro selftest\n  burro selftest --device nvidia --minutes 30");
-  line.add_device_option(command, "every OpenCL device");
+  line.add_device_option(command, "every OpenCL device", /*takes_twin=*/false);
   command
       .add_option("--minutes", *minutes, "Then keep each device at full load for so long,\nwith all work done twice")
       ->type_name("N")

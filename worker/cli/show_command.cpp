@@ -1,5 +1,6 @@
 #include "support/files.h"
 #include "support/log.h"
+#include "support/text.h"
 #include "worker/cli/commands.h"
 #include "worker/cli/json_answer.h"
 #include "worker/inspect/show.h"
@@ -17,8 +18,9 @@ struct ShowOptions {
 
 void show_command(const SharedOptions& shared, const ShowOptions& options) {
   if (options.torch) return fmt::print("{}", inspect::torch_module(inspect::load_stored_model(options.path)));
-  if (std::error_code ignored; std::filesystem::equivalent(options.path, options.html, ignored)) {
-    throw InputError{fmt::format("--html would overwrite {}", options.path)};
+  if (file_exists(options.html) &&
+      !lower_case(std::filesystem::path{options.html}.extension().string()).starts_with(".htm")) {
+    throw InputError{fmt::format("--html would overwrite {}, which is not named like a page", options.html)};
   }
   const Explanation explanation = inspect::explain(inspect::Artifact::at(options.path), options.unit);
   if (!options.html.empty()) {

@@ -1,7 +1,5 @@
 #include "worker/collatz/explain.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "worker/collatz/spelling.h"

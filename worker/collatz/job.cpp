@@ -44,14 +44,17 @@ SearchJob::SearchJob(const CollatzUnit& unit, std::unique_ptr<Searcher> searcher
       pacer_{target},
       length_limit_{searcher_->longest_piece()} {}
 
+CheckedState SearchJob::last_checked() const {
+  return {tally_.as_it_was(checked_).save(), static_cast<double>(checked_.searched) / progress().total};
+}
+
 void SearchJob::restore(std::string_view state) {
   tally_.restore(state);
   checked_ = tally_.mark();
 }
 
 void SearchJob::advance(Seconds slice) {
-  constexpr Seconds kPause{0.05};
-  if (since_advanced_.elapsed() > kPause) was_paused_ = true;
+  pacer_.note_slice_begun();
   const Stopwatch stopwatch;
   while (!is_finished()) {
     feed_searcher();
@@ -61,7 +64,7 @@ void SearchJob::advance(Seconds slice) {
     collect_finished_pieces();
     if (stopwatch.elapsed() >= slice) break;
   }
-  since_advanced_.restart();
+  pacer_.note_slice_ended();
 }
 
 // 0 if the next piece should wait.
@@ -97,7 +100,7 @@ bool SearchJob::should_repeat(std::uint64_t offset, std::uint64_t length) const 
 }
 
 void SearchJob::feed_searcher() {
-  if (pending_.empty()) since_collected_.restart();
+  if (pending_.empty()) pacer_.note_queue_empty();
   while (const std::uint64_t length = next_piece_length()) {
     const std::uint64_t offset = tally_.searched() + pending_starts_;
     const Piece piece{tally_.unit().start + offset, length};
@@ -133,12 +136,7 @@ void SearchJob::collect_finished_pieces() {
     collected += count;
     length_limit_ = std::min(searcher_->longest_piece(), length_limit_ + length_limit_ / 4 + 1);
   }
-  if (collected == 0) return;
-  const Seconds time = since_collected_.elapsed();
-  since_collected_.restart();
-  if (std::exchange(was_paused_, false)) return;
-  pacer_.record(static_cast<double>(collected), time, pending_.empty());
-  std::this_thread::sleep_for(pacer_.rest_after(time));
+  pacer_.note_finished(static_cast<double>(collected), pending_.empty());
 }
 
 Progress SearchJob::progress() const {

@@ -19,7 +19,7 @@ class SearchJob final : public Job {
   [[nodiscard]] bool is_finished() const override { return tally_.searched() == tally_.unit().count; }
   [[nodiscard]] Progress progress() const override;
   [[nodiscard]] std::string save() const override { return tally_.save(); }
-  [[nodiscard]] std::string last_checked() const override { return tally_.as_it_was(checked_).save(); }
+  [[nodiscard]] CheckedState last_checked() const override;
   void restore(std::string_view state) override;
   [[nodiscard]] std::string position() const override;
   [[nodiscard]] Json answer() const override;
@@ -48,9 +48,6 @@ class SearchJob final : public Job {
   std::deque<Launched> pending_;  // they follow the searched starts without a gap
   std::uint64_t pending_starts_ = 0;
   std::uint64_t length_limit_;  // falls when a piece proves too long, then recovers
-  Stopwatch since_collected_;
-  Stopwatch since_advanced_;
-  bool was_paused_ = false;  // since then, so that the time says nothing of the device
 };
 
 // With the tuning that suits the target. Tests a device first.

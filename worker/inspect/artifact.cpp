@@ -1,8 +1,7 @@
 #include "worker/inspect/artifact.h"
 
-#include <fmt/core.h>
-
 #include "checkpoint/frame.h"
+#include "checkpoint/store.h"
 #include "support/files.h"
 #include "support/log.h"
 #include "support/sha256.h"
@@ -15,7 +14,7 @@ namespace burro::inspect {
 
 Artifact Artifact::at(const std::filesystem::path& path) {
   if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
-    for (const std::string_view name : {kResultName, std::string_view{"checkpoint"}, train::kModelName}) {
+    for (const std::string_view name : {kResultName, checkpoint::kFileName, train::kModelName}) {
       if (const auto file = plain_or_gzipped(path / name); file_exists(file)) return at(file);
     }
     throw InputError{path.string() + " holds no result, checkpoint or model"};
@@ -23,11 +22,16 @@ Artifact Artifact::at(const std::filesystem::path& path) {
   if (!file_exists(path)) return {Type::kUnit, path};  // a name may stand for one
   InputFile file{path, path.string()};
   const std::string_view head = file.peek(9);
-  if (head.starts_with("BURROCKP")) return {Type::kCheckpoint, path};
+  if (head.starts_with(checkpoint::kMagic)) return {Type::kCheckpoint, path};
   // A model begins with the length of its header, in 64 bits, and then that header.
   if (head.ends_with(std::string_view{"\0\0\0\0{", 5})) return {Type::kModel, path};
   const std::string_view text = file.peek(kMaxUnitBytes + 1);
-  const bool is_result = text.size() > kMaxUnitBytes || text.find("\"format\"") != std::string_view::npos;
+  const std::size_t first = text.find_first_not_of("\xEF\xBB\xBF \t\r\n");
+  if (first == std::string_view::npos || (text[first] != '{' && text[first] != '/')) {
+    file.fail(
+        "it is no unit in UTF-8, and no checkpoint, result or model. To see a data file, show a unit that names it");
+  }
+  const bool is_result = text.size() > kMaxUnitBytes || text.find("\"format\":") != std::string_view::npos;
   return {is_result ? Type::kResult : Type::kUnit, path};
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "checkpoint/frame.h"
-#include "support/log.h"
 #include "worker/inspect/tensor_figures.h"
 #include "worker/train/explain.h"
 #include "workunits/result.h"

@@ -10,11 +10,14 @@
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/table.h"
+#include "support/text.h"
 #include "worker/predict/forward.h"
 #include "workunits/data/picture.h"
 
 namespace burro::predict {
 namespace {
+
+namespace fs = std::filesystem;
 
 // With our own exponential, so that every machine prints the same digits.
 void apply_softmax(std::span<float> values) {
@@ -27,7 +30,11 @@ void apply_softmax(std::span<float> values) {
 }  // namespace
 
 Answers::Answers(const StoredModel& model, Questions questions, const Target& target)
-    : model_{model}, pictures_{std::move(questions.pictures)}, labels_{std::move(questions.labels)} {
+    : model_{model},
+      names_{std::move(questions.names)},
+      names_are_files_{questions.are_pictures},
+      labels_{std::move(questions.labels)},
+      targets_{std::move(questions.targets)} {
   const Shape shape = model.output();
   array_.count = questions.samples.count;
   array_.extents = model.classifies() || shape.pixels() == 1 ? Extents{shape.size()}
@@ -49,7 +56,7 @@ std::span<const float> Answers::of(std::size_t sample) const {
 }
 
 std::string Answers::name_of(std::size_t sample) const {
-  return pictures_.empty() ? std::to_string(sample + 1) : pictures_[sample];
+  return names_.empty() ? std::to_string(sample + 1) : names_[sample];
 }
 
 void Answers::write_csv(const std::function<void(const std::string&)>& write) const {
@@ -77,25 +84,41 @@ bool Answers::are_pictures() const {
   return array_.extents.size() == 3 && (array_.extents[0] == 1 || array_.extents[0] == 3);
 }
 
-void Answers::write_pictures(const std::filesystem::path& folder) const {
-  std::set<std::filesystem::path> stems;
-  for (const std::filesystem::path picture : pictures_) stems.insert(picture.stem());
-  const bool keeps_names = stems.size() == array_.count;
-  create_folder(folder);
-  for (const std::filesystem::path picture : pictures_) {
-    if (!equivalent(absolute(picture).parent_path(), folder)) continue;
-    throw InputError{
-        fmt::format("{} holds the given pictures, which would be overwritten; choose another --out", folder.string())};
+// Named like the given pictures; with their numbers too, where that is not enough to tell them apart.
+std::vector<fs::path> Answers::picture_files(const fs::path& out) const {
+  if (is_picture(out)) {
+    if (array_.count == 1 && lower_case(out.extension().string()) == ".png") return {out};
+    throw InputError{"--out must be a folder, or a .png file for a single picture"};
   }
+  std::vector<std::string> stems(array_.count);
+  for (std::size_t i = 0; i < stems.size() && names_are_files_; ++i) stems[i] = fs::path{names_[i]}.stem().string();
+  const bool are_distinct = names_are_files_ && std::set(stems.begin(), stems.end()).size() == stems.size();
+  std::vector<fs::path> files;
+  for (const std::string& stem : stems) {
+    const std::string number =
+        fmt::format("{:0{}}{}", files.size() + 1, std::to_string(stems.size()).size(), stem.empty() ? "" : "-");
+    files.push_back(out / ((are_distinct ? "" : number) + stem + ".png"));
+  }
+  return files;
+}
+
+void Answers::write_pictures(const fs::path& out) const {
+  const std::vector<fs::path> files = picture_files(out);
+  std::set<fs::path> given;
+  for (std::size_t i = 0; i < names_.size() && names_are_files_; ++i) given.insert(fs::canonical(names_[i]));
+  for (const fs::path& file : files) {
+    if (!file_exists(file) || !given.contains(fs::canonical(file))) continue;
+    throw InputError{
+        fmt::format("{} is a given picture, and would be overwritten; choose another --out", file.string())};
+  }
+  if (!is_picture(out)) create_folder(out);
   // Targets that had a scale are bytes again; the others ran from 0 to 1.
   const float to_bytes = model_.target_scale ? 1 : 255;
   for (std::size_t sample = 0; sample < array_.count; ++sample) {
     std::vector<std::uint8_t> planes;
     for (const float value : of(sample))
       planes.push_back(static_cast<std::uint8_t>(std::lround(std::clamp(value * to_bytes, 0.0F, 255.0F))));
-    const std::string stem = keeps_names ? std::filesystem::path{pictures_[sample]}.stem().string()
-                                         : fmt::format("{:0{}}", sample + 1, std::to_string(array_.count).size());
-    write_file(folder / (stem + ".png"), png_bytes(planes, model_.output()));
+    write_file(files[sample], png_bytes(planes, model_.output()));
   }
 }
 
@@ -111,8 +134,23 @@ std::size_t Answers::hits() const {
   return hits;
 }
 
+std::pair<double, double> Answers::errors() const {
+  double absolute = 0;
+  double squared = 0;
+  for (std::size_t i = 0; i < targets_.size(); ++i) {
+    const double error = double{array_.floats[i]} - targets_[i];
+    absolute += std::abs(error);
+    squared += error * error;
+  }
+  const auto count = static_cast<double>(targets_.size());
+  return {absolute / count, std::sqrt(squared / count)};
+}
+
 std::string Answers::score_text() const {
   constexpr std::size_t kMostShownClasses = 100;
+  if (!targets_.empty())
+    return fmt::format("Mean absolute error: {:.5g}\nRoot mean squared error: {:.5g}\n", errors().first,
+                       errors().second);
   if (labels_.empty()) return {};
   const std::string accuracy =
       fmt::format("Accuracy: {:.2f}% ({} of {})\n",
@@ -137,6 +175,8 @@ Json Answers::json(bool with_outputs) const {
     entry[model_.classifies() ? "probabilities" : "outputs"] = std::vector<float>{of(sample).begin(), of(sample).end()};
     if (model_.classifies()) entry["label"] = model_.class_name(guesses_[sample]);
   }
+  if (!targets_.empty())
+    answer.update({{"mean_absolute_error", errors().first}, {"root_mean_squared_error", errors().second}});
   if (labels_.empty()) return answer;
   answer["accuracy"] = static_cast<double>(hits()) / static_cast<double>(labels_.size());
   for (const auto& [label, guesses] : confusion()) {

@@ -7,6 +7,7 @@
 
 #include "support/errors.h"
 #include "support/files.h"
+#include "support/log.h"
 #include "support/text.h"
 #include "workunits/data/labels.h"
 #include "workunits/data/npy.h"
@@ -18,15 +19,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The first of these names, in any letter case, that is a subfolder.
-std::optional<fs::path> subfolder(const fs::path& folder, std::initializer_list<std::string_view> names) {
+// Those that have these names, in any letter case, in the order of the names.
+std::vector<fs::path> subfolders(const fs::path& folder, std::initializer_list<std::string_view> names) {
+  std::vector<fs::path> found;
   for (const std::string_view name : names) {
     std::error_code ignored;
     for (const fs::directory_entry& entry : fs::directory_iterator{folder, ignored}) {
-      if (entry.is_directory() && lower_case(entry.path().filename().string()) == name) return entry.path();
+      if (entry.is_directory() && lower_case(entry.path().filename().string()) == name) found.push_back(entry.path());
     }
   }
-  return std::nullopt;
+  return found;
 }
 
 PictureSet classes_in(const fs::path& folder) {
@@ -39,6 +41,32 @@ PictureSet classes_in(const fs::path& folder) {
                                  set.files[stray - set.folders.begin()].string())};
   }
   return set;
+}
+
+// Other numbers are names: as class numbers they would leave classes without a picture.
+bool is_numbered_from_zero(const PictureSet& set) {
+  if (!set.has_numbered_classes()) return false;
+  const std::vector<float> numbers = set.labels(/*as_words=*/false).floats;
+  const std::set<float> classes{numbers.begin(), numbers.end()};
+  return static_cast<std::size_t>(*classes.rbegin()) + 1 == classes.size();
+}
+
+// The first of the test folders that has classes. Any other is left out.
+std::optional<PictureSet> test_set_among(const std::vector<fs::path>& folders) {
+  std::optional<PictureSet> test;
+  for (const fs::path& folder : folders) {
+    PictureSet set;
+    set.add(folder);
+    const bool has_classes =
+        std::any_of(set.folders.begin(), set.folders.end(), [](const std::string& name) { return !name.empty(); });
+    if (test || !has_classes) {
+      log::warning("leaving out {}, {}", folder.string(),
+                   test ? "since there is a test set already" : "which has no classes; `burro predict` takes it");
+    } else {
+      test = classes_in(folder);
+    }
+  }
+  return test;
 }
 
 Shape shape_for(const PictureSet& set, std::optional<Extent> size, bool is_grey) {
@@ -87,15 +115,15 @@ Imported import_pictures(const fs::path& folder, const fs::path& out, std::optio
       throw InputError{fmt::format("{} is there already; choose another folder with --out", (out / name).string())};
   }
   // Beside `test`, a folder named `train` is no class of vehicles.
-  const std::optional<fs::path> train_folder = subfolder(folder, {"train", "training"});
-  const std::optional<fs::path> test_folder =
-      train_folder ? subfolder(folder, {"test", "testing", "val", "valid", "validation"}) : std::nullopt;
-  const PictureSet train = classes_in(test_folder ? *train_folder : folder);
+  const std::vector<fs::path> train_folders = subfolders(folder, {"train", "training"});
+  const std::vector<fs::path> test_folders = subfolders(folder, {"test", "testing", "val", "valid", "validation"});
+  const bool is_split = !train_folders.empty() && !test_folders.empty();
+  const PictureSet train = classes_in(is_split ? train_folders.front() : folder);
   if (std::set(train.folders.begin(), train.folders.end()).size() < 2) {
     throw InputError{fmt::format("{} has the one class {}; it needs a folder for each of two or more", folder.string(),
                                  excerpt(train.folders.front()))};
   }
-  const bool as_words = !train.has_numbered_classes();
+  const bool as_words = !is_numbered_from_zero(train);
   const Array labels = train.labels(as_words);
   const std::vector<float> numbers = class_numbers(labels, class_names_of(labels));
   Imported imported{.unit = out / "unit.json",
@@ -104,16 +132,16 @@ Imported import_pictures(const fs::path& folder, const fs::path& out, std::optio
                     .classes = static_cast<std::uint32_t>(*std::max_element(numbers.begin(), numbers.end())) + 1};
   std::map<std::string, std::string> files{{"x.npy", npy_bytes(train.pixels(imported.shape))},
                                            {"y.npy", npy_bytes(labels)}};
-  if (test_folder) {
-    const PictureSet test = classes_in(*test_folder);
-    for (const std::string& name : std::set(test.folders.begin(), test.folders.end())) {
-      if (std::find(train.folders.begin(), train.folders.end(), name) != train.folders.end()) continue;
+  if (const std::optional<PictureSet> test = is_split ? test_set_among(test_folders) : std::nullopt) {
+    const std::set<std::string> known{train.folders.begin(), train.folders.end()};
+    for (std::size_t i = 0; i < test->files.size(); ++i) {
+      if (known.contains(test->folders[i])) continue;
       throw InputError{
-          fmt::format("{} is a class that {} lacks", (*test_folder / name).string(), train_folder->string())};
+          fmt::format("{} is of a class that {} lacks", test->files[i].string(), train_folders.front().string())};
     }
-    imported.test_pictures = test.files.size();
-    files["test_x.npy"] = npy_bytes(test.pixels(imported.shape));
-    files["test_y.npy"] = npy_bytes(test.labels(as_words));
+    imported.test_pictures = test->files.size();
+    files["test_x.npy"] = npy_bytes(test->pixels(imported.shape));
+    files["test_y.npy"] = npy_bytes(test->labels(as_words));
   }
   create_folder(out);
   for (const auto& [name, bytes] : files) write_file(out / name, bytes);

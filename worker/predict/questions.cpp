@@ -5,6 +5,7 @@
 
 #include "support/errors.h"
 #include "support/log.h"
+#include "workunits/data/csv_columns.h"
 #include "workunits/data/data_files.h"
 #include "workunits/data/labels.h"
 #include "workunits/data/picture.h"
@@ -52,8 +53,20 @@ std::vector<float> checked_labels(const Array& labels, const StoredModel& model)
   return numbers;
 }
 
+std::vector<std::string> ids_in(const Sources& sources, const CsvOptions& options) {
+  InputFile file{sources.paths.front(), sources.paths.front()};
+  const CsvTable table{file, options};
+  const std::size_t column = find_column(table, options.ignore.back(), /*by_number_too=*/true).value();
+  std::vector<std::string> ids;
+  table.text.for_each_row([&](const CsvRow& row) {
+    if (row.number >= table.first_row) ids.emplace_back(row.cell(column));
+  });
+  return ids;
+}
+
 Questions from_data_file(const Sources& sources, const StoredModel& model) {
   Json data{{"x", sources.paths.front()}, {"ignore", sources.ignored_columns}};
+  if (!sources.id_column.empty()) data["ignore"].push_back(sources.id_column);
   if (!sources.labels.empty()) data["y"] = sources.labels;
   if (!sources.label_column.empty()) data["label"] = sources.label_column;
   if (sources.header) data["header"] = *sources.header;
@@ -63,6 +76,15 @@ Questions from_data_file(const Sources& sources, const StoredModel& model) {
   const Layout layout = layout_of(arrays.x, model);
   Questions questions{.samples = prepared(std::move(arrays.x), model, layout)};
   if (arrays.y && model.classifies()) questions.labels = checked_labels(*arrays.y, model);
+  if (arrays.y && !model.classifies()) {
+    if (model.output().pixels() > 1 || arrays.y->sample_size() != model.output().size()) {
+      arrays.y->fail(fmt::format("the targets are {}, and the model gives {}; only lists of numbers are scored",
+                                 arrays.y->shape_text(), model.output().text()));
+    }
+    for (std::uint64_t i = 0; i < arrays.y->count * arrays.y->sample_size(); ++i)
+      questions.targets.push_back(arrays.y->value(i));
+  }
+  if (!sources.id_column.empty()) questions.names = ids_in(sources, options.csv);
   return questions;
 }
 
@@ -104,7 +126,8 @@ Questions from_pictures(const Sources& sources, StoredModel& model) {
   for (const std::string& path : sources.paths) set.add(path);
   fit_to_pictures(model, set);
   return {.samples = prepared(set.pixels(model.input()), model, Layout::kChannelsFirst),
-          .pictures = {set.files.begin(), set.files.end()},
+          .names = {set.files.begin(), set.files.end()},
+          .are_pictures = true,
           .labels = labels_of(set, model)};
 }
 

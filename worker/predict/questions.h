@@ -9,14 +9,17 @@ struct Sources {
   std::vector<std::string> paths;  // one data file; or pictures, and folders of them
   std::string labels;              // a file
   std::string label_column;
+  std::string id_column;
   std::vector<std::string> ignored_columns;
   std::optional<bool> header;
 };
 
 struct Questions {
   Samples samples;
-  std::vector<std::string> pictures;  // the file of each sample, if it has one
-  std::vector<float> labels;          // the number of each sample's class, if that is known
+  std::vector<std::string> names;  // of the samples, if they have any: their files, or their ids
+  bool are_pictures = false;
+  std::vector<float> labels;   // the number of each sample's class, if that is known
+  std::vector<float> targets;  // or the numbers that it should give
 };
 
 // A net from pictures to pictures that has no dense layer is fitted to the size of the given ones.

@@ -53,11 +53,17 @@ void CheckedJob::restore(std::string_view state) {
   run_on();
 }
 
-// The last step is always checked, so a device that has gone wrong and stays so cannot reach a result.
+CheckedState CheckedJob::last_checked() const {
+  return {checked_->encode(), course_.samples_before(checked_->history.passes_done) / progress().total};
+}
+
+// The last step and the last batch of the tests are always checked, so a device that has gone wrong and stays so cannot
+// reach a result.
 void CheckedJob::run_on() {
   stage_ = Stage::kRunning;
   stretch_start_.reset();
-  job_->stop_at(job_->passes_done() <= course_.last_training_pass() ? course_.last_training_pass() : course_.passes());
+  const std::array stops{course_.last_training_pass(), course_.passes() - 2, course_.passes()};
+  job_->stop_at(*std::lower_bound(stops.begin(), stops.end(), job_->passes_done()));
 }
 
 bool CheckedJob::is_check_due() const {
@@ -89,11 +95,9 @@ void CheckedJob::begin_stretch() {
   settle();
   if (stage_ != Stage::kRunning || is_finished()) return;
   const std::uint64_t first = job_->passes_done();
-  const std::uint64_t last_step = course_.last_training_pass();
   const Seconds time = target_.double_check ? kDoubledStretch : kSampledStretch;
   const auto passes = static_cast<std::uint64_t>(static_cast<double>(passes_run_) * (time / (work_time_ + time)));
-  stretch_stop_ =
-      std::min(first + std::max<std::uint64_t>(passes, 1), first <= last_step ? last_step + 1 : course_.passes());
+  stretch_stop_ = std::min(first + std::max<std::uint64_t>(passes, 1), course_.passes());
   stretch_start_ = job_->settled();
   stage_ = Stage::kTrying;
   job_->stop_at(stretch_stop_);
@@ -112,7 +116,7 @@ void CheckedJob::follow_stop() {
   if (!job_->has_stopped()) return;
   const Snapshot& now = *job_->settled();
   if (stage_ == Stage::kRepeating) {
-    require(hash_of(now) == first_outcome_);
+    require(hash_of(now) == first_outcome_ && keeps_final_parameters(now));
     checked_ = job_->settled();
     check_due_ = work_time_ + kWorkPerCheck * (work_time_ - check_began_);
     run_on();
@@ -123,10 +127,14 @@ void CheckedJob::follow_stop() {
   } else if (stage_ == Stage::kTrying) {
     repeat_from(stretch_start_, stretch_stop_);
   } else if (job_->is_finished()) {
-    // Testing changes no parameter, so the model must be the one that was checked after the last step.
-    require(now.state == checked_->state &&
-            std::equal(now.kept_model.begin(), now.kept_model.end(), now.state.begin()));
+    require(keeps_final_parameters(now) && std::equal(now.kept_model.begin(), now.kept_model.end(), now.state.begin()));
   }
+}
+
+// Testing changes no parameter, so after the last step they must stay as they were checked.
+bool CheckedJob::keeps_final_parameters(const Snapshot& now) const {
+  return checked_->history.passes_done <= course_.last_training_pass() || now.history.diverged_step != 0 ||
+         now.state == checked_->state;
 }
 
 void CheckedJob::require(bool is_same) const {

@@ -15,7 +15,7 @@ class CheckedJob final : public Job {
 
   void settle() override;
   [[nodiscard]] std::string save() const override { return trusted().encode(); }
-  [[nodiscard]] std::string last_checked() const override { return checked_->encode(); }
+  [[nodiscard]] CheckedState last_checked() const override;
   void restore(std::string_view state) override;
   [[nodiscard]] std::string position() const override { return job_->position_of(trusted().history); }
 
@@ -33,6 +33,7 @@ class CheckedJob final : public Job {
   void begin_stretch();
   void repeat_from(std::shared_ptr<const Snapshot> start, std::uint64_t stop);
   void follow_stop();
+  [[nodiscard]] bool keeps_final_parameters(const Snapshot& now) const;
   void require(bool is_same) const;
 
   const Course& course_;

@@ -1,7 +1,5 @@
 #include "worker/train/explain.h"
 
-#include <fmt/core.h>
-
 #include "worker/train/snapshot.h"
 #include "worker/train/view.h"
 #include "workunits/train/layer_text.h"

@@ -36,29 +36,22 @@ bool TrainingJob::is_over(const History& history) const {
 }
 
 void TrainingJob::advance(Seconds slice) {
-  constexpr Seconds kPause{0.05};
   if (!std::exchange(has_started_, true)) {
     trainer_.load_samples();
     trainer_.go_to(*settled_);
   }
-  if (since_advanced_.elapsed() > kPause) was_paused_ = true;
+  pacer_.note_slice_begun();
   const Stopwatch stopwatch;
   while (!has_stopped(history_)) {
     is_settled_ = false;
     feed_trainer();
     wait_a_little();
-    if (const double cost = collect_rounds(); cost != 0) {
-      const Seconds time = since_collected_.elapsed();
-      since_collected_.restart();
-      if (!std::exchange(was_paused_, false)) {
-        pacer_.record(cost, time, pending_.empty());
-        std::this_thread::sleep_for(pacer_.rest_after(time));
-      }
-    }
+    const double cost = collect_rounds();
+    pacer_.note_finished(cost, pending_.empty());
     if (stopwatch.elapsed() >= slice) break;
   }
   if (has_stopped(history_)) settle();
-  since_advanced_.restart();
+  pacer_.note_slice_ended();
 }
 
 double TrainingJob::pending_cost() const {
@@ -69,7 +62,7 @@ double TrainingJob::pending_cost() const {
 
 void TrainingJob::feed_trainer() {
   constexpr double kLeastBudget = 1e6;
-  if (pending_.empty()) since_collected_.restart();
+  if (pending_.empty()) pacer_.note_queue_empty();
   while (trainer_.has_more() && pending_.size() < nn::kMaxPendingReports && pacer_.wants_more(pending_cost())) {
     pending_.push_back(trainer_.queue_round(std::max(pacer_.launch_size(), kLeastBudget)));
     std::this_thread::sleep_for(host_share_.rest(lifetime_.elapsed(), system::thread_cpu_time()));

@@ -67,10 +67,7 @@ class TrainingJob final : public Job {
   uint last_logged_epoch_ = 0;
   std::deque<Round> pending_;
   Stopwatch lifetime_;
-  Stopwatch since_collected_;
-  Stopwatch since_advanced_;
   Stopwatch since_logged_;
-  bool was_paused_ = false;
 };
 
 }  // namespace burro::train

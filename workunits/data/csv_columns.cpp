@@ -31,19 +31,6 @@ std::string columns_text(const CsvTable& table) {
   return table.width > kShown ? fmt::format("{} and {} more", text, table.width - kShown) : text;
 }
 
-std::optional<std::size_t> find_column(const CsvTable& table, const ColumnName& name, bool by_number_too) {
-  const std::string heading = comparable_heading(name.heading);
-  const auto found = std::find(table.headings.begin(), table.headings.end(), heading);
-  if (!heading.empty() && found != table.headings.end()) {
-    if (std::find(found + 1, table.headings.end(), heading) != table.headings.end()) {
-      table.text.fail(fmt::format("several columns are headed {}; name the column by its number", excerpt(heading)));
-    }
-    return found - table.headings.begin();
-  }
-  if (by_number_too && name.number >= 1 && name.number <= table.width) return name.number - 1;
-  return std::nullopt;
-}
-
 Columns usual_label_columns(const CsvTable& table, Columns columns) {
   std::erase_if(columns,
                 [&](std::size_t i) { return table.headings.empty() || !is_usual_label_heading(table.headings[i]); });
@@ -67,6 +54,19 @@ void warn_of_odd_columns(const CsvTable& table, const ChosenColumns& chosen) {
 }
 
 }  // namespace
+
+std::optional<std::size_t> find_column(const CsvTable& table, const ColumnName& name, bool by_number_too) {
+  const std::string heading = comparable_heading(name.heading);
+  const auto found = std::find(table.headings.begin(), table.headings.end(), heading);
+  if (!heading.empty() && found != table.headings.end()) {
+    if (std::find(found + 1, table.headings.end(), heading) != table.headings.end()) {
+      table.text.fail(fmt::format("several columns are headed {}; name the column by its number", excerpt(heading)));
+    }
+    return found - table.headings.begin();
+  }
+  if (by_number_too && name.number >= 1 && name.number <= table.width) return name.number - 1;
+  return std::nullopt;
+}
 
 Columns ColumnChooser::label_columns(const CsvTable& table, Holds holds, const Columns& left) const {
   Columns labels;

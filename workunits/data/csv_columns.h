@@ -12,6 +12,9 @@
 
 namespace burro {
 
+// By its heading if it has that, and else by its number.
+std::optional<std::size_t> find_column(const CsvTable& table, const ColumnName& name, bool by_number_too);
+
 enum class Holds : std::uint8_t { kX, kY, kBoth };
 
 // Sees the training set's files first. A test file's columns are then matched with theirs.

@@ -1,6 +1,7 @@
 #include "workunits/data/picture.h"
 
 #include <fmt/core.h>
+#include <libexif/exif-data.h>
 #include <stb/stb_image.h>
 #include <stb/stb_image_resize.h>
 #include <stb/stb_image_write.h>
@@ -19,6 +20,34 @@ namespace {
   throw InputError{fmt::format("{}: {}", path.string(), cause)};
 }
 
+// How a camera's stored pixels must be moved to stand upright: first transposed, and then mirrored.
+struct Orientation {
+  bool is_transposed = false;
+  bool mirrors_columns = false;
+  bool mirrors_rows = false;
+
+  explicit Orientation(const std::filesystem::path& path) {
+    const std::unique_ptr<ExifData, void (*)(ExifData*)> data{exif_data_new_from_file(path.c_str()), exif_data_unref};
+    const ExifEntry* entry = data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+    const int tag =
+        entry != nullptr && entry->size >= 2 ? exif_get_short(entry->data, exif_data_get_byte_order(data.get())) : 1;
+    is_transposed = tag >= 5 && tag <= 8;
+    mirrors_columns = tag == 2 || tag == 3 || tag == 6 || tag == 7;
+    mirrors_rows = tag == 3 || tag == 4 || tag == 7 || tag == 8;
+  }
+
+  [[nodiscard]] Shape turned(Shape shape) const {
+    return is_transposed ? Shape{shape.channels, shape.width, shape.height} : shape;
+  }
+
+  // Of an upright picture's pixel.
+  [[nodiscard]] std::uint64_t stored_place(std::uint64_t pixel, Shape upright) const {
+    const std::uint64_t row = mirrors_rows ? upright.height - 1 - pixel / upright.width : pixel / upright.width;
+    const std::uint64_t column = mirrors_columns ? upright.width - 1 - pixel % upright.width : pixel % upright.width;
+    return is_transposed ? column * upright.height + row : row * upright.width + column;
+  }
+};
+
 }  // namespace
 
 bool is_picture(const std::filesystem::path& path) {
@@ -36,12 +65,16 @@ Shape picture_shape(const std::filesystem::path& path) {
     throw InputError{
         fmt::format("{}: it has {} pixels, and the limit is {}", path.string(), shape.pixels(), kMaxPicturePixels)};
   }
-  return shape;
+  return Orientation{path}.turned(shape);
 }
+
+bool has_16_bits(const std::filesystem::path& path) { return stbi_is_16_bit(path.c_str()) != 0; }
 
 std::vector<std::uint8_t> read_picture(const std::filesystem::path& path, Shape shape) {
   constexpr int kWhite = 255;
-  const Shape stored = picture_shape(path);
+  const Shape own = picture_shape(path);
+  const Orientation orientation{path};
+  const Shape lying = orientation.turned(shape);
   const int colours = static_cast<int>(shape.channels);
   const int with_alpha = colours + 1;
   int width = 0;
@@ -52,10 +85,10 @@ std::vector<std::uint8_t> read_picture(const std::filesystem::path& path, Shape 
 
   const stbi_uc* pixels = decoded.get();
   std::vector<stbi_uc> stretched;
-  if (stored.height != shape.height || stored.width != shape.width) {
+  if (own.height != shape.height || own.width != shape.width) {
     stretched.resize(shape.pixels() * with_alpha);
-    if (stbir_resize_uint8_generic(pixels, width, height, 0, stretched.data(), static_cast<int>(shape.width),
-                                   static_cast<int>(shape.height), 0, with_alpha, colours, 0, STBIR_EDGE_CLAMP,
+    if (stbir_resize_uint8_generic(pixels, width, height, 0, stretched.data(), static_cast<int>(lying.width),
+                                   static_cast<int>(lying.height), 0, with_alpha, colours, 0, STBIR_EDGE_CLAMP,
                                    STBIR_FILTER_DEFAULT, STBIR_COLORSPACE_LINEAR, nullptr) == 0) {
       throw std::bad_alloc{};
     }
@@ -63,7 +96,7 @@ std::vector<std::uint8_t> read_picture(const std::filesystem::path& path, Shape 
   }
   std::vector<std::uint8_t> planes(shape.size());
   for (std::uint64_t i = 0; i < planes.size(); ++i) {
-    const stbi_uc* pixel = pixels + i % shape.pixels() * with_alpha;
+    const stbi_uc* pixel = pixels + orientation.stored_place(i % shape.pixels(), shape) * with_alpha;
     planes[i] = static_cast<std::uint8_t>(
         kWhite - ((kWhite - pixel[i / shape.pixels()]) * pixel[colours] + kWhite / 2) / kWhite);
   }

@@ -53,6 +53,10 @@ Array PictureSet::pixels(Shape shape) const {
     throw InputError{
         fmt::format("the pictures would take {}; the limit is {}", format_bytes(bytes), format_bytes(kMaxArrayBytes))};
   }
+  if (const auto deep = std::find_if(files.begin(), files.end(), has_16_bits); deep != files.end()) {
+    log::warning("{} has 16 bits a value, and only the upper 8 are read; to keep all, save the data as .npy",
+                 deep->string());
+  }
   for (const fs::path& file : files) {
     const std::vector<std::uint8_t> planes = read_picture(file, shape);
     array.bytes.insert(array.bytes.end(), planes.begin(), planes.end());

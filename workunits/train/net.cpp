@@ -68,6 +68,12 @@ void require_signals(const Net& net, std::size_t index, bool follows_parameters)
   const std::string label = layer_label(net, index);
   if (follows_parameters) throw InputError{label + ", is an input layer: it must come before every layer that learns"};
   const Shape& input = net[index].input;
+  if (input.width > 1 && input.width < 16 && input.height > 4 * input.width) {
+    throw InputError{
+        fmt::format("{}, transforms along the width, and {} looks as if time runs along the height; save the array as "
+                    "(samples, sensors, time)",
+                    label, input.text())};
+  }
   if (signal_length(input) < 2 || signal_length(input) > kMaxSignal) {
     throw InputError{fmt::format("{}, needs signals of 2 to {} values, along the width, but gets {}", label, kMaxSignal,
                                  input.text())};

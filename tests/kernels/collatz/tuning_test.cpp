@@ -9,6 +9,7 @@ Target gpu(std::uint64_t memory, std::uint64_t local_memory = 48 << 10) {
   return {.device = opencl::DeviceInfo{.type = opencl::DeviceType::kGpu,
                                        .compute_units = 128,
                                        .global_memory = memory,
+                                       .largest_buffer = memory / 4,
                                        .local_memory = local_memory}};
 }
 

@@ -120,7 +120,8 @@ TEST(MesaOnDevice, MatchesTheTwin) {
 }
 
 TEST(MesaOnDevice, FinishesTheLongestPartOfAProduct) {
-  const unsigned longest = nn::Convolution{.samples = 4096, .channels = 1 << 18, .filters = 1024}.product(nn::kForward).part_depth;
+  const unsigned longest =
+      nn::Convolution{.samples = 4096, .channels = 1 << 18, .filters = 1024}.product(nn::kForward).part_depth;
   ASSERT_EQ(longest, 4096U);
   TestBench bench{mesa_unless_named()};
   // One channel and one filter make the runs as short, and so the turns as many, as they can be.

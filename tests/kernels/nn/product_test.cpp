@@ -18,8 +18,8 @@ std::vector<nn::Convolution> layers_at_the_edges(const nn::Tiling& tiling) {
   std::set<unsigned> sizes;
   for (unsigned size = 1; size <= 17; ++size) sizes.insert(size);
   const unsigned rows_of_blocks = tiling.rows * tiling.blocks(nn::Convolution{}.product(nn::kWeightGradient));
-  for (const unsigned edge : {tiling.rows, rows_of_blocks, tiling.columns, tiling.slab_depth, kLongestWhole, 3 * kShortestPart,
-                              tiling.teams * kShortestPart, (tiling.teams + 1) * kShortestPart}) {
+  for (const unsigned edge : {tiling.rows, rows_of_blocks, tiling.columns, tiling.slab_depth, kLongestWhole,
+                              3 * kShortestPart, tiling.teams * kShortestPart, (tiling.teams + 1) * kShortestPart}) {
     if (edge != 0) sizes.insert({edge - 1, edge, edge + 1});
   }
   const unsigned step = column_step(tiling);

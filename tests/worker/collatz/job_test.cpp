@@ -104,7 +104,7 @@ TEST_P(SearchJobs, GoBackToAStateFromWhichTheAnswerIsTheSame) {
   const std::unique_ptr<Job> job = device_.make_job(unit);
   while (job->progress().fraction() < 0.6) job->advance({});
   const std::unique_ptr<Job> again = device_.make_job(unit);
-  again->restore(job->last_checked());
+  again->restore(job->last_checked().bytes);
   EXPECT_GT(again->progress().done, 0);
   while (!again->is_finished()) again->advance({});
   expect_same_answer(unit, again->answer(), twin_answer(unit));

@@ -102,6 +102,22 @@ TEST_F(CheckedTraining, CatchesOneWrongWeightAtAnyStepWhenAllIsDoneTwice) {
   }
 }
 
+TEST_F(CheckedTraining, CatchesADeviceThatGoesWrongInTheLastTest) {
+  TrainUnit unit = unit_with_rate(0.01F);
+  add_test_set(unit, 400);
+  const train::Recipe recipe{unit};
+  const auto spoil = [launches = 0.0F](nn::Engine& engine, const nn::Op& op, const auto& launch) mutable {
+    if (++launches > 200) engine.write(op.buffers.at(0), 0, std::as_bytes(std::span{&launches, 1}));  // of 220
+    launch();
+  };
+  train::CheckedJob job{
+      recipe.course,
+      std::make_unique<train::TrainingJob>(recipe, recipe.plan(false),
+                                           std::make_unique<SpoiltEngine>("cross_entropy", spoil), Target{}),
+      {}};
+  EXPECT_THROW(while (!job.is_finished()) job.advance({}), WrongAnswerError);
+}
+
 TEST_F(CheckedTraining, NeverTakesAFaultForDivergence) {
   EXPECT_THROW(answer_of(unit_with_rate(0.01F), false, 7, std::numeric_limits<float>::infinity()), WrongAnswerError);
 }

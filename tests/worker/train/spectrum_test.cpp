@@ -58,6 +58,11 @@ TEST(Spectrum, LetsOneDenseLayerTellTonesOfAnyPhaseApart) {
 }
 
 TEST(Spectrum, MustComeBeforeAllThatLearnsAndHaveASignal) {
+  EXPECT_THAT(
+      [] {
+        made_up_unit({1, 97, 3}, "spectrum", 1);
+      },
+      fails_with<InputError>("as if time runs along the height"));
   EXPECT_THAT([] { made_up_unit({8}, "8n-spectrum", 1); },
               fails_with<InputError>("layer 2, spectrum1 (spectrum), is an input layer"));
   EXPECT_THAT(
