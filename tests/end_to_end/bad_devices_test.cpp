@@ -11,14 +11,15 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-// Each unit takes far more launches than the faults let pass.
+// Each unit takes far more launches than the faults let pass, so that those do under 5% of it.
 class BadDevices : public TrainingProgramTest, public testing::WithParamInterface<std::string> {
  protected:
   BadDevices() {
     if (GetParam() == "train") {
       write_training_unit(8);
     } else {
-      write_unit(GetParam(), "2369758462291540158831", GetParam() == "delay" ? "5e6" : "5e8", 600);
+      write_unit(GetParam(), "2369758462291540158831", GetParam() == "delay" ? "5e6" : "2e8",
+                 GetParam() == "delay" ? 600 : 1500);
     }
     expected_ = unbroken_result(test_device_name());
   }

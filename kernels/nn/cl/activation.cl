@@ -9,7 +9,7 @@ kernel void activate(Launch launch, Activation job, global Report* report, globa
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const Real x = load(in, at);
-  Real y = splat(0);
+  Real y;
   if (job.function == kElu) {
     y = x > 0.0F ? x : exponential_less_one(smaller(x, splat(0)));
   } else if (job.function == kSigmoid) {
@@ -29,7 +29,7 @@ kernel void activate_backward(Launch launch, Activation job, global Report* repo
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const Real y = load(seen, at);
-  Real derivative = splat(0);
+  Real derivative;
   if (job.function == kElu) {
     derivative = y > 0.0F ? splat(1) : y + 1.0F;
   } else if (job.function == kSigmoid) {
