@@ -25,6 +25,17 @@ BigInt unpack_value(const Json& packed) {
 
 Finding unpack_finding(const Json& packed) { return {packed.at(0).get<std::uint64_t>(), unpack_value(packed.at(1))}; }
 
+// The number in the head of a CBOR item, which is removed; none if it is cut short or states no length.
+std::optional<std::uint64_t> take_cbor_head(std::string_view& bytes) {
+  const unsigned tag = bytes.front() & 31;
+  const std::size_t width = tag < 24 ? 0 : std::size_t{1} << (tag - 24);
+  if (tag > 27 || width >= bytes.size()) return std::nullopt;
+  std::uint64_t number = width == 0 ? tag : 0;
+  for (const unsigned char byte : bytes.substr(1, width)) number = number << 8 | byte;
+  bytes.remove_prefix(1 + width);
+  return number;
+}
+
 // The library's reader recurses into lists, and into strings of unstated length. Our states nest four deep.
 bool is_shallow_cbor(std::string_view bytes) {
   constexpr std::size_t kDeepest = 8;
@@ -37,15 +48,10 @@ bool is_shallow_cbor(std::string_view bytes) {
     }
     if (bytes.empty() || items_left.size() > kDeepest) return false;
     const unsigned type = static_cast<unsigned char>(bytes.front()) >> 5;
-    const unsigned tag = bytes.front() & 31;
-    const std::size_t width = tag < 24 ? 0 : std::size_t{1} << (tag - 24);
-    if (tag > 27 || width >= bytes.size()) return false;
-    std::uint64_t number = width == 0 ? tag : 0;
-    for (const unsigned char byte : bytes.substr(1, width)) number = number << 8 | byte;
-    bytes.remove_prefix(1 + width);
-    if (type >= kBytes && type <= kMap && number > bytes.size()) return false;
-    if (type == kBytes || type == kText) bytes.remove_prefix(number);
-    if (type == kList || type == kMap) items_left.push_back(type == kMap ? 2 * number : number);
+    const std::optional<std::uint64_t> number = take_cbor_head(bytes);
+    if (!number || (type >= kBytes && type <= kMap && *number > bytes.size())) return false;
+    if (type == kBytes || type == kText) bytes.remove_prefix(*number);
+    if (type == kList || type == kMap) items_left.push_back(type == kMap ? 2 * *number : *number);
   }
   return true;
 }
