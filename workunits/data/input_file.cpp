@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "support/errors.h"
+#include "support/text.h"
 
 namespace burro {
 namespace {
@@ -61,14 +62,21 @@ std::string InputFile::read_header(std::size_t count) {
 }
 
 std::uint64_t InputFile::measure(std::uint64_t limit) {
-  // Without a header to state the size, only this keeps a small file from taking seconds to refuse.
+  // Without a header to state the size, only these keep a file from taking seconds to refuse.
+  constexpr std::uint64_t kFairSample = 32 << 20;
   constexpr std::uint64_t kAnyRatioUpTo = 128 << 20;
   constexpr std::uint64_t kMostRatio = 250;
   if (gzdirect(file_.get()) != 0) return most_bytes_;
+  const std::uint64_t file_bytes = most_bytes_ / kBestDeflateRatio;
   std::uint64_t size = 0;
   for (std::size_t got = kBlock; got == kBlock && size <= limit; size += got) {
     got = read(kBlock).size();
-    if (size > std::max(kAnyRatioUpTo, kMostRatio * gzoffset(file_.get()))) {
+    const std::uint64_t packed = gzoffset(file_.get());
+    if (size >= kFairSample && file_bytes / packed > limit / size) {
+      fail(fmt::format("to judge by its start, it unpacks to over the limit of {}; if not, unpack it first",
+                       format_bytes(limit)));
+    }
+    if (size > std::max(kAnyRatioUpTo, kMostRatio * packed)) {
       fail(fmt::format("it unpacks to over {} times its size; if that is right, unpack it first", kMostRatio));
     }
   }

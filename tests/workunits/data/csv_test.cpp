@@ -199,9 +199,12 @@ TEST_F(Csv, AFilePastTheLimitsIsRefusedUnread) {
 
   const std::string member = burro::gzipped(std::string(1 << 20, '\n'));
   std::string bomb;
-  for (int i = 0; i < 3000; ++i) bomb += member;
+  for (int i = 0; i < 1000; ++i) bomb += member;
   folder.write("x", bomb);
   EXPECT_THAT(folder.refusal(kLabels), HasSubstr("it unpacks to over 250 times its size"));
+
+  resize_file(folder / "x", 3 * bomb.size());
+  EXPECT_THAT(folder.refusal(kLabels), HasSubstr("it unpacks to over the limit of 2 GiB"));
 }
 
 }  // namespace
