@@ -32,6 +32,16 @@ class FolderLock {
 // Call it once, before any other thread starts: drivers then cannot catch these signals for themselves.
 void on_stop_signal(std::function<void(int)> handler);
 
+// After a crash, such as a driver's, calls `last_words` on a thread of its own, which must end the process. If it does
+// not within some seconds, because the crashed thread holds a lock, the crash takes its course. Call it once.
+void on_crash(std::function<void(std::string_view signal_name)> last_words);
+
+// LLVM, in a driver that has compiled, takes over the signal of abort() and does not pass it on. This takes it back.
+void reclaim_abort_signal();
+
+// Makes exit() pass over the handlers that libraries have set so far. A driver's may wait for a device that hangs.
+void skip_exit_handlers();
+
 // Ends the process at once, with the status that a shell expects after this signal.
 [[noreturn]] void exit_with_signal(int number);
 

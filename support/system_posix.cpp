@@ -1,14 +1,19 @@
+#include <execinfo.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <semaphore.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <ctime>
 #include <fstream>
 #include <system_error>
@@ -47,6 +52,29 @@ class OpenFile {
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
+}
+
+std::atomic<int> crash_signal = 0;
+sem_t crashed;
+
+// It runs on the crashed thread, where almost nothing is safe to call.
+void hand_over_crash(int number) {
+  constexpr int kGraceSeconds = 10;
+  if (crash_signal.exchange(number) == 0) {
+    std::array<void*, 8> frames{};
+    backtrace_symbols_fd(frames.data(), backtrace(frames.data(), frames.size()), STDERR_FILENO);
+    sem_post(&crashed);
+  }
+  sleep(kGraceSeconds);
+  std::ignore = std::signal(number, SIG_DFL);
+  std::ignore = std::raise(number);
+}
+
+void catch_as_crash(int number) {
+  struct sigaction action {};
+  action.sa_handler = hand_over_crash;
+  sigfillset(&action.sa_mask);  // so that no timer cuts the grace short
+  sigaction(number, &action, nullptr);
 }
 
 }  // namespace
@@ -107,6 +135,23 @@ void on_stop_signal(std::function<void(int)> handler) {
   sigemptyset(&broken_pipe);
   sigaddset(&broken_pipe, SIGPIPE);
   pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+}
+
+void on_crash(std::function<void(std::string_view)> last_words) {
+  void* frame = nullptr;
+  backtrace(&frame, 1);  // its first call loads a library, which a handler may not
+  sem_init(&crashed, 0, 0);
+  std::thread{[last_words = std::move(last_words)] {
+    checked([] { return sem_wait(&crashed); });
+    last_words(strsignal(crash_signal));
+  }}.detach();
+  for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) catch_as_crash(number);
+}
+
+void reclaim_abort_signal() { catch_as_crash(SIGABRT); }
+
+void skip_exit_handlers() {
+  on_exit([](int status, void* /*unused*/) { std::_Exit(status); }, nullptr);
 }
 
 void exit_with_signal(int number) {

@@ -46,8 +46,6 @@ void Watchdog::count_ticks(const std::stop_token& stop) {
         "{} has finished nothing for {}, and seems to hang. The work up to the last checkpoint is kept; if this "
         "happens again, restart the machine or update the driver",
         device_name_, format_duration(deadline));
-    // The driver's own exit handlers would wait for the device.
-    static_cast<void>(std::atexit([] { std::_Exit(kTroubleStatus); }));
     if (last_words_) last_words_(reason);
     log::info("Error: {}", reason);
     std::_Exit(kTroubleStatus);

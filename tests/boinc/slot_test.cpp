@@ -51,8 +51,8 @@ class Slot : public ProgramTest {
   }
 
   // Runs the task, and gives the note that asks the client for another try: the delay, the reason, "notice".
-  std::string expect_temporary_exit() const {
-    EXPECT_THAT(run_to_end(task()), exits(0));
+  std::string expect_temporary_exit(const Words& arguments = {}) const {
+    EXPECT_THAT(run_to_end(task(arguments)), exits(0));
     EXPECT_FALSE(folder_.has("slot/boinc_finish_called")) << log();
     return folder_.read("slot/boinc_temporary_exit");
   }
@@ -139,6 +139,19 @@ TEST_F(Slot, ALostDeviceMeansARetryFromTheCheckpoint) {
   environment_.clear();
   expect_finish();
   EXPECT_THAT(log(), HasSubstr("Resuming at"));
+}
+
+TEST_F(Slot, SoDoesADriverThatCrashesOrHangs) {
+  write_unit("converge", "2^71", "2^50");
+  play_fault("crash");
+  EXPECT_THAT(expect_temporary_exit({"--checkpoint-every", "0"}),
+              AllOf(StartsWith("60\n"), HasSubstr("crashed (Segmentation fault)")));
+  EXPECT_THAT(log(), HasSubstr("libfaulty_opencl.so"));
+  play_fault("abort");
+  EXPECT_THAT(expect_temporary_exit(), AllOf(StartsWith("120\n"), HasSubstr("crashed (Aborted)")));
+  EXPECT_THAT(log(), HasSubstr("Resuming at"));
+  play_fault("stuck-call");
+  EXPECT_THAT(expect_temporary_exit({"--hang-after", "2"}), AllOf(StartsWith("240\n"), HasSubstr("seems to hang")));
 }
 
 TEST_F(Slot, FailuresAddUpWhileEachStartGetsOnlyALittleWay) {

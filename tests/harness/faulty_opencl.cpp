@@ -6,6 +6,8 @@
 //   endless-compile   building a program never ends
 //   refused-binary    no cached program is accepted
 //   lost-device       launches fail after the first few
+//   crash             after the first few launches, the call for the next writes where it may not
+//   abort             or it aborts
 //   idle-products     the kernels named "product" compute nothing
 //   idle-product      the same, but only those of the first such program
 //   slow              launches dawdle while the file named in BURRO_TEST_BRAKE exists
@@ -23,6 +25,7 @@
 //   huge-buffers      it claims buffers of 2^32 bytes, of which 32-bit arithmetic leaves 0
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -185,6 +188,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   const bool is_late = ++launches > kGoodLaunches;
   ++launches_in_context;
   if (plays("lost-device") && is_late) return CL_OUT_OF_RESOURCES;
+  if (plays("crash") && is_late) *static_cast<int*>(mmap(nullptr, 4, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0)) = 1;
+  if (plays("abort") && is_late) std::abort();
   if (plays("passing-shortage") && contexts == 2 && launches_in_context > kGoodLaunches) return CL_OUT_OF_RESOURCES;
   if (plays("stuck-queue") && launches == kGoodLaunches) block_for_ever(queue);
   while (plays("stuck-call") && is_late) std::this_thread::sleep_for(std::chrono::seconds{1});

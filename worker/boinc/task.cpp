@@ -5,6 +5,7 @@
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/log.h"
+#include "support/system.h"
 #include "support/text.h"
 #include "worker/boinc/back_off.h"
 #include "worker/boinc/project_folder.h"
@@ -105,6 +106,10 @@ class Task {
     const std::unique_ptr<Unit> unit = load_unit(unit_path, [&](const std::string& name) { return input_file(name); });
     const std::string name = host_.task().unit_name.empty() ? unit_path.filename().string() : host_.task().unit_name;
     Run run = resume_or_begin(*unit, name);
+    system::on_crash([this](std::string_view signal_name) {
+      back_off(fmt::format("the task crashed ({}); its work up to the last checkpoint is kept", signal_name),
+               Trouble::kDevice);
+    });
     choose_device();
     run.work(target_, [this](const std::string& reason) { back_off(reason, Trouble::kDevice); });
     if (host_.has_got_far()) forget_failures(host_.checkpoint_folder());

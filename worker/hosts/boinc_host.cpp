@@ -111,6 +111,7 @@ void BoincHost::report(const Progress& progress) {
   fraction_ = std::max(fraction_, progress.fraction());
   boinc_fraction_done(fraction_);
   if (first_fraction_) return;
+  system::reclaim_abort_signal();
   start_watcher_ = {};
   first_fraction_ = fraction_;
   tell_client_now();
@@ -145,6 +146,7 @@ void BoincHost::leave() const { std::_Exit(client_requests().abort_request != 0 
 
 void BoincHost::retry_later(Seconds delay, const std::string& reason, bool is_notice) {
   start_watcher_ = {};
+  system::skip_exit_handlers();
   boinc_temporary_exit(static_cast<int>(delay.count()), reason.c_str(), is_notice);
   // The disk is too full even for the note of the delay, so wait it out here.
   for (const Stopwatch waited; waited.elapsed() < delay && !reason_to_leave();) {
@@ -155,6 +157,7 @@ void BoincHost::retry_later(Seconds delay, const std::string& reason, bool is_no
 
 void BoincHost::finish(int status) {
   start_watcher_ = {};
+  system::skip_exit_handlers();
   boinc_finish(status);
   std::_Exit(status);
 }
