@@ -58,7 +58,7 @@ bool Run::take_earlier_result() {
   std::string text = read_file(path, kMaxResultBytes);
   try {
     const Json result = Json::parse(text);
-    if (const int format = result.at("format").get<int>(); format != kResultFormat) {
+    if (const std::uint64_t format = natural_in(result.at("format")); format != kResultFormat) {
       throw InputError{fmt::format(
           "{} has format {}, and this version of Burro reads format {}. Upgrade Burro, or add --fresh to overwrite it",
           path.string(), format, kResultFormat)};

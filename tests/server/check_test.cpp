@@ -69,6 +69,11 @@ TEST_F(Check, HoldsAModelToItsDigestAndItsNet) {
   Json fewer_epochs = honest;
   fewer_epochs["epochs"].erase(1);
   EXPECT_THAT(check(fewer_epochs), exits(1));
+  for (const double epochs : {2.5, -1.5, 1e99}) {
+    Json odd_length = honest;
+    odd_length["unit"]["epochs"] = epochs;
+    EXPECT_THAT(check(odd_length).out, testing::HasSubstr("a whole number was expected"));
+  }
   EXPECT_THAT(check(honest, "1"), exits(2, "run its unit again"));
 
   write_training_unit(2, "'net': '3n'");

@@ -44,7 +44,7 @@ Explanation explain_state(std::string_view state) {
   const Json saved = Tally::fields_of(state);
   if (!saved.is_object()) return {};
   return {{facts("state", {{"kind", CollatzUnit::kKind},
-                           {"starts_searched", std::to_string(saved.at("searched").get<std::uint64_t>())},
+                           {"starts_searched", std::to_string(natural_in(saved.at("searched")))},
                            {"segments_begun", saved.at("segments").size()},
                            {"records", saved.at("records").size()},
                            {"unresolved", saved.at("unresolved").size()}})}};

@@ -41,7 +41,7 @@ class RangeUnit final : public Unit {
     const Json& best = result.at("best");
     row("Best start", best.is_null() ? "none" : best.at("start").get<std::string>());
     if (unit_.goal == CollatzUnit::Goal::kDelay) {
-      if (!best.is_null()) row("Its delay", fmt::format("{} steps", best.at("delay").get<std::uint64_t>()));
+      if (!best.is_null()) row("Its delay", fmt::format("{} steps", natural_in(best.at("delay"))));
       row("Total delay", result.at("total_delay").get<std::string>());
     } else if (!best.is_null()) {
       row("Its peak", best.at("peak").get<std::string>());

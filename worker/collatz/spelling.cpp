@@ -16,7 +16,7 @@ Json spelled(CollatzUnit::Goal goal, const BigInt& start, const BigInt& value) {
 BigInt start_in(const Json& spelling) { return parse_whole_number(spelling.at("start").get<std::string>()); }
 
 BigInt value_in(const Json& spelling) {
-  if (spelling.contains("delay")) return spelling["delay"].get<std::uint64_t>();
+  if (spelling.contains("delay")) return natural_in(spelling["delay"]);
   return parse_whole_number(spelling.at("peak").get<std::string>());
 }
 

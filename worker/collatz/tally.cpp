@@ -23,7 +23,7 @@ BigInt unpack_value(const Json& packed) {
   return value;
 }
 
-Finding unpack_finding(const Json& packed) { return {packed.at(0).get<std::uint64_t>(), unpack_value(packed.at(1))}; }
+Finding unpack_finding(const Json& packed) { return {natural_in(packed.at(0)), unpack_value(packed.at(1))}; }
 
 // The number in the head of a CBOR item, which is removed; none if it is cut short or states no length.
 std::optional<std::uint64_t> take_cbor_head(std::string_view& bytes) {
@@ -123,8 +123,8 @@ void Tally::restore(std::string_view state) {
   bool fits = false;
   try {
     const Json saved = fields_of(state);
-    saved.at("searched").get_to(searched_);
-    saved.at("unresolved").get_to(unresolved_);
+    searched_ = natural_in(saved.at("searched"));
+    for (const Json& offset : saved.at("unresolved")) unresolved_.push_back(natural_in(offset));
     for (const Json& record : saved.at("records")) records_.push_back(unpack_finding(record));
     for (const Json& packed : saved.at("segments")) {
       Segment& segment = segments_.emplace_back(Segment{.total_delay = unpack_value(packed.at(1))});

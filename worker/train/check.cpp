@@ -39,7 +39,7 @@ void check_epochs(const Json& result) {
       !has_diverged || (result.at("diverged_step").is_number_unsigned() && result.at("diverged_step") > epochs.size()),
       "its diverged step lies in a finished epoch");
   // How many epochs some steps make depends on the data.
-  const std::size_t most = unit.value("steps", unit.value("epochs", std::size_t{1}));
+  const std::size_t most = natural_in(unit.value("steps", unit.value("epochs", Json(1U))));
   const std::size_t least = unit.contains("steps") ? 1 : most;
   require_claim(
       epochs.is_array() && (has_diverged ? epochs.size() < most : epochs.size() >= least && epochs.size() <= most),

@@ -90,7 +90,7 @@ std::string summary_of(const Json& result) {
   row("Status", result.at("status") == "done"
                     ? "done"
                     : fmt::format("diverged at step {}: a value was not finite. Try a lower rate, or scale the data",
-                                  result.at("diverged_step").get<std::uint64_t>()));
+                                  natural_in(result.at("diverged_step"))));
   const Json& epochs = result.at("epochs");
   row("Epochs", std::to_string(epochs.size()));
   for (const SetName& name : set_names()) {

@@ -119,6 +119,21 @@ TEST_P(SearchJobs, RefuseAStateThatDoesNotFitTheUnit) {
   }
 }
 
+TEST_P(SearchJobs, RefuseAStateWithACountThatIsNone) {
+  const std::unique_ptr<Job> job = twin_.make_job(make_unit(goal_, 1, 100));
+  while (!job->is_finished()) job->advance({});
+
+  for (const char* place : {"/searched", "/records/1/0", "/unresolved/0"}) {
+    for (const Json& number : {Json(-1.5), Json(1e99), Json(-1), Json(99.5)}) {
+      Json state = Json::from_cbor(job->save());
+      state[Json::json_pointer{place}] = number;
+      std::string bytes;
+      Json::to_cbor(state, bytes);
+      EXPECT_THROW(twin_.make_job(make_unit(goal_, 1, 100))->restore(bytes), InputError) << place << number;
+    }
+  }
+}
+
 TEST(SearchAnswer, GivesATieToTheSmallestStart) {
   const Json answer = twin_answer(make_unit(Goal::kDelay, 12, 2));  // both take 9 steps
   EXPECT_EQ(answer.at("records").dump(), R"([{"delay":9,"start":"12"}])");
