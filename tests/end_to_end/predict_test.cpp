@@ -53,6 +53,8 @@ TEST_F(Predictions, HaveTheAccuracyOfTheRunsOwnTestAndTheSameDigitsOnADevice) {
   EXPECT_THAT(table, StartsWith("sample,label,probability,p_0,p_1,p_2\n1,"));
   EXPECT_EQ(std::count(table.begin(), table.end(), '\n'), answer.at("samples").get<int>() + 1);
   EXPECT_TRUE(answer_of({"predict", "out/model.safetensors", "test_x", "--device", test_device_name()}) == table);
+  EXPECT_THAT(run_to_end(burro({"predict", "out", "test_x", "--labels", "test_y", "--device", test_device_name()})).err,
+              AllOf(HasSubstr("Accuracy: "), testing::Not(HasSubstr("work-group"))));
 }
 
 TEST_F(Predictions, ReadATableOfPixelsAsTheBytesThatTheModelKnows) {

@@ -41,6 +41,10 @@ void predict_command(const SharedOptions& shared, PredictOptions options) {
   }
   StoredModel model = inspect::load_stored_model(options.model);
   predict::Questions questions = predict::read_questions(options.sources, model);
+  // The kernels' details would bury the score, which may be on stderr too.
+  log::set_editor([](std::string_view line, log::Line kind) {
+    return kind == log::Line::kDetail ? std::nullopt : std::optional{std::string{line}};
+  });
   const predict::Answers answers{model, std::move(questions), choose_target(shared.device)};
   if (options.out.empty() && answers.are_pictures() && !shared.json) options.out = "predictions";
   if (!options.out.empty()) write_answers(answers, options.out);
