@@ -124,7 +124,7 @@ void Tally::restore(std::string_view state) {
   try {
     const Json saved = fields_of(state);
     searched_ = natural_in(saved.at("searched"));
-    for (const Json& offset : saved.at("unresolved")) unresolved_.push_back(natural_in(offset));
+    for (const Json& offset : saved.at("unresolved").get<Json::array_t>()) unresolved_.push_back(natural_in(offset));
     for (const Json& record : saved.at("records")) records_.push_back(unpack_finding(record));
     for (const Json& packed : saved.at("segments")) {
       Segment& segment = segments_.emplace_back(Segment{.total_delay = unpack_value(packed.at(1))});

@@ -119,19 +119,21 @@ TEST_P(SearchJobs, RefuseAStateThatDoesNotFitTheUnit) {
   }
 }
 
-TEST_P(SearchJobs, RefuseAStateWithACountThatIsNone) {
+TEST_P(SearchJobs, RefuseAStateWithAValueOfTheWrongType) {
   const std::unique_ptr<Job> job = twin_.make_job(make_unit(goal_, 1, 100));
   while (!job->is_finished()) job->advance({});
+  const auto expect_refusal = [&](const char* place, const Json& value) {
+    Json state = Json::from_cbor(job->save());
+    state[Json::json_pointer{place}] = value;
+    std::string bytes;
+    Json::to_cbor(state, bytes);
+    EXPECT_THROW(twin_.make_job(make_unit(goal_, 1, 100))->restore(bytes), InputError) << place << value;
+  };
 
   for (const char* place : {"/searched", "/records/1/0", "/unresolved/0"}) {
-    for (const Json& number : {Json(-1.5), Json(1e99), Json(-1), Json(99.5)}) {
-      Json state = Json::from_cbor(job->save());
-      state[Json::json_pointer{place}] = number;
-      std::string bytes;
-      Json::to_cbor(state, bytes);
-      EXPECT_THROW(twin_.make_job(make_unit(goal_, 1, 100))->restore(bytes), InputError) << place << number;
-    }
+    for (const Json& number : {Json(-1.5), Json(1e99), Json(-1), Json(99.5)}) expect_refusal(place, number);
   }
+  for (const Json& no_list : {Json(nullptr), Json(7U)}) expect_refusal("/unresolved", no_list);
 }
 
 TEST(SearchAnswer, GivesATieToTheSmallestStart) {
