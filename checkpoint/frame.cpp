@@ -2,10 +2,11 @@
 
 #include <zlib.h>
 
-#include <array>
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <new>
+#include <vector>
 
 #include "support/sha256.h"
 
@@ -14,79 +15,135 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "numbers are copied as bytes");
 
-template <typename Number>
-void append_number(std::string& bytes, Number number) {
-  const auto raw = std::bit_cast<std::array<char, sizeof number>>(number);
-  bytes.append(raw.data(), raw.size());
-}
+constexpr std::size_t kVersionAt = kMagic.size();
+constexpr std::size_t kDigestAt = kVersionAt + sizeof(std::uint32_t);
+constexpr std::size_t kLengthAt = kDigestAt + kSha256Digits;
+constexpr std::size_t kHeaderBytes = kLengthAt + sizeof(std::uint64_t);
 
 template <typename Number>
-Number take_number(std::string_view& bytes) {
+Number number_at(std::string_view bytes, std::size_t offset) {
   Number number{};
-  std::memcpy(&number, bytes.data(), sizeof number);
-  bytes.remove_prefix(sizeof number);
+  std::memcpy(&number, &bytes[offset], sizeof number);
   return number;
 }
 
-const Bytef* zlib_bytes(std::string_view bytes) { return reinterpret_cast<const Bytef*>(bytes.data()); }
+// zlib only reads its input, but takes no const pointer.
+Bytef* zlib_bytes(std::string_view bytes) { return reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data())); }
 
-std::uint32_t checksum(std::string_view bytes) {
-  return static_cast<std::uint32_t>(crc32_z(0, zlib_bytes(bytes), bytes.size()));
+std::uint32_t extended(std::uint32_t crc, std::string_view bytes) {
+  return bytes.empty() ? crc : static_cast<std::uint32_t>(crc32_z(crc, zlib_bytes(bytes), bytes.size()));
 }
 
-std::string deflated(std::string_view state) {
-  // A large state is a net's numbers, which would shrink by a tenth and hold up a stop for seconds.
-  constexpr std::size_t kLargestToCompress = 4 << 20;
-  const int level = state.size() <= kLargestToCompress ? Z_BEST_SPEED : Z_NO_COMPRESSION;
-  uLongf size = compressBound(state.size());
-  std::string packed(size, '\0');
-  if (compress2(reinterpret_cast<Bytef*>(packed.data()), &size, zlib_bytes(state), state.size(), level) != Z_OK) {
+// A net's numbers would shrink by a tenth, and hold up a stop for a second with every 30 MB.
+bool is_worth_compressing(std::string_view state) {
+  constexpr std::size_t kLargest = 4 << 20;
+  constexpr std::size_t kSampleBytes = 32 << 10;
+  if (state.size() <= kSampleBytes || state.size() > kLargest) return state.size() <= kLargest;
+  // Within three quarters of its size, a sample fits only if it has shrunk by a quarter.
+  std::vector<Bytef> room(kSampleBytes / 4 * 3);
+  uLongf size = room.size();
+  return compress2(room.data(), &size, zlib_bytes(state.substr(state.size() - kSampleBytes)), kSampleBytes,
+                   Z_BEST_SPEED) == Z_OK;
+}
+
+void deflate_into(const ByteSink& sink, std::string_view state) {
+  z_stream stream{.next_in = zlib_bytes(state), .avail_in = static_cast<uInt>(state.size())};
+  if (deflateInit(&stream, is_worth_compressing(state) ? Z_BEST_SPEED : Z_NO_COMPRESSION) != Z_OK)
     throw std::bad_alloc{};
+  const std::unique_ptr<z_stream, decltype(&deflateEnd)> closer{&stream, deflateEnd};
+  std::string block(1 << 20, '\0');
+  for (int status = Z_OK; status != Z_STREAM_END;) {
+    stream.next_out = zlib_bytes(block);
+    stream.avail_out = static_cast<uInt>(block.size());
+    status = deflate(&stream, Z_FINISH);
+    sink(std::string_view{block}.substr(0, block.size() - stream.avail_out));
   }
-  packed.resize(size);
-  return packed;
 }
 
-std::optional<std::string> inflated(std::string_view packed, std::uint64_t length) {
-  constexpr std::uint64_t kBestRatio = 1032;  // that deflate can reach
-  if (length > kMaxStateBytes || length > packed.size() * kBestRatio) return std::nullopt;
-  std::string state(length, '\0');
-  uLongf size = length;
-  const int status = uncompress(reinterpret_cast<Bytef*>(state.data()), &size, zlib_bytes(packed), packed.size());
-  if (status == Z_MEM_ERROR) throw std::bad_alloc{};
-  if (status != Z_OK || size != length) return std::nullopt;
-  return state;
-}
+// Takes the bytes of a file, in parts of any length.
+class Decoder {
+ public:
+  explicit Decoder(std::uint64_t most_bytes) : most_bytes_{most_bytes} {
+    if (inflateInit(&stream_) != Z_OK) throw std::bad_alloc{};
+  }
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  ~Decoder() { inflateEnd(&stream_); }
+
+  // The last four bytes so far are held back, since they may be the checksum.
+  void add(std::string_view part) {
+    held_ += part;
+    const std::size_t sure = held_.size() - std::min(held_.size(), sizeof crc_);
+    take(std::string_view{held_}.substr(0, sure));
+    held_.erase(0, sure);
+  }
+
+  std::optional<Frame> finish() && {
+    if (!header_.starts_with(kMagic) || header_.size() < kDigestAt || number_at<std::uint32_t>(held_, 0) != crc_) {
+      return std::nullopt;
+    }
+    if (version() != kFormatVersion) return Frame{.version = version()};
+    if (status_ != Z_STREAM_END || stream_.avail_out != 0) return std::nullopt;
+    return Frame{.unit_digest = header_.substr(kDigestAt, kSha256Digits), .state = state_from(std::move(state_))};
+  }
+
+ private:
+  [[nodiscard]] std::uint32_t version() const { return number_at<std::uint32_t>(header_, kVersionAt); }
+
+  void take(std::string_view bytes) {
+    crc_ = extended(crc_, bytes);
+    if (const std::size_t missing = kHeaderBytes - header_.size(); missing > 0) {
+      header_ += bytes.substr(0, missing);
+      if (bytes.size() < missing) return;
+      bytes.remove_prefix(missing);
+      make_room();
+    }
+    if (status_ != Z_OK || bytes.empty()) return;
+    stream_.next_in = zlib_bytes(bytes);
+    stream_.avail_in = static_cast<uInt>(bytes.size());
+    status_ = inflate(&stream_, Z_NO_FLUSH);
+    if (status_ == Z_MEM_ERROR) throw std::bad_alloc{};
+  }
+
+  void make_room() {
+    constexpr std::uint64_t kBestRatio = 1032;  // that deflate can reach
+    const auto length = number_at<std::uint64_t>(header_, kLengthAt);
+    if (version() != kFormatVersion || length > kMaxStateBytes || length / kBestRatio > most_bytes_) return;
+    state_.resize(length);
+    stream_.next_out = zlib_bytes(state_);
+    stream_.avail_out = static_cast<uInt>(length);
+    status_ = Z_OK;
+  }
+
+  std::uint64_t most_bytes_;
+  std::string held_;
+  std::uint32_t crc_ = 0;
+  std::string header_;
+  std::string state_;
+  z_stream stream_{};
+  int status_ = Z_DATA_ERROR;  // until a sound header has come
+};
 
 }  // namespace
 
-std::string encode(const Frame& frame) {
-  std::string bytes{kMagic};
-  append_number(bytes, frame.version);
-  bytes += frame.unit_digest;
-  append_number<std::uint64_t>(bytes, frame.state.size());
-  bytes += deflated(frame.state);
-  append_number(bytes, checksum(bytes));
-  return bytes;
+void encode(const Frame& frame, const ByteSink& sink) {
+  std::uint32_t crc = 0;
+  const ByteSink summed = [&](std::string_view part) {
+    crc = extended(crc, part);
+    sink(part);
+  };
+  const std::uint64_t length = frame.state->size();
+  std::string header{kMagic};
+  header.append(raw_bytes(std::span{&frame.version, 1})).append(frame.unit_digest);
+  summed(header.append(raw_bytes(std::span{&length, 1})));
+  deflate_into(summed, *frame.state);
+  sink(raw_bytes(std::span{&crc, 1}));
 }
 
-std::optional<Frame> decode(std::string_view bytes) {
-  if (!bytes.starts_with(kMagic) || bytes.size() < kMagic.size() + 2 * sizeof(std::uint32_t)) return std::nullopt;
-  std::string_view trailer = bytes.substr(bytes.size() - sizeof(std::uint32_t));
-  bytes.remove_suffix(trailer.size());
-  if (take_number<std::uint32_t>(trailer) != checksum(bytes)) return std::nullopt;
-
-  bytes.remove_prefix(kMagic.size());
-  Frame frame{.version = take_number<std::uint32_t>(bytes)};
-  if (frame.version != kFormatVersion) return frame;
-  if (bytes.size() < kSha256Digits + sizeof(std::uint64_t)) return std::nullopt;
-  frame.unit_digest = bytes.substr(0, kSha256Digits);
-  bytes.remove_prefix(kSha256Digits);
-  const auto length = take_number<std::uint64_t>(bytes);
-  std::optional<std::string> state = inflated(bytes, length);
-  if (!state) return std::nullopt;
-  frame.state = std::move(*state);
-  return frame;
+std::optional<Frame> decode(const ByteSource& source, std::uint64_t most_bytes) {
+  Decoder decoder{most_bytes};
+  source([&](std::string_view part) { decoder.add(part); });
+  return std::move(decoder).finish();
 }
 
 }  // namespace burro::checkpoint

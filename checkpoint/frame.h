@@ -12,9 +12,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "support/byte_stream.h"
 
 namespace burro::checkpoint {
 
@@ -22,16 +25,26 @@ inline constexpr std::string_view kMagic = "BURROCKP";
 inline constexpr std::uint32_t kFormatVersion = 1;
 inline constexpr std::uint64_t kMaxStateBytes = std::uint64_t{1} << 31;
 
+// A job's saved state. That of a large net takes gigabytes, so it is shared and never copied.
+using State = std::shared_ptr<const std::string>;
+
+inline State state_from(std::string bytes) { return std::make_shared<std::string>(std::move(bytes)); }
+
+// The state's memory for another use, unless someone else still holds the state.
+inline std::string recycled(State state) {
+  return state.use_count() == 1 ? std::move(*std::const_pointer_cast<std::string>(state)) : std::string{};
+}
+
 struct Frame {
   std::uint32_t version = kFormatVersion;
   // These two are empty if the version is not ours.
   std::string unit_digest;
-  std::string state;
+  State state = state_from({});
 };
 
-std::string encode(const Frame& frame);
-
-// Nothing if the bytes are damaged.
-std::optional<Frame> decode(std::string_view bytes);
+// Both work a block at a time, and need no memory beyond the state's.
+void encode(const Frame& frame, const ByteSink& sink);
+// Nothing if the bytes are damaged. `most_bytes` bounds their length, and so what a forged header can make us allocate.
+std::optional<Frame> decode(const ByteSource& source, std::uint64_t most_bytes);
 
 }  // namespace burro::checkpoint

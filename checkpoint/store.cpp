@@ -1,30 +1,26 @@
 #include "checkpoint/store.h"
 
-#include "checkpoint/frame.h"
-#include "support/errors.h"
 #include "support/files.h"
 #include "support/log.h"
 
 namespace burro::checkpoint {
 
-Store::Store(const std::filesystem::path& folder, std::string unit_digest, std::string remark)
-    : newest_{folder / kFileName},
-      previous_{folder / "checkpoint.previous"},
-      unit_digest_{std::move(unit_digest)},
-      remark_{std::move(remark)} {}
+Store::Store(const std::filesystem::path& folder, std::string unit_digest)
+    : newest_{folder / kFileName}, previous_{folder / "checkpoint.previous"}, unit_digest_{std::move(unit_digest)} {}
 
-std::optional<std::string> Store::load() {
-  std::optional<std::string> newest = read(newest_);
-  std::optional<std::string> previous = read(previous_);
-  newest_is_whole_ = newest.has_value();
-  if (newest) return newest;
-  if (previous) log::info("Falling back to {}", previous_.string());
-  return previous;
+State Store::load(const OnForeign& on_foreign) {
+  State state = read(newest_, on_foreign);
+  newest_is_whole_ = state != nullptr;
+  if (state) return state;
+  state = read(previous_, on_foreign);
+  if (state) log::info("Falling back to {}", previous_.string());
+  return state;
 }
 
-void Store::save(std::string state) {
-  const std::string bytes = encode({.unit_digest = unit_digest_, .state = std::move(state)});
-  write_file(newest_, bytes, newest_is_whole_ ? previous_ : std::filesystem::path{});
+void Store::save(State state) {
+  const Frame frame{.unit_digest = unit_digest_, .state = std::move(state)};
+  write_file(newest_, ByteSource{[&](const ByteSink& sink) { encode(frame, sink); }},
+             newest_is_whole_ ? previous_ : std::filesystem::path{});
   newest_is_whole_ = true;
 }
 
@@ -34,25 +30,18 @@ void Store::clear() {
   newest_is_whole_ = false;
 }
 
-std::optional<std::string> Store::read(const std::filesystem::path& path) const {
-  if (!file_exists(path)) return std::nullopt;
-  std::optional<Frame> frame = decode(read_file(path, kMaxStateBytes));
+State Store::read(const std::filesystem::path& path, const OnForeign& on_foreign) const {
+  if (!file_exists(path)) return nullptr;
+  std::error_code ignored;  // reading reports the same trouble
+  const std::optional<Frame> frame =
+      decode([&](const ByteSink& sink) { read_file(path, kMaxStateBytes, sink); }, file_size(path, ignored));
   if (!frame) {
     log::warning("{} is damaged, and will not be used", path.string());
-    return std::nullopt;
+    return nullptr;
   }
-  if (frame->version != kFormatVersion) {
-    throw InputError{
-        fmt::format("{} has format {}, and this version of Burro reads format {}. Upgrade Burro, or add "
-                    "--fresh to overwrite it",
-                    path.string(), frame->version, kFormatVersion)};
-  }
-  if (frame->unit_digest != unit_digest_) {
-    throw InputError{
-        fmt::format("{} belongs to another unit. Choose another folder with --out, or add --fresh to overwrite it{}",
-                    path.string(), remark_)};
-  }
-  return std::move(frame->state);
+  if (frame->version == kFormatVersion && frame->unit_digest == unit_digest_) return frame->state;
+  on_foreign(path, frame->version);
+  return nullptr;
 }
 
 }  // namespace burro::checkpoint

@@ -12,6 +12,7 @@ pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(Pictures REQUIRED IMPORTED_TARGET stb libexif)
 find_package(Eigen3 3.4 CONFIG REQUIRED)
 find_package(pugixml REQUIRED)
+find_package(SQLite3 REQUIRED)
 find_package(SQLiteCpp REQUIRED)
 
 # libcsv ships no package description.

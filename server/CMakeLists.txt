@@ -6,7 +6,7 @@ add_library(burro_server STATIC
 embed_files(burro_server server/boinc/templates.h burro::server::embedded_template ${PROJECT_SOURCE_DIR}/server_templates
             app_info.xml burro_collatz_in burro_collatz_out burro_train_in burro_train_out daemons.xml launcher.sh
             plan_class_spec.xml version.xml wrapper.sh)
-target_link_libraries(burro_server PUBLIC burro_worker PRIVATE SQLiteCpp pugixml)
+target_link_libraries(burro_server PUBLIC burro_worker PRIVATE SQLiteCpp SQLite::SQLite3 pugixml)
 target_compile_options(burro_server PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_program(burro-project cli/main.cpp)

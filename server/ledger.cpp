@@ -3,10 +3,13 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <SQLiteCpp/VariadicBind.h>
 #include <fmt/core.h>
+#include <sqlite3.h>
 
 #include <numeric>
 
 #include "support/errors.h"
+#include "support/files.h"
+#include "support/scope_exit.h"
 #include "workunits/exact_json.h"
 
 namespace burro::server {
@@ -31,7 +34,9 @@ SQLite::Statement query(const SQLite::Database& database, const char* text, cons
   return statement;
 }
 
-Json json_in(const SQLite::Statement& row, const char* column) { return Json::parse(row.getColumn(column).getText()); }
+Json json_in(const SQLite::Statement& row, const char* column) {
+  return parse_stored_json(row.getColumn(column).getText());
+}
 
 CampaignRow campaign_in(const SQLite::Statement& row) {
   return {.id = row.getColumn("id").getInt64(),
@@ -81,14 +86,33 @@ std::int64_t number_from(SQLite::Statement statement) {
 
 std::int64_t UnitCounts::total() const { return std::accumulate(by_state.begin(), by_state.end(), std::int64_t{0}); }
 
-Ledger::Ledger(const std::filesystem::path& path) try {
+// SQLite's own message names no file, and calls most of the system's errors "disk I/O error".
+template <typename Action>
+auto Ledger::guarded(const Action& action) const try {
+  return action();
+} catch (const SQLite::Exception& error) {
+  const int code = error.getErrorCode() & 0xFF;
+  const int system_code = code == SQLITE_FULL ? ENOSPC : sqlite3_system_errno(database_->getHandle());
+  const std::filesystem::path path = database_->getFilename();
+  if (code != SQLITE_FULL && code != SQLITE_IOERR && code != SQLITE_CANTOPEN)
+    throw DiskError{"use", path, error.what()};
+  if (system_code != 0) throw DiskError{"use", path, std::error_code{system_code, std::generic_category()}};
+  // After a failed commit, it has not kept the system's error.
+  throw DiskError{"use", path, why_not_writable(path.parent_path()).value_or(error.what())};
+}
+
+Ledger::Ledger(const std::filesystem::path& path) {
   constexpr int kPatienceMs = 600'000;  // adding a large sweep holds the lock for long
-  database_ =
-      std::make_unique<SQLite::Database>(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kPatienceMs);
-  database_->exec("PRAGMA synchronous = FULL");
-  const auto version = [&] { return number_from(query(*database_, "PRAGMA user_version")); };
+  try {
+    database_ =
+        std::make_unique<SQLite::Database>(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kPatienceMs);
+  } catch (const SQLite::Exception& error) {
+    throw DiskError{"open", path, why_not_writable(path.parent_path()).value_or(error.what())};
+  }
+  guarded([&] { database_->exec("PRAGMA synchronous = FULL"); });
+  const auto version = [&] { return guarded([&] { return number_from(query(*database_, "PRAGMA user_version")); }); };
   if (version() == 0) {
-    database_->exec("PRAGMA journal_mode = WAL");
+    guarded([&] { database_->exec("PRAGMA journal_mode = WAL"); });
     transact([&] {
       if (version() == 0) database_->exec(fmt::format("{} PRAGMA user_version = {};", kSchema, kVersion));
     });
@@ -97,84 +121,100 @@ Ledger::Ledger(const std::filesystem::path& path) try {
     throw InputError{fmt::format("{} has format {}, and this version of Burro reads format {}. Upgrade Burro",
                                  path.string(), version(), kVersion)};
   }
-} catch (const SQLite::Exception& error) {
-  throw DiskError{"open", path, error.what()};
 }
 
 Ledger::~Ledger() = default;
 
 void Ledger::transact(const std::function<void()>& change) {
   if (is_in_transaction_) return change();
-  SQLite::Transaction transaction{*database_, SQLite::TransactionBehavior::IMMEDIATE};
-  is_in_transaction_ = true;
-  const std::unique_ptr<bool, void (*)(bool*)> reset{&is_in_transaction_, [](bool* flag) { *flag = false; }};
-  change();
-  transaction.commit();
+  guarded([&] {
+    SQLite::Transaction transaction{*database_, SQLite::TransactionBehavior::IMMEDIATE};
+    is_in_transaction_ = true;
+    const ScopeExit leave{[this] { is_in_transaction_ = false; }};
+    guarded(change);  // before the rollback can hide the cause
+    transaction.commit();
+  });
 }
 
 std::vector<CampaignRow> Ledger::campaigns() const {
-  return all_rows(query(*database_, "SELECT * FROM campaigns ORDER BY id"), campaign_in);
+  return guarded([&] { return all_rows(query(*database_, "SELECT * FROM campaigns ORDER BY id"), campaign_in); });
 }
 
 std::optional<CampaignRow> Ledger::campaign(const std::string& name) const {
-  return first_row(query(*database_, "SELECT * FROM campaigns WHERE name = ?", name), campaign_in);
+  return guarded(
+      [&] { return first_row(query(*database_, "SELECT * FROM campaigns WHERE name = ?", name), campaign_in); });
 }
 
 void Ledger::save(CampaignRow& row) {
-  query(*database_, "REPLACE INTO campaigns VALUES(nullif(?, 0), ?, ?, ?, ?, ?)", row.id, row.name,
-        static_cast<int>(row.state), exact_json_text(row.description), row.progress.dump(),
-        static_cast<int>(row.has_sticky_files))
-      .exec();
-  row.id = database_->getLastInsertRowid();
+  return guarded([&] {
+    query(*database_, "REPLACE INTO campaigns VALUES(nullif(?, 0), ?, ?, ?, ?, ?)", row.id, row.name,
+          static_cast<int>(row.state), exact_json_text(row.description), row.progress.dump(),
+          static_cast<int>(row.has_sticky_files))
+        .exec();
+    row.id = database_->getLastInsertRowid();
+  });
 }
 
 std::optional<UnitRow> Ledger::unit(std::int64_t campaign, std::int64_t number) const {
-  return first_row(query(*database_, "SELECT * FROM units WHERE campaign = ? AND number = ?", campaign, number),
-                   unit_in);
+  return guarded([&] {
+    return first_row(query(*database_, "SELECT * FROM units WHERE campaign = ? AND number = ?", campaign, number),
+                     unit_in);
+  });
 }
 
 std::vector<UnitRow> Ledger::units(std::int64_t campaign, UnitState state, std::int64_t limit,
                                    std::int64_t after) const {
-  return all_rows(query(*database_,
-                        "SELECT * FROM units INDEXED BY units_by_state "
-                        "WHERE campaign = ? AND state = ? AND number > ? ORDER BY number LIMIT ?",
-                        campaign, static_cast<int>(state), after, limit),
-                  unit_in);
+  return guarded([&] {
+    return all_rows(query(*database_,
+                          "SELECT * FROM units INDEXED BY units_by_state "
+                          "WHERE campaign = ? AND state = ? AND number > ? ORDER BY number LIMIT ?",
+                          campaign, static_cast<int>(state), after, limit),
+                    unit_in);
+  });
 }
 
 void Ledger::for_each_unit(std::int64_t campaign, const std::function<void(const UnitRow&)>& visit) const {
-  SQLite::Statement statement = query(*database_, "SELECT * FROM units WHERE campaign = ? ORDER BY number", campaign);
-  while (statement.executeStep()) visit(unit_in(statement));
+  return guarded([&] {
+    SQLite::Statement statement = query(*database_, "SELECT * FROM units WHERE campaign = ? ORDER BY number", campaign);
+    while (statement.executeStep()) visit(unit_in(statement));
+  });
 }
 
 std::int64_t Ledger::last_number(std::int64_t campaign) const {
-  return number_from(query(*database_, "SELECT max(number) FROM units WHERE campaign = ?", campaign));
+  return guarded(
+      [&] { return number_from(query(*database_, "SELECT max(number) FROM units WHERE campaign = ?", campaign)); });
 }
 
 std::int64_t Ledger::count(std::int64_t campaign, UnitState state) const {
-  return number_from(query(*database_, "SELECT count(*) FROM units WHERE campaign = ? AND state = ?", campaign,
-                           static_cast<int>(state)));
+  return guarded([&] {
+    return number_from(query(*database_, "SELECT count(*) FROM units WHERE campaign = ? AND state = ?", campaign,
+                             static_cast<int>(state)));
+  });
 }
 
 UnitCounts Ledger::counts(std::int64_t campaign) const {
-  SQLite::Statement statement =
-      query(*database_, "SELECT state, count(*) FROM units WHERE campaign = ? GROUP BY state", campaign);
-  UnitCounts counts;
-  while (statement.executeStep())
-    counts.by_state.at(statement.getColumn(0).getInt()) = statement.getColumn(1).getInt64();
-  return counts;
+  return guarded([&] {
+    SQLite::Statement statement =
+        query(*database_, "SELECT state, count(*) FROM units WHERE campaign = ? GROUP BY state", campaign);
+    UnitCounts counts;
+    while (statement.executeStep())
+      counts.by_state.at(statement.getColumn(0).getInt()) = statement.getColumn(1).getInt64();
+    return counts;
+  });
 }
 
 void Ledger::save(const UnitRow& row) {
-  const Json needs{{"flops", row.needs.flops},
-                   {"memory", row.needs.memory_bytes},
-                   {"checkpoint", row.needs.checkpoint_bytes},
-                   {"outputs", row.needs.output_bytes}};
-  query(*database_, "REPLACE INTO units VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row.campaign, row.number,
-        static_cast<int>(row.state), row.text, row.digest, Json(row.files).dump(), needs.dump(),
-        exact_json_text(row.label), row.summary.dump(), row.serial, row.least_serial, row.failures, row.due,
-        row.problem)
-      .exec();
+  return guarded([&] {
+    const Json needs{{"flops", row.needs.flops},
+                     {"memory", row.needs.memory_bytes},
+                     {"checkpoint", row.needs.checkpoint_bytes},
+                     {"outputs", row.needs.output_bytes}};
+    query(*database_, "REPLACE INTO units VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row.campaign, row.number,
+          static_cast<int>(row.state), row.text, row.digest, Json(row.files).dump(), needs.dump(),
+          exact_json_text(row.label), row.summary.dump(), row.serial, row.least_serial, row.failures, row.due,
+          row.problem)
+        .exec();
+  });
 }
 
 }  // namespace burro::server

@@ -55,7 +55,7 @@ struct UnitCounts {
   [[nodiscard]] std::int64_t total() const;
 };
 
-// One connection, for one thread.
+// One connection, for one thread. Trouble with the file is a DiskError.
 class Ledger {
  public:
   static constexpr int kVersion = 1;
@@ -85,6 +85,9 @@ class Ledger {
   void save(const UnitRow& row);
 
  private:
+  template <typename Action>
+  auto guarded(const Action& action) const;
+
   std::unique_ptr<SQLite::Database> database_;
   bool is_in_transaction_ = false;
 };

@@ -147,8 +147,8 @@ class Crew {
 void run_locally(const fs::path& root, const std::string& name, const std::vector<std::string>& devices) {
   static std::atomic<int> signal{0};
   system::on_stop_signal([](int number) { signal = number; });
-  log::set_editor([](std::string_view line, log::Line /*kind*/) {
-    const bool is_kept = !is_inside_run || line.starts_with("Warning") || line.starts_with("Resuming");
+  log::set_editor([](std::string_view line, log::Line kind) {
+    const bool is_kept = !is_inside_run || kind == log::Line::kWarning || line.starts_with("Resuming");
     return is_kept ? std::optional{std::string{line}} : std::nullopt;
   });
   Crew crew{root, name, signal};

@@ -135,7 +135,7 @@ std::vector<UnitRow> Project::waiting_units(const std::string& name, std::int64_
 
 void Project::accept(const std::string& name, std::int64_t number, std::optional<std::int64_t> serial,
                      const Outputs& outputs) {
-  const Json result = Json::parse(outputs.at(std::string{kResultName}));
+  const Json result = parse_result(outputs.at(std::string{kResultName}));
   Outputs packed;
   for (const auto& [output, bytes] : outputs) packed[output] = gzipped(bytes);
   ledger_.transact([&] {

@@ -4,11 +4,12 @@
 #include <filesystem>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 
 namespace burro {
 
 inline constexpr int kFaultFoundStatus = 1;  // a check, a test or a comparison ran, and found a fault
-inline constexpr int kBadInputStatus = 2;    // the exit status for an InputError
+inline constexpr int kBadInputStatus = 2;    // for an InputError or an UnavailableError
 inline constexpr int kTroubleStatus = 3;     // for any other error
 
 // The unit, an option or the output folder is wrong; trying again will not help.
@@ -16,20 +17,42 @@ struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The machine has trouble that may pass, such as too little free memory. It is no fault of the unit or the device.
+struct MachineError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// A file or folder that the user named may well be right, but cannot be used now: it is locked, or reading it failed.
+struct UnavailableError : MachineError {
+  using MachineError::MachineError;
+};
+
 // A file could not be read or written.
-struct DiskError : std::runtime_error {
+struct DiskError : MachineError {
   // Reads: "cannot write out/result.json: No space left on device"
   DiskError(const std::string& action, const std::filesystem::path& path, const std::string& cause)
-      : std::runtime_error{"cannot " + action + " " + path.string() + ": " + cause}, cause_length_{cause.size()} {}
+      : MachineError{"cannot " + action + " " + path.string() + ": " + cause}, cause_length_{cause.size()} {}
+  DiskError(const std::string& action, const std::filesystem::path& path, std::error_code code)
+      : DiskError{action, path, code.message()} {
+    code_ = code;
+  }
 
   // For a caller that names the file itself.
   [[nodiscard]] std::string cause() const {
     const std::string message = what();
     return message.substr(message.size() - cause_length_);
   }
+  // None if the cause is not the system's.
+  [[nodiscard]] std::error_code code() const { return code_; }
 
  private:
   std::size_t cause_length_;
+  std::error_code code_;
+};
+
+// The unit is sound and so is the device, but the unit needs more memory than the device or the computer has.
+struct TooLargeError : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 // An OpenCL device is missing, failed, or computed wrongly.

@@ -1,5 +1,6 @@
 #include "support/files.h"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <fstream>
@@ -23,23 +24,30 @@ fs::path draft_of(fs::path path) { return path += ".tmp"; }
 bool file_exists(const fs::path& path) {
   std::error_code error;
   const bool found = fs::exists(path, error);
-  if (error) throw DiskError{"look for", path, error.message()};
+  if (error) throw DiskError{"look for", path, error};
   return found;
 }
 
 std::string read_file(const fs::path& path, std::uint64_t limit) {
+  return all_bytes_of([&](const ByteSink& sink) { read_file(path, limit, sink); });
+}
+
+void read_file(const fs::path& path, std::uint64_t limit, const ByteSink& sink) {
   std::ifstream file{path, std::ios::binary};
-  std::string bytes;
   std::array<char, 1 << 16> block{};
-  while (file.read(block.data(), block.size()).gcount() > 0) {
-    bytes.append(block.data(), file.gcount());
-    if (bytes.size() > limit) throw DiskError{"read", path, "it is larger than the limit of " + format_bytes(limit)};
+  for (std::uint64_t size = 0; file.read(block.data(), block.size()).gcount() > 0;) {
+    size += file.gcount();
+    if (size > limit) throw DiskError{"read", path, "it is larger than the limit of " + format_bytes(limit)};
+    sink({block.data(), static_cast<std::size_t>(file.gcount())});
   }
-  if (!file.eof()) throw DiskError{"read", path, std::generic_category().message(errno)};
-  return bytes;
+  if (!file.eof()) throw DiskError{"read", path, std::error_code{errno, std::generic_category()}};
 }
 
 void write_file(const fs::path& path, std::string_view bytes, const fs::path& keep_old_as) {
+  write_file(path, ByteSource{[&](const ByteSink& sink) { sink(bytes); }}, keep_old_as);
+}
+
+void write_file(const fs::path& path, const ByteSource& bytes, const fs::path& keep_old_as) {
   const fs::path draft = draft_of(path);
   try {
     system::write_and_sync(draft, bytes, path);
@@ -49,7 +57,7 @@ void write_file(const fs::path& path, std::string_view bytes, const fs::path& ke
   } catch (const std::system_error& error) {
     std::error_code ignored;
     fs::remove(draft, ignored);
-    throw DiskError{"write", path, error.code().message()};
+    throw DiskError{"write", path, error.code()};
   }
 }
 
@@ -58,26 +66,51 @@ void check_writable(const fs::path& path) {
   const int cause = errno;
   std::error_code ignored;
   fs::remove(draft_of(path), ignored);
-  if (!written) throw DiskError{"write", path, std::generic_category().message(cause)};
+  if (!written) throw DiskError{"write", path, std::error_code{cause, std::generic_category()}};
 }
 
-bool is_writable(const fs::path& folder) try {
+std::optional<std::string> why_not_writable(const fs::path& folder) try {
+  create_folder(folder);
   check_writable(folder / "probe");
-  return true;
-} catch (const DiskError&) {
-  return false;
+  return std::nullopt;
+} catch (const DiskError& error) {
+  return error.cause();
 }
 
 void create_folder(const fs::path& path) try {
   if (fs::create_directories(path)) system::sync_folder(path / "..");
 } catch (const std::system_error& error) {
-  throw DiskError{"create the folder", path, error.code().message()};
+  throw DiskError{"create the folder", path, error.code()};
 }
 
 void remove_file(const fs::path& path) try {
   if (fs::remove(path)) system::sync_folder(folder_of(path));
 } catch (const std::system_error& error) {
-  throw DiskError{"remove", path, error.code().message()};
+  throw DiskError{"remove", path, error.code()};
+}
+
+bool is_passing(std::error_code cause) {
+  constexpr std::array kLasting{
+      std::errc::no_such_file_or_directory, std::errc::not_a_directory, std::errc::is_a_directory,
+      std::errc::filename_too_long,         std::errc::not_supported,   std::errc::too_many_symbolic_link_levels};
+  return cause && std::find(kLasting.begin(), kLasting.end(), cause) == kLasting.end();
+}
+
+void InputPaths::add(const fs::path& path) {
+  std::error_code error;
+  if (fs::path real = fs::canonical(path, error); !error) paths_.insert(std::move(real));
+}
+
+void InputPaths::refuse_to_overwrite(const fs::path& output) const {
+  for (const fs::path& written : {output, draft_of(output)}) {
+    std::error_code missing;
+    for (fs::path real = fs::canonical(written, missing); real.has_relative_path(); real = real.parent_path()) {
+      if (!paths_.contains(real)) continue;
+      throw InputError{
+          written.string() +
+          " is one of the command's inputs, and would be overwritten; choose another place for the output"};
+    }
+  }
 }
 
 }  // namespace burro

@@ -8,6 +8,7 @@
 #include <iostream>
 
 #include "support/system.h"
+#include "support/text.h"
 
 namespace burro::log {
 namespace {
@@ -28,7 +29,10 @@ Editor& current_editor() {
 void write(std::string_view line, Line kind) {
   static spdlog::logger logger = make_logger();
   show_status("");
-  if (const std::optional<std::string> edited = current_editor()(line, kind)) logger.info(*edited);
+  const std::optional<std::string> edited =
+      current_editor()(visible(line, kind == Line::kBlock ? Newlines::kKeep : Newlines::kEscape), kind);
+  if (!edited) return;
+  logger.info(kind == Line::kWarning ? highlighted("Warning:", Colour::kYellow) + " " + *edited : *edited);
 }
 
 void set_editor(Editor editor) { current_editor() = std::move(editor); }
@@ -42,7 +46,7 @@ std::string highlighted(const std::string& text, Colour colour) {
 void show_status(std::string_view line) {
   static std::atomic<bool> showing{false};
   constexpr std::string_view kEraseRest = "\x1b[K";
-  if (showing.exchange(!line.empty()) || !line.empty()) std::cerr << fmt::format("\r{}{}", line, kEraseRest);
+  if (showing.exchange(!line.empty()) || !line.empty()) std::cerr << fmt::format("\r{}{}", visible(line), kEraseRest);
 }
 
 }  // namespace burro::log

@@ -12,9 +12,10 @@
 
 namespace burro::log {
 
-// A detail describes the device or the unit, and is the same at every start.
-enum class Line : std::uint8_t { kEvent, kDetail };
+// A detail describes the device or the unit, and is the same at every start. Only a block may have several lines.
+enum class Line : std::uint8_t { kEvent, kDetail, kWarning, kBlock };
 
+// Whatever the line holds, it reaches the log as visible text.
 void write(std::string_view line, Line kind = Line::kEvent);
 
 // From now on each line passes through `editor`, and is dropped if that returns nothing. Set it before others log.
@@ -40,7 +41,7 @@ void detail(fmt::format_string<Args...> format, Args&&... args) {
 
 template <typename... Args>
 void warning(fmt::format_string<Args...> format, Args&&... args) {
-  write(highlighted("Warning:", Colour::kYellow) + " " + fmt::format(format, std::forward<Args>(args)...));
+  write(fmt::format(format, std::forward<Args>(args)...), Line::kWarning);
 }
 
 }  // namespace burro::log

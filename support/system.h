@@ -7,16 +7,18 @@
 #include <optional>
 #include <string_view>
 
+#include "support/byte_stream.h"
 #include "support/clock.h"
 
 namespace burro::system {
 
 // Both throw std::system_error.
 // The file gets the permissions and the group of `model`, if there is one: it may hold a password.
-void write_and_sync(const std::filesystem::path& path, std::string_view bytes, const std::filesystem::path& model);
+void write_and_sync(const std::filesystem::path& path, const ByteSource& bytes, const std::filesystem::path& model);
 void sync_folder(const std::filesystem::path& path);
 
 // Keeps other runs out of a folder until it is destroyed or the process dies. Leaves no file behind.
+// Throws an UnavailableError if another process holds the lock.
 class FolderLock {
  public:
   explicit FolderLock(const std::filesystem::path& folder);
@@ -48,8 +50,13 @@ void skip_exit_handlers();
 // The width of the terminal on stderr, if stderr is a terminal that can redraw a line.
 std::optional<int> terminal_columns();
 
+bool stdout_is_terminal();
+
 // Where this user's compiled kernels are kept; empty if there is no such place.
 std::filesystem::path user_cache_folder();
+
+// Where OpenCL drivers keep theirs.
+std::filesystem::path driver_cache_folder();
 
 // Before any other thread starts.
 void set_environment(const char* name, const std::filesystem::path& value);
@@ -59,8 +66,12 @@ int parent_process_id();
 
 // In bytes.
 std::uint64_t physical_memory();
-// What can still be used without swapping, or passing the limit of a container.
+// What can still be used without swapping, or passing a limit on this process or its container.
 std::uint64_t available_memory();
+// The same with free swap: using more would fail, or get a process killed.
+std::uint64_t allocatable_memory();
+// Returns to the system what has been freed but is still resident, such as the heap of a driver's compiler.
+void trim_heap();
 
 // Processor time used so far by all threads of this process.
 Seconds cpu_time();

@@ -1,9 +1,11 @@
 #include <execinfo.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <malloc.h>
 #include <semaphore.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,6 +56,35 @@ std::string_view environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+// The number after `key`, in a file of the kernel's such as /proc/meminfo; 0 if there is none.
+std::uint64_t number_after(const char* path, std::string_view key) {
+  std::ifstream file{path};
+  std::uint64_t number = 0;
+  for (std::string word; file >> word;) {
+    if (word == key && file >> number) break;
+  }
+  return number;
+}
+
+// `bytes`, or the room that the limits on this process and on its container leave, if that is less.
+std::uint64_t within_memory_limits(std::uint64_t bytes) {
+  const auto keep_within = [&](std::uint64_t limit, std::uint64_t used) {
+    bytes = std::min(bytes, limit - std::min(limit, used));
+  };
+  if (std::uint64_t limit = 0, used = 0;
+      std::ifstream{"/sys/fs/cgroup/memory.max"} >> limit && std::ifstream{"/sys/fs/cgroup/memory.current"} >> used) {
+    // The kernel drops cached files to make room.
+    for (const char* key : {"inactive_file", "active_file"}) limit += number_after("/sys/fs/cgroup/memory.stat", key);
+    keep_within(limit, used);
+  }
+  for (const auto& [resource, key] : {std::pair{RLIMIT_AS, "VmSize:"}, {RLIMIT_DATA, "VmData:"}}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0) {
+      keep_within(limit.rlim_cur, 1024 * number_after("/proc/self/status", key));
+    }
+  }
+  return bytes;
+}
+
 std::atomic<int> crash_signal = 0;
 sem_t crashed;
 
@@ -79,7 +110,7 @@ void catch_as_crash(int number) {
 
 }  // namespace
 
-void write_and_sync(const std::filesystem::path& path, std::string_view bytes, const std::filesystem::path& model) {
+void write_and_sync(const std::filesystem::path& path, const ByteSource& bytes, const std::filesystem::path& model) {
   const OpenFile file{path, O_WRONLY | O_CREAT | O_TRUNC};
   // Where the file system or our rights do not allow these, the file is still worth writing.
   if (struct stat old{}, own{};
@@ -87,9 +118,11 @@ void write_and_sync(const std::filesystem::path& path, std::string_view bytes, c
     if (fchown(file.descriptor(), old.st_uid, old.st_gid) != 0) std::ignore = fchown(file.descriptor(), -1, old.st_gid);
     fchmod(file.descriptor(), old.st_mode);
   }
-  while (!bytes.empty()) {
-    bytes.remove_prefix(checked([&] { return write(file.descriptor(), bytes.data(), bytes.size()); }));
-  }
+  bytes([&](std::string_view part) {
+    sync_file_range(file.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);  // the disk works while the next part is made
+    while (!part.empty())
+      part.remove_prefix(checked([&] { return write(file.descriptor(), part.data(), part.size()); }));
+  });
   checked([&] { return fsync(file.descriptor()); });
 }
 
@@ -108,7 +141,8 @@ FolderLock::FolderLock(const std::filesystem::path& folder)
   for (const Stopwatch waited; flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;) {
     if (waited.elapsed() > kPatience) {
       close(descriptor_);
-      throw InputError{fmt::format("another run is using {}; wait for it, or choose another folder", folder.string())};
+      throw UnavailableError{
+          fmt::format("another run is using {}; wait for it, or choose another folder", folder.string())};
     }
     std::this_thread::sleep_for(kPatience / 50);
   }
@@ -165,10 +199,18 @@ std::optional<int> terminal_columns() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
+bool stdout_is_terminal() { return isatty(STDOUT_FILENO) != 0; }
+
 std::filesystem::path user_cache_folder() {
   if (const std::filesystem::path cache = environment("XDG_CACHE_HOME"); !cache.empty()) return cache / "burro";
   if (const std::filesystem::path home = environment("HOME"); !home.empty()) return home / ".cache" / "burro";
   return {};
+}
+
+std::filesystem::path driver_cache_folder() {
+  if (const std::string_view folder = environment("POCL_CACHE_DIR"); !folder.empty()) return folder;
+  const std::filesystem::path ours = user_cache_folder();
+  return ours.empty() ? "/tmp" : ours.parent_path();
 }
 
 void set_environment(const char* name, const std::filesystem::path& value) { setenv(name, value.c_str(), 1); }
@@ -177,19 +219,15 @@ int parent_process_id() { return getppid(); }
 
 std::uint64_t physical_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
 
-std::uint64_t available_memory() {
-  std::uint64_t bytes = 0;
-  std::ifstream meminfo{"/proc/meminfo"};
-  for (std::string word; meminfo >> word;) {
-    if (word == "MemAvailable:" && meminfo >> bytes) bytes *= 1024;
-  }
-  std::uint64_t limit = 0;
-  std::uint64_t used = 0;
-  if (std::ifstream{"/sys/fs/cgroup/memory.max"} >> limit && std::ifstream{"/sys/fs/cgroup/memory.current"} >> used) {
-    bytes = std::min(bytes, limit - std::min(limit, used));
-  }
-  return bytes;
+std::uint64_t available_memory() { return within_memory_limits(1024 * number_after("/proc/meminfo", "MemAvailable:")); }
+
+std::uint64_t allocatable_memory() {
+  const std::uint64_t free =
+      number_after("/proc/meminfo", "MemAvailable:") + number_after("/proc/meminfo", "SwapFree:");
+  return within_memory_limits(free != 0 ? 1024 * free : physical_memory());  // a sandbox may hide /proc
 }
+
+void trim_heap() { malloc_trim(0); }
 
 Seconds cpu_time() { return Seconds{static_cast<double>(std::clock()) / CLOCKS_PER_SEC}; }
 

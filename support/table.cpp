@@ -6,6 +6,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 
+#include "support/text.h"
+
 namespace burro {
 namespace {
 
@@ -39,6 +41,7 @@ std::string Table::text() const {
     for (std::size_t i = 0; i < line.size(); ++i) {
       std::replace_if(
           line[i].begin(), line[i].end(), [](unsigned char letter) { return letter < ' '; }, ' ');
+      line[i] = visible(line[i]);
       widths[i] = std::max(widths[i], line[i].size());
     }
   }

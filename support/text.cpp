@@ -6,6 +6,7 @@
 #include <array>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>
+#include <boost/nowide/utf/utf.hpp>
 #include <cctype>
 #include <cmath>
 
@@ -45,6 +46,30 @@ std::string format_magnitude(double value) {
 std::string lower_case(std::string_view text) { return boost::to_lower_copy(std::string{text}); }
 
 std::string trimmed(std::string_view text) { return boost::trim_copy(std::string{text}); }
+
+std::string visible(std::string_view text, Newlines newlines) {
+  namespace utf = boost::nowide::utf;
+  // Unicode's control characters, separators of lines, and controls of the direction of writing.
+  constexpr std::array<std::pair<utf::code_point, utf::code_point>, 6> kHidden{
+      {{0, 0x1F}, {0x7F, 0x9F}, {0x61C, 0x61C}, {0x200E, 0x200F}, {0x2028, 0x202E}, {0x2066, 0x2069}}};
+  std::string shown;
+  while (!text.empty()) {
+    const char* end = text.data();
+    const utf::code_point letter = utf::utf_traits<char>::decode(end, text.data() + text.size());
+    const auto holds_letter = [&](const auto& range) { return letter >= range.first && letter <= range.second; };
+    if (letter == utf::illegal || letter == utf::incomplete) {
+      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+      end = text.data() + 1;
+    } else if (std::any_of(kHidden.begin(), kHidden.end(), holds_letter) &&
+               (letter != '\n' || newlines == Newlines::kEscape)) {
+      shown += fmt::format("\\u{:04x}", letter);
+    } else {
+      shown.append(text.data(), end);
+    }
+    text.remove_prefix(end - text.data());
+  }
+  return shown;
+}
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 60;

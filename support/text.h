@@ -16,6 +16,11 @@ std::string format_magnitude(double value);     // "824", "8.25e11"
 std::string lower_case(std::string_view text);
 std::string trimmed(std::string_view text);
 
+// Replaces all that could steer a terminal, forge a line of a log or reorder text on a screen with an escape: \u001b
+// for a character, which means the same within a string of JSON or Python, and \xff for a byte that is no UTF-8.
+enum class Newlines : std::uint8_t { kEscape, kKeep };
+std::string visible(std::string_view text, Newlines newlines = Newlines::kEscape);
+
 // In quotes, shortened, and without control characters: safe to echo in a message.
 std::string excerpt(std::string_view text);
 

@@ -31,8 +31,11 @@ add_test_program(burro-unit-tests
   checkpoint/store_test.cpp
   kernels/collatz/tuning_test.cpp kernels/opencl/choice_test.cpp kernels/opencl/pacer_test.cpp
   kernels/opencl/program_cache_test.cpp
-  worker/boinc/assignment_test.cpp worker/boinc/task_log_test.cpp
+  worker/boinc/assignment_test.cpp worker/boinc/deadline_test.cpp worker/boinc/pauses_test.cpp
+  worker/boinc/task_log_test.cpp
   worker/hosts/progress_line_test.cpp worker/run_loop_test.cpp)
+
+add_test_program(burro-offline-tests kernels/offline_compile_test.cpp)
 
 # It needs no other file, so it can be taken to a machine with a GPU and run with BURRO_TEST_DEVICE set.
 add_test_program(burro-search-tests
@@ -42,7 +45,7 @@ add_test_program(burro-search-tests
 add_executable(burro-training-tests
   harness/test_engines.cpp harness/training_run.cpp harness/training_units.cpp
   kernels/nn/cases.cpp kernels/nn/exact_math_test.cpp kernels/nn/kernels_test.cpp kernels/nn/oclgrind_test.cpp
-  kernels/nn/product_test.cpp kernels/nn/tuning_test.cpp
+  kernels/nn/operations_test.cpp kernels/nn/product_test.cpp kernels/nn/tuning_test.cpp
   worker/train/checks_test.cpp worker/train/spectrum_test.cpp
   worker/train/classics_test.cpp worker/train/course_test.cpp worker/train/gradient_test.cpp worker/train/job_test.cpp
   worker/train/optimizer_test.cpp worker/train/randomness_test.cpp worker/train/subnormals_test.cpp)
@@ -60,7 +63,8 @@ endforeach()
 add_test_program(burro-end-to-end-tests
   end_to_end/bad_devices_test.cpp end_to_end/bad_disks_test.cpp end_to_end/inspect_test.cpp end_to_end/predict_test.cpp
   end_to_end/drivers_test.cpp end_to_end/formats_test.cpp end_to_end/interruption_test.cpp end_to_end/oclgrind_test.cpp
-  end_to_end/run_test.cpp end_to_end/training_devices_test.cpp end_to_end/training_test.cpp)
+  end_to_end/run_test.cpp end_to_end/safeguards_test.cpp
+  end_to_end/training_devices_test.cpp end_to_end/training_test.cpp)
 add_dependencies(burro-end-to-end-tests burro burro-search-tests faulty_disk faulty_opencl)
 
 pkg_check_modules(Httplib REQUIRED IMPORTED_TARGET cpp-httplib)

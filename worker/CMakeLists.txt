@@ -1,6 +1,6 @@
 add_library(burro_worker STATIC
-  check.cpp explanation.cpp kind.cpp run.cpp run_loop.cpp selftest.cpp setbacks.cpp steady_rate.cpp target_choice.cpp watchdog.cpp
-  boinc/assignment.cpp boinc/back_off.cpp boinc/project_folder.cpp boinc/task.cpp boinc/task_log.cpp
+  check.cpp earlier_work.cpp explanation.cpp kind.cpp run.cpp run_loop.cpp selftest.cpp setbacks.cpp steady_rate.cpp target_choice.cpp watchdog.cpp
+  boinc/assignment.cpp boinc/back_off.cpp boinc/deadline.cpp boinc/pauses.cpp boinc/project_folder.cpp boinc/task.cpp boinc/task_log.cpp
   collatz/check.cpp collatz/cross_check.cpp collatz/explain.cpp collatz/job.cpp collatz/kind.cpp collatz/spelling.cpp
   collatz/tally.cpp collatz/view.cpp
   hosts/boinc_host.cpp hosts/progress_line.cpp hosts/terminal_host.cpp

@@ -9,27 +9,9 @@
 #include "support/text.h"
 #include "worker/kind.h"
 #include "workunits/data/input_file.h"
-#include "workunits/exact_json.h"
 #include "workunits/result.h"
 
 namespace burro {
-namespace {
-
-// Counts brackets, so that nothing is built for a text that is nested too deeply.
-bool is_shallow(std::string_view text) {
-  std::size_t depth = 0;
-  bool is_quoted = false;
-  for (std::size_t i = 0; i < text.size() && depth <= kMaxJsonDepth; ++i) {
-    if (text[i] == '"') is_quoted = !is_quoted;
-    if (is_quoted && text[i] == '\\') ++i;
-    if (is_quoted) continue;
-    if (text[i] == '[' || text[i] == '{') ++depth;
-    if ((text[i] == ']' || text[i] == '}') && depth > 0) --depth;
-  }
-  return depth <= kMaxJsonDepth;
-}
-
-}  // namespace
 
 std::string ResultFile::read() const {
   InputFile file{path, path.string()};
@@ -45,15 +27,27 @@ std::filesystem::path plain_or_gzipped(const std::filesystem::path& path) {
   return !file_exists(path) && file_exists(packed) ? packed : path;
 }
 
+ResultFiles files_beside(const std::filesystem::path& result, const std::vector<std::string>& names) {
+  ResultFiles files;
+  for (const std::string& name : names)
+    files[name] = {plain_or_gzipped(result.parent_path() / name), checkpoint::kMaxStateBytes};
+  return files;
+}
+
 Json parse_result(const std::string& text) {
-  if (!is_shallow(text)) throw InputError{fmt::format("it is nested more than {} deep", kMaxJsonDepth)};
-  Json result = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (!result.is_object() || !result.contains("format") || !result.contains("unit")) {
-    throw InputError{R"(it is no result: that is a JSON object with "format" and "unit")"};
+  Json result;
+  try {
+    result = parse_stored_json(text);
+  } catch (const InputError& error) {
+    throw InputError{fmt::format("it is no result: {}", error.what())};
   }
-  if (result["format"] != kResultFormat) {
-    throw InputError{fmt::format("it has format {}, and this version of Burro reads format {}",
-                                 excerpt(result["format"].dump()), kResultFormat)};
+  const bool has_format = result.contains("format") && result["format"].is_number_unsigned();
+  if (has_format && result["format"] != kResultFormat) {
+    throw NewerResultError{fmt::format("it has format {}, and this version of Burro reads format {}. Upgrade Burro",
+                                       natural_in(result["format"]), kResultFormat)};
+  }
+  if (!has_format || !result.value("unit", Json{}).is_object()) {
+    throw InputError{R"(it is no result: that is a JSON object with "format" and "unit")"};
   }
   return result;
 }

@@ -6,8 +6,10 @@
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "kernels/opencl/target.h"
+#include "support/errors.h"
 #include "workunits/json.h"
 
 namespace burro {
@@ -35,8 +37,14 @@ std::filesystem::path plain_or_gzipped(const std::filesystem::path& path);
 
 // Those that go with result.json, by their names.
 using ResultFiles = std::map<std::string, ResultFile>;
+ResultFiles files_beside(const std::filesystem::path& result, const std::vector<std::string>& names);
 
-// Throws an InputError if it is not a JSON object of a format that we know.
+struct NewerResultError : InputError {
+  using InputError::InputError;
+};
+
+// Every result that is read from a file passes through here. Throws an InputError if it is not a JSON object with a
+// unit, and a NewerResultError if it has a format that we do not know.
 Json parse_result(const std::string& text);
 
 // Checks all that needs no search or training, and says what that was. Throws a WrongResult.

@@ -11,7 +11,7 @@ namespace burro {
 // Whoever runs us and watches the work.
 class Host {
  public:
-  enum class Order : std::uint8_t { kGoOn, kPause, kQuit };
+  enum class Order : std::uint8_t { kGoOn, kPause, kSaveAndPause, kQuit };
 
   virtual ~Host() = default;
 

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "checkpoint/frame.h"
+#include "support/byte_stream.h"
 #include "support/clock.h"
 #include "workunits/json.h"
 
@@ -21,7 +23,7 @@ struct Progress {
 };
 
 struct CheckedState {
-  std::string bytes;
+  checkpoint::State state;
   double fraction = 0;
 };
 
@@ -38,19 +40,21 @@ class Job {
 
   // Brings what save() gives up to date, as far as it can after waiting for the launches under way.
   virtual void settle() {}
-  // Never touches the device, so it works after the device has failed.
-  [[nodiscard]] virtual std::string save() const = 0;
+  // Never touches the device, so it works after the device has failed. Null if it failed within settle().
+  [[nodiscard]] virtual checkpoint::State save() const = 0;
   // Likewise: the state after the last work that passed a check, or else the one that the job began with.
   [[nodiscard]] virtual CheckedState last_checked() const { return {save(), progress().fraction()}; }
   // Only before the first advance(). Throws an InputError if the state does not fit the unit.
-  virtual void restore(std::string_view state) = 0;
+  virtual void restore(checkpoint::State state) = 0;
+  // Sends the state and the data to the device, which the first advance() does otherwise.
+  virtual void upload() {}
   // Completes "Resuming at ...".
   [[nodiscard]] virtual std::string position() const = 0;
 
   // Once finished: the fields of result.json that belong to the unit's kind.
   [[nodiscard]] virtual Json answer() const = 0;
-  // And the other files that it makes, by their names.
-  [[nodiscard]] virtual std::map<std::string, std::string> files() const { return {}; }
+  // And the other files that it makes, by their names. The job must outlive them.
+  [[nodiscard]] virtual std::map<std::string, ByteSource> files() const { return {}; }
 };
 
 }  // namespace burro

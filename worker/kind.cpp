@@ -44,7 +44,16 @@ std::unique_ptr<Unit> load_unit(const std::filesystem::path& path, const Locate&
   const std::vector<std::string_view> names = kind_names();
   const std::optional<std::size_t> index = choice_field(object, "kind", names);
   if (!index) throw InputError{fmt::format("\"kind\" is missing; the choices are {}", fmt::join(names, ", "))};
-  return kinds()[*index].parse(object, locate);
+  InputPaths inputs;
+  std::unique_ptr<Unit> unit = kinds()[*index].parse(object, [&](const std::string& name) {
+    std::filesystem::path file = locate(name);
+    inputs.add(file);
+    return file;
+  });
+  if (std::error_code ignored; is_regular_file(path, ignored)) unit->file = canonical(path, ignored);
+  unit->inputs = std::move(inputs);
+  unit->inputs.add(unit->file);
+  return unit;
 } catch (const InputError& error) {
   throw InputError{fmt::format("{}: {}", path.string(), error.what())};
 }

@@ -5,10 +5,12 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "kernels/opencl/target.h"
+#include "support/files.h"
 #include "worker/check.h"
 #include "worker/job.h"
 #include "workunits/locate.h"
@@ -46,10 +48,15 @@ class Unit {
   // The unit must outlive the job. Throws a WrongAnswerError if the device fails a short test of the kernels to be
   // used.
   [[nodiscard]] virtual std::unique_ptr<Job> make_job(const Target& target) const = 0;
+  // The fields of the result, if the state is the one in which this unit ends. It needs no device.
+  [[nodiscard]] virtual std::optional<Json> answer_in(const checkpoint::State& state) const = 0;
   // The SHA-256 of each file that goes with this unit's result, by its name.
   [[nodiscard]] virtual std::map<std::string, std::string> file_digests(const Json& /*result*/) const { return {}; }
   // This unit's result, for people to read.
   [[nodiscard]] virtual std::string summarize(const Json& result) const = 0;
+
+  std::filesystem::path file;  // canonical; empty if a name stands for the unit
+  InputPaths inputs;           // that file, and those that it names
 };
 
 // A unit too long to finish, whose steady rate `burro bench` measures.
@@ -67,10 +74,10 @@ struct Efficiency {
   double peak_flops = 0;
 };
 
-// One known answer for `burro selftest`. It throws a DeviceError if the device fails.
+// One known answer for `burro selftest`. It throws a DeviceError if the device fails, and may give a remark.
 struct Trial {
   std::string name;
-  std::function<void(const Target& target)> run;
+  std::function<std::string(const Target& target)> run;
 };
 
 struct Kind {

@@ -1,15 +1,10 @@
 #include "worker/run.h"
 
-#include <fmt/ranges.h>
-
-#include <nlohmann/json.hpp>
-
-#include "checkpoint/frame.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/log.h"
-#include "support/sha256.h"
 #include "support/text.h"
+#include "worker/earlier_work.h"
 #include "worker/run_loop.h"
 #include "worker/setbacks.h"
 #include "worker/target_choice.h"
@@ -23,11 +18,6 @@ std::filesystem::path created(const std::filesystem::path& folder) {
   return folder;
 }
 
-std::string remark_on_length(const Unit& unit) {
-  const std::string reason = unit.why_length_is_fixed();
-  return reason.empty() ? "" : ". " + reason;
-}
-
 void log_rate(double done, std::string_view noun, Seconds time, Seconds cpu_time) {
   log::info("Did {} {} in {}: {} {}/s, with {:.1f}% of a core", format_magnitude(done), noun, format_duration(time),
             format_magnitude(done / time.count()), noun, 100 * cpu_time / time);
@@ -37,78 +27,46 @@ void log_rate(double done, std::string_view noun, Seconds time, Seconds cpu_time
 
 Run::Run(const Unit& unit, std::string unit_name, Host& host, Reuse reuse)
     : unit_{unit},
+      canonical_(unit.canonical()),
       unit_name_{std::move(unit_name)},
       host_{host},
       reuse_{reuse},
       lock_{created(host.checkpoint_folder())},
-      checkpoints_{host.checkpoint_folder(), unit_digest(unit.lineage(unit.canonical())), remark_on_length(unit)} {
-  const bool has_other_length = reuse_ == Reuse::kAll && !take_earlier_result();
-  if (reuse_ != Reuse::kNothing && !result_) saved_state_ = checkpoints_.load();
-  if (has_other_length && !saved_state_) {
-    throw InputError{fmt::format(
-        "{} is the result of a run of another length, and there is no checkpoint to carry on from. Choose another "
-        "folder with --out, or add --fresh to overwrite it",
-        host_.resolve(kResultName).string())};
+      checkpoints_{host.checkpoint_folder(), unit_digest(unit.lineage(canonical_))} {
+  for (const std::string& name : kind_named(canonical_.at("kind").get<std::string>()).outputs()) {
+    unit.inputs.refuse_to_overwrite(host.resolve(name));
   }
-}
+  for (const std::filesystem::path& path : checkpoints_.paths()) unit.inputs.refuse_to_overwrite(path);
 
-bool Run::take_earlier_result() {
-  const std::filesystem::path path = host_.resolve(kResultName);
-  if (!file_exists(path)) return true;
-  std::string text = read_file(path, kMaxResultBytes);
-  try {
-    const Json result = Json::parse(text);
-    if (const std::uint64_t format = natural_in(result.at("format")); format != kResultFormat) {
-      throw InputError{fmt::format(
-          "{} has format {}, and this version of Burro reads format {}. Upgrade Burro, or add --fresh to overwrite it",
-          path.string(), format, kResultFormat)};
-    }
-    if (unit_.lineage(result.at("unit")) != unit_.lineage(unit_.canonical())) {
-      std::vector<std::string> quoted_keys;
-      for (const std::string& key : keys_that_differ(result.at("unit"), unit_.canonical()))
-        quoted_keys.push_back(excerpt(key));
-      throw InputError{fmt::format(
-          "{} is the result of another unit. Choose another folder with --out, or add --fresh to overwrite it. "
-          "The units differ in {}{}",
-          path.string(), fmt::join(quoted_keys, ", "), remark_on_length(unit_))};
-    }
-    static_cast<void>(unit_.summarize(result));  // throws if a field is missing
-    if (result.at("unit") != unit_.canonical()) return false;
-    if (has_files_of(result)) result_ = std::move(text);
-    return true;
-  } catch (const Json::exception&) {
-    throw InputError{fmt::format(
-        "{} is damaged, or is no result. Remove it to carry on from the checkpoint, or add --fresh to start again",
-        path.string())};
+  if (reuse == Reuse::kAll) {
+    EarlierWork earlier = find_earlier_work(unit, canonical_, host, checkpoints_);
+    result_ = std::move(earlier.result);
+    saved_state_ = std::move(earlier.state);
+  } else if (reuse == Reuse::kCheckpoint) {
+    saved_state_ = checkpoints_.load([](const std::filesystem::path& path, std::uint32_t /*version*/) {
+      log::warning("{} is of another unit or a newer Burro, so the task begins again", path.string());
+    });
   }
-}
-
-bool Run::has_files_of(const Json& result) const {
-  for (const auto& [name, digest] : unit_.file_digests(result)) {
-    const std::filesystem::path path = host_.resolve(name);
-    if (file_exists(path) && sha256(read_file(path, checkpoint::kMaxStateBytes)) == digest) continue;
-    log::warning("{} is missing or changed, and will be written again", path.string());
-    return false;
-  }
-  return true;
+  resumes_ = saved_state_ != nullptr;
 }
 
 void Run::make_job(const Target& target) {
   job_ = unit_.make_job(target);
-  // Only now, so that a mistyped device costs nothing.
+  // --fresh deletes checkpoints only once the device has opened, so a mistyped --device loses no work.
   if (std::exchange(reuse_, Reuse::kCheckpoint) == Reuse::kNothing) {
     checkpoints_.clear();
     remove_file(host_.resolve(kResultName));
   }
   if (saved_state_) {
-    job_->restore(*std::exchange(saved_state_, std::nullopt));
+    job_->restore(std::move(saved_state_));
     log::info("Resuming at {}", job_->position());
   }
+  job_->upload();
 }
 
 double Run::go_back_to_checked_state() {
   CheckedState checked = job_->last_checked();
-  saved_state_ = std::move(checked.bytes);
+  saved_state_ = std::move(checked.state);
   return checked.fraction;
 }
 
@@ -128,7 +86,7 @@ void Run::work_through_setbacks(Target& target) {
       if (!job_) throw Setbacks::failed_at_start(error);
       const double fraction = go_back_to_checked_state();
       // Twice, so that the previous checkpoint holds none of the doubtful work either.
-      for (int copy = 0; copy < 2; ++copy) watchdog_->look_away([&] { checkpoints_.save(*saved_state_); });
+      for (int copy = 0; copy < 2; ++copy) watchdog_->look_away([&] { checkpoints_.save(saved_state_); });
       setbacks.answer(error, fraction, target);
     } catch (const ShortageError& error) {
       setbacks.answer(error, job_ ? go_back_to_checked_state() : 0, target);
@@ -154,7 +112,7 @@ void Run::write_outputs() {
     write_file(host_.resolve(name), bytes);
     log::info("Wrote {}", host_.resolve(name).string());
   }
-  std::string text = result_text(unit_.canonical(), job_->answer());
+  std::string text = result_text(canonical_, job_->answer());
   write_file(host_.resolve(kResultName), text);
   log::info("Wrote {}", host_.resolve(kResultName).string());
   result_ = std::move(text);

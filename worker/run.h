@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 
@@ -15,14 +16,18 @@ namespace burro {
 
 class Run {
  public:
-  // What to take over from earlier runs. The rest will be overwritten. If it is another unit's, it is refused.
+  // What to take over from earlier runs. The rest will be overwritten. Another unit's work is refused with kAll, and
+  // passed over with kCheckpoint.
   enum class Reuse : std::uint8_t { kAll, kCheckpoint, kNothing };
 
-  // Locks the folder.
+  // Locks the folder. Throws an InputError if an output would replace one of the unit's inputs.
   Run(const Unit& unit, std::string unit_name, Host& host, Reuse reuse);
 
   // The bytes of result.json, if it was there or has been written.
   [[nodiscard]] const std::optional<std::string>& result() const { return result_; }
+
+  // Whether there was a checkpoint to carry on from.
+  [[nodiscard]] bool resumes() const { return resumes_; }
 
   // Works until the result is written or the host says quit. The device stays open until the Run is destroyed.
   // After a wrong answer or a shortage it tries again with a new job, as far as Setbacks allows; the target keeps
@@ -30,9 +35,6 @@ class Run {
   void work(Target& target, const Watchdog::LastWords& on_hang = {});
 
  private:
-  // False if the folder has the result of a run of another length.
-  bool take_earlier_result();
-  [[nodiscard]] bool has_files_of(const Json& result) const;
   void make_job(const Target& target);
   // For the next job. Gives the share of the unit that is done in it.
   double go_back_to_checked_state();
@@ -40,12 +42,14 @@ class Run {
   void write_outputs();
 
   const Unit& unit_;
+  Json canonical_;
   std::string unit_name_;
   Host& host_;
   Reuse reuse_;
   system::FolderLock lock_;
   checkpoint::Store checkpoints_;
-  std::optional<std::string> saved_state_;
+  checkpoint::State saved_state_;
+  bool resumes_ = false;
   std::optional<std::string> result_;
   std::optional<Watchdog> watchdog_;  // it outlives the job, because closing a device may hang too
   std::unique_ptr<Job> job_;

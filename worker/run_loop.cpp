@@ -9,7 +9,9 @@ namespace burro {
 namespace {
 
 void write_checkpoint(const Job& job, checkpoint::Store& checkpoints, Watchdog& watchdog) {
-  watchdog.look_away([&] { checkpoints.save(job.save()); });
+  watchdog.look_away([&] {
+    if (checkpoint::State state = job.save()) checkpoints.save(std::move(state));
+  });
 }
 
 }  // namespace
@@ -34,8 +36,8 @@ void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints, Watchdog& wa
   while (!job.is_finished()) {
     const Host::Order order = host.order();
     if (order == Host::Order::kQuit) break;
-    if (order == Host::Order::kPause) {
-      if (unsaved) save();
+    if (order != Host::Order::kGoOn) {
+      if (unsaved && order == Host::Order::kSaveAndPause) save();
       watchdog.look_away([&] { std::this_thread::sleep_for(kPausedNap); });
       continue;
     }

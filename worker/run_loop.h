@@ -7,8 +7,8 @@
 
 namespace burro {
 
-// Advances the job until it is finished or the host says quit. Either way, and before each pause, its work is in a
-// checkpoint. If the device fails, so is all that had left the device; but after a WrongAnswerError nothing is saved.
+// Advances the job until it is finished or the host says quit. Either way its work is in a checkpoint.
+// If the device fails, so is all that had left the device; but after a WrongAnswerError nothing is saved.
 void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints, Watchdog& watchdog);
 
 }  // namespace burro

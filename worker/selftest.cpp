@@ -28,10 +28,13 @@ TrialOutcome outcome_of(const Trial& trial, const Target& target) {
   TrialOutcome outcome{.name = trial.name};
   const Stopwatch stopwatch;
   try {
-    trial.run(target);
+    outcome.remark = trial.run(target);
   } catch (const DeviceError& error) {
     const bool is_wrong = dynamic_cast<const WrongAnswerError*>(&error) != nullptr;
     outcome.verdict = is_wrong ? TrialOutcome::Verdict::kWrong : TrialOutcome::Verdict::kCouldNotRun;
+    outcome.problem = error.what();
+  } catch (const TooLargeError& error) {
+    outcome.verdict = TrialOutcome::Verdict::kCouldNotRun;
     outcome.problem = error.what();
   }
   outcome.time = stopwatch.elapsed();
@@ -50,8 +53,10 @@ std::vector<TrialOutcome> self_test(const Target& target, Seconds burn_in) {
     for (Benchmark& benchmark : kind.benchmarks()) loads.push_back(std::move(benchmark));
   }
   for (const Benchmark& load : loads) {
-    trials.push_back({"burn-in with " + load.name,
-                      [&](const Target& where) { burn_in_with(load, where, burn_in / loads.size(), watchdog); }});
+    trials.push_back({"burn-in with " + load.name, [&](const Target& where) {
+                        burn_in_with(load, where, burn_in / loads.size(), watchdog);
+                        return std::string{};
+                      }});
   }
   std::vector<TrialOutcome> outcomes;
   for (const Trial& trial : trials) {

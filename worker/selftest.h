@@ -14,6 +14,7 @@ struct TrialOutcome {
   std::string name;
   Verdict verdict = Verdict::kPassed;
   std::string problem;
+  std::string remark;  // on a test that passed
   Seconds time{};
 };
 

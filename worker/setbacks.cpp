@@ -49,7 +49,7 @@ void Setbacks::answer(const ShortageError& error, double fraction, Target& targe
         error.what(), target.device->name)};
   }
   log::warning("{}. Trying again with smaller buffers and launches", error.what());
-  target.thrift = std::min(target.thrift + 1, kMostInARow);
+  target.thrift = std::min(target.thrift + 1, Target::kMostThrift);
   // Smaller work-groups need other builds, so they are the second resort.
   std::size_t& group = target.device->max_group_size;
   if (target.thrift > 1) group = std::min(group, std::max(std::min<std::size_t>(group, 256) / 4, kSmallestGroup));

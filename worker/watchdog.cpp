@@ -7,6 +7,7 @@
 
 #include "support/errors.h"
 #include "support/log.h"
+#include "support/scope_exit.h"
 #include "support/text.h"
 
 namespace burro {
@@ -30,9 +31,8 @@ void Watchdog::watch(Seconds deadline) {
 }
 
 void Watchdog::look_away(const std::function<void()>& action) {
-  const Seconds deadline = deadline_.exchange({});
+  const ScopeExit look_back{[this, deadline = deadline_.exchange({})] { deadline_ = deadline; }};
   action();
-  deadline_ = deadline;
 }
 
 void Watchdog::count_ticks(const std::stop_token& stop) {

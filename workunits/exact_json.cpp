@@ -37,7 +37,12 @@ class ExactBuilder final : public nlohmann::json_sax<Json> {
     return true;
   }
 
-  bool parse_error(std::size_t /*position*/, const std::string& /*token*/, const Json::exception& error) override {
+  bool parse_error(std::size_t /*position*/, const std::string& token, const Json::exception& error) override {
+    constexpr int kBeyondDouble = 406;
+    if (error.id == kBeyondDouble) {
+      throw InputError{
+          fmt::format("the number {} is too large; no limit is higher than a search's 2^512", excerpt(token))};
+    }
     constexpr std::size_t kLongest = 240;
     const std::string_view message = error.what();
     throw InputError{fmt::format("not valid UTF-8 JSON: {}", message.substr(message.find("] ") + 2, kLongest))};

@@ -9,8 +9,6 @@
 
 namespace burro {
 
-inline constexpr std::size_t kMaxJsonDepth = 32;
-
 // Allows comments and a byte-order mark, and puts keys in lower case. Refuses a repeated key.
 // A number that is no 64-bit integer keeps its text: read it with number_text().
 Json parse_exact_json(std::string_view text);

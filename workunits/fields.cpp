@@ -35,19 +35,21 @@ void require_known_keys(const Json& object, const std::vector<std::string_view>&
   for (const auto& item : object.items()) choice_among("key", item.key(), keys);
 }
 
-std::optional<BigInt> whole_number_field(const Json& object, std::string_view key) try {
+std::optional<BigInt> whole_number_field(const Json& object, std::string_view key, std::string_view limit) try {
   const Json* value = find_field(object, key);
   if (value == nullptr) return std::nullopt;
   if (const auto text = number_text(*value)) return parse_whole_json_number(*text);
   if (value->is_string()) return parse_whole_number(value->get<std::string>());
   throw InputError{fmt::format("expected a whole number, but found a JSON {}", value->type_name())};
+} catch (const HugeNumberError&) {
+  throw InputError{fmt::format("\"{}\" is far past the limit of {}", key, limit)};
 } catch (const InputError& error) {
   throw InputError{fmt::format("\"{}\": {}", key, error.what())};
 }
 
 std::optional<std::uint64_t> count_field(const Json& object, std::string_view key, std::uint64_t least,
                                          std::uint64_t most) {
-  const std::optional<BigInt> number = whole_number_field(object, key);
+  const std::optional<BigInt> number = whole_number_field(object, key, std::to_string(most));
   if (!number) return std::nullopt;
   if (*number < least || *number > most)
     throw InputError{fmt::format("\"{}\" must be from {} to {}", key, least, most)};

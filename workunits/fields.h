@@ -19,7 +19,8 @@ const Json* find_field(const Json& object, std::string_view key);
 void require_known_keys(const Json& object, const std::vector<std::string_view>& keys);
 
 // A JSON number, or a string for parse_whole_number(). Nothing if the key is absent or null.
-std::optional<BigInt> whole_number_field(const Json& object, std::string_view key);
+// `limit` is named if the number is too large even to work out. By default it is that of a search, the highest of all.
+std::optional<BigInt> whole_number_field(const Json& object, std::string_view key, std::string_view limit = "2^512");
 // The same, from `least` to `most`.
 std::optional<std::uint64_t> count_field(const Json& object, std::string_view key, std::uint64_t least,
                                          std::uint64_t most);

@@ -1,5 +1,7 @@
 #include "workunits/unit_file.h"
 
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 
 #include "support/errors.h"
@@ -26,6 +28,7 @@ Json read_unit_file(const std::filesystem::path& path) try {
   unit.erase("$schema");  // it is for editors
   return unit;
 } catch (const DiskError& error) {
+  if (is_passing(error.code())) throw UnavailableError{fmt::format("{}: {}", path.string(), error.cause())};
   throw InputError{error.cause()};
 }
 

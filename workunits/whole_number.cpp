@@ -46,7 +46,9 @@ class Reader {
   [[noreturn]] void fail_to_read() const {
     fail(R"(is not a whole number; write it like "1000000", "1,000,000", "1e6" or "2^71 + 5")");
   }
-  [[noreturn]] void fail_as_too_large() const { fail(fmt::format("is larger than 2^{}", kMaxNumberBits)); }
+  [[noreturn]] void fail_as_too_large() const {
+    throw HugeNumberError{fmt::format("{} is larger than 2^{}", excerpt(original_), kMaxNumberBits)};
+  }
 
   [[nodiscard]] std::string_view rest() const { return std::string_view{text_}.substr(position_); }
 

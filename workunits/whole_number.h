@@ -3,11 +3,17 @@
 #include <string_view>
 
 #include "support/big_int.h"
+#include "support/errors.h"
 
 namespace burro {
 
 inline constexpr std::size_t kMaxNumberLength = 1000;  // characters
 inline constexpr unsigned kMaxNumberBits = 4096;       // of any value on the way
+
+// A value passed that limit. A caller that has a lower one should name its own.
+struct HugeNumberError : InputError {
+  using InputError::InputError;
+};
 
 // Reads "1000", "1,000,000", "1_000", "1.5e12", "0xff", or such numbers joined by + - * ^ as in "3 * 2^38 - 1".
 // Throws an InputError for anything else, and for a number that is not whole or could be read in two ways.

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "kernels/collatz/device_searcher.h"
+#include "kernels/collatz/programs.h"
 #include "kernels/collatz/tables.h"
 #include "kernels/collatz/twin.h"
 
@@ -88,8 +89,8 @@ class ConvergeSearcher final : public DeviceSearcher {
  public:
   ConvergeSearcher(const Task& task, const Target& target, const Tuning& tuning)
       : DeviceSearcher{task, target, tuning, sizeof(ConvergePlan)},
-        sift_{build_sift({"collatz/converge_sift.cl"}, "sift_paths", tuning.second_jumps * kJumpSteps)} {
-    const cl::Program exact = build_exact({"collatz/converge_sieve.cl", "collatz/converge_finish.cl"});
+        sift_{device_.kernel(device_.build(sift_program(task, tuning)), "sift_paths", tuning.group_size)} {
+    const cl::Program exact = device_.build(whole_path_program(task, tuning));
     list_survivors_ = device_.kernel(exact, "list_survivors", tuning.group_size);
     fill_lookahead_ = device_.kernel(exact, "fill_lookahead", tuning.group_size);
     finish_ = device_.kernel(exact, "finish_paths", tuning.group_size);

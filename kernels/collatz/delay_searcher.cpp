@@ -5,6 +5,7 @@
 
 #include "kernels/collatz/delay_windows.h"
 #include "kernels/collatz/device_searcher.h"
+#include "kernels/collatz/programs.h"
 #include "kernels/collatz/tables.h"
 #include "kernels/collatz/twin.h"
 
@@ -35,23 +36,15 @@ std::vector<u64> class_members(const Report& report, unsigned depth) {
   return members;
 }
 
-// The sift keeps the low bits that its jumps and a window's place need or, if that is less, whole values.
-unsigned sifted_bits(const Task& task, const Tuning& tuning) {
-  constexpr unsigned kHeadroom = 16;  // few paths rise further, and the sieve's steps cannot
-  static_assert(power_of_three(kMaxDelayDepth) < u64{1} << (kMaxDelayDepth + kHeadroom));
-  return std::clamp(bit_length(task.stop) + kHeadroom, 96U, tuning.second_jumps * kJumpSteps + 64);
-}
-
 class DelaySearcher final : public DeviceSearcher {
  public:
   DelaySearcher(const Task& task, const Target& target, const Tuning& tuning, std::future<std::vector<Residue>> deepest)
       : DeviceSearcher{task, target, tuning, sizeof(DelayPlan)},
         deepest_classes_{std::move(deepest)},
-        sift_{build_sift({"collatz/delay_score.cl", "collatz/delay_walk.cl", "collatz/delay_sift.cl"}, "sift_delays",
-                         sifted_bits(task, tuning))},
+        sift_{device_.kernel(device_.build(sift_program(task, tuning)), "sift_delays", tuning.group_size)},
         small_delays_{device_.upload(small_delays(), "the delays of small values")},
         window_delays_{device_.allocate(most_window_entries(longest_piece(), tuning) * sizeof(u16), "windows")} {
-    const cl::Program exact = build_exact({"collatz/delay_score.cl", "collatz/delay_finish.cl"});
+    const cl::Program exact = device_.build(whole_path_program(task, tuning));
     fill_ = device_.kernel(exact, "fill_windows", tuning.group_size);
     finish_ = device_.kernel(exact, "finish_delays", tuning.group_size);
   }

@@ -3,24 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstring>
 
 #include "kernels/collatz/tables.h"
 
 namespace burro::collatz {
-namespace {
-
-// A few widths serve all ranges, so that few programs are ever compiled.
-unsigned limbs_for_whole_paths(const Task& task, const Tuning& tuning) {
-  constexpr std::array<unsigned, 7> kWidths{3, 4, 6, 9, 13, 18, kMaxLimbs};
-  constexpr unsigned kSpareBits = kJumpSteps;
-  const unsigned bits = bit_length(task.stop) * tuning.growth_percent / 100 + kSpareBits;
-  return *std::lower_bound(kWidths.begin(), kWidths.end() - 1, (bits + 31) / 32);
-}
-
-}  // namespace
 
 DeviceSearcher::DeviceSearcher(const Task& task, const Target& target, const Tuning& tuning, std::size_t plan_bytes)
     : task_{task},
@@ -39,30 +27,6 @@ DeviceSearcher::DeviceSearcher(const Task& task, const Target& target, const Tun
 PendingPiece DeviceSearcher::start(const Piece& piece, const Bars& bars) {
   if (piece.count <= tuning_.host_piece) return search_on_host(task_, piece);
   return opencl::guarded([&] { return launch(piece, bars); });
-}
-
-cl::Program DeviceSearcher::build(std::vector<std::string_view> files,
-                                  std::map<std::string, std::int64_t> defines) const {
-  files.insert(files.begin(), {"collatz/layout.h", "collatz/jump.cl", "collatz/outbox.cl"});
-  defines["LOCAL_JUMPS"] = tuning_.local_jumps;
-  return device_.build({.files = std::move(files), .defines = std::move(defines)});
-}
-
-opencl::Kernel DeviceSearcher::build_sift(std::vector<std::string_view> files, const std::string& name,
-                                          unsigned bits) const {
-  const cl::Program program = build(std::move(files), {{"LIMBS", (bits + 31) / 32},
-                                                       {"FIRST_JUMPS", tuning_.first_jumps},
-                                                       {"SECOND_JUMPS", tuning_.second_jumps},
-                                                       {"ROUND", tuning_.round},
-                                                       {"LANES", tuning_.lanes},
-                                                       {"UNROLL", tuning_.unroll},
-                                                       {"BLOCKS_PER_ITEM", tuning_.blocks_per_item},
-                                                       {"MAX_GROUP_SIZE", tuning_.group_size}});
-  return device_.kernel(program, name, tuning_.group_size);
-}
-
-cl::Program DeviceSearcher::build_exact(std::vector<std::string_view> files) const {
-  return build(std::move(files), {{"LIMBS", limbs_for_whole_paths(task_, tuning_)}});
 }
 
 u32 DeviceSearcher::queue_capacity(std::uint64_t count) const {
@@ -90,7 +54,7 @@ Plan DeviceSearcher::plan_for(const Piece& piece, unsigned depth) const {
 }
 
 std::size_t DeviceSearcher::groups_to_walk(const opencl::Kernel& kernel, std::uint64_t paths) const {
-  const std::size_t to_fill_device = std::size_t{8} * device_.info().compute_units;
+  const std::size_t to_fill_device = std::size_t{8} * device_.info().standard_units();
   const std::size_t with_one_path_each = kernel.groups_for(paths);
   return std::max((with_one_path_each + kWalksPerItem - 1) / kWalksPerItem,
                   std::min(with_one_path_each, to_fill_device));

@@ -29,11 +29,6 @@ class DeviceSearcher : public Searcher {
 
   virtual PendingPiece launch(const Piece& piece, const Bars& bars) = 0;
 
-  // `files` follow the common ones. A sift walks `bits` low bits of a value; the others walk whole paths.
-  [[nodiscard]] opencl::Kernel build_sift(std::vector<std::string_view> files, const std::string& name,
-                                          unsigned bits) const;
-  [[nodiscard]] cl::Program build_exact(std::vector<std::string_view> files) const;
-
   // All but the bar and the residue count.
   [[nodiscard]] Plan plan_for(const Piece& piece, unsigned depth) const;
 
@@ -55,8 +50,6 @@ class DeviceSearcher : public Searcher {
   cl::Buffer outbox_;
 
  private:
-  [[nodiscard]] cl::Program build(std::vector<std::string_view> files,
-                                  std::map<std::string, std::int64_t> defines) const;
   [[nodiscard]] u32 queue_capacity(std::uint64_t count) const;
 
   const std::uint64_t longest_piece_;

@@ -52,7 +52,7 @@ Tuning default_tuning(Goal goal, const Target& target, std::uint64_t count, std:
   const opencl::DeviceInfo& device = *target.device;
   Tuning tuning = device.type == opencl::DeviceType::kGpu ? tuning_for_gpu(goal) : tuning_for_cpu(goal);
   // The deepest sieve gains 7%, but takes the host 0.3 s to build, and only pays in the longest pieces.
-  const bool is_large_gpu = device.type == opencl::DeviceType::kGpu && device.compute_units >= 64;
+  const bool is_large_gpu = device.type == opencl::DeviceType::kGpu && device.standard_units() >= 64;
   const bool is_long = count >> 43 != 0 && count / segments >> 35 != 0;
   if (goal == Goal::kDelay && is_large_gpu && is_long) tuning.max_depth = kMaxDelayDepth;
   // The jump table takes 16 KiB of local memory, and each work-item 96 bytes. OpenCL promises 32 KiB.

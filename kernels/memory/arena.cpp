@@ -13,7 +13,7 @@ constexpr cl_uint kInverse = ~0U;
 
 Arena::Arena(const Target& target, std::optional<std::uint64_t> most_resident)
     : device_{target}, most_resident_{most_resident} {
-  const cl::Program program = device_.build({.files = {"memory/pattern.cl"}});
+  const cl::Program program = device_.build(pattern_program());
   write_ = device_.kernel(program, "write_pattern", 256);
   check_ = device_.kernel(program, "check_pattern", 256);
   tally_ = device_.upload(std::vector<cl_uint>(4), "the count of errors");

@@ -7,6 +7,8 @@
 
 namespace burro::memory {
 
+inline opencl::ProgramRecipe pattern_program() { return {.files = {"memory/pattern.cl"}}; }
+
 struct Faults {
   std::uint64_t words = 0;  // that were read wrongly, over all passes
   std::uint32_t bits = 0;   // that were wrong in any of them

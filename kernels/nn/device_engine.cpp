@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/nn/lane_kernels.h"
+#include "kernels/nn/operations_trial.h"
 #include "kernels/nn/product_trial.h"
 #include "support/log.h"
 
@@ -11,6 +12,8 @@ namespace {
 
 constexpr std::size_t kTransferSlots = 8;
 constexpr std::uint64_t kLongestTransfer = 1 << 20;
+constexpr const char* kFmaIsReplaced =
+    "its driver's fma misrounds, so training uses Burro's own, which is exact but slower";
 constexpr const char* kWrongProduct = "it gives a wrong answer";
 
 }  // namespace
@@ -50,10 +53,10 @@ void DeviceEngine::write(BufferId buffer, std::uint64_t offset, std::span<const 
   });
 }
 
-void DeviceEngine::read(BufferId buffer, std::span<std::byte> bytes) {
+void DeviceEngine::read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) {
   if (bytes.empty()) return;
   opencl::guarded(
-      [&] { device_.queue().enqueueReadBuffer(buffers_.at(buffer), CL_TRUE, 0, bytes.size(), bytes.data()); });
+      [&] { device_.queue().enqueueReadBuffer(buffers_.at(buffer), CL_TRUE, offset, bytes.size(), bytes.data()); });
 }
 
 PendingReport DeviceEngine::fetch_report() {
@@ -67,15 +70,19 @@ PendingReport DeviceEngine::fetch_report() {
   });
 }
 
-const cl::Program& DeviceEngine::program(std::vector<std::string_view> files,
-                                         std::map<std::string, std::int64_t> defines) {
-  const auto key = std::make_pair(files.back(), defines);
-  if (!programs_.contains(key)) {
-    files.insert(files.begin(), {"nn/cl/arguments.h", "nn/cl/dialect.cl", "nn/cl/exact_math.cl", "nn/cl/random.cl",
-                                 "nn/cl/common.cl"});
-    programs_[key] = device_.build({.files = std::move(files), .defines = std::move(defines)});
+const cl::Program& DeviceEngine::program(const opencl::ProgramRecipe& recipe) {
+  if (!programs_.contains(recipe)) programs_[recipe] = device_.build(recipe);
+  return programs_[recipe];
+}
+
+Fma DeviceEngine::fma_for(uint lanes) {
+  if (fma_.contains(lanes)) return fma_[lanes];
+  const Fma fma = opencl::guarded([&] { return test_operations(device_, lanes); });
+  const auto is_replaced = [](const auto& entry) { return entry.second == Fma::kSoftware; };
+  if (fma == Fma::kSoftware && std::none_of(fma_.begin(), fma_.end(), is_replaced)) {
+    log::warning("{}: {}", device_.info().name, kFmaIsReplaced);
   }
-  return programs_[key];
+  return fma_[lanes] = fma;
 }
 
 Launcher DeviceEngine::prepare(const Op& op) {
@@ -101,30 +108,15 @@ Launcher DeviceEngine::prepare_lanes(const Op& op) {
   const bool is_cpu = device_.info().type == opencl::DeviceType::kCpu;
   const uint lanes =
       source.takes_vectors && (is_cpu || op.lanes_to_build_for.value_or(op.lanes) > kFewLanes) ? lanes_ : 1;
-  const opencl::Kernel kernel =
-      device_.kernel(program({source.file}, {{"LANES", lanes}}), std::string{source.name}, is_cpu ? 64 : 128);
+  const opencl::Kernel kernel = device_.kernel(program(lane_program(source.file, lanes, fma_for(lanes))),
+                                               std::string{source.name}, is_cpu ? 64 : 128);
   return launcher(op, kernel, op.lanes, lanes * static_cast<uint>(kernel.group_size));
 }
 
 Launcher DeviceEngine::prepare_product(const Op& op, const Tiling& tiling) {
   const auto& product = std::get<Product>(op.arguments);
-  std::vector<std::string_view> files{"nn/cl/product_operands.cl", product.direction == kWeightGradient
-                                                                       ? "nn/cl/product_turning.cl"
-                                                                       : "nn/cl/product_solo.cl"};
-  if (!tiling.is_solo()) {
-    files.back() = "nn/cl/product_slabs.cl";
-    files.emplace_back(tiling.teams > 1 ? "nn/cl/product_teams.cl" : "nn/cl/product_tiled.cl");
-  }
   return opencl::guarded([&] {
-    const cl::Program& built = program(files, {{"DIRECTION", product.direction},
-                                               {"LANES", tiling.lanes},
-                                               {"TILE_ROWS", tiling.rows},
-                                               {"TILE_COLUMNS", tiling.columns},
-                                               {"ITEM_ROWS", tiling.item_rows},
-                                               {"ITEM_COLUMNS", tiling.item_columns},
-                                               {"SLAB_DEPTH", tiling.slab_depth},
-                                               {"TEAMS", tiling.teams},
-                                               {"BLOCKS", tiling.blocks(product)}});
+    const cl::Program& built = program(product_program(tiling, product, fma_for(tiling.lanes)));
     const uint solo_group = tiling.lanes == kWidestVector ? 1 : 16;
     const opencl::Kernel kernel = device_.kernel(built, "product", tiling.is_solo() ? solo_group : tiling.items());
     if (kernel.group_size < tiling.items()) throw UnfitDeviceError{"its work-group is too large"};
@@ -152,12 +144,13 @@ Launcher DeviceEngine::launcher(const Op& op, opencl::Kernel kernel, uint count,
 }
 
 bool DeviceEngine::is_sound(const Tiling& tiling, uint direction) {
+  fma_for(tiling.lanes);  // a wrong operation is the flaw of the device, and not of one tiling
   const auto [entry, is_new] = flaws_.try_emplace({tiling.name(), direction});
   if (is_new) {
     const BufferId first = buffers_.size();
     const std::string& flaw = entry->second = flaw_of(tiling, direction);
     release_from(first);
-    if (!flaw.empty()) log::warning("dropping the tiling {}: {}", tiling.name(), flaw.substr(0, flaw.find('\n')));
+    if (!flaw.empty()) log::warning("dropping the tiling {}: {}", tiling.name(), flaw);
   }
   return entry->second.empty();
 }
@@ -169,6 +162,16 @@ std::string DeviceEngine::flaw_of(const Tiling& tiling, uint direction) try {
   return is_right ? "" : kWrongProduct;
 } catch (const UnfitDeviceError& error) {
   return error.what();
+}
+
+std::string test_arithmetic(const Target& target) {
+  return opencl::guarded([&] {
+    opencl::Device device{target};
+    bool is_replaced = false;
+    for (const uint lanes : {1U, kNarrowestVector, kWidestVector})
+      is_replaced |= test_operations(device, lanes) == Fma::kSoftware;
+    return is_replaced ? kFmaIsReplaced : "";
+  });
 }
 
 std::unique_ptr<Engine> make_engine(const Target& target, uint columns) {

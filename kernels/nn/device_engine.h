@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/nn/engine.h"
+#include "kernels/nn/programs.h"
 #include "kernels/nn/tuning.h"
 #include "kernels/opencl/device.h"
 #include "kernels/opencl/staging.h"
@@ -23,7 +24,7 @@ class DeviceEngine final : public Engine {
   // A product gets the first of the tuning's tilings that proves sound.
   Launcher prepare(const Op& op) override;
   void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override;
-  void read(BufferId buffer, std::span<std::byte> bytes) override;
+  void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override;
   PendingReport fetch_report() override;
 
   // Whether the tiling builds, and gives the twin's bits for a known product. The log says why not.
@@ -31,10 +32,11 @@ class DeviceEngine final : public Engine {
   Launcher prepare_product(const Op& op, const Tiling& tiling);
 
   [[nodiscard]] opencl::Device& device() { return device_; }
-  // The shared sources, and then these.
-  const cl::Program& program(std::vector<std::string_view> files, std::map<std::string, std::int64_t> defines);
 
  private:
+  const cl::Program& program(const opencl::ProgramRecipe& recipe);
+  // Tests the device's operations in vectors of this width, once.
+  Fma fma_for(uint lanes);
   Launcher prepare_lanes(const Op& op);
   Launcher launcher(const Op& op, opencl::Kernel kernel, uint count, uint group_share);
   [[nodiscard]] std::string flaw_of(const Tiling& tiling, uint direction);
@@ -47,7 +49,8 @@ class DeviceEngine final : public Engine {
   std::optional<opencl::StagingRing> reports_;
   std::size_t report_bytes_ = 0;
   std::vector<cl::Buffer> buffers_;
-  std::map<std::pair<std::string_view, std::map<std::string, std::int64_t>>, cl::Program> programs_;
+  std::map<opencl::ProgramRecipe, cl::Program> programs_;
+  std::map<uint, Fma> fma_;
   std::map<std::pair<std::string, uint>, std::string> flaws_;  // by tiling and direction; empty for a sound one
 };
 

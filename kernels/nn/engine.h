@@ -48,12 +48,16 @@ class Engine {
 
   // Has its own copy of the bytes when it returns.
   virtual void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) = 0;
-  // From the buffer's start. Waits for all commands.
-  virtual void read(BufferId buffer, std::span<std::byte> bytes) = 0;
+  // Waits for all commands.
+  virtual void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) = 0;
   virtual PendingReport fetch_report() = 0;
 };
 
 std::unique_ptr<Engine> make_twin_engine();
+
+// Tests the device's basic operations in vectors of every width. Gives a remark if one of them has to be replaced, and
+// throws a WrongAnswerError if one cannot be.
+std::string test_arithmetic(const Target& target);
 
 // The target's engine, with the tilings that suit it. `columns` are those of a batch.
 std::unique_ptr<Engine> make_engine(const Target& target, uint columns);

@@ -39,7 +39,7 @@ std::vector<uint> ProductTrial::result(const Launcher& product) const {
   bits.resize(product_.part_stride);
   engine_.write(buffers_.c, 0, std::as_bytes(std::span{bits}));
   product.run({}, 0, product.pieces);
-  engine_.read(buffers_.c, std::as_writable_bytes(std::span{bits}));
+  engine_.read(buffers_.c, 0, std::as_writable_bytes(std::span{bits}));
   return bits;
 }
 

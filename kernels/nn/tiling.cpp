@@ -41,13 +41,10 @@ double group_time(const Tiling& tiling, const opencl::DeviceInfo& device, const 
     const double busy = instructions * (divide_up(groups * tiling.items(), 128) + 0.5);
     return groups == 0 ? 0 : steps * std::max(busy, kSlabLatency / tiling.slab_depth);
   };
-  const uint groups = divide_up(tiling.tiles_of(product), std::max(device.compute_units, 1U));
+  const uint groups = divide_up(tiling.tiles_of(product), device.standard_units());
   const uint at_once = std::max(65'536 / ((sums * 5 / 4 + 56) * tiling.items()), 1U);
   const uint full_waves = groups / at_once;
-  const double time =
-      full_waves * wave_time(at_once) + wave_time(groups % at_once) + (tiling.needs_fold(product) ? kFoldTime : 0);
-  // Other makers' GPUs may have too few registers for the largest blocks. The tuner can still find that they do not.
-  return sums > 64 && device.vendor.find("NVIDIA") == std::string::npos ? 2 * time : time;
+  return full_waves * wave_time(at_once) + wave_time(groups % at_once) + (tiling.needs_fold(product) ? kFoldTime : 0);
 }
 
 }  // namespace
@@ -95,6 +92,17 @@ bool can_use(const Tiling& tiling, const opencl::DeviceInfo& device, const Produ
          slab_bytes <= device.local_memory;
 }
 
+// The limits are those that AMD's and Intel's offline compilers show.
+bool may_spill(const Tiling& tiling, const opencl::DeviceInfo& device) {
+  if (tiling.is_solo() || device.is_by("nvidia")) return false;
+  // A work-item holds its sums and, for each load of the next slabs, four values and an index.
+  const auto loads = [&](uint width) {
+    return divide_up(width * tiling.slab_depth / 4, tiling.items() / tiling.teams);
+  };
+  const uint held = tiling.item_rows * tiling.item_columns + 5 * (loads(tiling.rows) + loads(tiling.columns));
+  return held > (device.is_by("intel") ? 52 : 128);
+}
+
 std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Product& product) {
   const bool is_cpu = device.type == opencl::DeviceType::kCpu;
   const auto time = is_cpu ? solo_time : group_time;
@@ -104,7 +112,8 @@ std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Produ
     if (can_use(tiling, device, product) && (!is_cpu || device.float_lanes > 1)) ranked.push_back(tiling);
   }
   std::stable_sort(ranked.begin(), ranked.end(), [&](const Tiling& a, const Tiling& b) {
-    return time(a, device, product) < time(b, device, product);
+    return std::pair{may_spill(a, device), time(a, device, product)} <
+           std::pair{may_spill(b, device), time(b, device, product)};
   });
   std::erase(ranked, kAnywhere);
   ranked.push_back(kAnywhere);

@@ -41,6 +41,9 @@ const std::vector<Tiling>& group_tilings();
 // Whether the device's limits and the product's shape allow it.
 bool can_use(const Tiling& tiling, const opencl::DeviceInfo& device, const Product& product);
 
+// Whether a tiling for GPUs may not fit the device's registers. Only the tuner, which measures it, chooses such a one.
+bool may_spill(const Tiling& tiling, const opencl::DeviceInfo& device);
+
 // Those worth trying for this kind of device, the likeliest best first. The last runs anywhere.
 std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Product& product);
 

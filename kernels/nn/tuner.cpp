@@ -19,7 +19,7 @@ Seconds time_of(Engine& engine, const std::function<void()>& queue_work, Seconds
     const Stopwatch stopwatch;
     for (uint i = 0; i < calls; ++i) queue_work();
     std::array<std::byte, sizeof(Report)> report{};
-    engine.read(kReportBuffer, report);
+    engine.read(kReportBuffer, 0, report);
     return stopwatch.elapsed() / calls;
   };
   stretch(1);  // some drivers compile at the first launch
@@ -68,20 +68,17 @@ void tune_probe(DeviceEngine& engine, const Probe& probe, Tuning& tuning) {
 }
 
 double peak_speed(DeviceEngine& engine, Seconds duration) {
-  constexpr uint kChains = 12;
   constexpr uint kTurns = 256;
-  constexpr uint kStepsInTurn = 8;
   const opencl::DeviceInfo& info = engine.device().info();
   const uint lanes = info.type == opencl::DeviceType::kCpu ? std::clamp(info.float_lanes, 1U, kWidestVector) : 1;
-  opencl::Kernel kernel = engine.device().kernel(
-      engine.program({"nn/cl/peak.cl"},
-                     {{"LANES", 1}, {"PEAK_LANES", lanes}, {"CHAINS", kChains}, {"STEPS", kStepsInTurn}}),
-      "peak", info.type == opencl::DeviceType::kCpu ? 16 : 256);
-  const std::size_t groups = std::size_t{64} * info.compute_units;
+  opencl::Kernel kernel = engine.device().kernel(engine.device().build(peak_program(lanes)), "peak",
+                                                 info.type == opencl::DeviceType::kCpu ? 16 : 256);
+  const std::size_t groups = std::size_t{64} * info.standard_units();
   const cl::Buffer out = engine.device().upload(std::vector<float>(kWidestVector), "the peak's sum");
   const Seconds time = time_of(
       engine, [&] { engine.device().launch(kernel, groups, kTurns, 0.5F, out); }, duration);
-  return 2.0 * kChains * kTurns * kStepsInTurn * lanes * static_cast<double>(groups * kernel.group_size) / time.count();
+  return 2.0 * kPeakChains * kTurns * kPeakSteps * lanes * static_cast<double>(groups * kernel.group_size) /
+         time.count();
 }
 
 }  // namespace
@@ -100,7 +97,7 @@ void tune(const Target& target, const std::vector<Probe>& probes) {
 }
 
 Probe square_probe(const opencl::DeviceInfo& device) {
-  const bool is_large = device.type != opencl::DeviceType::kCpu && device.compute_units >= 32;
+  const bool is_large = device.type != opencl::DeviceType::kCpu && device.standard_units() >= 32;
   const uint side = is_large ? 4096 : device.float_lanes > 1 || device.type != opencl::DeviceType::kCpu ? 1024 : 256;
   return {.name = "a square product", .convolution = {.samples = side, .channels = side, .filters = side}};
 }

@@ -28,8 +28,8 @@ class TwinEngine final : public Engine {
     std::copy(bytes.begin(), bytes.end(), buffers_.at(buffer).data() + offset);
   }
 
-  void read(BufferId buffer, std::span<std::byte> bytes) override {
-    std::copy_n(buffers_.at(buffer).data(), bytes.size(), bytes.data());
+  void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override {
+    std::copy_n(buffers_.at(buffer).data() + offset, bytes.size(), bytes.data());
   }
 
   PendingReport fetch_report() override {

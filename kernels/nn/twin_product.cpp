@@ -6,22 +6,26 @@
 #include "kernels/nn/convolution.h"
 #include "kernels/nn/twin_dialect.h"
 
-// Without the instruction, each fma is a call. The bits are the same.
-#ifdef __x86_64__
-#define BURRO_WITH_FMA __attribute__((target_clones("fma", "default")))
-#else
-#define BURRO_WITH_FMA
-#endif
-
 namespace burro::nn {
 namespace {
 
-BURRO_WITH_FMA void add_scaled(float* sums, uint count, float factor, const float* values, std::size_t stride) {
+#ifdef __x86_64__
+// Here the builtin is the processor's instruction, and never a call of the C library.
+[[gnu::target("fma")]] void add_scaled_by_instruction(float* sums, uint count, float factor, const float* values,
+                                                      std::size_t stride) {
   if (stride == 1) {
-    for (uint i = 0; i < count; ++i) sums[i] = fma(factor, values[i], sums[i]);
+    for (uint i = 0; i < count; ++i) sums[i] = __builtin_fmaf(factor, values[i], sums[i]);
   } else {
-    for (uint i = 0; i < count; ++i) sums[i] = fma(factor, values[i * stride], sums[i]);
+    for (uint i = 0; i < count; ++i) sums[i] = __builtin_fmaf(factor, values[i * stride], sums[i]);
   }
+}
+#endif
+
+void add_scaled(float* sums, uint count, float factor, const float* values, std::size_t stride) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("fma")) return add_scaled_by_instruction(sums, count, factor, values, stride);
+#endif
+  for (uint i = 0; i < count; ++i) sums[i] = fma(factor, values[i * stride], sums[i]);
 }
 
 // Along one axis: the image's coordinate that a filter's offset joins to a place, if any.

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "kernels/opencl/api.h"
+#include "support/files.h"
+#include "support/system.h"
 #include "support/text.h"
 
 namespace burro::opencl {
@@ -28,6 +30,14 @@ std::string find_problem(const cl::Device& device) {
   return {};
 }
 
+unsigned nvidia_capability_of(const cl::Device& device) {
+  cl_uint major = 0;
+  cl_uint minor = 0;
+  clGetDeviceInfo(device(), CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major, &major, nullptr);
+  clGetDeviceInfo(device(), CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, sizeof minor, &minor, nullptr);
+  return 10 * major + minor;
+}
+
 void query(const cl::Device& device, DeviceInfo& info) {
   info.name = tidy(device.getInfo<CL_DEVICE_NAME>());
   info.vendor = tidy(device.getInfo<CL_DEVICE_VENDOR>());
@@ -40,6 +50,7 @@ void query(const cl::Device& device, DeviceInfo& info) {
   info.clock_mhz = device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>();
   info.compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
   info.float_lanes = device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>();
+  info.lanes_per_unit = lanes_per_unit_of(info, info.is_by("nvidia") ? nvidia_capability_of(device) : 0);
   constexpr cl_device_fp_config kIeee = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
   info.has_ieee_floats = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & kIeee) == kIeee;
   cl_bool unified = CL_FALSE;
@@ -70,6 +81,8 @@ void add_platform(const cl::Platform& platform, Catalog& catalog) {
   } catch (const cl::Error& error) {
     if (error.err() != CL_DEVICE_NOT_FOUND) info.problem = describe(error);
   }
+  if (devices.empty() && info.problem.empty() && info.name == kPoclName)
+    info.problem = driver_cache_problem().value_or("");
   for (const cl::Device& device : devices) {
     DeviceInfo entry{.id = device(),
                      .index = catalog.devices.size(),
@@ -86,6 +99,8 @@ void add_platform(const cl::Platform& platform, Catalog& catalog) {
 
 }  // namespace
 
+bool DeviceInfo::is_by(std::string_view maker) const { return lower_case(vendor).find(maker) != std::string::npos; }
+
 Catalog discover() {
   std::vector<cl::Platform> platforms;
   try {
@@ -98,6 +113,26 @@ Catalog discover() {
   return catalog;
 }
 
+unsigned lanes_per_unit_of(const DeviceInfo& device, unsigned nvidia_capability) {
+  if (device.type == DeviceType::kCpu) return std::max(device.float_lanes, 1U);
+  if (device.is_by("intel")) return 8;  // it counts execution units
+  if (device.is_by("nvidia")) {
+    if (nvidia_capability / 10 == 3) return 192;
+    return nvidia_capability == 60 || (nvidia_capability >= 70 && nvidia_capability <= 80) ? 64 : 128;
+  }
+  // AMD's own drivers name a card by its architecture, and from gfx1010 on they count pairs of units.
+  return device.name.starts_with("gfx1") || device.is_by("apple") ? 128 : 64;
+}
+
+std::optional<std::string> driver_cache_problem() {
+  const std::filesystem::path folder = system::driver_cache_folder();
+  const std::optional<std::string> cause = why_not_writable(folder);
+  if (!cause) return std::nullopt;
+  return fmt::format(
+      "the driver cannot write its cache in {} ({}); free that folder, or name another in XDG_CACHE_HOME",
+      folder.string(), *cause);
+}
+
 std::string type_name(DeviceType type) {
   if (type == DeviceType::kGpu) return "GPU";
   return type == DeviceType::kCpu ? "CPU" : "other";
@@ -108,8 +143,8 @@ std::vector<std::string> describe(const DeviceInfo& device) {
       fmt::format("Vendor: {}; type: {}; driver version: {}", device.vendor, type_name(device.type),
                   device.driver_version),
       fmt::format("OpenCL version: {}", device.opencl_version),
-      fmt::format("Compute units: {}; clock: {} MHz; address bits: {}; alignment: {} bits", device.compute_units,
-                  device.clock_mhz, device.address_bits, device.alignment_bits),
+      fmt::format("Compute units: {}; lanes: {}; clock: {} MHz; address bits: {}; alignment: {} bits",
+                  device.compute_units, device.lanes(), device.clock_mhz, device.address_bits, device.alignment_bits),
       fmt::format("Global memory: {}; largest buffer: {}; local memory: {}; constant buffer: {}",
                   format_bytes(device.global_memory), format_bytes(device.largest_buffer),
                   format_bytes(device.local_memory), format_bytes(device.constant_buffer)),

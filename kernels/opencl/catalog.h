@@ -3,11 +3,15 @@
 
 #include <CL/cl.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace burro::opencl {
+
+inline constexpr std::string_view kPoclName = "Portable Computing Language";
 
 enum class DeviceType { kGpu, kCpu, kOther };
 
@@ -24,9 +28,10 @@ struct DeviceInfo {
   unsigned address_bits = 0;
   unsigned clock_mhz = 0;
   unsigned compute_units = 0;
-  unsigned float_lanes = 0;      // of its vector instructions
-  bool has_ieee_floats = false;  // rounds to nearest, and has infinities
-  bool can_be_divided = false;   // into parts of so many compute units
+  unsigned lanes_per_unit = 128;  // floats that a compute unit works on at once
+  unsigned float_lanes = 0;       // of its vector instructions
+  bool has_ieee_floats = false;   // rounds to nearest, and has infinities
+  bool can_be_divided = false;    // into parts of so many compute units
   bool shares_host_memory = false;
   std::uint64_t global_memory = 0;
   std::uint64_t largest_buffer = 0;
@@ -36,6 +41,14 @@ struct DeviceInfo {
   std::size_t max_group_size = 0;
   std::vector<std::size_t> max_item_sizes;  // one for each dimension
   std::string problem;                      // why Burro cannot use it; empty if it can
+
+  // `maker` is in lower case.
+  [[nodiscard]] bool is_by(std::string_view maker) const;
+  [[nodiscard]] unsigned lanes() const { return compute_units * lanes_per_unit; }
+  // Makers count compute units in their own ways. These are a CPU's threads, or 128 lanes each of any other device.
+  [[nodiscard]] unsigned standard_units() const {
+    return std::max(type == DeviceType::kCpu ? compute_units : lanes() / 128, 1U);
+  }
 };
 
 struct PlatformInfo {
@@ -52,6 +65,12 @@ struct Catalog {
 
 // A platform or device that fails to answer is listed with its problem, and hides no other.
 Catalog discover();
+
+// OpenCL cannot be asked, so it follows from the maker and the architecture. `nvidia_capability` is such as 89 for 8.9.
+unsigned lanes_per_unit_of(const DeviceInfo& device, unsigned nvidia_capability);
+
+// A driver that cannot write its cache may show no device, or fail to compile. This says so, if it is the case.
+std::optional<std::string> driver_cache_problem();
 
 std::string type_name(DeviceType type);
 

@@ -19,7 +19,7 @@ bool is_emulator(const DeviceInfo& device) {
 auto rank(const DeviceInfo& device) {
   const bool gpu = device.type == DeviceType::kGpu;
   return std::tuple{!is_emulator(device), gpu, gpu && !device.shares_host_memory,
-                    std::uint64_t{device.compute_units} * device.clock_mhz};
+                    std::uint64_t{device.lanes()} * device.clock_mhz};
 }
 
 std::vector<DeviceInfo> matches(const Catalog& catalog, std::string_view wanted) {
@@ -31,14 +31,34 @@ std::vector<DeviceInfo> matches(const Catalog& catalog, std::string_view wanted)
   const std::string part = lower_case(wanted);
   std::vector<DeviceInfo> found;
   std::copy_if(catalog.devices.begin(), catalog.devices.end(), std::back_inserter(found), [&](const auto& device) {
-    const char* alias = device.platform_name == "Portable Computing Language" ? "pocl" : "";
+    const char* alias = device.platform_name == kPoclName ? "pocl" : "";
     const std::string names = fmt::format("{}\n{}\n{}", device.name, device.platform_name, alias);
     return lower_case(names).find(part) != std::string::npos;
   });
   return found;
 }
 
+// Sentences to append to a message.
+std::string platform_problems(const Catalog& catalog) {
+  std::string text;
+  for (const PlatformInfo& platform : catalog.platforms) {
+    if (!platform.problem.empty()) text += fmt::format(". {} shows no device: {}", platform.name, platform.problem);
+  }
+  return text;
+}
+
 }  // namespace
+
+std::string no_device_message(const Catalog& catalog) {
+  std::string text = "found no usable OpenCL device" + platform_problems(catalog);
+  for (const DeviceInfo& device : catalog.devices) text += fmt::format(". {}: {}", device.name, device.problem);
+  if (platform_problems(catalog).empty()) {
+    text +=
+        ". Install your GPU's OpenCL driver (on Debian: nvidia-opencl-icd, intel-opencl-icd or, for AMD, "
+        "mesa-opencl-icd) or pocl-opencl-icd for the CPU";
+  }
+  return text + ". `--device host` needs no driver, but is far slower.";
+}
 
 std::optional<DeviceInfo> best_device(const std::vector<DeviceInfo>& devices) {
   std::optional<DeviceInfo> best;
@@ -51,10 +71,13 @@ std::optional<DeviceInfo> best_device(const std::vector<DeviceInfo>& devices) {
 DeviceInfo choose_device(const Catalog& catalog, std::string_view wanted) {
   if (wanted.empty() || catalog.devices.empty()) {
     if (const auto best = best_device(catalog.devices)) return *best;
-    throw DeviceError{std::string{kNoDeviceMessage}};
+    throw DeviceError{no_device_message(catalog)};
   }
   const std::vector<DeviceInfo> found = matches(catalog, wanted);
-  if (found.empty()) throw InputError{fmt::format("no device matches {}; `burro devices` lists them", excerpt(wanted))};
+  if (found.empty()) {
+    throw InputError{
+        fmt::format("no device matches {}; `burro devices` lists them{}", excerpt(wanted), platform_problems(catalog))};
+  }
   for (const DeviceInfo& device : found) {
     if (device.problem.empty()) return device;
   }

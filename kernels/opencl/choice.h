@@ -8,10 +8,8 @@
 
 namespace burro::opencl {
 
-inline constexpr std::string_view kNoDeviceMessage =
-    "found no usable OpenCL device. Install your GPU's OpenCL driver (on Debian: nvidia-opencl-icd, intel-opencl-icd "
-    "or, for AMD, mesa-opencl-icd) "
-    "or pocl-opencl-icd for the CPU. `--device host` needs no driver, but is far slower.";
+// Why no device can be used, or else what to install.
+std::string no_device_message(const Catalog& catalog);
 
 // The strongest usable GPU, else the strongest other device.
 std::optional<DeviceInfo> best_device(const std::vector<DeviceInfo>& devices);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <sstream>
 
 #include "kernels/opencl/embedded_source.h"
 #include "support/log.h"
@@ -30,6 +31,19 @@ cl::Device open_device(const Target& target) {
 
 }  // namespace
 
+std::string ProgramRecipe::source() const {
+  std::string text;
+  for (const std::string_view file : files) text += fmt::format("#line 1 \"{}\"\n{}", file, embedded_source(file));
+  return text;
+}
+
+std::string ProgramRecipe::options() const {
+  // Without -w, some drivers print their warnings into the volunteer's log.
+  std::string text = "-cl-std=CL1.2 -w";
+  for (const auto& [name, value] : defines) text += fmt::format(" -D{}={}", name, value);
+  return text;
+}
+
 Device::Device(const Target& target)
     : info_{target.device.value()},
       cache_{target.cache_folder},
@@ -52,13 +66,8 @@ Device::~Device() {
 }
 
 cl::Program Device::build(const ProgramRecipe& recipe) const {
-  std::string source;
-  for (const std::string_view file : recipe.files) {
-    source += fmt::format("#line 1 \"{}\"\n{}", file, embedded_source(file));
-  }
-  // Without -w, some drivers print their warnings into the volunteer's log.
-  std::string options = "-cl-std=CL1.2 -w";
-  for (const auto& [name, value] : recipe.defines) options += fmt::format(" -D{}={}", name, value);
+  const std::string source = recipe.source();
+  const std::string options = recipe.options();
   const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", info_.platform_name, info_.name, info_.opencl_version,
                                       info_.driver_version, options, source);
   if (auto cached = load_cached(key, options)) return *cached;
@@ -100,7 +109,11 @@ cl::Program Device::compile(const std::string& source, const std::string& option
   } catch (const cl::Error& error) {
     build_log = "There is no build log: " + describe(error);
   }
-  const std::string message = describe(cl::Error{status, "clBuildProgram"}) + "\n" + build_log.substr(0, kLongestLog);
+  std::istringstream lines{build_log.substr(0, kLongestLog)};
+  for (std::string line; std::getline(lines, line);) log::detail("  {}", line);
+  const std::string message = describe(cl::Error{status, "clBuildProgram"});
+  if (const std::optional<std::string> problem = driver_cache_problem())
+    throw MachineError{message + ", and " + *problem};
   if (status == CL_BUILD_PROGRAM_FAILURE) throw UnfitDeviceError{message};
   throw DeviceError{message};
 }

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "kernels/opencl/api.h"
@@ -18,6 +19,12 @@ namespace burro::opencl {
 struct ProgramRecipe {
   std::vector<std::string_view> files;  // embedded sources, joined in this order
   std::map<std::string, std::int64_t> defines;
+
+  [[nodiscard]] std::string source() const;
+  [[nodiscard]] std::string options() const;
+  bool operator<(const ProgramRecipe& other) const {
+    return std::tie(files, defines) < std::tie(other.files, other.defines);
+  }
 };
 
 struct Kernel {

@@ -11,6 +11,8 @@ namespace burro {
 
 // Where and how a job computes. None of it can change a result.
 struct Target {
+  static constexpr unsigned kMostThrift = 3;
+
   std::optional<opencl::DeviceInfo> device;  // none: the plain C++ twin
   std::filesystem::path cache_folder;        // for compiled programs; empty: no cache
   unsigned core_limit = 0;                   // of a CPU device that can be divided; 0: all

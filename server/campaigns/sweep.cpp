@@ -101,7 +101,7 @@ class SweepCampaign final : public Campaign {
     std::vector<Chart> charts{{.title = "The leaders' " + measure(), .x_label = "epoch", .y_label = measure()}};
     if (measure() != "loss") charts.push_back({.title = "Their training loss", .x_label = "epoch", .y_label = "loss"});
     for (const UnitRow& unit : leaderboard().leaders(Chart::kColours)) {
-      const Json result = Json::parse(folder_.output(unit, kind(), kResultName).read());
+      const Json result = parse_result(folder_.output(unit, kind(), kResultName).read());
       const std::string name = fmt::format("Unit {}: {}", unit.number, setting_text(unit.label));
       for (Chart& chart : charts) chart.series.push_back(train::learning_curve(result, chart.y_label, name));
     }

@@ -84,7 +84,7 @@ class CommandLine {
 
   void print_status(Project& project, const std::vector<std::string>& names) const {
     if (options_.json) return cli::print_answer(status_json(project, names));
-    fmt::print("{}", status_text(project, names));
+    cli::print_text("{}", status_text(project, names));
   }
 
   void add_campaign_commands() {
@@ -140,8 +140,11 @@ class CommandLine {
         add("report", "Write that as a web page, with charts", "--out html/user/burro.html", [this, chosen] {
           Project project{options_.project};
           const fs::path path = options_.out.empty() ? "report.html" : options_.out;
+          InputPaths inputs;
+          inputs.add(project.folder());
+          if (path.extension() != ".html") inputs.refuse_to_overwrite(path);  // no campaign keeps a page
           write_file(path, report_html(project, chosen(project)));
-          fmt::print("{}\n", path.string());
+          cli::print_text("{}\n", path.string());
         });
     report.add_option("--out", options_.out, "The page (default: report.html)")->type_name("FILE");
     for (CLI::App* command : {&with_json(status), &report}) {
@@ -164,7 +167,7 @@ class CommandLine {
           create_folder(folder);
           for (const auto& [name, bytes] : files) {
             write_file(folder / name, bytes);
-            fmt::print("{}\n", (folder / name).string());
+            cli::print_text("{}\n", (folder / name).string());
           }
         });
     with_subject(exporting, "name", "A campaign's name")
@@ -178,8 +181,8 @@ class CommandLine {
       const Installation done = install_into_project(options_.subject.empty() ? options_.project : options_.subject);
       if (options_.json)
         return cli::print_answer({{"apps", done.apps}, {"version", done.version}, {"steps", done.steps}});
-      fmt::print("Version {} of the apps is in place. What remains, in the project's folder:\n", done.version);
-      for (int number = 0; const std::string& step : done.steps) fmt::print("  {}. {}\n", ++number, step);
+      cli::print_text("Version {} of the apps is in place. What remains, in the project's folder:\n", done.version);
+      for (int number = 0; const std::string& step : done.steps) cli::print_text("  {}. {}\n", ++number, step);
     });
     with_json(install).add_option("folder", options_.subject, "The project's folder")->type_name("");
 
@@ -212,7 +215,7 @@ class CommandLine {
   } catch (const WrongResult& error) {
     log::info("{}: {}", options_.words.front(), error.what());
     status_ = kFaultFoundStatus;
-  } catch (const InputError& error) {
+  } catch (const std::exception& error) {
     throw std::runtime_error{error.what()};
   }
 

@@ -1,8 +1,12 @@
 // The program in a slot folder that the test lays out as the client would. This is far quicker than the real client.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <fstream>
+#include <thread>
 
+#include "support/system.h"
 #include "tests/harness/program_fixture.h"
 
 namespace burro::test {
@@ -182,6 +186,77 @@ TEST_F(Slot, AnotherUnitsCheckpointAndAnUnusableCacheFolderCostOnlyTime) {
   EXPECT_THAT(log(),
               AllOf(HasSubstr("begins again"), HasSubstr("Warning: cannot write in"), Not(HasSubstr("Resuming"))));
   EXPECT_TRUE(folder_.has("slot/burro_cache/burro"));
+}
+
+TEST_F(Slot, ALockedFolderOrAnUnreadableInputMeansARetryFromTheSameCheckpoint) {
+  know_the_answer();
+  expect_finish();
+  remove(folder_ / "slot/boinc_finish_called");
+  {
+    const system::FolderLock lock{folder_ / "slot"};
+    EXPECT_THAT(expect_temporary_exit(), HasSubstr("another run is using"));
+  }
+  folder_.write("slot/unit.json", "<soft_link>/proc/self/mem</soft_link>\n");  // reading its start fails with EIO
+  EXPECT_THAT(expect_temporary_exit(), HasSubstr("Input/output error"));
+  folder_.write("slot/unit.json", "<soft_link>../unit.json</soft_link>\n");
+  expect_finish();
+  EXPECT_THAT(log(), AllOf(HasSubstr("Did 0 numbers"), Not(HasSubstr("begins again"))));
+}
+
+TEST_F(Slot, AUnitTooLargeForTheGpuEndsAtOnceUnlessItHasRunHereBefore) {
+  pretend_gpus("NVIDIA Corporation");
+  folder_.write("slot/d.csv", "a,label\n1,0\n2,1\n");
+  folder_.write("unit.json", R"({"kind": "train", "data": {"x": "d.csv"}, "net": "2500n-2500n-2n"})");
+  assign_gpu("NVIDIA", 0);
+  play_fault("small-memory");
+  EXPECT_THAT(run_to_end(task()), exits(3));
+  EXPECT_THAT(log(), AllOf(HasSubstr("MiB of memory, and"), HasSubstr("offers 64 MiB"), Not(HasSubstr("exclude_gpu"))));
+
+  assign("<ncpus>1</ncpus>");
+  ASSERT_THAT(run_to_end(task()), exits(0));
+  remove(folder_ / "slot/boinc_finish_called");
+  assign_gpu("NVIDIA", 0);
+  EXPECT_THAT(expect_temporary_exit(), AllOf(StartsWith("60\nthe unit needs"), Not(HasSubstr("exclude"))));
+}
+
+// The test plays the client, whose first channel in the shared file is a byte that says "full", and then the text.
+TEST_F(Slot, TheCpuThrottleCostsNoCheckpointButALongPauseGetsOne) {
+  write_unit("converge", "2^71", "2^50");
+  put_brake_on();
+  assign(fmt::format("<shm_key>-1</shm_key>\n<client_pid>{}</client_pid>\n<checkpoint_period>600</checkpoint_period>",
+                     getpid()));
+  folder_.write("slot/boinc_mmap_file", std::string(8192, '\0'));
+  ChildProcess process{task()};
+  const auto tell = [&](const std::string& request) {
+    std::fstream channel{folder_ / "slot/boinc_mmap_file", std::ios::in | std::ios::out};
+    channel.seekp(1) << request << '\0' << std::flush;
+    channel.seekp(0) << '\1' << std::flush;
+    process.wait_until([&] { return folder_.read("slot/boinc_mmap_file").front() == '\0'; });
+    std::this_thread::sleep_for(std::chrono::milliseconds{300});
+  };
+  process.wait_until([&] { return folder_.read("slot/boinc_mmap_file").find("<fraction_done>") != std::string::npos; });
+  for (int cycle = 0; cycle < 4; ++cycle) {
+    tell("<suspend/>");
+    tell("<resume/>");
+  }
+  EXPECT_FALSE(folder_.has("slot/checkpoint"));
+  tell("<suspend/>");
+  process.wait_until([&] { return folder_.has("slot/checkpoint"); });
+  EXPECT_EQ(log().find("Suspending at"), log().rfind("Suspending at"));
+}
+
+// The client's deadline comes early by the volunteer's buffer of work.
+TEST_F(Slot, ATaskThatCannotMeetItsDeadlineGivesTheUnitBack) {
+  write_unit("converge", "2^71", "2^56");
+  pretend_gpus("NVIDIA Corporation");
+  put_brake_on();
+  assign(
+      fmt::format("<gpu_type>NVIDIA</gpu_type>\n<gpu_device_num>0</gpu_device_num>\n"
+                  "<computation_deadline>{}</computation_deadline>\n"
+                  "<global_preferences>\n<work_buf_min_days>10</work_buf_min_days>\n</global_preferences>",
+                  std::time(nullptr) - 3 * 24 * 3600));
+  EXPECT_THAT(run_to_end(task()), exits(3));
+  EXPECT_THAT(log(), HasSubstr("more, and its deadline is in 6 d 23 h, so it gives the unit back"));
 }
 
 TEST_F(Slot, ALackOfDeviceMemoryOrOfDiskMeansARetry) {

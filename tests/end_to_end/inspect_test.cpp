@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/gzip.h"
+#include "tests/harness/stored_bytes.h"
 #include "tests/harness/training_fixture.h"
 #include "workunits/data/safetensors.h"
 #include "workunits/json.h"

@@ -5,6 +5,7 @@
 
 #include "checkpoint/frame.h"
 #include "support/errors.h"
+#include "tests/harness/stored_bytes.h"
 #include "tests/harness/test_device.h"
 #include "tests/harness/training_fixture.h"
 
@@ -25,7 +26,7 @@ class TrainingOnDevices : public TrainingProgramTest {
   // 0 if there is no checkpoint, as for a moment while one replaces another.
   [[nodiscard]] std::uint64_t passes_saved() const try {
     std::uint64_t passes = 0;
-    std::memcpy(&passes, checkpoint::decode(folder_.read("out/checkpoint")).value().state.data(), sizeof passes);
+    std::memcpy(&passes, frame_in(folder_.read("out/checkpoint")).value().state->data(), sizeof passes);
     return passes;
   } catch (const DiskError&) {
     return 0;
@@ -151,7 +152,7 @@ TEST_F(TrainingOnDevices, LogsItsManyProgramsInAFewLines) {
 
   EXPECT_THAT(outcome, exits(0, "Compiling"));
   EXPECT_THAT(outcome.err, Not(ContainsRegex("Compiling.*Compiling")));
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("Kernel gather"), Not(HasSubstr("Kernel update"))));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("Kernel apply_operations"), Not(HasSubstr("Kernel update"))));
 }
 
 TEST_F(TrainingOnDevices, IsTimedByBench) {

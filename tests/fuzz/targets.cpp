@@ -8,6 +8,7 @@
 #include "support/files.h"
 #include "support/gzip.h"
 #include "tests/harness/paths.h"
+#include "tests/harness/stored_bytes.h"
 #include "tests/harness/temporary_folder.h"
 #include "worker/kind.h"
 #include "workunits/train/stored_model.h"
@@ -78,10 +79,10 @@ void parse_checkpoint(const std::string& bytes) {
                                 load_unit(source_file("tests/formats/train_1/unit.json"))};
   if (bytes.empty()) return;
   const std::size_t which = static_cast<unsigned char>(bytes.front()) % 3;
-  if (which == units.size()) return static_cast<void>(checkpoint::decode(bytes.substr(1)));
+  if (which == units.size()) return static_cast<void>(frame_in(bytes.substr(1)));
   const std::unique_ptr<Job> job = units.at(which)->make_job({});
-  job->restore(bytes.substr(1));
-  static_cast<void>(job->position() + job->save() + job->progress().note);
+  job->restore(checkpoint::state_from(bytes.substr(1)));
+  static_cast<void>(job->position() + *job->save() + job->progress().note);
 }
 
 void parse_upload(const std::string& bytes) try {
@@ -92,7 +93,7 @@ void parse_upload(const std::string& bytes) try {
   throw InputError{error.what()};
 }
 
-std::string state_of(const std::string& format) { return checkpoint::decode(kept(format + "/checkpoint"))->state; }
+std::string state_of(const std::string& format) { return *frame_in(kept(format + "/checkpoint"))->state; }
 
 }  // namespace
 

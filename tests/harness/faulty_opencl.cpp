@@ -4,6 +4,7 @@
 //   no-memory         no buffer can be made
 //   failed-compile    no program can be built
 //   endless-compile   building a program never ends
+//   unfused-fma       fma rounds its product
 //   refused-binary    no cached program is accepted
 //   lost-device       launches fail after the first few
 //   crash             after the first few launches, the call for the next writes where it may not
@@ -173,6 +174,13 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
   while (plays("endless-compile")) std::this_thread::sleep_for(std::chrono::seconds{1});
   if (plays("failed-compile")) return CL_BUILD_PROGRAM_FAILURE;
   return REAL(clBuildProgram)(program, count, devices, options, notify, data);
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts, const size_t* lengths,
+                                     cl_int* status) {
+  if (!plays("unfused-fma")) return REAL(clCreateProgramWithSource)(context, count, texts, lengths, status);
+  std::array<const char*, 2> spoilt{"#undef fma\n#define fma(a, b, c) ((a) * (b) + (c))\n", texts[0]};
+  return REAL(clCreateProgramWithSource)(context, spoilt.size(), spoilt.data(), nullptr, status);
 }
 
 cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id* devices,

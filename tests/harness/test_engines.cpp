@@ -38,7 +38,9 @@ class BorrowedEngine : public nn::Engine {
   void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
     device_.write(buffer, offset, bytes);
   }
-  void read(BufferId buffer, std::span<std::byte> bytes) override { device_.read(buffer, bytes); }
+  void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override {
+    device_.read(buffer, offset, bytes);
+  }
   nn::PendingReport fetch_report() override { return device_.fetch_report(); }
 
  private:
@@ -98,8 +100,8 @@ class LockstepEngine final : public BorrowedEngine {
     const auto& [bytes, purpose] = buffers_.at(buffer);
     std::string ours(bytes, 0);
     std::string twins(bytes, 0);
-    read(buffer, std::as_writable_bytes(std::span{ours}));
-    twin_->read(buffer, std::as_writable_bytes(std::span{twins}));
+    read(buffer, 0, std::as_writable_bytes(std::span{ours}));
+    twin_->read(buffer, 0, std::as_writable_bytes(std::span{twins}));
     if (ours == twins) return;
     has_differed_ = true;
     const std::size_t index = (std::mismatch(ours.begin(), ours.end(), twins.begin()).first - ours.begin()) / 4;
@@ -142,7 +144,7 @@ BufferId upload(nn::Engine& engine, const std::vector<float>& values) {
 
 std::vector<float> download(nn::Engine& engine, BufferId buffer, std::size_t count) {
   std::vector<float> values(count);
-  engine.read(buffer, std::as_writable_bytes(std::span{values}));
+  engine.read(buffer, 0, std::as_writable_bytes(std::span{values}));
   return values;
 }
 

@@ -33,7 +33,7 @@ TrainingResult TrainingRun::finish() {
 
 std::vector<float> TrainingRun::read(nn::BufferId buffer) const {
   std::vector<float> values(plan_.buffers.all().at(buffer).bytes / sizeof(float));
-  engine_.read(buffer, std::as_writable_bytes(std::span{values}));
+  engine_.read(buffer, 0, std::as_writable_bytes(std::span{values}));
   return values;
 }
 

@@ -35,6 +35,41 @@ class Campaigns : public ProjectTest {
   }
 };
 
+TEST_F(Campaigns, AFullDiskUnderTheDatabaseIsNamed) {
+  write_campaign("range.json", "'kind': 'range', 'start': 1, 'count': 50, 'unit_count': 10");
+  project({"add", "range.json"});
+  const auto judge = [](const Outcome& outcome) {
+    EXPECT_THAT(outcome,
+                testing::AnyOf(exits(0), testing::AllOf(exits(3, "campaigns.sqlite: "), exits(3, "No space left"))));
+  };
+  EXPECT_GT(at_each_file_operation(
+                "full", "campaigns",
+                [&] {
+                  return project_command({"pause", "range"});
+                },
+                judge),
+            5);
+}
+
+TEST_F(Campaigns, AReportDoesNotOverwriteTheDatabase) {
+  write_campaign("range.json", "'kind': 'range', 'start': 1, 'count': 50, 'unit_count': 10");
+  project({"add", "range.json"});
+  EXPECT_THAT(run_to_end(project_command({"report", "--out", "campaigns/campaigns.sqlite"})),
+              exits(2, "would be overwritten"));
+  EXPECT_EQ(status("range").at("state"), "running");
+}
+
+TEST_F(Campaigns, ARunsWarningsReachATerminal) {
+  write_campaign("range.json", "'kind': 'range', 'start': 1, 'count': 50, 'unit_count': 50");
+  project({"add", "range.json"});
+  folder_.write("campaigns/range/work/1/checkpoint", "damaged");
+  const std::string line = built_file("burro-project").string() + " local range --device host";
+  const Outcome outcome =
+      run_to_end({{"script", "--return", "--command", line, "/dev/null"}, folder_.path(), {"TERM=xterm", "NO_COLOR="}});
+  EXPECT_THAT(outcome.out,
+              HasSubstr("\x1b[33mWarning:\x1b[0m " + (folder_ / "campaigns/range/work/1/checkpoint").string()));
+}
+
 TEST_F(Campaigns, ARangeGivesTheAnswerOfOneRunAlsoOnceExtended) {
   write_campaign("range.json", "'kind': 'range', 'start': 1, 'count': 5000, 'unit_count': 777, 'segments': 4");
   run_locally("range.json");

@@ -82,7 +82,7 @@ TEST_F(Files, ALockedFolderIsRefusedUntilTheLockIsGone) {
   const auto lock_briefly = [&] { const system::FolderLock lock{folder_.path()}; };
   {
     const system::FolderLock lock{folder_.path()};
-    EXPECT_THAT(lock_briefly, fails_with<InputError>("another run is using"));
+    EXPECT_THAT(lock_briefly, fails_with<UnavailableError>("another run is using"));
   }
   EXPECT_NO_THROW(lock_briefly());
   EXPECT_THAT(folder_.list(), ElementsAre());

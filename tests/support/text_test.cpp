@@ -29,6 +29,14 @@ TEST(Text, LargeMagnitudesKeepThreeDigits) {
   EXPECT_EQ(format_magnitude(824'633'720'832), "8.25e11");
 }
 
+TEST(Text, VisibleTextKeepsLettersOfAnyScriptAndEscapesAllThatSteers) {
+  EXPECT_EQ(visible("Größe 猫 \\x"), "Größe 猫 \\x");
+  EXPECT_EQ(visible("a\x1b]0;b\a\r\n\x7f"), R"(a\u001b]0;b\u0007\u000d\u000a\u007f)");
+  EXPECT_EQ(visible("\xc2\x9b\xe2\x80\xae\xe2\x81\xa6"), R"(\u009b\u202e\u2066)");
+  EXPECT_EQ(visible("\x9b\xc0\x9b\xe2\x80"), R"(\x9b\xc0\x9b\xe2\x80)");
+  EXPECT_EQ(visible("a\r\nb", Newlines::kKeep), "a\\u000d\nb");
+}
+
 TEST(Text, AnExcerptIsShortAndCannotDriveATerminal) {
   EXPECT_EQ(excerpt("a\x1b[2J\n"), "\"a?[2J?\"");
   EXPECT_EQ(excerpt(std::string(100, 'x')), '"' + std::string(60, 'x') + "...\"");

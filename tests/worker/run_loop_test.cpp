@@ -19,6 +19,7 @@ struct CountingJob : Job {
   int steps = 0;
   int fails_after = -1;
   int is_caught_after = -1;
+  bool has_state = true;
 
   void advance(Seconds /*slice*/) override {
     if (steps == fails_after) throw DeviceError{"the device is lost"};
@@ -27,9 +28,11 @@ struct CountingJob : Job {
   }
   [[nodiscard]] bool is_finished() const override { return steps == 5; }
   [[nodiscard]] Progress progress() const override { return {.done = static_cast<double>(steps), .total = 5}; }
-  [[nodiscard]] std::string save() const override { return std::to_string(steps); }
-  void restore(std::string_view state) override { steps = std::stoi(std::string{state}); }
-  [[nodiscard]] std::string position() const override { return save(); }
+  [[nodiscard]] checkpoint::State save() const override {
+    return has_state ? checkpoint::state_from(position()) : nullptr;
+  }
+  void restore(checkpoint::State state) override { steps = std::stoi(*state); }
+  [[nodiscard]] std::string position() const override { return std::to_string(steps); }
   [[nodiscard]] Json answer() const override { return steps; }
 };
 
@@ -42,6 +45,10 @@ struct ScriptedHost : Host {
   std::vector<std::string> checkpoints;
 
   [[nodiscard]] checkpoint::Store store() const { return {folder.path(), sha256("unit")}; }
+  [[nodiscard]] std::string saved() const {
+    const checkpoint::State state = store().load({});
+    return state ? *state : "none";
+  }
 
   [[nodiscard]] std::filesystem::path resolve(std::string_view name) const override { return folder / name; }
   [[nodiscard]] std::filesystem::path checkpoint_folder() const override { return folder.path(); }
@@ -53,7 +60,7 @@ struct ScriptedHost : Host {
   }
   void report(const Progress& progress) override { reports.push_back(static_cast<int>(progress.done)); }
   bool wants_checkpoint() override { return reports.back() % checkpoint_every == 0; }
-  void checkpoint_written() override { checkpoints.push_back(store().load().value_or("none")); }
+  void checkpoint_written() override { checkpoints.push_back(saved()); }
 };
 
 class RunLoop : public testing::Test {
@@ -94,7 +101,7 @@ TEST_F(RunLoop, WritesNothingWhenNothingWasDone) {
 }
 
 TEST_F(RunLoop, SavesOnceAndDoesNoWorkWhilePaused) {
-  host_.orders = {Order::kGoOn, Order::kPause, Order::kPause, Order::kGoOn, Order::kQuit};
+  host_.orders = {Order::kGoOn, Order::kPause, Order::kSaveAndPause, Order::kSaveAndPause, Order::kGoOn, Order::kQuit};
   run();
   EXPECT_THAT(host_.checkpoints, ElementsAre("1", "2"));
 }
@@ -102,14 +109,39 @@ TEST_F(RunLoop, SavesOnceAndDoesNoWorkWhilePaused) {
 TEST_F(RunLoop, KeepsWhatWasDoneBeforeTheDeviceFailed) {
   job_.fails_after = 3;
   EXPECT_THAT([&] { run(); }, fails_with<DeviceError>("the device is lost"));
-  EXPECT_EQ(host_.store().load(), "3");
+  EXPECT_EQ(host_.saved(), "3");
 }
 
 TEST_F(RunLoop, SavesNothingMoreOfADeviceThatIsCaughtComputingWrongly) {
   job_.is_caught_after = 3;
   host_.checkpoint_every = 2;
   EXPECT_THAT([&] { run(); }, fails_with<WrongAnswerError>("a wrong answer"));
-  EXPECT_EQ(host_.store().load(), "2");
+  EXPECT_EQ(host_.saved(), "2");
+}
+
+TEST_F(RunLoop, WritesNothingForShortPausesAndLosesNothingToAQuitWithinOne) {
+  host_.orders = {Order::kGoOn, Order::kPause, Order::kGoOn, Order::kPause, Order::kQuit};
+  run();
+  EXPECT_THAT(host_.checkpoints, ElementsAre("2"));
+}
+
+TEST_F(RunLoop, KeepsTheLastCheckpointIfTheDeviceFailedWhileItsStateWasRead) {
+  checkpoint::Store{host_.store()}.save(checkpoint::state_from("earlier"));
+  job_.fails_after = 3;
+  job_.has_state = false;
+  EXPECT_THROW(run(), DeviceError);
+  EXPECT_EQ(host_.saved(), "earlier");
+}
+
+TEST(Watchdog, LooksBackAfterAnException) {
+  const auto hang_after_a_failed_write = [] {
+    Watchdog watchdog{Target{.device = opencl::DeviceInfo{}, .hang_deadline = Seconds{0.2}},
+                      [](const std::string& /*reason*/) { std::_Exit(7); }};
+    watchdog.expect_launches();
+    EXPECT_THROW(watchdog.look_away([] { throw DiskError{"write", "it", "full"}; }), DiskError);
+    std::this_thread::sleep_for(std::chrono::minutes{1});
+  };
+  EXPECT_EXIT(hang_after_a_failed_write(), testing::ExitedWithCode(7), "");
 }
 
 }  // namespace

@@ -15,9 +15,8 @@ namespace fs = std::filesystem;
 fs::path keep_caches_in(const fs::path& project_folder) {
   fs::path caches = fs::absolute(project_folder / "burro_cache");
   std::error_code ignored;
-  fs::create_directory(caches, ignored);
   // Without a folder to write in, PoCL shows no device.
-  if (!is_writable(caches)) {
+  if (why_not_writable(caches)) {
     log::warning("cannot write in {}, so each task compiles its kernels again", caches.string());
     caches = fs::absolute(caches.filename());
     fs::create_directory(caches, ignored);

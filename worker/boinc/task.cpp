@@ -54,12 +54,17 @@ class Task {
     host_.finish(0);
   } catch (const InputError& error) {
     fail(error.what(), kBadInputStatus);
+  } catch (const TooLargeError& error) {
+    // A unit that has run on this host fits another of its GPUs, or fitted before, so its work is worth waiting for.
+    if (has_resumed_) back_off(error.what(), Trouble::kMachine);
+    fail(error.what(), kTroubleStatus);
   } catch (const UnfitDeviceError& error) {
-    // A driver also fails to compile when it cannot write its files.
-    back_off(error.what(), is_writable(target_.cache_folder.parent_path()) ? Trouble::kUnfitDevice : Trouble::kMachine);
+    back_off(error.what(), Trouble::kUnfitDevice);
   } catch (const DeviceError& error) {
     back_off(error.what(), Trouble::kDevice);
-  } catch (const DiskError& error) {
+  } catch (const MachineError& error) {
+    back_off(error.what(), Trouble::kMachine);
+  } catch (const std::system_error& error) {  // such as a thread that cannot be started
     back_off(error.what(), Trouble::kMachine);
   } catch (const std::bad_alloc&) {
     back_off("out of memory", Trouble::kMachine);
@@ -82,14 +87,6 @@ class Task {
     target_.device = gpu;
   }
 
-  // The last checkpoint is the finished job, so a start after the end writes the outputs again.
-  Run resume_or_begin(const Unit& unit, const std::string& name) try {
-    return Run{unit, name, host_, Run::Reuse::kCheckpoint};
-  } catch (const InputError&) {
-    log::warning("the slot's checkpoint is of another unit or a newer Burro, so the task begins again");
-    return Run{unit, name, host_, Run::Reuse::kNothing};
-  }
-
   // A unit comes from a stranger, and reads only what came with it.
   [[nodiscard]] std::filesystem::path input_file(const std::string& name) const {
     if (std::filesystem::path{name}.has_parent_path()) {
@@ -105,7 +102,9 @@ class Task {
     const std::filesystem::path unit_path = host_.resolve("unit.json");
     const std::unique_ptr<Unit> unit = load_unit(unit_path, [&](const std::string& name) { return input_file(name); });
     const std::string name = host_.task().unit_name.empty() ? unit_path.filename().string() : host_.task().unit_name;
-    Run run = resume_or_begin(*unit, name);
+    // The last checkpoint is the finished job, so a start after the end writes the outputs again.
+    Run run{*unit, name, host_, Run::Reuse::kCheckpoint};
+    has_resumed_ = run.resumes();
     system::on_crash([this](std::string_view signal_name) {
       back_off(fmt::format("the task crashed ({}); its work up to the last checkpoint is kept", signal_name),
                Trouble::kDevice);
@@ -128,12 +127,14 @@ class Task {
     if (host_.has_got_far() && !is_unfit) forget_failures(host_.checkpoint_folder());
     const unsigned failures = count_failure(host_.checkpoint_folder());
     const BackOff plan = back_off_after(failures, is_unfit);
-    // The client takes one short line.
-    std::string notice = reason.substr(0, std::min<std::size_t>(reason.find('\n'), 150));
+    // The client takes one short line, and shows it as HTML.
+    std::string notice = visible(reason.substr(0, 150)).substr(0, 180);
+    std::replace(notice.begin(), notice.end(), '<', '?');
     if (plan.tell_volunteer && trouble != Trouble::kMachine && assignment_.is_gpu()) {
       const TaskInfo& task = host_.task();
-      log::info("To keep Burro off this GPU, put this under <options> in cc_config.xml, and restart the client:\n{}",
-                gpu_exclusion(task.project_folder, task.app_name, coprocessor_type_, assignment_.device_number));
+      log::write("To keep Burro off this GPU, put this under <options> in cc_config.xml, and restart the client:\n" +
+                     gpu_exclusion(task.project_folder, task.app_name, coprocessor_type_, assignment_.device_number),
+                 log::Line::kBlock);
       notice += ". stderr.txt in the task's slot says how to exclude this GPU";
     }
     if (!plan.delay) fail(fmt::format("giving up after {} failures in a row", failures), kTroubleStatus);
@@ -145,6 +146,7 @@ class Task {
   Assignment assignment_;
   Target target_;
   std::string coprocessor_type_;
+  bool has_resumed_ = false;
 };
 
 }  // namespace

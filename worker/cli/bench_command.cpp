@@ -92,14 +92,14 @@ BenchAnswer measure_all(const Target& target, const BenchOptions& options) {
 
 void print_bench_table(const BenchAnswer& answer, const Target& target) {
   constexpr std::string_view kLayout = "{:<10}{:>20}{:>12}{:>20}{:>16}\n";
-  fmt::print("{}\n", target_name(target));
-  if (!answer.rows.empty()) fmt::print(kLayout, "", "Speed", "Host CPU", "Twin, on one core", "Times the twin");
+  print_text("{}\n", target_name(target));
+  if (!answer.rows.empty()) print_text(kLayout, "", "Speed", "Host CPU", "Twin, on one core", "Times the twin");
   for (const BenchRow& row : answer.rows) {
-    fmt::print(kLayout, row.name, row.text(row.rate), fmt::format("{:.1f}%", 100 * row.rate.cpu_share),
+    print_text(kLayout, row.name, row.text(row.rate), fmt::format("{:.1f}%", 100 * row.rate.cpu_share),
                row.text(row.twin), format_magnitude(row.rate.per_second / row.twin.per_second));
   }
   for (const Efficiency& efficiency : answer.efficiencies) {
-    fmt::print("{}: {:.1f} GFLOP/s, {:.0f}% of the device's peak of {:.1f}\n", efficiency.description,
+    print_text("{}: {:.1f} GFLOP/s, {:.0f}% of the device's peak of {:.1f}\n", efficiency.description,
                efficiency.flops / 1e9, 100 * efficiency.flops / efficiency.peak_flops, efficiency.peak_flops / 1e9);
   }
 }

@@ -1,4 +1,3 @@
-#include "checkpoint/frame.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "worker/check.h"
@@ -26,11 +25,7 @@ std::vector<std::string> checks_of(const std::filesystem::path& path, const Shar
     throw InputError{fmt::format("{}: {}", path.string(), error.what())};
   }
   ResultFiles files;
-  for (const Kind& kind : kinds()) {
-    for (const std::string& name : kind.other_outputs) {
-      files[name] = {plain_or_gzipped(path.parent_path() / name), checkpoint::kMaxStateBytes};
-    }
-  }
+  for (const Kind& kind : kinds()) files.merge(files_beside(path, kind.other_outputs));
   std::vector<std::string> checks{check_result(result, text, files)};
   if (audits > 0) checks.push_back(audit_result(result, audits, choose_target(shared.device)));
   return checks;
@@ -50,8 +45,8 @@ bool check_command(const SharedOptions& shared, const CheckOptions& options) {
   if (shared.json) {
     print_answer({{"valid", problem.empty()}, {"problem", problem_or_null(problem)}, {"checks", checks}});
   } else {
-    fmt::print("{} {}\n", path.string(), problem.empty() ? "passes:" : "is wrong: " + problem);
-    for (const std::string& check : checks) fmt::print("  {}\n", check);
+    print_text("{} {}\n", path.string(), problem.empty() ? "passes:" : "is wrong: " + problem);
+    for (const std::string& check : checks) print_text("  {}\n", check);
   }
   return problem.empty();
 }

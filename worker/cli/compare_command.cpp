@@ -18,7 +18,7 @@ void add_compare(CommandLine& line) {
     Json answer = differences.json();
     answer["same"] = is_same;
     if (line.shared.json) return print_answer(answer);
-    fmt::print("{} and {} {}\n{}", paths->front(), paths->back(),
+    print_text("{} and {} {}\n{}", paths->front(), paths->back(),
                is_same ? "are the same, byte for byte." : "differ.\n", differences.text());
   });
 }

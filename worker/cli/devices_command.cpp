@@ -20,6 +20,7 @@ Json device_json(const opencl::DeviceInfo& device) {
           {"address_bits", device.address_bits},
           {"clock_mhz", device.clock_mhz},
           {"compute_units", device.compute_units},
+          {"lanes", device.lanes()},
           {"global_memory_bytes", device.global_memory},
           {"largest_buffer_bytes", device.largest_buffer},
           {"local_memory_bytes", device.local_memory},
@@ -45,17 +46,17 @@ void print_json(const opencl::Catalog& catalog, const std::optional<opencl::Devi
 
 void print_platform(const opencl::Catalog& catalog, std::size_t index) {
   const opencl::PlatformInfo& platform = catalog.platforms[index];
-  fmt::print("Platform: {} ({})\n", platform.name, platform.vendor);
+  print_text("Platform: {} ({})\n", platform.name, platform.vendor);
   bool has_devices = false;
   for (const opencl::DeviceInfo& device : catalog.devices) {
     if (device.platform != index) continue;
     has_devices = true;
-    fmt::print("  Device {}: {}\n", device.index, device.name);
-    for (const std::string& line : opencl::describe(device)) fmt::print("    {}\n", line);
-    if (!device.problem.empty()) fmt::print("    Not usable: {}\n", device.problem);
+    print_text("  Device {}: {}\n", device.index, device.name);
+    for (const std::string& line : opencl::describe(device)) print_text("    {}\n", line);
+    if (!device.problem.empty()) print_text("    Not usable: {}\n", device.problem);
   }
-  if (!has_devices) fmt::print("  {}\n", platform.problem.empty() ? "No devices" : "Broken: " + platform.problem);
-  fmt::print("\n");
+  if (!has_devices) print_text("  {}\n", platform.problem.empty() ? "No devices" : "Broken: " + platform.problem);
+  print_text("\n");
 }
 
 void devices_command(const SharedOptions& shared) {
@@ -66,10 +67,10 @@ void devices_command(const SharedOptions& shared) {
     print_json(catalog, chosen);
   } else {
     for (std::size_t index = 0; index < catalog.platforms.size(); ++index) print_platform(catalog, index);
-    fmt::print("Always there: host (the plain C++ twin)\n");
-    if (chosen) fmt::print("Chosen: device {}, {}\n", chosen->index, chosen->name);
+    print_text("Always there: host (the plain C++ twin)\n");
+    if (chosen) print_text("Chosen: device {}, {}\n", chosen->index, chosen->name);
   }
-  if (!chosen && shared.device.empty()) throw DeviceError{std::string{opencl::kNoDeviceMessage}};
+  if (!chosen && shared.device.empty()) throw DeviceError{opencl::no_device_message(catalog)};
 }
 
 }  // namespace

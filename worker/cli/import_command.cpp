@@ -27,7 +27,7 @@ void import_command(const SharedOptions& shared, const ImportOptions& options) {
                          {"training_pictures", imported.training_pictures},
                          {"test_pictures", imported.test_pictures}});
   }
-  fmt::print("Imported {} pictures{} in {} classes, as {}.\nThe unit for `burro run` is {}\n",
+  print_text("Imported {} pictures{} in {} classes, as {}.\nThe unit for `burro run` is {}\n",
              imported.training_pictures,
              imported.test_pictures > 0 ? fmt::format(", and {} for testing,", imported.test_pictures) : "",
              imported.classes, imported.shape.text(), imported.unit.string());

@@ -29,14 +29,14 @@ std::string state_of(const install::Gpu& gpu, const std::string& owner) {
 }
 
 void print_report(const install::Report& report) {
-  fmt::print("Installed {} in {}\n", fmt::join(report.apps, " and "), report.folder.string());
-  fmt::print("  CPU: {}\n", report.cpu_device.value_or("no OpenCL device, so plain C++, which is far slower"));
-  for (const install::Gpu& gpu : report.gpus) fmt::print("  GPU: {} ({})\n", gpu.name, state_of(gpu, report.owner));
+  print_text("Installed {} in {}\n", fmt::join(report.apps, " and "), report.folder.string());
+  print_text("  CPU: {}\n", report.cpu_device.value_or("no OpenCL device, so plain C++, which is far slower"));
+  for (const install::Gpu& gpu : report.gpus) print_text("  GPU: {} ({})\n", gpu.name, state_of(gpu, report.owner));
   if (report.gpus.empty())
-    fmt::print("  GPU: none found. If you have one, install its OpenCL driver and run this again.\n");
-  fmt::print("The client will run only this project's apps that app_info.xml lists. Settings are in app_config.xml.\n");
-  fmt::print("\nWhat remains:\n");
-  for (int number = 0; const std::string& step : report.steps) fmt::print("  {}. {}\n", ++number, step);
+    print_text("  GPU: none found. If you have one, install its OpenCL driver and run this again.\n");
+  print_text("The client will run only this project's apps that app_info.xml lists. Settings are in app_config.xml.\n");
+  print_text("\nWhat remains:\n");
+  for (int number = 0; const std::string& step : report.steps) print_text("  {}. {}\n", ++number, step);
 }
 
 }  // namespace

@@ -96,7 +96,7 @@ void print_probe(const Probe& probe, const opencl::DeviceInfo& device, const Mem
                          : "none");
   row("Time", format_duration(probe.time));
   row("What to do", std::string{verdict.next_step});
-  fmt::print("{}\n\n{}", verdict.sentence, table.text());
+  print_text("{}\n\n{}", verdict.sentence, table.text());
 }
 
 Json filling_json(const std::optional<Filling>& filling) {

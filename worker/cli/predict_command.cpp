@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "support/files.h"
+#include "support/system.h"
 #include "worker/cli/commands.h"
 #include "worker/cli/json_answer.h"
 #include "worker/cli/program.h"
@@ -35,10 +36,11 @@ void write_answers(const predict::Answers& answers, const std::filesystem::path&
 }
 
 void predict_command(const SharedOptions& shared, PredictOptions options) {
+  InputPaths inputs;
   for (const std::string& input : {options.model, options.sources.paths.front(), options.sources.labels}) {
-    if (std::error_code ignored; !std::filesystem::equivalent(input, options.out, ignored)) continue;
-    throw InputError{fmt::format("--out would overwrite {}", input)};
+    if (std::error_code ignored; !std::filesystem::is_directory(input, ignored)) inputs.add(input);
   }
+  inputs.refuse_to_overwrite(options.out);
   StoredModel model = inspect::load_stored_model(options.model);
   predict::Questions questions = predict::read_questions(options.sources, model);
   // The kernels' details would bury the score, which may be on stderr too.
@@ -49,8 +51,12 @@ void predict_command(const SharedOptions& shared, PredictOptions options) {
   if (options.out.empty() && answers.are_pictures() && !shared.json) options.out = "predictions";
   if (!options.out.empty()) write_answers(answers, options.out);
   if (shared.json) return print_answer(answers.json(options.out.empty()));
-  if (options.out.empty()) answers.write_csv([](const std::string& part) { std::cout << part; });
-  (options.out.empty() ? std::cerr : std::cout) << answers.score_text();
+  if (!options.out.empty()) return print_text("{}", answers.score_text());
+  // A program that reads the table gets each cell as it is.
+  answers.write_csv([is_seen = system::stdout_is_terminal()](const std::string& part) {
+    std::cout << (is_seen ? visible(part, Newlines::kKeep) : part);
+  });
+  std::cerr << answers.score_text();
 }
 
 }  // namespace

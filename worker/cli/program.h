@@ -5,6 +5,7 @@
 #include <cmath>
 #include <iostream>
 #include <optional>
+#include <sstream>
 
 #include "support/errors.h"
 #include "support/log.h"
@@ -51,7 +52,10 @@ inline std::optional<int> parse_and_call(CLI::App& app, int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadInputStatus;
+    std::ostringstream complaint;
+    const int status = app.exit(error, std::cout, complaint);
+    std::cerr << visible(complaint.str(), Newlines::kKeep);
+    return status == 0 ? 0 : kBadInputStatus;
   }
   if (app.get_subcommands().empty()) {
     std::cerr << app.help();
@@ -71,8 +75,10 @@ inline int status_of(std::string_view program, const std::function<int()>& work)
     log::show_status("");
     const bool is_out_of_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
     std::cerr << log::highlighted(std::string{program} + ":", log::Colour::kRed) << ' '
-              << (is_out_of_memory ? "out of memory; close other programs" : error.what()) << '\n';
-    return dynamic_cast<const InputError*>(&error) != nullptr ? kBadInputStatus : kTroubleStatus;
+              << (is_out_of_memory ? "out of memory; close other programs" : visible(error.what())) << '\n';
+    const bool is_about_input =
+        dynamic_cast<const InputError*>(&error) != nullptr || dynamic_cast<const UnavailableError*>(&error) != nullptr;
+    return is_about_input ? kBadInputStatus : kTroubleStatus;
   }
 }
 

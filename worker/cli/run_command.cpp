@@ -1,8 +1,8 @@
-#include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "support/log.h"
 #include "worker/cli/commands.h"
+#include "worker/cli/json_answer.h"
 #include "worker/cli/program.h"
 #include "worker/hosts/terminal_host.h"
 #include "worker/run.h"
@@ -54,7 +54,7 @@ void run_command(const SharedOptions& shared, const RunOptions& options) {
     log::info("The same command{} resumes it", options.fresh ? " without --fresh" : "");
     host.exit_as_signalled();
   }
-  std::cout << (shared.json ? *run.result() : unit->summarize(Json::parse(*run.result())));
+  print_text("{}", shared.json ? *run.result() : unit->summarize(parse_result(*run.result())));
 }
 
 }  // namespace

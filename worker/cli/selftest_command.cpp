@@ -48,12 +48,13 @@ TrialVerdict selftest_command(const SharedOptions& shared, double minutes) {
     Json tests = Json::array();
     for (const TrialOutcome& outcome : self_test(target, Seconds{60 * minutes})) {
       worst = std::max(worst, outcome.verdict);
-      table.rows.push_back({"  " + outcome.name, outcome.problem.empty()
-                                                     ? "passed in " + format_duration(outcome.time)
-                                                     : outcome.problem.substr(0, outcome.problem.find('\n'))});
+      table.rows.push_back({"  " + outcome.name,
+                            outcome.problem.empty() ? "passed in " + format_duration(outcome.time) : outcome.problem});
+      if (!outcome.remark.empty()) table.rows.back().back() += "; " + outcome.remark;
       tests.push_back({{"name", outcome.name},
                        {"verdict", words_for(outcome.verdict).key},
                        {"problem", problem_or_null(outcome.problem)},
+                       {"remark", problem_or_null(outcome.remark)},
                        {"seconds", outcome.time.count()}});
     }
     devices.push_back({{"index", target.device->index},
@@ -61,7 +62,7 @@ TrialVerdict selftest_command(const SharedOptions& shared, double minutes) {
                        {"verdict", words_for(worst).key},
                        {"tests", tests}});
     if (!shared.json) {
-      fmt::print("Device {}, {}, {}.\n{}", target.device->index, target.device->name, words_for(worst).sentence,
+      print_text("Device {}, {}, {}.\n{}", target.device->index, target.device->name, words_for(worst).sentence,
                  table.text());
     }
     worst_of_all = std::max(worst_of_all, worst);

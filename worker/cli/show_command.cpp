@@ -17,18 +17,21 @@ struct ShowOptions {
 };
 
 void show_command(const SharedOptions& shared, const ShowOptions& options) {
-  if (options.torch) return fmt::print("{}", inspect::torch_module(inspect::load_stored_model(options.path)));
+  if (options.torch) return print_text("{}", inspect::torch_module(inspect::load_stored_model(options.path)));
   if (file_exists(options.html) &&
       !lower_case(std::filesystem::path{options.html}.extension().string()).starts_with(".htm")) {
     throw InputError{fmt::format("--html would overwrite {}, which is not named like a page", options.html)};
   }
-  const Explanation explanation = inspect::explain(inspect::Artifact::at(options.path), options.unit);
+  const inspect::Artifact artifact = inspect::Artifact::at(options.path);
+  if (file_exists(options.html) || file_exists(options.html + ".tmp"))
+    inspect::inputs_of(artifact, options.unit).refuse_to_overwrite(options.html);
+  const Explanation explanation = inspect::explain(artifact, options.unit);
   if (!options.html.empty()) {
     write_file(options.html, explanation.html(options.path));
     log::info("Wrote {}", options.html);
   }
   if (shared.json) return print_answer(explanation.json());
-  if (options.html.empty()) fmt::print("{}", explanation.text());
+  if (options.html.empty()) print_text("{}", explanation.text());
 }
 
 }  // namespace

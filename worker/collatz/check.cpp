@@ -25,11 +25,6 @@ BigInt decimal(const Json& value) {
   return BigInt{text};
 }
 
-const Json& list_in(const Json& result, const std::string& key) {
-  require_claim(result.at(key).is_array(), fmt::format("\"{}\" is not a list", key));
-  return result.at(key);
-}
-
 // Goes through the segments in order, and through the records and unresolved starts beside them.
 class Checker {
  public:
@@ -37,13 +32,13 @@ class Checker {
       : result_{result},
         unit_{CollatzUnit::parse(result.at("unit"))},
         goal_{task_for(unit_).goal},
-        records_{list_in(result, "records")} {}
+        records_{list_in(result.at("records"))} {}
 
   std::string check() {
     const bool has_totals = goal_ == Goal::kDelay;
     require_claim(unit_.canonical() == result_.at("unit"), "its unit is not in canonical form");
     require_claim(result_.size() == (has_totals ? 7 : 6), "it has too many fields, or too few");
-    const Json& segments = list_in(result_, "segments");
+    const Json& segments = list_in(result_.at("segments"));
     require_claim(segments.size() == unit_.segments,
                   fmt::format("it has {} segments, and its unit asks for {}", segments.size(), unit_.segments));
     check_unresolved();
@@ -75,7 +70,7 @@ class Checker {
   }
 
   void check_unresolved() {
-    for (const Json& entry : list_in(result_, "unresolved")) {
+    for (const Json& entry : list_in(result_.at("unresolved"))) {
       const BigInt start = decimal(entry);
       const bool is_in_order = start >= (unresolved_.empty() ? unit_.start : *unresolved_.rbegin() + 1);
       require_claim(

@@ -41,13 +41,13 @@ Explanation explain_result(const Json& result) {
 }
 
 Explanation explain_state(std::string_view state) {
-  const Json saved = Tally::fields_of(state);
-  if (!saved.is_object()) return {};
+  const std::optional<Tally::Contents> saved = Tally::decode(state);
+  if (!saved) return {};
   return {{facts("state", {{"kind", CollatzUnit::kKind},
-                           {"starts_searched", std::to_string(natural_in(saved.at("searched")))},
-                           {"segments_begun", saved.at("segments").size()},
-                           {"records", saved.at("records").size()},
-                           {"unresolved", saved.at("unresolved").size()}})}};
+                           {"starts_searched", std::to_string(saved->searched)},
+                           {"segments_begun", saved->segments.size()},
+                           {"records", saved->records.size()},
+                           {"unresolved", saved->unresolved.size()}})}};
 }
 
 Explanation find_parting(const Json& one, const Json& other) {

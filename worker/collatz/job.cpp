@@ -45,11 +45,12 @@ SearchJob::SearchJob(const CollatzUnit& unit, std::unique_ptr<Searcher> searcher
       length_limit_{searcher_->longest_piece()} {}
 
 CheckedState SearchJob::last_checked() const {
-  return {tally_.as_it_was(checked_).save(), static_cast<double>(checked_.searched) / progress().total};
+  return {checkpoint::state_from(tally_.as_it_was(checked_).save()),
+          static_cast<double>(checked_.searched) / progress().total};
 }
 
-void SearchJob::restore(std::string_view state) {
-  tally_.restore(state);
+void SearchJob::restore(checkpoint::State state) {
+  tally_.restore(*state);
   checked_ = tally_.mark();
 }
 

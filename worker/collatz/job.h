@@ -18,9 +18,9 @@ class SearchJob final : public Job {
   void advance(Seconds slice) override;
   [[nodiscard]] bool is_finished() const override { return tally_.searched() == tally_.unit().count; }
   [[nodiscard]] Progress progress() const override;
-  [[nodiscard]] std::string save() const override { return tally_.save(); }
+  [[nodiscard]] checkpoint::State save() const override { return checkpoint::state_from(tally_.save()); }
   [[nodiscard]] CheckedState last_checked() const override;
-  void restore(std::string_view state) override;
+  void restore(checkpoint::State state) override;
   [[nodiscard]] std::string position() const override;
   [[nodiscard]] Json answer() const override;
 

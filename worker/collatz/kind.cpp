@@ -31,6 +31,12 @@ class RangeUnit final : public Unit {
     return make_search_job(unit_, target);
   }
 
+  [[nodiscard]] std::optional<Json> answer_in(const checkpoint::State& state) const override {
+    Tally tally{unit_};
+    tally.restore(*state);
+    return tally.searched() == unit_.count ? std::optional<Json>{tally.answer()} : std::nullopt;
+  }
+
   [[nodiscard]] std::string summarize(const Json& result) const override {
     std::string text;
     const auto row = [&](std::string_view label, const std::string& value) {
@@ -76,11 +82,11 @@ std::vector<Benchmark> benchmarks() {
 std::vector<Trial> trials() {
   const auto trial = [](const char* goal, const char* count, const Json& expected) -> Trial {
     const Json unit{{"goal", goal}, {"start", "2369758462291540158831"}, {"count", count}, {"segments", 1}};
-    return {goal, [=](const Target& target) {
+    return {goal, [=](const Target& target) -> std::string {
               const std::unique_ptr<Job> job = make_search_job(CollatzUnit::parse(unit), target);
               while (!job->is_finished()) job->advance(Seconds{1});
               const Json found = job->answer().at("segments").at(0);
-              if (found == expected) return;
+              if (found == expected) return {};
               throw WrongAnswerError{fmt::format("it found {} instead of {}", found.dump(), expected.dump())};
             }};
   };

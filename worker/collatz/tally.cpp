@@ -1,5 +1,6 @@
 #include "worker/collatz/tally.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "support/errors.h"
@@ -58,8 +59,19 @@ bool is_shallow_cbor(std::string_view bytes) {
 
 }  // namespace
 
-Json Tally::fields_of(std::string_view state) {
-  return is_shallow_cbor(state) ? Json::from_cbor(state, /*strict=*/true, /*allow_exceptions=*/false) : Json{};
+std::optional<Tally::Contents> Tally::decode(std::string_view state) try {
+  if (!is_shallow_cbor(state)) return std::nullopt;
+  const Json saved = Json::from_cbor(state);
+  Contents found{.searched = natural_in(saved.at("searched"))};
+  for (const Json& offset : list_in(saved.at("unresolved"))) found.unresolved.push_back(natural_in(offset));
+  for (const Json& record : list_in(saved.at("records"))) found.records.push_back(unpack_finding(record));
+  for (const Json& packed : list_in(saved.at("segments"))) {
+    Segment& segment = found.segments.emplace_back(Segment{.total_delay = unpack_value(packed.at(1))});
+    if (!packed.at(0).is_null()) segment.best = unpack_finding(packed.at(0));
+  }
+  return found;
+} catch (const Json::exception&) {
+  return std::nullopt;
 }
 
 Tally::Tally(CollatzUnit unit) : unit_{std::move(unit)} {}
@@ -73,45 +85,45 @@ std::uint64_t Tally::segment_end(std::uint64_t offset) const { return unit_.segm
 
 Bars Tally::bars(std::uint64_t offset) const {
   Bars bars;
-  if (!records_.empty()) bars.range = records_.back().value;
+  if (!found_.records.empty()) bars.range = found_.records.back().value;
   const std::uint32_t index = segment_of(offset);
-  if (index < segments_.size() && segments_[index].best) bars.segment = segments_[index].best->value;
+  if (index < found_.segments.size() && found_.segments[index].best) bars.segment = found_.segments[index].best->value;
   return bars;
 }
 
 void Tally::add(std::uint64_t count, const Findings& findings) {
-  segments_.resize(segment_of(searched_) + 1);
-  Segment& segment = segments_.back();
+  found_.segments.resize(segment_of(found_.searched) + 1);
+  Segment& segment = found_.segments.back();
   segment.total_delay += findings.total_delay;
   for (const Finding& candidate : findings.candidates) {
-    const Finding finding{searched_ + candidate.offset, candidate.value};
+    const Finding finding{found_.searched + candidate.offset, candidate.value};
     if (!segment.best || finding.value > segment.best->value) segment.best = finding;
-    if (records_.empty() || finding.value > records_.back().value) records_.push_back(finding);
+    if (found_.records.empty() || finding.value > found_.records.back().value) found_.records.push_back(finding);
   }
-  for (const std::uint64_t offset : findings.unresolved) unresolved_.push_back(searched_ + offset);
-  searched_ += count;
+  for (const std::uint64_t offset : findings.unresolved) found_.unresolved.push_back(found_.searched + offset);
+  found_.searched += count;
 }
 
 Tally::Mark Tally::mark() const {
-  return {searched_, segments_.size(), records_.size(), unresolved_.size(),
-          segments_.empty() ? Segment{} : segments_.back()};
+  return {found_.searched, found_.segments.size(), found_.records.size(), found_.unresolved.size(),
+          found_.segments.empty() ? Segment{} : found_.segments.back()};
 }
 
 Tally Tally::as_it_was(const Mark& mark) const {
   Tally earlier = *this;
-  earlier.searched_ = mark.searched;
-  earlier.segments_.resize(mark.segments);
-  earlier.records_.resize(mark.records);
-  earlier.unresolved_.resize(mark.unresolved);
-  if (mark.segments > 0) earlier.segments_.back() = mark.last_segment;
+  earlier.found_.searched = mark.searched;
+  earlier.found_.segments.resize(mark.segments);
+  earlier.found_.records.resize(mark.records);
+  earlier.found_.unresolved.resize(mark.unresolved);
+  if (mark.segments > 0) earlier.found_.segments.back() = mark.last_segment;
   return earlier;
 }
 
 std::string Tally::save() const {
-  Json state{{"searched", searched_}, {"segments", Json::array()}, {"records", Json::array()}};
-  state["unresolved"] = unresolved_;
-  for (const Finding& record : records_) state["records"].push_back(pack(record));
-  for (Json& packed = state["segments"]; const Segment& segment : segments_) {
+  Json state{{"searched", found_.searched}, {"segments", Json::array()}, {"records", Json::array()}};
+  state["unresolved"] = found_.unresolved;
+  for (const Finding& record : found_.records) state["records"].push_back(pack(record));
+  for (Json& packed = state["segments"]; const Segment& segment : found_.segments) {
     packed.push_back(Json::array({segment.best ? pack(*segment.best) : Json{}, pack(segment.total_delay)}));
   }
   std::string bytes;
@@ -120,21 +132,25 @@ std::string Tally::save() const {
 }
 
 void Tally::restore(std::string_view state) {
-  bool fits = false;
-  try {
-    const Json saved = fields_of(state);
-    searched_ = natural_in(saved.at("searched"));
-    for (const Json& offset : saved.at("unresolved").get<Json::array_t>()) unresolved_.push_back(natural_in(offset));
-    for (const Json& record : saved.at("records")) records_.push_back(unpack_finding(record));
-    for (const Json& packed : saved.at("segments")) {
-      Segment& segment = segments_.emplace_back(Segment{.total_delay = unpack_value(packed.at(1))});
-      if (!packed.at(0).is_null()) segment.best = unpack_finding(packed.at(0));
-    }
-    fits = searched_ <= unit_.count && segments_.size() == (searched_ == 0 ? 0 : segment_of(searched_ - 1) + 1);
-  } catch (const Json::exception&) {
-    fits = false;
+  std::optional<Contents> saved = decode(state);
+  if (saved) found_ = std::move(*saved);
+  if (!saved || !is_consistent()) {
+    throw InputError{"the checkpoint does not hold a state of this unit; add --fresh to start again"};
   }
-  if (!fits) throw InputError{"the checkpoint does not hold a state of this unit; add --fresh to start again"};
+}
+
+// Every offset is one that has been searched, each best lies in its segment, and the lists rise.
+bool Tally::is_consistent() const {
+  const auto& [searched, segments, records, unresolved] = found_;
+  if (searched > unit_.count || segments.size() != (searched == 0 ? 0 : segment_of(searched - 1) + 1)) return false;
+  for (std::size_t i = 0; i < segments.size(); ++i) {
+    const std::optional<Finding>& best = segments[i].best;
+    if (best && (best->offset >= searched || segment_of(best->offset) != i)) return false;
+  }
+  const auto falls = [](const Finding& a, const Finding& b) { return a.offset >= b.offset || a.value >= b.value; };
+  return std::adjacent_find(records.begin(), records.end(), falls) == records.end() &&
+         std::adjacent_find(unresolved.begin(), unresolved.end(), std::greater_equal{}) == unresolved.end() &&
+         (records.empty() || records.back().offset < searched) && (unresolved.empty() || unresolved.back() < searched);
 }
 
 Json Tally::spell(const std::optional<Finding>& finding) const {
@@ -144,11 +160,11 @@ Json Tally::spell(const std::optional<Finding>& finding) const {
 Json Tally::answer() const {
   const bool has_totals = unit_.goal == CollatzUnit::Goal::kDelay;
   Json answer{{"records", Json::array()}, {"segments", Json::array()}, {"unresolved", Json::array()}};
-  for (const Finding& record : records_) answer["records"].push_back(spell(record));
-  answer["best"] = records_.empty() ? Json{} : answer["records"].back();
-  for (const std::uint64_t offset : unresolved_) answer["unresolved"].push_back((unit_.start + offset).str());
+  for (const Finding& record : found_.records) answer["records"].push_back(spell(record));
+  answer["best"] = found_.records.empty() ? Json{} : answer["records"].back();
+  for (const std::uint64_t offset : found_.unresolved) answer["unresolved"].push_back((unit_.start + offset).str());
   BigInt total_delay;
-  for (const Segment& segment : segments_) {
+  for (const Segment& segment : found_.segments) {
     Json& entry = answer["segments"].emplace_back(Json{{"best", spell(segment.best)}});
     if (has_totals) entry["total_delay"] = segment.total_delay.str();
     total_delay += segment.total_delay;

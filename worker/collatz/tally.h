@@ -16,6 +16,14 @@ class Tally {
     BigInt total_delay;
   };
 
+  // Offsets count from the unit's start.
+  struct Contents {
+    std::uint64_t searched = 0;
+    std::vector<Segment> segments;  // those begun
+    std::vector<Finding> records;
+    std::vector<std::uint64_t> unresolved;
+  };
+
   // Enough to go back to an earlier state, since lists only grow and only the last segment changes.
   struct Mark {
     std::uint64_t searched = 0;
@@ -28,7 +36,7 @@ class Tally {
   explicit Tally(CollatzUnit unit);
 
   [[nodiscard]] const CollatzUnit& unit() const { return unit_; }
-  [[nodiscard]] std::uint64_t searched() const { return searched_; }
+  [[nodiscard]] std::uint64_t searched() const { return found_.searched; }
 
   // Both take the offset of a start that has not been searched yet.
   [[nodiscard]] std::uint64_t segment_end(std::uint64_t offset) const;
@@ -43,9 +51,10 @@ class Tally {
   // CBOR: {"searched": n, "segments": [[best or null, total], ...], "records": [...], "unresolved": [offset, ...]}.
   // A finding is [offset, value]; values and totals are big-endian byte strings. Segments not begun are left out.
   [[nodiscard]] std::string save() const;
+  // Throws an InputError if the bytes are no state of this unit.
   void restore(std::string_view state);
-  // No object, if the bytes are no such state.
-  static Json fields_of(std::string_view state);
+  // The part of that which needs no unit. Nothing if the bytes are no such state.
+  static std::optional<Contents> decode(std::string_view state);
 
   [[nodiscard]] Json answer() const;
 
@@ -53,12 +62,10 @@ class Tally {
   [[nodiscard]] std::uint32_t segment_of(std::uint64_t offset) const;
   [[nodiscard]] Json spell(const std::optional<Finding>& finding) const;
 
-  // Offsets count from the unit's start.
+  [[nodiscard]] bool is_consistent() const;
+
   CollatzUnit unit_;
-  std::uint64_t searched_ = 0;
-  std::vector<Segment> segments_;  // those begun
-  std::vector<Finding> records_;
-  std::vector<std::uint64_t> unresolved_;
+  Contents found_;
 };
 
 }  // namespace burro::collatz

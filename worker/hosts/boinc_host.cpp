@@ -27,6 +27,8 @@ BOINC_STATUS client_requests() {
 TaskInfo task_info(const APP_INIT_DATA& data) {
   constexpr double kMostCores = 1 << 16;
   const bool is_gpu = data.gpu_type[0] != '\0' || data.gpu_usage > 0;
+  // The client's deadline comes before the real one by the volunteer's buffer of work, which may be ten days.
+  const Seconds buffer = Seconds{std::chrono::days{1}} * data.global_prefs.work_buf_min_days;
   return {.has_client = true,
           .assignment = {.gpu_type = data.gpu_type,
                          .opencl_index = is_gpu ? data.gpu_opencl_dev_index : -1,
@@ -36,6 +38,9 @@ TaskInfo task_info(const APP_INIT_DATA& data) {
           .project_folder = data.project_dir[0] != '\0' ? data.project_dir : ".",
           .app_name = data.app_name,
           .unit_name = data.wu_name,
+          .deadline =
+              data.computation_deadline > 0 ? std::optional{data.computation_deadline + buffer.count()} : std::nullopt,
+          .earlier_time = Seconds{data.starting_elapsed_time},
           .account_key = data.authenticator};
 }
 
@@ -99,22 +104,42 @@ Host::Order BoincHost::order() {
     log::write(*reason);
     return Order::kQuit;
   }
+  since_order_.restart();
+  const Seconds now = since_start_.elapsed();
   const bool was_suspended = std::exchange(suspended_, client_requests().suspended != 0);
-  if (suspended_ && !was_suspended) {
-    boinc::trim_log(kLogName);  // CPU throttling suspends us every few seconds
+  if (!suspended_) {
+    if (was_suspended) since_resumed_.emplace();
+    pauses_.note_working(now);
+    return Order::kGoOn;
+  }
+  // A line for each of the throttle's pauses would keep the disk awake.
+  if (!was_suspended && (!since_resumed_ || since_resumed_->elapsed() > std::chrono::minutes{2})) {
+    boinc::trim_log(kLogName);
     log::info("Suspending at {:.2f}%", 100 * fraction_);
   }
-  return suspended_ ? Order::kPause : Order::kGoOn;
+  pauses_.note_paused(now);
+  return pauses_.is_long(now) ? Order::kSaveAndPause : Order::kPause;
 }
 
 void BoincHost::report(const Progress& progress) {
   fraction_ = std::max(fraction_, progress.fraction());
   boinc_fraction_done(fraction_);
-  if (first_fraction_) return;
+  if (first_fraction_) return watch_deadline();
+  deadline_watch_.emplace(fraction_, task_.earlier_time);
+  first_cpu_time_ = system::cpu_time();
   system::reclaim_abort_signal();
   start_watcher_ = {};
   first_fraction_ = fraction_;
   tell_client_now();
+}
+
+void BoincHost::watch_deadline() {
+  work_time_ += since_order_.elapsed();
+  if (!task_.deadline) return;
+  // A CPU task has the lowest priority, and the time in which other programs had the cores says nothing of its speed.
+  const Seconds cpu_time = (system::cpu_time() - first_cpu_time_) / task_.assignment.cores;
+  deadline_watch_->note_progress(fraction_, task_.assignment.is_gpu() ? work_time_ : std::min(work_time_, cpu_time),
+                                 Seconds{*task_.deadline} - std::chrono::system_clock::now().time_since_epoch());
 }
 
 bool BoincHost::wants_checkpoint() {

@@ -8,6 +8,8 @@
 #include <thread>
 
 #include "worker/boinc/assignment.h"
+#include "worker/boinc/deadline.h"
+#include "worker/boinc/pauses.h"
 #include "worker/host.h"
 
 namespace burro {
@@ -20,7 +22,9 @@ struct TaskInfo {
   std::filesystem::path project_folder = ".";
   std::string app_name;
   std::string unit_name;
-  std::string account_key;  // only so that it can be kept out of the log
+  std::optional<double> deadline;  // for the report, in seconds since 1970
+  Seconds earlier_time{};          // that the task has run before this start
+  std::string account_key;         // only so that it can be kept out of the log
 };
 
 class BoincHost final : public Host {
@@ -44,6 +48,7 @@ class BoincHost final : public Host {
   [[nodiscard]] std::filesystem::path resolve(std::string_view name) const override;
   [[nodiscard]] std::filesystem::path checkpoint_folder() const override { return "."; }
   Order order() override;
+  // Throws a boinc::DeadlineError if the task cannot end in time.
   void report(const Progress& progress) override;
   bool wants_checkpoint() override;
   void checkpoint_written() override;
@@ -58,6 +63,7 @@ class BoincHost final : public Host {
  private:
   [[nodiscard]] std::optional<std::string_view> reason_to_leave() const;
   void tell_client_now() const;
+  void watch_deadline();
 
   TaskInfo task_;
   std::optional<int> client_id_;  // if the client is our parent
@@ -71,6 +77,12 @@ class BoincHost final : public Host {
   Stopwatch since_start_;
   bool has_got_far_ = false;
   bool suspended_ = false;
+  std::optional<Stopwatch> since_resumed_;
+  boinc::Pauses pauses_;
+  std::optional<boinc::DeadlineWatch> deadline_watch_;
+  Stopwatch since_order_;
+  Seconds work_time_{};
+  Seconds first_cpu_time_{};
   std::jthread start_watcher_;
 };
 

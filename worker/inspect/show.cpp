@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "checkpoint/frame.h"
+#include "support/log.h"
 #include "worker/inspect/tensor_figures.h"
 #include "worker/train/explain.h"
+#include "workunits/data/input_file.h"
 #include "workunits/result.h"
 
 namespace burro::inspect {
@@ -21,15 +23,19 @@ Explanation explain_unit_file(const std::filesystem::path& path) {
 }
 
 Explanation explain_checkpoint(const std::filesystem::path& path, const std::filesystem::path& unit_path) {
-  const std::optional<checkpoint::Frame> frame =
-      checkpoint::decode(ResultFile{path, checkpoint::kMaxStateBytes}.read());
+  InputFile file{path, path.string()};
+  const auto blocks = [&](const ByteSink& sink) {
+    for (std::uint64_t size = 0; size <= checkpoint::kMaxStateBytes && !file.peek(1).empty(); size += 1 << 20)
+      sink(file.read(1 << 20));
+  };
+  const std::optional<checkpoint::Frame> frame = checkpoint::decode(blocks, file.most_bytes());
   if (!frame) throw InputError{path.string() + " is a damaged checkpoint; a run would fall back to the previous one"};
-  Explanation explanation{
-      {facts("checkpoint",
-             {{"format", frame->version}, {"unit_digest", frame->unit_digest}, {"state_bytes", frame->state.size()}})}};
+  Explanation explanation{{facts(
+      "checkpoint",
+      {{"format", frame->version}, {"unit_digest", frame->unit_digest}, {"state_bytes", frame->state->size()}})}};
   for (const Kind& kind : kinds()) {
     if (explanation.sections.size() == 1)
-      explanation.append(naming(path, [&] { return kind.explain_state(frame->state); }));
+      explanation.append(naming(path, [&] { return kind.explain_state(*frame->state); }));
   }
   if (unit_path.empty()) return explanation;
   const std::unique_ptr<Unit> unit = load_unit(unit_path);
@@ -81,7 +87,23 @@ Explanation explain_model(const std::filesystem::path& path) {
   return explanation;
 }
 
+// Without its model a result of training cannot be checked, but it can still be shown.
+void warn_if_wrong(const Artifact& artifact) try {
+  const Json result = artifact.result();
+  const ResultFiles files = files_beside(artifact.path, kind_of(result).other_outputs);
+  if (files.empty() || artifact.model()) check_result(result, artifact.text(), files);
+} catch (const WrongResult& error) {
+  log::warning("{} is wrong: {}", artifact.path.string(), error.what());
+}
+
 }  // namespace
+
+InputPaths inputs_of(const Artifact& artifact, const std::filesystem::path& unit) {
+  const std::filesystem::path unit_path = artifact.type == Artifact::Type::kUnit ? artifact.path : unit;
+  InputPaths inputs = unit_path.empty() ? InputPaths{} : load_unit(unit_path)->inputs;
+  inputs.add(artifact.path);
+  return inputs;
+}
 
 Explanation explain(const Artifact& artifact, const std::filesystem::path& unit) {
   if (artifact.type == Artifact::Type::kCheckpoint) return explain_checkpoint(artifact.path, unit);
@@ -92,6 +114,7 @@ Explanation explain(const Artifact& artifact, const std::filesystem::path& unit)
   if (artifact.type == Artifact::Type::kResult) {
     explanation =
         naming(artifact.path, [result = artifact.result()] { return kind_of(result).explain_result(result); });
+    warn_if_wrong(artifact);
   }
   if (const auto model = artifact.model()) explanation.append(explain_model(*model));
   return explanation;

@@ -104,13 +104,9 @@ std::vector<fs::path> Answers::picture_files(const fs::path& out) const {
 
 void Answers::write_pictures(const fs::path& out) const {
   const std::vector<fs::path> files = picture_files(out);
-  std::set<fs::path> given;
-  for (std::size_t i = 0; i < names_.size() && names_are_files_; ++i) given.insert(fs::canonical(names_[i]));
-  for (const fs::path& file : files) {
-    if (!file_exists(file) || !given.contains(fs::canonical(file))) continue;
-    throw InputError{
-        fmt::format("{} is a given picture, and would be overwritten; choose another --out", file.string())};
-  }
+  InputPaths given;
+  for (std::size_t i = 0; i < names_.size() && names_are_files_; ++i) given.add(names_[i]);
+  for (const fs::path& file : files) given.refuse_to_overwrite(file);
   if (!is_picture(out)) create_folder(out);
   // Targets that had a scale are bytes again; the others ran from 0 to 1.
   const float to_bytes = model_.target_scale ? 1 : 255;

@@ -47,7 +47,9 @@ std::vector<float> outputs_of(const StoredModel& model, Samples samples, const T
   std::vector<uint> order(columns);
   std::iota(order.begin(), order.end(), 0);
   upload(*engine, plan.order, order);
-  upload(*engine, plan.state, train::initial_state(unit, layout));
+  std::vector<float> state(layout.size);
+  train::write_initial_model(unit, layout, state);
+  upload(*engine, plan.state, state);
   upload(*engine, nn::kReportBuffer, std::vector{nn::kNoAlarm});
 
   const Samples& x = unit.data.train.x;
@@ -61,9 +63,9 @@ std::vector<float> outputs_of(const StoredModel& model, Samples samples, const T
     const auto live = static_cast<uint>(std::min<std::uint64_t>(columns, x.count - first));
     engine->write(plan.samples[train::kTest].front().buffer, 0, all.subspan(first * length, live * length));
     for (const nn::Launcher& launcher : launchers) launcher.run({.live = live}, 0, launcher.pieces);
-    engine->read(output_buffer, std::as_writable_bytes(std::span{matrix}));
+    engine->read(output_buffer, 0, std::as_writable_bytes(std::span{matrix}));
     uint alarm = 0;
-    engine->read(nn::kReportBuffer, std::as_writable_bytes(std::span{&alarm, 1}));
+    engine->read(nn::kReportBuffer, 0, std::as_writable_bytes(std::span{&alarm, 1}));
     if (alarm != nn::kNoAlarm) {
       throw InputError{
           fmt::format("one of the samples {} to {} makes a value of the net infinite", first + 1, first + live)};

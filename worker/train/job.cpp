@@ -7,25 +7,47 @@
 #include <utility>
 
 #include "support/log.h"
-#include "support/sha256.h"
 #include "support/system.h"
 #include "worker/train/figures.h"
 #include "worker/train/model.h"
 
 namespace burro::train {
+namespace {
+
+// With room for a snapshot of any point of the run. Fresh pages are slow to get, so the old snapshot's serve if they
+// can.
+std::string storage_for(const Recipe& recipe, checkpoint::State old = nullptr) {
+  const std::uint64_t size = Snapshot::size_for(recipe.course.epochs(), recipe.layout);
+  if (std::string storage = checkpoint::recycled(std::move(old)); storage.capacity() >= size) return storage;
+  system::trim_heap();
+  std::string storage;
+  storage.reserve(size);
+  return storage;
+}
+
+}  // namespace
 
 Snapshot first_snapshot(const Recipe& recipe) {
-  Snapshot snapshot{.state = initial_state(recipe.unit, recipe.layout)};
-  snapshot.kept_model.assign(snapshot.state.begin(), snapshot.state.begin() + recipe.layout.model_size);
-  return snapshot;
+  return Snapshot::make(
+      {}, recipe.layout,
+      [&](std::span<float> state, std::span<float> kept_model) {
+        write_initial_model(recipe.unit, recipe.layout, kept_model);
+        std::copy(kept_model.begin(), kept_model.end(), state.begin());
+      },
+      storage_for(recipe));
+}
+
+Json answer_of(const Recipe& recipe, const Snapshot& last) {
+  const History& history = last.history;
+  Json answer{{"status", history.diverged_step == 0 ? "done" : "diverged"},
+              {"model", safetensors_digest(recipe.model_file(last.kept_model))},
+              {"epochs", epochs_json(recipe.unit, recipe.course, history)}};
+  if (history.diverged_step != 0) answer["diverged_step"] = history.diverged_step;
+  return answer;
 }
 
 TrainingJob::TrainingJob(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> engine, const Target& target)
-    : recipe_{recipe},
-      trainer_{recipe, std::move(plan), std::move(engine)},
-      pacer_{target},
-      host_share_{target},
-      settled_{std::make_shared<Snapshot>(first_snapshot(recipe))} {}
+    : recipe_{recipe}, trainer_{recipe, std::move(plan), std::move(engine)}, pacer_{target}, host_share_{target} {}
 
 bool TrainingJob::has_stopped(const History& history) const {
   return history.diverged_step != 0 || history.passes_done >= trainer_.stop();
@@ -35,11 +57,19 @@ bool TrainingJob::is_over(const History& history) const {
   return history.diverged_step != 0 || history.passes_done == recipe_.course.passes();
 }
 
+void TrainingJob::stop_at(std::uint64_t pass, AtStop at_stop) {
+  trainer_.stop_at(pass);
+  at_stop_ = at_stop;
+}
+
+void TrainingJob::upload() {
+  if (std::exchange(has_started_, true)) return;
+  trainer_.load_samples();
+  go_back_to(settled_);
+}
+
 void TrainingJob::advance(Seconds slice) {
-  if (!std::exchange(has_started_, true)) {
-    trainer_.load_samples();
-    trainer_.go_to(*settled_);
-  }
+  upload();
   pacer_.note_slice_begun();
   const Stopwatch stopwatch;
   while (!has_stopped(history_)) {
@@ -50,7 +80,7 @@ void TrainingJob::advance(Seconds slice) {
     pacer_.note_finished(cost, pending_.empty());
     if (stopwatch.elapsed() >= slice) break;
   }
-  if (has_stopped(history_)) settle();
+  if (has_stopped(history_)) at_stop_ == AtStop::kSettle ? settle() : wait_for_whole_passes();
   pacer_.note_slice_ended();
 }
 
@@ -122,19 +152,27 @@ void TrainingJob::end_epoch(std::uint64_t state_total) {
             epoch_text(recipe_.unit, recipe_.course, done - 1, history_.epochs.back()));
 }
 
-void TrainingJob::settle() {
-  if (is_settled_) return;
+void TrainingJob::wait_for_whole_passes() {
   for (bool is_whole = false; !is_whole;) {
     for (; !pending_.empty(); collect_rounds()) wait_a_little();
     std::optional<Round> rest = trainer_.queue_rest_of_update();
     is_whole = !rest;
     if (rest) pending_.push_back(std::move(*rest));
   }
-  Snapshot now{.history = history_};
-  trainer_.read_into(now);
-  if (history_.diverged_step != 0) std::fill(now.state.begin(), now.state.end(), 0);  // NaNs differ between devices
-  settled_ = std::make_shared<Snapshot>(std::move(now));
+}
+
+void TrainingJob::settle() {
+  if (is_settled_) return;
+  wait_for_whole_passes();
+  // The old snapshot goes first: with the one that was checked last, three would be in memory at once.
+  checkpoint::State old = settled_->bytes;
+  settled_.reset();
+  settled_ = std::make_shared<Snapshot>(trainer_.snapshot(history_, storage_for(recipe_, std::move(old))));
   is_settled_ = true;
+}
+
+checkpoint::State TrainingJob::bytes_of(const Snapshot& snapshot) const {
+  return snapshot.bytes ? snapshot.bytes : first_snapshot(recipe_).bytes;
 }
 
 void TrainingJob::go_back_to(std::shared_ptr<const Snapshot> snapshot) {
@@ -142,11 +180,14 @@ void TrainingJob::go_back_to(std::shared_ptr<const Snapshot> snapshot) {
   history_ = settled_->history;
   state_total_ = 0;
   share_of_next_ = 0;
-  if (has_started_) trainer_.go_to(*settled_);
+  is_settled_ = true;
+  if (!has_started_) return;
+  if (!settled_->bytes) settled_ = std::make_shared<Snapshot>(first_snapshot(recipe_));
+  trainer_.go_to(*settled_);
 }
 
-void TrainingJob::restore(std::string_view state) {
-  go_back_to(std::make_shared<Snapshot>(Snapshot::decode(state, recipe_.course, recipe_.layout)));
+void TrainingJob::restore(checkpoint::State state) {
+  go_back_to(std::make_shared<Snapshot>(Snapshot::decode(std::move(state), recipe_.course, recipe_.layout)));
 }
 
 Progress TrainingJob::progress() const {
@@ -176,17 +217,11 @@ std::string TrainingJob::position_of(const History& history) const {
                      next.step - (next.phase == kTraining ? 1 : 0));
 }
 
-Json TrainingJob::answer() const {
-  const History& history = settled_->history;
-  Json answer{{"status", history.diverged_step == 0 ? "done" : "diverged"},
-              {"model", sha256(recipe_.model_file(settled_->kept_model))},
-              {"epochs", epochs_json(recipe_.unit, recipe_.course, history)}};
-  if (history.diverged_step != 0) answer["diverged_step"] = history.diverged_step;
-  return answer;
-}
+Json TrainingJob::answer() const { return answer_of(recipe_, *settled_); }
 
-std::map<std::string, std::string> TrainingJob::files() const {
-  return {{std::string{kModelName}, recipe_.model_file(settled_->kept_model)}};
+std::map<std::string, ByteSource> TrainingJob::files() const {
+  return {{std::string{kModelName},
+           [this](const ByteSink& sink) { write_safetensors(recipe_.model_file(settled_->kept_model), sink); }}};
 }
 
 }  // namespace burro::train

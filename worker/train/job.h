@@ -13,6 +13,8 @@ namespace burro::train {
 inline constexpr std::string_view kModelName = "model.safetensors";
 
 Snapshot first_snapshot(const Recipe& recipe);
+// Of a run that is over: the fields of result.json.
+Json answer_of(const Recipe& recipe, const Snapshot& last);
 
 // Keeps the trainer fed, and follows the run through the reports that come back.
 class TrainingJob final : public Job {
@@ -20,23 +22,28 @@ class TrainingJob final : public Job {
   TrainingJob(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> engine, const Target& target);
 
   void advance(Seconds slice) override;
-  [[nodiscard]] bool is_finished() const override { return is_over(settled_->history); }
+  [[nodiscard]] bool is_finished() const override { return is_over(history_) && is_settled_; }
   [[nodiscard]] Progress progress() const override;
 
   void settle() override;
-  [[nodiscard]] std::string save() const override { return settled_->encode(); }
-  void restore(std::string_view state) override;
-  [[nodiscard]] std::string position() const override { return position_of(settled_->history); }
+  [[nodiscard]] checkpoint::State save() const override { return settled_ ? bytes_of(*settled_) : nullptr; }
+  void restore(checkpoint::State state) override;
+  void upload() override;
+  [[nodiscard]] std::string position() const override { return position_of(history_); }
 
   [[nodiscard]] Json answer() const override;
-  [[nodiscard]] std::map<std::string, std::string> files() const override;
+  [[nodiscard]] std::map<std::string, ByteSource> files() const override;
 
-  // For a caller that runs a stretch twice. At the stop, advance() settles and does no more.
-  void stop_at(std::uint64_t pass) { trainer_.stop_at(pass); }
-  [[nodiscard]] bool has_stopped() const { return has_stopped(settled_->history); }
+  // For a caller that runs a stretch twice. At the stop, advance() waits for the device, and settles only if asked to.
+  enum class AtStop : std::uint8_t { kSettle, kOnlyWait };
+  void stop_at(std::uint64_t pass, AtStop at_stop);
+  [[nodiscard]] bool has_stopped() const { return has_stopped(history_); }
+  // A snapshot without bytes stands for the first, so that holding on to that one takes no memory.
   [[nodiscard]] const std::shared_ptr<const Snapshot>& settled() const { return settled_; }
-  // Only just after settling.
+  [[nodiscard]] checkpoint::State bytes_of(const Snapshot& snapshot) const;
+  // Only while no launch is under way.
   void go_back_to(std::shared_ptr<const Snapshot> snapshot);
+  [[nodiscard]] const History& history() const { return history_; }
   [[nodiscard]] std::uint64_t passes_done() const { return history_.passes_done; }
   [[nodiscard]] std::string position_of(const History& history) const;
   [[nodiscard]] nn::Engine& engine() const { return trainer_.engine(); }
@@ -48,6 +55,7 @@ class TrainingJob final : public Job {
   [[nodiscard]] double pending_cost() const;
   void feed_trainer();
   void wait_a_little();
+  void wait_for_whole_passes();
   // Gives the cost of the rounds that had finished.
   double collect_rounds();
   void take_report(const Round& round);
@@ -57,7 +65,8 @@ class TrainingJob final : public Job {
   Trainer trainer_;
   Pacer pacer_;
   HostShare host_share_;
-  std::shared_ptr<const Snapshot> settled_;
+  std::shared_ptr<const Snapshot> settled_ = std::make_shared<Snapshot>();
+  AtStop at_stop_ = AtStop::kSettle;
   bool is_settled_ = true;
   History history_;  // as far as the reports go
   double share_of_next_ = 0;

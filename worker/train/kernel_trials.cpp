@@ -58,7 +58,9 @@ class ComparingEngine final : public nn::Engine {
   void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
     twin_->write(buffer, offset, bytes);
   }
-  void read(BufferId buffer, std::span<std::byte> bytes) override { twin_->read(buffer, bytes); }
+  void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override {
+    twin_->read(buffer, offset, bytes);
+  }
   nn::PendingReport fetch_report() override { return twin_->fetch_report(); }
 
  private:
@@ -68,7 +70,7 @@ class ComparingEngine final : public nn::Engine {
   [[nodiscard]] std::vector<std::byte> contents(nn::Engine& engine, BufferId id, BufferId id_there) const {
     constexpr std::size_t kUsedReport = sizeof(nn::Report) + sizeof(float) * nn::kScoreRows * nn::kWidestVector;
     std::vector<std::byte> bytes(id == nn::kReportBuffer ? kUsedReport : sizes_[id]);
-    engine.read(id_there, bytes);
+    engine.read(id_there, 0, bytes);
     return bytes;
   }
 
@@ -140,7 +142,7 @@ void test_kernels_of(const Plan& plan, nn::Engine& engine, const std::string& de
 }
 
 std::vector<Trial> kernel_trials() {
-  std::vector<Trial> trials;
+  std::vector<Trial> trials{{"arithmetic", nn::test_arithmetic}};
   for (const TrialNet& net : kTrialNets) {
     trials.push_back({std::string{net.name}, [&net](const Target& target) {
                         Builds builds{{"product", {}}};
@@ -148,6 +150,7 @@ std::vector<Trial> kernel_trials() {
                         const std::unique_ptr<nn::Engine> engine = nn::make_engine(target, nn::kWidestVector);
                         engine->allocate(1 << 12, "the report");
                         run_trial(net, *engine, builds, "it");
+                        return std::string{};
                       }});
   }
   return trials;

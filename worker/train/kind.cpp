@@ -56,11 +56,20 @@ class TrainingUnit final : public Unit {
                                              nn::make_engine(target, recipe_.course.columns()), target);
     if (target.device) test_kernels_of(job->plan(), job->engine(), target.device->name);
     if (!target.device && !target.double_check) return job;
-    return std::make_unique<CheckedJob>(recipe_.course, std::move(job), target);
+    return std::make_unique<CheckedJob>(recipe_, std::move(job), target);
+  }
+
+  [[nodiscard]] std::optional<Json> answer_in(const checkpoint::State& state) const override {
+    const std::optional<History> history = Snapshot::history_in(*state);
+    if (!history) return std::nullopt;
+    const bool is_last = history->diverged_step != 0 ? history->diverged_step <= recipe_.course.steps()
+                                                     : history->passes_done == recipe_.course.passes();
+    if (!is_last) return std::nullopt;
+    return answer_of(recipe_, Snapshot::decode(state, recipe_.course, recipe_.layout));
   }
 
   [[nodiscard]] std::map<std::string, std::string> file_digests(const Json& result) const override {
-    return {{std::string{kModelName}, result.at("model").get<std::string>()}};
+    return {{std::string{kModelName}, result.value("model", Json{}).is_string() ? result.at("model") : ""}};
   }
 
   [[nodiscard]] std::string summarize(const Json& result) const override { return summary_of(result); }

@@ -33,18 +33,16 @@ std::vector<float> initial_values(const TrainUnit& unit, std::size_t index, std:
 
 }  // namespace
 
-std::vector<float> initial_state(const TrainUnit& unit, const StateLayout& layout) {
-  std::vector<float> state(layout.size);
+void write_initial_model(const TrainUnit& unit, const StateLayout& layout, std::span<float> model) {
   for (std::size_t layer = 0; layer < unit.net.size(); ++layer) {
     const std::vector<TensorSpec> specs = tensors_of(unit.net[layer]);
     for (std::size_t role = 0; role < specs.size(); ++role) {
       const std::vector<float> values = initial_values(unit, layer, role, specs[role]);
       for (uint i = 0; i < values.size(); ++i) {
-        state[layout.place_of(unit.net, layer, role, i)] = nn::floored(values[i]);
+        model[layout.place_of(unit.net, layer, role, i)] = nn::floored(values[i]);
       }
     }
   }
-  return state;
 }
 
 std::map<std::string, Tensor> tensors_in(std::span<const float> model, const Net& net, const StateLayout& layout) {

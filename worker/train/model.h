@@ -10,8 +10,8 @@
 
 namespace burro::train {
 
-// The model as the unit's `init` gives it, and moments of 0.
-std::vector<float> initial_state(const TrainUnit& unit, const StateLayout& layout);
+// Writes the model as the unit's `init` gives it into an array of zeros.
+void write_initial_model(const TrainUnit& unit, const StateLayout& layout, std::span<float> model);
 
 std::map<std::string, Tensor> tensors_in(std::span<const float> model, const Net& net, const StateLayout& layout);
 

@@ -19,10 +19,9 @@ Needs needs_of(const TrainUnit& unit) {
         set == kTraining ? course.steps() : 1.0 * course.epochs() * course.samples(set) / course.columns();
     for (const nn::Op& op : plan.ops[set]) needs.flops += 2 * op.cost() * passes;
   }
-  needs.checkpoint_bytes =
-      sizeof(float) * (std::uint64_t{layout.size} + layout.model_size) + sizeof(EpochRecord) * course.epochs();
-  // On a CPU the buffers lie in the host's memory too, beside the data and the states for checks and checkpoints.
-  needs.memory_bytes = 2 * plan.buffers.total_bytes() + 8 * needs.checkpoint_bytes;
+  needs.checkpoint_bytes = Snapshot::size_for(course.epochs(), layout);
+  // On a CPU the buffers lie in the host's memory too. So do the samples, a model to start from, and two snapshots.
+  needs.memory_bytes = 2 * plan.buffers.total_bytes() + 2 * needs.checkpoint_bytes;
 
   std::uint64_t words =
       canonical_netdef(unit.net).size() + 2 * kLongestNumber * unit.data.train.x.shape.channels + kSlack;

@@ -21,11 +21,12 @@ struct Recipe {
 
   [[nodiscard]] Plan plan(bool streams) const { return make_plan(unit, layout, course, standardization, streams); }
 
-  // Streams the samples if they would crowd the target. Throws an UnfitDeviceError if even that does not fit.
+  // Streams the samples if they would crowd the target. Throws a TooLargeError if even that does not fit, and a
+  // MachineError if the computer lacks the free memory that the whole run will need.
   [[nodiscard]] Plan plan_for(const Target& target) const;
 
-  // The bytes of model.safetensors.
-  [[nodiscard]] std::string model_file(std::span<const float> model) const;
+  // The contents of model.safetensors.
+  [[nodiscard]] ModelFile model_file(std::span<const float> model) const;
 };
 
 }  // namespace burro::train

@@ -21,61 +21,59 @@ struct Header {
 
 constexpr const char* kMisfit = "the checkpoint does not fit this unit; add --fresh to start again";
 
-template <typename Element>
-void append(std::string& bytes, const std::vector<Element>& elements) {
-  bytes.append(reinterpret_cast<const char*>(elements.data()), elements.size() * sizeof(Element));
-}
+std::uint64_t history_size(std::uint64_t epochs) { return sizeof(Header) + epochs * sizeof(EpochRecord); }
 
-template <typename Element>
-std::vector<Element> take(std::string_view& bytes, std::uint64_t count) {
-  if (count > bytes.size() / sizeof(Element)) throw InputError{kMisfit};
-  std::vector<Element> elements(count);
-  bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(elements.data()), count * sizeof(Element)));
-  return elements;
+Snapshot view_of(History history, checkpoint::State bytes, const StateLayout& layout) {
+  const auto* state = reinterpret_cast<const float*>(bytes->data() + history_size(history.epochs.size()));
+  return {std::move(history), std::move(bytes), {state, layout.size}, {state + layout.size, layout.model_size}};
 }
 
 }  // namespace
 
-std::string Snapshot::encode() const {
-  std::string bytes;
-  bytes.reserve(sizeof(Header) + history.epochs.size() * sizeof(EpochRecord) +
-                (state.size() + kept_model.size()) * sizeof(float));
-  append(bytes,
-         std::vector{Header{history.passes_done, history.diverged_step, history.epochs.size(), history.current}});
-  append(bytes, history.epochs);
-  append(bytes, state);
-  append(bytes, kept_model);
-  return bytes;
+std::uint64_t Snapshot::size_for(std::uint64_t epochs, const StateLayout& layout) {
+  return history_size(epochs) + sizeof(float) * (std::uint64_t{layout.size} + layout.model_size);
 }
 
-std::optional<History> Snapshot::history_in(std::string_view bytes) try {
-  const Header header = take<Header>(bytes, 1).front();
-  return History{header.passes_done, header.diverged_step, header.current, take<EpochRecord>(bytes, header.epochs)};
-} catch (const InputError&) {
-  return std::nullopt;
+Snapshot Snapshot::make(History history, const StateLayout& layout, const Fill& fill, std::string storage) {
+  const Header header{history.passes_done, history.diverged_step, history.epochs.size(), history.current};
+  std::string bytes = std::move(storage);
+  bytes.clear();
+  bytes.reserve(size_for(header.epochs, layout));
+  bytes.append(raw_bytes(std::span{&header, 1})).append(raw_bytes(std::span{history.epochs}));
+  bytes.resize(size_for(header.epochs, layout));
+  auto* state = reinterpret_cast<float*>(bytes.data() + history_size(header.epochs));
+  fill({state, layout.size}, {state + layout.size, layout.model_size});
+  return view_of(std::move(history), checkpoint::state_from(std::move(bytes)), layout);
 }
 
-Snapshot Snapshot::decode(std::string_view bytes, const Course& course, const StateLayout& layout) {
-  const Header header = take<Header>(bytes, 1).front();
-  if (header.passes_done > course.passes() || header.diverged_step > course.steps()) {
+std::optional<History> Snapshot::history_in(std::string_view bytes) {
+  Header header{};
+  if (bytes.copy(reinterpret_cast<char*>(&header), sizeof header) < sizeof header) return std::nullopt;
+  bytes.remove_prefix(sizeof header);
+  if (header.epochs > bytes.size() / sizeof(EpochRecord)) return std::nullopt;
+  History history{header.passes_done, header.diverged_step, header.current, std::vector<EpochRecord>(header.epochs)};
+  bytes.copy(reinterpret_cast<char*>(history.epochs.data()), header.epochs * sizeof(EpochRecord));
+  return history;
+}
+
+Snapshot Snapshot::decode(checkpoint::State bytes, const Course& course, const StateLayout& layout) {
+  std::optional<History> history = history_in(*bytes);
+  if (!history) throw InputError{kMisfit};
+  const std::uint64_t epochs = history->epochs.size();
+  if (history->passes_done > course.passes() || history->diverged_step > course.steps()) {
     const bool has_begun_another =
-        header.diverged_step != 0 || header.passes_done > header.epochs * (course.passes() / course.epochs());
+        history->diverged_step != 0 || history->passes_done > epochs * (course.passes() / course.epochs());
     throw InputError{
         fmt::format("the checkpoint is past this unit's end. Raise \"epochs\" to {} or more, choose another "
                     "folder with --out, or add --fresh to start again",
-                    header.epochs + (has_begun_another ? 1 : 0))};
+                    epochs + (has_begun_another ? 1 : 0))};
   }
-  Snapshot snapshot{.history = {.passes_done = header.passes_done,
-                                .diverged_step = header.diverged_step,
-                                .current = header.current,
-                                .epochs = take<EpochRecord>(bytes, header.epochs)},
-                    .state = take<float>(bytes, layout.size),
-                    .kept_model = take<float>(bytes, layout.model_size)};
-  const bool is_over = header.passes_done == course.passes();
-  if (!bytes.empty() || header.epochs != (is_over ? course.epochs() : course.pass(header.passes_done).epoch)) {
+  const bool is_over = history->passes_done == course.passes();
+  if (bytes->size() != size_for(epochs, layout) ||
+      epochs != (is_over ? course.epochs() : course.pass(history->passes_done).epoch)) {
     throw InputError{kMisfit};
   }
-  return snapshot;
+  return view_of(std::move(*history), std::move(bytes), layout);
 }
 
 }  // namespace burro::train

@@ -3,11 +3,14 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "checkpoint/frame.h"
 #include "worker/train/course.h"
 #include "worker/train/state_layout.h"
 
@@ -28,18 +31,23 @@ struct History {
   std::vector<EpochRecord> epochs;
 };
 
+// It lives in the very bytes that a checkpoint stores, so neither saving nor loading copies it. They are little-endian:
+// the passes done, the diverged step and the number of finished epochs, as 64-bit numbers; the current epoch's record;
+// those of the finished epochs; the state; the kept model.
 struct Snapshot {
   History history;
-  std::vector<float> state;
-  std::vector<float> kept_model;  // from the start of the current epoch
+  checkpoint::State bytes;
+  std::span<const float> state;
+  std::span<const float> kept_model;  // from the start of the current epoch
 
-  // Little-endian: the passes done, the diverged step and the number of finished epochs, as 64-bit numbers; the
-  // current epoch's record; those of the finished epochs; the state; the kept model.
-  [[nodiscard]] std::string encode() const;
+  // `fill` is given the two arrays, full of zeros. Memory that `storage` has reserved is used.
+  using Fill = std::function<void(std::span<float> state, std::span<float> kept_model)>;
+  static Snapshot make(History history, const StateLayout& layout, const Fill& fill, std::string storage);
   // Throws an InputError if the bytes do not fit the run.
-  static Snapshot decode(std::string_view bytes, const Course& course, const StateLayout& layout);
+  static Snapshot decode(checkpoint::State bytes, const Course& course, const StateLayout& layout);
   // The part that needs no unit to be read; nothing if the bytes are no snapshot.
   static std::optional<History> history_in(std::string_view bytes);
+  static std::uint64_t size_for(std::uint64_t epochs, const StateLayout& layout);
 };
 
 }  // namespace burro::train

@@ -31,9 +31,14 @@ void Trainer::go_to(const Snapshot& snapshot) {
   std::vector<uint> report(plan_.buffers.all()[nn::kReportBuffer].bytes / sizeof(uint));
   report[offsetof(nn::Report, alarm) / sizeof(uint)] = nn::kNoAlarm;
   engine_->write(nn::kReportBuffer, 0, bytes_of(report));
-  engine_->write(plan_.state, 0, bytes_of(snapshot.state));
-  engine_->write(plan_.kept_model, 0, bytes_of(snapshot.kept_model));
-  engine_->write(plan_.gradients, 0, bytes_of(std::vector<float>(recipe_.layout.updated)));  // padding stays 0
+  engine_->write(plan_.state, 0, std::as_bytes(snapshot.state));
+  engine_->write(plan_.kept_model, 0, std::as_bytes(snapshot.kept_model));
+  // No kernel writes the gradients' padding, which must be 0.
+  const std::vector<float> zeros(std::min(recipe_.layout.updated, 1U << 18));
+  for (std::size_t at = 0; at < recipe_.layout.updated; at += zeros.size()) {
+    const std::size_t count = std::min(zeros.size(), recipe_.layout.updated - at);
+    engine_->write(plan_.gradients, sizeof(float) * at, std::as_bytes(std::span{zeros}.first(count)));
+  }
 }
 
 void Trainer::load_samples() {
@@ -121,11 +126,15 @@ std::optional<Round> Trainer::queue_rest_of_update() {
   return end_round(queue_slice(pass_costs_[pass_.phase]));
 }
 
-void Trainer::read_into(Snapshot& snapshot) const {
-  snapshot.state.resize(recipe_.layout.size);
-  snapshot.kept_model.resize(recipe_.layout.model_size);
-  engine_->read(plan_.state, std::as_writable_bytes(std::span{snapshot.state}));
-  engine_->read(plan_.kept_model, std::as_writable_bytes(std::span{snapshot.kept_model}));
+Snapshot Trainer::snapshot(const History& history, std::string storage) const {
+  return Snapshot::make(
+      history, recipe_.layout,
+      [&](std::span<float> state, std::span<float> kept_model) {
+        // The state of a run that has diverged stays zero, because NaNs differ between devices.
+        if (history.diverged_step == 0) engine_->read(plan_.state, 0, std::as_writable_bytes(state));
+        engine_->read(plan_.kept_model, 0, std::as_writable_bytes(kept_model));
+      },
+      std::move(storage));
 }
 
 }  // namespace burro::train

@@ -40,8 +40,8 @@ class Trainer {
   // The rest of a pass that has begun to change the state.
   std::optional<Round> queue_rest_of_update();
 
-  // Waits for all rounds.
-  void read_into(Snapshot& snapshot) const;
+  // Waits for all rounds. The history is that of the passes that they end with.
+  [[nodiscard]] Snapshot snapshot(const History& history, std::string storage) const;
 
  private:
   struct ReadyOp {

@@ -88,7 +88,7 @@ class Reader {
     return read_columns(table, is_test ? chooser_.for_test(table, holds) : chooser_.for_training(table, holds),
                         are_labels_);
   } catch (const std::bad_alloc&) {
-    throw InputError{name + ": the data does not fit in this computer's memory"};
+    throw UnavailableError{name + ": the data does not fit in this computer's memory"};
   }
 
   const DataOptions& options_;

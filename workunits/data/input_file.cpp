@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "support/errors.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace burro {
@@ -27,7 +28,11 @@ InputFile::InputFile(const std::filesystem::path& path, std::string name)
     file_.reset(gzopen(path.string().c_str(), "rb"));
     if (!file_) error.assign(errno, std::generic_category());
   }
-  if (error) throw InputError{fmt::format("cannot read {}: {}", path.string(), error.message())};
+  if (error) {
+    const std::string message = fmt::format("cannot read {}: {}", path.string(), error.message());
+    if (is_passing(error)) throw UnavailableError{message};
+    throw InputError{message};
+  }
   gzbuffer(file_.get(), kBlock / 2);
   if (gzdirect(file_.get()) == 0) most_bytes_ *= kBestDeflateRatio;
 }
@@ -40,7 +45,8 @@ std::string_view InputFile::peek(std::size_t count) {
     const int got = gzread(file_.get(), &ahead_[had], wanted);
     int status = Z_OK;
     gzerror(file_.get(), &status);
-    if (status == Z_ERRNO) fail(std::generic_category().message(errno));
+    if (status == Z_ERRNO) throw UnavailableError{fmt::format("{}: {}", name_, std::generic_category().message(errno))};
+    if (status == Z_MEM_ERROR) throw std::bad_alloc{};
     if (status == Z_BUF_ERROR) fail("the gzip file is cut short; copy or download it again");
     if (status != Z_OK) fail("the gzip file is damaged; copy or download it again");
     ahead_.resize(had + got);

@@ -1,4 +1,5 @@
-// A data or model file, plain or gzipped, read once from its start. Every failure is an InputError that names it.
+// A data or model file, plain or gzipped, read once from its start. Every failure names it: an InputError if
+// the file is at fault, and an UnavailableError if the machine is.
 #pragma once
 
 #include <cstdint>

@@ -9,10 +9,12 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
+#include "support/errors.h"
+#include "support/sha256.h"
 #include "support/text.h"
 #include "workunits/data/elements.h"
 #include "workunits/data/input_file.h"
-#include "workunits/exact_json.h"
+#include "workunits/json.h"
 
 namespace burro {
 namespace {
@@ -27,10 +29,6 @@ struct Entry {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
 };
-
-void append_little_endian(std::uint64_t number, std::size_t size, std::string& bytes) {
-  for (std::size_t i = 0; i < size; ++i) bytes += static_cast<char>(number >> 8 * i);
-}
 
 std::optional<ElementType> element_type(std::string_view dtype) {
   using Kind = ElementType::Kind;
@@ -66,13 +64,12 @@ Json read_header(InputFile& file) {
   const std::uint64_t length = unsigned_from(file.read_header(kLengthBytes), std::endian::little);
   if (file.peek(1) != "{") file.fail("this is not a safetensors file");
   if (length > kMaxModelHeaderBytes) file.fail("the header is longer than " + format_bytes(kMaxModelHeaderBytes));
-  const auto limit_depth = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > static_cast<int>(kMaxJsonDepth)) file.fail("the header is nested too deeply");
-    return true;
-  };
-  Json header = Json::parse(file.read_header(length), limit_depth, /*allow_exceptions=*/false);
-  if (!header.is_object()) file.fail("the header is not valid JSON");
-  return header;
+  const std::string text = file.read_header(length);
+  try {
+    return parse_stored_json(text);
+  } catch (const InputError& error) {
+    file.fail(fmt::format("the header is damaged: {}", error.what()));
+  }
 }
 
 std::vector<std::uint64_t> numbers_of(const InputFile& file, const std::string& name, const Json& fields,
@@ -136,7 +133,8 @@ Tensor read_tensor(InputFile& file, const Entry& entry) {
 
 }  // namespace
 
-std::string safetensors_bytes(const ModelFile& model) {
+void write_safetensors(const ModelFile& model, const ByteSink& sink) {
+  static_assert(std::endian::native == std::endian::little, "numbers are copied as bytes");
   Json header = Json::object();
   if (!model.metadata.empty()) header[kMetadataKey] = model.metadata;
   std::uint64_t end = 0;
@@ -146,14 +144,16 @@ std::string safetensors_bytes(const ModelFile& model) {
   }
   std::string text = header.dump();
   text.append((kLengthBytes - text.size() % kLengthBytes) % kLengthBytes, ' ');
-  std::string bytes;
-  bytes.reserve(kLengthBytes + text.size() + end);
-  append_little_endian(text.size(), kLengthBytes, bytes);
-  bytes += text;
-  for (const auto& [name, tensor] : model.tensors) {
-    for (const float value : tensor.values) append_little_endian(std::bit_cast<std::uint32_t>(value), 4, bytes);
-  }
-  return bytes;
+  const std::uint64_t length = text.size();
+  sink(raw_bytes(std::span{&length, 1}));
+  sink(text);
+  for (const auto& [name, tensor] : model.tensors) sink(raw_bytes(std::span{tensor.values}));
+}
+
+std::string safetensors_digest(const ModelFile& model) {
+  Sha256 digest;
+  write_safetensors(model, [&](std::string_view part) { digest.add(part); });
+  return digest.finish();
 }
 
 ModelFile read_safetensors(const std::filesystem::path& path) {

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "support/byte_stream.h"
+
 namespace burro {
 
 inline constexpr std::uint64_t kMaxModelHeaderBytes = 32 << 20;
@@ -23,7 +25,9 @@ struct ModelFile {
 };
 
 // All tensors are F32, in the order of their names. Equal contents give equal bytes.
-std::string safetensors_bytes(const ModelFile& model);
+void write_safetensors(const ModelFile& model, const ByteSink& sink);
+// The SHA-256 of those bytes.
+std::string safetensors_digest(const ModelFile& model);
 
 // Every value is finite. Throws an InputError that names the file and the cause.
 ModelFile read_safetensors(const std::filesystem::path& path);

@@ -109,7 +109,7 @@ std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const s
       {"format", "pt"},
       {"net", canonical_netdef(unit.net)},
       {"input_shape", list_text(std::array{input.channels, input.height, input.width})},
-      {"loss", unit.canonical().value("loss", "cross_entropy")}};
+      {"loss", std::string{unit.loss_name()}}};
   const std::optional<float> input_scale = scale_of(data.train.x, data.identity.scale);
   const std::optional<float> target_scale = data.train.y ? scale_of(*data.train.y, data.identity.y_scale) : input_scale;
   if (input_scale) metadata["input_scale"] = fmt::format("{}", *input_scale);

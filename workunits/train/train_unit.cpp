@@ -7,7 +7,6 @@
 #include <nlohmann/json.hpp>
 
 #include "support/errors.h"
-#include "support/sha256.h"
 #include "support/text.h"
 #include "workunits/choices.h"
 #include "workunits/fields.h"
@@ -154,14 +153,16 @@ TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const DataL
   return unit;
 }
 
+std::string_view TrainUnit::loss_name() const { return loss_names().at(static_cast<std::size_t>(loss)); }
+
 Json TrainUnit::canonical() const {
   const TrainUnit preset;
   Json object{{"kind", kKind}, {"data", data.canonical()}, {"net", canonical_netdef(net)}};
-  if (loss != preset.loss) object["loss"] = loss_names().at(static_cast<std::size_t>(loss));
+  if (loss != preset.loss) object["loss"] = loss_name();
   if (Json value = optimizer.canonical(); !value.empty()) object["optimizer"] = std::move(value);
   if (Json value = schedule.canonical(); !value.empty()) object["schedule"] = std::move(value);
   if (initialization == Initialization::kFile) {
-    object["init"] = sha256(safetensors_bytes(start));
+    object["init"] = safetensors_digest(start);
   } else if (initialization != preset.initialization) {
     object["init"] = initialization_names().at(static_cast<std::size_t>(initialization));
   }

@@ -40,6 +40,7 @@ struct TrainUnit {
   using DataLoader = std::function<DataSet(const Json& data, const TargetNeeds& needs, const Locate& locate)>;
   static TrainUnit parse(const Json& object, const Locate& locate, const DataLoader& load = DataSet::load);
   [[nodiscard]] Json canonical() const;
+  [[nodiscard]] std::string_view loss_name() const;
 
   // Of `data.train`, for validation.
   [[nodiscard]] std::uint64_t held_out_samples() const;

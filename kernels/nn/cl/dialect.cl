@@ -1,5 +1,5 @@
-// The words in which the training kernels are written. kernels/nn/dialect.h gives C++ the same words, so each formula
-// is written once, for the devices and the twin.
+// The words in which the training kernels are written. kernels/nn/exact_math.h and twin_dialect.h give C++ the same
+// words, so each formula is written once, for the devices and the twin.
 //
 // Defines  LANES: a work-item handles so many neighbouring values, as one vector. No result depends on it.
 #pragma OPENCL FP_CONTRACT OFF

@@ -133,12 +133,13 @@ static inline void add_part(Product job, Tile tile, uint length, global const fl
     }
     if (has_slabs) {
       local const float4* b_slab = b_slabs + (side ^ 1) * SLAB(TILE_COLUMNS);
-      multiply_slabs(a_slabs + (side ^ 1) * SLAB(TILE_ROWS) + first_quad_down(), b_slab + first_quad_across(), sums);
+      // With these sums after the products, AMD's compiler keeps all of B's slab in registers, and spills.
       if (sums_bias) {
 #pragma unroll
         for (uint line = 0; line < SLAB_DEPTH; ++line)
           *bias_sums += b_slab[line * PITCH(TILE_COLUMNS) + item_in_team()];
       }
+      multiply_slabs(a_slabs + (side ^ 1) * SLAB(TILE_ROWS) + first_quad_down(), b_slab + first_quad_across(), sums);
     }
     if (done >= length) break;
 #pragma unroll

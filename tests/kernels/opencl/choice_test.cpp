@@ -43,6 +43,34 @@ TEST(DeviceChoice, PrefersCardsThenIntegratedGpusThenCpusThenEmulators) {
   }
 }
 
+// The counts of units are those that the drivers report, and the lanes those of the makers' data sheets.
+TEST(DeviceChoice, RanksCardsByTheirLanes) {
+  struct Card {
+    const char* vendor;
+    const char* name;
+    unsigned compute_units;
+    unsigned nvidia_capability;
+    unsigned lanes;
+  };
+  std::vector<DeviceInfo> cards;
+  for (const Card& card :
+       {Card{"NVIDIA Corporation", "RTX 4090", 128, 89, 16'384},
+        Card{"Advanced Micro Devices, Inc.", "gfx1100", 48, 0, 6144}, Card{"AMD", "AMD Radeon RX 6900 XT", 80, 0, 5120},
+        Card{"NVIDIA Corporation", "RTX 2080 Ti", 68, 75, 4352},
+        Card{"Advanced Micro Devices, Inc.", "gfx906", 60, 0, 3840},
+        Card{"Intel(R) Corporation", "Arc A750", 448, 0, 3584}}) {
+    DeviceInfo device = made_up("", card.name, DeviceType::kGpu, card.compute_units);
+    device.vendor = card.vendor;
+    device.lanes_per_unit = lanes_per_unit_of(device, card.nvidia_capability);
+    EXPECT_EQ(device.lanes(), card.lanes) << card.name;
+    if (!cards.empty()) {
+      EXPECT_EQ(choose({device, cards.back()}).name, cards.back().name);
+    }
+    cards.push_back(device);
+  }
+  EXPECT_EQ(cards.back().standard_units(), 28U);
+}
+
 TEST(DeviceChoice, PassesOverADeviceThatCannotBeUsed) {
   EXPECT_EQ(choose({outdated(large_gpu()), cpu()}).index, 1U);
   EXPECT_EQ(choose({outdated(large_gpu()), small_gpu()}, "geforce").index, 1U);

@@ -67,10 +67,10 @@ TEST_P(SearchJobs, CanBeSavedAnywhereAndRestoredOnAnotherDevice) {
     for (std::uint64_t moves = pick(1, 4); moves > 0; --moves) {
       const auto stop = static_cast<double>(pick(0, unit.count));
       while (job->progress().done < stop) job->advance({});
-      const std::string state = job->save();
+      const std::string state = *job->save();
       job = (moves % 2 == 0 ? twin : device_).make_job(unit);
-      job->restore(state);
-      EXPECT_TRUE(job->save() == state);
+      job->restore(checkpoint::state_from(state));
+      EXPECT_TRUE(*job->save() == state);
     }
     while (!job->is_finished()) job->advance({});
     expect_same_answer(unit, job->answer(), twin_answer(unit, step_limit));
@@ -104,7 +104,7 @@ TEST_P(SearchJobs, GoBackToAStateFromWhichTheAnswerIsTheSame) {
   const std::unique_ptr<Job> job = device_.make_job(unit);
   while (job->progress().fraction() < 0.6) job->advance({});
   const std::unique_ptr<Job> again = device_.make_job(unit);
-  again->restore(job->last_checked().bytes);
+  again->restore(job->last_checked().state);
   EXPECT_GT(again->progress().done, 0);
   while (!again->is_finished()) again->advance({});
   expect_same_answer(unit, again->answer(), twin_answer(unit));
@@ -114,8 +114,8 @@ TEST_P(SearchJobs, RefuseAStateThatDoesNotFitTheUnit) {
   const std::unique_ptr<Job> longer = twin_.make_job(make_unit(goal_, 1, 200));
   while (!longer->is_finished()) longer->advance({});
 
-  for (const std::string& state : {longer->save(), longer->save().substr(0, 20), std::string{}}) {
-    EXPECT_THROW(twin_.make_job(make_unit(goal_, 1, 100))->restore(state), InputError);
+  for (const std::string& state : {*longer->save(), longer->save()->substr(0, 20), std::string{}}) {
+    EXPECT_THROW(twin_.make_job(make_unit(goal_, 1, 100))->restore(checkpoint::state_from(state)), InputError);
   }
 }
 
@@ -123,17 +123,21 @@ TEST_P(SearchJobs, RefuseAStateWithAValueOfTheWrongType) {
   const std::unique_ptr<Job> job = twin_.make_job(make_unit(goal_, 1, 100));
   while (!job->is_finished()) job->advance({});
   const auto expect_refusal = [&](const char* place, const Json& value) {
-    Json state = Json::from_cbor(job->save());
+    Json state = Json::from_cbor(*job->save());
     state[Json::json_pointer{place}] = value;
     std::string bytes;
     Json::to_cbor(state, bytes);
-    EXPECT_THROW(twin_.make_job(make_unit(goal_, 1, 100))->restore(bytes), InputError) << place << value;
+    EXPECT_THROW(twin_.make_job(make_unit(goal_, 1, 100))->restore(checkpoint::state_from(bytes)), InputError)
+        << place << value;
   };
 
   for (const char* place : {"/searched", "/records/1/0", "/unresolved/0"}) {
     for (const Json& number : {Json(-1.5), Json(1e99), Json(-1), Json(99.5)}) expect_refusal(place, number);
   }
-  for (const Json& no_list : {Json(nullptr), Json(7U)}) expect_refusal("/unresolved", no_list);
+  for (const char* list : {"/unresolved", "/records", "/segments"}) {
+    for (const Json& no_list : {Json(nullptr), Json(7U), Json::object()}) expect_refusal(list, no_list);
+  }
+  for (const char* offset : {"/records/1/0", "/unresolved/0", "/segments/0/0/0"}) expect_refusal(offset, 100U);
 }
 
 TEST(SearchAnswer, GivesATieToTheSmallestStart) {

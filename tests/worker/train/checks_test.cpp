@@ -34,7 +34,9 @@ class SpoiltEngine final : public nn::Engine {
   void write(nn::BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
     twin_->write(buffer, offset, bytes);
   }
-  void read(nn::BufferId buffer, std::span<std::byte> bytes) override { twin_->read(buffer, bytes); }
+  void read(nn::BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override {
+    twin_->read(buffer, offset, bytes);
+  }
   nn::PendingReport fetch_report() override { return twin_->fetch_report(); }
 
  private:
@@ -75,7 +77,7 @@ class CheckedTraining : public testing::Test {
       if (++updates == spoilt) engine.write(op.buffers.at(1), 0, std::as_bytes(std::span{&value, 1}));
     };
     const Target target{.double_check = double_check};
-    train::CheckedJob job{recipe.course,
+    train::CheckedJob job{recipe,
                           std::make_unique<train::TrainingJob>(recipe, recipe.plan(false),
                                                                std::make_unique<SpoiltEngine>("update", spoil), target),
                           target};
@@ -111,7 +113,7 @@ TEST_F(CheckedTraining, CatchesADeviceThatGoesWrongInTheLastTest) {
     launch();
   };
   train::CheckedJob job{
-      recipe.course,
+      recipe,
       std::make_unique<train::TrainingJob>(recipe, recipe.plan(false),
                                            std::make_unique<SpoiltEngine>("cross_entropy", spoil), Target{}),
       {}};

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "tests/harness/stored_bytes.h"
 #include "tests/harness/test_device.h"
 #include "tests/harness/test_engines.h"
 #include "tests/harness/training_run.h"

@@ -5,6 +5,7 @@
 #include "support/errors.h"
 #include "support/text.h"
 #include "tests/harness/matchers.h"
+#include "tests/harness/stored_bytes.h"
 #include "tests/harness/test_device.h"
 #include "tests/harness/test_engines.h"
 #include "tests/harness/training_run.h"
@@ -37,22 +38,24 @@ train::Plan plan_that_halts_in(const Recipe& recipe, bool streams, train::Phase 
 }
 
 std::string after_one_round(TrainingRun& run, const std::string& checkpoint) {
-  run.job().restore(checkpoint);
+  run.job().restore(checkpoint::state_from(checkpoint));
   run.job().advance(Seconds{0});
   run.job().settle();
-  return run.job().save();
+  return *run.job().save();
 }
 
 // One before each pass, and one at the end. Each comes from a new job, which is stopped early in its pass's last op.
 template <typename MakeEngine>
 std::vector<std::string> checkpoints_of(const Recipe& recipe, MakeEngine engine_for_pass) {
-  std::vector<std::string> checkpoints{TrainingRun{recipe}.job().save()};
+  std::vector<std::string> checkpoints{*TrainingRun{recipe}.job().save()};
   for (std::uint64_t pass = 0; pass < recipe.course.passes(); ++pass) {
     const train::Phase phase = recipe.course.pass(pass).phase;
     const std::size_t last_op = recipe.plan(false).ops.at(phase).size() - 1;
     TrainingRun run{recipe, plan_that_halts_in(recipe, pass % 3 == 0, phase, last_op), engine_for_pass(pass)};
     checkpoints.push_back(after_one_round(run, checkpoints.back()));
-    EXPECT_EQ(train::Snapshot::decode(checkpoints.back(), recipe.course, recipe.layout).history.passes_done, pass + 1);
+    EXPECT_EQ(train::Snapshot::decode(checkpoint::state_from(checkpoints.back()), recipe.course, recipe.layout)
+                  .history.passes_done,
+              pass + 1);
   }
   return checkpoints;
 }
@@ -63,7 +66,7 @@ std::vector<std::string> checkpoints_of(const Recipe& recipe) {
 
 std::string answer_from(const Recipe& recipe, const std::string& checkpoint) {
   TrainingRun run{recipe};
-  run.job().restore(checkpoint);
+  run.job().restore(checkpoint::state_from(checkpoint));
   return run.finish().answer;
 }
 
@@ -121,7 +124,7 @@ TEST(TrainingJob, ReportsWhereItStands) {
   const std::vector<std::string> checkpoints = checkpoints_of(recipe);
   const auto expect_after = [&](std::size_t passes, const std::string& position, double done, const char* note) {
     TrainingRun run{recipe};
-    run.job().restore(checkpoints.at(passes));
+    run.job().restore(checkpoint::state_from(checkpoints.at(passes)));
     EXPECT_EQ(run.job().position(), position);
     EXPECT_EQ(run.job().progress().fraction(), done / 38);
     EXPECT_THAT(run.job().progress().note, testing::MatchesRegex(note));
@@ -145,10 +148,10 @@ TEST(TrainingJob, EndsAfterItsStepsEvenInMidEpoch) {
   TrainingRun run{four_steps};
   const TrainingResult cut = run.finish();
   const auto snapshot = [&](const std::string& bytes, const Recipe& recipe) {
-    return train::Snapshot::decode(bytes, recipe.course, recipe.layout);
+    return train::Snapshot::decode(checkpoint::state_from(bytes), recipe.course, recipe.layout);
   };
   const train::Snapshot after_step_4 = snapshot(checkpoints_of(two_epochs).at(8), two_epochs);
-  EXPECT_EQ(snapshot(run.job().save(), four_steps).state, after_step_4.state);
+  EXPECT_TRUE(raw_bytes(snapshot(*run.job().save(), four_steps).state) == raw_bytes(after_step_4.state));
   ASSERT_EQ(cut.epochs.size(), 2U);
   EXPECT_EQ(cut.epochs[0], whole.epochs.at(0));
   EXPECT_NEAR(cut.epochs[1].at("loss"), after_step_4.history.current.sums[train::kTraining][nn::kLossRow] / 4, 1e-6);
@@ -188,7 +191,7 @@ void expect_divergence(TrainUnit unit, unsigned step, TestBench& bench) {
   EXPECT_EQ(result.diverged_step, step);
   EXPECT_THAT(result.answer, testing::HasSubstr(R"("status":"diverged")"));
   EXPECT_EQ(TrainingRun(recipe, bench.engine()).finish().answer, result.answer);
-  EXPECT_EQ(answer_from(recipe, run.job().save()), result.answer);
+  EXPECT_EQ(answer_from(recipe, *run.job().save()), result.answer);
 
   unit.epochs = static_cast<unsigned>((step - 1) / unit.steps_per_epoch());
   const TrainingResult shorter = unit.epochs == 0 ? TrainingResult{.model = unit.start} : train_on(unit);
@@ -275,7 +278,7 @@ TEST(TrainingMemory, ARefusalGivesBothFigures) {
   const std::uint64_t piece = buffers.largest().bytes;
   const auto expect_refusal = [&](const Target& target, const std::string& needs, const std::string& offers) {
     EXPECT_THAT([&] { static_cast<void>(recipe.plan_for(target)); },
-                AllOf(fails_with<UnfitDeviceError>("needs " + needs), fails_with<UnfitDeviceError>(offers)));
+                AllOf(fails_with<TooLargeError>("needs " + needs), fails_with<TooLargeError>(offers)));
   };
   EXPECT_EQ(recipe.plan_for(made_up_gpu(need, piece)).buffers.total_bytes(), need);
   expect_refusal(made_up_gpu(need / 2, piece), format_bytes(need), "Tiny offers " + format_bytes(need / 2));

@@ -18,7 +18,9 @@ std::map<std::string, Tensor> starting_tensors(Initialization initialization, st
   unit.initialization = initialization;
   unit.seed = seed;
   const train::StateLayout layout{unit};
-  return train::tensors_in(train::initial_state(unit, layout), unit.net, layout);
+  std::vector<float> model(layout.model_size);
+  train::write_initial_model(unit, layout, model);
+  return train::tensors_in(model, unit.net, layout);
 }
 
 void expect_uniform(const Tensor& tensor, double bound) {

@@ -7,6 +7,7 @@
 #include "support/sha256.h"
 #include "tests/harness/matchers.h"
 #include "tests/harness/property.h"
+#include "tests/harness/stored_bytes.h"
 #include "tests/workunits/data/data_folder.h"
 #include "workunits/data/safetensors.h"
 

@@ -9,6 +9,7 @@
 #include "support/sha256.h"
 #include "tests/harness/matchers.h"
 #include "tests/harness/property.h"
+#include "tests/harness/stored_bytes.h"
 #include "tests/harness/temporary_folder.h"
 #include "workunits/exact_json.h"
 #include "workunits/result.h"

@@ -1,0 +1,58 @@
+#include "kernels/collatz/programs.h"
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/collatz/layout.h"
+#include "kernels/collatz/tables.h"
+
+namespace burro::collatz {
+namespace {
+
+// A few widths serve all ranges, so that few programs are ever compiled.
+unsigned limbs_for_whole_paths(const Task& task, const Tuning& tuning) {
+  constexpr std::array<unsigned, 7> kWidths{3, 4, 6, 9, 13, 18, kMaxLimbs};
+  constexpr unsigned kSpareBits = kJumpSteps;
+  const unsigned bits = bit_length(task.stop) * tuning.growth_percent / 100 + kSpareBits;
+  return *std::lower_bound(kWidths.begin(), kWidths.end() - 1, (bits + 31) / 32);
+}
+
+// Delay's sift keeps the low bits that its jumps and a window's place need or, if that is less, whole values.
+unsigned sifted_bits(const Task& task, const Tuning& tuning) {
+  if (task.goal == Goal::kConverge) return tuning.second_jumps * kJumpSteps;
+  constexpr unsigned kHeadroom = 16;  // few paths rise further, and the sieve's steps cannot
+  static_assert(power_of_three(kMaxDelayDepth) < u64{1} << (kMaxDelayDepth + kHeadroom));
+  return std::clamp(bit_length(task.stop) + kHeadroom, 96U, tuning.second_jumps * kJumpSteps + 64);
+}
+
+opencl::ProgramRecipe program_of(std::vector<std::string_view> files, unsigned limbs, const Tuning& tuning) {
+  files.insert(files.begin(), {"collatz/layout.h", "collatz/jump.cl", "collatz/outbox.cl"});
+  return {.files = std::move(files), .defines = {{"LIMBS", limbs}, {"LOCAL_JUMPS", tuning.local_jumps}}};
+}
+
+}  // namespace
+
+opencl::ProgramRecipe sift_program(const Task& task, const Tuning& tuning) {
+  const unsigned limbs = (sifted_bits(task, tuning) + 31) / 32;
+  opencl::ProgramRecipe program =
+      task.goal == Goal::kDelay
+          ? program_of({"collatz/delay_score.cl", "collatz/delay_walk.cl", "collatz/delay_sift.cl"}, limbs, tuning)
+          : program_of({"collatz/converge_sift.cl"}, limbs, tuning);
+  program.defines.insert({{"FIRST_JUMPS", tuning.first_jumps},
+                          {"SECOND_JUMPS", tuning.second_jumps},
+                          {"ROUND", tuning.round},
+                          {"LANES", tuning.lanes},
+                          {"UNROLL", tuning.unroll},
+                          {"BLOCKS_PER_ITEM", tuning.blocks_per_item},
+                          {"MAX_GROUP_SIZE", tuning.group_size}});
+  return program;
+}
+
+opencl::ProgramRecipe whole_path_program(const Task& task, const Tuning& tuning) {
+  const unsigned limbs = limbs_for_whole_paths(task, tuning);
+  if (task.goal == Goal::kDelay)
+    return program_of({"collatz/delay_score.cl", "collatz/delay_finish.cl"}, limbs, tuning);
+  return program_of({"collatz/converge_sieve.cl", "collatz/converge_finish.cl"}, limbs, tuning);
+}
+
+}  // namespace burro::collatz

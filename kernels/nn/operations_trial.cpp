@@ -1,0 +1,124 @@
+#include "kernels/nn/operations_trial.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <random>
+
+#include "kernels/nn/twin_dialect.h"
+
+namespace burro::nn {
+namespace {
+
+#include "kernels/nn/cl/operations.cl"
+#undef kernel
+
+constexpr std::array kOperationNames{"a + c",
+                                     "a - c",
+                                     "a * b",
+                                     "the larger of a and c",
+                                     "the float nearest to a's bits",
+                                     "a 64-bit product of a's bits",
+                                     "mul_hi of the bits of a and c",
+                                     "fma(a, b, c)"};
+
+std::vector<float> rows_of(const std::vector<Operands>& operands) {
+  std::vector<float> rows;
+  for (const auto member : {&Operands::a, &Operands::b, &Operands::c}) {
+    for (const Operands& three : operands) rows.push_back(three.*member);
+  }
+  return rows;
+}
+
+std::vector<float> results_on_twin(const std::vector<Operands>& operands) {
+  const auto count = static_cast<uint>(operands.size());
+  const std::vector<float> rows = rows_of(operands);
+  std::vector<float> results(kOperationNames.size() * count);
+  for (uint i = 0; i < count; ++i) apply_operations({.first = i}, count, rows.data(), results.data());
+  return results;
+}
+
+std::vector<float> results_on(opencl::Device& device, uint lanes, Fma fma, const std::vector<Operands>& operands) {
+  const auto count = static_cast<uint>(operands.size());
+  opencl::Kernel apply = device.kernel(device.build(operations_program(lanes, fma)), "apply_operations", 64);
+  std::vector<float> results(kOperationNames.size() * count);
+  const cl::Buffer in = device.upload(rows_of(operands), "a trial's operands");
+  const cl::Buffer out = device.upload(results, "a trial's results");
+  device.launch(apply, apply.groups_for(count / lanes), Launch{}, count, in, out);
+  device.queue().enqueueReadBuffer(out, CL_TRUE, 0, sizeof(float) * results.size(), results.data());
+  return results;
+}
+
+// Pairs of factors whose product is 1, or off by so little that only the last bits of its 48 show it.
+std::vector<std::pair<float, float>> factors_of_nearly_one() {
+  std::vector<std::pair<float, float>> pairs{{1, 1}, {1 + 0x1p-23F, 1}, {1 - 0x1p-24F, 1}};
+  for (int k = 8; k <= 23; ++k) {
+    const float x = std::ldexp(1.0F, -k);
+    pairs.emplace_back(1 + x, 1 - x);                                       // 1 - x^2
+    if (k <= 12) pairs.emplace_back(1 + x, 1 - x + x * x);                  // 1 + x^3
+    if (k <= 11) pairs.emplace_back(1 + x + x * x / 2, 1 - x + x * x / 2);  // 1 + x^4 / 4
+  }
+  return pairs;
+}
+
+}  // namespace
+
+std::vector<Operands> hard_operands() {
+  std::mt19937 random;
+  const auto from_one_to_two = [&] { return from_bits(0x3F800000U | static_cast<uint>(random()) >> 9); };
+  std::vector<Operands> operands;
+  const auto add = [&](float a, float b, float c) {
+    const float scale = std::ldexp(1.0F, static_cast<int>(random() % 41) - 20);
+    for (const float sign : {scale, -scale}) {
+      operands.insert(operands.end(), {{sign * a, b, sign * c}, {sign * a, b, -sign * c}});
+    }
+  };
+  // The product is half of c's last place, or a hair more or less. Below a power of two that place is half as large.
+  for (const auto& [a, b] : factors_of_nearly_one()) {
+    for (const float c : {1.0F, 1.5F, 1.5F + 0x1p-23F, 2 - 0x1p-23F, from_one_to_two()}) add(a * 0x1p-24F, b, c);
+    add(a * 0x1p-25F, b, 1);
+  }
+  // The product is itself a tie, and a c that lies far below it decides.
+  for (int distance = 24; distance <= 72; ++distance) {
+    const float odd = from_bits((bits_of(from_one_to_two()) & ~0x600000U) | 1U);
+    add(odd, 1.5F, std::ldexp(from_one_to_two(), -distance));
+  }
+  for (int i = 0; i < 64; ++i) {
+    const float a = from_one_to_two();
+    const float b = from_one_to_two();
+    add(a, b, a * b);  // all cancels but the product's rounding error
+    add(from_bits((bits_of(a) & ~0x3FU) | 0x20U << i % 2), b, std::ldexp(b, i - 32));  // a's bits are a tie as a float
+  }
+  // The product alone would overflow; and a sum rounds up to infinity, or just does not.
+  constexpr float kLargest = 0x1.fffffep127F;
+  operands.insert(operands.end(),
+                  {{kLargest, 1.5F, -kLargest}, {0x1p103F, 1, kLargest}, {0x1.fffffep102F, 1, kLargest}});
+  operands.resize(round_up(static_cast<uint>(operands.size()), kWidestVector), {1, 1, 1});
+  return operands;
+}
+
+std::vector<float> fma_on_device(opencl::Device& device, uint lanes, Fma fma, const std::vector<Operands>& operands) {
+  const std::vector<float> results = results_on(device, lanes, fma, operands);
+  return {results.end() - std::ssize(operands), results.end()};
+}
+
+Fma test_operations(opencl::Device& device, uint lanes) {
+  const std::vector<Operands> operands = hard_operands();
+  const std::vector<float> expected = results_on_twin(operands);
+  for (Fma fma = Fma::kDevices;; fma = Fma::kSoftware) {
+    const std::vector<float> found = results_on(device, lanes, fma, operands);
+    const auto is_same = [](float a, float b) {
+      return bits_of(a) == bits_of(b) || (a == 0 && b == 0);
+    };  // see floored()
+    const std::size_t wrong =
+        std::mismatch(found.begin(), found.end(), expected.begin(), is_same).first - found.begin();
+    if (wrong == found.size()) return fma;
+    const std::size_t operation = wrong / operands.size();
+    if (operation + 1 == kOperationNames.size() && fma == Fma::kDevices) continue;
+    const auto [a, b, c] = operands[wrong % operands.size()];
+    throw WrongAnswerError{fmt::format("{} gave a wrong answer in {}, with a = {:a}, b = {:a} and c = {:a}",
+                                       device.info().name, kOperationNames.at(operation), a, b, c)};
+  }
+}
+
+}  // namespace burro::nn

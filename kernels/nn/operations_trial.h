@@ -1,0 +1,27 @@
+// Tests the basic operations that exact results rest on, with operands at which an inexact one is likeliest to show.
+// Random operands are not enough: Mesa's software fma misrounds only next to a tie.
+#pragma once
+
+#include <vector>
+
+#include "kernels/nn/programs.h"
+
+namespace burro::nn {
+
+struct Operands {
+  float a = 0;
+  float b = 0;
+  float c = 0;
+};
+
+// No operand, and no result of them, is subnormal or NaN.
+std::vector<Operands> hard_operands();
+
+// The device's result of a * b + c for each of the operands, whose number is a multiple of kWidestVector.
+std::vector<float> fma_on_device(opencl::Device& device, uint lanes, Fma fma, const std::vector<Operands>& operands);
+
+// Which fma gives the twin's bits in vectors of this width. Throws a WrongAnswerError that names the operation and its
+// operands if neither does, or if an operation that has no replacement is wrong.
+Fma test_operations(opencl::Device& device, uint lanes);
+
+}  // namespace burro::nn

@@ -1,0 +1,177 @@
+// Every kernel program, through the offline compilers of GPUs that we cannot run. It shows that they build and fit
+// their registers, and nothing of their results or speed.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <iterator>
+#include <set>
+#include <sstream>
+
+#include "kernels/collatz/programs.h"
+#include "kernels/memory/arena.h"
+#include "kernels/nn/convolution.h"
+#include "kernels/nn/lane_kernels.h"
+#include "kernels/nn/programs.h"
+#include "tests/harness/child_process.h"
+#include "tests/harness/paths.h"
+
+namespace burro::test {
+namespace {
+
+struct OfflineGpu {
+  std::string name;  // as its compiler takes it
+  bool is_amd = false;
+
+  [[nodiscard]] opencl::DeviceInfo info() const {
+    opencl::DeviceInfo device{.name = name,
+                              .vendor = is_amd ? "Advanced Micro Devices, Inc." : "Intel(R) Corporation",
+                              .type = opencl::DeviceType::kGpu,
+                              .compute_units = is_amd ? 40U : 96U,
+                              .global_memory = std::uint64_t{8} << 30,
+                              .largest_buffer = std::uint64_t{2} << 30,
+                              .local_memory = 64 << 10,
+                              .max_group_size = 256,
+                              .max_item_sizes = {256}};
+    device.lanes_per_unit = opencl::lanes_per_unit_of(device, 0);
+    return device;
+  }
+};
+
+// Its sums are cut into parts, so every tiling can take it.
+nn::Product any_product(uint direction) {
+  return nn::Convolution{.samples = 256, .channels = 256, .filters = 256}.product(direction);
+}
+
+std::set<opencl::ProgramRecipe> product_programs(const opencl::DeviceInfo& device, bool only_defaults) {
+  std::set<opencl::ProgramRecipe> programs;
+  for (const uint direction : {nn::kForward, nn::kInputGradient, nn::kWeightGradient}) {
+    for (const nn::Tiling& tiling : nn::ranked_tilings(device, any_product(direction))) {
+      // The last resort is made for CPUs, and keeps arrays in memory on purpose.
+      if (only_defaults && (tiling.is_solo() || nn::may_spill(tiling, device))) continue;
+      programs.insert(nn::product_program(tiling, any_product(direction), nn::Fma::kDevices));
+    }
+  }
+  return programs;
+}
+
+// All that the device may be asked to build. It follows the product's own lists, so new kernels and tilings join it.
+std::set<opencl::ProgramRecipe> programs_for(const opencl::DeviceInfo& device) {
+  std::set<opencl::ProgramRecipe> programs{memory::pattern_program(), nn::peak_program(1)};
+  for (const uint lanes : {1U, nn::lanes_for(device, nn::kWidestVector)}) {
+    for (const nn::Fma fma : {nn::Fma::kDevices, nn::Fma::kSoftware})
+      programs.insert(nn::operations_program(lanes, fma));
+    for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
+      programs.insert(nn::lane_program(kernel.file, kernel.takes_vectors ? lanes : 1, nn::Fma::kDevices));
+    }
+  }
+  programs.merge(product_programs(device, /*only_defaults=*/false));
+  for (const collatz::Goal goal : {collatz::Goal::kDelay, collatz::Goal::kConverge}) {
+    const collatz::Tuning tuning = collatz::default_tuning(goal, {.device = device});
+    for (const unsigned bits : {72, 512}) {
+      const collatz::Task task{.goal = goal, .stop = BigInt{1} << bits};
+      programs.insert({collatz::sift_program(task, tuning), collatz::whole_path_program(task, tuning)});
+    }
+  }
+  return programs;
+}
+
+std::vector<std::string> words_of(const std::string& line) {
+  std::istringstream text{line};
+  return {std::istream_iterator<std::string>{text}, {}};
+}
+
+Command amd_command(const std::string& gpu, const opencl::ProgramRecipe& program) {
+  const std::string libraries = "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
+  std::string line = fmt::format(
+      "clang-15 -x cl -O3 -target amdgcn-amd-amdhsa -mcpu={} -D__OPENCL_VERSION__=120 {} -S program.cl -o - ", gpu,
+      program.options());
+  if (gpu != "gfx1100") return {.words = words_of(line + "--rocm-device-lib-path=" + libraries)};
+  // Debian's libraries are older than this GPU, so it gets those of the one before.
+  line += "-nogpulib";
+  for (const char* name : {"opencl", "ocml", "ockl", "oclc_daz_opt_off", "oclc_unsafe_math_off", "oclc_finite_only_off",
+                           "oclc_correctly_rounded_sqrt_off", "oclc_wavefrontsize64_off", "oclc_isa_version_1030",
+                           "oclc_abi_version_400"}) {
+    line += fmt::format(" -Xclang -mlink-builtin-bitcode -Xclang {}/{}.bc", libraries, name);
+  }
+  return {.words = words_of(line)};
+}
+
+// `./dev` unpacks Intel's compiler into the build folder, because installing it would add a driver.
+Command intel_command(const std::string& gpu, const opencl::ProgramRecipe& program) {
+  const std::filesystem::path root = built_file("../intel-opencl-icd/usr");
+  std::string options = program.options();
+  options.erase(options.find(" -w"), 3);  // it tells of a spill in a warning
+  return {.words = {root / "bin/ocloc", "compile", "-file", "program.cl", "-device", gpu, "-options", options},
+          .environment = {"LD_LIBRARY_PATH=" + (root / "lib/x86_64-linux-gnu").string()}};
+}
+
+// What the compiler says of registers that went to memory; nothing if none did.
+std::string spill_in(const std::string& output) {
+  std::istringstream lines{output};
+  for (std::string line; std::getline(lines, line);) {
+    const bool is_of_amd = line.starts_with("; ScratchSize: ") && !line.ends_with(" 0");
+    if (is_of_amd || line.find(" spilled ") != std::string::npos) return line;
+  }
+  return {};
+}
+
+class OfflineCompilers : public testing::TestWithParam<OfflineGpu> {
+ protected:
+  [[nodiscard]] Outcome compile(const opencl::ProgramRecipe& program) const {
+    folder_.write("program.cl", program.source());
+    Command command = (GetParam().is_amd ? amd_command : intel_command)(GetParam().name, program);
+    command.folder = folder_.path();
+    return run_to_end(command);
+  }
+
+  TemporaryFolder folder_;
+};
+
+INSTANTIATE_TEST_SUITE_P(, OfflineCompilers,
+                         testing::Values(OfflineGpu{"dg2-g10"}, OfflineGpu{"tgllp"}, OfflineGpu{"gfx803", true},
+                                         OfflineGpu{"gfx906", true}, OfflineGpu{"gfx1030", true},
+                                         OfflineGpu{"gfx1100", true}),
+                         [](const auto& gpu) { return gpu.param.name.substr(0, gpu.param.name.find('-')); });
+
+TEST_P(OfflineCompilers, BuildEveryProgramAndSpillInNoDefaultTiling) {
+  const std::set<opencl::ProgramRecipe> defaults = product_programs(GetParam().info(), /*only_defaults=*/true);
+  ASSERT_GE(defaults.size(), 15U);
+  for (const opencl::ProgramRecipe& program : programs_for(GetParam().info())) {
+    SCOPED_TRACE(fmt::format("{} {}", program.files.back(), program.options()));
+    const Outcome outcome = compile(program);
+    EXPECT_EQ(outcome.status, 0) << outcome.err << outcome.out.substr(0, 4000);
+    if (defaults.contains(program)) {
+      EXPECT_EQ(spill_in(outcome.out + outcome.err), "");
+    }
+  }
+}
+
+TEST_P(OfflineCompilers, TellOfASpill) {
+  constexpr nn::Tiling kFarTooWide{256, 256, 16, 16, 4};
+  const Outcome outcome = compile(nn::product_program(kFarTooWide, any_product(nn::kForward), nn::Fma::kDevices));
+  EXPECT_NE(spill_in(outcome.out + outcome.err), "") << outcome.err;
+}
+
+TEST(OfflinePrograms, HoldEveryKernelSource) {
+  std::set<std::string_view> used;
+  for (const opencl::ProgramRecipe& program : programs_for(OfflineGpu{"gfx906", true}.info())) {
+    used.insert(program.files.begin(), program.files.end());
+  }
+  for (const std::filesystem::path& path : std::filesystem::recursive_directory_iterator{source_file("kernels")}) {
+    if (path.extension() != ".cl") continue;
+    EXPECT_THAT(used, testing::Contains(path.lexically_relative(source_file("kernels")).string()));
+  }
+}
+
+TEST(OfflinePrograms, NoProductGetsATilingThatMaySpillUnlessItIsTuned) {
+  for (const OfflineGpu& gpu : {OfflineGpu{"tgllp"}, OfflineGpu{"gfx906", true}}) {
+    for (uint side = 16; side <= 8192; side *= 2) {
+      const nn::Product product =
+          nn::Convolution{.samples = side, .channels = side, .filters = side}.product(nn::kForward);
+      EXPECT_FALSE(nn::may_spill(nn::ranked_tilings(gpu.info(), product).front(), gpu.info())) << gpu.name << side;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace burro::test
