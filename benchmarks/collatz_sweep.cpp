@@ -51,9 +51,9 @@ Tuning varied(Tuning tuning, const std::string& variant) {
 
 // Returns the digest of the answer.
 std::string time_variant(const CollatzUnit& unit, const Target& target, const std::string& variant) {
-  const Task task = task_for(unit);
+  const SearchSpec spec = spec_for(unit);
   SearchJob job{
-      unit, make_searcher(task, target, varied(default_tuning(task.goal, target, unit.count, unit.segments), variant)),
+      unit, make_searcher(spec, target, varied(default_tuning(spec.goal, target, unit.count, unit.segments), variant)),
       target};
   const Stopwatch whole;
   while (job.progress().fraction() < 0.25) job.advance({});

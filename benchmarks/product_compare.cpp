@@ -60,8 +60,8 @@ cl::Buffer random_buffer(opencl::Device& device, uint count) {
   return device.upload(values, "an operand");
 }
 
-void compare(const Target& target, const Probe& probe) {
-  const Convolution& shape = probe.convolution;
+void compare(const Target& target, const ProductCase& product_case) {
+  const Convolution& shape = product_case.convolution;
   const uint places = shape.height * shape.width * shape.samples;
   const double gigaflop = 2e-9 * shape.filters * places * shape.taps();
   opencl::Device device{target};
@@ -86,8 +86,8 @@ void compare(const Target& target, const Probe& probe) {
         shape.taps(), 1.0F, weights(), 0, shape.filters, in(), 0, places, 0.0F, out(), 0, places, &raw_queue);
     if (status != clblast::StatusCode::kSuccess) throw DeviceError{"CLBlast failed"};
   });
-  fmt::print("{:<28}{:>10.1f}{:>10.1f}{:>10.1f}\n", probe.name,
-             measure_product(target, probe, Seconds{0.5}).product / 1e9, gigaflop / plain_time.count(),
+  fmt::print("{:<28}{:>10.1f}{:>10.1f}{:>10.1f}\n", product_case.name,
+             measure_product(target, product_case, Seconds{0.5}).product / 1e9, gigaflop / plain_time.count(),
              gigaflop / library_time.count());
 }
 
@@ -98,7 +98,7 @@ int main(int argc, char** argv) try {
   using burro::nn::layer;
   const burro::Target target = burro::choose_target(argc > 1 ? argv[1] : "");
   fmt::print("{}\n{:<28}{:>10}{:>10}{:>10}\n", burro::target_name(target), "GFLOP/s", "Burro", "Plain", "CLBlast");
-  burro::nn::compare(target, burro::nn::square_probe(target.device.value()));
+  burro::nn::compare(target, burro::nn::square_case(target.device.value()));
   burro::nn::compare(target, {"mlp's second layer", layer(128, 1024, 1024)});
   burro::nn::compare(target, {"lenet's second convolution", layer(128, 32, 64, 14, 5)});
   burro::nn::compare(target, {"vgg's last convolution", layer(128, 256, 256, 8, 3)});

@@ -6,7 +6,7 @@ add_library(burro_kernels STATIC
   opencl/program_cache.cpp opencl/staging.cpp
   collatz/converge_searcher.cpp collatz/delay_searcher.cpp collatz/delay_windows.cpp collatz/device_searcher.cpp
   collatz/programs.cpp collatz/searcher.cpp collatz/tables.cpp collatz/tuning.cpp collatz/twin.cpp
-  memory/arena.cpp memory/probe.cpp
+  memory/arena.cpp memory/memtest.cpp
   nn/convolution.cpp nn/device_engine.cpp nn/lane_kernels.cpp nn/operations_trial.cpp nn/product_trial.cpp
   nn/programs.cpp nn/tiling.cpp nn/tuner.cpp nn/tuning.cpp nn/twin_engine.cpp nn/twin_product.cpp)
 embed_files(burro_kernels kernels/opencl/embedded_source.h burro::opencl::embedded_source ${CMAKE_CURRENT_SOURCE_DIR}

@@ -47,7 +47,7 @@ add_executable(burro-training-tests
   kernels/nn/cases.cpp kernels/nn/exact_math_test.cpp kernels/nn/kernels_test.cpp kernels/nn/oclgrind_test.cpp
   kernels/nn/operations_test.cpp kernels/nn/product_test.cpp kernels/nn/tuning_test.cpp
   worker/train/checks_test.cpp worker/train/spectrum_test.cpp
-  worker/train/classics_test.cpp worker/train/course_test.cpp worker/train/gradient_test.cpp worker/train/job_test.cpp
+  worker/train/classics_test.cpp worker/train/batch_schedule_test.cpp worker/train/gradient_test.cpp worker/train/job_test.cpp
   worker/train/optimizer_test.cpp worker/train/randomness_test.cpp worker/train/subnormals_test.cpp)
 target_link_libraries(burro-training-tests PRIVATE burro_harness)
 gtest_discover_tests(burro-training-tests TEST_FILTER -*OnDevice.*:ForOclgrind.* ${discovery_options})

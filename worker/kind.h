@@ -92,7 +92,7 @@ struct Kind {
   // of one unit.
   Explanation (*explain_result)(const Json& result);
   Explanation (*explain_state)(std::string_view state);
-  Explanation (*find_parting)(const Json& one, const Json& other);
+  Explanation (*find_first_difference)(const Json& one, const Json& other);
   std::vector<Benchmark> (*benchmarks)();
   std::vector<Trial> (*trials)();
   // The functions may be null, and are for devices only. Tuning is for the benchmarks, or the efficiency, so named.

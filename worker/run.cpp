@@ -5,8 +5,8 @@
 #include "support/log.h"
 #include "support/text.h"
 #include "worker/earlier_work.h"
+#include "worker/retry_policy.h"
 #include "worker/run_loop.h"
-#include "worker/setbacks.h"
 #include "worker/target_choice.h"
 #include "workunits/result.h"
 
@@ -70,26 +70,26 @@ double Run::go_back_to_checked_state() {
   return checked.fraction;
 }
 
-void Run::work_through_setbacks(Target& target) {
-  for (Setbacks setbacks;; job_.reset()) {
+void Run::work_with_retries(Target& target) {
+  for (RetryPolicy retries;; job_.reset()) {
     watchdog_->expect_compiling();
     try {
       make_job(target);
       const Progress before = job_->progress();
-      setbacks.note_start(before.fraction());
+      retries.note_start(before.fraction());
       const Stopwatch stopwatch;
       const Seconds cpu_before = system::cpu_time();
       run_loop(*job_, host_, checkpoints_, *watchdog_);
       log_rate(job_->progress().done - before.done, before.noun, stopwatch.elapsed(), system::cpu_time() - cpu_before);
       return;
     } catch (const WrongAnswerError& error) {
-      if (!job_) throw Setbacks::failed_at_start(error);
+      if (!job_) throw RetryPolicy::failed_at_start(error);
       const double fraction = go_back_to_checked_state();
       // Twice, so that the previous checkpoint holds none of the doubtful work either.
       for (int copy = 0; copy < 2; ++copy) watchdog_->look_away([&] { checkpoints_.save(saved_state_); });
-      setbacks.answer(error, fraction, target);
+      retries.prepare_retry(error, fraction, target);
     } catch (const ShortageError& error) {
-      setbacks.answer(error, job_ ? go_back_to_checked_state() : 0, target);
+      retries.prepare_retry(error, job_ ? go_back_to_checked_state() : 0, target);
     }
   }
 }
@@ -100,7 +100,7 @@ void Run::work(Target& target, const Watchdog::LastWords& on_hang) {
   log::detail("Unit: {}", unit_name_);
   for (const std::string& line : unit_.describe()) log::write(line, log::Line::kDetail);
   watchdog_.emplace(target, on_hang);
-  work_through_setbacks(target);
+  work_with_retries(target);
   watchdog_->rest();
   if (job_->is_finished()) return write_outputs();
   log::info("Stopped at {}, with a checkpoint", job_->position());

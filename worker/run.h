@@ -30,7 +30,7 @@ class Run {
   [[nodiscard]] bool resumes() const { return resumes_; }
 
   // Works until the result is written or the host says quit. The device stays open until the Run is destroyed.
-  // After a wrong answer or a shortage it tries again with a new job, as far as Setbacks allows; the target keeps
+  // After a wrong answer or a shortage it tries again with a new job, as far as RetryPolicy allows; the target keeps
   // what that has changed.
   void work(Target& target, const Watchdog::LastWords& on_hang = {});
 
@@ -38,7 +38,7 @@ class Run {
   void make_job(const Target& target);
   // For the next job. Gives the share of the unit that is done in it.
   double go_back_to_checked_state();
-  void work_through_setbacks(Target& target);
+  void work_with_retries(Target& target);
   void write_outputs();
 
   const Unit& unit_;

@@ -31,16 +31,16 @@ INLINE int greatest_height(uint* x, int bar, JumpTable jumps, uint max_jumps) {
   return kUnfinished;
 }
 
-kernel void finish_paths(global const ConvergePlan* restrict plan, global const uint* restrict jump_table,
+kernel void finish_paths(global const ConvergeParams* restrict params, global const uint* restrict jump_table,
                          global const ulong* restrict queue, global Outbox* restrict outbox) {
   LOAD_JUMP_TABLE(jumps, jump_table);
   barrier(CLK_LOCAL_MEM_FENCE);
-  const uint count = deferred_count(outbox, &plan->plan);
+  const uint count = deferred_count(outbox, &params->common);
   for (uint i = get_global_id(0); i < count; i += get_global_size(0)) {
     const ulong offset = deferred_offset(queue[i]);
     uint x[LIMBS];
-    load(x, LIMBS, plan->plan.origin, offset);
-    const int height = greatest_height(x, plan->plan.bar, jumps, plan->plan.max_jumps);
-    if (height > plan->plan.bar) report(outbox, offset, height, 1);
+    load(x, LIMBS, params->common.origin, offset);
+    const int height = greatest_height(x, params->common.bar, jumps, params->common.max_jumps);
+    if (height > params->common.bar) add_hit(outbox, offset, height, 1);
   }
 }

@@ -72,7 +72,7 @@ int greatest_height(BigInt value) {
 }
 
 // A peak lies just below its bound, unless the device passed a fall.
-bool fits_report(const BigInt& start, const std::optional<BigInt>& peak, double bound, int score) {
+bool fits_hit(const BigInt& start, const std::optional<BigInt>& peak, double bound, int score) {
   constexpr double kUsualSlack = 0.25;
   return score == kUnfinished ||
          (log2_of(peak) <= bound && (log2_of(peak) > bound - kUsualSlack || greatest_height(start) == score));
@@ -87,10 +87,10 @@ u32 inverse_modulo_9(u32 factor) {
 
 class ConvergeSearcher final : public DeviceSearcher {
  public:
-  ConvergeSearcher(const Task& task, const Target& target, const Tuning& tuning)
-      : DeviceSearcher{task, target, tuning, sizeof(ConvergePlan)},
-        sift_{device_.kernel(device_.build(sift_program(task, tuning)), "sift_paths", tuning.group_size)} {
-    const cl::Program exact = device_.build(whole_path_program(task, tuning));
+  ConvergeSearcher(const SearchSpec& spec, const Target& target, const Tuning& tuning)
+      : DeviceSearcher{spec, target, tuning, sizeof(ConvergeParams)},
+        sift_{device_.kernel(device_.build(sift_program(spec, tuning)), "sift_paths", tuning.group_size)} {
+    const cl::Program exact = device_.build(whole_path_program(spec, tuning));
     list_survivors_ = device_.kernel(exact, "list_survivors", tuning.group_size);
     fill_lookahead_ = device_.kernel(exact, "fill_lookahead", tuning.group_size);
     finish_ = device_.kernel(exact, "finish_paths", tuning.group_size);
@@ -129,52 +129,51 @@ class ConvergeSearcher final : public DeviceSearcher {
     return sieve;
   }
 
-  [[nodiscard]] ConvergePlan plan_with(const Sieve& sieve, const Piece& piece, unsigned depth, int bar) const {
+  [[nodiscard]] ConvergeParams params_with(const Sieve& sieve, const Piece& piece, unsigned depth, int bar) const {
     constexpr u32 kInverseOf3 = 0xaaaaaaab;
     const u32 block_mod_9 = (1U << depth) % 9;
-    ConvergePlan plan{.plan = plan_for(piece, depth),
-                      .origin_phase = integer_modulus(piece.first >> depth, 9U),
-                      .phase_per_offset = inverse_modulo_9(block_mod_9),
-                      .fewest_odd_steps = sieve.fewest_odd_steps,
-                      .lookahead_words = sieve.lookahead_words};
-    plan.plan.residue_count = sieve.count;
-    plan.plan.bar = bar;
-    for (u64 i = 0; i < 64; ++i) plan.counting_pattern |= static_cast<u64>(counts_for_converge(i * block_mod_9)) << i;
-    for (u32 inverse = 1; u32 & entry : plan.inverse_powers) entry = std::exchange(inverse, inverse * kInverseOf3);
-    return plan;
+    ConvergeParams params{.common = params_for(piece, depth),
+                          .origin_phase = integer_modulus(piece.first >> depth, 9U),
+                          .phase_per_offset = inverse_modulo_9(block_mod_9),
+                          .fewest_odd_steps = sieve.fewest_odd_steps,
+                          .lookahead_words = sieve.lookahead_words};
+    params.common.residue_count = sieve.count;
+    params.common.bar = bar;
+    for (u64 i = 0; i < 64; ++i) params.counting_pattern |= static_cast<u64>(counts_for_converge(i * block_mod_9)) << i;
+    for (u32 inverse = 1; u32 & entry : params.inverse_powers) entry = std::exchange(inverse, inverse * kInverseOf3);
+    return params;
   }
 
   PendingPiece launch(const Piece& piece, const Bars& bars) override {
-    if (piece.first < int{kSmallestSiftedStart}) return search_on_host(task_, piece);
+    if (piece.first < int{kSmallestSiftedStart}) return search_on_host(spec_, piece);
     const Quarry quarry{piece, bars};
     unsigned depth = tuning_.depth_for(piece.count);
     while (depth > 0 && hidden_height(depth, depth + lookahead_steps(depth)) > quarry.bar)
       depth = tuning_.shallower(depth);
     if (!sieves_.contains(depth)) sieves_.emplace(depth, build_sieve(depth));
     const Sieve& sieve = sieves_.at(depth);
-    const ConvergePlan plan = plan_with(sieve, piece, depth, quarry.bar);
+    const ConvergeParams params = params_with(sieve, piece, depth, quarry.bar);
 
-    const std::size_t chunks = ((plan.plan.end - 1) >> depth) / tuning_.blocks_per_item + 1;
+    const std::size_t chunks = ((params.common.end - 1) >> depth) / tuning_.blocks_per_item + 1;
     const auto queue_kernels = [&] {
-      device_.launch(sift_, chunks * sift_.groups_for(sieve.count), plan_, jumps_, sieve.residues, sieve.lookahead,
+      device_.launch(sift_, chunks * sift_.groups_for(sieve.count), params_, jumps_, sieve.residues, sieve.lookahead,
                      queue_, outbox_);
-      device_.launch(finish_, groups_to_walk(finish_, plan.plan.queue_capacity), plan_, jumps_, queue_, outbox_);
+      device_.launch(finish_, groups_to_walk(finish_, params.common.queue_capacity), params_, jumps_, queue_, outbox_);
     };
-    return round_trip(&plan, plan.plan, queue_kernels,
-                      [this, piece, quarry, begin = plan.plan.begin](const Counters& /*counters*/, auto reports) {
-                        return judge(piece, quarry, begin, reports);
+    return round_trip(&params, params.common, queue_kernels,
+                      [this, piece, quarry, begin = params.common.begin](const Counters& /*counters*/, auto hits) {
+                        return judge(piece, quarry, begin, hits);
                       });
   }
 
   // Walks the reported starts, highest bound first, until none of the rest can be a record or the segment's best.
-  std::optional<Findings> judge(const Piece& piece, const Quarry& quarry, u64 begin,
-                                std::span<const Report> reports) const {
+  std::optional<Findings> judge(const Piece& piece, const Quarry& quarry, u64 begin, std::span<const Hit> hits) const {
     std::vector<std::tuple<double, u64, int>> bounds;
-    for (const Report& report : reports) {
-      const u64 offset = report.offset - begin;
-      const bool unfinished = report.score == kUnfinished;
-      bounds.emplace_back(unfinished ? kInfinity : peak_bound(log2_of(piece.first + offset), report.score), offset,
-                          report.score);
+    for (const Hit& hit : hits) {
+      const u64 offset = hit.offset - begin;
+      const bool unfinished = hit.score == kUnfinished;
+      bounds.emplace_back(unfinished ? kInfinity : peak_bound(log2_of(piece.first + offset), hit.score), offset,
+                          hit.score);
     }
     std::sort(bounds.rbegin(), bounds.rend());
 
@@ -182,8 +181,8 @@ class ConvergeSearcher final : public DeviceSearcher {
     double best = -kInfinity;
     for (const auto& [bound, offset, score] : bounds) {
       if (bound < std::min(quarry.range_best, std::max(quarry.segment_best, best))) break;
-      const std::optional<BigInt> peak = measure(Goal::kConverge, piece.first + offset, task_.step_limit);
-      if (offset >= piece.count || !fits_report(piece.first + offset, peak, bound, score))
+      const std::optional<BigInt> peak = measure(Goal::kConverge, piece.first + offset, spec_.step_limit);
+      if (offset >= piece.count || !fits_hit(piece.first + offset, peak, bound, score))
         fail_check(piece.first + offset);
       if (peak) {
         findings.candidates.push_back({offset, *peak});
@@ -206,8 +205,8 @@ class ConvergeSearcher final : public DeviceSearcher {
 
 }  // namespace
 
-std::unique_ptr<Searcher> make_converge_searcher(const Task& task, const Target& target, const Tuning& tuning) {
-  return std::make_unique<ConvergeSearcher>(task, target, tuning);
+std::unique_ptr<Searcher> make_converge_searcher(const SearchSpec& spec, const Target& target, const Tuning& tuning) {
+  return std::make_unique<ConvergeSearcher>(spec, target, tuning);
 }
 
 }  // namespace burro::collatz

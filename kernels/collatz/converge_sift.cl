@@ -56,23 +56,23 @@ INLINE bool has_words(const Cursor* cursor) { return cursor->block + 32 < cursor
 INLINE bool has_starts(const Cursor* cursor) { return cursor->bits != 0 || has_words(cursor); }
 
 // Blocks are counted from `first_block`.
-INLINE Cursor open_cursor(Residue residue, uint first_block, global const ConvergePlan* plan,
+INLINE Cursor open_cursor(Residue residue, uint first_block, global const ConvergeParams* params,
                           global const uint* lookahead) {
-  const uint depth = plan->plan.depth;
-  const uint skipped = first_block == 0 && residue.offset < plan->plan.begin;
-  const long blocks = (plan->plan.end + ((ulong)1 << depth) - 1 - residue.offset) >> depth;
-  const uint bit = (uint)residue.value * plan->inverse_powers[residue.odd_steps] + plan->plan.scaled_origin[0][0] +
-                   first_block + skipped;
+  const uint depth = params->common.depth;
+  const uint skipped = first_block == 0 && residue.offset < params->common.begin;
+  const long blocks = (params->common.end + ((ulong)1 << depth) - 1 - residue.offset) >> depth;
+  const uint bit = (uint)residue.value * params->inverse_powers[residue.odd_steps] +
+                   params->common.scaled_origin[0][0] + first_block + skipped;
   const int block = (int)skipped - (int)(bit % 32);
   const uint phase =
-      (plan->origin_phase + residue.offset % 9 * plan->phase_per_offset + first_block % 9 + 36 + block) % 9;
+      (params->origin_phase + residue.offset % 9 * params->phase_per_offset + first_block % 9 + 36 + block) % 9;
 
   Cursor cursor;
-  cursor.table = lookahead + (residue.odd_steps - plan->fewest_odd_steps) * plan->lookahead_words;
-  cursor.word_mask = plan->lookahead_words - 1;
+  cursor.table = lookahead + (residue.odd_steps - params->fewest_odd_steps) * params->lookahead_words;
+  cursor.word_mask = params->lookahead_words - 1;
   cursor.word = bit / 32;
   cursor.upcoming = cursor.table[cursor.word & cursor.word_mask] & ~0u << bit % 32;
-  cursor.counting = (uint)(plan->counting_pattern >> phase);
+  cursor.counting = (uint)(params->counting_pattern >> phase);
   cursor.block = block - 32;
   cursor.end_block = residue.weight == 0 ? block : (int)clamp(blocks - first_block, 0L, (long)BLOCKS_PER_ITEM);
   cursor.bits = 0;
@@ -80,7 +80,7 @@ INLINE Cursor open_cursor(Residue residue, uint first_block, global const Conver
 }
 
 // Each work-item takes one residue over up to BLOCKS_PER_ITEM blocks.
-kernel void sift_paths(global const ConvergePlan* restrict plan, global const uint* restrict jump_table,
+kernel void sift_paths(global const ConvergeParams* restrict params, global const uint* restrict jump_table,
                        global const Residue* restrict residues, global const uint* restrict lookahead,
                        global ulong* restrict queue, global Outbox* restrict outbox) {
   LOAD_JUMP_TABLE(jumps, jump_table);
@@ -93,23 +93,23 @@ kernel void sift_paths(global const ConvergePlan* restrict plan, global const ui
 
   const uint item = get_local_id(0);
   const uint group_size = get_local_size(0);
-  const uint depth = plan->plan.depth;
-  const int ceiling = plan->plan.bar - kHiddenRise;
-  const uint groups_per_block = (plan->plan.residue_count + group_size - 1) / group_size;
+  const uint depth = params->common.depth;
+  const int ceiling = params->common.bar - kHiddenRise;
+  const uint groups_per_block = (params->common.residue_count + group_size - 1) / group_size;
   const uint first_block = get_group_id(0) / groups_per_block * BLOCKS_PER_ITEM;
   const uint index = get_group_id(0) % groups_per_block * group_size + item;
 
   Residue residue = {0, 0, 0, depth};
-  if (index < plan->plan.residue_count) residue = residues[index];
+  if (index < params->common.residue_count) residue = residues[index];
   group_residues[item] = residue;
   if (item == 0) unsettled_count = rounds_needed = backlog.count = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  Cursor cursor = open_cursor(residue, first_block, plan, lookahead);
-  const ulong stride = plan->plan.powers_of_three[residue.odd_steps];
+  Cursor cursor = open_cursor(residue, first_block, params, lookahead);
+  const ulong stride = params->common.powers_of_three[residue.odd_steps];
   const int height = height_after_sieve(residue, depth);
   uint first[LIMBS];
-  load_after_sieve(first, FIRST_LIMBS, &plan->plan, residue, first_block);
+  load_after_sieve(first, FIRST_LIMBS, &params->common, residue, first_block);
   uint handled = 0;
   for (uint rounds = 0, needed = 1; rounds < needed; ++rounds) {
     uint misses = 0;
@@ -139,12 +139,12 @@ kernel void sift_paths(global const ConvergePlan* restrict plan, global const ui
       const Residue other = group_residues[unsettled[i] % MAX_GROUP_SIZE];
       const uint block = first_block + blocks[unsettled[i]];
       uint x[LIMBS];
-      load_after_sieve(x, LIMBS, &plan->plan, other, block);
+      load_after_sieve(x, LIMBS, &params->common, other, block);
       if (!settles(x, SECOND_JUMPS, height_after_sieve(other, depth), ceiling, jumps)) {
-        defer(((ulong)block << depth) + other.offset, 1, &backlog, queue, outbox, &plan->plan);
+        defer(((ulong)block << depth) + other.offset, 1, &backlog, queue, outbox, &params->common);
       }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }
-  queue_backlog(&backlog, queue, outbox, &plan->plan);
+  queue_backlog(&backlog, queue, outbox, &params->common);
 }

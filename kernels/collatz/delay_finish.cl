@@ -32,11 +32,11 @@ INLINE uint window_entry(const Path* path, uint stage, global const Windows* win
 }
 
 // The delay of the path's start. Jumps begin at kSmallValues >= 2^12 or above, so none passes through 1.
-INLINE uint delay_of(Path* path, uint next_stage, global const DelayPlan* plan, JumpTable jumps,
+INLINE uint delay_of(Path* path, uint next_stage, global const DelayParams* params, JumpTable jumps,
                      global const ushort* small_delays, global const ushort* delays) {
-  const int step_limit = plan->plan.max_jumps * kJumpSteps;
+  const int step_limit = params->common.max_jumps * kJumpSteps;
   for (uint stage = next_stage;; ++stage) {
-    const int stop = stage < kStages ? (int)plan->windows.steps[stage] : step_limit;
+    const int stop = stage < kStages ? (int)params->windows.steps[stage] : step_limit;
     for (; path->steps < stop; path->steps += kJumpSteps) {
       if (is_below(path->x, kSmallValues)) return path->steps + path->odd_steps + small_delays[path->x[0]];
       const uint entry = jump_entry(path->x, jumps);
@@ -44,17 +44,17 @@ INLINE uint delay_of(Path* path, uint next_stage, global const DelayPlan* plan, 
       path->odd_steps += odd_steps_of(entry);
     }
     if (stage == kStages) return kUnknownDelay;
-    const uint entry = window_entry(path, stage, &plan->windows);
+    const uint entry = window_entry(path, stage, &params->windows);
     if (entry != kNoEntry) return delays[entry];
   }
 }
 
 // Each entry of the stage's windows becomes the delay of any start of the piece that lands on it.
-kernel void fill_windows(uint stage, global const DelayPlan* restrict plan, global const uint* restrict jump_table,
+kernel void fill_windows(uint stage, global const DelayParams* restrict params, global const uint* restrict jump_table,
                          global const ushort* restrict small_delays, global ushort* delays) {
   LOAD_JUMP_TABLE(jumps, jump_table);
   barrier(CLK_LOCAL_MEM_FENCE);
-  global const Windows* windows = &plan->windows;
+  global const Windows* windows = &params->windows;
   if (get_global_id(0) == 0) delays[kNoEntry] = kUnknownDelay;
   uint slot = stage * kWindowsPerStage;
   for (uint entry = windows->stage_firsts[stage] + get_global_id(0); entry < windows->stage_firsts[stage + 1];
@@ -66,12 +66,12 @@ kernel void fill_windows(uint stage, global const DelayPlan* restrict plan, glob
     path.odd_steps = windows->most_odd_steps[stage] - slot % kWindowsPerStage;
     // A sifted path that is at 1 or 2 by now may have gone round them, and has then taken fewer steps than it seems.
     const bool in_cycle = is_below(path.x, 3);
-    const uint delay = in_cycle ? kUnknownDelay : delay_of(&path, stage + 1, plan, jumps, small_delays, delays);
+    const uint delay = in_cycle ? kUnknownDelay : delay_of(&path, stage + 1, params, jumps, small_delays, delays);
     delays[entry] = min(delay, (uint)kUnknownDelay);
   }
 }
 
-kernel void finish_delays(global const DelayPlan* restrict plan, global const uint* restrict jump_table,
+kernel void finish_delays(global const DelayParams* restrict params, global const uint* restrict jump_table,
                           global const ushort* restrict small_delays, global const ushort* restrict delays,
                           global const ulong* restrict queue, global Outbox* restrict outbox) {
   LOAD_JUMP_TABLE(jumps, jump_table);
@@ -80,21 +80,21 @@ kernel void finish_delays(global const DelayPlan* restrict plan, global const ui
   barrier(CLK_LOCAL_MEM_FENCE);
 
   Score score = {0, 0};
-  const uint count = deferred_count(outbox, &plan->plan);
+  const uint count = deferred_count(outbox, &params->common);
   for (uint i = get_global_id(0); i < count; i += get_global_size(0)) {
     const uint offset = (uint)deferred_offset(queue[i]);
     const uint weight = deferred_weight(queue[i]);
     Path path;
-    load(path.x, LIMBS, plan->run_up_origin, (ulong)offset << plan->run_up);
-    path.steps = -(int)plan->run_up;
+    load(path.x, LIMBS, params->run_up_origin, (ulong)offset << params->run_up);
+    path.steps = -(int)params->run_up;
     path.odd_steps = 0;
-    const uint delay = delay_of(&path, 0, plan, jumps, small_delays, delays);
-    if (delay > plan->longest_delay) {
-      report(outbox, offset, kUnfinished, weight);
+    const uint delay = delay_of(&path, 0, params, jumps, small_delays, delays);
+    if (delay > params->longest_delay) {
+      add_hit(outbox, offset, kUnfinished, weight);
       continue;
     }
     count_start(&score, true, delay, offset, weight);
-    if ((int)delay > plan->plan.bar) report(outbox, offset, delay, weight);
+    if ((int)delay > params->common.bar) add_hit(outbox, offset, delay, weight);
   }
-  publish(score, &group_score, plan, outbox);
+  publish(score, &group_score, params, outbox);
 }

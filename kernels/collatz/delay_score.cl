@@ -45,7 +45,7 @@ INLINE void clear_group_score(local GroupScore* group) {
 
 // Every work-item of the group must call this. The group reports its best unless another has already done better,
 // judged by delay and then by the top bits of the offset. The piece's best therefore always gets through.
-INLINE void publish(Score score, local GroupScore* group, global const DelayPlan* plan, global Outbox* outbox) {
+INLINE void publish(Score score, local GroupScore* group, global const DelayParams* params, global Outbox* outbox) {
   const int best_delay = (int)(score.best >> 32);
   if (score.best != 0) {
     ATOMIC_ADD_64(group->total, score.total);
@@ -57,10 +57,10 @@ INLINE void publish(Score score, local GroupScore* group, global const DelayPlan
   if (get_local_id(0) == 0 && group->best >= 0) {
     const ulong total = upsample(group->total[1], group->total[0]);
     ATOMIC_ADD_64(outbox->counters.total, total);
-    const uint key = (uint)group->best << 16 | (0xffff - (group->best_offset >> plan->position_shift));
+    const uint key = (uint)group->best << 16 | (0xffff - (group->best_offset >> params->position_shift));
     // Above the bar it has been reported already.
-    if (atomic_max(&outbox->counters.best_key, key) <= key && group->best <= plan->plan.bar) {
-      report(outbox, group->best_offset, group->best, 1);
+    if (atomic_max(&outbox->counters.best_key, key) <= key && group->best <= params->common.bar) {
+      add_hit(outbox, group->best_offset, group->best, 1);
     }
   }
 }

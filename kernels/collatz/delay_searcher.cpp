@@ -13,23 +13,22 @@ namespace burro::collatz {
 namespace {
 
 // Only starts of 2^depth and above merge by residue: a smaller one may reach 1 within the sieve's steps.
-void divide_into_blocks(DelayPlan& delay_plan, const Piece& piece) {
-  const Plan& plan = delay_plan.plan;
-  const u64 first_block = plan.begin == 0 && piece.first >> plan.depth != 0 ? 0 : 1;
-  const u64 blocks_begin = std::min(first_block << plan.depth, plan.end);
-  const u64 block_count = (plan.end - blocks_begin) >> plan.depth;
-  delay_plan.first_block = static_cast<u32>(first_block);
-  delay_plan.block_count = static_cast<u32>(block_count);
-  delay_plan.head_count = static_cast<u32>(blocks_begin - plan.begin);
-  delay_plan.tail_count = static_cast<u32>(plan.end - blocks_begin - (block_count << plan.depth));
+void divide_into_blocks(DelayParams& delay_params, const Piece& piece) {
+  const PieceParams& params = delay_params.common;
+  const u64 first_block = params.begin == 0 && piece.first >> params.depth != 0 ? 0 : 1;
+  const u64 blocks_begin = std::min(first_block << params.depth, params.end);
+  const u64 block_count = (params.end - blocks_begin) >> params.depth;
+  delay_params.first_block = static_cast<u32>(first_block);
+  delay_params.block_count = static_cast<u32>(block_count);
+  delay_params.head_count = static_cast<u32>(blocks_begin - params.begin);
+  delay_params.tail_count = static_cast<u32>(params.end - blocks_begin - (block_count << params.depth));
 }
 
 // The offsets from the origin of all the starts that a report stands for.
-std::vector<u64> class_members(const Report& report, unsigned depth) {
+std::vector<u64> class_members(const Hit& hit, unsigned depth) {
   std::vector<u64> members;
-  const Residue leader = walk_residue(static_cast<u32>(report.offset), depth);
-  for (u32 offset = leader.offset; members.size() < report.weight && offset >> depth == leader.offset >> depth;
-       ++offset) {
+  const Residue leader = walk_residue(static_cast<u32>(hit.offset), depth);
+  for (u32 offset = leader.offset; members.size() < hit.weight && offset >> depth == leader.offset >> depth; ++offset) {
     const Residue other = walk_residue(offset, depth);
     if (other.value == leader.value && other.odd_steps == leader.odd_steps) members.push_back(offset);
   }
@@ -38,13 +37,14 @@ std::vector<u64> class_members(const Report& report, unsigned depth) {
 
 class DelaySearcher final : public DeviceSearcher {
  public:
-  DelaySearcher(const Task& task, const Target& target, const Tuning& tuning, std::future<std::vector<Residue>> deepest)
-      : DeviceSearcher{task, target, tuning, sizeof(DelayPlan)},
+  DelaySearcher(const SearchSpec& spec, const Target& target, const Tuning& tuning,
+                std::future<std::vector<Residue>> deepest)
+      : DeviceSearcher{spec, target, tuning, sizeof(DelayParams)},
         deepest_classes_{std::move(deepest)},
-        sift_{device_.kernel(device_.build(sift_program(task, tuning)), "sift_delays", tuning.group_size)},
+        sift_{device_.kernel(device_.build(sift_program(spec, tuning)), "sift_delays", tuning.group_size)},
         small_delays_{device_.upload(small_delays(), "the delays of small values")},
         window_delays_{device_.allocate(most_window_entries(longest_piece(), tuning) * sizeof(u16), "windows")} {
-    const cl::Program exact = device_.build(whole_path_program(task, tuning));
+    const cl::Program exact = device_.build(whole_path_program(spec, tuning));
     fill_ = device_.kernel(exact, "fill_windows", tuning.group_size);
     finish_ = device_.kernel(exact, "finish_delays", tuning.group_size);
   }
@@ -58,7 +58,7 @@ class DelaySearcher final : public DeviceSearcher {
   const Sieve& sieve(unsigned depth) {
     Sieve& entry = sieves_[depth];
     if (entry.count == 0) {
-      const bool is_deepest = depth == tuning_.depth_for(task_.longest_piece);
+      const bool is_deepest = depth == tuning_.depth_for(spec_.longest_piece);
       const std::vector<Residue> classes = is_deepest ? deepest_classes_.get() : merged_classes(depth);
       entry = {device_.upload(classes, "the sieve"), static_cast<u32>(classes.size())};
     }
@@ -68,50 +68,51 @@ class DelaySearcher final : public DeviceSearcher {
   PendingPiece launch(const Piece& piece, const Bars& bars) override {
     const unsigned depth = tuning_.depth_for(piece.count);
     const Sieve& classes = sieve(depth);
-    DelayPlan plan{.windows = plan_windows(piece, depth, tuning_), .plan = plan_for(piece, depth)};
-    divide_into_blocks(plan, piece);
-    plan.plan.residue_count = classes.count;
-    plan.longest_delay = std::min<u32>(task_.step_limit, kUnknownDelay - 1);
-    plan.plan.bar = bars.range ? static_cast<int>(std::min<u64>(low_64_bits(*bars.range), plan.longest_delay)) : -1;
-    plan.run_up = (kJumpSteps - depth % kJumpSteps) % kJumpSteps;
-    to_limbs((piece.first - plan.plan.begin) << plan.run_up, plan.run_up_origin);
-    plan.position_shift = static_cast<u32>(std::bit_width(plan.plan.end >> 16));
+    DelayParams params{.windows = plan_windows(piece, depth, tuning_), .common = params_for(piece, depth)};
+    divide_into_blocks(params, piece);
+    params.common.residue_count = classes.count;
+    params.longest_delay = std::min<u32>(spec_.step_limit, kUnknownDelay - 1);
+    params.common.bar =
+        bars.range ? static_cast<int>(std::min<u64>(low_64_bits(*bars.range), params.longest_delay)) : -1;
+    params.run_up = (kJumpSteps - depth % kJumpSteps) % kJumpSteps;
+    to_limbs((piece.first - params.common.begin) << params.run_up, params.run_up_origin);
+    params.position_shift = static_cast<u32>(std::bit_width(params.common.end >> 16));
 
-    const std::size_t chunks = (plan.block_count + tuning_.blocks_per_item - 1) / tuning_.blocks_per_item;
+    const std::size_t chunks = (params.block_count + tuning_.blocks_per_item - 1) / tuning_.blocks_per_item;
     const std::size_t sift_groups =
-        sift_.groups_for(plan.head_count + plan.tail_count) + chunks * sift_.groups_for(classes.count);
+        sift_.groups_for(params.head_count + params.tail_count) + chunks * sift_.groups_for(classes.count);
     const auto queue_kernels = [&] {
       for (u32 stage = kStages; stage-- > 0;) {
-        const u32 entries = plan.windows.stage_firsts[stage + 1] - plan.windows.stage_firsts[stage];
-        device_.launch(fill_, groups_to_walk(fill_, entries), stage, plan_, jumps_, small_delays_, window_delays_);
+        const u32 entries = params.windows.stage_firsts[stage + 1] - params.windows.stage_firsts[stage];
+        device_.launch(fill_, groups_to_walk(fill_, entries), stage, params_, jumps_, small_delays_, window_delays_);
       }
-      device_.launch(sift_, sift_groups, plan_, jumps_, classes.residues, window_delays_, queue_, outbox_);
-      device_.launch(finish_, groups_to_walk(finish_, plan.plan.queue_capacity), plan_, jumps_, small_delays_,
+      device_.launch(sift_, sift_groups, params_, jumps_, classes.residues, window_delays_, queue_, outbox_);
+      device_.launch(finish_, groups_to_walk(finish_, params.common.queue_capacity), params_, jumps_, small_delays_,
                      window_delays_, queue_, outbox_);
     };
-    return round_trip(&plan, plan.plan, queue_kernels,
-                      [this, piece, depth, begin = plan.plan.begin](const Counters& counters, auto reports) {
-                        return judge(piece, depth, begin, counters, reports);
+    return round_trip(&params, params.common, queue_kernels,
+                      [this, piece, depth, begin = params.common.begin](const Counters& counters, auto hits) {
+                        return judge(piece, depth, begin, counters, hits);
                       });
   }
 
   // Finishes what the device could not, and walks again each reported start that is a record among them.
   Findings judge(const Piece& piece, unsigned depth, u64 begin, const Counters& counters,
-                 std::span<const Report> unsorted) const {
+                 std::span<const Hit> unsorted) const {
     Findings findings{.total_delay = std::bit_cast<u64>(counters.total)};
-    std::vector<Report> reports{unsorted.begin(), unsorted.end()};
-    std::sort(reports.begin(), reports.end(), [](const Report& a, const Report& b) { return a.offset < b.offset; });
-    for (const Report& report : reports) {
-      const bool unfinished = report.score == kUnfinished;
-      if (!unfinished && !findings.candidates.empty() && report.score <= findings.candidates.back().value) continue;
-      const u64 offset = report.offset - begin;
-      const std::optional<BigInt> delay = measure(Goal::kDelay, piece.first + offset, task_.step_limit);
-      if (offset >= piece.count || (!unfinished && delay != BigInt{report.score})) fail_check(piece.first + offset);
+    std::vector<Hit> hits{unsorted.begin(), unsorted.end()};
+    std::sort(hits.begin(), hits.end(), [](const Hit& a, const Hit& b) { return a.offset < b.offset; });
+    for (const Hit& hit : hits) {
+      const bool unfinished = hit.score == kUnfinished;
+      if (!unfinished && !findings.candidates.empty() && hit.score <= findings.candidates.back().value) continue;
+      const u64 offset = hit.offset - begin;
+      const std::optional<BigInt> delay = measure(Goal::kDelay, piece.first + offset, spec_.step_limit);
+      if (offset >= piece.count || (!unfinished && delay != BigInt{hit.score})) fail_check(piece.first + offset);
       if (!delay) {
-        for (const u64 member : class_members(report, depth)) findings.unresolved.push_back(member - begin);
+        for (const u64 member : class_members(hit, depth)) findings.unresolved.push_back(member - begin);
         continue;
       }
-      if (unfinished) findings.total_delay += low_64_bits(*delay) * report.weight;
+      if (unfinished) findings.total_delay += low_64_bits(*delay) * hit.weight;
       findings.candidates.push_back({offset, *delay});
     }
     return findings;
@@ -128,10 +129,10 @@ class DelaySearcher final : public DeviceSearcher {
 
 }  // namespace
 
-std::unique_ptr<Searcher> make_delay_searcher(const Task& task, const Target& target, const Tuning& tuning) {
+std::unique_ptr<Searcher> make_delay_searcher(const SearchSpec& spec, const Target& target, const Tuning& tuning) {
   // The deepest sieve is built while the driver starts.
   return std::make_unique<DelaySearcher>(
-      task, target, tuning, std::async(std::launch::async, merged_classes, tuning.depth_for(task.longest_piece)));
+      spec, target, tuning, std::async(std::launch::async, merged_classes, tuning.depth_for(spec.longest_piece)));
 }
 
 }  // namespace burro::collatz

@@ -10,12 +10,13 @@
 // CPU twin    measure(Goal::kDelay, ...)
 
 // A start outside the whole blocks, as a class of its own in block 0.
-INLINE Residue lone_start(uint index, global const DelayPlan* plan) {
-  const uint offset = index < plan->head_count ? (uint)plan->plan.begin + index
-                                               : (uint)plan->plan.end - plan->tail_count + (index - plan->head_count);
+INLINE Residue lone_start(uint index, global const DelayParams* params) {
+  const uint offset = index < params->head_count
+                          ? (uint)params->common.begin + index
+                          : (uint)params->common.end - params->tail_count + (index - params->head_count);
   ulong value = offset;
   uint odd_steps = 0;
-  for (uint i = 0; i < plan->plan.depth; ++i) odd_steps += single_step(&value);
+  for (uint i = 0; i < params->common.depth; ++i) odd_steps += single_step(&value);
   const Residue residue = {value, offset, 1, odd_steps};
   return residue;
 }
@@ -29,10 +30,10 @@ typedef struct {
 
 // The first stage, for `count` blocks from `done`. Returns a bit for each that missed.
 INLINE uint sift_own_blocks(const Class* own, uint first_block, uint done, uint count, Score* score, JumpTable jumps,
-                            global const DelayPlan* plan, global const ushort* delays) {
+                            global const DelayParams* params, global const ushort* delays) {
   // So few would leave a vector nearly empty. The second stage fills its vectors from the whole group.
   if (count < LANES / 4) return (1u << count) - 1;
-  const uint bar = max(plan->plan.bar, 0);
+  const uint bar = max(params->common.bar, 0);
   uint misses = 0;
   uint total = 0;
   uint best = 0;  // delay, then how early its block is
@@ -48,7 +49,7 @@ INLINE uint sift_own_blocks(const Class* own, uint first_block, uint done, uint 
     walk(&paths, 0, jumps);
     FOR_EACH_LANE(lane) {
       const uint block = turn + lane;
-      const uint delay = look_up(&paths, lane, 0, &plan->windows, delays);
+      const uint delay = look_up(&paths, lane, 0, &params->windows, delays);
       const uint kept = IS_BELOW(block, count) && delay <= bar ? delay : 0;
       misses |= IS_BELOW(block, count) && delay > bar ? 1u << block : 0;
       total += kept;
@@ -59,7 +60,7 @@ INLINE uint sift_own_blocks(const Class* own, uint first_block, uint done, uint 
   if (total != 0) {
     const uint best_block = first_block + done + 31 - best % 32;
     score->total += (ulong)total * own->residue.weight;
-    score->best = max(score->best, rank_of(best / 32, (best_block << plan->plan.depth) + own->residue.offset));
+    score->best = max(score->best, rank_of(best / 32, (best_block << params->common.depth) + own->residue.offset));
   }
   return misses;
 }
@@ -69,10 +70,10 @@ INLINE uint share_index(uint turn, uint lane) { return get_local_id(0) * LANES +
 
 // The second stage, for this work-item's share of the `count` starts that missed the first.
 INLINE void sift_missed(local const ushort* missed, uint count, local const Residue* residues, uint first_block,
-                        Score* score, JumpTable jumps, global const DelayPlan* plan, global const ushort* delays,
+                        Score* score, JumpTable jumps, global const DelayParams* params, global const ushort* delays,
                         local Backlog* backlog, global ulong* queue, global Outbox* outbox) {
-  const uint bar = max(plan->plan.bar, 0);
-  const uint depth = plan->plan.depth;
+  const uint bar = max(params->common.bar, 0);
+  const uint depth = params->common.depth;
   Score share = {0, 0};
   uint misses = 0;
   for (uint turn = 0; share_index(turn, 0) < count; turn += LANES) {
@@ -85,7 +86,7 @@ INLINE void sift_missed(local const ushort* missed, uint count, local const Resi
       const Residue residue = residues[start / 32];
       const uint block = first_block + start % 32;
       uint x[LIMBS];
-      load_after_sieve(x, LIMBS, &plan->plan, residue, block);
+      load_after_sieve(x, LIMBS, &params->common, residue, block);
       set_path(&paths, lane, x, LIMBS, residue.odd_steps);
       offsets[lane] = (block << depth) + residue.offset;
       weights[lane] = residue.weight;
@@ -93,7 +94,7 @@ INLINE void sift_missed(local const ushort* missed, uint count, local const Resi
     walk(&paths, 1, jumps);
     FOR_EACH_LANE(lane) {
       const bool real = IS_BELOW(first_index + lane, count);
-      const uint delay = look_up(&paths, lane, 1, &plan->windows, delays);
+      const uint delay = look_up(&paths, lane, 1, &params->windows, delays);
       count_start(&share, real && delay <= bar, delay, offsets[lane], weights[lane]);
       misses |= real && delay > bar ? 1u << (turn + lane) : 0;
     }
@@ -105,12 +106,13 @@ INLINE void sift_missed(local const ushort* missed, uint count, local const Resi
     const uint bit = take_bit(&misses);
     const uint start = missed[share_index(bit - bit % LANES, bit % LANES)];
     const Residue residue = residues[start / 32];
-    defer(((first_block + start % 32) << depth) + residue.offset, residue.weight, backlog, queue, outbox, &plan->plan);
+    defer(((first_block + start % 32) << depth) + residue.offset, residue.weight, backlog, queue, outbox,
+          &params->common);
   }
 }
 
 // The first groups take lone starts. The others take a residue to each work-item, over up to BLOCKS_PER_ITEM blocks.
-kernel void sift_delays(global const DelayPlan* restrict plan, global const uint* restrict jump_table,
+kernel void sift_delays(global const DelayParams* restrict params, global const uint* restrict jump_table,
                         global const Residue* restrict residues, global const ushort* restrict delays,
                         global ulong* restrict queue, global Outbox* restrict outbox) {
   LOAD_JUMP_TABLE(jumps, jump_table);
@@ -122,22 +124,22 @@ kernel void sift_delays(global const DelayPlan* restrict plan, global const uint
 
   const uint item = get_local_id(0);
   const uint group_size = get_local_size(0);
-  const uint lone_count = plan->head_count + plan->tail_count;
+  const uint lone_count = params->head_count + params->tail_count;
   const uint lone_groups = (lone_count + group_size - 1) / group_size;
 
   Residue residue = {0, 0, 0, 0};
   uint first_block = 0;
   uint block_count = 1;
   if (get_group_id(0) < lone_groups) {
-    if (get_global_id(0) < lone_count) residue = lone_start(get_global_id(0), plan);
+    if (get_global_id(0) < lone_count) residue = lone_start(get_global_id(0), params);
   } else {
     const uint group = get_group_id(0) - lone_groups;
-    const uint groups_per_block = (plan->plan.residue_count + group_size - 1) / group_size;
+    const uint groups_per_block = (params->common.residue_count + group_size - 1) / group_size;
     const uint blocks_before = group / groups_per_block * BLOCKS_PER_ITEM;
     const uint index = group % groups_per_block * group_size + item;
-    if (index < plan->plan.residue_count) residue = residues[index];
-    first_block = plan->first_block + blocks_before;
-    block_count = min(plan->block_count - blocks_before, (uint)BLOCKS_PER_ITEM);
+    if (index < params->common.residue_count) residue = residues[index];
+    first_block = params->first_block + blocks_before;
+    block_count = min(params->block_count - blocks_before, (uint)BLOCKS_PER_ITEM);
   }
   group_residues[item] = residue;
   if (item == 0) missed_count = backlog.count = 0;
@@ -146,23 +148,23 @@ kernel void sift_delays(global const DelayPlan* restrict plan, global const uint
 
   Class own;
   own.residue = residue;
-  own.stride = plan->plan.powers_of_three[residue.odd_steps];
-  load_after_sieve(own.first, FIRST_LIMBS, &plan->plan, residue, first_block);
+  own.stride = params->common.powers_of_three[residue.odd_steps];
+  load_after_sieve(own.first, FIRST_LIMBS, &params->common, residue, first_block);
   Score score = {0, 0};
   uint handled = 0;
   for (uint done = 0; done < block_count; done += ROUND) {
     const uint round_size = residue.weight == 0 ? 0 : min(block_count - done, (uint)ROUND);
-    uint misses = sift_own_blocks(&own, first_block, done, round_size, &score, jumps, plan, delays);
+    uint misses = sift_own_blocks(&own, first_block, done, round_size, &score, jumps, params, delays);
     uint position = atomic_add(&missed_count, popcount(misses)) - handled;
     while (misses != 0) missed[position++] = item * 32 + take_bit(&misses);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     const uint waiting = missed_count - handled;
     handled += waiting;
-    sift_missed(missed, waiting, group_residues, first_block + done, &score, jumps, plan, delays, &backlog, queue,
+    sift_missed(missed, waiting, group_residues, first_block + done, &score, jumps, params, delays, &backlog, queue,
                 outbox);
     barrier(CLK_LOCAL_MEM_FENCE);
   }
-  queue_backlog(&backlog, queue, outbox, &plan->plan);
-  publish(score, &group_score, plan, outbox);
+  queue_backlog(&backlog, queue, outbox, &params->common);
+  publish(score, &group_score, params, outbox);
 }

@@ -13,8 +13,8 @@
 
 namespace burro::collatz {
 
-std::unique_ptr<Searcher> make_delay_searcher(const Task& task, const Target& target, const Tuning& tuning);
-std::unique_ptr<Searcher> make_converge_searcher(const Task& task, const Target& target, const Tuning& tuning);
+std::unique_ptr<Searcher> make_delay_searcher(const SearchSpec& spec, const Target& target, const Tuning& tuning);
+std::unique_ptr<Searcher> make_converge_searcher(const SearchSpec& spec, const Target& target, const Tuning& tuning);
 
 class DeviceSearcher : public Searcher {
  public:
@@ -23,28 +23,28 @@ class DeviceSearcher : public Searcher {
 
  protected:
   // Turns what the device reported into exact findings, or asks for shorter pieces.
-  using Judge = std::function<std::optional<Findings>(const Counters&, std::span<const Report>)>;
+  using Judge = std::function<std::optional<Findings>(const Counters&, std::span<const Hit>)>;
 
-  DeviceSearcher(const Task& task, const Target& target, const Tuning& tuning, std::size_t plan_bytes);
+  DeviceSearcher(const SearchSpec& spec, const Target& target, const Tuning& tuning, std::size_t params_bytes);
 
   virtual PendingPiece launch(const Piece& piece, const Bars& bars) = 0;
 
   // All but the bar and the residue count.
-  [[nodiscard]] Plan plan_for(const Piece& piece, unsigned depth) const;
+  [[nodiscard]] PieceParams params_for(const Piece& piece, unsigned depth) const;
 
   // Enough groups for a kernel that walks up to `paths` whole paths.
   [[nodiscard]] std::size_t groups_to_walk(const opencl::Kernel& kernel, std::uint64_t paths) const;
 
   // Sends the plan, calls `queue_kernels`, and asks for the outbox.
-  PendingPiece round_trip(const void* goal_plan, const Plan& plan, const std::function<void()>& queue_kernels,
-                          Judge judge);
+  PendingPiece round_trip(const void* goal_params, const PieceParams& params,
+                          const std::function<void()>& queue_kernels, Judge judge);
 
   [[noreturn]] void fail_check(const BigInt& start) const;
 
-  const Task task_;
+  const SearchSpec spec_;
   const Tuning tuning_;
   opencl::Device device_;
-  cl::Buffer plan_;
+  cl::Buffer params_;
   cl::Buffer jumps_;
   cl::Buffer queue_;
   cl::Buffer outbox_;
@@ -53,7 +53,7 @@ class DeviceSearcher : public Searcher {
   [[nodiscard]] u32 queue_capacity(std::uint64_t count) const;
 
   const std::uint64_t longest_piece_;
-  const std::size_t plan_bytes_;
+  const std::size_t params_bytes_;
   opencl::StagingRing staging_;
 };
 

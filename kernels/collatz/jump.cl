@@ -66,9 +66,9 @@ INLINE void load(uint* x, int limbs, global const uint* base, ulong addend) {
 }
 
 // The low limbs of T^depth(n), for the start n that `residue` stands for in `block`.
-INLINE void load_after_sieve(uint* x, int limbs, global const Plan* plan, Residue residue, uint block) {
-  load(x, limbs, plan->scaled_origin[residue.odd_steps],
-       plan->powers_of_three[residue.odd_steps] * block + residue.value);
+INLINE void load_after_sieve(uint* x, int limbs, global const PieceParams* params, Residue residue, uint block) {
+  load(x, limbs, params->scaled_origin[residue.odd_steps],
+       params->powers_of_three[residue.odd_steps] * block + residue.value);
 }
 
 // One step. Returns 1 if it was odd.

@@ -32,7 +32,7 @@ enum {
   kMaxLimbs = 28,      // of a value that is walked exactly
   kWalksPerItem = 16,  // whole paths in one work-item; with kMaxJumps, keeps its loops under Mesa's limit
   kMaxJumps = 1024,    // a longer path is left to the host
-  kReportCapacity = 2048,
+  kHitCapacity = 2048,
   kUnfinished = 0x7fffffff,  // the score of a start that the host must walk
 
   // Delay
@@ -77,7 +77,7 @@ typedef struct {
   u32 max_jumps;
   int bar;  // every start that may score above this is reported
   u32 padding;
-} Plan;
+} PieceParams;
 
 // A window holds the values that the piece's starts can have after a stage's steps, if c of them were odd. In each
 // stage, c falls by one from each window to the next. They lie end to end in one table of delays, from its entry 1.
@@ -93,7 +93,7 @@ typedef struct {
 
 typedef struct {
   Windows windows;
-  Plan plan;
+  PieceParams common;
   // Whole blocks are searched by residue. The starts before and after them are searched one by one.
   u32 first_block;
   u32 block_count;
@@ -105,28 +105,28 @@ typedef struct {
   u32 padding;
   u32 longest_delay;   // the host judges any start that takes longer
   u32 position_shift;  // offset >> position_shift fits 16 bits
-} DelayPlan;
+} DelayParams;
 
 typedef struct {
-  Plan plan;
+  PieceParams common;
   u64 counting_pattern;               // bit i: whether a start that equals i * 2^depth modulo 9 counts
   u32 inverse_powers[kMaxDepth + 2];  // 3^-c modulo 2^32
   u32 origin_phase;                   // origin / 2^depth modulo 9
   u32 phase_per_offset;               // 2^-depth modulo 9
   u32 fewest_odd_steps;               // of any residue in the sieve
   u32 lookahead_words;                // in each table; a power of two
-} ConvergePlan;
+} ConvergeParams;
 
 typedef struct {
   u64 offset;
   int score;  // a delay, a greatest height, or kUnfinished
   u32 weight;
-} Report;
+} Hit;
 
 // The counts go on past their capacities, which tells the host to try a shorter piece.
 typedef struct {
   u32 queued;
-  u32 reported;
+  u32 hit_count;
   u32 total[2];  // of the delays: low and high word
   u32 best_key;
   u32 padding;
@@ -134,7 +134,7 @@ typedef struct {
 
 typedef struct {
   Counters counters;
-  Report reports[kReportCapacity];
+  Hit hits[kHitCapacity];
 } Outbox;
 
 #ifndef __OPENCL_VERSION__

@@ -12,46 +12,47 @@ typedef struct {
   uint position;
 } Backlog;
 
-INLINE void put_in_queue(global ulong* queue, uint position, ulong entry, global const Plan* plan) {
-  if (position < plan->queue_capacity) queue[position] = entry;
+INLINE void put_in_queue(global ulong* queue, uint position, ulong entry, global const PieceParams* params) {
+  if (position < params->queue_capacity) queue[position] = entry;
 }
 
 // Leaves a start to the kernel that walks whole paths.
 INLINE void defer(ulong offset, uint weight, local Backlog* backlog, global ulong* queue, global Outbox* outbox,
-                  global const Plan* plan) {
+                  global const PieceParams* params) {
   const ulong entry = offset | (ulong)weight << QUEUE_WEIGHT_SHIFT;
   const uint position = atomic_inc(&backlog->count);
   if (position < BACKLOG_CAPACITY) {
     backlog->entries[position] = entry;
   } else {
-    put_in_queue(queue, atomic_inc(&outbox->counters.queued), entry, plan);
+    put_in_queue(queue, atomic_inc(&outbox->counters.queued), entry, params);
   }
 }
 
 // Every work-item of the group must call this, after a barrier.
-INLINE void queue_backlog(local Backlog* backlog, global ulong* queue, global Outbox* outbox, global const Plan* plan) {
+INLINE void queue_backlog(local Backlog* backlog, global ulong* queue, global Outbox* outbox,
+                          global const PieceParams* params) {
   const uint count = min(backlog->count, (uint)BACKLOG_CAPACITY);
   if (get_local_id(0) == 0 && count != 0) backlog->position = atomic_add(&outbox->counters.queued, count);
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint i = get_local_id(0); i < count; i += get_local_size(0)) {
-    put_in_queue(queue, backlog->position + i, backlog->entries[i], plan);
+    put_in_queue(queue, backlog->position + i, backlog->entries[i], params);
   }
 }
 #endif
 
 // Nothing, if the queue overflowed: the host will search the piece again.
-INLINE uint deferred_count(global const Outbox* outbox, global const Plan* plan) {
-  return outbox->counters.queued <= plan->queue_capacity ? outbox->counters.queued : 0;
+INLINE uint deferred_count(global const Outbox* outbox, global const PieceParams* params) {
+  return outbox->counters.queued <= params->queue_capacity ? outbox->counters.queued : 0;
 }
 
 INLINE ulong deferred_offset(ulong entry) { return entry & (((ulong)1 << QUEUE_WEIGHT_SHIFT) - 1); }
 
 INLINE uint deferred_weight(ulong entry) { return (uint)(entry >> QUEUE_WEIGHT_SHIFT); }
 
-INLINE void report(global Outbox* outbox, ulong offset, int score, uint weight) {
-  const uint position = atomic_inc(&outbox->counters.reported);
-  if (position >= kReportCapacity) return;
-  outbox->reports[position].offset = offset;
-  outbox->reports[position].score = score;
-  outbox->reports[position].weight = weight;
+INLINE void add_hit(global Outbox* outbox, ulong offset, int score, uint weight) {
+  const uint position = atomic_inc(&outbox->counters.hit_count);
+  if (position >= kHitCapacity) return;
+  outbox->hits[position].offset = offset;
+  outbox->hits[position].score = score;
+  outbox->hits[position].weight = weight;
 }

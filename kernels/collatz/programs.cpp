@@ -10,32 +10,32 @@ namespace burro::collatz {
 namespace {
 
 // A few widths serve all ranges, so that few programs are ever compiled.
-unsigned limbs_for_whole_paths(const Task& task, const Tuning& tuning) {
+unsigned limbs_for_whole_paths(const SearchSpec& spec, const Tuning& tuning) {
   constexpr std::array<unsigned, 7> kWidths{3, 4, 6, 9, 13, 18, kMaxLimbs};
   constexpr unsigned kSpareBits = kJumpSteps;
-  const unsigned bits = bit_length(task.stop) * tuning.growth_percent / 100 + kSpareBits;
+  const unsigned bits = bit_length(spec.stop) * tuning.growth_percent / 100 + kSpareBits;
   return *std::lower_bound(kWidths.begin(), kWidths.end() - 1, (bits + 31) / 32);
 }
 
 // Delay's sift keeps the low bits that its jumps and a window's place need or, if that is less, whole values.
-unsigned sifted_bits(const Task& task, const Tuning& tuning) {
-  if (task.goal == Goal::kConverge) return tuning.second_jumps * kJumpSteps;
+unsigned sifted_bits(const SearchSpec& spec, const Tuning& tuning) {
+  if (spec.goal == Goal::kConverge) return tuning.second_jumps * kJumpSteps;
   constexpr unsigned kHeadroom = 16;  // few paths rise further, and the sieve's steps cannot
   static_assert(power_of_three(kMaxDelayDepth) < u64{1} << (kMaxDelayDepth + kHeadroom));
-  return std::clamp(bit_length(task.stop) + kHeadroom, 96U, tuning.second_jumps * kJumpSteps + 64);
+  return std::clamp(bit_length(spec.stop) + kHeadroom, 96U, tuning.second_jumps * kJumpSteps + 64);
 }
 
-opencl::ProgramRecipe program_of(std::vector<std::string_view> files, unsigned limbs, const Tuning& tuning) {
+opencl::ProgramSource program_of(std::vector<std::string_view> files, unsigned limbs, const Tuning& tuning) {
   files.insert(files.begin(), {"collatz/layout.h", "collatz/jump.cl", "collatz/outbox.cl"});
   return {.files = std::move(files), .defines = {{"LIMBS", limbs}, {"LOCAL_JUMPS", tuning.local_jumps}}};
 }
 
 }  // namespace
 
-opencl::ProgramRecipe sift_program(const Task& task, const Tuning& tuning) {
-  const unsigned limbs = (sifted_bits(task, tuning) + 31) / 32;
-  opencl::ProgramRecipe program =
-      task.goal == Goal::kDelay
+opencl::ProgramSource sift_program(const SearchSpec& spec, const Tuning& tuning) {
+  const unsigned limbs = (sifted_bits(spec, tuning) + 31) / 32;
+  opencl::ProgramSource program =
+      spec.goal == Goal::kDelay
           ? program_of({"collatz/delay_score.cl", "collatz/delay_walk.cl", "collatz/delay_sift.cl"}, limbs, tuning)
           : program_of({"collatz/converge_sift.cl"}, limbs, tuning);
   program.defines.insert({{"FIRST_JUMPS", tuning.first_jumps},
@@ -48,9 +48,9 @@ opencl::ProgramRecipe sift_program(const Task& task, const Tuning& tuning) {
   return program;
 }
 
-opencl::ProgramRecipe whole_path_program(const Task& task, const Tuning& tuning) {
-  const unsigned limbs = limbs_for_whole_paths(task, tuning);
-  if (task.goal == Goal::kDelay)
+opencl::ProgramSource whole_path_program(const SearchSpec& spec, const Tuning& tuning) {
+  const unsigned limbs = limbs_for_whole_paths(spec, tuning);
+  if (spec.goal == Goal::kDelay)
     return program_of({"collatz/delay_score.cl", "collatz/delay_finish.cl"}, limbs, tuning);
   return program_of({"collatz/converge_sieve.cl", "collatz/converge_finish.cl"}, limbs, tuning);
 }

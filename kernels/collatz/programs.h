@@ -7,8 +7,8 @@
 namespace burro::collatz {
 
 // The sift walks only the low bits of a value.
-opencl::ProgramRecipe sift_program(const Task& task, const Tuning& tuning);
+opencl::ProgramSource sift_program(const SearchSpec& spec, const Tuning& tuning);
 // The other kernels walk whole paths.
-opencl::ProgramRecipe whole_path_program(const Task& task, const Tuning& tuning);
+opencl::ProgramSource whole_path_program(const SearchSpec& spec, const Tuning& tuning);
 
 }  // namespace burro::collatz

@@ -8,26 +8,26 @@ namespace {
 
 class HostSearcher final : public Searcher {
  public:
-  explicit HostSearcher(Task task) : task_{std::move(task)} {}
+  explicit HostSearcher(SearchSpec spec) : spec_{std::move(spec)} {}
 
-  [[nodiscard]] std::uint64_t longest_piece() const override { return task_.longest_piece; }
-  PendingPiece start(const Piece& piece, const Bars& /*bars*/) override { return search_on_host(task_, piece); }
+  [[nodiscard]] std::uint64_t longest_piece() const override { return spec_.longest_piece; }
+  PendingPiece start(const Piece& piece, const Bars& /*bars*/) override { return search_on_host(spec_, piece); }
 
  private:
-  Task task_;
+  SearchSpec spec_;
 };
 
 }  // namespace
 
-std::unique_ptr<Searcher> make_searcher(const Task& task, const Target& target, const Tuning& tuning) {
-  if (!target.device) return std::make_unique<HostSearcher>(task);
-  const auto make = task.goal == Goal::kDelay ? make_delay_searcher : make_converge_searcher;
-  return opencl::guarded([&] { return make(task, target, tuning); });
+std::unique_ptr<Searcher> make_searcher(const SearchSpec& spec, const Target& target, const Tuning& tuning) {
+  if (!target.device) return std::make_unique<HostSearcher>(spec);
+  const auto make = spec.goal == Goal::kDelay ? make_delay_searcher : make_converge_searcher;
+  return opencl::guarded([&] { return make(spec, target, tuning); });
 }
 
-PendingPiece search_on_host(const Task& task, const Piece& piece) {
+PendingPiece search_on_host(const SearchSpec& spec, const Piece& piece) {
   return {.is_ready = [] { return true; },
-          .collect = [findings = search_plainly(task.goal, piece, task.step_limit)] { return findings; }};
+          .collect = [findings = search_plainly(spec.goal, piece, spec.step_limit)] { return findings; }};
 }
 
 }  // namespace burro::collatz

@@ -20,7 +20,7 @@ inline constexpr std::uint32_t kStepLimit = 1 << 20;
 inline constexpr std::size_t kMaxPendingPieces = 16;
 
 // What stays the same for all pieces of a range.
-struct Task {
+struct SearchSpec {
   Goal goal = Goal::kDelay;
   BigInt stop;                      // every start is below it
   std::uint64_t longest_piece = 0;  // sizes the buffers
@@ -72,9 +72,9 @@ class Searcher {
   virtual PendingPiece start(const Piece& piece, const Bars& bars) = 0;
 };
 
-std::unique_ptr<Searcher> make_searcher(const Task& task, const Target& target, const Tuning& tuning);
+std::unique_ptr<Searcher> make_searcher(const SearchSpec& spec, const Target& target, const Tuning& tuning);
 
 // A piece that the twin has searched on the spot.
-PendingPiece search_on_host(const Task& task, const Piece& piece);
+PendingPiece search_on_host(const SearchSpec& spec, const Piece& piece);
 
 }  // namespace burro::collatz

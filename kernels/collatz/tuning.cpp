@@ -60,7 +60,7 @@ Tuning default_tuning(Goal goal, const Target& target, std::uint64_t count, std:
   // Each of these halves the buffers that it governs. Together they start near 320 MiB.
   constexpr std::uint64_t kFullNeed = 320 << 20;
   const std::uint64_t budget =
-      std::min({kFullNeed, device.global_memory / 4, 2 * device.largest_buffer}) >> 2 * target.thrift;
+      std::min({kFullNeed, device.global_memory / 4, 2 * device.largest_buffer}) >> 2 * target.shortages;
   for (std::uint64_t need = kFullNeed; need > budget && tuning.queue_bits > 16; need /= 2) {
     --tuning.piece_bits;
     --tuning.queue_bits;

@@ -7,7 +7,7 @@
 
 namespace burro::memory {
 
-inline opencl::ProgramRecipe pattern_program() { return {.files = {"memory/pattern.cl"}}; }
+inline opencl::ProgramSource pattern_program() { return {.files = {"memory/pattern.cl"}}; }
 
 struct Faults {
   std::uint64_t words = 0;  // that were read wrongly, over all passes

@@ -22,7 +22,7 @@ DeviceEngine::DeviceEngine(const Target& target, uint columns, Tuning tuning)
     : device_{target},
       lanes_{lanes_for(device_.info(), columns)},
       tuning_{std::move(tuning)},
-      transfer_bytes_{std::min(kLongestTransfer >> target.thrift, device_.info().largest_buffer / kTransferSlots)},
+      transfer_bytes_{std::min(kLongestTransfer >> target.shortages, device_.info().largest_buffer / kTransferSlots)},
       transfers_{device_, kTransferSlots, transfer_bytes_} {
   if (!device_.info().has_ieee_floats) {
     throw UnfitDeviceError{device_.info().name + " cannot train: its floats do not round to nearest, or lack infinity"};
@@ -32,8 +32,8 @@ DeviceEngine::DeviceEngine(const Target& target, uint columns, Tuning tuning)
 BufferId DeviceEngine::allocate(std::uint64_t bytes, std::string_view purpose) {
   return opencl::guarded([&] {
     if (buffers_.empty()) {
-      report_bytes_ = bytes;
-      reports_.emplace(device_, kMaxPendingReports, bytes);
+      status_bytes_ = bytes;
+      statuses_.emplace(device_, kMaxPendingStatuses, bytes);
     }
     buffers_.push_back(device_.allocate(bytes, purpose));
     return buffers_.size() - 1;
@@ -59,10 +59,10 @@ void DeviceEngine::read(BufferId buffer, std::uint64_t offset, std::span<std::by
       [&] { device_.queue().enqueueReadBuffer(buffers_.at(buffer), CL_TRUE, offset, bytes.size(), bytes.data()); });
 }
 
-PendingReport DeviceEngine::fetch_report() {
-  return opencl::guarded([&]() -> PendingReport {
-    opencl::StagingRing::Slot& slot = reports_.value().next();
-    device_.queue().enqueueReadBuffer(buffers_.at(kReportBuffer), CL_FALSE, 0, report_bytes_, slot.memory, nullptr,
+PendingStatus DeviceEngine::fetch_status() {
+  return opencl::guarded([&]() -> PendingStatus {
+    opencl::StagingRing::Slot& slot = statuses_.value().next();
+    device_.queue().enqueueReadBuffer(buffers_.at(kStatusBuffer), CL_FALSE, 0, status_bytes_, slot.memory, nullptr,
                                       &slot.last_use);
     device_.queue().flush();
     return {.is_ready = [done = slot.last_use] { return opencl::guarded([&] { return opencl::has_finished(done); }); },
@@ -70,9 +70,9 @@ PendingReport DeviceEngine::fetch_report() {
   });
 }
 
-const cl::Program& DeviceEngine::program(const opencl::ProgramRecipe& recipe) {
-  if (!programs_.contains(recipe)) programs_[recipe] = device_.build(recipe);
-  return programs_[recipe];
+const cl::Program& DeviceEngine::program(const opencl::ProgramSource& wanted) {
+  if (!programs_.contains(wanted)) programs_[wanted] = device_.build(wanted);
+  return programs_[wanted];
 }
 
 Fma DeviceEngine::fma_for(uint lanes) {
@@ -120,7 +120,7 @@ Launcher DeviceEngine::prepare_product(const Op& op, const Tiling& tiling) {
     const uint solo_group = tiling.lanes == kWidestVector ? 1 : 16;
     const opencl::Kernel kernel = device_.kernel(built, "product", tiling.is_solo() ? solo_group : tiling.items());
     if (kernel.group_size < tiling.items()) throw UnfitDeviceError{"its work-group is too large"};
-    ProductLaunches launches = launches_of(op, tiling.teams > 1);
+    ProductLaunches launches = launches_of(op, tiling.slices > 1);
     launches.product.label.append(" ").append(tiling.name());
     const Launcher first = launcher(launches.product, kernel, tiling.tiles_of(product),
                                     tiling.is_solo() ? static_cast<uint>(kernel.group_size) : 1);
@@ -133,7 +133,7 @@ Launcher DeviceEngine::launcher(const Op& op, opencl::Kernel kernel, uint count,
   kernel.name = op.label;
   cl_uint position = 1;
   std::visit([&](const auto& job) { kernel.handle.setArg(position++, job); }, op.arguments);
-  kernel.handle.setArg(position++, buffers_.at(kReportBuffer));
+  kernel.handle.setArg(position++, buffers_.at(kStatusBuffer));
   for (const BufferId buffer : op.buffers) kernel.handle.setArg(position++, buffers_.at(buffer));
   return {.pieces = divide_up(count, group_share),
           .run = [this, kernel, count, group_share](Launch launch, uint first_piece, uint end_piece) mutable {

@@ -25,7 +25,7 @@ class DeviceEngine final : public Engine {
   Launcher prepare(const Op& op) override;
   void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override;
   void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override;
-  PendingReport fetch_report() override;
+  PendingStatus fetch_status() override;
 
   // Whether the tiling builds, and gives the twin's bits for a known product. The log says why not.
   bool is_sound(const Tiling& tiling, uint direction);
@@ -34,7 +34,7 @@ class DeviceEngine final : public Engine {
   [[nodiscard]] opencl::Device& device() { return device_; }
 
  private:
-  const cl::Program& program(const opencl::ProgramRecipe& recipe);
+  const cl::Program& program(const opencl::ProgramSource& wanted);
   // Tests the device's operations in vectors of this width, once.
   Fma fma_for(uint lanes);
   Launcher prepare_lanes(const Op& op);
@@ -46,10 +46,10 @@ class DeviceEngine final : public Engine {
   Tuning tuning_;
   std::size_t transfer_bytes_;
   opencl::StagingRing transfers_;
-  std::optional<opencl::StagingRing> reports_;
-  std::size_t report_bytes_ = 0;
+  std::optional<opencl::StagingRing> statuses_;
+  std::size_t status_bytes_ = 0;
   std::vector<cl::Buffer> buffers_;
-  std::map<opencl::ProgramRecipe, cl::Program> programs_;
+  std::map<opencl::ProgramSource, cl::Program> programs_;
   std::map<uint, Fma> fma_;
   std::map<std::pair<std::string, uint>, std::string> flaws_;  // by tiling and direction; empty for a sound one
 };

@@ -27,20 +27,20 @@ inline Launcher followed_by(const Launcher& first, const Launcher& second) {
           }};
 }
 
-// The report as it stood at one point among the commands.
-struct PendingReport {
+// The status as it stood at one point among the commands.
+struct PendingStatus {
   std::function<bool()> is_ready;
   std::function<const std::byte*()> bytes;
 };
 
 // So many may be in use at once.
-inline constexpr std::size_t kMaxPendingReports = 4;
+inline constexpr std::size_t kMaxPendingStatuses = 4;
 
 class Engine {
  public:
   virtual ~Engine() = default;
 
-  // Buffers are numbered from 0, and the first is the report. Their contents start out as anything.
+  // Buffers are numbered from 0, and the first is the status. Their contents start out as anything.
   virtual BufferId allocate(std::uint64_t bytes, std::string_view purpose) = 0;
   // This buffer and all later ones are of no more use.
   virtual void release_from(BufferId /*first*/) {}
@@ -50,7 +50,7 @@ class Engine {
   virtual void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) = 0;
   // Waits for all commands.
   virtual void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) = 0;
-  virtual PendingReport fetch_report() = 0;
+  virtual PendingStatus fetch_status() = 0;
 };
 
 std::unique_ptr<Engine> make_twin_engine();

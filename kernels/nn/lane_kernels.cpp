@@ -27,18 +27,18 @@ namespace {
 template <auto Function>
 struct Twin;
 
-template <typename Job, typename... Pointers, void (*Function)(Launch, Job, Report*, Pointers...)>
+template <typename Job, typename... Pointers, void (*Function)(Launch, Job, Status*, Pointers...)>
 struct Twin<Function> {
-  static void run(Launch launch, const Arguments& arguments, Report* report, std::span<void* const> buffers) {
+  static void run(Launch launch, const Arguments& arguments, Status* status, std::span<void* const> buffers) {
     if (buffers.size() != sizeof...(Pointers)) throw std::logic_error{"an op has the wrong number of buffers"};
-    run_lanes(launch, std::get<Job>(arguments), report, buffers, std::index_sequence_for<Pointers...>{});
+    run_lanes(launch, std::get<Job>(arguments), status, buffers, std::index_sequence_for<Pointers...>{});
   }
 
   template <std::size_t... Positions>
-  static void run_lanes(Launch launch, Job job, Report* report, std::span<void* const> buffers,
+  static void run_lanes(Launch launch, Job job, Status* status, std::span<void* const> buffers,
                         std::index_sequence<Positions...> /*positions*/) {
     for (; launch.first < launch.end; ++launch.first) {
-      Function(launch, job, report, static_cast<Pointers>(buffers[Positions])...);
+      Function(launch, job, status, static_cast<Pointers>(buffers[Positions])...);
     }
   }
 };

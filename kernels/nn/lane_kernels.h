@@ -12,7 +12,7 @@ struct LaneKernel {
   std::string_view name;
   std::string_view file;
   bool takes_vectors;
-  void (*twin)(Launch launch, const Arguments& arguments, Report* report, std::span<void* const> buffers);
+  void (*twin)(Launch launch, const Arguments& arguments, Status* status, std::span<void* const> buffers);
 };
 
 std::span<const LaneKernel> lane_kernels();

@@ -14,7 +14,7 @@
 namespace burro::nn {
 
 using BufferId = std::size_t;
-inline constexpr BufferId kReportBuffer = 0;
+inline constexpr BufferId kStatusBuffer = 0;
 inline constexpr uint kNoAlarm = 0xFFFFFFFF;
 
 using Arguments = std::variant<Product, Fold, Gather, Move, Spectrum, Noise, Activation, Pool, ChannelSums, Norm, Score,
@@ -23,7 +23,7 @@ using Arguments = std::variant<Product, Fold, Gather, Move, Spectrum, Noise, Act
 struct Op {
   std::string_view kernel;
   Arguments arguments;
-  std::vector<BufferId> buffers;           // those that follow the report among the kernel's parameters
+  std::vector<BufferId> buffers;           // those that follow the status among the kernel's parameters
   uint lanes = 0;                          // a product has none: its arguments give its size
   uint lane_work = 1;                      // roughly the values that one lane reads, for pacing
   std::string label;                       // for the profile

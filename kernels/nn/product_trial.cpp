@@ -45,7 +45,7 @@ std::vector<uint> ProductTrial::result(const Launcher& product) const {
 
 std::vector<uint> twin_result(const Convolution& convolution, uint direction) {
   const std::unique_ptr<Engine> twin = make_twin_engine();
-  twin->allocate(sizeof(Report), "the report");
+  twin->allocate(sizeof(Status), "the status");
   const ProductTrial trial{*twin, convolution, direction};
   return trial.result(twin->prepare(trial.op()));
 }

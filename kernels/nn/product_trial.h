@@ -10,7 +10,7 @@ namespace burro::nn {
 
 class ProductTrial {
  public:
-  // The engine must have its report already.
+  // The engine must have its status already.
   ProductTrial(Engine& engine, const Convolution& convolution, uint direction);
 
   [[nodiscard]] const Op& op() const { return op_; }

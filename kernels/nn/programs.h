@@ -10,13 +10,13 @@ namespace burro::nn {
 enum class Fma : std::uint8_t { kDevices, kSoftware };
 
 // The kernels of one file, in vectors of so many lanes.
-opencl::ProgramRecipe lane_program(std::string_view file, uint lanes, Fma fma);
-opencl::ProgramRecipe product_program(const Tiling& tiling, const Product& product, Fma fma);
-opencl::ProgramRecipe operations_program(uint lanes, Fma fma);
+opencl::ProgramSource lane_program(std::string_view file, uint lanes, Fma fma);
+opencl::ProgramSource product_program(const Tiling& tiling, const Product& product, Fma fma);
+opencl::ProgramSource operations_program(uint lanes, Fma fma);
 
 // A work-item of the kernel `peak` does so many fma of vectors in each turn.
 inline constexpr uint kPeakChains = 12;
 inline constexpr uint kPeakSteps = 8;
-opencl::ProgramRecipe peak_program(uint lanes);
+opencl::ProgramSource peak_program(uint lanes);
 
 }  // namespace burro::nn

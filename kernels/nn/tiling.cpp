@@ -33,9 +33,9 @@ double group_time(const Tiling& tiling, const opencl::DeviceInfo& device, const 
   constexpr double kFoldTime = 14'000;
   constexpr uint kStartAndFinish = 32;  // as steps in k
   const uint sums = tiling.item_rows * tiling.item_columns;
-  const double fetches = 5.0 * (tiling.rows + tiling.columns) * tiling.teams / tiling.items();
+  const double fetches = 5.0 * (tiling.rows + tiling.columns) * tiling.slices / tiling.items();
   const double instructions = sums + tiling.item_rows + tiling.item_columns + fetches;
-  const uint turns = tiling.teams > 1 ? divide_up(parts_of(product), tiling.teams) : 1;
+  const uint turns = tiling.slices > 1 ? divide_up(parts_of(product), tiling.slices) : 1;
   const uint steps = turns * round_up(product.part_depth, tiling.slab_depth) + kStartAndFinish;
   const auto wave_time = [&](uint groups) {
     const double busy = instructions * (divide_up(groups * tiling.items(), 128) + 0.5);
@@ -57,15 +57,15 @@ uint Tiling::blocks(const Product& product) const {
 uint Tiling::tiles_of(const Product& product) const {
   const uint all_rows = product.rows + (is_solo() ? product.bias_rows : 0);
   return divide_up(all_rows, rows * blocks(product)) * divide_up(product.columns, columns) *
-         (teams > 1 ? 1 : parts_of(product));
+         (slices > 1 ? 1 : parts_of(product));
 }
 
-bool Tiling::needs_fold(const Product& product) const { return teams == 1 && parts_of(product) > 1; }
+bool Tiling::needs_fold(const Product& product) const { return slices == 1 && parts_of(product) > 1; }
 
 std::string Tiling::name() const {
   if (is_solo()) return fmt::format("{}x{}/{}", rows, columns, lanes);
-  const std::string team = fmt::format("{}x{}/{}x{}/{}", rows, columns, item_rows, item_columns, slab_depth);
-  return teams > 1 ? fmt::format("{}*{}", team, teams) : team;
+  const std::string slice = fmt::format("{}x{}/{}x{}/{}", rows, columns, item_rows, item_columns, slab_depth);
+  return slices > 1 ? fmt::format("{}*{}", slice, slices) : slice;
 }
 
 const std::vector<Tiling>& solo_tilings() {
@@ -85,9 +85,9 @@ bool can_use(const Tiling& tiling, const opencl::DeviceInfo& device, const Produ
   if (tiling.is_solo()) {
     return product.samples.value % (product.direction == kWeightGradient ? tiling.lanes : tiling.columns) == 0;
   }
-  if (tiling.teams > 1 && (product.direction == kWeightGradient || parts_of(product) == 1)) return false;
+  if (tiling.slices > 1 && (product.direction == kWeightGradient || parts_of(product) == 1)) return false;
   const std::uint64_t slab_bytes =
-      sizeof(float) * 2 * tiling.teams * tiling.slab_depth * (tiling.rows + tiling.columns + 8);
+      sizeof(float) * 2 * tiling.slices * tiling.slab_depth * (tiling.rows + tiling.columns + 8);
   return tiling.items() <= std::min(device.max_group_size, device.max_item_sizes.at(0)) &&
          slab_bytes <= device.local_memory;
 }
@@ -97,7 +97,7 @@ bool may_spill(const Tiling& tiling, const opencl::DeviceInfo& device) {
   if (tiling.is_solo() || device.is_by("nvidia")) return false;
   // A work-item holds its sums and, for each load of the next slabs, four values and an index.
   const auto loads = [&](uint width) {
-    return divide_up(width * tiling.slab_depth / 4, tiling.items() / tiling.teams);
+    return divide_up(width * tiling.slab_depth / 4, tiling.items() / tiling.slices);
   };
   const uint held = tiling.item_rows * tiling.item_columns + 5 * (loads(tiling.rows) + loads(tiling.columns));
   return held > (device.is_by("intel") ? 52 : 128);

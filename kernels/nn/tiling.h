@@ -21,9 +21,9 @@ struct Tiling {
   uint item_columns = 0;
   uint slab_depth = 0;
   uint lanes = kNarrowestVector;
-  uint teams = 1;  // in a work-group, each at another part of the same tile
+  uint slices = 1;  // in a work-group, each at another part of the same tile
 
-  [[nodiscard]] uint items() const { return rows / item_rows * (columns / item_columns) * teams; }
+  [[nodiscard]] uint items() const { return rows / item_rows * (columns / item_columns) * slices; }
   [[nodiscard]] bool is_solo() const { return items() == 1; }
   // A solo weight gradient takes so many tiles, one below another, as one.
   [[nodiscard]] uint blocks(const Product& product) const;

@@ -18,8 +18,8 @@ Seconds time_of(Engine& engine, const std::function<void()>& queue_work, Seconds
   const auto stretch = [&](uint calls) {
     const Stopwatch stopwatch;
     for (uint i = 0; i < calls; ++i) queue_work();
-    std::array<std::byte, sizeof(Report)> report{};
-    engine.read(kReportBuffer, 0, report);
+    std::array<std::byte, sizeof(Status)> status{};
+    engine.read(kStatusBuffer, 0, status);
     return stopwatch.elapsed() / calls;
   };
   stretch(1);  // some drivers compile at the first launch
@@ -34,16 +34,16 @@ Seconds time_of(Engine& engine, const Launcher& launcher, Seconds duration) {
       engine, [&] { launcher.run({}, 0, launcher.pieces); }, duration);
 }
 
-void tune_probe(DeviceEngine& engine, const Probe& probe, Tuning& tuning) {
+void tune_case(DeviceEngine& engine, const ProductCase& product_case, Tuning& tuning) {
   constexpr Seconds kEach = 10ms;
-  const Product product = probe.convolution.product(probe.direction);
-  const ProductTrial trial{engine, probe.convolution, probe.direction};
+  const Product product = product_case.convolution.product(product_case.direction);
+  const ProductTrial trial{engine, product_case.convolution, product_case.direction};
   std::vector<Tiling> tilings = ranked_tilings(engine.device().info(), product);
   if (tilings.size() > 1) tilings.pop_back();  // the last resort
   std::vector<uint> first_result;
   std::vector<std::pair<Seconds, Tiling>> times;
   for (const Tiling& tiling : tilings) {
-    if (engine.is_sound(tiling, probe.direction)) {
+    if (engine.is_sound(tiling, product_case.direction)) {
       const Launcher launcher = engine.prepare_product(trial.op(), tiling);
       const std::vector<uint> result = trial.result(launcher);
       if (first_result.empty()) first_result = result;
@@ -52,9 +52,9 @@ void tune_probe(DeviceEngine& engine, const Probe& probe, Tuning& tuning) {
                            tiling);
         continue;
       }
-      log::warning("dropping the tiling {}: it differs from the others on {}", tiling.name(), probe.name);
+      log::warning("dropping the tiling {}: it differs from the others on {}", tiling.name(), product_case.name);
     }
-    tuning.drop(tiling, probe.direction);
+    tuning.drop(tiling, product_case.direction);
   }
   if (times.empty()) return;
   std::stable_sort(times.begin(), times.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
@@ -63,7 +63,7 @@ void tune_probe(DeviceEngine& engine, const Probe& probe, Tuning& tuning) {
   for (const auto& [time, tiling] : times) {
     line += fmt::format("{} {} {:.1f}", line.empty() ? "" : ",", tiling.name(), time / 1us);
   }
-  log::info("Tuning {}, {} x {} x {} in {} parts, in microseconds:{}", probe.name, product.rows, product.columns,
+  log::info("Tuning {}, {} x {} x {} in {} parts, in microseconds:{}", product_case.name, product.rows, product.columns,
             product.depth, parts_of(product), line);
 }
 
@@ -83,30 +83,30 @@ double peak_speed(DeviceEngine& engine, Seconds duration) {
 
 }  // namespace
 
-void tune(const Target& target, const std::vector<Probe>& probes) {
+void tune(const Target& target, const std::vector<ProductCase>& cases) {
   opencl::guarded([&] {
     DeviceEngine engine{target, kWidestVector, {}};
-    const BufferId report = engine.allocate(sizeof(Report), "the report");
+    const BufferId status = engine.allocate(sizeof(Status), "the status");
     Tuning tuning = Tuning::recall(target);
-    for (const Probe& probe : probes) {
-      tune_probe(engine, probe, tuning);
-      engine.release_from(report + 1);
+    for (const ProductCase& product_case : cases) {
+      tune_case(engine, product_case, tuning);
+      engine.release_from(status + 1);
     }
     tuning.remember(target);
   });
 }
 
-Probe square_probe(const opencl::DeviceInfo& device) {
+ProductCase square_case(const opencl::DeviceInfo& device) {
   const bool is_large = device.type != opencl::DeviceType::kCpu && device.standard_units() >= 32;
   const uint side = is_large ? 4096 : device.float_lanes > 1 || device.type != opencl::DeviceType::kCpu ? 1024 : 256;
   return {.name = "a square product", .convolution = {.samples = side, .channels = side, .filters = side}};
 }
 
-ProductSpeed measure_product(const Target& target, const Probe& probe, Seconds duration) {
+ProductSpeed measure_product(const Target& target, const ProductCase& product_case, Seconds duration) {
   return opencl::guarded([&]() -> ProductSpeed {
     DeviceEngine engine{target, kWidestVector, Tuning::recall(target)};
-    engine.allocate(sizeof(Report), "the report");
-    const ProductTrial trial{engine, probe.convolution, probe.direction};
+    engine.allocate(sizeof(Status), "the status");
+    const ProductTrial trial{engine, product_case.convolution, product_case.direction};
     const Seconds time = time_of(engine, engine.prepare(trial.op()), duration);
     return {.product = 2 * trial.op().cost() / time.count(), .peak = peak_speed(engine, duration)};
   });

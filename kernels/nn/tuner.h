@@ -10,7 +10,7 @@
 
 namespace burro::nn {
 
-struct Probe {
+struct ProductCase {
   std::string name;
   Convolution convolution;
   uint direction = kForward;
@@ -18,16 +18,16 @@ struct Probe {
 
 // Tries every tiling on every probe, logs their times, and remembers the winners. A tiling that does not build, or
 // gives other bits, is dropped.
-void tune(const Target& target, const std::vector<Probe>& probes);
+void tune(const Target& target, const std::vector<ProductCase>& cases);
 
 // A square dense layer, as large as suits the device.
-Probe square_probe(const opencl::DeviceInfo& device);
+ProductCase square_case(const opencl::DeviceInfo& device);
 
 // In floating-point operations a second. Each is measured for about `duration`.
 struct ProductSpeed {
   double product = 0;  // of the probe, with the tiling that training would use
   double peak = 0;     // of fma alone, on values in registers
 };
-ProductSpeed measure_product(const Target& target, const Probe& probe, Seconds duration);
+ProductSpeed measure_product(const Target& target, const ProductCase& product_case, Seconds duration);
 
 }  // namespace burro::nn

@@ -32,24 +32,24 @@ class TwinEngine final : public Engine {
     std::copy_n(buffers_.at(buffer).data() + offset, bytes.size(), bytes.data());
   }
 
-  PendingReport fetch_report() override {
-    return {.is_ready = [] { return true; }, .bytes = [copy = buffers_.at(kReportBuffer)] { return copy.data(); }};
+  PendingStatus fetch_status() override {
+    return {.is_ready = [] { return true; }, .bytes = [copy = buffers_.at(kStatusBuffer)] { return copy.data(); }};
   }
 
  private:
   Launcher launcher(const Op& op) {
-    auto* report = reinterpret_cast<Report*>(buffers_.at(kReportBuffer).data());
+    auto* status = reinterpret_cast<Status*>(buffers_.at(kStatusBuffer).data());
     std::vector<void*> buffers;
     for (const BufferId buffer : op.buffers) buffers.push_back(buffers_.at(buffer).data());
     const Product* product = std::get_if<Product>(&op.arguments);
     return {.pieces = product != nullptr ? twin_product_pieces(*product) : op.lanes,
-            .run = [op, report, buffers](Launch launch, uint first_piece, uint end_piece) {
+            .run = [op, status, buffers](Launch launch, uint first_piece, uint end_piece) {
               launch.first = first_piece;
               launch.end = end_piece;
               if (const Product* job = std::get_if<Product>(&op.arguments)) {
-                twin_product(launch, *job, report, buffers);
+                twin_product(launch, *job, status, buffers);
               } else {
-                lane_kernel(op.kernel).twin(launch, op.arguments, report, buffers);
+                lane_kernel(op.kernel).twin(launch, op.arguments, status, buffers);
               }
             }};
   }

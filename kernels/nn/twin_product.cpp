@@ -83,7 +83,7 @@ uint piece_width(const Product& job) { return job.direction == kWeightGradient ?
 
 uint twin_product_pieces(const Product& job) { return parts_of(job) * (job.part_stride / piece_width(job)); }
 
-void twin_product(Launch launch, const Product& job, Report* report, std::span<void* const> buffers) {
+void twin_product(Launch launch, const Product& job, Status* status, std::span<void* const> buffers) {
   const float* a = static_cast<const float*>(buffers[0]) + job.a_offset;
   const float* b = static_cast<const float*>(buffers[1]) + job.b_offset;
   const auto* extra = static_cast<const float*>(buffers[2]);
@@ -107,7 +107,7 @@ void twin_product(Launch launch, const Product& job, Report* report, std::span<v
       c[part * job.part_stride + index + i] = finished(sums[i], job.finish, extra, row, index + i, &largest);
     }
   }
-  watch(largest, launch, report);
+  watch(largest, launch, status);
 }
 
 }  // namespace burro::nn

@@ -11,6 +11,6 @@ namespace burro::nn {
 uint twin_product_pieces(const Product& job);
 
 // Does the pieces from launch.first to before launch.end. The buffers are A, B, the finish's extra, and C.
-void twin_product(Launch launch, const Product& job, Report* report, std::span<void* const> buffers);
+void twin_product(Launch launch, const Product& job, Status* status, std::span<void* const> buffers);
 
 }  // namespace burro::nn

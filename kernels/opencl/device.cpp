@@ -31,13 +31,13 @@ cl::Device open_device(const Target& target) {
 
 }  // namespace
 
-std::string ProgramRecipe::source() const {
-  std::string text;
-  for (const std::string_view file : files) text += fmt::format("#line 1 \"{}\"\n{}", file, embedded_source(file));
-  return text;
+std::string ProgramSource::text() const {
+  std::string joined;
+  for (const std::string_view file : files) joined += fmt::format("#line 1 \"{}\"\n{}", file, embedded_source(file));
+  return joined;
 }
 
-std::string ProgramRecipe::options() const {
+std::string ProgramSource::options() const {
   // Without -w, some drivers print their warnings into the volunteer's log.
   std::string text = "-cl-std=CL1.2 -w";
   for (const auto& [name, value] : defines) text += fmt::format(" -D{}={}", name, value);
@@ -65,16 +65,16 @@ Device::~Device() {
   }
 }
 
-cl::Program Device::build(const ProgramRecipe& recipe) const {
-  const std::string source = recipe.source();
-  const std::string options = recipe.options();
+cl::Program Device::build(const ProgramSource& wanted) const {
+  const std::string source = wanted.text();
+  const std::string options = wanted.options();
   const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", info_.platform_name, info_.name, info_.opencl_version,
                                       info_.driver_version, options, source);
   if (auto cached = load_cached(key, options)) return *cached;
 
   // A net has a dozen programs or more. They get one line in the log, and a terminal shows which is under way.
   if (logged_kernels_.insert("Compiling").second) log::info("Compiling kernels for this device");
-  if (system::terminal_columns()) log::show_status(recipe.files.back());
+  if (system::terminal_columns()) log::show_status(wanted.files.back());
   cl::Program program = compile(source, options);
   log::show_status("");
   if (cache_.enabled()) {
@@ -123,9 +123,9 @@ Kernel Device::kernel(const cl::Program& program, const std::string& name, std::
   const std::size_t limit = handle.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_);
   const std::size_t size =
       std::bit_floor(std::min({wanted_group_size, limit, info_.max_group_size, info_.max_item_sizes.at(0)}));
-  // Most kernels have the same figures, and only a profile repeats them.
-  const std::string figures = fmt::format("work-group limit {}, using {}", limit, size);
-  if (logged_kernels_.insert(profile_ ? name + figures : figures).second) log::detail("Kernel {}: {}", name, figures);
+  // Most kernels have the same limits, and only a profile repeats them.
+  const std::string limits = fmt::format("work-group limit {}, using {}", limit, size);
+  if (logged_kernels_.insert(profile_ ? name + limits : limits).second) log::detail("Kernel {}: {}", name, limits);
   return {.handle = handle, .name = name, .group_size = size};
 }
 

@@ -16,13 +16,13 @@
 
 namespace burro::opencl {
 
-struct ProgramRecipe {
+struct ProgramSource {
   std::vector<std::string_view> files;  // embedded sources, joined in this order
   std::map<std::string, std::int64_t> defines;
 
-  [[nodiscard]] std::string source() const;
+  [[nodiscard]] std::string text() const;
   [[nodiscard]] std::string options() const;
-  bool operator<(const ProgramRecipe& other) const {
+  bool operator<(const ProgramSource& other) const {
     return std::tie(files, defines) < std::tie(other.files, other.defines);
   }
 };
@@ -45,7 +45,7 @@ class Device {
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
   [[nodiscard]] const cl::CommandQueue& queue() const { return queue_; }
 
-  [[nodiscard]] cl::Program build(const ProgramRecipe& recipe) const;
+  [[nodiscard]] cl::Program build(const ProgramSource& wanted) const;
   [[nodiscard]] Kernel kernel(const cl::Program& program, const std::string& name, std::size_t wanted_group_size) const;
 
   cl::Buffer allocate(std::size_t bytes, std::string_view purpose, cl_mem_flags flags = CL_MEM_READ_WRITE,

@@ -22,7 +22,9 @@ Seconds launch_time_for(const Target& target) {
 }  // namespace
 
 Pacer::Pacer(const Target& target)
-    : launch_time_{launch_time_for(target) / (1 << target.thrift)}, gentle_{target.gentle}, patience_{kLeastPatience} {}
+    : launch_time_{launch_time_for(target) / (1 << target.shortages)},
+      gentle_{target.gentle},
+      patience_{kLeastPatience} {}
 
 void Pacer::record(double work, Seconds time, bool ran_dry) {
   constexpr double kFade = 0.6;

@@ -11,7 +11,7 @@ namespace burro {
 
 // Where and how a job computes. None of it can change a result.
 struct Target {
-  static constexpr unsigned kMostThrift = 3;
+  static constexpr unsigned kMostShortages = 3;
 
   std::optional<opencl::DeviceInfo> device;  // none: the plain C++ twin
   std::filesystem::path cache_folder;        // for compiled programs; empty: no cache
@@ -20,7 +20,7 @@ struct Target {
   bool gentle = false;                       // short launches, with gaps between them
   bool profile = false;                      // log the device's time by kernel at the end
   bool double_check = false;                 // do all work twice, and not only samples of it
-  unsigned thrift = 0;                       // shortages met so far; each makes buffers and launches smaller
+  unsigned shortages = 0;                    // shortages met so far; each makes buffers and launches smaller
   std::optional<Seconds> hang_deadline;      // without a finished launch; none: what suits the device
 };
 

@@ -66,31 +66,31 @@ std::optional<double> Leaderboard::mean_over_seeds(const UnitRow& unit) const {
 
 Table Leaderboard::table(std::size_t rows) const {
   std::set<std::string> keys;
-  std::set<std::string> figures;
+  std::set<std::string> metrics;
   for (const UnitRow& unit : ranked_) {
     for (const auto& item : unit.label.items()) keys.insert(item.key());
-    for (const auto& item : unit.summary.at("figures").items()) figures.insert(item.key());
+    for (const auto& item : unit.summary.at("figures").items()) metrics.insert(item.key());
   }
-  figures.erase(measure_);
+  metrics.erase(measure_);
   const bool has_means = costs_by_setting_.size() < ranked_.size();
   Table table{.title = "Leaderboard", .headings = {"rank", "unit", measure_}};
   if (has_means) table.headings.emplace_back("mean_over_seeds");
   table.headings.insert(table.headings.end(), keys.begin(), keys.end());
-  table.headings.insert(table.headings.end(), figures.begin(), figures.end());
+  table.headings.insert(table.headings.end(), metrics.begin(), metrics.end());
   table.headings.emplace_back("status");
 
   for (std::size_t rank = 0; rank < std::min(rows, ranked_.size()); ++rank) {
     const UnitRow& unit = ranked_[rank];
-    const auto figure = [&](const std::string& name) {
+    const auto metric = [&](const std::string& name) {
       const Json& all = unit.summary.at("figures");
       return all.contains(name) ? fmt::format("{:#.5g}", all[name].get<double>()) : "";
     };
-    std::vector<std::string> cells{std::to_string(rank + 1), std::to_string(unit.number), figure(measure_)};
+    std::vector<std::string> cells{std::to_string(rank + 1), std::to_string(unit.number), metric(measure_)};
     if (const std::optional<double> mean = mean_over_seeds(unit); has_means) {
       cells.push_back(mean ? fmt::format("{:#.5g}", *mean) : "");
     }
     for (const std::string& key : keys) cells.push_back(unit.label.contains(key) ? cell_text(unit.label[key]) : "");
-    for (const std::string& name : figures) cells.push_back(figure(name));
+    for (const std::string& name : metrics) cells.push_back(metric(name));
     cells.push_back(unit.summary.at("status"));
     table.rows.push_back(std::move(cells));
   }

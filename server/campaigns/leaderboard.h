@@ -1,4 +1,4 @@
-// A sweep's finished units, ranked by one figure of their last epoch.
+// A sweep's finished units, ranked by one metric of their last epoch.
 #pragma once
 
 #include "server/campaigns/campaign.h"
@@ -13,7 +13,7 @@ std::string setting_text(const Json& setting);
 
 class Leaderboard {
  public:
-  // By the mean over a setting's seeds, and then by the unit's own figure. The earlier unit wins a tie.
+  // By the mean over a setting's seeds, and then by the unit's own metric. The earlier unit wins a tie.
   Leaderboard(std::vector<UnitRow> finished, std::string measure);
 
   // The first so many that did not diverge.

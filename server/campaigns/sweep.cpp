@@ -7,7 +7,7 @@
 
 #include "server/campaigns/leaderboard.h"
 #include "server/campaigns/swarm.h"
-#include "server/campaigns/sweep_plan.h"
+#include "server/campaigns/sweep_config.h"
 #include "server/campaigns/sweep_units.h"
 #include "support/errors.h"
 #include "support/log.h"
@@ -38,18 +38,18 @@ class SweepCampaign final : public Campaign {
         throw InputError{fmt::format("{}: {}", path.string(), error.what())};
       }
     }
-    const SweepPlan plan = SweepPlan::parse(description);
-    if (!row_.progress.empty() && (!plan.swarm.empty() || row_.progress.contains("generations"))) {
+    const SweepConfig config = SweepConfig::parse(description);
+    if (!row_.progress.empty() && (!config.swarm.empty() || row_.progress.contains("generations"))) {
       return lengthen_swarm(std::move(description));
     }
     const Json earlier_files = row_.progress.empty() ? Json::object() : row_.progress.at("files");
     if (!row_.progress.empty() && description.at("unit") != row_.description.at("unit")) refuse_change("its \"unit\"");
     row_.description = std::move(description);
-    row_.progress["measure"] = plan.measure;
+    row_.progress["measure"] = config.measure;
     ledger_.save(row_);
     SweepUnits units{folder_, unit_base};
-    add_units(plan, units, plan.settings);
-    if (!plan.swarm.empty()) begin_swarm(plan, units);
+    add_units(config, units, config.settings);
+    if (!config.swarm.empty()) begin_swarm(config, units);
     for (const auto& file : earlier_files.items()) {
       if (units.stored_names().value(file.key(), file.value()) != file.value()) refuse_change(excerpt(file.key()));
     }
@@ -62,23 +62,24 @@ class SweepCampaign final : public Campaign {
     if (!has_more_units()) return;
     const UnitCounts counts = ledger_.counts(row_.id);
     if (counts[UnitState::kDone] + counts[UnitState::kFailed] < counts.total()) return;
-    const SweepPlan plan = SweepPlan::parse(row_.description);
+    const SweepConfig config = SweepConfig::parse(row_.description);
     SweepUnits units{folder_, {}, row_.progress.at("files")};
     while (has_more_units() && ledger_.last_number(row_.id) == counts.total()) {
       row_.progress["costs"].push_back(costs_of(row_.progress.at("generations").back()));
-      add_generation(plan, units);
+      add_generation(config, units);
     }
     ledger_.save(row_);
   }
 
   [[nodiscard]] bool has_more_units() const override {
-    return row_.progress.contains("generations") && made_generations() < SweepPlan::parse(row_.description).generations;
+    return row_.progress.contains("generations") &&
+           made_generations() < SweepConfig::parse(row_.description).generations;
   }
 
   [[nodiscard]] Json summary_of(const Json& result) const override {
-    Json figures = result.at("status") == "done" ? result.at("epochs").back() : Json::object();
-    figures.erase("state");
-    return {{"status", result.at("status")}, {"figures", figures}};
+    Json metrics = result.at("status") == "done" ? result.at("epochs").back() : Json::object();
+    metrics.erase("state");
+    return {{"status", result.at("status")}, {"figures", metrics}};
   }
 
   [[nodiscard]] Standing standing() const override {
@@ -89,7 +90,7 @@ class SweepCampaign final : public Campaign {
                       .facts = {{"measure", measure()}, {"leaderboard", board.json(kShown)}},
                       .tables = {{.rows = {{"Measure", measure() + ", in the last epoch"}}}, board.table(kShown)}};
     if (row_.progress.contains("generations")) {
-      const std::uint64_t planned = SweepPlan::parse(row_.description).generations;
+      const std::uint64_t planned = SweepConfig::parse(row_.description).generations;
       standing.fraction *= static_cast<double>(made_generations()) / static_cast<double>(planned);
       standing.facts["generation"] = made_generations();
       standing.tables.front().rows.push_back({"Generation", fmt::format("{} of {}", made_generations(), planned)});
@@ -140,10 +141,10 @@ class SweepCampaign final : public Campaign {
   [[nodiscard]] Leaderboard leaderboard() const { return {ledger_.units(row_.id, UnitState::kDone), measure()}; }
   [[nodiscard]] std::uint64_t made_generations() const { return row_.progress.at("generations").size(); }
 
-  UnitRow checked_unit(const SweepPlan& plan, SweepUnits& units, const Json& setting) try {
-    SweepUnits::Made made = units.make(with_setting(plan.unit, setting));
-    if (measure().empty()) row_.progress["measure"] = made.figures.front();
-    choice_among("measure", measure(), {made.figures.begin(), made.figures.end()});
+  UnitRow checked_unit(const SweepConfig& config, SweepUnits& units, const Json& setting) try {
+    SweepUnits::Made made = units.make(with_setting(config.unit, setting));
+    if (measure().empty()) row_.progress["measure"] = made.metrics.front();
+    choice_among("measure", measure(), {made.metrics.begin(), made.metrics.end()});
     made.row.campaign = row_.id;
     made.row.label = setting;
     return made.row;
@@ -153,14 +154,14 @@ class SweepCampaign final : public Campaign {
   }
 
   // Gives the numbers of each setting's units. One that the campaign has already is not added again.
-  Json add_units(const SweepPlan& plan, SweepUnits& units, const std::vector<Json>& settings) {
+  Json add_units(const SweepConfig& config, SweepUnits& units, const std::vector<Json>& settings) {
     std::unordered_map<std::string, std::int64_t> known;
     ledger_.for_each_unit(row_.id, [&](const UnitRow& unit) { known[unit.digest] = unit.number; });
     Json numbers = Json::array();
     for (const Json& setting : settings) {
       numbers.emplace_back();
-      for (const Json& seeded : plan.with_each_seed(setting)) {
-        UnitRow unit = checked_unit(plan, units, seeded);
+      for (const Json& seeded : config.with_each_seed(setting)) {
+        UnitRow unit = checked_unit(config, units, seeded);
         unit.number = std::ssize(known) + 1;
         const auto [entry, is_new] = known.emplace(unit.digest, unit.number);
         if (is_new) ledger_.save(unit);
@@ -170,21 +171,21 @@ class SweepCampaign final : public Campaign {
     return numbers;
   }
 
-  void begin_swarm(const SweepPlan& plan, SweepUnits& units) {
+  void begin_swarm(const SweepConfig& config, SweepUnits& units) {
     // A span that reaches too far is better refused now than after a day.
     for (const double end : {0, 1})
-      checked_unit(plan, units, setting_at(plan.swarm, std::vector(plan.swarm.size(), end)));
+      checked_unit(config, units, setting_at(config.swarm, std::vector(config.swarm.size(), end)));
     row_.progress["costs"] = Json::array();
-    add_generation(plan, units);
+    add_generation(config, units);
   }
 
   void lengthen_swarm(Json description) {
-    const auto course_of = [](Json whole) {
+    const auto fixed_part_of = [](Json whole) {
       for (const char* key : {"generations", "copies", "deadline_days", "name"}) whole.erase(key);
       return whole;
     };
-    if (course_of(description) != course_of(row_.description) ||
-        SweepPlan::parse(description).generations < made_generations()) {
+    if (fixed_part_of(description) != fixed_part_of(row_.description) ||
+        SweepConfig::parse(description).generations < made_generations()) {
       throw InputError{R"(a swarm can only be given more "generations"; add another campaign for any other change)"};
     }
     row_.description = std::move(description);
@@ -202,12 +203,12 @@ class SweepCampaign final : public Campaign {
     return costs;
   }
 
-  void add_generation(const SweepPlan& plan, SweepUnits& units) {
-    Swarm swarm{plan.particles, plan.swarm.size(), plan.seed};
+  void add_generation(const SweepConfig& config, SweepUnits& units) {
+    Swarm swarm{config.particles, config.swarm.size(), config.seed};
     for (const Json& costs : row_.progress.at("costs")) swarm.move(costs);
     std::vector<Json> settings;
-    for (std::size_t i = 0; i < plan.particles; ++i) settings.push_back(setting_at(plan.swarm, swarm.position(i)));
-    const Json numbers = add_units(plan, units, settings);
+    for (std::size_t i = 0; i < config.particles; ++i) settings.push_back(setting_at(config.swarm, swarm.position(i)));
+    const Json numbers = add_units(config, units, settings);
     row_.progress["generations"].push_back(numbers);
   }
 };

@@ -14,19 +14,19 @@
 namespace burro::server {
 namespace {
 
-std::vector<std::string> figures_of(const TrainUnit& unit) {
-  std::vector<std::string> figures;
+std::vector<std::string> metrics_of(const TrainUnit& unit) {
+  std::vector<std::string> metrics;
   for (const auto& [set, is_there] :
        {std::pair{"holdout_", unit.data.holdout > 0}, {"test_", unit.data.test.has_value()}, {"", true}}) {
     if (!is_there) continue;
     if (unit.loss == Loss::kCrossEntropy) {
-      figures.push_back(fmt::format("{}accuracy", set));
+      metrics.push_back(fmt::format("{}accuracy", set));
     } else if (unit.target_shape().pixels() > 1) {
-      figures.push_back(fmt::format("{}psnr", set));
+      metrics.push_back(fmt::format("{}psnr", set));
     }
-    figures.push_back(fmt::format("{}loss", set));
+    metrics.push_back(fmt::format("{}loss", set));
   }
-  return figures;
+  return metrics;
 }
 
 }  // namespace
@@ -66,7 +66,7 @@ SweepUnits::Made SweepUnits::make(Json unit) {
   TrainUnit parsed = TrainUnit::parse(
       unit, [&](const std::string& name) { return store(name); }, load);
   Made made{.row = {.digest = unit_digest(parsed.canonical()), .needs = train::needs_of(parsed)},
-            .figures = figures_of(parsed)};
+            .metrics = metrics_of(parsed)};
 
   std::set<std::string> files;
   const auto rename = [&](Json& object, const char* field) {

@@ -11,7 +11,7 @@ class SweepUnits {
  public:
   struct Made {
     UnitRow row;                       // without its place in the campaign
-    std::vector<std::string> figures;  // that its epochs will have, the most telling first
+    std::vector<std::string> metrics;  // that its epochs will have, the most telling first
   };
 
   // Names are relative to `base`, unless `stored_names` says where they have been kept.

@@ -34,9 +34,9 @@ Search::Search(Goal goal) : Search{goal, test_target()} {}
 Search::Search(Goal goal, Target where) : target{std::move(where)}, tuning{collatz::default_tuning(goal, target)} {}
 
 std::unique_ptr<collatz::Searcher> Search::make_searcher(const CollatzUnit& unit) const {
-  collatz::Task task = collatz::task_for(unit);
-  task.step_limit = step_limit;
-  return collatz::make_searcher(task, target, tuning);
+  collatz::SearchSpec spec = collatz::spec_for(unit);
+  spec.step_limit = step_limit;
+  return collatz::make_searcher(spec, target, tuning);
 }
 
 std::unique_ptr<Job> Search::make_job(const CollatzUnit& unit) const {
@@ -73,7 +73,7 @@ Search::Trace Search::in_long_pieces(const CollatzUnit& unit) const {
 }
 
 Json twin_answer(const CollatzUnit& unit, std::uint32_t step_limit) {
-  Search twin{collatz::task_for(unit).goal, Target{}};
+  Search twin{collatz::spec_for(unit).goal, Target{}};
   twin.step_limit = step_limit;
   return twin.answer(unit);
 }

@@ -13,7 +13,7 @@ namespace {
 
 using nn::BufferId;
 
-// All ones are a NaN, and also a report without an alarm.
+// All ones are a NaN, and also a status without an alarm.
 void fill_with_nan(nn::Engine& engine, BufferId buffer, std::size_t size) {
   const std::string ones(size, '\xFF');
   engine.write(buffer, 0, std::as_bytes(std::span{ones}));
@@ -41,7 +41,7 @@ class BorrowedEngine : public nn::Engine {
   void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override {
     device_.read(buffer, offset, bytes);
   }
-  nn::PendingReport fetch_report() override { return device_.fetch_report(); }
+  nn::PendingStatus fetch_status() override { return device_.fetch_status(); }
 
  private:
   nn::DeviceEngine& device_;
@@ -85,7 +85,7 @@ class LockstepEngine final : public BorrowedEngine {
   void compare_after(const nn::Op& op) {
     compared_.insert(op.kernel);
     std::set<BufferId> used{op.buffers.begin(), op.buffers.end()};
-    used.insert(nn::kReportBuffer);
+    used.insert(nn::kStatusBuffer);
     const nn::Product* product = std::get_if<nn::Product>(&op.arguments);
     if (product != nullptr && nn::parts_of(*product) > 1) {
       // Some tilings never store the parts.

@@ -9,8 +9,8 @@
 
 namespace burro::test {
 
-TrainingRun::TrainingRun(const train::Recipe& recipe, train::Plan plan, std::unique_ptr<nn::Engine> engine)
-    : recipe_{recipe}, plan_{std::move(plan)}, engine_{*engine}, job_{recipe, plan_, std::move(engine), Target{}} {
+TrainingRun::TrainingRun(const train::TrainingSetup& setup, train::Plan plan, std::unique_ptr<nn::Engine> engine)
+    : setup_{setup}, plan_{std::move(plan)}, engine_{*engine}, job_{setup, plan_, std::move(engine), Target{}} {
   // Thousands of these would bury a failure.
   log::set_editor([](std::string_view line, log::Line) {
     return line.starts_with("Epoch ") ? std::nullopt : std::optional<std::string>{line};
@@ -20,10 +20,10 @@ TrainingRun::TrainingRun(const train::Recipe& recipe, train::Plan plan, std::uni
 TrainingResult TrainingRun::finish() {
   while (!job_.is_finished()) job_.advance(Seconds{1});
   const Json answer = job_.answer();
-  const train::Snapshot last = train::Snapshot::decode(job_.save(), recipe_.course, recipe_.layout);
+  const train::Snapshot last = train::Snapshot::decode(job_.save(), setup_.batches, setup_.layout);
   TrainingResult result{.answer = answer.dump(),
                         .diverged_step = answer.value("diverged_step", 0U),
-                        .model = {train::tensors_in(last.kept_model, recipe_.unit.net, recipe_.layout)}};
+                        .model = {train::tensors_in(last.kept_model, setup_.unit.net, setup_.layout)}};
   for (Json epoch : answer.at("epochs")) {
     epoch.erase("state");
     result.epochs.push_back(epoch);
@@ -38,14 +38,14 @@ std::vector<float> TrainingRun::read(nn::BufferId buffer) const {
 }
 
 std::vector<double> TrainingRun::outputs(unsigned samples) const {
-  const Layer last = train::stages_of(recipe_.unit.net).back().layer;
+  const Layer last = train::stages_of(setup_.unit.net).back().layer;
   const std::vector<train::BufferSpec>& specs = plan_.buffers.all();
   const auto is_output = [&](const train::BufferSpec& spec) { return spec.purpose == "the output of " + last.name; };
   const std::vector<float> matrix = read(std::find_if(specs.begin(), specs.end(), is_output) - specs.begin());
   std::vector<double> values;
   for (unsigned sample = 0; sample < samples; ++sample) {
     for (std::size_t row = 0; row < last.output.size(); ++row) {
-      values.push_back(matrix.at(row * recipe_.course.columns() + sample));
+      values.push_back(matrix.at(row * setup_.batches.columns() + sample));
     }
   }
   return values;
@@ -53,18 +53,18 @@ std::vector<double> TrainingRun::outputs(unsigned samples) const {
 
 std::map<std::string, Tensor> TrainingRun::gradients() const {
   std::vector<float> values = read(plan_.gradients);
-  values.resize(recipe_.layout.model_size);
-  std::map<std::string, Tensor> tensors = train::tensors_in(values, recipe_.unit.net, recipe_.layout);
+  values.resize(setup_.layout.model_size);
+  std::map<std::string, Tensor> tensors = train::tensors_in(values, setup_.unit.net, setup_.layout);
   std::erase_if(tensors, [&](const auto& entry) {
     const std::string& name = entry.first;
-    return name.find(".running_") != std::string::npos || recipe_.unit.frozen.contains(name.substr(0, name.find('.')));
+    return name.find(".running_") != std::string::npos || setup_.unit.frozen.contains(name.substr(0, name.find('.')));
   });
   return tensors;
 }
 
 TrainingResult train_on(const TrainUnit& unit, std::unique_ptr<nn::Engine> engine) {
-  const train::Recipe recipe{unit};
-  return TrainingRun{recipe, std::move(engine)}.finish();
+  const train::TrainingSetup setup{unit};
+  return TrainingRun{setup, std::move(engine)}.finish();
 }
 
 }  // namespace burro::test

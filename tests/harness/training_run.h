@@ -13,15 +13,15 @@ namespace burro::test {
 struct TrainingResult {
   std::string answer;  // as JSON; it holds the digests of the model and of each epoch's state
   unsigned diverged_step = 0;
-  std::vector<std::map<std::string, double>> epochs;  // the figures, by their keys in the answer
+  std::vector<std::map<std::string, double>> epochs;  // the metrics, by their keys in the answer
   ModelFile model;
 };
 
 class TrainingRun {
  public:
-  TrainingRun(const train::Recipe& recipe, train::Plan plan, std::unique_ptr<nn::Engine> engine);
-  explicit TrainingRun(const train::Recipe& recipe, std::unique_ptr<nn::Engine> engine = nn::make_twin_engine())
-      : TrainingRun{recipe, recipe.plan(/*streams=*/false), std::move(engine)} {}
+  TrainingRun(const train::TrainingSetup& setup, train::Plan plan, std::unique_ptr<nn::Engine> engine);
+  explicit TrainingRun(const train::TrainingSetup& setup, std::unique_ptr<nn::Engine> engine = nn::make_twin_engine())
+      : TrainingRun{setup, setup.plan(/*streams=*/false), std::move(engine)} {}
 
   [[nodiscard]] train::TrainingJob& job() { return job_; }
   TrainingResult finish();
@@ -34,7 +34,7 @@ class TrainingRun {
  private:
   [[nodiscard]] std::vector<float> read(nn::BufferId buffer) const;
 
-  const train::Recipe& recipe_;
+  const train::TrainingSetup& setup_;
   train::Plan plan_;
   nn::Engine& engine_;
   train::TrainingJob job_;

@@ -42,8 +42,8 @@ nn::Product any_product(uint direction) {
   return nn::Convolution{.samples = 256, .channels = 256, .filters = 256}.product(direction);
 }
 
-std::set<opencl::ProgramRecipe> product_programs(const opencl::DeviceInfo& device, bool only_defaults) {
-  std::set<opencl::ProgramRecipe> programs;
+std::set<opencl::ProgramSource> product_programs(const opencl::DeviceInfo& device, bool only_defaults) {
+  std::set<opencl::ProgramSource> programs;
   for (const uint direction : {nn::kForward, nn::kInputGradient, nn::kWeightGradient}) {
     for (const nn::Tiling& tiling : nn::ranked_tilings(device, any_product(direction))) {
       // The last resort is made for CPUs, and keeps arrays in memory on purpose.
@@ -55,8 +55,8 @@ std::set<opencl::ProgramRecipe> product_programs(const opencl::DeviceInfo& devic
 }
 
 // All that the device may be asked to build. It follows the product's own lists, so new kernels and tilings join it.
-std::set<opencl::ProgramRecipe> programs_for(const opencl::DeviceInfo& device) {
-  std::set<opencl::ProgramRecipe> programs{memory::pattern_program(), nn::peak_program(1)};
+std::set<opencl::ProgramSource> programs_for(const opencl::DeviceInfo& device) {
+  std::set<opencl::ProgramSource> programs{memory::pattern_program(), nn::peak_program(1)};
   for (const uint lanes : {1U, nn::lanes_for(device, nn::kWidestVector)}) {
     for (const nn::Fma fma : {nn::Fma::kDevices, nn::Fma::kSoftware})
       programs.insert(nn::operations_program(lanes, fma));
@@ -68,8 +68,8 @@ std::set<opencl::ProgramRecipe> programs_for(const opencl::DeviceInfo& device) {
   for (const collatz::Goal goal : {collatz::Goal::kDelay, collatz::Goal::kConverge}) {
     const collatz::Tuning tuning = collatz::default_tuning(goal, {.device = device});
     for (const unsigned bits : {72, 512}) {
-      const collatz::Task task{.goal = goal, .stop = BigInt{1} << bits};
-      programs.insert({collatz::sift_program(task, tuning), collatz::whole_path_program(task, tuning)});
+      const collatz::SearchSpec spec{.goal = goal, .stop = BigInt{1} << bits};
+      programs.insert({collatz::sift_program(spec, tuning), collatz::whole_path_program(spec, tuning)});
     }
   }
   return programs;
@@ -80,7 +80,7 @@ std::vector<std::string> words_of(const std::string& line) {
   return {std::istream_iterator<std::string>{text}, {}};
 }
 
-Command amd_command(const std::string& gpu, const opencl::ProgramRecipe& program) {
+Command amd_command(const std::string& gpu, const opencl::ProgramSource& program) {
   const std::string libraries = "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
   std::string line = fmt::format(
       "clang-15 -x cl -O3 -target amdgcn-amd-amdhsa -mcpu={} -D__OPENCL_VERSION__=120 {} -S program.cl -o - ", gpu,
@@ -97,7 +97,7 @@ Command amd_command(const std::string& gpu, const opencl::ProgramRecipe& program
 }
 
 // `./dev` unpacks Intel's compiler into the build folder, because installing it would add a driver.
-Command intel_command(const std::string& gpu, const opencl::ProgramRecipe& program) {
+Command intel_command(const std::string& gpu, const opencl::ProgramSource& program) {
   const std::filesystem::path root = built_file("../intel-opencl-icd/usr");
   std::string options = program.options();
   options.erase(options.find(" -w"), 3);  // it tells of a spill in a warning
@@ -117,8 +117,8 @@ std::string spill_in(const std::string& output) {
 
 class OfflineCompilers : public testing::TestWithParam<OfflineGpu> {
  protected:
-  [[nodiscard]] Outcome compile(const opencl::ProgramRecipe& program) const {
-    folder_.write("program.cl", program.source());
+  [[nodiscard]] Outcome compile(const opencl::ProgramSource& program) const {
+    folder_.write("program.cl", program.text());
     Command command = (GetParam().is_amd ? amd_command : intel_command)(GetParam().name, program);
     command.folder = folder_.path();
     return run_to_end(command);
@@ -134,9 +134,9 @@ INSTANTIATE_TEST_SUITE_P(, OfflineCompilers,
                          [](const auto& gpu) { return gpu.param.name.substr(0, gpu.param.name.find('-')); });
 
 TEST_P(OfflineCompilers, BuildEveryProgramAndSpillInNoDefaultTiling) {
-  const std::set<opencl::ProgramRecipe> defaults = product_programs(GetParam().info(), /*only_defaults=*/true);
+  const std::set<opencl::ProgramSource> defaults = product_programs(GetParam().info(), /*only_defaults=*/true);
   ASSERT_GE(defaults.size(), 15U);
-  for (const opencl::ProgramRecipe& program : programs_for(GetParam().info())) {
+  for (const opencl::ProgramSource& program : programs_for(GetParam().info())) {
     SCOPED_TRACE(fmt::format("{} {}", program.files.back(), program.options()));
     const Outcome outcome = compile(program);
     EXPECT_EQ(outcome.status, 0) << outcome.err << outcome.out.substr(0, 4000);
@@ -154,7 +154,7 @@ TEST_P(OfflineCompilers, TellOfASpill) {
 
 TEST(OfflinePrograms, HoldEveryKernelSource) {
   std::set<std::string_view> used;
-  for (const opencl::ProgramRecipe& program : programs_for(OfflineGpu{"gfx906", true}.info())) {
+  for (const opencl::ProgramSource& program : programs_for(OfflineGpu{"gfx906", true}.info())) {
     used.insert(program.files.begin(), program.files.end());
   }
   for (const std::filesystem::path& path : std::filesystem::recursive_directory_iterator{source_file("kernels")}) {

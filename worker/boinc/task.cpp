@@ -126,20 +126,20 @@ class Task {
     const bool is_unfit = trouble == Trouble::kUnfitDevice;
     if (host_.has_got_far() && !is_unfit) forget_failures(host_.checkpoint_folder());
     const unsigned failures = count_failure(host_.checkpoint_folder());
-    const BackOff plan = back_off_after(failures, is_unfit);
+    const BackOff next = back_off_after(failures, is_unfit);
     // The client takes one short line, and shows it as HTML.
     std::string notice = visible(reason.substr(0, 150)).substr(0, 180);
     std::replace(notice.begin(), notice.end(), '<', '?');
-    if (plan.tell_volunteer && trouble != Trouble::kMachine && assignment_.is_gpu()) {
+    if (next.tell_volunteer && trouble != Trouble::kMachine && assignment_.is_gpu()) {
       const TaskInfo& task = host_.task();
       log::write("To keep Burro off this GPU, put this under <options> in cc_config.xml, and restart the client:\n" +
                      gpu_exclusion(task.project_folder, task.app_name, coprocessor_type_, assignment_.device_number),
                  log::Line::kBlock);
       notice += ". stderr.txt in the task's slot says how to exclude this GPU";
     }
-    if (!plan.delay) fail(fmt::format("giving up after {} failures in a row", failures), kTroubleStatus);
-    log::info("Trying again in {}", format_duration(*plan.delay));
-    host_.retry_later(*plan.delay, notice, plan.tell_volunteer);
+    if (!next.delay) fail(fmt::format("giving up after {} failures in a row", failures), kTroubleStatus);
+    log::info("Trying again in {}", format_duration(*next.delay));
+    host_.retry_later(*next.delay, notice, next.tell_volunteer);
   }
 
   BoincHost host_;

@@ -7,14 +7,14 @@
 namespace burro::cli {
 namespace {
 
-void print_report_as_json(const install::Report& report) {
-  Json answer{{"folder", report.folder.string()},
-              {"owner", report.owner},
-              {"apps", report.apps},
-              {"cpu_device", report.cpu_device ? Json(*report.cpu_device) : Json{}},
+void print_summary_as_json(const install::Summary& summary) {
+  Json answer{{"folder", summary.folder.string()},
+              {"owner", summary.owner},
+              {"apps", summary.apps},
+              {"cpu_device", summary.cpu_device ? Json(*summary.cpu_device) : Json{}},
               {"gpus", Json::array()},
-              {"steps", report.steps}};
-  for (const install::Gpu& gpu : report.gpus) {
+              {"steps", summary.steps}};
+  for (const install::Gpu& gpu : summary.gpus) {
     answer["gpus"].push_back({{"name", gpu.name},
                               {"plan_class", gpu.plan_class},
                               {"problem", problem_or_null(gpu.problem)},
@@ -28,15 +28,15 @@ std::string state_of(const install::Gpu& gpu, const std::string& owner) {
   return fmt::format("{}; {} {} reach it", gpu.plan_class, owner, gpu.is_reachable ? "can" : "CANNOT");
 }
 
-void print_report(const install::Report& report) {
-  print_text("Installed {} in {}\n", fmt::join(report.apps, " and "), report.folder.string());
-  print_text("  CPU: {}\n", report.cpu_device.value_or("no OpenCL device, so plain C++, which is far slower"));
-  for (const install::Gpu& gpu : report.gpus) print_text("  GPU: {} ({})\n", gpu.name, state_of(gpu, report.owner));
-  if (report.gpus.empty())
+void print_summary(const install::Summary& summary) {
+  print_text("Installed {} in {}\n", fmt::join(summary.apps, " and "), summary.folder.string());
+  print_text("  CPU: {}\n", summary.cpu_device.value_or("no OpenCL device, so plain C++, which is far slower"));
+  for (const install::Gpu& gpu : summary.gpus) print_text("  GPU: {} ({})\n", gpu.name, state_of(gpu, summary.owner));
+  if (summary.gpus.empty())
     print_text("  GPU: none found. If you have one, install its OpenCL driver and run this again.\n");
   print_text("The client will run only this project's apps that app_info.xml lists. Settings are in app_config.xml.\n");
   print_text("\nWhat remains:\n");
-  for (int number = 0; const std::string& step : report.steps) print_text("  {}. {}\n", ++number, step);
+  for (int number = 0; const std::string& step : summary.steps) print_text("  {}. {}\n", ++number, step);
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ void add_install(CommandLine& line) {
                                        "Example:\n  sudo burro install /var/lib/boinc-client/projects/NAME");
   command.add_option("folder", *folder, "The project's folder")->type_name("")->required();
   command.callback(
-      [&line, folder] { (line.shared.json ? print_report_as_json : print_report)(install::install_into(*folder)); });
+      [&line, folder] { (line.shared.json ? print_summary_as_json : print_summary)(install::install_into(*folder)); });
 }
 
 }  // namespace burro::cli

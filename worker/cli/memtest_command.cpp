@@ -1,4 +1,4 @@
-#include "kernels/memory/probe.h"
+#include "kernels/memory/memtest.h"
 #include "support/table.h"
 #include "worker/cli/commands.h"
 #include "worker/cli/json_answer.h"
@@ -9,7 +9,7 @@ namespace burro::cli {
 namespace {
 
 using memory::Filling;
-using memory::Probe;
+using memory::MemoryTest;
 
 struct MemtestOptions {
   std::uint64_t limit = 0;
@@ -22,11 +22,11 @@ struct MemoryVerdict {
   std::string_view next_step;
 };
 
-MemoryVerdict verdict_on(const Probe& probe) {
+MemoryVerdict verdict_on(const MemoryTest& test) {
   constexpr std::uint64_t kEnoughForAnySearch = 320 << 20;
-  const Filling& filling = probe.ordinary;
+  const Filling& filling = test.ordinary;
   const std::string size = format_bytes(filling.tested);
-  if (probe.faults.words > 0) {
+  if (test.faults.words > 0) {
     return {"wrong_data", "WRONG DATA: this memory does not return what was written.",
             "Undo any overclock and check the cooling. If it still fails, do not compute on this device."};
   }
@@ -57,7 +57,8 @@ std::string why_it_stopped(const Filling& filling, const std::string& at_its_aim
   }
 }
 
-std::string account_of_overcommit(const std::optional<Filling>& filling, const Probe& probe, std::uint64_t claimed) {
+std::string account_of_overcommit(const std::optional<Filling>& filling, const MemoryTest& test,
+                                  std::uint64_t claimed) {
   if (!filling) return "not tried: it needs a --limit above the claimed size, and memory that can be tested";
   if (filling->tested <= claimed) {
     return fmt::format("{}: {}", filling->end == Filling::End::kHostIsShort ? "unknown" : "no",
@@ -65,12 +66,12 @@ std::string account_of_overcommit(const std::optional<Filling>& filling, const P
   }
   return fmt::format(
       "yes, {}, probably in system memory; a pass over all of it takes {:.1f} times as long for each byte",
-      format_bytes(filling->tested), probe.ordinary.bytes_per_second / filling->bytes_per_second);
+      format_bytes(filling->tested), test.ordinary.bytes_per_second / filling->bytes_per_second);
 }
 
-void print_probe(const Probe& probe, const opencl::DeviceInfo& device, const MemtestOptions& options) {
-  const Filling& filling = probe.ordinary;
-  const MemoryVerdict verdict = verdict_on(probe);
+void print_test(const MemoryTest& test, const opencl::DeviceInfo& device, const MemtestOptions& options) {
+  const Filling& filling = test.ordinary;
+  const MemoryVerdict verdict = verdict_on(test);
   Table table;
   const auto row = [&](std::string label, std::string value) {
     table.rows.push_back({std::move(label), std::move(value)});
@@ -84,17 +85,16 @@ void print_probe(const Probe& probe, const opencl::DeviceInfo& device, const Mem
                                            format_bytes(static_cast<std::uint64_t>(filling.bytes_per_second))));
   row("Stopped because",
       why_it_stopped(filling, options.limit != 0 ? "that is the limit, or all that is claimed"
-                                                 : format_bytes(probe.left_for_desktop) +
+                                                 : format_bytes(test.left_for_desktop) +
                                                        " is left for the desktop; --limit can go further"));
   if (options.overcommit) {
-    row("Spills by itself", account_of_overcommit(probe.overcommitted, probe, device.global_memory));
-    row("Spills with migration", account_of_overcommit(probe.migrated, probe, device.global_memory));
+    row("Spills by itself", account_of_overcommit(test.overcommitted, test, device.global_memory));
+    row("Spills with migration", account_of_overcommit(test.migrated, test, device.global_memory));
   }
-  row("Wrong words", probe.faults.first_byte
-                         ? fmt::format("{}, the first at byte {}; wrong bits: {:#010x}", probe.faults.words,
-                                       *probe.faults.first_byte, probe.faults.bits)
-                         : "none");
-  row("Time", format_duration(probe.time));
+  row("Wrong words", test.faults.first_byte ? fmt::format("{}, the first at byte {}; wrong bits: {:#010x}",
+                                                          test.faults.words, *test.faults.first_byte, test.faults.bits)
+                                            : "none");
+  row("Time", format_duration(test.time));
   row("What to do", std::string{verdict.next_step});
   print_text("{}\n\n{}", verdict.sentence, table.text());
 }
@@ -109,18 +109,18 @@ Json filling_json(const std::optional<Filling>& filling) {
           {"problem", problem_or_null(filling->problem)}};
 }
 
-void print_probe_as_json(const Probe& probe, const opencl::DeviceInfo& device) {
-  Json answer = filling_json(probe.ordinary);
-  answer.update({{"verdict", verdict_on(probe).key},
+void print_test_as_json(const MemoryTest& test, const opencl::DeviceInfo& device) {
+  Json answer = filling_json(test.ordinary);
+  answer.update({{"verdict", verdict_on(test).key},
                  {"device", device.name},
                  {"claimed_bytes", device.global_memory},
                  {"claimed_buffer_bytes", device.largest_buffer},
-                 {"overcommitted", filling_json(probe.overcommitted)},
-                 {"migrated", filling_json(probe.migrated)},
-                 {"wrong_words", probe.faults.words},
-                 {"wrong_bits", probe.faults.bits},
-                 {"first_wrong_byte", probe.faults.first_byte ? Json(*probe.faults.first_byte) : Json{}},
-                 {"seconds", probe.time.count()}});
+                 {"overcommitted", filling_json(test.overcommitted)},
+                 {"migrated", filling_json(test.migrated)},
+                 {"wrong_words", test.faults.words},
+                 {"wrong_bits", test.faults.bits},
+                 {"first_wrong_byte", test.faults.first_byte ? Json(*test.faults.first_byte) : Json{}},
+                 {"seconds", test.time.count()}});
   print_answer(answer);
 }
 
@@ -130,14 +130,14 @@ bool memtest_command(const SharedOptions& shared, const MemtestOptions& options)
   if (options.limit != 0 && options.limit < kLeastLimit) throw InputError{"--limit must be 1M or more, as in 256M"};
   const Target target = choose_target(shared.device);
   if (!target.device) throw InputError{"memtest needs an OpenCL device"};
-  const Probe probe = memory::probe_memory(target, options.limit, options.overcommit);
+  const MemoryTest test = memory::test_memory(target, options.limit, options.overcommit);
   if (shared.json) {
-    print_probe_as_json(probe, *target.device);
+    print_test_as_json(test, *target.device);
   } else {
-    print_probe(probe, *target.device, options);
+    print_test(test, *target.device, options);
   }
-  if (probe.faults.words == 0 && probe.ordinary.tested == 0) throw DeviceError{"no memory could be tested"};
-  return probe.faults.words > 0;
+  if (test.faults.words == 0 && test.ordinary.tested == 0) throw DeviceError{"no memory could be tested"};
+  return test.faults.words > 0;
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ class Checker {
   explicit Checker(const Json& result)
       : result_{result},
         unit_{CollatzUnit::parse(result.at("unit"))},
-        goal_{task_for(unit_).goal},
+        goal_{spec_for(unit_).goal},
         records_{list_in(result.at("records"))} {}
 
   std::string check() {

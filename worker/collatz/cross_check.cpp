@@ -38,13 +38,14 @@ std::string starts_of(const Piece& piece) {
 
 }  // namespace
 
-void test_searcher(Searcher& searcher, const Task& task, const CollatzUnit& unit, const std::string& device_name) {
+void test_searcher(Searcher& searcher, const SearchSpec& spec, const CollatzUnit& unit,
+                   const std::string& device_name) {
   // A walk's time grows as the square of the bits, and converge's is 64 times shorter.
-  const std::uint64_t bits = std::max(bit_length(task.stop), 64U);
-  const std::uint64_t affordable = (std::uint64_t{1} << (task.goal == Goal::kDelay ? 24 : 29)) / (bits * bits);
+  const std::uint64_t bits = std::max(bit_length(spec.stop), 64U);
+  const std::uint64_t affordable = (std::uint64_t{1} << (spec.goal == Goal::kDelay ? 24 : 29)) / (bits * bits);
   for (std::uint64_t count = std::min({affordable, unit.count, searcher.longest_piece()}); count > 0; count /= 2) {
-    const Piece piece{task.stop - count, count};
-    const Findings expected = search_plainly(task.goal, piece, task.step_limit);
+    const Piece piece{spec.stop - count, count};
+    const Findings expected = search_plainly(spec.goal, piece, spec.step_limit);
     // With the middle record as the bar, the device has some records to find, and few starts to report.
     Bars bars;
     if (!expected.candidates.empty()) bars.range = expected.candidates[expected.candidates.size() / 2].value;

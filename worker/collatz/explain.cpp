@@ -50,7 +50,7 @@ Explanation explain_state(std::string_view state) {
                            {"unresolved", saved->unresolved.size()}})}};
 }
 
-Explanation find_parting(const Json& one, const Json& other) {
+Explanation find_first_difference(const Json& one, const Json& other) {
   const CollatzUnit unit = CollatzUnit::parse(one.at("unit"));
   std::vector<std::uint32_t> differing;
   for (std::uint32_t i = 0; i < unit.segments; ++i) {

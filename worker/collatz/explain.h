@@ -9,6 +9,6 @@ namespace burro::collatz {
 Explanation explain_unit(const CollatzUnit& unit);
 Explanation explain_result(const Json& result);
 Explanation explain_state(std::string_view state);
-Explanation find_parting(const Json& one, const Json& other);
+Explanation find_first_difference(const Json& one, const Json& other);
 
 }  // namespace burro::collatz

@@ -23,17 +23,17 @@ constexpr std::uint64_t kStartsPerRepeated = 128;
 
 }  // namespace
 
-Task task_for(const CollatzUnit& unit) {
+SearchSpec spec_for(const CollatzUnit& unit) {
   return {.goal = unit.goal == CollatzUnit::Goal::kDelay ? Goal::kDelay : Goal::kConverge,
           .stop = unit.start + unit.count,
           .longest_piece = (unit.count + unit.segments - 1) / unit.segments};
 }
 
 std::unique_ptr<Job> make_search_job(const CollatzUnit& unit, const Target& target) {
-  const Task task = task_for(unit);
+  const SearchSpec spec = spec_for(unit);
   std::unique_ptr<Searcher> searcher =
-      make_searcher(task, target, default_tuning(task.goal, target, unit.count, unit.segments));
-  if (target.device) test_searcher(*searcher, task, unit, target.device->name);
+      make_searcher(spec, target, default_tuning(spec.goal, target, unit.count, unit.segments));
+  if (target.device) test_searcher(*searcher, spec, unit, target.device->name);
   return std::make_unique<SearchJob>(unit, std::move(searcher), target);
 }
 

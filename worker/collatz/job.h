@@ -9,7 +9,7 @@
 
 namespace burro::collatz {
 
-Task task_for(const CollatzUnit& unit);
+SearchSpec spec_for(const CollatzUnit& unit);
 
 class SearchJob final : public Job {
  public:

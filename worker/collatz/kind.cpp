@@ -12,9 +12,9 @@
 namespace burro::collatz {
 namespace {
 
-class RangeUnit final : public Unit {
+class RunnableSearch final : public Unit {
  public:
-  explicit RangeUnit(CollatzUnit unit) : unit_{std::move(unit)} {}
+  explicit RunnableSearch(CollatzUnit unit) : unit_{std::move(unit)} {}
 
   [[nodiscard]] Json canonical() const override { return unit_.canonical(); }
 
@@ -65,7 +65,7 @@ class RangeUnit final : public Unit {
 };
 
 std::unique_ptr<Unit> parse(const Json& object, const Locate& /*locate*/) {
-  return std::make_unique<RangeUnit>(CollatzUnit::parse(object));
+  return std::make_unique<RunnableSearch>(CollatzUnit::parse(object));
 }
 
 // Segments as long as those of a real BOINC unit, and of a unit of 2^46 starts.
@@ -124,7 +124,7 @@ Kind kind() {
           .audit = audit,
           .explain_result = explain_result,
           .explain_state = explain_state,
-          .find_parting = find_parting,
+          .find_first_difference = find_first_difference,
           .benchmarks = benchmarks,
           .trials = trials};
 }

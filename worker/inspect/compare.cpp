@@ -7,7 +7,7 @@
 
 #include "checkpoint/frame.h"
 #include "support/files.h"
-#include "worker/inspect/tensor_figures.h"
+#include "worker/inspect/tensor_statistics.h"
 #include "worker/train/job.h"
 #include "workunits/result.h"
 
@@ -61,7 +61,7 @@ Comparison compare_results(const Artifact& one, const Artifact& other) {
                     {"units_differ_in", of_units.empty() ? Json{} : Json(of_units)}})}};
     // Epochs can be matched between any two runs, and segments only within one range.
     if (of_units.empty() || (a.contains("epochs") && b.contains("epochs")))
-      differences.append(kind_of(a).find_parting(a, b));
+      differences.append(kind_of(a).find_first_difference(a, b));
     return Comparison{false, differences};
   });
 }

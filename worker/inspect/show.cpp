@@ -4,7 +4,7 @@
 
 #include "checkpoint/frame.h"
 #include "support/log.h"
-#include "worker/inspect/tensor_figures.h"
+#include "worker/inspect/tensor_statistics.h"
 #include "worker/train/explain.h"
 #include "workunits/data/input_file.h"
 #include "workunits/result.h"

@@ -65,29 +65,30 @@ std::multiset<std::string> devices_of_installed_program() {
   return names;
 }
 
-void check_devices(const opencl::Catalog& catalog, Report& report) {
+void check_devices(const opencl::Catalog& catalog, Summary& summary) {
   std::multiset<std::string> reached = devices_of_installed_program();
-  if (const auto cpu = boinc::cpu_within(catalog, 1); cpu && reached.contains(cpu->name)) report.cpu_device = cpu->name;
+  if (const auto cpu = boinc::cpu_within(catalog, 1); cpu && reached.contains(cpu->name))
+    summary.cpu_device = cpu->name;
   for (const opencl::DeviceInfo& device : catalog.devices) {
     if (!boinc::is_coprocessor(device)) continue;
-    report.gpus.push_back({.name = device.name,
-                           .plan_class = plan_class(boinc::coprocessor_type(device)),
-                           .problem = device.problem,
-                           .is_reachable = device.problem.empty() && !reached.extract(device.name).empty()});
+    summary.gpus.push_back({.name = device.name,
+                            .plan_class = plan_class(boinc::coprocessor_type(device)),
+                            .problem = device.problem,
+                            .is_reachable = device.problem.empty() && !reached.extract(device.name).empty()});
   }
 }
 
 // Root works as the owner, so that no link in that user's folder leads it to a file that the user could not touch.
-void enter_as_owner(Report& report) {
-  const bool exists = file_exists(report.folder);
-  fs::current_path(exists ? report.folder : report.folder.parent_path());
-  report.owner = system::owner_name(".");
+void enter_as_owner(Summary& summary) {
+  const bool exists = file_exists(summary.folder);
+  fs::current_path(exists ? summary.folder : summary.folder.parent_path());
+  summary.owner = system::owner_name(".");
   if (!system::become_owner_of(".")) {
-    throw DiskError{"act as", report.owner, "run this command with sudo; nothing was changed"};
+    throw DiskError{"act as", summary.owner, "run this command with sudo; nothing was changed"};
   }
   if (exists) return;
-  create_folder(report.folder.filename());
-  fs::current_path(report.folder.filename());
+  create_folder(summary.folder.filename());
+  fs::current_path(summary.folder.filename());
 }
 
 // What keeps a client from running what is in the folder.
@@ -111,40 +112,40 @@ std::vector<std::string> steps_for_folder(const fs::path& folder) {
   return steps;
 }
 
-void add_steps_for_devices(Report& report) {
+void add_steps_for_devices(Summary& summary) {
   const auto is_out_of_reach = [](const Gpu& gpu) { return gpu.problem.empty() && !gpu.is_reachable; };
-  if (std::any_of(report.gpus.begin(), report.gpus.end(), is_out_of_reach)) {
-    report.steps.push_back(
-        fmt::format("Let {0} reach the GPUs, usually with: sudo usermod -aG video,render {0}", report.owner));
+  if (std::any_of(summary.gpus.begin(), summary.gpus.end(), is_out_of_reach)) {
+    summary.steps.push_back(
+        fmt::format("Let {0} reach the GPUs, usually with: sudo usermod -aG video,render {0}", summary.owner));
   }
-  if (!report.cpu_device)
-    report.steps.emplace_back("For fast CPU tasks, install PoCL: sudo apt install pocl-opencl-icd");
+  if (!summary.cpu_device)
+    summary.steps.emplace_back("For fast CPU tasks, install PoCL: sudo apt install pocl-opencl-icd");
 }
 
 }  // namespace
 
-Report install_into(const fs::path& folder) {
-  Report report{.folder = project_folder_at(folder)};
-  report.steps = steps_for_folder(report.folder);
+Summary install_into(const fs::path& folder) {
+  Summary summary{.folder = project_folder_at(folder)};
+  summary.steps = steps_for_folder(summary.folder);
   const std::vector<File> payload = read_payload(system::program_path());
   const opencl::Catalog catalog = opencl::discover();
   const Offer offer = offer_for(catalog);
-  for (const App& app : offer.apps) report.apps.push_back(app.name);
+  for (const App& app : offer.apps) summary.apps.push_back(app.name);
   try {
-    enter_as_owner(report);
+    enter_as_owner(summary);
     const std::vector<File> app_files = app_files_with(offer);
     for (const File& file : payload) put_in_place(file);
     for (const File& file : app_files) put_in_place(file);
-    check_devices(catalog, report);
+    check_devices(catalog, summary);
   } catch (const InputError& error) {
-    throw InputError{fmt::format("{}/{}", report.folder.string(), error.what())};
+    throw InputError{fmt::format("{}/{}", summary.folder.string(), error.what())};
   } catch (const std::runtime_error& error) {
-    throw DiskError{"install into", report.folder, error.what()};
+    throw DiskError{"install into", summary.folder, error.what()};
   }
-  add_steps_for_devices(report);
-  report.steps.emplace_back(
+  add_steps_for_devices(summary);
+  summary.steps.emplace_back(
       "Restart the client, which reads app_info.xml only then: sudo systemctl restart boinc-client");
-  return report;
+  return summary;
 }
 
 }  // namespace burro::install

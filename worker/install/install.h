@@ -15,7 +15,7 @@ struct Gpu {
   bool is_reachable = false;  // by the folder's owner
 };
 
-struct Report {
+struct Summary {
   std::filesystem::path folder;
   std::string owner;
   std::vector<std::string> apps;
@@ -25,6 +25,6 @@ struct Report {
 };
 
 // Only for root or the folder's owner. Afterwards this process is in that folder, and runs as its owner.
-Report install_into(const std::filesystem::path& folder);
+Summary install_into(const std::filesystem::path& folder);
 
 }  // namespace burro::install

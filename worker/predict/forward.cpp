@@ -50,7 +50,7 @@ std::vector<float> outputs_of(const StoredModel& model, Samples samples, const T
   std::vector<float> state(layout.size);
   train::write_initial_model(unit, layout, state);
   upload(*engine, plan.state, state);
-  upload(*engine, nn::kReportBuffer, std::vector{nn::kNoAlarm});
+  upload(*engine, nn::kStatusBuffer, std::vector{nn::kNoAlarm});
 
   const Samples& x = unit.data.train.x;
   const std::span<const std::byte> all = x.as_bytes();
@@ -65,7 +65,7 @@ std::vector<float> outputs_of(const StoredModel& model, Samples samples, const T
     for (const nn::Launcher& launcher : launchers) launcher.run({.live = live}, 0, launcher.pieces);
     engine->read(output_buffer, 0, std::as_writable_bytes(std::span{matrix}));
     uint alarm = 0;
-    engine->read(nn::kReportBuffer, 0, std::as_writable_bytes(std::span{&alarm, 1}));
+    engine->read(nn::kStatusBuffer, 0, std::as_writable_bytes(std::span{&alarm, 1}));
     if (alarm != nn::kNoAlarm) {
       throw InputError{
           fmt::format("one of the samples {} to {} makes a value of the net infinite", first + 1, first + live)};

@@ -36,15 +36,15 @@ TrainUnit BenchmarkNet::unit() const {
   return unit;
 }
 
-void BenchmarkNet::add_probes(std::vector<nn::Probe>& probes) const {
+void BenchmarkNet::add_product_cases(std::vector<nn::ProductCase>& cases) const {
   const Net layers = net();
   for (const Layer& layer : layers) {
     if (!is_product(layer)) continue;
     const std::string title = std::string{name} + " " + layer.name;
     const nn::Convolution convolution = convolution_of(layer, kBenchmarkBatch);
-    probes.push_back({title + " forward", convolution, nn::kForward});
-    probes.push_back({title + " weights", convolution, nn::kWeightGradient});
-    if (&layer != &layers.front()) probes.push_back({title + " backward", convolution, nn::kInputGradient});
+    cases.push_back({title + " forward", convolution, nn::kForward});
+    cases.push_back({title + " weights", convolution, nn::kWeightGradient});
+    if (&layer != &layers.front()) cases.push_back({title + " backward", convolution, nn::kInputGradient});
   }
 }
 

@@ -20,7 +20,7 @@ struct BenchmarkNet {
   [[nodiscard]] Net net() const;
   [[nodiscard]] TrainUnit unit() const;
   // One for each product that it computes.
-  void add_probes(std::vector<nn::Probe>& probes) const;
+  void add_product_cases(std::vector<nn::ProductCase>& cases) const;
 };
 
 inline constexpr std::uint32_t kBenchmarkBatch = 128;

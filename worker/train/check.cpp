@@ -13,7 +13,7 @@
 namespace burro::train {
 namespace {
 
-void check_figure(const std::string& key, const Json& value) {
+void check_metric(const std::string& key, const Json& value) {
   if (key == "state") {
     const auto& text = value.get_ref<const std::string&>();
     require_claim(text.size() == 16 && text.find_first_not_of("0123456789abcdef") == std::string::npos,
@@ -21,11 +21,11 @@ void check_figure(const std::string& key, const Json& value) {
     return;
   }
   const std::string set = key.substr(0, key.find('_') + 1);
-  const std::string figure = key.substr(set.size());
+  const std::string metric = key.substr(set.size());
   const bool is_known = (set.empty() || set == "holdout_" || set == "test_") &&
-                        (figure == "loss" || figure == "accuracy" || figure == "psnr");
+                        (metric == "loss" || metric == "accuracy" || metric == "psnr");
   const bool is_possible = value.is_number() && std::abs(value.get<double>()) <= 0x1p128 &&
-                           (figure != "accuracy" || (value >= 0 && value <= 1));
+                           (metric != "accuracy" || (value >= 0 && value <= 1));
   if (!is_known || !is_possible) throw WrongResult{fmt::format("an epoch has an impossible {}", excerpt(key))};
 }
 
@@ -50,7 +50,7 @@ void check_epochs(const Json& result) {
                       epoch.contains("holdout_loss") == data.contains("holdout") &&
                       epoch.contains("test_loss") == data.contains("test_x"),
                   "an epoch lacks a figure, or has one too many");
-    for (const auto& item : epoch.items()) check_figure(item.key(), item.value());
+    for (const auto& item : epoch.items()) check_metric(item.key(), item.value());
   }
 }
 

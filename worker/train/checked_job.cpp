@@ -59,9 +59,9 @@ std::size_t hash_of(const Snapshot& snapshot) {
 
 }  // namespace
 
-CheckedJob::CheckedJob(const Recipe& recipe, std::unique_ptr<TrainingJob> job, const Target& target)
-    : course_{recipe.course},
-      layout_{recipe.layout},
+CheckedJob::CheckedJob(const TrainingSetup& setup, std::unique_ptr<TrainingJob> job, const Target& target)
+    : batches_{setup.batches},
+      layout_{setup.layout},
       job_{std::move(job)},
       target_{target},
       checked_{job_->settled()},
@@ -76,7 +76,7 @@ void CheckedJob::restore(checkpoint::State state) {
 }
 
 CheckedState CheckedJob::last_checked() const {
-  return {job_->bytes_of(*checked_), course_.samples_before(checked_->history.passes_done) / progress().total};
+  return {job_->bytes_of(*checked_), batches_.samples_before(checked_->history.passes_done) / progress().total};
 }
 
 // During a check, that of the stretch's start, which is what save() gives.
@@ -85,8 +85,8 @@ std::string CheckedJob::position() const { return job_->position_of(job_->settle
 // The last step and the last batch of the tests are always checked, so a device that has gone wrong and stays so cannot
 // reach a result.
 void CheckedJob::run_on() {
-  stage_ = Stage::kRunning;
-  const std::array stops{course_.last_training_pass(), course_.passes() - 2, course_.passes()};
+  mode_ = Mode::kRunning;
+  const std::array stops{batches_.last_training_pass(), batches_.passes() - 2, batches_.passes()};
   job_->stop_at(*std::lower_bound(stops.begin(), stops.end(), job_->passes_done()), TrainingJob::AtStop::kSettle);
 }
 
@@ -99,7 +99,7 @@ bool CheckedJob::is_check_due() const {
 void CheckedJob::advance(Seconds slice) {
   const Stopwatch stopwatch;
   const Seconds time_before = work_time_;
-  if (stage_ == Stage::kRunning && is_check_due()) begin_stretch();
+  if (mode_ == Mode::kRunning && is_check_due()) begin_stretch();
   const std::uint64_t passes_before = job_->passes_done();
   job_->advance(slice);
   passes_run_ += job_->passes_done() - passes_before;
@@ -109,7 +109,7 @@ void CheckedJob::advance(Seconds slice) {
 }
 
 void CheckedJob::settle() {
-  if (stage_ != Stage::kRunning || is_finished()) return;
+  if (mode_ != Mode::kRunning || is_finished()) return;
   job_->settle();
   follow_stop();
 }
@@ -117,12 +117,12 @@ void CheckedJob::settle() {
 void CheckedJob::begin_stretch() {
   check_began_ = work_time_;
   settle();
-  if (stage_ != Stage::kRunning || is_finished()) return;
+  if (mode_ != Mode::kRunning || is_finished()) return;
   const std::uint64_t first = job_->passes_done();
   const Seconds time = target_.double_check ? kDoubledStretch : kSampledStretch;
   const auto passes = static_cast<std::uint64_t>(static_cast<double>(passes_run_) * (time / (work_time_ + time)));
-  stretch_stop_ = std::min(first + std::max<std::uint64_t>(passes, 1), course_.passes());
-  stage_ = Stage::kTrying;
+  stretch_stop_ = std::min(first + std::max<std::uint64_t>(passes, 1), batches_.passes());
+  mode_ = Mode::kTrying;
   job_->stop_at(stretch_stop_, TrainingJob::AtStop::kOnlyWait);
 }
 
@@ -144,7 +144,7 @@ std::size_t CheckedJob::hash_on_device() const {
 void CheckedJob::repeat_from(std::shared_ptr<const Snapshot> start, std::uint64_t stop) {
   first_outcome_ = hash_on_device();
   before_repeat_ = job_->progress();
-  stage_ = Stage::kRepeating;
+  mode_ = Mode::kRepeating;
   job_->stop_at(stop, TrainingJob::AtStop::kOnlyWait);
   job_->go_back_to(std::move(start));
 }
@@ -160,13 +160,13 @@ void CheckedJob::end_repeat() {
 
 void CheckedJob::follow_stop() {
   if (!job_->has_stopped()) return;
-  if (stage_ == Stage::kRepeating) {
+  if (mode_ == Mode::kRepeating) {
     end_repeat();
   } else if (job_->history().diverged_step != 0) {
     // One flipped bit can make an infinity many steps later. The alarm is due within an epoch of where it was seen.
-    const std::uint64_t epoch = course_.passes() / course_.epochs() + 1;
-    repeat_from(checked_, std::min(job_->passes_done() + 2 * epoch, course_.passes()));
-  } else if (stage_ == Stage::kTrying) {
+    const std::uint64_t epoch = batches_.passes() / batches_.epochs() + 1;
+    repeat_from(checked_, std::min(job_->passes_done() + 2 * epoch, batches_.passes()));
+  } else if (mode_ == Mode::kTrying) {
     repeat_from(job_->settled(), stretch_stop_);
   } else if (job_->is_finished()) {
     const Snapshot& last = *job_->settled();
@@ -178,7 +178,7 @@ void CheckedJob::follow_stop() {
 
 // Testing changes no parameter, so after the last step they must stay as they were checked.
 bool CheckedJob::keeps_final_parameters(const Snapshot& now) const {
-  return checked_->history.passes_done <= course_.last_training_pass() || now.history.diverged_step != 0 ||
+  return checked_->history.passes_done <= batches_.last_training_pass() || now.history.diverged_step != 0 ||
          raw_bytes(now.state) == raw_bytes(checked_->state);
 }
 
@@ -189,7 +189,7 @@ void CheckedJob::require(bool is_same) const {
 }
 
 Progress CheckedJob::progress() const {
-  if (stage_ != Stage::kRepeating) return job_->progress();
+  if (mode_ != Mode::kRepeating) return job_->progress();
   Progress progress = before_repeat_;
   progress.beats = job_->progress().beats;
   return progress;

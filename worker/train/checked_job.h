@@ -9,10 +9,10 @@ namespace burro::train {
 
 class CheckedJob final : public Job {
  public:
-  CheckedJob(const Recipe& recipe, std::unique_ptr<TrainingJob> job, const Target& target);
+  CheckedJob(const TrainingSetup& setup, std::unique_ptr<TrainingJob> job, const Target& target);
 
   void advance(Seconds slice) override;
-  [[nodiscard]] bool is_finished() const override { return stage_ == Stage::kRunning && job_->is_finished(); }
+  [[nodiscard]] bool is_finished() const override { return mode_ == Mode::kRunning && job_->is_finished(); }
   [[nodiscard]] Progress progress() const override;
 
   void settle() override;
@@ -26,7 +26,7 @@ class CheckedJob final : public Job {
   [[nodiscard]] std::map<std::string, ByteSource> files() const override { return job_->files(); }
 
  private:
-  enum class Stage : std::uint8_t { kRunning, kTrying, kRepeating };
+  enum class Mode : std::uint8_t { kRunning, kTrying, kRepeating };
 
   [[nodiscard]] bool is_check_due() const;
   void run_on();
@@ -38,11 +38,11 @@ class CheckedJob final : public Job {
   [[nodiscard]] bool keeps_final_parameters(const Snapshot& now) const;
   void require(bool is_same) const;
 
-  const Course& course_;
+  const BatchSchedule& batches_;
   const StateLayout& layout_;
   std::unique_ptr<TrainingJob> job_;
   Target target_;
-  Stage stage_ = Stage::kRunning;
+  Mode mode_ = Mode::kRunning;
   std::shared_ptr<const Snapshot> checked_;
   std::uint64_t stretch_stop_ = 0;
   std::size_t first_outcome_ = 0;  // a hash

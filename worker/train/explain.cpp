@@ -32,21 +32,21 @@ Section layers_of(const Net& net) {
   return section;
 }
 
-Explanation explain_unit(const Recipe& recipe) {
-  const TrainUnit& unit = recipe.unit;
-  const Course& course = recipe.course;
+Explanation explain_unit(const TrainingSetup& setup) {
+  const TrainUnit& unit = setup.unit;
+  const BatchSchedule& batches = setup.batches;
   return {{facts("unit", {{"kind", TrainUnit::kKind},
                           {"input", unit.data.train.x.shape.text()},
                           {"classes", unit.data.classes > 0 ? Json(unit.data.classes) : Json{}},
-                          {"training_samples", course.samples(kTraining)},
-                          {"holdout_samples", course.samples(kHoldout)},
-                          {"test_samples", course.samples(kTest)},
+                          {"training_samples", batches.samples(kTraining)},
+                          {"holdout_samples", batches.samples(kHoldout)},
+                          {"test_samples", batches.samples(kTest)},
                           {"batch", unit.batch},
-                          {"epochs", course.epochs()},
-                          {"steps", course.steps()},
+                          {"epochs", batches.epochs()},
+                          {"steps", batches.steps()},
                           {"parameters", parameter_count(unit.net)},
-                          {"device_memory_bytes", recipe.plan(/*streams=*/false).buffers.total_bytes()},
-                          {"with_samples_streamed_bytes", recipe.plan(/*streams=*/true).buffers.total_bytes()}}),
+                          {"device_memory_bytes", setup.plan(/*streams=*/false).buffers.total_bytes()},
+                          {"with_samples_streamed_bytes", setup.plan(/*streams=*/true).buffers.total_bytes()}}),
            layers_of(unit.net)}};
 }
 
@@ -60,16 +60,16 @@ Explanation explain_result(const Json& result) {
                                             {"epochs", epochs.size()},
                                             {"model_digest", result.at("model")}})}};
   Section table{"epochs", {"epoch"}};
-  for (const std::string figure : {"loss", "accuracy", "psnr"}) {
-    Chart chart{.title = figure == "psnr"   ? "PSNR"
-                         : figure == "loss" ? "Loss"
+  for (const std::string metric : {"loss", "accuracy", "psnr"}) {
+    Chart chart{.title = metric == "psnr"   ? "PSNR"
+                         : metric == "loss" ? "Loss"
                                             : "Accuracy",
                 .x_label = "epoch",
-                .y_label = figure == "psnr" ? "dB" : figure};
+                .y_label = metric == "psnr" ? "dB" : metric};
     for (const auto& [prefix, name] : kSetPrefixes) {
-      Series curve = learning_curve(result, prefix + figure, name);
+      Series curve = learning_curve(result, prefix + metric, name);
       if (curve.points.empty()) continue;
-      table.columns.push_back(prefix + figure);
+      table.columns.push_back(prefix + metric);
       chart.series.push_back(std::move(curve));
     }
     if (!chart.series.empty()) explanation.charts.push_back(std::move(chart));
@@ -92,7 +92,7 @@ Explanation explain_state(std::string_view state) {
                            {"diverged_step", history->diverged_step != 0 ? Json(history->diverged_step) : Json{}}})}};
 }
 
-Explanation find_parting(const Json& one, const Json& other) {
+Explanation find_first_difference(const Json& one, const Json& other) {
   for (std::size_t i = 0; i < std::max(one.at("epochs").size(), other.at("epochs").size()); ++i) {
     if (epoch_or_null(one, i) == epoch_or_null(other, i)) continue;
     return {{facts("parting",

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "worker/explanation.h"
-#include "worker/train/recipe.h"
+#include "worker/train/setup.h"
 
 namespace burro::train {
 
@@ -10,9 +10,9 @@ namespace burro::train {
 std::uint64_t parameter_count(const Net& net);
 Section layers_of(const Net& net);
 
-Explanation explain_unit(const Recipe& recipe);
+Explanation explain_unit(const TrainingSetup& setup);
 Explanation explain_result(const Json& result);
 Explanation explain_state(std::string_view state);
-Explanation find_parting(const Json& one, const Json& other);
+Explanation find_first_difference(const Json& one, const Json& other);
 
 }  // namespace burro::train

@@ -12,14 +12,14 @@ namespace burro::train {
 
 inline constexpr std::string_view kModelName = "model.safetensors";
 
-Snapshot first_snapshot(const Recipe& recipe);
+Snapshot first_snapshot(const TrainingSetup& setup);
 // Of a run that is over: the fields of result.json.
-Json answer_of(const Recipe& recipe, const Snapshot& last);
+Json answer_of(const TrainingSetup& setup, const Snapshot& last);
 
-// Keeps the trainer fed, and follows the run through the reports that come back.
+// Keeps the trainer fed, and follows the run through the statuses that come back.
 class TrainingJob final : public Job {
  public:
-  TrainingJob(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> engine, const Target& target);
+  TrainingJob(const TrainingSetup& setup, Plan plan, std::unique_ptr<nn::Engine> engine, const Target& target);
 
   void advance(Seconds slice) override;
   [[nodiscard]] bool is_finished() const override { return is_over(history_) && is_settled_; }
@@ -58,19 +58,19 @@ class TrainingJob final : public Job {
   void wait_for_whole_passes();
   // Gives the cost of the rounds that had finished.
   double collect_rounds();
-  void take_report(const Round& round);
+  void take_status(const Round& round);
   void end_epoch(std::uint64_t state_total);
 
-  const Recipe& recipe_;
+  const TrainingSetup& setup_;
   Trainer trainer_;
   Pacer pacer_;
   HostShare host_share_;
   std::shared_ptr<const Snapshot> settled_ = std::make_shared<Snapshot>();
   AtStop at_stop_ = AtStop::kSettle;
   bool is_settled_ = true;
-  History history_;  // as far as the reports go
+  History history_;  // as far as the statuses go
   double share_of_next_ = 0;
-  std::uint64_t state_total_ = 0;  // the report's running sum, at the last epoch's end
+  std::uint64_t state_total_ = 0;  // the status's running sum, at the last epoch's end
   bool has_started_ = false;
   std::uint64_t beats_ = 0;
   uint last_logged_epoch_ = 0;

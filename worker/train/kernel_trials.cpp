@@ -61,22 +61,22 @@ class ComparingEngine final : public nn::Engine {
   void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override {
     twin_->read(buffer, offset, bytes);
   }
-  nn::PendingReport fetch_report() override { return twin_->fetch_report(); }
+  nn::PendingStatus fetch_status() override { return twin_->fetch_status(); }
 
  private:
   using Contents = std::map<BufferId, std::vector<std::byte>>;
 
-  // Of the report, only the head and the first slot are used, and every engine's report has room for those.
+  // Of the status, only the head and the first slot are used, and every engine's status has room for those.
   [[nodiscard]] std::vector<std::byte> contents(nn::Engine& engine, BufferId id, BufferId id_there) const {
-    constexpr std::size_t kUsedReport = sizeof(nn::Report) + sizeof(float) * nn::kScoreRows * nn::kWidestVector;
-    std::vector<std::byte> bytes(id == nn::kReportBuffer ? kUsedReport : sizes_[id]);
+    constexpr std::size_t kUsedStatus = sizeof(nn::Status) + sizeof(float) * nn::kScoreRows * nn::kWidestVector;
+    std::vector<std::byte> bytes(id == nn::kStatusBuffer ? kUsedStatus : sizes_[id]);
     engine.read(id_there, 0, bytes);
     return bytes;
   }
 
   // Calls `action` with the op as it is on the device, where each of its buffers has a copy meanwhile.
   void on_copies(nn::Op op, const std::function<void(const nn::Op&)>& action) {
-    copies_ = {{nn::kReportBuffer, nn::kReportBuffer}};
+    copies_ = {{nn::kStatusBuffer, nn::kStatusBuffer}};
     const BufferId first = device_.allocate(1, "a trial");
     for (BufferId& id : op.buffers) {
       if (!copies_.contains(id)) copies_[id] = device_.allocate(sizes_[id], "a trial");
@@ -119,11 +119,10 @@ void run_trial(const TrialNet& net, nn::Engine& device, const Builds& builds, co
   TrainUnit unit = random_unit({1, 6, 6}, net.netdef, nn::kWidestVector, net.loss == Loss::kCrossEntropy ? 4 : 0);
   unit.loss = net.loss;
   unit.optimizer = {.rule = net.rule, .rate = 0.1F, .momentum = 0.9F, .square_decay = 0.9F, .epsilon = 1e-6F};
-  const Recipe recipe{std::move(unit)};
-  Trainer trainer{recipe, recipe.plan(/*streams=*/false),
-                  std::make_unique<ComparingEngine>(device, builds, device_name)};
+  const TrainingSetup setup{std::move(unit)};
+  Trainer trainer{setup, setup.plan(/*streams=*/false), std::make_unique<ComparingEngine>(device, builds, device_name)};
   trainer.load_samples();
-  trainer.go_to(first_snapshot(recipe));
+  trainer.go_to(first_snapshot(setup));
   while (trainer.has_more()) trainer.queue_round(1e30);
 }
 
@@ -148,7 +147,7 @@ std::vector<Trial> kernel_trials() {
                         Builds builds{{"product", {}}};
                         for (const nn::LaneKernel& kernel : nn::lane_kernels()) builds[kernel.name] = {1, ~0U};
                         const std::unique_ptr<nn::Engine> engine = nn::make_engine(target, nn::kWidestVector);
-                        engine->allocate(1 << 12, "the report");
+                        engine->allocate(1 << 12, "the status");
                         run_trial(net, *engine, builds, "it");
                         return std::string{};
                       }});

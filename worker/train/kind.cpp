@@ -8,8 +8,8 @@
 #include "worker/train/check.h"
 #include "worker/train/checked_job.h"
 #include "worker/train/explain.h"
-#include "worker/train/figures.h"
 #include "worker/train/kernel_trials.h"
+#include "worker/train/metrics.h"
 #include "worker/train/needs.h"
 
 namespace burro::train {
@@ -17,55 +17,55 @@ namespace {
 
 constexpr std::string_view kEfficiencyName = "gemm";
 
-class TrainingUnit final : public Unit {
+class RunnableTraining final : public Unit {
  public:
-  explicit TrainingUnit(TrainUnit unit) : recipe_{std::move(unit)} {}
+  explicit RunnableTraining(TrainUnit unit) : setup_{std::move(unit)} {}
 
-  [[nodiscard]] Json canonical() const override { return recipe_.unit.canonical(); }
+  [[nodiscard]] Json canonical() const override { return setup_.unit.canonical(); }
 
   // A cosine schedule spreads over the whole run, so each of its steps depends on the number of epochs.
   [[nodiscard]] Json lineage(Json canonical) const override {
-    if (recipe_.unit.schedule.curve != Schedule::Curve::kCosine) canonical.erase("epochs");
+    if (setup_.unit.schedule.curve != Schedule::Curve::kCosine) canonical.erase("epochs");
     return canonical;
   }
 
   [[nodiscard]] std::string why_length_is_fixed() const override {
-    if (recipe_.unit.schedule.curve == Schedule::Curve::kCosine) {
+    if (setup_.unit.schedule.curve == Schedule::Curve::kCosine) {
       return "A cosine schedule spreads over the whole run, so it cannot carry on from a run of another length";
     }
-    return recipe_.unit.steps ? R"(A run of "steps" may end in mid-epoch, so only one of "epochs" can be made longer)"
-                              : "";
+    return setup_.unit.steps ? R"(A run of "steps" may end in mid-epoch, so only one of "epochs" can be made longer)"
+                             : "";
   }
 
-  [[nodiscard]] Needs needs() const override { return needs_of(recipe_.unit); }
+  [[nodiscard]] Needs needs() const override { return needs_of(setup_.unit); }
 
   [[nodiscard]] std::vector<std::string> describe() const override {
-    const Course& course = recipe_.course;
-    return {"Net: " + canonical_netdef(recipe_.unit.net),
-            fmt::format("Input: {}; parameters: {}; epochs: {}; steps: {}", recipe_.unit.data.train.x.shape.text(),
-                        parameter_count(recipe_.unit.net), course.epochs(), course.steps()),
-            fmt::format("Samples: {} for training, {} held out, {} for testing", course.samples(kTraining),
-                        course.samples(kHoldout), course.samples(kTest))};
+    const BatchSchedule& batches = setup_.batches;
+    return {"Net: " + canonical_netdef(setup_.unit.net),
+            fmt::format("Input: {}; parameters: {}; epochs: {}; steps: {}", setup_.unit.data.train.x.shape.text(),
+                        parameter_count(setup_.unit.net), batches.epochs(), batches.steps()),
+            fmt::format("Samples: {} for training, {} held out, {} for testing", batches.samples(kTraining),
+                        batches.samples(kHoldout), batches.samples(kTest))};
   }
 
-  [[nodiscard]] Explanation explain() const override { return explain_unit(recipe_); }
+  [[nodiscard]] Explanation explain() const override { return explain_unit(setup_); }
 
   [[nodiscard]] std::unique_ptr<Job> make_job(const Target& target) const override {
-    Plan plan = recipe_.plan_for(target);
-    auto job = std::make_unique<TrainingJob>(recipe_, std::move(plan),
-                                             nn::make_engine(target, recipe_.course.columns()), target);
+    Plan plan = setup_.plan_for(target);
+    auto job = std::make_unique<TrainingJob>(setup_, std::move(plan), nn::make_engine(target, setup_.batches.columns()),
+                                             target);
     if (target.device) test_kernels_of(job->plan(), job->engine(), target.device->name);
     if (!target.device && !target.double_check) return job;
-    return std::make_unique<CheckedJob>(recipe_, std::move(job), target);
+    return std::make_unique<CheckedJob>(setup_, std::move(job), target);
   }
 
   [[nodiscard]] std::optional<Json> answer_in(const checkpoint::State& state) const override {
     const std::optional<History> history = Snapshot::history_in(*state);
     if (!history) return std::nullopt;
-    const bool is_last = history->diverged_step != 0 ? history->diverged_step <= recipe_.course.steps()
-                                                     : history->passes_done == recipe_.course.passes();
+    const bool is_last = history->diverged_step != 0 ? history->diverged_step <= setup_.batches.steps()
+                                                     : history->passes_done == setup_.batches.passes();
     if (!is_last) return std::nullopt;
-    return answer_of(recipe_, Snapshot::decode(state, recipe_.course, recipe_.layout));
+    return answer_of(setup_, Snapshot::decode(state, setup_.batches, setup_.layout));
   }
 
   [[nodiscard]] std::map<std::string, std::string> file_digests(const Json& result) const override {
@@ -75,7 +75,7 @@ class TrainingUnit final : public Unit {
   [[nodiscard]] std::string summarize(const Json& result) const override { return summary_of(result); }
 
  private:
-  Recipe recipe_;
+  TrainingSetup setup_;
 };
 
 std::unique_ptr<Unit> parse(const Json& object, const Locate& locate) {
@@ -93,23 +93,23 @@ std::vector<Benchmark> benchmarks() {
 }
 
 Efficiency measure_efficiency(const Target& target, Seconds duration) {
-  const nn::Probe probe = nn::square_probe(target.device.value());
-  const nn::ProductSpeed speed = nn::measure_product(target, probe, duration);
+  const nn::ProductCase product_case = nn::square_case(target.device.value());
+  const nn::ProductSpeed speed = nn::measure_product(target, product_case, duration);
   return {.name = std::string{kEfficiencyName},
-          .description = fmt::format("Matrix product of side {}", probe.convolution.channels),
+          .description = fmt::format("Matrix product of side {}", product_case.convolution.channels),
           .flops = speed.product,
           .peak_flops = speed.peak};
 }
 
 void tune(const Target& target, const std::vector<std::string>& names) {
-  std::vector<nn::Probe> probes;
+  std::vector<nn::ProductCase> cases;
   for (const std::string& name : names) {
-    if (name == kEfficiencyName) probes.push_back(nn::square_probe(target.device.value()));
+    if (name == kEfficiencyName) cases.push_back(nn::square_case(target.device.value()));
     for (const BenchmarkNet& net : kBenchmarkNets) {
-      if (net.name == name) net.add_probes(probes);
+      if (net.name == name) net.add_product_cases(cases);
     }
   }
-  nn::tune(target, probes);
+  nn::tune(target, cases);
 }
 
 }  // namespace
@@ -122,7 +122,7 @@ Kind kind() {
           .check = check,
           .explain_result = explain_result,
           .explain_state = explain_state,
-          .find_parting = find_parting,
+          .find_first_difference = find_first_difference,
           .benchmarks = benchmarks,
           .trials = kernel_trials,
           .efficiency_name = kEfficiencyName,
@@ -130,6 +130,6 @@ Kind kind() {
           .tune = tune};
 }
 
-std::unique_ptr<Unit> unit_of(TrainUnit unit) { return std::make_unique<TrainingUnit>(std::move(unit)); }
+std::unique_ptr<Unit> unit_of(TrainUnit unit) { return std::make_unique<RunnableTraining>(std::move(unit)); }
 
 }  // namespace burro::train

@@ -1,6 +1,6 @@
 #include "worker/train/layer_ops.h"
 
-#include "worker/train/dice.h"
+#include "worker/train/random_streams.h"
 
 namespace burro::train {
 namespace {
@@ -94,14 +94,14 @@ BufferId facts_of(PassWriter& pass, const Layer& layer) {
 }
 
 BufferId add_noise(PassWriter& pass, const Stage& stage, BufferId in, BufferId out) {
-  constexpr uint kWorkOfRoll = 4;
+  constexpr uint kWorkOfPhilox = 4;
   const bool drops = stage.layer.type == LayerType::kDropout;
   const float amount = stage.layer.amount;
   const nn::Noise noise{.columns = divisor(pass.columns),
                         .drop_below = drops ? static_cast<uint>(amount * 0x1p32) : 0,
                         .scale = drops ? static_cast<float>(1 / (1.0 - amount)) : amount,
-                        .dice = dice_for(pass.unit.seed, stage.index)};
-  pass.add({drops ? "drop" : "add_noise", noise, {in, out}, pass.lanes(stage.layer.input), kWorkOfRoll});
+                        .stream = random_stream(pass.unit.seed, stage.index)};
+  pass.add({drops ? "drop" : "add_noise", noise, {in, out}, pass.lanes(stage.layer.input), kWorkOfPhilox});
   return out;
 }
 
@@ -122,7 +122,7 @@ BufferId add_move(PassWriter& pass, const Stage& stage, bool is_backward, Buffer
                       .choices_x = choices(spare.width, layer.padding.width),
                       .flips = layer.type == LayerType::kFlip ? 1U : 0U,
                       .is_backward = is_backward ? 1U : 0U,
-                      .dice = dice_for(pass.unit.seed, stage.index)};
+                      .stream = random_stream(pass.unit.seed, stage.index)};
   pass.add({"move", move, {in, out}, pass.lanes(to) / to.width, to.width});
   return out;
 }

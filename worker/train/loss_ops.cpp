@@ -51,7 +51,7 @@ void add_distance(PassWriter& pass, BufferId outputs, BufferId targets, BufferId
             {outputs, targets, dissimilarity, sums, gradient},
             groups * pass.columns,
             rows / groups});
-  pass.add({"fold", fold, {sums, sums, nn::kReportBuffer}, fold.part_stride, groups});
+  pass.add({"fold", fold, {sums, sums, nn::kStatusBuffer}, fold.part_stride, groups});
 }
 
 void add_similarity(PassWriter& pass, BufferId outputs, BufferId targets, BufferId gradient) {
@@ -86,7 +86,7 @@ BufferId add_cross_entropy(PassWriter& pass, BufferId outputs, BufferId labels, 
   const auto classes = static_cast<uint>(pass.unit.net.back().output.size());
   pass.add({"cross_entropy",
             nn::Score{.rows = classes, .columns = divisor(pass.columns)},
-            {outputs, labels, order, nn::kReportBuffer, gradient},
+            {outputs, labels, order, nn::kStatusBuffer, gradient},
             pass.columns,
             3 * classes});
   return gradient;

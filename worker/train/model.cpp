@@ -1,7 +1,7 @@
 #include "worker/train/model.h"
 
 #include "kernels/nn/exact_math.h"
-#include "worker/train/dice.h"
+#include "worker/train/random_streams.h"
 
 namespace burro::train {
 namespace {
@@ -25,8 +25,8 @@ std::vector<float> initial_values(const TrainUnit& unit, std::size_t index, std:
   if (!is_product(layer)) return values;
   const float bound = random_bound(unit.initialization, layer, role);
   for (uint i = 0; i < values.size(); ++i) {
-    const nn::Roll roll = nn::roll(dice_for(unit.seed, index), static_cast<uint>(role), 0, i);
-    values[i] = nn::times(nn::fma(nn::uniform(roll.a), 2, -1), bound);
+    const nn::RandomWords words = nn::philox(random_stream(unit.seed, index), static_cast<uint>(role), 0, i);
+    values[i] = nn::times(nn::fma(nn::uniform(words.a), 2, -1), bound);
   }
   return values;
 }

@@ -123,23 +123,23 @@ std::vector<SampleBuffer> sample_buffers(Plan& plan, const Split& split, const s
 
 }  // namespace
 
-Plan make_plan(const TrainUnit& unit, const StateLayout& layout, const Course& course,
+Plan make_plan(const TrainUnit& unit, const StateLayout& layout, const BatchSchedule& batches,
                const Standardization& standardization, bool streams) {
-  constexpr uint kScoresInReport = 1 << 14;
-  const uint columns = course.columns();
+  constexpr uint kScoresInStatus = 1 << 14;
+  const uint columns = batches.columns();
   Plan plan{.streams = streams, .slot_length = nn::round_up(nn::kScoreRows * columns, nn::kWidestVector)};
-  plan.slots = std::clamp(kScoresInReport / plan.slot_length, 2U, 64U);
-  plan.buffers.floats("the report", plan.slot_of(plan.slots - 1) + plan.slot_length);
+  plan.slots = std::clamp(kScoresInStatus / plan.slot_length, 2U, 64U);
+  plan.buffers.floats("the status", plan.slot_of(plan.slots - 1) + plan.slot_length);
 
   const auto writer = [&](bool is_training) { return PassWriter{unit, layout, plan.buffers, columns, is_training}; };
   plan.state = writer(true).state();
   plan.gradients = writer(true).gradients();
   plan.kept_model = plan.buffers.floats("the model from the epoch's start", layout.model_size);
-  const std::uint64_t all_samples = unit.data.train.x.count + course.samples(kTest);
+  const std::uint64_t all_samples = unit.data.train.x.count + batches.samples(kTest);
   plan.order = plan.buffers.bytes("the order of samples", sizeof(uint) * (streams ? columns : all_samples));
 
   for (const Phase set : {kTraining, kHoldout, kTest}) {
-    if (course.samples(set) == 0) continue;
+    if (batches.samples(set) == 0) continue;
     plan.samples[set] = set == kTest ? sample_buffers(plan, unit.data.test.value(), "test", columns)
                                      : sample_buffers(plan, unit.data.train, "training", columns);
     PassWriter pass = writer(set == kTraining);
@@ -155,7 +155,7 @@ Plan make_plan(const TrainUnit& unit, const StateLayout& layout, const Course& c
 ForwardPlan make_forward_plan(const TrainUnit& unit, const StateLayout& layout, uint columns,
                               const Standardization& standardization) {
   Plan plan{.streams = true};
-  plan.buffers.bytes("the report", sizeof(nn::Report) + sizeof(float) * nn::kScoreRows * nn::kWidestVector);
+  plan.buffers.bytes("the status", sizeof(nn::Status) + sizeof(float) * nn::kScoreRows * nn::kWidestVector);
   PassWriter pass{unit, layout, plan.buffers, columns, /*is_training=*/false};
   plan.state = pass.state();
   plan.order = plan.buffers.bytes("the order of samples", sizeof(uint) * columns);

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "worker/train/course.h"
+#include "worker/train/batch_schedule.h"
 #include "worker/train/pass_writer.h"
 #include "worker/train/standardization.h"
 
@@ -28,16 +28,16 @@ struct Plan {
   // Only a pass's last op changes the state or the kept model, so a pass can be abandoned at any point before it.
   std::array<std::vector<nn::Op>, kPhases> ops;
 
-  // Pass n puts its scores into slot n % slots of the report.
+  // Pass n puts its scores into slot n % slots of the status.
   uint slots = 0;
   uint slot_length = 0;
   [[nodiscard]] uint slot_of(std::uint64_t pass) const {
-    return static_cast<uint>(sizeof(nn::Report) / sizeof(float) + pass % slots * slot_length);
+    return static_cast<uint>(sizeof(nn::Status) / sizeof(float) + pass % slots * slot_length);
   }
 };
 
 // Throws an InputError if a buffer would be too large for any device.
-Plan make_plan(const TrainUnit& unit, const StateLayout& layout, const Course& course,
+Plan make_plan(const TrainUnit& unit, const StateLayout& layout, const BatchSchedule& batches,
                const Standardization& standardization, bool streams);
 
 // Only takes a batch of the unit's `x` through the net, as a test would but without noise. The ops are those of kTest.

@@ -4,13 +4,13 @@
 #include <span>
 #include <vector>
 
-#include "worker/train/course.h"
+#include "worker/train/batch_schedule.h"
 
 namespace burro::train {
 
 class SampleOrder {
  public:
-  SampleOrder(const TrainUnit& unit, const Course& course);
+  SampleOrder(const TrainUnit& unit, const BatchSchedule& batches);
 
   // Numbers of samples: those for training, then the held-out ones, then those of the test set.
   [[nodiscard]] const std::vector<uint>& all() const { return order_; }

@@ -56,21 +56,21 @@ std::optional<History> Snapshot::history_in(std::string_view bytes) {
   return history;
 }
 
-Snapshot Snapshot::decode(checkpoint::State bytes, const Course& course, const StateLayout& layout) {
+Snapshot Snapshot::decode(checkpoint::State bytes, const BatchSchedule& batches, const StateLayout& layout) {
   std::optional<History> history = history_in(*bytes);
   if (!history) throw InputError{kMisfit};
   const std::uint64_t epochs = history->epochs.size();
-  if (history->passes_done > course.passes() || history->diverged_step > course.steps()) {
+  if (history->passes_done > batches.passes() || history->diverged_step > batches.steps()) {
     const bool has_begun_another =
-        history->diverged_step != 0 || history->passes_done > epochs * (course.passes() / course.epochs());
+        history->diverged_step != 0 || history->passes_done > epochs * (batches.passes() / batches.epochs());
     throw InputError{
         fmt::format("the checkpoint is past this unit's end. Raise \"epochs\" to {} or more, choose another "
                     "folder with --out, or add --fresh to start again",
                     epochs + (has_begun_another ? 1 : 0))};
   }
-  const bool is_over = history->passes_done == course.passes();
+  const bool is_over = history->passes_done == batches.passes();
   if (bytes->size() != size_for(epochs, layout) ||
-      epochs != (is_over ? course.epochs() : course.pass(history->passes_done).epoch)) {
+      epochs != (is_over ? batches.epochs() : batches.pass(history->passes_done).epoch)) {
     throw InputError{kMisfit};
   }
   return view_of(std::move(*history), std::move(bytes), layout);

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "checkpoint/frame.h"
-#include "worker/train/course.h"
+#include "worker/train/batch_schedule.h"
 #include "worker/train/state_layout.h"
 
 namespace burro::train {
@@ -44,7 +44,7 @@ struct Snapshot {
   using Fill = std::function<void(std::span<float> state, std::span<float> kept_model)>;
   static Snapshot make(History history, const StateLayout& layout, const Fill& fill, std::string storage);
   // Throws an InputError if the bytes do not fit the run.
-  static Snapshot decode(checkpoint::State bytes, const Course& course, const StateLayout& layout);
+  static Snapshot decode(checkpoint::State bytes, const BatchSchedule& batches, const StateLayout& layout);
   // The part that needs no unit to be read; nothing if the bytes are no snapshot.
   static std::optional<History> history_in(std::string_view bytes);
   static std::uint64_t size_for(std::uint64_t epochs, const StateLayout& layout);

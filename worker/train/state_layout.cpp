@@ -76,7 +76,7 @@ StateLayout::StateLayout(const TrainUnit& unit) : offsets(unit.net.size()) {
   if (optimizer.rule != Optimizer::Rule::kSgd) end += trained;
   size = static_cast<uint>(end);
 
-  // A checkpoint also holds the model from the epoch's start, and the epochs' figures.
+  // A checkpoint also holds the model from the epoch's start, and the epochs' metrics.
   constexpr std::uint64_t kMostBytes = checkpoint::kMaxStateBytes / 16 * 15;
   if (const std::uint64_t bytes = (end + model_size) * sizeof(float); bytes > kMostBytes) {
     throw InputError{fmt::format("the net and its optimizer need checkpoints of {}, and the limit is {}",

@@ -13,8 +13,8 @@ std::span<const std::byte> bytes_of(const std::vector<Element>& elements) {
 
 }  // namespace
 
-Trainer::Trainer(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> engine)
-    : recipe_{recipe}, plan_{std::move(plan)}, engine_{std::move(engine)}, order_{recipe.unit, recipe.course} {
+Trainer::Trainer(const TrainingSetup& setup, Plan plan, std::unique_ptr<nn::Engine> engine)
+    : setup_{setup}, plan_{std::move(plan)}, engine_{std::move(engine)}, order_{setup.unit, setup.batches} {
   for (const BufferSpec& spec : plan_.buffers.all()) engine_->allocate(spec.bytes, spec.purpose);
   for (std::size_t phase = 0; phase < kPhases; ++phase) {
     for (const nn::Op& op : plan_.ops[phase]) {
@@ -28,15 +28,15 @@ void Trainer::go_to(const Snapshot& snapshot) {
   pass_number_ = snapshot.history.passes_done;
   op_number_ = piece_ = 0;
   queued_cost_ = 0;
-  std::vector<uint> report(plan_.buffers.all()[nn::kReportBuffer].bytes / sizeof(uint));
-  report[offsetof(nn::Report, alarm) / sizeof(uint)] = nn::kNoAlarm;
-  engine_->write(nn::kReportBuffer, 0, bytes_of(report));
+  std::vector<uint> status(plan_.buffers.all()[nn::kStatusBuffer].bytes / sizeof(uint));
+  status[offsetof(nn::Status, alarm) / sizeof(uint)] = nn::kNoAlarm;
+  engine_->write(nn::kStatusBuffer, 0, bytes_of(status));
   engine_->write(plan_.state, 0, std::as_bytes(snapshot.state));
   engine_->write(plan_.kept_model, 0, std::as_bytes(snapshot.kept_model));
   // No kernel writes the gradients' padding, which must be 0.
-  const std::vector<float> zeros(std::min(recipe_.layout.updated, 1U << 18));
-  for (std::size_t at = 0; at < recipe_.layout.updated; at += zeros.size()) {
-    const std::size_t count = std::min(zeros.size(), recipe_.layout.updated - at);
+  const std::vector<float> zeros(std::min(setup_.layout.updated, 1U << 18));
+  for (std::size_t at = 0; at < setup_.layout.updated; at += zeros.size()) {
+    const std::size_t count = std::min(zeros.size(), setup_.layout.updated - at);
     engine_->write(plan_.gradients, sizeof(float) * at, std::as_bytes(std::span{zeros}.first(count)));
   }
 }
@@ -45,7 +45,7 @@ void Trainer::load_samples() {
   const std::vector<BufferSpec>& specs = plan_.buffers.all();
   for (BufferId id = 0; id < specs.size(); ++id) engine_->write(id, 0, bytes_of(specs[id].contents));
   if (plan_.streams) {
-    std::vector<uint> columns(recipe_.course.columns());
+    std::vector<uint> columns(setup_.batches.columns());
     std::iota(columns.begin(), columns.end(), 0);
     engine_->write(plan_.order, 0, bytes_of(columns));
     return;
@@ -71,8 +71,8 @@ void Trainer::stream_batch() {
 }
 
 void Trainer::begin_pass() {
-  pass_ = recipe_.course.pass(pass_number_);
-  launch_ = recipe_.course.launch_for(pass_);
+  pass_ = setup_.batches.pass(pass_number_);
+  launch_ = setup_.batches.launch_for(pass_);
   launch_.slot = plan_.slot_of(pass_number_);
   if (pass_.phase == kEpochEnd) return;
   const bool has_new_order = pass_.phase == kTraining && order_.arrange(pass_.epoch);
@@ -105,7 +105,7 @@ Round Trainer::end_round(double cost) {
   return {.passes_done = pass_number_,
           .share_of_next = queued_cost_ / pass_costs_[pass_.phase],
           .cost = cost,
-          .report = engine_->fetch_report()};
+          .status = engine_->fetch_status()};
 }
 
 Round Trainer::queue_round(double budget) {
@@ -128,7 +128,7 @@ std::optional<Round> Trainer::queue_rest_of_update() {
 
 Snapshot Trainer::snapshot(const History& history, std::string storage) const {
   return Snapshot::make(
-      history, recipe_.layout,
+      history, setup_.layout,
       [&](std::span<float> state, std::span<float> kept_model) {
         // The state of a run that has diverged stays zero, because NaNs differ between devices.
         if (history.diverged_step == 0) engine_->read(plan_.state, 0, std::as_writable_bytes(state));

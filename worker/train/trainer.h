@@ -5,23 +5,23 @@
 #include <optional>
 
 #include "kernels/nn/engine.h"
-#include "worker/train/recipe.h"
+#include "worker/train/setup.h"
 #include "worker/train/snapshot.h"
 
 namespace burro::train {
 
-// Some launches, and then a copy of the report. It may end in the middle of a pass, or of an op.
+// Some launches, and then a copy of the status. It may end in the middle of a pass, or of an op.
 struct Round {
   std::uint64_t passes_done = 0;  // once the round is
   double share_of_next = 0;       // of the pass after those
   double cost = 0;
-  nn::PendingReport report;
+  nn::PendingStatus status;
 };
 
 class Trainer {
  public:
   // Allocates the buffers and compiles the kernels.
-  Trainer(const Recipe& recipe, Plan plan, std::unique_ptr<nn::Engine> engine);
+  Trainer(const TrainingSetup& setup, Plan plan, std::unique_ptr<nn::Engine> engine);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] nn::Engine& engine() const { return *engine_; }
@@ -55,14 +55,14 @@ class Trainer {
   double queue_slice(double budget);
   Round end_round(double cost);
 
-  const Recipe& recipe_;
+  const TrainingSetup& setup_;
   Plan plan_;
   std::unique_ptr<nn::Engine> engine_;
   SampleOrder order_;
   std::array<std::vector<ReadyOp>, kPhases> ops_;
   std::array<double, kPhases> pass_costs_{};
 
-  std::uint64_t stop_ = recipe_.course.passes();
+  std::uint64_t stop_ = setup_.batches.passes();
 
   // What is queued next.
   std::uint64_t pass_number_ = 0;

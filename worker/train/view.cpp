@@ -4,10 +4,10 @@
 
 namespace burro::train {
 
-Series learning_curve(const Json& result, const std::string& figure, std::string name) {
+Series learning_curve(const Json& result, const std::string& metric, std::string name) {
   Series series{.name = std::move(name)};
   for (double number = 1; const Json& epoch : result.at("epochs")) {
-    if (epoch.contains(figure)) series.points.push_back({number++, epoch.at(figure).get<double>()});
+    if (epoch.contains(metric)) series.points.push_back({number++, epoch.at(metric).get<double>()});
   }
   return series;
 }

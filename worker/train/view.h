@@ -6,7 +6,7 @@
 
 namespace burro::train {
 
-// One figure of a result, such as "test_loss", by epoch. It has no points if the result lacks that figure.
-Series learning_curve(const Json& result, const std::string& figure, std::string name);
+// One metric of a result, such as "test_loss", by epoch. It has no points if the result lacks that metric.
+Series learning_curve(const Json& result, const std::string& metric, std::string name);
 
 }  // namespace burro::train

@@ -4,7 +4,7 @@ static inline float slope_at(uint at, Activation job, global const float* state)
   return job.function == kLearnedRectifier ? state[job.slopes + quotient(at, job.channel_length)] : job.slope;
 }
 
-kernel void activate(Launch launch, Activation job, global Report* report, global const float* state,
+kernel void activate(Launch launch, Activation job, global Status* status, global const float* state,
                      global const float* in, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
@@ -20,11 +20,11 @@ kernel void activate(Launch launch, Activation job, global Report* report, globa
   } else {
     y = sloped(x, x, slope_at(at, job, state));
   }
-  store(settled(y, launch, report), out, at);
+  store(settled(y, launch, status), out, at);
 }
 
 // `seen` is the layer's output. For a learned rectifier, whose slope may be negative, it is the input.
-kernel void activate_backward(Launch launch, Activation job, global Report* report, global const float* state,
+kernel void activate_backward(Launch launch, Activation job, global Status* status, global const float* state,
                               global const float* seen, global const float* gradient, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
@@ -41,5 +41,5 @@ kernel void activate_backward(Launch launch, Activation job, global Report* repo
   } else {
     derivative = y > 0.0F ? splat(1) : splat(slope_at(at, job, state));
   }
-  store(settled(load(gradient, at) * derivative, launch, report), out, at);
+  store(settled(load(gradient, at) * derivative, launch, status), out, at);
 }

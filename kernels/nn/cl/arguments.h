@@ -27,7 +27,7 @@ typedef struct {
   uint step;      // of training, from 1; a test has that of the step before it
   uint live;      // columns that hold samples
   uint position;  // of the first of them in the order of samples
-  uint slot;      // where in the report their scores go
+  uint slot;      // where in the status their scores go
   uint draw;      // makes this pass's random numbers differ from those of others
   float rate;
   float first_correction;   // Adam's 1 / (1 - beta1^t)
@@ -40,7 +40,7 @@ typedef struct {
   uint state_sum_low;
   uint state_sum_high;
   uint unused[13];
-} Report;
+} Status;
 
 // A slot has these rows, each with one column for each sample.
 enum { kLossRow = 0, kHitRow = 1, kAbsoluteErrorRow = 0, kSquaredErrorRow = 1, kDissimilarityRow = 2, kScoreRows = 3 };
@@ -55,8 +55,8 @@ typedef struct {
 typedef struct {
   uint seed_low;
   uint seed_high;
-  uint stream;
-} Dice;
+  uint number;
+} RandomStream;
 
 // What becomes of a finished sum. `extra` is a buffer of the kernel that finishes it.
 enum {
@@ -138,7 +138,7 @@ typedef struct {
   uint choices_x;
   uint flips;
   uint is_backward;  // undoes the move
-  Dice dice;
+  RandomStream stream;
 } Move;
 
 // One stage of a Fourier transform: it joins `radix` transforms of length `joined` into one.
@@ -156,7 +156,7 @@ typedef struct {
   Divisor columns;
   uint drop_below;  // dropout: the share dropped, times 2^32
   float scale;      // of what is kept, or of the noise
-  Dice dice;
+  RandomStream stream;
 } Noise;
 
 enum { kRectifier, kLearnedRectifier, kElu, kSigmoid, kTanh, kScaledTanh };

@@ -1,6 +1,6 @@
 // Softmax and cross-entropy. One lane does one sample: its loss, whether its first largest output is its label's, and
 // the gradient of the batch's mean loss. It fetches the label itself, which saves a launch.
-kernel void cross_entropy(Launch launch, Score job, global Report* report, global const float* outputs,
+kernel void cross_entropy(Launch launch, Score job, global Status* status, global const float* outputs,
                           global const float* labels, global const uint* order, global float* scores,
                           global float* gradient) {
   const uint column = first_lane(launch);
@@ -21,7 +21,7 @@ kernel void cross_entropy(Launch launch, Score job, global Report* report, globa
   for (uint row = 0; row < job.rows; ++row) total += exponential(load(outputs, row * columns + column) - largest);
 
   const Real loss = if_live(logarithm(total) + (largest - of_label), column, launch);
-  store(settled(loss, launch, report), scores, launch.slot + kLossRow * columns + column);
+  store(settled(loss, launch, status), scores, launch.slot + kLossRow * columns + column);
   store(guess == label ? splat(1) : splat(0), scores, launch.slot + kHitRow * columns + column);
 
   const Real per_total = reciprocal(total);

@@ -1,7 +1,7 @@
 // The L1 and L2 losses and their gradient. Lane (g, sample) adds up the rows g, g + groups, g + 2 groups, ...
 //
 // `sums` is indexed [g][row of scores][sample], ready for fold().
-kernel void measure_distance(Launch launch, Score job, global Report* report, global const float* outputs,
+kernel void measure_distance(Launch launch, Score job, global Status* status, global const float* outputs,
                              global const float* targets, global const float* dissimilarity, global float* sums,
                              global float* gradient) {
   const uint at = first_lane(launch);
@@ -20,7 +20,7 @@ kernel void measure_distance(Launch launch, Score job, global Report* report, gl
     squared_sum = fma(error, error, squared_sum);
     if (job.has_dissimilarity != 0) dissimilarity_sum += load(dissimilarity, index);
     const Real pull = error > 0.0F ? splat(job.absolute_weight) : error < 0.0F ? splat(-job.absolute_weight) : splat(0);
-    store(settled(times_plus(error, splat(2 * job.squared_weight), pull) * per_value, launch, report), gradient, index);
+    store(settled(times_plus(error, splat(2 * job.squared_weight), pull) * per_value, launch, status), gradient, index);
   }
   const uint to = group * kScoreRows * columns + column;
   store(absolute_sum, sums, to + kAbsoluteErrorRow * columns);

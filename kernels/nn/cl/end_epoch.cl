@@ -6,17 +6,17 @@ static inline ulong mixed(ulong word) {
 }
 
 // Keeps a copy of the model, unless the run has diverged. Adds mixed(index * 2^32 + bits) of every value of the state
-// to the report's wrapping sum, in which the order does not matter. One lane each.
-kernel void end_epoch(Launch launch, EpochEnd job, global Report* report, global const uint* state,
+// to the status's wrapping sum, in which the order does not matter. One lane each.
+kernel void end_epoch(Launch launch, EpochEnd job, global Status* status, global const uint* state,
                       global uint* kept_model) {
   const uint lane = first_lane(launch);
-  if (lane >= launch.end || report->alarm <= launch.step) return;
+  if (lane >= launch.end || status->alarm <= launch.step) return;
   ulong sum = 0;
   for (uint at = lane; at < job.state_size; at += job.lanes) {
     const uint bits = state[at];
     sum += mixed(widened(at) << 32 | bits);
     if (at < job.model_size) kept_model[at] = bits;
   }
-  const ulong low_sum = widened(atomic_add(&report->state_sum_low, low_half(sum))) + low_half(sum);
-  atomic_add(&report->state_sum_high, low_half((sum >> 32) + (low_sum >> 32)));
+  const ulong low_sum = widened(atomic_add(&status->state_sum_low, low_half(sum))) + low_half(sum);
+  atomic_add(&status->state_sum_high, low_half((sum >> 32) + (low_sum >> 32)));
 }

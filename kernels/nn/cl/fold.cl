@@ -1,5 +1,5 @@
 // Adds the parts of long sums, in their order, and finishes them.
-kernel void fold(Launch launch, Fold job, global Report* report, global const float* parts, global const float* extra,
+kernel void fold(Launch launch, Fold job, global Status* status, global const float* parts, global const float* extra,
                  global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
@@ -9,5 +9,5 @@ kernel void fold(Launch launch, Fold job, global Report* report, global const fl
   Word largest = splat_word(0);
   store(finished(sum, job.finish, extra, quotient(at, job.row_length), at, &largest), out,
         job.out_offset + job.into_slot * launch.slot + at);
-  watch(largest, launch, report);
+  watch(largest, launch, status);
 }

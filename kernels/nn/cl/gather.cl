@@ -2,7 +2,7 @@
 //
 // `bytes` and `floats` are the same buffer. `table` holds the value of each byte, and then the mean and the inverse
 // deviation of each channel.
-kernel void gather(Launch launch, Gather job, global Report* report, global const uchar* bytes,
+kernel void gather(Launch launch, Gather job, global Status* status, global const uchar* bytes,
                    global const float* floats, global const uint* order, global const float* table, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
@@ -17,5 +17,5 @@ kernel void gather(Launch launch, Gather job, global Report* report, global cons
       value = (value - table[facts]) * table[facts + 1];
     }
   }
-  out[at] = settled(value, launch, report);
+  out[at] = settled(value, launch, status);
 }

@@ -1,5 +1,5 @@
 // Shifts, crops or flips each sample by its own random choice. A lane does one line of pixels of one sample.
-kernel void move(Launch launch, Move job, global Report* report, global const float* in, global float* out) {
+kernel void move(Launch launch, Move job, global Status* status, global const float* in, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint column = rest_of(at, job.to.columns);
@@ -7,7 +7,7 @@ kernel void move(Launch launch, Move job, global Report* report, global const fl
   const uint channel = quotient(line, job.to.height);
   const uint y = rest_of(line, job.to.height);
 
-  const Roll choice = roll(job.dice, launch.draw, 0, column);
+  const RandomWords choice = philox(job.stream, launch.draw, 0, column);
   const int sign = job.is_backward != 0 ? -1 : 1;
   const uint from_y = y + sign * (job.least_y + to_int(mul_hi(choice.a, job.choices_y)));
   const int dx = sign * (job.least_x + to_int(mul_hi(choice.b, job.choices_x)));

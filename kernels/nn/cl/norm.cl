@@ -1,24 +1,24 @@
 // Batch norm, once each channel's facts are known.
 
-kernel void normalize_batch(Launch launch, Norm job, global Report* report, global const float* state,
+kernel void normalize_batch(Launch launch, Norm job, global Status* status, global const float* state,
                             global const float* all_facts, global const float* in, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint channel = quotient(at, job.channel_length);
   global const float* facts = all_facts + channel * kNormFacts;
   const Real y = fma(load(in, at) - facts[kMean], splat(facts[kScale]), splat(state[job.bias + channel]));
-  const Real value = settled(if_live(y, rest_of(at, job.columns), launch), launch, report);
+  const Real value = settled(if_live(y, rest_of(at, job.columns), launch), launch, status);
   store(sloped(value, value, job.slope), out, at);
 }
 
 // dx = scale * (dy - mean(dy) - tilt * (x - mean)), where tilt = mean(dy * (x - mean)) / (variance + epsilon).
-kernel void normalize_backward(Launch launch, Norm job, global Report* report, global const float* all_facts,
+kernel void normalize_backward(Launch launch, Norm job, global Status* status, global const float* all_facts,
                                global const float* in, global const float* gradient, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   global const float* facts = all_facts + quotient(at, job.channel_length) * kNormFacts;
   const Real x = load(in, at);
   const Real centred = times_plus(x - facts[kMean], splat(-facts[kTilt]), load(gradient, at) - facts[kMeanGradient]);
-  const Real value = settled(if_live(centred * facts[kScale], rest_of(at, job.columns), launch), launch, report);
+  const Real value = settled(if_live(centred * facts[kScale], rest_of(at, job.columns), launch), launch, status);
   store(sloped(value, x, job.slope), out, at);
 }

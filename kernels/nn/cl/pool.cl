@@ -5,7 +5,7 @@ static inline Real share_of_window(Pool job) {
 }
 
 // `winners` takes the place of the largest value in each window.
-kernel void pool(Launch launch, Pool job, global Report* report, global const float* in, global float* winners,
+kernel void pool(Launch launch, Pool job, global Status* status, global const float* in, global float* winners,
                  global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
@@ -27,7 +27,7 @@ kernel void pool(Launch launch, Pool job, global Report* report, global const fl
     store(to_real(winner), winners, at);
     store(largest, out, at);
   } else {
-    store(settled(sum * share_of_window(job), launch, report), out, at);
+    store(settled(sum * share_of_window(job), launch, status), out, at);
   }
 }
 
@@ -36,7 +36,7 @@ static inline uint first_window_over(uint place, uint window, Divisor stride) {
 }
 
 // Each input adds up, line by line, the gradients of the windows that it counts in.
-kernel void pool_backward(Launch launch, Pool job, global Report* report, global const float* winners,
+kernel void pool_backward(Launch launch, Pool job, global Status* status, global const float* winners,
                           global const float* pooled, global const float* gradient, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
@@ -56,5 +56,5 @@ kernel void pool_backward(Launch launch, Pool job, global Report* report, global
       sum += term;
     }
   }
-  store(settled(job.takes_largest != 0 ? sum : sum * share_of_window(job), launch, report), out, at);
+  store(settled(job.takes_largest != 0 ? sum : sum * share_of_window(job), launch, status), out, at);
 }

@@ -1,8 +1,8 @@
-// The core of a matrix product for GPUs. A team of work-items sums one part of one tile, from slabs of A and B in
+// The core of a matrix product for GPUs. A slice of work-items sums one part of one tile, from slabs of A and B in
 // local memory. While it multiplies one pair of slabs, the next is on its way into registers.
 //
-// Defines  TILE_ROWS, TILE_COLUMNS: of a team. ITEM_ROWS, ITEM_COLUMNS: of a work-item, in blocks of 4 by 4.
-//          SLAB_DEPTH: values of k in a slab. TEAMS: in a work-group. LANES is 4.
+// Defines  TILE_ROWS, TILE_COLUMNS: of a slice. ITEM_ROWS, ITEM_COLUMNS: of a work-item, in blocks of 4 by 4.
+//          SLAB_DEPTH: values of k in a slab. SLICES: in a work-group. LANES is 4.
 #define ITEMS_DOWN (TILE_ROWS / ITEM_ROWS)
 #define ITEMS_ACROSS (TILE_COLUMNS / ITEM_COLUMNS)
 #define ITEMS (ITEMS_DOWN * ITEMS_ACROSS)
@@ -15,14 +15,14 @@
 #define PITCH(width) ((width) / 4 + 1)  // the spare quad spreads transposed stores over the banks
 
 #define SLAB(width) (SLAB_DEPTH * PITCH(width))
-#define TEAM_QUADS (2 * (SLAB(TILE_ROWS) + SLAB(TILE_COLUMNS)))
+#define SLICE_QUADS (2 * (SLAB(TILE_ROWS) + SLAB(TILE_COLUMNS)))
 
-static inline uint item_in_team(void) { return TEAMS == 1 ? get_local_id(0) : get_local_id(0) % ITEMS; }
+static inline uint item_in_slice(void) { return SLICES == 1 ? get_local_id(0) : get_local_id(0) % ITEMS; }
 
 // A work-item's first quad down and across. Neighbours share a quad of B, and the next but one a quad of A: that
 // halves the cost of reading local memory.
-static inline uint first_quad_down(void) { return item_in_team() % 2 + item_in_team() / (2 * ITEMS_ACROSS) * 2; }
-static inline uint first_quad_across(void) { return item_in_team() / 2 % ITEMS_ACROSS; }
+static inline uint first_quad_down(void) { return item_in_slice() % 2 + item_in_slice() / (2 * ITEMS_ACROSS) * 2; }
+static inline uint first_quad_across(void) { return item_in_slice() / 2 % ITEMS_ACROSS; }
 
 // Where in the tile sums[i][j] lies.
 static inline uint row_of_sum(uint i) { return 4 * (i / 4 * ITEMS_DOWN + first_quad_down()) + i % 4; }
@@ -35,7 +35,7 @@ typedef struct {
 } Quad;
 
 static inline Quad quad_of(uint load, uint width, bool along_k) {
-  const uint number = load * ITEMS + item_in_team();
+  const uint number = load * ITEMS + item_in_slice();
   const Quad quad = {along_k ? number % (SLAB_DEPTH / 4) * 4 : number / (width / 4),
                      along_k ? number / (SLAB_DEPTH / 4) : number % (width / 4) * 4,
                      QUADS(width) % ITEMS == 0 || number < QUADS(width)};
@@ -98,8 +98,8 @@ static inline void multiply_slabs(local const float4* a, local const float4* b, 
   }
 }
 
-// All teams of a work-group take the same number of turns, so each goes `length` deep, with zeros beyond its end.
-// If it `sums_bias`, `bias_sums` takes the sums of quad item_in_team() of B's lines.
+// All slices of a work-group take the same number of turns, so each goes `length` deep, with zeros beyond its end.
+// If it `sums_bias`, `bias_sums` takes the sums of quad item_in_slice() of B's lines.
 static inline void add_part(Product job, Tile tile, uint length, global const float* restrict a,
                             global const float* restrict b, local float4* slabs, float4 sums[][ITEM_COLUMNS / 4],
                             bool sums_bias, float4* bias_sums) {
@@ -116,7 +116,7 @@ static inline void add_part(Product job, Tile tile, uint length, global const fl
   bool has_slabs = false;
   for (uint side = 0;; side ^= 1) {
     if (tile.begin + done + SLAB_DEPTH > steady_end) {
-      if (TEAMS == 1) done = past_padding(job, tile, tile.begin + done) - tile.begin;
+      if (SLICES == 1) done = past_padding(job, tile, tile.begin + done) - tile.begin;
       const uint k = tile.begin + done;
       steady_end = min(run_end(job, k), tile.end);
       locate_slabs(job, tile, k, a_at, b_at);
@@ -137,7 +137,7 @@ static inline void add_part(Product job, Tile tile, uint length, global const fl
       if (sums_bias) {
 #pragma unroll
         for (uint line = 0; line < SLAB_DEPTH; ++line)
-          *bias_sums += b_slab[line * PITCH(TILE_COLUMNS) + item_in_team()];
+          *bias_sums += b_slab[line * PITCH(TILE_COLUMNS) + item_in_slice()];
       }
       multiply_slabs(a_slabs + (side ^ 1) * SLAB(TILE_ROWS) + first_quad_down(), b_slab + first_quad_across(), sums);
     }

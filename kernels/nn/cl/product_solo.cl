@@ -5,7 +5,7 @@
 // Requires  TILE_COLUMNS divides the columns of a batch, so that a tile lies within one pixel. Not a weight gradient.
 #define VECTORS (TILE_COLUMNS / LANES)
 
-kernel void product(Launch launch, Product job, global Report* report, global const float* restrict a,
+kernel void product(Launch launch, Product job, global Status* status, global const float* restrict a,
                     global const float* restrict b, global const float* restrict extra, global float* restrict c) {
   const uint number = launch.first + get_global_id(0);
   if (number >= launch.end) return;
@@ -44,5 +44,5 @@ kernel void product(Launch launch, Product job, global Report* report, global co
       finish_entries(totals[i][j], job, tile, tile.row + i, tile.column + j * LANES, true, extra, c, &largest);
     }
   }
-  watch(largest, launch, report);
+  watch(largest, launch, status);
 }

@@ -68,7 +68,7 @@ static inline void add_block(Product job, uint first_row, uint begin, uint end, 
   for (uint i = 0; i < TILE_ROWS * VECTORS; ++i) totals[i] = sums[i];
 }
 
-kernel void product(Launch launch, Product job, global Report* report, global const float* restrict a,
+kernel void product(Launch launch, Product job, global Status* status, global const float* restrict a,
                     global const float* restrict b, global const float* restrict extra, global float* restrict c) {
   const uint number = launch.first + get_global_id(0);
   if (number >= launch.end) return;
@@ -92,5 +92,5 @@ kernel void product(Launch launch, Product job, global Report* report, global co
     const Real total = count_from(column) < splat_word(job.filters) ? totals[i] : splat(0);
     finish_entries(total, job, tile, tile.row + i / VECTORS, column, column < job.columns, extra, c, &largest);
   }
-  watch(largest, launch, report);
+  watch(largest, launch, status);
 }

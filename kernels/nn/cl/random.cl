@@ -5,14 +5,15 @@ typedef struct {
   Word b;
   Word c;
   Word d;
-} Roll;
+} RandomWords;
 
-static inline Roll roll(Dice dice, uint draw, uint row, Word column) {
-  Roll r = {column, splat_word(row), splat_word(draw), splat_word(dice.stream)};
+static inline RandomWords philox(RandomStream stream, uint draw, uint row, Word column) {
+  RandomWords r = {column, splat_word(row), splat_word(draw), splat_word(stream.number)};
   UNROLLED
   for (uint turn = 0; turn < 10; ++turn) {
-    const Roll next = {high_product(r.c, 0xCD9E8D57U) ^ r.b ^ (dice.seed_low + turn * 0x9E3779B9U), r.c * 0xCD9E8D57U,
-                       high_product(r.a, 0xD2511F53U) ^ r.d ^ (dice.seed_high + turn * 0xBB67AE85U), r.a * 0xD2511F53U};
+    const RandomWords next = {
+        high_product(r.c, 0xCD9E8D57U) ^ r.b ^ (stream.seed_low + turn * 0x9E3779B9U), r.c * 0xCD9E8D57U,
+        high_product(r.a, 0xD2511F53U) ^ r.d ^ (stream.seed_high + turn * 0xBB67AE85U), r.a * 0xD2511F53U};
     r = next;
   }
   return r;
@@ -22,6 +23,6 @@ static inline Roll roll(Dice dice, uint draw, uint row, Word column) {
 static inline Real uniform(Word word) { return times(to_real(word >> 8 | 1U), splat(0x1p-24F)); }
 
 // Box and Muller's transform.
-static inline Real gaussian(Roll r) {
+static inline Real gaussian(RandomWords r) {
   return times(square_root(times(logarithm(uniform(r.a)), splat(-2))), cosine_of_turns(uniform(r.b)));
 }

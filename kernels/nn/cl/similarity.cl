@@ -18,7 +18,7 @@ static inline Real tap_weight(global const float* windows, uint axis, uint place
 }
 
 // One lane for each scale and value. `moments` is indexed [scale][moment][value].
-kernel void blur_across(Launch launch, Similarity job, global Report* report, global const float* windows,
+kernel void blur_across(Launch launch, Similarity job, global Status* status, global const float* windows,
                         global const float* outputs, global const float* targets, global float* moments) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
@@ -37,7 +37,7 @@ kernel void blur_across(Launch launch, Similarity job, global Report* report, gl
     sums[3] = fma(weight, times(x, y), sums[3]);
   }
   for (uint moment = 0; moment < kMoments; ++moment) {
-    store(settled(sums[moment], launch, report), moments, (scale * kMoments + moment) * job.size.value + index);
+    store(settled(sums[moment], launch, status), moments, (scale * kMoments + moment) * job.size.value + index);
   }
 }
 
@@ -70,7 +70,7 @@ static inline Factor with_luminance(Factor contrast, const Real* means) {
 }
 
 // Blurs down, and gives 1 - similarity. `slopes`, indexed [scale][flat, by_x, by_y][value], are the similarity's.
-kernel void compare_windows(Launch launch, Similarity job, global Report* report, global const float* windows,
+kernel void compare_windows(Launch launch, Similarity job, global Status* status, global const float* windows,
                             global const float* moments, global float* dissimilarity, global float* slopes) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
@@ -85,7 +85,7 @@ kernel void compare_windows(Launch launch, Similarity job, global Report* report
       for (uint m = 0; m < kMoments; ++m) means[m] = fma(weight, load(moments, from + m * size), means[m]);
     }
     // NOLINTNEXTLINE(modernize-loop-convert): OpenCL C has no such loop
-    for (uint m = 0; m < kMoments; ++m) means[m] = settled(means[m], launch, report);
+    for (uint m = 0; m < kMoments; ++m) means[m] = settled(means[m], launch, status);
     factors[scale] = contrast_factor(means);
     if (scale == kScales - 1) factors[scale] = with_luminance(factors[scale], means);
   }
@@ -94,16 +94,16 @@ kernel void compare_windows(Launch launch, Similarity job, global Report* report
     for (uint other = 0; other < kScales; ++other) {
       if (other != scale) others = times(others, factors[other].value);
     }
-    if (scale == 0) store(settled(fma(-others, factors[0].value, splat(1)), launch, report), dissimilarity, at);
+    if (scale == 0) store(settled(fma(-others, factors[0].value, splat(1)), launch, status), dissimilarity, at);
     const uint to = scale * kSlopes * size + at;
-    store(settled(others * factors[scale].flat, launch, report), slopes, to);
-    store(settled(others * factors[scale].by_x, launch, report), slopes, to + size);
-    store(settled(others * factors[scale].by_y, launch, report), slopes, to + 2 * size);
+    store(settled(others * factors[scale].flat, launch, status), slopes, to);
+    store(settled(others * factors[scale].by_x, launch, status), slopes, to + size);
+    store(settled(others * factors[scale].by_y, launch, status), slopes, to + 2 * size);
   }
 }
 
 // One lane for each value of `slopes`.
-kernel void spread_up(Launch launch, Similarity job, global Report* report, global const float* windows,
+kernel void spread_up(Launch launch, Similarity job, global Status* status, global const float* windows,
                       global const float* slopes, global float* spread) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
@@ -114,11 +114,11 @@ kernel void spread_up(Launch launch, Similarity job, global Report* report, glob
     const Real slope = load(slopes, index_in(job.grid, cell.channel, other, cell.x, cell.column));
     sum = fma(tap_weight(windows, job.grid.width.value, other, scale, cell.y), slope, sum);
   }
-  store(settled(sum, launch, report), spread, at);
+  store(settled(sum, launch, status), spread, at);
 }
 
 // Adds to `gradient`.
-kernel void spread_across(Launch launch, Similarity job, global Report* report, global const float* windows,
+kernel void spread_across(Launch launch, Similarity job, global Status* status, global const float* windows,
                           global const float* spread, global const float* outputs, global const float* targets,
                           global float* gradient) {
   const uint at = first_lane(launch);
@@ -135,5 +135,5 @@ kernel void spread_across(Launch launch, Similarity job, global Report* report, 
   }
   const Real rise = times_plus(floored(sums[2]), load(targets, at), fma(floored(sums[1]), load(outputs, at), sums[0]));
   const Real per_value = divided(splat(-job.weight), to_real(splat_word(launch.live * job.rows)));
-  store(settled(fma(rise, per_value, load(gradient, at)), launch, report), gradient, at);
+  store(settled(fma(rise, per_value, load(gradient, at)), launch, status), gradient, at);
 }

@@ -1,7 +1,7 @@
 // Stockham's Fourier transform, for any length N. Once transforms have the length m, and with s = N / m, place k s + j
 // holds the sum over t < m of x[j + t s] exp(-2 pi i t k / m). A lane computes one place of the next stage.
 // The first stage reads real signals, and the last writes squared magnitudes. `turns` holds exp(-2 pi i n / N).
-kernel void spectrum(Launch launch, Spectrum job, global Report* report, global const float* turns,
+kernel void spectrum(Launch launch, Spectrum job, global Status* status, global const float* turns,
                      global const float* in, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
@@ -27,10 +27,10 @@ kernel void spectrum(Launch launch, Spectrum job, global Report* report, global 
     turn += k * stride;
     turn -= turn >= job.length ? job.length : 0;
   }
-  re = settled(re, launch, report);
-  im = settled(im, launch, report);
+  re = settled(re, launch, status);
+  im = settled(im, launch, status);
   if (stride == 1) {
-    store(settled(fma(re, re, times(im, im)), launch, report), out, at);
+    store(settled(fma(re, re, times(im, im)), launch, status), out, at);
   } else {
     store(re, out, at);
     store(im, out, job.imaginary + at);

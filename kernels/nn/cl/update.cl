@@ -2,47 +2,47 @@
 
 // A second moment has a far lower floor than other values: at 2^-40, a small steady gradient would make huge steps.
 static inline Real add_square(Real value, Update job, global float* state, uint at, Launch launch,
-                              global Report* report) {
+                              global Status* status) {
   const Real sum = fma(splat(job.square_decay), load(state, at), value * value * job.square_share);
-  settled(sum, launch, report);
+  settled(sum, launch, status);
   const Real moment = magnitude_bits(sum) < splat_word(kSquareFloorBits) ? splat(0) : sum;
   store(moment, state, at);
   return moment;
 }
 
 static inline Real add_to_velocity(Real value, Update job, global float* state, uint at, Launch launch,
-                                   global Report* report) {
-  const Real velocity = settled(fma(splat(job.momentum), load(state, at), value), launch, report);
+                                   global Status* status) {
+  const Real velocity = settled(fma(splat(job.momentum), load(state, at), value), launch, status);
   store(velocity, state, at);
   return velocity;
 }
 
 // What the parameter loses, for each unit of the rate.
 static inline Real descent(Real gradient, Update job, global float* state, uint at, Launch launch,
-                           global Report* report) {
+                           global Status* status) {
   const uint first = job.first + at;
   if (job.rule == kSgdRule) {
     if (job.momentum == 0) return gradient;
-    const Real velocity = add_to_velocity(gradient, job, state, first, launch, report);
+    const Real velocity = add_to_velocity(gradient, job, state, first, launch, status);
     return job.nesterov != 0 ? times_plus(splat(job.momentum), velocity, gradient) : velocity;
   }
-  const Real square = add_square(gradient, job, state, job.second + at, launch, report);
+  const Real square = add_square(gradient, job, state, job.second + at, launch, status);
   if (job.rule == kAdadeltaRule) {
     const Real ratio = times(square_root(load(state, first) + job.epsilon), inverse_root(square + job.epsilon));
     const Real delta = times(ratio, gradient);
-    add_square(delta, job, state, first, launch, report);
+    add_square(delta, job, state, first, launch, status);
     return delta;
   }
   if (job.rule == kRootMeanSquareRule) {
     const Real scaled = divided(gradient, square_root(square) + job.epsilon);
-    return job.momentum == 0 ? scaled : add_to_velocity(scaled, job, state, first, launch, report);
+    return job.momentum == 0 ? scaled : add_to_velocity(scaled, job, state, first, launch, status);
   }
-  const Real mean = add_to_velocity(times(gradient, splat(1 - job.momentum)), job, state, first, launch, report);
+  const Real mean = add_to_velocity(times(gradient, splat(1 - job.momentum)), job, state, first, launch, status);
   return divided(times(mean, splat(launch.first_correction)),
                  fma(square_root(square), splat(launch.second_correction), splat(job.epsilon)));
 }
 
-kernel void update(Launch launch, Update job, global Report* report, global const float* gradients,
+kernel void update(Launch launch, Update job, global Status* status, global const float* gradients,
                    global float* state) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
@@ -56,7 +56,7 @@ kernel void update(Launch launch, Update job, global Report* report, global cons
     } else {
       gradient = times_plus(splat(job.weight_decay), value, gradient);
     }
-    value = fma(splat(-launch.rate), descent(gradient, job, state, at, launch, report), value);
+    value = fma(splat(-launch.rate), descent(gradient, job, state, at, launch, status), value);
   }
-  store(settled(value, launch, report), state, at);
+  store(settled(value, launch, status), state, at);
 }

@@ -62,7 +62,7 @@ bool compare_product(TestBench& bench, const nn::Tiling& tiling, const nn::Convo
                            c.filter_height, c.filter_width, c.stride_y, c.stride_x, c.padding_y, c.padding_x,
                            c.has_bias ? "" : ",nobias"));
   const std::unique_ptr<nn::Engine> engine = bench.lockstep(tiling);
-  engine->allocate(sizeof(nn::Report), "the report");
+  engine->allocate(sizeof(nn::Status), "the status");
   run_whole(*engine, nn::ProductTrial{*engine, convolution, direction}.op());
   return true;
 }

@@ -98,16 +98,16 @@ TEST(RandomNumbers, AreRandom123sPhilox) {
     const philox4x32_ctr_t counter{{word(), word(), word(), word()}};
     const philox4x32_key_t key{{word(), word()}};
     const philox4x32_ctr_t theirs = philox4x32_R(10, counter, key);
-    const nn::Roll ours = nn::roll({key[0], key[1], counter[3]}, counter[2], counter[1], counter[0]);
+    const nn::RandomWords ours = nn::philox({key[0], key[1], counter[3]}, counter[2], counter[1], counter[0]);
     EXPECT_EQ((std::array{ours.a, ours.b, ours.c, ours.d}), (std::array{theirs[0], theirs[1], theirs[2], theirs[3]}));
   });
 }
 
 // Kolmogorov and Smirnov's statistic. A true sample passes 1.95 once in a thousand times.
-double misfit(const std::function<float(nn::Roll)>& draw, double (*distribution)(double)) {
+double misfit(const std::function<float(nn::RandomWords)>& draw, double (*distribution)(double)) {
   constexpr unsigned kCount = 100'000;
   std::vector<float> values;
-  for (unsigned i = 0; i < kCount; ++i) values.push_back(draw(nn::roll({1, 2, 3}, 4, i / 16, i % 16)));
+  for (unsigned i = 0; i < kCount; ++i) values.push_back(draw(nn::philox({1, 2, 3}, 4, i / 16, i % 16)));
   std::sort(values.begin(), values.end());
   double worst = 0;
   for (unsigned i = 0; i < kCount; ++i) worst = std::max(worst, std::abs(distribution(values[i]) - (i + 0.5) / kCount));
@@ -115,7 +115,7 @@ double misfit(const std::function<float(nn::Roll)>& draw, double (*distribution)
 }
 
 TEST(RandomNumbers, HaveTheirDistributions) {
-  EXPECT_LT(misfit([](nn::Roll roll) { return nn::uniform(roll.a); }, [](double x) { return x; }), 1.95);
+  EXPECT_LT(misfit([](nn::RandomWords words) { return nn::uniform(words.a); }, [](double x) { return x; }), 1.95);
   EXPECT_LT(misfit(nn::gaussian, [](double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }), 1.95);
 }
 

@@ -62,7 +62,7 @@ TEST(KernelsOnDevice, MatchTheTwinUnderAnyWorkGroupLimit) {
 
 bool flushes_subnormals(TestBench& bench) {
   const std::unique_ptr<nn::Engine> engine = bench.engine();
-  engine->allocate(sizeof(nn::Report), "the report");
+  engine->allocate(sizeof(nn::Status), "the status");
   const nn::BufferId parts = upload(*engine, std::vector(8, 1e-40F));
   const nn::BufferId sums = upload(*engine, std::vector(4, 1.0F));
   const nn::Fold fold{.parts = 2, .part_stride = 4, .row_length = nn::divisor(1), .finish = {.action = nn::kKeepRaw}};
@@ -131,7 +131,7 @@ TEST(MesaOnDevice, FinishesTheLongestPartOfAProduct) {
        {.height = 32, .width = 32, .has_bias = true}}};
   for (const unsigned direction : kDirections) {
     const std::unique_ptr<nn::Engine> engine = bench.lockstep();
-    engine->allocate(sizeof(nn::Report), "the report");
+    engine->allocate(sizeof(nn::Status), "the status");
     nn::Op op = nn::ProductTrial{*engine, convolutions.at(direction), direction}.op();
     auto& product = std::get<nn::Product>(op.arguments);
     ASSERT_EQ(product.depth, longest);
@@ -154,18 +154,18 @@ TEST(MesaOnDevice, FinishesTheLongestSums) {
   static_assert(kTurns >= kMaxSampleSize / 1024, "the rows in a group of the distance");
   TestBench bench{mesa_unless_named()};
   const std::unique_ptr<nn::Engine> engine = bench.engine();
-  engine->allocate(sizeof(nn::Report), "the report");
+  engine->allocate(sizeof(nn::Status), "the status");
   const nn::BufferId ones = upload(*engine, std::vector(std::size_t{kTurns} * nn::kChannelLanes, 1.0F));
   const nn::BufferId zeros = upload(*engine, std::vector(std::size_t{kTurns} * 4, 0.0F));
   const nn::BufferId gradient = engine->allocate(sizeof(float) * kTurns * 4, "a gradient");
   const auto sum_of = [&](nn::Op op) {
     const nn::BufferId sums = upload(*engine, std::vector(2 * nn::kChannelLanes, 0.0F));
-    std::replace(op.buffers.begin(), op.buffers.end(), nn::kReportBuffer, sums);
+    std::replace(op.buffers.begin(), op.buffers.end(), nn::kStatusBuffer, sums);
     run_whole(*engine, op, {.live = 4});
     return download(*engine, sums, 1).front();
   };
   const nn::Divisor four = nn::divisor(4);
-  constexpr nn::BufferId kSums = nn::kReportBuffer;  // stands for them
+  constexpr nn::BufferId kSums = nn::kStatusBuffer;  // stands for them
   const nn::Fold fold{.parts = kTurns, .part_stride = 4, .row_length = four, .finish = {.action = nn::kKeepRaw}};
   EXPECT_EQ(sum_of({"fold", fold, {ones, ones, kSums}, 4}), kTurns);
   const nn::ChannelSums channel{nn::kSlopeSums, 1, kTurns * nn::kChannelLanes, nn::divisor(nn::kChannelLanes), four};

@@ -31,7 +31,7 @@ TEST(ForOclgrind, Tilings) {
   // One of each kind: the last, which is the smallest.
   std::map<std::tuple<bool, nn::uint, bool>, nn::Tiling> kinds;
   for (const std::vector<nn::Tiling>& list : {nn::solo_tilings(), nn::group_tilings()}) {
-    for (const nn::Tiling& tiling : list) kinds[{tiling.is_solo(), tiling.lanes, tiling.teams > 1}] = tiling;
+    for (const nn::Tiling& tiling : list) kinds[{tiling.is_solo(), tiling.lanes, tiling.slices > 1}] = tiling;
   }
   for (const auto& [kind, tiling] : kinds) {
     // It has padding, its sums over taps are cut, and it fills no tile.

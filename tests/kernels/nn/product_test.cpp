@@ -19,7 +19,7 @@ std::vector<nn::Convolution> layers_at_the_edges(const nn::Tiling& tiling) {
   for (unsigned size = 1; size <= 17; ++size) sizes.insert(size);
   const unsigned rows_of_blocks = tiling.rows * tiling.blocks(nn::Convolution{}.product(nn::kWeightGradient));
   for (const unsigned edge : {tiling.rows, rows_of_blocks, tiling.columns, tiling.slab_depth, kLongestWhole,
-                              3 * kShortestPart, tiling.teams * kShortestPart, (tiling.teams + 1) * kShortestPart}) {
+                              3 * kShortestPart, tiling.slices * kShortestPart, (tiling.slices + 1) * kShortestPart}) {
     if (edge != 0) sizes.insert({edge - 1, edge, edge + 1});
   }
   const unsigned step = column_step(tiling);
@@ -114,7 +114,7 @@ TEST(ProductOnDevice, ThatCrashedDeepClOnClBlasEqualsAPlainLoop) {
 
   TestBench bench{test_target()};
   const std::unique_ptr<nn::Engine> engine = bench.lockstep();
-  engine->allocate(sizeof(nn::Report), "the report");
+  engine->allocate(sizeof(nn::Status), "the status");
   const nn::ProductBuffers buffers{.a = upload(*engine, a), .b = upload(*engine, b), .c = upload(*engine, parts)};
   const nn::BufferId c = engine->allocate(sizeof(float) * size, "C");
   run_whole(*engine, nn::product_op(product, buffers));

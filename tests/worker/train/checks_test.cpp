@@ -37,7 +37,7 @@ class SpoiltEngine final : public nn::Engine {
   void read(nn::BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override {
     twin_->read(buffer, offset, bytes);
   }
-  nn::PendingReport fetch_report() override { return twin_->fetch_report(); }
+  nn::PendingStatus fetch_status() override { return twin_->fetch_status(); }
 
  private:
   std::string_view kernel_;
@@ -51,7 +51,7 @@ TEST(KernelTrials, CatchEachKernelThatDoesNothing) {
     train::Plan plan;
     plan.ops[train::kTraining].push_back({.kernel = kernel.name, .arguments = nn::Fold{}, .lanes = 1});
     SpoiltEngine engine{kernel.name, [](auto&&...) {}};
-    engine.allocate(1 << 12, "the report");
+    engine.allocate(1 << 12, "the status");
     EXPECT_THAT([&] { train::test_kernels_of(plan, engine, "the card"); },
                 fails_with<WrongAnswerError>("the card gave a wrong answer in the kernel " + std::string{kernel.name}));
   }
@@ -71,14 +71,14 @@ class CheckedTraining : public testing::Test {
 
   // After update number `spoilt`, from 1, the first weight has this value.
   std::string answer_of(const TrainUnit& unit, bool double_check, int spoilt = 0, float value = 0) {
-    const train::Recipe recipe{unit};
+    const train::TrainingSetup setup{unit};
     const auto spoil = [&, updates = 0](nn::Engine& engine, const nn::Op& op, const auto& launch) mutable {
       launch();
       if (++updates == spoilt) engine.write(op.buffers.at(1), 0, std::as_bytes(std::span{&value, 1}));
     };
     const Target target{.double_check = double_check};
-    train::CheckedJob job{recipe,
-                          std::make_unique<train::TrainingJob>(recipe, recipe.plan(false),
+    train::CheckedJob job{setup,
+                          std::make_unique<train::TrainingJob>(setup, setup.plan(false),
                                                                std::make_unique<SpoiltEngine>("update", spoil), target),
                           target};
     for (double done = 0; !job.is_finished(); done = job.progress().done) {
@@ -107,16 +107,15 @@ TEST_F(CheckedTraining, CatchesOneWrongWeightAtAnyStepWhenAllIsDoneTwice) {
 TEST_F(CheckedTraining, CatchesADeviceThatGoesWrongInTheLastTest) {
   TrainUnit unit = unit_with_rate(0.01F);
   add_test_set(unit, 400);
-  const train::Recipe recipe{unit};
+  const train::TrainingSetup setup{unit};
   const auto spoil = [launches = 0.0F](nn::Engine& engine, const nn::Op& op, const auto& launch) mutable {
     if (++launches > 200) engine.write(op.buffers.at(0), 0, std::as_bytes(std::span{&launches, 1}));  // of 220
     launch();
   };
-  train::CheckedJob job{
-      recipe,
-      std::make_unique<train::TrainingJob>(recipe, recipe.plan(false),
-                                           std::make_unique<SpoiltEngine>("cross_entropy", spoil), Target{}),
-      {}};
+  train::CheckedJob job{setup,
+                        std::make_unique<train::TrainingJob>(
+                            setup, setup.plan(false), std::make_unique<SpoiltEngine>("cross_entropy", spoil), Target{}),
+                        {}};
   EXPECT_THROW(while (!job.is_finished()) job.advance({}), WrongAnswerError);
 }
 

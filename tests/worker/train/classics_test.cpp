@@ -29,8 +29,8 @@ TEST(Classics, DeepClsTwoLayersTellThreePatternsApart) {
   unit.optimizer.rate = 0.01F * kHalfSumPerMean;
   unit.epochs = 1000;
 
-  const train::Recipe recipe{unit};
-  TrainingRun run{recipe};
+  const train::TrainingSetup setup{unit};
+  TrainingRun run{setup};
   const TrainingResult result = run.finish();
 
   EXPECT_LE(result.epochs.at(999).at("loss") * kHalfSumPerMean, 0.01);

@@ -1,4 +1,4 @@
-// The twin's outputs, figures and gradients, against the reference in double and its finite differences.
+// The twin's outputs, metrics and gradients, against the reference in double and its finite differences.
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 #include "tests/harness/reference_net.h"
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
-#include "worker/train/dice.h"
+#include "worker/train/random_streams.h"
 
 namespace burro::test {
 namespace {
@@ -20,20 +20,21 @@ struct RandomLayers {
   bool is_training;
   unsigned draw;
 
-  [[nodiscard]] nn::Roll roll(std::size_t layer, std::size_t row, std::size_t sample) const {
-    return nn::roll(train::dice_for(unit.seed, layer), draw, static_cast<unsigned>(row), static_cast<unsigned>(sample));
+  [[nodiscard]] nn::RandomWords words_for(std::size_t layer, std::size_t row, std::size_t sample) const {
+    return nn::philox(train::random_stream(unit.seed, layer), draw, static_cast<unsigned>(row),
+                      static_cast<unsigned>(sample));
   }
 
   [[nodiscard]] ReferenceBatch noisy(std::size_t index, ReferenceBatch batch) const {
     const Layer& layer = unit.net[index];
     if (!is_training && (layer.type == LayerType::kDropout || unit.data.train.y)) return batch;
     for (std::size_t i = 0; i < batch.values.size(); ++i) {
-      const nn::Roll dice = roll(index, i % batch.shape.size(), i / batch.shape.size());
+      const nn::RandomWords words = words_for(index, i % batch.shape.size(), i / batch.shape.size());
       if (layer.type == LayerType::kDropout) {
-        batch.values[i] *= dice.a * 0x1p-32 < layer.amount ? 0 : 1 / (1.0 - layer.amount);
+        batch.values[i] *= words.a * 0x1p-32 < layer.amount ? 0 : 1 / (1.0 - layer.amount);
       } else {
-        batch.values[i] += layer.amount * std::sqrt(-2 * std::log(double{nn::uniform(dice.a)})) *
-                           std::cos(2 * std::numbers::pi * nn::uniform(dice.b));
+        batch.values[i] += layer.amount * std::sqrt(-2 * std::log(double{nn::uniform(words.a)})) *
+                           std::cos(2 * std::numbers::pi * nn::uniform(words.b));
       }
     }
     return batch;
@@ -47,10 +48,10 @@ struct RandomLayers {
     const Layer& layer = unit.net[index];
     ReferenceBatch to{{from.shape.channels, layer.output.height, layer.output.width}};
     for (std::size_t sample = 0; sample < from.samples(); ++sample) {
-      const nn::Roll dice = roll(index, 0, sample);
-      const unsigned down = offset(dice.a, from.shape.height - to.shape.height, layer.padding.height);
-      const unsigned across = offset(dice.b, from.shape.width - to.shape.width, layer.padding.width);
-      const bool flips = is_training && layer.type == LayerType::kFlip && dice.c >= 0x80000000;
+      const nn::RandomWords words = words_for(index, 0, sample);
+      const unsigned down = offset(words.a, from.shape.height - to.shape.height, layer.padding.height);
+      const unsigned across = offset(words.b, from.shape.width - to.shape.width, layer.padding.width);
+      const bool flips = is_training && layer.type == LayerType::kFlip && words.c >= 0x80000000;
       for (unsigned i = 0; i < to.shape.size(); ++i) {
         const unsigned y = i / to.shape.width % to.shape.height + down;
         const unsigned x = flips ? to.shape.width - 1 - i % to.shape.width : i % to.shape.width + across;
@@ -159,12 +160,12 @@ ReferencePass expect_forward(const TrainUnit& unit, bool is_training, const Trai
                         : share * reference_loss(Loss::kL2, outputs, pass.targets());
   }
   const std::string set = is_training ? "" : "test_";
-  const std::map<std::string, double>& figures = result.epochs.at(0);
-  EXPECT_NEAR(figures.at(set + "loss"), loss, 2e-5 * loss);
+  const std::map<std::string, double>& metrics = result.epochs.at(0);
+  EXPECT_NEAR(metrics.at(set + "loss"), loss, 2e-5 * loss);
   if (has_labels) {
-    EXPECT_NEAR(figures.at(set + "accuracy"), other, 1e-6);
+    EXPECT_NEAR(metrics.at(set + "accuracy"), other, 1e-6);
   } else if (unit.target_shape().pixels() > 1) {
-    EXPECT_NEAR(figures.at(set + "psnr"), -10 * std::log10(other), 1e-4);
+    EXPECT_NEAR(metrics.at(set + "psnr"), -10 * std::log10(other), 1e-4);
   }
   EXPECT_THAT(run.outputs(static_cast<unsigned>(outputs.samples())),
               testing::Pointwise(testing::DoubleNear(5e-5), outputs.values));
@@ -193,12 +194,12 @@ void expect_gradients(const TrainUnit& unit, const ReferencePass& pass, const Tr
 void expect_reference(TrainUnit unit, unsigned most_probes = 24) {
   SCOPED_TRACE(canonical_netdef(unit.net));
   unit.optimizer.rate = 0;
-  const train::Recipe training{unit};
+  const train::TrainingSetup training{unit};
   TrainingRun run{training};
   expect_gradients(unit, expect_forward(unit, true, run, run.finish()), run, most_probes);
 
   add_test_set(unit, unit.batch + 1);
-  const train::Recipe testing{unit};
+  const train::TrainingSetup testing{unit};
   TrainingRun test_run{testing};
   expect_forward(unit, false, test_run, test_run.finish());
 }

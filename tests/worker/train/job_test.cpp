@@ -14,7 +14,7 @@
 namespace burro::test {
 namespace {
 
-using train::Recipe;
+using train::TrainingSetup;
 
 // It has all four phases, short batches, and every kind of state. Its update is several work-groups long.
 TrainUnit eventful_unit() {
@@ -30,8 +30,8 @@ TrainUnit eventful_unit() {
 }
 
 // A job's first round has a fixed budget, so it ends after the first piece of an op that seems this costly.
-train::Plan plan_that_halts_in(const Recipe& recipe, bool streams, train::Phase phase, std::size_t op) {
-  train::Plan plan = recipe.plan(streams);
+train::Plan plan_that_halts_in(const TrainingSetup& setup, bool streams, train::Phase phase, std::size_t op) {
+  train::Plan plan = setup.plan(streams);
   for (nn::Op& other : plan.ops.at(phase)) other.lane_work = 0;
   plan.ops.at(phase).at(op).lane_work = 1U << 30;
   return plan;
@@ -46,47 +46,47 @@ std::string after_one_round(TrainingRun& run, const std::string& checkpoint) {
 
 // One before each pass, and one at the end. Each comes from a new job, which is stopped early in its pass's last op.
 template <typename MakeEngine>
-std::vector<std::string> checkpoints_of(const Recipe& recipe, MakeEngine engine_for_pass) {
-  std::vector<std::string> checkpoints{*TrainingRun{recipe}.job().save()};
-  for (std::uint64_t pass = 0; pass < recipe.course.passes(); ++pass) {
-    const train::Phase phase = recipe.course.pass(pass).phase;
-    const std::size_t last_op = recipe.plan(false).ops.at(phase).size() - 1;
-    TrainingRun run{recipe, plan_that_halts_in(recipe, pass % 3 == 0, phase, last_op), engine_for_pass(pass)};
+std::vector<std::string> checkpoints_of(const TrainingSetup& setup, MakeEngine engine_for_pass) {
+  std::vector<std::string> checkpoints{*TrainingRun{setup}.job().save()};
+  for (std::uint64_t pass = 0; pass < setup.batches.passes(); ++pass) {
+    const train::Phase phase = setup.batches.pass(pass).phase;
+    const std::size_t last_op = setup.plan(false).ops.at(phase).size() - 1;
+    TrainingRun run{setup, plan_that_halts_in(setup, pass % 3 == 0, phase, last_op), engine_for_pass(pass)};
     checkpoints.push_back(after_one_round(run, checkpoints.back()));
-    EXPECT_EQ(train::Snapshot::decode(checkpoint::state_from(checkpoints.back()), recipe.course, recipe.layout)
+    EXPECT_EQ(train::Snapshot::decode(checkpoint::state_from(checkpoints.back()), setup.batches, setup.layout)
                   .history.passes_done,
               pass + 1);
   }
   return checkpoints;
 }
 
-std::vector<std::string> checkpoints_of(const Recipe& recipe) {
-  return checkpoints_of(recipe, [](std::uint64_t) { return nn::make_twin_engine(); });
+std::vector<std::string> checkpoints_of(const TrainingSetup& setup) {
+  return checkpoints_of(setup, [](std::uint64_t) { return nn::make_twin_engine(); });
 }
 
-std::string answer_from(const Recipe& recipe, const std::string& checkpoint) {
-  TrainingRun run{recipe};
+std::string answer_from(const TrainingSetup& setup, const std::string& checkpoint) {
+  TrainingRun run{setup};
   run.job().restore(checkpoint::state_from(checkpoint));
   return run.finish().answer;
 }
 
 TEST(TrainingJob, ResumesAfterAnyPass) {
-  const Recipe recipe{eventful_unit()};
-  const std::string unbroken = TrainingRun{recipe}.finish().answer;
-  for (const std::string& checkpoint : checkpoints_of(recipe)) EXPECT_EQ(answer_from(recipe, checkpoint), unbroken);
+  const TrainingSetup setup{eventful_unit()};
+  const std::string unbroken = TrainingRun{setup}.finish().answer;
+  for (const std::string& checkpoint : checkpoints_of(setup)) EXPECT_EQ(answer_from(setup, checkpoint), unbroken);
 }
 
 TEST(TrainingJob, SavesTheStartOfAPassThatIsUnderWayAndCanStillGoOn) {
-  const Recipe recipe{eventful_unit()};
-  const std::string unbroken = TrainingRun{recipe}.finish().answer;
-  const std::vector<std::string> checkpoints = checkpoints_of(recipe);
-  for (std::uint64_t pass = 0; pass < recipe.course.passes(); ++pass) {
-    const train::Phase phase = recipe.course.pass(pass).phase;
-    const std::vector<nn::Op> ops = recipe.plan(false).ops.at(phase);
+  const TrainingSetup setup{eventful_unit()};
+  const std::string unbroken = TrainingRun{setup}.finish().answer;
+  const std::vector<std::string> checkpoints = checkpoints_of(setup);
+  for (std::uint64_t pass = 0; pass < setup.batches.passes(); ++pass) {
+    const train::Phase phase = setup.batches.pass(pass).phase;
+    const std::vector<nn::Op> ops = setup.plan(false).ops.at(phase);
     for (std::size_t op = 0; op < ops.size(); ++op) {
       if (ops[op].lanes == 0) continue;  // a product's cost is its size
       SCOPED_TRACE(testing::Message() << "pass " << pass << ", " << ops[op].label);
-      TrainingRun run{recipe, plan_that_halts_in(recipe, false, phase, op), nn::make_twin_engine()};
+      TrainingRun run{setup, plan_that_halts_in(setup, false, phase, op), nn::make_twin_engine()};
       ASSERT_TRUE(after_one_round(run, checkpoints[pass]) == checkpoints[op + 1 < ops.size() ? pass : pass + 1]);
       ASSERT_EQ(run.finish().answer, unbroken);
     }
@@ -94,15 +94,15 @@ TEST(TrainingJob, SavesTheStartOfAPassThatIsUnderWayAndCanStillGoOn) {
 }
 
 TEST(TrainingJobOnDevice, TakesTurnsWithTheTwinAndSavesTheSameBytes) {
-  const Recipe recipe{eventful_unit()};
+  const TrainingSetup setup{eventful_unit()};
   TestBench bench{test_target()};
   for (const std::uint64_t turn : {0, 1}) {
     const auto engine = [&](std::uint64_t pass) { return pass % 2 == turn ? bench.engine() : nn::make_twin_engine(); };
-    EXPECT_TRUE(checkpoints_of(recipe, engine) == checkpoints_of(recipe));
+    EXPECT_TRUE(checkpoints_of(setup, engine) == checkpoints_of(setup));
   }
 }
 
-// More passes than the report has slots, in rounds that overlap.
+// More passes than the status has slots, in rounds that overlap.
 TEST(TrainingJobOnDevice, GivesTheSameAnswerWithStreamedSamples) {
   TrainUnit unit = made_up_unit({1, 4, 4}, "rt1-3c2-bn-relu-drop-3n", 700);
   add_test_set(unit, 9);
@@ -111,19 +111,19 @@ TEST(TrainingJobOnDevice, GivesTheSameAnswerWithStreamedSamples) {
   unit.batch = 4;
   unit.epochs = 2;
   unit.shuffle = true;
-  const Recipe recipe{unit};
-  const std::string twins = TrainingRun{recipe}.finish().answer;
+  const TrainingSetup setup{unit};
+  const std::string twins = TrainingRun{setup}.finish().answer;
   TestBench bench{test_target()};
   for (const bool streams : {false, true}) {
-    EXPECT_EQ(TrainingRun(recipe, recipe.plan(streams), bench.engine()).finish().answer, twins) << streams;
+    EXPECT_EQ(TrainingRun(setup, setup.plan(streams), bench.engine()).finish().answer, twins) << streams;
   }
 }
 
 TEST(TrainingJob, ReportsWhereItStands) {
-  const Recipe recipe{eventful_unit()};
-  const std::vector<std::string> checkpoints = checkpoints_of(recipe);
+  const TrainingSetup setup{eventful_unit()};
+  const std::vector<std::string> checkpoints = checkpoints_of(setup);
   const auto expect_after = [&](std::size_t passes, const std::string& position, double done, const char* note) {
-    TrainingRun run{recipe};
+    TrainingRun run{setup};
     run.job().restore(checkpoint::state_from(checkpoints.at(passes)));
     EXPECT_EQ(run.job().position(), position);
     EXPECT_EQ(run.job().progress().fraction(), done / 38);
@@ -138,17 +138,17 @@ TEST(TrainingJob, ReportsWhereItStands) {
 
 TEST(TrainingJob, EndsAfterItsStepsEvenInMidEpoch) {
   TrainUnit unit = eventful_unit();
-  const Recipe two_epochs{unit};
+  const TrainingSetup two_epochs{unit};
   const TrainingResult whole = train_on(unit);
   unit.steps = 6;
   EXPECT_EQ(train_on(unit).answer, whole.answer);
 
   unit.steps = 4;
-  const Recipe four_steps{unit};
+  const TrainingSetup four_steps{unit};
   TrainingRun run{four_steps};
   const TrainingResult cut = run.finish();
-  const auto snapshot = [&](const std::string& bytes, const Recipe& recipe) {
-    return train::Snapshot::decode(checkpoint::state_from(bytes), recipe.course, recipe.layout);
+  const auto snapshot = [&](const std::string& bytes, const TrainingSetup& setup) {
+    return train::Snapshot::decode(checkpoint::state_from(bytes), setup.batches, setup.layout);
   };
   const train::Snapshot after_step_4 = snapshot(checkpoints_of(two_epochs).at(8), two_epochs);
   EXPECT_TRUE(raw_bytes(snapshot(*run.job().save(), four_steps).state) == raw_bytes(after_step_4.state));
@@ -159,15 +159,15 @@ TEST(TrainingJob, EndsAfterItsStepsEvenInMidEpoch) {
 
 TEST(TrainingJob, CarriesOnFromTheEndOfAShorterRun) {
   TrainUnit unit = eventful_unit();
-  const std::string end = checkpoints_of(Recipe{unit}).back();
+  const std::string end = checkpoints_of(TrainingSetup{unit}).back();
   unit.epochs = 3;
-  EXPECT_EQ(answer_from(Recipe{unit}, end), train_on(unit).answer);
+  EXPECT_EQ(answer_from(TrainingSetup{unit}, end), train_on(unit).answer);
 }
 
 TEST(TrainingJob, RefusesACheckpointThatDoesNotFit) {
-  const std::string end = checkpoints_of(Recipe{eventful_unit()}).back();
+  const std::string end = checkpoints_of(TrainingSetup{eventful_unit()}).back();
   const auto expect_refusal = [](const TrainUnit& unit, const std::string& checkpoint, const std::string& message) {
-    EXPECT_THAT([&] { answer_from(Recipe{unit}, checkpoint); }, fails_with<InputError>(message));
+    EXPECT_THAT([&] { answer_from(TrainingSetup{unit}, checkpoint); }, fails_with<InputError>(message));
   };
   for (const std::string& damaged : {std::string{}, end.substr(0, 50), end.substr(0, end.size() - 1), end + '\0'}) {
     expect_refusal(eventful_unit(), damaged, "does not fit this unit");
@@ -185,13 +185,13 @@ TEST(TrainingJob, RefusesACheckpointThatDoesNotFit) {
 
 // Checks the run against a shorter one, and the device against the twin.
 void expect_divergence(TrainUnit unit, unsigned step, TestBench& bench) {
-  const Recipe recipe{unit};
-  TrainingRun run{recipe};
+  const TrainingSetup setup{unit};
+  TrainingRun run{setup};
   const TrainingResult result = run.finish();
   EXPECT_EQ(result.diverged_step, step);
   EXPECT_THAT(result.answer, testing::HasSubstr(R"("status":"diverged")"));
-  EXPECT_EQ(TrainingRun(recipe, bench.engine()).finish().answer, result.answer);
-  EXPECT_EQ(answer_from(recipe, *run.job().save()), result.answer);
+  EXPECT_EQ(TrainingRun(setup, bench.engine()).finish().answer, result.answer);
+  EXPECT_EQ(answer_from(setup, *run.job().save()), result.answer);
 
   unit.epochs = static_cast<unsigned>((step - 1) / unit.steps_per_epoch());
   const TrainingResult shorter = unit.epochs == 0 ? TrainingResult{.model = unit.start} : train_on(unit);
@@ -260,27 +260,27 @@ Target made_up_gpu(std::uint64_t memory, std::uint64_t largest_buffer) {
 TEST(TrainingMemory, SamplesAreStreamedWhenTheyWouldCrowdTheDevice) {
   TrainUnit unit = made_up_unit({100}, "3n", 2000);
   unit.batch = 8;
-  const Recipe recipe{unit};
-  const std::uint64_t need = recipe.plan(false).buffers.total_bytes();
+  const TrainingSetup setup{unit};
+  const std::uint64_t need = setup.plan(false).buffers.total_bytes();
   Target limited = made_up_gpu(2 * need, need);
-  EXPECT_FALSE(recipe.plan_for(limited).streams);
+  EXPECT_FALSE(setup.plan_for(limited).streams);
   limited.memory_limit = need;
-  EXPECT_TRUE(recipe.plan_for(limited).streams);
-  EXPECT_TRUE(recipe.plan_for(made_up_gpu(need, need)).streams);
-  EXPECT_TRUE(recipe.plan_for(made_up_gpu(2 * need, need / 2)).streams);
+  EXPECT_TRUE(setup.plan_for(limited).streams);
+  EXPECT_TRUE(setup.plan_for(made_up_gpu(need, need)).streams);
+  EXPECT_TRUE(setup.plan_for(made_up_gpu(2 * need, need / 2)).streams);
 }
 
 TEST(TrainingMemory, ARefusalGivesBothFigures) {
   using testing::AllOf;
-  const Recipe recipe{made_up_unit({100}, "300n-3n", 8)};
-  const train::BufferList buffers = recipe.plan(true).buffers;
+  const TrainingSetup setup{made_up_unit({100}, "300n-3n", 8)};
+  const train::BufferList buffers = setup.plan(true).buffers;
   const std::uint64_t need = buffers.total_bytes();
   const std::uint64_t piece = buffers.largest().bytes;
   const auto expect_refusal = [&](const Target& target, const std::string& needs, const std::string& offers) {
-    EXPECT_THAT([&] { static_cast<void>(recipe.plan_for(target)); },
+    EXPECT_THAT([&] { static_cast<void>(setup.plan_for(target)); },
                 AllOf(fails_with<TooLargeError>("needs " + needs), fails_with<TooLargeError>(offers)));
   };
-  EXPECT_EQ(recipe.plan_for(made_up_gpu(need, piece)).buffers.total_bytes(), need);
+  EXPECT_EQ(setup.plan_for(made_up_gpu(need, piece)).buffers.total_bytes(), need);
   expect_refusal(made_up_gpu(need / 2, piece), format_bytes(need), "Tiny offers " + format_bytes(need / 2));
   expect_refusal({.memory_limit = need / 2}, format_bytes(need), "--memory-limit allows " + format_bytes(need / 2));
   expect_refusal(made_up_gpu(need, piece / 2), format_bytes(piece) + " in one piece, for the parameters",

@@ -4,7 +4,7 @@
 
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
-#include "tests/worker/train/pytorch_figures.h"
+#include "tests/worker/train/pytorch_weights.h"
 
 namespace burro::test {
 namespace {
@@ -16,11 +16,11 @@ TEST(Optimizers, AgreeWithPyTorch) {
   unit.start = pytorch::starting_model();
   unit.batch = pytorch::kBatch;
   unit.steps = pytorch::kSteps;
-  for (const pytorch::Figures& figures : pytorch::kFigures) {
-    unit.optimizer = optimizer_from(figures.optimizer);
-    unit.schedule = schedule_from(figures.schedule);
-    EXPECT_THAT(pytorch::flattened(train_on(unit).model), testing::Pointwise(testing::DoubleNear(1e-5), figures.values))
-        << figures.optimizer << " " << figures.schedule;
+  for (const pytorch::Metrics& metrics : pytorch::kMetrics) {
+    unit.optimizer = optimizer_from(metrics.optimizer);
+    unit.schedule = schedule_from(metrics.schedule);
+    EXPECT_THAT(pytorch::flattened(train_on(unit).model), testing::Pointwise(testing::DoubleNear(1e-5), metrics.values))
+        << metrics.optimizer << " " << metrics.schedule;
   }
 }
 

@@ -69,7 +69,7 @@ TEST(SampleOrder, NeverTrainsOnAHeldOutSampleAndOwesNothingToEarlierEpochs) {
     TrainUnit unit{.seed = pick(0, 1000)};
     unit.data.train.x.count = pick(2, 40);
     unit.data.holdout = static_cast<float>(pick(0, 99)) / 100;
-    train::SampleOrder order{unit, train::Course{unit}};
+    train::SampleOrder order{unit, train::BatchSchedule{unit}};
     train::SampleOrder resumed = order;
     const std::vector<unsigned> held_out = order_of(order, train::kHoldout);
     std::vector<unsigned> every(unit.data.train.x.count);
@@ -96,14 +96,14 @@ TEST(SampleOrder, MakesEveryOrderAndEveryHoldoutAsLikely) {
   TrainUnit unit;
   unit.data.train.x.count = 6;
   unit.data.holdout = 0.3F;
-  train::SampleOrder order{unit, train::Course{unit}};
+  train::SampleOrder order{unit, train::BatchSchedule{unit}};
   std::map<std::vector<unsigned>, double> orders;
   std::map<std::vector<unsigned>, double> holdouts;
   for (unsigned i = 0; i < 12'000; ++i) {
     order.arrange(i);
     ++orders[order_of(order, train::kTraining)];
     unit.seed = i;
-    ++holdouts[order_of({unit, train::Course{unit}}, train::kHoldout)];
+    ++holdouts[order_of({unit, train::BatchSchedule{unit}}, train::kHoldout)];
   }
   expect_even(orders, 24);
   expect_even(holdouts, 15);
@@ -119,16 +119,16 @@ TEST(SampleOrder, IsWhatARunTrainsTestsAndStandardizesOn) {
   unit.data.holdout = 0.3F;
   unit.data.standardize = unit.shuffle = true;
   unit.batch = unit.epochs = 2;
-  const train::Recipe recipe{unit};
+  const train::TrainingSetup setup{unit};
   unsigned held_out = 0;
-  for (const unsigned sample : order_of({unit, recipe.course}, train::kHoldout)) held_out += 1U << sample;
+  for (const unsigned sample : order_of({unit, setup.batches}, train::kHoldout)) held_out += 1U << sample;
 
-  const TrainingResult result = TrainingRun{recipe}.finish();
+  const TrainingResult result = TrainingRun{setup}.finish();
   for (const unsigned epoch : {0, 1}) {
     EXPECT_NEAR(result.epochs.at(epoch).at("holdout_loss") * 3, held_out, 1e-3);
     EXPECT_NEAR(result.epochs.at(epoch).at("loss") * 7, 1023 - held_out, 1e-3);
   }
-  EXPECT_NEAR(recipe.standardization.means.at(0) * 7, 1023 - held_out, 1e-3);
+  EXPECT_NEAR(setup.standardization.means.at(0) * 7, 1023 - held_out, 1e-3);
 }
 
 // How often each output comes, when every sample is the image 1, 2, 3, ...
@@ -136,8 +136,8 @@ std::map<std::vector<double>, double> outcomes_of(Shape shape, std::string_view 
   TrainUnit unit = made_up_unit(shape, layer, samples, Loss::kL1);
   std::vector<float>& inputs = unit.data.train.x.floats;
   for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i] = static_cast<float>(i % shape.size() + 1);
-  const train::Recipe recipe{unit};
-  TrainingRun run{recipe};
+  const train::TrainingSetup setup{unit};
+  TrainingRun run{setup};
   run.finish();
   const std::vector<double> outputs = run.outputs(samples);
   const auto size = static_cast<std::ptrdiff_t>(unit.net.back().output.size());

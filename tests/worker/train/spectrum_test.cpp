@@ -15,12 +15,12 @@ namespace {
 
 void expect_the_direct_transform(Shape input) {
   constexpr unsigned kSignals = 3;
-  const train::Recipe recipe{made_up_unit(input, "spectrum", kSignals, Loss::kL2)};
-  TrainingRun run{recipe};
+  const train::TrainingSetup setup{made_up_unit(input, "spectrum", kSignals, Loss::kL2)};
+  TrainingRun run{setup};
   run.finish();
-  const std::vector<float>& signals = recipe.unit.data.train.x.floats;
+  const std::vector<float>& signals = setup.unit.data.train.x.floats;
   const std::vector<double> expected =
-      reference_forward(recipe.unit.net, {}, {input, {signals.begin(), signals.end()}}).values;
+      reference_forward(setup.unit.net, {}, {input, {signals.begin(), signals.end()}}).values;
   const std::vector<double> found = run.outputs(kSignals);
   ASSERT_EQ(found.size(), expected.size());
   // Rounding errors are relative to the largest magnitude.

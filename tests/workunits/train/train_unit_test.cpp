@@ -25,9 +25,9 @@ std::string with_quotes(std::string text) {
   return text;
 }
 
-class TrainingUnit : public testing::Test {
+class RunnableTraining : public testing::Test {
  protected:
-  TrainingUnit() {
+  RunnableTraining() {
     write_idx("x", {10, 8, 8});
     write_idx("y", {10});
     write_idx("flat", {10, 64});
@@ -71,7 +71,7 @@ class TrainingUnit : public testing::Test {
   std::string data_ = "'x': 'x', 'y': 'y'";
 };
 
-TEST_F(TrainingUnit, ItsCanonicalFormOmitsEveryDefault) {
+TEST_F(RunnableTraining, ItsCanonicalFormOmitsEveryDefault) {
   expect_canonical({
       {"", ""},
       {"'loss': 'Cross-Entropy', 'optimizer': 'SGD', 'schedule': 'constant', 'init': 'PyTorch', 'freeze': [],"
@@ -90,7 +90,7 @@ TEST_F(TrainingUnit, ItsCanonicalFormOmitsEveryDefault) {
   });
 }
 
-TEST_F(TrainingUnit, ItsCanonicalFormKeepsAllElse) {
+TEST_F(RunnableTraining, ItsCanonicalFormKeepsAllElse) {
   for (const char* keys : {
            "'batch': 65536, 'epochs': 1000000, 'seed': 18446744073709551615, 'shuffle': false, 'init': 'he'",
            "'steps': 1, 'init': 'xavier', 'freeze': ['dense1']",
@@ -113,7 +113,7 @@ TEST_F(TrainingUnit, ItsCanonicalFormKeepsAllElse) {
   EXPECT_EQ(parse("'net': '2 * 3N{Relu}'").canonical()["net"], "3n-relu-3n-relu");
 }
 
-TEST_F(TrainingUnit, ASlipIsReportedBeforeTheDataAreRead) {
+TEST_F(RunnableTraining, ASlipIsReportedBeforeTheDataAreRead) {
   data_ = "'x': 'gone', 'y': 'gone'";
   expect_refusals({
       {"'epoch': 2", "did you mean 'epochs'?"},
@@ -140,7 +140,7 @@ TEST_F(TrainingUnit, ASlipIsReportedBeforeTheDataAreRead) {
   });
 }
 
-TEST_F(TrainingUnit, NoLimitCanBePassed) {
+TEST_F(RunnableTraining, NoLimitCanBePassed) {
   write_idx("many", {3000, 1});
   expect_refusals({
       {"'batch': 0", "'batch' must be from 1 to 65536"},
@@ -162,7 +162,7 @@ TEST_F(TrainingUnit, NoLimitCanBePassed) {
   });
 }
 
-TEST_F(TrainingUnit, ABatchThatIsTooLargeIsToldWhatFits) {
+TEST_F(RunnableTraining, ABatchThatIsTooLargeIsToldWhatFits) {
   write_idx("x", {2100, 8, 8});
   write_idx("y", {2100});
   EXPECT_NO_THROW((void)parse("'net': '500000c1-gap-3n', 'batch': 32"));
@@ -178,7 +178,7 @@ TEST_F(TrainingUnit, ABatchThatIsTooLargeIsToldWhatFits) {
   expect_refusals({{"'net': '1c1', 'loss': 'mix'", "too large for MS-SSIM"}});
 }
 
-TEST_F(TrainingUnit, ItsNetMustSuitItsData) {
+TEST_F(RunnableTraining, ItsNetMustSuitItsData) {
   EXPECT_NO_THROW((void)parse("'net': '1c7'"));
   EXPECT_NO_THROW((void)parse("'net': '1c3z', 'loss': 'l2', 'data': {'x': 'x', 'y': 'flat', 'y_scale': 1}"));
   expect_refusals({
@@ -193,7 +193,7 @@ TEST_F(TrainingUnit, ItsNetMustSuitItsData) {
   });
 }
 
-TEST_F(TrainingUnit, LeadingAugmentationMovesOnlyTargetsThatLieOverTheInput) {
+TEST_F(RunnableTraining, LeadingAugmentationMovesOnlyTargetsThatLieOverTheInput) {
   const TrainUnit denoiser = parse("'net': 'rt1-noise-rp6x4-1c3z-flip', 'loss': 'l2', 'data': {'x': 'x'}");
   EXPECT_EQ(denoiser.layers_that_move_targets(), 3U);
   EXPECT_EQ(denoiser.target_shape(), (Shape{1, 6, 4}));
@@ -207,20 +207,20 @@ TEST_F(TrainingUnit, LeadingAugmentationMovesOnlyTargetsThatLieOverTheInput) {
   EXPECT_EQ(parse("'net': 'flip-3n'").layers_that_move_targets(), 0U);
 }
 
-TEST_F(TrainingUnit, TheHoldoutIsRoundedAndLeavesASampleOnEachSide) {
+TEST_F(RunnableTraining, TheHoldoutIsRoundedAndLeavesASampleOnEachSide) {
   for (const auto& [share, samples] : Cases{{"0", "0"}, {"0.01", "1"}, {"0.24", "2"}, {"0.25", "3"}, {"0.99", "9"}}) {
     const TrainUnit unit = parse("'data': {'x': 'x', 'y': 'y', 'holdout': " + share + "}");
     EXPECT_EQ(std::to_string(unit.held_out_samples()), samples) << share;
   }
 }
 
-TEST_F(TrainingUnit, AShortLastBatchCountsAsAStep) {
+TEST_F(RunnableTraining, AShortLastBatchCountsAsAStep) {
   EXPECT_EQ(parse("'batch': 4, 'epochs': 2").total_steps(), 6U);
   EXPECT_EQ(parse("'batch': 4, 'steps': 6").epochs, 2U);
   EXPECT_EQ(parse("'batch': 4, 'steps': 7").epochs, 3U);
 }
 
-TEST_F(TrainingUnit, StartsFromAFileThatHoldsExactlyItsTensors) {
+TEST_F(RunnableTraining, StartsFromAFileThatHoldsExactlyItsTensors) {
   const std::string keys = "'net': 'bn', 'init': 'start'";
   const Tensor one{{1}, {1}};
   const ModelFile exact{{{"bn1.weight", one}, {"bn1.bias", one}, {"bn1.running_mean", one}, {"bn1.running_var", one}}};

@@ -7,19 +7,19 @@
 
 namespace burro::train {
 
-struct Recipe {
+struct TrainingSetup {
   TrainUnit unit;
   StateLayout layout;
-  Course course;
+  BatchSchedule batches;
   Standardization standardization;
 
   // Throws an InputError if no device could run it.
-  explicit Recipe(TrainUnit parsed);
+  explicit TrainingSetup(TrainUnit parsed);
   // Plans point into the unit.
-  Recipe(const Recipe&) = delete;
-  Recipe& operator=(const Recipe&) = delete;
+  TrainingSetup(const TrainingSetup&) = delete;
+  TrainingSetup& operator=(const TrainingSetup&) = delete;
 
-  [[nodiscard]] Plan plan(bool streams) const { return make_plan(unit, layout, course, standardization, streams); }
+  [[nodiscard]] Plan plan(bool streams) const { return make_plan(unit, layout, batches, standardization, streams); }
 
   // Streams the samples if they would crowd the target. Throws a TooLargeError if even that does not fit, and a
   // MachineError if the computer lacks the free memory that the whole run will need.

@@ -60,7 +60,7 @@ inline ModelFile starting_model() {
   return model;
 }
 
-// A model's values in the order of the figures.
+// A model's values in the order of the metrics.
 inline std::vector<double> flattened(const ModelFile& model) {
   std::vector<double> values;
   for (const TensorSpec& spec : tensor_order()) {
@@ -69,14 +69,14 @@ inline std::vector<double> flattened(const ModelFile& model) {
   return values;
 }
 
-struct Figures {
+struct Metrics {
   std::string_view optimizer;  // the JSON values of the unit's keys
   std::string_view schedule;
   std::array<double, 33> values;
 };
 
 // clang-format off
-inline constexpr std::array<Figures, 12> kFigures{{
+inline constexpr std::array<Metrics, 12> kMetrics{{
     {R"({"name": "sgd", "rate": 0.1})",
      R"("constant")",
      { 0.165393, -0.205609, -0.458508, -0.236321, -0.011226,  0.649238, -0.369334,  0.290457,  0.986925,

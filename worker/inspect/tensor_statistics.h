@@ -1,4 +1,4 @@
-// Figures of tensors, in double.
+// Metrics of tensors, in double.
 #pragma once
 
 #include <array>

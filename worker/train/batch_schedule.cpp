@@ -1,9 +1,9 @@
-#include "worker/train/course.h"
+#include "worker/train/batch_schedule.h"
 
 #include <algorithm>
 
 #include "kernels/nn/exact_math.h"
-#include "worker/train/dice.h"
+#include "worker/train/random_streams.h"
 
 namespace burro::train {
 namespace {
@@ -21,27 +21,27 @@ double power(double base, uint exponent) {
 
 }  // namespace
 
-Course::Course(const TrainUnit& unit) : optimizer_{unit.optimizer}, schedule_{unit.schedule} {
+BatchSchedule::BatchSchedule(const TrainUnit& unit) : optimizer_{unit.optimizer}, schedule_{unit.schedule} {
   samples_[kHoldout] = static_cast<uint>(unit.held_out_samples());
   samples_[kTraining] = static_cast<uint>(unit.data.train.x.count) - samples_[kHoldout];
   samples_[kTest] = unit.data.test ? static_cast<uint>(unit.data.test->x.count) : 0;
   batch_ = std::min(unit.batch, samples_[kTraining]);
-  steps_ = unit.steps.value_or(unit.epochs * batches(kTraining));
-  epochs_ = nn::divide_up(steps_, batches(kTraining));
+  steps_ = unit.steps.value_or(unit.epochs * batch_count(kTraining));
+  epochs_ = nn::divide_up(steps_, batch_count(kTraining));
 }
 
-uint Course::samples_in(uint epoch, Phase set) const {
+uint BatchSchedule::samples_in(uint epoch, Phase set) const {
   if (set != kTraining) return samples(set);
-  const std::uint64_t steps_left = steps_ - epoch * batches(kTraining);
+  const std::uint64_t steps_left = steps_ - epoch * batch_count(kTraining);
   return static_cast<uint>(std::min<std::uint64_t>(samples(kTraining), steps_left * batch_));
 }
 
-std::uint64_t Course::passes() const { return steps_ + std::uint64_t{epochs_} * passes_after_training(); }
+std::uint64_t BatchSchedule::passes() const { return steps_ + std::uint64_t{epochs_} * passes_after_training(); }
 
-Pass Course::pass(std::uint64_t number) const {
-  const std::uint64_t of_epoch = std::uint64_t{batches(kTraining)} + passes_after_training();
+Pass BatchSchedule::pass(std::uint64_t number) const {
+  const std::uint64_t of_epoch = std::uint64_t{batch_count(kTraining)} + passes_after_training();
   Pass pass{.epoch = static_cast<uint>(number / of_epoch), .batch_number = static_cast<uint>(number % of_epoch)};
-  pass.step = pass.epoch * batches(kTraining);
+  pass.step = pass.epoch * batch_count(kTraining);
   for (const Phase set : {kTraining, kHoldout, kTest}) {
     const uint count = nn::divide_up(samples_in(pass.epoch, set), batch_);
     if (set == kTraining) pass.step += std::min(pass.batch_number + 1, count);
@@ -57,7 +57,7 @@ Pass Course::pass(std::uint64_t number) const {
   return pass;
 }
 
-double Course::samples_before(std::uint64_t number) const {
+double BatchSchedule::samples_before(std::uint64_t number) const {
   const Pass next = pass(std::min(number, passes() - 1));
   double done = next.epoch * (1.0 * samples(kTraining) + samples(kHoldout) + samples(kTest)) + next.position;
   for (const Phase set : {kTraining, kHoldout, kTest}) {
@@ -66,7 +66,7 @@ double Course::samples_before(std::uint64_t number) const {
   return done;
 }
 
-float Course::rate_at(const Pass& pass) const {
+float BatchSchedule::rate_at(const Pass& pass) const {
   double rate = optimizer_.rate;
   if (schedule_.curve == Schedule::Curve::kStep) rate *= power(schedule_.factor, pass.epoch / schedule_.every);
   if (schedule_.curve == Schedule::Curve::kCosine) {
@@ -78,7 +78,7 @@ float Course::rate_at(const Pass& pass) const {
   return rate < 0x1p-40 ? 0 : static_cast<float>(std::min(rate, 0x1p127));
 }
 
-nn::Launch Course::launch_for(const Pass& pass) const {
+nn::Launch BatchSchedule::launch_for(const Pass& pass) const {
   nn::Launch launch{.step = pass.step, .live = pass.live, .draw = kFirstTestDraw + pass.batch_number};
   if (pass.phase != kTraining) return launch;
   launch.draw = pass.step - 1;

@@ -1,4 +1,4 @@
-#include "worker/train/recipe.h"
+#include "worker/train/setup.h"
 
 #include <algorithm>
 
@@ -34,21 +34,21 @@ void require_host_memory(std::uint64_t bytes) {
 
 }  // namespace
 
-Recipe::Recipe(TrainUnit parsed) : unit{std::move(parsed)}, layout{unit}, course{unit} {
+TrainingSetup::TrainingSetup(TrainUnit parsed) : unit{std::move(parsed)}, layout{unit}, batches{unit} {
   static_cast<void>(plan(true));
   if (unit.data.standardize) {
-    standardization = standardization_of(unit.data.train.x, SampleOrder{unit, course}.of(kTraining));
+    standardization = standardization_of(unit.data.train.x, SampleOrder{unit, batches}.of(kTraining));
   }
 }
 
-Plan Recipe::plan_for(const Target& target) const {
+Plan TrainingSetup::plan_for(const Target& target) const {
   const std::uint64_t device_memory = target.device ? target.device->global_memory : system::physical_memory();
   const std::uint64_t memory = target.memory_limit != 0 ? std::min(device_memory, target.memory_limit) : device_memory;
   const std::uint64_t largest = target.device ? target.device->largest_buffer : memory;
 
   // A quarter stays free for the desktop and the driver. The twin's memory holds the samples already.
   Plan chosen = plan(false);
-  if (!target.device || target.thrift > 0 || chosen.buffers.total_bytes() > memory / 4 * 3 ||
+  if (!target.device || target.shortages > 0 || chosen.buffers.total_bytes() > memory / 4 * 3 ||
       chosen.buffers.largest().bytes > largest) {
     chosen = plan(true);
   }
@@ -64,13 +64,13 @@ Plan Recipe::plan_for(const Target& target) const {
   }
   // The driver has refused it several times by now. Only a unit that would leave a quarter free can hope for more
   // later.
-  if (target.thrift == Target::kMostThrift && chosen.buffers.total_bytes() > device_memory / 4 * 3) {
+  if (target.shortages == Target::kMostShortages && chosen.buffers.total_bytes() > device_memory / 4 * 3) {
     throw TooLargeError{fmt::format("the unit needs {} of the {} of {}, and its driver and the desktop leave less",
                                     format_bytes(chosen.buffers.total_bytes()), format_bytes(device_memory),
                                     target_name(target))};
   }
   // The host keeps two snapshots at most. The model file is made in the room of one.
-  const std::uint64_t snapshots = 2 * Snapshot::size_for(course.epochs(), layout);
+  const std::uint64_t snapshots = 2 * Snapshot::size_for(batches.epochs(), layout);
   const bool shares_memory = !target.device || target.device->shares_host_memory;
   require_host_memory(snapshots + (shares_memory ? chosen.buffers.total_bytes() : 0));
   log::detail("Memory: {} of {}, and {} more on the host{}", format_bytes(chosen.buffers.total_bytes()),
@@ -79,7 +79,7 @@ Plan Recipe::plan_for(const Target& target) const {
   return chosen;
 }
 
-ModelFile Recipe::model_file(std::span<const float> model) const {
+ModelFile TrainingSetup::model_file(std::span<const float> model) const {
   return {.tensors = tensors_in(model, unit.net, layout),
           .metadata = model_metadata(unit, standardization.means, standardization.factors)};
 }

@@ -19,7 +19,7 @@ struct Filling {
   std::string problem;  // the driver's words, if it refused or failed
 };
 
-struct Probe {
+struct MemoryTest {
   std::uint64_t left_for_desktop = 0;
   Filling ordinary;
   // Past the claimed size: left to the driver, and with buffers sent to the host by us.
@@ -30,6 +30,6 @@ struct Probe {
 };
 
 // Uses no more than `limit` bytes if that is not 0, and leaves the host half of the memory that it had free.
-Probe probe_memory(const Target& target, std::uint64_t limit, bool overcommit);
+MemoryTest test_memory(const Target& target, std::uint64_t limit, bool overcommit);
 
 }  // namespace burro::memory

@@ -9,14 +9,14 @@
 
 namespace burro {
 
-class Setbacks {
+class RetryPolicy {
  public:
   // A try begins with this share of the unit done.
   void note_start(double fraction);
 
   // Both change the target for the next try, or throw if there is to be none. `fraction` counts only checked work.
-  void answer(const WrongAnswerError& error, double fraction, Target& target);
-  void answer(const ShortageError& error, double fraction, Target& target);
+  void prepare_retry(const WrongAnswerError& error, double fraction, Target& target);
+  void prepare_retry(const ShortageError& error, double fraction, Target& target);
 
   static WrongAnswerError failed_at_start(const WrongAnswerError& error);
 

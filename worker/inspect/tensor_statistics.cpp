@@ -1,4 +1,4 @@
-#include "worker/inspect/tensor_figures.h"
+#include "worker/inspect/tensor_statistics.h"
 
 #include <Eigen/Eigenvalues>
 #include <algorithm>

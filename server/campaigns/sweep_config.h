@@ -5,9 +5,9 @@
 
 namespace burro::server {
 
-struct SweepPlan {
+struct SweepConfig {
   Json unit;                   // with a held-out set, if the measure needs one
-  std::string measure;         // empty: the most telling figure of the held-out set
+  std::string measure;         // empty: the most telling metric of the held-out set
   std::vector<Json> settings;  // of the grid and the random sample; none for a swarm
   std::vector<Json> seeds;     // none: the unit's own
   std::uint64_t seed = 0;      // of the sample or the swarm
@@ -16,7 +16,7 @@ struct SweepPlan {
   std::uint64_t generations = 0;
 
   // Its "unit" must be an object. Throws an InputError.
-  static SweepPlan parse(const Json& description);
+  static SweepConfig parse(const Json& description);
 
   [[nodiscard]] std::vector<Json> with_each_seed(const Json& setting) const;
 };

@@ -1,33 +1,33 @@
 // A small matrix product for GPUs, which needs no second launch to fold its parts. A work-group makes all parts of one
-// tile, one for each team at a time, and adds them in their order.
+// tile, one for each slice at a time, and adds them in their order.
 //
-// Requires  No row of biases. A work-item for each quad of the tile. A team's slabs have room for its tile.
+// Requires  No row of biases. A work-item for each quad of the tile. A slice's slabs have room for its tile.
 #define TILE_QUADS (TILE_ROWS * TILE_COLUMNS / 4)
 
-kernel __attribute__((reqd_work_group_size(TEAMS * ITEMS, 1, 1))) void product(
-    Launch launch, Product job, global Report* report, global const float* restrict a, global const float* restrict b,
+kernel __attribute__((reqd_work_group_size(SLICES * ITEMS, 1, 1))) void product(
+    Launch launch, Product job, global Status* status, global const float* restrict a, global const float* restrict b,
     global const float* restrict extra, global float* restrict c) {
-  local float4 slabs[TEAMS][TEAM_QUADS];
-  const uint team = get_local_id(0) / ITEMS;
+  local float4 slabs[SLICES][SLICE_QUADS];
+  const uint slice = get_local_id(0) / ITEMS;
   const uint quad = get_local_id(0) % TILE_QUADS;
   Tile tile = tile_at(launch.first + get_group_id(0), job, job.rows, TILE_ROWS, TILE_COLUMNS);
   float4 total = splat(0);
-  for (uint first = 0; first < job.depth; first += TEAMS * job.part_depth) {
-    tile.begin = first + team * job.part_depth;
+  for (uint first = 0; first < job.depth; first += SLICES * job.part_depth) {
+    tile.begin = first + slice * job.part_depth;
     tile.end = min(tile.begin + job.part_depth, job.depth);
     float4 sums[ITEM_ROWS][ITEM_COLUMNS / 4] = {0};
-    add_part(job, tile, job.part_depth, a, b, slabs[team], sums, false, 0);
+    add_part(job, tile, job.part_depth, a, b, slabs[slice], sums, false, 0);
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (uint i = 0; i < ITEM_ROWS; ++i) {
 #pragma unroll
       for (uint j = 0; j < ITEM_COLUMNS / 4; ++j) {
-        slabs[team][(row_of_sum(i) * TILE_COLUMNS + column_of_sum(j)) / 4] = sums[i][j];
+        slabs[slice][(row_of_sum(i) * TILE_COLUMNS + column_of_sum(j)) / 4] = sums[i][j];
       }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
-    for (uint other = 0; other < TEAMS; ++other) total += slabs[other][quad];
+    for (uint other = 0; other < SLICES; ++other) total += slabs[other][quad];
     barrier(CLK_LOCAL_MEM_FENCE);
   }
   const uint row = tile.row + quad / (TILE_COLUMNS / 4);
@@ -35,5 +35,5 @@ kernel __attribute__((reqd_work_group_size(TEAMS * ITEMS, 1, 1))) void product(
   Word largest = splat_word(0);
   finish_entries(total, job, tile, row, column, get_local_id(0) < TILE_QUADS && row < job.rows && column < job.columns,
                  extra, c, &largest);
-  watch(largest, launch, report);
+  watch(largest, launch, status);
 }

@@ -26,9 +26,9 @@ struct Pass {
   uint step = 0;          // steps of training up to and including this pass
 };
 
-class Course {
+class BatchSchedule {
  public:
-  explicit Course(const TrainUnit& unit);
+  explicit BatchSchedule(const TrainUnit& unit);
 
   [[nodiscard]] uint epochs() const { return epochs_; }
   [[nodiscard]] uint steps() const { return steps_; }
@@ -47,8 +47,8 @@ class Course {
   [[nodiscard]] nn::Launch launch_for(const Pass& pass) const;
 
  private:
-  [[nodiscard]] uint batches(Phase set) const { return nn::divide_up(samples(set), batch_); }
-  [[nodiscard]] uint passes_after_training() const { return batches(kHoldout) + batches(kTest) + 1; }
+  [[nodiscard]] uint batch_count(Phase set) const { return nn::divide_up(samples(set), batch_); }
+  [[nodiscard]] uint passes_after_training() const { return batch_count(kHoldout) + batch_count(kTest) + 1; }
   [[nodiscard]] float rate_at(const Pass& pass) const;
 
   Optimizer optimizer_;

@@ -1,4 +1,4 @@
-#include "kernels/memory/probe.h"
+#include "kernels/memory/memtest.h"
 
 #include <algorithm>
 
@@ -67,25 +67,25 @@ class Filler {
 
 }  // namespace
 
-Probe probe_memory(const Target& target, std::uint64_t limit, bool overcommit) {
+MemoryTest test_memory(const Target& target, std::uint64_t limit, bool overcommit) {
   const opencl::DeviceInfo& device = target.device.value();
   const std::uint64_t claimed = device.global_memory;
   const Stopwatch stopwatch;
-  Probe probe;
-  const Filler filler{target, probe.faults};
-  if (limit == 0) probe.left_for_desktop = std::min(claimed / 4, 1024 * kMiB);
-  probe.ordinary =
-      filler.fill(limit != 0 ? std::min(limit, claimed) : claimed - probe.left_for_desktop, device.largest_buffer);
+  MemoryTest test;
+  const Filler filler{target, test.faults};
+  if (limit == 0) test.left_for_desktop = std::min(claimed / 4, 1024 * kMiB);
+  test.ordinary =
+      filler.fill(limit != 0 ? std::min(limit, claimed) : claimed - test.left_for_desktop, device.largest_buffer);
 
   const std::uint64_t excess = std::min(claimed / 4, 2048 * kMiB);
   const std::uint64_t aim = limit != 0 ? std::min(limit, claimed + excess) : claimed + excess;
-  if (overcommit && aim > claimed && probe.ordinary.tested > 0) {
+  if (overcommit && aim > claimed && test.ordinary.tested > 0) {
     const std::uint64_t block = std::min(device.largest_buffer, excess / 2);
-    probe.overcommitted = filler.fill(aim, block);
-    probe.migrated = filler.fill(aim, block, std::max(probe.ordinary.tested, block) - block);
+    test.overcommitted = filler.fill(aim, block);
+    test.migrated = filler.fill(aim, block, std::max(test.ordinary.tested, block) - block);
   }
-  probe.time = stopwatch.elapsed();
-  return probe;
+  test.time = stopwatch.elapsed();
+  return test;
 }
 
 }  // namespace burro::memory

@@ -1,4 +1,4 @@
-#include "worker/train/course.h"
+#include "worker/train/batch_schedule.h"
 
 #include <gtest/gtest.h>
 
@@ -45,36 +45,36 @@ std::array<unsigned, 6> fields_of(const train::Pass& pass) {
   return {pass.phase, pass.epoch, pass.batch_number, pass.position, pass.live, pass.step};
 }
 
-TEST(Course, NumbersThePassesOfPlainLoops) {
+TEST(BatchSchedule, NumbersThePassesOfPlainLoops) {
   check_property(300, [] {
     const TrainUnit unit = any_counts();
-    const train::Course course{unit};
+    const train::BatchSchedule batches{unit};
     const std::vector<train::Pass> passes = passes_by_plain_loops(unit);
-    ASSERT_EQ(course.passes(), passes.size());
-    EXPECT_EQ(course.epochs(), passes.back().epoch + 1);
+    ASSERT_EQ(batches.passes(), passes.size());
+    EXPECT_EQ(batches.epochs(), passes.back().epoch + 1);
     double samples = 0;
     for (std::size_t i = 0; i < passes.size(); ++i) {
-      ASSERT_EQ(fields_of(course.pass(i)), fields_of(passes[i])) << i;
-      ASSERT_EQ(course.samples_before(i), samples) << i;
-      ASSERT_LE(passes[i].live, course.columns());
+      ASSERT_EQ(fields_of(batches.pass(i)), fields_of(passes[i])) << i;
+      ASSERT_EQ(batches.samples_before(i), samples) << i;
+      ASSERT_LE(passes[i].live, batches.columns());
       samples += passes[i].live;
     }
-    EXPECT_EQ(course.samples_before(passes.size()), samples);
+    EXPECT_EQ(batches.samples_before(passes.size()), samples);
   });
 }
 
-TEST(Course, CountsToTheLimitOfSteps) {
+TEST(BatchSchedule, CountsToTheLimitOfSteps) {
   TrainUnit unit{.batch = 1, .epochs = 2};
   unit.data.train.x.count = unit.data.test.emplace().x.count = kMaxSamples;
-  const train::Course course{unit};
+  const train::BatchSchedule batches{unit};
 
-  EXPECT_EQ(course.passes(), 4 * kMaxSamples + 2);
-  EXPECT_EQ(fields_of(course.pass(course.passes() - 2)),
+  EXPECT_EQ(batches.passes(), 4 * kMaxSamples + 2);
+  EXPECT_EQ(fields_of(batches.pass(batches.passes() - 2)),
             fields_of({train::kTest, 1, kMaxSamples - 1, kMaxSamples - 1, 1, 1U << 31}));
-  EXPECT_EQ(course.samples_before(course.passes()), 4.0 * kMaxSamples);
+  EXPECT_EQ(batches.samples_before(batches.passes()), 4.0 * kMaxSamples);
 }
 
-TEST(Course, GivesEachStepTheRateOfItsSchedule) {
+TEST(BatchSchedule, GivesEachStepTheRateOfItsSchedule) {
   check_property(300, [] {
     TrainUnit unit = any_counts();
     unit.optimizer.rate = 0.5F;
@@ -83,26 +83,26 @@ TEST(Course, GivesEachStepTheRateOfItsSchedule) {
                                                .every = pick_small(1, 3),
                                                .factor = 0.75F,
                                                .final_rate = 0.125F * static_cast<float>(pick(0, 1))};
-    const train::Course course{unit};
+    const train::BatchSchedule batches{unit};
     for (const train::Pass& pass : passes_by_plain_loops(unit)) {
       if (pass.phase != train::kTraining) continue;
       const unsigned falls = pass.epoch / schedule.every;
-      const double wave = (1 + std::cos(std::numbers::pi * (pass.step - 1) / course.steps())) / 2;
+      const double wave = (1 + std::cos(std::numbers::pi * (pass.step - 1) / batches.steps())) / 2;
       const std::array curves{0.5, 0.5 * std::pow(0.75, falls),
                               schedule.final_rate + (0.5 - schedule.final_rate) * wave};
       const double warmth = pass.step < schedule.warmup ? 1.0 * pass.step / schedule.warmup : 1;
       const double rate = warmth * curves.at(static_cast<std::size_t>(schedule.curve));
-      ASSERT_NEAR(course.launch_for(pass).rate, rate, 2e-5 * rate) << pass.step;
+      ASSERT_NEAR(batches.launch_for(pass).rate, rate, 2e-5 * rate) << pass.step;
     }
   });
 }
 
-TEST(Course, CorrectsAdamsMomentsAtAnyStep) {
+TEST(BatchSchedule, CorrectsAdamsMomentsAtAnyStep) {
   TrainUnit unit{.optimizer = optimizer_from(R"({"name": "adam", "beta2": 0.99999})")};
   unit.data.train.x.count = 1;
-  const train::Course course{unit};
+  const train::BatchSchedule batches{unit};
   for (const unsigned step : {1U, 2U, 77U, 100'000U, 1U << 31}) {
-    const nn::Launch launch = course.launch_for({.step = step});
+    const nn::Launch launch = batches.launch_for({.step = step});
     EXPECT_NEAR(launch.first_correction * (1 - std::pow(unit.optimizer.momentum, step)), 1, 1e-6);
     EXPECT_NEAR(launch.second_correction * std::sqrt(1 - std::pow(unit.optimizer.square_decay, step)), 1, 1e-6);
   }

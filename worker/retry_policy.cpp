@@ -1,4 +1,4 @@
-#include "worker/setbacks.h"
+#include "worker/retry_policy.h"
 
 #include <algorithm>
 
@@ -14,13 +14,13 @@ constexpr std::string_view kAdviceOnWrongAnswers =
 
 }  // namespace
 
-void Setbacks::note_start(double fraction) {
+void RetryPolicy::note_start(double fraction) {
   first_fraction_ = fraction;
   since_start_.restart();
 }
 
 // Only real progress ends a row: a device that fails as soon as it is warm gets a little way each time.
-void Setbacks::end_try(double fraction) {
+void RetryPolicy::end_try(double fraction) {
   const double gained = fraction - first_fraction_.value_or(fraction);
   if (gained >= 0.05 || (gained > 0 && since_start_.elapsed() >= std::chrono::minutes{1})) {
     wrong_answers_ = shortages_ = 0;
@@ -28,7 +28,7 @@ void Setbacks::end_try(double fraction) {
   first_fraction_.reset();
 }
 
-void Setbacks::answer(const WrongAnswerError& error, double fraction, Target& target) {
+void RetryPolicy::prepare_retry(const WrongAnswerError& error, double fraction, Target& target) {
   end_try(fraction);
   if (++wrong_answers_ == kMostInARow) {
     throw WrongAnswerError{fmt::format("{}. That is {} wrong answers in a row, so it gets no more work. {}",
@@ -40,7 +40,7 @@ void Setbacks::answer(const WrongAnswerError& error, double fraction, Target& ta
   target.double_check = true;
 }
 
-void Setbacks::answer(const ShortageError& error, double fraction, Target& target) {
+void RetryPolicy::prepare_retry(const ShortageError& error, double fraction, Target& target) {
   constexpr std::size_t kSmallestGroup = 16;
   end_try(fraction);
   if (shortages_++ == kMostInARow) {
@@ -49,13 +49,13 @@ void Setbacks::answer(const ShortageError& error, double fraction, Target& targe
         error.what(), target.device->name)};
   }
   log::warning("{}. Trying again with smaller buffers and launches", error.what());
-  target.thrift = std::min(target.thrift + 1, Target::kMostThrift);
+  target.shortages = std::min(target.shortages + 1, Target::kMostShortages);
   // Smaller work-groups need other builds, so they are the second resort.
   std::size_t& group = target.device->max_group_size;
-  if (target.thrift > 1) group = std::min(group, std::max(std::min<std::size_t>(group, 256) / 4, kSmallestGroup));
+  if (target.shortages > 1) group = std::min(group, std::max(std::min<std::size_t>(group, 256) / 4, kSmallestGroup));
 }
 
-WrongAnswerError Setbacks::failed_at_start(const WrongAnswerError& error) {
+WrongAnswerError RetryPolicy::failed_at_start(const WrongAnswerError& error) {
   return WrongAnswerError{fmt::format("{}. That was its test before the start, so it gets no work. {}", error.what(),
                                       kAdviceOnWrongAnswers)};
 }

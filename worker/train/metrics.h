@@ -9,7 +9,7 @@
 
 namespace burro::train {
 
-struct Figures {
+struct Metrics {
   float loss = 0;
   std::optional<float> accuracy;
   std::optional<float> psnr;  // in dB, for a peak of 1
@@ -18,13 +18,13 @@ struct Figures {
   [[nodiscard]] std::string text() const;
 };
 
-Figures figures_of(const TrainUnit& unit, const ScoreSums& sums, uint samples);
+Metrics metrics_of(const TrainUnit& unit, const ScoreSums& sums, uint samples);
 
 // "loss 0.412, accuracy 85.1%; test loss 0.398, accuracy 85.9%"
-std::string epoch_text(const TrainUnit& unit, const Course& course, uint epoch, const EpochRecord& record);
+std::string epoch_text(const TrainUnit& unit, const BatchSchedule& batches, uint epoch, const EpochRecord& record);
 
 // The `epochs` of result.json.
-Json epochs_json(const TrainUnit& unit, const Course& course, const History& history);
+Json epochs_json(const TrainUnit& unit, const BatchSchedule& batches, const History& history);
 
 // A result, for people to read.
 std::string summary_of(const Json& result);

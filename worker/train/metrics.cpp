@@ -1,4 +1,4 @@
-#include "worker/train/figures.h"
+#include "worker/train/metrics.h"
 
 #include <fmt/core.h>
 
@@ -28,54 +28,54 @@ float to_float(double mean) { return mean < 0x1p-100 && mean > -0x1p-100 ? 0 : s
 
 }  // namespace
 
-std::string Figures::text() const {
+std::string Metrics::text() const {
   std::string words = fmt::format("loss {:#.4g}", loss);
   if (accuracy) words += fmt::format(", accuracy {:.2f}%", 100 * *accuracy);
   if (psnr) words += fmt::format(", PSNR {:.2f} dB", *psnr);
   return words;
 }
 
-Figures figures_of(const TrainUnit& unit, const ScoreSums& sums, uint samples) {
+Metrics metrics_of(const TrainUnit& unit, const ScoreSums& sums, uint samples) {
   if (unit.loss == Loss::kCrossEntropy) {
     return {.loss = to_float(sums[nn::kLossRow] / samples), .accuracy = to_float(sums[nn::kHitRow] / samples)};
   }
   const LossWeights weights = weights_of(unit.loss);
   const Shape target = unit.target_shape();
   const auto values = static_cast<double>(samples * target.size());
-  Figures figures{
+  Metrics metrics{
       .loss = to_float((weights.absolute * sums[nn::kAbsoluteErrorRow] + weights.squared * sums[nn::kSquaredErrorRow] +
                         weights.dissimilarity * sums[nn::kDissimilarityRow]) /
                        values)};
   if (target.pixels() > 1) {
     constexpr float kLeastError = 1e-12F;  // 120 dB
     constexpr float kDecibels = -4.34294482F;
-    figures.psnr =
+    metrics.psnr =
         nn::times(nn::logarithm(std::max(to_float(sums[nn::kSquaredErrorRow] / values), kLeastError)), kDecibels);
   }
-  return figures;
+  return metrics;
 }
 
-std::string epoch_text(const TrainUnit& unit, const Course& course, uint epoch, const EpochRecord& record) {
-  std::string text = figures_of(unit, record.sums[kTraining], course.samples_in(epoch, kTraining)).text();
+std::string epoch_text(const TrainUnit& unit, const BatchSchedule& batches, uint epoch, const EpochRecord& record) {
+  std::string text = metrics_of(unit, record.sums[kTraining], batches.samples_in(epoch, kTraining)).text();
   for (const auto& [set, name] : {std::pair{kHoldout, "holdout"}, {kTest, "test"}}) {
-    if (course.samples(set) == 0) continue;
-    text += fmt::format("; {} {}", name, figures_of(unit, record.sums[set], course.samples(set)).text());
+    if (batches.samples(set) == 0) continue;
+    text += fmt::format("; {} {}", name, metrics_of(unit, record.sums[set], batches.samples(set)).text());
   }
   return text;
 }
 
-Json epochs_json(const TrainUnit& unit, const Course& course, const History& history) {
+Json epochs_json(const TrainUnit& unit, const BatchSchedule& batches, const History& history) {
   Json epochs = Json::array();
   for (uint epoch = 0; epoch < history.epochs.size(); ++epoch) {
     const EpochRecord& record = history.epochs[epoch];
     Json& entry = epochs.emplace_back();
     entry["state"] = fmt::format("{:016x}", record.state_sum);
     for (const SetName& name : set_names()) {
-      if (course.samples(name.set) == 0) continue;
-      const Figures figures = figures_of(unit, record.sums[name.set], course.samples_in(epoch, name.set));
-      entry[name.key + "loss"] = float_json(figures.loss);
-      if (figures.accuracy) entry[name.key + "accuracy"] = float_json(*figures.accuracy);
-      if (figures.psnr) entry[name.key + "psnr"] = float_json(*figures.psnr);
+      if (batches.samples(name.set) == 0) continue;
+      const Metrics metrics = metrics_of(unit, record.sums[name.set], batches.samples_in(epoch, name.set));
+      entry[name.key + "loss"] = float_json(metrics.loss);
+      if (metrics.accuracy) entry[name.key + "accuracy"] = float_json(*metrics.accuracy);
+      if (metrics.psnr) entry[name.key + "psnr"] = float_json(*metrics.psnr);
     }
   }
   return epochs;
@@ -94,11 +94,11 @@ std::string summary_of(const Json& result) {
   const Json& epochs = result.at("epochs");
   row("Epochs", std::to_string(epochs.size()));
   for (const SetName& name : set_names()) {
-    const auto figure = [&](const std::string& key) -> std::optional<float> {
+    const auto metric = [&](const std::string& key) -> std::optional<float> {
       if (epochs.empty() || !epochs.back().contains(name.key + key)) return std::nullopt;
       return epochs.back().at(name.key + key).get<float>();
     };
-    if (const auto loss = figure("loss")) row(name.title, Figures{*loss, figure("accuracy"), figure("psnr")}.text());
+    if (const auto loss = metric("loss")) row(name.title, Metrics{*loss, metric("accuracy"), metric("psnr")}.text());
   }
   row("Model", "SHA-256 " + result.at("model").get<std::string>());
   return text;
