@@ -1,2 +1,2 @@
-add_library(burro_checkpoint STATIC frame.cpp store.cpp)
+add_folder_library(burro_checkpoint)
 target_link_libraries(burro_checkpoint PUBLIC burro_support PRIVATE ZLIB::ZLIB)

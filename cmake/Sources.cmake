@@ -1,3 +1,9 @@
+# A static library of all the C++ files in and below the current folder.
+function(add_folder_library name)
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+  add_library(${name} STATIC ${sources})
+endfunction()
+
 # Calls `visit(target folder source)` for each C++ file that we compile and do not generate. `folder` is where the target
 # is defined, and `source` is relative to it.
 function(for_each_source visit folder)

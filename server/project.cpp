@@ -4,12 +4,12 @@
 
 #include <regex>
 
+#include "support/choices.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/gzip.h"
 #include "support/log.h"
 #include "support/text.h"
-#include "workunits/choices.h"
 #include "workunits/fields.h"
 #include "workunits/unit_file.h"
 

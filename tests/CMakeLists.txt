@@ -27,7 +27,7 @@ add_test_program(burro-unit-tests
   support/big_int_test.cpp support/files_test.cpp support/text_test.cpp
   workunits/collatz_unit_test.cpp workunits/unit_file_test.cpp workunits/whole_number_test.cpp
   workunits/data/arrays_test.cpp workunits/data/csv_test.cpp workunits/data/data_folder.cpp
-  workunits/train/net_test.cpp workunits/train/train_unit_test.cpp
+  nn/graph_test.cpp nn/netdef_test.cpp workunits/train/train_unit_test.cpp
   checkpoint/store_test.cpp
   kernels/collatz/tuning_test.cpp kernels/opencl/choice_test.cpp kernels/opencl/pacer_test.cpp
   kernels/opencl/program_cache_test.cpp

@@ -7,10 +7,10 @@ add_library(burro_worker STATIC
   inspect/artifact.cpp inspect/compare.cpp inspect/show.cpp inspect/tensor_statistics.cpp inspect/torch_module.cpp
   predict/answers.cpp predict/forward.cpp predict/import.cpp predict/questions.cpp
   install/app_files.cpp install/install.cpp install/payload.cpp install/xml_file.cpp
-  train/benchmark_nets.cpp train/buffer_list.cpp train/batch_schedule.cpp train/metrics.cpp train/job.cpp train/kind.cpp
-  train/layer_ops.cpp train/loss_ops.cpp train/model.cpp train/plan.cpp train/setup.cpp train/sample_order.cpp
-  train/snapshot.cpp train/stage.cpp train/standardization.cpp train/state_layout.cpp train/trainer.cpp
-  train/check.cpp train/checked_job.cpp train/kernel_trials.cpp train/explain.cpp train/spectrum_ops.cpp train/needs.cpp train/view.cpp)
+  train/benchmark_nets.cpp train/batch_schedule.cpp train/metrics.cpp train/job.cpp train/kind.cpp
+  train/model.cpp train/plan.cpp train/setup.cpp train/sample_order.cpp
+  train/snapshot.cpp train/standardization.cpp train/trainer.cpp
+  train/check.cpp train/checked_job.cpp train/kernel_trials.cpp train/explain.cpp train/needs.cpp train/view.cpp)
 target_link_libraries(burro_worker PUBLIC burro_workunits burro_checkpoint burro_kernels PRIVATE Boinc::api Eigen3::Eigen pugixml)
 set_property(SOURCE install/payload.cpp PROPERTY COMPILE_DEFINITIONS
              BURRO_GLIBC_LIBRARIES="${glibc_libraries}" BURRO_SPARE_LIBRARIES="${spare_libraries}"

@@ -4,10 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/choices.h"
 #include "support/errors.h"
 #include "worker/collatz/kind.h"
 #include "worker/train/kind.h"
-#include "workunits/choices.h"
 #include "workunits/fields.h"
 #include "workunits/unit_file.h"
 

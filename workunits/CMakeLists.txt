@@ -1,5 +1,3 @@
-add_library(burro_workunits STATIC
-  choices.cpp collatz_unit.cpp exact_json.cpp fields.cpp json.cpp result.cpp unit_file.cpp whole_number.cpp)
-target_link_libraries(burro_workunits PUBLIC burro_support nlohmann_json::nlohmann_json)
-add_subdirectory(data)
-add_subdirectory(train)
+add_folder_library(burro_workunits)
+target_link_libraries(burro_workunits PUBLIC burro_nn nlohmann_json::nlohmann_json
+                                      PRIVATE Csv::csv PkgConfig::Pictures ZLIB::ZLIB)

@@ -6,9 +6,9 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "support/choices.h"
 #include "support/errors.h"
 #include "support/text.h"
-#include "workunits/choices.h"
 #include "workunits/exact_json.h"
 #include "workunits/whole_number.h"
 

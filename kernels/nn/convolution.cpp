@@ -65,16 +65,17 @@ Op product_op(const Product& product, const ProductBuffers& buffers) {
 }
 
 ProductLaunches launches_of(const Op& op, bool folds_itself) {
-  const auto& whole = std::get<Product>(op.arguments);
+  const auto& whole = *op.arguments.as<Product>();
   const ProductBuffers buffers{op.buffers.at(0), op.buffers.at(1), op.buffers.at(2), op.buffers.at(3),
                                op.buffers.at(4)};
   ProductLaunches launches{op};
   launches.product.buffers.pop_back();
   if (parts_of(whole) == 1 || folds_itself) return launches;
 
-  auto& into_parts = std::get<Product>(launches.product.arguments);
+  Product into_parts = whole;
   into_parts.c_offset = 0;
   into_parts.finish.action = kKeepRaw;
+  launches.product.arguments = into_parts;
   launches.product.buffers.back() = buffers.parts;
   const Fold fold{.parts = parts_of(whole),
                   .part_stride = whole.part_stride,

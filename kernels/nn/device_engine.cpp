@@ -86,7 +86,7 @@ Fma DeviceEngine::fma_for(uint lanes) {
 }
 
 Launcher DeviceEngine::prepare(const Op& op) {
-  const Product* product = std::get_if<Product>(&op.arguments);
+  const Product* product = op.arguments.as<Product>();
   if (product == nullptr) return opencl::guarded([&] { return prepare_lanes(op); });
   // A driver that fails this often has some other trouble, and each try costs a compilation.
   constexpr std::size_t kMostTries = 3;
@@ -114,7 +114,7 @@ Launcher DeviceEngine::prepare_lanes(const Op& op) {
 }
 
 Launcher DeviceEngine::prepare_product(const Op& op, const Tiling& tiling) {
-  const auto& product = std::get<Product>(op.arguments);
+  const auto& product = *op.arguments.as<Product>();
   return opencl::guarded([&] {
     const cl::Program& built = program(product_program(tiling, product, fma_for(tiling.lanes)));
     const uint solo_group = tiling.lanes == kWidestVector ? 1 : 16;
@@ -132,7 +132,7 @@ Launcher DeviceEngine::prepare_product(const Op& op, const Tiling& tiling) {
 Launcher DeviceEngine::launcher(const Op& op, opencl::Kernel kernel, uint count, uint group_share) {
   kernel.name = op.label;
   cl_uint position = 1;
-  std::visit([&](const auto& job) { kernel.handle.setArg(position++, job); }, op.arguments);
+  kernel.handle.setArg(position++, op.arguments.bytes().size(), op.arguments.bytes().data());
   kernel.handle.setArg(position++, buffers_.at(kStatusBuffer));
   for (const BufferId buffer : op.buffers) kernel.handle.setArg(position++, buffers_.at(buffer));
   return {.pieces = divide_up(count, group_share),

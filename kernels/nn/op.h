@@ -1,15 +1,16 @@
 // One kernel with its arguments: what a pass through a net is made of. It is the same for every device.
 #pragma once
 
+#include <any>
 #include <bit>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 #include "kernels/nn/cl/arguments.h"
+#include "support/byte_stream.h"
 
 namespace burro::nn {
 
@@ -17,8 +18,25 @@ using BufferId = std::size_t;
 inline constexpr BufferId kStatusBuffer = 0;
 inline constexpr uint kNoAlarm = 0xFFFFFFFF;
 
-using Arguments = std::variant<Product, Fold, Gather, Move, Spectrum, Noise, Activation, Pool, ChannelSums, Norm, Score,
-                               Similarity, Update, EpochEnd>;
+// The struct of cl/arguments.h that a kernel takes.
+class Arguments {
+ public:
+  Arguments() = default;
+  template <typename Struct>
+  Arguments(const Struct& value)  // NOLINT(google-explicit-constructor): an op is written as a list
+      : value_{value}, bytes_{raw_bytes(std::span{&value, 1})} {}
+
+  // Null if it is of another type.
+  template <typename Struct>
+  [[nodiscard]] const Struct* as() const {
+    return std::any_cast<Struct>(&value_);
+  }
+  [[nodiscard]] const std::string& bytes() const { return bytes_; }
+
+ private:
+  std::any value_;
+  std::string bytes_;
+};
 
 struct Op {
   std::string_view kernel;
@@ -32,11 +50,13 @@ struct Op {
   // In multiply-adds, or their equivalent in time.
   [[nodiscard]] double cost() const {
     constexpr double kCostOfValue = 32;
-    const Product* product = std::get_if<Product>(&arguments);
+    const Product* product = arguments.as<Product>();
     return product != nullptr ? 1.0 * product->rows * product->columns * product->depth
                               : kCostOfValue * lanes * lane_work;
   }
 };
+
+inline constexpr uint kWorkOfPhilox = 4;  // the `lane_work` of one random number
 
 constexpr uint divide_up(uint n, uint by) { return n / by + (n % by != 0 ? 1 : 0); }
 constexpr uint round_up(uint n, uint step) { return divide_up(n, step) * step; }

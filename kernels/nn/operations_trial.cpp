@@ -10,6 +10,7 @@
 namespace burro::nn {
 namespace {
 
+#define kernel static
 #include "kernels/nn/cl/operations.cl"
 #undef kernel
 

@@ -6,7 +6,8 @@
 
 #include "kernels/nn/exact_math.h"
 
-#define kernel static
+#define VECTOR_KERNEL static
+#define SCALAR_KERNEL static
 #define global
 #define UNROLLED_FOR_LOADS
 #pragma GCC diagnostic ignored "-Wunused-parameter"

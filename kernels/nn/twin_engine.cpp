@@ -18,7 +18,7 @@ class TwinEngine final : public Engine {
   }
 
   Launcher prepare(const Op& op) override {
-    if (!std::holds_alternative<Product>(op.arguments)) return launcher(op);
+    if (op.arguments.as<Product>() == nullptr) return launcher(op);
     const ProductLaunches launches = launches_of(op, /*folds_itself=*/false);
     return launches.fold ? followed_by(launcher(launches.product), launcher(*launches.fold))
                          : launcher(launches.product);
@@ -41,12 +41,12 @@ class TwinEngine final : public Engine {
     auto* status = reinterpret_cast<Status*>(buffers_.at(kStatusBuffer).data());
     std::vector<void*> buffers;
     for (const BufferId buffer : op.buffers) buffers.push_back(buffers_.at(buffer).data());
-    const Product* product = std::get_if<Product>(&op.arguments);
+    const Product* product = op.arguments.as<Product>();
     return {.pieces = product != nullptr ? twin_product_pieces(*product) : op.lanes,
             .run = [op, status, buffers](Launch launch, uint first_piece, uint end_piece) {
               launch.first = first_piece;
               launch.end = end_piece;
-              if (const Product* job = std::get_if<Product>(&op.arguments)) {
+              if (const Product* job = op.arguments.as<Product>()) {
                 twin_product(launch, *job, status, buffers);
               } else {
                 lane_kernel(op.kernel).twin(launch, op.arguments, status, buffers);

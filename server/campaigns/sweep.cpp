@@ -9,11 +9,11 @@
 #include "server/campaigns/swarm.h"
 #include "server/campaigns/sweep_config.h"
 #include "server/campaigns/sweep_units.h"
+#include "support/choices.h"
 #include "support/errors.h"
 #include "support/log.h"
 #include "support/text.h"
 #include "worker/train/view.h"
-#include "workunits/choices.h"
 #include "workunits/unit_file.h"
 
 namespace burro::server {

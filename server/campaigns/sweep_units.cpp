@@ -19,11 +19,9 @@ std::vector<std::string> metrics_of(const TrainUnit& unit) {
   for (const auto& [set, is_there] :
        {std::pair{"holdout_", unit.data.holdout > 0}, {"test_", unit.data.test.has_value()}, {"", true}}) {
     if (!is_there) continue;
-    if (unit.loss == Loss::kCrossEntropy) {
-      metrics.push_back(fmt::format("{}accuracy", set));
-    } else if (unit.target_shape().pixels() > 1) {
-      metrics.push_back(fmt::format("{}psnr", set));
-    }
+    const nn::Metrics known = unit.loss->metrics({}, 1, unit.target_shape());
+    if (known.accuracy) metrics.push_back(fmt::format("{}accuracy", set));
+    if (known.psnr) metrics.push_back(fmt::format("{}psnr", set));
     metrics.push_back(fmt::format("{}loss", set));
   }
   return metrics;
@@ -75,7 +73,7 @@ SweepUnits::Made SweepUnits::make(Json unit) {
     object[field] = *files.insert(store(*name).filename().string()).first;
   };
   for (const char* field : {"x", "y", "test_x", "test_y"}) rename(unit["data"], field);
-  if (parsed.initialization == Initialization::kFile) rename(unit, "init");
+  if (parsed.initialization == nn::Initialization::kFile) rename(unit, "init");
   made.row.files.assign(files.begin(), files.end());
   made.row.text = exact_json_text(unit);
   data_ = std::move(parsed.data);

@@ -115,7 +115,7 @@ TEST_F(TrainingOnDevices, KeepsWhatWasCheckpointedWhenTheDeviceIsLost) {
 TEST_F(TrainingOnDevices, StreamsSamplesThatDoNotFitWithTheSameBytes) {
   write_training_unit(2, "'data': {'holdout': 0.1}");
 
-  EXPECT_THAT(run({"--memory-limit", "200K"}), exits(0, "the samples are streamed"));
+  EXPECT_THAT(run({"--memory-limit", "128K"}), exits(0, "the samples are streamed"));
   const Words streamed = outputs();
   EXPECT_THAT(run({"--fresh"}).err, AllOf(HasSubstr("Wrote"), Not(HasSubstr("streamed"))));
 

@@ -42,9 +42,10 @@ std::filesystem::path in_workshop(const std::string& name) {
 }
 
 void parse_net(const std::string& bytes) {
-  Net net = parse_netdef(bytes);
-  if (parse_netdef(canonical_netdef(net)) != net) throw std::logic_error{"the canonical netdef is another net"};
-  fit_shapes(net, {3, 32, 32});
+  nn::Graph net = nn::parse_netdef(bytes);
+  if (nn::parse_netdef(nn::canonical_netdef(net)).layers() != net.layers())
+    throw std::logic_error{"the canonical netdef is another net"};
+  net.infer_types({{3, 32, 32}});
 }
 
 void parse_unit(const std::string& bytes) {

@@ -98,12 +98,12 @@ double ms_ssim_loss(const ReferenceBatch& outputs, const ReferenceBatch& targets
 
 }  // namespace
 
-double reference_loss(Loss loss, const ReferenceBatch& outputs, const ReferenceBatch& targets) {
-  if (loss == Loss::kCrossEntropy) return cross_entropy(outputs, targets);
+double reference_loss(std::string_view loss, const ReferenceBatch& outputs, const ReferenceBatch& targets) {
+  if (loss == "cross_entropy") return cross_entropy(outputs, targets);
   if (outputs.values.size() != targets.values.size()) throw std::logic_error{"outputs and targets differ in size"};
-  if (loss == Loss::kMsSsim) return ms_ssim_loss(outputs, targets);
-  if (loss == Loss::kMix) return 0.84 * ms_ssim_loss(outputs, targets) + 0.16 * mean_error(outputs, targets, false);
-  return mean_error(outputs, targets, loss == Loss::kL2);
+  if (loss == "ms_ssim") return ms_ssim_loss(outputs, targets);
+  if (loss == "mix") return 0.84 * ms_ssim_loss(outputs, targets) + 0.16 * mean_error(outputs, targets, false);
+  return mean_error(outputs, targets, loss == "l2");
 }
 
 }  // namespace burro::test

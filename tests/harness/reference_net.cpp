@@ -25,7 +25,7 @@ double mean_of(const Values& values) {
 
 class ReferenceLayer {
  public:
-  ReferenceLayer(const Layer& layer, const ReferenceTensors& tensors, const ReferenceBatch& input)
+  ReferenceLayer(const nn::Layer& layer, const ReferenceTensors& tensors, const ReferenceBatch& input)
       : layer_{layer}, tensors_{tensors}, input_{input} {}
 
   // By the definition of the transform.
@@ -82,6 +82,15 @@ class ReferenceLayer {
 
   [[nodiscard]] ReferenceBatch activation(const std::function<double(double)>& function) const {
     return output([&](const Place& place) { return function(input_at(place)); });
+  }
+
+  [[nodiscard]] ReferenceBatch sum(const std::vector<ReferenceBatch>& values) const {
+    return output([&](const Place& place) {
+      double sum = 0;
+      for (const nn::ValueId value : layer_.inputs)
+        sum += values.at(value).at(place.sample, place.channel, place.row, place.column);
+      return sum;
+    });
   }
 
   [[nodiscard]] ReferenceBatch prelu() const {
@@ -150,54 +159,34 @@ class ReferenceLayer {
   [[nodiscard]] const Values& tensor(const char* part) const { return tensors_.at(layer_.name + "." + part); }
   [[nodiscard]] double bias(std::size_t channel) const { return layer_.has_bias ? tensor("bias").at(channel) : 0; }
 
-  const Layer& layer_;
+  const nn::Layer& layer_;
   const ReferenceTensors& tensors_;
   const ReferenceBatch& input_;
 };
 
-ReferenceBatch forward_layer(const Net& net, std::size_t index, const ReferenceTensors& tensors,
-                             const ReferenceBatch& input, const ReferenceMode& mode) {
-  const Layer& layer = net[index];
+ReferenceBatch forward_layer(const nn::Layer& layer, std::size_t index, const ReferenceTensors& tensors,
+                             const std::vector<ReferenceBatch>& values, const ReferenceMode& mode) {
+  const ReferenceBatch& input = values.at(layer.inputs.front());
   const ReferenceLayer reference{layer, tensors, input};
   const Extent whole{input.shape.height, input.shape.width};
-  switch (layer.type) {
-    case LayerType::kDense:
-      return reference.dense();
-    case LayerType::kConv:
-      return reference.convolution();
-    case LayerType::kMaxPool:
-      return reference.max_pool(layer.window);
-    case LayerType::kAveragePool:
-      return reference.average_pool(layer.window);
-    case LayerType::kGlobalMaxPool:
-      return reference.max_pool(whole);
-    case LayerType::kGlobalAveragePool:
-      return reference.average_pool(whole);
-    case LayerType::kRelu:
-      return reference.activation([](double x) { return x > 0 ? x : 0; });
-    case LayerType::kLeakyRelu:
-      return reference.activation([&](double x) { return x > 0 ? x : layer.amount * x; });
-    case LayerType::kPrelu:
-      return reference.prelu();
-    case LayerType::kElu:
-      return reference.activation([](double x) { return x > 0 ? x : std::expm1(x); });
-    case LayerType::kSigmoid:
-      return reference.activation([](double x) { return 1 / (1 + std::exp(-x)); });
-    case LayerType::kTanh:
-      return reference.activation([](double x) { return std::tanh(x); });
-    case LayerType::kScaledTanh:
-      return reference.activation([](double x) { return 1.7159 * std::tanh(0.66667 * x); });
-    case LayerType::kBatchNorm:
-      return reference.batch_norm(mode.training && !mode.frozen.contains(layer.name));
-    case LayerType::kSpectrum:
-      return reference.spectrum();
-    case LayerType::kDropout:
-    case LayerType::kShift:
-    case LayerType::kCrop:
-    case LayerType::kFlip:
-    case LayerType::kNoise:
-      break;
-  }
+  const std::string_view type = layer.type->traits.stem;
+  const std::map<std::string_view, std::function<double(double)>> activations{
+      {"relu", [](double x) { return x > 0 ? x : 0; }},
+      {"lrelu", [&](double x) { return x > 0 ? x : layer.amount * x; }},
+      {"elu", [](double x) { return x > 0 ? x : std::expm1(x); }},
+      {"sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); }},
+      {"tanh", [](double x) { return std::tanh(x); }},
+      {"scaledtanh", [](double x) { return 1.7159 * std::tanh(0.66667 * x); }}};
+  if (activations.contains(type)) return reference.activation(activations.at(type));
+  if (type == "dense") return reference.dense();
+  if (type == "conv") return reference.convolution();
+  if (type == "maxpool" || type == "gmp") return reference.max_pool(type == "gmp" ? whole : layer.window);
+  if (type == "avgpool" || type == "gap") return reference.average_pool(type == "gap" ? whole : layer.window);
+  if (type == "prelu") return reference.prelu();
+  if (type == "bn") return reference.batch_norm(mode.training && !mode.frozen.contains(layer.name));
+  if (type == "spectrum") return reference.spectrum();
+  if (type == "add") return reference.sum(values);
+  if (type != "drop" && !layer.type->traits.augments) throw std::logic_error{"the reference lacks " + layer.name};
   if (!mode.random_layer) throw std::logic_error{"the reference needs a random_layer for " + layer.name};
   return mode.random_layer(index, input);
 }
@@ -210,13 +199,13 @@ ReferenceTensors reference_tensors(const ModelFile& model) {
   return tensors;
 }
 
-ReferenceBatch reference_forward(const Net& net, const ReferenceTensors& tensors, ReferenceBatch batch,
+ReferenceBatch reference_forward(const nn::Graph& net, const ReferenceTensors& tensors, ReferenceBatch batch,
                                  const ReferenceMode& mode) {
-  for (std::size_t i = 0; i < net.size(); ++i) {
-    if (batch.shape != net[i].input) throw std::logic_error{net[i].name + " cannot take " + batch.shape.text()};
-    batch = forward_layer(net, i, tensors, batch, mode);
-  }
-  return batch;
+  if (batch.shape != net.input()) throw std::logic_error{"the net cannot take " + batch.shape.text()};
+  std::vector<ReferenceBatch> values{std::move(batch)};
+  for (const nn::Layer& layer : net.layers())
+    values.push_back(forward_layer(layer, values.size() - 1, tensors, values, mode));
+  return values.back();
 }
 
 }  // namespace burro::test

@@ -36,11 +36,11 @@ struct ReferenceMode {
 };
 
 // `net` has its shapes.
-ReferenceBatch reference_forward(const Net& net, const ReferenceTensors& tensors, ReferenceBatch batch,
+ReferenceBatch reference_forward(const nn::Graph& net, const ReferenceTensors& tensors, ReferenceBatch batch,
                                  const ReferenceMode& mode = {});
 
 // The mean over the batch. For cross-entropy, `targets` holds one label for each sample. Otherwise the outputs are read
 // in the targets' shape.
-double reference_loss(Loss loss, const ReferenceBatch& outputs, const ReferenceBatch& targets);
+double reference_loss(std::string_view loss, const ReferenceBatch& outputs, const ReferenceBatch& targets);
 
 }  // namespace burro::test

@@ -32,7 +32,7 @@ class BorrowedEngine : public nn::Engine {
     return buffer;
   }
   nn::Launcher prepare(const nn::Op& op) override {
-    const bool is_product = std::holds_alternative<nn::Product>(op.arguments);
+    const bool is_product = op.arguments.as<nn::Product>() != nullptr;
     return is_product && tiling_ ? device_.prepare_product(op, *tiling_) : device_.prepare(op);
   }
   void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
@@ -86,7 +86,7 @@ class LockstepEngine final : public BorrowedEngine {
     compared_.insert(op.kernel);
     std::set<BufferId> used{op.buffers.begin(), op.buffers.end()};
     used.insert(nn::kStatusBuffer);
-    const nn::Product* product = std::get_if<nn::Product>(&op.arguments);
+    const nn::Product* product = op.arguments.as<nn::Product>();
     if (product != nullptr && nn::parts_of(*product) > 1) {
       // Some tilings never store the parts.
       fill_with_nan(*this, op.buffers.back(), buffers_.at(op.buffers.back()).bytes);

@@ -5,7 +5,6 @@
 
 #include "support/log.h"
 #include "worker/train/model.h"
-#include "worker/train/stage.h"
 
 namespace burro::test {
 
@@ -38,13 +37,10 @@ std::vector<float> TrainingRun::read(nn::BufferId buffer) const {
 }
 
 std::vector<double> TrainingRun::outputs(unsigned samples) const {
-  const Layer last = train::stages_of(setup_.unit.net).back().layer;
-  const std::vector<train::BufferSpec>& specs = plan_.buffers.all();
-  const auto is_output = [&](const train::BufferSpec& spec) { return spec.purpose == "the output of " + last.name; };
-  const std::vector<float> matrix = read(std::find_if(specs.begin(), specs.end(), is_output) - specs.begin());
+  const std::vector<float> matrix = read(plan_.passes[setup_.unit.data.test ? train::kTest : train::kTraining].output);
   std::vector<double> values;
   for (unsigned sample = 0; sample < samples; ++sample) {
-    for (std::size_t row = 0; row < last.output.size(); ++row) {
+    for (std::size_t row = 0; row < setup_.unit.net.output().size(); ++row) {
       values.push_back(matrix.at(row * setup_.batches.columns() + sample));
     }
   }

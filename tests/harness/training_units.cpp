@@ -3,9 +3,10 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "worker/train/state_layout.h"
+#include "nn/state_layout.h"
 #include "workunits/exact_json.h"
 #include "workunits/train/cross_checks.h"
+#include "workunits/train/optimizer.h"
 
 namespace burro::test {
 namespace {
@@ -15,25 +16,24 @@ Samples random_samples(Shape shape, unsigned count, unsigned seed) {
 }
 
 Split random_split(const TrainUnit& unit, unsigned count, unsigned seed) {
-  const Shape input = unit.net.front().input;
-  const Shape output = unit.net.back().output;
+  const Shape input = unit.net.input();
+  const Shape output = unit.net.output();
   Split split{.x = random_samples(input, count, seed)};
-  if (unit.loss == Loss::kCrossEntropy) {
+  if (unit.loss->traits.takes_labels) {
     split.y = random_samples({}, count, seed + 1);
     for (float& label : split.y->floats) label = std::floor(label * static_cast<float>(output.size()));
     return split;
   }
-  const LayerType first = unit.net.front().type;
-  const bool moves = first == LayerType::kShift || first == LayerType::kCrop || first == LayerType::kFlip;
+  const bool moves = unit.net.layers().front().type->traits.moves_pixels;
   split.y = random_samples(moves ? Shape{output.channels, input.height, input.width} : output, count, seed + 1);
   return split;
 }
 
-ModelFile random_model(const Net& net) {
+ModelFile random_model(const nn::Graph& net) {
   ModelFile model;
-  for (const Layer& layer : net) {
-    for (const TensorSpec& spec : tensors_of(layer)) {
-      const unsigned size = train::size_of(spec);
+  for (const nn::Layer& layer : net.layers()) {
+    for (const nn::TensorSpec& spec : nn::tensors_of(layer)) {
+      const unsigned size = static_cast<unsigned>(spec.size());
       const float most =
           spec.shape.size() == 1 ? 1 : 2 / std::sqrt(static_cast<float>(size) / static_cast<float>(spec.shape.front()));
       const float least = spec.name.ends_with("running_var") ? 0.1F : -most;
@@ -53,15 +53,21 @@ std::vector<float> random_values(std::size_t count, float least, float most, uns
   return values;
 }
 
-TrainUnit made_up_unit(Shape input, std::string_view netdef, unsigned samples, Loss loss) {
-  TrainUnit unit{.net = parse_netdef(netdef),
-                 .loss = loss,
+TrainUnit made_up_unit(Shape input, std::string_view netdef, unsigned samples, std::string_view loss) {
+  return made_up_unit(input, nn::parse_netdef(netdef), samples, loss);
+}
+
+const nn::Loss* loss_named(std::string_view name) { return parse_loss({{"loss", name}}); }
+
+TrainUnit made_up_unit(Shape input, nn::Graph net, unsigned samples, std::string_view loss) {
+  TrainUnit unit{.net = std::move(net),
+                 .loss = loss_named(loss),
                  .optimizer = {.rate = 0.05F},
-                 .initialization = Initialization::kFile,
+                 .initialization = nn::Initialization::kFile,
                  .batch = samples,
                  .seed = 0x123456789,
                  .shuffle = false};
-  fit_shapes(unit.net, input);
+  unit.net.infer_types({input});
   unit.start = random_model(unit.net);
   unit.data.train = random_split(unit, samples, 1);
   check_output_suits_loss(unit);
@@ -79,9 +85,9 @@ void store_as_bytes(Samples& samples) {
   for (std::size_t i = 0; i < samples.levels.size(); ++i) samples.levels[i] = static_cast<float>(i) / 255;
 }
 
-Optimizer optimizer_from(std::string_view json) { return Optimizer::parse({{"optimizer", parse_exact_json(json)}}); }
+nn::Optimizer optimizer_from(std::string_view json) { return parse_optimizer({{"optimizer", parse_exact_json(json)}}); }
 
-Schedule schedule_from(std::string_view json) { return Schedule::parse({{"schedule", parse_exact_json(json)}}); }
+nn::RateSchedule schedule_from(std::string_view json) { return parse_schedule({{"schedule", parse_exact_json(json)}}); }
 
 TrainUnit unit_from(std::string_view json, const TemporaryFolder& folder) {
   return TrainUnit::parse(parse_exact_json(json), [&](const std::string& name) { return folder / name; });

@@ -51,13 +51,13 @@ Explanation explain_checkpoint(const std::filesystem::path& path, const std::fil
 
 Explanation explain_net(const ModelFile& file) try {
   const StoredModel model = StoredModel::from(file);
-  return {{facts("model", {{"net", canonical_netdef(model.net)},
+  return {{facts("model", {{"net", nn::canonical_netdef(model.net)},
                            {"input", model.input().text()},
                            {"input_scale", model.input_scale ? Json(*model.input_scale) : Json{}},
                            {"standardizes", !model.input_means.empty()},
                            {"loss", model.loss},
                            {"classes", model.class_names.empty() ? Json{} : Json(model.class_names)},
-                           {"parameters", train::parameter_count(model.net)}}),
+                           {"parameters", model.net.parameter_count()}}),
            train::layers_of(model.net)}};
 } catch (const InputError& error) {
   return {{facts("model", {{"problem", error.what()}})}};

@@ -1,5 +1,6 @@
 #include "worker/inspect/torch_module.h"
 
+#include <fmt/args.h>
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -7,62 +8,26 @@
 namespace burro::inspect {
 namespace {
 
-// A layer is a member that is called, or an expression of x, or nothing outside training.
-struct TorchLayer {
-  std::string member;
-  std::string expression;
-};
-
-std::string pair_of(Extent extent) { return fmt::format("({}, {})", extent.height, extent.width); }
-
-TorchLayer torch_layer(const Layer& layer) {
-  const Shape& in = layer.input;
-  const char* bias = layer.has_bias ? "True" : "False";
-  const std::string window = fmt::format("{}, stride={}", pair_of(layer.window), pair_of(layer.stride));
-  switch (layer.type) {
-    case LayerType::kDense:
-      return {fmt::format("nn.Linear({}, {}, bias={})", in.size(), layer.outputs, bias),
-              fmt::format("self.{}(x.flatten(1))[:, :, None, None]", layer.name)};
-    case LayerType::kConv:
-      return {fmt::format("nn.Conv2d({}, {}, {}, padding={}, bias={})", in.channels, layer.outputs, window,
-                          pair_of(layer.padding), bias)};
-    case LayerType::kMaxPool:
-      return {fmt::format("nn.MaxPool2d({})", window)};
-    case LayerType::kAveragePool:
-      return {fmt::format("nn.AvgPool2d({})", window)};
-    case LayerType::kGlobalMaxPool:
-      return {"nn.AdaptiveMaxPool2d(1)"};
-    case LayerType::kGlobalAveragePool:
-      return {"nn.AdaptiveAvgPool2d(1)"};
-    case LayerType::kRelu:
-      return {"nn.ReLU()"};
-    case LayerType::kLeakyRelu:
-      return {fmt::format("nn.LeakyReLU({})", layer.amount)};
-    case LayerType::kPrelu:
-      return {fmt::format("nn.PReLU({})", in.channels)};
-    case LayerType::kElu:
-      return {"nn.ELU()"};
-    case LayerType::kSigmoid:
-      return {"nn.Sigmoid()"};
-    case LayerType::kTanh:
-      return {"nn.Tanh()"};
-    case LayerType::kScaledTanh:
-      return {.expression = "1.7159 * torch.tanh(0.66667 * x)"};
-    case LayerType::kBatchNorm:
-      return {fmt::format("nn.BatchNorm2d({})", in.channels)};
-    case LayerType::kDropout:
-      return {fmt::format("nn.Dropout({})", layer.amount)};
-    case LayerType::kCrop:
-      return {.expression = fmt::format("x.narrow(2, {}, {}).narrow(3, {}, {})", (in.height - layer.window.height) / 2,
-                                        layer.window.height, (in.width - layer.window.width) / 2, layer.window.width)};
-    case LayerType::kSpectrum:
-      return {.expression = fmt::format("torch.fft.rfft(x, dim={}).abs().square()", in.pixels() == 1 ? 1 : 3)};
-    case LayerType::kShift:
-    case LayerType::kFlip:
-    case LayerType::kNoise:
-      break;
+// Appends each layer's module to `members`, and its line of forward() to `steps`.
+void write_layers(const nn::Graph& net, std::string& members, std::string& steps) {
+  // A value is called x, unless a layer other than the next one needs it.
+  std::vector<std::string> names(net.layers().size() + 1, "x");
+  for (nn::ValueId previous = 0; const nn::Layer& layer : net.layers()) {
+    for (const nn::ValueId value : layer.inputs) {
+      if (value != previous) names[value] = fmt::format("x{}", value);
+    }
+    ++previous;
   }
-  return {};
+  if (names.front() != "x") steps += "        x0 = x\n";
+  for (nn::ValueId output = 1; const nn::Layer& layer : net.layers()) {
+    auto [module, expression] = layer.type->torch_text(layer);
+    if (!module.empty()) members += fmt::format("        self.{} = {}\n", layer.name, module);
+    if (expression.empty()) expression = module.empty() ? "{0}" : "self." + layer.name + "({0})";
+    fmt::dynamic_format_arg_store<fmt::format_context> inputs;
+    for (const nn::ValueId value : layer.inputs) inputs.push_back(names[value]);
+    const std::string line = names[output++] + " = " + fmt::vformat(expression, inputs);
+    steps += fmt::format("        {}\n", line != "x = x" ? line : "# " + layer.name + " acts only in Burro's training");
+  }
 }
 
 }  // namespace
@@ -81,14 +46,7 @@ std::string torch_module(const StoredModel& model) {
     }
     steps += "        x = (x - self.means) * self.factors\n";
   }
-  for (const Layer& layer : model.net) {
-    const auto [member, expression] = torch_layer(layer);
-    if (!member.empty()) members += fmt::format("        self.{} = {}\n", layer.name, member);
-    steps +=
-        member.empty() && expression.empty()
-            ? fmt::format("        # {} acts only in Burro's training\n", layer.name)
-            : fmt::format("        x = {}\n", expression.empty() ? fmt::format("self.{}(x)", layer.name) : expression);
-  }
+  write_layers(model.net, members, steps);
   if (model.target_scale && !model.classifies()) steps += fmt::format("        x = x / {}\n", *model.target_scale);
   // JSON's strings are Python's too, so a class's name stays text.
   return fmt::format(R"(import torch

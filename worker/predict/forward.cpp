@@ -14,10 +14,10 @@ namespace {
 using nn::uint;
 
 // The order of sums depends on the columns, so they follow from the net alone.
-uint columns_of(const Net& net) {
+uint columns_of(const nn::Graph& net) {
   constexpr std::uint64_t kMostValues = 1 << 26;
-  std::uint64_t largest = net.front().input.size();
-  for (const Layer& layer : net) largest = std::max(largest, layer.output.size());
+  std::uint64_t largest = net.input().size();
+  for (const nn::Layer& layer : net.layers()) largest = std::max(largest, layer.output.size());
   return static_cast<uint>(std::bit_floor(std::clamp<std::uint64_t>(kMostValues / largest, nn::kNarrowestVector, 128)));
 }
 
@@ -31,18 +31,17 @@ void upload(nn::Engine& engine, nn::BufferId buffer, const std::vector<Element>&
 std::vector<float> outputs_of(const StoredModel& model, Samples samples, const Target& target) {
   const TrainUnit unit{.data = {.train = {.x = std::move(samples)}},
                        .net = model.net,
-                       .initialization = Initialization::kFile,
+                       .initialization = nn::Initialization::kFile,
                        .start = model.file};
-  const train::StateLayout layout{unit};
+  const nn::StateLayout layout = train::layout_of(unit);
   const uint columns = columns_of(unit.net);
-  const auto [plan, output_buffer] =
-      train::make_forward_plan(unit, layout, columns, {model.input_means, model.input_factors});
+  const train::Plan plan = train::make_forward_plan(unit, layout, columns, {model.input_means, model.input_factors});
 
   const std::unique_ptr<nn::Engine> engine = nn::make_engine(target, columns);
-  for (const train::BufferSpec& spec : plan.buffers.all())
+  for (const nn::BufferSpec& spec : plan.buffers.all())
     upload(*engine, engine->allocate(spec.bytes, spec.purpose), spec.contents);
   std::vector<nn::Launcher> launchers;
-  for (const nn::Op& op : plan.ops[train::kTest]) launchers.push_back(engine->prepare(op));
+  for (const nn::Op& op : plan.passes[train::kTest].ops) launchers.push_back(engine->prepare(op));
   if (target.device) train::test_kernels_of(plan, *engine, target.device->name);
   std::vector<uint> order(columns);
   std::iota(order.begin(), order.end(), 0);
@@ -63,7 +62,7 @@ std::vector<float> outputs_of(const StoredModel& model, Samples samples, const T
     const auto live = static_cast<uint>(std::min<std::uint64_t>(columns, x.count - first));
     engine->write(plan.samples[train::kTest].front().buffer, 0, all.subspan(first * length, live * length));
     for (const nn::Launcher& launcher : launchers) launcher.run({.live = live}, 0, launcher.pieces);
-    engine->read(output_buffer, 0, std::as_writable_bytes(std::span{matrix}));
+    engine->read(plan.passes[train::kTest].output, 0, std::as_writable_bytes(std::span{matrix}));
     uint alarm = 0;
     engine->read(nn::kStatusBuffer, 0, std::as_writable_bytes(std::span{&alarm, 1}));
     if (alarm != nn::kNoAlarm) {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "workunits/train/net.h"
+#include "nn/graph/shape.h"
 
 namespace burro::predict {
 

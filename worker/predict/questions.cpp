@@ -89,8 +89,9 @@ Questions from_data_file(const Sources& sources, const StoredModel& model) {
 }
 
 void fit_to_pictures(StoredModel& model, const PictureSet& set) {
-  const auto is_dense = [](const Layer& layer) { return layer.type == LayerType::kDense; };
-  if (model.classifies() || model.output().pixels() == 1 || std::any_of(model.net.begin(), model.net.end(), is_dense))
+  const auto flattens = [](const nn::Layer& layer) { return layer.type->traits.flattens; };
+  if (model.classifies() || model.output().pixels() == 1 ||
+      std::any_of(model.net.layers().begin(), model.net.layers().end(), flattens))
     return;
   const Shape first = picture_shape(set.files.front());
   for (const std::filesystem::path& file : set.files) {
@@ -100,9 +101,9 @@ void fit_to_pictures(StoredModel& model, const PictureSet& set) {
                                  set.files.front().string(), file.string())};
   }
   if (first.height == model.input().height && first.width == model.input().width) return;
-  // Its crops only chose patches to learn from.
-  std::erase_if(model.net, [](const Layer& layer) { return layer.type == LayerType::kCrop; });
-  fit_shapes(model.net, {model.net.front().input.channels, first.height, first.width});
+  // Crops only chose the patches to learn from, and the other moves act only in training.
+  model.net.bypass([](const nn::Layer& layer) { return layer.type->traits.moves_pixels; });
+  model.net.infer_types({{model.net.input().channels, first.height, first.width}});
 }
 
 // Folders give labels only if each is one of the model's classes.

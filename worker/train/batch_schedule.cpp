@@ -2,24 +2,9 @@
 
 #include <algorithm>
 
-#include "kernels/nn/exact_math.h"
-#include "worker/train/random_streams.h"
+#include "nn/graph/random_streams.h"
 
 namespace burro::train {
-namespace {
-
-// By repeated squaring. Powers that could no longer matter become 0 before they could become subnormal.
-double power(double base, uint exponent) {
-  constexpr double kNegligible = 0x1p-300;
-  double result = 1;
-  for (; exponent != 0; exponent /= 2) {
-    if (exponent % 2 != 0) result = result < kNegligible ? 0 : result * base;
-    base = base < kNegligible ? 0 : std::min(base * base, 1 / kNegligible);
-  }
-  return result;
-}
-
-}  // namespace
 
 BatchSchedule::BatchSchedule(const TrainUnit& unit) : optimizer_{unit.optimizer}, schedule_{unit.schedule} {
   samples_[kHoldout] = static_cast<uint>(unit.held_out_samples());
@@ -66,27 +51,11 @@ double BatchSchedule::samples_before(std::uint64_t number) const {
   return done;
 }
 
-float BatchSchedule::rate_at(const Pass& pass) const {
-  double rate = optimizer_.rate;
-  if (schedule_.curve == Schedule::Curve::kStep) rate *= power(schedule_.factor, pass.epoch / schedule_.every);
-  if (schedule_.curve == Schedule::Curve::kCosine) {
-    // (1 + cos(a)) / 2 = cos(a / 2)^2, which loses nothing near the end.
-    const double cosine = nn::cosine_of_turns(static_cast<float>((pass.step - 1) / (4.0 * steps_)));
-    rate = schedule_.final_rate + (rate - schedule_.final_rate) * (cosine * cosine);
-  }
-  if (pass.step < schedule_.warmup) rate = rate * pass.step / schedule_.warmup;
-  return rate < 0x1p-40 ? 0 : static_cast<float>(std::min(rate, 0x1p127));
-}
-
 nn::Launch BatchSchedule::launch_for(const Pass& pass) const {
-  nn::Launch launch{.step = pass.step, .live = pass.live, .draw = kFirstTestDraw + pass.batch_number};
+  nn::Launch launch{.step = pass.step, .live = pass.live, .draw = nn::kFirstTestDraw + pass.batch_number};
   if (pass.phase != kTraining) return launch;
   launch.draw = pass.step - 1;
-  launch.rate = rate_at(pass);
-  if (optimizer_.rule == Optimizer::Rule::kAdam || optimizer_.rule == Optimizer::Rule::kAdamW) {
-    launch.first_correction = static_cast<float>(1 / (1 - power(optimizer_.momentum, pass.step)));
-    launch.second_correction = nn::inverse_root(static_cast<float>(1 - power(optimizer_.square_decay, pass.step)));
-  }
+  optimizer_.prepare_step(launch, pass.step, schedule_.rate_at(optimizer_.rate, pass.epoch, pass.step, steps_));
   return launch;
 }
 

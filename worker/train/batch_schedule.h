@@ -49,10 +49,9 @@ class BatchSchedule {
  private:
   [[nodiscard]] uint batch_count(Phase set) const { return nn::divide_up(samples(set), batch_); }
   [[nodiscard]] uint passes_after_training() const { return batch_count(kHoldout) + batch_count(kTest) + 1; }
-  [[nodiscard]] float rate_at(const Pass& pass) const;
 
-  Optimizer optimizer_;
-  Schedule schedule_;
+  nn::Optimizer optimizer_;
+  nn::RateSchedule schedule_;
   std::array<uint, kSets> samples_{};
   uint batch_ = 0;
   uint epochs_ = 0;

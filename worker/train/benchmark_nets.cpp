@@ -2,19 +2,13 @@
 
 #include <random>
 
-#include "worker/train/state_layout.h"
+#include "nn/layers/product.h"
 
 namespace burro::train {
 
-Net BenchmarkNet::net() const {
-  Net layers = parse_netdef(netdef);
-  fit_shapes(layers, input);
-  return layers;
-}
-
-TrainUnit random_unit(Shape input, std::string_view netdef, std::uint32_t samples, std::uint32_t classes) {
-  TrainUnit unit{.net = parse_netdef(netdef)};
-  fit_shapes(unit.net, input);
+TrainUnit random_unit(Shape input, nn::Graph net, std::uint32_t samples, std::uint32_t classes) {
+  TrainUnit unit{.net = std::move(net)};
+  unit.net.infer_types({input});
   std::mt19937 random;
   Samples& x = unit.data.train.x = {.shape = input, .count = samples};
   x.bytes.resize(samples * input.size());
@@ -29,7 +23,7 @@ TrainUnit random_unit(Shape input, std::string_view netdef, std::uint32_t sample
 
 TrainUnit BenchmarkNet::unit() const {
   constexpr std::uint32_t kEndless = 1'000'000;
-  TrainUnit unit = random_unit(input, netdef, /*samples=*/12'800, /*classes=*/10);
+  TrainUnit unit = random_unit(input, nn::parse_netdef(netdef), /*samples=*/12'800, /*classes=*/10);
   unit.optimizer = {.rate = 0.01F, .momentum = 0.9F};
   unit.batch = kBenchmarkBatch;
   unit.epochs = kEndless;
@@ -37,14 +31,16 @@ TrainUnit BenchmarkNet::unit() const {
 }
 
 void BenchmarkNet::add_product_cases(std::vector<nn::ProductCase>& cases) const {
-  const Net layers = net();
-  for (const Layer& layer : layers) {
-    if (!is_product(layer)) continue;
+  nn::Graph net = nn::parse_netdef(netdef);
+  net.infer_types({input});
+  for (const nn::Layer& layer : net.layers()) {
+    const auto* type = dynamic_cast<const nn::ProductLayer*>(layer.type);
+    if (type == nullptr) continue;
     const std::string title = std::string{name} + " " + layer.name;
-    const nn::Convolution convolution = convolution_of(layer, kBenchmarkBatch);
+    const nn::Convolution convolution = type->convolution(layer, kBenchmarkBatch);
     cases.push_back({title + " forward", convolution, nn::kForward});
     cases.push_back({title + " weights", convolution, nn::kWeightGradient});
-    if (&layer != &layers.front()) cases.push_back({title + " backward", convolution, nn::kInputGradient});
+    if (&layer != &net.layers().front()) cases.push_back({title + " backward", convolution, nn::kInputGradient});
   }
 }
 

@@ -10,14 +10,13 @@
 namespace burro::train {
 
 // One epoch on random bytes. With no classes, the target is the input.
-TrainUnit random_unit(Shape input, std::string_view netdef, std::uint32_t samples, std::uint32_t classes);
+TrainUnit random_unit(Shape input, nn::Graph net, std::uint32_t samples, std::uint32_t classes);
 
 struct BenchmarkNet {
   std::string_view name;
   Shape input;
   std::string_view netdef;
 
-  [[nodiscard]] Net net() const;
   [[nodiscard]] TrainUnit unit() const;
   // One for each product that it computes.
   void add_product_cases(std::vector<nn::ProductCase>& cases) const;

@@ -39,7 +39,7 @@ class CheckedJob final : public Job {
   void require(bool is_same) const;
 
   const BatchSchedule& batches_;
-  const StateLayout& layout_;
+  const nn::StateLayout& layout_;
   std::unique_ptr<TrainingJob> job_;
   Target target_;
   Mode mode_ = Mode::kRunning;

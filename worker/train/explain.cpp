@@ -1,8 +1,8 @@
 #include "worker/train/explain.h"
 
+#include "nn/graph/layer_type.h"
 #include "worker/train/snapshot.h"
 #include "worker/train/view.h"
-#include "workunits/train/layer_text.h"
 
 namespace burro::train {
 namespace {
@@ -16,19 +16,10 @@ Json epoch_or_null(const Json& result, std::size_t index) {
 
 }  // namespace
 
-std::uint64_t parameter_count(const Net& net) {
-  std::uint64_t count = 0;
-  for (const Layer& layer : net) {
-    const std::vector<TensorSpec> tensors = tensors_of(layer);
-    for (std::size_t role = 0; role < tensors.size() && role <= kBias; ++role) count += size_of(tensors[role]);
-  }
-  return count;
-}
-
-Section layers_of(const Net& net) {
+Section layers_of(const nn::Graph& net) {
   Section section{"layers", {"name", "layer", "output", "parameters"}};
-  for (const Layer& layer : net)
-    section.rows.push_back({layer.name, layer_text(layer), layer.output.text(), parameter_count({layer})});
+  for (const nn::Layer& layer : net.layers())
+    section.rows.push_back({layer.name, nn::layer_text(layer), layer.output.text(), nn::parameter_count(layer)});
   return section;
 }
 
@@ -44,7 +35,7 @@ Explanation explain_unit(const TrainingSetup& setup) {
                           {"batch", unit.batch},
                           {"epochs", batches.epochs()},
                           {"steps", batches.steps()},
-                          {"parameters", parameter_count(unit.net)},
+                          {"parameters", unit.net.parameter_count()},
                           {"device_memory_bytes", setup.plan(/*streams=*/false).buffers.total_bytes()},
                           {"with_samples_streamed_bytes", setup.plan(/*streams=*/true).buffers.total_bytes()}}),
            layers_of(unit.net)}};

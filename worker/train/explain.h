@@ -6,9 +6,7 @@
 
 namespace burro::train {
 
-// Without batch norm's running statistics.
-std::uint64_t parameter_count(const Net& net);
-Section layers_of(const Net& net);
+Section layers_of(const nn::Graph& net);
 
 Explanation explain_unit(const TrainingSetup& setup);
 Explanation explain_result(const Json& result);

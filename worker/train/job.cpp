@@ -202,10 +202,10 @@ Progress TrainingJob::progress() const {
   progress.note = fmt::format("epoch {}/{}", next.epoch + 1, batches.epochs());
   const uint trained = next.phase == kTraining ? next.position : batches.samples_in(next.epoch, kTraining);
   if (trained != 0) {
-    progress.note += ", " + metrics_of(setup_.unit, history_.current.sums[kTraining], trained).text();
+    progress.note += ", " + metrics_text(metrics_of(setup_.unit, history_.current.sums[kTraining], trained));
   } else if (next.epoch != 0) {
-    progress.note +=
-        ", " + metrics_of(setup_.unit, history_.epochs.back().sums[kTraining], batches.samples(kTraining)).text();
+    progress.note += ", " + metrics_text(metrics_of(setup_.unit, history_.epochs.back().sums[kTraining],
+                                                    batches.samples(kTraining)));
   }
   return progress;
 }

@@ -3,12 +3,16 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "kernels/nn/lane_kernels.h"
+#include "nn/layer_parser.h"
+#include "nn/layers/list.h"
 #include "support/errors.h"
 #include "worker/train/benchmark_nets.h"
 #include "worker/train/job.h"
+#include "workunits/train/optimizer.h"
 
 namespace burro::train {
 namespace {
@@ -19,15 +23,37 @@ using Builds = std::map<std::string_view, std::set<uint>>;
 struct TrialNet {
   std::string_view name;
   std::string_view netdef;
-  Loss loss;
-  Optimizer::Rule rule;
+  std::string_view loss;
+  std::string_view optimizer;
 };
 
 constexpr std::array<TrialNet, 3> kTrialNets{{
-    {"classifier", "rt1-flip-3c3z-bn-prelu-mp2-drop-4n", Loss::kCrossEntropy, Optimizer::Rule::kSgd},
-    {"denoiser", "noise-2c3z-elu-1c1-sigmoid", Loss::kMix, Optimizer::Rule::kAdam},
-    {"regressor", "spectrum-ap2-300n-tanh-9n-lrelu-36n", Loss::kL2, Optimizer::Rule::kAdadelta},
+    {"classifier", "rt1-flip-3c3z-bn-prelu-mp2-drop-4n", "cross_entropy", "sgd"},
+    {"denoiser", "noise-2c3z-elu-1c1-sigmoid", "mix", "adam"},
+    {"regressor", "spectrum-ap2-300n-tanh-9n-lrelu-36n", "l2", "adadelta"},
 }};
+
+TrainUnit unit_of(const TrialNet& net) {
+  const nn::Loss* loss = parse_loss({{"loss", net.loss}});
+  TrainUnit unit =
+      random_unit({1, 6, 6}, nn::parse_netdef(net.netdef), nn::kWidestVector, loss->traits.takes_labels ? 4 : 0);
+  unit.loss = loss;
+  unit.optimizer = {parse_optimizer({{"optimizer", net.optimizer}}).type, 0.1F, /*momentum=*/0.9F,
+                    /*square_decay=*/0.9F, 1e-6F};
+  return unit;
+}
+
+Builds builds_in(const Plan& plan) {
+  Builds builds;
+  for (const nn::PassOps& pass : plan.passes) {
+    for (const nn::Op& op : pass.ops) {
+      if (op.arguments.as<nn::Product>() == nullptr) builds[op.kernel].insert(op.lanes);
+    }
+  }
+  // A kernel has at most two builds: for small ops and for large ones.
+  for (auto& [kernel, sizes] : builds) sizes = {*sizes.begin(), *sizes.rbegin()};
+  return builds;
+}
 
 // The twin, which has a device repeat some of its ops on copies of their buffers.
 class ComparingEngine final : public nn::Engine {
@@ -41,7 +67,7 @@ class ComparingEngine final : public nn::Engine {
   }
 
   nn::Launcher prepare(const nn::Op& op) override {
-    if (builds_.contains(op.kernel) && std::holds_alternative<nn::Product>(op.arguments)) {
+    if (builds_.contains(op.kernel) && op.arguments.as<nn::Product>() != nullptr) {
       on_copies(op, [&](const nn::Op& copy) { device_.prepare(copy); });
       return twin_->prepare(op);
     }
@@ -115,43 +141,70 @@ class ComparingEngine final : public nn::Engine {
 };
 
 // One step, and the end of its epoch.
-void run_trial(const TrialNet& net, nn::Engine& device, const Builds& builds, const std::string& device_name) {
-  TrainUnit unit = random_unit({1, 6, 6}, net.netdef, nn::kWidestVector, net.loss == Loss::kCrossEntropy ? 4 : 0);
-  unit.loss = net.loss;
-  unit.optimizer = {.rule = net.rule, .rate = 0.1F, .momentum = 0.9F, .square_decay = 0.9F, .epsilon = 1e-6F};
-  const TrainingSetup setup{std::move(unit)};
+void run_trial(const TrainingSetup& setup, nn::Engine& device, const Builds& builds, const std::string& device_name) {
   Trainer trainer{setup, setup.plan(/*streams=*/false), std::make_unique<ComparingEngine>(device, builds, device_name)};
   trainer.load_samples();
   trainer.go_to(first_snapshot(setup));
   while (trainer.has_more()) trainer.queue_round(1e30);
 }
 
+// Tests the kernels that no trial net has, on the examples of the layers that have them.
+void run_examples(nn::Engine& device, Builds untested, const std::string& device_name) {
+  const auto strike_off = [&](const TrainingSetup& setup) {
+    const Builds used = builds_in(setup.plan(/*streams=*/false));
+    return std::erase_if(untested, [&](const auto& entry) { return used.contains(entry.first); });
+  };
+  for (const TrialNet& net : kTrialNets) strike_off(TrainingSetup{unit_of(net)});
+  for (const nn::LayerType* type : nn::layer_types()) {
+    if (untested.empty()) return;
+    const TrainingSetup setup{example_unit(*type)};
+    if (const Builds builds = untested; strike_off(setup) > 0) run_trial(setup, device, builds, device_name);
+  }
+}
+
+// For `burro selftest`: `run` gets an engine of its own, and every build of every lane kernel.
+Trial trial_of(std::string_view name, const std::function<void(nn::Engine&, Builds)>& run) {
+  return {std::string{name}, [run](const Target& target) {
+            Builds builds;
+            for (const nn::LaneKernel& kernel : nn::lane_kernels()) builds[kernel.name] = {1, ~0U};
+            const std::unique_ptr<nn::Engine> engine = nn::make_engine(target, nn::kWidestVector);
+            engine->allocate(1 << 12, "the status");
+            run(*engine, builds);
+            return std::string{};
+          }};
+}
+
 }  // namespace
 
-void test_kernels_of(const Plan& plan, nn::Engine& engine, const std::string& device_name) {
-  Builds builds;
-  for (const std::vector<nn::Op>& ops : plan.ops) {
-    for (const nn::Op& op : ops) {
-      if (!std::holds_alternative<nn::Product>(op.arguments)) builds[op.kernel].insert(op.lanes);
-    }
+TrainUnit example_unit(const nn::LayerType& type) {
+  nn::Graph net = nn::parse_netdef(type.traits.has_backward ? "2c1" : "flip");
+  if (type.traits.is_join) {
+    net.append({.type = &type}, {1, net.append(nn::parse_layer("tanh").front())});
+  } else {
+    net.append(nn::parse_layer(type.traits.example).front());
   }
-  // A kernel has at most two builds: for small ops and for large ones.
-  for (auto& [kernel, sizes] : builds) sizes = {*sizes.begin(), *sizes.rbegin()};
-  for (const TrialNet& net : kTrialNets) run_trial(net, engine, builds, device_name);
+  for (const char* layer : {"gap", "4n"}) net.append(nn::parse_layer(layer).front());
+  TrainUnit unit = random_unit({1, 24, 25}, std::move(net), nn::kWidestVector, 4);
+  unit.optimizer.rate = 0.1F;
+  return unit;
+}
+
+void test_kernels_of(const Plan& plan, nn::Engine& engine, const std::string& device_name) {
+  const Builds builds = builds_in(plan);
+  for (const TrialNet& net : kTrialNets) run_trial(TrainingSetup{unit_of(net)}, engine, builds, device_name);
+  run_examples(engine, builds, device_name);
 }
 
 std::vector<Trial> kernel_trials() {
   std::vector<Trial> trials{{"arithmetic", nn::test_arithmetic}};
   for (const TrialNet& net : kTrialNets) {
-    trials.push_back({std::string{net.name}, [&net](const Target& target) {
-                        Builds builds{{"product", {}}};
-                        for (const nn::LaneKernel& kernel : nn::lane_kernels()) builds[kernel.name] = {1, ~0U};
-                        const std::unique_ptr<nn::Engine> engine = nn::make_engine(target, nn::kWidestVector);
-                        engine->allocate(1 << 12, "the status");
-                        run_trial(net, *engine, builds, "it");
-                        return std::string{};
-                      }});
+    trials.push_back(trial_of(net.name, [&net](nn::Engine& engine, Builds builds) {
+      builds["product"] = {};
+      run_trial(TrainingSetup{unit_of(net)}, engine, builds, "it");
+    }));
   }
+  trials.push_back(trial_of("other layers",
+                            [](nn::Engine& engine, Builds builds) { run_examples(engine, std::move(builds), "it"); }));
   return trials;
 }
 

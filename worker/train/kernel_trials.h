@@ -10,6 +10,9 @@
 
 namespace burro::train {
 
+// A tiny classifier around the type's example. It is how a new layer's kernels join the trials.
+TrainUnit example_unit(const nn::LayerType& type);
+
 // Tests the kernels of the plan, as they are built for it, on the engine that holds its buffers. That compiles nothing
 // more. Throws a WrongAnswerError that names the kernel.
 void test_kernels_of(const Plan& plan, nn::Engine& engine, const std::string& device_name);

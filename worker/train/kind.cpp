@@ -25,12 +25,12 @@ class RunnableTraining final : public Unit {
 
   // A cosine schedule spreads over the whole run, so each of its steps depends on the number of epochs.
   [[nodiscard]] Json lineage(Json canonical) const override {
-    if (setup_.unit.schedule.curve != Schedule::Curve::kCosine) canonical.erase("epochs");
+    if (setup_.unit.schedule.curve != nn::RateSchedule::Curve::kCosine) canonical.erase("epochs");
     return canonical;
   }
 
   [[nodiscard]] std::string why_length_is_fixed() const override {
-    if (setup_.unit.schedule.curve == Schedule::Curve::kCosine) {
+    if (setup_.unit.schedule.curve == nn::RateSchedule::Curve::kCosine) {
       return "A cosine schedule spreads over the whole run, so it cannot carry on from a run of another length";
     }
     return setup_.unit.steps ? R"(A run of "steps" may end in mid-epoch, so only one of "epochs" can be made longer)"
@@ -41,9 +41,9 @@ class RunnableTraining final : public Unit {
 
   [[nodiscard]] std::vector<std::string> describe() const override {
     const BatchSchedule& batches = setup_.batches;
-    return {"Net: " + canonical_netdef(setup_.unit.net),
+    return {"Net: " + nn::canonical_netdef(setup_.unit.net),
             fmt::format("Input: {}; parameters: {}; epochs: {}; steps: {}", setup_.unit.data.train.x.shape.text(),
-                        parameter_count(setup_.unit.net), batches.epochs(), batches.steps()),
+                        setup_.unit.net.parameter_count(), batches.epochs(), batches.steps()),
             fmt::format("Samples: {} for training, {} held out, {} for testing", batches.samples(kTraining),
                         batches.samples(kHoldout), batches.samples(kTest))};
   }

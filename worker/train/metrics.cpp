@@ -2,11 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "kernels/nn/exact_math.h"
-#include "worker/train/loss_ops.h"
 #include "workunits/result.h"
 
 namespace burro::train {
@@ -24,42 +21,21 @@ const std::array<SetName, kSets>& set_names() {
   return names;
 }
 
-float to_float(double mean) { return mean < 0x1p-100 && mean > -0x1p-100 ? 0 : static_cast<float>(mean); }
-
 }  // namespace
 
-std::string Metrics::text() const {
+std::string metrics_text(const nn::Metrics& metrics) {
+  const auto [loss, accuracy, psnr] = metrics;
   std::string words = fmt::format("loss {:#.4g}", loss);
   if (accuracy) words += fmt::format(", accuracy {:.2f}%", 100 * *accuracy);
   if (psnr) words += fmt::format(", PSNR {:.2f} dB", *psnr);
   return words;
 }
 
-Metrics metrics_of(const TrainUnit& unit, const ScoreSums& sums, uint samples) {
-  if (unit.loss == Loss::kCrossEntropy) {
-    return {.loss = to_float(sums[nn::kLossRow] / samples), .accuracy = to_float(sums[nn::kHitRow] / samples)};
-  }
-  const LossWeights weights = weights_of(unit.loss);
-  const Shape target = unit.target_shape();
-  const auto values = static_cast<double>(samples * target.size());
-  Metrics metrics{
-      .loss = to_float((weights.absolute * sums[nn::kAbsoluteErrorRow] + weights.squared * sums[nn::kSquaredErrorRow] +
-                        weights.dissimilarity * sums[nn::kDissimilarityRow]) /
-                       values)};
-  if (target.pixels() > 1) {
-    constexpr float kLeastError = 1e-12F;  // 120 dB
-    constexpr float kDecibels = -4.34294482F;
-    metrics.psnr =
-        nn::times(nn::logarithm(std::max(to_float(sums[nn::kSquaredErrorRow] / values), kLeastError)), kDecibels);
-  }
-  return metrics;
-}
-
 std::string epoch_text(const TrainUnit& unit, const BatchSchedule& batches, uint epoch, const EpochRecord& record) {
-  std::string text = metrics_of(unit, record.sums[kTraining], batches.samples_in(epoch, kTraining)).text();
+  std::string text = metrics_text(metrics_of(unit, record.sums[kTraining], batches.samples_in(epoch, kTraining)));
   for (const auto& [set, name] : {std::pair{kHoldout, "holdout"}, {kTest, "test"}}) {
     if (batches.samples(set) == 0) continue;
-    text += fmt::format("; {} {}", name, metrics_of(unit, record.sums[set], batches.samples(set)).text());
+    text += fmt::format("; {} {}", name, metrics_text(metrics_of(unit, record.sums[set], batches.samples(set))));
   }
   return text;
 }
@@ -72,7 +48,7 @@ Json epochs_json(const TrainUnit& unit, const BatchSchedule& batches, const Hist
     entry["state"] = fmt::format("{:016x}", record.state_sum);
     for (const SetName& name : set_names()) {
       if (batches.samples(name.set) == 0) continue;
-      const Metrics metrics = metrics_of(unit, record.sums[name.set], batches.samples_in(epoch, name.set));
+      const nn::Metrics metrics = metrics_of(unit, record.sums[name.set], batches.samples_in(epoch, name.set));
       entry[name.key + "loss"] = float_json(metrics.loss);
       if (metrics.accuracy) entry[name.key + "accuracy"] = float_json(*metrics.accuracy);
       if (metrics.psnr) entry[name.key + "psnr"] = float_json(*metrics.psnr);
@@ -98,7 +74,8 @@ std::string summary_of(const Json& result) {
       if (epochs.empty() || !epochs.back().contains(name.key + key)) return std::nullopt;
       return epochs.back().at(name.key + key).get<float>();
     };
-    if (const auto loss = metric("loss")) row(name.title, Metrics{*loss, metric("accuracy"), metric("psnr")}.text());
+    if (const auto loss = metric("loss"))
+      row(name.title, metrics_text(nn::Metrics{*loss, metric("accuracy"), metric("psnr")}));
   }
   row("Model", "SHA-256 " + result.at("model").get<std::string>());
   return text;

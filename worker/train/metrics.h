@@ -9,16 +9,12 @@
 
 namespace burro::train {
 
-struct Metrics {
-  float loss = 0;
-  std::optional<float> accuracy;
-  std::optional<float> psnr;  // in dB, for a peak of 1
+// "loss 0.412, accuracy 85.1%"
+std::string metrics_text(const nn::Metrics& metrics);
 
-  // "loss 0.412, accuracy 85.1%"
-  [[nodiscard]] std::string text() const;
-};
-
-Metrics metrics_of(const TrainUnit& unit, const ScoreSums& sums, uint samples);
+inline nn::Metrics metrics_of(const TrainUnit& unit, const nn::ScoreSums& sums, uint samples) {
+  return unit.loss->metrics(sums, samples, unit.target_shape());
+}
 
 // "loss 0.412, accuracy 85.1%; test loss 0.398, accuracy 85.9%"
 std::string epoch_text(const TrainUnit& unit, const BatchSchedule& batches, uint epoch, const EpochRecord& record);

@@ -6,13 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "worker/train/state_layout.h"
+#include "workunits/train/train_unit.h"
 
 namespace burro::train {
 
 // Writes the model as the unit's `init` gives it into an array of zeros.
-void write_initial_model(const TrainUnit& unit, const StateLayout& layout, std::span<float> model);
+void write_initial_model(const TrainUnit& unit, const nn::StateLayout& layout, std::span<float> model);
 
-std::map<std::string, Tensor> tensors_in(std::span<const float> model, const Net& net, const StateLayout& layout);
+std::map<std::string, Tensor> tensors_in(std::span<const float> model, const nn::Graph& net,
+                                         const nn::StateLayout& layout);
 
 }  // namespace burro::train

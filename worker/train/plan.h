@@ -5,10 +5,11 @@
 #include <vector>
 
 #include "worker/train/batch_schedule.h"
-#include "worker/train/pass_writer.h"
 #include "worker/train/standardization.h"
 
 namespace burro::train {
+
+using nn::BufferId;
 
 // A buffer that holds all of these samples or, if they are streamed, one batch of them.
 struct SampleBuffer {
@@ -18,7 +19,7 @@ struct SampleBuffer {
 
 struct Plan {
   bool streams = false;
-  BufferList buffers;
+  nn::BufferTable buffers;
   BufferId state = 0;
   BufferId kept_model = 0;
   BufferId gradients = 0;
@@ -26,7 +27,7 @@ struct Plan {
   std::array<std::vector<SampleBuffer>, kSets> samples;
 
   // Only a pass's last op changes the state or the kept model, so a pass can be abandoned at any point before it.
-  std::array<std::vector<nn::Op>, kPhases> ops;
+  std::array<nn::PassOps, kPhases> passes;
 
   // Pass n puts its scores into slot n % slots of the status.
   uint slots = 0;
@@ -36,16 +37,15 @@ struct Plan {
   }
 };
 
+// Throws an InputError if no checkpoint could hold the state.
+nn::StateLayout layout_of(const TrainUnit& unit);
+
 // Throws an InputError if a buffer would be too large for any device.
-Plan make_plan(const TrainUnit& unit, const StateLayout& layout, const BatchSchedule& batches,
+Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const BatchSchedule& batches,
                const Standardization& standardization, bool streams);
 
-// Only takes a batch of the unit's `x` through the net, as a test would but without noise. The ops are those of kTest.
-struct ForwardPlan {
-  Plan plan;
-  BufferId outputs = 0;
-};
-ForwardPlan make_forward_plan(const TrainUnit& unit, const StateLayout& layout, uint columns,
-                              const Standardization& standardization);
+// Only takes batches of the unit's `x` through the net, as a test would but without noise. The pass is that of kTest.
+Plan make_forward_plan(const TrainUnit& unit, const nn::StateLayout& layout, uint columns,
+                       const Standardization& standardization);
 
 }  // namespace burro::train

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "kernels/nn/exact_math.h"
-#include "worker/train/random_streams.h"
+#include "nn/graph/random_streams.h"
 
 namespace burro::train {
 namespace {
@@ -28,7 +28,7 @@ SampleOrder::SampleOrder(const TrainUnit& unit, const BatchSchedule& batches)
   std::iota(order_.begin(), test, 0);
   std::iota(test, order_.end(), 0);
   if (held_out != test) {
-    shuffle({order_.begin(), test}, random_stream(seed_, kHoldoutStream), 0);
+    shuffle({order_.begin(), test}, nn::random_stream(seed_, nn::kHoldoutStream), 0);
     std::sort(order_.begin(), held_out);
     std::sort(held_out, test);
   }
@@ -43,7 +43,7 @@ bool SampleOrder::arrange(uint epoch) {
   if (!shuffles_ || epoch_ == epoch) return false;
   epoch_ = epoch;
   std::copy(for_training_.begin(), for_training_.end(), order_.begin());
-  shuffle({order_.data(), for_training_.size()}, random_stream(seed_, kShuffleStream), epoch);
+  shuffle({order_.data(), for_training_.size()}, nn::random_stream(seed_, nn::kShuffleStream), epoch);
   return true;
 }
 

@@ -34,7 +34,7 @@ void require_host_memory(std::uint64_t bytes) {
 
 }  // namespace
 
-TrainingSetup::TrainingSetup(TrainUnit parsed) : unit{std::move(parsed)}, layout{unit}, batches{unit} {
+TrainingSetup::TrainingSetup(TrainUnit parsed) : unit{std::move(parsed)}, layout{layout_of(unit)}, batches{unit} {
   static_cast<void>(plan(true));
   if (unit.data.standardize) {
     standardization = standardization_of(unit.data.train.x, SampleOrder{unit, batches}.of(kTraining));
@@ -57,7 +57,7 @@ Plan TrainingSetup::plan_for(const Target& target) const {
     throw TooLargeError{fmt::format("the unit needs {} of memory, and {} {}; a smaller \"batch\" or net needs less",
                                     format_bytes(chosen.buffers.total_bytes()), bound, format_bytes(memory))};
   }
-  if (const BufferSpec& buffer = chosen.buffers.largest(); buffer.bytes > largest) {
+  if (const nn::BufferSpec& buffer = chosen.buffers.largest(); buffer.bytes > largest) {
     throw TooLargeError{fmt::format("the unit needs {} in one piece, for {}, and {} offers at most {}",
                                     format_bytes(buffer.bytes), buffer.purpose, target_name(target),
                                     format_bytes(largest))};

@@ -9,7 +9,7 @@ namespace burro::train {
 
 struct TrainingSetup {
   TrainUnit unit;
-  StateLayout layout;
+  nn::StateLayout layout;
   BatchSchedule batches;
   Standardization standardization;
 

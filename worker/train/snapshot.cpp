@@ -23,18 +23,18 @@ constexpr const char* kMisfit = "the checkpoint does not fit this unit; add --fr
 
 std::uint64_t history_size(std::uint64_t epochs) { return sizeof(Header) + epochs * sizeof(EpochRecord); }
 
-Snapshot view_of(History history, checkpoint::State bytes, const StateLayout& layout) {
+Snapshot view_of(History history, checkpoint::State bytes, const nn::StateLayout& layout) {
   const auto* state = reinterpret_cast<const float*>(bytes->data() + history_size(history.epochs.size()));
   return {std::move(history), std::move(bytes), {state, layout.size}, {state + layout.size, layout.model_size}};
 }
 
 }  // namespace
 
-std::uint64_t Snapshot::size_for(std::uint64_t epochs, const StateLayout& layout) {
+std::uint64_t Snapshot::size_for(std::uint64_t epochs, const nn::StateLayout& layout) {
   return history_size(epochs) + sizeof(float) * (std::uint64_t{layout.size} + layout.model_size);
 }
 
-Snapshot Snapshot::make(History history, const StateLayout& layout, const Fill& fill, std::string storage) {
+Snapshot Snapshot::make(History history, const nn::StateLayout& layout, const Fill& fill, std::string storage) {
   const Header header{history.passes_done, history.diverged_step, history.epochs.size(), history.current};
   std::string bytes = std::move(storage);
   bytes.clear();
@@ -56,7 +56,7 @@ std::optional<History> Snapshot::history_in(std::string_view bytes) {
   return history;
 }
 
-Snapshot Snapshot::decode(checkpoint::State bytes, const BatchSchedule& batches, const StateLayout& layout) {
+Snapshot Snapshot::decode(checkpoint::State bytes, const BatchSchedule& batches, const nn::StateLayout& layout) {
   std::optional<History> history = history_in(*bytes);
   if (!history) throw InputError{kMisfit};
   const std::uint64_t epochs = history->epochs.size();

@@ -11,16 +11,14 @@
 #include <vector>
 
 #include "checkpoint/frame.h"
+#include "nn/losses/loss.h"
+#include "nn/state_layout.h"
 #include "worker/train/batch_schedule.h"
-#include "worker/train/state_layout.h"
 
 namespace burro::train {
 
-// The rows of scores, added in double, sample by sample.
-using ScoreSums = std::array<double, nn::kScoreRows>;
-
 struct EpochRecord {
-  std::array<ScoreSums, kSets> sums{};
+  std::array<nn::ScoreSums, kSets> sums{};
   std::uint64_t state_sum = 0;
 };
 
@@ -42,12 +40,12 @@ struct Snapshot {
 
   // `fill` is given the two arrays, full of zeros. Memory that `storage` has reserved is used.
   using Fill = std::function<void(std::span<float> state, std::span<float> kept_model)>;
-  static Snapshot make(History history, const StateLayout& layout, const Fill& fill, std::string storage);
+  static Snapshot make(History history, const nn::StateLayout& layout, const Fill& fill, std::string storage);
   // Throws an InputError if the bytes do not fit the run.
-  static Snapshot decode(checkpoint::State bytes, const BatchSchedule& batches, const StateLayout& layout);
+  static Snapshot decode(checkpoint::State bytes, const BatchSchedule& batches, const nn::StateLayout& layout);
   // The part that needs no unit to be read; nothing if the bytes are no snapshot.
   static std::optional<History> history_in(std::string_view bytes);
-  static std::uint64_t size_for(std::uint64_t epochs, const StateLayout& layout);
+  static std::uint64_t size_for(std::uint64_t epochs, const nn::StateLayout& layout);
 };
 
 }  // namespace burro::train

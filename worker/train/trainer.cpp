@@ -15,9 +15,9 @@ std::span<const std::byte> bytes_of(const std::vector<Element>& elements) {
 
 Trainer::Trainer(const TrainingSetup& setup, Plan plan, std::unique_ptr<nn::Engine> engine)
     : setup_{setup}, plan_{std::move(plan)}, engine_{std::move(engine)}, order_{setup.unit, setup.batches} {
-  for (const BufferSpec& spec : plan_.buffers.all()) engine_->allocate(spec.bytes, spec.purpose);
+  for (const nn::BufferSpec& spec : plan_.buffers.all()) engine_->allocate(spec.bytes, spec.purpose);
   for (std::size_t phase = 0; phase < kPhases; ++phase) {
-    for (const nn::Op& op : plan_.ops[phase]) {
+    for (const nn::Op& op : plan_.passes[phase].ops) {
       ops_[phase].push_back({engine_->prepare(op), op.cost()});
       pass_costs_[phase] += op.cost();
     }
@@ -42,7 +42,7 @@ void Trainer::go_to(const Snapshot& snapshot) {
 }
 
 void Trainer::load_samples() {
-  const std::vector<BufferSpec>& specs = plan_.buffers.all();
+  const std::vector<nn::BufferSpec>& specs = plan_.buffers.all();
   for (BufferId id = 0; id < specs.size(); ++id) engine_->write(id, 0, bytes_of(specs[id].contents));
   if (plan_.streams) {
     std::vector<uint> columns(setup_.batches.columns());

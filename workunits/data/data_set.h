@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "workunits/data/shape.h"
+#include "nn/graph/shape.h"
 #include "workunits/json.h"
 #include "workunits/locate.h"
 

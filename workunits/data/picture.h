@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "workunits/data/shape.h"
+#include "nn/graph/shape.h"
 
 namespace burro {
 

@@ -4,25 +4,22 @@
 
 #include <algorithm>
 
+#include "nn/graph/layer_type.h"
 #include "support/errors.h"
-#include "workunits/train/layer_text.h"
 #include "workunits/train/limits.h"
 
 namespace burro {
 namespace {
 
-bool uses_ssim(Loss loss) { return loss == Loss::kMsSsim || loss == Loss::kMix; }
-
-std::string describe_output(const Net& net) {
-  return fmt::format("the net ends with {}, which gives {}", layer_label(net, net.size() - 1),
-                     net.back().output.text());
+std::string describe_output(const nn::Graph& net) {
+  return fmt::format("the net ends with {}, which gives {}", net.label(net.layers().size() - 1), net.output().text());
 }
 
 void check_classes(const TrainUnit& unit) {
   if (!unit.data.train.y) {
     throw InputError{R"(the cross_entropy loss needs labels: give "data" a "y", or choose another "loss")"};
   }
-  const std::uint64_t outputs = unit.net.back().output.size();
+  const std::uint64_t outputs = unit.net.output().size();
   if (outputs < unit.data.classes) {
     throw InputError{fmt::format("{} outputs, but the label {} ({}) needs {}; end the net with {}n",
                                  describe_output(unit.net), unit.data.classes - 1, unit.data.highest_label_place,
@@ -35,11 +32,11 @@ void check_classes(const TrainUnit& unit) {
 }
 
 void check_targets(const TrainUnit& unit) {
-  const Shape output = unit.net.back().output;
+  const Shape output = unit.net.output();
   const Shape target = unit.target_shape();
-  if (uses_ssim(unit.loss) && target.pixels() == 1) {
+  if (unit.loss->traits.compares_images && target.pixels() == 1) {
     throw InputError{fmt::format("the ms_ssim and mix losses compare images, but the target has the flat shape {}{}",
-                                 target.text(), unit.data.train.y ? "" : kFlatDataHint)};
+                                 target.text(), unit.data.train.y ? "" : nn::kFlatDataHint)};
   }
   const bool one_is_flat = output.pixels() == 1 || target.pixels() == 1;
   if (one_is_flat ? output.size() != target.size() : output != target) {
@@ -50,20 +47,18 @@ void check_targets(const TrainUnit& unit) {
 
 }  // namespace
 
-void check_images_are_not_flat(const Net& net, Shape sample) {
+void check_images_are_not_flat(const nn::Graph& net, Shape sample) {
   if (sample.pixels() > 1) return;
-  for (std::size_t i = 0; i < net.size() && net[i].type != LayerType::kDense; ++i) {
-    const Layer& layer = net[i];
-    if (layer.type == LayerType::kFlip || (layer.type == LayerType::kShift && layer.padding != Extent{0, 0}) ||
-        (layer.type == LayerType::kConv && layer.window != Extent{})) {
-      throw InputError{fmt::format("{}, needs an image of channels x height x width, but gets {}{}",
-                                   layer_label(net, i), layer.input.text(), kFlatDataHint)};
+  for (std::size_t i = 0; i < net.layers().size() && !net.layers()[i].type->traits.flattens; ++i) {
+    if (const nn::Layer& layer = net.layers()[i]; layer.type->needs_image(layer)) {
+      throw InputError{fmt::format("{}, needs an image of channels x height x width, but gets {}{}", net.label(i),
+                                   layer.input.text(), nn::kFlatDataHint)};
     }
   }
 }
 
 void check_output_suits_loss(const TrainUnit& unit) {
-  if (unit.loss == Loss::kCrossEntropy) {
+  if (unit.loss->traits.takes_labels) {
     check_classes(unit);
   } else {
     check_targets(unit);
@@ -84,12 +79,12 @@ void check_batch_size(const TrainUnit& unit) {
   const auto limit_by = [&](const std::string& what, Shape shape) {
     limit(std::min(kMaxBatchValues / shape.size(), kMaxBatchPixels / shape.pixels()), what, shape);
   };
-  limit_by("the input", unit.net.front().input);
+  limit_by("the input", unit.net.input());
   if (unit.data.train.y) limit_by("the target", unit.data.train.y->shape);
-  for (std::size_t i = 0; i < unit.net.size(); ++i) {
-    limit_by("the output of " + layer_label(unit.net, i), unit.net[i].output);
+  for (std::size_t i = 0; i < unit.net.layers().size(); ++i) {
+    limit_by("the output of " + unit.net.label(i), unit.net.layers()[i].output);
   }
-  if (uses_ssim(unit.loss)) {
+  if (unit.loss->traits.compares_images) {
     limit(kMaxBatchSsimValues / unit.target_shape().size(), "MS-SSIM on the target", unit.target_shape());
   }
   if (std::min<std::uint64_t>(unit.batch, samples) <= most) return;

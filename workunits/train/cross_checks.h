@@ -6,7 +6,7 @@
 namespace burro {
 
 // A padded filter or a shift fits a single pixel too, but then the data's `shape` was forgotten.
-void check_images_are_not_flat(const Net& net, Shape sample);
+void check_images_are_not_flat(const nn::Graph& net, Shape sample);
 
 // These need the net's shapes.
 void check_output_suits_loss(const TrainUnit& unit);

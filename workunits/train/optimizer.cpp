@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "support/errors.h"
@@ -12,62 +13,11 @@
 namespace burro {
 namespace {
 
-using Rule = Optimizer::Rule;
-using Curve = Schedule::Curve;
+using Curve = nn::RateSchedule::Curve;
 
-struct Range {
-  bool has_zero;
-  float least;
-  float most;
-  std::string_view text;
-};
-
-constexpr Range kSize{true, kLeastSetting, kLargestSetting, "0, or from 1e-12 to 1e30"};
-constexpr Range kFactor{true, kLeastSetting, 1, "0, or from 1e-12 to 1"};
-constexpr Range kMomentum{true, 1e-6F, 1, "0, or from 1e-6 to 1"};
-constexpr Range kDecay{true, 1e-6F, kLargestBelowOne, "0, or from 1e-6 to below 1"};
-constexpr Range kEpsilon{false, 1e-18F, 1, "from 1e-18 to 1"};
-
-struct Setting {
-  std::string_view key;
-  float Optimizer::*field;
-  float preset;
-  Range range;
-};
-
-std::vector<std::string_view> rule_names() { return {"sgd", "adam", "adamw", "rmsprop", "adagrad", "adadelta"}; }
 std::vector<std::string_view> curve_names() { return {"constant", "step", "cosine"}; }
 
-// With PyTorch's defaults.
-std::vector<Setting> settings_of(Rule rule) {
-  const auto rate = [](float preset) { return Setting{"rate", &Optimizer::rate, preset, kSize}; };
-  const auto epsilon = [](float preset) { return Setting{"epsilon", &Optimizer::epsilon, preset, kEpsilon}; };
-  const Setting weight_decay{"weight_decay", &Optimizer::weight_decay, rule == Rule::kAdamW ? 0.01F : 0, kSize};
-  switch (rule) {
-    case Rule::kSgd:
-      return {rate(0.001F), {"momentum", &Optimizer::momentum, 0, kMomentum}, weight_decay};
-    case Rule::kAdam:
-    case Rule::kAdamW:
-      return {rate(0.001F),
-              {"beta1", &Optimizer::momentum, 0.9F, kDecay},
-              {"beta2", &Optimizer::square_decay, 0.999F, kDecay},
-              epsilon(1e-8F),
-              weight_decay};
-    case Rule::kRmsProp:
-      return {rate(0.01F),
-              {"alpha", &Optimizer::square_decay, 0.99F, kDecay},
-              epsilon(1e-8F),
-              {"momentum", &Optimizer::momentum, 0, kDecay},
-              weight_decay};
-    case Rule::kAdagrad:
-      return {rate(0.01F), epsilon(1e-10F), weight_decay};
-    case Rule::kAdadelta:
-      return {rate(1), {"rho", &Optimizer::square_decay, 0.9F, kDecay}, epsilon(1e-6F), weight_decay};
-  }
-  return {};
-}
-
-std::optional<float> ranged_field(const Json& object, std::string_view key, const Range& range) {
+std::optional<float> ranged_field(const Json& object, std::string_view key, const nn::SettingRange& range) {
   constexpr float kAny = std::numeric_limits<float>::infinity();
   const std::optional<float> number = float_field(object, key, -kAny, kAny);
   if (number && !(*number == 0 && range.has_zero) && (*number < range.least || *number > range.most)) {
@@ -113,21 +63,22 @@ void require_keys_of(std::string_view name, const Json& object, const std::vecto
 
 }  // namespace
 
-Optimizer Optimizer::parse(const Json& unit) try {
+nn::Optimizer parse_optimizer(const Json& unit) try {
   Json object = object_field(unit, "optimizer");
-  const std::size_t choice = choice_field(object, "name", rule_names()).value_or(0);
-  Optimizer optimizer{.rule = static_cast<Rule>(choice)};
-  const std::vector<Setting> settings = settings_of(optimizer.rule);
-  respell(object, "lr", "rate");
-  if (optimizer.rule != Rule::kSgd) respell(object, "eps", "epsilon");
-  if (optimizer.rule == Rule::kAdam || optimizer.rule == Rule::kAdamW) split_betas(object);
-
+  std::vector<std::string_view> names;
+  for (const nn::OptimizerType& known : nn::optimizer_types()) names.push_back(known.name);
+  const nn::OptimizerType& type = nn::optimizer_types()[choice_field(object, "name", names).value_or(0)];
   std::vector<std::string_view> keys{"name"};
-  for (const Setting& setting : settings) keys.push_back(setting.key);
-  if (optimizer.rule == Rule::kSgd) keys.emplace_back("nesterov");
-  require_keys_of(rule_names().at(choice), object, keys);
+  for (const nn::OptimizerSetting& setting : type.settings) keys.push_back(setting.key);
+  if (type.takes_nesterov) keys.emplace_back("nesterov");
+  const auto has_key = [&](std::string_view key) { return std::find(keys.begin(), keys.end(), key) != keys.end(); };
+  respell(object, "lr", "rate");
+  if (has_key("epsilon")) respell(object, "eps", "epsilon");
+  if (has_key("beta1")) split_betas(object);
+  require_keys_of(type.name, object, keys);
 
-  for (const Setting& setting : settings) {
+  nn::Optimizer optimizer{.type = &type};
+  for (const nn::OptimizerSetting& setting : type.settings) {
     optimizer.*setting.field = ranged_field(object, setting.key, setting.range).value_or(setting.preset);
   }
   optimizer.nesterov = flag_field(object, "nesterov").value_or(false);
@@ -137,20 +88,22 @@ Optimizer Optimizer::parse(const Json& unit) try {
   throw InputError{fmt::format(R"("optimizer": {})", error.what())};
 }
 
-Json Optimizer::canonical() const {
+Json canonical_form(const nn::Optimizer& optimizer) {
   Json object = Json::object();
-  if (rule != Rule::kSgd) object["name"] = rule_names().at(static_cast<std::size_t>(rule));
-  for (const Setting& setting : settings_of(rule)) {
-    if (this->*setting.field != setting.preset) object[std::string{setting.key}] = float_json(this->*setting.field);
+  if (optimizer.type != nn::Optimizer{}.type) object["name"] = optimizer.type->name;
+  for (const nn::OptimizerSetting& setting : optimizer.type->settings) {
+    if (optimizer.*setting.field != setting.preset)
+      object[std::string{setting.key}] = float_json(optimizer.*setting.field);
   }
-  if (nesterov) object["nesterov"] = true;
+  if (optimizer.nesterov) object["nesterov"] = true;
   return object;
 }
 
-Schedule Schedule::parse(const Json& unit) try {
+nn::RateSchedule parse_schedule(const Json& unit) try {
+  constexpr nn::SettingRange kFactor{true, kLeastSetting, 1, "0, or from 1e-12 to 1"};
   const Json object = object_field(unit, "schedule");
   const std::size_t choice = choice_field(object, "name", curve_names()).value_or(0);
-  Schedule schedule{.curve = static_cast<Curve>(choice)};
+  nn::RateSchedule schedule{.curve = static_cast<Curve>(choice)};
 
   std::vector<std::string_view> keys{"name", "warmup"};
   if (schedule.curve == Curve::kStep) keys.insert(keys.end(), {"every", "factor"});
@@ -160,14 +113,15 @@ Schedule Schedule::parse(const Json& unit) try {
   schedule.warmup = static_cast<std::uint32_t>(count_field(object, "warmup", 0, kMaxSteps).value_or(schedule.warmup));
   schedule.every = static_cast<std::uint32_t>(count_field(object, "every", 1, kMaxEpochs).value_or(schedule.every));
   schedule.factor = ranged_field(object, "factor", kFactor).value_or(schedule.factor);
-  schedule.final_rate = ranged_field(object, "final_rate", kSize).value_or(schedule.final_rate);
+  schedule.final_rate = ranged_field(object, "final_rate", nn::kSizeRange).value_or(schedule.final_rate);
   return schedule;
 } catch (const InputError& error) {
   throw InputError{fmt::format(R"("schedule": {})", error.what())};
 }
 
-Json Schedule::canonical() const {
-  const Schedule preset;
+Json canonical_form(const nn::RateSchedule& schedule) {
+  const auto [curve, warmup, every, factor, final_rate] = schedule;
+  const nn::RateSchedule preset;
   Json object = Json::object();
   if (curve != preset.curve) object["name"] = curve_names().at(static_cast<std::size_t>(curve));
   if (warmup != preset.warmup) object["warmup"] = warmup;

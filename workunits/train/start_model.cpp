@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "nn/graph/layer_type.h"
 #include "support/errors.h"
 #include "support/text.h"
-#include "workunits/train/layer_text.h"
 
 namespace burro {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 // PyTorch saves this count with each batch norm, though one with a momentum never reads it.
 bool is_ignored(const std::string& name) { return name.ends_with(".num_batches_tracked"); }
 
-void check_tensor(const Tensor& tensor, const TensorSpec& wanted, const std::string& layer) {
+void check_tensor(const Tensor& tensor, const nn::TensorSpec& wanted, const std::string& layer) {
   if (tensor.shape != wanted.shape) {
     throw InputError{fmt::format("{} has the shape ({}), but {}, needs ({})", wanted.name,
                                  fmt::join(tensor.shape, ", "), layer, fmt::join(wanted.shape, ", "))};
@@ -27,15 +27,15 @@ void check_tensor(const Tensor& tensor, const TensorSpec& wanted, const std::str
 
 }  // namespace
 
-ModelFile tensors_for(const Net& net, ModelFile file) {
+ModelFile tensors_for(const nn::Graph& net, ModelFile file) {
   ModelFile used;
-  for (std::size_t i = 0; i < net.size(); ++i) {
-    for (const TensorSpec& wanted : tensors_of(net[i])) {
+  for (std::size_t i = 0; i < net.layers().size(); ++i) {
+    for (const nn::TensorSpec& wanted : nn::tensors_of(net.layers()[i])) {
       auto found = file.tensors.extract(wanted.name);
       if (found.empty()) {
-        throw InputError{fmt::format("the tensor {} of {}, is missing", wanted.name, layer_label(net, i))};
+        throw InputError{fmt::format("the tensor {} of {}, is missing", wanted.name, net.label(i))};
       }
-      check_tensor(found.mapped(), wanted, layer_label(net, i));
+      check_tensor(found.mapped(), wanted, net.label(i));
       used.tensors.insert(std::move(found));
     }
   }

@@ -80,7 +80,7 @@ StoredModel StoredModel::from(ModelFile file) {
   if (metadata.text("net").empty()) {
     throw InputError{R"(its metadata names no "net", so Burro did not write it; a unit can take it as its "init")"};
   }
-  StoredModel model{.net = parse_netdef(metadata.text("net")),
+  StoredModel model{.net = nn::parse_netdef(metadata.text("net")),
                     .loss = metadata.text("loss"),
                     .layout = metadata.text("input_layout") == "hwc" ? Layout::kChannelsLast : Layout::kChannelsFirst,
                     .was_trained_on_bytes = metadata.text("input_type") == "bytes",
@@ -89,7 +89,7 @@ StoredModel StoredModel::from(ModelFile file) {
                     .input_means = metadata.numbers("input_means"),
                     .input_factors = metadata.numbers("input_factors"),
                     .class_names = metadata.words("classes")};
-  fit_shapes(model.net, metadata.shape("input_shape"));
+  model.net.infer_types({metadata.shape("input_shape")});
   const std::size_t channels = model.input_means.empty() ? 0 : model.input().channels;
   if (model.input_means.size() != channels || model.input_factors.size() != channels) {
     throw InputError{"it needs one of each of input_means and input_factors for each channel"};
@@ -107,9 +107,9 @@ std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const s
   const Shape input = data.train.x.shape;
   std::map<std::string, std::string> metadata{
       {"format", "pt"},
-      {"net", canonical_netdef(unit.net)},
+      {"net", nn::canonical_netdef(unit.net)},
       {"input_shape", list_text(std::array{input.channels, input.height, input.width})},
-      {"loss", std::string{unit.loss_name()}}};
+      {"loss", std::string{unit.loss->traits.name}}};
   const std::optional<float> input_scale = scale_of(data.train.x, data.identity.scale);
   const std::optional<float> target_scale = data.train.y ? scale_of(*data.train.y, data.identity.y_scale) : input_scale;
   if (input_scale) metadata["input_scale"] = fmt::format("{}", *input_scale);

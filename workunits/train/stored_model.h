@@ -10,7 +10,7 @@ namespace burro {
 
 struct StoredModel {
   ModelFile file;  // exactly the net's tensors
-  Net net;         // with its shapes
+  nn::Graph net;   // with its shapes
   std::string loss;
   Layout layout = Layout::kChannelsFirst;  // of the training files
   bool was_trained_on_bytes = false;       // which were divided by 255
@@ -20,9 +20,9 @@ struct StoredModel {
   std::vector<float> input_factors;
   std::vector<std::string> class_names;  // none if the labels were numbers
 
-  [[nodiscard]] Shape input() const { return net.front().input; }
-  [[nodiscard]] Shape output() const { return net.back().output; }
-  [[nodiscard]] bool classifies() const { return loss == "cross_entropy"; }
+  [[nodiscard]] Shape input() const { return net.input(); }
+  [[nodiscard]] Shape output() const { return net.output(); }
+  [[nodiscard]] bool classifies() const { return loss == nn::cross_entropy_loss().traits.name; }
   // Of an output.
   [[nodiscard]] std::string class_name(std::size_t number) const;
 

@@ -6,18 +6,18 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "support/choices.h"
 #include "support/errors.h"
 #include "support/text.h"
-#include "workunits/choices.h"
 #include "workunits/fields.h"
 #include "workunits/train/cross_checks.h"
 #include "workunits/train/limits.h"
+#include "workunits/train/optimizer.h"
 #include "workunits/train/start_model.h"
 
 namespace burro {
 namespace {
 
-std::vector<std::string_view> loss_names() { return {"cross_entropy", "l1", "l2", "ms_ssim", "mix"}; }
 std::vector<std::string_view> initialization_names() { return {"pytorch", "xavier", "he"}; }
 
 // Names the key in any InputError from `action`.
@@ -28,37 +28,25 @@ auto within(std::string_view key, const Action& action) try {
   throw InputError{fmt::format("\"{}\": {}", key, error.what())};
 }
 
-void check_arithmetic(const Json& object) {
+nn::Arithmetic parse_arithmetic(const Json& object) {
   const BigInt arithmetic = whole_number_field(object, "arithmetic").value_or(1);
   if (arithmetic > 1) throw InputError{R"(this version of Burro only knows "arithmetic": 1; upgrade to run this unit)"};
   if (arithmetic < 1) throw InputError{R"("arithmetic" must be 1)"};
+  return nn::Arithmetic::kFloat32;
 }
 
-Net parse_net(const Json& object) {
+nn::Graph parse_net(const Json& object) {
   const std::optional<std::string> netdef = text_field(object, "net");
   if (!netdef) throw InputError{R"("net" is missing; "100n-relu-10n" is a small one)"};
-  return within("net", [&] { return parse_netdef(*netdef); });
+  return within("net", [&] { return nn::parse_netdef(*netdef); });
 }
 
-Loss parse_loss(const Json& object) {
-  const std::optional<std::string> text = text_field(object, "loss");
-  if (!text) return Loss::kCrossEntropy;
-  const std::string typed = lower_case(trimmed(*text));
-  std::string letters = typed;
-  std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
-  if (letters == "crossentropy") return Loss::kCrossEntropy;
-  if (letters == "mae") return Loss::kL1;
-  if (letters == "mse") return Loss::kL2;
-  if (letters == "msssim") return Loss::kMsSsim;
-  return static_cast<Loss>(choice_among("loss", typed, loss_names()));
-}
-
-std::set<std::string> parse_frozen(const Json& object, const Net& net) {
+std::set<std::string> parse_frozen(const Json& object, const nn::Graph& net) {
   const Json* value = find_field(object, "freeze");
   if (value == nullptr) return {};
   std::vector<std::string_view> names;
-  for (const Layer& layer : net) {
-    if (!tensors_of(layer).empty()) names.emplace_back(layer.name);
+  for (const nn::Layer& layer : net.layers()) {
+    if (!nn::tensors_of(layer).empty()) names.emplace_back(layer.name);
   }
   std::set<std::string> frozen;
   for (const Json& entry : value->is_array() ? *value : Json::array({*value})) {
@@ -96,10 +84,11 @@ std::uint32_t checked_epochs(const TrainUnit& unit) {
   return static_cast<std::uint32_t>(epochs);
 }
 
-Initialization initialization_called(const std::string& text) {
+nn::Initialization initialization_called(const std::string& text) {
   const std::vector<std::string_view> names = initialization_names();
-  static_assert(static_cast<int>(Initialization::kFile) == 3, "any other text is a file");
-  return static_cast<Initialization>(std::find(names.begin(), names.end(), lower_case(trimmed(text))) - names.begin());
+  static_assert(static_cast<int>(nn::Initialization::kFile) == 3, "any other text is a file");
+  return static_cast<nn::Initialization>(std::find(names.begin(), names.end(), lower_case(trimmed(text))) -
+                                         names.begin());
 }
 
 ModelFile read_start(const std::string& name, const Locate& locate) try {
@@ -115,15 +104,28 @@ Shape shape_of_stored_targets(const DataSet& data) { return data.train.y ? data.
 
 }  // namespace
 
+const nn::Loss* parse_loss(const Json& object) {
+  const std::optional<std::string> text = text_field(object, "loss");
+  if (!text) return nn::losses().front();
+  const std::string typed = lower_case(trimmed(*text));
+  std::string letters = typed;
+  std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
+  std::vector<std::string_view> names;
+  for (const nn::Loss* loss : nn::losses()) {
+    if (!letters.empty() && letters == loss->traits.alias) return loss;
+    names.push_back(loss->traits.name);
+  }
+  return nn::losses()[choice_among("loss", typed, names)];
+}
+
 TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const DataLoader& load) {
-  check_arithmetic(object);  // first, since a newer unit may well have newer keys
+  TrainUnit unit{.arithmetic = parse_arithmetic(object)};  // first, since a newer unit may well have newer keys
   require_known_keys(object, {"kind", "data", "net", "loss", "optimizer", "schedule", "init", "freeze", "batch",
                               "epochs", "steps", "seed", "shuffle", "arithmetic"});
-  TrainUnit unit;
   unit.net = parse_net(object);
   unit.loss = parse_loss(object);
-  unit.optimizer = Optimizer::parse(object);
-  unit.schedule = Schedule::parse(object);
+  unit.optimizer = parse_optimizer(object);
+  unit.schedule = parse_schedule(object);
   unit.frozen = within("freeze", [&] { return parse_frozen(object, unit.net); });
   unit.batch = static_cast<std::uint32_t>(count_field(object, "batch", 1, kMaxBatch).value_or(unit.batch));
   parse_length(object, unit);
@@ -133,17 +135,17 @@ TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const DataL
   if (data == nullptr) throw InputError{R"("data" is missing; it names the files, as in {"x": "x.npy", "y": "y.npy"})"};
   const std::string init = text_field(object, "init").value_or("pytorch");
   unit.initialization = initialization_called(init);
-  if (unit.initialization == Initialization::kFile) unit.start = read_start(init, locate);
+  if (unit.initialization == nn::Initialization::kFile) unit.start = read_start(init, locate);
 
-  unit.data = load(*data, {.are_labels = unit.loss == Loss::kCrossEntropy}, locate);
+  unit.data = load(*data, {.are_labels = unit.loss->traits.takes_labels}, locate);
   within("net", [&] {
-    fit_shapes(unit.net, unit.data.train.x.shape);
+    unit.net.infer_types({unit.data.train.x.shape});
     check_images_are_not_flat(unit.net, unit.data.train.x.shape);
   });
   check_output_suits_loss(unit);
   check_batch_size(unit);
   unit.epochs = checked_epochs(unit);
-  if (unit.initialization == Initialization::kFile) {
+  if (unit.initialization == nn::Initialization::kFile) {
     try {
       unit.start = tensors_for(unit.net, std::move(unit.start));
     } catch (const InputError& error) {
@@ -153,15 +155,13 @@ TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const DataL
   return unit;
 }
 
-std::string_view TrainUnit::loss_name() const { return loss_names().at(static_cast<std::size_t>(loss)); }
-
 Json TrainUnit::canonical() const {
   const TrainUnit preset;
-  Json object{{"kind", kKind}, {"data", data.canonical()}, {"net", canonical_netdef(net)}};
-  if (loss != preset.loss) object["loss"] = loss_name();
-  if (Json value = optimizer.canonical(); !value.empty()) object["optimizer"] = std::move(value);
-  if (Json value = schedule.canonical(); !value.empty()) object["schedule"] = std::move(value);
-  if (initialization == Initialization::kFile) {
+  Json object{{"kind", kKind}, {"data", data.canonical()}, {"net", nn::canonical_netdef(net)}};
+  if (loss != preset.loss) object["loss"] = loss->traits.name;
+  if (Json value = canonical_form(optimizer); !value.empty()) object["optimizer"] = std::move(value);
+  if (Json value = canonical_form(schedule); !value.empty()) object["schedule"] = std::move(value);
+  if (initialization == nn::Initialization::kFile) {
     object["init"] = safetensors_digest(start);
   } else if (initialization != preset.initialization) {
     object["init"] = initialization_names().at(static_cast<std::size_t>(initialization));
@@ -171,6 +171,7 @@ Json TrainUnit::canonical() const {
   if (steps) object["steps"] = *steps;
   if (!steps && epochs != preset.epochs) object["epochs"] = epochs;
   if (seed != preset.seed) object["seed"] = seed;
+  if (arithmetic != preset.arithmetic) object["arithmetic"] = static_cast<unsigned>(arithmetic);
   if (shuffle != preset.shuffle) object["shuffle"] = shuffle;
   return object;
 }
@@ -192,18 +193,17 @@ std::size_t TrainUnit::layers_that_move_targets() const {
   const Shape input = data.train.x.shape;
   const Shape target = shape_of_stored_targets(data);
   const bool lies_over_input = target.pixels() > 1 && target.height == input.height && target.width == input.width;
-  if (loss == Loss::kCrossEntropy || !lies_over_input) return 0;
-  const auto augments = [](const Layer& layer) {
-    return layer.type == LayerType::kShift || layer.type == LayerType::kCrop || layer.type == LayerType::kFlip ||
-           layer.type == LayerType::kNoise;
-  };
-  return std::find_if_not(net.begin(), net.end(), augments) - net.begin();
+  if (loss->traits.takes_labels || !lies_over_input) return 0;
+  const auto augments = [](const nn::Layer& layer) { return layer.type->traits.augments; };
+  return std::find_if_not(net.layers().begin(), net.layers().end(), augments) - net.layers().begin();
 }
 
 Shape TrainUnit::target_shape() const {
   const Shape stored = shape_of_stored_targets(data);
   const std::size_t moving = layers_that_move_targets();
-  return moving == 0 ? stored : Shape{stored.channels, net[moving - 1].output.height, net[moving - 1].output.width};
+  return moving == 0
+             ? stored
+             : Shape{stored.channels, net.layers()[moving - 1].output.height, net.layers()[moving - 1].output.width};
 }
 
 }  // namespace burro

@@ -7,26 +7,26 @@
 #include <string>
 #include <string_view>
 
+#include "nn/losses/loss.h"
+#include "nn/netdef.h"
+#include "nn/state_layout.h"
 #include "workunits/data/data_set.h"
 #include "workunits/data/safetensors.h"
-#include "workunits/train/net.h"
-#include "workunits/train/optimizer.h"
 
 namespace burro {
 
-enum class Loss : std::uint8_t { kCrossEntropy, kL1, kL2, kMsSsim, kMix };
-
-enum class Initialization : std::uint8_t { kPyTorch, kXavier, kHe, kFile };
+// Reads a unit's key "loss".
+const nn::Loss* parse_loss(const Json& object);
 
 struct TrainUnit {
   static constexpr std::string_view kKind = "train";
 
   DataSet data;
-  Net net;  // with its shapes
-  Loss loss = Loss::kCrossEntropy;
-  Optimizer optimizer;
-  Schedule schedule;
-  Initialization initialization = Initialization::kPyTorch;
+  nn::Graph net;  // with its shapes
+  const nn::Loss* loss = nn::losses().front();
+  nn::Optimizer optimizer;
+  nn::RateSchedule schedule;
+  nn::Initialization initialization = nn::Initialization::kPyTorch;
   ModelFile start;                     // kFile: holds every tensor of the net, with its shape
   std::set<std::string> frozen;        // names of layers that have tensors
   std::uint32_t batch = 128;           // may exceed the number of samples
@@ -34,13 +34,13 @@ struct TrainUnit {
   std::optional<std::uint32_t> steps;  // in place of `epochs`
   std::uint64_t seed = 0;
   bool shuffle = true;
+  nn::Arithmetic arithmetic = nn::Arithmetic::kFloat32;
 
   // Throws an InputError. What can be judged without the data is judged before they are read.
   // A caller that parses many units may keep their data, and hand it over again.
   using DataLoader = std::function<DataSet(const Json& data, const TargetNeeds& needs, const Locate& locate)>;
   static TrainUnit parse(const Json& object, const Locate& locate, const DataLoader& load = DataSet::load);
   [[nodiscard]] Json canonical() const;
-  [[nodiscard]] std::string_view loss_name() const;
 
   // Of `data.train`, for validation.
   [[nodiscard]] std::uint64_t held_out_samples() const;

@@ -4,8 +4,8 @@ static inline float slope_at(uint at, Activation job, global const float* state)
   return job.function == kLearnedRectifier ? state[job.slopes + quotient(at, job.channel_length)] : job.slope;
 }
 
-kernel void activate(Launch launch, Activation job, global Status* status, global const float* state,
-                     global const float* in, global float* out) {
+VECTOR_KERNEL void activate(Launch launch, Activation job, global Status* status, global const float* state,
+                            global const float* in, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const Real x = load(in, at);
@@ -24,8 +24,8 @@ kernel void activate(Launch launch, Activation job, global Status* status, globa
 }
 
 // `seen` is the layer's output. For a learned rectifier, whose slope may be negative, it is the input.
-kernel void activate_backward(Launch launch, Activation job, global Status* status, global const float* state,
-                              global const float* seen, global const float* gradient, global float* out) {
+VECTOR_KERNEL void activate_backward(Launch launch, Activation job, global Status* status, global const float* state,
+                                     global const float* seen, global const float* gradient, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const Real y = load(seen, at);

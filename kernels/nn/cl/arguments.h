@@ -159,6 +159,10 @@ typedef struct {
   RandomStream stream;
 } Noise;
 
+typedef struct {
+  float slope;  // of the rectifier that follows; 1 if there is none
+} Sum;
+
 enum { kRectifier, kLearnedRectifier, kElu, kSigmoid, kTanh, kScaledTanh };
 typedef struct {
   uint function;

@@ -1,8 +1,8 @@
 // The first stage of two sums over each channel. Lane i of a channel adds its values i, i + lanes, i + 2 lanes, ...
 //
 // `sums` is indexed [i / kChannelLanes][channel][which sum][i % kChannelLanes], ready for fold().
-kernel void channel_sums(Launch launch, ChannelSums job, global Status* status, global const float* in,
-                         global const float* gradient, global const float* facts, global float* sums) {
+VECTOR_KERNEL void channel_sums(Launch launch, ChannelSums job, global Status* status, global const float* in,
+                                global const float* gradient, global const float* facts, global float* sums) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint channel = quotient(at, job.lanes);

@@ -8,9 +8,9 @@ static inline float channel_total(uint channel, uint which, global const float* 
 }
 
 // The batch's statistics go where the running ones have their gradients: update() takes them from there.
-kernel void norm_statistics(Launch launch, Norm job, global Status* status, global const float* state,
-                            global const float* in, global const float* sums, global float* gradients,
-                            global float* all_facts) {
+SCALAR_KERNEL void norm_statistics(Launch launch, Norm job, global Status* status, global const float* state,
+                                   global const float* in, global const float* sums, global float* gradients,
+                                   global float* all_facts) {
   const uint channel = first_lane(launch);
   if (channel >= launch.end) return;
   float mean = state[job.running_mean + channel];
@@ -33,8 +33,8 @@ kernel void norm_statistics(Launch launch, Norm job, global Status* status, glob
   facts[kTilt] = 0;
 }
 
-kernel void norm_gradients(Launch launch, Norm job, global Status* status, global const float* sums,
-                           global float* gradients, global float* all_facts) {
+SCALAR_KERNEL void norm_gradients(Launch launch, Norm job, global Status* status, global const float* sums,
+                                  global float* gradients, global float* all_facts) {
   const uint channel = first_lane(launch);
   if (channel >= launch.end) return;
   global float* facts = all_facts + channel * kNormFacts;
@@ -48,8 +48,8 @@ kernel void norm_gradients(Launch launch, Norm job, global Status* status, globa
   facts[kTilt] = settled(divided(of_weight, count) * facts[kInverseDeviation], launch, status);
 }
 
-kernel void slope_gradients(Launch launch, Activation job, global Status* status, global const float* sums,
-                            global float* gradients) {
+SCALAR_KERNEL void slope_gradients(Launch launch, Activation job, global Status* status, global const float* sums,
+                                   global float* gradients) {
   const uint channel = first_lane(launch);
   if (channel >= launch.end) return;
   gradients[job.slopes + channel] = channel_total(channel, 1, sums, launch, status);

@@ -1,8 +1,8 @@
 // Softmax and cross-entropy. One lane does one sample: its loss, whether its first largest output is its label's, and
 // the gradient of the batch's mean loss. It fetches the label itself, which saves a launch.
-kernel void cross_entropy(Launch launch, Score job, global Status* status, global const float* outputs,
-                          global const float* labels, global const uint* order, global float* scores,
-                          global float* gradient) {
+SCALAR_KERNEL void cross_entropy(Launch launch, Score job, global Status* status, global const float* outputs,
+                                 global const float* labels, global const uint* order, global float* scores,
+                                 global float* gradient) {
   const uint column = first_lane(launch);
   if (column >= launch.end) return;
   const uint columns = job.columns.value;

@@ -4,6 +4,9 @@
 // Defines  LANES: a work-item handles so many neighbouring values, as one vector. No result depends on it.
 #pragma OPENCL FP_CONTRACT OFF
 
+// A lane kernel works on vectors of LANES values, or is only ever built with one lane.
+#define VECTOR_KERNEL kernel
+#define SCALAR_KERNEL kernel
 #define UNROLLED _Pragma("unroll")
 
 #define JOIN(a, b) a##b

@@ -1,9 +1,9 @@
 // The L1 and L2 losses and their gradient. Lane (g, sample) adds up the rows g, g + groups, g + 2 groups, ...
 //
 // `sums` is indexed [g][row of scores][sample], ready for fold().
-kernel void measure_distance(Launch launch, Score job, global Status* status, global const float* outputs,
-                             global const float* targets, global const float* dissimilarity, global float* sums,
-                             global float* gradient) {
+VECTOR_KERNEL void measure_distance(Launch launch, Score job, global Status* status, global const float* outputs,
+                                    global const float* targets, global const float* dissimilarity, global float* sums,
+                                    global float* gradient) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint columns = job.columns.value;

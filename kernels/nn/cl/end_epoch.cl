@@ -7,8 +7,8 @@ static inline ulong mixed(ulong word) {
 
 // Keeps a copy of the model, unless the run has diverged. Adds mixed(index * 2^32 + bits) of every value of the state
 // to the status's wrapping sum, in which the order does not matter. One lane each.
-kernel void end_epoch(Launch launch, EpochEnd job, global Status* status, global const uint* state,
-                      global uint* kept_model) {
+SCALAR_KERNEL void end_epoch(Launch launch, EpochEnd job, global Status* status, global const uint* state,
+                             global uint* kept_model) {
   const uint lane = first_lane(launch);
   if (lane >= launch.end || status->alarm <= launch.step) return;
   ulong sum = 0;

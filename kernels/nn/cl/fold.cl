@@ -1,6 +1,6 @@
 // Adds the parts of long sums, in their order, and finishes them.
-kernel void fold(Launch launch, Fold job, global Status* status, global const float* parts, global const float* extra,
-                 global float* out) {
+VECTOR_KERNEL void fold(Launch launch, Fold job, global Status* status, global const float* parts,
+                        global const float* extra, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   Real sum = splat(0);

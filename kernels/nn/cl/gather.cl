@@ -2,8 +2,9 @@
 //
 // `bytes` and `floats` are the same buffer. `table` holds the value of each byte, and then the mean and the inverse
 // deviation of each channel.
-kernel void gather(Launch launch, Gather job, global Status* status, global const uchar* bytes,
-                   global const float* floats, global const uint* order, global const float* table, global float* out) {
+SCALAR_KERNEL void gather(Launch launch, Gather job, global Status* status, global const uchar* bytes,
+                          global const float* floats, global const uint* order, global const float* table,
+                          global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint row = quotient(at, job.columns);

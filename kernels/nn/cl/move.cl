@@ -1,5 +1,5 @@
 // Shifts, crops or flips each sample by its own random choice. A lane does one line of pixels of one sample.
-kernel void move(Launch launch, Move job, global Status* status, global const float* in, global float* out) {
+SCALAR_KERNEL void move(Launch launch, Move job, global Status* status, global const float* in, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint column = rest_of(at, job.to.columns);

@@ -5,14 +5,15 @@ static inline RandomWords random_at(uint at, Noise job, Launch launch) {
 }
 
 // Its own backward pass too: the same draw drops the same values.
-kernel void drop(Launch launch, Noise job, global Status* status, global const float* in, global float* out) {
+VECTOR_KERNEL void drop(Launch launch, Noise job, global Status* status, global const float* in, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const Real kept = random_at(at, job, launch).a < splat_word(job.drop_below) ? splat(0) : load(in, at);
   store(settled(kept * job.scale, launch, status), out, at);
 }
 
-kernel void add_noise(Launch launch, Noise job, global Status* status, global const float* in, global float* out) {
+VECTOR_KERNEL void add_noise(Launch launch, Noise job, global Status* status, global const float* in,
+                             global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   store(settled(fma(gaussian(random_at(at, job, launch)), splat(job.scale), load(in, at)), launch, status), out, at);

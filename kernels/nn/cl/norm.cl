@@ -1,7 +1,7 @@
 // Batch norm, once each channel's facts are known.
 
-kernel void normalize_batch(Launch launch, Norm job, global Status* status, global const float* state,
-                            global const float* all_facts, global const float* in, global float* out) {
+VECTOR_KERNEL void normalize_batch(Launch launch, Norm job, global Status* status, global const float* state,
+                                   global const float* all_facts, global const float* in, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint channel = quotient(at, job.channel_length);
@@ -12,8 +12,8 @@ kernel void normalize_batch(Launch launch, Norm job, global Status* status, glob
 }
 
 // dx = scale * (dy - mean(dy) - tilt * (x - mean)), where tilt = mean(dy * (x - mean)) / (variance + epsilon).
-kernel void normalize_backward(Launch launch, Norm job, global Status* status, global const float* all_facts,
-                               global const float* in, global const float* gradient, global float* out) {
+VECTOR_KERNEL void normalize_backward(Launch launch, Norm job, global Status* status, global const float* all_facts,
+                                      global const float* in, global const float* gradient, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   global const float* facts = all_facts + quotient(at, job.channel_length) * kNormFacts;

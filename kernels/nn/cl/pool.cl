@@ -5,8 +5,8 @@ static inline Real share_of_window(Pool job) {
 }
 
 // `winners` takes the place of the largest value in each window.
-kernel void pool(Launch launch, Pool job, global Status* status, global const float* in, global float* winners,
-                 global float* out) {
+VECTOR_KERNEL void pool(Launch launch, Pool job, global Status* status, global const float* in, global float* winners,
+                        global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const Cell cell = cell_at(at, job.out);
@@ -36,8 +36,8 @@ static inline uint first_window_over(uint place, uint window, Divisor stride) {
 }
 
 // Each input adds up, line by line, the gradients of the windows that it counts in.
-kernel void pool_backward(Launch launch, Pool job, global Status* status, global const float* winners,
-                          global const float* pooled, global const float* gradient, global float* out) {
+VECTOR_KERNEL void pool_backward(Launch launch, Pool job, global Status* status, global const float* winners,
+                                 global const float* pooled, global const float* gradient, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const Cell cell = cell_at(at, job.in);

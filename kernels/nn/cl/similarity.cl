@@ -18,8 +18,8 @@ static inline Real tap_weight(global const float* windows, uint axis, uint place
 }
 
 // One lane for each scale and value. `moments` is indexed [scale][moment][value].
-kernel void blur_across(Launch launch, Similarity job, global Status* status, global const float* windows,
-                        global const float* outputs, global const float* targets, global float* moments) {
+VECTOR_KERNEL void blur_across(Launch launch, Similarity job, global Status* status, global const float* windows,
+                               global const float* outputs, global const float* targets, global float* moments) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint scale = quotient(at, job.size);
@@ -70,8 +70,8 @@ static inline Factor with_luminance(Factor contrast, const Real* means) {
 }
 
 // Blurs down, and gives 1 - similarity. `slopes`, indexed [scale][flat, by_x, by_y][value], are the similarity's.
-kernel void compare_windows(Launch launch, Similarity job, global Status* status, global const float* windows,
-                            global const float* moments, global float* dissimilarity, global float* slopes) {
+VECTOR_KERNEL void compare_windows(Launch launch, Similarity job, global Status* status, global const float* windows,
+                                   global const float* moments, global float* dissimilarity, global float* slopes) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const Cell cell = cell_at(at, job.grid);
@@ -103,8 +103,8 @@ kernel void compare_windows(Launch launch, Similarity job, global Status* status
 }
 
 // One lane for each value of `slopes`.
-kernel void spread_up(Launch launch, Similarity job, global Status* status, global const float* windows,
-                      global const float* slopes, global float* spread) {
+VECTOR_KERNEL void spread_up(Launch launch, Similarity job, global Status* status, global const float* windows,
+                             global const float* slopes, global float* spread) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint scale = quotient(at, job.size) / kSlopes;
@@ -118,9 +118,9 @@ kernel void spread_up(Launch launch, Similarity job, global Status* status, glob
 }
 
 // Adds to `gradient`.
-kernel void spread_across(Launch launch, Similarity job, global Status* status, global const float* windows,
-                          global const float* spread, global const float* outputs, global const float* targets,
-                          global float* gradient) {
+VECTOR_KERNEL void spread_across(Launch launch, Similarity job, global Status* status, global const float* windows,
+                                 global const float* spread, global const float* outputs, global const float* targets,
+                                 global float* gradient) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const Cell cell = cell_at(at, job.grid);

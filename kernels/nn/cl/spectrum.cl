@@ -1,8 +1,8 @@
 // Stockham's Fourier transform, for any length N. Once transforms have the length m, and with s = N / m, place k s + j
 // holds the sum over t < m of x[j + t s] exp(-2 pi i t k / m). A lane computes one place of the next stage.
 // The first stage reads real signals, and the last writes squared magnitudes. `turns` holds exp(-2 pi i n / N).
-kernel void spectrum(Launch launch, Spectrum job, global Status* status, global const float* turns,
-                     global const float* in, global float* out) {
+VECTOR_KERNEL void spectrum(Launch launch, Spectrum job, global Status* status, global const float* turns,
+                            global const float* in, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint columns = job.columns.value;

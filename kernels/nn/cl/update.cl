@@ -42,8 +42,8 @@ static inline Real descent(Real gradient, Update job, global float* state, uint 
                  fma(square_root(square), splat(launch.second_correction), splat(job.epsilon)));
 }
 
-kernel void update(Launch launch, Update job, global Status* status, global const float* gradients,
-                   global float* state) {
+VECTOR_KERNEL void update(Launch launch, Update job, global Status* status, global const float* gradients,
+                          global float* state) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   Real value = load(state, at);

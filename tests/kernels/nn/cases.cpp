@@ -5,8 +5,10 @@
 
 #include "kernels/nn/lane_kernels.h"
 #include "kernels/nn/product_trial.h"
+#include "nn/layers/list.h"
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
+#include "worker/train/kernel_trials.h"
 
 namespace burro::test {
 namespace {
@@ -39,7 +41,7 @@ void compare_nets(TestBench& bench, unsigned size, unsigned batch) {
       size);
   compare_run(bench, made_up_unit({2, size % 4 + 1, size % 3 + 3}, classifier, samples), batch, size);
 
-  constexpr std::array kLosses{Loss::kMix, Loss::kL2, Loss::kMsSsim, Loss::kL1};
+  constexpr std::array kLosses{"mix", "l2", "ms_ssim", "l1"};
   const Shape image{1, size + 1, size % 5 + 2};
   const std::string restorer = fmt::format("rp{}x{}-noise-2c1-scaledtanh-1c3z-sigmoid", size, image.width);
   compare_run(bench, made_up_unit(image, restorer, samples, kLosses.at(size % kLosses.size())), batch, size + 3);
@@ -47,7 +49,14 @@ void compare_nets(TestBench& bench, unsigned size, unsigned batch) {
   compare_run(bench, made_up_unit({2, 1, 2 * size + size % 3}, "spectrum-prelu", samples), batch, size);
 }
 
-void expect_every_kernel_was_compared(const TestBench& bench) {
+void expect_every_kernel_was_compared(TestBench& bench) {
+  for (const nn::LayerType* type : nn::layer_types()) {
+    const TrainUnit unit = train::example_unit(*type);
+    const train::TrainingSetup setup{unit};
+    const std::vector<nn::Op> ops = setup.plan(false).passes[train::kTraining].ops;
+    const auto is_new = [&](const nn::Op& op) { return !bench.compared().contains(op.kernel); };
+    if (std::any_of(ops.begin(), ops.end(), is_new)) train_on(unit, bench.lockstep());
+  }
   std::set<std::string_view> all{"product"};
   for (const nn::LaneKernel& kernel : nn::lane_kernels()) all.insert(kernel.name);
   EXPECT_EQ(bench.compared(), all);

@@ -10,7 +10,8 @@ namespace burro::test {
 
 // Trains two nets that hold every layer between them. `size` sets their channels, sides and optimizers.
 void compare_nets(TestBench& bench, unsigned size, unsigned batch);
-void expect_every_kernel_was_compared(const TestBench& bench);
+// First trains the example of each layer that has a kernel which those nets lack.
+void expect_every_kernel_was_compared(TestBench& bench);
 
 // False if the tiling cannot do this product.
 bool compare_product(TestBench& bench, const nn::Tiling& tiling, const nn::Convolution& convolution,

@@ -20,7 +20,7 @@ void compare_sizes(TestBench& bench, std::initializer_list<unsigned> sizes) {
   expect_every_kernel_was_compared(bench);
 }
 
-void compare_unit(TestBench& bench, Shape input, const std::string& netdef, unsigned batch, Loss loss) {
+void compare_unit(TestBench& bench, Shape input, const std::string& netdef, unsigned batch, std::string_view loss) {
   SCOPED_TRACE(netdef);
   EXPECT_EQ(train_on(made_up_unit(input, netdef, batch, loss), bench.lockstep()).diverged_step, 0U);
 }
@@ -44,10 +44,10 @@ TEST(KernelsOnDevice, MatchTheTwinInTheWidestVectors) {
 TEST(KernelsOnDevice, MatchTheTwinOnBothSidesOfTheirLongSumsEdges) {
   TestBench bench{test_target()};
   // Sums over a channel get a second stage, and then the distance's groups get longer.
-  for (const unsigned width : {2048, 2049}) compare_unit(bench, {2, 1, width}, "bn-prelu-gap", 3, Loss::kL2);
-  for (const unsigned width : {8192, 8193}) compare_unit(bench, {2, 1, width}, "prelu", 3, Loss::kL1);
-  compare_unit(bench, {1, 35, 34}, "prelu", 2, Loss::kMix);
-  compare_unit(bench, {200}, "200n-3n", 2, Loss::kCrossEntropy);
+  for (const unsigned width : {2048, 2049}) compare_unit(bench, {2, 1, width}, "bn-prelu-gap", 3, "l2");
+  for (const unsigned width : {8192, 8193}) compare_unit(bench, {2, 1, width}, "prelu", 3, "l1");
+  compare_unit(bench, {1, 35, 34}, "prelu", 2, "mix");
+  compare_unit(bench, {200}, "200n-3n", 2, "cross_entropy");
 }
 
 TEST(KernelsOnDevice, MatchTheTwinUnderAnyWorkGroupLimit) {
@@ -75,7 +75,7 @@ void compare_near_the_floors(TestBench& bench) {
   for (const char* optimizer : {R"({"name": "adam", "epsilon": 1e-18, "beta2": 0.9999999})",
                                 R"({"name": "adadelta", "epsilon": 1e-18, "rho": 1e-6, "weight_decay": 1e-12})"}) {
     for (const float scale : {0x1p-18F, 0x1p-36F}) {
-      TrainUnit unit = made_up_unit({1, 3, 3}, "2c3z-lrelu{slope=1e-12}-tanh-bn-1c1-elu", 4, Loss::kMix);
+      TrainUnit unit = made_up_unit({1, 3, 3}, "2c3z-lrelu{slope=1e-12}-tanh-bn-1c1-elu", 4, "mix");
       for (float& value : unit.data.train.x.floats) value *= scale;
       for (auto& [name, tensor] : unit.start.tensors) {
         for (float& value : tensor.values) value *= name.ends_with("bias") ? scale : 1;
@@ -133,19 +133,20 @@ TEST(MesaOnDevice, FinishesTheLongestPartOfAProduct) {
     const std::unique_ptr<nn::Engine> engine = bench.lockstep();
     engine->allocate(sizeof(nn::Status), "the status");
     nn::Op op = nn::ProductTrial{*engine, convolutions.at(direction), direction}.op();
-    auto& product = std::get<nn::Product>(op.arguments);
+    nn::Product product = *op.arguments.as<nn::Product>();
     ASSERT_EQ(product.depth, longest);
     product.part_depth = longest;
+    op.arguments = product;
     run_whole(*engine, op);
   }
 }
 
 TEST(MesaOnDevice, FinishesTheLongestLoopsOfLayers) {
   TestBench bench{mesa_unless_named()};
-  compare_unit(bench, {kMaxClasses}, "elu", 3, Loss::kCrossEntropy);
-  compare_unit(bench, {1, kMaxWindow, kMaxWindow}, "prelu-mp" + std::to_string(kMaxWindow), 3, Loss::kL2);
-  compare_unit(bench, {1, 1, kMaxSide}, "elu-flip-gap", 3, Loss::kL2);
-  compare_unit(bench, {1, kMaxSide, 1}, "gap", 3, Loss::kL2);
+  compare_unit(bench, {kMaxClasses}, "elu", 3, "cross_entropy");
+  compare_unit(bench, {1, kMaxWindow, kMaxWindow}, "prelu-mp" + std::to_string(kMaxWindow), 3, "l2");
+  compare_unit(bench, {1, 1, kMaxSide}, "elu-flip-gap", 3, "l2");
+  compare_unit(bench, {1, kMaxSide, 1}, "gap", 3, "l2");
 }
 
 // A unit that reaches these lengths would take gigabytes, so these ops have few lanes, and sum ones.

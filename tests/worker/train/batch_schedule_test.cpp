@@ -78,11 +78,11 @@ TEST(BatchSchedule, GivesEachStepTheRateOfItsSchedule) {
   check_property(300, [] {
     TrainUnit unit = any_counts();
     unit.optimizer.rate = 0.5F;
-    const Schedule schedule = unit.schedule = {.curve = static_cast<Schedule::Curve>(pick(0, 2)),
-                                               .warmup = pick_small(0, 10),
-                                               .every = pick_small(1, 3),
-                                               .factor = 0.75F,
-                                               .final_rate = 0.125F * static_cast<float>(pick(0, 1))};
+    const nn::RateSchedule schedule = unit.schedule = {.curve = static_cast<nn::RateSchedule::Curve>(pick(0, 2)),
+                                                       .warmup = pick_small(0, 10),
+                                                       .every = pick_small(1, 3),
+                                                       .factor = 0.75F,
+                                                       .final_rate = 0.125F * static_cast<float>(pick(0, 1))};
     const train::BatchSchedule batches{unit};
     for (const train::Pass& pass : passes_by_plain_loops(unit)) {
       if (pass.phase != train::kTraining) continue;

@@ -49,7 +49,7 @@ TEST(KernelTrials, CatchEachKernelThatDoesNothing) {
   for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
     if (kernel.name == "fold") continue;  // it is part of a product, and tested with that
     train::Plan plan;
-    plan.ops[train::kTraining].push_back({.kernel = kernel.name, .arguments = nn::Fold{}, .lanes = 1});
+    plan.passes[train::kTraining].ops.push_back({.kernel = kernel.name, .arguments = nn::Fold{}, .lanes = 1});
     SpoiltEngine engine{kernel.name, [](auto&&...) {}};
     engine.allocate(1 << 12, "the status");
     EXPECT_THAT([&] { train::test_kernels_of(plan, engine, "the card"); },

@@ -19,13 +19,13 @@ namespace {
 // DeepCL's imagesize_5_4_2layers_filtersize_2_4_biased_n3: a checkerboard, and stripes down and across.
 TEST(Classics, DeepClsTwoLayersTellThreePatternsApart) {
   constexpr float kHalfSumPerMean = 4.5F;  // DeepCL's loss is half the sum of the nine squares
-  TrainUnit unit = made_up_unit({1, 5, 5}, "3c2-relu-3c4", 3, Loss::kL2);
+  TrainUnit unit = made_up_unit({1, 5, 5}, "3c2-relu-3c4", 3, "l2");
   for (unsigned i = 0; i < 75; ++i) {
     const std::array stripe{i % 25, i % 5, i % 25 / 5};
     unit.data.train.x.floats.at(i) = stripe.at(i / 25) % 2 == 0 ? 0.5F : -0.5F;
   }
   for (unsigned i = 0; i < 9; ++i) unit.data.train.y.value().floats.at(i) = i % 4 == 0 ? 0.5F : -0.5F;
-  unit.initialization = Initialization::kPyTorch;
+  unit.initialization = nn::Initialization::kPyTorch;
   unit.optimizer.rate = 0.01F * kHalfSumPerMean;
   unit.epochs = 1000;
 

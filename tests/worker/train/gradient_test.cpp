@@ -6,10 +6,13 @@
 #include <numbers>
 
 #include "kernels/nn/exact_math.h"
+#include "nn/graph/random_streams.h"
+#include "nn/layer_parser.h"
+#include "nn/layers/list.h"
+#include "tests/harness/property.h"
 #include "tests/harness/reference_net.h"
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
-#include "worker/train/random_streams.h"
 
 namespace burro::test {
 namespace {
@@ -21,16 +24,16 @@ struct RandomLayers {
   unsigned draw;
 
   [[nodiscard]] nn::RandomWords words_for(std::size_t layer, std::size_t row, std::size_t sample) const {
-    return nn::philox(train::random_stream(unit.seed, layer), draw, static_cast<unsigned>(row),
+    return nn::philox(nn::random_stream(unit.seed, layer), draw, static_cast<unsigned>(row),
                       static_cast<unsigned>(sample));
   }
 
   [[nodiscard]] ReferenceBatch noisy(std::size_t index, ReferenceBatch batch) const {
-    const Layer& layer = unit.net[index];
-    if (!is_training && (layer.type == LayerType::kDropout || unit.data.train.y)) return batch;
+    const nn::Layer& layer = unit.net.layers()[index];
+    if (!is_training && (layer.type->traits.stem == "drop" || unit.data.train.y)) return batch;
     for (std::size_t i = 0; i < batch.values.size(); ++i) {
       const nn::RandomWords words = words_for(index, i % batch.shape.size(), i / batch.shape.size());
-      if (layer.type == LayerType::kDropout) {
+      if (layer.type->traits.stem == "drop") {
         batch.values[i] *= words.a * 0x1p-32 < layer.amount ? 0 : 1 / (1.0 - layer.amount);
       } else {
         batch.values[i] += layer.amount * std::sqrt(-2 * std::log(double{nn::uniform(words.a)})) *
@@ -45,13 +48,13 @@ struct RandomLayers {
   }
 
   [[nodiscard]] ReferenceBatch moved(std::size_t index, const ReferenceBatch& from) const {
-    const Layer& layer = unit.net[index];
+    const nn::Layer& layer = unit.net.layers()[index];
     ReferenceBatch to{{from.shape.channels, layer.output.height, layer.output.width}};
     for (std::size_t sample = 0; sample < from.samples(); ++sample) {
       const nn::RandomWords words = words_for(index, 0, sample);
       const unsigned down = offset(words.a, from.shape.height - to.shape.height, layer.padding.height);
       const unsigned across = offset(words.b, from.shape.width - to.shape.width, layer.padding.width);
-      const bool flips = is_training && layer.type == LayerType::kFlip && words.c >= 0x80000000;
+      const bool flips = is_training && layer.type->traits.stem == "flip" && words.c >= 0x80000000;
       for (unsigned i = 0; i < to.shape.size(); ++i) {
         const unsigned y = i / to.shape.width % to.shape.height + down;
         const unsigned x = flips ? to.shape.width - 1 - i % to.shape.width : i % to.shape.width + across;
@@ -63,8 +66,8 @@ struct RandomLayers {
   }
 
   ReferenceBatch operator()(std::size_t index, const ReferenceBatch& batch) const {
-    const LayerType type = unit.net[index].type;
-    return type == LayerType::kDropout || type == LayerType::kNoise ? noisy(index, batch) : moved(index, batch);
+    const std::string_view type = unit.net.layers()[index].type->traits.stem;
+    return type == "drop" || type == "noise" ? noisy(index, batch) : moved(index, batch);
   }
 };
 
@@ -98,13 +101,13 @@ class ReferencePass {
     const Split& split = is_training ? unit.data.train : unit.data.test.value();
     const std::size_t first = std::size_t{number} * unit.batch;
     const std::size_t count = std::min<std::size_t>(unit.batch, split.x.count - first);
-    const RandomLayers layers{unit, is_training, is_training ? number : train::kFirstTestDraw + number};
+    const RandomLayers layers{unit, is_training, is_training ? number : nn::kFirstTestDraw + number};
     mode_ = {.training = is_training, .frozen = unit.frozen, .random_layer = layers};
     inputs_ = slice_of(split.x, first, count);
     if (unit.data.standardize) standardize(inputs_, unit.data.train.x);
     targets_ = slice_of(split.y ? *split.y : split.x, first, count);
     for (std::size_t i = 0; i < unit.layers_that_move_targets(); ++i) {
-      if (unit.net[i].type != LayerType::kNoise) targets_ = layers.moved(i, targets_);
+      if (unit.net.layers()[i].type->traits.stem != "noise") targets_ = layers.moved(i, targets_);
     }
   }
 
@@ -117,9 +120,9 @@ class ReferencePass {
     constexpr double kStep = 1e-7;
     double& value = tensors.at(name).at(element);
     const double middle = std::exchange(value, value + kStep);
-    const double above = reference_loss(unit_.loss, outputs(tensors), targets_);
+    const double above = reference_loss(unit_.loss->traits.name, outputs(tensors), targets_);
     value = middle - kStep;
-    const double below = reference_loss(unit_.loss, outputs(tensors), targets_);
+    const double below = reference_loss(unit_.loss->traits.name, outputs(tensors), targets_);
     value = middle;
     return (above - below) / (2 * kStep);
   }
@@ -147,7 +150,7 @@ ReferencePass expect_forward(const TrainUnit& unit, bool is_training, const Trai
   const ReferenceTensors tensors = reference_tensors(is_training ? unit.start : result.model);
   const auto samples = static_cast<unsigned>((is_training ? unit.data.train : unit.data.test.value()).x.count);
   const unsigned batches = nn::divide_up(samples, unit.batch);
-  const bool has_labels = unit.loss == Loss::kCrossEntropy;
+  const bool has_labels = unit.loss->traits.takes_labels;
   double loss = 0;
   double other = 0;  // the accuracy, or the mean squared error
   ReferenceBatch outputs;
@@ -155,9 +158,9 @@ ReferencePass expect_forward(const TrainUnit& unit, bool is_training, const Trai
     const ReferencePass pass{unit, is_training, number};
     outputs = pass.outputs(tensors);
     const double share = static_cast<double>(outputs.samples()) / samples;
-    loss += share * reference_loss(unit.loss, outputs, pass.targets());
-    other += has_labels ? hits_of(outputs, pass.targets()) / samples
-                        : share * reference_loss(Loss::kL2, outputs, pass.targets());
+    loss += share * reference_loss(unit.loss->traits.name, outputs, pass.targets());
+    other +=
+        has_labels ? hits_of(outputs, pass.targets()) / samples : share * reference_loss("l2", outputs, pass.targets());
   }
   const std::string set = is_training ? "" : "test_";
   const std::map<std::string, double>& metrics = result.epochs.at(0);
@@ -192,7 +195,7 @@ void expect_gradients(const TrainUnit& unit, const ReferencePass& pass, const Tr
 
 // The rate is 0, so that every batch sees the starting tensors.
 void expect_reference(TrainUnit unit, unsigned most_probes = 24) {
-  SCOPED_TRACE(canonical_netdef(unit.net));
+  SCOPED_TRACE(nn::canonical_netdef(unit.net));
   unit.optimizer.rate = 0;
   const train::TrainingSetup training{unit};
   TrainingRun run{training};
@@ -205,7 +208,7 @@ void expect_reference(TrainUnit unit, unsigned most_probes = 24) {
 }
 
 // A full batch, and then a short one.
-TrainUnit two_batches(Shape input, std::string_view netdef, Loss loss = Loss::kCrossEntropy) {
+TrainUnit two_batches(Shape input, std::string_view netdef, std::string_view loss = "cross_entropy") {
   TrainUnit unit = made_up_unit(input, netdef, 8, loss);
   unit.batch = 5;
   return unit;
@@ -235,7 +238,7 @@ TEST(Gradients, OfRectifiersBetweenAnyLayers) {
   expect_layers({"relu", "lrelu0.3", "relu-2c2", "lrelu0.3-mp2", "relu-mp3{stride=1}", "lrelu0.3-gmp", "relu-ap2",
                  "lrelu0.3-bn", "bn-relu", "bn-lrelu0.3-gap", "mp2-relu", "tanh-lrelu0.3", "lrelu0.5-lrelu0.3",
                  "lrelu0.3-prelu", "lrelu0.3-noise", "lrelu1", "lrelu0.3-drop"});
-  expect_reference(two_batches({2, 3, 3}, "lrelu0.3-4n-lrelu0.2", Loss::kL2));
+  expect_reference(two_batches({2, 3, 3}, "lrelu0.3-4n-lrelu0.2", "l2"));
 }
 
 TEST(Gradients, OfBatchNorm) { expect_layers({"bn", "4n-bn", "bn-tanh-bn"}); }
@@ -264,16 +267,16 @@ TrainUnit with_similar_targets(TrainUnit unit) {
 }
 
 TEST(Gradients, OfEachLoss) {
-  for (const Loss loss : {Loss::kL1, Loss::kL2, Loss::kMsSsim, Loss::kMix}) {
+  for (const std::string_view loss : {"l1", "l2", "ms_ssim", "mix"}) {
     expect_reference(with_similar_targets(two_batches({2, 4, 6}, "2c2-sigmoid", loss)));
   }
   expect_reference(two_batches({2, 4, 6}, "2c2"));
-  expect_reference(two_batches({5}, "3n", Loss::kL1));
+  expect_reference(two_batches({5}, "3n", "l1"));
 }
 
 TEST(Gradients, OfMsSsimBeyondItsWidestWindow) {
   for (const Shape shape : {Shape{1, 35, 2}, Shape{1, 2, 35}}) {
-    expect_reference(with_similar_targets(made_up_unit(shape, "1c3z-sigmoid", 2, Loss::kMsSsim)));
+    expect_reference(with_similar_targets(made_up_unit(shape, "1c3z-sigmoid", 2, "ms_ssim")));
   }
 }
 
@@ -283,16 +286,65 @@ TEST(Gradients, OfSumsThatAreCutIntoParts) {
 }
 
 TEST(Gradients, WithTargetsThatMoveWithTheInputs) {
-  const TrainUnit unit = two_batches({2, 6, 7}, "rt1-noise-flip-rp4x5-3c3z-flip-3c1", Loss::kL2);
+  const TrainUnit unit = two_batches({2, 6, 7}, "rt1-noise-flip-rp4x5-3c3z-flip-3c1", "l2");
   EXPECT_EQ(unit.layers_that_move_targets(), 4U);
   expect_reference(unit);
 }
 
 TEST(Gradients, OfADenoiserOfStandardizedInputs) {
-  TrainUnit unit = two_batches({2, 4, 5}, "noise0.2-2c3z", Loss::kL1);
+  TrainUnit unit = two_batches({2, 4, 5}, "noise0.2-2c3z", "l1");
   unit.data.train.y.reset();
   unit.data.standardize = true;
   expect_reference(unit);
+}
+
+// Each entry is a layer of a netdef or "add", and the values that it takes. Without those it takes the last one.
+using GraphText = std::vector<std::pair<std::string, std::vector<nn::ValueId>>>;
+
+nn::Graph graph_of(const GraphText& text) {
+  nn::Graph net;
+  for (const auto& [layer, inputs] : text) {
+    net.append(layer == "add" ? nn::Layer{.type = nn::add_layers().front()} : nn::parse_layer(layer).front(), inputs);
+  }
+  return net;
+}
+
+TEST(Gradients, OfValuesWithSeveralUsers) {
+  for (const GraphText& text : std::vector<GraphText>{
+           // A residual block, whose rectified input has two users.
+           {{"3c1", {}},
+            {"lrelu0.3", {}},
+            {"3c3z", {}},
+            {"bn", {}},
+            {"add", {2, 4}},
+            {"lrelu0.2", {}},
+            {"mp2", {}},
+            {"3n", {}}},
+           // A product's output is used both as it is and rectified.
+           {{"2c1", {}}, {"relu", {}}, {"add", {1, 2}}, {"3n", {}}},
+           // One value three times, and the net's input, which needs no gradient.
+           {{"2c3z", {}}, {"add", {1, 1, 0, 1}}, {"tanh", {}}, {"3n", {}}},
+           // Two branches, of which one learns nothing.
+           {{"sigmoid", {}}, {"2c1", {0}}, {"drop", {}}, {"add", {1, 3}}, {"gap", {}}, {"3n", {}}}}) {
+    expect_reference(made_up_unit({2, 4, 4}, graph_of(text), 5));
+  }
+}
+
+TEST(Gradients, OfRandomGraphs) {
+  check_property(40, [] {
+    constexpr std::array kLayers{"2c1", "2c3z", "bn", "lrelu0.3", "lrelu0.5", "tanh", "prelu", "noise", "add", "add"};
+    GraphText text{{"2c1", {}}};
+    std::set<nn::ValueId> unused{1};
+    for (unsigned more = pick_small(2, 8); more > 0; --more) {
+      auto& [layer, inputs] = text.emplace_back(kLayers.at(pick(0, kLayers.size() - 1)), std::vector<nn::ValueId>{});
+      for (int count = layer == "add" ? 2 : 1; count > 0; --count)
+        unused.erase(inputs.emplace_back(pick(1, text.size() - 1)));
+      unused.insert(text.size());
+    }
+    if (unused.size() > 1) text.push_back({"add", {unused.begin(), unused.end()}});
+    text.push_back({"3n", {}});
+    expect_reference(made_up_unit({2, 3, 3}, graph_of(text), 4), 6);
+  });
 }
 
 }  // namespace

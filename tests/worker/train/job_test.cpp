@@ -32,8 +32,8 @@ TrainUnit eventful_unit() {
 // A job's first round has a fixed budget, so it ends after the first piece of an op that seems this costly.
 train::Plan plan_that_halts_in(const TrainingSetup& setup, bool streams, train::Phase phase, std::size_t op) {
   train::Plan plan = setup.plan(streams);
-  for (nn::Op& other : plan.ops.at(phase)) other.lane_work = 0;
-  plan.ops.at(phase).at(op).lane_work = 1U << 30;
+  for (nn::Op& other : plan.passes.at(phase).ops) other.lane_work = 0;
+  plan.passes.at(phase).ops.at(op).lane_work = 1U << 30;
   return plan;
 }
 
@@ -50,7 +50,7 @@ std::vector<std::string> checkpoints_of(const TrainingSetup& setup, MakeEngine e
   std::vector<std::string> checkpoints{*TrainingRun{setup}.job().save()};
   for (std::uint64_t pass = 0; pass < setup.batches.passes(); ++pass) {
     const train::Phase phase = setup.batches.pass(pass).phase;
-    const std::size_t last_op = setup.plan(false).ops.at(phase).size() - 1;
+    const std::size_t last_op = setup.plan(false).passes.at(phase).ops.size() - 1;
     TrainingRun run{setup, plan_that_halts_in(setup, pass % 3 == 0, phase, last_op), engine_for_pass(pass)};
     checkpoints.push_back(after_one_round(run, checkpoints.back()));
     EXPECT_EQ(train::Snapshot::decode(checkpoint::state_from(checkpoints.back()), setup.batches, setup.layout)
@@ -82,7 +82,7 @@ TEST(TrainingJob, SavesTheStartOfAPassThatIsUnderWayAndCanStillGoOn) {
   const std::vector<std::string> checkpoints = checkpoints_of(setup);
   for (std::uint64_t pass = 0; pass < setup.batches.passes(); ++pass) {
     const train::Phase phase = setup.batches.pass(pass).phase;
-    const std::vector<nn::Op> ops = setup.plan(false).ops.at(phase);
+    const std::vector<nn::Op> ops = setup.plan(false).passes.at(phase).ops;
     for (std::size_t op = 0; op < ops.size(); ++op) {
       if (ops[op].lanes == 0) continue;  // a product's cost is its size
       SCOPED_TRACE(testing::Message() << "pass " << pass << ", " << ops[op].label);
@@ -201,7 +201,7 @@ void expect_divergence(TrainUnit unit, unsigned step, TestBench& bench) {
 
 // Each step multiplies the one weight by 1 - 2 * rate, which is -16. Step n sees 2^(4n - 4), and squares it.
 TrainUnit growing_unit() {
-  TrainUnit unit = made_up_unit({1}, "1n{nobias}", 3, Loss::kL2);
+  TrainUnit unit = made_up_unit({1}, "1n{nobias}", 3, "l2");
   unit.data.train.x.floats = {1, 1, 1};
   unit.data.train.y.value().floats = {0, 0, 0};
   unit.start.tensors.at("dense1.weight").values = {1};
@@ -233,7 +233,7 @@ TEST(DivergenceOnDevice, InATestCountsForTheStepBeforeIt) {
 TEST(DivergenceOnDevice, IsSeenInAParameterOrAMomentAlone) {
   TestBench bench{test_target()};
   TrainUnit unit = growing_unit();
-  unit.loss = Loss::kL1;
+  unit.loss = loss_named("l1");
   unit.start.tensors.at("dense1.weight").values = {0x1p-30F};
   unit.data.train.x.floats = {0, 0x1p70F, 0};
   unit.optimizer.rate = 1e30F;
@@ -245,7 +245,7 @@ TEST(DivergenceOnDevice, IsSeenInAParameterOrAMomentAlone) {
 TEST(DivergenceOnDevice, IsSeenInAnActivationThatALaterLayerHides) {
   TestBench bench{test_target()};
   for (const std::string hider : {"relu", "sigmoid"}) {
-    TrainUnit unit = made_up_unit({1}, "1n{nobias}-" + hider, 3, Loss::kL2);
+    TrainUnit unit = made_up_unit({1}, "1n{nobias}-" + hider, 3, "l2");
     unit.start.tensors.at("dense1.weight").values = {-1e30F};
     unit.data.train.x.floats = {1, 1e30F, 1};
     unit.batch = 1;
@@ -273,7 +273,7 @@ TEST(TrainingMemory, SamplesAreStreamedWhenTheyWouldCrowdTheDevice) {
 TEST(TrainingMemory, ARefusalGivesBothFigures) {
   using testing::AllOf;
   const TrainingSetup setup{made_up_unit({100}, "300n-3n", 8)};
-  const train::BufferList buffers = setup.plan(true).buffers;
+  const nn::BufferTable buffers = setup.plan(true).buffers;
   const std::uint64_t need = buffers.total_bytes();
   const std::uint64_t piece = buffers.largest().bytes;
   const auto expect_refusal = [&](const Target& target, const std::string& needs, const std::string& offers) {

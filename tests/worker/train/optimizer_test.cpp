@@ -27,7 +27,7 @@ TEST(Optimizers, AgreeWithPyTorch) {
 // Were the squares of such gradients floored like other values, each step would be gradient / epsilon.
 TEST(Optimizers, ASmallSteadyGradientGivesAdamNoHugeStep) {
   constexpr unsigned kSteps = 50;
-  TrainUnit unit = made_up_unit({1}, "1n{nobias}", 1, Loss::kL1);
+  TrainUnit unit = made_up_unit({1}, "1n{nobias}", 1, "l1");
   unit.start.tensors.at("dense1.weight").values = {0};
   unit.data.train.y.value().floats = {1};
   unit.epochs = kSteps;

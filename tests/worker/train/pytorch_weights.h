@@ -11,8 +11,9 @@
 #include <string_view>
 #include <vector>
 
+#include "nn/graph/layer_type.h"
+#include "nn/netdef.h"
 #include "workunits/data/safetensors.h"
-#include "workunits/train/net.h"
 
 namespace burro::test::pytorch {
 
@@ -36,12 +37,12 @@ inline std::vector<float> inputs() {
 inline std::vector<float> labels() { return {0, 1, 2, 0, 1, 2}; }
 
 // Layer by layer, as tensors_of() gives them: conv1.weight, bn1's four, prelu1.weight, dense1.weight, dense1.bias.
-inline std::vector<TensorSpec> tensor_order() {
-  Net net = parse_netdef(kNetdef);
-  fit_shapes(net, kSampleShape);
-  std::vector<TensorSpec> order;
-  for (const Layer& layer : net) {
-    for (const TensorSpec& spec : tensors_of(layer)) order.push_back(spec);
+inline std::vector<nn::TensorSpec> tensor_order() {
+  nn::Graph net = nn::parse_netdef(kNetdef);
+  net.infer_types({kSampleShape});
+  std::vector<nn::TensorSpec> order;
+  for (const nn::Layer& layer : net.layers()) {
+    for (const nn::TensorSpec& spec : nn::tensors_of(layer)) order.push_back(spec);
   }
   return order;
 }
@@ -50,7 +51,7 @@ inline std::vector<TensorSpec> tensor_order() {
 inline ModelFile starting_model() {
   ModelFile model;
   unsigned next = 105;
-  for (const TensorSpec& spec : tensor_order()) {
+  for (const nn::TensorSpec& spec : tensor_order()) {
     const float added = spec.name == "bn1.weight" || spec.name == "bn1.running_var" ? 1 : 0;
     std::uint64_t count = 1;
     for (const std::uint64_t length : spec.shape) count *= length;
@@ -63,7 +64,7 @@ inline ModelFile starting_model() {
 // A model's values in the order of the metrics.
 inline std::vector<double> flattened(const ModelFile& model) {
   std::vector<double> values;
-  for (const TensorSpec& spec : tensor_order()) {
+  for (const nn::TensorSpec& spec : tensor_order()) {
     for (const float value : model.tensors.at(spec.name).values) values.push_back(value);
   }
   return values;

@@ -13,11 +13,11 @@
 namespace burro::test {
 namespace {
 
-std::map<std::string, Tensor> starting_tensors(Initialization initialization, std::uint64_t seed = 1) {
+std::map<std::string, Tensor> starting_tensors(nn::Initialization initialization, std::uint64_t seed = 1) {
   TrainUnit unit = made_up_unit({4, 3, 5}, "200c3x5-bn-prelu-100n", 1);
   unit.initialization = initialization;
   unit.seed = seed;
-  const train::StateLayout layout{unit};
+  const nn::StateLayout layout = train::layout_of(unit);
   std::vector<float> model(layout.model_size);
   train::write_initial_model(unit, layout, model);
   return train::tensors_in(model, unit.net, layout);
@@ -34,9 +34,9 @@ void expect_uniform(const Tensor& tensor, double bound) {
 }
 
 TEST(StartingValues, FillTheirBounds) {
-  const auto pytorch = starting_tensors(Initialization::kPyTorch);
-  const auto xavier = starting_tensors(Initialization::kXavier);
-  const auto he = starting_tensors(Initialization::kHe);
+  const auto pytorch = starting_tensors(nn::Initialization::kPyTorch);
+  const auto xavier = starting_tensors(nn::Initialization::kXavier);
+  const auto he = starting_tensors(nn::Initialization::kHe);
   for (const auto& [layer, fan_in, fan_out] :
        {std::tuple<std::string, double, double>{"conv1", 60, 3000}, {"dense1", 200, 100}}) {
     SCOPED_TRACE(layer);
@@ -54,7 +54,7 @@ TEST(StartingValues, FillTheirBounds) {
 
 TEST(StartingValues, DependOnBothHalvesOfTheSeed) {
   const auto weights = [](std::uint64_t seed) {
-    return starting_tensors(Initialization::kHe, seed).at("dense1.weight").values;
+    return starting_tensors(nn::Initialization::kHe, seed).at("dense1.weight").values;
   };
   EXPECT_TRUE(weights(0) != weights(1));
   EXPECT_TRUE(weights(0) != weights(std::uint64_t{1} << 32));
@@ -111,7 +111,7 @@ TEST(SampleOrder, MakesEveryOrderAndEveryHoldoutAsLikely) {
 
 // Sample i has the error 2^i, and so the sum of a set's errors says which samples it saw.
 TEST(SampleOrder, IsWhatARunTrainsTestsAndStandardizesOn) {
-  TrainUnit unit = made_up_unit({1}, "1n{nobias}", 10, Loss::kL1);
+  TrainUnit unit = made_up_unit({1}, "1n{nobias}", 10, "l1");
   for (unsigned i = 0; i < 10; ++i) unit.data.train.y.value().floats.at(i) = static_cast<float>(1U << i);
   unit.data.train.x.floats = unit.data.train.y->floats;
   unit.start.tensors.at("dense1.weight").values = {0};
@@ -133,14 +133,14 @@ TEST(SampleOrder, IsWhatARunTrainsTestsAndStandardizesOn) {
 
 // How often each output comes, when every sample is the image 1, 2, 3, ...
 std::map<std::vector<double>, double> outcomes_of(Shape shape, std::string_view layer, unsigned samples) {
-  TrainUnit unit = made_up_unit(shape, layer, samples, Loss::kL1);
+  TrainUnit unit = made_up_unit(shape, layer, samples, "l1");
   std::vector<float>& inputs = unit.data.train.x.floats;
   for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i] = static_cast<float>(i % shape.size() + 1);
   const train::TrainingSetup setup{unit};
   TrainingRun run{setup};
   run.finish();
   const std::vector<double> outputs = run.outputs(samples);
-  const auto size = static_cast<std::ptrdiff_t>(unit.net.back().output.size());
+  const auto size = static_cast<std::ptrdiff_t>(unit.net.output().size());
   std::map<std::vector<double>, double> counts;
   for (auto first = outputs.begin(); first != outputs.end(); first += size) ++counts[{first, first + size}];
   return counts;

@@ -15,7 +15,7 @@ namespace {
 
 void expect_the_direct_transform(Shape input) {
   constexpr unsigned kSignals = 3;
-  const train::TrainingSetup setup{made_up_unit(input, "spectrum", kSignals, Loss::kL2)};
+  const train::TrainingSetup setup{made_up_unit(input, "spectrum", kSignals, "l2")};
   TrainingRun run{setup};
   run.finish();
   const std::vector<float>& signals = setup.unit.data.train.x.floats;

@@ -38,18 +38,17 @@ void rescale(std::vector<float>& values) {
   for (float& value : values) value = std::ldexp(are_alike ? 1 + value * 0x1p-22F : value, exponent);
 }
 
-Optimizer extreme_optimizer() {
-  using Rule = Optimizer::Rule;
-  const auto rule = static_cast<Rule>(pick(0, 5));
-  const bool has_momentum = rule != Rule::kAdagrad && rule != Rule::kAdadelta;
+nn::Optimizer extreme_optimizer() {
+  const nn::OptimizerType& type = nn::optimizer_types().at(pick(0, nn::optimizer_types().size() - 1));
+  const bool has_momentum = type.name != "adagrad" && type.name != "adadelta";
   const float momentum = has_momentum ? one_of({0.0F, 1e-6F, 0.9F, kLargestBelowOne}) : 0;
-  return {.rule = rule,
+  return {.type = &type,
           .rate = one_of({kLeastSetting, 1e-6F, 0.1F}),
           .momentum = momentum,
           .square_decay = one_of({0.0F, 1e-6F, 0.9F, kLargestBelowOne}),
           .epsilon = one_of({1e-18F, 1e-8F, 1.0F}),
           .weight_decay = one_of({0.0F, kLeastSetting, 0.1F}),
-          .nesterov = rule == Rule::kSgd && momentum != 0 && pick(0, 1) == 0};
+          .nesterov = type.takes_nesterov && momentum != 0 && pick(0, 1) == 0};
 }
 
 TrainUnit extreme_unit() {
@@ -58,17 +57,17 @@ TrainUnit extreme_unit() {
     netdef += one_of({"-bn", "-relu", "-lrelu{slope=1e-12}", "-prelu", "-elu", "-sigmoid", "-tanh", "-scaledtanh",
                       "-drop0.3", "-noise{sigma=1e-12}", "-2c2z-ap2{stride=1}", "-2c2z-mp2{stride=1}"});
   }
-  TrainUnit unit = made_up_unit({2, 2, 2}, netdef, 5, static_cast<Loss>(pick(0, 4)));
+  TrainUnit unit = made_up_unit({2, 2, 2}, netdef, 5, nn::losses().at(pick(0, nn::losses().size() - 1))->traits.name);
   add_test_set(unit, 2);
   unit.batch = 3;
   unit.epochs = 4;
   unit.data.standardize = pick(0, 3) == 0;
   unit.optimizer = extreme_optimizer();
-  unit.schedule = {.curve = static_cast<Schedule::Curve>(pick(0, 2)),
+  unit.schedule = {.curve = static_cast<nn::RateSchedule::Curve>(pick(0, 2)),
                    .warmup = one_of({0U, kMaxSteps}),
                    .factor = one_of({kLeastSetting, 0.1F})};
   rescale(unit.data.train.x.floats);
-  if (unit.loss != Loss::kCrossEntropy) rescale(unit.data.train.y.value().floats);
+  if (!unit.loss->traits.takes_labels) rescale(unit.data.train.y.value().floats);
   for (auto& [name, tensor] : unit.start.tensors) rescale(tensor.values);
   return unit;
 }
@@ -89,7 +88,7 @@ TEST(Subnormals, NeverAriseInARun) {
     take_subnormal_flags();
     // Nothing that is computed after an alarm is used.
     if (train_on(unit).diverged_step != 0) return;
-    EXPECT_FALSE(take_subnormal_flags()) << canonical_netdef(unit.net);
+    EXPECT_FALSE(take_subnormal_flags()) << nn::canonical_netdef(unit.net);
     ++finished;
   });
   EXPECT_GT(finished, kCases / 2);

@@ -1,0 +1,2 @@
+add_folder_library(burro_nn)
+target_link_libraries(burro_nn PUBLIC burro_kernels)

@@ -1,0 +1,48 @@
+// The buffers of a run, worked out before any is allocated. An id is a position in the table; a purpose is only for
+// messages.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/nn/op.h"
+
+namespace burro::nn {
+
+struct BufferSpec {
+  std::string purpose;
+  std::uint64_t bytes = 0;
+  std::vector<float> contents;  // of a constant
+};
+
+// The ops of one kind of pass, and the buffer that holds the net's output when they have run.
+struct PassOps {
+  std::vector<Op> ops;
+  BufferId output = 0;
+};
+
+// Those that count floats throw an InputError if kernels could not index so many.
+class BufferTable {
+ public:
+  BufferId add_bytes(std::string purpose, std::uint64_t count);
+  BufferId add_floats(const std::string& purpose, std::uint64_t count);
+  // Equal constants share a buffer.
+  BufferId add_constant(const std::string& purpose, std::vector<float> contents);
+  // It lives from the first op of one pass that names it to the last. Its id holds until place_temporaries().
+  BufferId add_temporary(const std::string& purpose, std::uint64_t floats);
+
+  // Gives temporaries whose lifetimes do not overlap the same buffer, and puts its id into the ops. Call it once.
+  void place_temporaries(std::span<PassOps> passes);
+
+  [[nodiscard]] const std::vector<BufferSpec>& all() const { return specs_; }
+  [[nodiscard]] std::uint64_t total_bytes() const;
+  [[nodiscard]] const BufferSpec& largest() const;
+
+ private:
+  std::vector<BufferSpec> specs_;
+  std::vector<BufferSpec> temporaries_;
+};
+
+}  // namespace burro::nn

@@ -1,0 +1,74 @@
+// A net as a graph: layers, and the typed tensors that pass between them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "nn/graph/shape.h"
+
+namespace burro::nn {
+
+class LayerType;
+
+enum class DataType : std::uint8_t { kFloat, kIndex };
+
+// Of one sample's part of a value.
+struct TensorType {
+  Shape shape;
+  DataType data_type = DataType::kFloat;
+};
+
+// Value 0 is the net's input, and value i + 1 is the output of layer i.
+using ValueId = std::size_t;
+
+// Each type of layer uses only some of the settings.
+struct Layer {
+  const LayerType* type = nullptr;
+  std::string name;  // "conv2": counted for each type, from 1
+  std::vector<ValueId> inputs;
+  std::uint32_t outputs = 0;  // the units of a dense layer, or the filters of a convolution
+  Extent window;              // of a filter, a pool or a crop
+  Extent stride;
+  Extent padding{0, 0};  // on each side of a filter's input; or the farthest shift
+  bool has_bias = true;
+  float amount = 0;  // a leaky slope, the share dropped, or the deviation of noise
+  Shape input;       // of its first input; infer_types() sets this and the next
+  Shape output;
+
+  bool operator==(const Layer&) const = default;
+};
+
+// Each layer comes after those whose outputs it takes, and the last value is the net's output.
+class Graph {
+ public:
+  // Names the layer. Without inputs, it takes the value that was the last so far. Gives its output.
+  ValueId append(Layer layer, std::vector<ValueId> inputs = {});
+  // Removes layers of one input, whose users then take that input. The others keep their names.
+  void bypass(const std::function<bool(const Layer&)>& is_unwanted);
+  // Throws an InputError that names the layer and the shapes.
+  void infer_types(TensorType input);
+
+  [[nodiscard]] const std::vector<Layer>& layers() const { return layers_; }
+  [[nodiscard]] Shape shape_of(ValueId value) const { return value == 0 ? input_.shape : layers_.at(value - 1).output; }
+  [[nodiscard]] Shape input() const { return shape_of(0); }
+  [[nodiscard]] Shape output() const { return shape_of(layers_.size()); }
+  // Without running statistics.
+  [[nodiscard]] std::uint64_t parameter_count() const;
+  // For messages: "layer 4, conv2 (64c5z)"
+  [[nodiscard]] std::string label(std::size_t layer) const;
+
+ private:
+  void infer_output(Layer& layer) const;
+
+  TensorType input_;
+  std::vector<Layer> layers_;
+};
+
+// Ends a message about a layer that needs an image.
+inline constexpr std::string_view kFlatDataHint =
+    R"(; the samples are flat, so if they are images, give "data" their "shape", such as [1, 28, 28])";
+
+}  // namespace burro::nn

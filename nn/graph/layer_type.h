@@ -1,0 +1,110 @@
+// The descriptor of one type of layer. Each of nn/layers/ fills one in, and nothing else knows the types apart.
+#pragma once
+
+#include <optional>
+
+#include "nn/graph/graph.h"
+#include "nn/graph/pass_builder.h"
+#include "nn/graph/scanner.h"
+
+namespace burro::nn {
+
+// A tensor of a layer, as PyTorch names and shapes it.
+struct TensorSpec {
+  std::string name;  // "conv2.weight"
+  std::vector<std::uint64_t> shape;
+  float start = 0;           // the starting value, unless it is random
+  std::uint32_t fan_in = 0;  // if not 0, the starting values are random, in a range that the two fans set
+  std::uint32_t fan_out = 0;
+  bool is_running_statistic = false;  // it follows the batches, and not a gradient
+
+  // In double, since it can pass 2^64 before the net's size has been checked.
+  [[nodiscard]] double size() const;
+};
+
+// One option between a layer's braces.
+struct LayerOption {
+  std::string_view key;
+  void (*read)(Scanner& scanner, Layer& layer);  // what follows the key
+  // The canonical spelling, or nothing at the default. Null for an option that is only another spelling.
+  std::string (*text)(const Layer& layer) = nullptr;
+};
+
+// One layer in one pass.
+struct Node {
+  const Layer& layer;
+  RandomStream stream;
+  std::vector<uint> offsets;  // of its tensors in the state, and of their gradients among the gradients
+  bool is_trained = false;    // it has tensors, and is not frozen
+  float slope = 1;            // of a rectifier that it applies to its output; 1 if none
+  std::vector<BufferId> inputs;
+  BufferId output = 0;
+  std::vector<BufferId> saved;  // whatever else the forward ops leave for the backward ones
+};
+
+// The gradient of a node's output, and what is wanted from it.
+struct Backward {
+  BufferId gradient = 0;
+  bool needs_input_gradient = true;  // false if nothing before the node learns
+  float gate_slope = 1;              // of the rectifier that gave the node's input, if the node is to undo it
+};
+
+// In Python. A layer is a module, an expression of its inputs {0}, {1}, ..., both, or nothing outside training.
+struct TorchText {
+  std::string module;
+  std::string expression;
+};
+
+struct LayerTraits {
+  std::string_view word;  // in a netdef; empty if it has none
+  std::string_view stem;  // of its layers' names
+  std::string_view example;
+  std::string_view alias;
+  bool has_outputs = false;  // a count stands before its word, and an activation may stand among its options
+  AmountOption amount;
+  bool is_activation = false;
+  bool is_join = false;          // it has two inputs or more
+  bool flattens = false;         // so its tensors fit only one size of image
+  bool augments = false;         // it disturbs samples at random
+  bool moves_pixels = false;     // and image targets must move with them
+  bool has_backward = true;      // if not, it must come before every layer that learns
+  bool fuses_rectifier = false;  // forward() applies Node::slope
+  bool fuses_gate = false;       // backward() applies Backward::gate_slope
+};
+
+class LayerType {
+ public:
+  explicit LayerType(LayerTraits own_traits) : traits{own_traits} {}
+  virtual ~LayerType() = default;
+
+  // What stands between its word and its braces, such as "5z".
+  virtual void read_size(Scanner& /*scanner*/, Layer& /*layer*/) const {}
+  [[nodiscard]] virtual std::string size_text(const Layer& /*layer*/) const { return {}; }
+  [[nodiscard]] virtual std::vector<LayerOption> options() const { return {}; }
+
+  // The layer's window fits its input. Throws an InputError that completes "layer 4, conv2 (64c5z), ...".
+  [[nodiscard]] virtual Shape output_shape(const Layer& layer, const std::vector<Shape>& /*inputs*/) const {
+    return layer.input;
+  }
+  [[nodiscard]] virtual std::vector<TensorSpec> tensors(const Layer& /*layer*/) const { return {}; }
+  // Whether it is meant for images, although it would fit a single pixel too.
+  [[nodiscard]] virtual bool needs_image(const Layer& /*layer*/) const { return false; }
+  // Only if it is a rectifier with a fixed slope, which the layer before it can apply.
+  [[nodiscard]] virtual std::optional<float> rectifier_slope(const Layer& /*layer*/) const { return std::nullopt; }
+
+  // Gives the output's buffer, which is the input's if the layer does nothing in this pass. The ops state the cost.
+  virtual BufferId forward(PassBuilder& pass, Node& node) const = 0;
+  // Writes the gradients of its tensors if it is trained. Gives that of each input, if those are needed.
+  virtual std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const = 0;
+  [[nodiscard]] virtual TorchText torch_text(const Layer& layer) const = 0;
+
+  const LayerTraits traits;
+};
+
+inline std::vector<TensorSpec> tensors_of(const Layer& layer) { return layer.type->tensors(layer); }
+// Without running statistics.
+std::uint64_t parameter_count(const Layer& layer);
+// The canonical spelling.
+std::string layer_text(const Layer& layer);
+
+}  // namespace burro::nn

@@ -1,0 +1,18 @@
+// The limits of a net and of its settings. docs/training.md lists them.
+#pragma once
+
+#include <cstdint>
+
+namespace burro {
+
+inline constexpr std::uint32_t kMaxLayers = 1000;
+inline constexpr std::uint32_t kMaxWindow = 128;  // a side of a filter or a pool, of its stride and of its padding
+inline constexpr std::uint32_t kMaxSignal = 1 << 16;
+inline constexpr std::uint64_t kMaxParameters = 1 << 27;
+
+// A setting is 0 or at least this, which keeps subnormals out of its products.
+inline constexpr float kLeastSetting = 1e-12F;
+inline constexpr float kLargestSetting = 1e30F;
+inline constexpr float kLargestBelowOne = 1 - 0x1p-24F;
+
+}  // namespace burro

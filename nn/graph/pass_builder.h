@@ -1,0 +1,44 @@
+// Collects the ops of one kind of pass. A pass takes one batch through the net.
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "nn/graph/buffer_table.h"
+#include "nn/graph/shape.h"
+
+namespace burro::nn {
+
+// The version of the rules in docs/arithmetic.md.
+enum class Arithmetic : std::uint8_t { kFloat32 = 1 };
+
+struct PassBuilder {
+  BufferTable& buffers;
+  BufferId state = 0;
+  BufferId gradients = 0;
+  Arithmetic arithmetic = Arithmetic::kFloat32;
+  std::uint64_t seed = 0;
+  uint columns = 0;
+  bool is_training = false;
+  bool adds_noise = false;  // in training, and when a denoiser is tested
+  std::string label;        // names the ops and the buffers that are added next, such as "conv2 forward"
+  std::vector<Op> ops;
+
+  // Temporaries: so many floats, or a tensor of this shape for each column.
+  [[nodiscard]] BufferId floats(std::uint64_t count) const { return buffers.add_temporary(label, count); }
+  [[nodiscard]] BufferId batch_of(const Shape& shape) const { return floats(shape.size() * columns); }
+
+  [[nodiscard]] uint lanes(const Shape& shape) const { return static_cast<uint>(shape.size()) * columns; }
+  [[nodiscard]] uint channel_length(const Shape& shape) const { return static_cast<uint>(shape.pixels()) * columns; }
+  [[nodiscard]] Grid grid(const Shape& shape) const {
+    return {divisor(columns), divisor(shape.width), divisor(shape.height)};
+  }
+
+  // Gives the op's last buffer, which for most kernels is their output.
+  BufferId add(Op op) {
+    op.label = (is_training ? "" : "test ") + label + ": " + std::string{op.kernel};
+    return ops.emplace_back(std::move(op)).buffers.back();
+  }
+};
+
+}  // namespace burro::nn

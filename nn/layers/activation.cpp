@@ -1,0 +1,76 @@
+// The functions of one value: `relu`, `lrelu`, `prelu`, `elu`, `sigmoid`, `tanh` and `scaledtanh`.
+#include "nn/layers/list.h"
+#include "nn/layers/shared_ops.h"
+
+namespace burro::nn {
+namespace {
+
+class ActivationLayer final : public LayerType {
+ public:
+  // `function` is the kernel's. In `torch`, {amount} is the layer's and {channels} its input's.
+  ActivationLayer(std::string_view word, uint function, TorchText torch, AmountOption amount = {})
+      : LayerType{{.word = word, .stem = word, .example = word, .amount = amount, .is_activation = true}},
+        function_{function},
+        torch_{std::move(torch)} {}
+
+  [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const override {
+    if (function_ != kLearnedRectifier) return {};
+    return {{layer.name + ".weight", {layer.input.channels}, 0.25F}};
+  }
+
+  [[nodiscard]] std::optional<float> rectifier_slope(const Layer& layer) const override {
+    return function_ == kRectifier ? std::optional{layer.amount} : std::nullopt;
+  }
+
+  BufferId forward(PassBuilder& pass, Node& node) const override {
+    const Shape& shape = node.layer.input;
+    return pass.add(
+        {"activate", arguments(pass, node), {pass.state, node.inputs[0], pass.batch_of(shape)}, pass.lanes(shape)});
+  }
+
+  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+    const Shape& shape = node.layer.input;
+    if (node.is_trained) {
+      const BufferId sums = add_channel_sums(pass, shape, kSlopeSums, node.inputs[0], from.gradient, node.inputs[0]);
+      pass.add({"slope_gradients", arguments(pass, node), {sums, pass.gradients}, shape.channels, kChannelLanes});
+    }
+    if (!from.needs_input_gradient) return {};
+    const BufferId seen = function_ == kLearnedRectifier ? node.inputs[0] : node.output;
+    return {pass.add({"activate_backward",
+                      arguments(pass, node),
+                      {pass.state, seen, from.gradient, pass.batch_of(shape)},
+                      pass.lanes(shape)})};
+  }
+
+  [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
+    return {fmt::format(fmt::runtime(torch_.module), fmt::arg("amount", layer.amount),
+                        fmt::arg("channels", layer.input.channels)),
+            torch_.expression};
+  }
+
+ private:
+  [[nodiscard]] Activation arguments(const PassBuilder& pass, const Node& node) const {
+    return {.function = function_,
+            .slope = node.layer.amount,
+            .slopes = node.offsets.empty() ? 0 : node.offsets[0],
+            .channel_length = divisor(pass.channel_length(node.layer.input))};
+  }
+
+  uint function_;
+  TorchText torch_;
+};
+
+}  // namespace
+
+LayerTypes activation_layers() {
+  static const ActivationLayer relu{"relu", kRectifier, {"nn.ReLU()"}};
+  static const ActivationLayer leaky{"lrelu", kRectifier, {"nn.LeakyReLU({amount})"}, {"slope", 0.01F, 1}};
+  static const ActivationLayer learned{"prelu", kLearnedRectifier, {"nn.PReLU({channels})"}};
+  static const ActivationLayer elu{"elu", kElu, {"nn.ELU()"}};
+  static const ActivationLayer sigmoid{"sigmoid", kSigmoid, {"nn.Sigmoid()"}};
+  static const ActivationLayer tanh{"tanh", kTanh, {"nn.Tanh()"}};
+  static const ActivationLayer scaled{"scaledtanh", kScaledTanh, {.expression = "1.7159 * torch.tanh(0.66667 * {0})"}};
+  return {&relu, &leaky, &learned, &elu, &sigmoid, &tanh, &scaled};
+}
+
+}  // namespace burro::nn

@@ -1,0 +1,70 @@
+// `bn`: batch norm of each channel. It uses the batch's statistics while it is trained, and else the running ones.
+#include "nn/layers/list.h"
+#include "nn/layers/shared_ops.h"
+
+namespace burro::nn {
+namespace {
+
+Norm norm_arguments(const PassBuilder& pass, const Node& node, float slope) {
+  return {.weight = node.offsets[0],
+          .bias = node.offsets[1],
+          .running_mean = node.offsets[2],
+          .running_variance = node.offsets[3],
+          .pixels = static_cast<uint>(node.layer.input.pixels()),
+          .channel_length = divisor(pass.channel_length(node.layer.input)),
+          .columns = divisor(pass.columns),
+          .uses_batch = pass.is_training && node.is_trained ? 1U : 0U,
+          .slope = slope};
+}
+
+struct BatchNormLayer final : LayerType {
+  BatchNormLayer()
+      : LayerType{{.word = "bn", .stem = "bn", .example = "bn", .fuses_rectifier = true, .fuses_gate = true}} {}
+
+  [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const override {
+    const std::vector<std::uint64_t> shape{layer.input.channels};
+    return {{layer.name + ".weight", shape, 1},
+            {layer.name + ".bias", shape, 0},
+            {.name = layer.name + ".running_mean", .shape = shape, .start = 0, .is_running_statistic = true},
+            {.name = layer.name + ".running_var", .shape = shape, .start = 1, .is_running_statistic = true}};
+  }
+
+  // Saves the kNormFacts of each channel.
+  BufferId forward(PassBuilder& pass, Node& node) const override {
+    const Shape& shape = node.layer.input;
+    const BufferId input = node.inputs[0];
+    const Norm norm = norm_arguments(pass, node, node.slope);
+    const BufferId facts = node.saved.emplace_back(pass.floats(std::uint64_t{shape.channels} * kNormFacts));
+    const BufferId sums =
+        norm.uses_batch != 0 ? add_channel_sums(pass, shape, kSpreadSums, input, input, facts) : facts;
+    pass.add(
+        {"norm_statistics", norm, {pass.state, input, sums, pass.gradients, facts}, shape.channels, kChannelLanes});
+    return pass.add({"normalize_batch", norm, {pass.state, facts, input, pass.batch_of(shape)}, pass.lanes(shape)});
+  }
+
+  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+    const Shape& shape = node.layer.input;
+    const Norm norm = norm_arguments(pass, node, from.gate_slope);
+    const BufferId facts = node.saved[0];
+    if (norm.uses_batch != 0) {
+      const BufferId sums = add_channel_sums(pass, shape, kNormSums, node.inputs[0], from.gradient, facts);
+      pass.add({"norm_gradients", norm, {sums, pass.gradients, facts}, shape.channels, kChannelLanes});
+    }
+    if (!from.needs_input_gradient) return {};
+    return {pass.add(
+        {"normalize_backward", norm, {facts, node.inputs[0], from.gradient, pass.batch_of(shape)}, pass.lanes(shape)})};
+  }
+
+  [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
+    return {fmt::format("nn.BatchNorm2d({})", layer.input.channels)};
+  }
+};
+
+}  // namespace
+
+LayerTypes batch_norm_layers() {
+  static const BatchNormLayer batch_norm;
+  return {&batch_norm};
+}
+
+}  // namespace burro::nn

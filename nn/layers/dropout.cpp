@@ -1,0 +1,44 @@
+// `drop`: in training, drops a share of the values and scales the others up.
+#include "nn/layers/list.h"
+
+namespace burro::nn {
+namespace {
+
+BufferId add_drop(PassBuilder& pass, const Node& node, BufferId values) {
+  const Layer& layer = node.layer;
+  const Noise noise{.columns = divisor(pass.columns),
+                    .drop_below = static_cast<uint>(layer.amount * 0x1p32),
+                    .scale = static_cast<float>(1 / (1.0 - layer.amount)),
+                    .stream = node.stream};
+  return pass.add({"drop", noise, {values, pass.batch_of(layer.input)}, pass.lanes(layer.input), kWorkOfPhilox});
+}
+
+struct DropoutLayer final : LayerType {
+  DropoutLayer()
+      : LayerType{{.word = "drop",
+                   .stem = "drop",
+                   .example = "drop",
+                   .alias = "dropout",
+                   .amount = {"p", 0.5F, kLargestBelowOne}}} {}
+
+  BufferId forward(PassBuilder& pass, Node& node) const override {
+    return pass.is_training ? add_drop(pass, node, node.inputs[0]) : node.inputs[0];
+  }
+
+  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+    return {add_drop(pass, node, from.gradient)};
+  }
+
+  [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
+    return {fmt::format("nn.Dropout({})", layer.amount)};
+  }
+};
+
+}  // namespace
+
+LayerTypes dropout_layers() {
+  static const DropoutLayer dropout;
+  return {&dropout};
+}
+
+}  // namespace burro::nn

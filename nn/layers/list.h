@@ -1,0 +1,29 @@
+// Every type of layer. Messages list them in this order.
+#pragma once
+
+#include <vector>
+
+#include "nn/graph/layer_type.h"
+
+namespace burro::nn {
+
+using LayerTypes = std::vector<const LayerType*>;
+
+// Each is defined in the file of its name.
+LayerTypes dense_layers(), convolution_layers(), pool_layers(), activation_layers(), batch_norm_layers(),
+    dropout_layers(), move_layers(), noise_layers(), spectrum_layers(), add_layers();
+
+inline const LayerTypes& layer_types() {
+  static const LayerTypes all = [] {
+    LayerTypes types;
+    for (const LayerTypes& more :
+         {dense_layers(), convolution_layers(), pool_layers(), activation_layers(), batch_norm_layers(),
+          dropout_layers(), move_layers(), noise_layers(), spectrum_layers(), add_layers()}) {
+      types.insert(types.end(), more.begin(), more.end());
+    }
+    return types;
+  }();
+  return all;
+}
+
+}  // namespace burro::nn

@@ -1,0 +1,37 @@
+// `noise`: adds Gaussian noise in training, and also when a denoiser is tested.
+#include "nn/layers/list.h"
+
+namespace burro::nn {
+namespace {
+
+struct NoiseLayer final : LayerType {
+  NoiseLayer()
+      : LayerType{{.word = "noise",
+                   .stem = "noise",
+                   .example = "noise",
+                   .amount = {"sigma", 0.1F, kLargestSetting},
+                   .augments = true}} {}
+
+  BufferId forward(PassBuilder& pass, Node& node) const override {
+    if (!pass.adds_noise) return node.inputs[0];
+    const Layer& layer = node.layer;
+    const Noise noise{.columns = divisor(pass.columns), .scale = layer.amount, .stream = node.stream};
+    return pass.add(
+        {"add_noise", noise, {node.inputs[0], pass.batch_of(layer.input)}, pass.lanes(layer.input), kWorkOfPhilox});
+  }
+
+  std::vector<BufferId> backward(PassBuilder& /*pass*/, const Node& /*node*/, const Backward& from) const override {
+    return {from.gradient};
+  }
+
+  [[nodiscard]] TorchText torch_text(const Layer& /*layer*/) const override { return {}; }
+};
+
+}  // namespace
+
+LayerTypes noise_layers() {
+  static const NoiseLayer noise;
+  return {&noise};
+}
+
+}  // namespace burro::nn

@@ -1,0 +1,120 @@
+// `mp2` and `ap2`: the maximum or the average of each window. `gmp` and `gap`: that of each whole channel.
+#include "nn/layers/list.h"
+#include "nn/layers/window.h"
+
+namespace burro::nn {
+namespace {
+
+class PoolLayer : public LayerType {
+ public:
+  PoolLayer(LayerTraits own_traits, bool takes_largest) : LayerType{own_traits}, takes_largest_{takes_largest} {}
+
+  // Saves the winners and the output of each pool.
+  BufferId forward(PassBuilder& pass, Node& node) const final {
+    BufferId values = node.inputs[0];
+    for (const Layer& pool : pools_of(node.layer)) {
+      const BufferId winners = pass.batch_of(takes_largest_ ? pool.output : Shape{});
+      values = pass.add({"pool",
+                         arguments(pass, pool, 1),
+                         {values, winners, pass.batch_of(pool.output)},
+                         pass.lanes(pool.output),
+                         pool.window.height * pool.window.width});
+      node.saved.insert(node.saved.end(), {winners, values});
+    }
+    return values;
+  }
+
+  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const final {
+    const std::vector<Layer> pools = pools_of(node.layer);
+    BufferId gradient = from.gradient;
+    for (std::size_t i = pools.size(); i-- > 0;) {
+      const Layer& pool = pools[i];
+      const BufferId winners = node.saved[2 * i];
+      const BufferId pooled = takes_largest_ ? node.saved[2 * i + 1] : winners;  // an average reads neither
+      gradient = pass.add({"pool_backward",
+                           arguments(pass, pool, i == 0 ? from.gate_slope : 1),
+                           {winners, pooled, gradient, pass.batch_of(pool.input)},
+                           pass.lanes(pool.input),
+                           divide_up(pool.window.height * pool.window.width, pool.stride.height * pool.stride.width)});
+    }
+    return {gradient};
+  }
+
+ protected:
+  [[nodiscard]] const char* torch_name() const { return takes_largest_ ? "MaxPool2d" : "AvgPool2d"; }
+
+ private:
+  // The windowed pools that compute the layer, in order.
+  [[nodiscard]] virtual std::vector<Layer> pools_of(const Layer& layer) const = 0;
+
+  [[nodiscard]] Pool arguments(const PassBuilder& pass, const Layer& layer, float gate_slope) const {
+    return {.in = pass.grid(layer.input),
+            .out = pass.grid(layer.output),
+            .window_height = layer.window.height,
+            .window_width = layer.window.width,
+            .stride_y = divisor(layer.stride.height),
+            .stride_x = divisor(layer.stride.width),
+            .takes_largest = takes_largest_ ? 1U : 0U,
+            .gate_slope = gate_slope};
+  }
+
+  bool takes_largest_;
+};
+
+struct WindowPool final : PoolLayer {
+  using PoolLayer::PoolLayer;
+
+  void read_size(Scanner& scanner, Layer& layer) const override {
+    layer.stride = layer.window = scanner.extent("the pool's size", 1, kMaxWindow);
+  }
+  [[nodiscard]] std::string size_text(const Layer& layer) const override { return extent_text(layer.window); }
+
+  [[nodiscard]] std::vector<LayerOption> options() const override {
+    return {{"stride", read_stride, [](const Layer& layer) {
+               return layer.stride != layer.window ? "stride=" + extent_text(layer.stride) : "";
+             }}};
+  }
+
+  [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& /*inputs*/) const override {
+    return positions_of_window(layer, layer.input.channels);
+  }
+
+  [[nodiscard]] std::vector<Layer> pools_of(const Layer& layer) const override { return {layer}; }
+
+  [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
+    return {fmt::format("nn.{}({})", torch_name(), torch_window(layer))};
+  }
+};
+
+struct GlobalPool final : PoolLayer {
+  using PoolLayer::PoolLayer;
+
+  [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& /*inputs*/) const override {
+    return {layer.input.channels, 1, 1};
+  }
+
+  // Across, and then down.
+  [[nodiscard]] std::vector<Layer> pools_of(const Layer& layer) const override {
+    const Extent row{1, layer.input.width};
+    const Extent column{layer.input.height, 1};
+    const Shape between{layer.input.channels, layer.input.height, 1};
+    return {{.window = row, .stride = row, .input = layer.input, .output = between},
+            {.window = column, .stride = column, .input = between, .output = layer.output}};
+  }
+
+  [[nodiscard]] TorchText torch_text(const Layer& /*layer*/) const override {
+    return {fmt::format("nn.Adaptive{}(1)", torch_name())};
+  }
+};
+
+}  // namespace
+
+LayerTypes pool_layers() {
+  static const WindowPool largest{{.word = "mp", .stem = "maxpool", .example = "mp2", .fuses_gate = true}, true};
+  static const WindowPool average{{.word = "ap", .stem = "avgpool", .example = "ap2"}, false};
+  static const GlobalPool global_largest{{.word = "gmp", .stem = "gmp", .example = "gmp", .fuses_gate = true}, true};
+  static const GlobalPool global_average{{.word = "gap", .stem = "gap", .example = "gap"}, false};
+  return {&largest, &average, &global_largest, &global_average};
+}
+
+}  // namespace burro::nn

@@ -1,0 +1,24 @@
+// What the layers share that slide a window over their input.
+#pragma once
+
+#include "nn/graph/layer_type.h"
+
+namespace burro::nn {
+
+inline Shape positions_of_window(const Layer& layer, std::uint32_t channels) {
+  return {channels, (layer.input.height + 2 * layer.padding.height - layer.window.height) / layer.stride.height + 1,
+          (layer.input.width + 2 * layer.padding.width - layer.window.width) / layer.stride.width + 1};
+}
+
+inline void read_stride(Scanner& scanner, Layer& layer) {
+  scanner.expect('=');
+  layer.stride = scanner.extent("stride", 1, kMaxWindow);
+}
+
+// In Python: "(3, 3), stride=(1, 1)"
+inline std::string torch_window(const Layer& layer) {
+  return fmt::format("({}, {}), stride=({}, {})", layer.window.height, layer.window.width, layer.stride.height,
+                     layer.stride.width);
+}
+
+}  // namespace burro::nn

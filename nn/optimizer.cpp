@@ -1,0 +1,99 @@
+#include "nn/optimizer.h"
+
+#include <algorithm>
+
+#include "kernels/nn/exact_math.h"
+
+namespace burro::nn {
+namespace {
+
+// By repeated squaring. Powers that could no longer matter become 0 before they could become subnormal.
+double power(double base, uint exponent) {
+  constexpr double kNegligible = 0x1p-300;
+  double result = 1;
+  for (; exponent != 0; exponent /= 2) {
+    if (exponent % 2 != 0) result = result < kNegligible ? 0 : result * base;
+    base = base < kNegligible ? 0 : std::min(base * base, 1 / kNegligible);
+  }
+  return result;
+}
+
+}  // namespace
+
+const std::vector<OptimizerType>& optimizer_types() {
+  constexpr SettingRange kMomentum{true, 1e-6F, 1, "0, or from 1e-6 to 1"};
+  constexpr SettingRange kDecay{true, 1e-6F, kLargestBelowOne, "0, or from 1e-6 to below 1"};
+  constexpr SettingRange kEpsilon{false, 1e-18F, 1, "from 1e-18 to 1"};
+  const auto rate = [](float preset) { return OptimizerSetting{"rate", &Optimizer::rate, preset, kSizeRange}; };
+  const auto epsilon = [&](float preset) { return OptimizerSetting{"epsilon", &Optimizer::epsilon, preset, kEpsilon}; };
+  const auto decay = [](float preset) {
+    return OptimizerSetting{"weight_decay", &Optimizer::weight_decay, preset, kSizeRange};
+  };
+  const OptimizerSetting beta1{"beta1", &Optimizer::momentum, 0.9F, kDecay};
+  const OptimizerSetting beta2{"beta2", &Optimizer::square_decay, 0.999F, kDecay};
+  static const std::vector<OptimizerType> types{
+      {.name = "sgd",
+       .settings = {rate(0.001F), {"momentum", &Optimizer::momentum, 0, kMomentum}, decay(0)},
+       .takes_nesterov = true},
+      {.name = "adam",
+       .settings = {rate(0.001F), beta1, beta2, epsilon(1e-8F), decay(0)},
+       .rule = kAdamRule,
+       .always_has_first_moments = true,
+       .corrects_bias = true},
+      {.name = "adamw",
+       .settings = {rate(0.001F), beta1, beta2, epsilon(1e-8F), decay(0.01F)},
+       .rule = kAdamWRule,
+       .always_has_first_moments = true,
+       .corrects_bias = true},
+      {.name = "rmsprop",
+       .settings = {rate(0.01F),
+                    {"alpha", &Optimizer::square_decay, 0.99F, kDecay},
+                    epsilon(1e-8F),
+                    {"momentum", &Optimizer::momentum, 0, kDecay},
+                    decay(0)},
+       .rule = kRootMeanSquareRule},
+      {.name = "adagrad",
+       .settings = {rate(0.01F), epsilon(1e-10F), decay(0)},
+       .rule = kRootMeanSquareRule,
+       .never_forgets = true},
+      {.name = "adadelta",
+       .settings = {rate(1), {"rho", &Optimizer::square_decay, 0.9F, kDecay}, epsilon(1e-6F), decay(0)},
+       .rule = kAdadeltaRule,
+       .always_has_first_moments = true}};
+  return types;
+}
+
+bool Optimizer::has_first_moments() const { return type->always_has_first_moments || momentum != 0; }
+
+bool Optimizer::has_second_moments() const { return type->rule != kSgdRule; }
+
+Update Optimizer::update() const {
+  return {.rule = type->rule,
+          .momentum = momentum,
+          .square_decay = type->never_forgets ? 1 : square_decay,
+          .square_share = type->never_forgets ? 1 : 1 - square_decay,
+          .epsilon = epsilon,
+          .weight_decay = weight_decay,
+          .nesterov = nesterov ? 1U : 0U};
+}
+
+void Optimizer::prepare_step(Launch& launch, uint step, float step_rate) const {
+  launch.rate = step_rate;
+  if (!type->corrects_bias) return;
+  launch.first_correction = static_cast<float>(1 / (1 - power(momentum, step)));
+  launch.second_correction = inverse_root(static_cast<float>(1 - power(square_decay, step)));
+}
+
+float RateSchedule::rate_at(float base_rate, uint epoch, uint step, uint steps) const {
+  double rate = base_rate;
+  if (curve == Curve::kStep) rate *= power(factor, epoch / every);
+  if (curve == Curve::kCosine) {
+    // (1 + cos(a)) / 2 = cos(a / 2)^2, which loses nothing near the end.
+    const double cosine = cosine_of_turns(static_cast<float>((step - 1) / (4.0 * steps)));
+    rate = final_rate + (rate - final_rate) * (cosine * cosine);
+  }
+  if (step < warmup) rate = rate * step / warmup;
+  return rate < 0x1p-40 ? 0 : static_cast<float>(std::min(rate, 0x1p127));
+}
+
+}  // namespace burro::nn
