@@ -5,7 +5,7 @@ option(BURRO_TESTS "Build the tests and benchmarks" ON)
 option(BURRO_WARNINGS_AS_ERRORS "Stop the build at the first warning" OFF)
 # A compiler cache does best with small pieces.
 include(CMakeDependentOption)
-cmake_dependent_option(BURRO_UNITY "Compile the files of a folder as one" ON "NOT CMAKE_CXX_COMPILER_LAUNCHER" OFF)
+cmake_dependent_option(BURRO_UNITY "Compile the files of a library as one" ON "NOT CMAKE_CXX_COMPILER_LAUNCHER" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -40,7 +40,9 @@ add_subdirectory(kernels)
 add_subdirectory(nn)
 add_subdirectory(workunits)
 add_subdirectory(worker)
+add_subdirectory(tools)
 add_subdirectory(server)
+add_subdirectory(cli)
 
 if(BURRO_TESTS)
   enable_testing()

@@ -14,8 +14,8 @@
 #include "support/sha256.h"
 #include "support/system.h"
 #include "support/text.h"
-#include "worker/collatz/job.h"
-#include "worker/target_choice.h"
+#include "worker/jobs/collatz/job.h"
+#include "worker/run/target_choice.h"
 
 namespace burro::collatz {
 namespace {

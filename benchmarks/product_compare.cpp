@@ -12,7 +12,7 @@
 
 #include "kernels/nn/tuner.h"
 #include "kernels/opencl/device.h"
-#include "worker/target_choice.h"
+#include "worker/run/target_choice.h"
 
 namespace burro::nn {
 namespace {

@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "worker/kind.h"
+#include "worker/run/unit.h"
 
 namespace SQLite {  // NOLINT(readability-identifier-naming): the library's
 class Database;

@@ -14,16 +14,35 @@ target_sources(burro_harness PRIVATE ${reference_sources})
 set_source_files_properties(${reference_sources} PROPERTIES COMPILE_OPTIONS -O1)
 file(RELATIVE_PATH source_from_bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_SOURCE_DIR})
 set_source_files_properties(harness/paths.cpp PROPERTIES COMPILE_DEFINITIONS BURRO_SOURCE_FROM_BIN="${source_from_bin}")
-target_link_libraries(burro_harness PUBLIC burro_worker GTest::gmock PRIVATE rapidcheck)
+target_link_libraries(burro_harness PUBLIC burro_tools GTest::gmock PRIVATE rapidcheck)
 
-set(discovery_options DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+# These have the label `long`. `./dev test` leaves them to `./dev test --all`.
+string(JOIN ":" long_tests
+  # Other compilers and drivers
+  OfflineCompilers.* Drivers.GiveTheTwinsBytes* *Oclgrind.* FlushingPocl.* MesaOnDevice.* PyTorch.*
+  TrainingOnDevices.GivesTheTwinsBytesEverywhere*
+  # Many builds of each kernel, and long ranges
+  *Kernels.MatchTheTwinAtEveryWidth* *Kernels.MatchTheTwinWithAny* *Kernels.MatchTheTwinAround* *Kernels.GiveOneAnswer*
+  GroupTilings.* SoloTilingsOnDevice.* *KnownRanges.*OnTheDevice/delay_1000000000*
+  # Waiting for BOINC
+  UnderTheRealClient.*Survives* UnderTheRealClient.*Gpu* UnderTheRealClient.AnAborted* TrainingTask.*
+  Slot.AHundredRestarts* Slot.ATaskThatCannotMeet*
+  Packages.* Conventions.TheCommandsThatTheDocumentsShowWork)
+
+# Tests on a device that share its programs take turns, so that each program is compiled once.
+set(tests_that_take_turns *OnDevice.*)
+
 function(add_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE burro_harness)
-  gtest_discover_tests(${name} ${discovery_options})
+  set(options DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+  gtest_discover_tests(${name} TEST_FILTER -${long_tests}:${tests_that_take_turns}:ForOclgrind.* ${options})
+  gtest_discover_tests(${name} TEST_FILTER ${tests_that_take_turns}-${long_tests} ${options} RESOURCE_LOCK programs)
+  gtest_discover_tests(${name} TEST_FILTER ${long_tests}-ForOclgrind.* ${options} LABELS long)
 endfunction()
 
 add_test_program(burro-unit-tests
+  layout_test.cpp
   support/big_int_test.cpp support/files_test.cpp support/text_test.cpp
   workunits/collatz_unit_test.cpp workunits/unit_file_test.cpp workunits/whole_number_test.cpp
   workunits/data/arrays_test.cpp workunits/data/csv_test.cpp workunits/data/data_folder.cpp
@@ -33,25 +52,22 @@ add_test_program(burro-unit-tests
   kernels/opencl/program_cache_test.cpp
   worker/boinc/assignment_test.cpp worker/boinc/deadline_test.cpp worker/boinc/pauses_test.cpp
   worker/boinc/task_log_test.cpp
-  worker/hosts/progress_line_test.cpp worker/run_loop_test.cpp)
+  worker/terminal/progress_line_test.cpp worker/run/run_loop_test.cpp)
 
 add_test_program(burro-offline-tests kernels/offline_compile_test.cpp)
 
 # It needs no other file, so it can be taken to a machine with a GPU and run with BURRO_TEST_DEVICE set.
 add_test_program(burro-search-tests
-  kernels/collatz/known_answers_test.cpp kernels/collatz/searcher_test.cpp worker/collatz/job_test.cpp)
+  kernels/collatz/known_answers_test.cpp kernels/collatz/searcher_test.cpp worker/jobs/collatz/job_test.cpp)
 
-# It can be taken there too. The tests on the device share programs, so they take turns and compile each once.
-add_executable(burro-training-tests
+# It can be taken there too.
+add_test_program(burro-training-tests
   harness/test_engines.cpp harness/training_run.cpp harness/training_units.cpp
   kernels/nn/cases.cpp kernels/nn/exact_math_test.cpp kernels/nn/kernels_test.cpp kernels/nn/oclgrind_test.cpp
   kernels/nn/operations_test.cpp kernels/nn/product_test.cpp kernels/nn/tuning_test.cpp
-  worker/train/checks_test.cpp worker/train/spectrum_test.cpp
-  worker/train/classics_test.cpp worker/train/batch_schedule_test.cpp worker/train/gradient_test.cpp worker/train/job_test.cpp
-  worker/train/optimizer_test.cpp worker/train/randomness_test.cpp worker/train/subnormals_test.cpp)
-target_link_libraries(burro-training-tests PRIVATE burro_harness)
-gtest_discover_tests(burro-training-tests TEST_FILTER -*OnDevice.*:ForOclgrind.* ${discovery_options})
-gtest_discover_tests(burro-training-tests TEST_FILTER *OnDevice.* ${discovery_options} RESOURCE_LOCK training_programs)
+  worker/jobs/train/checks_test.cpp worker/jobs/train/spectrum_test.cpp
+  worker/jobs/train/classics_test.cpp worker/jobs/train/batch_schedule_test.cpp worker/jobs/train/gradient_test.cpp worker/jobs/train/job_test.cpp
+  worker/jobs/train/optimizer_test.cpp worker/jobs/train/randomness_test.cpp worker/jobs/train/subnormals_test.cpp)
 
 foreach(module faulty_disk faulty_opencl pretend_gpu)
   add_library(${module} MODULE harness/${module}.cpp)
@@ -64,7 +80,7 @@ add_test_program(burro-end-to-end-tests
   end_to_end/bad_devices_test.cpp end_to_end/bad_disks_test.cpp end_to_end/inspect_test.cpp end_to_end/predict_test.cpp
   end_to_end/drivers_test.cpp end_to_end/formats_test.cpp end_to_end/interruption_test.cpp end_to_end/oclgrind_test.cpp
   end_to_end/run_test.cpp end_to_end/safeguards_test.cpp
-  end_to_end/training_devices_test.cpp end_to_end/training_test.cpp)
+  end_to_end/training_devices_test.cpp end_to_end/training_test.cpp pytorch/pytorch_test.cpp)
 add_dependencies(burro-end-to-end-tests burro burro-search-tests faulty_disk faulty_opencl)
 
 pkg_check_modules(Httplib REQUIRED IMPORTED_TARGET cpp-httplib)

@@ -14,9 +14,9 @@ namespace burro {
 namespace {
 
 // sum = [sign] product {sign product};  product = power {"*" power};  power = literal ["^" literal]
-class Reader {
+class ExpressionReader {
  public:
-  Reader(std::string_view text, bool point_may_group) : original_{text}, point_may_group_{point_may_group} {
+  ExpressionReader(std::string_view text, bool point_may_group) : original_{text}, point_may_group_{point_may_group} {
     if (text.size() > kMaxNumberLength) fail(fmt::format("is longer than {} characters", kMaxNumberLength));
     text_ = lower_case(text);
     // Spellings that come with text pasted from Python, a web page or a spreadsheet.
@@ -155,8 +155,8 @@ class Reader {
 
 }  // namespace
 
-BigInt parse_whole_number(std::string_view text) { return Reader{text, true}.read(); }
+BigInt parse_whole_number(std::string_view text) { return ExpressionReader{text, true}.read(); }
 
-BigInt parse_whole_json_number(std::string_view text) { return Reader{text, false}.read(); }
+BigInt parse_whole_json_number(std::string_view text) { return ExpressionReader{text, false}.read(); }
 
 }  // namespace burro

@@ -14,4 +14,4 @@ jobs:
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v4
-      - run: ./dev test
+      - run: ./dev test --all

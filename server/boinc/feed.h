@@ -1,7 +1,7 @@
 // Makes BOINC's jobs from the campaigns' units, and takes back what is no longer wanted.
 #pragma once
 
-#include "server/project.h"
+#include "server/project/project.h"
 
 namespace burro::server {
 

@@ -7,13 +7,14 @@
 
 #include "server/boinc/templates.h"
 #include "server/boinc/tools.h"
-#include "server/project.h"
+#include "server/project/project.h"
 #include "support/files.h"
 #include "support/installation.h"
 #include "support/sha256.h"
 #include "support/text.h"
-#include "worker/hosts/boinc_host.h"
-#include "worker/install/payload.h"
+#include "worker/boinc/boinc_host.h"
+#include "worker/boinc/install/payload.h"
+#include "worker/kinds.h"
 #include "workunits/unit_file.h"
 
 namespace burro::server {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "worker/install/xml_file.h"
+#include "worker/boinc/install/xml_file.h"
 
 namespace burro::server {
 

@@ -7,6 +7,7 @@
 #include "support/files.h"
 #include "support/log.h"
 #include "support/text.h"
+#include "worker/kinds.h"
 #include "workunits/result.h"
 
 namespace burro::server {

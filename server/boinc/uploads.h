@@ -1,7 +1,7 @@
 // The work of BOINC's script validator and script assimilator. Files come in the order of the output template.
 #pragma once
 
-#include "server/project.h"
+#include "server/project/project.h"
 
 namespace burro::server {
 

@@ -1,10 +1,10 @@
-// What the kinds of campaign have in common. Nothing outside campaign.cpp knows which there are.
+// What the kinds of campaign have in common. kinds.h lists them.
 #pragma once
 
 #include <map>
 
 #include "server/ledger.h"
-#include "support/page.h"
+#include "tools/charts/page.h"
 
 namespace burro::server {
 
@@ -46,7 +46,7 @@ class Campaign {
 
   [[nodiscard]] const CampaignRow& row() const { return row_; }
   [[nodiscard]] const CampaignFolder& folder() const { return folder_; }
-  [[nodiscard]] Policy policy() const { return Policy::parse(row_.description); }
+  [[nodiscard]] virtual Policy policy() const { return Policy::parse(row_.description); }
   [[nodiscard]] virtual const Kind& kind() const = 0;
 
   // Takes the contents of a campaign file, the first or a later one, whose paths are relative to `base`.
@@ -71,7 +71,5 @@ class Campaign {
   CampaignRow row_;
   CampaignFolder folder_;
 };
-
-std::unique_ptr<Campaign> campaign_of(Ledger& ledger, CampaignRow row, CampaignFolder folder);
 
 }  // namespace burro::server

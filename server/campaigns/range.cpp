@@ -4,9 +4,9 @@
 
 #include "support/errors.h"
 #include "support/text.h"
-#include "worker/collatz/kind.h"
-#include "worker/collatz/spelling.h"
-#include "worker/collatz/view.h"
+#include "tools/charts/search_charts.h"
+#include "worker/jobs/collatz/kind.h"
+#include "worker/jobs/collatz/spelling.h"
 #include "workunits/fields.h"
 #include "workunits/result.h"
 
@@ -42,6 +42,12 @@ std::uint64_t parse_unit_count(const Json& description, const CollatzUnit& first
   return static_cast<std::uint64_t>(std::clamp(starts, 1.0, static_cast<double>(kMost)));
 }
 
+Policy range_policy(const Json& description) {
+  Policy policy = Policy::parse(description);
+  policy.audit_segments = count_field(description, "audit_segments", 0, CollatzUnit::kMaxSegments).value_or(0);
+  return policy;
+}
+
 struct Range {
   Goal goal = Goal::kDelay;
   BigInt start;
@@ -53,7 +59,7 @@ struct Range {
     require_campaign_keys(description, {"goal", "start", "count", "stop", "unit_count", "unit_minutes", "device",
                                         "segments", "audit_segments"});
     const CollatzRange range = CollatzRange::parse(description);
-    const Policy policy = Policy::parse(description);
+    const Policy policy = range_policy(description);
     if (policy.copies == 1 && (range.goal != Goal::kDelay || policy.audit_segments == 0)) {
       throw InputError{
           R"("copies": 1 needs "audit_segments" and the goal delay; else nothing shows that work was done)"};
@@ -69,7 +75,8 @@ class RangeCampaign final : public Campaign {
  public:
   using Campaign::Campaign;
 
-  [[nodiscard]] const Kind& kind() const override { return kind_named(CollatzUnit::kKind); }
+  [[nodiscard]] const Kind& kind() const override { return collatz::kind(); }
+  [[nodiscard]] Policy policy() const override { return range_policy(row_.description); }
 
   void adopt(Json description, const std::filesystem::path& /*base*/) override {
     const Range range = Range::parse(description);

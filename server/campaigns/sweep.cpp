@@ -13,7 +13,8 @@
 #include "support/errors.h"
 #include "support/log.h"
 #include "support/text.h"
-#include "worker/train/view.h"
+#include "tools/charts/learning_curve.h"
+#include "worker/jobs/train/kind.h"
 #include "workunits/unit_file.h"
 
 namespace burro::server {
@@ -25,7 +26,7 @@ class SweepCampaign final : public Campaign {
  public:
   using Campaign::Campaign;
 
-  [[nodiscard]] const Kind& kind() const override { return kind_named(TrainUnit::kKind); }
+  [[nodiscard]] const Kind& kind() const override { return train::kind(); }
 
   void adopt(Json description, const std::filesystem::path& base) override {
     std::filesystem::path unit_base = base;

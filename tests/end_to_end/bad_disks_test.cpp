@@ -7,8 +7,9 @@
 #include "support/log.h"
 #include "tests/harness/test_device.h"
 #include "tests/harness/training_fixture.h"
-#include "worker/hosts/terminal_host.h"
-#include "worker/run.h"
+#include "worker/kinds.h"
+#include "worker/run/run.h"
+#include "worker/terminal/terminal_host.h"
 
 namespace burro::test {
 namespace {
@@ -66,7 +67,7 @@ TEST_P(BadDisks, ACheckpointMayBeCutOrAlteredAtAnyByte) {
   const auto result = [&] {
     burro::Run run{*unit, "unit", host, burro::Run::Reuse::kCheckpoint};
     Target twin;
-    run.work(twin);
+    run.work(twin, exit_after_hang);
     return run.result();
   };
   const std::optional<std::string> expected = result();

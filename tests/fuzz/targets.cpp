@@ -3,14 +3,14 @@
 #include <nlohmann/json.hpp>
 
 #include "checkpoint/frame.h"
-#include "server/project.h"
+#include "server/project/project.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/gzip.h"
 #include "tests/harness/paths.h"
 #include "tests/harness/stored_bytes.h"
 #include "tests/harness/temporary_folder.h"
-#include "worker/kind.h"
+#include "worker/kinds.h"
 #include "workunits/train/stored_model.h"
 #include "workunits/whole_number.h"
 

@@ -6,7 +6,7 @@
 
 #include "tests/harness/property.h"
 #include "tests/harness/test_device.h"
-#include "worker/collatz/job.h"
+#include "worker/jobs/collatz/job.h"
 
 namespace burro::test {
 

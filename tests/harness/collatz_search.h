@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "kernels/collatz/searcher.h"
-#include "worker/job.h"
+#include "worker/run/job.h"
 #include "workunits/collatz_unit.h"
 
 namespace burro::test {

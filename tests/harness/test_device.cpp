@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "worker/target_choice.h"
+#include "worker/run/target_choice.h"
 
 namespace burro::test {
 namespace {

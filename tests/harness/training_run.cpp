@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/log.h"
-#include "worker/train/model.h"
+#include "worker/jobs/train/model.h"
 
 namespace burro::test {
 

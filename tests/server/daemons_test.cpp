@@ -4,7 +4,7 @@
 #include "server/ledger.h"
 #include "support/gzip.h"
 #include "tests/server/project_fixture.h"
-#include "worker/check.h"
+#include "worker/run/check.h"
 #include "workunits/result.h"
 
 namespace burro::test {

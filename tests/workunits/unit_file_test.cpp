@@ -4,7 +4,7 @@
 #include "tests/harness/matchers.h"
 #include "tests/harness/paths.h"
 #include "tests/harness/temporary_folder.h"
-#include "worker/kind.h"
+#include "worker/kinds.h"
 
 namespace burro::test {
 namespace {

@@ -8,10 +8,11 @@
 #include "support/system.h"
 #include "support/text.h"
 #include "worker/boinc/back_off.h"
+#include "worker/boinc/boinc_host.h"
 #include "worker/boinc/project_folder.h"
 #include "worker/boinc/task_log.h"
-#include "worker/hosts/boinc_host.h"
-#include "worker/run.h"
+#include "worker/kinds.h"
+#include "worker/run/run.h"
 
 namespace burro::boinc {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/input_file.h"
 #include "workunits/data/elements.h"
-#include "workunits/data/input_file.h"
 
 namespace burro {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "workunits/data/input_file.h"
+#include "support/input_file.h"
 
 namespace burro {
 

@@ -10,10 +10,10 @@
 #include <tuple>
 
 #include "support/errors.h"
+#include "support/input_file.h"
 #include "support/sha256.h"
 #include "support/text.h"
 #include "workunits/data/elements.h"
-#include "workunits/data/input_file.h"
 #include "workunits/json.h"
 
 namespace burro {

@@ -8,7 +8,7 @@
 #include "nn/layers/list.h"
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
-#include "worker/train/kernel_trials.h"
+#include "worker/jobs/train/kernel_trials.h"
 
 namespace burro::test {
 namespace {

@@ -9,7 +9,7 @@
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
 #include "tests/kernels/nn/cases.h"
-#include "worker/target_choice.h"
+#include "worker/run/target_choice.h"
 #include "workunits/train/limits.h"
 
 namespace burro::test {

@@ -1,0 +1,70 @@
+#include "cli/burro/commands.h"
+#include "cli/json_answer.h"
+#include "support/errors.h"
+#include "support/files.h"
+#include "worker/kinds.h"
+#include "worker/run/check.h"
+#include "worker/run/target_choice.h"
+#include "workunits/result.h"
+
+namespace burro::cli {
+namespace {
+
+struct CheckOptions {
+  std::string result;
+  std::uint64_t audits = 0;
+};
+
+std::vector<std::string> checks_of(const std::filesystem::path& path, const SharedOptions& shared,
+                                   std::uint64_t audits) {
+  const std::string text = ResultFile{path, kMaxResultBytes}.read();
+  Json result;
+  try {
+    result = parse_result(text);
+  } catch (const InputError& error) {
+    throw InputError{fmt::format("{}: {}", path.string(), error.what())};
+  }
+  const ResultFiles files = files_beside(path, other_outputs_of_all_kinds());
+  std::vector<std::string> checks{check_result(result, text, files)};
+  if (audits > 0) checks.push_back(kind_of(result).checker.audit(result, audits, choose_target(shared.device)));
+  return checks;
+}
+
+bool check_command(const SharedOptions& shared, const CheckOptions& options) {
+  std::filesystem::path path = options.result;
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
+    path = plain_or_gzipped(path / kResultName);
+  std::vector<std::string> checks;
+  std::string problem;
+  try {
+    checks = checks_of(path, shared, options.audits);
+  } catch (const WrongResult& error) {
+    problem = error.what();
+  }
+  if (shared.json) {
+    print_answer({{"valid", problem.empty()}, {"problem", problem_or_null(problem)}, {"checks", checks}});
+  } else {
+    print_text("{} {}\n", path.string(), problem.empty() ? "passes:" : "is wrong: " + problem);
+    for (const std::string& check : checks) print_text("  {}\n", check);
+  }
+  return problem.empty();
+}
+
+}  // namespace
+
+void add_check(CommandLine& line) {
+  const auto options = std::make_shared<CheckOptions>();
+  CLI::App& command = line.add_command(
+      "check", "Check a result, as a project's validator does",
+      "The exit status is 1 if the result is wrong.\n\nExample:\n  burro check out/result.json --audit 4");
+  command.add_option("result", options->result, "A result.json, which may be gzipped, or its folder")
+      ->type_name("")
+      ->required();
+  command.add_option("--audit", options->audits, "Also search so many random segments again")
+      ->type_name("N")
+      ->check(CLI::Range(0, 1 << 30).description(""));
+  line.add_device_option(command);
+  command.callback([&line, options] { line.has_found_fault = !check_command(line.shared, *options); });
+}
+
+}  // namespace burro::cli

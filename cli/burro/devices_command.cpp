@@ -1,0 +1,85 @@
+#include <fmt/core.h>
+
+#include "cli/burro/commands.h"
+#include "cli/json_answer.h"
+#include "kernels/opencl/choice.h"
+#include "support/errors.h"
+#include "worker/run/target_choice.h"
+
+namespace burro::cli {
+namespace {
+
+Json device_json(const opencl::DeviceInfo& device) {
+  return {{"index", device.index},
+          {"platform", device.platform},
+          {"name", device.name},
+          {"vendor", device.vendor},
+          {"type", opencl::type_name(device.type)},
+          {"driver_version", device.driver_version},
+          {"opencl_version", device.opencl_version},
+          {"address_bits", device.address_bits},
+          {"clock_mhz", device.clock_mhz},
+          {"compute_units", device.compute_units},
+          {"lanes", device.lanes()},
+          {"global_memory_bytes", device.global_memory},
+          {"largest_buffer_bytes", device.largest_buffer},
+          {"local_memory_bytes", device.local_memory},
+          {"constant_buffer_bytes", device.constant_buffer},
+          {"alignment_bits", device.alignment_bits},
+          {"max_work_group_size", device.max_group_size},
+          {"max_work_item_sizes", device.max_item_sizes},
+          {"problem", problem_or_null(device.problem)}};
+}
+
+void print_json(const opencl::Catalog& catalog, const std::optional<opencl::DeviceInfo>& chosen) {
+  Json answer{{"platforms", Json::array()}, {"devices", Json::array()}};
+  for (const opencl::PlatformInfo& platform : catalog.platforms) {
+    answer["platforms"].push_back({{"name", platform.name},
+                                   {"vendor", platform.vendor},
+                                   {"version", platform.version},
+                                   {"problem", problem_or_null(platform.problem)}});
+  }
+  for (const opencl::DeviceInfo& device : catalog.devices) answer["devices"].push_back(device_json(device));
+  answer["chosen"] = chosen ? Json(chosen->index) : Json{};
+  print_answer(answer);
+}
+
+void print_platform(const opencl::Catalog& catalog, std::size_t index) {
+  const opencl::PlatformInfo& platform = catalog.platforms[index];
+  print_text("Platform: {} ({})\n", platform.name, platform.vendor);
+  bool has_devices = false;
+  for (const opencl::DeviceInfo& device : catalog.devices) {
+    if (device.platform != index) continue;
+    has_devices = true;
+    print_text("  Device {}: {}\n", device.index, device.name);
+    for (const std::string& line : opencl::describe(device)) print_text("    {}\n", line);
+    if (!device.problem.empty()) print_text("    Not usable: {}\n", device.problem);
+  }
+  if (!has_devices) print_text("  {}\n", platform.problem.empty() ? "No devices" : "Broken: " + platform.problem);
+  print_text("\n");
+}
+
+void devices_command(const SharedOptions& shared) {
+  const opencl::Catalog catalog = opencl::discover();
+  const std::optional<opencl::DeviceInfo> chosen =
+      shared.device.empty() ? opencl::best_device(catalog.devices) : choose_target(shared.device).device;
+  if (shared.json) {
+    print_json(catalog, chosen);
+  } else {
+    for (std::size_t index = 0; index < catalog.platforms.size(); ++index) print_platform(catalog, index);
+    print_text("Always there: host (the plain C++ twin)\n");
+    if (chosen) print_text("Chosen: device {}, {}\n", chosen->index, chosen->name);
+  }
+  if (!chosen && shared.device.empty()) throw DeviceError{opencl::no_device_message(catalog)};
+}
+
+}  // namespace
+
+void add_devices(CommandLine& line) {
+  CLI::App& command =
+      line.add_command("devices", "List the OpenCL devices, and the one chosen", "Example:\n  burro devices");
+  line.add_device_option(command);
+  command.callback([&line] { devices_command(line.shared); });
+}
+
+}  // namespace burro::cli

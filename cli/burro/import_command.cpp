@@ -1,0 +1,61 @@
+#include "cli/burro/commands.h"
+#include "cli/json_answer.h"
+#include "tools/predict/import.h"
+
+namespace burro::cli {
+namespace {
+
+struct ImportOptions {
+  std::string folder;
+  std::string out;
+  std::vector<std::uint32_t> size;
+  bool grey = false;
+};
+
+void import_command(const SharedOptions& shared, const ImportOptions& options) {
+  std::error_code ignored;
+  const std::string name = std::filesystem::weakly_canonical(options.folder, ignored).filename().string();
+  const std::optional<Extent> size =
+      options.size.empty() ? std::nullopt : std::optional{Extent{options.size.front(), options.size.back()}};
+  const predict::Imported imported =
+      predict::import_pictures(options.folder, options.out.empty() ? name + "-data" : options.out, size, options.grey);
+  const auto [channels, height, width] = imported.shape;
+  if (shared.json) {
+    return print_answer({{"unit", imported.unit.string()},
+                         {"shape", {channels, height, width}},
+                         {"classes", imported.classes},
+                         {"training_pictures", imported.training_pictures},
+                         {"test_pictures", imported.test_pictures}});
+  }
+  print_text("Imported {} pictures{} in {} classes, as {}.\nThe unit for `burro run` is {}\n",
+             imported.training_pictures,
+             imported.test_pictures > 0 ? fmt::format(", and {} for testing,", imported.test_pictures) : "",
+             imported.classes, imported.shape.text(), imported.unit.string());
+}
+
+}  // namespace
+
+void add_import(CommandLine& line) {
+  const auto options = std::make_shared<ImportOptions>();
+  CLI::App& command = line.add_command("import", "Turn folders of pictures into a data set and a unit",
+                                       "Example, for pets/cat/*.jpg and pets/dog/*.png:\n  burro import pets\n  burro "
+                                       "run pets-data/unit.json --out pets-run");
+  command
+      .add_option("folder", options->folder,
+                  "It holds a folder of pictures for each class,\nor `train` and `test` that each do")
+      ->type_name("")
+      ->required();
+  command.add_option("--out", options->out, "Where the files go (default: FOLDER-data, here)")->type_name("DIR");
+  command
+      .add_option("--size", options->size,
+                  "Stretch to a side, or to HEIGHTxWIDTH (default:\ntheir own if it is one and small, else 64)")
+      ->type_name("SIZE")
+      ->delimiter('x')
+      ->expected(1, 2)
+      ->allow_extra_args(false)
+      ->check(CLI::Range(1, 2048).description(""));
+  command.add_flag("--grey,--gray", options->grey, "Leave out the colours");
+  command.callback([&line, options] { import_command(line.shared, *options); });
+}
+
+}  // namespace burro::cli

@@ -1,0 +1,52 @@
+// The command line: options in, exit status out.
+#include "cli/burro/commands.h"
+#include "cli/program.h"
+#include "support/version.h"
+
+namespace burro::cli {
+
+CLI::App& CommandLine::add_command(const std::string& name, const std::string& description,
+                                   const std::string& examples) {
+  CLI::App& command = *app.add_subcommand(name, description);
+  command.add_flag("--json", shared.json, "Print the answer as JSON");
+  command.footer(examples);
+  return command;
+}
+
+void CommandLine::add_device_option(CLI::App& command, const std::string& preset, bool takes_twin) {
+  const char* others = takes_twin ? "part of a name, or\n`host` for the plain C++ twin" : "or part of a name";
+  command
+      .add_option("--device", shared.device,
+                  fmt::format("An index from `burro devices`, {}\n(default: {})", others, preset))
+      ->type_name("DEVICE");
+}
+
+void CommandLine::add_gentle_flag(CLI::App& command) {
+  command.add_flag("--gentle", shared.gentle, "Use short launches, and idle half of the time");
+}
+
+namespace {
+
+int parse_and_run(int argc, char** argv) {
+  CommandLine line{
+      .app = CLI::App{"Burro runs work units on OpenCL devices.\nOne unit gives one result, byte for byte.", "burro"}};
+  line.app.set_version_flag("--version", "Burro " + std::string{program_version()});
+  line.app.require_subcommand(0, 1);
+  line.app.footer(
+      "`burro COMMAND --help` says more. Examples:\n  burro devices\n  burro run unit.json --out out\n  burro show "
+      "out");
+  for (const auto add : {add_run, add_import, add_predict, add_show, add_compare, add_check, add_devices, add_bench,
+                         add_selftest, add_memtest, add_install, add_boinc}) {
+    add(line);
+  }
+  run_if_boinc_task(line.app, {argv + 1, argv + argc});
+  const std::optional<int> early_status = parse_and_call(line.app, argc, argv);
+  return early_status.value_or(line.has_found_fault ? kFaultFoundStatus : 0);
+}
+
+}  // namespace
+}  // namespace burro::cli
+
+int main(int argc, char** argv) {
+  return burro::cli::status_of("burro", [&] { return burro::cli::parse_and_run(argc, argv); });
+}

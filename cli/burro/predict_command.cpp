@@ -1,0 +1,98 @@
+#include <iostream>
+
+#include "cli/burro/commands.h"
+#include "cli/json_answer.h"
+#include "cli/program.h"
+#include "support/files.h"
+#include "support/system.h"
+#include "tools/inspect/artifact.h"
+#include "tools/predict/answers.h"
+#include "worker/run/target_choice.h"
+#include "workunits/data/npy.h"
+
+namespace burro::cli {
+namespace {
+
+struct PredictOptions {
+  std::string model;
+  predict::Sources sources;
+  std::string out;
+};
+
+void write_answers(const predict::Answers& answers, const std::filesystem::path& out) {
+  const std::string ending = lower_case(out.extension().string());
+  if (ending == ".npy") {
+    write_file(out, npy_bytes(answers.array()));
+  } else if (ending == ".csv") {
+    std::string text;
+    answers.write_csv([&](const std::string& part) { text += part; });
+    write_file(out, text);
+  } else if (answers.are_pictures()) {
+    answers.write_pictures(out);
+  } else {
+    throw InputError{"this model gives no pictures, so --out must end in .csv or .npy"};
+  }
+  log::info("Wrote {}", out.string());
+}
+
+void predict_command(const SharedOptions& shared, PredictOptions options) {
+  InputPaths inputs;
+  for (const std::string& input : {options.model, options.sources.paths.front(), options.sources.labels}) {
+    if (std::error_code ignored; !std::filesystem::is_directory(input, ignored)) inputs.add(input);
+  }
+  inputs.refuse_to_overwrite(options.out);
+  StoredModel model = inspect::load_stored_model(options.model);
+  predict::Questions questions = predict::read_questions(options.sources, model);
+  // The kernels' details would bury the score, which may be on stderr too.
+  log::set_editor([](std::string_view line, log::Line kind) {
+    return kind == log::Line::kDetail ? std::nullopt : std::optional{std::string{line}};
+  });
+  const predict::Answers answers{model, std::move(questions), choose_target(shared.device)};
+  if (options.out.empty() && answers.are_pictures() && !shared.json) options.out = "predictions";
+  if (!options.out.empty()) write_answers(answers, options.out);
+  if (shared.json) return print_answer(answers.json(options.out.empty()));
+  if (!options.out.empty()) return print_text("{}", answers.score_text());
+  // A program that reads the table gets each cell as it is.
+  answers.write_csv([is_seen = system::stdout_is_terminal()](const std::string& part) {
+    std::cout << (is_seen ? visible(part, Newlines::kKeep) : part);
+  });
+  std::cerr << answers.score_text();
+}
+
+}  // namespace
+
+void add_predict(CommandLine& line) {
+  const auto options = std::make_shared<PredictOptions>();
+  CLI::App& command =
+      line.add_command("predict", "Apply a trained model to samples or pictures",
+                       R"(It prints CSV, one row for each sample. With labels it also reports the accuracy
+and a confusion matrix. A model from pictures to pictures writes PNG files.
+
+Examples:
+  burro predict out/model.safetensors test.csv > predictions.csv
+  burro predict out images.npy --labels labels.npy --out probabilities.npy
+  burro predict out photo.jpg more-photos/)");
+  command.add_option("model", options->model, "A model file, or the folder of a run")->type_name("")->required();
+  command
+      .add_option("data", options->sources.paths,
+                  "An IDX, .npy or CSV file; or PNG and JPEG\npictures, and folders of them")
+      ->type_name("")
+      ->required();
+  line.add_device_option(command);
+  command.add_option("--out", options->out, "A .csv or .npy file, or a folder for pictures")->type_name("PATH");
+  command.add_option("--labels", options->sources.labels, "A file with the true labels or targets")->type_name("FILE");
+  command
+      .add_option("--label", options->sources.label_column,
+                  "The CSV column of labels or targets\n(for labels: label, class, target or y)")
+      ->type_name("COLUMN");
+  command.add_option("--id", options->sources.id_column, "The CSV column that names the samples")->type_name("COLUMN");
+  command.add_option("--ignore", options->sources.ignored_columns, "A CSV column to leave out; may be repeated")
+      ->type_name("COLUMN")
+      ->allow_extra_args(false);
+  command.add_flag_function(
+      "--header,!--no-header", [options](std::int64_t count) { options->sources.header = count > 0; },
+      "Whether the CSV file has a row of headings");
+  command.callback([&line, options] { predict_command(line.shared, *options); });
+}
+
+}  // namespace burro::cli

@@ -1,0 +1,103 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/burro/commands.h"
+#include "cli/json_answer.h"
+#include "cli/program.h"
+#include "support/log.h"
+#include "tools/explain/explainer.h"
+#include "worker/kinds.h"
+#include "worker/run/run.h"
+#include "worker/run/target_choice.h"
+#include "worker/terminal/terminal_host.h"
+
+namespace burro::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct RunOptions {
+  std::string unit;
+  std::string out;
+  double checkpoint_seconds = 60;
+  std::optional<double> hang_seconds;
+  std::uint64_t memory_limit = 0;
+  bool fresh = false;
+  bool double_check = false;
+  bool profile = false;
+};
+
+// Named after the unit, in the current folder.
+fs::path default_folder(const fs::path& unit) {
+  constexpr std::size_t kLongestName = 240;
+  const fs::path folder = unit.stem().string().substr(0, kLongestName);
+  std::error_code ignored;
+  return fs::is_regular_file(folder, ignored) ? fs::path{folder} += ".out" : folder;
+}
+
+void run_command(const SharedOptions& shared, const RunOptions& options) {
+  const fs::path unit_path = options.unit;
+  TerminalHost host{options.out.empty() ? default_folder(unit_path) : fs::path{options.out},
+                    Seconds{options.checkpoint_seconds}};
+  const std::unique_ptr<Unit> unit = load_unit(unit_path);
+  Run run{*unit, unit_path.filename().string(), host, options.fresh ? Run::Reuse::kNothing : Run::Reuse::kAll};
+  if (run.result()) {
+    log::info("{} is finished already; add --fresh to run it again", host.checkpoint_folder().string());
+  } else {
+    Target target = choose_target(shared.device);
+    target.gentle = shared.gentle;
+    target.memory_limit = options.memory_limit;
+    target.profile = options.profile;
+    target.double_check = options.double_check;
+    if (options.hang_seconds) target.hang_deadline = Seconds{*options.hang_seconds};
+    if (target.profile && !target.device) log::warning("--profile needs an OpenCL device, and the twin ignores it");
+    run.work(target, exit_after_hang);
+  }
+  if (!run.result()) {
+    log::info("The same command{} resumes it", options.fresh ? " without --fresh" : "");
+    host.exit_as_signalled();
+  }
+  print_text("{}", shared.json ? *run.result() : explainer_of(unit->kind()).summarize(parse_result(*run.result())));
+}
+
+}  // namespace
+
+void add_run(CommandLine& line) {
+  const auto options = std::make_shared<RunOptions>();
+  CLI::App& command =
+      line.add_command("run", "Run a work unit, or resume it",
+                       R"(A unit file is a search, with the goal "delay" or "converge", or a training run:
+  {"kind": "collatz", "goal": "delay", "start": "2^71", "count": "1e9"}
+  {"kind": "train", "data": {"x": "images.npy", "y": "labels.npy"},
+   "net": "16c5z-relu-mp2-10n", "optimizer": "adam", "epochs": 5}
+Ctrl-C saves a checkpoint, and the same command resumes from it.
+
+Examples:
+  burro run unit.json
+  burro run solo_collatz_2369758462291540158831_824633720832 --device nvidia)");
+  command.add_option("unit", options->unit, "A unit file, or a name solo_collatz_START_COUNT")
+      ->type_name("")
+      ->required();
+  line.add_device_option(command);
+  command
+      .add_option("--out", options->out, "The folder for the result and checkpoints\n(default: named after the unit)")
+      ->type_name("DIR");
+  command.add_option("--checkpoint-every", options->checkpoint_seconds, "Seconds between checkpoints (default: 60)")
+      ->type_name("SECONDS")
+      ->check(seconds_check());
+  command.add_flag("--fresh", options->fresh, "Start again, overwriting result and checkpoints");
+  line.add_gentle_flag(command);
+  command.add_flag("--double-check", options->double_check, "Do all work twice, and not only samples of it");
+  command
+      .add_option("--hang-after", options->hang_seconds,
+                  "Give up on a device that finishes nothing for so\nlong; 0 is never (default: 120 on a GPU)")
+      ->type_name("SECONDS")
+      ->check(seconds_check());
+  command
+      .add_option("--memory-limit", options->memory_limit, "The most device memory that training may use,\nas in 512M")
+      ->transform(size_in_bytes())
+      ->type_name("SIZE");
+  command.add_flag("--profile", options->profile, "Log the device's time by kernel, or by layer and pass");
+  command.callback([&line, options] { run_command(line.shared, *options); });
+}
+
+}  // namespace burro::cli

@@ -1,0 +1,85 @@
+// What the command lines of our programs share: checks of options, and the way from an error to an exit status.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <iostream>
+#include <optional>
+#include <sstream>
+
+#include "cli/self_description.h"
+#include "support/errors.h"
+#include "support/log.h"
+#include "support/text.h"
+
+namespace burro::cli {
+
+inline CLI::Validator seconds_check() {
+  return {[](const std::string& text) {
+            double seconds = 0;
+            const bool valid = CLI::detail::lexical_cast(text, seconds) && seconds >= 0;
+            return valid ? "" : "'" + text + "' is not a number of seconds, such as 60 or 0.5";
+          },
+          ""};
+}
+
+// Turns a size into its bytes. CLI11's own AsSizeValue takes "-1", but not "1.5G".
+inline CLI::Validator size_in_bytes() {
+  return {[](std::string& text) -> std::string {
+            constexpr double kLargest = 0x1p63;
+            char* end = nullptr;
+            double bytes = std::strtod(text.c_str(), &end);
+            const std::string unit = lower_case(trimmed(end));
+            bool is_known = unit.empty() || unit == "b";
+            for (int bits = 10; const std::string prefix : {"k", "m", "g", "t"}) {
+              if (unit == prefix || unit == prefix + "b" || unit == prefix + "ib") {
+                bytes = std::ldexp(bytes, bits);
+                is_known = true;
+              }
+              bits += 10;
+            }
+            if (!(is_known && bytes >= 1 && bytes <= kLargest))
+              return "'" + text + "' is not a size, such as 512M or 1.5G";
+            text = std::to_string(static_cast<std::uint64_t>(bytes));
+            return "";
+          },
+          ""};
+}
+
+// Calls the subcommand, or gives the exit status if there is none to call.
+inline std::optional<int> parse_and_call(CLI::App& app, int argc, char** argv) {
+  add_self_description(app);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    std::ostringstream complaint;
+    const int status = app.exit(error, std::cout, complaint);
+    std::cerr << visible(complaint.str(), Newlines::kKeep);
+    return status == 0 ? 0 : kBadInputStatus;
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return kBadInputStatus;
+  }
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw DiskError{"write", "the answer to stdout", std::generic_category().message(errno)};
+  }
+  return std::nullopt;
+}
+
+inline int status_of(std::string_view program, const std::function<int()>& work) {
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    std::cout.flush();
+    log::show_status("");
+    const bool is_out_of_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+    std::cerr << log::highlighted(std::string{program} + ":", log::Colour::kRed) << ' '
+              << (is_out_of_memory ? "out of memory; close other programs" : visible(error.what())) << '\n';
+    const bool is_about_input =
+        dynamic_cast<const InputError*>(&error) != nullptr || dynamic_cast<const UnavailableError*>(&error) != nullptr;
+    return is_about_input ? kBadInputStatus : kTroubleStatus;
+  }
+}
+
+}  // namespace burro::cli

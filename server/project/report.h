@@ -1,0 +1,12 @@
+// How campaigns stand: for a terminal, a script and a browser.
+#pragma once
+
+#include "server/project/project.h"
+
+namespace burro::server {
+
+std::string status_text(Project& project, const std::vector<std::string>& names);
+Json status_json(Project& project, const std::vector<std::string>& names);
+std::string report_html(Project& project, const std::vector<std::string>& names);
+
+}  // namespace burro::server

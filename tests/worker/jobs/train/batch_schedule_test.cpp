@@ -1,0 +1,112 @@
+#include "worker/jobs/train/batch_schedule.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "tests/harness/property.h"
+#include "tests/harness/training_units.h"
+
+namespace burro::test {
+namespace {
+
+// A course needs only the numbers of samples.
+TrainUnit any_counts() {
+  TrainUnit unit{.batch = pick_small(1, 12), .epochs = pick_small(1, 4)};
+  unit.data.train.x.count = pick(2, 30);
+  if (pick(0, 1) == 1) unit.data.holdout = static_cast<float>(pick(1, 99)) / 100;
+  if (pick(0, 1) == 1) unit.data.test.emplace().x.count = pick(1, 30);
+  if (pick(0, 1) == 1) unit.steps = pick_small(1, 40);
+  return unit;
+}
+
+std::vector<train::Pass> passes_by_plain_loops(const TrainUnit& unit) {
+  const std::array counts{unit.training_samples(), unit.held_out_samples(),
+                          unit.data.test ? unit.data.test->x.count : 0};
+  const auto batch = static_cast<unsigned>(std::min<std::uint64_t>(unit.batch, counts[0]));
+  std::vector<train::Pass> passes;
+  for (unsigned epoch = 0, step = 0; step < unit.total_steps(); ++epoch) {
+    for (const train::Phase set : {train::kTraining, train::kHoldout, train::kTest}) {
+      for (unsigned position = 0; position < counts.at(set); position += batch) {
+        if (set == train::kTraining && step == unit.total_steps()) break;
+        if (set == train::kTraining) ++step;
+        const unsigned live = std::min(batch, static_cast<unsigned>(counts.at(set)) - position);
+        passes.push_back({set, epoch, position / batch, position, live, step});
+      }
+    }
+    passes.push_back({.phase = train::kEpochEnd, .epoch = epoch, .step = step});
+  }
+  return passes;
+}
+
+std::array<unsigned, 6> fields_of(const train::Pass& pass) {
+  return {pass.phase, pass.epoch, pass.batch_number, pass.position, pass.live, pass.step};
+}
+
+TEST(BatchSchedule, NumbersThePassesOfPlainLoops) {
+  check_property(300, [] {
+    const TrainUnit unit = any_counts();
+    const train::BatchSchedule batches{unit};
+    const std::vector<train::Pass> passes = passes_by_plain_loops(unit);
+    ASSERT_EQ(batches.passes(), passes.size());
+    EXPECT_EQ(batches.epochs(), passes.back().epoch + 1);
+    double samples = 0;
+    for (std::size_t i = 0; i < passes.size(); ++i) {
+      ASSERT_EQ(fields_of(batches.pass(i)), fields_of(passes[i])) << i;
+      ASSERT_EQ(batches.samples_before(i), samples) << i;
+      ASSERT_LE(passes[i].live, batches.columns());
+      samples += passes[i].live;
+    }
+    EXPECT_EQ(batches.samples_before(passes.size()), samples);
+  });
+}
+
+TEST(BatchSchedule, CountsToTheLimitOfSteps) {
+  TrainUnit unit{.batch = 1, .epochs = 2};
+  unit.data.train.x.count = unit.data.test.emplace().x.count = kMaxSamples;
+  const train::BatchSchedule batches{unit};
+
+  EXPECT_EQ(batches.passes(), 4 * kMaxSamples + 2);
+  EXPECT_EQ(fields_of(batches.pass(batches.passes() - 2)),
+            fields_of({train::kTest, 1, kMaxSamples - 1, kMaxSamples - 1, 1, 1U << 31}));
+  EXPECT_EQ(batches.samples_before(batches.passes()), 4.0 * kMaxSamples);
+}
+
+TEST(BatchSchedule, GivesEachStepTheRateOfItsSchedule) {
+  check_property(300, [] {
+    TrainUnit unit = any_counts();
+    unit.optimizer.rate = 0.5F;
+    const nn::RateSchedule schedule = unit.schedule = {.curve = static_cast<nn::RateSchedule::Curve>(pick(0, 2)),
+                                                       .warmup = pick_small(0, 10),
+                                                       .every = pick_small(1, 3),
+                                                       .factor = 0.75F,
+                                                       .final_rate = 0.125F * static_cast<float>(pick(0, 1))};
+    const train::BatchSchedule batches{unit};
+    for (const train::Pass& pass : passes_by_plain_loops(unit)) {
+      if (pass.phase != train::kTraining) continue;
+      const unsigned falls = pass.epoch / schedule.every;
+      const double wave = (1 + std::cos(std::numbers::pi * (pass.step - 1) / batches.steps())) / 2;
+      const std::array curves{0.5, 0.5 * std::pow(0.75, falls),
+                              schedule.final_rate + (0.5 - schedule.final_rate) * wave};
+      const double warmth = pass.step < schedule.warmup ? 1.0 * pass.step / schedule.warmup : 1;
+      const double rate = warmth * curves.at(static_cast<std::size_t>(schedule.curve));
+      ASSERT_NEAR(batches.launch_for(pass).rate, rate, 2e-5 * rate) << pass.step;
+    }
+  });
+}
+
+TEST(BatchSchedule, CorrectsAdamsMomentsAtAnyStep) {
+  TrainUnit unit{.optimizer = optimizer_from(R"({"name": "adam", "beta2": 0.99999})")};
+  unit.data.train.x.count = 1;
+  const train::BatchSchedule batches{unit};
+  for (const unsigned step : {1U, 2U, 77U, 100'000U, 1U << 31}) {
+    const nn::Launch launch = batches.launch_for({.step = step});
+    EXPECT_NEAR(launch.first_correction * (1 - std::pow(unit.optimizer.momentum, step)), 1, 1e-6);
+    EXPECT_NEAR(launch.second_correction * std::sqrt(1 - std::pow(unit.optimizer.square_decay, step)), 1, 1e-6);
+  }
+}
+
+}  // namespace
+}  // namespace burro::test

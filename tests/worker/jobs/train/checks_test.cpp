@@ -1,0 +1,127 @@
+// The checks of training, on a twin that has faults planted in it.
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "kernels/nn/lane_kernels.h"
+#include "support/errors.h"
+#include "tests/harness/matchers.h"
+#include "tests/harness/training_run.h"
+#include "tests/harness/training_units.h"
+#include "worker/jobs/train/checked_job.h"
+#include "worker/jobs/train/kernel_trials.h"
+
+namespace burro::test {
+namespace {
+
+// Calls `spoil` in place of each launch of one kernel, with the launch itself.
+class SpoiltEngine final : public nn::Engine {
+ public:
+  using Spoil = std::function<void(nn::Engine&, const nn::Op&, const std::function<void()>& launch)>;
+
+  SpoiltEngine(std::string_view kernel, Spoil spoil) : kernel_{kernel}, spoil_{std::move(spoil)} {}
+
+  nn::BufferId allocate(std::uint64_t bytes, std::string_view purpose) override {
+    return twin_->allocate(bytes, purpose);
+  }
+  nn::Launcher prepare(const nn::Op& op) override {
+    nn::Launcher sound = twin_->prepare(op);
+    if (op.kernel != kernel_) return sound;
+    return {.run = [=, this](nn::Launch launch, nn::uint /*first*/, nn::uint /*end*/) {
+      spoil_(*twin_, op, [&] { sound.run(launch, 0, sound.pieces); });
+    }};
+  }
+  void write(nn::BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
+    twin_->write(buffer, offset, bytes);
+  }
+  void read(nn::BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override {
+    twin_->read(buffer, offset, bytes);
+  }
+  nn::PendingStatus fetch_status() override { return twin_->fetch_status(); }
+
+ private:
+  std::string_view kernel_;
+  Spoil spoil_;
+  std::unique_ptr<nn::Engine> twin_ = nn::make_twin_engine();
+};
+
+TEST(KernelTrials, CatchEachKernelThatDoesNothing) {
+  for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
+    if (kernel.name == "fold") continue;  // it is part of a product, and tested with that
+    train::Plan plan;
+    plan.passes[train::kTraining].ops.push_back({.kernel = kernel.name, .arguments = nn::Fold{}, .lanes = 1});
+    SpoiltEngine engine{kernel.name, [](auto&&...) {}};
+    engine.allocate(1 << 12, "the status");
+    EXPECT_THAT([&] { train::test_kernels_of(plan, engine, "the card"); },
+                fails_with<WrongAnswerError>("the card gave a wrong answer in the kernel " + std::string{kernel.name}));
+  }
+}
+
+class CheckedTraining : public testing::Test {
+ protected:
+  static TrainUnit unit_with_rate(float rate) {
+    TrainUnit unit = made_up_unit({1, 4, 4}, "2c3-bn-relu-3n", 40);
+    add_test_set(unit, 9);
+    unit.batch = 8;
+    unit.epochs = 4;
+    unit.shuffle = true;
+    unit.optimizer.rate = rate;
+    return unit;
+  }
+
+  // After update number `spoilt`, from 1, the first weight has this value.
+  std::string answer_of(const TrainUnit& unit, bool double_check, int spoilt = 0, float value = 0) {
+    const train::TrainingSetup setup{unit};
+    const auto spoil = [&, updates = 0](nn::Engine& engine, const nn::Op& op, const auto& launch) mutable {
+      launch();
+      if (++updates == spoilt) engine.write(op.buffers.at(1), 0, std::as_bytes(std::span{&value, 1}));
+    };
+    const Target target{.double_check = double_check};
+    train::CheckedJob job{setup,
+                          std::make_unique<train::TrainingJob>(setup, setup.plan(false),
+                                                               std::make_unique<SpoiltEngine>("update", spoil), target),
+                          target};
+    for (double done = 0; !job.is_finished(); done = job.progress().done) {
+      job.advance({});
+      EXPECT_GE(job.progress().done, done);
+    }
+    return job.answer().dump();
+  }
+};
+
+TEST_F(CheckedTraining, GivesThePlainAnswerEvenIfItDiverges) {
+  for (const float rate : {0.01F, 1e30F}) {
+    const TrainingResult plain = train_on(unit_with_rate(rate));
+    EXPECT_EQ(plain.diverged_step != 0, rate > 1);
+    for (const bool double_check : {false, true})
+      EXPECT_EQ(answer_of(unit_with_rate(rate), double_check), plain.answer);
+  }
+}
+
+TEST_F(CheckedTraining, CatchesOneWrongWeightAtAnyStepWhenAllIsDoneTwice) {
+  for (int update = 1; update <= 40; ++update) {
+    EXPECT_THROW(answer_of(unit_with_rate(0.01F), true, update, 0.123F), WrongAnswerError) << update;
+  }
+}
+
+TEST_F(CheckedTraining, CatchesADeviceThatGoesWrongInTheLastTest) {
+  TrainUnit unit = unit_with_rate(0.01F);
+  add_test_set(unit, 400);
+  const train::TrainingSetup setup{unit};
+  const auto spoil = [launches = 0.0F](nn::Engine& engine, const nn::Op& op, const auto& launch) mutable {
+    if (++launches > 200) engine.write(op.buffers.at(0), 0, std::as_bytes(std::span{&launches, 1}));  // of 220
+    launch();
+  };
+  train::CheckedJob job{setup,
+                        std::make_unique<train::TrainingJob>(
+                            setup, setup.plan(false), std::make_unique<SpoiltEngine>("cross_entropy", spoil), Target{}),
+                        {}};
+  EXPECT_THROW(while (!job.is_finished()) job.advance({}), WrongAnswerError);
+}
+
+TEST_F(CheckedTraining, NeverTakesAFaultForDivergence) {
+  EXPECT_THROW(answer_of(unit_with_rate(0.01F), false, 7, std::numeric_limits<float>::infinity()), WrongAnswerError);
+}
+
+}  // namespace
+}  // namespace burro::test

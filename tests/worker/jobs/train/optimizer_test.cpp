@@ -1,0 +1,57 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "tests/harness/training_run.h"
+#include "tests/harness/training_units.h"
+#include "tests/pytorch/optimizer_weights.h"
+
+namespace burro::test {
+namespace {
+
+TEST(Optimizers, AgreeWithPyTorch) {
+  TrainUnit unit = made_up_unit(pytorch::kSampleShape, pytorch::kNetdef, pytorch::kSamples);
+  unit.data.train.x.floats = pytorch::inputs();
+  unit.data.train.y.value().floats = pytorch::labels();
+  unit.start = pytorch::starting_model();
+  unit.batch = pytorch::kBatch;
+  unit.steps = pytorch::kSteps;
+  for (const pytorch::Case& expected : pytorch::kCases) {
+    unit.optimizer = optimizer_from(expected.optimizer);
+    unit.schedule = schedule_from(expected.schedule);
+    EXPECT_THAT(pytorch::flattened(train_on(unit).model),
+                testing::Pointwise(testing::DoubleNear(1e-5), expected.values))
+        << expected.optimizer << " " << expected.schedule;
+  }
+}
+
+// Were the squares of such gradients floored like other values, each step would be gradient / epsilon.
+TEST(Optimizers, ASmallSteadyGradientGivesAdamNoHugeStep) {
+  constexpr unsigned kSteps = 50;
+  TrainUnit unit = made_up_unit({1}, "1n{nobias}", 1, "l1");
+  unit.start.tensors.at("dense1.weight").values = {0};
+  unit.data.train.y.value().floats = {1};
+  unit.epochs = kSteps;
+  for (const std::string epsilon : {"1e-8", "1e-18"}) {
+    unit.optimizer = optimizer_from(R"({"name": "adam", "rate": 0.01, "epsilon": )" + epsilon + "}");
+    for (const float gradient : {1e-4F, 1e-6F, 1e-8F, 1e-10F}) {
+      unit.data.train.x.floats = {gradient};
+      const double expected = kSteps * 0.01 * gradient / (gradient + std::stod(epsilon));
+      EXPECT_NEAR(train_on(unit).model.tensors.at("dense1.weight").values.at(0), expected, 1e-4 * expected)
+          << gradient << " " << epsilon;
+    }
+  }
+}
+
+TEST(Optimizers, LeaveFrozenLayersAlone) {
+  TrainUnit unit = made_up_unit({1, 4, 4}, "2c2-bn-prelu-4n-bn-3n", 6);
+  unit.frozen = {"bn1", "dense1"};
+  unit.optimizer = optimizer_from(R"({"name": "adamw", "weight_decay": 0.5})");
+  for (const auto& [name, tensor] : train_on(unit).model.tensors) {
+    const bool is_frozen = name.starts_with("bn1") || name.starts_with("dense1");
+    EXPECT_EQ(tensor.values == unit.start.tensors.at(name).values, is_frozen) << name;
+  }
+}
+
+}  // namespace
+}  // namespace burro::test

@@ -1,0 +1,64 @@
+#include "tools/devices/bench.h"
+
+#include <fmt/ranges.h>
+
+#include "support/errors.h"
+#include "support/text.h"
+#include "tools/devices/benchmarks.h"
+
+namespace burro {
+namespace {
+
+BenchRow measure(const Benchmark& benchmark, const Target& target, Seconds duration) {
+  const std::unique_ptr<Unit> unit = benchmark.make_unit();
+  const std::unique_ptr<Job> job = unit->make_job(target);
+  // The twin would take minutes over whole steps of the largest net.
+  const SteadyRate rate = measure_steady_rate(*job, duration, target.device ? benchmark.step_size : 0);
+  return {.name = benchmark.name,
+          .noun = std::string{job->progress().noun},
+          .step_size = benchmark.step_size,
+          .rate = rate,
+          .twin = target.device ? measure_steady_rate(*unit->make_job({}), duration / 4) : rate};
+}
+
+std::vector<std::string> benchmark_names() {
+  std::vector<std::string> names;
+  for (const Benchmark& benchmark : benchmarks()) names.push_back(benchmark.name);
+  names.emplace_back(kGemmName);
+  return names;
+}
+
+}  // namespace
+
+void require_known_benchmarks(const std::vector<std::string>& names) {
+  const std::vector<std::string> known = benchmark_names();
+  for (const std::string& name : names) {
+    if (std::find(known.begin(), known.end(), lower_case(name)) != known.end()) continue;
+    throw InputError{fmt::format("unknown benchmark {}; the choices are {}", excerpt(name), fmt::join(known, ", "))};
+  }
+}
+
+BenchAnswer bench(const Target& target, const BenchOptions& options) {
+  const auto is_wanted = [&](std::string_view name) {
+    const auto is_it = [&](const std::string& typed) { return lower_case(typed) == name; };
+    return options.names.empty() || std::any_of(options.names.begin(), options.names.end(), is_it);
+  };
+  if (!target.device && !options.names.empty() && is_wanted(kGemmName)) {
+    throw InputError{fmt::format("{} needs an OpenCL device", kGemmName)};
+  }
+  std::vector<std::string> wanted = benchmark_names();
+  std::erase_if(wanted, std::not_fn(is_wanted));
+  if (options.tune) tune_for(target, wanted);
+  BenchAnswer answer;
+  for (const Benchmark& benchmark : benchmarks()) {
+    if (is_wanted(benchmark.name)) answer.rows.push_back(measure(benchmark, target, Seconds{options.seconds}));
+  }
+  if (target.device && is_wanted(kGemmName)) {
+    const nn::ProductCase square = nn::square_case(*target.device);
+    answer.gemm_side = square.convolution.channels;
+    answer.gemm = nn::measure_product(target, square, Seconds{options.seconds / 2});
+  }
+  return answer;
+}
+
+}  // namespace burro

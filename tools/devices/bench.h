@@ -1,0 +1,33 @@
+// Measures how fast a device is, for `burro bench`.
+#pragma once
+
+#include "kernels/nn/tuner.h"
+#include "tools/devices/steady_rate.h"
+
+namespace burro {
+
+struct BenchOptions {
+  double seconds = 2;
+  std::vector<std::string> names;  // none: all
+  bool tune = false;
+};
+
+struct BenchRow {
+  std::string name;
+  std::string noun;
+  double step_size = 0;
+  SteadyRate rate;
+  SteadyRate twin;
+};
+
+struct BenchAnswer {
+  std::vector<BenchRow> rows;
+  std::uint32_t gemm_side = 0;  // 0 if that was not measured
+  nn::ProductSpeed gemm;
+};
+
+// Throws an InputError for a name that no benchmark has.
+void require_known_benchmarks(const std::vector<std::string>& names);
+BenchAnswer bench(const Target& target, const BenchOptions& options);
+
+}  // namespace burro

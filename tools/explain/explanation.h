@@ -1,0 +1,38 @@
+// Facts about a file, which a terminal, a page and a program can each be given.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "support/table.h"
+#include "tools/charts/chart.h"
+#include "workunits/json.h"
+
+namespace burro {
+
+// Keys are in snake case. People see them with spaces, and the value of one that ends in "_bytes" as a size.
+struct Section {
+  std::string key;
+  std::vector<std::string> columns;  // none: each row is a key and its value
+  std::vector<Json> rows;            // each a list
+
+  [[nodiscard]] Table table() const;
+};
+
+struct Explanation {
+  std::vector<Section> sections;
+  std::vector<Chart> charts;
+
+  void append(Explanation more);
+
+  // A list of numbers is cut short, and a long table keeps its two ends.
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::string html(const std::string& title) const;
+  [[nodiscard]] Json json() const;
+};
+
+// A section without columns. A null leaves its key out.
+Section facts(std::string key, const std::vector<std::pair<std::string, Json>>& entries);
+
+}  // namespace burro

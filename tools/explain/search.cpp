@@ -1,0 +1,105 @@
+// Explains Collatz searches.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "kernels/collatz/searcher.h"
+#include "tools/charts/search_charts.h"
+#include "tools/explain/explainer.h"
+#include "worker/jobs/collatz/spelling.h"
+#include "worker/jobs/collatz/tally.h"
+
+namespace burro::collatz {
+namespace {
+
+Section range_facts(std::string key, const CollatzUnit& unit) {
+  return facts(std::move(key), {{"kind", CollatzUnit::kKind},
+                                {"goal", unit.goal_name()},
+                                {"start", unit.start.str()},
+                                {"count", std::to_string(unit.count)},
+                                {"stop", (unit.start + unit.count).str()},
+                                {"segments", unit.segments}});
+}
+
+Explanation explain_unit(const Unit& unit) { return {{range_facts("unit", CollatzUnit::parse(unit.canonical()))}}; }
+
+Explanation explain_result(const Json& result) {
+  const CollatzUnit unit = CollatzUnit::parse(result.at("unit"));
+  const Json& best = result.at("best");
+  Section summary = range_facts("result", unit);
+  const std::string key = value_key(unit.goal);
+  const Section found = facts("", {{"best_start", best.is_null() ? best : best.at("start")},
+                                   {"best_" + key, best.is_null() ? best : best.at(key)},
+                                   {"total_delay", result.value("total_delay", Json{})},
+                                   {"unresolved", result.at("unresolved").size()}});
+  summary.rows.insert(summary.rows.end(), found.rows.begin(), found.rows.end());
+  Section records{"records", {"start", key}};
+  for (const Json& record : result.at("records"))
+    records.rows.push_back(Json::array({record.at("start"), record.at(key)}));
+  std::reverse(records.rows.begin(), records.rows.end());
+  if (best.is_null()) return {{summary}};
+  return {{summary, records}, {records_chart(unit.goal, unit.start, result.at("records")), path_chart(start_in(best))}};
+}
+
+Explanation explain_state(std::string_view state) {
+  const std::optional<Tally::Contents> saved = Tally::decode(state);
+  if (!saved) return {};
+  return {{facts("state", {{"kind", CollatzUnit::kKind},
+                           {"starts_searched", std::to_string(saved->searched)},
+                           {"segments_begun", saved->segments.size()},
+                           {"records", saved->records.size()},
+                           {"unresolved", saved->unresolved.size()}})}};
+}
+
+std::string summarize(const Json& result) {
+  const CollatzUnit unit = CollatzUnit::parse(result.at("unit"));
+  std::string text;
+  const auto row = [&](std::string_view label, const std::string& value) {
+    text += fmt::format("{:<13}{}\n", label, value);
+  };
+  row("Goal", std::string{unit.goal_name()});
+  row("Range", fmt::format("{} starts from {}", unit.count, unit.start.str()));
+  const Json& best = result.at("best");
+  row("Best start", best.is_null() ? "none" : best.at("start").get<std::string>());
+  if (unit.goal == CollatzUnit::Goal::kDelay) {
+    if (!best.is_null()) row("Its delay", fmt::format("{} steps", natural_in(best.at("delay"))));
+    row("Total delay", result.at("total_delay").get<std::string>());
+  } else if (!best.is_null()) {
+    row("Its peak", best.at("peak").get<std::string>());
+  }
+  row("Records", std::to_string(result.at("records").size()));
+  const Json& unresolved = result.at("unresolved");
+  row("Unresolved", unresolved.empty() ? "none"
+                                       : fmt::format("{}, first {}: still going after {} steps", unresolved.size(),
+                                                     unresolved.at(0).get<std::string>(), kStepLimit));
+  return text;
+}
+
+Explanation find_first_difference(const Json& one, const Json& other) {
+  if (one.at("unit") != other.at("unit")) return {};  // segments match only within one range
+  const CollatzUnit unit = CollatzUnit::parse(one.at("unit"));
+  std::vector<std::uint32_t> differing;
+  for (std::uint32_t i = 0; i < unit.segments; ++i) {
+    if (one.at("segments").at(i) != other.at("segments").at(i)) differing.push_back(i);
+  }
+  if (differing.empty()) return {};
+  const std::uint32_t first = differing.front();
+  CollatzUnit piece = unit;
+  piece.start += unit.segment_offset(first);
+  piece.count = unit.segment_offset(first + 1) - unit.segment_offset(first);
+  piece.segments = 1;
+  return {{facts("parting", {{"first_segment", first},
+                             {"segments_that_differ", differing.size()},
+                             {"segments", unit.segments},
+                             {"in_a", one.at("segments").at(first)},
+                             {"in_b", other.at("segments").at(first)},
+                             {"unit_that_decides", piece.canonical()}})}};
+}
+
+}  // namespace
+}  // namespace burro::collatz
+
+burro::Explainer burro::search_explainer() {
+  using namespace collatz;
+  return {CollatzUnit::kKind, explain_unit, explain_state, explain_result, summarize, find_first_difference};
+}

@@ -1,0 +1,127 @@
+#include "tools/explain/training.h"
+
+#include "nn/graph/layer_type.h"
+#include "support/text.h"
+#include "tools/charts/learning_curve.h"
+#include "tools/explain/explainer.h"
+#include "worker/jobs/train/kind.h"
+#include "worker/jobs/train/metrics.h"
+
+namespace burro::train {
+namespace {
+
+Json epoch_or_null(const Json& result, std::size_t index) {
+  return index < result.at("epochs").size() ? result.at("epochs")[index] : Json{};
+}
+
+Explanation explain_unit(const Unit& runnable) {
+  const TrainingSetup& setup = setup_of(runnable);
+  const TrainUnit& unit = setup.unit;
+  const BatchSchedule& batches = setup.batches;
+  return {{facts("unit", {{"kind", TrainUnit::kKind},
+                          {"input", unit.data.train.x.shape.text()},
+                          {"classes", unit.data.classes > 0 ? Json(unit.data.classes) : Json{}},
+                          {"training_samples", batches.samples(kTraining)},
+                          {"holdout_samples", batches.samples(kHoldout)},
+                          {"test_samples", batches.samples(kTest)},
+                          {"batch", unit.batch},
+                          {"epochs", batches.epochs()},
+                          {"steps", batches.steps()},
+                          {"parameters", unit.net.parameter_count()},
+                          {"device_memory_bytes", setup.plan(/*streams=*/false).buffers.total_bytes()},
+                          {"with_samples_streamed_bytes", setup.plan(/*streams=*/true).buffers.total_bytes()}}),
+           layers_of(unit.net)}};
+}
+
+Explanation explain_result(const Json& result) {
+  const Json& unit = result.at("unit");
+  const Json& epochs = result.at("epochs");
+  Explanation explanation{{facts("result", {{"kind", TrainUnit::kKind},
+                                            {"net", unit.at("net")},
+                                            {"status", result.at("status")},
+                                            {"diverged_step", result.value("diverged_step", Json{})},
+                                            {"epochs", epochs.size()},
+                                            {"model_digest", result.at("model")}})}};
+  Section table{"epochs", {"epoch"}};
+  for (const std::string metric : {"loss", "accuracy", "psnr"}) {
+    Chart chart{.title = metric == "psnr"   ? "PSNR"
+                         : metric == "loss" ? "Loss"
+                                            : "Accuracy",
+                .x_label = "epoch",
+                .y_label = metric == "psnr" ? "dB" : metric};
+    for (const auto& [set, prefix, title] : kSetNames) {
+      Series curve = learning_curve(result, prefix + metric, lower_case(title));
+      if (curve.points.empty()) continue;
+      table.columns.push_back(prefix + metric);
+      chart.series.push_back(std::move(curve));
+    }
+    if (!chart.series.empty()) explanation.charts.push_back(std::move(chart));
+  }
+  for (const Json& epoch : epochs) {
+    Json row = Json::array({table.rows.size() + 1});
+    for (std::size_t i = 1; i < table.columns.size(); ++i) row.push_back(epoch.at(table.columns[i]));
+    table.rows.push_back(std::move(row));
+  }
+  explanation.sections.push_back(std::move(table));
+  return explanation;
+}
+
+Explanation explain_state(std::string_view state) {
+  const std::optional<History> history = Snapshot::history_in(state);
+  if (!history) return {};
+  return {{facts("state", {{"kind", TrainUnit::kKind},
+                           {"epochs_finished", history->epochs.size()},
+                           {"batches_and_epoch_ends", history->passes_done},
+                           {"diverged_step", history->diverged_step != 0 ? Json(history->diverged_step) : Json{}}})}};
+}
+
+std::string summarize(const Json& result) {
+  std::string text;
+  const auto row = [&](std::string_view label, const std::string& value) {
+    text += fmt::format("{:<13}{}\n", label, value);
+  };
+  row("Net", result.at("unit").at("net").get<std::string>());
+  row("Status", result.at("status") == "done"
+                    ? "done"
+                    : fmt::format("diverged at step {}: a value was not finite. Try a lower rate, or scale the data",
+                                  natural_in(result.at("diverged_step"))));
+  const Json& epochs = result.at("epochs");
+  row("Epochs", std::to_string(epochs.size()));
+  for (const SetName& name : kSetNames) {
+    const auto metric = [&](const std::string& key) -> std::optional<float> {
+      if (epochs.empty() || !epochs.back().contains(name.key + key)) return std::nullopt;
+      return epochs.back().at(name.key + key).get<float>();
+    };
+    if (const auto loss = metric("loss"))
+      row(name.title, metrics_text(nn::Metrics{*loss, metric("accuracy"), metric("psnr")}));
+  }
+  row("Model", "SHA-256 " + result.at("model").get<std::string>());
+  return text;
+}
+
+// Epochs can be matched between any two runs.
+Explanation find_first_difference(const Json& one, const Json& other) {
+  if (!one.contains("epochs") || !other.contains("epochs")) return {};
+  for (std::size_t i = 0; i < std::max(one.at("epochs").size(), other.at("epochs").size()); ++i) {
+    if (epoch_or_null(one, i) == epoch_or_null(other, i)) continue;
+    return {{facts("parting",
+                   {{"first_epoch", i + 1}, {"in_a", epoch_or_null(one, i)}, {"in_b", epoch_or_null(other, i)}})}};
+  }
+  return {};
+}
+
+}  // namespace
+
+Section layers_of(const nn::Graph& net) {
+  Section section{"layers", {"name", "layer", "output", "parameters"}};
+  for (const nn::Layer& layer : net.layers())
+    section.rows.push_back({layer.name, nn::layer_text(layer), layer.output.text(), nn::parameter_count(layer)});
+  return section;
+}
+
+}  // namespace burro::train
+
+burro::Explainer burro::training_explainer() {
+  using namespace train;
+  return {TrainUnit::kKind, explain_unit, explain_state, explain_result, summarize, find_first_difference};
+}

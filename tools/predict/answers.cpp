@@ -1,0 +1,185 @@
+#include "tools/predict/answers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "kernels/nn/exact_math.h"
+#include "support/errors.h"
+#include "support/files.h"
+#include "support/table.h"
+#include "support/text.h"
+#include "tools/predict/forward.h"
+#include "workunits/data/picture.h"
+
+namespace burro::predict {
+namespace {
+
+namespace fs = std::filesystem;
+
+// With our own exponential, so that every machine prints the same digits.
+void apply_softmax(std::span<float> values) {
+  const float largest = *std::max_element(values.begin(), values.end());
+  double total = 0;
+  for (float& value : values) total += value = nn::exponential(value - largest);
+  for (float& value : values) value = static_cast<float>(value / total);
+}
+
+}  // namespace
+
+Answers::Answers(const StoredModel& model, Questions questions, const Target& target)
+    : model_{model},
+      names_{std::move(questions.names)},
+      names_are_files_{questions.are_pictures},
+      labels_{std::move(questions.labels)},
+      targets_{std::move(questions.targets)} {
+  const Shape shape = model.output();
+  array_.count = questions.samples.count;
+  array_.extents = model.classifies() || shape.pixels() == 1 ? Extents{shape.size()}
+                                                             : Extents{shape.channels, shape.height, shape.width};
+  array_.floats = outputs_of(model, std::move(questions.samples), target);
+  if (!model.classifies()) {
+    for (float& value : array_.floats) value /= model.target_scale.value_or(1);
+    return;
+  }
+  for (std::size_t sample = 0; sample < array_.count; ++sample) {
+    const std::span<float> values = std::span{array_.floats}.subspan(sample * shape.size(), shape.size());
+    guesses_.push_back(std::max_element(values.begin(), values.end()) - values.begin());
+    apply_softmax(values);
+  }
+}
+
+std::span<const float> Answers::of(std::size_t sample) const {
+  return std::span{array_.floats}.subspan(sample * array_.sample_size(), array_.sample_size());
+}
+
+std::string Answers::name_of(std::size_t sample) const {
+  return names_.empty() ? std::to_string(sample + 1) : names_[sample];
+}
+
+void Answers::write_csv(const std::function<void(const std::string&)>& write) const {
+  std::vector<std::string> cells{"sample"};
+  if (model_.classifies()) cells.insert(cells.end(), {"label", "probability"});
+  if (!labels_.empty()) cells.emplace_back("true_label");
+  for (std::size_t i = 0; i < array_.sample_size(); ++i) {
+    cells.push_back(model_.classifies() ? "p_" + model_.class_name(i) : fmt::format("output_{}", i + 1));
+  }
+  write(Table{.headings = cells}.csv());
+  for (std::size_t sample = 0; sample < array_.count; ++sample) {
+    cells = {name_of(sample)};
+    if (model_.classifies()) {
+      cells.insert(cells.end(),
+                   {model_.class_name(guesses_[sample]), fmt::format("{:.6g}", of(sample)[guesses_[sample]])});
+    }
+    if (!labels_.empty()) cells.push_back(model_.class_name(static_cast<std::size_t>(labels_[sample])));
+    for (const float value : of(sample))
+      cells.push_back(model_.classifies() ? fmt::format("{:.6g}", value) : fmt::format("{}", value));
+    write(Table{.rows = {cells}}.csv());
+  }
+}
+
+bool Answers::are_pictures() const {
+  return array_.extents.size() == 3 && (array_.extents[0] == 1 || array_.extents[0] == 3);
+}
+
+// Named like the given pictures; with their numbers too, where that is not enough to tell them apart.
+std::vector<fs::path> Answers::picture_files(const fs::path& out) const {
+  if (is_picture(out)) {
+    if (array_.count == 1 && lower_case(out.extension().string()) == ".png") return {out};
+    throw InputError{"--out must be a folder, or a .png file for a single picture"};
+  }
+  std::vector<std::string> stems(array_.count);
+  for (std::size_t i = 0; i < stems.size() && names_are_files_; ++i) stems[i] = fs::path{names_[i]}.stem().string();
+  const bool are_distinct = names_are_files_ && std::set(stems.begin(), stems.end()).size() == stems.size();
+  std::vector<fs::path> files;
+  for (const std::string& stem : stems) {
+    const std::string number =
+        fmt::format("{:0{}}{}", files.size() + 1, std::to_string(stems.size()).size(), stem.empty() ? "" : "-");
+    files.push_back(out / ((are_distinct ? "" : number) + stem + ".png"));
+  }
+  return files;
+}
+
+void Answers::write_pictures(const fs::path& out) const {
+  const std::vector<fs::path> files = picture_files(out);
+  InputPaths given;
+  for (std::size_t i = 0; i < names_.size() && names_are_files_; ++i) given.add(names_[i]);
+  for (const fs::path& file : files) given.refuse_to_overwrite(file);
+  if (!is_picture(out)) create_folder(out);
+  // Targets that had a scale are bytes again; the others ran from 0 to 1.
+  const float to_bytes = model_.target_scale ? 1 : 255;
+  for (std::size_t sample = 0; sample < array_.count; ++sample) {
+    std::vector<std::uint8_t> planes;
+    for (const float value : of(sample))
+      planes.push_back(static_cast<std::uint8_t>(std::lround(std::clamp(value * to_bytes, 0.0F, 255.0F))));
+    write_file(files[sample], png_bytes(planes, model_.output()));
+  }
+}
+
+std::map<std::size_t, std::map<std::size_t, std::size_t>> Answers::confusion() const {
+  std::map<std::size_t, std::map<std::size_t, std::size_t>> counts;
+  for (std::size_t i = 0; i < labels_.size(); ++i) ++counts[static_cast<std::size_t>(labels_[i])][guesses_[i]];
+  return counts;
+}
+
+std::size_t Answers::hits() const {
+  std::size_t hits = 0;
+  for (auto& [label, guesses] : confusion()) hits += guesses[label];
+  return hits;
+}
+
+std::pair<double, double> Answers::errors() const {
+  double absolute = 0;
+  double squared = 0;
+  for (std::size_t i = 0; i < targets_.size(); ++i) {
+    const double error = double{array_.floats[i]} - targets_[i];
+    absolute += std::abs(error);
+    squared += error * error;
+  }
+  const auto count = static_cast<double>(targets_.size());
+  return {absolute / count, std::sqrt(squared / count)};
+}
+
+std::string Answers::score_text() const {
+  constexpr std::size_t kMostShownClasses = 100;
+  if (!targets_.empty())
+    return fmt::format("Mean absolute error: {:.5g}\nRoot mean squared error: {:.5g}\n", errors().first,
+                       errors().second);
+  if (labels_.empty()) return {};
+  const std::string accuracy =
+      fmt::format("Accuracy: {:.2f}% ({} of {})\n",
+                  100.0 * static_cast<double>(hits()) / static_cast<double>(labels_.size()), hits(), labels_.size());
+  if (array_.sample_size() > kMostShownClasses)
+    return accuracy + "The confusion matrix is too wide to show; --json has it.\n";
+  Table matrix{.headings = {"true \\ predicted"}};
+  for (std::size_t i = 0; i < array_.sample_size(); ++i) matrix.headings.push_back(model_.class_name(i));
+  for (auto& [label, guesses] : confusion()) {
+    std::vector<std::string>& row = matrix.rows.emplace_back(1, model_.class_name(label));
+    for (std::size_t i = 0; i < array_.sample_size(); ++i) row.push_back(std::to_string(guesses[i]));
+  }
+  return accuracy + matrix.text();
+}
+
+Json Answers::json(bool with_outputs) const {
+  Json answer{{"samples", array_.count}};
+  for (std::size_t i = 0; i < array_.sample_size() && model_.classifies(); ++i)
+    answer["classes"].push_back(model_.class_name(i));
+  for (std::size_t sample = 0; sample < array_.count && with_outputs; ++sample) {
+    Json& entry = answer["predictions"].emplace_back(Json{{"sample", name_of(sample)}});
+    entry[model_.classifies() ? "probabilities" : "outputs"] = std::vector<float>{of(sample).begin(), of(sample).end()};
+    if (model_.classifies()) entry["label"] = model_.class_name(guesses_[sample]);
+  }
+  if (!targets_.empty())
+    answer.update({{"mean_absolute_error", errors().first}, {"root_mean_squared_error", errors().second}});
+  if (labels_.empty()) return answer;
+  answer["accuracy"] = static_cast<double>(hits()) / static_cast<double>(labels_.size());
+  for (const auto& [label, guesses] : confusion()) {
+    for (const auto& [guess, count] : guesses)
+      answer["confusion"][model_.class_name(label)][model_.class_name(guess)] = count;
+  }
+  return answer;
+}
+
+}  // namespace burro::predict

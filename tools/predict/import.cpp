@@ -1,0 +1,152 @@
+#include "tools/predict/import.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "support/errors.h"
+#include "support/files.h"
+#include "support/log.h"
+#include "support/text.h"
+#include "workunits/data/labels.h"
+#include "workunits/data/npy.h"
+#include "workunits/data/picture.h"
+#include "workunits/data/picture_set.h"
+
+namespace burro::predict {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Those that have these names, in any letter case, in the order of the names.
+std::vector<fs::path> subfolders(const fs::path& folder, std::initializer_list<std::string_view> names) {
+  std::vector<fs::path> found;
+  for (const std::string_view name : names) {
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator{folder, ignored}) {
+      if (entry.is_directory() && lower_case(entry.path().filename().string()) == name) found.push_back(entry.path());
+    }
+  }
+  return found;
+}
+
+PictureSet classes_in(const fs::path& folder) {
+  if (std::error_code ignored; !fs::is_directory(folder, ignored)) throw InputError{folder.string() + " is no folder"};
+  PictureSet set;
+  set.add(folder);
+  const auto stray = std::find(set.folders.begin(), set.folders.end(), "");
+  if (stray != set.folders.end()) {
+    throw InputError{fmt::format("{} has no class: put each picture into a folder that is named after its class",
+                                 set.files[stray - set.folders.begin()].string())};
+  }
+  return set;
+}
+
+// Other numbers are names: as class numbers they would leave classes without a picture.
+bool is_numbered_from_zero(const PictureSet& set) {
+  if (!set.has_numbered_classes()) return false;
+  const std::vector<float> numbers = set.labels(/*as_words=*/false).floats;
+  const std::set<float> classes{numbers.begin(), numbers.end()};
+  return static_cast<std::size_t>(*classes.rbegin()) + 1 == classes.size();
+}
+
+// The first of the test folders that has classes. Any other is left out.
+std::optional<PictureSet> test_set_among(const std::vector<fs::path>& folders) {
+  std::optional<PictureSet> test;
+  for (const fs::path& folder : folders) {
+    PictureSet set;
+    set.add(folder);
+    const bool has_classes =
+        std::any_of(set.folders.begin(), set.folders.end(), [](const std::string& name) { return !name.empty(); });
+    if (test || !has_classes) {
+      log::warning("leaving out {}, {}", folder.string(),
+                   test ? "since there is a test set already" : "which has no classes; `burro predict` takes it");
+    } else {
+      test = classes_in(folder);
+    }
+  }
+  return test;
+}
+
+Shape shape_for(const PictureSet& set, std::optional<Extent> size, bool is_grey) {
+  constexpr std::uint32_t kLargestKept = 128;
+  constexpr std::uint32_t kUsualSide = 64;
+  Shape shape = picture_shape(set.files.front());
+  bool keeps_size = std::max(shape.height, shape.width) <= kLargestKept;
+  for (const fs::path& file : set.files) {
+    const Shape other = picture_shape(file);
+    keeps_size = keeps_size && other.height == shape.height && other.width == shape.width;
+    shape.channels = std::max(shape.channels, other.channels);
+  }
+  const Extent sides = size.value_or(keeps_size ? Extent{shape.height, shape.width} : Extent{kUsualSide, kUsualSide});
+  return {is_grey ? 1 : shape.channels, sides.height, sides.width};
+}
+
+// Blocks halve the picture until it is 4 to 7 pixels across. A small set gets more epochs.
+std::string starter_unit(const Imported& imported) {
+  constexpr std::uint64_t kBatch = 32;
+  constexpr std::uint64_t kSteps = 1500;
+  const std::uint32_t side = std::min(imported.shape.height, imported.shape.width);
+  std::string net = side >= 16 ? "rt2-" : "";
+  for (std::uint32_t left = side, filters = 16; left >= 8; left /= 2, filters = std::min(2 * filters, 64U)) {
+    net += fmt::format("{}c3z-bn-relu-mp2-", filters);
+  }
+  return fmt::format(
+      R"({{
+  "kind": "train",
+  "data": {{"x": "x.npy", "y": "y.npy", "layout": "chw", {}}},
+  "net": "{}64n-relu-{}n",
+  "optimizer": "adam",
+  "schedule": "cosine",
+  "batch": {},
+  "epochs": {}
+}}
+)",
+      imported.test_pictures > 0 ? R"("test_x": "test_x.npy", "test_y": "test_y.npy")" : R"("holdout": 0.2)", net,
+      imported.classes, kBatch, std::clamp<std::uint64_t>(kSteps * kBatch / imported.training_pictures, 5, 100));
+}
+
+}  // namespace
+
+Imported import_pictures(const fs::path& folder, const fs::path& out, std::optional<Extent> size, bool is_grey) {
+  for (const char* name : {"unit.json", "x.npy", "y.npy", "test_x.npy", "test_y.npy"}) {
+    if (file_exists(out / name))
+      throw InputError{fmt::format("{} is there already; choose another folder with --out", (out / name).string())};
+  }
+  // Beside `test`, a folder named `train` is no class of vehicles.
+  const std::vector<fs::path> train_folders = subfolders(folder, {"train", "training"});
+  const std::vector<fs::path> test_folders = subfolders(folder, {"test", "testing", "val", "valid", "validation"});
+  const bool is_split = !train_folders.empty() && !test_folders.empty();
+  const PictureSet train = classes_in(is_split ? train_folders.front() : folder);
+  if (std::set(train.folders.begin(), train.folders.end()).size() < 2) {
+    throw InputError{fmt::format("{} has the one class {}; it needs a folder for each of two or more", folder.string(),
+                                 excerpt(train.folders.front()))};
+  }
+  const bool as_words = !is_numbered_from_zero(train);
+  const Array labels = train.labels(as_words);
+  const std::vector<float> numbers = class_numbers(labels, class_names_of(labels));
+  Imported imported{.unit = out / "unit.json",
+                    .shape = shape_for(train, size, is_grey),
+                    .training_pictures = train.files.size(),
+                    .classes = static_cast<std::uint32_t>(*std::max_element(numbers.begin(), numbers.end())) + 1};
+  std::map<std::string, std::string> files{{"x.npy", npy_bytes(train.pixels(imported.shape))},
+                                           {"y.npy", npy_bytes(labels)}};
+  if (const std::optional<PictureSet> test = is_split ? test_set_among(test_folders) : std::nullopt) {
+    const std::set<std::string> known{train.folders.begin(), train.folders.end()};
+    for (std::size_t i = 0; i < test->files.size(); ++i) {
+      if (known.contains(test->folders[i])) continue;
+      throw InputError{
+          fmt::format("{} is of a class that {} lacks", test->files[i].string(), train_folders.front().string())};
+    }
+    imported.test_pictures = test->files.size();
+    files["test_x.npy"] = npy_bytes(test->pixels(imported.shape));
+    files["test_y.npy"] = npy_bytes(test->labels(as_words));
+  }
+  create_folder(out);
+  for (const auto& [name, bytes] : files) write_file(out / name, bytes);
+  write_file(imported.unit, starter_unit(imported));
+  return imported;
+}
+
+}  // namespace burro::predict

@@ -1,0 +1,89 @@
+// The host of a BOINC task. Its source is the only file that knows the BOINC API.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "worker/boinc/assignment.h"
+#include "worker/boinc/deadline.h"
+#include "worker/boinc/pauses.h"
+#include "worker/run/host.h"
+
+namespace burro {
+
+// What we use of init_data.xml.
+struct TaskInfo {
+  bool has_client = false;  // if not, the rest is at its default
+  boinc::Assignment assignment;
+  bool names_cores = false;
+  std::filesystem::path project_folder = ".";
+  std::string app_name;
+  std::string unit_name;
+  std::optional<double> deadline;  // for the report, in seconds since 1970
+  Seconds earlier_time{};          // that the task has run before this start
+  std::string account_key;         // only so that it can be kept out of the log
+};
+
+class BoincHost final : public Host {
+ public:
+  static constexpr std::string_view kInitDataName = "init_data.xml";
+  static constexpr std::string_view kLogName = "stderr.txt";
+  static std::string api_version();
+  static bool is_started_by_client();
+
+  // Joins the client, and sends stderr to kLogName. Takes over the stop signals, so make it before any thread starts.
+  // With an interval, it checkpoints at least that often.
+  explicit BoincHost(std::optional<Seconds> checkpoint_interval);
+
+  [[nodiscard]] const TaskInfo& task() const { return task_; }
+  // Whether this start has checkpointed so much work that the machine seems to be in order.
+  [[nodiscard]] bool has_got_far() const { return has_got_far_; }
+
+  // Until the run loop begins, ends the process as soon as the client wants that: a driver may compile for seconds.
+  void leave_on_request_while_starting();
+
+  [[nodiscard]] std::filesystem::path resolve(std::string_view name) const override;
+  [[nodiscard]] std::filesystem::path checkpoint_folder() const override { return "."; }
+  Order order() override;
+  // Throws a boinc::DeadlineError if the task cannot end in time.
+  void report(const Progress& progress) override;
+  bool wants_checkpoint() override;
+  void checkpoint_written() override;
+
+  // After a quit: ends the process without waiting for the launches that are under way.
+  [[noreturn]] void leave() const;
+  // The client starts the task again after `delay`. It shows a notice to the volunteer, and logs any other reason.
+  [[noreturn]] void retry_later(Seconds delay, const std::string& reason, bool is_notice);
+  // Ends the task for good; with status 0, the client uploads the outputs.
+  [[noreturn]] void finish(int status);
+
+ private:
+  [[nodiscard]] std::optional<std::string_view> reason_to_leave() const;
+  void tell_client_now() const;
+  void watch_deadline();
+
+  TaskInfo task_;
+  std::optional<int> client_id_;  // if the client is our parent
+  // Shared with the thread that waits for signals, which outlives us.
+  std::shared_ptr<std::atomic<bool>> signalled_ = std::make_shared<std::atomic<bool>>(false);
+  std::optional<Seconds> checkpoint_interval_;
+  Stopwatch since_checkpoint_;
+  std::optional<double> first_fraction_;
+  double fraction_ = 0;
+  double checkpoint_cpu_time_ = 0;
+  Stopwatch since_start_;
+  bool has_got_far_ = false;
+  bool suspended_ = false;
+  std::optional<Stopwatch> since_resumed_;
+  boinc::Pauses pauses_;
+  std::optional<boinc::DeadlineWatch> deadline_watch_;
+  Stopwatch since_order_;
+  Seconds work_time_{};
+  Seconds first_cpu_time_{};
+  std::jthread start_watcher_;
+};
+
+}  // namespace burro

@@ -1,0 +1,227 @@
+#include "worker/jobs/train/job.h"
+
+#include <algorithm>
+#include <cstring>
+#include <nlohmann/json.hpp>
+#include <thread>
+#include <utility>
+
+#include "support/log.h"
+#include "support/system.h"
+#include "worker/jobs/train/metrics.h"
+#include "worker/jobs/train/model.h"
+
+namespace burro::train {
+namespace {
+
+// With room for a snapshot of any point of the run. Fresh pages are slow to get, so the old snapshot's serve if they
+// can.
+std::string storage_for(const TrainingSetup& setup, checkpoint::State old = nullptr) {
+  const std::uint64_t size = Snapshot::size_for(setup.batches.epochs(), setup.layout);
+  if (std::string storage = checkpoint::recycled(std::move(old)); storage.capacity() >= size) return storage;
+  system::trim_heap();
+  std::string storage;
+  storage.reserve(size);
+  return storage;
+}
+
+}  // namespace
+
+Snapshot first_snapshot(const TrainingSetup& setup) {
+  return Snapshot::make(
+      {}, setup.layout,
+      [&](std::span<float> state, std::span<float> kept_model) {
+        write_initial_model(setup.unit, setup.layout, kept_model);
+        std::copy(kept_model.begin(), kept_model.end(), state.begin());
+      },
+      storage_for(setup));
+}
+
+Json answer_of(const TrainingSetup& setup, const Snapshot& last) {
+  const History& history = last.history;
+  Json answer{{"status", history.diverged_step == 0 ? "done" : "diverged"},
+              {"model", safetensors_digest(setup.model_file(last.kept_model))},
+              {"epochs", epochs_json(setup.unit, setup.batches, history)}};
+  if (history.diverged_step != 0) answer["diverged_step"] = history.diverged_step;
+  return answer;
+}
+
+TrainingJob::TrainingJob(const TrainingSetup& setup, Plan plan, std::unique_ptr<nn::Engine> engine,
+                         const Target& target)
+    : setup_{setup}, trainer_{setup, std::move(plan), std::move(engine)}, pacer_{target}, host_share_{target} {}
+
+bool TrainingJob::has_stopped(const History& history) const {
+  return history.diverged_step != 0 || history.passes_done >= trainer_.stop();
+}
+
+bool TrainingJob::is_over(const History& history) const {
+  return history.diverged_step != 0 || history.passes_done == setup_.batches.passes();
+}
+
+void TrainingJob::stop_at(std::uint64_t pass, AtStop at_stop) {
+  trainer_.stop_at(pass);
+  at_stop_ = at_stop;
+}
+
+void TrainingJob::upload() {
+  if (std::exchange(has_started_, true)) return;
+  trainer_.load_samples();
+  go_back_to(settled_);
+}
+
+void TrainingJob::advance(Seconds slice) {
+  upload();
+  pacer_.note_slice_begun();
+  const Stopwatch stopwatch;
+  while (!has_stopped(history_)) {
+    is_settled_ = false;
+    feed_trainer();
+    wait_a_little();
+    const double cost = collect_rounds();
+    pacer_.note_finished(cost, pending_.empty());
+    if (stopwatch.elapsed() >= slice) break;
+  }
+  if (has_stopped(history_)) at_stop_ == AtStop::kSettle ? settle() : wait_for_whole_passes();
+  pacer_.note_slice_ended();
+}
+
+double TrainingJob::pending_cost() const {
+  double cost = 0;
+  for (const Round& round : pending_) cost += round.cost;
+  return cost;
+}
+
+void TrainingJob::feed_trainer() {
+  constexpr double kLeastBudget = 1e6;
+  if (pending_.empty()) pacer_.note_queue_empty();
+  while (trainer_.has_more() && pending_.size() < nn::kMaxPendingStatuses && pacer_.wants_more(pending_cost())) {
+    pending_.push_back(trainer_.queue_round(std::max(pacer_.launch_size(), kLeastBudget)));
+    std::this_thread::sleep_for(host_share_.rest(lifetime_.elapsed(), system::thread_cpu_time()));
+  }
+}
+
+void TrainingJob::wait_a_little() {
+  if (!pending_.front().status.is_ready()) std::this_thread::sleep_for(pacer_.next_nap(pending_cost()));
+}
+
+double TrainingJob::collect_rounds() {
+  double cost = 0;
+  for (; !pending_.empty() && pending_.front().status.is_ready(); pending_.pop_front()) {
+    take_status(pending_.front());
+    cost += pending_.front().cost;
+    ++beats_;
+  }
+  return cost;
+}
+
+void TrainingJob::take_status(const Round& round) {
+  const std::byte* bytes = round.status.bytes();
+  nn::Status status{};
+  std::memcpy(&status, bytes, sizeof status);
+  for (; history_.passes_done < round.passes_done && history_.diverged_step == 0; ++history_.passes_done) {
+    const Pass pass = setup_.batches.pass(history_.passes_done);
+    if (pass.step >= status.alarm) {
+      history_.diverged_step = status.alarm;
+      history_.current = {};
+      return;
+    }
+    if (pass.phase == kEpochEnd) {
+      end_epoch(std::uint64_t{status.state_sum_high} << 32 | status.state_sum_low);
+      continue;
+    }
+    const float* scores = reinterpret_cast<const float*>(bytes) + trainer_.plan().slot_of(history_.passes_done);
+    for (double& sum : history_.current.sums[pass.phase]) {
+      for (uint column = 0; column < pass.live; ++column) sum += scores[column];
+      scores += setup_.batches.columns();
+    }
+  }
+  share_of_next_ = round.share_of_next;
+}
+
+void TrainingJob::end_epoch(std::uint64_t state_total) {
+  constexpr uint kAllAreLogged = 100;
+  constexpr Seconds kLogInterval{2};
+  history_.current.state_sum = state_total - std::exchange(state_total_, state_total);
+  history_.epochs.push_back(std::exchange(history_.current, {}));
+  const auto done = static_cast<uint>(history_.epochs.size());
+  const uint epochs = setup_.batches.epochs();
+  if (done <= last_logged_epoch_) return;
+  last_logged_epoch_ = done;
+  if (epochs > kAllAreLogged && done != epochs && since_logged_.elapsed() < kLogInterval) return;
+  since_logged_.restart();
+  log::info("Epoch {}/{}: {}", done, epochs, epoch_text(setup_.unit, setup_.batches, done - 1, history_.epochs.back()));
+}
+
+void TrainingJob::wait_for_whole_passes() {
+  for (bool is_whole = false; !is_whole;) {
+    for (; !pending_.empty(); collect_rounds()) wait_a_little();
+    std::optional<Round> rest = trainer_.queue_rest_of_update();
+    is_whole = !rest;
+    if (rest) pending_.push_back(std::move(*rest));
+  }
+}
+
+void TrainingJob::settle() {
+  if (is_settled_) return;
+  wait_for_whole_passes();
+  // The old snapshot goes first: with the one that was checked last, three would be in memory at once.
+  checkpoint::State old = settled_->bytes;
+  settled_.reset();
+  settled_ = std::make_shared<Snapshot>(trainer_.snapshot(history_, storage_for(setup_, std::move(old))));
+  is_settled_ = true;
+}
+
+checkpoint::State TrainingJob::bytes_of(const Snapshot& snapshot) const {
+  return snapshot.bytes ? snapshot.bytes : first_snapshot(setup_).bytes;
+}
+
+void TrainingJob::go_back_to(std::shared_ptr<const Snapshot> snapshot) {
+  settled_ = std::move(snapshot);
+  history_ = settled_->history;
+  state_total_ = 0;
+  share_of_next_ = 0;
+  is_settled_ = true;
+  if (!has_started_) return;
+  if (!settled_->bytes) settled_ = std::make_shared<Snapshot>(first_snapshot(setup_));
+  trainer_.go_to(*settled_);
+}
+
+void TrainingJob::restore(checkpoint::State state) {
+  go_back_to(std::make_shared<Snapshot>(Snapshot::decode(std::move(state), setup_.batches, setup_.layout)));
+}
+
+Progress TrainingJob::progress() const {
+  const BatchSchedule& batches = setup_.batches;
+  Progress progress{.done = batches.samples_before(history_.passes_done),
+                    .total = batches.samples_before(batches.passes()),
+                    .noun = "samples",
+                    .beats = beats_};
+  if (is_over(history_)) return progress;
+  const Pass next = batches.pass(history_.passes_done);
+  progress.done += share_of_next_ * next.live;
+  progress.note = fmt::format("epoch {}/{}", next.epoch + 1, batches.epochs());
+  const uint trained = next.phase == kTraining ? next.position : batches.samples_in(next.epoch, kTraining);
+  if (trained != 0) {
+    progress.note += ", " + metrics_text(metrics_of(setup_.unit, history_.current.sums[kTraining], trained));
+  } else if (next.epoch != 0) {
+    progress.note += ", " + metrics_text(metrics_of(setup_.unit, history_.epochs.back().sums[kTraining],
+                                                    batches.samples(kTraining)));
+  }
+  return progress;
+}
+
+std::string TrainingJob::position_of(const History& history) const {
+  if (is_over(history)) return "the end";
+  const Pass next = setup_.batches.pass(history.passes_done);
+  return fmt::format("epoch {}/{}, after step {}", next.epoch + 1, setup_.batches.epochs(),
+                     next.step - (next.phase == kTraining ? 1 : 0));
+}
+
+Json TrainingJob::answer() const { return answer_of(setup_, *settled_); }
+
+std::map<std::string, ByteSource> TrainingJob::files() const {
+  return {{std::string{kModelName},
+           [this](const ByteSink& sink) { write_safetensors(setup_.model_file(settled_->kept_model), sink); }}};
+}
+
+}  // namespace burro::train

@@ -1,0 +1,226 @@
+#include "worker/jobs/train/kernel_trials.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <random>
+#include <set>
+
+#include "kernels/nn/lane_kernels.h"
+#include "nn/layer_parser.h"
+#include "nn/layers/list.h"
+#include "support/errors.h"
+#include "worker/jobs/train/job.h"
+#include "workunits/train/optimizer.h"
+
+namespace burro::train {
+namespace {
+
+// For each kernel to test: the sizes of op to build it for.
+using Builds = std::map<std::string_view, std::set<uint>>;
+
+struct TrialNet {
+  std::string_view name;
+  std::string_view netdef;
+  std::string_view loss;
+  std::string_view optimizer;
+};
+
+constexpr std::array<TrialNet, 3> kTrialNets{{
+    {"classifier", "rt1-flip-3c3z-bn-prelu-mp2-drop-4n", "cross_entropy", "sgd"},
+    {"denoiser", "noise-2c3z-elu-1c1-sigmoid", "mix", "adam"},
+    {"regressor", "spectrum-ap2-300n-tanh-9n-lrelu-36n", "l2", "adadelta"},
+}};
+
+TrainUnit trial_unit(const TrialNet& net) {
+  const nn::Loss* loss = parse_loss({{"loss", net.loss}});
+  TrainUnit unit =
+      random_unit({1, 6, 6}, nn::parse_netdef(net.netdef), nn::kWidestVector, loss->traits.takes_labels ? 4 : 0);
+  unit.loss = loss;
+  unit.optimizer = {parse_optimizer({{"optimizer", net.optimizer}}).type, 0.1F, /*momentum=*/0.9F,
+                    /*square_decay=*/0.9F, 1e-6F};
+  return unit;
+}
+
+Builds builds_in(const Plan& plan) {
+  Builds builds;
+  for (const nn::PassOps& pass : plan.passes) {
+    for (const nn::Op& op : pass.ops) {
+      if (op.arguments.as<nn::Product>() == nullptr) builds[op.kernel].insert(op.lanes);
+    }
+  }
+  // A kernel has at most two builds: for small ops and for large ones.
+  for (auto& [kernel, sizes] : builds) sizes = {*sizes.begin(), *sizes.rbegin()};
+  return builds;
+}
+
+// The twin, which has a device repeat some of its ops on copies of their buffers.
+class ComparingEngine final : public nn::Engine {
+ public:
+  ComparingEngine(nn::Engine& device, Builds builds, std::string device_name)
+      : device_{device}, builds_{std::move(builds)}, device_name_{std::move(device_name)} {}
+
+  BufferId allocate(std::uint64_t bytes, std::string_view purpose) override {
+    sizes_.push_back(bytes);
+    return twin_->allocate(bytes, purpose);
+  }
+
+  nn::Launcher prepare(const nn::Op& op) override {
+    if (builds_.contains(op.kernel) && op.arguments.as<nn::Product>() != nullptr) {
+      on_copies(op, [&](const nn::Op& copy) { device_.prepare(copy); });
+      return twin_->prepare(op);
+    }
+    const nn::Launcher on_twin = twin_->prepare(op);
+    if (!builds_.contains(op.kernel)) return on_twin;
+    return {.run = [this, op, on_twin](nn::Launch launch, uint /*first_piece*/, uint /*end_piece*/) {
+      std::vector<Contents> outcomes;
+      for (const uint lanes : builds_.at(op.kernel)) outcomes.push_back(outcome_on_device(op, lanes, launch));
+      on_twin.run(launch, 0, on_twin.pieces);
+      for (const Contents& outcome : outcomes) compare(op, outcome);
+    }};
+  }
+
+  void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
+    twin_->write(buffer, offset, bytes);
+  }
+  void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override {
+    twin_->read(buffer, offset, bytes);
+  }
+  nn::PendingStatus fetch_status() override { return twin_->fetch_status(); }
+
+ private:
+  using Contents = std::map<BufferId, std::vector<std::byte>>;
+
+  // Of the status, only the head and the first slot are used, and every engine's status has room for those.
+  [[nodiscard]] std::vector<std::byte> contents(nn::Engine& engine, BufferId id, BufferId id_there) const {
+    constexpr std::size_t kUsedStatus = sizeof(nn::Status) + sizeof(float) * nn::kScoreRows * nn::kWidestVector;
+    std::vector<std::byte> bytes(id == nn::kStatusBuffer ? kUsedStatus : sizes_[id]);
+    engine.read(id_there, 0, bytes);
+    return bytes;
+  }
+
+  // Calls `action` with the op as it is on the device, where each of its buffers has a copy meanwhile.
+  void on_copies(nn::Op op, const std::function<void(const nn::Op&)>& action) {
+    copies_ = {{nn::kStatusBuffer, nn::kStatusBuffer}};
+    const BufferId first = device_.allocate(1, "a trial");
+    for (BufferId& id : op.buffers) {
+      if (!copies_.contains(id)) copies_[id] = device_.allocate(sizes_[id], "a trial");
+      id = copies_[id];
+    }
+    op.label = "trial";
+    action(op);
+    device_.release_from(first);
+  }
+
+  Contents outcome_on_device(nn::Op op, uint lanes, nn::Launch launch) {
+    op.lanes_to_build_for = lanes;
+    Contents outcome;
+    on_copies(op, [&](const nn::Op& copy) {
+      for (const auto& [id, there] : copies_) device_.write(there, 0, contents(*twin_, id, id));
+      const nn::Launcher launcher = device_.prepare(copy);
+      launcher.run(launch, 0, launcher.pieces);
+      for (const auto& [id, there] : copies_) outcome[id] = contents(device_, id, there);
+    });
+    return outcome;
+  }
+
+  void compare(const nn::Op& op, const Contents& outcome) const {
+    for (const auto& [id, bytes] : outcome) {
+      if (bytes == contents(*twin_, id, id)) continue;
+      throw WrongAnswerError{fmt::format("{} gave a wrong answer in the kernel {}", device_name_, op.kernel)};
+    }
+  }
+
+  nn::Engine& device_;
+  Builds builds_;
+  std::string device_name_;
+  std::unique_ptr<nn::Engine> twin_ = nn::make_twin_engine();
+  std::vector<std::uint64_t> sizes_;
+  std::map<BufferId, BufferId> copies_;
+};
+
+// One step, and the end of its epoch.
+void run_trial(const TrainingSetup& setup, nn::Engine& device, const Builds& builds, const std::string& device_name) {
+  Trainer trainer{setup, setup.plan(/*streams=*/false), std::make_unique<ComparingEngine>(device, builds, device_name)};
+  trainer.load_samples();
+  trainer.go_to(first_snapshot(setup));
+  while (trainer.has_more()) trainer.queue_round(1e30);
+}
+
+// Tests the kernels that no trial net has, on the examples of the layers that have them.
+void run_examples(nn::Engine& device, Builds untested, const std::string& device_name) {
+  const auto strike_off = [&](const TrainingSetup& setup) {
+    const Builds used = builds_in(setup.plan(/*streams=*/false));
+    return std::erase_if(untested, [&](const auto& entry) { return used.contains(entry.first); });
+  };
+  for (const TrialNet& net : kTrialNets) strike_off(TrainingSetup{trial_unit(net)});
+  for (const nn::LayerType* type : nn::layer_types()) {
+    if (untested.empty()) return;
+    const TrainingSetup setup{example_unit(*type)};
+    if (const Builds builds = untested; strike_off(setup) > 0) run_trial(setup, device, builds, device_name);
+  }
+}
+
+// For `burro selftest`: `run` gets an engine of its own, and every build of every lane kernel.
+Trial trial_of(std::string_view name, const std::function<void(nn::Engine&, Builds)>& run) {
+  return {std::string{name}, [run](const Target& target) {
+            Builds builds;
+            for (const nn::LaneKernel& kernel : nn::lane_kernels()) builds[kernel.name] = {1, ~0U};
+            const std::unique_ptr<nn::Engine> engine = nn::make_engine(target, nn::kWidestVector);
+            engine->allocate(1 << 12, "the status");
+            run(*engine, builds);
+            return std::string{};
+          }};
+}
+
+}  // namespace
+
+TrainUnit random_unit(Shape input, nn::Graph net, std::uint32_t samples, std::uint32_t classes) {
+  TrainUnit unit{.net = std::move(net)};
+  unit.net.infer_types({input});
+  std::mt19937 random;
+  Samples& x = unit.data.train.x = {.shape = input, .count = samples};
+  x.bytes.resize(samples * input.size());
+  for (std::uint8_t& byte : x.bytes) byte = static_cast<std::uint8_t>(random());
+  for (std::size_t i = 0; i < x.levels.size(); ++i) x.levels[i] = static_cast<float>(i) / 255;
+  if (classes == 0) return unit;
+  Samples& y = unit.data.train.y.emplace(Samples{.count = samples});
+  for (std::uint32_t i = 0; i < samples; ++i) y.floats.push_back(static_cast<float>(random() % classes));
+  unit.data.classes = classes;
+  return unit;
+}
+
+TrainUnit example_unit(const nn::LayerType& type) {
+  nn::Graph net = nn::parse_netdef(type.traits.has_backward ? "2c1" : "flip");
+  if (type.traits.is_join) {
+    net.append({.type = &type}, {1, net.append(nn::parse_layer("tanh").front())});
+  } else {
+    net.append(nn::parse_layer(type.traits.example).front());
+  }
+  for (const char* layer : {"gap", "4n"}) net.append(nn::parse_layer(layer).front());
+  TrainUnit unit = random_unit({1, 24, 25}, std::move(net), nn::kWidestVector, 4);
+  unit.optimizer.rate = 0.1F;
+  return unit;
+}
+
+void test_kernels_of(const Plan& plan, nn::Engine& engine, const std::string& device_name) {
+  const Builds builds = builds_in(plan);
+  for (const TrialNet& net : kTrialNets) run_trial(TrainingSetup{trial_unit(net)}, engine, builds, device_name);
+  run_examples(engine, builds, device_name);
+}
+
+std::vector<Trial> kernel_trials() {
+  std::vector<Trial> trials{{"arithmetic", nn::test_arithmetic}};
+  for (const TrialNet& net : kTrialNets) {
+    trials.push_back(trial_of(net.name, [&net](nn::Engine& engine, Builds builds) {
+      builds["product"] = {};
+      run_trial(TrainingSetup{trial_unit(net)}, engine, builds, "it");
+    }));
+  }
+  trials.push_back(trial_of("other layers",
+                            [](nn::Engine& engine, Builds builds) { run_examples(engine, std::move(builds), "it"); }));
+  return trials;
+}
+
+}  // namespace burro::train

@@ -1,0 +1,87 @@
+#include "worker/jobs/train/kind.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "worker/jobs/train/check.h"
+#include "worker/jobs/train/checked_job.h"
+#include "worker/jobs/train/kernel_trials.h"
+#include "worker/jobs/train/needs.h"
+
+namespace burro::train {
+namespace {
+
+class RunnableTraining final : public Unit {
+ public:
+  explicit RunnableTraining(TrainUnit unit) : setup_{std::move(unit)} {}
+
+  [[nodiscard]] const Kind& kind() const override { return train::kind(); }
+  [[nodiscard]] Json canonical() const override { return setup_.unit.canonical(); }
+
+  // A cosine schedule spreads over the whole run, so each of its steps depends on the number of epochs.
+  [[nodiscard]] Json lineage(Json canonical) const override {
+    if (setup_.unit.schedule.curve != nn::RateSchedule::Curve::kCosine) canonical.erase("epochs");
+    return canonical;
+  }
+
+  [[nodiscard]] std::string why_length_is_fixed() const override {
+    if (setup_.unit.schedule.curve == nn::RateSchedule::Curve::kCosine) {
+      return "A cosine schedule spreads over the whole run, so it cannot carry on from a run of another length";
+    }
+    return setup_.unit.steps ? R"(A run of "steps" may end in mid-epoch, so only one of "epochs" can be made longer)"
+                             : "";
+  }
+
+  [[nodiscard]] Needs needs() const override { return needs_of(setup_.unit); }
+
+  [[nodiscard]] std::vector<std::string> describe() const override {
+    const BatchSchedule& batches = setup_.batches;
+    return {"Net: " + nn::canonical_netdef(setup_.unit.net),
+            fmt::format("Input: {}; parameters: {}; epochs: {}; steps: {}", setup_.unit.data.train.x.shape.text(),
+                        setup_.unit.net.parameter_count(), batches.epochs(), batches.steps()),
+            fmt::format("Samples: {} for training, {} held out, {} for testing", batches.samples(kTraining),
+                        batches.samples(kHoldout), batches.samples(kTest))};
+  }
+
+  [[nodiscard]] std::unique_ptr<Job> make_job(const Target& target) const override {
+    Plan plan = setup_.plan_for(target);
+    auto job = std::make_unique<TrainingJob>(setup_, std::move(plan), nn::make_engine(target, setup_.batches.columns()),
+                                             target);
+    if (target.device) test_kernels_of(job->plan(), job->engine(), target.device->name);
+    if (!target.device && !target.double_check) return job;
+    return std::make_unique<CheckedJob>(setup_, std::move(job), target);
+  }
+
+  [[nodiscard]] std::optional<Json> answer_in(const checkpoint::State& state) const override {
+    const std::optional<History> history = Snapshot::history_in(*state);
+    if (!history) return std::nullopt;
+    const bool is_last = history->diverged_step != 0 ? history->diverged_step <= setup_.batches.steps()
+                                                     : history->passes_done == setup_.batches.passes();
+    if (!is_last) return std::nullopt;
+    return answer_of(setup_, Snapshot::decode(state, setup_.batches, setup_.layout));
+  }
+
+  [[nodiscard]] const TrainingSetup& setup() const { return setup_; }
+
+ private:
+  TrainingSetup setup_;
+};
+
+std::unique_ptr<Unit> parse(const Json& object, const Locate& locate) {
+  return unit_of(TrainUnit::parse(object, locate));
+}
+
+}  // namespace
+
+const Kind& kind() {
+  static const Kind training{
+      TrainUnit::kKind, "Burro network training", parse, {{std::string{kModelName}, "model"}}, {check}};
+  return training;
+}
+
+const TrainingSetup& setup_of(const Unit& unit) { return dynamic_cast<const RunnableTraining&>(unit).setup(); }
+
+std::unique_ptr<Unit> unit_of(TrainUnit unit) { return std::make_unique<RunnableTraining>(std::move(unit)); }
+
+}  // namespace burro::train

@@ -1,0 +1,45 @@
+#include "worker/jobs/train/metrics.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "workunits/result.h"
+
+namespace burro::train {
+
+std::string metrics_text(const nn::Metrics& metrics) {
+  const auto [loss, accuracy, psnr] = metrics;
+  std::string words = fmt::format("loss {:#.4g}", loss);
+  if (accuracy) words += fmt::format(", accuracy {:.2f}%", 100 * *accuracy);
+  if (psnr) words += fmt::format(", PSNR {:.2f} dB", *psnr);
+  return words;
+}
+
+std::string epoch_text(const TrainUnit& unit, const BatchSchedule& batches, uint epoch, const EpochRecord& record) {
+  std::string text = metrics_text(metrics_of(unit, record.sums[kTraining], batches.samples_in(epoch, kTraining)));
+  for (const auto& [set, name] : {std::pair{kHoldout, "holdout"}, {kTest, "test"}}) {
+    if (batches.samples(set) == 0) continue;
+    text += fmt::format("; {} {}", name, metrics_text(metrics_of(unit, record.sums[set], batches.samples(set))));
+  }
+  return text;
+}
+
+Json epochs_json(const TrainUnit& unit, const BatchSchedule& batches, const History& history) {
+  Json epochs = Json::array();
+  for (uint epoch = 0; epoch < history.epochs.size(); ++epoch) {
+    const EpochRecord& record = history.epochs[epoch];
+    Json& entry = epochs.emplace_back();
+    entry["state"] = fmt::format("{:016x}", record.state_sum);
+    for (const SetName& name : kSetNames) {
+      if (batches.samples(name.set) == 0) continue;
+      const nn::Metrics metrics = metrics_of(unit, record.sums[name.set], batches.samples_in(epoch, name.set));
+      entry[std::string{name.key} + "loss"] = float_json(metrics.loss);
+      if (metrics.accuracy) entry[std::string{name.key} + "accuracy"] = float_json(*metrics.accuracy);
+      if (metrics.psnr) entry[std::string{name.key} + "psnr"] = float_json(*metrics.psnr);
+    }
+  }
+  return epochs;
+}
+
+}  // namespace burro::train

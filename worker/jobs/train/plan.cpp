@@ -1,0 +1,126 @@
+#include "worker/jobs/train/plan.h"
+
+#include <algorithm>
+
+#include "checkpoint/frame.h"
+#include "nn/net_ops.h"
+
+namespace burro::train {
+namespace {
+
+using nn::divisor;
+
+BufferId add_gather(nn::PassBuilder& pass, const Plan& plan, const SampleBuffer& source, const std::string& name,
+                    const Standardization& standardization) {
+  const Samples& samples = *source.samples;
+  std::vector<float> table{samples.levels.begin(), samples.levels.end()};
+  for (std::size_t i = 0; i < standardization.means.size(); ++i) {
+    table.insert(table.end(), {standardization.means[i], standardization.factors[i]});
+  }
+  const nn::Gather gather{.columns = divisor(pass.columns),
+                          .pixels = divisor(static_cast<uint>(samples.shape.pixels())),
+                          .rows = static_cast<uint>(samples.shape.size()),
+                          .are_bytes = samples.bytes.empty() ? 0U : 1U,
+                          .standardizes = standardization.means.empty() ? 0U : 1U};
+  pass.label = name;
+  const BufferId constants = pass.buffers.add_constant("the table that makes " + name, std::move(table));
+  return pass.add({"gather",
+                   gather,
+                   {source.buffer, source.buffer, plan.order, constants, pass.batch_of(samples.shape)},
+                   pass.lanes(samples.shape)});
+}
+
+// The status must be the first.
+void add_common_buffers(Plan& plan, std::uint64_t status_floats, const nn::StateLayout& layout,
+                        std::uint64_t ordered_samples) {
+  plan.buffers.add_floats("the status", status_floats);
+  plan.state = plan.buffers.add_floats("the parameters and the optimizer's state", layout.size);
+  plan.order = plan.buffers.add_bytes("the order of samples", sizeof(uint) * ordered_samples);
+}
+
+nn::PassBuilder builder_for(Plan& plan, const TrainUnit& unit, uint columns) {
+  return {plan.buffers, plan.state, plan.gradients, unit.arithmetic, unit.seed, columns};
+}
+
+nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout& layout, uint columns, Phase set,
+                       const Standardization& standardization) {
+  nn::PassBuilder pass = builder_for(plan, unit, columns);
+  pass.is_training = set == kTraining;
+  pass.adds_noise = pass.is_training || !unit.data.train.y;
+  nn::NetOps net{pass, unit.net, layout};
+  const BufferId inputs = add_gather(pass, plan, plan.samples[set].front(), "inputs", standardization);
+  const SampleBuffer& y = plan.samples[set].back();
+  const Shape target = unit.target_shape();
+  const BufferId targets = unit.loss->traits.takes_labels
+                               ? y.buffer
+                               : net.add_target_moves(add_gather(pass, plan, y, "targets", {}), target.channels,
+                                                      unit.layers_that_move_targets());
+  const BufferId outputs = net.add_forward(inputs);
+  pass.label = "loss";
+  const BufferId gradient = unit.loss->add_ops(pass, {outputs, unit.net.output(), targets, target, plan.order});
+  if (pass.is_training && layout.updated != 0) {
+    net.add_backward(gradient);
+    net.add_update(unit.optimizer);
+  }
+  return {std::move(pass.ops), outputs};
+}
+
+nn::Op epoch_end(const Plan& plan, const nn::StateLayout& layout) {
+  constexpr uint kValuesPerLane = 128;
+  const nn::EpochEnd job{layout.model_size, layout.size, layout.size / kValuesPerLane + 1};
+  return {"end_epoch", job, {plan.state, plan.kept_model}, job.lanes, kValuesPerLane, "epoch: end_epoch"};
+}
+
+std::vector<SampleBuffer> sample_buffers(Plan& plan, const Split& split, const std::string& name, uint columns) {
+  const auto buffer_for = [&](const Samples& samples, const std::string& purpose) -> SampleBuffer {
+    const std::uint64_t values = (plan.streams ? columns : samples.count) * samples.shape.size();
+    return {&samples, plan.buffers.add_bytes(purpose, values * (samples.bytes.empty() ? sizeof(float) : 1))};
+  };
+  std::vector<SampleBuffer> buffers{buffer_for(split.x, "the " + name + " samples")};
+  if (split.y) buffers.push_back(buffer_for(*split.y, "the " + name + " targets"));
+  return buffers;
+}
+
+}  // namespace
+
+nn::StateLayout layout_of(const TrainUnit& unit) {
+  return {unit.net, unit.frozen, unit.optimizer,
+          checkpoint::kMaxStateBytes / 16 * 15};  // the rest is for the epochs' metrics
+}
+
+Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const BatchSchedule& batches,
+               const Standardization& standardization, bool streams) {
+  constexpr uint kScoresInStatus = 1 << 14;
+  const uint columns = batches.columns();
+  Plan plan{.streams = streams, .slot_length = nn::round_up(nn::kScoreRows * columns, nn::kWidestVector)};
+  plan.slots = std::clamp(kScoresInStatus / plan.slot_length, 2U, 64U);
+  const std::uint64_t all_samples = unit.data.train.x.count + batches.samples(kTest);
+  add_common_buffers(plan, plan.slot_of(plan.slots - 1) + plan.slot_length, layout, streams ? columns : all_samples);
+  plan.gradients = plan.buffers.add_floats("the parameters' gradients", layout.updated);
+  plan.kept_model = plan.buffers.add_floats("the model from the epoch's start", layout.model_size);
+  plan.samples[kTraining] = plan.samples[kHoldout] = sample_buffers(plan, unit.data.train, "training", columns);
+  if (unit.data.test) plan.samples[kTest] = sample_buffers(plan, *unit.data.test, "test", columns);
+  for (const Phase set : {kTraining, kHoldout, kTest}) {
+    if (batches.samples(set) != 0) plan.passes[set] = batch_pass(plan, unit, layout, columns, set, standardization);
+  }
+  plan.passes[kEpochEnd].ops = {epoch_end(plan, layout)};
+  plan.buffers.place_temporaries(plan.passes);
+  return plan;
+}
+
+Plan make_forward_plan(const TrainUnit& unit, const nn::StateLayout& layout, uint columns,
+                       const Standardization& standardization) {
+  Plan plan{.streams = true};
+  add_common_buffers(plan, sizeof(nn::Status) / sizeof(float) + std::size_t{nn::kScoreRows} * nn::kWidestVector, layout,
+                     columns);
+  plan.gradients = plan.state;  // kernels name them, but write none outside training
+  plan.samples[kTest] = sample_buffers(plan, unit.data.train, "given", columns);
+  nn::PassBuilder pass = builder_for(plan, unit, columns);
+  const BufferId inputs = add_gather(pass, plan, plan.samples[kTest].front(), "inputs", standardization);
+  const BufferId outputs = nn::NetOps{pass, unit.net, layout}.add_forward(inputs);
+  plan.passes[kTest] = {std::move(pass.ops), outputs};
+  plan.buffers.place_temporaries(plan.passes);
+  return plan;
+}
+
+}  // namespace burro::train

@@ -1,0 +1,32 @@
+// All that follows from a training unit before a device is known.
+#pragma once
+
+#include "kernels/opencl/target.h"
+#include "worker/jobs/train/plan.h"
+#include "worker/jobs/train/sample_order.h"
+
+namespace burro::train {
+
+struct TrainingSetup {
+  TrainUnit unit;
+  nn::StateLayout layout;
+  BatchSchedule batches;
+  Standardization standardization;
+
+  // Throws an InputError if no device could run it.
+  explicit TrainingSetup(TrainUnit parsed);
+  // Plans point into the unit.
+  TrainingSetup(const TrainingSetup&) = delete;
+  TrainingSetup& operator=(const TrainingSetup&) = delete;
+
+  [[nodiscard]] Plan plan(bool streams) const { return make_plan(unit, layout, batches, standardization, streams); }
+
+  // Streams the samples if they would crowd the target. Throws a TooLargeError if even that does not fit, and a
+  // MachineError if the computer lacks the free memory that the whole run will need.
+  [[nodiscard]] Plan plan_for(const Target& target) const;
+
+  // The contents of model.safetensors.
+  [[nodiscard]] ModelFile model_file(std::span<const float> model) const;
+};
+
+}  // namespace burro::train
