@@ -8,6 +8,7 @@
 #include <new>
 #include <vector>
 
+#include "support/gzip.h"
 #include "support/sha256.h"
 
 namespace burro::checkpoint {
@@ -44,20 +45,6 @@ bool is_worth_compressing(std::string_view state) {
   uLongf size = room.size();
   return compress2(room.data(), &size, zlib_bytes(state.substr(state.size() - kSampleBytes)), kSampleBytes,
                    Z_BEST_SPEED) == Z_OK;
-}
-
-void deflate_into(const ByteSink& sink, std::string_view state) {
-  z_stream stream{.next_in = zlib_bytes(state), .avail_in = static_cast<uInt>(state.size())};
-  if (deflateInit(&stream, is_worth_compressing(state) ? Z_BEST_SPEED : Z_NO_COMPRESSION) != Z_OK)
-    throw std::bad_alloc{};
-  const std::unique_ptr<z_stream, decltype(&deflateEnd)> closer{&stream, deflateEnd};
-  std::string block(1 << 20, '\0');
-  for (int status = Z_OK; status != Z_STREAM_END;) {
-    stream.next_out = zlib_bytes(block);
-    stream.avail_out = static_cast<uInt>(block.size());
-    status = deflate(&stream, Z_FINISH);
-    sink(std::string_view{block}.substr(0, block.size() - stream.avail_out));
-  }
 }
 
 // Takes the bytes of a file, in parts of any length.
@@ -136,7 +123,8 @@ void encode(const Frame& frame, const ByteSink& sink) {
   std::string header{kMagic};
   header.append(raw_bytes(std::span{&frame.version, 1})).append(frame.unit_digest);
   summed(header.append(raw_bytes(std::span{&length, 1})));
-  deflate_into(summed, *frame.state);
+  const int level = is_worth_compressing(*frame.state) ? Z_BEST_SPEED : Z_NO_COMPRESSION;
+  deflate_into(summed, *frame.state, level, DeflateWrapper::kZlib);
   sink(raw_bytes(std::span{&crc, 1}));
 }
 

@@ -15,7 +15,7 @@ struct Fusion {
   float gate_slope = 1;      // of the rectifier before this layer, if this layer undoes it
 };
 
-// By layer.
+// Gives one Fusion for each layer.
 std::vector<Fusion> fuse(const Graph& net);
 
 }  // namespace burro::nn

@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <charconv>
 
 #include "nn/graph/layer_type.h"
@@ -33,9 +32,9 @@ std::size_t length_of_layer(std::string_view text) {
   return text.size();
 }
 
-class ChainParser {
+class ChainParser : Scanner {
  public:
-  explicit ChainParser(std::string_view text) : rest_{text} { skip(0); }
+  using Scanner::Scanner;
 
   std::vector<Layer> parse() {
     if (!rest_.empty()) read_chain(0);
@@ -104,17 +103,6 @@ class ChainParser {
                                  rest_.empty() ? "nothing" : excerpt(rest_))};
   }
 
-  bool take(char sign) {
-    if (!rest_.starts_with(sign)) return false;
-    skip(1);
-    return true;
-  }
-
-  void skip(std::size_t length) {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(kSpaces, length), rest_.size()));
-  }
-
-  std::string_view rest_;
   std::vector<Layer> net_;
 };
 

@@ -13,7 +13,7 @@ struct OptimizerType;
 // The first is the default.
 const std::vector<OptimizerType>& optimizer_types();
 
-// What its type lacks stays 0.
+// The settings that its type does not take stay 0.
 struct Optimizer {
   const OptimizerType* type = optimizer_types().data();
   float rate = 0;

@@ -40,7 +40,7 @@ inline uint place_in(const TensorSpec& tensor, uint element) {
   return tap * round_up(static_cast<uint>(tensor.shape[0]), kWidestVector) + element / (channels * area);
 }
 
-// In PyTorch's order. `number` is the tensor's among those of the layer whose stream this is. Not for kFile.
+// The values, in PyTorch's order, of the layer's tensor `number`. `stream` is the layer's. Not for kFile.
 std::vector<float> initial_values(const TensorSpec& tensor, Initialization initialization, RandomStream stream,
                                   uint number);
 

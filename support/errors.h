@@ -37,12 +37,12 @@ struct DiskError : MachineError {
     code_ = code;
   }
 
-  // For a caller that names the file itself.
+  // The message without the action and the path, for a caller that names the file itself.
   [[nodiscard]] std::string cause() const {
     const std::string message = what();
     return message.substr(message.size() - cause_length_);
   }
-  // None if the cause is not the system's.
+  // It is 0 if the cause is not an error of the operating system.
   [[nodiscard]] std::error_code code() const { return code_; }
 
  private:

@@ -3,32 +3,27 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <array>
-#include <new>
+#include <memory>
 
 namespace burro {
 
-std::string gzipped(std::string_view bytes) {
-  constexpr int kGzipWindow = MAX_WBITS + 16;
+void deflate_into(const ByteSink& sink, std::string_view bytes, int level, DeflateWrapper wrapper) {
+  const int window = wrapper == DeflateWrapper::kGzip ? MAX_WBITS + 16 : MAX_WBITS;
   constexpr std::size_t kLongestInput = 1 << 30;  // zlib counts in 32 bits
   z_stream stream{};
-  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, kGzipWindow, 8, Z_DEFAULT_STRATEGY) != Z_OK) {
-    throw std::bad_alloc{};
-  }
-  std::string packed;
-  std::array<char, 1 << 16> block{};
+  if (deflateInit2(&stream, level, Z_DEFLATED, window, 8, Z_DEFAULT_STRATEGY) != Z_OK) throw std::bad_alloc{};
+  const std::unique_ptr<z_stream, decltype(&deflateEnd)> closer{&stream, deflateEnd};
+  std::string block(1 << 20, '\0');
   for (int status = Z_OK; status != Z_STREAM_END;) {
     const std::string_view rest = bytes.substr(stream.total_in);
     // zlib only reads its input, but takes no const pointer.
     stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(rest.data()));
     stream.avail_in = static_cast<uInt>(std::min(rest.size(), kLongestInput));
     stream.next_out = reinterpret_cast<Bytef*>(block.data());
-    stream.avail_out = block.size();
+    stream.avail_out = static_cast<uInt>(block.size());
     status = deflate(&stream, rest.size() <= kLongestInput ? Z_FINISH : Z_NO_FLUSH);
-    packed.append(block.data(), block.size() - stream.avail_out);
+    sink({block.data(), block.size() - stream.avail_out});
   }
-  deflateEnd(&stream);
-  return packed;
 }
 
 }  // namespace burro

@@ -1,12 +1,18 @@
 #pragma once
 
-#include <string>
-#include <string_view>
+#include "support/byte_stream.h"
 
 namespace burro {
 
+enum class DeflateWrapper : std::uint8_t { kZlib, kGzip };
+
+// Compresses a block at a time. `level` is zlib's, from 0 to 9.
+void deflate_into(const ByteSink& sink, std::string_view bytes, int level, DeflateWrapper wrapper);
+
 inline bool is_gzipped(std::string_view bytes) { return bytes.starts_with("\x1F\x8B"); }
 
-std::string gzipped(std::string_view bytes);
+inline std::string gzipped(std::string_view bytes) {
+  return all_bytes_of([&](const ByteSink& sink) { deflate_into(sink, bytes, 6, DeflateWrapper::kGzip); });
+}
 
 }  // namespace burro

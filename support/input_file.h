@@ -26,7 +26,7 @@ class InputFile {
   std::string read(std::size_t count);
 
   std::string read_header(std::size_t count);
-  // Of the contents, or some number above `limit`. It keeps none of them, and must come before the first read.
+  // The size of the unzipped contents, or some number above `limit`. Call it before the first read.
   std::uint64_t measure(std::uint64_t limit);
   // Also checks a gzip's checksum.
   void require_end();

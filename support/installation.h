@@ -2,7 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 
 namespace burro::system {
@@ -15,10 +14,8 @@ int glibc_version();
 
 std::string owner_name(const std::filesystem::path& path);
 
-// For good, with that user's groups. Only root can. Returns whether we now run as the owner.
+// Switches for good to the path's owner and their groups, which only root can do. Returns whether we now run as the
+// owner.
 bool become_owner_of(const std::filesystem::path& path);
-
-// What a command of our own prints, whatever its exit status. It passes through the shell.
-std::string output_of(const char* command);
 
 }  // namespace burro::system

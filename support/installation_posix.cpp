@@ -5,8 +5,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
-#include <memory>
 #include <system_error>
 
 #include "support/errors.h"
@@ -47,14 +45,6 @@ bool become_owner_of(const std::filesystem::path& path) {
   // Some containers forbid changing the groups. Root then keeps its own.
   static_cast<void>(user != nullptr ? initgroups(user->pw_name, user->pw_gid) : setgroups(0, nullptr));
   return setgid(status.st_gid) == 0 && setuid(status.st_uid) == 0;
-}
-
-std::string output_of(const char* command) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe{popen(command, "r"), pclose};
-  if (!pipe) throw DiskError{"run", command, std::generic_category().message(errno)};
-  std::string output;
-  for (int letter = 0; (letter = std::fgetc(pipe.get())) != EOF;) output += static_cast<char>(letter);
-  return output;
 }
 
 }  // namespace burro::system

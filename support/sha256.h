@@ -14,7 +14,7 @@ inline constexpr std::size_t kSha256Digits = 64;
 // The digest in lower-case hexadecimal.
 std::string sha256(std::string_view bytes);
 
-// The same, for bytes that come in parts.
+// The digest of bytes that come in parts.
 class Sha256 {
  public:
   Sha256();

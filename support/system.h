@@ -12,7 +12,7 @@
 
 namespace burro::system {
 
-// Both throw std::system_error.
+// These two throw std::system_error.
 // The file gets the permissions and the group of `model`, if there is one: it may hold a password.
 void write_and_sync(const std::filesystem::path& path, const ByteSource& bytes, const std::filesystem::path& model);
 void sync_folder(const std::filesystem::path& path);
@@ -55,10 +55,10 @@ bool stdout_is_terminal();
 // Where this user's compiled kernels are kept; empty if there is no such place.
 std::filesystem::path user_cache_folder();
 
-// Where OpenCL drivers keep theirs.
+// Where OpenCL drivers keep their compiled kernels.
 std::filesystem::path driver_cache_folder();
 
-// Before any other thread starts.
+// Call it before any other thread starts.
 void set_environment(const char* name, const std::filesystem::path& value);
 
 // Changes when the process that started us ends.
@@ -68,14 +68,14 @@ int parent_process_id();
 std::uint64_t physical_memory();
 // What can still be used without swapping, or passing a limit on this process or its container.
 std::uint64_t available_memory();
-// The same with free swap: using more would fail, or get a process killed.
+// Available memory plus free swap: using more would fail, or get a process killed.
 std::uint64_t allocatable_memory();
 // Returns to the system what has been freed but is still resident, such as the heap of a driver's compiler.
 void trim_heap();
 
 // Processor time used so far by all threads of this process.
 Seconds cpu_time();
-// And by the calling thread.
+// Processor time used so far by the calling thread.
 Seconds thread_cpu_time();
 
 }  // namespace burro::system

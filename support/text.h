@@ -1,4 +1,4 @@
-// Metrics and words as people read and type them. None of this goes into a result.
+// Numbers and words as people read and type them. None of this goes into a result.
 #pragma once
 
 #include <cstdint>

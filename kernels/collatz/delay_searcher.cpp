@@ -24,7 +24,7 @@ void divide_into_blocks(DelayParams& delay_params, const Piece& piece) {
   delay_params.tail_count = static_cast<u32>(params.end - blocks_begin - (block_count << params.depth));
 }
 
-// The offsets from the origin of all the starts that a report stands for.
+// The offsets from the origin of all the starts that a hit stands for.
 std::vector<u64> class_members(const Hit& hit, unsigned depth) {
   std::vector<u64> members;
   const Residue leader = walk_residue(static_cast<u32>(hit.offset), depth);

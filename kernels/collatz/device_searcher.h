@@ -1,7 +1,7 @@
 // What the two goals' searchers share: the device, the buffers, and a piece's way there and back.
 //
-// A piece is one plan sent, a few kernels, and one outbox read, all queued at once. The queue is in order, so pieces
-// share the device's buffers, and only their host memory is their own.
+// A piece is one set of parameters sent, a few kernels, and one outbox read, all queued at once. The queue is in order,
+// so pieces share the device's buffers, and only their host memory is their own.
 #pragma once
 
 #include <span>
@@ -29,13 +29,13 @@ class DeviceSearcher : public Searcher {
 
   virtual PendingPiece launch(const Piece& piece, const Bars& bars) = 0;
 
-  // All but the bar and the residue count.
+  // Fills in all parameters but the bar and the residue count.
   [[nodiscard]] PieceParams params_for(const Piece& piece, unsigned depth) const;
 
   // Enough groups for a kernel that walks up to `paths` whole paths.
   [[nodiscard]] std::size_t groups_to_walk(const opencl::Kernel& kernel, std::uint64_t paths) const;
 
-  // Sends the plan, calls `queue_kernels`, and asks for the outbox.
+  // Sends the parameters, calls `queue_kernels`, and asks for the outbox.
   PendingPiece round_trip(const void* goal_params, const PieceParams& params,
                           const std::function<void()>& queue_kernels, Judge judge);
 

@@ -57,10 +57,11 @@ struct Findings {
   bool operator==(const Findings&) const = default;
 };
 
-// Valid while its searcher lives. It may be dropped uncollected.
+// A piece under way. It is valid while its searcher lives. It may be dropped uncollected.
 struct PendingPiece {
   std::function<bool()> is_ready;
-  // Once ready. Nothing means "search it again in shorter pieces"; a short enough piece always has an answer.
+  // Call it once the piece is ready. Nothing means "search it again in shorter pieces"; a short enough piece always has
+  // an answer.
   std::function<std::optional<Findings>()> collect;
 };
 

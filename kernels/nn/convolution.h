@@ -26,7 +26,7 @@ struct Convolution {
   [[nodiscard]] uint taps() const { return filter_height * filter_width * channels; }
   [[nodiscard]] uint weight_columns() const { return round_up(filters, kWidestVector); }
 
-  // With offsets of 0, and a finish that only floors.
+  // The product has offsets of 0, and a finish that only floors.
   [[nodiscard]] Product product(uint direction) const;
 };
 

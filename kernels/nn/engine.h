@@ -33,7 +33,7 @@ struct PendingStatus {
   std::function<const std::byte*()> bytes;
 };
 
-// So many may be in use at once.
+// The most pending statuses that may be in use at once.
 inline constexpr std::size_t kMaxPendingStatuses = 4;
 
 class Engine {
@@ -42,11 +42,11 @@ class Engine {
 
   // Buffers are numbered from 0, and the first is the status. Their contents start out as anything.
   virtual BufferId allocate(std::uint64_t bytes, std::string_view purpose) = 0;
-  // This buffer and all later ones are of no more use.
+  // Frees this buffer and all later ones.
   virtual void release_from(BufferId /*first*/) {}
   virtual Launcher prepare(const Op& op) = 0;
 
-  // Has its own copy of the bytes when it returns.
+  // The caller may reuse the bytes as soon as this returns.
   virtual void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) = 0;
   // Waits for all commands.
   virtual void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) = 0;

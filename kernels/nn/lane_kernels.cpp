@@ -1,6 +1,5 @@
 #include "kernels/nn/lane_kernels.h"
 
-#include <array>
 #include <stdexcept>
 
 #include "kernels/nn/twin_dialect.h"

@@ -41,7 +41,7 @@ std::vector<float> results_on_twin(const std::vector<Operands>& operands) {
 
 std::vector<float> results_on(opencl::Device& device, uint lanes, Fma fma, const std::vector<Operands>& operands) {
   const auto count = static_cast<uint>(operands.size());
-  opencl::Kernel apply = device.kernel(device.build(operations_program(lanes, fma)), "apply_operations", 64);
+  opencl::Kernel apply = device.kernel(device.build(lane_program(kOperationsFile, lanes, fma)), "apply_operations", 64);
   std::vector<float> results(kOperationNames.size() * count);
   const cl::Buffer in = device.upload(rows_of(operands), "a trial's operands");
   const cl::Buffer out = device.upload(results, "a trial's results");
@@ -108,9 +108,8 @@ Fma test_operations(opencl::Device& device, uint lanes) {
   const std::vector<float> expected = results_on_twin(operands);
   for (Fma fma = Fma::kDevices;; fma = Fma::kSoftware) {
     const std::vector<float> found = results_on(device, lanes, fma, operands);
-    const auto is_same = [](float a, float b) {
-      return bits_of(a) == bits_of(b) || (a == 0 && b == 0);
-    };  // see floored()
+    // The sign of a zero does not matter, since floored() clears it.
+    const auto is_same = [](float a, float b) { return bits_of(a) == bits_of(b) || (a == 0 && b == 0); };
     const std::size_t wrong =
         std::mismatch(found.begin(), found.end(), expected.begin(), is_same).first - found.begin();
     if (wrong == found.size()) return fma;

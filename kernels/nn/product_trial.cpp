@@ -21,7 +21,7 @@ ProductTrial::ProductTrial(Engine& engine, const Convolution& convolution, uint 
   op_.label = "trial";
 }
 
-// With values of either sign, from 1/4 to 1 in size.
+// A new buffer of values of either sign, from 1/4 to 1 in size.
 BufferId ProductTrial::filled(uint count) {
   std::mt19937 random{count};
   std::vector<uint> bits(count);

@@ -29,10 +29,6 @@ opencl::ProgramSource product_program(const Tiling& tiling, const Product& produ
   return program;
 }
 
-opencl::ProgramSource operations_program(uint lanes, Fma fma) {
-  return lane_program("nn/cl/operations.cl", lanes, fma);
-}
-
 opencl::ProgramSource peak_program(uint lanes) {
   opencl::ProgramSource program = lane_program("nn/cl/peak.cl", 1, Fma::kDevices);
   program.defines.insert({{"PEAK_LANES", lanes}, {"CHAINS", kPeakChains}, {"STEPS", kPeakSteps}});

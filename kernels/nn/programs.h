@@ -12,7 +12,7 @@ enum class Fma : std::uint8_t { kDevices, kSoftware };
 // The kernels of one file, in vectors of so many lanes.
 opencl::ProgramSource lane_program(std::string_view file, uint lanes, Fma fma);
 opencl::ProgramSource product_program(const Tiling& tiling, const Product& product, Fma fma);
-opencl::ProgramSource operations_program(uint lanes, Fma fma);
+inline constexpr std::string_view kOperationsFile = "nn/cl/operations.cl";
 
 // A work-item of the kernel `peak` does so many fma of vectors in each turn.
 inline constexpr uint kPeakChains = 12;

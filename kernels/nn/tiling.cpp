@@ -13,7 +13,7 @@ constexpr Tiling solo(uint rows, uint columns, uint lanes) { return {rows, colum
 
 constexpr Tiling kAnywhere = solo(4, 4, 4);
 
-// Of one step in k for all tiles, in the time of one fma of a vector.
+// The estimated time of one step in k for all tiles, counted in fma of a vector.
 double solo_time(const Tiling& tiling, const opencl::DeviceInfo& device, const Product& product) {
   const uint width = std::min(tiling.lanes, std::max(device.float_lanes, 1U));
   const double vectors = 1.0 * tiling.columns / width;
@@ -26,8 +26,8 @@ double solo_time(const Tiling& tiling, const opencl::DeviceInfo& device, const P
   return tiles * (std::max(sums, 8.0) + (tiling.rows + 2 * vectors) / 2 + spills);
 }
 
-// On the busiest compute unit, in cycles. The constants were fitted to an H200, whose units each have 65,536 registers
-// and four schedulers of 32 work-items.
+// The estimated cycles of the busiest compute unit. The constants were fitted to an H200, whose units each have 65,536
+// registers and four schedulers of 32 work-items.
 double group_time(const Tiling& tiling, const opencl::DeviceInfo& device, const Product& product) {
   constexpr double kSlabLatency = 800;
   constexpr double kFoldTime = 14'000;

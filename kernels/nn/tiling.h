@@ -16,7 +16,8 @@ inline constexpr Seconds kHostTimeOfLaunch{5e-6};
 struct Tiling {
   uint rows = 0;  // of a tile
   uint columns = 0;
-  // Of a work-item. If that is the whole tile, the tiling is solo, and has no slab in local memory.
+  // The rows and columns of a work-item. If that is the whole tile, the tiling is solo, and has no slab in local
+  // memory.
   uint item_rows = 0;
   uint item_columns = 0;
   uint slab_depth = 0;
@@ -25,7 +26,7 @@ struct Tiling {
 
   [[nodiscard]] uint items() const { return rows / item_rows * (columns / item_columns) * slices; }
   [[nodiscard]] bool is_solo() const { return items() == 1; }
-  // A solo weight gradient takes so many tiles, one below another, as one.
+  // A solo weight gradient takes this many tiles, one below another, as one.
   [[nodiscard]] uint blocks(const Product& product) const;
   [[nodiscard]] uint tiles_of(const Product& product) const;
   [[nodiscard]] bool needs_fold(const Product& product) const;
@@ -34,7 +35,7 @@ struct Tiling {
   bool operator==(const Tiling&) const = default;
 };
 
-// For CPUs and for GPUs.
+// Solo tilings are for CPUs, and group tilings for GPUs.
 const std::vector<Tiling>& solo_tilings();
 const std::vector<Tiling>& group_tilings();
 
@@ -44,7 +45,7 @@ bool can_use(const Tiling& tiling, const opencl::DeviceInfo& device, const Produ
 // Whether a tiling for GPUs may not fit the device's registers. Only the tuner, which measures it, chooses such a one.
 bool may_spill(const Tiling& tiling, const opencl::DeviceInfo& device);
 
-// Those worth trying for this kind of device, the likeliest best first. The last runs anywhere.
+// The tilings worth trying for this kind of device, the likeliest best first. The last runs anywhere.
 std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Product& product);
 
 // The width of vectors in the kernels that work lane by lane.

@@ -16,7 +16,7 @@ struct ProductCase {
   uint direction = kForward;
 };
 
-// Tries every tiling on every probe, logs their times, and remembers the winners. A tiling that does not build, or
+// Tries every tiling on every case, logs their times, and remembers the winners. A tiling that does not build, or
 // gives other bits, is dropped.
 void tune(const Target& target, const std::vector<ProductCase>& cases);
 
@@ -25,7 +25,7 @@ ProductCase square_case(const opencl::DeviceInfo& device);
 
 // In floating-point operations a second. Each is measured for about `duration`.
 struct ProductSpeed {
-  double product = 0;  // of the probe, with the tiling that training would use
+  double product = 0;  // of the case, with the tiling that training would use
   double peak = 0;     // of fma alone, on values in registers
 };
 ProductSpeed measure_product(const Target& target, const ProductCase& product_case, Seconds duration);

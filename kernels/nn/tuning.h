@@ -21,7 +21,7 @@ class Tuning {
   void add_winner(const Product& product, const Tiling& tiling);
   void drop(const Tiling& tiling, uint direction) { dropped_.emplace(direction, tiling.name()); }
 
-  // Those to try, the best first. The winner for a product of about this size leads.
+  // The tilings to try, the best first. The winner for a product of about this size leads.
   [[nodiscard]] std::vector<Tiling> tilings_for(const opencl::DeviceInfo& device, const Product& product) const;
 
  private:

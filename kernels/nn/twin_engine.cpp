@@ -1,6 +1,5 @@
 // The twin: every command is done at once, on the calling thread.
 #include <algorithm>
-#include <cstring>
 
 #include "kernels/nn/convolution.h"
 #include "kernels/nn/engine.h"

@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "kernels/opencl/api.h"
 #include "support/files.h"
 #include "support/system.h"

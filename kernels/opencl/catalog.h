@@ -66,7 +66,7 @@ struct Catalog {
 // A platform or device that fails to answer is listed with its problem, and hides no other.
 Catalog discover();
 
-// OpenCL cannot be asked, so it follows from the maker and the architecture. `nvidia_capability` is such as 89 for 8.9.
+// OpenCL does not report this, so it is derived from the maker and architecture. `nvidia_capability` is 89 for 8.9.
 unsigned lanes_per_unit_of(const DeviceInfo& device, unsigned nvidia_capability);
 
 // A driver that cannot write its cache may show no device, or fail to compile. This says so, if it is the case.

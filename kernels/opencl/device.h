@@ -12,7 +12,6 @@
 #include "kernels/opencl/profile.h"
 #include "kernels/opencl/program_cache.h"
 #include "kernels/opencl/target.h"
-#include "support/clock.h"
 
 namespace burro::opencl {
 

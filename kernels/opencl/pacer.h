@@ -17,7 +17,7 @@ class Pacer {
   void note_slice_begun();
   void note_slice_ended() { since_slice_.restart(); }
   void note_queue_empty() { since_finished_.restart(); }
-  // Also rests, if that is wanted.
+  // In gentle mode it also sleeps.
   void note_finished(double work, bool ran_dry);
 
   // How much work fills one launch; 0 before the first measurement.

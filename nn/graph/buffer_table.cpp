@@ -62,8 +62,7 @@ BufferId BufferTable::add_temporary(const std::string& purpose, std::uint64_t fl
   return kFirstTemporary + temporaries_.size() - 1;
 }
 
-// The largest goes first, and each takes the first buffer that is free for its whole lifetime. So no buffer has to
-// grow.
+// The largest goes first, and each takes the first buffer that is free for its whole lifetime. So none has to grow.
 void BufferTable::place_temporaries(std::span<PassOps> passes) {
   std::map<BufferId, std::pair<std::size_t, std::size_t>> lifetimes;  // the first time and the last
   for_each_temporary(passes, [&](BufferId id, std::size_t time) {

@@ -23,7 +23,7 @@ struct PassOps {
   BufferId output = 0;
 };
 
-// Those that count floats throw an InputError if kernels could not index so many.
+// The methods that count floats throw an InputError if kernels could not index so many.
 class BufferTable {
  public:
   BufferId add_bytes(std::string purpose, std::uint64_t count);

@@ -55,7 +55,7 @@ class Graph {
   [[nodiscard]] Shape shape_of(ValueId value) const { return value == 0 ? input_.shape : layers_.at(value - 1).output; }
   [[nodiscard]] Shape input() const { return shape_of(0); }
   [[nodiscard]] Shape output() const { return shape_of(layers_.size()); }
-  // Without running statistics.
+  // Running statistics do not count.
   [[nodiscard]] std::uint64_t parameter_count() const;
   // For messages: "layer 4, conv2 (64c5z)"
   [[nodiscard]] std::string label(std::size_t layer) const;

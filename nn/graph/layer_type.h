@@ -49,7 +49,7 @@ struct Backward {
   float gate_slope = 1;              // of the rectifier that gave the node's input, if the node is to undo it
 };
 
-// In Python. A layer is a module, an expression of its inputs {0}, {1}, ..., both, or nothing outside training.
+// A layer in Python is a module, an expression of its inputs {0}, {1}, ..., both, or nothing outside training.
 struct TorchText {
   std::string module;
   std::string expression;
@@ -89,20 +89,20 @@ class LayerType {
   [[nodiscard]] virtual std::vector<TensorSpec> tensors(const Layer& /*layer*/) const { return {}; }
   // Whether it is meant for images, although it would fit a single pixel too.
   [[nodiscard]] virtual bool needs_image(const Layer& /*layer*/) const { return false; }
-  // Only if it is a rectifier with a fixed slope, which the layer before it can apply.
+  // The slope, if it is a rectifier with a fixed one, which the layer before it can apply.
   [[nodiscard]] virtual std::optional<float> rectifier_slope(const Layer& /*layer*/) const { return std::nullopt; }
 
   // Gives the output's buffer, which is the input's if the layer does nothing in this pass. The ops state the cost.
   virtual BufferId forward(PassBuilder& pass, Node& node) const = 0;
   // Writes the gradients of its tensors if it is trained. Gives that of each input, if those are needed.
   virtual std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const = 0;
-  [[nodiscard]] virtual TorchText torch_text(const Layer& layer) const = 0;
+  [[nodiscard]] virtual TorchText torch_text(const Layer& /*layer*/) const { return {}; }
 
   const LayerTraits traits;
 };
 
 inline std::vector<TensorSpec> tensors_of(const Layer& layer) { return layer.type->tensors(layer); }
-// Without running statistics.
+// Running statistics do not count.
 std::uint64_t parameter_count(const Layer& layer);
 // The canonical spelling.
 std::string layer_text(const Layer& layer);

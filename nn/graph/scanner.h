@@ -82,7 +82,7 @@ class Scanner {
     throw InputError{fmt::format("expected {}, but found {}", expected, at_end() ? "nothing" : excerpt(rest_))};
   }
 
- private:
+ protected:
   // False if the number does not fit.
   template <typename Number>
   bool read(std::string_view what, Number& number) {

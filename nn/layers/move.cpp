@@ -21,8 +21,6 @@ class MoveLayer : public LayerType {
     return {add_move(pass, node, /*is_backward=*/true, from.gradient)};
   }
 
-  [[nodiscard]] TorchText torch_text(const Layer& /*layer*/) const override { return {}; }
-
  private:
   BufferId add_move(PassBuilder& pass, const Node& node, bool is_backward, BufferId in) const {
     const Layer& layer = node.layer;

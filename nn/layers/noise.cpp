@@ -23,8 +23,6 @@ struct NoiseLayer final : LayerType {
   std::vector<BufferId> backward(PassBuilder& /*pass*/, const Node& /*node*/, const Backward& from) const override {
     return {from.gradient};
   }
-
-  [[nodiscard]] TorchText torch_text(const Layer& /*layer*/) const override { return {}; }
 };
 
 }  // namespace

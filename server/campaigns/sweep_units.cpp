@@ -6,7 +6,7 @@
 #include "support/files.h"
 #include "support/gzip.h"
 #include "support/sha256.h"
-#include "worker/jobs/train/needs.h"
+#include "worker/jobs/train/kind.h"
 #include "workunits/exact_json.h"
 #include "workunits/fields.h"
 #include "workunits/result.h"

@@ -59,7 +59,7 @@ std::set<opencl::ProgramSource> programs_for(const opencl::DeviceInfo& device) {
   std::set<opencl::ProgramSource> programs{memory::pattern_program(), nn::peak_program(1)};
   for (const uint lanes : {1U, nn::lanes_for(device, nn::kWidestVector)}) {
     for (const nn::Fma fma : {nn::Fma::kDevices, nn::Fma::kSoftware})
-      programs.insert(nn::operations_program(lanes, fma));
+      programs.insert(nn::lane_program(nn::kOperationsFile, lanes, fma));
     for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
       programs.insert(nn::lane_program(kernel.file, kernel.takes_vectors ? lanes : 1, nn::Fma::kDevices));
     }

@@ -156,7 +156,7 @@ void BoincHost::checkpoint_written() {
   tell_client_now();
 }
 
-// The library only does so once a second, and not at all while we are suspended.
+// The library reports to the client only once a second, and not at all while we are suspended.
 void BoincHost::tell_client_now() const {
   // The channel holds one message, and an older one that the client has not read would keep ours out.
   std::array<char, MSG_CHANNEL_SIZE> stale{};

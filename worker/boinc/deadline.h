@@ -1,9 +1,7 @@
 // Whether a task can still meet its deadline. Every doubt counts for carrying on, because giving up loses its work.
 #pragma once
 
-#include <optional>
 #include <stdexcept>
-#include <string>
 
 #include "support/clock.h"
 
@@ -19,7 +17,7 @@ class DeadlineWatch {
   DeadlineWatch(double first_fraction, Seconds earlier_time);
 
   // `work_time` counts from this start, and leaves out pauses. `time_left` is until the deadline, and may be negative.
-  // Throws a DeadlineError that gives the figures if there is no hope.
+  // Throws a DeadlineError that gives both times if there is no hope.
   void note_progress(double fraction, Seconds work_time, Seconds time_left);
 
  private:

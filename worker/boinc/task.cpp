@@ -3,7 +3,6 @@
 #include <fmt/chrono.h>
 
 #include "support/errors.h"
-#include "support/files.h"
 #include "support/log.h"
 #include "support/system.h"
 #include "support/text.h"

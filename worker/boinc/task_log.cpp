@@ -11,7 +11,7 @@ constexpr std::size_t kLongestLog = 50'000;
 constexpr std::size_t kKeptHead = 6'000;
 constexpr std::size_t kKeptTail = 34'000;
 
-// Less, if the file is shorter or cannot be read: trouble with the log must not stop the work.
+// Gives fewer bytes if the file is shorter or cannot be read: trouble with the log must not stop the work.
 std::string read_part(const std::filesystem::path& path, std::uintmax_t position, std::size_t length) {
   std::ifstream file{path, std::ios::binary};
   std::string text(length, '\0');

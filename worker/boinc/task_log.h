@@ -8,7 +8,7 @@
 
 namespace burro::boinc {
 
-// Once the log nears that size, cuts out its middle. The first start and the latest events stay.
+// Once the log nears 63 KB, this cuts out its middle. The first start and the latest events stay.
 void trim_log(const std::filesystem::path& path);
 
 // Drops the details that the log holds already, hides the account key, and keeps each line from ending the XML.

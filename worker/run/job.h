@@ -42,9 +42,9 @@ class Job {
   virtual void settle() {}
   // Never touches the device, so it works after the device has failed. Null if it failed within settle().
   [[nodiscard]] virtual checkpoint::State save() const = 0;
-  // Likewise: the state after the last work that passed a check, or else the one that the job began with.
+  // The state after the last work that passed a check, or else the first state. It never touches the device either.
   [[nodiscard]] virtual CheckedState last_checked() const { return {save(), progress().fraction()}; }
-  // Only before the first advance(). Throws an InputError if the state does not fit the unit.
+  // Call it only before the first advance(). Throws an InputError if the state does not fit the unit.
   virtual void restore(checkpoint::State state) = 0;
   // Sends the state and the data to the device, which the first advance() does otherwise.
   virtual void upload() {}
@@ -53,7 +53,7 @@ class Job {
 
   // Once finished: the fields of result.json that belong to the unit's kind.
   [[nodiscard]] virtual Json answer() const = 0;
-  // And the other files that it makes, by their names. The job must outlive them.
+  // Once finished: the other files that the job makes, by their names. The job must outlive them.
   [[nodiscard]] virtual std::map<std::string, ByteSource> files() const { return {}; }
 };
 

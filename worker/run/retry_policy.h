@@ -1,5 +1,4 @@
-// What a run does after a wrong answer or a shortage: it tries again, with more care or with less, a few times in a
-// row.
+// What a run does after a wrong answer or a shortage: it tries again a few times, with more checks or less memory.
 #pragma once
 
 #include <optional>

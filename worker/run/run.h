@@ -36,7 +36,7 @@ class Run {
 
  private:
   void make_job(const Target& target);
-  // For the next job. Gives the share of the unit that is done in it.
+  // Makes the last checked state the start of the next job, and gives the share of the unit that is done in it.
   double go_back_to_checked_state();
   void work_with_retries(Target& target);
   void write_outputs();

@@ -8,7 +8,7 @@
 namespace burro {
 
 // Advances the job until it is finished or the host says quit. Either way its work is in a checkpoint.
-// If the device fails, so is all that had left the device; but after a WrongAnswerError nothing is saved.
+// If the device fails, the work that had reached the host is saved too, except after a WrongAnswerError.
 void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints, Watchdog& watchdog);
 
 }  // namespace burro

@@ -11,7 +11,7 @@ Target choose_target(std::string_view wanted);
 
 std::string target_name(const Target& target);
 
-// The program's version, and all about the device.
+// Logs the program's version, and all about the device.
 void log_target(const Target& target);
 
 }  // namespace burro

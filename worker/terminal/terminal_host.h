@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <memory>
-#include <optional>
 
 #include "worker/run/host.h"
 #include "worker/terminal/progress_line.h"

@@ -231,7 +231,7 @@ typedef struct {
 enum { kSgdRule, kAdamRule, kAdamWRule, kRootMeanSquareRule, kAdadeltaRule };
 typedef struct {
   uint rule;
-  uint trained;  // so many values of the state are trained; running statistics follow
+  uint trained;  // the count of trained values in the state; running statistics follow
   uint first;    // where the two moments of the optimizer begin in the state
   uint second;
   float momentum;

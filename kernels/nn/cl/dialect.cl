@@ -1,7 +1,7 @@
 // The words in which the training kernels are written. kernels/nn/exact_math.h and twin_dialect.h give C++ the same
 // words, so each formula is written once, for the devices and the twin.
 //
-// Defines  LANES: a work-item handles so many neighbouring values, as one vector. No result depends on it.
+// Defines  LANES: a work-item handles this many neighbouring values, as one vector. No result depends on it.
 #pragma OPENCL FP_CONTRACT OFF
 
 // A lane kernel works on vectors of LANES values, or is only ever built with one lane.

@@ -1,5 +1,4 @@
-// app_info.xml, which tells the client of an app that it did not download, and app_config.xml, the volunteer's
-// settings.
+// app_info.xml tells the client of an app that it did not download. app_config.xml has the volunteer's settings.
 #pragma once
 
 #include <string>
@@ -20,7 +19,7 @@ struct Offer {
   std::vector<std::string> coprocessor_types;
 };
 
-// Empty for the CPU.
+// The plan class of the CPU is empty.
 std::string plan_class(const std::string& coprocessor_type);
 
 // Both files of the current folder, with what they lack of the offer added. All else stays: other apps, comments, and

@@ -9,6 +9,7 @@
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/installation.h"
+#include "support/process.h"
 #include "worker/boinc/assignment.h"
 #include "worker/boinc/install/app_files.h"
 #include "worker/boinc/install/payload.h"
@@ -56,7 +57,8 @@ Offer offer_for(const opencl::Catalog& catalog) {
 std::multiset<std::string> devices_of_installed_program() {
   boinc::keep_caches_in(".");
   const std::string command = fmt::format("./{} devices --json 2>/dev/null", kProgramName);
-  const Json listed = Json::parse(system::output_of(command.c_str()), nullptr, /*allow_exceptions=*/false);
+  const Json listed =
+      Json::parse(system::run_program({{"/bin/sh", "-c", command}}).output, nullptr, /*allow_exceptions=*/false);
   if (listed.is_discarded()) throw DiskError{"run", kProgramName, "does its file system allow programs?"};
   std::multiset<std::string> names;
   for (const Json& device : listed.at("devices")) {

@@ -15,10 +15,10 @@ struct File {
   bool is_program = false;
 };
 
-// The program comes last.
+// The libraries that the program needs, and then the program.
 std::vector<File> read_payload(const std::filesystem::path& program);
 
-// Into the current folder, readable by all. A running task keeps the file that it had.
+// Writes the file into the current folder, readable by all. A running task keeps the file that it had.
 void put_in_place(const File& file);
 
 }  // namespace burro::install

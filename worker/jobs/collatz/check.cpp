@@ -26,9 +26,9 @@ BigInt decimal(const Json& value) {
 }
 
 // Goes through the segments in order, and through the records and unresolved starts beside them.
-class Checker {
+class ClaimWalker {
  public:
-  explicit Checker(const Json& result)
+  explicit ClaimWalker(const Json& result)
       : result_{result},
         unit_{CollatzUnit::parse(result.at("unit"))},
         goal_{spec_for(unit_).goal},
@@ -169,7 +169,7 @@ void audit_segment(const Json& result, const CollatzUnit& unit, std::uint32_t in
 
 }  // namespace
 
-std::string check(const Json& result, const ResultFiles& /*files*/) { return Checker{result}.check(); }
+std::string check(const Json& result, const ResultFiles& /*files*/) { return ClaimWalker{result}.check(); }
 
 std::string audit(const Json& result, std::uint64_t segments, const Target& target) {
   const CollatzUnit unit = CollatzUnit::parse(result.at("unit"));
@@ -179,10 +179,8 @@ std::string audit(const Json& result, std::uint64_t segments, const Target& targ
   std::sample(all.begin(), all.end(), std::back_inserter(chosen), segments, std::random_device{});
   for (const std::uint32_t index : chosen) audit_segment(result, unit, index, target);
   constexpr std::size_t kMostNamed = 16;
-  if (chosen.size() > kMostNamed)
-    return fmt::format("{} of {} segments were searched again, and agree", chosen.size(), unit.segments);
-  return fmt::format("{} of {} segments were searched again, and agree: {}", chosen.size(), unit.segments,
-                     fmt::join(chosen, ", "));
+  return fmt::format("{} of {} segments were searched again, and agree{}", chosen.size(), unit.segments,
+                     chosen.size() > kMostNamed ? "" : fmt::format(": {}", fmt::join(chosen, ", ")));
 }
 
 }  // namespace burro::collatz

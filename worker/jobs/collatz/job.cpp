@@ -68,7 +68,7 @@ void SearchJob::advance(Seconds slice) {
   pacer_.note_slice_ended();
 }
 
-// 0 if the next piece should wait.
+// Gives 0 if the next piece should wait.
 std::uint64_t SearchJob::next_piece_length() const {
   const std::uint64_t offset = tally_.searched() + pending_starts_;
   if (offset == tally_.unit().count || !has_room() || !pacer_.wants_more(static_cast<double>(pending_starts_))) {

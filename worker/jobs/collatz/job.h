@@ -50,7 +50,7 @@ class SearchJob final : public Job {
   std::uint64_t length_limit_;  // falls when a piece proves too long, then recovers
 };
 
-// With the tuning that suits the target. Tests a device first.
+// The job gets the tuning that suits the target. A device is tested first.
 std::unique_ptr<Job> make_search_job(const CollatzUnit& unit, const Target& target);
 
 }  // namespace burro::collatz

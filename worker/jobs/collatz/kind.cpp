@@ -45,7 +45,7 @@ std::unique_ptr<Unit> parse(const Json& object, const Locate& /*locate*/) {
 }  // namespace
 
 double flops_per_start(CollatzUnit::Goal goal, const BigInt& start) {
-  // An H200's peak over its rates; a CPU core's figures are within a factor of three. Wider starts take longer walks.
+  // An H200's peak over its rates; a CPU core's ratios are within a factor of three. Wider starts take longer walks.
   return goal == CollatzUnit::Goal::kDelay ? 100 + 0.25 * bit_length(start) : 0.8;
 }
 

@@ -53,7 +53,7 @@ class Tally {
   [[nodiscard]] std::string save() const;
   // Throws an InputError if the bytes are no state of this unit.
   void restore(std::string_view state);
-  // The part of that which needs no unit. Nothing if the bytes are no such state.
+  // Reads a state without checking it against a unit. Nothing if the bytes are no saved tally.
   static std::optional<Contents> decode(std::string_view state);
 
   [[nodiscard]] Json answer() const;

@@ -12,7 +12,7 @@ namespace burro::train {
 
 using nn::uint;
 
-// The first three have samples.
+// The first three phases are the sets of samples.
 enum Phase : std::uint8_t { kTraining, kHoldout, kTest, kEpochEnd };
 inline constexpr std::size_t kSets = 3;
 inline constexpr std::size_t kPhases = 4;
@@ -34,16 +34,16 @@ class BatchSchedule {
   [[nodiscard]] uint steps() const { return steps_; }
   [[nodiscard]] uint columns() const { return nn::columns_for(batch_); }
   [[nodiscard]] uint samples(Phase set) const { return samples_.at(set); }
-  // Those that this epoch passes through the net. With `steps`, the last epoch may train on fewer than all.
+  // The samples that this epoch passes through the net. With `steps`, the last epoch may train on fewer than all.
   [[nodiscard]] uint samples_in(uint epoch, Phase set) const;
 
   [[nodiscard]] std::uint64_t passes() const;
   [[nodiscard]] std::uint64_t last_training_pass() const { return passes() - passes_after_training() - 1; }
   [[nodiscard]] Pass pass(std::uint64_t number) const;
-  // Over all phases and epochs. The number may be passes().
+  // The samples of all passes before this one, through all phases and epochs. The number may be passes().
   [[nodiscard]] double samples_before(std::uint64_t number) const;
 
-  // All but the range of lanes, the position and the slot.
+  // Fills in all but the range of lanes, the position and the slot.
   [[nodiscard]] nn::Launch launch_for(const Pass& pass) const;
 
  private:

@@ -17,7 +17,7 @@ constexpr Seconds kDoubledStretch{0.5};
 // Even if all of a check's time were lost, that would be 1.25%.
 constexpr double kWorkPerCheck = 80;
 
-// Before any has been timed. It copies the state four times and hashes it twice.
+// A guess at the time of the first check, which copies the state four times and hashes it twice.
 Seconds likely_check_time(const Plan& plan) {
   constexpr Seconds kPerByte{7.5e-9};
   return 2 * kSampledStretch +
@@ -34,7 +34,7 @@ class OutcomeHash {
     add(raw_bytes(std::span{history.epochs}));
   }
 
-  // `block` gives so many of the array's values, from an index.
+  // `block(index, count)` gives some of the array's values.
   void add_array(std::size_t size, const std::function<std::span<const float>(std::size_t, std::size_t)>& block) {
     constexpr std::size_t kBlock = 1 << 20;
     for (std::size_t at = 0; at < size; at += kBlock) add(raw_bytes(block(at, std::min(kBlock, size - at))));
@@ -79,7 +79,7 @@ CheckedState CheckedJob::last_checked() const {
   return {job_->bytes_of(*checked_), batches_.samples_before(checked_->history.passes_done) / progress().total};
 }
 
-// During a check, that of the stretch's start, which is what save() gives.
+// During a check this is the position of the stretch's start, which is what save() gives.
 std::string CheckedJob::position() const { return job_->position_of(job_->settled()->history); }
 
 // The last step and the last batch of the tests are always checked, so a device that has gone wrong and stays so cannot

@@ -14,8 +14,7 @@
 namespace burro::train {
 namespace {
 
-// With room for a snapshot of any point of the run. Fresh pages are slow to get, so the old snapshot's serve if they
-// can.
+// Memory for a snapshot of any point of the run. Fresh pages are slow to get, so the old snapshot's are reused.
 std::string storage_for(const TrainingSetup& setup, checkpoint::State old = nullptr) {
   const std::uint64_t size = Snapshot::size_for(setup.batches.epochs(), setup.layout);
   if (std::string storage = checkpoint::recycled(std::move(old)); storage.capacity() >= size) return storage;
@@ -50,10 +49,6 @@ TrainingJob::TrainingJob(const TrainingSetup& setup, Plan plan, std::unique_ptr<
                          const Target& target)
     : setup_{setup}, trainer_{setup, std::move(plan), std::move(engine)}, pacer_{target}, host_share_{target} {}
 
-bool TrainingJob::has_stopped(const History& history) const {
-  return history.diverged_step != 0 || history.passes_done >= trainer_.stop();
-}
-
 bool TrainingJob::is_over(const History& history) const {
   return history.diverged_step != 0 || history.passes_done == setup_.batches.passes();
 }
@@ -73,7 +68,7 @@ void TrainingJob::advance(Seconds slice) {
   upload();
   pacer_.note_slice_begun();
   const Stopwatch stopwatch;
-  while (!has_stopped(history_)) {
+  while (!has_stopped()) {
     is_settled_ = false;
     feed_trainer();
     wait_a_little();
@@ -81,7 +76,7 @@ void TrainingJob::advance(Seconds slice) {
     pacer_.note_finished(cost, pending_.empty());
     if (stopwatch.elapsed() >= slice) break;
   }
-  if (has_stopped(history_)) at_stop_ == AtStop::kSettle ? settle() : wait_for_whole_passes();
+  if (has_stopped()) at_stop_ == AtStop::kSettle ? settle() : wait_for_whole_passes();
   pacer_.note_slice_ended();
 }
 

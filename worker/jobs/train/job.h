@@ -13,7 +13,7 @@ namespace burro::train {
 inline constexpr std::string_view kModelName = "model.safetensors";
 
 Snapshot first_snapshot(const TrainingSetup& setup);
-// Of a run that is over: the fields of result.json.
+// The fields of result.json, for a run that is over.
 Json answer_of(const TrainingSetup& setup, const Snapshot& last);
 
 // Keeps the trainer fed, and follows the run through the statuses that come back.
@@ -37,11 +37,11 @@ class TrainingJob final : public Job {
   // For a caller that runs a stretch twice. At the stop, advance() waits for the device, and settles only if asked to.
   enum class AtStop : std::uint8_t { kSettle, kOnlyWait };
   void stop_at(std::uint64_t pass, AtStop at_stop);
-  [[nodiscard]] bool has_stopped() const { return has_stopped(history_); }
+  [[nodiscard]] bool has_stopped() const { return history_.diverged_step != 0 || passes_done() >= trainer_.stop(); }
   // A snapshot without bytes stands for the first, so that holding on to that one takes no memory.
   [[nodiscard]] const std::shared_ptr<const Snapshot>& settled() const { return settled_; }
   [[nodiscard]] checkpoint::State bytes_of(const Snapshot& snapshot) const;
-  // Only while no launch is under way.
+  // Call it only while no launch is under way.
   void go_back_to(std::shared_ptr<const Snapshot> snapshot);
   [[nodiscard]] const History& history() const { return history_; }
   [[nodiscard]] std::uint64_t passes_done() const { return history_.passes_done; }
@@ -50,7 +50,6 @@ class TrainingJob final : public Job {
   [[nodiscard]] const Plan& plan() const { return trainer_.plan(); }
 
  private:
-  [[nodiscard]] bool has_stopped(const History& history) const;
   [[nodiscard]] bool is_over(const History& history) const;
   [[nodiscard]] double pending_cost() const;
   void feed_trainer();

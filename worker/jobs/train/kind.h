@@ -7,6 +7,8 @@ namespace burro::train {
 
 const Kind& kind();
 
+// Throws an InputError if no device could run the unit.
+Needs needs_of(const TrainUnit& unit);
 std::unique_ptr<Unit> unit_of(TrainUnit unit);
 // Of a unit of this kind.
 const TrainingSetup& setup_of(const Unit& unit);

@@ -1,7 +1,6 @@
 // Loss, accuracy and PSNR, from sums of scores.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "worker/jobs/train/snapshot.h"

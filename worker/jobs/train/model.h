@@ -1,10 +1,9 @@
-// Between the state and tensors as PyTorch shapes them.
+// Converts between the state and tensors as PyTorch shapes them.
 #pragma once
 
 #include <map>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "workunits/train/train_unit.h"
 

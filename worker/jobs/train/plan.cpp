@@ -30,7 +30,7 @@ BufferId add_gather(nn::PassBuilder& pass, const Plan& plan, const SampleBuffer&
                    pass.lanes(samples.shape)});
 }
 
-// The status must be the first.
+// The status must be the first buffer.
 void add_common_buffers(Plan& plan, std::uint64_t status_floats, const nn::StateLayout& layout,
                         std::uint64_t ordered_samples) {
   plan.buffers.add_floats("the status", status_floats);

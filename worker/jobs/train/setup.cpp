@@ -62,8 +62,7 @@ Plan TrainingSetup::plan_for(const Target& target) const {
                                     format_bytes(buffer.bytes), buffer.purpose, target_name(target),
                                     format_bytes(largest))};
   }
-  // The driver has refused it several times by now. Only a unit that would leave a quarter free can hope for more
-  // later.
+  // The driver has refused the unit several times. Waiting can only help one that would leave a quarter free.
   if (target.shortages == Target::kMostShortages && chosen.buffers.total_bytes() > device_memory / 4 * 3) {
     throw TooLargeError{fmt::format("the unit needs {} of the {} of {}, and its driver and the desktop leave less",
                                     format_bytes(chosen.buffers.total_bytes()), format_bytes(device_memory),

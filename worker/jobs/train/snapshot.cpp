@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include <cstring>
 
 #include "support/errors.h"
 

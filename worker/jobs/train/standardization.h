@@ -14,7 +14,7 @@ struct Standardization {
   std::vector<float> factors;  // 1 / deviation; 1 for a constant channel
 };
 
-// Over the chosen samples, in their order.
+// The means and deviations of the chosen samples, summed in their order.
 Standardization standardization_of(const Samples& samples, std::span<const std::uint32_t> chosen);
 
 }  // namespace burro::train

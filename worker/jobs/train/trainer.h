@@ -12,7 +12,7 @@ namespace burro::train {
 
 // Some launches, and then a copy of the status. It may end in the middle of a pass, or of an op.
 struct Round {
-  std::uint64_t passes_done = 0;  // once the round is
+  std::uint64_t passes_done = 0;  // once the round has finished
   double share_of_next = 0;       // of the pass after those
   double cost = 0;
   nn::PendingStatus status;
@@ -26,18 +26,18 @@ class Trainer {
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] nn::Engine& engine() const { return *engine_; }
 
-  // Before the first round.
+  // Call it once, before the first round.
   void load_samples();
-  // Likewise, and again whenever no round is pending.
+  // Puts the run at a snapshot. Call it before the first round, and later only while no round is pending.
   void go_to(const Snapshot& snapshot);
 
   // No pass with this number or a later one is begun.
   void stop_at(std::uint64_t pass) { stop_ = pass; }
   [[nodiscard]] std::uint64_t stop() const { return stop_; }
   [[nodiscard]] bool has_more() const { return pass_number_ < stop_; }
-  // Of about this cost, or less. An epoch's end is the last of its round.
+  // Queues launches of about this cost, or less. An epoch's end is the last of its round.
   Round queue_round(double budget);
-  // The rest of a pass that has begun to change the state.
+  // Queues the rest of a pass that has begun to change the state.
   std::optional<Round> queue_rest_of_update();
 
   // Waits for all rounds. The history is that of the passes that they end with.
