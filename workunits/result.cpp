@@ -17,46 +17,25 @@ std::string shortest_text(Number number) {
 }
 
 // Lays values out as Json::dump() does, whose floats are not always the shortest and may change with its version.
-class Writer {
- public:
-  explicit Writer(bool indented) : indented_{indented} {}
-
-  std::string text_of(const Json& value) && {
-    write(value, 0);
-    return std::move(text_);
+// `line_start` is a newline with the value's indentation, or is empty to write one line without spaces.
+void append_json(const Json& value, const std::string& line_start, std::string& text) {
+  if (!value.is_structured() || value.empty()) {
+    // A double from float_json() has the text of its float. Narrowing it would round 7.038531e-26 twice.
+    const bool is_finite_float = value.is_number_float() && std::isfinite(value.get<double>());
+    text += is_finite_float ? shortest_text(value.get<double>()) : value.dump();
+    return;
   }
-
- private:
-  void write(const Json& value, std::size_t depth) {
-    if (value.is_structured() && !value.empty()) {
-      write_members(value, depth);
-    } else if (value.is_number_float() && std::isfinite(value.get<double>())) {
-      // A double from float_json() has the text of its float. Narrowing it would round 7.038531e-26 twice.
-      text_ += shortest_text(value.get<double>());
-    } else {
-      text_ += value.dump();
-    }
+  const bool is_indented = !line_start.empty();
+  const std::string member_start = is_indented ? line_start + ' ' : "";
+  text += value.is_object() ? '{' : '[';
+  for (auto member = value.begin(); member != value.end(); ++member) {
+    if (member != value.begin()) text += ',';
+    text += member_start;
+    if (value.is_object()) text += Json(member.key()).dump() + (is_indented ? ": " : ":");
+    append_json(*member, member_start, text);
   }
-
-  void write_members(const Json& value, std::size_t depth) {
-    text_ += value.is_object() ? '{' : '[';
-    for (auto member = value.begin(); member != value.end(); ++member) {
-      if (member != value.begin()) text_ += ',';
-      start_line(depth + 1);
-      if (value.is_object()) text_ += Json(member.key()).dump() + (indented_ ? ": " : ":");
-      write(*member, depth + 1);
-    }
-    start_line(depth);
-    text_ += value.is_object() ? '}' : ']';
-  }
-
-  void start_line(std::size_t depth) {
-    if (indented_) text_.append("\n").append(depth, ' ');
-  }
-
-  bool indented_;
-  std::string text_;
-};
+  text += line_start + (value.is_object() ? '}' : ']');
+}
 
 }  // namespace
 
@@ -69,7 +48,9 @@ Json float_json(float number) {
 }
 
 std::string unit_digest(const Json& canonical_unit) {
-  return sha256(Writer{/*indented=*/false}.text_of(canonical_unit));
+  std::string text;
+  append_json(canonical_unit, "", text);
+  return sha256(text);
 }
 
 std::set<std::string> keys_that_differ(const Json& one, const Json& other) {
@@ -85,7 +66,9 @@ std::set<std::string> keys_that_differ(const Json& one, const Json& other) {
 std::string result_text(const Json& canonical_unit, Json answer) {
   answer["format"] = kResultFormat;
   answer["unit"] = canonical_unit;
-  return Writer{/*indented=*/true}.text_of(answer) + "\n";
+  std::string text;
+  append_json(answer, "\n", text);
+  return std::move(text) + "\n";
 }
 
 }  // namespace burro

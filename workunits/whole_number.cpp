@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
-#include <cctype>
 #include <string>
 
-#include "support/errors.h"
 #include "support/text.h"
 
 namespace burro {

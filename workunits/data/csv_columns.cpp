@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "support/errors.h"
 #include "support/log.h"
@@ -12,6 +13,7 @@ namespace burro {
 namespace {
 
 using Columns = std::vector<std::size_t>;
+using ColumnMap = std::map<std::size_t, std::size_t>;  // from a training file's columns to a test file's
 
 bool has(const Columns& columns, std::size_t column) {
   return std::find(columns.begin(), columns.end(), column) != columns.end();
@@ -51,6 +53,57 @@ void warn_of_odd_columns(const CsvTable& table, const ChosenColumns& chosen) {
     log::warning(R"({}: {} is read as a target; if it is none, name it in "ignore")", table.text.name(),
                  table.column_text(column));
   }
+}
+
+ColumnMap match_by_position(const TrainingColumns& training, const CsvTable& table) {
+  Columns expected = training.columns;
+  if (table.columns.size() != expected.size()) {
+    std::erase_if(expected, [&](std::size_t column) { return has(training.chosen.y, column); });
+  }
+  if (table.columns.size() != expected.size()) {
+    table.text.fail(fmt::format("there are {} columns, but {} has {}", table.columns.size(), training.file,
+                                training.columns.size()));
+  }
+  ColumnMap match;
+  for (std::size_t i = 0; i < expected.size(); ++i) match[expected[i]] = table.columns[i];
+  return match;
+}
+
+ColumnMap match_by_heading(const TrainingColumns& training, const CsvTable& table) {
+  std::multimap<std::string_view, std::size_t> unmatched;  // equal headings keep their order
+  for (const std::size_t column : table.columns) unmatched.emplace(table.headings[column], column);
+  ColumnMap match;
+  for (const std::size_t column : training.columns) {
+    const auto found = unmatched.lower_bound(training.headings[column]);
+    if (found == unmatched.end() || found->first != training.headings[column]) continue;
+    match[column] = found->second;
+    unmatched.erase(found);
+  }
+  if (!unmatched.empty()) {
+    log::detail("{}: {} is not in {}, and is left out", table.text.name(), table.column_text(unmatched.begin()->second),
+                training.file);
+  }
+  return match;
+}
+
+ChosenColumns match_columns(const TrainingColumns& training, const CsvTable& table, Holds holds) {
+  if (table.headings == training.headings && table.columns == training.columns) return training.chosen;
+  const bool have_headings = !table.headings.empty() && !training.headings.empty();
+  const ColumnMap match = have_headings ? match_by_heading(training, table) : match_by_position(training, table);
+  const auto matched = [&](Columns columns, std::string_view purpose) {
+    for (std::size_t& column : columns) {
+      if (!match.contains(column)) {
+        const ColumnName name{training.headings.empty() ? "" : training.headings[column], column + 1};
+        table.text.fail(fmt::format("the test set lacks column {} of {}{}", name_text(name), training.file, purpose));
+      }
+      column = match.at(column);
+    }
+    return columns;
+  };
+  return {matched(training.chosen.x, ""),
+          holds == Holds::kX ? Columns{}
+                             : matched(training.chosen.y, R"(, with its labels or targets; give them as "test_y", )"
+                                                          R"(or use "holdout" in place of "test_x")")};
 }
 
 }  // namespace
@@ -94,13 +147,12 @@ Columns ColumnChooser::label_columns(const CsvTable& table, Holds holds, const C
   return {};
 }
 
-ColumnChooser::Choice ColumnChooser::choose(const CsvTable& table, Holds holds) const {
-  Choice choice;
+ChosenColumns ColumnChooser::choose(const CsvTable& table, Holds holds) {
   Columns ignored;
   for (std::size_t i = 0; i < options_.ignore.size(); ++i) {
     if (const auto column = find_column(table, options_.ignore[i], holds != Holds::kY || !of_x_)) {
       ignored.push_back(*column);
-      choice.found_ignores.insert(i);
+      found_ignores_.insert(i);
     }
   }
   Columns left = table.columns;
@@ -110,26 +162,22 @@ ColumnChooser::Choice ColumnChooser::choose(const CsvTable& table, Holds holds) 
     if (has(ignored, column)) table.text.fail(table.column_text(column) + R"( is in both "label" and "ignore")");
   }
   std::erase_if(left, [&](std::size_t column) { return has(labels, column); });
-  if (holds != Holds::kX) choice.columns.y = labels;
-  if (holds != Holds::kY) choice.columns.x = left;
   if ((holds == Holds::kY ? labels : left).empty()) {
     table.text.fail(fmt::format("no column is left for the {}; {}", holds == Holds::kY ? "targets" : "inputs",
                                 columns_text(table)));
   }
-  return choice;
+  return {.x = holds == Holds::kY ? Columns{} : left, .y = holds == Holds::kX ? Columns{} : labels};
 }
 
 ChosenColumns ColumnChooser::for_training(const CsvTable& table, Holds holds) {
-  Choice choice = choose(table, holds);
-  found_ignores_.merge(choice.found_ignores);
-  warn_of_odd_columns(table, choice.columns);
-  if (options_.may_lack_labels && !table.headings.empty() && choice.columns.x.size() > 1) {
+  ChosenColumns chosen = choose(table, holds);
+  warn_of_odd_columns(table, chosen);
+  if (options_.may_lack_labels && !table.headings.empty() && chosen.x.size() > 1) {
     log::info("{}: the inputs run from {} to {}. A model knows no headings, so this must be the order of its training",
-              table.text.name(), table.column_text(choice.columns.x.front()),
-              table.column_text(choice.columns.x.back()));
+              table.text.name(), table.column_text(chosen.x.front()), table.column_text(chosen.x.back()));
   }
-  (holds == Holds::kY ? of_y_ : of_x_) = Precedent{table.text.name(), table.headings, table.columns, choice.columns};
-  return choice.columns;
+  (holds == Holds::kY ? of_y_ : of_x_) = TrainingColumns{table.text.name(), table.headings, table.columns, chosen};
+  return chosen;
 }
 
 void ColumnChooser::require_all_found() const {
@@ -144,64 +192,14 @@ void ColumnChooser::require_all_found() const {
   }
 }
 
-ChosenColumns ColumnChooser::for_test(const CsvTable& table, Holds holds) const {
-  const std::optional<Precedent>& precedent = holds == Holds::kY ? of_y_ : of_x_;
+ChosenColumns ColumnChooser::for_test(const CsvTable& table, Holds holds) {
+  const std::optional<TrainingColumns>& training = holds == Holds::kY ? of_y_ : of_x_;
   const bool is_single_target = holds == Holds::kY && table.columns.size() == 1;
   if (is_single_target) return {.y = table.columns};
-  if (!precedent) return choose(table, holds).columns;
-  ChosenColumns chosen = follow(*precedent, table, holds);
+  if (!training) return choose(table, holds);
+  ChosenColumns chosen = match_columns(*training, table, holds);
   if (holds == Holds::kX) chosen.y.clear();
   return chosen;
-}
-
-ColumnChooser::Match ColumnChooser::Precedent::match_by_position(const CsvTable& table) const {
-  Columns expected = columns;
-  if (table.columns.size() != columns.size()) {
-    std::erase_if(expected, [&](std::size_t column) { return has(chosen.y, column); });
-  }
-  if (table.columns.size() != expected.size()) {
-    table.text.fail(fmt::format("there are {} columns, but {} has {}", table.columns.size(), file, columns.size()));
-  }
-  Match match;
-  for (std::size_t i = 0; i < expected.size(); ++i) match[expected[i]] = table.columns[i];
-  return match;
-}
-
-ColumnChooser::Match ColumnChooser::Precedent::match_by_heading(const CsvTable& table) const {
-  std::multimap<std::string_view, std::size_t> unmatched;  // equal headings keep their order
-  for (const std::size_t column : table.columns) unmatched.emplace(table.headings[column], column);
-  Match match;
-  for (const std::size_t column : columns) {
-    const auto found = unmatched.lower_bound(headings[column]);
-    if (found == unmatched.end() || found->first != headings[column]) continue;
-    match[column] = found->second;
-    unmatched.erase(found);
-  }
-  if (!unmatched.empty()) {
-    log::detail("{}: {} is not in {}, and is left out", table.text.name(), table.column_text(unmatched.begin()->second),
-                file);
-  }
-  return match;
-}
-
-ChosenColumns ColumnChooser::follow(const Precedent& precedent, const CsvTable& table, Holds holds) {
-  if (table.headings == precedent.headings && table.columns == precedent.columns) return precedent.chosen;
-  const bool have_headings = !table.headings.empty() && !precedent.headings.empty();
-  const Match match = have_headings ? precedent.match_by_heading(table) : precedent.match_by_position(table);
-  const auto matched = [&](Columns columns, std::string_view purpose) {
-    for (std::size_t& column : columns) {
-      if (!match.contains(column)) {
-        const ColumnName name{precedent.headings.empty() ? "" : precedent.headings[column], column + 1};
-        table.text.fail(fmt::format("the test set lacks column {} of {}{}", name_text(name), precedent.file, purpose));
-      }
-      column = match.at(column);
-    }
-    return columns;
-  };
-  return {matched(precedent.chosen.x, ""),
-          holds == Holds::kX ? Columns{}
-                             : matched(precedent.chosen.y, R"(, with its labels or targets; give them as "test_y", )"
-                                                           R"(or use "holdout" in place of "test_x")")};
 }
 
 }  // namespace burro

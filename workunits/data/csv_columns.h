@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -17,44 +16,34 @@ std::optional<std::size_t> find_column(const CsvTable& table, const ColumnName& 
 
 enum class Holds : std::uint8_t { kX, kY, kBoth };
 
+// A test file's columns are matched with these, which come from the training set's file.
+struct TrainingColumns {
+  std::string file;
+  std::vector<std::string> headings;
+  std::vector<std::size_t> columns;
+  ChosenColumns chosen;
+};
+
 // Sees the training set's files first. A test file's columns are then matched with theirs.
 class ColumnChooser {
  public:
   ColumnChooser(const CsvOptions& options, bool are_labels) : options_{options}, are_labels_{are_labels} {}
 
   ChosenColumns for_training(const CsvTable& table, Holds holds);
-  [[nodiscard]] ChosenColumns for_test(const CsvTable& table, Holds holds) const;
+  ChosenColumns for_test(const CsvTable& table, Holds holds);
   // Refuses a `label` or an `ignore` that named no column of the training set.
   void require_all_found() const;
 
  private:
-  using Match = std::map<std::size_t, std::size_t>;  // from a training file's columns to a test file's
-
-  struct Precedent {
-    std::string file;
-    std::vector<std::string> headings;
-    std::vector<std::size_t> columns;
-    ChosenColumns chosen;
-
-    [[nodiscard]] Match match_by_position(const CsvTable& table) const;
-    [[nodiscard]] Match match_by_heading(const CsvTable& table) const;
-  };
-
-  struct Choice {
-    ChosenColumns columns;
-    std::set<std::size_t> found_ignores;  // indices into the option
-  };
-
-  [[nodiscard]] Choice choose(const CsvTable& table, Holds holds) const;
+  ChosenColumns choose(const CsvTable& table, Holds holds);
   [[nodiscard]] std::vector<std::size_t> label_columns(const CsvTable& table, Holds holds,
                                                        const std::vector<std::size_t>& left) const;
-  static ChosenColumns follow(const Precedent& precedent, const CsvTable& table, Holds holds);
 
   const CsvOptions& options_;
   bool are_labels_;
-  std::optional<Precedent> of_x_;
-  std::optional<Precedent> of_y_;  // if that is a file of its own
-  std::set<std::size_t> found_ignores_;
+  std::optional<TrainingColumns> of_x_;
+  std::optional<TrainingColumns> of_y_;  // if the targets have a file of their own
+  std::set<std::size_t> found_ignores_;  // indices into options_.ignore
 };
 
 }  // namespace burro

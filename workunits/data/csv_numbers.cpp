@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cstdint>
-#include <limits>
 
 #include "support/text.h"
 
@@ -67,37 +65,6 @@ std::optional<float> read_number(std::string_view cell, char mark) {
   const std::string word = lower_case(cell);
   if (word == "true" || word == "false") return word == "true" ? 1.0F : 0.0F;
   return std::nullopt;
-}
-
-void NumberReader::append(std::string_view cell, std::vector<float>& values) {
-  // Most cells of a large file are pixels, which parse faster as integers.
-  std::uint16_t whole = 0;
-  if (const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), whole);
-      error == std::errc{} && end == cell.data() + cell.size()) {
-    values.push_back(whole);
-    return;
-  }
-  std::optional<float> number = read_number(cell, mark_ == 0 ? '.' : mark_);
-  if (mark_ == 0 && std::any_of(cell.begin(), cell.end(), [](char c) { return c == '.' || c == ','; })) {
-    const std::optional<float> with_comma = read_number(cell, ',');
-    if (number && with_comma) {
-      doubts_.push_back({&values, values.size(), *with_comma});
-    } else if (number) {
-      settle('.');
-    } else if (with_comma) {
-      settle(',');
-      number = with_comma;
-    }
-  }
-  values.push_back(number.value_or(std::numeric_limits<float>::quiet_NaN()));
-}
-
-void NumberReader::settle(char mark) {
-  mark_ = mark;
-  if (mark == ',') {
-    for (const Doubt& doubt : doubts_) (*doubt.values)[doubt.index] = doubt.with_comma;
-  }
-  doubts_ = {};
 }
 
 }  // namespace burro

@@ -1,11 +1,9 @@
 // A CSV file as a table: what is title, what is header, and which columns there are.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "workunits/data/array.h"
 #include "workunits/data/csv_text.h"
 #include "workunits/data/data_options.h"
 

@@ -1,4 +1,3 @@
-// Both directions between `data` and JSON.
 #include "workunits/data/data_options.h"
 
 #include <fmt/core.h>
@@ -27,8 +26,8 @@ struct Item {
 };
 
 std::vector<Item> items_of(const Json& data, const std::string& key, std::string_view advice) {
-  const auto found = data.find(key);
-  if (found == data.end() || found->is_null()) return {};
+  const Json* found = find_field(data, key);
+  if (found == nullptr) return {};
   std::vector<Item> items;
   for (const Json& item : found->is_array() ? *found : Json::array({*found})) {
     const std::optional<std::string> text = item.is_string() ? item.get<std::string>() : number_text(item);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "support/byte_stream.h"
 #include "support/sha256.h"
 
 namespace burro {
@@ -13,22 +14,13 @@ enum TypeCode : char { kByte = 0x08, kInt8 = 0x09, kInt16 = 0x0B, kInt32 = 0x0C,
 
 ElementType element_type(const InputFile& file, char code) {
   using Kind = ElementType::Kind;
-  switch (code) {
-    case kByte:
-      return {Kind::kUnsigned, 1, std::endian::big};
-    case kInt8:
-      return {Kind::kSigned, 1, std::endian::big};
-    case kInt16:
-      return {Kind::kSigned, 2, std::endian::big};
-    case kInt32:
-      return {Kind::kSigned, 4, std::endian::big};
-    case kFloat32:
-      return {Kind::kFloat, 4, std::endian::big};
-    case kFloat64:
-      return {Kind::kFloat, 8, std::endian::big};
-    default:
-      file.fail(fmt::format("wrong magic number: IDX has no type 0x{:02X}", static_cast<unsigned char>(code)));
-  }
+  if (code == kByte) return {Kind::kUnsigned, 1, std::endian::big};
+  if (code == kInt8) return {Kind::kSigned, 1, std::endian::big};
+  if (code == kInt16) return {Kind::kSigned, 2, std::endian::big};
+  if (code == kInt32) return {Kind::kSigned, 4, std::endian::big};
+  if (code == kFloat32) return {Kind::kFloat, 4, std::endian::big};
+  if (code == kFloat64) return {Kind::kFloat, 8, std::endian::big};
+  file.fail(fmt::format("wrong magic number: IDX has no type 0x{:02X}", static_cast<unsigned char>(code)));
 }
 
 void append_word(std::uint64_t word, std::string& bytes) {
@@ -67,7 +59,7 @@ std::string array_digest(const Array& array) {
     block.clear();
   }
   hash.add(block);
-  hash.add({reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size()});
+  hash.add(raw_bytes(std::span{array.bytes}));
   return hash.finish();
 }
 

@@ -30,7 +30,11 @@ struct Entry {
   std::uint64_t end = 0;
 };
 
-std::optional<ElementType> element_type(std::string_view dtype) {
+[[noreturn]] void fail(const InputFile& file, std::string_view tensor, std::string_view cause) {
+  file.fail(fmt::format("the tensor {} {}", excerpt(tensor), cause));
+}
+
+ElementType element_type(const InputFile& file, std::string_view tensor, const std::string& dtype) {
   using Kind = ElementType::Kind;
   constexpr std::array<std::pair<std::string_view, ElementType>, 13> kTypes{{
       {"F64", {Kind::kFloat, 8}},
@@ -50,11 +54,7 @@ std::optional<ElementType> element_type(std::string_view dtype) {
   for (const auto& [name, type] : kTypes) {
     if (name == dtype) return type;
   }
-  return std::nullopt;
-}
-
-[[noreturn]] void fail(const InputFile& file, std::string_view tensor, std::string_view cause) {
-  file.fail(fmt::format("the tensor {} {}", excerpt(tensor), cause));
+  fail(file, tensor, fmt::format("has the dtype {}; save it as F32", excerpt(dtype)));
 }
 
 Json read_header(InputFile& file) {
@@ -85,16 +85,15 @@ std::vector<std::uint64_t> numbers_of(const InputFile& file, const std::string& 
 Entry parse_entry(const InputFile& file, const std::string& name, const Json& fields) {
   const auto dtype = fields.find("dtype");
   if (dtype == fields.end() || !dtype->is_string()) fail(file, name, "has no \"dtype\"");
-  const std::optional<ElementType> type = element_type(dtype->get<std::string>());
-  if (!type) fail(file, name, fmt::format("has the dtype {}; save it as F32", excerpt(dtype->get<std::string>())));
+  const ElementType type = element_type(file, name, dtype->get<std::string>());
   const std::vector<std::uint64_t> shape = numbers_of(file, name, fields, "shape");
   const std::vector<std::uint64_t> offsets = numbers_of(file, name, fields, "data_offsets");
   const std::uint64_t count = element_count(shape);
   if (count > kMaxModelValues) fail(file, name, fmt::format("has more than {} values", kMaxModelValues));
-  if (offsets.size() != 2 || offsets[1] < offsets[0] || offsets[1] - offsets[0] != count * type->size) {
-    fail(file, name, fmt::format("takes {} bytes, which its offsets do not span", count * type->size));
+  if (offsets.size() != 2 || offsets[1] < offsets[0] || offsets[1] - offsets[0] != count * type.size) {
+    fail(file, name, fmt::format("takes {} bytes, which its offsets do not span", count * type.size));
   }
-  return {name, *type, shape, offsets[0], offsets[1]};
+  return {name, type, shape, offsets[0], offsets[1]};
 }
 
 std::map<std::string, std::string> parse_metadata(const InputFile& file, const Json& metadata) {

@@ -12,4 +12,7 @@ void check_images_are_not_flat(const nn::Graph& net, Shape sample);
 void check_output_suits_loss(const TrainUnit& unit);
 void check_batch_size(const TrainUnit& unit);
 
+// Returns exactly the tensors of `net`, without metadata. Refuses a tensor that is missing, misshapen or left over.
+ModelFile tensors_for(const nn::Graph& net, ModelFile file);
+
 }  // namespace burro

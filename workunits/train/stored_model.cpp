@@ -7,7 +7,7 @@
 #include "support/errors.h"
 #include "workunits/exact_json.h"
 #include "workunits/fields.h"
-#include "workunits/train/start_model.h"
+#include "workunits/train/cross_checks.h"
 
 namespace burro {
 namespace {

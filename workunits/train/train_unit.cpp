@@ -13,7 +13,6 @@
 #include "workunits/train/cross_checks.h"
 #include "workunits/train/limits.h"
 #include "workunits/train/optimizer.h"
-#include "workunits/train/start_model.h"
 
 namespace burro {
 namespace {
@@ -201,9 +200,9 @@ std::size_t TrainUnit::layers_that_move_targets() const {
 Shape TrainUnit::target_shape() const {
   const Shape stored = shape_of_stored_targets(data);
   const std::size_t moving = layers_that_move_targets();
-  return moving == 0
-             ? stored
-             : Shape{stored.channels, net.layers()[moving - 1].output.height, net.layers()[moving - 1].output.width};
+  if (moving == 0) return stored;
+  const Shape moved = net.layers()[moving - 1].output;
+  return {stored.channels, moved.height, moved.width};
 }
 
 }  // namespace burro
