@@ -26,16 +26,16 @@ struct CollatzUnit {
 
   static CollatzUnit parse(const Json& object);
 
-  // Equal for all spellings of one unit.
+  // The canonical form is the same for all spellings of one unit.
   [[nodiscard]] Json canonical() const;
 
   [[nodiscard]] std::string_view goal_name() const;
 
-  // floor(index * count / segments), for an index from 0 to `segments`.
+  // Returns floor(index * count / segments), for an index from 0 to `segments`.
   [[nodiscard]] std::uint64_t segment_offset(std::uint32_t index) const;
 };
 
-// The keys that a unit shares with a campaign, whose range may be far longer.
+// A unit shares these keys with a campaign, whose range may be far longer.
 struct CollatzRange {
   CollatzUnit::Goal goal = CollatzUnit::Goal::kDelay;
   BigInt start;
@@ -45,7 +45,7 @@ struct CollatzRange {
   static CollatzRange parse(const Json& object);
 };
 
-// The unit that a name of the BOINC Collatz Conjecture project stands for: solo_collatz_START_COUNT.
+// Turns a name of the BOINC Collatz Conjecture project, solo_collatz_START_COUNT, into a unit.
 std::optional<Json> collatz_unit_from_name(std::string_view name);
 
 }  // namespace burro

@@ -13,10 +13,10 @@ namespace burro {
 // A number that is no 64-bit integer keeps its text: read it with number_text().
 Json parse_exact_json(std::string_view text);
 
-// The number as it was written; nothing if the value is no number.
+// Returns the number as it was written, or nothing if the value is no number.
 std::optional<std::string> number_text(const Json& value);
 
-// Writes such a value on one line, with its numbers as they were written.
+// Writes a value from parse_exact_json() on one line, with its numbers as they were written.
 std::string exact_json_text(const Json& value);
 
 }  // namespace burro

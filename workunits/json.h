@@ -11,14 +11,14 @@ using Json = nlohmann::json;
 
 inline constexpr std::size_t kMaxJsonDepth = 32;
 
-// For JSON that a program wrote: a result, a model's header, a cell of a database. Throws an InputError with the cause,
-// and builds nothing of a text that is nested too deeply.
+// Parses JSON that a program wrote, such as a result or a model's header. Throws an InputError with the cause.
+// The depth of nesting is checked before any value is built.
 Json parse_stored_json(std::string_view text);
 
 // Throws Json::exception unless the value is a list: iterating over a number or an object would not.
 const Json& list_in(const Json& value);
 
-// For numbers from a file: get<>() would cast -1 or 1e99 without a word. Throws Json::exception, as at() does.
+// Throws Json::exception unless the value is an unsigned integer: get<>() would silently cast -1 or 1e99.
 std::uint64_t natural_in(const Json& value);
 
 }  // namespace burro

@@ -40,7 +40,7 @@ void append_json(const Json& value, const std::string& line_start, std::string& 
 }  // namespace
 
 Json float_json(float number) {
-  // The double that a reader of that text gets, so that a result compares equal after it is read back.
+  // Storing the double that a parser makes of the shortest text lets a result compare equal once it is read back.
   const std::string text = shortest_text(number);
   double as_read = 0;
   std::from_chars(text.data(), text.data() + text.size(), as_read);

@@ -1,4 +1,4 @@
-// What all results share: `format`, `unit`, and one way to spell them in bytes.
+// All results have the keys `format` and `unit`, and are serialised in one way.
 #pragma once
 
 #include <cstdint>
@@ -12,16 +12,16 @@ namespace burro {
 inline constexpr int kResultFormat = 1;
 inline constexpr std::uint64_t kMaxResultBytes = 256 << 20;
 
-// A finite number for a canonical unit or a result, which print it as the shortest text that reads back as this fp32.
+// Converts a finite fp32 so that a canonical unit or a result prints the shortest text that reads back as it.
 Json float_json(float number);
 
-// Names a unit in checkpoints: the SHA-256 of its canonical form, without spaces.
+// Returns the SHA-256 of the canonical form without spaces, which names the unit in checkpoints.
 std::string unit_digest(const Json& canonical_unit);
 
-// Of two objects.
+// Compares two objects key by key. A missing key counts as null.
 std::set<std::string> keys_that_differ(const Json& one, const Json& other);
 
-// The bytes of result.json. `answer` holds the fields of the unit's kind.
+// Returns the bytes of result.json. `answer` holds the fields of the unit's kind.
 std::string result_text(const Json& canonical_unit, Json answer);
 
 }  // namespace burro

@@ -13,7 +13,7 @@ namespace burro {
 
 std::string ResultFile::read() const {
   InputFile file{path, path.string()};
-  // A gzip can also be padded without end with blocks that hold nothing.
+  // The size on disk is limited too, since a gzip can hold any number of empty blocks.
   const bool is_swollen = std::filesystem::file_size(path) > most_bytes + most_bytes / 8;
   std::string bytes = is_swollen ? "" : file.read(most_bytes + 1);
   if (is_swollen || bytes.size() > most_bytes) file.fail("it is longer than the limit of " + format_bytes(most_bytes));

@@ -20,16 +20,16 @@ struct ResultFile {
   std::filesystem::path path;
   std::uint64_t most_bytes = 0;  // once unzipped
 
-  // Throws an InputError, having unzipped no more than the limit.
+  // Throws an InputError if the file is damaged or too long. It stops unzipping at the limit.
   [[nodiscard]] std::string read() const;
 };
 
-// The path, or with ".gz" after it if only that exists.
+// Appends ".gz" to the path if only that file exists.
 std::filesystem::path plain_or_gzipped(const std::filesystem::path& path);
 
-// The files that go with result.json, by their names: the key of the result that holds each one's SHA-256.
+// Maps the name of each file that goes with result.json to the key of the result that holds its SHA-256.
 using OtherOutputs = std::map<std::string, std::string>;
-// The same files: where each one is.
+// Maps the name of each file that goes with result.json to its path and size limit.
 using ResultFiles = std::map<std::string, ResultFile>;
 ResultFiles files_beside(const std::filesystem::path& result, const OtherOutputs& outputs);
 

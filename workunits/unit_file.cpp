@@ -13,7 +13,7 @@
 namespace burro {
 
 Json read_unit_file(const std::filesystem::path& path) try {
-  // A folder of that name is no obstacle: it is where the unit's first run put its checkpoints.
+  // A folder may have the unit's name, because an earlier run put its checkpoints there.
   if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) {
     if (auto named = collatz_unit_from_name(path.string())) return *named;
   }
@@ -25,7 +25,7 @@ Json read_unit_file(const std::filesystem::path& path) try {
   }
   Json unit = parse_exact_json(text);
   if (!unit.is_object()) throw InputError{R"(expected a JSON object, as in {"kind": ...})"};
-  unit.erase("$schema");  // it is for editors
+  unit.erase("$schema");  // Only editors use this key.
   return unit;
 } catch (const DiskError& error) {
   if (is_passing(error.code())) throw UnavailableError{fmt::format("{}: {}", path.string(), error.cause())};

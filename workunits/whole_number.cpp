@@ -17,7 +17,7 @@ class ExpressionReader {
   ExpressionReader(std::string_view text, bool point_may_group) : original_{text}, point_may_group_{point_may_group} {
     if (text.size() > kMaxNumberLength) fail(fmt::format("is longer than {} characters", kMaxNumberLength));
     text_ = lower_case(text);
-    // Spellings that come with text pasted from Python, a web page or a spreadsheet.
+    // These spellings come with text pasted from Python, a web page or a spreadsheet.
     for (const auto& [typed, meant] : {std::pair{"**", "^"},
                                        {"\u00d7", "*"},
                                        {"\u2212", "-"},
@@ -74,7 +74,7 @@ class ExpressionReader {
     return take_operator("+") ? 1 : 0;
   }
 
-  // Without its leading zeros, which Boost would take to mean octal.
+  // Leading zeros are dropped, because Boost would take them to mean octal.
   [[nodiscard]] BigInt decimal(const std::string& digits) const {
     if (digits.empty()) fail_to_read();
     return BigInt{digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1))};

@@ -8,9 +8,9 @@
 namespace burro {
 
 inline constexpr std::size_t kMaxNumberLength = 1000;  // characters
-inline constexpr unsigned kMaxNumberBits = 4096;       // of any value on the way
+inline constexpr unsigned kMaxNumberBits = 4096;       // of any intermediate value
 
-// A value passed that limit. A caller that has a lower one should name its own.
+// A value exceeded kMaxNumberBits. A caller that has a lower limit should name that in its message.
 struct HugeNumberError : InputError {
   using InputError::InputError;
 };

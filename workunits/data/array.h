@@ -1,4 +1,4 @@
-// What a data file holds, before the unit's options give it a meaning.
+// An array holds the contents of a data file, before the unit's options give them a meaning.
 #pragma once
 
 #include <cstdint>
@@ -20,10 +20,10 @@ struct Array {
   std::string file;
   std::uint64_t count = 0;  // of samples
   Extents extents;          // of one sample; none for a single number
-  // One of the two is filled, with the last index running fastest.
+  // Either `bytes` or `floats` is filled, in row-major order.
   std::vector<std::uint8_t> bytes;
   std::vector<float> floats;
-  // Labels that came as text, one for each sample. Only beside a word that is no number is a float not finite.
+  // Labels that came as text have one word for each sample. A float is finite unless its word is no finite number.
   std::vector<std::string> words;
   std::vector<std::uint32_t> rows;  // of each sample in a CSV file
 
@@ -31,19 +31,19 @@ struct Array {
   [[nodiscard]] float value(std::uint64_t index) const {
     return bytes.empty() ? floats[index] : static_cast<float>(bytes[index]);
   }
-  // "train.csv, row 7" or "x.npy, record 7", counted from 1
+  // Returns text such as "train.csv, row 7" or "x.npy, record 7", counting from 1.
   [[nodiscard]] std::string place(std::uint64_t sample) const;
-  // "(60000, 28, 28)"
+  // Returns text such as "(60000, 28, 28)".
   [[nodiscard]] std::string shape_text() const;
 
   [[noreturn]] void fail(std::string_view cause) const;
   [[noreturn]] void fail_at(std::uint64_t sample, std::string_view cause) const;
 };
 
-// An array without values, of the shape that a header gives: within the limits, and no more than the file can hold.
+// Makes an array without values from a header's shape, which must fit the limits and the size of the file.
 Array declared_array(const InputFile& file, const Extents& shape, std::uint64_t element_size);
 
-// Fills it from the rest of the file. In `column_major` order, the first index runs fastest.
+// Fills a declared array from the rest of the file. In `column_major` order, the first index runs fastest.
 void read_values(InputFile& file, ElementType type, bool column_major, Array& array);
 
 }  // namespace burro

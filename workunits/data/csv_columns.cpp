@@ -124,7 +124,7 @@ std::optional<std::size_t> find_column(const CsvTable& table, const ColumnName& 
 Columns ColumnChooser::label_columns(const CsvTable& table, Holds holds, const Columns& left) const {
   Columns labels;
   for (const ColumnName& name : options_.label) {
-    // Beside a file of targets, a number counts that file's columns.
+    // If the targets have a file of their own, a column number refers to that file.
     const std::optional<std::size_t> column = find_column(table, name, holds != Holds::kX);
     if (!column && holds == Holds::kX) continue;
     if (!column)

@@ -1,4 +1,4 @@
-// Which columns of a unit's CSV files are inputs, and which are targets.
+// Decides which columns of a unit's CSV files are inputs, and which are targets.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace burro {
 
-// By its heading if it has that, and else by its number.
+// Looks a column up by its heading, and then by its number if `by_number_too`.
 std::optional<std::size_t> find_column(const CsvTable& table, const ColumnName& name, bool by_number_too);
 
 enum class Holds : std::uint8_t { kX, kY, kBoth };
@@ -24,7 +24,7 @@ struct TrainingColumns {
   ChosenColumns chosen;
 };
 
-// Sees the training set's files first. A test file's columns are then matched with theirs.
+// The chooser must see the training set's files before any test file.
 class ColumnChooser {
  public:
   ColumnChooser(const CsvOptions& options, bool are_labels) : options_{options}, are_labels_{are_labels} {}

@@ -6,8 +6,8 @@
 
 namespace burro {
 
-// The cell's value if the decimal mark is `mark`, '.' or ','. Digits may be grouped in threes; true is 1 and false 0.
-// It is rounded to a double and then to fp32, like a value that went through NumPy, and need not be finite.
+// Reads a cell whose decimal mark is `mark`, '.' or ','. Digits may be grouped in threes; true is 1 and false 0.
+// The value is rounded to a double and then to fp32, as NumPy would round it, and need not be finite.
 std::optional<float> read_number(std::string_view cell, char mark);
 
 inline bool is_number(std::string_view cell) { return read_number(cell, '.') || read_number(cell, ','); }

@@ -17,14 +17,14 @@ constexpr std::string_view kSayWhich = R"(say "header": true or "header": false)
 
 bool is_whole(std::string_view cell) { return cell.find_first_not_of("-0123456789") == std::string_view::npos; }
 
-// Judges the top of a file by what most of its first rows are like.
+// Finds the header by comparing the top rows with the width and the numeric columns that most rows have.
 class HeaderFinder {
  public:
   HeaderFinder(const CsvText& text, std::span<const CsvRow> rows, const CsvOptions& options)
       : text_{text}, rows_{rows}, options_{options} {
     std::map<std::size_t, std::size_t> votes;
     std::vector<int> balance;
-    // The later half holds the fewest titles.
+    // Only the later half of the rows votes, since titles stand at the top.
     for (const CsvRow& row : rows.subspan(rows.size() / 2)) {
       if (++votes[row.cells.size()] >= votes[width_]) width_ = row.cells.size();
       balance.resize(std::max(balance.size(), row.cells.size()));
@@ -39,7 +39,7 @@ class HeaderFinder {
 
   [[nodiscard]] std::size_t width() const { return width_; }
 
-  // An index into the rows.
+  // Returns the index of the header among the rows, if there is one.
   [[nodiscard]] std::optional<std::size_t> header() const {
     if (options_.header == false) return std::nullopt;
     std::optional<std::size_t> widest;
@@ -57,7 +57,7 @@ class HeaderFinder {
     return std::nullopt;
   }
 
-  // Without a header, the first row that is no title.
+  // Returns the index of the first row that is no title, for a file without a header.
   [[nodiscard]] std::size_t first_sample() const {
     std::size_t top = 0;
     while (rows_[top].cells.size() < width_ && !has_number(rows_[top])) ++top;
@@ -136,7 +136,7 @@ class HeaderFinder {
   std::span<const CsvRow> rows_;
   const CsvOptions& options_;
   std::size_t width_ = 0;
-  std::vector<std::size_t> numeric_;  // columns
+  std::vector<std::size_t> numeric_;  // the columns that mostly hold numbers
 };
 
 }  // namespace
@@ -146,7 +146,7 @@ std::string comparable_heading(std::string_view heading) {
   std::replace_if(
       text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r' || c == '\t'; }, ' ');
   text.erase(std::unique(text.begin(), text.end(), [](char a, char b) { return a == ' ' && b == ' '; }), text.end());
-  return text.starts_with("# ") ? text.substr(2) : text;  // as numpy.savetxt() writes the first
+  return text.starts_with("# ") ? text.substr(2) : text;  // numpy.savetxt() puts "# " before the header.
 }
 
 bool is_usual_label_heading(std::string_view heading) {

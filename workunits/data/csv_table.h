@@ -1,4 +1,4 @@
-// A CSV file as a table: what is title, what is header, and which columns there are.
+// Finds the title, the header and the columns of a CSV file.
 #pragma once
 
 #include <string>
@@ -9,15 +9,15 @@
 
 namespace burro {
 
-// "label", "class", "target" or "y", in any letter case.
+// The usual headings are "label", "class", "target" and "y", in any letter case.
 bool is_usual_label_heading(std::string_view heading);
 
-// Lower case, with one space between words.
+// Returns the heading in lower case, with one space between words.
 std::string comparable_heading(std::string_view heading);
 
 struct CsvTable {
   CsvText text;
-  std::uint32_t first_row = 0;        // of samples
+  std::uint32_t first_row = 0;        // the number of the first sample's row
   std::size_t width = 0;              // no row has more cells
   std::vector<std::string> headings;  // comparable; one for each column, or none
   std::vector<std::size_t> columns;   // all but the empty ones and pandas' index
@@ -25,7 +25,7 @@ struct CsvTable {
 
   CsvTable(InputFile& file, const CsvOptions& options);
 
-  // "column 3" or "column 3 ("age")"
+  // Returns text such as `column 3` or `column 3 ("age")`.
   [[nodiscard]] std::string column_text(std::size_t column) const;
 };
 

@@ -25,7 +25,7 @@ class Splitter {
   Splitter& operator=(const Splitter&) = delete;
   ~Splitter() { csv_free(&parser_); }
 
-  // Moves on to the next row that is not empty. False at the end, and at a fault.
+  // Moves on to the next row that is not empty. Returns false at the end, and at a fault.
   bool next() {
     is_complete_ = false;
     row_.cells.clear();
@@ -93,7 +93,7 @@ std::string to_utf8(std::string bytes) {
   return bytes;
 }
 
-// Excel's first line, "sep=;". Its line end stays, so that the rows keep their numbers.
+// Removes Excel's first line, such as "sep=;". Its line end stays, so that the rows keep their numbers.
 std::optional<char> take_stated_separator(std::string& text) {
   const std::size_t start = text.starts_with('"') ? 1 : 0;
   if (text.size() < start + 6 || lower_case(text.substr(start, 4)) != "sep=") return std::nullopt;
@@ -102,7 +102,7 @@ std::optional<char> take_stated_separator(std::string& text) {
   return separator;
 }
 
-// How much of the first rows turns into numbers.
+// Scores a separator by how many of the first rows it splits, and by how many characters then parse as numbers.
 std::size_t merit_of(char separator, std::string_view text) {
   constexpr int kRows = 50;
   std::size_t merit = 0;

@@ -29,9 +29,9 @@ class CsvText {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] char separator() const { return separator_; }
 
-  // These skip empty rows.
+  // for_each_row() and first_rows() skip empty rows.
   void for_each_row(const std::function<void(const CsvRow&)>& visit) const;
-  // Enough rows to tell how the file is laid out.
+  // Returns enough rows to tell how the file is laid out.
   [[nodiscard]] std::vector<CsvRow> first_rows() const;
 
   [[noreturn]] void fail(std::string_view cause) const;

@@ -105,7 +105,7 @@ class ColumnReader {
     doubts_ = {};
   }
 
-  // A point is a decimal point, except in a file with semicolons: those come from where it groups thousands.
+  // A point is a decimal point, except in a file with semicolons, whose locale may use points to group thousands.
   void note_doubt(const CsvRow& row, std::string_view cell) {
     if (doubtful_row_ != 0 || cell.find_first_of(table_.text.separator() == ';' ? ".," : ",") == std::string::npos) {
       return;
@@ -138,7 +138,7 @@ class ColumnReader {
   std::uint32_t doubtful_row_ = 0;
   std::string doubtful_cell_;
   std::uint32_t totals_ = 0;
-  std::uint32_t row_of_totals_ = 0;  // the last row read, if it alone begins with such a word
+  std::uint32_t row_of_totals_ = 0;  // the last row read, if no other begins with a word like "total"
 };
 
 }  // namespace

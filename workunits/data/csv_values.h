@@ -14,7 +14,7 @@ struct ChosenColumns {
   std::vector<std::size_t> y;
 };
 
-// What one file gives.
+// A file holds inputs, targets, or both.
 struct FileArrays {
   std::optional<Array> x;
   std::optional<Array> y;

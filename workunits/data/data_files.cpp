@@ -14,8 +14,8 @@
 namespace burro {
 namespace {
 
-void refuse_known_strangers(InputFile& file) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kStrangers{{
+void refuse_other_formats(InputFile& file) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kOtherFormats{{
       {"PK\x03\x04",
        "this is a zip archive, such as .npz or .xlsx; unzip it and name a file inside, or save a sheet as CSV"},
       {"\xd0\xcf\x11\xe0", "this is an Excel workbook; save the sheet as CSV"},
@@ -24,7 +24,7 @@ void refuse_known_strangers(InputFile& file) {
       {"<!DOCTYPE", "this is a web page; download the data again"},
       {"version https://git-lfs", "this only points to the data; fetch it with git lfs pull"},
   }};
-  for (const auto& [magic, advice] : kStrangers) {
+  for (const auto& [magic, advice] : kOtherFormats) {
     if (file.peek(magic.size()) == magic) file.fail(advice);
   }
 }
@@ -83,7 +83,7 @@ class Reader {
       (holds == Holds::kY ? arrays.y : arrays.x) = is_idx(file) ? read_idx(file) : read_npy(file);
       return arrays;
     }
-    refuse_known_strangers(file);
+    refuse_other_formats(file);
     const CsvTable table{file, options_.csv};
     return read_columns(table, is_test ? chooser_.for_test(table, holds) : chooser_.for_training(table, holds),
                         are_labels_);

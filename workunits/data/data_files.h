@@ -9,13 +9,13 @@
 
 namespace burro {
 
-// Both have the same number of samples.
+// `x` and `y` have the same number of samples.
 struct ArrayPair {
   Array x;
   std::optional<Array> y;
 };
 
-// Both have targets, or neither. With `are_labels`, both have.
+// Both sets have targets, or neither has. With `are_labels` both have, unless the options allow them to lack labels.
 struct DataFiles {
   ArrayPair train;
   std::optional<ArrayPair> test;

@@ -19,7 +19,7 @@ namespace {
 constexpr float kLeastScale = 1e-30F;
 constexpr float kMostScale = 1e30F;
 
-// The key's value or the items of its list, numbers included, as text.
+// An item is a key's single value or one entry of its list. A number is kept as its text.
 struct Item {
   std::string text;
   bool is_quoted;
@@ -37,7 +37,7 @@ std::vector<Item> items_of(const Json& data, const std::string& key, std::string
   return items;
 }
 
-// 0 if the text is no whole number.
+// Returns 0 if the text is no whole number.
 std::uint64_t whole_or_zero(std::string_view text) {
   std::uint64_t number = 0;
   return std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size() ? number : 0;

@@ -10,7 +10,7 @@
 
 namespace burro {
 
-// A heading, or a number from 1. Text that is a number may be either.
+// A column is named by its heading, or by its number from 1. Text that is a number may be either.
 struct ColumnName {
   std::string heading;
   std::size_t number = 0;
@@ -20,7 +20,7 @@ struct CsvOptions {
   std::vector<ColumnName> label;
   std::vector<ColumnName> ignore;
   std::optional<bool> header;
-  bool may_lack_labels = false;  // as samples for a prediction may
+  bool may_lack_labels = false;  // true of the samples for a prediction
 };
 
 enum class Layout : std::uint8_t { kChannelsFirst, kChannelsLast };

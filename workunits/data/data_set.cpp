@@ -14,8 +14,8 @@
 namespace burro {
 namespace {
 
-// What the training set settles for the test set too, for inputs or for targets.
-struct Role {
+// The training set fixes this format for its inputs or its targets, and the test set must follow it.
+struct SampleFormat {
   std::string key;
   std::string scale_key;
   std::optional<float> scale;  // as typed
@@ -33,7 +33,7 @@ class Builder {
         are_labels_{are_labels},
         layout_{options.layout.value_or(Layout::kChannelsFirst)},
         set_{set} {
-    x_ = role_of(train.x, options.shape, "x", "scale", options.scale);
+    x_ = format_of(train.x, options.shape, "x", "scale", options.scale);
     if (!options.standardize) hint_at_scale(x_);
     note_layout(x_.shape);
     if (are_labels) {
@@ -60,8 +60,8 @@ class Builder {
   }
 
  private:
-  [[nodiscard]] Role role_of(const Array& array, const Extents& reshaped, const char* key, const char* scale_key,
-                             std::optional<float> scale) const {
+  [[nodiscard]] SampleFormat format_of(const Array& array, const Extents& reshaped, const char* key,
+                                       const char* scale_key, std::optional<float> scale) const {
     return {.key = key,
             .scale_key = scale_key,
             .scale = scale,
@@ -77,7 +77,7 @@ class Builder {
   }
 
   void settle_targets(const ArrayPair& train) {
-    y_ = role_of(*train.y, target_reshape(train), "y", "y_scale", options_.y_scale);
+    y_ = format_of(*train.y, target_reshape(train), "y", "y_scale", options_.y_scale);
     const bool is_like_x = train.y->extents == train.x.extents;
     y_.bytes_are_pixels = y_.shape.pixels() > 1 || (is_like_x && x_.is_bytes && y_.shape.size() > 1);
     hint_at_scale(y_);
@@ -87,10 +87,10 @@ class Builder {
     }
   }
 
-  static void hint_at_scale(const Role& role) {
-    if (role.scale || !role.is_unscaled_pixels) return;
+  static void hint_at_scale(const SampleFormat& format) {
+    if (format.scale || !format.is_unscaled_pixels) return;
     log::detail(R"({} looks like pixels from 0 to 255, which are taken as they are; "{}": "1/255" maps them to 0 to 1)",
-                role.file, role.scale_key);
+                format.file, format.scale_key);
   }
 
   void note_layout(const Shape& shape) {
@@ -106,27 +106,27 @@ class Builder {
     set_.identity.shape = is_last ? std::vector{height, width, channels} : std::vector{channels, height, width};
   }
 
-  static void require_like_training(const Array& array, const Shape& shape, const Role& role) {
-    if (shape != role.shape) {
-      array.fail(
-          fmt::format("the test samples are {}, but those of {} are {}", shape.text(), role.file, role.shape.text()));
+  static void require_like_training(const Array& array, const Shape& shape, const SampleFormat& format) {
+    if (shape != format.shape) {
+      array.fail(fmt::format("the test samples are {}, but those of {} are {}", shape.text(), format.file,
+                             format.shape.text()));
     }
-    if (role.scale || !role.bytes_are_pixels || role.is_bytes == !array.bytes.empty()) return;
-    if (role.is_bytes ? looks_like_unscaled_pixels(array) : role.is_unscaled_pixels) {
+    if (format.scale || !format.bytes_are_pixels || format.is_bytes == !array.bytes.empty()) return;
+    if (format.is_bytes ? looks_like_unscaled_pixels(array) : format.is_unscaled_pixels) {
       array.fail(
           fmt::format(R"(this and {} both run from 0 to 255, but only bytes are divided by 255; say "{}": "1/255")",
-                      role.file, role.scale_key));
+                      format.file, format.scale_key));
     }
   }
 
-  Samples build_samples(Array array, const Extents& reshaped, const Role& role, const std::string& prefix,
+  Samples build_samples(Array array, const Extents& reshaped, const SampleFormat& format, const std::string& prefix,
                         std::optional<float>& canonical_scale) {
-    require_like_training(array, sample_shape(array, reshaped, options_.layout), role);
-    set_.identity.digests[prefix + role.key] = array_digest(array);
-    const bool would_be_divided = role.bytes_are_pixels && !array.bytes.empty();
-    if (role.scale && (*role.scale != 1 || would_be_divided)) canonical_scale = role.scale;
-    const std::optional<float> scale = role.bytes_are_pixels ? role.scale : role.scale.value_or(1);
-    return to_samples(std::move(array), role.shape, layout_, scale);
+    require_like_training(array, sample_shape(array, reshaped, options_.layout), format);
+    set_.identity.digests[prefix + format.key] = array_digest(array);
+    const bool would_be_divided = format.bytes_are_pixels && !array.bytes.empty();
+    if (format.scale && (*format.scale != 1 || would_be_divided)) canonical_scale = format.scale;
+    const std::optional<float> scale = format.bytes_are_pixels ? format.scale : format.scale.value_or(1);
+    return to_samples(std::move(array), format.shape, layout_, scale);
   }
 
   Samples build_labels(const Array& array, const std::string& prefix) {
@@ -144,8 +144,8 @@ class Builder {
   bool are_labels_;
   Layout layout_;
   DataSet& set_;
-  Role x_;
-  Role y_;
+  SampleFormat x_;
+  SampleFormat y_;
 };
 
 }  // namespace

@@ -18,11 +18,11 @@ namespace burro {
 inline constexpr std::uint64_t kMaxSamples = std::uint64_t{1} << 30;
 inline constexpr std::uint32_t kMaxClasses = 1 << 14;
 
-// One sample after another, each in the order channel, row, column. Every value is finite.
+// Samples lie one after another, each in the order channel, row, column. Every value is finite.
 struct Samples {
   Shape shape;
   std::uint64_t count = 0;
-  // Exactly one of the two is filled. Bytes stay bytes, to save memory: byte b stands for levels[b].
+  // Exactly one of `floats` and `bytes` is filled. Bytes stay bytes, to save memory: byte b stands for levels[b].
   std::vector<float> floats;
   std::vector<std::uint8_t> bytes;
   std::array<float, 256> levels{};
@@ -35,15 +35,15 @@ struct Samples {
 
 struct Split {
   Samples x;
-  std::optional<Samples> y;  // a label is one float, the number of its class. None: the target is x.
+  std::optional<Samples> y;  // A label is one float, the number of its class. Without y, the target is x.
 };
 
-// What the loss needs of `y`.
+// The loss decides whether `y` holds class labels or target values.
 struct TargetNeeds {
   bool are_labels = false;
 };
 
-// What tells one data set from another. An option that changes nothing is left out.
+// These fields tell one data set from another. An option that changes nothing is left out.
 struct DataIdentity {
   std::map<std::string, std::string> digests;  // by key: "x", "y", "test_x", "test_y"
   std::vector<std::uint32_t> shape;
@@ -58,13 +58,13 @@ struct DataSet {
   std::vector<std::string> class_names;  // by number, if the labels are words
   std::uint32_t classes = 0;             // the highest label of both splits, plus 1
   std::string highest_label_place;       // "train.csv, row 7", for a message
-  float holdout = 0;  // the share of `train` kept for validation; if above 0, `train` has two samples
+  float holdout = 0;  // the share of `train` kept for validation; if above 0, `train` has at least two samples
   bool standardize = false;
   DataIdentity identity;
 
   // `data` is the value of the unit's key of that name. Throws an InputError that names the file and the record.
   static DataSet load(const Json& data, const TargetNeeds& needs, const Locate& locate);
-  // That value with defaults left out, and each file replaced by its digest.
+  // Returns the value of "data" with defaults left out, and each file replaced by its digest.
   [[nodiscard]] Json canonical() const;
 };
 

@@ -16,16 +16,16 @@ struct ElementType {
   std::endian order = std::endian::little;
 };
 
-// Of at most 8 bytes.
+// Decodes an unsigned integer of at most 8 bytes.
 std::uint64_t unsigned_from(std::string_view bytes, std::endian order);
 
 // Appends the fp32 nearest to each whole element. A double too large for fp32 becomes infinite.
 void append_floats(std::string_view bytes, ElementType type, std::vector<float>& floats);
 
-// The size of `floats` if all are finite.
+// Returns the index of the first NaN or infinity, or the size of `floats` if there is none.
 std::size_t first_not_finite(const std::vector<float>& floats);
 
-// The number of elements in an array of this shape, or 2^64 - 1 if that is less.
+// Returns the product of the extents, which saturates at 2^64 - 1.
 std::uint64_t element_count(const std::vector<std::uint64_t>& shape);
 
 }  // namespace burro

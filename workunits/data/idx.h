@@ -10,9 +10,9 @@ namespace burro {
 bool is_idx(InputFile& file);
 Array read_idx(InputFile& file);
 
-// The SHA-256 of the array as a plain IDX file of bytes or of fp32.
+// Returns the SHA-256 of the array as a plain IDX file of bytes or of fp32.
 std::string array_digest(const Array& array);
-// The same for class numbers: bytes if all fit, or else int32.
+// Returns the SHA-256 of class numbers as a plain IDX file: of bytes if all fit, or else of int32.
 std::string labels_digest(const std::vector<float>& labels);
 
 }  // namespace burro

@@ -37,7 +37,7 @@ void require_fit_for_a_name(const Array& labels, std::string_view word, std::uin
   }
 }
 
-// One slip among numbers must not turn them all into words.
+// One typo among numeric labels must not turn them all into words.
 void refuse_stray_word(const Array& labels, const Uses& uses) {
   Uses words = uses;
   std::erase_if(words, [&](const auto& use) { return std::isfinite(labels.floats[use.second.first_sample]); });
@@ -49,7 +49,7 @@ void refuse_stray_word(const Array& labels, const Uses& uses) {
   labels.fail_at(use.first_sample, fmt::format("the label {} is not a number, but others are", excerpt(word)));
 }
 
-// Each of these may be meant, or may be a slip.
+// An odd class name may be a typo or may be meant, so it only draws a warning.
 void warn_of_odd_names(const Array& labels, const Uses& uses) {
   constexpr int kMostWarnings = 3;
   int warnings = 0;
@@ -95,7 +95,7 @@ float number_of_one_hot(const Array& labels, std::uint64_t sample) {
   return static_cast<float>(hot);
 }
 
-float checked(const Array& labels, std::uint64_t sample, float number) {
+float checked_class_number(const Array& labels, std::uint64_t sample, float number) {
   if (!std::isfinite(number)) {
     labels.fail_at(sample, fmt::format("the label {} is not a number, but the training set's labels are",
                                        excerpt(labels.words[sample])));
@@ -146,8 +146,9 @@ std::vector<float> class_numbers(const Array& labels, const std::vector<std::str
   }
   std::vector<float> numbers(labels.count);
   for (std::uint64_t i = 0; i < labels.count; ++i) {
-    numbers[i] = class_names.empty() ? checked(labels, i, is_one_hot ? number_of_one_hot(labels, i) : labels.value(i))
-                                     : number_of_word(labels, i, class_names);
+    numbers[i] = class_names.empty()
+                     ? checked_class_number(labels, i, is_one_hot ? number_of_one_hot(labels, i) : labels.value(i))
+                     : number_of_word(labels, i, class_names);
   }
   return numbers;
 }

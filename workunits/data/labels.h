@@ -1,4 +1,4 @@
-// From what a file holds to class numbers.
+// Turns a file's labels, be they words, numbers or one-hot rows, into class numbers.
 #pragma once
 
 #include <string>
@@ -8,13 +8,13 @@
 
 namespace burro {
 
-// Drops a heading that a file of nothing but words could not show to be one, if there is one word too many.
+// In a file of words, a heading looks like a label. This drops a unique first word if there is one label too many.
 void drop_heading(Array& labels, std::uint64_t samples);
 
-// The training set's words, sorted. None if its labels are numbers.
+// Returns the training set's distinct words, sorted, or none if its labels are numbers.
 std::vector<std::string> class_names_of(const Array& labels);
 
-// One for each sample: whole, and below kMaxClasses.
+// Returns a class number for each sample, which is whole and below kMaxClasses.
 std::vector<float> class_numbers(const Array& labels, const std::vector<std::string>& class_names);
 
 }  // namespace burro

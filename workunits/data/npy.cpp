@@ -70,7 +70,7 @@ class Header {
   std::string text_;  // without spaces
 };
 
-// As in "<f4".
+// A dtype such as "<f4" gives the byte order, the kind and the size.
 struct Dtype {
   std::endian order = std::endian::little;
   char letter = 0;  // 0 if the text has another form

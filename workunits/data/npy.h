@@ -8,7 +8,7 @@ namespace burro {
 bool is_npy(InputFile& file);
 Array read_npy(InputFile& file);
 
-// The file for an array of bytes, of floats or of words.
+// Returns the .npy file for an array of bytes, of floats or of words.
 std::string npy_bytes(const Array& array);
 
 }  // namespace burro

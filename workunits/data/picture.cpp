@@ -20,7 +20,7 @@ namespace {
   throw InputError{fmt::format("{}: {}", path.string(), cause)};
 }
 
-// How a camera's stored pixels must be moved to stand upright: first transposed, and then mirrored.
+// The EXIF orientation says how to turn the stored pixels upright: first transpose them, and then mirror them.
 struct Orientation {
   bool is_transposed = false;
   bool mirrors_columns = false;
@@ -40,7 +40,7 @@ struct Orientation {
     return is_transposed ? Shape{shape.channels, shape.width, shape.height} : shape;
   }
 
-  // Of an upright picture's pixel.
+  // Maps a pixel's index in the upright picture to its index in the stored one.
   [[nodiscard]] std::uint64_t stored_place(std::uint64_t pixel, Shape upright) const {
     const std::uint64_t row = mirrors_rows ? upright.height - 1 - pixel / upright.width : pixel / upright.width;
     const std::uint64_t column = mirrors_columns ? upright.width - 1 - pixel % upright.width : pixel % upright.width;

@@ -15,9 +15,9 @@ struct PictureSet {
   // Throws an InputError if there is none.
   void add(const std::filesystem::path& path);
 
-  // (N, C, H, W)
+  // Returns bytes of the shape (N, C, H, W).
   [[nodiscard]] Array pixels(Shape shape) const;
-  // The folders' names. Among words, "7" becomes "class 7", so that it is not read as a number.
+  // The labels are the folders' names. Among words, "7" becomes "class 7", so that it is not read as a number.
   [[nodiscard]] Array labels(bool as_words) const;
   [[nodiscard]] bool has_numbered_classes() const;
 };

@@ -1,5 +1,5 @@
-// The header's length in 64 bits, a JSON header that gives each tensor's dtype, shape and data_offsets, then the values
-// without gaps. All little-endian.
+// A file holds the header's length in 64 bits, a JSON header that gives each tensor's dtype, shape and data_offsets,
+// and then the values without gaps. All numbers are little-endian.
 #include "workunits/data/safetensors.h"
 
 #include <fmt/core.h>

@@ -26,7 +26,7 @@ struct ModelFile {
 
 // All tensors are F32, in the order of their names. Equal contents give equal bytes.
 void write_safetensors(const ModelFile& model, const ByteSink& sink);
-// The SHA-256 of those bytes.
+// Returns the SHA-256 of the bytes that write_safetensors() writes.
 std::string safetensors_digest(const ModelFile& model);
 
 // Every value is finite. Throws an InputError that names the file and the cause.

@@ -78,7 +78,7 @@ void check_output_suits_loss(const TrainUnit& unit) {
 }
 
 void check_batch_size(const TrainUnit& unit) {
-  // Testing goes in batches too.
+  // Validation and testing run in batches too, so the largest of the three sets counts.
   const std::uint64_t samples =
       std::max({unit.training_samples(), unit.held_out_samples(), unit.data.test ? unit.data.test->x.count : 0});
   std::uint64_t most = kMaxBatch;

@@ -1,14 +1,14 @@
-// What a unit's parts must have in common. Each check throws an InputError.
+// Checks that a unit's net, data, loss and starting model fit each other. A failure is an InputError.
 #pragma once
 
 #include "workunits/train/train_unit.h"
 
 namespace burro {
 
-// A padded filter or a shift fits a single pixel too, but then the data's `shape` was forgotten.
+// A padded filter or a shift would accept a single pixel, but such an input means that `shape` was forgotten.
 void check_images_are_not_flat(const nn::Graph& net, Shape sample);
 
-// These need the net's shapes.
+// The checks below need a net whose shapes have been inferred.
 void check_output_suits_loss(const TrainUnit& unit);
 void check_batch_size(const TrainUnit& unit);
 

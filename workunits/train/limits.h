@@ -9,7 +9,7 @@ inline constexpr std::uint32_t kMaxBatch = 1 << 16;
 inline constexpr std::uint32_t kMaxEpochs = 1'000'000;
 inline constexpr std::uint32_t kMaxSteps = 1U << 31;
 
-// Of one batch, with its samples rounded up to a multiple of kBatchRounding. They keep indices within 32 bits.
+// These limits keep a batch's indices within 32 bits. Its samples are rounded up to a multiple of kBatchRounding.
 inline constexpr std::uint32_t kBatchRounding = 16;
 inline constexpr std::uint64_t kMaxBatchValues = 1 << 30;
 inline constexpr std::uint64_t kMaxBatchPixels = 1 << 27;

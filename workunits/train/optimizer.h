@@ -6,11 +6,11 @@
 
 namespace burro {
 
-// Both take the whole unit, and fill in PyTorch's defaults.
+// The parsers take the whole unit, and fill in PyTorch's defaults.
 nn::Optimizer parse_optimizer(const Json& unit);
 nn::RateSchedule parse_schedule(const Json& unit);
 
-// Each is an object, which is empty if all is at its default.
+// A canonical form is an object, which is empty if every setting is at its default.
 Json canonical_form(const nn::Optimizer& optimizer);
 Json canonical_form(const nn::RateSchedule& schedule);
 

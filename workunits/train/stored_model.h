@@ -23,14 +23,14 @@ struct StoredModel {
   [[nodiscard]] Shape input() const { return net.input(); }
   [[nodiscard]] Shape output() const { return net.output(); }
   [[nodiscard]] bool classifies() const { return loss == nn::cross_entropy_loss().traits.name; }
-  // Of an output.
+  // Returns the name of the class that an output stands for, or its number if it has no name.
   [[nodiscard]] std::string class_name(std::size_t number) const;
 
   // Throws an InputError with the cause; the caller adds the file's name.
   static StoredModel from(ModelFile file);
 };
 
-// What StoredModel::from() reads back.
+// Builds the metadata that StoredModel::from() reads back.
 std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const std::vector<float>& means,
                                                   const std::vector<float>& factors);
 

@@ -68,7 +68,7 @@ void parse_length(const Json& object, TrainUnit& unit) {
   if (steps) unit.steps = static_cast<std::uint32_t>(*steps);
 }
 
-// The limits on both hold whichever is given.
+// The limits on epochs and on steps both hold, whichever of the two the unit gives.
 std::uint32_t checked_epochs(const TrainUnit& unit) {
   const std::uint64_t steps = unit.total_steps();
   const std::uint64_t epochs = (steps - 1) / unit.steps_per_epoch() + 1;
@@ -93,10 +93,10 @@ nn::Initialization initialization_called(const std::string& text) {
 ModelFile read_start(const std::string& name, const Locate& locate) try {
   return read_safetensors(locate(name));
 } catch (const InputError& error) {
-  const bool may_be_a_slip = name.find_first_of("./") == std::string::npos;
+  const bool may_be_a_typo = name.find_first_of("./") == std::string::npos;
   throw InputError{
       fmt::format(R"("init": {}{})", error.what(),
-                  may_be_a_slip ? "; if no file is meant, " + suggestion(name, initialization_names()) : "")};
+                  may_be_a_typo ? "; if no file is meant, " + suggestion(name, initialization_names()) : "")};
 }
 
 Shape shape_of_stored_targets(const DataSet& data) { return data.train.y ? data.train.y->shape : data.train.x.shape; }
@@ -118,7 +118,7 @@ const nn::Loss* parse_loss(const Json& object) {
 }
 
 TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const DataLoader& load) {
-  TrainUnit unit{.arithmetic = parse_arithmetic(object)};  // first, since a newer unit may well have newer keys
+  TrainUnit unit{.arithmetic = parse_arithmetic(object)};  // This comes first, as a newer unit may have newer keys.
   require_known_keys(object, {"kind", "data", "net", "loss", "optimizer", "schedule", "init", "freeze", "batch",
                               "epochs", "steps", "seed", "shuffle", "arithmetic"});
   unit.net = parse_net(object);

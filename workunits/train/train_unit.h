@@ -27,29 +27,29 @@ struct TrainUnit {
   nn::Optimizer optimizer;
   nn::RateSchedule schedule;
   nn::Initialization initialization = nn::Initialization::kPyTorch;
-  ModelFile start;                     // kFile: holds every tensor of the net, with its shape
+  ModelFile start;                     // every tensor of the net, if `initialization` is kFile
   std::set<std::string> frozen;        // names of layers that have tensors
   std::uint32_t batch = 128;           // may exceed the number of samples
-  std::uint32_t epochs = 1;            // with `steps`: as many as those steps begin
+  std::uint32_t epochs = 1;            // with `steps`, the epochs that those steps span
   std::optional<std::uint32_t> steps;  // in place of `epochs`
   std::uint64_t seed = 0;
   bool shuffle = true;
   nn::Arithmetic arithmetic = nn::Arithmetic::kFloat32;
 
-  // Throws an InputError. What can be judged without the data is judged before they are read.
   // A caller that parses many units may keep their data, and hand it over again.
   using DataLoader = std::function<DataSet(const Json& data, const TargetNeeds& needs, const Locate& locate)>;
+  // Throws an InputError. Checks that need no data run before the data are read.
   static TrainUnit parse(const Json& object, const Locate& locate, const DataLoader& load = DataSet::load);
   [[nodiscard]] Json canonical() const;
 
-  // Of `data.train`, for validation.
+  // The samples of `data.train` are split between validation and training.
   [[nodiscard]] std::uint64_t held_out_samples() const;
-  [[nodiscard]] std::uint64_t training_samples() const;  // the others
+  [[nodiscard]] std::uint64_t training_samples() const;
   [[nodiscard]] std::uint64_t steps_per_epoch() const;
   [[nodiscard]] std::uint64_t total_steps() const;
-  // How many of the net's first layers move the targets along with the inputs.
+  // Counts the augmentation layers at the start of the net that move the targets along with the inputs.
   [[nodiscard]] std::size_t layers_that_move_targets() const;
-  // What the net's output is compared with, after those layers.
+  // Returns the shape of the targets after augmentation, which the net's output must match.
   [[nodiscard]] Shape target_shape() const;
 };
 
