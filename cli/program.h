@@ -14,6 +14,19 @@
 
 namespace burro::cli {
 
+// Adds a required positional argument.
+template <typename Value>
+void add_operand(CLI::App& command, const std::string& name, Value& value, const std::string& description) {
+  command.add_option(name, value, description)->type_name("")->required();
+}
+
+// Adds an option whose value the help calls `placeholder`.
+template <typename Value>
+CLI::Option* add_option(CLI::App& command, const std::string& name, const std::string& placeholder, Value& value,
+                        const std::string& description) {
+  return command.add_option(name, value, description)->type_name(placeholder);
+}
+
 inline CLI::Validator seconds_check() {
   return {[](const std::string& text) {
             double seconds = 0;

@@ -65,41 +65,46 @@ UnitRow unit_in(const SQLite::Statement& row) {
           .problem = row.getColumn("problem").getString()};
 }
 
-template <typename Row>
-std::vector<Row> all_rows(SQLite::Statement statement, Row (*read)(const SQLite::Statement&)) {
-  std::vector<Row> rows;
-  while (statement.executeStep()) rows.push_back(read(statement));
-  return rows;
-}
-
-template <typename Row>
-std::optional<Row> first_row(SQLite::Statement statement, Row (*read)(const SQLite::Statement&)) {
-  return statement.executeStep() ? std::optional{read(statement)} : std::nullopt;
-}
-
-std::int64_t number_from(SQLite::Statement statement) {
-  statement.executeStep();
-  return statement.getColumn(0).getInt64();
-}
-
-}  // namespace
-
-std::int64_t UnitCounts::total() const { return std::accumulate(by_state.begin(), by_state.end(), std::int64_t{0}); }
-
 // SQLite's own message names no file, and calls most of the system's errors "disk I/O error".
 template <typename Action>
-auto Ledger::guarded(const Action& action) const try {
+auto guarded(const SQLite::Database& database, const Action& action) try {
   return action();
 } catch (const SQLite::Exception& error) {
   const int code = error.getErrorCode() & 0xFF;
-  const int system_code = code == SQLITE_FULL ? ENOSPC : sqlite3_system_errno(database_->getHandle());
-  const std::filesystem::path path = database_->getFilename();
+  const int system_code = code == SQLITE_FULL ? ENOSPC : sqlite3_system_errno(database.getHandle());
+  const std::filesystem::path path = database.getFilename();
   if (code != SQLITE_FULL && code != SQLITE_IOERR && code != SQLITE_CANTOPEN)
     throw DiskError{"use", path, error.what()};
   if (system_code != 0) throw DiskError{"use", path, std::error_code{system_code, std::generic_category()}};
   // After a failed commit, it has not kept the system's error.
   throw DiskError{"use", path, why_not_writable(path.parent_path()).value_or(error.what())};
 }
+
+template <typename Row, typename... Values>
+std::vector<Row> all_rows(const SQLite::Database& database, Row (*read)(const SQLite::Statement&), const char* text,
+                          const Values&... values) {
+  return guarded(database, [&] {
+    std::vector<Row> rows;
+    for (SQLite::Statement statement = query(database, text, values...); statement.executeStep();)
+      rows.push_back(read(statement));
+    return rows;
+  });
+}
+
+template <typename Row, typename... Values>
+std::optional<Row> first_row(const SQLite::Database& database, Row (*read)(const SQLite::Statement&), const char* text,
+                             const Values&... values) {
+  return guarded(database, [&] {
+    SQLite::Statement statement = query(database, text, values...);
+    return statement.executeStep() ? std::optional{read(statement)} : std::nullopt;
+  });
+}
+
+std::int64_t number_in(const SQLite::Statement& row) { return row.getColumn(0).getInt64(); }
+
+}  // namespace
+
+std::int64_t UnitCounts::total() const { return std::accumulate(by_state.begin(), by_state.end(), std::int64_t{0}); }
 
 Ledger::Ledger(const std::filesystem::path& path) {
   constexpr int kPatienceMs = 600'000;  // adding a large sweep holds the lock for long
@@ -109,10 +114,10 @@ Ledger::Ledger(const std::filesystem::path& path) {
   } catch (const SQLite::Exception& error) {
     throw DiskError{"open", path, why_not_writable(path.parent_path()).value_or(error.what())};
   }
-  guarded([&] { database_->exec("PRAGMA synchronous = FULL"); });
-  const auto version = [&] { return guarded([&] { return number_from(query(*database_, "PRAGMA user_version")); }); };
+  guarded(*database_, [&] { database_->exec("PRAGMA synchronous = FULL"); });
+  const auto version = [&] { return first_row(*database_, number_in, "PRAGMA user_version").value(); };
   if (version() == 0) {
-    guarded([&] { database_->exec("PRAGMA journal_mode = WAL"); });
+    guarded(*database_, [&] { database_->exec("PRAGMA journal_mode = WAL"); });
     transact([&] {
       if (version() == 0) database_->exec(fmt::format("{} PRAGMA user_version = {};", kSchema, kVersion));
     });
@@ -127,26 +132,25 @@ Ledger::~Ledger() = default;
 
 void Ledger::transact(const std::function<void()>& change) {
   if (is_in_transaction_) return change();
-  guarded([&] {
+  guarded(*database_, [&] {
     SQLite::Transaction transaction{*database_, SQLite::TransactionBehavior::IMMEDIATE};
     is_in_transaction_ = true;
     const ScopeExit leave{[this] { is_in_transaction_ = false; }};
-    guarded(change);  // before the rollback can hide the cause
+    guarded(*database_, change);  // before the rollback can hide the cause
     transaction.commit();
   });
 }
 
 std::vector<CampaignRow> Ledger::campaigns() const {
-  return guarded([&] { return all_rows(query(*database_, "SELECT * FROM campaigns ORDER BY id"), campaign_in); });
+  return all_rows(*database_, campaign_in, "SELECT * FROM campaigns ORDER BY id");
 }
 
 std::optional<CampaignRow> Ledger::campaign(const std::string& name) const {
-  return guarded(
-      [&] { return first_row(query(*database_, "SELECT * FROM campaigns WHERE name = ?", name), campaign_in); });
+  return first_row(*database_, campaign_in, "SELECT * FROM campaigns WHERE name = ?", name);
 }
 
 void Ledger::save(CampaignRow& row) {
-  return guarded([&] {
+  return guarded(*database_, [&] {
     query(*database_, "REPLACE INTO campaigns VALUES(nullif(?, 0), ?, ?, ?, ?, ?)", row.id, row.name,
           static_cast<int>(row.state), exact_json_text(row.description), row.progress.dump(),
           static_cast<int>(row.has_sticky_files))
@@ -156,44 +160,36 @@ void Ledger::save(CampaignRow& row) {
 }
 
 std::optional<UnitRow> Ledger::unit(std::int64_t campaign, std::int64_t number) const {
-  return guarded([&] {
-    return first_row(query(*database_, "SELECT * FROM units WHERE campaign = ? AND number = ?", campaign, number),
-                     unit_in);
-  });
+  return first_row(*database_, unit_in, "SELECT * FROM units WHERE campaign = ? AND number = ?", campaign, number);
 }
 
 std::vector<UnitRow> Ledger::units(std::int64_t campaign, UnitState state, std::int64_t limit,
                                    std::int64_t after) const {
-  return guarded([&] {
-    return all_rows(query(*database_,
-                          "SELECT * FROM units INDEXED BY units_by_state "
-                          "WHERE campaign = ? AND state = ? AND number > ? ORDER BY number LIMIT ?",
-                          campaign, static_cast<int>(state), after, limit),
-                    unit_in);
-  });
+  return all_rows(*database_, unit_in,
+                  "SELECT * FROM units INDEXED BY units_by_state "
+                  "WHERE campaign = ? AND state = ? AND number > ? ORDER BY number LIMIT ?",
+                  campaign, static_cast<int>(state), after, limit);
 }
 
 void Ledger::for_each_unit(std::int64_t campaign, const std::function<void(const UnitRow&)>& visit) const {
-  return guarded([&] {
+  return guarded(*database_, [&] {
     SQLite::Statement statement = query(*database_, "SELECT * FROM units WHERE campaign = ? ORDER BY number", campaign);
     while (statement.executeStep()) visit(unit_in(statement));
   });
 }
 
 std::int64_t Ledger::last_number(std::int64_t campaign) const {
-  return guarded(
-      [&] { return number_from(query(*database_, "SELECT max(number) FROM units WHERE campaign = ?", campaign)); });
+  return first_row(*database_, number_in, "SELECT max(number) FROM units WHERE campaign = ?", campaign).value();
 }
 
 std::int64_t Ledger::count(std::int64_t campaign, UnitState state) const {
-  return guarded([&] {
-    return number_from(query(*database_, "SELECT count(*) FROM units WHERE campaign = ? AND state = ?", campaign,
-                             static_cast<int>(state)));
-  });
+  return first_row(*database_, number_in, "SELECT count(*) FROM units WHERE campaign = ? AND state = ?", campaign,
+                   static_cast<int>(state))
+      .value();
 }
 
 UnitCounts Ledger::counts(std::int64_t campaign) const {
-  return guarded([&] {
+  return guarded(*database_, [&] {
     SQLite::Statement statement =
         query(*database_, "SELECT state, count(*) FROM units WHERE campaign = ? GROUP BY state", campaign);
     UnitCounts counts;
@@ -204,7 +200,7 @@ UnitCounts Ledger::counts(std::int64_t campaign) const {
 }
 
 void Ledger::save(const UnitRow& row) {
-  return guarded([&] {
+  return guarded(*database_, [&] {
     const Json needs{{"flops", row.needs.flops},
                      {"memory", row.needs.memory_bytes},
                      {"checkpoint", row.needs.checkpoint_bytes},

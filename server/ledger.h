@@ -85,9 +85,6 @@ class Ledger {
   void save(const UnitRow& row);
 
  private:
-  template <typename Action>
-  auto guarded(const Action& action) const;
-
   std::unique_ptr<SQLite::Database> database_;
   bool is_in_transaction_ = false;
 };

@@ -1,7 +1,4 @@
 #include "cli/burro/commands.h"
-#include "cli/json_answer.h"
-#include "cli/program.h"
-#include "support/errors.h"
 #include "support/text.h"
 #include "tools/devices/bench.h"
 #include "worker/run/target_choice.h"
@@ -67,8 +64,7 @@ void add_bench(CommandLine& line) {
   command.add_flag(
       "--tune", options->tune,
       "First find the fastest tilings for training on this\ndevice, and remember them. No result changes.");
-  command.add_option("--seconds", options->seconds, "How long to measure each rate (default: 2)")
-      ->type_name("SECONDS")
+  add_option(command, "--seconds", "SECONDS", options->seconds, "How long to measure each rate (default: 2)")
       ->check(seconds_check());
   line.add_gentle_flag(command);
   command.callback([&line, options] { bench_command(line.shared, *options); });

@@ -1,6 +1,4 @@
 #include "cli/burro/commands.h"
-#include "cli/json_answer.h"
-#include "support/errors.h"
 #include "support/files.h"
 #include "worker/kinds.h"
 #include "worker/run/check.h"
@@ -57,11 +55,8 @@ void add_check(CommandLine& line) {
   CLI::App& command = line.add_command(
       "check", "Check a result, as a project's validator does",
       "The exit status is 1 if the result is wrong.\n\nExample:\n  burro check out/result.json --audit 4");
-  command.add_option("result", options->result, "A result.json, which may be gzipped, or its folder")
-      ->type_name("")
-      ->required();
-  command.add_option("--audit", options->audits, "Also search so many random segments again")
-      ->type_name("N")
+  add_operand(command, "result", options->result, "A result.json, which may be gzipped, or its folder");
+  add_option(command, "--audit", "N", options->audits, "Also search so many random segments again")
       ->check(CLI::Range(0, 1 << 30).description(""));
   line.add_device_option(command);
   command.callback([&line, options] { line.has_found_fault = !check_command(line.shared, *options); });

@@ -4,6 +4,8 @@
 #include <CLI/CLI.hpp>
 #include <string>
 
+#include "cli/json_answer.h"
+#include "cli/program.h"
 #include "kernels/opencl/target.h"
 
 namespace burro::cli {

@@ -1,5 +1,4 @@
 #include "cli/burro/commands.h"
-#include "cli/json_answer.h"
 #include "tools/inspect/compare.h"
 
 namespace burro::cli {
@@ -9,8 +8,8 @@ void add_compare(CommandLine& line) {
   CLI::App& command = line.add_command("compare", "Say whether two results or models are the same",
                                        "The exit status is 1 if they differ. It then says where they first part, and "
                                        "how far.\n\nExample:\n  burro compare first-run second-run");
-  command.add_option("a", paths->front(), "A result, a model, or the folder of a run")->type_name("")->required();
-  command.add_option("b", paths->back(), "Another")->type_name("")->required();
+  add_operand(command, "a", paths->front(), "A result, a model, or the folder of a run");
+  add_operand(command, "b", paths->back(), "Another");
   command.callback([&line, paths] {
     const auto [is_same, differences] =
         inspect::compare(inspect::Artifact::at(paths->front()), inspect::Artifact::at(paths->back()));

@@ -1,9 +1,5 @@
-#include <fmt/core.h>
-
 #include "cli/burro/commands.h"
-#include "cli/json_answer.h"
 #include "kernels/opencl/choice.h"
-#include "support/errors.h"
 #include "worker/run/target_choice.h"
 
 namespace burro::cli {

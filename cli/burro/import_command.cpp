@@ -1,5 +1,4 @@
 #include "cli/burro/commands.h"
-#include "cli/json_answer.h"
 #include "tools/predict/import.h"
 
 namespace burro::cli {
@@ -40,16 +39,11 @@ void add_import(CommandLine& line) {
   CLI::App& command = line.add_command("import", "Turn folders of pictures into a data set and a unit",
                                        "Example, for pets/cat/*.jpg and pets/dog/*.png:\n  burro import pets\n  burro "
                                        "run pets-data/unit.json --out pets-run");
-  command
-      .add_option("folder", options->folder,
-                  "It holds a folder of pictures for each class,\nor `train` and `test` that each do")
-      ->type_name("")
-      ->required();
-  command.add_option("--out", options->out, "Where the files go (default: FOLDER-data, here)")->type_name("DIR");
-  command
-      .add_option("--size", options->size,
-                  "Stretch to a side, or to HEIGHTxWIDTH (default:\ntheir own if it is one and small, else 64)")
-      ->type_name("SIZE")
+  add_operand(command, "folder", options->folder,
+              "It holds a folder of pictures for each class,\nor `train` and `test` that each do");
+  add_option(command, "--out", "DIR", options->out, "Where the files go (default: FOLDER-data, here)");
+  add_option(command, "--size", "SIZE", options->size,
+             "Stretch to a side, or to HEIGHTxWIDTH (default:\ntheir own if it is one and small, else 64)")
       ->delimiter('x')
       ->expected(1, 2)
       ->allow_extra_args(false)

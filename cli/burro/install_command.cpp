@@ -1,7 +1,6 @@
 #include <fmt/ranges.h>
 
 #include "cli/burro/commands.h"
-#include "cli/json_answer.h"
 #include "worker/boinc/install/install.h"
 
 namespace burro::cli {
@@ -45,7 +44,7 @@ void add_install(CommandLine& line) {
   const auto folder = std::make_shared<std::string>();
   CLI::App& command = line.add_command("install", "Set Burro up in a BOINC client's project folder",
                                        "Example:\n  sudo burro install /var/lib/boinc-client/projects/NAME");
-  command.add_option("folder", *folder, "The project's folder")->type_name("")->required();
+  add_operand(command, "folder", *folder, "The project's folder");
   command.callback(
       [&line, folder] { (line.shared.json ? print_summary_as_json : print_summary)(install::install_into(*folder)); });
 }

@@ -1,6 +1,5 @@
 // The command line: options in, exit status out.
 #include "cli/burro/commands.h"
-#include "cli/program.h"
 #include "support/version.h"
 
 namespace burro::cli {

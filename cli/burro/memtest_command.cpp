@@ -1,6 +1,4 @@
 #include "cli/burro/commands.h"
-#include "cli/json_answer.h"
-#include "cli/program.h"
 #include "tools/devices/memtest_verdict.h"
 #include "worker/run/target_choice.h"
 
@@ -33,11 +31,9 @@ void add_memtest(CommandLine& line) {
                                        "The exit status is 1 after wrong data, and 3 if nothing could be "
                                        "tested.\n\nExamples:\n  burro memtest\n  burro memtest --limit 256M");
   line.add_device_option(command, "the best one", /*takes_twin=*/false);
-  command
-      .add_option("--limit", options->limit,
-                  "Test up to so much, as in 256M\n(default: all but some room for the desktop)")
-      ->transform(size_in_bytes())
-      ->type_name("SIZE");
+  add_option(command, "--limit", "SIZE", options->limit,
+             "Test up to so much, as in 256M\n(default: all but some room for the desktop)")
+      ->transform(size_in_bytes());
   command.add_flag("--overcommit", options->overcommit,
                    "Also go past the claimed size. The desktop may\nfreeze meanwhile.");
   command.callback([&line, options] { line.has_found_fault = memtest_command(line.shared, *options); });

@@ -1,8 +1,6 @@
 #include <iostream>
 
 #include "cli/burro/commands.h"
-#include "cli/json_answer.h"
-#include "cli/program.h"
 #include "support/files.h"
 #include "support/system.h"
 #include "tools/inspect/artifact.h"
@@ -72,22 +70,17 @@ Examples:
   burro predict out/model.safetensors test.csv > predictions.csv
   burro predict out images.npy --labels labels.npy --out probabilities.npy
   burro predict out photo.jpg more-photos/)");
-  command.add_option("model", options->model, "A model file, or the folder of a run")->type_name("")->required();
-  command
-      .add_option("data", options->sources.paths,
-                  "An IDX, .npy or CSV file; or PNG and JPEG\npictures, and folders of them")
-      ->type_name("")
-      ->required();
+  add_operand(command, "model", options->model, "A model file, or the folder of a run");
+  add_operand(command, "data", options->sources.paths,
+              "An IDX, .npy or CSV file; or PNG and JPEG\npictures, and folders of them");
   line.add_device_option(command);
-  command.add_option("--out", options->out, "A .csv or .npy file, or a folder for pictures")->type_name("PATH");
-  command.add_option("--labels", options->sources.labels, "A file with the true labels or targets")->type_name("FILE");
-  command
-      .add_option("--label", options->sources.label_column,
-                  "The CSV column of labels or targets\n(for labels: label, class, target or y)")
-      ->type_name("COLUMN");
-  command.add_option("--id", options->sources.id_column, "The CSV column that names the samples")->type_name("COLUMN");
-  command.add_option("--ignore", options->sources.ignored_columns, "A CSV column to leave out; may be repeated")
-      ->type_name("COLUMN")
+  add_option(command, "--out", "PATH", options->out, "A .csv or .npy file, or a folder for pictures");
+  add_option(command, "--labels", "FILE", options->sources.labels, "A file with the true labels or targets");
+  add_option(command, "--label", "COLUMN", options->sources.label_column,
+             "The CSV column of labels or targets\n(for labels: label, class, target or y)");
+  add_option(command, "--id", "COLUMN", options->sources.id_column, "The CSV column that names the samples");
+  add_option(command, "--ignore", "COLUMN", options->sources.ignored_columns,
+             "A CSV column to leave out; may be repeated")
       ->allow_extra_args(false);
   command.add_flag_function(
       "--header,!--no-header", [options](std::int64_t count) { options->sources.header = count > 0; },

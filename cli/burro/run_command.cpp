@@ -1,8 +1,4 @@
-#include <nlohmann/json.hpp>
-
 #include "cli/burro/commands.h"
-#include "cli/json_answer.h"
-#include "cli/program.h"
 #include "support/log.h"
 #include "tools/explain/explainer.h"
 #include "worker/kinds.h"
@@ -74,28 +70,22 @@ Ctrl-C saves a checkpoint, and the same command resumes from it.
 Examples:
   burro run unit.json
   burro run solo_collatz_2369758462291540158831_824633720832 --device nvidia)");
-  command.add_option("unit", options->unit, "A unit file, or a name solo_collatz_START_COUNT")
-      ->type_name("")
-      ->required();
+  add_operand(command, "unit", options->unit, "A unit file, or a name solo_collatz_START_COUNT");
   line.add_device_option(command);
-  command
-      .add_option("--out", options->out, "The folder for the result and checkpoints\n(default: named after the unit)")
-      ->type_name("DIR");
-  command.add_option("--checkpoint-every", options->checkpoint_seconds, "Seconds between checkpoints (default: 60)")
-      ->type_name("SECONDS")
+  add_option(command, "--out", "DIR", options->out,
+             "The folder for the result and checkpoints\n(default: named after the unit)");
+  add_option(command, "--checkpoint-every", "SECONDS", options->checkpoint_seconds,
+             "Seconds between checkpoints (default: 60)")
       ->check(seconds_check());
   command.add_flag("--fresh", options->fresh, "Start again, overwriting result and checkpoints");
   line.add_gentle_flag(command);
   command.add_flag("--double-check", options->double_check, "Do all work twice, and not only samples of it");
-  command
-      .add_option("--hang-after", options->hang_seconds,
-                  "Give up on a device that finishes nothing for so\nlong; 0 is never (default: 120 on a GPU)")
-      ->type_name("SECONDS")
+  add_option(command, "--hang-after", "SECONDS", options->hang_seconds,
+             "Give up on a device that finishes nothing for so\nlong; 0 is never (default: 120 on a GPU)")
       ->check(seconds_check());
-  command
-      .add_option("--memory-limit", options->memory_limit, "The most device memory that training may use,\nas in 512M")
-      ->transform(size_in_bytes())
-      ->type_name("SIZE");
+  add_option(command, "--memory-limit", "SIZE", options->memory_limit,
+             "The most device memory that training may use,\nas in 512M")
+      ->transform(size_in_bytes());
   command.add_flag("--profile", options->profile, "Log the device's time by kernel, or by layer and pass");
   command.callback([&line, options] { run_command(line.shared, *options); });
 }

@@ -1,8 +1,6 @@
 #include <algorithm>
 
 #include "cli/burro/commands.h"
-#include "cli/json_answer.h"
-#include "cli/program.h"
 #include "kernels/opencl/catalog.h"
 #include "support/table.h"
 #include "tools/devices/selftest.h"
@@ -81,9 +79,8 @@ void add_selftest(CommandLine& line) {
                        "The exit status is 1 after a wrong answer, and 3 if a test could not run.\n\nExamples:\n  "
                        "burro selftest\n  burro selftest --device nvidia --minutes 30");
   line.add_device_option(command, "every OpenCL device", /*takes_twin=*/false);
-  command
-      .add_option("--minutes", *minutes, "Then keep each device at full load for so long,\nwith all work done twice")
-      ->type_name("N")
+  add_option(command, "--minutes", "N", *minutes,
+             "Then keep each device at full load for so long,\nwith all work done twice")
       ->check(CLI::Range(0.0, 1e6).description(""));
   command.callback([&line, minutes] {
     const TrialVerdict verdict = selftest_command(line.shared, *minutes);

@@ -1,5 +1,4 @@
 #include "cli/burro/commands.h"
-#include "cli/json_answer.h"
 #include "support/files.h"
 #include "support/log.h"
 #include "support/text.h"
@@ -41,9 +40,9 @@ void add_show(CommandLine& line) {
   CLI::App& command = line.add_command("show", "Explain a unit, a checkpoint, a result or a model",
                                        "Examples:\n  burro show unit.json\n  burro show out --html out.html\n  burro "
                                        "show out/model.safetensors --torch > net.py");
-  command.add_option("path", options->path, "Such a file, or the folder of a run")->type_name("")->required();
-  command.add_option("--html", options->html, "Write a page with charts")->type_name("FILE");
-  command.add_option("--unit", options->unit, "A checkpoint's unit, to say how far the run is")->type_name("FILE");
+  add_operand(command, "path", options->path, "Such a file, or the folder of a run");
+  add_option(command, "--html", "FILE", options->html, "Write a page with charts");
+  add_option(command, "--unit", "FILE", options->unit, "A checkpoint's unit, to say how far the run is");
   command.add_flag("--torch", options->torch, "Print the PyTorch module that loads the model")
       ->excludes("--html", "--json", "--unit");
   command.callback([&line, options] { show_command(line.shared, *options); });

@@ -79,13 +79,13 @@ class CommandLine {
   CLI::App& add(const std::string& name, const std::string& description, const std::string& example,
                 const std::function<void()>& work) {
     CLI::App& command = *app_.add_subcommand(name, description)->group(group_)->callback(work);
-    command.add_option("--project", options_.project, "The project's folder (default: this one)")->type_name("DIR");
+    cli::add_option(command, "--project", "DIR", options_.project, "The project's folder (default: this one)");
     command.footer(fmt::format("Example:\n  burro-project {} {}", name, example));
     return command;
   }
 
   CLI::App& with_subject(CLI::App& command, const std::string& name, const std::string& description) {
-    command.add_option(name, options_.subject, description)->type_name("")->required();
+    cli::add_operand(command, name, options_.subject, description);
     return command;
   }
 
@@ -108,10 +108,9 @@ class CommandLine {
       run_until_signalled(project, name, options_.devices);
       print_status(project, {name});
     });
-    with_json(with_subject(local, "campaign", "A campaign file, or a campaign's name"))
-        .add_option("--device", options_.devices,
+    with_json(with_subject(local, "campaign", "A campaign file, or a campaign's name"));
+    cli::add_option(local, "--device", "DEVICE", options_.devices,
                     "As for `burro run`; repeat it for more workers\n(default: every GPU, else an OpenCL CPU)")
-        ->type_name("DEVICE")
         ->allow_extra_args(false);
 
     const auto add_adoption = [this](const std::string& name, const std::string& description,
@@ -158,7 +157,7 @@ class CommandLine {
           write_file(path, report_html(project, chosen(project)));
           cli::print_text("{}\n", path.string());
         });
-    report.add_option("--out", options_.out, "The page (default: report.html)")->type_name("FILE");
+    cli::add_option(report, "--out", "FILE", options_.out, "The page (default: report.html)");
     for (CLI::App* command : {&with_json(status), &report}) {
       command->add_option("names", options_.words, "Only these campaigns")->type_name("");
     }
@@ -182,9 +181,8 @@ class CommandLine {
             cli::print_text("{}\n", (folder / name).string());
           }
         });
-    with_subject(exporting, "name", "A campaign's name")
-        .add_option("--out", options_.out, "The folder (default: NAME-export)")
-        ->type_name("DIR");
+    with_subject(exporting, "name", "A campaign's name");
+    cli::add_option(exporting, "--out", "DIR", options_.out, "The folder (default: NAME-export)");
   }
 
   void add_server_commands() {
@@ -201,18 +199,16 @@ class CommandLine {
     CLI::App& feeding = add("feed", "Make jobs for the running campaigns", "--jobs 1000", [this] {
       in_rounds(options_, [this](Project& project) { feed(project, options_.jobs); });
     });
-    feeding
-        .add_option("--jobs", options_.jobs, "How many each campaign keeps queued or with\nvolunteers (default: 200)")
-        ->type_name("N")
+    cli::add_option(feeding, "--jobs", "N", options_.jobs,
+                    "How many each campaign keeps queued or with\nvolunteers (default: 200)")
         ->check(CLI::Range(0, 1'000'000).description(""));
 
     CLI::App& audit = add("audit", "Search parts of volunteers' results again", "--share 0.25", [this] {
       in_rounds(options_, [this](Project& project) { audit_results(project, options_.device, options_.share); });
     });
-    audit.add_option("--share", options_.share, "Of the time that it may be at work (default: 0.1)")
-        ->type_name("SHARE")
+    cli::add_option(audit, "--share", "SHARE", options_.share, "Of the time that it may be at work (default: 0.1)")
         ->check(CLI::Range(0.001, 1.0).description(""));
-    audit.add_option("--device", options_.device, "As for `burro run`")->type_name("DEVICE");
+    cli::add_option(audit, "--device", "DEVICE", options_.device, "As for `burro run`");
     for (CLI::App* command : {&feeding, &audit}) command->add_flag("--watch", options_.watch, "Keep doing so");
   }
 
@@ -244,7 +240,7 @@ class CommandLine {
       if (options_.words.size() < 2) throw InputError{"expected a job's id, and then its files"};
       assimilate(project, uploads(1));
     });
-    assimilating.add_option("--error", options_.error_mask, "Why the job failed; its name follows")->type_name("MASK");
+    cli::add_option(assimilating, "--error", "MASK", options_.error_mask, "Why the job failed; its name follows");
     assimilating.add_option("words", options_.words)->type_name("")->required();
   }
 

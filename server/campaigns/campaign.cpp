@@ -31,7 +31,4 @@ ResultFile CampaignFolder::output(const UnitRow& unit, const Kind& kind, std::st
           unit.needs.output_bytes.at(std::find(names.begin(), names.end(), name) - names.begin())};
 }
 
-Campaign::Campaign(Ledger& ledger, CampaignRow row, CampaignFolder folder)
-    : ledger_{ledger}, row_{std::move(row)}, folder_{std::move(folder)} {}
-
 }  // namespace burro::server

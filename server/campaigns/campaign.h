@@ -41,7 +41,8 @@ struct Standing {
 // A campaign as it was when its row was read. What changes it must run in the same transaction as that read.
 class Campaign {
  public:
-  Campaign(Ledger& ledger, CampaignRow row, CampaignFolder folder);
+  Campaign(Ledger& ledger, CampaignRow row, CampaignFolder folder)
+      : ledger_{ledger}, row_{std::move(row)}, folder_{std::move(folder)} {}
   virtual ~Campaign() = default;
 
   [[nodiscard]] const CampaignRow& row() const { return row_; }

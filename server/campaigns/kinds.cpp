@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include "server/campaigns/range.h"
-#include "server/campaigns/sweep.h"
 #include "worker/kinds.h"
 #include "workunits/fields.h"
 

@@ -1,7 +1,7 @@
-#include "server/campaigns/range.h"
-
+// A Collatz range, cut into units as they are needed. Its answer covers the finished units before the first hole.
 #include <fmt/core.h>
 
+#include "server/campaigns/kinds.h"
 #include "support/errors.h"
 #include "support/text.h"
 #include "tools/charts/search_charts.h"

@@ -1,10 +1,10 @@
-#include "server/campaigns/sweep.h"
-
+// One training unit, tried with many settings and seeds.
 #include <fmt/ranges.h>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <unordered_map>
 
+#include "server/campaigns/kinds.h"
 #include "server/campaigns/leaderboard.h"
 #include "server/campaigns/swarm.h"
 #include "server/campaigns/sweep_config.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/nn/tuner.h"
-#include "tools/devices/steady_rate.h"
+#include "worker/run/job.h"
 
 namespace burro {
 
@@ -10,6 +10,11 @@ struct BenchOptions {
   double seconds = 2;
   std::vector<std::string> names;  // none: all
   bool tune = false;
+};
+
+struct SteadyRate {
+  double per_second = 0;
+  double cpu_share = 0;  // of one core, used by this process
 };
 
 struct BenchRow {

@@ -1,6 +1,8 @@
 // What `burro run`, `burro show` and `burro compare` say of the files of one kind of unit.
 #pragma once
 
+#include <fmt/core.h>
+
 #include "tools/explain/explanation.h"
 #include "worker/run/unit.h"
 
@@ -15,6 +17,10 @@ struct Explainer {
   // Nothing if the results' parts cannot be matched with each other.
   Explanation (*find_first_difference)(const Json& one, const Json& other);
 };
+
+inline std::string summary_line(std::string_view label, std::string_view value) {
+  return fmt::format("{:<13}{}\n", label, value);
+}
 
 // Each is defined in the file of its name.
 Explainer search_explainer(), training_explainer();

@@ -54,24 +54,22 @@ Explanation explain_state(std::string_view state) {
 std::string summarize(const Json& result) {
   const CollatzUnit unit = CollatzUnit::parse(result.at("unit"));
   std::string text;
-  const auto row = [&](std::string_view label, const std::string& value) {
-    text += fmt::format("{:<13}{}\n", label, value);
-  };
-  row("Goal", std::string{unit.goal_name()});
-  row("Range", fmt::format("{} starts from {}", unit.count, unit.start.str()));
+  text += summary_line("Goal", std::string{unit.goal_name()});
+  text += summary_line("Range", fmt::format("{} starts from {}", unit.count, unit.start.str()));
   const Json& best = result.at("best");
-  row("Best start", best.is_null() ? "none" : best.at("start").get<std::string>());
+  text += summary_line("Best start", best.is_null() ? "none" : best.at("start").get<std::string>());
   if (unit.goal == CollatzUnit::Goal::kDelay) {
-    if (!best.is_null()) row("Its delay", fmt::format("{} steps", natural_in(best.at("delay"))));
-    row("Total delay", result.at("total_delay").get<std::string>());
+    if (!best.is_null()) text += summary_line("Its delay", fmt::format("{} steps", natural_in(best.at("delay"))));
+    text += summary_line("Total delay", result.at("total_delay").get<std::string>());
   } else if (!best.is_null()) {
-    row("Its peak", best.at("peak").get<std::string>());
+    text += summary_line("Its peak", best.at("peak").get<std::string>());
   }
-  row("Records", std::to_string(result.at("records").size()));
+  text += summary_line("Records", std::to_string(result.at("records").size()));
   const Json& unresolved = result.at("unresolved");
-  row("Unresolved", unresolved.empty() ? "none"
-                                       : fmt::format("{}, first {}: still going after {} steps", unresolved.size(),
-                                                     unresolved.at(0).get<std::string>(), kStepLimit));
+  text += summary_line("Unresolved", unresolved.empty()
+                                         ? "none"
+                                         : fmt::format("{}, first {}: still going after {} steps", unresolved.size(),
+                                                       unresolved.at(0).get<std::string>(), kStepLimit));
   return text;
 }
 

@@ -77,25 +77,23 @@ Explanation explain_state(std::string_view state) {
 
 std::string summarize(const Json& result) {
   std::string text;
-  const auto row = [&](std::string_view label, const std::string& value) {
-    text += fmt::format("{:<13}{}\n", label, value);
-  };
-  row("Net", result.at("unit").at("net").get<std::string>());
-  row("Status", result.at("status") == "done"
+  text += summary_line("Net", result.at("unit").at("net").get<std::string>());
+  text += summary_line(
+      "Status", result.at("status") == "done"
                     ? "done"
                     : fmt::format("diverged at step {}: a value was not finite. Try a lower rate, or scale the data",
                                   natural_in(result.at("diverged_step"))));
   const Json& epochs = result.at("epochs");
-  row("Epochs", std::to_string(epochs.size()));
+  text += summary_line("Epochs", std::to_string(epochs.size()));
   for (const SetName& name : kSetNames) {
     const auto metric = [&](const std::string& key) -> std::optional<float> {
       if (epochs.empty() || !epochs.back().contains(name.key + key)) return std::nullopt;
       return epochs.back().at(name.key + key).get<float>();
     };
     if (const auto loss = metric("loss"))
-      row(name.title, metrics_text(nn::Metrics{*loss, metric("accuracy"), metric("psnr")}));
+      text += summary_line(name.title, metrics_text(nn::Metrics{*loss, metric("accuracy"), metric("psnr")}));
   }
-  row("Model", "SHA-256 " + result.at("model").get<std::string>());
+  text += summary_line("Model", "SHA-256 " + result.at("model").get<std::string>());
   return text;
 }
 

@@ -30,16 +30,12 @@ void apply_softmax(std::span<float> values) {
 }  // namespace
 
 Answers::Answers(const StoredModel& model, Questions questions, const Target& target)
-    : model_{model},
-      names_{std::move(questions.names)},
-      names_are_files_{questions.are_pictures},
-      labels_{std::move(questions.labels)},
-      targets_{std::move(questions.targets)} {
+    : model_{model}, questions_{std::move(questions)} {
   const Shape shape = model.output();
-  array_.count = questions.samples.count;
+  array_.count = questions_.samples.count;
   array_.extents = model.classifies() || shape.pixels() == 1 ? Extents{shape.size()}
                                                              : Extents{shape.channels, shape.height, shape.width};
-  array_.floats = outputs_of(model, std::move(questions.samples), target);
+  array_.floats = outputs_of(model, std::move(questions_.samples), target);
   if (!model.classifies()) {
     for (float& value : array_.floats) value /= model.target_scale.value_or(1);
     return;
@@ -56,13 +52,13 @@ std::span<const float> Answers::of(std::size_t sample) const {
 }
 
 std::string Answers::name_of(std::size_t sample) const {
-  return names_.empty() ? std::to_string(sample + 1) : names_[sample];
+  return questions_.names.empty() ? std::to_string(sample + 1) : questions_.names[sample];
 }
 
 void Answers::write_csv(const std::function<void(const std::string&)>& write) const {
   std::vector<std::string> cells{"sample"};
   if (model_.classifies()) cells.insert(cells.end(), {"label", "probability"});
-  if (!labels_.empty()) cells.emplace_back("true_label");
+  if (!questions_.labels.empty()) cells.emplace_back("true_label");
   for (std::size_t i = 0; i < array_.sample_size(); ++i) {
     cells.push_back(model_.classifies() ? "p_" + model_.class_name(i) : fmt::format("output_{}", i + 1));
   }
@@ -73,7 +69,8 @@ void Answers::write_csv(const std::function<void(const std::string&)>& write) co
       cells.insert(cells.end(),
                    {model_.class_name(guesses_[sample]), fmt::format("{:.6g}", of(sample)[guesses_[sample]])});
     }
-    if (!labels_.empty()) cells.push_back(model_.class_name(static_cast<std::size_t>(labels_[sample])));
+    if (!questions_.labels.empty())
+      cells.push_back(model_.class_name(static_cast<std::size_t>(questions_.labels[sample])));
     for (const float value : of(sample))
       cells.push_back(model_.classifies() ? fmt::format("{:.6g}", value) : fmt::format("{}", value));
     write(Table{.rows = {cells}}.csv());
@@ -91,8 +88,9 @@ std::vector<fs::path> Answers::picture_files(const fs::path& out) const {
     throw InputError{"--out must be a folder, or a .png file for a single picture"};
   }
   std::vector<std::string> stems(array_.count);
-  for (std::size_t i = 0; i < stems.size() && names_are_files_; ++i) stems[i] = fs::path{names_[i]}.stem().string();
-  const bool are_distinct = names_are_files_ && std::set(stems.begin(), stems.end()).size() == stems.size();
+  for (std::size_t i = 0; i < stems.size() && questions_.are_pictures; ++i)
+    stems[i] = fs::path{questions_.names[i]}.stem().string();
+  const bool are_distinct = questions_.are_pictures && std::set(stems.begin(), stems.end()).size() == stems.size();
   std::vector<fs::path> files;
   for (const std::string& stem : stems) {
     const std::string number =
@@ -105,7 +103,7 @@ std::vector<fs::path> Answers::picture_files(const fs::path& out) const {
 void Answers::write_pictures(const fs::path& out) const {
   const std::vector<fs::path> files = picture_files(out);
   InputPaths given;
-  for (std::size_t i = 0; i < names_.size() && names_are_files_; ++i) given.add(names_[i]);
+  for (std::size_t i = 0; i < questions_.names.size() && questions_.are_pictures; ++i) given.add(questions_.names[i]);
   for (const fs::path& file : files) given.refuse_to_overwrite(file);
   if (!is_picture(out)) create_folder(out);
   // Targets that had a scale are bytes again; the others ran from 0 to 1.
@@ -120,7 +118,8 @@ void Answers::write_pictures(const fs::path& out) const {
 
 std::map<std::size_t, std::map<std::size_t, std::size_t>> Answers::confusion() const {
   std::map<std::size_t, std::map<std::size_t, std::size_t>> counts;
-  for (std::size_t i = 0; i < labels_.size(); ++i) ++counts[static_cast<std::size_t>(labels_[i])][guesses_[i]];
+  for (std::size_t i = 0; i < questions_.labels.size(); ++i)
+    ++counts[static_cast<std::size_t>(questions_.labels[i])][guesses_[i]];
   return counts;
 }
 
@@ -133,24 +132,25 @@ std::size_t Answers::hits() const {
 std::pair<double, double> Answers::errors() const {
   double absolute = 0;
   double squared = 0;
-  for (std::size_t i = 0; i < targets_.size(); ++i) {
-    const double error = double{array_.floats[i]} - targets_[i];
+  for (std::size_t i = 0; i < questions_.targets.size(); ++i) {
+    const double error = double{array_.floats[i]} - questions_.targets[i];
     absolute += std::abs(error);
     squared += error * error;
   }
-  const auto count = static_cast<double>(targets_.size());
+  const auto count = static_cast<double>(questions_.targets.size());
   return {absolute / count, std::sqrt(squared / count)};
 }
 
 std::string Answers::score_text() const {
   constexpr std::size_t kMostShownClasses = 100;
-  if (!targets_.empty())
+  if (!questions_.targets.empty())
     return fmt::format("Mean absolute error: {:.5g}\nRoot mean squared error: {:.5g}\n", errors().first,
                        errors().second);
-  if (labels_.empty()) return {};
+  if (questions_.labels.empty()) return {};
   const std::string accuracy =
       fmt::format("Accuracy: {:.2f}% ({} of {})\n",
-                  100.0 * static_cast<double>(hits()) / static_cast<double>(labels_.size()), hits(), labels_.size());
+                  100.0 * static_cast<double>(hits()) / static_cast<double>(questions_.labels.size()), hits(),
+                  questions_.labels.size());
   if (array_.sample_size() > kMostShownClasses)
     return accuracy + "The confusion matrix is too wide to show; --json has it.\n";
   Table matrix{.headings = {"true \\ predicted"}};
@@ -171,10 +171,10 @@ Json Answers::json(bool with_outputs) const {
     entry[model_.classifies() ? "probabilities" : "outputs"] = std::vector<float>{of(sample).begin(), of(sample).end()};
     if (model_.classifies()) entry["label"] = model_.class_name(guesses_[sample]);
   }
-  if (!targets_.empty())
+  if (!questions_.targets.empty())
     answer.update({{"mean_absolute_error", errors().first}, {"root_mean_squared_error", errors().second}});
-  if (labels_.empty()) return answer;
-  answer["accuracy"] = static_cast<double>(hits()) / static_cast<double>(labels_.size());
+  if (questions_.labels.empty()) return answer;
+  answer["accuracy"] = static_cast<double>(hits()) / static_cast<double>(questions_.labels.size());
   for (const auto& [label, guesses] : confusion()) {
     for (const auto& [guess, count] : guesses)
       answer["confusion"][model_.class_name(label)][model_.class_name(guess)] = count;

@@ -36,10 +36,7 @@ class Answers {
   [[nodiscard]] std::map<std::size_t, std::map<std::size_t, std::size_t>> confusion() const;
 
   const StoredModel& model_;
-  std::vector<std::string> names_;
-  bool names_are_files_;
-  std::vector<float> labels_;
-  std::vector<float> targets_;
+  Questions questions_;  // its samples have been moved out
   std::vector<std::size_t> guesses_;
   Array array_;
 };
