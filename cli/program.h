@@ -59,7 +59,7 @@ inline CLI::Validator size_in_bytes() {
           ""};
 }
 
-// Calls the subcommand, or gives the exit status if there is none to call.
+// Parses the arguments and calls the subcommand. Returns an exit status only if no subcommand ran.
 inline std::optional<int> parse_and_call(CLI::App& app, int argc, char** argv) {
   add_self_description(app);
   try {

@@ -77,7 +77,7 @@ complete -o default -F _{0} {0}
                      app.get_name(), commands, cases);
 }
 
-// Flags that the help does not show. The build calls them.
+// Adds the hidden flags with which the build generates the manual page and the completion script.
 inline void add_self_description(CLI::App& app) {
   for (const auto& [flag, describe] :
        {std::pair{"--print-manual", &manual_page}, {"--print-completion", &bash_completion}}) {

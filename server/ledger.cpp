@@ -76,7 +76,7 @@ auto guarded(const SQLite::Database& database, const Action& action) try {
   if (code != SQLITE_FULL && code != SQLITE_IOERR && code != SQLITE_CANTOPEN)
     throw DiskError{"use", path, error.what()};
   if (system_code != 0) throw DiskError{"use", path, std::error_code{system_code, std::generic_category()}};
-  // After a failed commit, it has not kept the system's error.
+  // After a failed commit SQLite has lost the system's error, so a trial write looks for the cause.
   throw DiskError{"use", path, why_not_writable(path.parent_path()).value_or(error.what())};
 }
 

@@ -16,7 +16,7 @@ class Database;
 
 namespace burro::server {
 
-// The numbers of both are stored.
+// The ledger stores the numeric values of these two enums, so their order must not change.
 enum class CampaignState : std::uint8_t { kRunning, kPaused, kCancelled };
 enum class UnitState : std::uint8_t { kWaiting, kIssuing, kIssued, kAuditing, kDone, kFailed, kCancelled };
 inline constexpr std::array<std::string_view, 7> kUnitStateNames{"waiting", "issuing", "issued",   "auditing",
@@ -55,7 +55,7 @@ struct UnitCounts {
   [[nodiscard]] std::int64_t total() const;
 };
 
-// One connection, for one thread. Trouble with the file is a DiskError.
+// A Ledger is one connection, for use by one thread at a time. Trouble with the file throws a DiskError.
 class Ledger {
  public:
   static constexpr int kVersion = 1;
@@ -74,12 +74,12 @@ class Ledger {
   void save(CampaignRow& row);
 
   [[nodiscard]] std::optional<UnitRow> unit(std::int64_t campaign, std::int64_t number) const;
-  // In the order of their numbers, beginning after `after`.
+  // Returns the units in this state whose numbers are above `after`, in order.
   [[nodiscard]] std::vector<UnitRow> units(std::int64_t campaign, UnitState state, std::int64_t limit = kAll,
                                            std::int64_t after = 0) const;
   void for_each_unit(std::int64_t campaign, const std::function<void(const UnitRow&)>& visit) const;
   [[nodiscard]] std::int64_t last_number(std::int64_t campaign) const;
-  // The time of these grows with the units counted.
+  // Counting takes time in proportion to the units counted.
   [[nodiscard]] std::int64_t count(std::int64_t campaign, UnitState state) const;
   [[nodiscard]] UnitCounts counts(std::int64_t campaign) const;
   void save(const UnitRow& row);

@@ -35,7 +35,7 @@ boinc::Arguments parse_task_arguments(std::vector<std::string> words) {
   std::reverse(words.begin(), words.end());  // as CLI11 takes them
   parser.parse(words);
   for (const std::string& word : parser.remaining()) {
-    // Without its dashes it can be named in an XML comment.
+    // A flag is also accepted without its dashes, because an XML comment cannot contain "--".
     if (word == "--gentle" || word == "gentle") {
       arguments.gentle = true;
     } else if (word == "--double-check" || word == "double-check") {
@@ -49,8 +49,8 @@ boinc::Arguments parse_task_arguments(std::vector<std::string> words) {
 
 }  // namespace
 
-// The client starts us in a folder that holds the init data, with any words at all. A person there may want something
-// else, and says so with a subcommand or a question.
+// BOINC's client starts Burro in a folder that holds init_data.xml, with any arguments at all. A person in that folder
+// can still get a subcommand, --help or --version.
 void run_if_boinc_task(const CLI::App& app, std::vector<std::string> words) {
   const bool is_named = !words.empty() && words.front() == "boinc";
   if (is_named) words.erase(words.begin());

@@ -21,7 +21,7 @@ struct CommandLine {
   SharedOptions shared;
   bool has_found_fault = false;  // for the exit status
 
-  // With --json. The examples end its help.
+  // Adds a subcommand that has a --json flag, and whose help ends with `examples`.
   CLI::App& add_command(const std::string& name, const std::string& description, const std::string& examples);
   void add_device_option(CLI::App& command, const std::string& preset = "the best GPU, else an OpenCL CPU",
                          bool takes_twin = true);

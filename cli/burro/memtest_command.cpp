@@ -7,7 +7,7 @@ namespace {
 
 using memory::MemtestOptions;
 
-// Whether it found wrong data.
+// Returns whether the test found wrong data.
 bool memtest_command(const SharedOptions& shared, const MemtestOptions& options) {
   constexpr std::uint64_t kLeastLimit = 1 << 20;
   if (options.limit != 0 && options.limit < kLeastLimit) throw InputError{"--limit must be 1M or more, as in 256M"};

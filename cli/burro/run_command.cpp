@@ -22,7 +22,7 @@ struct RunOptions {
   bool profile = false;
 };
 
-// Named after the unit, in the current folder.
+// The default output folder is in the current folder, and is named after the unit.
 fs::path default_folder(const fs::path& unit) {
   constexpr std::size_t kLongestName = 240;
   const fs::path folder = unit.stem().string().substr(0, kLongestName);

@@ -33,7 +33,7 @@ struct Options {
   bool watch = false;
 };
 
-// For good, with --watch: the trouble of one round may be gone in the next.
+// Runs one round, or with --watch repeats it for ever. It backs off after an error, which may pass.
 void in_rounds(const Options& options, const std::function<void(Project&)>& round) {
   Project project{options.project};
   if (!options.watch) return round(project);

@@ -38,7 +38,7 @@ class Feeder {
 
   void feed(std::int64_t jobs) {
     take_back_jobs();
-    project_.take_stock(row_.name);
+    project_.merge_finished_units(row_.name);
     // Units go out in groups, because one call of create_work gives all its jobs the same limits.
     std::map<std::string, std::vector<UnitRow>> groups;
     for (UnitRow& unit : begin_issuing(jobs)) groups[input_template(unit) + output_template(unit)].push_back(unit);
@@ -52,8 +52,8 @@ class Feeder {
   }
   [[nodiscard]] std::string sticky_prefix() const { return fmt::format("burro_{}_data_", row_.name); }
 
-  // Unless the assimilator has got there first.
-  void move_on(const UnitRow& seen, UnitState state, const std::string& problem = "") {
+  // Sets the unit's state, unless the assimilator has changed it since `seen` was read.
+  void advance_state(const UnitRow& seen, UnitState state, const std::string& problem = "") {
     ledger_.transact([&] {
       UnitRow unit = ledger_.unit(row_.id, seen.number).value();
       if (unit.state != seen.state) return;
@@ -66,8 +66,8 @@ class Feeder {
   void take_back_jobs() {
     const bool is_cancelled = row_.state == CampaignState::kCancelled;
     const UnitState afterwards = is_cancelled ? UnitState::kCancelled : UnitState::kWaiting;
-    // A crash may have come before or after such a unit's job was made. If it has two, the first result counts.
-    for (const UnitRow& unit : ledger_.units(row_.id, UnitState::kIssuing)) move_on(unit, afterwards);
+    // A crash left these units, with or without a job. If one ends up with two jobs, the first result counts.
+    for (const UnitRow& unit : ledger_.units(row_.id, UnitState::kIssuing)) advance_state(unit, afterwards);
     for (const UnitRow& unit : ledger_.units(row_.id, UnitState::kIssued)) {
       if (!is_cancelled && unit.due > seconds_since_1970()) continue;
       try {
@@ -75,7 +75,7 @@ class Feeder {
       } catch (const DiskError& error) {
         log::warning("{}", error.what());  // BOINC may have lost it
       }
-      move_on(unit, afterwards, is_cancelled ? "" : job_of(unit) + " never came back");
+      advance_state(unit, afterwards, is_cancelled ? "" : job_of(unit) + " never came back");
     }
     if (is_cancelled) project_.set_state(row_.name, CampaignState::kCancelled);
   }
@@ -106,7 +106,7 @@ class Feeder {
   }
 
   [[nodiscard]] std::string input_template(const UnitRow& unit) const {
-    // The program with its drivers and their compilers, and its copy in the slot.
+    // Every task needs memory for the program, its drivers and their compilers, and disk for its copy in the slot.
     constexpr std::uint64_t kMemoryOfAnyTask = 600 << 20;
     constexpr std::uint64_t kDiskOfAnyTask = 200 << 20;
     const Policy policy = campaign_->policy();
@@ -117,7 +117,7 @@ class Feeder {
       files.push_back({{"NUMBER", std::to_string(files.size() + 1)}, {"NAME", file}});
       disk += fs::file_size(campaign_->folder().data() / file);
     }
-    // The client ends a task at its bound. It reckons with a GPU's peak speed, which small jobs never come near.
+    // The client aborts a task at MOST_FLOPS, judged by a GPU's peak speed, which small jobs never come near.
     return filled(installed_template("in"),
                   {{"FLOPS", fmt::format("{:.4g}", unit.needs.flops)},
                    {"MOST_FLOPS", fmt::format("{:.4g}", 1000 * unit.needs.flops + 1e16)},
@@ -128,7 +128,8 @@ class Feeder {
                   files);
   }
 
-  // These stay in `templates`, so the sizes are rounded to keep them few. Gzip may add a little.
+  // Output templates stay in `templates`, so sizes are rounded up to keep them few. The 1/64 allows for gzip's
+  // overhead.
   [[nodiscard]] std::string output_template(const UnitRow& unit) const {
     TemplateValues values;
     for (const std::uint64_t bytes : unit.needs.output_bytes) {
@@ -166,7 +167,7 @@ class Feeder {
               "--credit", fmt::format("{:.4g}", std::max(kCreditPerFlop * units.front().needs.flops, 0.01))},
              outbox_ / "jobs");
     ledger_.transact([&] {
-      for (const UnitRow& unit : units) move_on(unit, UnitState::kIssued);
+      for (const UnitRow& unit : units) advance_state(unit, UnitState::kIssued);
     });
     log::info("{}: made {} {}", row_.name, units.size(), units.size() == 1 ? "job" : "jobs");
   }

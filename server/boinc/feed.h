@@ -5,8 +5,8 @@
 
 namespace burro::server {
 
-// Brings each running campaign up to so many jobs that are queued, with volunteers or waiting for an audit.
-// One campaign's trouble does not hold up the others; it is thrown at the end.
+// Tops each running campaign up to `jobs` jobs that are queued, with volunteers or waiting for an audit. An error in
+// one campaign does not hold up the others, and is thrown at the end.
 void feed(Project& project, std::int64_t jobs);
 
 }  // namespace burro::server

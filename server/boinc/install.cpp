@@ -45,7 +45,7 @@ void merge(pugi::xml_node list, const std::string& additions, const char* key) {
   }
 }
 
-// The files of one app version. BOINC never lets a published name have other contents, so names hold a digest.
+// Returns the files of one app version. BOINC never lets a published file change, so each name holds a digest.
 std::vector<File> version_files() {
   const auto published = [](File file) {
     file.name = fmt::format("burro_{}_{}", sha256(file.bytes).substr(0, 16), file.name.filename().string());
@@ -62,7 +62,7 @@ std::vector<File> version_files() {
   return files;
 }
 
-// The first that is free or holds these very files. Hosts are given the highest, so it comes after all others.
+// Returns the highest version if it holds these very files, and otherwise the next, since hosts are given the highest.
 std::string version_for(const std::vector<File>& files) {
   long highest = 0;
   bool is_other = false;
@@ -117,7 +117,7 @@ void put_scripts_and_templates_in_place(const fs::path& root) {
 
 Installation install_into_project(const fs::path& root) {
   require_boinc_project(root);
-  // These are read first, so that nothing changes if one cannot be understood.
+  // The settings are read first, so that nothing changes if one of them cannot be parsed.
   const fs::path folder = fs::canonical(root);
   const XmlFile config{folder / "config.xml", "boinc"};
   const XmlFile apps{folder / "project.xml", "boinc"};

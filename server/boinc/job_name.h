@@ -17,7 +17,7 @@ struct JobName {
 
   [[nodiscard]] std::string text() const { return fmt::format("burro_{}_{}_{}", campaign, unit, serial); }
 
-  // From that, or from an upload's name, which continues with "_" and more.
+  // Parses a job's name, or an upload's name, which continues with "_" and more.
   static std::optional<JobName> parse(const std::string& name) {
     std::smatch parts;
     if (!std::regex_search(name, parts, std::regex{"^burro_([a-z0-9-]+)_([0-9]{1,18})_([0-9]{1,18})(_|$)"}))

@@ -12,7 +12,7 @@ std::string_view embedded_template(std::string_view name);
 
 using TemplateValues = std::map<std::string, std::string>;
 
-// Values go in as they are, so they must suit the file's language. `each` has those of every repeat.
+// Values are not escaped, so they must suit the file's language. `each` holds the values of every repeat.
 std::string filled(std::string_view text, const TemplateValues& values, const std::vector<TemplateValues>& each = {});
 
 }  // namespace burro::server

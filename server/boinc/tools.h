@@ -16,7 +16,7 @@ void require_boinc_project(const std::filesystem::path& root);
 std::string run_tool(const std::filesystem::path& root, std::vector<std::string> words,
                      const std::filesystem::path& input = "/dev/null");
 
-// Writes it if it has changed.
+// Writes the file only if its contents have changed.
 void save_settings(const install::XmlFile& file);
 
 }  // namespace burro::server

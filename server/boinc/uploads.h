@@ -7,12 +7,12 @@ namespace burro::server {
 
 using Paths = std::vector<std::filesystem::path>;
 
-// Both throw a WrongResult for the uploads' fault, and anything else for ours.
+// Throws a WrongResult if the uploads are at fault. Any other exception means trouble on the server.
 void validate(Project& project, const Paths& uploads);
-// The first half of `uploads` against the second.
+// Compares the first half of `uploads` with the second, and throws as validate() does.
 void compare(Project& project, const Paths& uploads);
 
-// Both may be repeated, and pass over a job that is not ours: an error would stop BOINC's daemon.
+// The assimilator may repeat either call. A job that is not ours is skipped, since an error would stop BOINC's daemon.
 void assimilate(Project& project, const Paths& uploads);
 void assimilate_failure(Project& project, const std::string& job_name, unsigned error_mask);
 

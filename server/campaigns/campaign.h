@@ -17,7 +17,7 @@ struct Policy {
   static Policy parse(const Json& description);
 };
 
-// Refuses any key but these and those of all campaigns.
+// Refuses any key that is neither in `keys` nor common to all campaigns.
 void require_campaign_keys(const Json& description, std::vector<std::string_view> keys);
 
 // Where a campaign's files are.
@@ -26,19 +26,19 @@ struct CampaignFolder {
 
   [[nodiscard]] std::filesystem::path data() const { return root / "data"; }
   [[nodiscard]] std::filesystem::path work() const { return root / "work"; }
-  // A thousand to a folder.
+  // The outputs of a thousand units share a parent folder.
   [[nodiscard]] std::filesystem::path outputs(std::int64_t number) const;
   // Outputs are kept gzipped.
   [[nodiscard]] ResultFile output(const UnitRow& unit, const Kind& kind, std::string_view name) const;
 };
 
-struct Standing {
+struct Overview {
   double fraction = 0;
   Json facts;                 // for `status --json`
   std::vector<Table> tables;  // the first is short
 };
 
-// A campaign as it was when its row was read. What changes it must run in the same transaction as that read.
+// A Campaign reflects its row as it was read. A call that changes it must run in the same transaction as that read.
 class Campaign {
  public:
   Campaign(Ledger& ledger, CampaignRow row, CampaignFolder folder)
@@ -50,21 +50,20 @@ class Campaign {
   [[nodiscard]] virtual Policy policy() const { return Policy::parse(row_.description); }
   [[nodiscard]] virtual const Kind& kind() const = 0;
 
-  // Takes the contents of a campaign file, the first or a later one, whose paths are relative to `base`.
-  // Throws an InputError.
+  // Applies a new or edited campaign file, whose paths are relative to `base`. Throws an InputError.
   virtual void adopt(Json description, const std::filesystem::path& base) = 0;
-  // Adds about so many waiting units, or as many as can be made now.
+  // Adds about `wanted` waiting units, or as many as can be made now.
   virtual void make_units(std::int64_t wanted) = 0;
   [[nodiscard]] virtual bool has_more_units() const = 0;
 
-  // What its row keeps of a unit's result.
+  // Returns the part of a result that the unit's row keeps.
   [[nodiscard]] virtual Json summary_of(const Json& result) const = 0;
-  // Takes up to so many finished units into account. Says whether more are ready.
-  virtual bool take_stock(std::int64_t /*most*/) { return false; }
+  // Merges up to `most` finished units into the campaign's progress. Returns whether more may be ready.
+  virtual bool merge_finished_units(std::int64_t /*most*/) { return false; }
 
-  [[nodiscard]] virtual Standing standing() const = 0;
+  [[nodiscard]] virtual Overview overview() const = 0;
   [[nodiscard]] virtual std::vector<Chart> charts() const = 0;
-  // By their names.
+  // Returns the contents of the files that `export` writes, by file name.
   [[nodiscard]] virtual std::map<std::string, std::string> exported_files() const = 0;
 
  protected:

@@ -69,8 +69,8 @@ struct Range {
   }
 };
 
-// Its progress: `cursor`, the first start that is in no unit; and the answer for the first `merged` units, which end at
-// `frontier`.
+// The row's progress holds `cursor`, the first start that is in no unit, and the answer for the first `merged` units,
+// which end at `frontier`.
 class RangeCampaign final : public Campaign {
  public:
   using Campaign::Campaign;
@@ -117,7 +117,7 @@ class RangeCampaign final : public Campaign {
             {"total_delay", result.value("total_delay", "0")}};
   }
 
-  bool take_stock(std::int64_t most) override {
+  bool merge_finished_units(std::int64_t most) override {
     Json& progress = row_.progress;
     std::int64_t taken = 0;
     for (; taken < most; ++taken) {
@@ -133,7 +133,7 @@ class RangeCampaign final : public Campaign {
     return taken == most;
   }
 
-  [[nodiscard]] Standing standing() const override {
+  [[nodiscard]] Overview overview() const override {
     const Range range = this->range();
     const Json facts = answer();
     BigInt searched = big_in(facts, "frontier") - range.start;
@@ -183,7 +183,7 @@ class RangeCampaign final : public Campaign {
   [[nodiscard]] Range range() const { return Range::parse(row_.description); }
   [[nodiscard]] BigInt cursor() const { return big_in(row_.progress, "cursor"); }
 
-  // As one run from the start to the frontier would give it.
+  // Returns the answer that a single run from the start to the frontier would give.
   [[nodiscard]] Json answer() const {
     const Range range = this->range();
     const Json& records = row_.progress.at("records");

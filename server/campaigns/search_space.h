@@ -11,7 +11,7 @@ namespace burro::server {
 
 inline constexpr std::uint64_t kMaxSweepUnits = 100'000;
 
-// From 0 to below 1. The standard's distributions differ between libraries, and its generators do not.
+// Draws uniformly from [0, 1). The standard's distributions differ between libraries, but its generators do not.
 inline double draw_share(std::mt19937_64& random) { return static_cast<double>(random() >> 11) * 0x1p-53; }
 
 // The values of one key: a list, or the numbers between two ends.
@@ -22,14 +22,14 @@ struct Dimension {
   double to = 0;
   bool is_logarithmic = false;
 
-  // For a share from 0 to 1. A number has four significant digits, or is whole if the key counts something.
+  // Maps a share from 0 to 1 to a value. A number has four significant digits, or is whole if the key counts something.
   [[nodiscard]] Json value_at(double share) const;
 };
 
-// Of the description's key "grid", "random" or "swarm".
+// Parses the description's "grid", "random" or "swarm", whichever `key` names.
 std::vector<Dimension> parse_dimensions(const Json& description, std::string_view key);
 
-// Every combination. The last dimension changes fastest.
+// Returns every combination of the choices. The last dimension changes fastest.
 std::vector<Json> grid_settings(const std::vector<Dimension>& grid);
 
 Json setting_at(const std::vector<Dimension>& dimensions, const std::vector<double>& shares);

@@ -20,8 +20,8 @@
 namespace burro::server {
 namespace {
 
-// Its progress: the `measure`; the `files` that it has stored, by the names in its description; and for a swarm its
-// `generations` so far, each a list of every particle's units.
+// The row's progress holds the `measure` and the stored `files`, by their names in the description. For a swarm it also
+// holds the `generations` so far, each a list of every particle's units, and their `costs`.
 class SweepCampaign final : public Campaign {
  public:
   using Campaign::Campaign;
@@ -83,20 +83,20 @@ class SweepCampaign final : public Campaign {
     return {{"status", result.at("status")}, {"figures", metrics}};
   }
 
-  [[nodiscard]] Standing standing() const override {
+  [[nodiscard]] Overview overview() const override {
     constexpr std::size_t kShown = 20;
     const UnitCounts counts = ledger_.counts(row_.id);
     const Leaderboard board = leaderboard();
-    Standing standing{.fraction = static_cast<double>(counts[UnitState::kDone]) / static_cast<double>(counts.total()),
+    Overview overview{.fraction = static_cast<double>(counts[UnitState::kDone]) / static_cast<double>(counts.total()),
                       .facts = {{"measure", measure()}, {"leaderboard", board.json(kShown)}},
                       .tables = {{.rows = {{"Measure", measure() + ", in the last epoch"}}}, board.table(kShown)}};
     if (row_.progress.contains("generations")) {
-      const std::uint64_t planned = SweepConfig::parse(row_.description).generations;
-      standing.fraction *= static_cast<double>(made_generations()) / static_cast<double>(planned);
-      standing.facts["generation"] = made_generations();
-      standing.tables.front().rows.push_back({"Generation", fmt::format("{} of {}", made_generations(), planned)});
+      const std::uint64_t wanted = SweepConfig::parse(row_.description).generations;
+      overview.fraction *= static_cast<double>(made_generations()) / static_cast<double>(wanted);
+      overview.facts["generation"] = made_generations();
+      overview.tables.front().rows.push_back({"Generation", fmt::format("{} of {}", made_generations(), wanted)});
     }
-    return standing;
+    return overview;
   }
 
   [[nodiscard]] std::vector<Chart> charts() const override {
@@ -128,7 +128,7 @@ class SweepCampaign final : public Campaign {
         R"( has changed since the sweep began, so old and new results could not be ranked together; give it another "name")"};
   }
 
-  // With the paths of the campaign's own copies of its files.
+  // Returns the unit's text with absolute paths to the campaign's own copies of its files.
   [[nodiscard]] std::string runnable_text(const UnitRow& unit) const {
     std::string text = unit.text;
     for (const std::string& file : unit.files) {
@@ -154,7 +154,7 @@ class SweepCampaign final : public Campaign {
         fmt::format("the unit{}{}: {}", setting.empty() ? "" : " with ", setting_text(setting), error.what())};
   }
 
-  // Gives the numbers of each setting's units. One that the campaign has already is not added again.
+  // Returns the numbers of each setting's units. A unit that the campaign already has is not added again.
   Json add_units(const SweepConfig& config, SweepUnits& units, const std::vector<Json>& settings) {
     std::unordered_map<std::string, std::int64_t> known;
     ledger_.for_each_unit(row_.id, [&](const UnitRow& unit) { known[unit.digest] = unit.number; });
@@ -193,7 +193,7 @@ class SweepCampaign final : public Campaign {
     ledger_.save(row_);
   }
 
-  // Each particle's mean over the seeds. They are kept, so that a failed unit that is done later changes no course.
+  // Returns each particle's mean cost over the seeds. The costs are stored, so a late result cannot redirect the swarm.
   [[nodiscard]] std::vector<double> costs_of(const Json& generation) const {
     std::vector<double> costs;
     for (const Json& numbers : generation) {

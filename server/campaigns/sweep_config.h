@@ -15,7 +15,7 @@ struct SweepConfig {
   std::uint64_t particles = 0;
   std::uint64_t generations = 0;
 
-  // Its "unit" must be an object. Throws an InputError.
+  // The description's "unit" must be an object. Throws an InputError.
   static SweepConfig parse(const Json& description);
 
   [[nodiscard]] std::vector<Json> with_each_seed(const Json& setting) const;

@@ -14,7 +14,7 @@ class SweepUnits {
     std::vector<std::string> metrics;  // that its epochs will have, the most telling first
   };
 
-  // Names are relative to `base`, unless `stored_names` says where they have been kept.
+  // File names are relative to `base`, unless `stored_names` maps them to stored copies.
   SweepUnits(CampaignFolder folder, std::filesystem::path base, Json stored_names = Json::object());
 
   // Throws an InputError.

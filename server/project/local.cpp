@@ -95,7 +95,7 @@ class LocalWorkers {
   }
 
   void finish() {
-    project_.take_stock(name_);
+    project_.merge_finished_units(name_);
     if (project_.waiting_units(name_, 1).empty()) return;
     throw DeviceError{"some units could not be run here; the same command tries them again"};
   }

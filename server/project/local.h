@@ -12,7 +12,7 @@ namespace burro::server {
 void run_locally(const std::filesystem::path& root, const std::string& name, const std::vector<std::string>& devices,
                  const std::atomic<int>& signal, const Watchdog::OnHang& on_hang);
 
-// A log::Editor. What each run logs of its device and epochs would bury the campaign's own lines.
+// This log::Editor drops what each run logs of its device and epochs, which would bury the campaign's own lines.
 std::optional<std::string> without_details_of_runs(std::string_view line, log::Line kind);
 
 }  // namespace burro::server

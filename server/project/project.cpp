@@ -30,7 +30,7 @@ std::filesystem::path ledger_path(const std::filesystem::path& root, Project::If
   return path;
 }
 
-// It goes into the names of jobs and files, which BOINC passes through a shell.
+// A campaign's name goes into the names of jobs and files, which BOINC passes through a shell.
 std::string name_of_campaign(const Json& description, const std::filesystem::path& file) {
   constexpr std::size_t kLongest = 40;
   const std::string typed = lower_case(text_field(description, "name").value_or(file.stem().string()));
@@ -144,7 +144,7 @@ void Project::accept(const std::string& name, std::int64_t number, std::optional
     UnitRow unit = ledger_.unit(found->row().id, number).value();
     if (unit.state == UnitState::kDone || unit.state == UnitState::kAuditing) return;
     if (serial && *serial < unit.least_serial) return;
-    // The files come first. After a crash they mean nothing, and are written again.
+    // The files are written before the row. After a crash between the two they are ignored, and written again.
     create_folder(found->folder().outputs(number));
     for (const auto& [output, bytes] : packed)
       write_file(found->folder().output(unit, found->kind(), output).path, bytes);
@@ -177,14 +177,15 @@ void Project::note_audit(const std::string& name, std::int64_t number, const std
   });
 }
 
-void Project::take_stock(const std::string& name) {
-  for (bool has_more = true; has_more;) ledger_.transact([&] { has_more = campaign(name)->take_stock(kMergedAtOnce); });
+void Project::merge_finished_units(const std::string& name) {
+  for (bool has_more = true; has_more;)
+    ledger_.transact([&] { has_more = campaign(name)->merge_finished_units(kMergedAtOnce); });
 }
 
 void Project::save_as_done(Campaign& campaign, UnitRow unit) {
   unit.state = UnitState::kDone;
   ledger_.save(unit);
-  campaign.take_stock(kMergedAtOnce);
+  campaign.merge_finished_units(kMergedAtOnce);
 }
 
 void Project::save_as_failed(UnitRow unit, const std::string& problem) {

@@ -24,23 +24,23 @@ class Project {
   // Throws an InputError if there is none of that name.
   std::unique_ptr<Campaign> campaign(const std::string& name);
   std::vector<std::string> campaign_names();
-  // Nothing is left to do, though units may have failed.
+  // A campaign has ended when nothing is left to do, though units may have failed.
   bool has_ended(const Campaign& campaign);
 
-  // Gives the campaign's name. Throws an InputError that names the file.
+  // Adds or extends the campaign in `file`, and returns its name. Throws an InputError that names the file.
   std::string adopt(const std::filesystem::path& file, Adoption adoption);
   // A campaign that is set running also tries its failed and cancelled units again.
   void set_state(const std::string& name, CampaignState state);
-  // The first so many waiting units after `after`, made if need be. None unless the campaign is running.
+  // Returns up to `count` waiting units after `after`, making them if need be, or none unless the campaign is running.
   std::vector<UnitRow> waiting_units(const std::string& name, std::int64_t count, std::int64_t after = 0);
 
   // Keeps a checked result, unless the unit has one. `serial` is its job's, or nothing for one of our own.
   void accept(const std::string& name, std::int64_t number, std::optional<std::int64_t> serial, const Outputs& outputs);
-  // Both have the unit issued again, unless it has failed too often. The first ignores any but the latest job.
+  // A failed job or audit has the unit issued again, unless it has failed too often. Only a unit's latest job counts.
   void note_failed_job(const std::string& name, std::int64_t number, std::int64_t serial, const std::string& problem);
   void note_audit(const std::string& name, std::int64_t number, const std::optional<std::string>& problem);
-  // Catches up with what accept() left, so as to stay quick.
-  void take_stock(const std::string& name);
+  // Merges all finished units. accept() merges only a few, to keep its transaction short.
+  void merge_finished_units(const std::string& name);
 
  private:
   void retry_units(std::int64_t campaign);

@@ -10,7 +10,7 @@ namespace {
 
 struct Status {
   std::unique_ptr<Campaign> campaign;
-  Standing standing;
+  Overview overview;
   UnitCounts counts;
   std::string state;
   Table problems{.title = "Units with trouble", .headings = {"unit", "failures", "latest problem"}};
@@ -19,7 +19,7 @@ struct Status {
     constexpr std::size_t kMostProblems = 20;
     campaign = project.campaign(name);
     const CampaignRow& row = campaign->row();
-    standing = campaign->standing();
+    overview = campaign->overview();
     counts = project.ledger().counts(row.id);
     state = std::array{"running", "paused", "cancelled"}.at(static_cast<std::size_t>(row.state));
     if (row.state != CampaignState::kCancelled && project.has_ended(*campaign)) {
@@ -39,7 +39,7 @@ struct Status {
       if (counts.by_state.at(i) > 0)
         parts.push_back(fmt::format("{} {}", counts.by_state.at(i), kUnitStateNames.at(i)));
     }
-    return fmt::format("{}, {:.1f}% done. Units: {}{}", state, std::floor(1000 * standing.fraction) / 10,
+    return fmt::format("{}, {:.1f}% done. Units: {}{}", state, std::floor(1000 * overview.fraction) / 10,
                        fmt::join(parts, ", "), parts.empty() ? "none yet" : "");
   }
 };
@@ -52,8 +52,8 @@ std::string status_text(Project& project, const std::vector<std::string>& names)
   for (const std::string& name : names) {
     Status status{project, name};
     std::string& text = parts.emplace_back(fmt::format("{}: {}\n", status.campaign->row().name, status.sentence()));
-    status.standing.tables.push_back(status.problems);
-    for (Table& table : status.standing.tables) {
+    status.overview.tables.push_back(status.problems);
+    for (Table& table : status.overview.tables) {
       if (table.rows.empty()) continue;
       const std::size_t count = table.rows.size();
       if (!table.title.empty()) {
@@ -71,11 +71,11 @@ Json status_json(Project& project, const std::vector<std::string>& names) {
   Json campaigns = Json::array();
   for (const std::string& name : names) {
     const Status status{project, name};
-    Json& entry = campaigns.emplace_back(status.standing.facts);
+    Json& entry = campaigns.emplace_back(status.overview.facts);
     entry.update({{"name", status.campaign->row().name},
                   {"app", status.campaign->kind().app_name()},
                   {"state", status.state},
-                  {"fraction", status.standing.fraction},
+                  {"fraction", status.overview.fraction},
                   {"problems", Json::array()}});
     for (std::size_t i = 0; i < kUnitStateNames.size(); ++i) {
       entry["units"][std::string{kUnitStateNames.at(i)}] = status.counts.by_state.at(i);
@@ -95,8 +95,8 @@ std::string report_html(Project& project, const std::vector<std::string>& names)
     const Status status{project, name};
     page.add_heading(status.campaign->row().name);
     page.add_paragraph(status.sentence());
-    page.add_progress(status.standing.fraction);
-    for (bool is_first = true; const Table& table : status.standing.tables) {
+    page.add_progress(status.overview.fraction);
+    for (bool is_first = true; const Table& table : status.overview.tables) {
       page.add_table(table);
       if (std::exchange(is_first, false)) page.add_charts(status.campaign->charts());
     }

@@ -1,4 +1,4 @@
-// How campaigns stand: for a terminal, a script and a browser.
+// Formats the status of campaigns as text, as JSON and as a web page.
 #pragma once
 
 #include "server/project/project.h"

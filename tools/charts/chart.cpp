@@ -18,7 +18,7 @@ constexpr double kPlotRight = kChartWidth - 20;
 constexpr double kPlotTop = 12;
 constexpr double kPlotBottom = kChartHeight - 46;
 
-// Covers the values with about five round steps.
+// An axis covers the values with about five round steps.
 class Axis {
  public:
   Axis(const std::vector<Series>& all, double Series::Point::*coordinate, double from, double to)

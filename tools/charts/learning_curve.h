@@ -1,4 +1,4 @@
-// The epochs of a training run, for people.
+// Turns the epochs of a training run into a series for a chart.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -8,7 +8,7 @@
 
 namespace burro::train {
 
-// One metric of a result, such as "test_loss", by epoch. It has no points if the result lacks that metric.
+// Returns one metric of a result, such as "test_loss", by epoch. The series is empty if the result lacks that metric.
 inline Series learning_curve(const Json& result, const std::string& metric, std::string name) {
   Series series{.name = std::move(name)};
   for (double number = 1; const Json& epoch : result.at("epochs")) {

@@ -20,7 +20,7 @@ class Page {
   void add_paragraph(std::string_view text);
   void add_progress(double fraction);
   void add_table(const Table& table);
-  // Side by side, as far as there is room.
+  // The charts stand side by side, as far as there is room.
   void add_charts(const std::vector<Chart>& charts);
 
   [[nodiscard]] std::string html() const;

@@ -1,4 +1,4 @@
-// The records of a search, for people.
+// Turns the records of a search into tables and charts.
 #pragma once
 
 #include "support/table.h"
@@ -7,12 +7,12 @@
 
 namespace burro::collatz {
 
-// `records` is spelled as in a result. The best comes first.
+// `records` has the form that it has in a result. The table lists the best record first.
 Table records_table(CollatzUnit::Goal goal, const Json& records);
-// Over the distance from `start`.
+// Plots the records against their distance from `start`.
 Chart records_chart(CollatzUnit::Goal goal, const BigInt& start, const Json& records);
 
-// Down to 1, or for as many steps as a search follows a start.
+// Plots the path down to 1, or for as many steps as a search follows a start.
 Chart path_chart(const BigInt& start);
 
 }  // namespace burro::collatz

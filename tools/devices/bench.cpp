@@ -13,7 +13,7 @@
 namespace burro {
 namespace {
 
-// Ends just as some work is finished, so that no part of a launch is counted in time but not in work.
+// A stretch ends just as some work finishes, so that no part of a launch is counted in time but not in work.
 SteadyRate measure_stretch(Job& job, Seconds duration, double least_work) {
   constexpr Seconds kPatience{10};
   const Stopwatch stopwatch;

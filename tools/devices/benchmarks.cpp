@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::uint32_t kBatch = 128;
 
-// It trains by SGD with momentum, on 12,800 random samples of 10 classes.
+// A benchmark net trains by SGD with momentum, on 12,800 random samples of 10 classes.
 struct BenchmarkNet {
   std::string name;
   Shape input;
@@ -53,7 +53,7 @@ std::vector<BenchmarkNet> benchmark_nets() {
 
 std::vector<Benchmark> benchmarks() {
   std::vector<Benchmark> all;
-  // Segments as long as those of a real BOINC unit, and of a unit of 2^46 starts.
+  // The delay segments are as long as a real BOINC unit's, and the converge segments as those of a unit of 2^46 starts.
   for (const auto& [goal, count] : {std::pair{"delay", "3 * 2^30 * 65536"}, {"converge", "2^38 * 65536"}}) {
     const Json unit{{"goal", goal}, {"start", "2369758462291540158831"}, {"count", count}, {"segments", 65536}};
     all.push_back({goal, [unit] { return collatz::kind().parse(unit, {}); }});

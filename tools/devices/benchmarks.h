@@ -7,7 +7,7 @@
 
 namespace burro {
 
-// A unit too long to finish.
+// A benchmark's unit is too long to finish, so it can run for any duration.
 struct Benchmark {
   std::string name;
   std::function<std::unique_ptr<Unit>()> make_unit;
@@ -16,7 +16,7 @@ struct Benchmark {
 
 std::vector<Benchmark> benchmarks();
 
-// One large matrix product, which is measured beside the most that the device can do.
+// This benchmark is one large matrix product, whose speed is compared with the device's peak.
 inline constexpr std::string_view kGemmName = "gemm";
 
 // Finds and stores the fastest tilings for the products of the benchmarks so named.

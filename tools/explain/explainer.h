@@ -14,7 +14,7 @@ struct Explainer {
   Explanation (*explain_state)(std::string_view state);  // nothing for another kind's
   Explanation (*explain_result)(const Json& result);
   std::string (*summarize)(const Json& result);  // in a few lines, at the end of a run
-  // Nothing if the results' parts cannot be matched with each other.
+  // The explanation is empty if the results' parts cannot be matched with each other.
   Explanation (*find_first_difference)(const Json& one, const Json& other);
 };
 
@@ -22,7 +22,7 @@ inline std::string summary_line(std::string_view label, std::string_view value) 
   return fmt::format("{:<13}{}\n", label, value);
 }
 
-// Each is defined in the file of its name.
+// These are defined in search.cpp and training.cpp.
 Explainer search_explainer(), training_explainer();
 
 inline std::vector<Explainer> explainers() { return {search_explainer(), training_explainer()}; }

@@ -1,4 +1,4 @@
-// Facts about a file, which a terminal, a page and a program can each be given.
+// An Explanation holds facts about a file, and renders them as text, HTML or JSON.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -32,7 +32,7 @@ struct Explanation {
   [[nodiscard]] Json json() const;
 };
 
-// A section without columns. A null leaves its key out.
+// Makes a section of keys and values. An entry whose value is null is left out.
 Section facts(std::string key, const std::vector<std::pair<std::string, Json>>& entries);
 
 }  // namespace burro

@@ -21,18 +21,18 @@ struct Artifact {
   // A folder stands for its result, or else its checkpoint or its model. Throws an InputError.
   static Artifact at(const std::filesystem::path& path);
 
-  // Itself, or the model that lies beside a result and has the digest that the result names, or any.
+  // Returns this file if it is a model, or else the model beside a result. With kNamed, its digest must match.
   [[nodiscard]] std::optional<std::filesystem::path> model(Digest wanted = Digest::kNamed) const;
 
-  // Of a result.
+  // These two read an artifact that is a result.
   [[nodiscard]] std::string text() const;
   [[nodiscard]] Json result() const;
 };
 
-// From a model, or from a result or folder that has one.
+// `path` may name a model, or a result or folder that has one.
 StoredModel load_stored_model(const std::filesystem::path& path);
 
-// Names the file in an error about its contents.
+// Calls `action`, and puts the file's name before any error about its contents.
 template <typename Action>
 auto naming(const std::filesystem::path& path, const Action& action) try {
   return action();

@@ -37,12 +37,12 @@ Comparison compare_models(const std::filesystem::path& one_path, const std::file
       continue;
     }
     const std::vector<float>& values = one.tensors.at(name).values;
-    const Likeness likeness = likeness_of(values, other.tensors.at(name).values);
+    const Similarity similarity = similarity_of(values, other.tensors.at(name).values);
     tensors.rows.push_back(
-        {name, likeness.dot, likeness.cosine ? Json(*likeness.cosine) : Json{}, std::sqrt(likeness.squared_distance),
-         likeness.squared_distance, likeness.differing_values,
-         1 - static_cast<double>(likeness.differing_values) / std::max(static_cast<double>(values.size()), 1.0),
-         likeness.differing_bits});
+        {name, similarity.dot, similarity.cosine ? Json(*similarity.cosine) : Json{},
+         std::sqrt(similarity.squared_distance), similarity.squared_distance, similarity.differing_values,
+         1 - static_cast<double>(similarity.differing_values) / std::max(static_cast<double>(values.size()), 1.0),
+         similarity.differing_bits});
   }
   const std::set<std::string> keys = keys_that_differ(one.metadata, other.metadata);
   return {false,
@@ -73,7 +73,7 @@ Comparison compare(const Artifact& one, const Artifact& other) {
                      (file_exists(artifact->path) ? " is no result and no model" : ": there is no such file")};
   }
   const bool are_results = one.type == Artifact::Type::kResult && other.type == Artifact::Type::kResult;
-  // Whatever their digests, since an operator looks for a model that is not its result's.
+  // Digests are ignored here, since an operator may be looking for a model that does not match its result.
   const std::optional<std::filesystem::path> one_model = one.model(Artifact::Digest::kAny);
   const std::optional<std::filesystem::path> other_model = other.model(Artifact::Digest::kAny);
   Comparison comparison = are_results ? compare_results(one, other) : Comparison{true};

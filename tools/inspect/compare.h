@@ -10,7 +10,7 @@ struct Comparison {
   Explanation differences;
 };
 
-// Two results, with the models beside them; or two models, for which a result may stand.
+// Compares two results and the models beside them, or two models. A result may stand for its model.
 Comparison compare(const Artifact& one, const Artifact& other);
 
 }  // namespace burro::inspect

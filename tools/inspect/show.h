@@ -9,7 +9,7 @@ namespace burro::inspect {
 // far the run is.
 Explanation explain(const Artifact& artifact, const std::filesystem::path& unit);
 
-// The files that explain() reads, but for a model beside a result.
+// Returns the files that explain() reads, except for a model beside a result.
 InputPaths inputs_of(const Artifact& artifact, const std::filesystem::path& unit);
 
 }  // namespace burro::inspect

@@ -24,7 +24,7 @@ double norm_of(const std::vector<float>& values) {
   return std::sqrt(sum);
 }
 
-// The roots of the eigenvalues of A A^T. In double that resolves them to 1e-8 of the largest, which is finer than fp32.
+// Singular values are the roots of the eigenvalues of A A^T. Doubles resolve them to 1e-8 of the largest, beyond fp32.
 std::vector<double> singular_values_of(const Tensor& tensor) {
   if (tensor.shape.size() < 2 || tensor.values.empty()) return {};
   const auto rows = static_cast<Eigen::Index>(tensor.shape.front());
@@ -47,19 +47,19 @@ double effective_rank(const std::vector<double>& singular_values) {
   return sum > 0 ? std::exp(entropy) : 0;
 }
 
-Likeness likeness_of(const std::vector<float>& one, const std::vector<float>& other) {
-  Likeness likeness;
+Similarity similarity_of(const std::vector<float>& one, const std::vector<float>& other) {
+  Similarity similarity;
   for (std::size_t i = 0; i < one.size(); ++i) {
     const double difference = double{one[i]} - other[i];
     const std::uint32_t bits = std::bit_cast<std::uint32_t>(one[i]) ^ std::bit_cast<std::uint32_t>(other[i]);
-    likeness.dot += double{one[i]} * other[i];
-    likeness.squared_distance += difference * difference;
-    likeness.differing_values += bits != 0 ? 1 : 0;
-    likeness.differing_bits += std::popcount(bits);
+    similarity.dot += double{one[i]} * other[i];
+    similarity.squared_distance += difference * difference;
+    similarity.differing_values += bits != 0 ? 1 : 0;
+    similarity.differing_bits += std::popcount(bits);
   }
   if (const double norms = norm_of(one) * norm_of(other); norms > 0)
-    likeness.cosine = std::clamp(likeness.dot / norms, -1.0, 1.0);
-  return likeness;
+    similarity.cosine = std::clamp(similarity.dot / norms, -1.0, 1.0);
+  return similarity;
 }
 
 }  // namespace burro::inspect

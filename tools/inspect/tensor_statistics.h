@@ -1,4 +1,4 @@
-// Metrics of tensors, in double.
+// Computes statistics of tensors, in double precision.
 #pragma once
 
 #include <array>
@@ -8,19 +8,19 @@
 
 namespace burro::inspect {
 
-// The least value, the three quartiles and the largest, each by the nearest rank. The tensor is not empty.
+// Returns the minimum, the three quartiles and the maximum, each by the nearest rank. `values` must not be empty.
 std::array<double, 5> quartiles_of(std::vector<float> values);
 double norm_of(const std::vector<float>& values);
 
-// Of the matrix with a row for each index of the first dimension, largest first. None for a vector, or if both sides
-// exceed this.
+// The tensor is taken as a matrix with a row for each index of its first dimension, and the largest value comes first.
+// The list is empty for a vector, or if both sides exceed kMostSingularValues.
 inline constexpr std::uint64_t kMostSingularValues = 4096;
 std::vector<double> singular_values_of(const Tensor& tensor);
 
-// Roy and Vetterli's (2007): the exponential of the entropy of the singular values, taken as shares of their sum.
+// The effective rank (Roy and Vetterli, 2007) is exp of the entropy of the singular values, as shares of their sum.
 double effective_rank(const std::vector<double>& singular_values);
 
-struct Likeness {
+struct Similarity {
   double dot = 0;
   std::optional<double> cosine;  // none if either is all zeros
   double squared_distance = 0;
@@ -28,7 +28,7 @@ struct Likeness {
   std::uint64_t differing_bits = 0;
 };
 
-// They are of one length.
-Likeness likeness_of(const std::vector<float>& one, const std::vector<float>& other);
+// The two vectors must have the same length.
+Similarity similarity_of(const std::vector<float>& one, const std::vector<float>& other);
 
 }  // namespace burro::inspect

@@ -4,7 +4,7 @@
 
 namespace burro::inspect {
 
-// Python source of a module with the model's tensors under their names, which computes what `burro predict` does.
+// Returns the source of a PyTorch module that loads the model's tensors and computes what `burro predict` does.
 std::string torch_module(const StoredModel& model);
 
 }  // namespace burro::inspect

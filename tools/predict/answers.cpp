@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// With our own exponential, so that every machine prints the same digits.
+// This uses Burro's own exponential, so that every machine prints the same digits.
 void apply_softmax(std::span<float> values) {
   const float largest = *std::max_element(values.begin(), values.end());
   double total = 0;
@@ -81,7 +81,7 @@ bool Answers::are_pictures() const {
   return array_.extents.size() == 3 && (array_.extents[0] == 1 || array_.extents[0] == 3);
 }
 
-// Named like the given pictures; with their numbers too, where that is not enough to tell them apart.
+// Output files are named after the input pictures, and numbered too if those names are not distinct.
 std::vector<fs::path> Answers::picture_files(const fs::path& out) const {
   if (is_picture(out)) {
     if (array_.count == 1 && lower_case(out.extension().string()) == ".png") return {out};

@@ -1,4 +1,4 @@
-// What a model says of some samples, in the forms in which people and programs take it.
+// Holds a model's predictions for some samples, and writes them as CSV, JSON, arrays or pictures.
 #pragma once
 
 #include <functional>
@@ -11,17 +11,17 @@ namespace burro::predict {
 
 class Answers {
  public:
-  // The model must outlive it.
+  // The model must outlive this object.
   Answers(const StoredModel& model, Questions questions, const Target& target);
 
-  // Probabilities, or else the outputs without the scale that the targets had.
+  // The array holds probabilities, or else the outputs with the targets' scale undone.
   [[nodiscard]] const Array& array() const { return array_; }
-  // The headings, and one row for each sample. It comes in parts, since all of it may be large.
+  // Writes the headings and one row for each sample, a row at a time, since the whole may be large.
   void write_csv(const std::function<void(const std::string&)>& write) const;
   [[nodiscard]] bool are_pictures() const;
-  // Into a folder; or into this file, if its name is a picture's and there is one.
+  // `out` is a folder, or a .png file if there is only one picture.
   void write_pictures(const std::filesystem::path& out) const;
-  // Accuracy and the confusion matrix, or the errors; empty without labels or targets.
+  // Returns the accuracy and the confusion matrix, or the errors. The text is empty without labels or targets.
   [[nodiscard]] std::string score_text() const;
   [[nodiscard]] Json json(bool with_outputs) const;
 
@@ -29,10 +29,10 @@ class Answers {
   [[nodiscard]] std::span<const float> of(std::size_t sample) const;
   [[nodiscard]] std::string name_of(std::size_t sample) const;
   [[nodiscard]] std::vector<std::filesystem::path> picture_files(const std::filesystem::path& out) const;
-  // The mean absolute error, and the root of the mean squared one.
+  // Returns the mean absolute error and the root mean squared error.
   [[nodiscard]] std::pair<double, double> errors() const;
   [[nodiscard]] std::size_t hits() const;
-  // By true class, and then by the predicted one.
+  // Counts the samples by true class, and then by predicted class.
   [[nodiscard]] std::map<std::size_t, std::map<std::size_t, std::size_t>> confusion() const;
 
   const StoredModel& model_;

@@ -13,7 +13,7 @@ namespace {
 
 using nn::uint;
 
-// The order of sums depends on the columns, so they follow from the net alone.
+// The order of sums depends on the number of columns, so that number depends on the net alone.
 uint columns_of(const nn::Graph& net) {
   constexpr std::uint64_t kMostValues = 1 << 26;
   std::uint64_t largest = net.input().size();

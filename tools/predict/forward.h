@@ -5,7 +5,7 @@
 
 namespace burro::predict {
 
-// The net's outputs, one sample after another. They are the same on every device, whatever other samples there are.
+// Returns the net's outputs, one sample after another. They depend on neither the device nor the other samples.
 std::vector<float> outputs_of(const StoredModel& model, Samples samples, const Target& target);
 
 }  // namespace burro::predict

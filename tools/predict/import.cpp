@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Those that have these names, in any letter case, in the order of the names.
+// Returns the subfolders that have these names, in any letter case, in the order of the names.
 std::vector<fs::path> subfolders(const fs::path& folder, std::initializer_list<std::string_view> names) {
   std::vector<fs::path> found;
   for (const std::string_view name : names) {
@@ -43,7 +43,7 @@ PictureSet classes_in(const fs::path& folder) {
   return set;
 }
 
-// Other numbers are names: as class numbers they would leave classes without a picture.
+// Folders count as class numbers only if they run from 0 without a gap, or else some class would have no picture.
 bool is_numbered_from_zero(const PictureSet& set) {
   if (!set.has_numbered_classes()) return false;
   const std::vector<float> numbers = set.labels(/*as_words=*/false).floats;
@@ -51,7 +51,7 @@ bool is_numbered_from_zero(const PictureSet& set) {
   return static_cast<std::size_t>(*classes.rbegin()) + 1 == classes.size();
 }
 
-// The first of the test folders that has classes. Any other is left out.
+// Returns the first test folder that has classes, and warns that the others are left out.
 std::optional<PictureSet> test_set_among(const std::vector<fs::path>& folders) {
   std::optional<PictureSet> test;
   for (const fs::path& folder : folders) {
@@ -114,7 +114,7 @@ Imported import_pictures(const fs::path& folder, const fs::path& out, std::optio
     if (file_exists(out / name))
       throw InputError{fmt::format("{} is there already; choose another folder with --out", (out / name).string())};
   }
-  // Beside `test`, a folder named `train` is no class of vehicles.
+  // A folder named `train` is the training set if a test folder lies beside it, and otherwise a class.
   const std::vector<fs::path> train_folders = subfolders(folder, {"train", "training"});
   const std::vector<fs::path> test_folders = subfolders(folder, {"test", "testing", "val", "valid", "validation"});
   const bool is_split = !train_folders.empty() && !test_folders.empty();

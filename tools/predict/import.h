@@ -1,4 +1,4 @@
-// From folders of pictures to a data set and a unit that trains on it.
+// Turns folders of pictures into a data set and a unit that trains on it.
 #pragma once
 
 #include <filesystem>

@@ -29,7 +29,7 @@ Layout layout_of(const Array& array, const StoredModel& model) {
 
 Samples prepared(Array array, const StoredModel& model, Layout layout) {
   if (!array.words.empty()) array.fail("the array holds text, which can only be labels");
-  // A table of pixels has the numbers that the bytes had.
+  // Whole numbers from 0 to 255, as in a CSV file of pixels, are taken as the bytes that the model was trained on.
   const auto is_byte = [](float value) { return value >= 0 && value <= 255 && value == std::floor(value); };
   const std::vector<float>& values = array.floats;
   if (model.was_trained_on_bytes && !values.empty() && *std::max_element(values.begin(), values.end()) > 1) {
