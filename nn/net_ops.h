@@ -1,7 +1,12 @@
 // Writes a net's forward and backward ops from its graph.
 #pragma once
 
+#include <algorithm>
+#include <optional>
+
 #include "nn/fusion.h"
+#include "nn/graph/random_streams.h"
+#include "nn/layers/shared_ops.h"
 #include "nn/state_layout.h"
 
 namespace burro::nn {
@@ -12,15 +17,73 @@ class NetOps {
   NetOps(PassBuilder& pass, const Graph& net, const StateLayout& layout) : pass_{pass}, net_{net}, layout_{layout} {}
 
   // Gives the net's output.
-  BufferId add_forward(BufferId input);
+  BufferId add_forward(BufferId input) {
+    std::vector<BufferId> values{input};
+    for (const Layer& layer : net_.layers()) {
+      const std::size_t i = nodes_.size();
+      Node& node = nodes_.emplace_back(
+          Node{layer, random_stream(pass_.seed, i), layout_.offsets[i], layout_.is_trained[i], fusions_[i].slope});
+      for (const ValueId value : layer.inputs) node.inputs.push_back(values[value]);
+      pass_.label = layer.name + " forward";
+      node.output = fusions_[i].is_absorbed ? node.inputs.front() : layer.type->forward(pass_, node);
+      values.push_back(node.output);
+    }
+    return values.back();
+  }
+
   // After add_forward(): writes the gradients of all trained tensors. A value with several users gets the sum of their
   // gradients, from the last user to the first.
-  void add_backward(BufferId output_gradient);
-  // After add_backward(): the optimizer's step.
-  void add_update(const Optimizer& optimizer);
+  void add_backward(BufferId output_gradient) {
+    std::vector<bool> needs_gradient{false};  // by value: whether a trained tensor lies before it
+    const auto has_input_in_need = [&](const Layer& layer) {
+      return std::any_of(layer.inputs.begin(), layer.inputs.end(),
+                         [&](ValueId value) { return needs_gradient[value]; });
+    };
+    for (const Node& node : nodes_) needs_gradient.push_back(node.is_trained || has_input_in_need(node.layer));
 
-  // Moves image targets as the net's first so many layers move its input: the same stream and draw make the same moves.
-  BufferId add_target_moves(BufferId targets, std::uint32_t channels, std::size_t layers);
+    std::vector<std::optional<BufferId>> gradients(needs_gradient.size());
+    gradients.back() = output_gradient;
+    for (std::size_t i = nodes_.size(); i-- > 0;) {
+      if (!needs_gradient[i + 1]) continue;
+      const Node& node = nodes_[i];
+      const Fusion& fusion = fusions_[i];
+      pass_.label = node.layer.name + " backward";
+      Backward from{gradients[i + 1].value(), has_input_in_need(node.layer), fusion.gate_slope};
+      if (fusion.slope != 1 && !fusion.is_gated)
+        from.gradient = add_gate(pass_, node.layer.output, node.output, fusion.slope, from.gradient);
+      const std::vector<BufferId> of_inputs =
+          fusion.is_absorbed ? std::vector{from.gradient} : node.layer.type->backward(pass_, node, from);
+      for (std::size_t k = of_inputs.size(); k-- > 0;) {
+        const ValueId value = node.layer.inputs[k];
+        std::optional<BufferId>& sum = gradients[value];
+        if (needs_gradient[value]) sum = sum ? add_sum(pass_, net_.shape_of(value), *sum, of_inputs[k]) : of_inputs[k];
+      }
+    }
+  }
+
+  // After add_backward(): the optimizer's step.
+  void add_update(const Optimizer& optimizer) {
+    Update update = optimizer.update();
+    update.trained = layout_.trained;
+    update.first = layout_.first_moments;
+    update.second = layout_.second_moments;
+    pass_.label = "optimizer";
+    pass_.add({"update", update, {pass_.gradients, pass_.state}, layout_.updated, 2});
+  }
+
+  // Moves image targets as the net's first `layers` layers move its input: the same stream and draw make the same
+  // moves.
+  BufferId add_target_moves(BufferId targets, std::uint32_t channels, std::size_t layers) {
+    for (std::size_t i = 0; i < layers; ++i) {
+      Layer layer = net_.layers()[i];
+      if (!layer.type->traits.moves_pixels) continue;
+      layer.input.channels = layer.output.channels = channels;
+      pass_.label = layer.name + " on the targets";
+      Node node{.layer = layer, .stream = random_stream(pass_.seed, i), .inputs = {targets}};
+      targets = layer.type->forward(pass_, node);
+    }
+    return targets;
+  }
 
  private:
   PassBuilder& pass_;

@@ -1,4 +1,4 @@
 add_folder_library(burro_support)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS BURRO_VERSION="${PROJECT_VERSION}")
-target_link_libraries(burro_support PUBLIC fmt::fmt Boost::headers
-                                    PRIVATE spdlog::spdlog PkgConfig::Sodium Threads::Threads ZLIB::ZLIB)
+target_link_libraries(burro_support PUBLIC fmt::fmt Boost::headers PkgConfig::Sodium
+                                    PRIVATE spdlog::spdlog Threads::Threads ZLIB::ZLIB)

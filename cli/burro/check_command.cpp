@@ -1,5 +1,4 @@
 #include "cli/burro/commands.h"
-#include "support/files.h"
 #include "worker/kinds.h"
 #include "worker/run/check.h"
 #include "worker/run/target_choice.h"

@@ -1,6 +1,7 @@
 // One product on made-up values, in buffers of its own: to check a tiling against the twin, or to time it.
 #pragma once
 
+#include <random>
 #include <vector>
 
 #include "kernels/nn/convolution.h"
@@ -11,15 +12,48 @@ namespace burro::nn {
 class ProductTrial {
  public:
   // The engine must have its status already.
-  ProductTrial(Engine& engine, const Convolution& convolution, uint direction);
+  ProductTrial(Engine& engine, const Convolution& convolution, uint direction)
+      : engine_{engine}, product_{convolution.product(direction)} {
+    const uint weights = (convolution.taps() + 1) * convolution.weight_columns();
+    const uint inputs = convolution.channels * convolution.height * convolution.width * convolution.samples;
+    const uint outputs = convolution.filters * convolution.out_height() * convolution.out_width() * convolution.samples;
+    buffers_.a = filled(direction == kWeightGradient ? inputs : weights);
+    buffers_.b = filled(direction == kForward ? inputs : outputs);
+    buffers_.extra = direction == kInputGradient ? filled(inputs) : buffers_.a;
+    buffers_.c = engine.allocate(sizeof(float) * product_.part_stride, "a trial's product");
+    const uint parts = parts_of(product_);
+    if (parts > 1) buffers_.parts = engine.allocate(sizeof(float) * parts * product_.part_stride, "a trial's parts");
+    if (direction == kForward) product_.finish = {kAddBiasAndRectify, weights - convolution.weight_columns(), 0.5F};
+    if (direction == kInputGradient) product_.finish = {.action = kGate, .slope = 0.5F};
+    op_ = product_op(product_, buffers_);
+    op_.label = "trial";
+  }
 
   [[nodiscard]] const Op& op() const { return op_; }
 
   // The bits of C, as a launcher of that op makes them.
-  [[nodiscard]] std::vector<uint> result(const Launcher& product) const;
+  [[nodiscard]] std::vector<uint> result(const Launcher& product) const {
+    // An entry that this product leaves out must not keep the value from an earlier one.
+    const uint parts = parts_of(product_);
+    std::vector<uint> bits(std::size_t{parts} * product_.part_stride);
+    if (parts > 1) engine_.write(buffers_.parts, 0, std::as_bytes(std::span{bits}));
+    bits.resize(product_.part_stride);
+    engine_.write(buffers_.c, 0, std::as_bytes(std::span{bits}));
+    product.run({}, 0, product.pieces);
+    engine_.read(buffers_.c, 0, std::as_writable_bytes(std::span{bits}));
+    return bits;
+  }
 
  private:
-  BufferId filled(uint count);
+  // A new buffer of values of either sign, from 1/4 to 1 in size.
+  BufferId filled(uint count) {
+    std::mt19937 random{count};
+    std::vector<uint> bits(count);
+    for (uint& word : bits) word = (static_cast<uint>(random()) & 0x80FFFFFFU) + 0x3E800000U;
+    const BufferId buffer = engine_.allocate(sizeof(uint) * count, "a trial's operand");
+    engine_.write(buffer, 0, std::as_bytes(std::span{bits}));
+    return buffer;
+  }
 
   Engine& engine_;
   Product product_;
@@ -27,9 +61,25 @@ class ProductTrial {
   Op op_;
 };
 
-std::vector<uint> twin_result(const Convolution& convolution, uint direction);
+inline std::vector<uint> twin_result(const Convolution& convolution, uint direction) {
+  const std::unique_ptr<Engine> twin = make_twin_engine();
+  twin->allocate(sizeof(Status), "the status");
+  const ProductTrial trial{*twin, convolution, direction};
+  return trial.result(twin->prepare(trial.op()));
+}
 
 // Small and awkward: it has padding, a stride and a bias, its sums are cut, and it fills no tile evenly.
-Convolution known_convolution(uint samples);
+inline Convolution known_convolution(uint samples) {
+  return {.samples = samples,
+          .channels = 35,
+          .height = 2,
+          .width = 2,
+          .filters = 18,
+          .filter_height = 2,
+          .filter_width = 2,
+          .stride_y = 2,
+          .padding_x = 1,
+          .has_bias = true};
+}
 
 }  // namespace burro::nn

@@ -1,6 +1,10 @@
 // Sizes launches by measured time, and says how long the host may sleep. Work is counted in any unit the job likes.
 #pragma once
 
+#include <algorithm>
+#include <thread>
+#include <utility>
+
 #include "kernels/opencl/target.h"
 #include "support/clock.h"
 
@@ -8,31 +12,64 @@ namespace burro {
 
 class Pacer {
  public:
-  explicit Pacer(const Target& target);
+  explicit Pacer(const Target& target)
+      : launch_time_{launch_time_for(target) / (1 << target.shortages)},
+        gentle_{target.gentle},
+        patience_{kLeastPatience} {}
 
   // The device finished `work` in `time`. If it `ran_dry`, it may have finished long before we looked.
-  void record(double work, Seconds time, bool ran_dry);
+  void record(double work, Seconds time, bool ran_dry) {
+    constexpr double kFade = 0.6;
+    work_ = work_ * kFade + work;
+    time_ = time_ * kFade + std::max<Seconds>(time, Seconds{1e-6});
+    if (ran_dry) patience_ = kLeastPatience;
+  }
 
   // A job calls these as it goes, and they time the device for record(). Time across a pause says nothing of it.
-  void note_slice_begun();
+  void note_slice_begun() { was_paused_ = was_paused_ || since_slice_.elapsed() > Seconds{50e-3}; }
   void note_slice_ended() { since_slice_.restart(); }
   void note_queue_empty() { since_finished_.restart(); }
+
   // In gentle mode it also sleeps.
-  void note_finished(double work, bool ran_dry);
+  void note_finished(double work, bool ran_dry) {
+    if (work == 0) return;
+    const Seconds time = since_finished_.elapsed();
+    since_finished_.restart();
+    if (std::exchange(was_paused_, false)) return;
+    record(work, time, ran_dry);
+    std::this_thread::sleep_for(rest_after(time));
+  }
 
   // How much work fills one launch; 0 before the first measurement.
-  [[nodiscard]] double launch_size() const;
+  [[nodiscard]] double launch_size() const { return work_ == 0 ? 0 : work_ * (launch_time_ / time_); }
 
   // Whether to queue another launch behind `queued` work, so that the device does not run dry.
-  [[nodiscard]] bool wants_more(double queued) const;
+  [[nodiscard]] bool wants_more(double queued) const {
+    return queued == 0 || (!gentle_ && queued < 1.8 * launch_size());
+  }
 
   // How long to sleep before asking whether any of the `queued` work has finished.
-  Seconds next_nap(double queued);
+  Seconds next_nap(double queued) {
+    const Seconds expected = work_ == 0 ? launch_time_ : time_ * (queued / work_);
+    const double patience = std::exchange(patience_, std::min(2 * patience_, kMostPatience));
+    return std::clamp<Seconds>(expected * patience, Seconds{50e-6}, launch_time_);
+  }
 
   // How long to leave the device idle after it was busy for `time`.
-  [[nodiscard]] Seconds rest_after(Seconds time) const;
+  [[nodiscard]] Seconds rest_after(Seconds time) const {
+    return gentle_ ? std::min(time, 4 * launch_time_) : Seconds{};
+  }
 
  private:
+  // While launches grow they finish far sooner than the last ones suggest, so naps begin short and double.
+  static constexpr double kLeastPatience = 1.0 / 64;
+  static constexpr double kMostPatience = 0.4;
+  // A GPU draws the desktop between our launches. A CPU is shared by the system's scheduler, so launches may be longer.
+  static Seconds launch_time_for(const Target& target) {
+    if (target.gentle) return Seconds{4e-3};
+    return target.device && target.device->type == opencl::DeviceType::kCpu ? Seconds{60e-3} : Seconds{20e-3};
+  }
+
   Seconds launch_time_;
   bool gentle_;
   // Sums in which older measurements fade.

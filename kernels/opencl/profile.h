@@ -1,6 +1,7 @@
 // The device's time, by kernel.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <string>
@@ -8,16 +9,32 @@
 #include <vector>
 
 #include "kernels/opencl/api.h"
+#include "support/log.h"
 
 namespace burro::opencl {
 
 class Profile {
  public:
   // The event for a launch that is about to be queued.
-  cl::Event* watch(const std::string& name);
+  cl::Event* watch(const std::string& name) {
+    constexpr std::size_t kManyEvents = 1024;
+    if (watched_.size() >= kManyEvents) count_finished();
+    const auto is_named = [&](const Entry& entry) { return entry.name == name; };
+    const std::size_t index = std::find_if(entries_.begin(), entries_.end(), is_named) - entries_.begin();
+    if (index == entries_.size()) entries_.push_back({.name = name});
+    return &watched_.emplace_back(index, cl::Event{}).second;
+  }
 
   // In the order of their first launches. Call it once all launches have finished.
-  void log();
+  void log() {
+    count_finished();
+    double total = 0;
+    for (const Entry& entry : entries_) total += entry.nanoseconds;
+    for (const Entry& entry : entries_) {
+      log::info("Profile: {} took {:.1f} ms in {} launches, the longest {:.2f} ms: {:.1f}%", entry.name,
+                entry.nanoseconds / 1e6, entry.launches, entry.longest / 1e6, 100 * entry.nanoseconds / total);
+    }
+  }
 
  private:
   struct Entry {
@@ -27,7 +44,17 @@ class Profile {
     double longest = 0;
   };
 
-  void count_finished();
+  void count_finished() {
+    for (; !watched_.empty() && has_finished(watched_.front().second); watched_.pop_front()) {
+      const auto& [index, launch] = watched_.front();
+      const auto nanoseconds = static_cast<double>(launch.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                                                   launch.getProfilingInfo<CL_PROFILING_COMMAND_START>());
+      Entry& entry = entries_[index];
+      ++entry.launches;
+      entry.nanoseconds += nanoseconds;
+      entry.longest = std::max(entry.longest, nanoseconds);
+    }
+  }
 
   std::vector<Entry> entries_;
   std::deque<std::pair<std::size_t, cl::Event>> watched_;

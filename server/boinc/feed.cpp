@@ -1,7 +1,5 @@
 #include "server/boinc/feed.h"
 
-#include <fmt/ranges.h>
-
 #include <bit>
 
 #include "server/boinc/job_name.h"

@@ -1,22 +1,39 @@
 // A BOINC project's own programs and settings.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <filesystem>
 #include <string>
 #include <vector>
 
+#include "support/errors.h"
+#include "support/files.h"
+#include "support/process.h"
+#include "support/text.h"
 #include "worker/boinc/install/xml_file.h"
 
 namespace burro::server {
 
 // Throws an InputError unless BOINC's make_project has made this folder.
-void require_boinc_project(const std::filesystem::path& root);
+inline void require_boinc_project(const std::filesystem::path& root) {
+  if (file_exists(root / "config.xml") && file_exists(root / "bin" / "create_work")) return;
+  throw InputError{fmt::format("{} is no BOINC project: it lacks config.xml or bin/create_work", root.string())};
+}
 
 // Runs a program of the project's `bin`, and gives what it printed. Throws a DiskError with that if it fails.
-std::string run_tool(const std::filesystem::path& root, std::vector<std::string> words,
-                     const std::filesystem::path& input = "/dev/null");
+inline std::string run_tool(const std::filesystem::path& root, std::vector<std::string> words,
+                            const std::filesystem::path& input = "/dev/null") {
+  words.front() = (root / "bin" / words.front()).string();
+  const system::Ending ending = system::run_program({words, root, input});
+  if (!ending.succeeded) throw DiskError{"run", words.front(), trimmed(ending.output)};
+  return ending.output;
+}
 
 // Writes the file only if its contents have changed.
-void save_settings(const install::XmlFile& file);
+inline void save_settings(const install::XmlFile& file) {
+  if (file_exists(file.path()) && install::XmlFile{file.path(), file.root().name()}.text() == file.text()) return;
+  write_file(file.path(), file.text());
+}
 
 }  // namespace burro::server

@@ -1,10 +1,13 @@
 // What the kinds of campaign have in common. kinds.h lists them.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <map>
 
 #include "server/ledger.h"
 #include "tools/charts/page.h"
+#include "workunits/fields.h"
 
 namespace burro::server {
 
@@ -14,11 +17,22 @@ struct Policy {
   std::uint64_t audit_segments = 0;
   Seconds deadline = std::chrono::days{7};
 
-  static Policy parse(const Json& description);
+  static Policy parse(const Json& description) {
+    constexpr std::uint64_t kMostCopies = 5;
+    Policy policy;
+    policy.copies = count_field(description, "copies", 1, kMostCopies).value_or(policy.copies);
+    if (const auto days = float_field(description, "deadline_days", 0.001F, 365)) {
+      policy.deadline = Seconds{std::chrono::days{1}} * *days;
+    }
+    return policy;
+  }
 };
 
 // Refuses any key that is neither in `keys` nor common to all campaigns.
-void require_campaign_keys(const Json& description, std::vector<std::string_view> keys);
+inline void require_campaign_keys(const Json& description, std::vector<std::string_view> keys) {
+  keys.insert(keys.end(), {"kind", "name", "copies", "deadline_days"});
+  require_known_keys(description, keys);
+}
 
 // Where a campaign's files are.
 struct CampaignFolder {
@@ -26,10 +40,18 @@ struct CampaignFolder {
 
   [[nodiscard]] std::filesystem::path data() const { return root / "data"; }
   [[nodiscard]] std::filesystem::path work() const { return root / "work"; }
+
   // The outputs of a thousand units share a parent folder.
-  [[nodiscard]] std::filesystem::path outputs(std::int64_t number) const;
+  [[nodiscard]] std::filesystem::path outputs(std::int64_t number) const {
+    return root / "results" / std::to_string(number / 1000) / std::to_string(number);
+  }
+
   // Outputs are kept gzipped.
-  [[nodiscard]] ResultFile output(const UnitRow& unit, const Kind& kind, std::string_view name) const;
+  [[nodiscard]] ResultFile output(const UnitRow& unit, const Kind& kind, std::string_view name) const {
+    const std::vector<std::string> names = kind.outputs();
+    return {outputs(unit.number) / fmt::format("{}.gz", name),
+            unit.needs.output_bytes.at(std::find(names.begin(), names.end(), name) - names.begin())};
+  }
 };
 
 struct Overview {

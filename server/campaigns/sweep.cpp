@@ -1,5 +1,4 @@
 // One training unit, tried with many settings and seeds.
-#include <fmt/ranges.h>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <unordered_map>

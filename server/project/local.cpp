@@ -8,7 +8,6 @@
 #include "kernels/opencl/catalog.h"
 #include "support/errors.h"
 #include "support/files.h"
-#include "support/log.h"
 #include "support/system.h"
 #include "support/text.h"
 #include "worker/kinds.h"

@@ -5,32 +5,19 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "checkpoint/frame.h"
+#include "checkpoint/store.h"
 #include "support/errors.h"
+#include "support/files.h"
+#include "support/input_file.h"
+#include "support/log.h"
+#include "support/sha256.h"
 #include "worker/kinds.h"
+#include "workunits/result.h"
 #include "workunits/train/stored_model.h"
+#include "workunits/unit_file.h"
 
 namespace burro::inspect {
-
-struct Artifact {
-  enum class Type : std::uint8_t { kUnit, kCheckpoint, kResult, kModel };
-  enum class Digest : std::uint8_t { kNamed, kAny };
-
-  Type type = Type::kUnit;
-  std::filesystem::path path;
-
-  // A folder stands for its result, or else its checkpoint or its model. Throws an InputError.
-  static Artifact at(const std::filesystem::path& path);
-
-  // Returns this file if it is a model, or else the model beside a result. With kNamed, its digest must match.
-  [[nodiscard]] std::optional<std::filesystem::path> model(Digest wanted = Digest::kNamed) const;
-
-  // These two read an artifact that is a result.
-  [[nodiscard]] std::string text() const;
-  [[nodiscard]] Json result() const;
-};
-
-// `path` may name a model, or a result or folder that has one.
-StoredModel load_stored_model(const std::filesystem::path& path);
 
 // Calls `action`, and puts the file's name before any error about its contents.
 template <typename Action>
@@ -40,6 +27,68 @@ auto naming(const std::filesystem::path& path, const Action& action) try {
   throw InputError{path.string() + ": " + error.what()};
 } catch (const Json::exception& error) {
   throw InputError{path.string() + ": it is damaged: " + error.what()};
+}
+
+struct Artifact {
+  enum class Type : std::uint8_t { kUnit, kCheckpoint, kResult, kModel };
+  enum class Digest : std::uint8_t { kNamed, kAny };
+
+  Type type = Type::kUnit;
+  std::filesystem::path path;
+
+  // A folder stands for its result, or else its checkpoint or its model. Throws an InputError.
+  static Artifact at(const std::filesystem::path& path) {
+    if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+      std::vector<std::string> names{std::string{kResultName}, std::string{checkpoint::kFileName}};
+      for (const auto& output : other_outputs_of_all_kinds()) names.push_back(output.first);
+      for (const std::string& name : names) {
+        if (const auto file = plain_or_gzipped(path / name); file_exists(file)) return at(file);
+      }
+      throw InputError{path.string() + " holds no result, checkpoint or model"};
+    }
+    if (!file_exists(path)) return {Type::kUnit, path};  // a name may stand for one
+    InputFile file{path, path.string()};
+    const std::string_view head = file.peek(9);
+    if (head.starts_with(checkpoint::kMagic)) return {Type::kCheckpoint, path};
+    // A model begins with the length of its header, in 64 bits, and then that header.
+    if (head.ends_with(std::string_view{"\0\0\0\0{", 5})) return {Type::kModel, path};
+    const std::string_view text = file.peek(kMaxUnitBytes + 1);
+    const std::size_t first = text.find_first_not_of("\xEF\xBB\xBF \t\r\n");
+    if (first == std::string_view::npos || (text[first] != '{' && text[first] != '/')) {
+      file.fail(
+          "it is no unit in UTF-8, and no checkpoint, result or model. To see a data file, show a unit that names it");
+    }
+    const bool is_result = text.size() > kMaxUnitBytes || text.find("\"format\":") != std::string_view::npos;
+    return {is_result ? Type::kResult : Type::kUnit, path};
+  }
+
+  // Returns this file if it is a model, or else the model beside a result. With kNamed, its digest must match.
+  [[nodiscard]] std::optional<std::filesystem::path> model(Digest wanted = Digest::kNamed) const {
+    if (type != Type::kResult) return type == Type::kModel ? std::optional{path} : std::nullopt;
+    for (const auto& [name, digest_key] : other_outputs_of_all_kinds()) {
+      const ResultFile beside{plain_or_gzipped(path.parent_path() / name), kMaxOtherOutputBytes};
+      const Json digest = file_exists(beside.path) ? result().value(digest_key, Json{}) : Json{};
+      if (digest.is_null()) continue;
+      if (wanted == Digest::kAny || digest == sha256(beside.read())) return beside.path;
+      log::warning("{} is not the model of {}", beside.path.string(), path.string());
+    }
+    return std::nullopt;
+  }
+
+  // These two read an artifact that is a result.
+  [[nodiscard]] std::string text() const { return ResultFile{path, kMaxResultBytes}.read(); }
+
+  [[nodiscard]] Json result() const {
+    return naming(path, [bytes = text()] { return parse_result(bytes); });
+  }
+};
+
+// `path` may name a model, or a result or folder that has one.
+inline StoredModel load_stored_model(const std::filesystem::path& path) {
+  if (!file_exists(path)) throw InputError{path.string() + ": there is no such file"};
+  const std::optional<std::filesystem::path> model = Artifact::at(path).model();
+  if (!model) throw InputError{path.string() + " is no model, and no finished training run that has one"};
+  return naming(*model, [file = read_safetensors(*model)] { return StoredModel::from(file); });
 }
 
 }  // namespace burro::inspect

@@ -1,9 +1,12 @@
 // Judges a result that may come from a stranger.
 #pragma once
 
+#include <nlohmann/json.hpp>
 #include <stdexcept>
 
 #include "kernels/opencl/target.h"
+#include "support/text.h"
+#include "workunits/result.h"
 #include "workunits/result_file.h"
 
 namespace burro {
@@ -23,10 +26,25 @@ struct Checker {
   std::string (*recompute_parts)(const Json& result, std::uint64_t parts, const Target& target) = nullptr;
 
   // Checks all that needs no search or training, and says what that was. Throws a WrongResult.
-  std::string check(const Json& result, const std::string& text, const ResultFiles& files) const;
+  std::string check(const Json& result, const std::string& text, const ResultFiles& files) const try {
+    std::string checked = check_fields(result, files);
+    require_claim(text == result_text(result.at("unit"), result), "its bytes are not laid out as Burro writes them");
+    return checked;
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    throw WrongResult{"a field is missing or has the wrong type: " + excerpt(message.substr(message.find("] ") + 2))};
+  } catch (const InputError& error) {
+    throw WrongResult{error.what()};
+  }
+
   // Recomputes so many parts of a checked result, chosen by the system's own randomness, and says which. Throws a
   // WrongResult, or an InputError if results of this kind have no such parts.
-  [[nodiscard]] std::string audit(const Json& result, std::uint64_t parts, const Target& target) const;
+  [[nodiscard]] std::string audit(const Json& result, std::uint64_t parts, const Target& target) const {
+    if (recompute_parts == nullptr) {
+      throw InputError{"this kind of result cannot be audited in parts; run its unit again, and compare the bytes"};
+    }
+    return recompute_parts(result, parts, target);
+  }
 };
 
 }  // namespace burro

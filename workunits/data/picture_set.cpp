@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
-#include <cmath>
 #include <set>
 
 #include "support/errors.h"

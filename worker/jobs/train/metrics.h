@@ -1,10 +1,14 @@
 // Loss, accuracy and PSNR, from sums of scores.
 #pragma once
 
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
 #include <string>
 
 #include "worker/jobs/train/snapshot.h"
 #include "workunits/json.h"
+#include "workunits/result.h"
 
 namespace burro::train {
 
@@ -17,16 +21,45 @@ inline constexpr std::array<SetName, kSets> kSetNames{
     {{kTraining, "", "Training"}, {kHoldout, "holdout_", "Holdout"}, {kTest, "test_", "Test"}}};
 
 // "loss 0.412, accuracy 85.1%"
-std::string metrics_text(const nn::Metrics& metrics);
+inline std::string metrics_text(const nn::Metrics& metrics) {
+  const auto [loss, accuracy, psnr] = metrics;
+  std::string words = fmt::format("loss {:#.4g}", loss);
+  if (accuracy) words += fmt::format(", accuracy {:.2f}%", 100 * *accuracy);
+  if (psnr) words += fmt::format(", PSNR {:.2f} dB", *psnr);
+  return words;
+}
 
 inline nn::Metrics metrics_of(const TrainUnit& unit, const nn::ScoreSums& sums, uint samples) {
   return unit.loss->metrics(sums, samples, unit.target_shape());
 }
 
 // "loss 0.412, accuracy 85.1%; test loss 0.398, accuracy 85.9%"
-std::string epoch_text(const TrainUnit& unit, const BatchSchedule& batches, uint epoch, const EpochRecord& record);
+inline std::string epoch_text(const TrainUnit& unit, const BatchSchedule& batches, uint epoch,
+                              const EpochRecord& record) {
+  std::string text = metrics_text(metrics_of(unit, record.sums[kTraining], batches.samples_in(epoch, kTraining)));
+  for (const auto& [set, name] : {std::pair{kHoldout, "holdout"}, {kTest, "test"}}) {
+    if (batches.samples(set) == 0) continue;
+    text += fmt::format("; {} {}", name, metrics_text(metrics_of(unit, record.sums[set], batches.samples(set))));
+  }
+  return text;
+}
 
 // The `epochs` of result.json.
-Json epochs_json(const TrainUnit& unit, const BatchSchedule& batches, const History& history);
+inline Json epochs_json(const TrainUnit& unit, const BatchSchedule& batches, const History& history) {
+  Json epochs = Json::array();
+  for (uint epoch = 0; epoch < history.epochs.size(); ++epoch) {
+    const EpochRecord& record = history.epochs[epoch];
+    Json& entry = epochs.emplace_back();
+    entry["state"] = fmt::format("{:016x}", record.state_sum);
+    for (const SetName& name : kSetNames) {
+      if (batches.samples(name.set) == 0) continue;
+      const nn::Metrics metrics = metrics_of(unit, record.sums[name.set], batches.samples_in(epoch, name.set));
+      entry[std::string{name.key} + "loss"] = float_json(metrics.loss);
+      if (metrics.accuracy) entry[std::string{name.key} + "accuracy"] = float_json(*metrics.accuracy);
+      if (metrics.psnr) entry[std::string{name.key} + "psnr"] = float_json(*metrics.psnr);
+    }
+  }
+  return epochs;
+}
 
 }  // namespace burro::train
