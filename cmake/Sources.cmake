@@ -1,6 +1,8 @@
-# A static library of all the C++ files in and below the current folder.
+# A static library of all the C++ files in and below the current folder, but for those of kernels/ that are compiled
+# once for each instruction set.
 function(add_folder_library name)
   file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX _simd.cpp$)
   add_library(${name} STATIC ${sources})
 endfunction()
 

@@ -64,6 +64,9 @@ void set_environment(const char* name, const std::filesystem::path& value);
 // Changes when the process that started us ends.
 int parent_process_id();
 
+// The cores that this process may use, by its affinity and its container's quota.
+unsigned usable_cores();
+
 // In bytes.
 std::uint64_t physical_memory();
 // What can still be used without swapping, or passing a limit on this process or its container.

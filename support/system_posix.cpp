@@ -217,6 +217,16 @@ void set_environment(const char* name, const std::filesystem::path& value) { set
 
 int parent_process_id() { return getppid(); }
 
+unsigned usable_cores() {
+  cpu_set_t allowed;
+  unsigned cores =
+      sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : std::thread::hardware_concurrency();
+  if (unsigned quota = 0, period = 0; std::ifstream{"/sys/fs/cgroup/cpu.max"} >> quota >> period && period != 0) {
+    cores = std::min(cores, (quota + period - 1) / period);
+  }
+  return std::max(cores, 1U);
+}
+
 std::uint64_t physical_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
 
 std::uint64_t available_memory() { return within_memory_limits(1024 * number_after("/proc/meminfo", "MemAvailable:")); }

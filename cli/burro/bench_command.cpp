@@ -46,7 +46,7 @@ void print_bench_json(const BenchAnswer& answer, const Target& target) {
 void bench_command(const SharedOptions& shared, const BenchOptions& options) {
   require_known_benchmarks(options.names);
   Target target = choose_target(shared.device);
-  if (options.tune && !target.device) throw InputError{"the twin has nothing to tune; --tune needs an OpenCL device"};
+  if (options.tune && !target.device) throw InputError{"there is nothing to tune; --tune needs an OpenCL device"};
   target.gentle = shared.gentle;
   log_target(target);
   (shared.json ? print_bench_json : print_bench_table)(bench(target, options), target);

@@ -23,8 +23,10 @@ struct CommandLine {
 
   // Adds a subcommand that has a --json flag, and whose help ends with `examples`.
   CLI::App& add_command(const std::string& name, const std::string& description, const std::string& examples);
-  void add_device_option(CLI::App& command, const std::string& preset = "the best GPU, else an OpenCL CPU",
-                         bool takes_twin = true);
+  void add_device_option(
+      CLI::App& command, const std::string& preset = "the best GPU, else an OpenCL CPU, else `cpu`",
+      const std::string& others =
+          ";\n`cpu` for Burro's own engine, as in cpu:4 for four\nthreads; or `host` for the plain C++ twin");
   void add_gentle_flag(CLI::App& command);
 };
 

@@ -36,6 +36,8 @@ void print_json(const opencl::Catalog& catalog, const std::optional<opencl::Devi
                                    {"problem", problem_or_null(platform.problem)}});
   }
   for (const opencl::DeviceInfo& device : catalog.devices) answer["devices"].push_back(device_json(device));
+  const cpu::Processor processor = cpu::parse_processor("cpu");
+  answer["cpu"] = {{"instruction_set", name_of(processor.set)}, {"threads", processor.threads}};
   answer["chosen"] = chosen ? Json(chosen->index) : Json{};
   print_answer(answer);
 }
@@ -63,7 +65,7 @@ void devices_command(const SharedOptions& shared) {
     print_json(catalog, chosen);
   } else {
     for (std::size_t index = 0; index < catalog.platforms.size(); ++index) print_platform(catalog, index);
-    print_text("Always there: host (the plain C++ twin)\n");
+    print_text("Always there: {}, and host (the plain C++ twin)\n", cpu::parse_processor("cpu").name());
     if (chosen) print_text("Chosen: device {}, {}\n", chosen->index, chosen->name);
   }
   if (!chosen && shared.device.empty()) throw DeviceError{opencl::no_device_message(catalog)};

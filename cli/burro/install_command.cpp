@@ -10,7 +10,7 @@ void print_summary_as_json(const install::Summary& summary) {
   Json answer{{"folder", summary.folder.string()},
               {"owner", summary.owner},
               {"apps", summary.apps},
-              {"cpu_device", summary.cpu_device ? Json(*summary.cpu_device) : Json{}},
+              {"cpu_device", "cpu"},
               {"gpus", Json::array()},
               {"steps", summary.steps}};
   for (const install::Gpu& gpu : summary.gpus) {
@@ -29,7 +29,7 @@ std::string state_of(const install::Gpu& gpu, const std::string& owner) {
 
 void print_summary(const install::Summary& summary) {
   print_text("Installed {} in {}\n", fmt::join(summary.apps, " and "), summary.folder.string());
-  print_text("  CPU: {}\n", summary.cpu_device.value_or("no OpenCL device, so plain C++, which is far slower"));
+  print_text("  CPU: Burro's own engine, with {}\n", name_of(cpu::Processor{}.set));
   for (const install::Gpu& gpu : summary.gpus) print_text("  GPU: {} ({})\n", gpu.name, state_of(gpu, summary.owner));
   if (summary.gpus.empty())
     print_text("  GPU: none found. If you have one, install its OpenCL driver and run this again.\n");

@@ -12,11 +12,10 @@ CLI::App& CommandLine::add_command(const std::string& name, const std::string& d
   return command;
 }
 
-void CommandLine::add_device_option(CLI::App& command, const std::string& preset, bool takes_twin) {
-  const char* others = takes_twin ? "part of a name, or\n`host` for the plain C++ twin" : "or part of a name";
+void CommandLine::add_device_option(CLI::App& command, const std::string& preset, const std::string& others) {
   command
       .add_option("--device", shared.device,
-                  fmt::format("An index from `burro devices`, {}\n(default: {})", others, preset))
+                  fmt::format("An index from `burro devices`, or part of a name{}\n(default: {})", others, preset))
       ->type_name("DEVICE");
 }
 

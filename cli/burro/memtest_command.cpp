@@ -30,7 +30,7 @@ void add_memtest(CommandLine& line) {
   CLI::App& command = line.add_command("memtest", "Find how much of a device's memory can really be used",
                                        "The exit status is 1 after wrong data, and 3 if nothing could be "
                                        "tested.\n\nExamples:\n  burro memtest\n  burro memtest --limit 256M");
-  line.add_device_option(command, "the best one", /*takes_twin=*/false);
+  line.add_device_option(command, "the best one", "");
   add_option(command, "--limit", "SIZE", options->limit,
              "Test up to so much, as in 256M\n(default: all but some room for the desktop)")
       ->transform(size_in_bytes());

@@ -45,7 +45,7 @@ void run_command(const SharedOptions& shared, const RunOptions& options) {
     target.profile = options.profile;
     target.double_check = options.double_check;
     if (options.hang_seconds) target.hang_deadline = Seconds{*options.hang_seconds};
-    if (target.profile && !target.device) log::warning("--profile needs an OpenCL device, and the twin ignores it");
+    if (target.profile && !target.device) log::warning("--profile needs an OpenCL device, and is ignored");
     run.work(target, exit_after_hang);
   }
   if (!run.result()) {

@@ -28,8 +28,9 @@ const VerdictWords& words_for(TrialVerdict verdict) {
 
 std::vector<Target> targets_to_test(const std::string& wanted) {
   const Target chosen = choose_target(wanted);
-  if (!chosen.device) throw InputError{"the twin is what devices are tested against; selftest needs an OpenCL device"};
-  if (!wanted.empty()) return {chosen};
+  if (chosen.is_twin())
+    throw InputError{"the twin is what devices are tested against; selftest needs an OpenCL device, or cpu"};
+  if (!wanted.empty() || chosen.cpu) return {chosen};
   std::vector<Target> targets;
   for (const opencl::DeviceInfo& device : opencl::discover().devices) {
     if (device.problem.empty()) targets.push_back({.device = device, .cache_folder = chosen.cache_folder});
@@ -56,13 +57,13 @@ TrialVerdict selftest_command(const SharedOptions& shared, double minutes) {
                        {"remark", problem_or_null(outcome.remark)},
                        {"seconds", outcome.time.count()}});
     }
-    devices.push_back({{"index", target.device->index},
-                       {"name", target.device->name},
+    devices.push_back({{"index", target.device ? Json(target.device->index) : Json{}},
+                       {"name", target_name(target)},
                        {"verdict", words_for(worst).key},
                        {"tests", tests}});
     if (!shared.json) {
-      print_text("Device {}, {}, {}.\n{}", target.device->index, target.device->name, words_for(worst).sentence,
-                 table.text());
+      print_text("Device {}{}, {}.\n{}", target.device ? fmt::format("{}, ", target.device->index) : "",
+                 target_name(target), words_for(worst).sentence, table.text());
     }
     worst_of_all = std::max(worst_of_all, worst);
   }
@@ -78,7 +79,7 @@ void add_selftest(CommandLine& line) {
       line.add_command("selftest", "Test whether each device computes rightly",
                        "The exit status is 1 after a wrong answer, and 3 if a test could not run.\n\nExamples:\n  "
                        "burro selftest\n  burro selftest --device nvidia --minutes 30");
-  line.add_device_option(command, "every OpenCL device", /*takes_twin=*/false);
+  line.add_device_option(command, "every OpenCL device, else `cpu`", ", or `cpu`");
   add_option(command, "--minutes", "N", *minutes,
              "Then keep each device at full load for so long,\nwith all work done twice")
       ->check(CLI::Range(0.0, 1e6).description(""));

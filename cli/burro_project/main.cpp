@@ -24,7 +24,7 @@ struct Options {
   std::string subject;  // a campaign's name or file
   std::vector<std::string> words;
   std::vector<std::string> devices;
-  std::string device;
+  std::string device = "cpu";
   std::string out;
   std::int64_t jobs = 200;
   double share = 0.1;
@@ -110,7 +110,7 @@ class CommandLine {
     });
     with_json(with_subject(local, "campaign", "A campaign file, or a campaign's name"));
     cli::add_option(local, "--device", "DEVICE", options_.devices,
-                    "As for `burro run`; repeat it for more workers\n(default: every GPU, else an OpenCL CPU)")
+                    "As for `burro run`; repeat it for more workers\n(default: every GPU, else as for `burro run`)")
         ->allow_extra_args(false);
 
     const auto add_adoption = [this](const std::string& name, const std::string& description,
@@ -208,7 +208,7 @@ class CommandLine {
     });
     cli::add_option(audit, "--share", "SHARE", options_.share, "Of the time that it may be at work (default: 0.1)")
         ->check(CLI::Range(0.001, 1.0).description(""));
-    cli::add_option(audit, "--device", "DEVICE", options_.device, "As for `burro run`");
+    cli::add_option(audit, "--device", "DEVICE", options_.device, "As for `burro run` (default: cpu)");
     for (CLI::App* command : {&feeding, &audit}) command->add_flag("--watch", options_.watch, "Keep doing so");
   }
 

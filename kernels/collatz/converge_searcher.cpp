@@ -1,13 +1,13 @@
-// The goal `converge` on a device: sift_paths, then finish_paths. The device only bounds peaks, by their heights (see
+// The goal `converge`: sift_paths, then finish_paths. The kernels only bound peaks, by their heights (see
 // layout.h). The host walks the few starts whose bound could win, so floating point here decides time, never an answer.
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <tuple>
 
-#include "kernels/collatz/device_searcher.h"
-#include "kernels/collatz/programs.h"
+#include "kernels/collatz/sieving_searcher.h"
 #include "kernels/collatz/tables.h"
 #include "kernels/collatz/twin.h"
 
@@ -31,13 +31,14 @@ double peak_bound(double log2_start, int height) {
 }
 
 // What the device is asked to look for in a piece, as log2 of peaks.
-struct Quarry {
+struct Thresholds {
   double range_best;
   double segment_best;
   double floor;  // no unreported start reaches it
   int bar;
 
-  Quarry(const Piece& piece, const Bars& bars) : range_best{log2_of(bars.range)}, segment_best{log2_of(bars.segment)} {
+  Thresholds(const Piece& piece, const Bars& bars)
+      : range_best{log2_of(bars.range)}, segment_best{log2_of(bars.segment)} {
     // Among c starts, about c / R rise by a factor of R. So this guess is beaten a hundred times or so.
     constexpr double kGuessMarginBits = 7;
     const double last = log2_of(piece.first + piece.count);
@@ -85,51 +86,32 @@ u32 inverse_modulo_9(u32 factor) {
   return inverse;
 }
 
-class ConvergeSearcher final : public DeviceSearcher {
+class ConvergeSearcher final : public SievingSearcher {
  public:
   ConvergeSearcher(const SearchSpec& spec, const Target& target, const Tuning& tuning)
-      : DeviceSearcher{spec, target, tuning, sizeof(ConvergeParams)},
-        sift_{device_.kernel(device_.build(sift_program(spec, tuning)), "sift_paths", tuning.group_size)} {
-    const cl::Program exact = device_.build(whole_path_program(spec, tuning));
-    list_survivors_ = device_.kernel(exact, "list_survivors", tuning.group_size);
-    fill_lookahead_ = device_.kernel(exact, "fill_lookahead", tuning.group_size);
-    finish_ = device_.kernel(exact, "finish_paths", tuning.group_size);
-  }
+      : SievingSearcher{spec, target, tuning} {}
 
  private:
-  struct Sieve {
-    cl::Buffer residues;
-    cl::Buffer lookahead;
-    u32 count = 0;
-    u32 fewest_odd_steps = 0;
-    u32 lookahead_words = 0;
-  };
-
   [[nodiscard]] unsigned lookahead_steps(unsigned depth) const {
     return depth - std::min(depth, tuning_.lookahead_gap);
   }
 
-  Sieve build_sieve(unsigned depth) {
+  DescentSieve build_sieve(unsigned depth) {
     const std::vector<u32> counts = survivor_counts(depth);
-    std::vector<u32> cursors(counts.size());
+    DescentSieve sieve{.depth = depth,
+                       .cursors = counts,
+                       .fewest_odd_steps = static_cast<u32>(std::count(counts.begin(), counts.end(), 0)),
+                       .lookahead_steps = lookahead_steps(depth),
+                       .lookahead_words = std::max(1U, (1U << lookahead_steps(depth)) / 32)};
     // Most odd steps first: they take longest.
-    std::exclusive_scan(counts.rbegin(), counts.rend(), cursors.rbegin(), 0U);
-    const u32 steps = lookahead_steps(depth);
-    Sieve sieve{.count = cursors.front() + counts.front(),
-                .fewest_odd_steps = static_cast<u32>(std::count(counts.begin(), counts.end(), 0)),
-                .lookahead_words = std::max(1U, (1U << steps) / 32)};
-    const std::size_t words = std::size_t{sieve.lookahead_words} * (depth + 1 - sieve.fewest_odd_steps);
-    sieve.residues = device_.allocate(sieve.count * sizeof(Residue), "the sieve");
-    sieve.lookahead = device_.allocate(words * sizeof(u32), "the look-ahead tables");
-    cursors_.push_back(device_.upload(cursors, "the sieve's cursors"));
-    device_.launch(list_survivors_, list_survivors_.groups_for(std::size_t{1} << depth), depth, cursors_.back(),
-                   sieve.residues);
-    device_.launch(fill_lookahead_, fill_lookahead_.groups_for(words), depth, sieve.fewest_odd_steps, steps,
-                   sieve.lookahead_words, sieve.lookahead);
+    std::exclusive_scan(counts.rbegin(), counts.rend(), sieve.cursors.rbegin(), 0U);
+    sieve.count = sieve.cursors.front() + counts.front();
+    runner_->add_sieve(sieve);
     return sieve;
   }
 
-  [[nodiscard]] ConvergeParams params_with(const Sieve& sieve, const Piece& piece, unsigned depth, int bar) const {
+  [[nodiscard]] ConvergeParams params_with(const DescentSieve& sieve, const Piece& piece, unsigned depth,
+                                           int bar) const {
     constexpr u32 kInverseOf3 = 0xaaaaaaab;
     const u32 block_mod_9 = (1U << depth) % 9;
     ConvergeParams params{.common = params_for(piece, depth),
@@ -146,28 +128,20 @@ class ConvergeSearcher final : public DeviceSearcher {
 
   PendingPiece launch(const Piece& piece, const Bars& bars) override {
     if (piece.first < int{kSmallestSiftedStart}) return search_on_host(spec_, piece);
-    const Quarry quarry{piece, bars};
+    const Thresholds thresholds{piece, bars};
     unsigned depth = tuning_.depth_for(piece.count);
-    while (depth > 0 && hidden_height(depth, depth + lookahead_steps(depth)) > quarry.bar)
+    while (depth > 0 && hidden_height(depth, depth + lookahead_steps(depth)) > thresholds.bar)
       depth = tuning_.shallower(depth);
     if (!sieves_.contains(depth)) sieves_.emplace(depth, build_sieve(depth));
-    const Sieve& sieve = sieves_.at(depth);
-    const ConvergeParams params = params_with(sieve, piece, depth, quarry.bar);
-
-    const std::size_t chunks = ((params.common.end - 1) >> depth) / tuning_.blocks_per_item + 1;
-    const auto queue_kernels = [&] {
-      device_.launch(sift_, chunks * sift_.groups_for(sieve.count), params_, jumps_, sieve.residues, sieve.lookahead,
-                     queue_, outbox_);
-      device_.launch(finish_, groups_to_walk(finish_, params.common.queue_capacity), params_, jumps_, queue_, outbox_);
-    };
-    return round_trip(&params, params.common, queue_kernels,
-                      [this, piece, quarry, begin = params.common.begin](const Counters& /*counters*/, auto hits) {
-                        return judge(piece, quarry, begin, hits);
-                      });
+    const ConvergeParams params = params_with(sieves_.at(depth), piece, depth, thresholds.bar);
+    return runner_->run(params, [this, piece, thresholds, begin = params.common.begin](u64 /*total_delay*/, auto hits) {
+      return judge(piece, thresholds, begin, hits);
+    });
   }
 
   // Walks the reported starts, highest bound first, until none of the rest can be a record or the segment's best.
-  std::optional<Findings> judge(const Piece& piece, const Quarry& quarry, u64 begin, std::span<const Hit> hits) const {
+  std::optional<Findings> judge(const Piece& piece, const Thresholds& thresholds, u64 begin,
+                                std::span<const Hit> hits) const {
     std::vector<std::tuple<double, u64, int>> bounds;
     for (const Hit& hit : hits) {
       const u64 offset = hit.offset - begin;
@@ -180,7 +154,7 @@ class ConvergeSearcher final : public DeviceSearcher {
     Findings findings;
     double best = -kInfinity;
     for (const auto& [bound, offset, score] : bounds) {
-      if (bound < std::min(quarry.range_best, std::max(quarry.segment_best, best))) break;
+      if (bound < std::min(thresholds.range_best, std::max(thresholds.segment_best, best))) break;
       const std::optional<BigInt> peak = measure(Goal::kConverge, piece.first + offset, spec_.step_limit);
       if (offset >= piece.count || !fits_hit(piece.first + offset, peak, bound, score))
         fail_check(piece.first + offset);
@@ -191,16 +165,11 @@ class ConvergeSearcher final : public DeviceSearcher {
       }
       best = std::max(best, log2_of(peak));
     }
-    if (!quarry.is_settled_by(best)) return std::nullopt;
+    if (!thresholds.is_settled_by(best)) return std::nullopt;
     return findings;
   }
 
-  opencl::Kernel sift_;
-  opencl::Kernel list_survivors_;
-  opencl::Kernel fill_lookahead_;
-  opencl::Kernel finish_;
-  std::map<unsigned, Sieve> sieves_;
-  std::vector<cl::Buffer> cursors_;  // kept, because releasing a buffer in use makes some drivers wait for the queue
+  std::map<unsigned, DescentSieve> sieves_;  // by depth
 };
 
 }  // namespace

@@ -17,7 +17,7 @@
 INLINE bool settles(uint* x, int jump_count, int height, int ceiling, JumpTable jumps) {
   int signs = 0;
   int highest = height;
-#pragma unroll
+  UNROLLED
   for (int j = 0; j < SECOND_JUMPS; ++j) {
     if (j >= jump_count) continue;
     const uint entry = jump_entry(x, jumps);
@@ -60,7 +60,7 @@ INLINE Cursor open_cursor(Residue residue, uint first_block, global const Conver
                           global const uint* lookahead) {
   const uint depth = params->common.depth;
   const uint skipped = first_block == 0 && residue.offset < params->common.begin;
-  const long blocks = (params->common.end + ((ulong)1 << depth) - 1 - residue.offset) >> depth;
+  const i64 blocks = (params->common.end + ((ulong)1 << depth) - 1 - residue.offset) >> depth;
   const uint bit = (uint)residue.value * params->inverse_powers[residue.odd_steps] +
                    params->common.scaled_origin[0][0] + first_block + skipped;
   const int block = (int)skipped - (int)(bit % 32);
@@ -74,7 +74,7 @@ INLINE Cursor open_cursor(Residue residue, uint first_block, global const Conver
   cursor.upcoming = cursor.table[cursor.word & cursor.word_mask] & ~0u << bit % 32;
   cursor.counting = (uint)(params->counting_pattern >> phase);
   cursor.block = block - 32;
-  cursor.end_block = residue.weight == 0 ? block : (int)clamp(blocks - first_block, 0L, (long)BLOCKS_PER_ITEM);
+  cursor.end_block = residue.weight == 0 ? block : (int)clamp(blocks - first_block, (i64)0, (i64)BLOCKS_PER_ITEM);
   cursor.bits = 0;
   return cursor;
 }

@@ -28,7 +28,7 @@ INLINE uint window_entry(const Path* path, uint stage, global const Windows* win
     borrow = (uint)(difference >> 63);
   }
   const uint first = windows->firsts[slot];
-  return is_below(place, windows->ends[slot] - first) ? first + place[0] : kNoEntry;
+  return is_below(place, windows->ends[slot] - first) ? first + place[0] : (uint)kNoEntry;
 }
 
 // The delay of the path's start. Jumps begin at kSmallValues >= 2^12 or above, so none passes through 1.
@@ -66,7 +66,7 @@ kernel void fill_windows(uint stage, global const DelayParams* restrict params, 
     path.odd_steps = windows->most_odd_steps[stage] - slot % kWindowsPerStage;
     // A sifted path that is at 1 or 2 by now may have gone round them, and has then taken fewer steps than it seems.
     const bool in_cycle = is_below(path.x, 3);
-    const uint delay = in_cycle ? kUnknownDelay : delay_of(&path, stage + 1, params, jumps, small_delays, delays);
+    const uint delay = in_cycle ? (uint)kUnknownDelay : delay_of(&path, stage + 1, params, jumps, small_delays, delays);
     delays[entry] = min(delay, (uint)kUnknownDelay);
   }
 }

@@ -1,11 +1,11 @@
-// The goal `delay` on a device: fill_windows, sift_delays, then finish_delays.
+// The goal `delay`: fill_windows, sift_delays, then finish_delays.
 #include <algorithm>
 #include <bit>
 #include <future>
+#include <map>
 
 #include "kernels/collatz/delay_windows.h"
-#include "kernels/collatz/device_searcher.h"
-#include "kernels/collatz/programs.h"
+#include "kernels/collatz/sieving_searcher.h"
 #include "kernels/collatz/tables.h"
 #include "kernels/collatz/twin.h"
 
@@ -35,71 +35,44 @@ std::vector<u64> class_members(const Hit& hit, unsigned depth) {
   return members;
 }
 
-class DelaySearcher final : public DeviceSearcher {
+class DelaySearcher final : public SievingSearcher {
  public:
   DelaySearcher(const SearchSpec& spec, const Target& target, const Tuning& tuning,
                 std::future<std::vector<Residue>> deepest)
-      : DeviceSearcher{spec, target, tuning, sizeof(DelayParams)},
-        deepest_classes_{std::move(deepest)},
-        sift_{device_.kernel(device_.build(sift_program(spec, tuning)), "sift_delays", tuning.group_size)},
-        small_delays_{device_.upload(small_delays(), "the delays of small values")},
-        window_delays_{device_.allocate(most_window_entries(longest_piece(), tuning) * sizeof(u16), "windows")} {
-    const cl::Program exact = device_.build(whole_path_program(spec, tuning));
-    fill_ = device_.kernel(exact, "fill_windows", tuning.group_size);
-    finish_ = device_.kernel(exact, "finish_delays", tuning.group_size);
-  }
+      : SievingSearcher{spec, target, tuning}, deepest_classes_{std::move(deepest)} {}
 
  private:
-  struct Sieve {
-    cl::Buffer residues;
-    u32 count = 0;
-  };
-
-  const Sieve& sieve(unsigned depth) {
-    Sieve& entry = sieves_[depth];
-    if (entry.count == 0) {
+  // Builds the sieve if it is new.
+  u32 class_count(unsigned depth) {
+    u32& count = class_counts_[depth];
+    if (count == 0) {
       const bool is_deepest = depth == tuning_.depth_for(spec_.longest_piece);
-      const std::vector<Residue> classes = is_deepest ? deepest_classes_.get() : merged_classes(depth);
-      entry = {device_.upload(classes, "the sieve"), static_cast<u32>(classes.size())};
+      std::vector<Residue> classes = is_deepest ? deepest_classes_.get() : merged_classes(depth);
+      count = static_cast<u32>(classes.size());
+      runner_->add_sieve(depth, std::move(classes));
     }
-    return entry;
+    return count;
   }
 
   PendingPiece launch(const Piece& piece, const Bars& bars) override {
     const unsigned depth = tuning_.depth_for(piece.count);
-    const Sieve& classes = sieve(depth);
     DelayParams params{.windows = plan_windows(piece, depth, tuning_), .common = params_for(piece, depth)};
     divide_into_blocks(params, piece);
-    params.common.residue_count = classes.count;
+    params.common.residue_count = class_count(depth);
     params.longest_delay = std::min<u32>(spec_.step_limit, kUnknownDelay - 1);
     params.common.bar =
         bars.range ? static_cast<int>(std::min<u64>(low_64_bits(*bars.range), params.longest_delay)) : -1;
     params.run_up = (kJumpSteps - depth % kJumpSteps) % kJumpSteps;
     to_limbs((piece.first - params.common.begin) << params.run_up, params.run_up_origin);
     params.position_shift = static_cast<u32>(std::bit_width(params.common.end >> 16));
-
-    const std::size_t chunks = (params.block_count + tuning_.blocks_per_item - 1) / tuning_.blocks_per_item;
-    const std::size_t sift_groups =
-        sift_.groups_for(params.head_count + params.tail_count) + chunks * sift_.groups_for(classes.count);
-    const auto queue_kernels = [&] {
-      for (u32 stage = kStages; stage-- > 0;) {
-        const u32 entries = params.windows.stage_firsts[stage + 1] - params.windows.stage_firsts[stage];
-        device_.launch(fill_, groups_to_walk(fill_, entries), stage, params_, jumps_, small_delays_, window_delays_);
-      }
-      device_.launch(sift_, sift_groups, params_, jumps_, classes.residues, window_delays_, queue_, outbox_);
-      device_.launch(finish_, groups_to_walk(finish_, params.common.queue_capacity), params_, jumps_, small_delays_,
-                     window_delays_, queue_, outbox_);
-    };
-    return round_trip(&params, params.common, queue_kernels,
-                      [this, piece, depth, begin = params.common.begin](const Counters& counters, auto hits) {
-                        return judge(piece, depth, begin, counters, hits);
-                      });
+    return runner_->run(params, [this, piece, depth, begin = params.common.begin](u64 total_delay, auto hits) {
+      return judge(piece, depth, begin, total_delay, hits);
+    });
   }
 
-  // Finishes what the device could not, and walks again each reported start that is a record among them.
-  Findings judge(const Piece& piece, unsigned depth, u64 begin, const Counters& counters,
-                 std::span<const Hit> unsorted) const {
-    Findings findings{.total_delay = std::bit_cast<u64>(counters.total)};
+  // Finishes what the kernels could not, and walks again each reported start that is a record among them.
+  Findings judge(const Piece& piece, unsigned depth, u64 begin, u64 total_delay, std::span<const Hit> unsorted) const {
+    Findings findings{.total_delay = total_delay};
     std::vector<Hit> hits{unsorted.begin(), unsorted.end()};
     std::sort(hits.begin(), hits.end(), [](const Hit& a, const Hit& b) { return a.offset < b.offset; });
     for (const Hit& hit : hits) {
@@ -119,12 +92,7 @@ class DelaySearcher final : public DeviceSearcher {
   }
 
   std::future<std::vector<Residue>> deepest_classes_;
-  opencl::Kernel sift_;
-  opencl::Kernel fill_;
-  opencl::Kernel finish_;
-  cl::Buffer small_delays_;
-  cl::Buffer window_delays_;
-  std::map<unsigned, Sieve> sieves_;
+  std::map<unsigned, u32> class_counts_;  // by depth
 };
 
 }  // namespace

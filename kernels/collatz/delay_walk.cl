@@ -8,7 +8,9 @@
 //             are still needed, it holds the whole value, and a path that outgrows it finds no delay.
 // Defines     FIRST_JUMPS, SECOND_JUMPS: of each stage. LANES: paths that a CPU walks as one vector; 1 on a GPU.
 
-#if LANES > 1
+#ifndef __OPENCL_VERSION__
+#define FOR_EACH_LANE(lane) UNROLLED for (uint lane = 0; lane < LANES; ++lane)
+#elif LANES > 1
 #define PRAGMA(text) _Pragma(#text)
 #define FOR_EACH_LANE(lane)                                                          \
   PRAGMA(clang loop vectorize(assume_safety) vectorize_width(LANES) unroll(disable)) \
@@ -23,6 +25,7 @@
 #define FIRST_NEEDED LIMBS_FOR(FIRST_JUMPS* kJumpSteps + 32)
 #define FIRST_LIMBS (FIRST_NEEDED < LIMBS ? FIRST_NEEDED : LIMBS)
 
+#ifdef __OPENCL_VERSION__
 // A few paths that have left the sieve, side by side.
 typedef struct {
   uint limbs[LIMBS][LANES];  // their low bits
@@ -39,13 +42,13 @@ INLINE void set_path(Paths* paths, uint lane, const uint* x, int limbs, uint odd
 INLINE void walk(Paths* paths, int stage, JumpTable jumps) {
   const int jump_count = stage == 0 ? FIRST_JUMPS : SECOND_JUMPS;
   const int place_bits = stage == 0 ? 32 : 64;
-#pragma unroll
+  UNROLLED
   for (int j = 0; j < SECOND_JUMPS; ++j) {
     if (j >= jump_count) continue;
     const int needed = LIMBS_FOR((jump_count - j) * kJumpSteps + place_bits);
     const int limbs = needed < LIMBS ? needed : LIMBS;
     uint entries[LANES];
-#pragma unroll
+    UNROLLED
     for (uint lane = 0; lane < LANES; ++lane) entries[lane] = jumps[paths->limbs[0][lane] % kJumpCount];
     FOR_EACH_LANE(lane) {
       uint x[LIMBS];
@@ -58,13 +61,18 @@ INLINE void walk(Paths* paths, int stage, JumpTable jumps) {
   }
 }
 
+INLINE uint limb_of(const Paths* paths, int limb, uint lane) { return paths->limbs[limb][lane]; }
+#else
+#include "kernels/collatz/cpu/wide_walk.h"
+#endif
+
 // The delay of a walked path's start, or kUnknownDelay.
 INLINE uint look_up(const Paths* paths, uint lane, int stage, global const Windows* windows,
                     global const ushort* delays) {
   const uint slot = window_slot(windows, stage, paths->odd_steps[lane] >> kOddShift);
-  const uint low = paths->limbs[0][lane];
+  const uint low = limb_of(paths, 0, lane);
   const uint origin = windows->origins[0][slot];
   const ulong entry =
-      stage == 0 ? low - origin : upsample(paths->limbs[1][lane], low) - upsample(windows->origins[1][slot], origin);
-  return delays[entry < windows->ends[slot] && paths->lost[lane] == 0 ? (uint)entry : kNoEntry];
+      stage == 0 ? low - origin : upsample(limb_of(paths, 1, lane), low) - upsample(windows->origins[1][slot], origin);
+  return delays[entry < windows->ends[slot] && paths->lost[lane] == 0 ? (uint)entry : (uint)kNoEntry];
 }

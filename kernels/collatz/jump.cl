@@ -4,9 +4,12 @@
 //             every compiler unrolls them and keeps the limbs in registers.
 //             LOCAL_JUMPS copies the jump table to local memory.
 
+#ifdef __OPENCL_VERSION__
+#define UNROLLED _Pragma("unroll")
+#endif
 #define INLINE static inline __attribute__((always_inline))
 #define LIMBS_FOR(bits) (((bits) + 31) / 32)
-#define FOR_EACH_LIMB(i, count) _Pragma("unroll") for (int i = 0; i < LIMBS; ++i) if (i < (count))
+#define FOR_EACH_LIMB(i, count) UNROLLED for (int i = 0; i < LIMBS; ++i) if (i < (count))
 
 // The table is ready after the next barrier.
 #if LOCAL_JUMPS
@@ -15,7 +18,7 @@ typedef local const uint* JumpTable;
   local uint name[kJumpCount];        \
   for (uint i = get_local_id(0); i < kJumpCount; i += get_local_size(0)) name[i] = source[i]
 #else
-#if LANES > 1
+#if LANES > 1 && defined(__OPENCL_VERSION__)
 typedef global const volatile uint* JumpTable;  // keeps a vector's loads apart: AMD's CPUs gather them more slowly
 #else
 typedef global const uint* JumpTable;

@@ -10,12 +10,14 @@
 typedef ushort u16;
 typedef uint u32;
 typedef ulong u64;
+typedef long i64;
 #else
 #include <cstdint>
 namespace burro::collatz {
 using u16 = std::uint16_t;
 using u32 = std::uint32_t;
 using u64 = std::uint64_t;
+using i64 = std::int64_t;
 #endif
 
 enum {

@@ -9,14 +9,6 @@
 namespace burro::collatz {
 namespace {
 
-// A few widths serve all ranges, so that few programs are ever compiled.
-unsigned limbs_for_whole_paths(const SearchSpec& spec, const Tuning& tuning) {
-  constexpr std::array<unsigned, 7> kWidths{3, 4, 6, 9, 13, 18, kMaxLimbs};
-  constexpr unsigned kSpareBits = kJumpSteps;
-  const unsigned bits = bit_length(spec.stop) * tuning.growth_percent / 100 + kSpareBits;
-  return *std::lower_bound(kWidths.begin(), kWidths.end() - 1, (bits + 31) / 32);
-}
-
 // Delay's sift keeps the low bits that its jumps and a window's place need or, if that is less, whole values.
 unsigned sifted_bits(const SearchSpec& spec, const Tuning& tuning) {
   if (spec.goal == Goal::kConverge) return tuning.second_jumps * kJumpSteps;
@@ -32,8 +24,18 @@ opencl::ProgramSource program_of(std::vector<std::string_view> files, unsigned l
 
 }  // namespace
 
+unsigned limbs_for_sift(const SearchSpec& spec, const Tuning& tuning) { return (sifted_bits(spec, tuning) + 31) / 32; }
+
+// A few widths serve all ranges, so that few programs are ever compiled.
+unsigned limbs_for_whole_paths(const SearchSpec& spec, const Tuning& tuning) {
+  constexpr std::array<unsigned, 7> kWidths{3, 4, 6, 9, 13, 18, kMaxLimbs};
+  constexpr unsigned kSpareBits = kJumpSteps;
+  const unsigned bits = bit_length(spec.stop) * tuning.growth_percent / 100 + kSpareBits;
+  return *std::lower_bound(kWidths.begin(), kWidths.end() - 1, (bits + 31) / 32);
+}
+
 opencl::ProgramSource sift_program(const SearchSpec& spec, const Tuning& tuning) {
-  const unsigned limbs = (sifted_bits(spec, tuning) + 31) / 32;
+  const unsigned limbs = limbs_for_sift(spec, tuning);
   opencl::ProgramSource program =
       spec.goal == Goal::kDelay
           ? program_of({"collatz/delay_score.cl", "collatz/delay_walk.cl", "collatz/delay_sift.cl"}, limbs, tuning)

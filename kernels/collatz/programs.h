@@ -6,6 +6,10 @@
 
 namespace burro::collatz {
 
+// The values of LIMBS in the two programs.
+unsigned limbs_for_sift(const SearchSpec& spec, const Tuning& tuning);
+unsigned limbs_for_whole_paths(const SearchSpec& spec, const Tuning& tuning);
+
 // The sift walks only the low bits of a value.
 opencl::ProgramSource sift_program(const SearchSpec& spec, const Tuning& tuning);
 // The other kernels walk whole paths.

@@ -1,7 +1,8 @@
 #include "kernels/collatz/searcher.h"
 
-#include "kernels/collatz/device_searcher.h"
+#include "kernels/collatz/sieving_searcher.h"
 #include "kernels/collatz/twin.h"
+#include "kernels/opencl/api.h"
 
 namespace burro::collatz {
 namespace {
@@ -20,7 +21,7 @@ class HostSearcher final : public Searcher {
 }  // namespace
 
 std::unique_ptr<Searcher> make_searcher(const SearchSpec& spec, const Target& target, const Tuning& tuning) {
-  if (!target.device) return std::make_unique<HostSearcher>(spec);
+  if (target.is_twin()) return std::make_unique<HostSearcher>(spec);
   const auto make = spec.goal == Goal::kDelay ? make_delay_searcher : make_converge_searcher;
   return opencl::guarded([&] { return make(spec, target, tuning); });
 }

@@ -1,4 +1,4 @@
-// Searches pieces of a Collatz range, on a device or with the twin. How the range is cut is the caller's business.
+// Searches pieces of a Collatz range, with the kernels or with the twin. The caller cuts the range.
 #pragma once
 
 #include <cstdint>

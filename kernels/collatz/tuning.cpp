@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/collatz/cpu/kernels.h"
 #include "kernels/collatz/tables.h"
 
 namespace burro::collatz {
@@ -37,6 +38,20 @@ Tuning tuning_for_cpu(Goal goal) {
   return tuning;
 }
 
+Tuning tuning_for_cpu_engine(Goal goal) {
+  Tuning tuning = tuning_for_cpu(goal);
+  const SiftShape shape = goal == Goal::kDelay ? kDelayShape : kConvergeShape;
+  tuning.first_jumps = shape.first_jumps;
+  tuning.second_jumps = shape.second_jumps;
+  if (goal == Goal::kConverge) return tuning;
+  // It has no vectors of starts to fill, so deeper sieves and larger windows pay.
+  tuning.depth_step = 1;
+  tuning.block_bits = 5;
+  tuning.first_shrink = 6;
+  tuning.second_shrink = 8;
+  return tuning;
+}
+
 }  // namespace
 
 unsigned Tuning::depth_for(std::uint64_t count) const {
@@ -48,6 +63,7 @@ unsigned Tuning::depth_for(std::uint64_t count) const {
 unsigned Tuning::shallower(unsigned depth) const { return depth - std::min(depth, depth_step); }
 
 Tuning default_tuning(Goal goal, const Target& target, std::uint64_t count, std::uint32_t segments) {
+  if (target.cpu) return tuning_for_cpu_engine(goal);
   if (!target.device) return {};
   const opencl::DeviceInfo& device = *target.device;
   Tuning tuning = device.type == opencl::DeviceType::kGpu ? tuning_for_gpu(goal) : tuning_for_cpu(goal);

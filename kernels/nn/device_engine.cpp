@@ -102,7 +102,7 @@ Launcher DeviceEngine::prepare(const Op& op) {
 }
 
 Launcher DeviceEngine::prepare_lanes(const Op& op) {
-  const LaneKernel& source = lane_kernel(op.kernel);
+  const LaneKernel& source = lane_kernel(op);
   // A small op keeps more of a GPU busy with one lane for each work-item.
   constexpr uint kFewLanes = 1 << 15;
   const bool is_cpu = device_.info().type == opencl::DeviceType::kCpu;
@@ -165,6 +165,10 @@ std::string DeviceEngine::flaw_of(const Tiling& tiling, uint direction) try {
 }
 
 std::string test_arithmetic(const Target& target) {
+  if (target.cpu) {
+    test_operations(*target.cpu);
+    return {};
+  }
   return opencl::guarded([&] {
     opencl::Device device{target};
     bool is_replaced = false;
@@ -175,6 +179,7 @@ std::string test_arithmetic(const Target& target) {
 }
 
 std::unique_ptr<Engine> make_engine(const Target& target, uint columns) {
+  if (target.cpu) return make_cpu_engine(*target.cpu, columns);
   if (!target.device) return make_twin_engine();
   return opencl::guarded([&] { return std::make_unique<DeviceEngine>(target, columns, Tuning::recall(target)); });
 }

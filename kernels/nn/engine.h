@@ -1,4 +1,4 @@
-// What runs the training kernels: a device, or the twin. Commands take effect in the order in which they are given.
+// What runs the training kernels: a device, the CPU engine or the twin. Commands take effect in their order.
 #pragma once
 
 #include <cstddef>
@@ -54,6 +54,7 @@ class Engine {
 };
 
 std::unique_ptr<Engine> make_twin_engine();
+std::unique_ptr<Engine> make_cpu_engine(const cpu::Processor& processor, uint columns);
 
 // Tests the device's basic operations in vectors of every width. Gives a remark if one of them has to be replaced, and
 // throws a WrongAnswerError if one cannot be.

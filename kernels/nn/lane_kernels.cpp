@@ -1,43 +1,35 @@
 #include "kernels/nn/lane_kernels.h"
 
+#include <array>
 #include <stdexcept>
 
 #include "kernels/nn/twin_dialect.h"
 
+#define LANES 1
+
 namespace burro::nn {
 namespace {
 
-template <auto Function>
-struct Twin;
-
-template <typename Job, typename... Pointers, void (*Function)(Launch, Job, Status*, Pointers...)>
-struct Twin<Function> {
-  static void run(Launch launch, const Arguments& arguments, Status* status, std::span<void* const> buffers) {
-    if (buffers.size() != sizeof...(Pointers)) throw std::logic_error{"an op has the wrong number of buffers"};
-    run_lanes(launch, *arguments.as<Job>(), status, buffers, std::index_sequence_for<Pointers...>{});
-  }
-
-  template <std::size_t... Positions>
-  static void run_lanes(Launch launch, Job job, Status* status, std::span<void* const> buffers,
-                        std::index_sequence<Positions...> /*positions*/) {
-    for (; launch.first < launch.end; ++launch.first) {
-      Function(launch, job, status, static_cast<Pointers>(buffers[Positions])...);
-    }
-  }
-};
-
-// The build writes this: the sources of all lane kernels, and `kKernels`, the list of them.
-#include "lane_kernel_list.inc"
+// The build writes these two: the sources of the kernels, and the lists kScalarKernels and kVectorKernels.
+#include "scalar_kernels.inc"
+#include "vector_kernels.inc"
 
 }  // namespace
 
-std::span<const LaneKernel> lane_kernels() { return kKernels; }
+std::span<const LaneKernel> lane_kernels() {
+  static const std::vector<LaneKernel> all = [] {
+    std::vector<LaneKernel> kernels{kScalarKernels.begin(), kScalarKernels.end()};
+    kernels.insert(kernels.end(), kVectorKernels.begin(), kVectorKernels.end());
+    return kernels;
+  }();
+  return all;
+}
 
-const LaneKernel& lane_kernel(std::string_view name) {
-  for (const LaneKernel& candidate : kKernels) {
-    if (candidate.name == name) return candidate;
+const LaneKernel& lane_kernel(const Op& op, std::span<const LaneKernel> kernels) {
+  for (const LaneKernel& candidate : kernels) {
+    if (candidate.name == op.kernel && candidate.buffer_count == op.buffers.size()) return candidate;
   }
-  throw std::logic_error{"there is no kernel " + std::string{name}};
+  throw std::logic_error{"there is no kernel " + std::string{op.kernel} + " for so many buffers"};
 }
 
 }  // namespace burro::nn

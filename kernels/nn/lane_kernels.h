@@ -2,20 +2,15 @@
 #pragma once
 
 #include <span>
-#include <string_view>
 
+#include "kernels/nn/cl/lane_loop.h"
 #include "kernels/nn/op.h"
 
 namespace burro::nn {
 
-struct LaneKernel {
-  std::string_view name;
-  std::string_view file;
-  bool takes_vectors;
-  void (*twin)(Launch launch, const Arguments& arguments, Status* status, std::span<void* const> buffers);
-};
-
+// The twin's builds of all of them.
 std::span<const LaneKernel> lane_kernels();
-const LaneKernel& lane_kernel(std::string_view name);
+// The op's kernel among these builds.
+const LaneKernel& lane_kernel(const Op& op, std::span<const LaneKernel> kernels = lane_kernels());
 
 }  // namespace burro::nn

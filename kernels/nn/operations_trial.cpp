@@ -5,6 +5,7 @@
 #include <array>
 #include <random>
 
+#include "kernels/nn/cpu/kernels.h"
 #include "kernels/nn/twin_dialect.h"
 
 namespace burro::nn {
@@ -48,6 +49,22 @@ std::vector<float> results_on(opencl::Device& device, uint lanes, Fma fma, const
   device.launch(apply, apply.groups_for(count / lanes), Launch{}, count, in, out);
   device.queue().enqueueReadBuffer(out, CL_TRUE, 0, sizeof(float) * results.size(), results.data());
   return results;
+}
+
+// The index of the first result that is not the twin's. The sign of a zero does not matter, since floored() clears it.
+std::size_t first_wrong(const std::vector<float>& found, const std::vector<Operands>& operands) {
+  const std::vector<float> expected = results_on_twin(operands);
+  const auto is_same = [](float a, float b) { return bits_of(a) == bits_of(b) || (a == 0 && b == 0); };
+  return std::mismatch(found.begin(), found.end(), expected.begin(), is_same).first - found.begin();
+}
+
+void require_right(const std::vector<float>& found, const std::vector<Operands>& operands,
+                   const std::string& device_name) {
+  const std::size_t wrong = first_wrong(found, operands);
+  if (wrong == found.size()) return;
+  const auto [a, b, c] = operands[wrong % operands.size()];
+  throw WrongAnswerError{fmt::format("{} gave a wrong answer in {}, with a = {:a}, b = {:a} and c = {:a}", device_name,
+                                     kOperationNames.at(wrong / operands.size()), a, b, c)};
 }
 
 // Pairs of factors whose product is 1, or off by so little that only the last bits of its 48 show it.
@@ -105,19 +122,24 @@ std::vector<float> fma_on_device(opencl::Device& device, uint lanes, Fma fma, co
 
 Fma test_operations(opencl::Device& device, uint lanes) {
   const std::vector<Operands> operands = hard_operands();
-  const std::vector<float> expected = results_on_twin(operands);
-  for (Fma fma = Fma::kDevices;; fma = Fma::kSoftware) {
-    const std::vector<float> found = results_on(device, lanes, fma, operands);
-    // The sign of a zero does not matter, since floored() clears it.
-    const auto is_same = [](float a, float b) { return bits_of(a) == bits_of(b) || (a == 0 && b == 0); };
-    const std::size_t wrong =
-        std::mismatch(found.begin(), found.end(), expected.begin(), is_same).first - found.begin();
-    if (wrong == found.size()) return fma;
-    const std::size_t operation = wrong / operands.size();
-    if (operation + 1 == kOperationNames.size() && fma == Fma::kDevices) continue;
-    const auto [a, b, c] = operands[wrong % operands.size()];
-    throw WrongAnswerError{fmt::format("{} gave a wrong answer in {}, with a = {:a}, b = {:a} and c = {:a}",
-                                       device.info().name, kOperationNames.at(operation), a, b, c)};
+  const std::vector<float> found = results_on(device, lanes, Fma::kDevices, operands);
+  const std::size_t wrong = first_wrong(found, operands);
+  if (wrong == found.size()) return Fma::kDevices;
+  const bool is_fma = wrong / operands.size() + 1 == kOperationNames.size();
+  require_right(is_fma ? results_on(device, lanes, Fma::kSoftware, operands) : found, operands, device.info().name);
+  return Fma::kSoftware;
+}
+
+void test_operations(const cpu::Processor& processor) {
+  const std::vector<Operands> operands = hard_operands();
+  const auto count = static_cast<uint>(operands.size());
+  const std::vector<float> rows = rows_of(operands);
+  const auto& kernels = cpu::kernels_for<CpuKernels>(processor.set);
+  for (const CpuBuild* build : {&kernels.scalar, &kernels.narrow, &kernels.wide}) {
+    std::vector<float> found(kOperationNames.size() * count);
+    for (uint i = 0; i < count; i += build->lanes)
+      build->apply_operations({.first = i}, count, rows.data(), found.data());
+    require_right(found, operands, processor.name());
   }
 }
 

@@ -23,5 +23,7 @@ std::vector<float> fma_on_device(opencl::Device& device, uint lanes, Fma fma, co
 // Which fma gives the twin's bits in vectors of this width. Throws a WrongAnswerError that names the operation and its
 // operands if neither does, or if an operation that has no replacement is wrong.
 Fma test_operations(opencl::Device& device, uint lanes);
+// The same test of each width of the CPU engine, which has no second fma to fall back on.
+void test_operations(const cpu::Processor& processor);
 
 }  // namespace burro::nn

@@ -24,7 +24,7 @@ inline Real load(const float* values, uint index) { return values[index]; }
 inline void store(Real value, float* values, uint index) { values[index] = value; }
 inline uint first_lane(const Launch& launch) { return launch.first; }
 inline Word count_from(uint first) { return first; }
-inline uint largest_lane(Word words) { return words; }
+inline bool any_at_least(Word words, uint limit) { return words >= limit; }
 
 #include "kernels/nn/cl/common.cl"
 

@@ -48,7 +48,7 @@ class TwinEngine final : public Engine {
               if (const Product* job = op.arguments.as<Product>()) {
                 twin_product(launch, *job, status, buffers);
               } else {
-                lane_kernel(op.kernel).twin(launch, op.arguments, status, buffers);
+                lane_kernel(op).run(launch, op.arguments.bytes().data(), status, buffers.data());
               }
             }};
   }

@@ -62,10 +62,6 @@ void query(const cl::Device& device, DeviceInfo& info) {
   info.max_group_size = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>();
   info.max_item_sizes = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
   info.problem = find_problem(device);
-  if (info.problem.empty() && info.type == DeviceType::kCpu) {
-    const auto ways = device.getInfo<CL_DEVICE_PARTITION_PROPERTIES>();
-    info.can_be_divided = std::count(ways.begin(), ways.end(), CL_DEVICE_PARTITION_EQUALLY) > 0;
-  }
 }
 
 void add_platform(const cl::Platform& platform, Catalog& catalog) {

@@ -31,7 +31,6 @@ struct DeviceInfo {
   unsigned lanes_per_unit = 128;  // floats that a compute unit works on at once
   unsigned float_lanes = 0;       // of its vector instructions
   bool has_ieee_floats = false;   // rounds to nearest, and has infinities
-  bool can_be_divided = false;    // into parts of so many compute units
   bool shares_host_memory = false;
   std::uint64_t global_memory = 0;
   std::uint64_t largest_buffer = 0;

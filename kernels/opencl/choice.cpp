@@ -54,10 +54,10 @@ std::string no_device_message(const Catalog& catalog) {
   for (const DeviceInfo& device : catalog.devices) text += fmt::format(". {}: {}", device.name, device.problem);
   if (platform_problems(catalog).empty()) {
     text +=
-        ". Install your GPU's OpenCL driver (on Debian: nvidia-opencl-icd, intel-opencl-icd or, for AMD, "
-        "mesa-opencl-icd) or pocl-opencl-icd for the CPU";
+        ". To use a GPU, install its OpenCL driver (on Debian: nvidia-opencl-icd, intel-opencl-icd or, for AMD, "
+        "mesa-opencl-icd)";
   }
-  return text + ". `--device host` needs no driver, but is far slower.";
+  return text + ". `--device cpu` needs no driver.";
 }
 
 std::optional<DeviceInfo> best_device(const std::vector<DeviceInfo>& devices) {

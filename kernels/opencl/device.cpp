@@ -1,7 +1,6 @@
 #include "kernels/opencl/device.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <sstream>
 
@@ -16,17 +15,6 @@ namespace {
 // cl::Program::build() asks for the build log at once, and if that fails too, its error hides that of the build.
 cl_int build_program(const cl::Program& program, const std::string& options) {
   return clBuildProgram(program(), 0, nullptr, options.c_str(), nullptr, nullptr);
-}
-
-cl::Device open_device(const Target& target) {
-  cl::Device whole{target.device.value().id, true};
-  if (target.core_limit == 0 || target.core_limit >= target.device->compute_units) return whole;
-  const std::array<cl_device_partition_property, 3> equally{CL_DEVICE_PARTITION_EQUALLY, target.core_limit, 0};
-  std::vector<cl::Device> parts;
-  whole.createSubDevices(equally.data(), &parts);
-  log::detail("Using {} of its {} compute units", parts.at(0).getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
-              target.device->compute_units);
-  return parts.at(0);
 }
 
 }  // namespace
@@ -48,7 +36,7 @@ Device::Device(const Target& target)
     : info_{target.device.value()},
       cache_{target.cache_folder},
       profile_{target.profile ? std::optional{Profile{}} : std::nullopt},
-      device_{open_device(target)},
+      device_{info_.id, true},
       context_{device_},
       queue_{context_, device_, profile_ ? cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE} : 0} {}
 

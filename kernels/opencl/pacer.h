@@ -67,7 +67,8 @@ class Pacer {
   // A GPU draws the desktop between our launches. A CPU is shared by the system's scheduler, so launches may be longer.
   static Seconds launch_time_for(const Target& target) {
     if (target.gentle) return Seconds{4e-3};
-    return target.device && target.device->type == opencl::DeviceType::kCpu ? Seconds{60e-3} : Seconds{20e-3};
+    return target.cpu || (target.device && target.device->type == opencl::DeviceType::kCpu) ? Seconds{60e-3}
+                                                                                            : Seconds{20e-3};
   }
 
   Seconds launch_time_;

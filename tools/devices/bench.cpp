@@ -44,12 +44,12 @@ BenchRow measure(const Benchmark& benchmark, const Target& target, Seconds durat
   const std::unique_ptr<Unit> unit = benchmark.make_unit();
   const std::unique_ptr<Job> job = unit->make_job(target);
   // The twin would take minutes over whole steps of the largest net.
-  const SteadyRate rate = measure_steady_rate(*job, duration, target.device ? benchmark.step_size : 0);
+  const SteadyRate rate = measure_steady_rate(*job, duration, target.is_twin() ? 0 : benchmark.step_size);
   return {.name = benchmark.name,
           .noun = std::string{job->progress().noun},
           .step_size = benchmark.step_size,
           .rate = rate,
-          .twin = target.device ? measure_steady_rate(*unit->make_job({}), duration / 4) : rate};
+          .twin = target.is_twin() ? rate : measure_steady_rate(*unit->make_job({}), duration / 4)};
 }
 
 std::vector<std::string> benchmark_names() {

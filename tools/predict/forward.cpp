@@ -7,6 +7,7 @@
 #include "support/errors.h"
 #include "worker/jobs/train/kernel_trials.h"
 #include "worker/jobs/train/model.h"
+#include "worker/run/target_choice.h"
 
 namespace burro::predict {
 namespace {
@@ -42,7 +43,7 @@ std::vector<float> outputs_of(const StoredModel& model, Samples samples, const T
     upload(*engine, engine->allocate(spec.bytes, spec.purpose), spec.contents);
   std::vector<nn::Launcher> launchers;
   for (const nn::Op& op : plan.passes[train::kTest].ops) launchers.push_back(engine->prepare(op));
-  if (target.device) train::test_kernels_of(plan, *engine, target.device->name);
+  if (!target.is_twin()) train::test_kernels_of(plan, *engine, target_name(target));
   std::vector<uint> order(columns);
   std::iota(order.begin(), order.end(), 0);
   upload(*engine, plan.order, order);

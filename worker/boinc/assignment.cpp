@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include "kernels/opencl/choice.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -68,14 +67,6 @@ DeviceInfo assigned_gpu(const opencl::Catalog& catalog, const Assignment& assign
   if (gpus.size() > 1) std::erase_if(gpus, has_other_number);
   if (gpus.empty()) throw DeviceError{fmt::format("OpenCL does not show the assigned GPU ({})", describe(assignment))};
   return *gpus.front().device;
-}
-
-std::optional<DeviceInfo> cpu_within(const opencl::Catalog& catalog, unsigned cores) {
-  std::vector<DeviceInfo> devices = catalog.devices;
-  std::erase_if(devices, [&](const DeviceInfo& device) {
-    return is_coprocessor(device) || (device.compute_units > cores && !device.can_be_divided);
-  });
-  return opencl::best_device(devices);
 }
 
 }  // namespace burro::boinc

@@ -29,7 +29,4 @@ std::string coprocessor_type(const opencl::DeviceInfo& device);
 // The assigned GPU, usable or not. Never another: throws a DeviceError if it is not there.
 opencl::DeviceInfo assigned_gpu(const opencl::Catalog& catalog, const Assignment& assignment);
 
-// The best CPU device that can keep to so many cores.
-std::optional<opencl::DeviceInfo> cpu_within(const opencl::Catalog& catalog, unsigned cores);
-
 }  // namespace burro::boinc

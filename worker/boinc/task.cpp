@@ -74,14 +74,11 @@ class Task {
 
  private:
   void choose_device() {
-    const opencl::Catalog catalog = opencl::discover();
     if (!assignment_.is_gpu()) {
-      target_.device = cpu_within(catalog, assignment_.cores);
-      target_.core_limit = assignment_.cores;
-      if (!target_.device) log::detail("No OpenCL CPU device suits this task. With PoCL it would run far faster.");
+      target_.cpu = cpu::Processor{.threads = std::min(assignment_.cores, cpu::kMostThreads)};
       return;
     }
-    const opencl::DeviceInfo gpu = assigned_gpu(catalog, assignment_);
+    const opencl::DeviceInfo gpu = assigned_gpu(opencl::discover(), assignment_);
     coprocessor_type_ = coprocessor_type(gpu);
     if (!gpu.problem.empty()) throw UnfitDeviceError{fmt::format("cannot use {}: {}", gpu.name, gpu.problem)};
     target_.device = gpu;

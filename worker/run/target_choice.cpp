@@ -9,16 +9,25 @@
 namespace burro {
 
 Target choose_target(std::string_view wanted) {
-  if (lower_case(wanted) == "host") return {};
-  return {.device = opencl::choose_device(opencl::discover(), wanted), .cache_folder = system::user_cache_folder()};
+  const std::string name = lower_case(wanted);
+  if (name == "host") return {};
+  if (name == "cpu" || name.starts_with("cpu:")) return {.cpu = cpu::parse_processor(name)};
+  const opencl::Catalog catalog = opencl::discover();
+  if (wanted.empty() && !opencl::best_device(catalog.devices)) {
+    log::info("Using the CPU, because Burro {}", opencl::no_device_message(catalog));
+    return choose_target("cpu");
+  }
+  return {.device = opencl::choose_device(catalog, wanted), .cache_folder = system::user_cache_folder()};
 }
 
-std::string target_name(const Target& target) { return target.device ? target.device->name : "host"; }
+std::string target_name(const Target& target) {
+  return target.device ? target.device->name : target.cpu ? target.cpu->name() : "host";
+}
 
 void log_target(const Target& target) {
   log::detail("Burro {}", program_version());
   if (!target.device) {
-    log::info("Device: host (the plain C++ twin, on one core)");
+    log::info("Device: {}", target.cpu ? target.cpu->name() : "host (the plain C++ twin, on one core)");
     return;
   }
   log::detail("Platform: {}", target.device->platform_name);

@@ -6,7 +6,8 @@
 
 namespace burro {
 
-// From the value of --device: "host", or what opencl::choose_device() takes. Uses this user's cache.
+// From the value of --device: "host", what cpu::parse_processor() takes, or what opencl::choose_device() takes.
+// Without a value it is the best OpenCL device, or else the CPU engine. A device uses this user's cache.
 Target choose_target(std::string_view wanted);
 
 std::string target_name(const Target& target);

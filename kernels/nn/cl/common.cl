@@ -29,7 +29,7 @@ static inline Real if_live(Real value, uint column, Launch launch) {
 
 // Raises the alarm for magnitudes that are not finite. Nothing that is computed after an alarm is ever used.
 static inline void watch(Word magnitudes, Launch launch, global Status* status) {
-  if (largest_lane(magnitudes) >= kInfinityBits) atomic_min(&status->alarm, launch.step);
+  if (any_at_least(magnitudes, kInfinityBits)) atomic_min(&status->alarm, launch.step);
 }
 
 static inline Real settled(Real value, Launch launch, global Status* status) {

@@ -1,5 +1,5 @@
-// The words in which the training kernels are written. kernels/nn/exact_math.h and twin_dialect.h give C++ the same
-// words, so each formula is written once, for the devices and the twin.
+// The words in which the training kernels are written. kernels/nn/twin_dialect.h and cpu/dialect.h give C++ the same
+// words, so each formula is written once, for the devices, the twin and the CPU engine.
 //
 // Defines  LANES: a work-item handles this many neighbouring values, as one vector. No result depends on it.
 #pragma OPENCL FP_CONTRACT OFF
@@ -49,9 +49,9 @@ static inline Word count_from(uint first) {
 #endif
 }
 
-static inline uint largest_lane(Word words) {
+static inline bool any_at_least(Word words, uint limit) {
 #if LANES == 1
-  return words;
+  return words >= limit;
 #else
 #if LANES == 16
   const uint8 eight = max(words.lo, words.hi);
@@ -60,6 +60,6 @@ static inline uint largest_lane(Word words) {
   const uint4 four = words;
 #endif
   const uint2 two = max(four.lo, four.hi);
-  return max(two.x, two.y);
+  return max(two.x, two.y) >= limit;
 #endif
 }

@@ -17,13 +17,8 @@ DeviceInfo gpu(const char* vendor, const char* name) {
   return {.name = name, .vendor = vendor, .type = DeviceType::kGpu};
 }
 
-DeviceInfo cpu(const char* vendor, const char* name, unsigned cores, bool can_be_divided) {
-  return {.name = name,
-          .vendor = vendor,
-          .type = DeviceType::kCpu,
-          .clock_mhz = 1,
-          .compute_units = cores,
-          .can_be_divided = can_be_divided};
+DeviceInfo cpu(const char* vendor, const char* name) {
+  return {.name = name, .vendor = vendor, .type = DeviceType::kCpu};
 }
 
 opencl::Catalog machine(const std::vector<std::vector<DeviceInfo>>& platforms) {
@@ -36,8 +31,8 @@ opencl::Catalog machine(const std::vector<std::vector<DeviceInfo>>& platforms) {
 }
 
 TEST(AssignedGpu, IsFoundByVendorAndIndexAmongSeveralVendors) {
-  const auto catalog = machine({{cpu("AuthenticAMD", "Ryzen", 8, true)},
-                                {cpu(kIntel, "Core", 4, true), gpu(kIntel, "Iris")},
+  const auto catalog = machine({{cpu("AuthenticAMD", "Ryzen")},
+                                {cpu(kIntel, "Core"), gpu(kIntel, "Iris")},
                                 {gpu(kNvidia, "3060"), gpu(kNvidia, "4090")},
                                 {gpu(kAmd, "Radeon")}});
   EXPECT_EQ(assigned_gpu(catalog, {"intel_gpu", 0, 0}).name, "Iris");
@@ -81,13 +76,6 @@ TEST(AssignedGpu, IsNeverReplacedByAnother) {
        {Assignment{"NVIDIA", 1, 0}, {"intel_gpu", 0, 0}, {"ATI", 0, 2}, {"NVIDIA", -1, -1}}) {
     EXPECT_THAT([&] { assigned_gpu(catalog, missing); }, test::fails_with<DeviceError>(describe(missing)));
   }
-}
-
-TEST(CpuWithin, TakesNoGpuAndNoDeviceThatCannotKeepToItsCores) {
-  EXPECT_FALSE(cpu_within(machine({{gpu(kNvidia, "3060")}, {cpu(kIntel, "rigid", 8, false)}}), 4).has_value());
-  const auto catalog = machine({{cpu(kIntel, "rigid", 8, false)}, {cpu(kIntel, "divisible", 6, true)}});
-  EXPECT_EQ(cpu_within(catalog, 4).value().name, "divisible");
-  EXPECT_EQ(cpu_within(catalog, 8).value().name, "rigid");
 }
 
 }  // namespace

@@ -69,8 +69,6 @@ std::multiset<std::string> devices_of_installed_program() {
 
 void check_devices(const opencl::Catalog& catalog, Summary& summary) {
   std::multiset<std::string> reached = devices_of_installed_program();
-  if (const auto cpu = boinc::cpu_within(catalog, 1); cpu && reached.contains(cpu->name))
-    summary.cpu_device = cpu->name;
   for (const opencl::DeviceInfo& device : catalog.devices) {
     if (!boinc::is_coprocessor(device)) continue;
     summary.gpus.push_back({.name = device.name,
@@ -120,8 +118,6 @@ void add_steps_for_devices(Summary& summary) {
     summary.steps.push_back(
         fmt::format("Let {0} reach the GPUs, usually with: sudo usermod -aG video,render {0}", summary.owner));
   }
-  if (!summary.cpu_device)
-    summary.steps.emplace_back("For fast CPU tasks, install PoCL: sudo apt install pocl-opencl-icd");
 }
 
 }  // namespace

@@ -19,7 +19,6 @@ struct Summary {
   std::filesystem::path folder;
   std::string owner;
   std::vector<std::string> apps;
-  std::optional<std::string> cpu_device;  // nothing: CPU tasks will use the twin
   std::vector<Gpu> gpus;
   std::vector<std::string> steps;  // that are left to the volunteer
 };

@@ -33,7 +33,7 @@ std::unique_ptr<Job> make_search_job(const CollatzUnit& unit, const Target& targ
   const SearchSpec spec = spec_for(unit);
   std::unique_ptr<Searcher> searcher =
       make_searcher(spec, target, default_tuning(spec.goal, target, unit.count, unit.segments));
-  if (target.device) test_searcher(*searcher, spec, unit, target.device->name);
+  if (!target.is_twin()) test_searcher(*searcher, spec, unit, target_name(target));
   return std::make_unique<SearchJob>(unit, std::move(searcher), target);
 }
 
@@ -97,7 +97,7 @@ bool SearchJob::has_room() const {
 bool SearchJob::should_repeat(std::uint64_t offset, std::uint64_t length) const {
   if (target_.double_check) return true;
   const bool is_due = repeated_starts_ + length <= launched_starts_ / kStartsPerRepeated;
-  return target_.device && (is_due || offset + length == tally_.unit().count);
+  return !target_.is_twin() && (is_due || offset + length == tally_.unit().count);
 }
 
 void SearchJob::feed_searcher() {

@@ -7,6 +7,7 @@
 #include "worker/jobs/train/check.h"
 #include "worker/jobs/train/checked_job.h"
 #include "worker/jobs/train/kernel_trials.h"
+#include "worker/run/target_choice.h"
 
 namespace burro::train {
 namespace {
@@ -47,8 +48,8 @@ class RunnableTraining final : public Unit {
     Plan plan = setup_.plan_for(target);
     auto job = std::make_unique<TrainingJob>(setup_, std::move(plan), nn::make_engine(target, setup_.batches.columns()),
                                              target);
-    if (target.device) test_kernels_of(job->plan(), job->engine(), target.device->name);
-    if (!target.device && !target.double_check) return job;
+    if (!target.is_twin()) test_kernels_of(job->plan(), job->engine(), target_name(target));
+    if (target.is_twin() && !target.double_check) return job;
     return std::make_unique<CheckedJob>(setup_, std::move(job), target);
   }
 

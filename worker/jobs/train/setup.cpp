@@ -46,7 +46,7 @@ Plan TrainingSetup::plan_for(const Target& target) const {
   const std::uint64_t memory = target.memory_limit != 0 ? std::min(device_memory, target.memory_limit) : device_memory;
   const std::uint64_t largest = target.device ? target.device->largest_buffer : memory;
 
-  // A quarter stays free for the desktop and the driver. The twin's memory holds the samples already.
+  // A quarter stays free for the desktop and the driver. The host's memory holds the samples already.
   Plan chosen = plan(false);
   if (!target.device || target.shortages > 0 || chosen.buffers.total_bytes() > memory / 4 * 3 ||
       chosen.buffers.largest().bytes > largest) {

@@ -1,0 +1,56 @@
+// The two sifts, for one instruction set. They gain from its bit instructions. Vectors were no faster than 64-bit
+// words, since every jump of every path needs its own entry of the jump table.
+#include "kernels/cpu/processor.h"
+// clang-format off
+#include "kernels/collatz/cpu/dialect.h"
+
+#define LANES 4
+#define ROUND kShape.round
+#define BLOCKS_PER_ITEM kShape.blocks_per_item
+#define FIRST_JUMPS int{kShape.first_jumps}
+#define SECOND_JUMPS int{kShape.second_jumps}
+
+namespace burro::collatz {
+namespace {
+
+template <int LIMBS>
+struct DelaySift : WorkItem {
+  static constexpr SiftShape kShape = kDelayShape;
+#include "kernels/collatz/jump.cl"
+#include "kernels/collatz/outbox.cl"
+#include "kernels/collatz/delay_score.cl"
+#include "kernels/collatz/delay_walk.cl"
+#include "kernels/collatz/delay_sift.cl"
+};
+#undef FIRST_LIMBS
+#undef LANES
+#define LANES 1
+
+struct ConvergeSift : WorkItem {
+  static constexpr SiftShape kShape = kConvergeShape;
+  static constexpr int LIMBS = LIMBS_FOR(SECOND_JUMPS * kJumpSteps);
+#include "kernels/collatz/jump.cl"
+#include "kernels/collatz/outbox.cl"
+#include "kernels/collatz/converge_sift.cl"
+};
+// clang-format on
+
+// The build with at least so many limbs.
+template <int Limbs = 4>
+Sifts::DelaySift delay_sift(unsigned limbs) {
+  if constexpr (Limbs < LIMBS_FOR(kDelayShape.second_jumps * kJumpSteps + 64)) {
+    if (limbs > Limbs) return delay_sift<Limbs + 2>(limbs);
+  }
+  return ItemLoop<&DelaySift<Limbs>::sift_delays>::run;
+}
+
+constexpr Sifts kSifts{delay_sift, ItemLoop<&ConvergeSift::sift_paths>::run};
+
+}  // namespace
+}  // namespace burro::collatz
+
+template <>
+const burro::collatz::Sifts&
+burro::cpu::built_for<burro::collatz::Sifts, burro::cpu::InstructionSet::BURRO_INSTRUCTION_SET>() {
+  return collatz::kSifts;
+}

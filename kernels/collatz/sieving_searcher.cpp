@@ -1,0 +1,52 @@
+#include "kernels/collatz/sieving_searcher.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "kernels/collatz/tables.h"
+#include "kernels/opencl/api.h"
+
+namespace burro::collatz {
+
+SievingSearcher::SievingSearcher(const SearchSpec& spec, const Target& target, const Tuning& tuning)
+    : spec_{spec},
+      tuning_{tuning},
+      device_name_{target.cpu ? target.cpu->name() : target.device.value().name},
+      runner_{target.cpu ? make_cpu_runner(spec, *target.cpu, tuning) : make_device_runner(spec, target, tuning)} {}
+
+PendingPiece SievingSearcher::start(const Piece& piece, const Bars& bars) {
+  if (piece.count <= tuning_.host_piece) return search_on_host(spec_, piece);
+  PendingPiece pending = opencl::guarded([&] { return launch(piece, bars); });
+  pending.collect = [unsorted = pending.collect] {
+    std::optional<Findings> findings = unsorted();
+    if (findings) {
+      std::sort(findings->unresolved.begin(), findings->unresolved.end());
+      std::sort(findings->candidates.begin(), findings->candidates.end(),
+                [](const Finding& a, const Finding& b) { return a.offset < b.offset; });
+    }
+    return findings;
+  };
+  return pending;
+}
+
+PieceParams SievingSearcher::params_for(const Piece& piece, unsigned depth) const {
+  PieceParams params{};
+  params.begin = low_64_bits(piece.first) % (u64{1} << depth);
+  params.end = params.begin + piece.count;
+  params.depth = depth;
+  params.max_jumps = std::min<u32>(kMaxJumps, spec_.step_limit / (2 * kJumpSteps));
+  to_limbs(piece.first - params.begin, params.origin);
+  BigInt scaled = piece.first >> depth;
+  for (unsigned c = 0; c <= depth; ++c, scaled *= 3U) {
+    params.powers_of_three[c] = power_of_three(c);
+    to_limbs(scaled, params.scaled_origin[c]);
+  }
+  return params;
+}
+
+void SievingSearcher::fail_check(const BigInt& start) const {
+  throw WrongAnswerError{fmt::format("{} gave a wrong answer for the start {}", device_name_, start.str())};
+}
+
+}  // namespace burro::collatz

@@ -1,0 +1,44 @@
+// A lane kernel that has been compiled as C++, behind one signature for all of them.
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include "kernels/nn/cl/arguments.h"
+
+namespace burro::nn {
+
+struct LaneKernel {
+  std::string_view name;
+  std::string_view file;
+  bool takes_vectors;
+  std::size_t buffer_count;
+  // Does the lanes from launch.first to before launch.end.
+  void (*run)(Launch launch, const void* arguments, Status* status, void* const* buffers);
+};
+
+template <uint Lanes, auto Function>
+struct LaneLoop;
+
+template <uint Lanes, typename Job, typename... Pointers, void (*Function)(Launch, Job, Status*, Pointers...)>
+struct LaneLoop<Lanes, Function> {
+  static consteval LaneKernel described(std::string_view name, std::string_view file, bool takes_vectors) {
+    return {name, file, takes_vectors, sizeof...(Pointers), run};
+  }
+
+  static void run(Launch launch, const void* arguments, Status* status, void* const* buffers) {
+    Job job;
+    __builtin_memcpy(&job, arguments, sizeof job);
+    run_lanes(launch, job, status, buffers, std::index_sequence_for<Pointers...>{});
+  }
+
+  template <std::size_t... Positions>
+  static void run_lanes(Launch launch, Job job, Status* status, void* const* buffers,
+                        std::index_sequence<Positions...> /*positions*/) {
+    for (; launch.first < launch.end; launch.first += Lanes) {
+      Function(launch, job, status, static_cast<Pointers>(buffers[Positions])...);
+    }
+  }
+};
+
+}  // namespace burro::nn

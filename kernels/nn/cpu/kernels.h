@@ -1,0 +1,45 @@
+// The training kernels, as they are compiled for one instruction set.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "kernels/nn/cl/lane_loop.h"
+
+namespace burro::nn {
+
+// One thread computes a block of C, for one part of the sum. It works through k in slabs that fit its cache.
+inline constexpr uint kBlockColumns = 128;
+inline constexpr uint kMostBlockRows = 192;
+inline constexpr uint kBlockRowStep = 24;  // a multiple of the rows of every tile
+inline constexpr uint kSlabDepth = 256;
+inline constexpr std::size_t kScratchBytes = 640 << 10;
+// A product may read this far past the end of A.
+inline constexpr std::size_t kOverreadBytes = 64;
+
+struct ProductCall {
+  Product job;
+  uint block_rows;
+  Status* status;
+  const float* a;
+  const float* b;
+  const float* extra;
+  float* c;
+};
+
+// The kernels in vectors of one width, which must divide the columns of a batch.
+struct CpuBuild {
+  uint lanes;
+  std::span<const LaneKernel> lane_kernels;
+  void (*apply_operations)(Launch launch, uint count, const float* operands, float* results);
+  // By direction. Each does the block launch.first, with kScratchBytes that are aligned for any vector.
+  std::array<void (*)(Launch launch, const ProductCall& call, void* scratch), 3> products;
+};
+
+struct CpuKernels {
+  CpuBuild scalar;  // has only the kernels that take no vectors
+  CpuBuild narrow;
+  CpuBuild wide;
+};
+
+}  // namespace burro::nn

@@ -1,0 +1,162 @@
+// One direction of the matrix product, for the CPU engine. It is included once for each DIRECTION and width.
+//
+// Method     As in Goto and van de Geijn (2008): a slab of B is packed into panels that stay in the cache, and a tile
+// of
+//            C stays in registers while it takes in a whole panel.
+// Invariant  Each entry is still one chain of fma in the order of k. Between slabs it rests in `totals`, unrounded.
+#include "kernels/nn/cl/product_operands.cl"
+
+// A range of k in a slab, through which each row of A has a fixed step.
+struct Stretch {
+  uint begin;  // from the slab's
+  uint length;
+};
+
+struct Slab {
+  static constexpr uint kMostStretches = 32;
+
+  uint begin;
+  uint end;
+  uint count;
+  Stretch stretches[kMostStretches];
+  uint needed[kTiles];  // for each tile across, a bit for each stretch in which B is not all padding
+};
+
+// Where a tile's rows of A begin in each stretch.
+using RowStarts = const float * [Slab::kMostStretches][kTileRows];
+
+static inline Slab slab_from(const Product& job, uint begin, uint part_end) {
+  // Forward, A is packed and so has one step throughout. Runs of a few channels are then not worth skipping.
+  const bool is_one_stretch = FORWARD && job.channels < 16;
+  const uint limit = min(begin + kSlabDepth, part_end);
+  Slab slab{.begin = begin, .end = begin};
+  while (slab.end < limit && slab.count < Slab::kMostStretches) {
+    const uint end = is_one_stretch ? limit : min(run_end(job, slab.end), limit);
+    slab.stretches[slab.count++] = {slab.end - begin, end - slab.end};
+    slab.end = end;
+  }
+  return slab;
+}
+
+// Both operands of a weight gradient lie along k, but vectors must lie across it to keep the order of each sum.
+static inline void pack_transposed(const Product& job, const float* b, uint column, uint tiles, Slab& slab,
+                                   Scratch& scratch) {
+  for (uint vector = 0; vector < tiles * kTileVectors; ++vector, column += LANES) {
+    slab.needed[vector / kTileVectors] = ~0U;
+    for (uint k = slab.begin; k < slab.end; k += LANES) {
+      Real square[LANES];
+      UNROLLED
+      for (uint i = 0; i < LANES; ++i)
+        square[i] = column + i < job.filters ? load(b, (column + i) * job.depth + k) : splat(0);
+      transpose(square);
+      UNROLLED
+      for (uint i = 0; i < LANES; ++i)
+        scratch.b[vector / kTileVectors][k - slab.begin + i][vector % kTileVectors] = square[i];
+    }
+  }
+}
+
+static inline void pack_patches(const Product& job, const float* b, uint column, uint tiles, Slab& slab,
+                                Scratch& scratch) {
+  for (uint begin = slab.begin, end = 0, stretch = 0; begin < slab.end; begin = end) {
+    end = min(run_end(job, begin), slab.end);
+    if (begin - slab.begin == slab.stretches[stretch].begin + slab.stretches[stretch].length) ++stretch;
+    int at = NOWHERE;
+    for (uint vector = 0; vector < tiles * kTileVectors; ++vector, at += LANES) {
+      const uint place = column + vector * LANES;
+      if (vector == 0 || rest_of(place, job.samples) == 0)
+        at = place < job.columns ? b_index(job, begin, place) : NOWHERE;
+      if (at >= 0) slab.needed[vector / kTileVectors] |= 1U << stretch;
+      Real* to = &scratch.b[vector / kTileVectors][begin - slab.begin][vector % kTileVectors];
+      for (uint k = 0; k < end - begin; ++k) to[k * kTileVectors] = at >= 0 ? load(b, at + k * b_step(job)) : splat(0);
+    }
+  }
+}
+
+static inline void pack_weights(const Product& job, const float* a, uint row, uint rows, const Slab& slab,
+                                Scratch& scratch) {
+  for (uint k = slab.begin; k < slab.end; ++k) {
+    const float* from = a + a_index(job, row, k);
+    for (uint i = 0; i < rows; i += kTileRows) {
+      __builtin_memcpy(scratch.a[i / kTileRows][k - slab.begin], from + i, sizeof scratch.a[0][0]);
+    }
+  }
+}
+
+// Gives a bit for each stretch in which A is not all padding. Rows beyond the last are computed, and never stored.
+static inline uint locate_rows(const Product& job, const float* a, uint row, const float* packed, const Slab& slab,
+                               RowStarts& starts) {
+  uint needed = 0;
+  for (uint s = 0; s < slab.count; ++s) {
+    for (uint i = 0; i < (FORWARD ? 1 : kTileRows); ++i) {
+      const int at = row + i < job.rows ? a_index(job, row + i, slab.begin + slab.stretches[s].begin) : NOWHERE;
+      const bool is_bias = WEIGHT_GRADIENT && row + i == job.rows;
+      starts[s][i] = FORWARD   ? packed + slab.stretches[s].begin * kPackedRows
+                     : at >= 0 ? a + at
+                     : is_bias ? kOnes.values
+                               : kZeros.values;
+      if (at >= 0 || is_bias) needed |= 1U << s;
+    }
+  }
+  return needed;
+}
+
+template <uint Rows>
+[[gnu::noinline]] static void add_panel(const Slab& slab, uint needed, const RowStarts& starts, const Real* panel,
+                                        bool is_first, Real* totals) {
+  Real sums[Rows * kTileVectors];
+  const auto total = [&](uint i) -> Real& { return totals[i / kTileVectors * kBlockVectors + i % kTileVectors]; };
+  UNROLLED
+  for (uint i = 0; i < Rows * kTileVectors; ++i) sums[i] = is_first ? splat(0) : total(i);
+  for (; needed != 0; needed &= needed - 1) {
+    const int s = __builtin_ctz(needed);
+    const Real* across = panel + slab.stretches[s].begin * kTileVectors;
+    const std::size_t length = slab.stretches[s].length;
+#pragma GCC unroll 2
+    for (std::size_t k = 0; k < length; ++k, across += kTileVectors) {
+      UNROLLED
+      for (uint i = 0; i < Rows; ++i) {
+        const Real factor = splat(FORWARD ? starts[s][0][k * kPackedRows + i] : starts[s][i][k]);
+        UNROLLED
+        for (uint j = 0; j < kTileVectors; ++j)
+          sums[i * kTileVectors + j] = fma(factor, across[j], sums[i * kTileVectors + j]);
+      }
+    }
+  }
+  UNROLLED
+  for (uint i = 0; i < Rows * kTileVectors; ++i) total(i) = sums[i];
+}
+
+static void multiply_block(Launch launch, const ProductCall& call, void* memory) {
+  const Product job = call.job;
+  Scratch& scratch = *static_cast<Scratch*>(memory);
+  const Tile block = tile_at(launch.first, job, job.rows + job.bias_rows, call.block_rows, kBlockColumns);
+  const uint rows = min(call.block_rows, job.rows + job.bias_rows - block.row);
+  const uint vectors = min(kBlockColumns, job.columns - block.column) / LANES;
+  const uint tiles = (vectors + kTileVectors - 1) / kTileVectors;
+  const float* a = call.a + job.a_offset;
+  for (uint begin = block.begin; begin < block.end;) {
+    Slab slab = slab_from(job, begin, block.end);
+    (WEIGHT_GRADIENT ? pack_transposed : pack_patches)(job, call.b + job.b_offset, block.column, tiles, slab, scratch);
+    if (FORWARD) pack_weights(job, a, block.row, rows, slab, scratch);
+    for (uint row = 0; row < rows; row += kTileRows) {
+      RowStarts starts;
+      const uint needed = locate_rows(job, a, block.row + row, scratch.a[row / kTileRows][0], slab, starts);
+      const auto add = rows - row <= 4 ? add_panel<4> : add_panel<kTileRows>;
+      for (uint tile = 0; tile < tiles; ++tile) {
+        add(slab, needed & slab.needed[tile], starts, scratch.b[tile][0], begin == block.begin,
+            &scratch.totals[row][tile * kTileVectors]);
+      }
+    }
+    begin = slab.end;
+  }
+
+  Word largest = splat_word(0);
+  for (uint row = 0; row < rows; ++row) {
+    for (uint vector = 0; vector < vectors; ++vector) {
+      finish_entries(scratch.totals[row][vector], job, block, block.row + row, block.column + vector * LANES, true,
+                     call.extra, call.c, &largest);
+    }
+  }
+  watch(largest, launch, call.status);
+}

@@ -1,0 +1,62 @@
+// Every kernel that takes vectors, in one width: kBuild. It is included once for each LANES, in a namespace of its own.
+#include "kernels/nn/cpu/dialect.h"
+#include "vector_kernels.inc"
+
+// A tile of C fills most of the vector registers: x86 has 16, or 32 with AVX-512, and NEON has 32.
+#ifdef __aarch64__
+constexpr uint kTileRows = 6, kTileVectors = 4;
+#else
+constexpr uint kTileRows = LANES == 16 ? 8 : 6, kTileVectors = 2;
+#endif
+constexpr uint kBlockVectors = kBlockColumns / LANES;
+constexpr uint kTiles = kBlockVectors / kTileVectors;
+constexpr uint kPackedRows = 8;  // a tile's rows, rounded up so that one move copies them
+
+// The spare line of each panel keeps the panels out of each other's cache sets.
+struct Scratch {
+  Real b[kTiles][kSlabDepth + 1][kTileVectors];
+  float a[kMostBlockRows / kTileRows][kSlabDepth + 2][kPackedRows];
+  Real totals[kMostBlockRows][kBlockVectors];
+};
+static_assert(sizeof(Scratch) <= kScratchBytes);
+
+template <uint Odd, std::size_t... Lane>
+static inline Real every_other(Real first, Real second, std::index_sequence<Lane...> /*lanes*/) {
+  return __builtin_shufflevector(first, second, (2 * Lane + Odd)...);
+}
+
+// Each round moves the lowest bit of a value's place in the square to the top.
+static inline void transpose(Real* square) {
+  UNROLLED
+  for (uint round = 0; 1U << round < LANES; ++round) {
+    Real next[LANES];
+    UNROLLED
+    for (uint i = 0; i < LANES / 2; ++i) {
+      next[i] = every_other<0>(square[2 * i], square[2 * i + 1], std::make_index_sequence<LANES>{});
+      next[i + LANES / 2] = every_other<1>(square[2 * i], square[2 * i + 1], std::make_index_sequence<LANES>{});
+    }
+    UNROLLED
+    for (uint i = 0; i < LANES; ++i) square[i] = next[i];
+  }
+}
+
+#define DIRECTION 0
+namespace forward {
+#include "kernels/nn/cpu/product.h"
+}
+#undef DIRECTION
+#define DIRECTION 1
+namespace input_gradient {
+#include "kernels/nn/cpu/product.h"
+}
+#undef DIRECTION
+#define DIRECTION 2
+namespace weight_gradient {
+#include "kernels/nn/cpu/product.h"
+}
+#undef DIRECTION
+
+constexpr CpuBuild kBuild{LANES,
+                          kVectorKernels,
+                          apply_operations,
+                          {forward::multiply_block, input_gradient::multiply_block, weight_gradient::multiply_block}};

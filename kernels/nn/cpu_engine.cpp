@@ -1,0 +1,148 @@
+// Burro's own CPU engine. Every command is done at once, by all of its threads.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "kernels/cpu/thread_pool.h"
+#include "kernels/nn/cpu/kernels.h"
+#include "kernels/nn/lane_kernels.h"
+#include "kernels/nn/product_trial.h"
+#include "support/errors.h"
+
+namespace burro::nn {
+namespace {
+
+struct alignas(64) CacheLine {
+  std::array<std::byte, 64> bytes;
+};
+
+// It is not cleared, so a page costs nothing until it is used.
+class AlignedMemory {
+ public:
+  explicit AlignedMemory(std::uint64_t bytes)
+      : lines_{new CacheLine[(bytes + kOverreadBytes) / sizeof(CacheLine) + 1]} {}
+
+  [[nodiscard]] std::byte* data() const { return reinterpret_cast<std::byte*>(lines_.get()); }
+
+ private:
+  std::unique_ptr<CacheLine[]> lines_;  // NOLINT(modernize-avoid-c-arrays): a vector would clear it
+};
+
+class CpuEngine final : public Engine {
+ public:
+  CpuEngine(const cpu::Processor& processor, uint columns)
+      : name_{processor.name()},
+        kernels_{cpu::kernels_for<CpuKernels>(processor.set)},
+        vectors_{columns % kernels_.wide.lanes == 0 ? kernels_.wide : kernels_.narrow},
+        pool_{processor.threads} {
+    for (unsigned thread = 0; thread < pool_.size(); ++thread) scratch_.emplace_back(kScratchBytes);
+  }
+
+  BufferId allocate(std::uint64_t bytes, std::string_view /*purpose*/) override {
+    if (buffers_.empty()) status_bytes_ = bytes;
+    buffers_.emplace_back(bytes);
+    return buffers_.size() - 1;
+  }
+
+  void release_from(BufferId first) override {
+    buffers_.erase(buffers_.begin() + static_cast<std::ptrdiff_t>(first), buffers_.end());
+  }
+
+  Launcher prepare(const Op& op) override {
+    const Product* product = op.arguments.as<Product>();
+    if (product == nullptr) return prepare_lanes(op);
+    if (tested_directions_.insert(product->direction).second) test_product(product->direction);
+    const ProductLaunches launches = launches_of(op, /*folds_itself=*/false);
+    const Launcher first = prepare_product(launches.product);
+    return launches.fold ? followed_by(first, prepare_lanes(*launches.fold)) : first;
+  }
+
+  void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
+    std::copy(bytes.begin(), bytes.end(), buffers_.at(buffer).data() + offset);
+  }
+
+  void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override {
+    std::copy_n(buffers_.at(buffer).data() + offset, bytes.size(), bytes.data());
+  }
+
+  PendingStatus fetch_status() override {
+    const std::byte* bytes = buffers_.at(kStatusBuffer).data();
+    return {.is_ready = [] { return true; },
+            .bytes = [copy = std::vector(bytes, bytes + status_bytes_)] { return copy.data(); }};
+  }
+
+ private:
+  template <typename Element>
+  [[nodiscard]] Element* address_of(BufferId buffer) const {
+    return reinterpret_cast<Element*>(buffers_.at(buffer).data());
+  }
+
+  // A piece is a share of the lanes that takes some microseconds.
+  Launcher prepare_lanes(const Op& op) {
+    constexpr uint kValuesOfAPiece = 1 << 13;
+    const auto run = lane_kernel(op, (lane_kernel(op).takes_vectors ? vectors_ : kernels_.scalar).lane_kernels).run;
+    const uint share = round_up(divide_up(kValuesOfAPiece, std::max(op.lane_work, 1U)), kWidestVector);
+    std::vector<void*> buffers;
+    for (const BufferId buffer : op.buffers) buffers.push_back(buffers_.at(buffer).data());
+    return {.pieces = divide_up(op.lanes, share),
+            .run = [this, op, run, share, buffers](Launch launch, uint first_piece, uint end_piece) {
+              pool_.for_each(end_piece - first_piece, [&](std::size_t piece, unsigned /*thread*/) {
+                Launch own = launch;
+                own.first = (first_piece + static_cast<uint>(piece)) * share;
+                own.end = std::min(own.first + share, op.lanes);
+                run(own, op.arguments.bytes().data(), address_of<Status>(kStatusBuffer), buffers.data());
+              });
+            }};
+  }
+
+  // A piece is a block. Tall blocks share the packing of B best, but every thread needs a few blocks.
+  Launcher prepare_product(const Op& op) {
+    const Product& job = *op.arguments.as<Product>();
+    const uint rows = job.rows + job.bias_rows;
+    const uint across = divide_up(job.columns, kBlockColumns) * parts_of(job);
+    const uint tallest = job.direction == kForward ? kMostBlockRows / 2 : kMostBlockRows;  // A is packed too
+    const uint down = std::max(divide_up(rows, tallest), divide_up(4 * (pool_.size() - 1), across));
+    const ProductCall call{job,
+                           round_up(divide_up(rows, down), kBlockRowStep),
+                           address_of<Status>(kStatusBuffer),
+                           address_of<float>(op.buffers.at(0)),
+                           address_of<float>(op.buffers.at(1)),
+                           address_of<float>(op.buffers.at(2)),
+                           address_of<float>(op.buffers.at(3))};
+    return {.pieces = divide_up(rows, call.block_rows) * across,
+            .run = [this, call](Launch launch, uint first_piece, uint end_piece) {
+              pool_.for_each(end_piece - first_piece, [&](std::size_t piece, unsigned thread) {
+                Launch own = launch;
+                own.first = first_piece + static_cast<uint>(piece);
+                vectors_.products.at(call.job.direction)(own, call, scratch_[thread].data());
+              });
+            }};
+  }
+
+  void test_product(uint direction) {
+    const BufferId first = buffers_.size();
+    const Convolution known = known_convolution(kWidestVector);
+    const ProductTrial trial{*this, known, direction};
+    const bool is_right = trial.result(prepare(trial.op())) == twin_result(known, direction);
+    release_from(first);
+    if (!is_right) throw WrongAnswerError{fmt::format("{} gave a wrong answer in a matrix product", name_)};
+  }
+
+  std::string name_;
+  const CpuKernels& kernels_;
+  const CpuBuild& vectors_;
+  cpu::ThreadPool pool_;
+  std::vector<AlignedMemory> scratch_;  // by thread
+  std::vector<AlignedMemory> buffers_;
+  std::uint64_t status_bytes_ = 0;
+  std::set<uint> tested_directions_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_cpu_engine(const cpu::Processor& processor, uint columns) {
+  return std::make_unique<CpuEngine>(processor, columns);
+}
+
+}  // namespace burro::nn
