@@ -42,7 +42,7 @@ bool is_worth_compressing(std::string_view state) {
   if (state.size() <= kSampleBytes || state.size() > kLargest) return state.size() <= kLargest;
   // Within three quarters of its size, a sample fits only if it has shrunk by a quarter.
   std::vector<Bytef> room(kSampleBytes / 4 * 3);
-  uLongf size = room.size();
+  auto size = static_cast<uLongf>(room.size());
   return compress2(room.data(), &size, zlib_bytes(state.substr(state.size() - kSampleBytes)), kSampleBytes,
                    Z_BEST_SPEED) == Z_OK;
 }

@@ -10,6 +10,7 @@
 #include "cli/self_description.h"
 #include "support/errors.h"
 #include "support/log.h"
+#include "support/system.h"
 #include "support/text.h"
 
 namespace burro::cli {
@@ -81,6 +82,7 @@ inline std::optional<int> parse_and_call(CLI::App& app, int argc, char** argv) {
 }
 
 inline int status_of(std::string_view program, const std::function<int()>& work) {
+  system::prepare_streams();
   try {
     return work();
   } catch (const std::exception& error) {

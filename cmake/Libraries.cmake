@@ -16,6 +16,9 @@ set(library_search_path
 function(add_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE CLI11::CLI11)
+  if(BURRO_PORTABLE)
+    return()
+  endif()
   set_target_properties(${name} PROPERTIES INSTALL_RPATH "${library_search_path}" INSTALL_RPATH_USE_LINK_PATH ON
                                            BUILD_WITH_INSTALL_RPATH ON)
   # The command line does no heavy work, and is slow to optimise.

@@ -1,8 +1,12 @@
-# A static library of all the C++ files in and below the current folder, but for those of kernels/ that are compiled
-# once for each instruction set.
+# A static library of all the C++ files in and below the current folder. It leaves out another system's files, those
+# that are compiled once for each instruction set, and the two sides of the seam to BOINC's client.
 function(add_folder_library name)
   file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX _simd.cpp$)
+  set(other_system win32)
+  if(WIN32)
+    set(other_system posix)
+  endif()
+  list(FILTER sources EXCLUDE REGEX "_(simd|${other_system}).cpp$|^boinc/client/")
   add_library(${name} STATIC ${sources})
 endfunction()
 
@@ -12,6 +16,9 @@ function(for_each_source visit folder)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_target_property(sources ${target} SOURCES)
+    if(target MATCHES ^their_)
+      continue()
+    endif()
     list(FILTER sources INCLUDE REGEX "\\.cpp$")
     foreach(source IN LISTS sources)
       # A file that was added from another folder has an absolute path.

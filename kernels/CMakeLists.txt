@@ -1,5 +1,5 @@
 file(GLOB_RECURSE kernel_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cl)
-list(APPEND kernel_files collatz/layout.h nn/cl/arguments.h)
+list(APPEND kernel_files collatz/cl/layout.h nn/cl/arguments.h)
 
 add_folder_library(burro_kernels)
 embed_files(burro_kernels kernels/opencl/embedded_source.h burro::opencl::embedded_source ${CMAKE_CURRENT_SOURCE_DIR}

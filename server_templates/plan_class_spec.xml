@@ -1,6 +1,6 @@
 <plan_classes>
   <plan_class>
-    <name>burro_opencl_nvidia</name>
+    <name>burro_opencl_nvidia@SUFFIX@</name>
     <gpu_type>nvidia</gpu_type>
     <opencl>1</opencl>
     <min_opencl_version>102</min_opencl_version>
@@ -8,10 +8,10 @@
     <gpu_ram_used_mb>512</gpu_ram_used_mb>
     <cpu_frac>0.01</cpu_frac>
     <avg_ncpus>0.1</avg_ncpus>
-    <min_libc_version>@GLIBC@</min_libc_version>
+    @SYSTEM@
   </plan_class>
   <plan_class>
-    <name>burro_opencl_amd</name>
+    <name>burro_opencl_amd@SUFFIX@</name>
     <gpu_type>amd</gpu_type>
     <opencl>1</opencl>
     <min_opencl_version>102</min_opencl_version>
@@ -19,10 +19,10 @@
     <gpu_ram_used_mb>512</gpu_ram_used_mb>
     <cpu_frac>0.01</cpu_frac>
     <avg_ncpus>0.1</avg_ncpus>
-    <min_libc_version>@GLIBC@</min_libc_version>
+    @SYSTEM@
   </plan_class>
   <plan_class>
-    <name>burro_opencl_intel_gpu</name>
+    <name>burro_opencl_intel_gpu@SUFFIX@</name>
     <gpu_type>intel</gpu_type>
     <opencl>1</opencl>
     <min_opencl_version>102</min_opencl_version>
@@ -30,11 +30,11 @@
     <gpu_ram_used_mb>512</gpu_ram_used_mb>
     <cpu_frac>0.01</cpu_frac>
     <avg_ncpus>0.1</avg_ncpus>
-    <min_libc_version>@GLIBC@</min_libc_version>
+    @SYSTEM@
   </plan_class>
   <plan_class>
-    <name>burro_cpu</name>
+    <name>burro_cpu@SUFFIX@</name>
     <avg_ncpus>1</avg_ncpus>
-    <min_libc_version>@GLIBC@</min_libc_version>
+    @SYSTEM@
   </plan_class>
 </plan_classes>

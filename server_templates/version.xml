@@ -1,6 +1,6 @@
 <version>
   <file>
-    <physical_name>@LAUNCHER@</physical_name>
+    <physical_name>@MAIN_PROGRAM@</physical_name>
     <main_program/>
   </file>
 @EACH_FILE@

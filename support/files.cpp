@@ -50,8 +50,8 @@ void write_file(const fs::path& path, const ByteSource& bytes, const fs::path& k
   const fs::path draft = draft_of(path);
   try {
     system::write_and_sync(draft, bytes, path);
-    if (!keep_old_as.empty() && fs::exists(path)) fs::rename(path, keep_old_as);
-    fs::rename(draft, path);
+    if (!keep_old_as.empty() && fs::exists(path)) system::rename(path, keep_old_as);
+    system::rename(draft, path);
     system::sync_folder(folder_of(path));
   } catch (const std::system_error& error) {
     std::error_code ignored;
@@ -83,7 +83,7 @@ void create_folder(const fs::path& path) try {
 }
 
 void remove_file(const fs::path& path) try {
-  if (fs::remove(path)) system::sync_folder(folder_of(path));
+  if (system::remove(path)) system::sync_folder(folder_of(path));
 } catch (const std::system_error& error) {
   throw DiskError{"remove", path, error.code()};
 }

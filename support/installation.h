@@ -1,4 +1,5 @@
-// What `burro install` needs of the operating system. A port supplies one file beside installation_posix.cpp.
+// What `burro install` needs of the operating system. installation_posix.cpp and installation_win32.cpp each define
+// it.
 #pragma once
 
 #include <filesystem>
@@ -6,9 +7,20 @@
 
 namespace burro::system {
 
+// The words that differ from one system to another.
+struct Conventions {
+  const char* program_name;
+  const char* projects_folder;  // the client's usual one, with a separator at its end
+  const char* how_to_restart_client;
+  const char* how_to_reach_gpus;  // {} is the account of the tasks
+  const char* opencl_library;
+  const char* where_drivers_are;
+};
+const Conventions& conventions();
+
 std::filesystem::path program_path();
 
-// What this build runs on: BOINC's name of the platform, and the least C library, as 236 for 2.36.
+// For the server, on POSIX only: BOINC's name of this platform, and the least C library, as 236 for 2.36.
 std::string boinc_platform();
 int glibc_version();
 

@@ -21,6 +21,17 @@ struct stat status_of(const std::filesystem::path& path) {
 
 }  // namespace
 
+const Conventions& conventions() {
+  static constexpr Conventions kLinux{
+      .program_name = "burro",
+      .projects_folder = "/var/lib/boinc-client/projects/",
+      .how_to_restart_client = "sudo systemctl restart boinc-client",
+      .how_to_reach_gpus = "Let {0} reach the GPUs, usually with: sudo usermod -aG video,render {0}",
+      .opencl_library = "libOpenCL.so.1",
+      .where_drivers_are = "on Debian: nvidia-opencl-icd, intel-opencl-icd or, for AMD, mesa-opencl-icd"};
+  return kLinux;
+}
+
 std::filesystem::path program_path() { return std::filesystem::canonical("/proc/self/exe"); }
 
 std::string boinc_platform() {

@@ -1,4 +1,4 @@
-// Runs another program, without a shell. A port supplies one file beside process_posix.cpp.
+// Runs another program, without a shell. process_posix.cpp and process_win32.cpp each define it.
 #pragma once
 
 #include <filesystem>
@@ -10,12 +10,13 @@ namespace burro::system {
 struct Invocation {
   std::vector<std::string> words;  // the first is the program's path
   std::filesystem::path folder = ".";
-  std::filesystem::path input = "/dev/null";
+  std::filesystem::path input = "/dev/null";  // on POSIX only
+  bool drops_stderr = false;
 };
 
 struct Ending {
   bool succeeded = false;
-  std::string output;  // of both streams
+  std::string output;  // of both streams, unless stderr is dropped
 };
 
 // Throws a DiskError if it cannot be started.

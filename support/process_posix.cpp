@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "support/errors.h"
+#include "support/installation.h"
 #include "support/process.h"
 
 namespace burro::system {
@@ -26,7 +27,10 @@ Ending run_program(const Invocation& invocation) {
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, invocation.input.c_str(), O_RDONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+  if (invocation.drops_stderr) posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+#if __GLIBC_PREREQ(2, 29)  // only the server names a folder, and it is never built for an older one
   posix_spawn_file_actions_addchdir_np(&actions, invocation.folder.c_str());
+#endif
   pid_t child = 0;
   const int error = posix_spawn(&child, arguments.front(), &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
@@ -47,6 +51,9 @@ Ending run_program(const Invocation& invocation) {
 }
 
 std::vector<std::filesystem::path> libraries_of(const std::filesystem::path& program) {
+#ifdef BURRO_PORTABLE
+  if (program == program_path()) return {};  // it needs only glibc's
+#endif
   const Ending listing = run_program({.words = {"/usr/bin/ldd", program.string()}});
   if (!listing.succeeded || listing.output.find("not found") != std::string::npos) {
     throw DiskError{"list the libraries of", program, listing.output};

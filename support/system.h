@@ -1,4 +1,4 @@
-// All that depends on the operating system. A port supplies one file beside system_posix.cpp.
+// All that depends on the operating system. system_posix.cpp and system_win32.cpp each define it.
 #pragma once
 
 #include <cstdint>
@@ -12,10 +12,21 @@
 
 namespace burro::system {
 
-// These two throw std::system_error.
+// Call it first. It makes the standard streams carry UTF-8, with a plain \n at the end of each line.
+void prepare_streams();
+// Throws a DiskError.
+void append_stderr_to(const std::filesystem::path& path);
+
+// These four throw std::system_error.
 // The file gets the permissions and the group of `model`, if there is one: it may hold a password.
 void write_and_sync(const std::filesystem::path& path, const ByteSource& bytes, const std::filesystem::path& model);
 void sync_folder(const std::filesystem::path& path);
+// On Windows these two wait some seconds for another program, such as a virus scanner, that has the file open.
+void rename(const std::filesystem::path& from, const std::filesystem::path& to);
+bool remove(const std::filesystem::path& path);
+
+// Memory that another process has shared: through a file on POSIX, and under a name on Windows. Null if there is none.
+char* map_shared_memory(const std::filesystem::path& file, const std::string& name, std::size_t bytes);
 
 // Keeps other runs out of a folder until it is destroyed or the process dies. Leaves no file behind.
 // Throws an UnavailableError if another process holds the lock.
@@ -27,7 +38,7 @@ class FolderLock {
   ~FolderLock();
 
  private:
-  int descriptor_;
+  std::intptr_t handle_;
 };
 
 // Calls `handler` with the signal's number, on a thread of its own, when the user or the system asks us to stop.
@@ -44,8 +55,13 @@ void reclaim_abort_signal();
 // Makes exit() pass over the handlers that libraries have set so far. A driver's may wait for a device that hangs.
 void skip_exit_handlers();
 
-// Ends the process at once, with the status that a shell expects after this signal.
-[[noreturn]] void exit_with_signal(int number);
+// Ends the process without running any code of a library or a driver.
+[[noreturn]] void exit_now(int status);
+// The same, with the status that a shell expects after this signal.
+[[noreturn]] inline void exit_with_signal(int number) { exit_now(128 + number); }
+
+// Waits for a device. Windows' ordinary sleep lasts a multiple of 15.6 ms, in which a GPU would run dry.
+void nap(Seconds duration);
 
 // The width of the terminal on stderr, if stderr is a terminal that can redraw a line.
 std::optional<int> terminal_columns();
@@ -61,8 +77,13 @@ std::filesystem::path driver_cache_folder();
 // Call it before any other thread starts.
 void set_environment(const char* name, const std::filesystem::path& value);
 
-// Changes when the process that started us ends.
+// Loads one of the system's shared libraries for good. Null if it, or the name, is missing.
+void* find_symbol(const char* library, const char* name);
+
+// On POSIX it changes when the process that started us ends.
 int parent_process_id();
+// Always ask about the same process.
+bool has_ended(int process_id);
 
 // The cores that this process may use, by its affinity and its container's quota.
 unsigned usable_cores();

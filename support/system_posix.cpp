@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -5,6 +6,7 @@
 #include <semaphore.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -110,6 +112,15 @@ void catch_as_crash(int number) {
 
 }  // namespace
 
+void prepare_streams() {}
+
+void append_stderr_to(const std::filesystem::path& path) try {
+  const OpenFile file{path, O_WRONLY | O_CREAT | O_APPEND};
+  checked([&] { return dup2(file.descriptor(), STDERR_FILENO); });
+} catch (const std::system_error& error) {
+  throw DiskError{"write", path, error.code()};
+}
+
 void write_and_sync(const std::filesystem::path& path, const ByteSource& bytes, const std::filesystem::path& model) {
   const OpenFile file{path, O_WRONLY | O_CREAT | O_TRUNC};
   // Where the file system or our rights do not allow these, the file is still worth writing.
@@ -132,15 +143,29 @@ void sync_folder(const std::filesystem::path& path) {
   checked([&] { return fsync(folder.descriptor()) == 0 || errno == EINVAL ? 0 : -1; });
 }
 
+void rename(const std::filesystem::path& from, const std::filesystem::path& to) { std::filesystem::rename(from, to); }
+
+bool remove(const std::filesystem::path& path) { return std::filesystem::remove(path); }
+
+char* map_shared_memory(const std::filesystem::path& file, const std::string& /*name*/, std::size_t bytes) try {
+  const OpenFile shared{file, O_RDWR};
+  if (std::filesystem::file_size(file) < bytes) return nullptr;
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, shared.descriptor(), 0);
+  return memory != MAP_FAILED ? static_cast<char*>(memory) : nullptr;
+} catch (const std::system_error&) {
+  return nullptr;
+}
+
 FolderLock::FolderLock(const std::filesystem::path& folder)
-    : descriptor_{open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)} {
-  if (descriptor_ < 0) throw DiskError{"open", folder, std::generic_category().message(errno)};
+    : handle_{open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)} {
+  const auto descriptor = static_cast<int>(handle_);
+  if (descriptor < 0) throw DiskError{"open", folder, std::generic_category().message(errno)};
   // A killed run keeps its lock until the driver has let go of the device, which takes a moment.
   constexpr Seconds kPatience{1};
   // Any other failure means a file system without locks, which is no reason to refuse the work.
-  for (const Stopwatch waited; flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;) {
+  for (const Stopwatch waited; flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;) {
     if (waited.elapsed() > kPatience) {
-      close(descriptor_);
+      close(descriptor);
       throw UnavailableError{
           fmt::format("another run is using {}; wait for it, or choose another folder", folder.string())};
     }
@@ -148,7 +173,7 @@ FolderLock::FolderLock(const std::filesystem::path& folder)
   }
 }
 
-FolderLock::~FolderLock() { close(descriptor_); }
+FolderLock::~FolderLock() { close(static_cast<int>(handle_)); }
 
 void on_stop_signal(std::function<void(int)> handler) {
   sigset_t signals;
@@ -188,10 +213,9 @@ void skip_exit_handlers() {
   on_exit([](int status, void* /*unused*/) { std::_Exit(status); }, nullptr);
 }
 
-void exit_with_signal(int number) {
-  constexpr int kSignalBase = 128;
-  std::_Exit(kSignalBase + number);
-}
+void exit_now(int status) { std::_Exit(status); }
+
+void nap(Seconds duration) { std::this_thread::sleep_for(duration); }
 
 std::optional<int> terminal_columns() {
   if (isatty(STDERR_FILENO) == 0 || environment("TERM") == "dumb") return std::nullopt;
@@ -215,7 +239,14 @@ std::filesystem::path driver_cache_folder() {
 
 void set_environment(const char* name, const std::filesystem::path& value) { setenv(name, value.c_str(), 1); }
 
+void* find_symbol(const char* library, const char* name) {
+  void* loaded = dlopen(library, RTLD_NOW);
+  return loaded != nullptr ? dlsym(loaded, name) : nullptr;
+}
+
 int parent_process_id() { return getppid(); }
+
+bool has_ended(int process_id) { return kill(process_id, 0) != 0 && errno == ESRCH; }
 
 unsigned usable_cores() {
   cpu_set_t allowed;

@@ -34,9 +34,9 @@ set(tests_that_take_turns *OnDevice.*)
 
 function(add_test_program name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE burro_harness)
+  target_link_libraries(${name} PRIVATE burro_harness Burro::client)
   set(options DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
-  gtest_discover_tests(${name} TEST_FILTER -${long_tests}:${tests_that_take_turns}:ForOclgrind.* ${options})
+  gtest_discover_tests(${name} TEST_FILTER -${long_tests}:${tests_that_take_turns}:ForOclgrind.*:*Platform.* ${options})
   gtest_discover_tests(${name} TEST_FILTER ${tests_that_take_turns}-${long_tests} ${options} RESOURCE_LOCK programs)
   gtest_discover_tests(${name} TEST_FILTER ${long_tests}-ForOclgrind.* ${options} LABELS long)
 endfunction()
@@ -63,7 +63,7 @@ add_test_program(burro-search-tests
 # It can be taken there too.
 add_test_program(burro-training-tests
   harness/test_engines.cpp harness/training_run.cpp harness/training_units.cpp
-  kernels/nn/cases.cpp kernels/nn/exact_math_test.cpp kernels/nn/kernels_test.cpp kernels/nn/oclgrind_test.cpp
+  kernels/cpu/engine_test.cpp kernels/nn/cases.cpp kernels/nn/exact_math_test.cpp kernels/nn/kernels_test.cpp kernels/nn/oclgrind_test.cpp
   kernels/nn/operations_test.cpp kernels/nn/product_test.cpp kernels/nn/tuning_test.cpp
   worker/jobs/train/checks_test.cpp worker/jobs/train/spectrum_test.cpp
   worker/jobs/train/classics_test.cpp worker/jobs/train/batch_schedule_test.cpp worker/jobs/train/gradient_test.cpp worker/jobs/train/job_test.cpp
@@ -80,7 +80,9 @@ add_test_program(burro-end-to-end-tests
   end_to_end/bad_devices_test.cpp end_to_end/bad_disks_test.cpp end_to_end/inspect_test.cpp end_to_end/predict_test.cpp
   end_to_end/drivers_test.cpp end_to_end/formats_test.cpp end_to_end/interruption_test.cpp end_to_end/oclgrind_test.cpp
   end_to_end/run_test.cpp end_to_end/safeguards_test.cpp
-  end_to_end/training_devices_test.cpp end_to_end/training_test.cpp pytorch/pytorch_test.cpp)
+  end_to_end/training_devices_test.cpp end_to_end/training_test.cpp platforms/platforms_test.cpp pytorch/pytorch_test.cpp)
+set(options DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+gtest_discover_tests(burro-end-to-end-tests TEST_FILTER *Platform.* ${options} LABELS platforms)
 add_dependencies(burro-end-to-end-tests burro burro-search-tests faulty_disk faulty_opencl)
 
 pkg_check_modules(Httplib REQUIRED IMPORTED_TARGET cpp-httplib)
@@ -88,7 +90,16 @@ add_test_program(burro-boinc-tests
   boinc/install_test.cpp boinc/real_client.cpp boinc/real_client_test.cpp boinc/slot_test.cpp
   boinc/stand_in_project.cpp boinc/training_task_test.cpp)
 target_link_libraries(burro-boinc-tests PRIVATE PkgConfig::Httplib pugixml)
-add_dependencies(burro-boinc-tests burro faulty_opencl pretend_gpu)
+add_dependencies(burro-boinc-tests burro burro-protocol faulty_opencl pretend_gpu)
+
+# The same tests run against our own side of BOINC's protocol: in this build, and in burro.exe under Wine.
+add_executable(burro-protocol)
+target_link_libraries(burro-protocol PRIVATE burro_commands burro_client_protocol)
+gtest_discover_tests(burro-boinc-tests TEST_PREFIX Protocol/ TEST_FILTER Slot.*:UnderTheRealClient.*:TrainingTask.*
+                     ${options} LABELS long ENVIRONMENT BURRO_TEST_PROGRAM=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/burro-protocol)
+configure_file(platforms/burro-wine.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/burro-wine @ONLY)
+gtest_discover_tests(burro-boinc-tests TEST_PREFIX Wine/ TEST_FILTER UnderTheRealClient.ACpuTask*:UnderTheRealClient.AnAborted*
+                     ${options} LABELS platforms ENVIRONMENT BURRO_TEST_PROGRAM=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/burro-wine)
 
 add_test_program(burro-server-tests
   server/campaigns_test.cpp server/check_test.cpp server/daemons_test.cpp server/project_fixture.cpp
@@ -101,5 +112,5 @@ add_library(burro_fuzz_entry OBJECT fuzz/main.cpp)
 target_link_libraries(burro_fuzz_entry PUBLIC burro_server)
 if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
   add_executable(burro-fuzz fuzz/targets.cpp harness/paths.cpp harness/temporary_folder.cpp)
-  target_link_libraries(burro-fuzz PRIVATE burro_fuzz_entry -fsanitize=fuzzer)
+  target_link_libraries(burro-fuzz PRIVATE Burro::client burro_fuzz_entry -fsanitize=fuzzer)
 endif()

@@ -57,7 +57,7 @@ void run_if_boinc_task(const CLI::App& app, std::vector<std::string> words) {
   const std::string first = words.empty() ? "" : words.front();
   const bool is_question = words.size() == 1 && (first == "--help" || first == "-h" || first == "--version");
   const auto is_first = [&](const CLI::App* command) { return command->check_name(first); };
-  const bool is_implied = file_exists(BoincHost::kInitDataName) && app.get_subcommands(is_first).empty();
+  const bool is_implied = file_exists(boinc::kInitDataName) && app.get_subcommands(is_first).empty();
   if (((is_named || is_implied) && !is_question) || BoincHost::is_started_by_client()) {
     boinc::run_task(parse_task_arguments(std::move(words)));
   }

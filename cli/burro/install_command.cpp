@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/burro/commands.h"
+#include "support/installation.h"
 #include "worker/boinc/install/install.h"
 
 namespace burro::cli {
@@ -43,7 +44,8 @@ void print_summary(const install::Summary& summary) {
 void add_install(CommandLine& line) {
   const auto folder = std::make_shared<std::string>();
   CLI::App& command = line.add_command("install", "Set Burro up in a BOINC client's project folder",
-                                       "Example:\n  sudo burro install /var/lib/boinc-client/projects/NAME");
+                                       fmt::format("Example, as root or an administrator:\n  burro install {}NAME",
+                                                   system::conventions().projects_folder));
   add_operand(command, "folder", *folder, "The project's folder");
   command.callback(
       [&line, folder] { (line.shared.json ? print_summary_as_json : print_summary)(install::install_into(*folder)); });

@@ -1,4 +1,6 @@
 // The command line of burro-project: options in, exit status out.
+#include <fmt/ranges.h>
+
 #include <thread>
 
 #include "cli/json_answer.h"
@@ -188,13 +190,19 @@ class CommandLine {
   void add_server_commands() {
     group_ = "On a BOINC server";
     CLI::App& install = add("install", "Set the apps, templates and daemons up", "~/projects/NAME", [this] {
-      const Installation done = install_into_project(options_.subject.empty() ? options_.project : options_.subject);
+      const Installation done = install_into_project(options_.subject.empty() ? options_.project : options_.subject,
+                                                     {options_.words.begin(), options_.words.end()});
       if (options_.json)
-        return cli::print_answer({{"apps", done.apps}, {"version", done.version}, {"steps", done.steps}});
-      cli::print_text("Version {} of the apps is in place. What remains, in the project's folder:\n", done.version);
+        return cli::print_answer(
+            {{"apps", done.apps}, {"platforms", done.platforms}, {"version", done.version}, {"steps", done.steps}});
+      cli::print_text("Version {} of the apps is in place, for {}. What remains, in the project's folder:\n",
+                      done.version, fmt::join(done.platforms, ", "));
       for (int number = 0; const std::string& step : done.steps) cli::print_text("  {}. {}\n", ++number, step);
     });
     with_json(install).add_option("folder", options_.subject, "The project's folder")->type_name("");
+    cli::add_option(install, "--package", "FILE", options_.words,
+                    "Also offer this archive from `./dev package TARGET`;\nrepeat it for each platform")
+        ->allow_extra_args(false);
 
     CLI::App& feeding = add("feed", "Make jobs for the running campaigns", "--jobs 1000", [this] {
       in_rounds(options_, [this](Project& project) { feed(project, options_.jobs); });

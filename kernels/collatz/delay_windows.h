@@ -1,7 +1,7 @@
 // Where the starts of a piece land after the steps of each stage of sift_delays.
 #pragma once
 
-#include "kernels/collatz/layout.h"
+#include "kernels/collatz/cl/layout.h"
 #include "kernels/collatz/searcher.h"
 
 namespace burro::collatz {

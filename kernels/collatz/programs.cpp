@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/collatz/layout.h"
+#include "kernels/collatz/cl/layout.h"
 #include "kernels/collatz/tables.h"
 
 namespace burro::collatz {
@@ -18,7 +18,7 @@ unsigned sifted_bits(const SearchSpec& spec, const Tuning& tuning) {
 }
 
 opencl::ProgramSource program_of(std::vector<std::string_view> files, unsigned limbs, const Tuning& tuning) {
-  files.insert(files.begin(), {"collatz/layout.h", "collatz/jump.cl", "collatz/outbox.cl"});
+  files.insert(files.begin(), {"collatz/cl/layout.h", "collatz/cl/jump.cl", "collatz/cl/outbox.cl"});
   return {.files = std::move(files), .defines = {{"LIMBS", limbs}, {"LOCAL_JUMPS", tuning.local_jumps}}};
 }
 
@@ -38,8 +38,9 @@ opencl::ProgramSource sift_program(const SearchSpec& spec, const Tuning& tuning)
   const unsigned limbs = limbs_for_sift(spec, tuning);
   opencl::ProgramSource program =
       spec.goal == Goal::kDelay
-          ? program_of({"collatz/delay_score.cl", "collatz/delay_walk.cl", "collatz/delay_sift.cl"}, limbs, tuning)
-          : program_of({"collatz/converge_sift.cl"}, limbs, tuning);
+          ? program_of({"collatz/cl/delay_score.cl", "collatz/cl/delay_walk.cl", "collatz/cl/delay_sift.cl"}, limbs,
+                       tuning)
+          : program_of({"collatz/cl/converge_sift.cl"}, limbs, tuning);
   program.defines.insert({{"FIRST_JUMPS", tuning.first_jumps},
                           {"SECOND_JUMPS", tuning.second_jumps},
                           {"ROUND", tuning.round},
@@ -53,8 +54,8 @@ opencl::ProgramSource sift_program(const SearchSpec& spec, const Tuning& tuning)
 opencl::ProgramSource whole_path_program(const SearchSpec& spec, const Tuning& tuning) {
   const unsigned limbs = limbs_for_whole_paths(spec, tuning);
   if (spec.goal == Goal::kDelay)
-    return program_of({"collatz/delay_score.cl", "collatz/delay_finish.cl"}, limbs, tuning);
-  return program_of({"collatz/converge_sieve.cl", "collatz/converge_finish.cl"}, limbs, tuning);
+    return program_of({"collatz/cl/delay_score.cl", "collatz/cl/delay_finish.cl"}, limbs, tuning);
+  return program_of({"collatz/cl/converge_sieve.cl", "collatz/cl/converge_finish.cl"}, limbs, tuning);
 }
 
 }  // namespace burro::collatz

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "kernels/collatz/layout.h"
+#include "kernels/collatz/cl/layout.h"
 #include "kernels/collatz/searcher.h"
 
 namespace burro::collatz {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernels/collatz/layout.h"
+#include "kernels/collatz/cl/layout.h"
 
 namespace burro::collatz {
 

@@ -1,6 +1,10 @@
 // The OpenCL bindings, and the one place where their errors become ours.
 #pragma once
 
+#ifdef BURRO_PORTABLE
+#include "kernels/opencl/late_binding.h"
+#endif
+
 #include <CL/opencl.hpp>
 #include <string>
 

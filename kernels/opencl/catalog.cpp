@@ -96,6 +96,9 @@ void add_platform(const cl::Platform& platform, Catalog& catalog) {
 bool DeviceInfo::is_by(std::string_view maker) const { return lower_case(vendor).find(maker) != std::string::npos; }
 
 Catalog discover() {
+#ifdef BURRO_PORTABLE
+  if (find_in_opencl("clGetPlatformIDs") == nullptr) return {.lacks_library = true};
+#endif
   std::vector<cl::Platform> platforms;
   try {
     cl::Platform::get(&platforms);

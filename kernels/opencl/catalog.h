@@ -60,6 +60,7 @@ struct PlatformInfo {
 struct Catalog {
   std::vector<PlatformInfo> platforms;
   std::vector<DeviceInfo> devices;
+  bool lacks_library = false;  // only a portable build can start without OpenCL's
 };
 
 // A platform or device that fails to answer is listed with its problem, and hides no other.

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "support/errors.h"
+#include "support/installation.h"
 #include "support/text.h"
 
 namespace burro::opencl {
@@ -52,10 +53,9 @@ std::string platform_problems(const Catalog& catalog) {
 std::string no_device_message(const Catalog& catalog) {
   std::string text = "found no usable OpenCL device" + platform_problems(catalog);
   for (const DeviceInfo& device : catalog.devices) text += fmt::format(". {}: {}", device.name, device.problem);
+  if (catalog.lacks_library) text += fmt::format(", since {} is missing", system::conventions().opencl_library);
   if (platform_problems(catalog).empty()) {
-    text +=
-        ". To use a GPU, install its OpenCL driver (on Debian: nvidia-opencl-icd, intel-opencl-icd or, for AMD, "
-        "mesa-opencl-icd)";
+    text += fmt::format(". To use a GPU, install its OpenCL driver ({})", system::conventions().where_drivers_are);
   }
   return text + ". `--device cpu` needs no driver.";
 }

@@ -4,7 +4,7 @@
 
 namespace burro::opencl {
 
-// The text of a kernel file, such as "collatz/jump.cl", as it was at build time.
+// The text of a kernel file, such as "collatz/cl/jump.cl", as it was at build time.
 std::string_view embedded_source(std::string_view name);
 
 }  // namespace burro::opencl

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <thread>
 #include <utility>
 
 #include "kernels/opencl/target.h"
 #include "support/clock.h"
+#include "support/system.h"
 
 namespace burro {
 
@@ -37,7 +37,7 @@ class Pacer {
     since_finished_.restart();
     if (std::exchange(was_paused_, false)) return;
     record(work, time, ran_dry);
-    std::this_thread::sleep_for(rest_after(time));
+    system::nap(rest_after(time));
   }
 
   // How much work fills one launch; 0 before the first measurement.

@@ -3,10 +3,10 @@
 #pragma once
 
 #include <cstddef>
-#include <thread>
 #include <vector>
 
 #include "kernels/opencl/device.h"
+#include "support/system.h"
 
 namespace burro::opencl {
 
@@ -38,7 +38,7 @@ class StagingRing {
   Slot& next() {
     Slot& slot = slots_[handed_out_++ % slots_.size()];
     while (slot.last_use() != nullptr && !has_finished(slot.last_use)) {
-      std::this_thread::sleep_for(std::chrono::milliseconds{1});
+      system::nap(std::chrono::milliseconds{1});
     }
     return slot;
   }

@@ -3,25 +3,22 @@
 #include <fmt/core.h>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <cmath>
 
+#include "server/boinc/app_versions.h"
 #include "server/boinc/templates.h"
 #include "server/boinc/tools.h"
 #include "server/project/project.h"
 #include "support/files.h"
 #include "support/installation.h"
-#include "support/sha256.h"
 #include "support/text.h"
-#include "worker/boinc/boinc_host.h"
+#include "worker/boinc/client/client.h"
 #include "worker/boinc/install/payload.h"
 #include "worker/kinds.h"
-#include "workunits/unit_file.h"
 
 namespace burro::server {
 namespace {
 
 namespace fs = std::filesystem;
-using install::File;
 using install::XmlFile;
 
 std::string shell_word(const fs::path& path) {
@@ -45,57 +42,6 @@ void merge(pugi::xml_node list, const std::string& additions, const char* key) {
   }
 }
 
-// Returns the files of one app version. BOINC never lets a published file change, so each name holds a digest.
-std::vector<File> version_files() {
-  const auto published = [](File file) {
-    file.name = fmt::format("burro_{}_{}", sha256(file.bytes).substr(0, 16), file.name.filename().string());
-    return file;
-  };
-  std::vector<File> files{published({"launcher.sh", std::string{embedded_template("launcher.sh")}, true})};
-  std::vector<TemplateValues> entries;
-  for (const File& file : install::read_payload(system::program_path().replace_filename(install::kProgramName))) {
-    files.push_back(published(file));
-    entries.push_back({{"PHYSICAL_NAME", files.back().name.string()}, {"NAME", file.name.string()}});
-  }
-  const TemplateValues values{{"LAUNCHER", files.front().name.string()}, {"API_VERSION", BoincHost::api_version()}};
-  files.push_back({"version.xml", filled(embedded_template("version.xml"), values, entries)});
-  return files;
-}
-
-// Returns the highest version if it holds these very files, and otherwise the next, since hosts are given the highest.
-std::string version_for(const std::vector<File>& files) {
-  long highest = 0;
-  bool is_other = false;
-  for (const Kind& kind : kinds()) {
-    const fs::path app = fs::path{"apps"} / kind.app_name();
-    if (!file_exists(app)) continue;
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator{app}) {
-      if (entry.path().filename() != "version.xml") continue;
-      const long number = std::lround(100 * std::atof(entry.path().lexically_relative(app).begin()->c_str()));
-      if (number > highest) is_other = false;
-      highest = std::max(highest, number);
-      if (number == highest && read_file(entry, kMaxUnitBytes) != files.back().bytes) is_other = true;
-    }
-  }
-  const long number = std::max(highest + (is_other ? 1 : 0), 100L);
-  return fmt::format("{}.{:02}", number / 100, number % 100);
-}
-
-std::string put_versions_in_place(const std::string& plan_classes) {
-  pugi::xml_document classes;
-  classes.load_string(plan_classes.c_str());
-  const std::vector<File> files = version_files();
-  std::string version = version_for(files);
-  for (const Kind& kind : kinds()) {
-    for (const pugi::xml_node plan_class : classes.first_child()) {
-      const fs::path folder = fs::path{"apps"} / kind.app_name() / version /
-                              fmt::format("{}__{}", system::boinc_platform(), plan_class.child_value("name"));
-      for (const File& file : files) install::put_in_place({folder / file.name, file.bytes, file.is_program});
-    }
-  }
-  return version;
-}
-
 void put_scripts_and_templates_in_place(const fs::path& root) {
   for (const char* command : {"validate", "compare", "assimilate", "feed", "audit"}) {
     const TemplateValues values{
@@ -110,18 +56,19 @@ void put_scripts_and_templates_in_place(const fs::path& root) {
     }
   }
   install::put_in_place({"download/burro_app_info.xml",
-                         filled(embedded_template("app_info.xml"), {{"API_VERSION", BoincHost::api_version()}})});
+                         filled(embedded_template("app_info.xml"), {{"API_VERSION", boinc::api_version()}})});
 }
 
 }  // namespace
 
-Installation install_into_project(const fs::path& root) {
+Installation install_into_project(const fs::path& root, const std::vector<fs::path>& packages) {
   require_boinc_project(root);
-  // The settings are read first, so that nothing changes if one of them cannot be parsed.
+  // The settings and packages are read first, so that nothing changes if one of them is bad.
   const fs::path folder = fs::canonical(root);
   const XmlFile config{folder / "config.xml", "boinc"};
   const XmlFile apps{folder / "project.xml", "boinc"};
   const XmlFile classes{folder / "plan_class_spec.xml", "plan_classes"};
+  const std::vector<PlatformBuild> builds = builds_from(packages);
   const Project project{folder, Project::IfMissing::kCreate};
   fs::current_path(folder);
 
@@ -139,14 +86,20 @@ Installation install_into_project(const fs::path& root) {
                       kind.app_name(), kind.title),
           "name");
   }
-  const std::string plan_classes =
-      filled(embedded_template("plan_class_spec.xml"), {{"GLIBC", std::to_string(system::glibc_version())}});
-  merge(classes.root(), plan_classes, "name");
+  for (const PlatformBuild& build : builds) {
+    done.platforms.push_back(build.platform);
+    merge(classes.root(), build.plan_classes, "name");
+    merge(
+        apps.root(),
+        fmt::format("<boinc><platform><name>{0}</name><user_friendly_name>{0}</user_friendly_name></platform></boinc>",
+                    build.platform),
+        "name");
+  }
   // BOINC's default lets one volunteer compute every copy of a unit, which would prove nothing.
   child_of(child_of(config.root(), "config"), "one_result_per_user_per_wu").text() = "1";
   merge(child_of(config.root(), "daemons"), filled(embedded_template("daemons.xml"), {}, each_app), "output");
 
-  done.version = put_versions_in_place(plan_classes);
+  done.version = put_versions_in_place(builds);
   put_scripts_and_templates_in_place(folder);
   for (const XmlFile* file : {&classes, &apps, &config}) save_settings(*file);
   done.steps.insert(done.steps.end(), {"Register the apps: bin/xadd", "Sign and publish them: bin/update_versions",

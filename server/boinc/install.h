@@ -9,11 +9,13 @@ namespace burro::server {
 
 struct Installation {
   std::vector<std::string> apps;
+  std::vector<std::string> platforms;
   std::string version;             // of the apps, such as "1.00"
   std::vector<std::string> steps;  // that are left to the operator
 };
 
-// The program `burro` is taken from beside this one.
-Installation install_into_project(const std::filesystem::path& root);
+// It offers the `burro` of each package and, if none is for this machine's platform, the one beside this program.
+Installation install_into_project(const std::filesystem::path& root,
+                                  const std::vector<std::filesystem::path>& packages);
 
 }  // namespace burro::server

@@ -3,6 +3,8 @@
 
 #include <csignal>
 
+#include "tests/harness/paths.h"
+
 namespace burro::test {
 namespace {
 
@@ -12,15 +14,22 @@ using testing::Not;
 
 class UnderTheRealClient : public ProgramTest {
  protected:
-  UnderTheRealClient() {
+  void SetUp() override {
+    const bool is_under_wine = burro({}).words.front().ends_with("burro-wine");
+    if (is_under_wine && !exists(built_file("../portable/windows/bin/burro.exe")))
+      GTEST_SKIP() << "burro.exe is missing";
     write_unit("converge", "2^71", "3e9");
-    expected_ = unbroken_result("pocl");
+    expected_ = unbroken_result("cpu");
   }
 
   void install() {
     const Outcome outcome = run_to_end(burro({"install", client_.project_folder()}));
     ASSERT_THAT(outcome, exits(0));
     EXPECT_THAT(outcome.out, Not(HasSubstr("attach the client")));
+    // Linux's client cannot start burro.exe. The script that stands for that program starts it through Wine.
+    if (const std::filesystem::path exe = client_.project_folder() / "burro.exe"; exists(exe)) {
+      copy_file(burro({}).words.front(), exe, std::filesystem::copy_options::overwrite_existing);
+    }
   }
 
   void offer(const std::string& name, const std::string& plan_class = "", const std::string& command_line = "") {
@@ -32,6 +41,7 @@ class UnderTheRealClient : public ProgramTest {
     install();
     offer("task", plan_class);
     put_brake_on();
+    if (plan_class.empty()) environment_.emplace_back("BURRO_TEST_BRAKE_ON_CLOCK=1");
     client_.start(environment_);
     client_.wait_until([&] { return client_.task_number("CPU time at last checkpoint") > 0; });
     client_.wait_until([&] { return client_.task_number("fraction done") > 0; });
@@ -59,11 +69,10 @@ TEST_F(UnderTheRealClient, ACpuTaskUploadsTheBytesOfBurroRunAndABadUnitIsReporte
   client_.start(environment_);
 
   EXPECT_THAT(expect_success("good"), AllOf(HasSubstr("with 1 CPU core"), HasSubstr("Unit: good"),
-                                            HasSubstr("Platform: Portable"), HasSubstr("Ignoring the argument")));
+                                            HasSubstr(", 1 thread)"), HasSubstr("Ignoring the argument")));
   const StandInProject::Report bad = client_.wait_for_report("bad");
   EXPECT_EQ(bad.exit_status, 2);
   EXPECT_THAT(bad.log, AllOf(HasSubstr("bad_unit.json: unknown key"), HasSubstr("called boinc_finish(2)")));
-  EXPECT_FALSE(std::filesystem::is_empty(client_.project_folder() / "burro_cache/burro"));
   EXPECT_THAT(client_.messages(), AllOf(HasSubstr("Found app_config.xml"), Not(HasSubstr("in app_config.xml")),
                                         Not(HasSubstr("in app_info.xml"))));
 }
@@ -106,6 +115,7 @@ TEST_F(UnderTheRealClient, AGpuTaskQuitsWhenSuspendedAndResumesFromItsCheckpoint
   client_.command_task("task", "resume");
   client_.wait_for_task_log("Resuming at");
   EXPECT_THAT(expect_success("task"), HasSubstr("GPU type NVIDIA, OpenCL index 0, device number 0"));
+  EXPECT_FALSE(std::filesystem::is_empty(client_.project_folder() / "burro_cache/burro"));
 }
 
 TEST_F(UnderTheRealClient, TwoGpuTasksEachUseTheGpuThatTheyWereGiven) {

@@ -67,7 +67,12 @@ class Slot : public ProgramTest {
     EXPECT_EQ(folder_.read("projects/p/output_0"), expected_) << log();
   }
 
-  void know_the_answer() { expected_ = unbroken_result("pocl"); }
+  void know_the_answer() { expected_ = unbroken_result("cpu"); }
+
+  void use_a_gpu() {
+    pretend_gpus("NVIDIA Corporation");
+    assign_gpu("NVIDIA", 0);
+  }
 
   std::string expected_;
 };
@@ -99,19 +104,18 @@ TEST_F(Slot, ASubcommandOrAQuestionIsNoTask) {
   EXPECT_FALSE(folder_.has("slot/stderr.txt"));
 }
 
-TEST_F(Slot, ACpuTaskGetsOnlyItsShareOfTheDevice) {
+TEST_F(Slot, ACpuTaskGetsOnlyItsShareOfTheCores) {
   know_the_answer();
-  environment_.emplace_back("POCL_MAX_PTHREAD_COUNT=8");
   assign("<ncpus>3.5</ncpus>");
   expect_finish({"--nthreads", "6"});
-  EXPECT_THAT(log(), HasSubstr("Using 3 of its 8 compute units"));
+  EXPECT_THAT(log(), HasSubstr(", 3 threads)"));
 }
 
-TEST_F(Slot, ACpuTaskUsesTheTwinRatherThanAGpu) {
+TEST_F(Slot, ACpuTaskUsesTheCpuEngineRatherThanAGpu) {
   know_the_answer();
   pretend_gpus("NVIDIA Corporation");
   expect_finish({"--device", "0"});
-  EXPECT_THAT(log(), HasSubstr("Device: host"));
+  EXPECT_THAT(log(), HasSubstr("Device: cpu ("));
 }
 
 TEST_F(Slot, TheDeviceArgumentCountsOnlyWhereTheInitDataHasNoNumber) {
@@ -138,15 +142,18 @@ TEST_F(Slot, AMissingGpuIsWaitedForLongerEachTimeAndNeverReplaced) {
 TEST_F(Slot, ALostDeviceMeansARetryFromTheCheckpoint) {
   write_unit("converge", "2^71", "1e9");
   know_the_answer();
+  use_a_gpu();
   play_fault("lost-device");
   EXPECT_THAT(expect_temporary_exit(), AllOf(StartsWith("60\n"), HasSubstr("CL_OUT_OF_RESOURCES")));
   environment_.clear();
+  use_a_gpu();
   expect_finish();
   EXPECT_THAT(log(), HasSubstr("Resuming at"));
 }
 
 TEST_F(Slot, SoDoesADriverThatCrashesOrHangs) {
   write_unit("converge", "2^71", "2^50");
+  use_a_gpu();
   play_fault("crash");
   EXPECT_THAT(expect_temporary_exit({"--checkpoint-every", "0"}),
               AllOf(StartsWith("60\n"), HasSubstr("crashed (Segmentation fault)")));
@@ -160,6 +167,7 @@ TEST_F(Slot, SoDoesADriverThatCrashesOrHangs) {
 
 TEST_F(Slot, FailuresAddUpWhileEachStartGetsOnlyALittleWay) {
   write_unit("converge", "2^71", "2^50");
+  use_a_gpu();
   play_fault("lost-device");
   EXPECT_THAT(expect_temporary_exit(), StartsWith("60\n"));
   EXPECT_THAT(expect_temporary_exit(), StartsWith("120\n"));
@@ -179,6 +187,7 @@ TEST_F(Slot, WorkThatCannotBeCheckpointedDoesNotEndARowOfFailuresButOtherWorkDoe
 TEST_F(Slot, AnotherUnitsCheckpointAndAnUnusableCacheFolderCostOnlyTime) {
   folder_.write("projects/p/burro_cache", "a file in the way");
   know_the_answer();
+  use_a_gpu();
   expect_finish();
   write_unit("converge", "2^71", "2e7");
   know_the_answer();
@@ -222,7 +231,6 @@ TEST_F(Slot, AUnitTooLargeForTheGpuEndsAtOnceUnlessItHasRunHereBefore) {
 // The test plays the client, whose first channel in the shared file is a byte that says "full", and then the text.
 TEST_F(Slot, TheCpuThrottleCostsNoCheckpointButALongPauseGetsOne) {
   write_unit("converge", "2^71", "2^50");
-  put_brake_on();
   assign(fmt::format("<shm_key>-1</shm_key>\n<client_pid>{}</client_pid>\n<checkpoint_period>600</checkpoint_period>",
                      getpid()));
   folder_.write("slot/boinc_mmap_file", std::string(8192, '\0'));
@@ -262,6 +270,7 @@ TEST_F(Slot, ATaskThatCannotMeetItsDeadlineGivesTheUnitBack) {
 TEST_F(Slot, ALackOfDeviceMemoryOrOfDiskMeansARetry) {
   folder_.fill_disk_for("projects/p/output_0");
   EXPECT_THAT(expect_temporary_exit(), HasSubstr("No space left"));
+  use_a_gpu();
   play_fault("no-memory");
   EXPECT_THAT(expect_temporary_exit(), HasSubstr("CL_MEM_OBJECT_ALLOCATION_FAILURE"));
 }
@@ -287,6 +296,7 @@ TEST_F(Slot, ABadUnitIsAFinalErrorWithItsReason) {
 }
 
 TEST_F(Slot, ARequestToQuitIsAnsweredEvenWhileTheDriverCompiles) {
+  use_a_gpu();
   play_fault("endless-compile");
   ChildProcess process{task()};
   process.wait_until([&] { return log().find("Compiling") != std::string::npos; });
@@ -297,6 +307,7 @@ TEST_F(Slot, ARequestToQuitIsAnsweredEvenWhileTheDriverCompiles) {
 
 TEST_F(Slot, AHundredRestartsLeaveALogThatIsUploadedWhole) {
   write_unit("converge", "2^71", "2^50");
+  use_a_gpu();
   for (int start = 0; start <= 100; ++start) {
     const std::string before = folder_.has("slot/checkpoint") ? folder_.read("slot/checkpoint") : "";
     const std::size_t logged = log().size();

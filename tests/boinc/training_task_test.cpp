@@ -42,7 +42,7 @@ TEST_F(TrainingTask, UploadsBothOutputsOfBurroRunAndReadsOnlyItsOwnFiles) {
 
   const StandInProject::Report report = client_.wait_for_report("good");
   EXPECT_EQ(report.exit_status, 0);
-  EXPECT_THAT(report.log, AllOf(HasSubstr("Platform: Portable"), HasSubstr("Epoch 2/2")));
+  EXPECT_THAT(report.log, AllOf(HasSubstr("Device: cpu ("), HasSubstr("Epoch 2/2")));
   EXPECT_EQ(project_.upload_of("good"), expected.front());
   EXPECT_EQ(project_.upload_of("good", "model.safetensors"), expected.back());
   expect_refusal("absolute", "is a path; a task's files have plain names");

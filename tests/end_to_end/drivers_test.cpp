@@ -54,12 +54,13 @@ TEST_F(Drivers, AreListedWithTheDeviceThatARunChooses) {
   EXPECT_THAT(run_to_end(burro({"run", "unit.json"})), exits(0, chosen));
 }
 
-TEST_F(Drivers, WhenThereAreNoneItSaysWhatToInstallAndTheTwinStillWorks) {
+TEST_F(Drivers, WhenThereAreNoneItSaysWhatToInstallAndTheCpuEngineDoesTheWork) {
   create_directory(folder_ / "vendors");
   environment_ = {"OCL_ICD_VENDORS=" + (folder_ / "vendors").string()};
 
-  EXPECT_THAT(run_to_end(burro({"devices"})), exits(3, "pocl-opencl-icd"));
-  EXPECT_THAT(run_to_end(burro({"run", "unit.json"})), exits(3, "pocl-opencl-icd"));
+  EXPECT_THAT(run_to_end(burro({"devices"})), exits(3, "intel-opencl-icd"));
+  EXPECT_THAT(run_to_end(burro({"run", "unit.json"})), AllOf(exits(0, "intel-opencl-icd"), exits(0, "Device: cpu (")));
+  EXPECT_THAT(run_to_end(burro({"selftest"})).out, HasSubstr("passes"));
   EXPECT_THAT(run_to_end(burro_run("host")), exits(0));
 }
 

@@ -17,8 +17,8 @@ class KeptFiles : public ProgramTest, public testing::WithParamInterface<std::st
     create_directory(folder_ / "out");
   }
 
-  void expect_kept_result(const std::string& logged) {
-    const Outcome outcome = run_to_end(burro_run("host", {"--json"}));
+  void expect_kept_result(const std::string& logged, const std::string& device = "host") {
+    const Outcome outcome = run_to_end(burro_run(device, {"--json"}));
     EXPECT_THAT(outcome, exits(0, logged));
     EXPECT_EQ(outcome.out, folder_.read("result.json"));
     if (folder_.has(kModel)) {
@@ -39,6 +39,11 @@ TEST_P(KeptFiles, TheCheckpointResumesToTheSameBytes) {
   expect_kept_result("Resuming at");
 }
 
+TEST_P(KeptFiles, TheCpuEngineResumesToTheSameBytes) {
+  copy(folder_ / "checkpoint", folder_ / "out");
+  expect_kept_result("Resuming at", "cpu");
+}
+
 TEST_P(KeptFiles, TheResultIsKnownAsTheUnitsOwn) {
   copy(folder_ / "result.json", folder_ / "out");
   if (folder_.has(kModel)) copy(folder_ / kModel, folder_ / "out");
@@ -57,7 +62,9 @@ TEST_F(KeptArithmetic, GivesEachVariationOfATrainingUnitItsResult) {
     nlohmann::json changed = unit;
     changed.merge_patch(variation.at("change"));
     folder_.write("unit.json", changed.dump());
-    EXPECT_EQ(sha256(unbroken_result("host")), variation.at("result")) << variation.at("change");
+    for (const char* device : {"host", "cpu"}) {
+      EXPECT_EQ(sha256(unbroken_result(device)), variation.at("result")) << device << variation.at("change");
+    }
   }
 }
 

@@ -11,7 +11,8 @@
 //   abort             or it aborts
 //   idle-products     the kernels named "product" compute nothing
 //   idle-product      the same, but only those of the first such program
-//   slow              launches dawdle while the file named in BURRO_TEST_BRAKE exists
+//   slow              launches dawdle while the file named in BURRO_TEST_BRAKE exists; with BURRO_TEST_BRAKE_ON_CLOCK,
+//                     so does each look that burro takes at the steady clock, which holds back the CPU engine
 //   idle-kernel       the kernel named in BURRO_TEST_KERNEL computes nothing
 //   overheating       in each context, all that is read after the first few launches has flipped bits
 //   overheating-once  the same, but only in the first context
@@ -27,6 +28,8 @@
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -208,6 +211,18 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     std::this_thread::sleep_for(std::chrono::milliseconds{10});
   }
   return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, items, group, wait_count, waits, event);
+}
+
+extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
+  static const auto real = REAL(clock_gettime);
+  static const char* const brake =
+      std::getenv("BURRO_TEST_BRAKE_ON_CLOCK") != nullptr ? std::getenv("BURRO_TEST_BRAKE") : nullptr;
+  if (brake != nullptr && (clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW)) {
+    std::array<char, 17> name{};
+    prctl(PR_GET_NAME, name.data());
+    if (std::string_view{name.data()}.starts_with("burro") && access(brake, F_OK) == 0) usleep(20'000);
+  }
+  return real(clock, time);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

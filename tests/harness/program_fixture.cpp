@@ -5,7 +5,10 @@
 namespace burro::test {
 
 Command ProgramTest::burro(const Words& arguments) const {
-  Command command{.words = {built_file("burro")}, .folder = folder_.path(), .environment = environment_};
+  const char* other = std::getenv("BURRO_TEST_PROGRAM");
+  Command command{.words = {other != nullptr ? other : built_file("burro").string()},
+                  .folder = folder_.path(),
+                  .environment = environment_};
   command.words.insert(command.words.end(), arguments.begin(), arguments.end());
   return command;
 }

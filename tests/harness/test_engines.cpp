@@ -21,8 +21,8 @@ void fill_with_nan(nn::Engine& engine, BufferId buffer, std::size_t size) {
 
 class BorrowedEngine : public nn::Engine {
  public:
-  BorrowedEngine(nn::DeviceEngine& device, std::optional<nn::Tiling> tiling) : device_{device}, tiling_{tiling} {
-    device_.device().queue().finish();
+  BorrowedEngine(nn::Engine& device, std::optional<nn::Tiling> tiling) : device_{device}, tiling_{tiling} {
+    if (auto* opencl = dynamic_cast<nn::DeviceEngine*>(&device_)) opencl->device().queue().finish();
     device_.release_from(0);
   }
 
@@ -33,7 +33,8 @@ class BorrowedEngine : public nn::Engine {
   }
   nn::Launcher prepare(const nn::Op& op) override {
     const bool is_product = op.arguments.as<nn::Product>() != nullptr;
-    return is_product && tiling_ ? device_.prepare_product(op, *tiling_) : device_.prepare(op);
+    return is_product && tiling_ ? dynamic_cast<nn::DeviceEngine&>(device_).prepare_product(op, *tiling_)
+                                 : device_.prepare(op);
   }
   void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
     device_.write(buffer, offset, bytes);
@@ -44,13 +45,13 @@ class BorrowedEngine : public nn::Engine {
   nn::PendingStatus fetch_status() override { return device_.fetch_status(); }
 
  private:
-  nn::DeviceEngine& device_;
+  nn::Engine& device_;
   std::optional<nn::Tiling> tiling_;
 };
 
 class LockstepEngine final : public BorrowedEngine {
  public:
-  LockstepEngine(nn::DeviceEngine& device, std::optional<nn::Tiling> tiling, std::set<std::string_view>& compared)
+  LockstepEngine(nn::Engine& device, std::optional<nn::Tiling> tiling, std::set<std::string_view>& compared)
       : BorrowedEngine{device, tiling}, compared_{compared} {}
 
   BufferId allocate(std::uint64_t bytes, std::string_view purpose) override {
@@ -124,11 +125,12 @@ class LockstepEngine final : public BorrowedEngine {
 }  // namespace
 
 TestBench::TestBench(const Target& target, unsigned columns)
-    : device_{std::make_unique<nn::DeviceEngine>(target, columns, nn::Tuning{})} {}
+    : device_{target.cpu ? nn::make_engine(target, columns)
+                         : std::make_unique<nn::DeviceEngine>(target, columns, nn::Tuning{})} {}
 
-TestBench::~TestBench() = default;
-
-const opencl::DeviceInfo& TestBench::device() const { return device_->device().info(); }
+const opencl::DeviceInfo& TestBench::device() const {
+  return dynamic_cast<nn::DeviceEngine&>(*device_).device().info();
+}
 
 std::unique_ptr<nn::Engine> TestBench::engine() { return std::make_unique<BorrowedEngine>(*device_, std::nullopt); }
 

@@ -10,18 +10,13 @@
 #include "kernels/nn/engine.h"
 #include "kernels/nn/tiling.h"
 
-namespace burro::nn {
-class DeviceEngine;
-}
-
 namespace burro::test {
 
 // One of its engines may be in use at a time.
 class TestBench {
  public:
-  // It takes batches whose columns are a multiple of `columns`.
+  // The target is an OpenCL device or the CPU engine. It takes batches whose columns are a multiple of `columns`.
   explicit TestBench(const Target& target, unsigned columns = nn::kNarrowestVector);
-  ~TestBench();
 
   [[nodiscard]] const opencl::DeviceInfo& device() const;
 
@@ -36,7 +31,7 @@ class TestBench {
   [[nodiscard]] const std::set<std::string_view>& compared() const { return compared_; }
 
  private:
-  std::unique_ptr<nn::DeviceEngine> device_;
+  std::unique_ptr<nn::Engine> device_;
   std::set<std::string_view> compared_;
 };
 

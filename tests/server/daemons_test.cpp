@@ -70,6 +70,48 @@ TEST_F(Daemons, InstallingAgainChangesNothingAndANewProgramGetsANewVersion) {
   EXPECT_EQ(fs::status(folder_ / "config.xml").permissions(), fs::perms{0640});
 }
 
+TEST_F(Daemons, EachPackageIsPublishedForItsPlatformInPlanClassesOfItsOwn) {
+  const auto pack = [&](const std::string& name, const std::string& platform, const std::string& program) {
+    fs::remove_all(folder_ / "burro-1");
+    folder_.write("burro-1/share/burro/platform", platform + "\n");
+    folder_.write("burro-1/bin/" + program, "the program in " + name);
+    const Words format = name.ends_with(".zip") ? Words{"cf", name, "--format=zip"} : Words{"czf", name, "--"};
+    ASSERT_THAT(run_to_end({{"cmake", "-E", "tar", format[0], format[1], format[2], "burro-1"}, folder_.path()}),
+                exits(0));
+  };
+  pack("w.zip", "windows_x86_64", "burro.exe");
+  pack("a.tar.gz", "aarch64-unknown-linux-gnu", "burro");
+  pack("x.tar.gz", "x86_64-pc-linux-gnu", "burro");
+  pack("odd.tar.gz", "../vax", "burro");
+  for (const char* wrong : {"odd.tar.gz", "config.xml", "gone.zip"}) {
+    EXPECT_THAT(run_to_end(project_command({"install", "--package", "w.zip", "--package", wrong})), exits(2, wrong));
+  }
+  ASSERT_THAT(folder_.list("apps/burro_train/1.00"), SizeIs(4));
+
+  for (int repeat = 0; repeat < 2; ++repeat) {
+    project({"install", ".", "--package", "w.zip", "--package", "a.tar.gz", "--package", "x.tar.gz"});
+  }
+  ASSERT_THAT(folder_.list("apps/burro_train"), testing::ElementsAre("1.00", "1.01"));
+  EXPECT_THAT(folder_.list("apps/burro_train/1.01"), SizeIs(3 * 4));
+  for (const auto& [version, package] : {std::pair{"windows_x86_64__burro_opencl_amd_windows", "w.zip"},
+                                         {"aarch64-unknown-linux-gnu__burro_cpu_glibc217", "a.tar.gz"},
+                                         {"x86_64-pc-linux-gnu__burro_opencl_nvidia_glibc217", "x.tar.gz"}}) {
+    const std::string place = "apps/burro_collatz/1.01/" + std::string{version} + "/";
+    const std::string program = values_in(place + "version.xml", "//file[main_program]/physical_name").at(0);
+    EXPECT_EQ(folder_.read(place + program), "the program in " + std::string{package});
+    EXPECT_EQ(program.ends_with(".exe"), place.find("windows") != std::string::npos);
+  }
+  EXPECT_THAT(values_in("plan_class_spec.xml", "//plan_class[min_libc_version=217]/name"), SizeIs(4));
+  EXPECT_THAT(values_in("project.xml", "//platform/name"), SizeIs(3));
+
+  const Words patterns = values_in("plan_class_spec.xml", "//plan_class[not(min_libc_version)]/os_regex");
+  ASSERT_THAT(patterns, SizeIs(4));
+  EXPECT_THAT("Professional x64 Edition, (10.00.19045.00)", testing::ContainsRegex(patterns.front()));
+  EXPECT_THAT("Core x64 Edition, (10.00.26100.00)", testing::ContainsRegex(patterns.front()));
+  EXPECT_THAT("Server Standard x64 Edition, (10.00.17763.00)", Not(testing::ContainsRegex(patterns.front())));
+  EXPECT_THAT("Ultimate x64 Edition, Service Pack 1, (06.01.7601.00)", Not(testing::ContainsRegex(patterns.front())));
+}
+
 TEST_F(Daemons, NoVolunteerGetsTwoCopiesOfOneUnit) {
   EXPECT_THAT(values_in("config.xml", "/boinc/config/one_result_per_user_per_wu"), testing::ElementsAre("1"));
 }

@@ -126,8 +126,10 @@ Questions from_pictures(const Sources& sources, StoredModel& model) {
   PictureSet set;
   for (const std::string& path : sources.paths) set.add(path);
   fit_to_pictures(model, set);
+  std::vector<std::string> names;
+  for (const std::filesystem::path& file : set.files) names.push_back(file.string());
   return {.samples = prepared(set.pixels(model.input()), model, Layout::kChannelsFirst),
-          .names = {set.files.begin(), set.files.end()},
+          .names = std::move(names),
           .are_pictures = true,
           .labels = labels_of(set, model)};
 }

@@ -1,4 +1,4 @@
-// The host of a BOINC task. Its source is the only file that knows the BOINC API.
+// The host of a BOINC task.
 #pragma once
 
 #include <atomic>
@@ -8,13 +8,14 @@
 #include <thread>
 
 #include "worker/boinc/assignment.h"
+#include "worker/boinc/client/client.h"
 #include "worker/boinc/deadline.h"
 #include "worker/boinc/pauses.h"
 #include "worker/run/host.h"
 
 namespace burro {
 
-// What we use of init_data.xml.
+// What follows from init_data.xml.
 struct TaskInfo {
   bool has_client = false;  // if not, the rest is at its default
   boinc::Assignment assignment;
@@ -29,12 +30,9 @@ struct TaskInfo {
 
 class BoincHost final : public Host {
  public:
-  static constexpr std::string_view kInitDataName = "init_data.xml";
-  static constexpr std::string_view kLogName = "stderr.txt";
-  static std::string api_version();
   static bool is_started_by_client();
 
-  // Joins the client, and sends stderr to kLogName. Takes over the stop signals, so make it before any thread starts.
+  // Joins the client, and sends stderr to its log. Takes over the stop signals, so make it before any thread starts.
   // With an interval, it checkpoints at least that often.
   explicit BoincHost(std::optional<Seconds> checkpoint_interval);
 
@@ -45,7 +43,7 @@ class BoincHost final : public Host {
   // Until the run loop begins, ends the process as soon as the client wants that: a driver may compile for seconds.
   void leave_on_request_while_starting();
 
-  [[nodiscard]] std::filesystem::path resolve(std::string_view name) const override;
+  [[nodiscard]] std::filesystem::path resolve(std::string_view name) const override { return client_->resolve(name); }
   [[nodiscard]] std::filesystem::path checkpoint_folder() const override { return "."; }
   Order order() override;
   // Throws a boinc::DeadlineError if the task cannot end in time.
@@ -62,9 +60,9 @@ class BoincHost final : public Host {
 
  private:
   [[nodiscard]] std::optional<std::string_view> reason_to_leave() const;
-  void tell_client_now() const;
   void watch_deadline();
 
+  std::unique_ptr<boinc::Client> client_;
   TaskInfo task_;
   std::optional<int> client_id_;  // if the client is our parent
   // Shared with the thread that waits for signals, which outlives us.
@@ -73,7 +71,6 @@ class BoincHost final : public Host {
   Stopwatch since_checkpoint_;
   std::optional<double> first_fraction_;
   double fraction_ = 0;
-  double checkpoint_cpu_time_ = 0;
   Stopwatch since_start_;
   bool has_got_far_ = false;
   bool suspended_ = false;

@@ -41,8 +41,8 @@ class Task {
                 .double_check = arguments.double_check,
                 .hang_deadline = arguments.hang_deadline},
         coprocessor_type_{assignment_.gpu_type} {
-    trim_log(BoincHost::kLogName);
-    log::set_editor(task_log_editor(BoincHost::kLogName, host_.task().account_key));
+    trim_log(kLogName);
+    log::set_editor(task_log_editor(kLogName, host_.task().account_key));
     log::info("Started on {:%F} with {}{}", fmt::localtime(std::time(nullptr)), describe(assignment_),
               target_.gentle ? ", gently" : "");
     for (const std::string& argument : arguments.ignored) log::detail("Ignoring the argument {}", excerpt(argument));
@@ -90,7 +90,11 @@ class Task {
       throw InputError{fmt::format("{} is a path; a task's files have plain names", excerpt(name))};
     }
     // It holds the account key, and words of a data file can end up in the model.
-    if (name == BoincHost::kInitDataName) throw InputError{fmt::format("{} is the client's file", excerpt(name))};
+    // Windows knows a file by many names: in any letter case, by a short name, or as its main stream.
+    if (std::error_code ignored;
+        lower_case(name).starts_with(kInitDataName) || std::filesystem::equivalent(name, kInitDataName, ignored)) {
+      throw InputError{fmt::format("{} is the client's file", excerpt(name))};
+    }
     return host_.resolve(name);
   }
 

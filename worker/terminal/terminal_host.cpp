@@ -1,7 +1,5 @@
 #include "worker/terminal/terminal_host.h"
 
-#include <cstdlib>
-
 #include "support/errors.h"
 #include "support/log.h"
 #include "support/system.h"
@@ -38,7 +36,7 @@ void TerminalHost::exit_as_signalled() const { system::exit_with_signal(signals_
 
 void exit_after_hang(const std::string& reason) {
   log::info("Error: {}", reason);
-  std::_Exit(kTroubleStatus);
+  system::exit_now(kTroubleStatus);
 }
 
 }  // namespace burro

@@ -27,7 +27,8 @@ struct Orientation {
   bool mirrors_rows = false;
 
   explicit Orientation(const std::filesystem::path& path) {
-    const std::unique_ptr<ExifData, void (*)(ExifData*)> data{exif_data_new_from_file(path.c_str()), exif_data_unref};
+    const std::unique_ptr<ExifData, void (*)(ExifData*)> data{exif_data_new_from_file(path.string().c_str()),
+                                                              exif_data_unref};
     const ExifEntry* entry = data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
     const int tag =
         entry != nullptr && entry->size >= 2 ? exif_get_short(entry->data, exif_data_get_byte_order(data.get())) : 1;
@@ -59,7 +60,8 @@ Shape picture_shape(const std::filesystem::path& path) {
   int width = 0;
   int height = 0;
   int channels = 0;
-  if (stbi_info(path.c_str(), &width, &height, &channels) == 0 || width < 1 || height < 1) refuse_picture(path);
+  if (stbi_info(path.string().c_str(), &width, &height, &channels) == 0 || width < 1 || height < 1)
+    refuse_picture(path);
   const Shape shape{channels < 3 ? 1U : 3U, static_cast<std::uint32_t>(height), static_cast<std::uint32_t>(width)};
   if (shape.pixels() > kMaxPicturePixels) {
     throw InputError{
@@ -68,7 +70,7 @@ Shape picture_shape(const std::filesystem::path& path) {
   return Orientation{path}.turned(shape);
 }
 
-bool has_16_bits(const std::filesystem::path& path) { return stbi_is_16_bit(path.c_str()) != 0; }
+bool has_16_bits(const std::filesystem::path& path) { return stbi_is_16_bit(path.string().c_str()) != 0; }
 
 std::vector<std::uint8_t> read_picture(const std::filesystem::path& path, Shape shape) {
   constexpr int kWhite = 255;
@@ -79,8 +81,8 @@ std::vector<std::uint8_t> read_picture(const std::filesystem::path& path, Shape 
   const int with_alpha = colours + 1;
   int width = 0;
   int height = 0;
-  const std::unique_ptr<stbi_uc, void (*)(void*)> decoded{stbi_load(path.c_str(), &width, &height, nullptr, with_alpha),
-                                                          stbi_image_free};
+  const std::unique_ptr<stbi_uc, void (*)(void*)> decoded{
+      stbi_load(path.string().c_str(), &width, &height, nullptr, with_alpha), stbi_image_free};
   if (!decoded) refuse_picture(path);
 
   const stbi_uc* pixels = decoded.get();

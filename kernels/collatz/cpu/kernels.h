@@ -2,7 +2,7 @@
 // and each thread has a queue and an outbox of its own, so it needs no atomics.
 #pragma once
 
-#include "kernels/collatz/layout.h"
+#include "kernels/collatz/cl/layout.h"
 
 namespace burro::collatz {
 

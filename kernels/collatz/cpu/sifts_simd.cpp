@@ -16,11 +16,11 @@ namespace {
 template <int LIMBS>
 struct DelaySift : WorkItem {
   static constexpr SiftShape kShape = kDelayShape;
-#include "kernels/collatz/jump.cl"
-#include "kernels/collatz/outbox.cl"
-#include "kernels/collatz/delay_score.cl"
-#include "kernels/collatz/delay_walk.cl"
-#include "kernels/collatz/delay_sift.cl"
+#include "kernels/collatz/cl/jump.cl"
+#include "kernels/collatz/cl/outbox.cl"
+#include "kernels/collatz/cl/delay_score.cl"
+#include "kernels/collatz/cl/delay_walk.cl"
+#include "kernels/collatz/cl/delay_sift.cl"
 };
 #undef FIRST_LIMBS
 #undef LANES
@@ -29,9 +29,9 @@ struct DelaySift : WorkItem {
 struct ConvergeSift : WorkItem {
   static constexpr SiftShape kShape = kConvergeShape;
   static constexpr int LIMBS = LIMBS_FOR(SECOND_JUMPS * kJumpSteps);
-#include "kernels/collatz/jump.cl"
-#include "kernels/collatz/outbox.cl"
-#include "kernels/collatz/converge_sift.cl"
+#include "kernels/collatz/cl/jump.cl"
+#include "kernels/collatz/cl/outbox.cl"
+#include "kernels/collatz/cl/converge_sift.cl"
 };
 // clang-format on
 

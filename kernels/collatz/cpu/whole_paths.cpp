@@ -9,12 +9,12 @@ namespace {
 // clang-format off
 template <int LIMBS>
 struct WholePathProgram : WorkItem {
-#include "kernels/collatz/jump.cl"
-#include "kernels/collatz/outbox.cl"
-#include "kernels/collatz/delay_score.cl"
-#include "kernels/collatz/delay_finish.cl"
-#include "kernels/collatz/converge_sieve.cl"
-#include "kernels/collatz/converge_finish.cl"
+#include "kernels/collatz/cl/jump.cl"
+#include "kernels/collatz/cl/outbox.cl"
+#include "kernels/collatz/cl/delay_score.cl"
+#include "kernels/collatz/cl/delay_finish.cl"
+#include "kernels/collatz/cl/converge_sieve.cl"
+#include "kernels/collatz/cl/converge_finish.cl"
 };
 // clang-format on
 

@@ -6,7 +6,7 @@
 #include <cctype>
 
 #include "support/text.h"
-#include "worker/boinc/boinc_host.h"
+#include "worker/boinc/client/client.h"
 #include "worker/boinc/install/xml_file.h"
 
 namespace burro::install {
@@ -43,7 +43,7 @@ void comment(Node parent, std::string_view text) {
 
 void declare_version(Node root, const App& app, const std::string& type) {
   const Fields identity{{"app_name", app.name}, {"plan_class", plan_class(type)}};
-  const Fields program{{"file_name", std::string{kProgramName}}};
+  const Fields program{{"file_name", program_name()}};
   Node version = find(root, "app_version", identity);
   if (version.empty()) {
     version = add(root, "app_version", identity);
@@ -51,7 +51,7 @@ void declare_version(Node root, const App& app, const std::string& type) {
     if (!type.empty()) add(version, "coproc", {{"type", type}, {"count", "1"}});
   }
   if (version.child("api_version").empty()) version.append_child("api_version");
-  version.child("api_version").text() = BoincHost::api_version().c_str();
+  version.child("api_version").text() = boinc::api_version().c_str();
   if (!find(version, "file_ref", program).empty()) return;
   // The entry may be for a Burro that was set up by hand, under another name.
   version.remove_child(version.find_child([](Node file) { return !file.child("main_program").empty(); }));
@@ -60,7 +60,7 @@ void declare_version(Node root, const App& app, const std::string& type) {
 
 // The client reads from the top, and must know a file or an app before a version names it.
 void declare_program(Node root) {
-  const Fields program{{"name", std::string{kProgramName}}};
+  const Fields program{{"name", program_name()}};
   Node file = find(root, "file_info", program);
   if (file.empty()) file = find(root, "file", program);
   if (file.empty()) file = fill(root.prepend_child("file_info"), program);

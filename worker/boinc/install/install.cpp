@@ -36,8 +36,8 @@ fs::path project_folder_at(const fs::path& typed) {
   const bool can_be_made =
       !file_exists(folder) && folder.parent_path().filename() == "projects" && file_exists(folder.parent_path());
   if (!fs::is_directory(folder) && !can_be_made) {
-    throw InputError{
-        fmt::format("{} is no folder; give a project's, such as /var/lib/boinc-client/projects/NAME", typed.string())};
+    throw InputError{fmt::format("{} is no folder; give a project's, such as {}NAME", typed.string(),
+                                 system::conventions().projects_folder)};
   }
   return folder;
 }
@@ -56,10 +56,10 @@ Offer offer_for(const opencl::Catalog& catalog) {
 // The usable devices that the installed program finds. This also proves that it runs from where it is.
 std::multiset<std::string> devices_of_installed_program() {
   boinc::keep_caches_in(".");
-  const std::string command = fmt::format("./{} devices --json 2>/dev/null", kProgramName);
-  const Json listed =
-      Json::parse(system::run_program({{"/bin/sh", "-c", command}}).output, nullptr, /*allow_exceptions=*/false);
-  if (listed.is_discarded()) throw DiskError{"run", kProgramName, "does its file system allow programs?"};
+  const system::Ending listing =
+      system::run_program({.words = {"./" + program_name(), "devices", "--json"}, .drops_stderr = true});
+  const Json listed = Json::parse(listing.output, nullptr, /*allow_exceptions=*/false);
+  if (listed.is_discarded()) throw DiskError{"run", program_name(), "does its file system allow programs?"};
   std::multiset<std::string> names;
   for (const Json& device : listed.at("devices")) {
     if (device.at("problem").is_null()) names.insert(device.at("name").get<std::string>());
@@ -115,8 +115,7 @@ std::vector<std::string> steps_for_folder(const fs::path& folder) {
 void add_steps_for_devices(Summary& summary) {
   const auto is_out_of_reach = [](const Gpu& gpu) { return gpu.problem.empty() && !gpu.is_reachable; };
   if (std::any_of(summary.gpus.begin(), summary.gpus.end(), is_out_of_reach)) {
-    summary.steps.push_back(
-        fmt::format("Let {0} reach the GPUs, usually with: sudo usermod -aG video,render {0}", summary.owner));
+    summary.steps.push_back(fmt::format(fmt::runtime(system::conventions().how_to_reach_gpus), summary.owner));
   }
 }
 
@@ -141,8 +140,8 @@ Summary install_into(const fs::path& folder) {
     throw DiskError{"install into", summary.folder, error.what()};
   }
   add_steps_for_devices(summary);
-  summary.steps.emplace_back(
-      "Restart the client, which reads app_info.xml only then: sudo systemctl restart boinc-client");
+  summary.steps.emplace_back(fmt::format("Restart the client, which reads app_info.xml only then: {}",
+                                         system::conventions().how_to_restart_client));
   return summary;
 }
 

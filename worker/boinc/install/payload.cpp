@@ -27,7 +27,7 @@ std::vector<File> read_payload(const fs::path& program) {
     files.push_back({(std::regex_search(name, shared_with_drivers) ? folder / "spare" : folder) / name,
                      read_file(library, kLargestFile)});
   }
-  files.push_back({kProgramName, read_file(program, kLargestFile), true});
+  files.push_back({program_name(), read_file(program, kLargestFile), true});
   return files;
 }
 
@@ -42,7 +42,9 @@ void put_in_place(const File& file) {
   const bool is_there = file_exists(file.name) && (fs::status(file.name).permissions() & wanted) == wanted &&
                         read_file(file.name, kLargestFile) == file.bytes;
   if (is_there) return;
-  write_file(file.name, file.bytes);
+  // Windows lets a running program be renamed, but not replaced.
+  const bool must_step_aside = file.name.extension() == ".exe";
+  write_file(file.name, file.bytes, must_step_aside ? fs::path{file.name} += ".old" : fs::path{});
   fs::permissions(file.name, wanted);
 }
 

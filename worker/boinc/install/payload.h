@@ -5,9 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "support/installation.h"
+
 namespace burro::install {
 
-inline constexpr std::string_view kProgramName = "burro";
+inline std::string program_name() { return system::conventions().program_name; }
 
 struct File {
   std::filesystem::path name;  // within the project's folder

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "kernels/collatz/twin.h"
 #include "support/errors.h"
+#include "support/system.h"
 
 namespace burro::collatz {
 namespace {
@@ -50,7 +50,7 @@ void test_searcher(Searcher& searcher, const SearchSpec& spec, const CollatzUnit
     Bars bars;
     if (!expected.candidates.empty()) bars.range = expected.candidates[expected.candidates.size() / 2].value;
     const PendingPiece pending = searcher.start(piece, bars);
-    while (!pending.is_ready()) std::this_thread::sleep_for(std::chrono::microseconds{200});
+    while (!pending.is_ready()) system::nap(std::chrono::microseconds{200});
     const std::optional<Findings> found = pending.collect();
     if (!found) continue;
     if (essence_of(*found, bars.range) == essence_of(expected, bars.range)) return;

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <nlohmann/json.hpp>
-#include <thread>
 #include <utility>
 
 #include "support/errors.h"
+#include "support/system.h"
 #include "worker/jobs/collatz/cross_check.h"
 #include "worker/run/target_choice.h"
 
@@ -60,7 +60,7 @@ void SearchJob::advance(Seconds slice) {
   while (!is_finished()) {
     feed_searcher();
     if (!pending_.front().piece.is_ready()) {
-      std::this_thread::sleep_for(pacer_.next_nap(static_cast<double>(pending_starts_)));
+      system::nap(pacer_.next_nap(static_cast<double>(pending_starts_)));
     }
     collect_finished_pieces();
     if (stopwatch.elapsed() >= slice) break;

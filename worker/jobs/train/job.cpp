@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 #include <nlohmann/json.hpp>
-#include <thread>
 #include <utility>
 
 #include "support/log.h"
@@ -91,12 +90,12 @@ void TrainingJob::feed_trainer() {
   if (pending_.empty()) pacer_.note_queue_empty();
   while (trainer_.has_more() && pending_.size() < nn::kMaxPendingStatuses && pacer_.wants_more(pending_cost())) {
     pending_.push_back(trainer_.queue_round(std::max(pacer_.launch_size(), kLeastBudget)));
-    std::this_thread::sleep_for(host_share_.rest(lifetime_.elapsed(), system::thread_cpu_time()));
+    system::nap(host_share_.rest(lifetime_.elapsed(), system::thread_cpu_time()));
   }
 }
 
 void TrainingJob::wait_a_little() {
-  if (!pending_.front().status.is_ready()) std::this_thread::sleep_for(pacer_.next_nap(pending_cost()));
+  if (!pending_.front().status.is_ready()) system::nap(pacer_.next_nap(pending_cost()));
 }
 
 double TrainingJob::collect_rounds() {

@@ -2,8 +2,8 @@
 //
 // Throughout, T(n) is n / 2 for even n and (3n + 1) / 2 for odd n, and a "step" of a kernel is one application of T.
 // After k steps, n = 2^k h + r has become 3^c h + T^k(r), where c counts the odd steps, which r alone decides.
-#ifndef BURRO_KERNELS_COLLATZ_LAYOUT_H
-#define BURRO_KERNELS_COLLATZ_LAYOUT_H
+#ifndef BURRO_KERNELS_COLLATZ_CL_LAYOUT_H
+#define BURRO_KERNELS_COLLATZ_CL_LAYOUT_H
 
 // NOLINTBEGIN(modernize-avoid-c-arrays, modernize-use-using)
 #ifdef __OPENCL_VERSION__

@@ -1,0 +1,206 @@
+// The three portable archives, under Wine and QEMU. `./dev test --platforms` makes them first.
+#include <fmt/core.h>
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+#include <regex>
+
+#include "support/version.h"
+#include "tests/harness/paths.h"
+#include "tests/harness/training_fixture.h"
+#include "workunits/data/picture.h"
+
+namespace burro::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+class PlatformTest : public TrainingProgramTest {
+ protected:
+  // Unpacks the archive with this ending. `emulator` is what comes before the program on a command line.
+  void use_package(const std::string& ending, const std::string& program, Words emulator) {
+    const fs::path package = built_file(fmt::format("../packages/burro-{}-{}", program_version(), ending));
+    if (!exists(package))
+      GTEST_SKIP() << package << " is missing; `./dev test --platforms` needs micromamba to make it";
+    ASSERT_THAT(run_to_end({{"cmake", "-E", "tar", "xf", package}, unpacked_.path()}), exits(0));
+    program_ = fs::directory_iterator { unpacked_.path() } -> path() / "bin" / program;
+    emulator_ = std::move(emulator);
+  }
+
+  [[nodiscard]] Command emulated(const Words& arguments) const {
+    Command command = burro(arguments);
+    command.words.front() = program_;
+    command.words.insert(command.words.begin(), emulator_.begin(), emulator_.end());
+    return command;
+  }
+
+  // The checkpoints and results in tests/formats were written on Linux, by the release.
+  void expect_released_formats(const Words& options, const std::string& logged) const {
+    for (const std::string name : {"delay_1", "converge_1", "train_1", "train_images_1"}) {
+      SCOPED_TRACE(name);
+      remove_all(folder_ / name);
+      copy(source_file("tests/formats/" + name), folder_ / name);
+      folder_.write(name + "/out/checkpoint", folder_.read(name + "/checkpoint"));
+      Words words{"run", name + "/unit.json", "--out", name + "/out", "--json"};
+      words.insert(words.end(), options.begin(), options.end());
+      const Outcome outcome = run_to_end(emulated(words));
+      EXPECT_THAT(outcome, AllOf(exits(0, "Resuming at"), exits(0, logged)));
+      EXPECT_EQ(outcome.out, folder_.read(name + "/result.json"));
+      for (const char* file : {"/result.json", "/model.safetensors"}) {
+        EXPECT_TRUE(!folder_.has(name + file) || folder_.read(name + "/out" + file) == folder_.read(name + file))
+            << file;
+      }
+    }
+  }
+
+  void expect_only_old_glibc() const {
+    const std::string headers = run_to_end({{"readelf", "--dynamic", "--version-info", program_}}).out;
+    ASSERT_THAT(headers, HasSubstr("libc.so.6"));
+    EXPECT_THAT(headers, Not(testing::ContainsRegex("GLIBC_2\\.(1[89]|[2-9][0-9])|RPATH|RUNPATH")));
+    EXPECT_FALSE(std::regex_search(headers, std::regex{R"(library: \[(?!ld-linux|lib(c|m|dl|rt|pthread)\.so))"}))
+        << headers;
+  }
+
+  // QEMU's words for running a program on the libraries of the compiler's own glibc 2.17.
+  static Words in_sysroot(const std::string& target, const std::string& processor, const std::string& model) {
+    const fs::path sysroot =
+        built_file(fmt::format("../portable/{}-compilers/{}-conda-linux-gnu/sysroot", target, processor));
+    return {"qemu-" + processor, "-cpu", model, "-L", sysroot, "-E", "LD_LIBRARY_PATH=/lib64"};
+  }
+
+  TemporaryFolder unpacked_;
+  fs::path program_;
+  Words emulator_;
+};
+
+struct OldLinuxPlatform : PlatformTest {
+  void SetUp() override { use_package("linux-x86_64.tar.gz", "burro", in_sysroot("linux", "x86_64", "core2duo")); }
+};
+
+TEST_F(OldLinuxPlatform, GivesTheReleasedBytesOnGlibc217AndAProcessorWithoutFma) {
+  expect_only_old_glibc();
+  expect_released_formats({"--device", "cpu"}, "Device: cpu (sse2");
+  expect_released_formats({"--device", "host"}, "Device: host");
+}
+
+TEST_F(OldLinuxPlatform, FindsOpenClWhereThereIsOne) {
+  emulator_ = {};
+  expect_released_formats({"--device", "pocl"}, "Platform: Portable");
+}
+
+TEST_F(OldLinuxPlatform, BringsAServerProgramThatPublishesIt) {
+  folder_.write("config.xml", "<boinc/>");
+  folder_.write("bin/create_work", "");
+  EXPECT_THAT(run_to_end({{program_.parent_path() / "burro-project", "install"}, folder_.path()}), exits(0));
+  EXPECT_THAT(folder_.list("apps/burro_train/1.00/x86_64-pc-linux-gnu__burro_cpu_glibc217"), testing::SizeIs(2));
+}
+
+struct ArmPlatform : PlatformTest {
+  void SetUp() override {
+    use_package("linux-aarch64.tar.gz", "burro", in_sysroot("linux-arm64", "aarch64", "cortex-a53"));
+  }
+};
+
+TEST_F(ArmPlatform, GivesTheReleasedBytesAndSaysWhatAGpuLacks) {
+  expect_only_old_glibc();
+  expect_released_formats({}, "libOpenCL.so.1 is missing");
+  expect_released_formats({"--device", "host"}, "Device: host");
+  EXPECT_THAT(run_to_end(emulated({"selftest"})).out, AllOf(HasSubstr("cpu (neon"), HasSubstr("passes")));
+}
+
+struct WindowsPlatform : PlatformTest {
+  void SetUp() override {
+    use_package("windows-x86_64.zip", "burro.exe", {"wine"});
+    environment_ = {"WINEPREFIX=" + weakly_canonical(built_file("../portable/wine")).string(), "WINEDEBUG=-all",
+                    "LC_ALL=C.UTF-8"};
+  }
+};
+
+TEST_F(WindowsPlatform, ResumesEveryReleasedFormatWithPocl) {
+  expect_released_formats({"--device", "pocl"}, "Platform: Portable");
+}
+
+TEST_F(WindowsPlatform, ResumesEveryReleasedFormatWithoutOpenCl) {
+  environment_.emplace_back("WINEDLLOVERRIDES=opencl=d");
+  expect_released_formats({}, "OpenCL.dll is missing");
+  expect_released_formats({"--device", "cpu:sse2"}, "Device: cpu (sse2");
+  expect_released_formats({"--device", "host"}, "Device: host");
+  EXPECT_THAT(run_to_end(emulated({"devices"})), exits(3, "comes with the graphics driver"));
+}
+
+TEST_F(WindowsPlatform, ImportsOnlyWindowsOwnLibraries) {
+  const std::string objdump = built_file("../portable/windows-compilers/bin/x86_64-w64-mingw32-objdump");
+  const std::string headers = run_to_end({{objdump, "-p", program_}}).out;
+  ASSERT_THAT(headers, HasSubstr("DLL Name: KERNEL32.dll"));
+  EXPECT_FALSE(std::regex_search(headers, std::regex{"DLL Name: (?!KERNEL32|api-ms-win-crt-)"}));
+}
+
+TEST_F(WindowsPlatform, ImportsTrainsAndPredictsUnderNamesInAnyScriptAsLinuxDoes) {
+  for (unsigned i = 0; i < 20; ++i) {
+    const std::vector<std::uint8_t> pixels(64, static_cast<std::uint8_t>(i % 2 * 200 + i));
+    folder_.write(fmt::format("фото 写真/{}/é{}.png", i % 2 == 0 ? "猫" : "σκύλος", i), png_bytes(pixels, {1, 8, 8}));
+  }
+  const std::vector<Words> commands{{"import", "фото 写真", "--out", "données"},
+                                    {"run", "données/unit.json", "--out", "結果", "--device", "cpu", "--json"},
+                                    {"predict", "結果", "фото 写真/猫/é0.png", "--device", "cpu"},
+                                    {"show", "結果", "--torch"},
+                                    {"check", "結果", "--json"}};
+  Words answers;
+  for (const Words& words : commands) answers.push_back(answer_of(words));
+  for (const char* name : {"données", "結果"}) remove_all(folder_ / name);
+  for (std::size_t i = 0; i < commands.size(); ++i) {
+    const Outcome outcome = run_to_end(emulated(commands[i]));
+    ASSERT_THAT(outcome, exits(0));
+    EXPECT_TRUE(i == 0 || outcome.out == answers[i]) << outcome.out << answers[i];  // import prints paths
+  }
+}
+
+TEST_F(WindowsPlatform, LocksItsFolderAndSavesOnCtrlCAndSurvivesAKill) {
+  write_unit("converge", "2^71", "1e11");
+  const Command run = emulated({"run", "unit.json", "--out", "out", "--device", "cpu:1", "--checkpoint-every", "0.2"});
+  ChildProcess first{run};
+  first.wait_until([&] { return folder_.has("out/checkpoint"); });
+  EXPECT_THAT(run_to_end(run), exits(2, "another run is using"));
+  first.send_signal(SIGINT);
+  EXPECT_THAT(first.wait(), exits(130, "with a checkpoint"));
+  ChildProcess second{run};
+  second.wait_for_log("Resuming at");
+  second.send_signal(SIGKILL);
+  second.wait();
+  EXPECT_THAT(run_to_end(run), exits(0, "Resuming at"));
+  EXPECT_EQ(folder_.read("out/result.json"), unbroken_result("cpu"));
+  EXPECT_FALSE(folder_.has("out/burro.lock"));
+}
+
+TEST_F(WindowsPlatform, WaitsForAScannerThatHoldsACheckpoint) {
+  write_unit("converge", "2^71", "1e10");
+  create_directory(folder_ / "out");
+  Command scan = emulated({"out/checkpoint"});
+  scan.words.at(1) = built_file("../portable/windows/bin/scanner.exe");
+  ChildProcess scanner{scan};
+  scanner.wait_for_log("Watching");
+  EXPECT_THAT(
+      run_to_end(emulated({"run", "unit.json", "--out", "out", "--device", "cpu:1", "--checkpoint-every", "0"})),
+      exits(0));
+  EXPECT_THAT(scanner.wait(), exits(0, "Held it"));
+  EXPECT_EQ(folder_.read("out/result.json"), unbroken_result("cpu"));
+}
+
+TEST_F(WindowsPlatform, InstallsItselfAndAgainOverItself) {
+  create_directories(folder_ / "projects/p");
+  for (int repeat = 0; repeat < 2; ++repeat) {
+    const Outcome outcome = run_to_end(emulated({"install", R"(projects\p)"}));
+    EXPECT_THAT(outcome, exits(0));
+    EXPECT_THAT(outcome.out, AllOf(HasSubstr("BOINC Manager"), Not(HasSubstr("sudo"))));
+    program_ = folder_ / "projects/p/burro.exe";
+  }
+  EXPECT_THAT(folder_.read("projects/p/app_info.xml"), HasSubstr("<file_name>burro.exe</file_name>"));
+  EXPECT_THAT(folder_.list("projects/p"),
+              testing::ElementsAre("app_config.xml", "app_info.xml", "burro.exe", "burro_cache"));
+}
+
+}  // namespace
+}  // namespace burro::test

@@ -1,0 +1,2 @@
+add_executable(launcher launcher.cpp)
+add_executable(scanner scanner.cpp)
