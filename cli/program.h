@@ -10,6 +10,7 @@
 #include "cli/self_description.h"
 #include "support/errors.h"
 #include "support/log.h"
+#include "support/subnormals.h"
 #include "support/system.h"
 #include "support/text.h"
 
@@ -83,6 +84,7 @@ inline std::optional<int> parse_and_call(CLI::App& app, int argc, char** argv) {
 
 inline int status_of(std::string_view program, const std::function<int()>& work) {
   system::prepare_streams();
+  flush_subnormals();
   try {
     return work();
   } catch (const std::exception& error) {

@@ -13,7 +13,7 @@ namespace {
 boinc::Arguments parse_task_arguments(std::vector<std::string> words) {
   boinc::Arguments arguments;
   CLI::App parser;
-  parser.allow_extras()->set_help_flag();
+  parser.allow_extras()->allow_windows_style_options(false)->set_help_flag();
   const auto add_number = [&](const std::string& name, auto take) {
     const auto check = [&arguments, name, take](const std::string& text) {
       constexpr double kLargest = 1e9;

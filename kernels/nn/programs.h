@@ -13,7 +13,8 @@ enum class Fma : std::uint8_t { kDevices, kSoftware };
 inline opencl::ProgramSource lane_program(std::string_view file, uint lanes, Fma fma) {
   std::vector<std::string_view> files{"nn/cl/arguments.h", "nn/cl/dialect.cl"};
   if (fma == Fma::kSoftware) files.emplace_back("nn/cl/software_fma.cl");
-  files.insert(files.end(), {"nn/cl/exact_math.cl", "nn/cl/random.cl", "nn/cl/common.cl", file});
+  for (const char* shared : {"nn/cl/exact_math.cl", "nn/cl/random.cl", "nn/cl/common.cl"}) files.emplace_back(shared);
+  files.push_back(file);
   return {.files = std::move(files), .defines = {{"LANES", lanes}}};
 }
 

@@ -24,7 +24,7 @@ class UnderTheRealClient : public ProgramTest {
 
   void install() {
     const Outcome outcome = run_to_end(burro({"install", client_.project_folder()}));
-    ASSERT_THAT(outcome, exits(0));
+    if (outcome.status != 0) throw std::runtime_error{outcome.err};
     EXPECT_THAT(outcome.out, Not(HasSubstr("attach the client")));
     // Linux's client cannot start burro.exe. The script that stands for that program starts it through Wine.
     if (const std::filesystem::path exe = client_.project_folder() / "burro.exe"; exists(exe)) {

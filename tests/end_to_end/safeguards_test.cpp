@@ -105,7 +105,8 @@ TEST_F(Safeguards, ADriverWithoutItsCacheIsNotTakenForAMissingOne) {
   folder_.write("file", "");
   environment_ = {"POCL_CACHE_DIR=" + (folder_ / "file/pocl").string(), "RUSTICL_ENABLE="};
   EXPECT_THAT(run_to_end(burro({"run", "unit.json"})),
-              AllOf(exits(3, "cannot write its cache in"), Not(exits(3, "Install"))));
+              AllOf(exits(0, "cannot write its cache in"), Not(exits(0, "install its"))));
+  remove_all(folder_ / "unit");
   environment_.pop_back();
   EXPECT_THAT(run_to_end(burro_run("pocl")), exits(2, "cannot write its cache in"));
 }

@@ -1,11 +1,14 @@
 // Starts every test program, in an environment that its child processes inherit.
 #include <gtest/gtest.h>
 
+#include <cfenv>
 #include <cstdlib>
 
 #include "tests/harness/paths.h"
 
 int main(int argc, char** argv) {
+  // BOINC's library makes the processor flush subnormals, which would hide one that a kernel lets arise.
+  std::fesetenv(FE_DFL_ENV);
   const std::filesystem::path cache = burro::test::shared_cache_folder();
   std::filesystem::create_directories(cache);
   setenv("XDG_CACHE_HOME", cache.c_str(), /*replace=*/1);

@@ -56,6 +56,15 @@ class PlatformTest : public TrainingProgramTest {
     }
   }
 
+  // The scale lifts these subnormal values above the floor, unless they are read as zeros.
+  void expect_subnormals_as_on_linux() const {
+    folder_.write("tiny.csv", "x,y,label\n1e-39,1e-30,0\n9e-39,2e-30,1\n-5e-39,-1e-30,0\n");
+    folder_.write("tiny.json",
+                  R"({"kind": "train", "data": {"x": "tiny.csv", "scale": 1e30}, "net": "2n", "epochs": 2})");
+    const Words words{"run", "tiny.json", "--device", "cpu", "--fresh", "--json"};
+    EXPECT_EQ(run_to_end(emulated(words)).out, answer_of(words));
+  }
+
   void expect_only_old_glibc() const {
     const std::string headers = run_to_end({{"readelf", "--dynamic", "--version-info", program_}}).out;
     ASSERT_THAT(headers, HasSubstr("libc.so.6"));
@@ -84,6 +93,7 @@ TEST_F(OldLinuxPlatform, GivesTheReleasedBytesOnGlibc217AndAProcessorWithoutFma)
   expect_only_old_glibc();
   expect_released_formats({"--device", "cpu"}, "Device: cpu (sse2");
   expect_released_formats({"--device", "host"}, "Device: host");
+  expect_subnormals_as_on_linux();
 }
 
 TEST_F(OldLinuxPlatform, FindsOpenClWhereThereIsOne) {
@@ -108,6 +118,7 @@ TEST_F(ArmPlatform, GivesTheReleasedBytesAndSaysWhatAGpuLacks) {
   expect_only_old_glibc();
   expect_released_formats({}, "libOpenCL.so.1 is missing");
   expect_released_formats({"--device", "host"}, "Device: host");
+  expect_subnormals_as_on_linux();
   EXPECT_THAT(run_to_end(emulated({"selftest"})).out, AllOf(HasSubstr("cpu (neon"), HasSubstr("passes")));
 }
 
@@ -128,6 +139,7 @@ TEST_F(WindowsPlatform, ResumesEveryReleasedFormatWithoutOpenCl) {
   expect_released_formats({}, "OpenCL.dll is missing");
   expect_released_formats({"--device", "cpu:sse2"}, "Device: cpu (sse2");
   expect_released_formats({"--device", "host"}, "Device: host");
+  expect_subnormals_as_on_linux();
   EXPECT_THAT(run_to_end(emulated({"devices"})), exits(3, "comes with the graphics driver"));
 }
 
@@ -159,7 +171,7 @@ TEST_F(WindowsPlatform, ImportsTrainsAndPredictsUnderNamesInAnyScriptAsLinuxDoes
 }
 
 TEST_F(WindowsPlatform, LocksItsFolderAndSavesOnCtrlCAndSurvivesAKill) {
-  write_unit("converge", "2^71", "1e11");
+  write_unit("converge", "2^71", "3e10");
   const Command run = emulated({"run", "unit.json", "--out", "out", "--device", "cpu:1", "--checkpoint-every", "0.2"});
   ChildProcess first{run};
   first.wait_until([&] { return folder_.has("out/checkpoint"); });

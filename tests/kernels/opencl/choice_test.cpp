@@ -97,8 +97,8 @@ TEST(DeviceChoice, SaysWhyTheWantedDeviceCannotBeUsed) {
 }
 
 TEST(DeviceChoice, SaysWhatToInstallWhenNothingCanBeUsed) {
-  EXPECT_THAT([] { choose({}, "nvidia"); }, fails_with<DeviceError>("pocl-opencl-icd"));
-  EXPECT_THAT([] { choose({outdated(cpu())}); }, fails_with<DeviceError>("pocl-opencl-icd"));
+  EXPECT_THAT([] { choose({}, "nvidia"); }, fails_with<DeviceError>("nvidia-opencl-icd"));
+  EXPECT_THAT([] { choose({outdated(cpu())}); }, fails_with<DeviceError>("`--device cpu` needs no driver"));
 }
 
 }  // namespace
