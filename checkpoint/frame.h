@@ -32,7 +32,8 @@ inline State state_from(std::string bytes) { return std::make_shared<std::string
 
 // The state's memory for another use, unless someone else still holds the state.
 inline std::string recycled(State state) {
-  return state.use_count() == 1 ? std::move(*std::const_pointer_cast<std::string>(state)) : std::string{};
+  const auto bytes = std::const_pointer_cast<std::string>(std::move(state));
+  return bytes.use_count() == 1 ? std::move(*bytes) : std::string{};
 }
 
 struct Frame {

@@ -30,6 +30,9 @@ function(add_tidy_check target folder source)
   # In tests the analyzer would follow both outcomes of every assertion, which takes long and finds nothing new.
   if(folder STREQUAL ${PROJECT_SOURCE_DIR}/tests)
     set(checks --checks=-clang-analyzer-*)
+  elseif(source MATCHES "/cpu/" AND NOT group)
+    # Their text is OpenCL C, which has C's casts and truth values.
+    set(checks --checks=-google-readability-casting,-readability-implicit-bool-conversion,-*-parentheses)
   endif()
   add_custom_command(
     OUTPUT ${stamp}

@@ -5,3 +5,6 @@ target_link_libraries(burro_support PUBLIC fmt::fmt Boost::headers PkgConfig::So
 # windows.h defines macros with common names.
 file(GLOB windows_sources *_win32.cpp)
 set_property(SOURCE ${windows_sources} PROPERTY UNITY_GROUP windows)
+if(WIN32)
+  target_link_options(burro_support INTERFACE -Wl,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv)  # see clock_win32.cpp
+endif()

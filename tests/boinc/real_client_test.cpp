@@ -47,6 +47,15 @@ class UnderTheRealClient : public ProgramTest {
     client_.wait_until([&] { return client_.task_number("fraction done") > 0; });
   }
 
+  // A task that is still starting has nothing to save, and leaves at once.
+  void wait_until_resumed_and_at_work() {
+    client_.wait_for_task_log("Resuming at");
+    const std::filesystem::path checkpoint = client_.project_folder() / "../../slots/0/checkpoint";
+    std::error_code error;  // it is briefly missing while it is replaced
+    const auto resumed_from = last_write_time(checkpoint, error);
+    client_.wait_until([&] { return last_write_time(checkpoint, error) > resumed_from; });
+  }
+
   // Returns the log that reached the project.
   std::string expect_success(const std::string& task) {
     std::filesystem::remove(folder_ / kBrake);
@@ -89,13 +98,13 @@ TEST_F(UnderTheRealClient, ACpuTaskSurvivesSuspensionBeingKilledAndRestartsOfThe
   const auto task_id = static_cast<pid_t>(client_.task_number("PID"));
   ASSERT_GT(task_id, 1);
   kill(task_id, SIGKILL);
-  client_.wait_for_task_log("Resuming at");
+  wait_until_resumed_and_at_work();
 
   client_.quit();
   client_.wait_for_task_log("the client asks us to quit");
   client_.wait_for_task_log("with a checkpoint");
   client_.start(environment_);
-  client_.wait_for_task_log("Resuming at");
+  wait_until_resumed_and_at_work();
 
   client_.kill();
   client_.wait_for_task_log("the client is gone");

@@ -143,10 +143,11 @@ TEST_F(WindowsPlatform, ResumesEveryReleasedFormatWithoutOpenCl) {
   EXPECT_THAT(run_to_end(emulated({"devices"})), exits(3, "comes with the graphics driver"));
 }
 
-TEST_F(WindowsPlatform, ImportsOnlyWindowsOwnLibraries) {
+TEST_F(WindowsPlatform, ImportsOnlyWindowsOwnLibrariesAndItsFineClockAndTimer) {
   const std::string objdump = built_file("../portable/windows-compilers/bin/x86_64-w64-mingw32-objdump");
   const std::string headers = run_to_end({{objdump, "-p", program_}}).out;
   ASSERT_THAT(headers, HasSubstr("DLL Name: KERNEL32.dll"));
+  EXPECT_THAT(headers, AllOf(HasSubstr("QueryPerformanceCounter"), HasSubstr("CreateWaitableTimerEx")));
   EXPECT_FALSE(std::regex_search(headers, std::regex{"DLL Name: (?!KERNEL32|api-ms-win-crt-)"}));
 }
 

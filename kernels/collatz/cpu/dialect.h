@@ -11,6 +11,7 @@
 #define restrict __restrict
 #define barrier(fence)
 #define UNROLLED _Pragma("GCC unroll 32")
+#define UNROLL 1
 #define LOCAL_JUMPS 0
 #define MAX_GROUP_SIZE 1
 

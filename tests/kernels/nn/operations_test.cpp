@@ -37,7 +37,8 @@ std::vector<nn::Operands> many_operands() {
   std::vector<nn::Operands> operands = nn::hard_operands();
   std::mt19937 random;
   const auto any = [&](int exponent) {
-    const auto bits = static_cast<unsigned>(random() % 2 == 0 ? random() : random() & random() & random());
+    auto bits = static_cast<unsigned>(random());
+    for (unsigned thinnings = random() % 2 * 2; thinnings > 0; --thinnings) bits &= static_cast<unsigned>(random());
     return nn::from_bits((bits & 0x807FFFFF) | std::clamp(exponent, 0, 254) << 23);
   };
   for (int i = 0; i < 1 << 15; ++i) {

@@ -7,6 +7,23 @@
 #include <regex>
 #include <string>
 
+namespace {
+
+HANDLE job = CreateJobObjectA(nullptr, nullptr);
+
+void limit_job(DWORD flags) {
+  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{.BasicLimitInformation = {.LimitFlags = flags}};
+  SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits);
+}
+
+// Ctrl-C says that the client has died. We stand for the client, so we end and leave the task running.
+BOOL WINAPI leave_task_alone(DWORD /*event*/) {
+  limit_job(0);
+  return TerminateProcess(GetCurrentProcess(), 1);
+}
+
+}  // namespace
+
 int main(int /*argc*/, char** argv) {
   const std::string id = std::to_string(GetCurrentProcessId());
   HANDLE file = CreateFileA("boinc_mmap_file", GENERIC_READ | GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_WRITE,
@@ -26,6 +43,10 @@ int main(int /*argc*/, char** argv) {
                       nullptr, FALSE, 0, nullptr, nullptr, &streams, &task)) {
     return 1;
   }
+  // The client takes us for the task, so a kill that is meant for it must reach it.
+  limit_job(JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE);
+  AssignProcessToJobObject(job, task.hProcess);
+  SetConsoleCtrlHandler(leave_task_alone, TRUE);
   DWORD status = 1;
   WaitForSingleObject(task.hProcess, INFINITE);
   GetExitCodeProcess(task.hProcess, &status);

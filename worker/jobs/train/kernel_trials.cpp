@@ -158,6 +158,7 @@ void run_examples(nn::Engine& device, Builds untested, const std::string& device
   for (const nn::LayerType* type : nn::layer_types()) {
     if (untested.empty()) return;
     const TrainingSetup setup{example_unit(*type)};
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): strike_off() changes the original
     if (const Builds builds = untested; strike_off(setup) > 0) run_trial(setup, device, builds, device_name);
   }
 }
