@@ -58,7 +58,7 @@ class PlatformTest : public TrainingProgramTest {
 
   // The scale lifts these subnormal values above the floor, unless they are read as zeros.
   void expect_subnormals_as_on_linux() const {
-    folder_.write("tiny.csv", "x,y,label\n1e-39,1e-30,0\n9e-39,2e-30,1\n-5e-39,-1e-30,0\n");
+    folder_.write("tiny.csv", "a,b,label\n1e-39,1e-30,0\n9e-39,2e-30,1\n-5e-39,-1e-30,0\n");
     folder_.write("tiny.json",
                   R"({"kind": "train", "data": {"x": "tiny.csv", "scale": 1e30}, "net": "2n", "epochs": 2})");
     const Words words{"run", "tiny.json", "--device", "cpu", "--fresh", "--json"};
