@@ -307,7 +307,6 @@ TEST_F(Slot, ARequestToQuitIsAnsweredEvenWhileTheDriverCompiles) {
 
 TEST_F(Slot, AHundredRestartsLeaveALogThatIsUploadedWhole) {
   write_unit("converge", "2^71", "2^50");
-  use_a_gpu();
   for (int start = 0; start <= 100; ++start) {
     const std::string before = folder_.has("slot/checkpoint") ? folder_.read("slot/checkpoint") : "";
     const std::size_t logged = log().size();
