@@ -318,7 +318,7 @@ TEST_F(Slot, AHundredRestartsLeaveALogThatIsUploadedWhole) {
     ASSERT_THAT(process.wait(), exits(0));
   }
   EXPECT_LT(log().size(), 63'000U);
-  EXPECT_THAT(log(), AllOf(HasSubstr("driver version"), HasSubstr("Start: "), Not(HasSubstr("were cut"))));
+  EXPECT_THAT(log(), AllOf(HasSubstr("Device: cpu"), HasSubstr("Start: "), Not(HasSubstr("were cut"))));
 }
 
 }  // namespace
