@@ -26,7 +26,7 @@ class CpuEngine : public testing::TestWithParam<cpu::InstructionSet> {
     SCOPED_TRACE(fmt::format("{} of {}x{}x{} through {}c{}x{}", c.samples, c.channels, c.height, c.width, c.filters,
                              c.filter_height, c.filter_width));
     TestBench bench{target(threads), c.samples};
-    for (const unsigned direction : {nn::kForward, nn::kInputGradient, nn::kWeightGradient}) {
+    for (const unsigned direction : kDirections) {
       const std::unique_ptr<nn::Engine> engine = bench.lockstep();
       engine->allocate(sizeof(nn::Status), "the status");
       run_whole(*engine, nn::ProductTrial{*engine, c, direction}.op());
@@ -50,18 +50,8 @@ TEST_P(CpuEngine, MatchesTheTwinInEveryKernelAndWidth) {
 
 TEST_P(CpuEngine, MatchesTheTwinOnAnyConvolution) {
   check_property(60, [] {
-    nn::Convolution c{.samples = nn::columns_for(pick_small(1, 50)),
-                      .channels = pick_small(1, 40),
-                      .height = pick_small(1, 6),
-                      .width = pick_small(1, 6),
-                      .filters = pick_small(1, 40),
-                      .stride_y = pick_small(1, 3),
-                      .stride_x = pick_small(1, 3),
-                      .padding_y = pick_small(0, 2),
-                      .padding_x = pick_small(0, 2),
-                      .has_bias = pick(0, 1) == 1};
-    c.filter_height = pick_small(1, c.height + 2 * c.padding_y);
-    c.filter_width = pick_small(1, c.width + 2 * c.padding_x);
+    const nn::Convolution c =
+        pick_convolution(nn::columns_for(pick_small(1, 50)), /*longest_side=*/6, /*most_filters=*/40);
     compare_products(c, pick_small(1, 5));
   });
 }

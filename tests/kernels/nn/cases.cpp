@@ -6,6 +6,7 @@
 #include "kernels/nn/lane_kernels.h"
 #include "kernels/nn/product_trial.h"
 #include "nn/layers/list.h"
+#include "tests/harness/property.h"
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
 #include "worker/jobs/train/kernel_trials.h"
@@ -60,6 +61,22 @@ void expect_every_kernel_was_compared(TestBench& bench) {
   std::set<std::string_view> all{"product"};
   for (const nn::LaneKernel& kernel : nn::lane_kernels()) all.insert(kernel.name);
   EXPECT_EQ(bench.compared(), all);
+}
+
+nn::Convolution pick_convolution(unsigned samples, unsigned longest_side, unsigned most_filters) {
+  nn::Convolution convolution{.samples = samples,
+                              .channels = pick_small(1, 40),
+                              .height = pick_small(1, longest_side),
+                              .width = pick_small(1, longest_side),
+                              .filters = pick_small(1, most_filters),
+                              .stride_y = pick_small(1, 3),
+                              .stride_x = pick_small(1, 3),
+                              .padding_y = pick_small(0, 2),
+                              .padding_x = pick_small(0, 2),
+                              .has_bias = pick(0, 1) == 1};
+  convolution.filter_height = pick_small(1, convolution.height + 2 * convolution.padding_y);
+  convolution.filter_width = pick_small(1, convolution.width + 2 * convolution.padding_x);
+  return convolution;
 }
 
 bool compare_product(TestBench& bench, const nn::Tiling& tiling, const nn::Convolution& convolution,

@@ -13,6 +13,9 @@ void compare_nets(TestBench& bench, unsigned size, unsigned batch);
 // First trains the example of each layer that has a kernel which those nets lack.
 void expect_every_kernel_was_compared(TestBench& bench);
 
+// For a property test: any strides, padding and filter that fit.
+nn::Convolution pick_convolution(unsigned samples, unsigned longest_side, unsigned most_filters);
+
 // False if the tiling cannot do this product.
 bool compare_product(TestBench& bench, const nn::Tiling& tiling, const nn::Convolution& convolution,
                      unsigned direction);

@@ -40,19 +40,7 @@ std::vector<nn::Convolution> layers_at_the_edges(const nn::Tiling& tiling) {
 nn::Convolution any_convolution(const nn::Tiling& tiling) {
   // Only a tile that lies within one pixel skips the padding.
   const unsigned step = pick(0, 3) == 0 ? tiling.columns : column_step(tiling);
-  nn::Convolution convolution{.samples = step * pick_small(1, 2),
-                              .channels = pick_small(1, 40),
-                              .height = pick_small(1, 4),
-                              .width = pick_small(1, 4),
-                              .filters = pick_small(1, 20),
-                              .stride_y = pick_small(1, 3),
-                              .stride_x = pick_small(1, 3),
-                              .padding_y = pick_small(0, 2),
-                              .padding_x = pick_small(0, 2),
-                              .has_bias = pick(0, 1) == 1};
-  convolution.filter_height = pick_small(1, convolution.height + 2 * convolution.padding_y);
-  convolution.filter_width = pick_small(1, convolution.width + 2 * convolution.padding_x);
-  return convolution;
+  return pick_convolution(step * pick_small(1, 2), /*longest_side=*/4, /*most_filters=*/20);
 }
 
 // False if the tiling never does this direction.
