@@ -27,7 +27,6 @@ struct InitData {
   double computation_deadline = 0;  // in seconds since 1970; 0 if there is none
   double work_buf_min_days = 0;
   double starting_elapsed_time = 0;
-  double wu_cpu_time = 0;
   std::string authenticator;
   int client_pid = 0;
 };

@@ -92,7 +92,6 @@ std::optional<InitData> read_init_data() {
                   data.computation_deadline,
                   data.global_prefs.work_buf_min_days,
                   data.starting_elapsed_time,
-                  data.wu_cpu_time,
                   data.authenticator,
                   data.client_pid};
 }

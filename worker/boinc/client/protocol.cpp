@@ -167,7 +167,6 @@ std::optional<InitData> read_init_data() {
                   .computation_deadline = number_of("computation_deadline", xml, 0.0),
                   .work_buf_min_days = number_of("work_buf_min_days", xml, 0.0),
                   .starting_elapsed_time = number_of("starting_elapsed_time", xml, 0.0),
-                  .wu_cpu_time = number_of("wu_cpu_time", xml, 0.0),
                   .authenticator = text_of("authenticator", xml),
                   .client_pid = number_of("client_pid", xml, 0)};
 }
