@@ -14,9 +14,14 @@ namespace burro::log {
 namespace {
 
 spdlog::logger make_logger() {
-  spdlog::logger logger{"burro", std::make_shared<spdlog::sinks::stderr_sink_mt>()};
-  logger.set_pattern("%H:%M:%S.%e %v");
-  return logger;
+  spdlog::logger made{"burro", std::make_shared<spdlog::sinks::stderr_sink_mt>()};
+  made.set_pattern("%H:%M:%S.%e %v");
+  return made;
+}
+
+spdlog::logger& logger() {
+  static spdlog::logger only = make_logger();
+  return only;
 }
 
 Editor& current_editor() {
@@ -27,15 +32,16 @@ Editor& current_editor() {
 }  // namespace
 
 void write(std::string_view line, Line kind) {
-  static spdlog::logger logger = make_logger();
   show_status("");
   const std::optional<std::string> edited =
       current_editor()(visible(line, kind == Line::kBlock ? Newlines::kKeep : Newlines::kEscape), kind);
   if (!edited) return;
-  logger.info(kind == Line::kWarning ? highlighted("Warning:", Colour::kYellow) + " " + *edited : *edited);
+  logger().info(kind == Line::kWarning ? highlighted("Warning:", Colour::kYellow) + " " + *edited : *edited);
 }
 
 void set_editor(Editor editor) { current_editor() = std::move(editor); }
+
+void show_dates() { logger().set_pattern("%Y-%m-%d %H:%M:%S.%e %v"); }
 
 std::string highlighted(const std::string& text, Colour colour) {
   const char* refusal = std::getenv("NO_COLOR");

@@ -22,6 +22,9 @@ void write(std::string_view line, Line kind = Line::kEvent);
 using Editor = std::function<std::optional<std::string>(std::string_view, Line)>;
 void set_editor(Editor editor);
 
+// From now on each line begins with the date as well as the time.
+void show_dates();
+
 // In colour if stderr is a terminal and NO_COLOR is not set.
 enum class Colour : std::uint8_t { kRed, kYellow };
 std::string highlighted(const std::string& text, Colour colour);

@@ -43,6 +43,10 @@ std::string format_magnitude(double value) {
   return text.substr(0, exponent) + std::to_string(std::stoi(text.substr(exponent)));
 }
 
+std::string format_count(double value) {
+  return value < 10 ? fmt::format("{:.2g}", value) : fmt::format("{:.0f}", value);
+}
+
 std::string lower_case(std::string_view text) { return boost::to_lower_copy(std::string{text}); }
 
 std::string trimmed(std::string_view text) { return boost::trim_copy(std::string{text}); }

@@ -12,6 +12,7 @@ namespace burro {
 std::string format_bytes(std::uint64_t bytes);  // "48 KiB", "79.2 GiB"
 std::string format_duration(Seconds duration);  // "0.82 s", "3 min 05 s", "2 d 04 h"
 std::string format_magnitude(double value);     // "824", "8.25e11"
+std::string format_count(double value);         // "0.25", "4.2", "61200"
 
 std::string lower_case(std::string_view text);
 std::string trimmed(std::string_view text);

@@ -10,6 +10,11 @@ namespace burro {
 
 class Unit;
 
+// BOINC can tell devices apart only by app. So beside its app for any device, a kind has two whose names end like this.
+inline constexpr std::string_view kAnyDevice;
+inline constexpr std::string_view kCpusOnly = "_cpu";
+inline constexpr std::string_view kGpusOnly = "_gpu";
+
 struct Kind {
   std::string_view name;
   std::string_view title;  // of its BOINC app
@@ -17,7 +22,9 @@ struct Kind {
   OtherOutputs other_outputs;
   Checker checker;
 
-  [[nodiscard]] std::string app_name() const { return "burro_" + std::string{name}; }
+  [[nodiscard]] std::string app_name(std::string_view ending = kAnyDevice) const {
+    return ("burro_" + std::string{name}).append(ending);
+  }
   // result.json first.
   [[nodiscard]] std::vector<std::string> outputs() const {
     std::vector<std::string> names{std::string{kResultName}};

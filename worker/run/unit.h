@@ -20,6 +20,8 @@ struct Needs {
   std::uint64_t memory_bytes = 0;
   std::uint64_t checkpoint_bytes = 0;
   std::vector<std::uint64_t> output_bytes;  // the most for result.json, and for each of the kind's other outputs
+  double core_seconds = 0;                  // on one core of the reference CPU of docs/performance.md
+  std::uint64_t gpu_bytes = 0;              // the least memory of a GPU that can run it
 };
 
 class Unit {

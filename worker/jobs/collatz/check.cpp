@@ -12,6 +12,7 @@
 #include "support/text.h"
 #include "worker/jobs/collatz/job.h"
 #include "worker/jobs/collatz/spelling.h"
+#include "worker/run/target_choice.h"
 
 namespace burro::collatz {
 namespace {
@@ -177,7 +178,14 @@ std::string audit(const Json& result, std::uint64_t segments, const Target& targ
   std::iota(all.begin(), all.end(), 0);
   std::vector<std::uint32_t> chosen;
   std::sample(all.begin(), all.end(), std::back_inserter(chosen), segments, std::random_device{});
-  for (const std::uint32_t index : chosen) audit_segment(result, unit, index, target);
+  for (const std::uint32_t index : chosen) {
+    try {
+      audit_segment(result, unit, index, target);
+    } catch (const WrongResult&) {
+      if (!target.device) throw;
+      audit_segment(result, unit, index, choose_target("cpu"));  // a faulty GPU of our own must condemn nobody
+    }
+  }
   constexpr std::size_t kMostNamed = 16;
   return fmt::format("{} of {} segments were searched again, and agree{}", chosen.size(), unit.segments,
                      chosen.size() > kMostNamed ? "" : fmt::format(": {}", fmt::join(chosen, ", ")));

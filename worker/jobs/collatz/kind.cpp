@@ -45,8 +45,12 @@ std::unique_ptr<Unit> parse(const Json& object, const Locate& /*locate*/) {
 }  // namespace
 
 double flops_per_start(CollatzUnit::Goal goal, const BigInt& start) {
-  // An H200's peak over its rates; a CPU core's ratios are within a factor of three. Wider starts take longer walks.
+  // An H200's peak over its rates. Wider starts take longer walks.
   return goal == CollatzUnit::Goal::kDelay ? 100 + 0.25 * bit_length(start) : 0.8;
+}
+
+double core_seconds_per_start(CollatzUnit::Goal goal, const BigInt& start) {
+  return goal == CollatzUnit::Goal::kDelay ? 5.6e-9 + 1.9e-11 * bit_length(start) : 1.16e-10;
 }
 
 Needs needs_of(const CollatzUnit& unit) {
@@ -59,7 +63,9 @@ Needs needs_of(const CollatzUnit& unit) {
                    kFlopsOfSegment * unit.segments,
           .memory_bytes = kBuffers,
           .checkpoint_bytes = result,
-          .output_bytes = {result}};
+          .output_bytes = {result},
+          .core_seconds = core_seconds_per_start(unit.goal, unit.start) * static_cast<double>(unit.count),
+          .gpu_bytes = kBuffers};
 }
 
 const Kind& kind() {

@@ -72,6 +72,25 @@ std::unique_ptr<Unit> parse(const Json& object, const Locate& locate) {
   return unit_of(TrainUnit::parse(object, locate));
 }
 
+// The constants are fitted to the nets that docs/performance.md lists under "Credit".
+double core_seconds_of(const nn::PassOps& pass, double input_values) {
+  constexpr double kMultiplyAdd = 2.6e-11;
+  constexpr double kValueOfProduct = 1.3e-10;
+  constexpr double kOtherValue = 9e-10;
+  constexpr double kInputValue = 5e-9;
+  double seconds = kInputValue * input_values;
+  for (const nn::Op& op : pass.ops) {
+    if (const auto* product = op.arguments.as<nn::Product>()) {
+      const double values =
+          1.0 * product->rows * product->columns + (1.0 * product->rows + product->columns) * product->depth;
+      seconds += kMultiplyAdd * op.cost() + kValueOfProduct * values;
+    } else {
+      seconds += kOtherValue * op.lanes * op.lane_work;
+    }
+  }
+  return seconds;
+}
+
 }  // namespace
 
 Needs needs_of(const TrainUnit& unit) {
@@ -82,13 +101,18 @@ Needs needs_of(const TrainUnit& unit) {
   const nn::StateLayout layout = layout_of(unit);
   const BatchSchedule batches{unit};
   const Plan plan = make_plan(unit, layout, batches, {}, /*streams=*/false);
+  const double input_values = batches.columns() * static_cast<double>(unit.data.train.x.shape.size());
 
   Needs needs;
   for (const Phase set : {kTraining, kHoldout, kTest}) {
     const double passes =
         set == kTraining ? batches.steps() : 1.0 * batches.epochs() * batches.samples(set) / batches.columns();
     for (const nn::Op& op : plan.passes[set].ops) needs.flops += 2 * op.cost() * passes;
+    needs.core_seconds += passes * core_seconds_of(plan.passes[set], input_values);
   }
+  // A quarter of a GPU stays free for the desktop and the driver, and OpenCL promises only a quarter in one piece.
+  const nn::BufferTable streamed = make_plan(unit, layout, batches, {}, /*streams=*/true).buffers;
+  needs.gpu_bytes = std::max(streamed.total_bytes() / 3 * 4, 4 * streamed.largest().bytes);
   needs.checkpoint_bytes = Snapshot::size_for(batches.epochs(), layout);
   // On a CPU the buffers lie in the host's memory too. So do the samples, a model to start from, and two snapshots.
   needs.memory_bytes = 2 * plan.buffers.total_bytes() + 2 * needs.checkpoint_bytes;
