@@ -12,7 +12,8 @@ pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(Pictures REQUIRED IMPORTED_TARGET stb libexif)
 find_package(Eigen3 3.4 CONFIG REQUIRED)
 find_package(pugixml REQUIRED)
-find_package(SQLite3 REQUIRED)
+pkg_check_modules(MariaDb REQUIRED IMPORTED_TARGET libmariadb)
+find_package(SQLite3 3.35 REQUIRED)
 find_package(SQLiteCpp REQUIRED)
 
 # libcsv ships no package description.

@@ -1,21 +1,16 @@
 #include "server/ledger.h"
 
-#include <SQLiteCpp/SQLiteCpp.h>
-#include <SQLiteCpp/VariadicBind.h>
 #include <fmt/core.h>
-#include <sqlite3.h>
 
 #include <numeric>
 
-#include "support/errors.h"
-#include "support/files.h"
-#include "support/scope_exit.h"
+#include "server/sqlite_file.h"
 #include "workunits/exact_json.h"
 
 namespace burro::server {
 namespace {
 
-constexpr const char* kSchema = R"(
+constexpr const char* kTablesOfVersion1 = R"(
 CREATE TABLE campaigns(
   id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, state INTEGER NOT NULL, description TEXT NOT NULL,
   progress TEXT NOT NULL, has_sticky_files INTEGER NOT NULL);
@@ -27,190 +22,219 @@ CREATE TABLE units(
 CREATE INDEX units_by_state ON units(campaign, state, number);
 )";
 
-template <typename... Values>
-SQLite::Statement query(const SQLite::Database& database, const char* text, const Values&... values) {
-  SQLite::Statement statement{database, text};
-  SQLite::bind(statement, values...);
-  return statement;
-}
+constexpr const char* kChangesOfVersion2 = R"(
+ALTER TABLE campaigns ADD COLUMN advanced INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE units DROP COLUMN due;
+ALTER TABLE units ADD COLUMN queue TEXT NOT NULL DEFAULT '';
+ALTER TABLE units ADD COLUMN out_since INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE units ADD COLUMN finished INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE units ADD COLUMN turnaround INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX waiting_units ON units(campaign, queue, number) WHERE state = 0;
+CREATE INDEX finished_units ON units(campaign, finished) WHERE finished > 0;
+CREATE TABLE volunteers(
+  user INTEGER PRIMARY KEY, name TEXT NOT NULL, refuted INTEGER NOT NULL DEFAULT 0,
+  is_distrusted INTEGER NOT NULL DEFAULT 0);
+CREATE TABLE contributions(
+  campaign INTEGER NOT NULL, unit INTEGER NOT NULL, user INTEGER NOT NULL, host INTEGER NOT NULL, sent INTEGER NOT NULL,
+  received INTEGER NOT NULL, PRIMARY KEY(campaign, unit, user)) WITHOUT ROWID;
+CREATE TABLE verdicts(
+  campaign INTEGER NOT NULL, unit INTEGER NOT NULL, result TEXT NOT NULL, verdict TEXT NOT NULL,
+  PRIMARY KEY(campaign, unit, result)) WITHOUT ROWID;
+)";
 
-Json json_in(const SQLite::Statement& row, const char* column) {
-  return parse_stored_json(row.getColumn(column).getText());
-}
+using Row = SqliteFile::Row;
 
-CampaignRow campaign_in(const SQLite::Statement& row) {
+Json json_in(const Row& row, const char* column) { return parse_stored_json(row.getColumn(column).getText()); }
+
+CampaignRow campaign_in(const Row& row) {
   return {.id = row.getColumn("id").getInt64(),
           .name = row.getColumn("name").getString(),
           .state = static_cast<CampaignState>(row.getColumn("state").getInt()),
           .description = parse_exact_json(row.getColumn("description").getText()),
           .progress = json_in(row, "progress"),
-          .has_sticky_files = row.getColumn("has_sticky_files").getInt() != 0};
+          .has_sticky_files = row.getColumn("has_sticky_files").getInt() != 0,
+          .advanced = row.getColumn("advanced").getInt64()};
 }
 
-UnitRow unit_in(const SQLite::Statement& row) {
-  const Json needs = json_in(row, "needs");
+// A row of version 1 lacks the last two. They are estimated from the others, without loading the unit's data.
+Needs needs_in(const Json& stored) {
+  constexpr double kFlopsOfCore = 2e10;
+  Needs needs{stored.at("flops"), stored.at("memory"), stored.at("checkpoint"), stored.at("outputs")};
+  const std::uint64_t half = needs.memory_bytes / 2;
+  needs.core_seconds = stored.value("core_seconds", needs.flops / kFlopsOfCore);
+  needs.gpu_bytes = stored.value("gpu", (half - std::min(half, needs.checkpoint_bytes)) / 3 * 4);
+  return needs;
+}
+
+UnitRow unit_in(const Row& row) {
   return {.campaign = row.getColumn("campaign").getInt64(),
           .number = row.getColumn("number").getInt64(),
           .state = static_cast<UnitState>(row.getColumn("state").getInt()),
           .text = row.getColumn("text").getString(),
           .digest = row.getColumn("digest").getString(),
           .files = json_in(row, "files"),
-          .needs = {needs.at("flops"), needs.at("memory"), needs.at("checkpoint"), needs.at("outputs")},
+          .needs = needs_in(json_in(row, "needs")),
           .label = parse_exact_json(row.getColumn("label").getText()),
           .summary = json_in(row, "summary"),
           .serial = row.getColumn("serial").getInt64(),
           .least_serial = row.getColumn("least_serial").getInt64(),
           .failures = row.getColumn("failures").getInt64(),
-          .due = row.getColumn("due").getInt64(),
-          .problem = row.getColumn("problem").getString()};
+          .problem = row.getColumn("problem").getString(),
+          .queue = row.getColumn("queue").getString(),
+          .out_since = row.getColumn("out_since").getInt64(),
+          .finished = row.getColumn("finished").getInt64(),
+          .turnaround = row.getColumn("turnaround").getInt64()};
 }
 
-// SQLite's own message names no file, and calls most of the system's errors "disk I/O error".
-template <typename Action>
-auto guarded(const SQLite::Database& database, const Action& action) try {
-  return action();
-} catch (const SQLite::Exception& error) {
-  const int code = error.getErrorCode() & 0xFF;
-  const int system_code = code == SQLITE_FULL ? ENOSPC : sqlite3_system_errno(database.getHandle());
-  const std::filesystem::path path = database.getFilename();
-  if (code != SQLITE_FULL && code != SQLITE_IOERR && code != SQLITE_CANTOPEN)
-    throw DiskError{"use", path, error.what()};
-  if (system_code != 0) throw DiskError{"use", path, std::error_code{system_code, std::generic_category()}};
-  // After a failed commit SQLite has lost the system's error, so a trial write looks for the cause.
-  throw DiskError{"use", path, why_not_writable(path.parent_path()).value_or(error.what())};
+UnitKey key_in(const Row& row) {
+  return {row.getColumn(0).getInt64(), row.getColumn(1).getString(), row.getColumn(2).getInt64()};
 }
-
-template <typename Row, typename... Values>
-std::vector<Row> all_rows(const SQLite::Database& database, Row (*read)(const SQLite::Statement&), const char* text,
-                          const Values&... values) {
-  return guarded(database, [&] {
-    std::vector<Row> rows;
-    for (SQLite::Statement statement = query(database, text, values...); statement.executeStep();)
-      rows.push_back(read(statement));
-    return rows;
-  });
-}
-
-template <typename Row, typename... Values>
-std::optional<Row> first_row(const SQLite::Database& database, Row (*read)(const SQLite::Statement&), const char* text,
-                             const Values&... values) {
-  return guarded(database, [&] {
-    SQLite::Statement statement = query(database, text, values...);
-    return statement.executeStep() ? std::optional{read(statement)} : std::nullopt;
-  });
-}
-
-std::int64_t number_in(const SQLite::Statement& row) { return row.getColumn(0).getInt64(); }
 
 }  // namespace
 
 std::int64_t UnitCounts::total() const { return std::accumulate(by_state.begin(), by_state.end(), std::int64_t{0}); }
 
-Ledger::Ledger(const std::filesystem::path& path) {
-  constexpr int kPatienceMs = 600'000;  // adding a large sweep holds the lock for long
-  try {
-    database_ =
-        std::make_unique<SQLite::Database>(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kPatienceMs);
-  } catch (const SQLite::Exception& error) {
-    throw DiskError{"open", path, why_not_writable(path.parent_path()).value_or(error.what())};
-  }
-  guarded(*database_, [&] { database_->exec("PRAGMA synchronous = FULL"); });
-  const auto version = [&] { return first_row(*database_, number_in, "PRAGMA user_version").value(); };
-  if (version() == 0) {
-    guarded(*database_, [&] { database_->exec("PRAGMA journal_mode = WAL"); });
-    transact([&] {
-      if (version() == 0) database_->exec(fmt::format("{} PRAGMA user_version = {};", kSchema, kVersion));
-    });
-  }
-  if (version() > kVersion) {
-    throw InputError{fmt::format("{} has format {}, and this version of Burro reads format {}. Upgrade Burro",
-                                 path.string(), version(), kVersion)};
-  }
+Ledger::Ledger(const std::filesystem::path& path) : file_{std::make_unique<SqliteFile>(path, kVersion)} {
+  if (file_->version() == 0) file_->upgrade_to(kVersion, std::string{kTablesOfVersion1} + kChangesOfVersion2);
 }
 
 Ledger::~Ledger() = default;
 
-void Ledger::transact(const std::function<void()>& change) {
-  if (is_in_transaction_) return change();
-  guarded(*database_, [&] {
-    SQLite::Transaction transaction{*database_, SQLite::TransactionBehavior::IMMEDIATE};
-    is_in_transaction_ = true;
-    const ScopeExit leave{[this] { is_in_transaction_ = false; }};
-    guarded(*database_, change);  // before the rollback can hide the cause
-    transaction.commit();
+void Ledger::upgrade(const std::function<void()>& fill_in) {
+  if (file_->version() == kVersion) return;
+  transact([&] {
+    if (file_->version() == kVersion) return;
+    file_->upgrade_to(kVersion, kChangesOfVersion2);
+    fill_in();
   });
 }
 
+void Ledger::transact(const std::function<void()>& change) { file_->transact(change); }
+
 std::vector<CampaignRow> Ledger::campaigns() const {
-  return all_rows(*database_, campaign_in, "SELECT * FROM campaigns ORDER BY id");
+  return file_->all(campaign_in, "SELECT * FROM campaigns ORDER BY id");
 }
 
 std::optional<CampaignRow> Ledger::campaign(const std::string& name) const {
-  return first_row(*database_, campaign_in, "SELECT * FROM campaigns WHERE name = ?", name);
+  return file_->one(campaign_in, "SELECT * FROM campaigns WHERE name = ?", name);
 }
 
 void Ledger::save(CampaignRow& row) {
-  return guarded(*database_, [&] {
-    query(*database_, "REPLACE INTO campaigns VALUES(nullif(?, 0), ?, ?, ?, ?, ?)", row.id, row.name,
-          static_cast<int>(row.state), exact_json_text(row.description), row.progress.dump(),
-          static_cast<int>(row.has_sticky_files))
-        .exec();
-    row.id = database_->getLastInsertRowid();
+  row.id = file_->number(R"(
+REPLACE INTO campaigns VALUES(nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ifnull((SELECT advanced FROM campaigns WHERE id = ?1), 0))
+RETURNING id)",
+                         row.id, row.name, static_cast<int>(row.state), exact_json_text(row.description),
+                         row.progress.dump(), static_cast<int>(row.has_sticky_files));
+}
+
+void Ledger::note_advance(std::int64_t campaign) {
+  file_->run("UPDATE campaigns SET advanced = ? WHERE id = ?", seconds_since_1970(), campaign);
+}
+
+void Ledger::remove(std::int64_t campaign) {
+  transact([&] {
+    for (const char* table : {"units", "contributions", "verdicts"})
+      file_->run(fmt::format("DELETE FROM {} WHERE campaign = ?", table), campaign);
+    file_->run("DELETE FROM campaigns WHERE id = ?", campaign);
   });
 }
 
 std::optional<UnitRow> Ledger::unit(std::int64_t campaign, std::int64_t number) const {
-  return first_row(*database_, unit_in, "SELECT * FROM units WHERE campaign = ? AND number = ?", campaign, number);
+  return file_->one(unit_in, "SELECT * FROM units WHERE campaign = ? AND number = ?", campaign, number);
 }
 
 std::vector<UnitRow> Ledger::units(std::int64_t campaign, UnitState state, std::int64_t limit,
                                    std::int64_t after) const {
-  return all_rows(*database_, unit_in,
-                  "SELECT * FROM units INDEXED BY units_by_state "
-                  "WHERE campaign = ? AND state = ? AND number > ? ORDER BY number LIMIT ?",
-                  campaign, static_cast<int>(state), after, limit);
+  return file_->all(unit_in,
+                    "SELECT * FROM units INDEXED BY units_by_state "
+                    "WHERE campaign = ? AND state = ? AND number > ? ORDER BY number LIMIT ?",
+                    campaign, static_cast<int>(state), after, limit);
+}
+
+std::vector<UnitKey> Ledger::keys(std::int64_t campaign, UnitState state) const {
+  return file_->all(key_in,
+                    "SELECT number, digest, least_serial FROM units INDEXED BY units_by_state "
+                    "WHERE campaign = ? AND state = ? ORDER BY number",
+                    campaign, static_cast<int>(state));
+}
+
+std::vector<UnitRow> Ledger::waiting_units(std::int64_t campaign, const std::string& queue, std::int64_t limit) const {
+  return file_->all(unit_in,
+                    "SELECT * FROM units INDEXED BY waiting_units "
+                    "WHERE campaign = ? AND state = 0 AND queue = ? ORDER BY number LIMIT ?",
+                    campaign, queue, limit);
+}
+
+std::set<std::string> Ledger::queues_with_waiting_units(std::int64_t campaign) const {
+  const std::vector queues = file_->all(
+      SqliteFile::text_in, "SELECT DISTINCT queue FROM units INDEXED BY waiting_units WHERE campaign = ? AND state = 0",
+      campaign);
+  return {queues.begin(), queues.end()};
+}
+
+std::vector<UnitRow> Ledger::recently_finished(std::int64_t campaign, std::int64_t limit) const {
+  return file_->all(unit_in,
+                    "SELECT * FROM units INDEXED BY finished_units "
+                    "WHERE campaign = ? AND finished > 0 ORDER BY finished DESC LIMIT ?",
+                    campaign, limit);
+}
+
+std::optional<UnitRow> Ledger::first_open_unit(std::int64_t campaign) const {
+  std::optional<UnitRow> first;
+  for (const UnitState state : {UnitState::kWaiting, UnitState::kIssuing, UnitState::kIssued, UnitState::kAuditing}) {
+    for (const UnitRow& unit : units(campaign, state, 1)) {
+      if (!first || unit.number < first->number) first = unit;
+    }
+  }
+  return first;
 }
 
 void Ledger::for_each_unit(std::int64_t campaign, const std::function<void(const UnitRow&)>& visit) const {
-  return guarded(*database_, [&] {
-    SQLite::Statement statement = query(*database_, "SELECT * FROM units WHERE campaign = ? ORDER BY number", campaign);
-    while (statement.executeStep()) visit(unit_in(statement));
-  });
+  file_->for_each([&](const Row& row) { visit(unit_in(row)); },
+                  "SELECT * FROM units WHERE campaign = ? ORDER BY number", campaign);
 }
 
 std::int64_t Ledger::last_number(std::int64_t campaign) const {
-  return first_row(*database_, number_in, "SELECT max(number) FROM units WHERE campaign = ?", campaign).value();
+  return file_->number("SELECT max(number) FROM units WHERE campaign = ?", campaign);
 }
 
 std::int64_t Ledger::count(std::int64_t campaign, UnitState state) const {
-  return first_row(*database_, number_in, "SELECT count(*) FROM units WHERE campaign = ? AND state = ?", campaign,
-                   static_cast<int>(state))
-      .value();
+  return file_->number("SELECT count(*) FROM units WHERE campaign = ? AND state = ?", campaign,
+                       static_cast<int>(state));
 }
 
 UnitCounts Ledger::counts(std::int64_t campaign) const {
-  return guarded(*database_, [&] {
-    SQLite::Statement statement =
-        query(*database_, "SELECT state, count(*) FROM units WHERE campaign = ? GROUP BY state", campaign);
-    UnitCounts counts;
-    while (statement.executeStep())
-      counts.by_state.at(statement.getColumn(0).getInt()) = statement.getColumn(1).getInt64();
-    return counts;
-  });
+  UnitCounts counts;
+  file_->for_each([&](const Row& row) { counts.by_state.at(row.getColumn(0).getInt()) = row.getColumn(1).getInt64(); },
+                  "SELECT state, count(*) FROM units WHERE campaign = ? GROUP BY state", campaign);
+  return counts;
 }
 
 void Ledger::save(const UnitRow& row) {
-  return guarded(*database_, [&] {
-    const Json needs{{"flops", row.needs.flops},
-                     {"memory", row.needs.memory_bytes},
-                     {"checkpoint", row.needs.checkpoint_bytes},
-                     {"outputs", row.needs.output_bytes}};
-    query(*database_, "REPLACE INTO units VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row.campaign, row.number,
-          static_cast<int>(row.state), row.text, row.digest, Json(row.files).dump(), needs.dump(),
-          exact_json_text(row.label), row.summary.dump(), row.serial, row.least_serial, row.failures, row.due,
-          row.problem)
-        .exec();
-  });
+  const Json needs{{"flops", row.needs.flops},
+                   {"memory", row.needs.memory_bytes},
+                   {"checkpoint", row.needs.checkpoint_bytes},
+                   {"outputs", row.needs.output_bytes},
+                   {"core_seconds", row.needs.core_seconds},
+                   {"gpu", row.needs.gpu_bytes}};
+  file_->run("REPLACE INTO units VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row.campaign, row.number,
+             static_cast<int>(row.state), row.text, row.digest, Json(row.files).dump(), needs.dump(),
+             exact_json_text(row.label), row.summary.dump(), row.serial, row.least_serial, row.failures, row.problem,
+             row.queue, row.out_since, row.finished, row.turnaround);
+}
+
+std::optional<std::string> Ledger::verdict(std::int64_t campaign, std::int64_t unit, const std::string& result) const {
+  return file_->one(SqliteFile::text_in, "SELECT verdict FROM verdicts WHERE campaign = ? AND unit = ? AND result = ?",
+                    campaign, unit, result);
+}
+
+void Ledger::save_verdict(std::int64_t campaign, std::int64_t unit, const std::string& result,
+                          const std::string& verdict) {
+  file_->run("REPLACE INTO verdicts VALUES(?, ?, ?, ?)", campaign, unit, result, verdict);
+}
+
+void Ledger::forget_verdicts(std::int64_t campaign, std::int64_t unit) {
+  file_->run("DELETE FROM verdicts WHERE campaign = ? AND unit = ?", campaign, unit);
 }
 
 }  // namespace burro::server

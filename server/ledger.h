@@ -2,19 +2,19 @@
 #pragma once
 
 #include <array>
+#include <ctime>
 #include <filesystem>
 #include <functional>
 #include <memory>
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "server/volunteers.h"
 #include "worker/run/unit.h"
 
-namespace SQLite {  // NOLINT(readability-identifier-naming): the library's
-class Database;
-}
-
 namespace burro::server {
+
+inline std::int64_t seconds_since_1970() { return std::time(nullptr); }
 
 // The ledger stores the numeric values of these two enums, so their order must not change.
 enum class CampaignState : std::uint8_t { kRunning, kPaused, kCancelled };
@@ -29,6 +29,7 @@ struct CampaignRow {
   Json description;                // as from parse_exact_json()
   Json progress = Json::object();  // belongs to its kind
   bool has_sticky_files = false;   // on the server and on volunteers' disks
+  std::int64_t advanced = 0;       // when its first open unit last changed; only note_advance() stores this
 };
 
 struct UnitRow {
@@ -44,8 +45,18 @@ struct UnitRow {
   std::int64_t serial = 0;        // of its latest job
   std::int64_t least_serial = 0;  // earlier jobs no longer count
   std::int64_t failures = 0;
-  std::int64_t due = 0;  // in seconds since 1970: when its latest job is taken for lost
-  std::string problem;   // the latest
+  std::string problem;          // the latest
+  std::string queue;            // the ending of its app's name, which says what devices may take it
+  std::int64_t out_since = 0;   // when the last of its copies was sent, if it is among the first open units; else 0
+  std::int64_t finished = 0;    // in seconds since 1970, or 0
+  std::int64_t turnaround = 0;  // the seconds that the slowest of its volunteers had it, or 0
+};
+
+// As much of a unit's row as tells which jobs are its own.
+struct UnitKey {
+  std::int64_t number = 0;
+  std::string digest;
+  std::int64_t least_serial = 0;
 };
 
 struct UnitCounts {
@@ -58,25 +69,39 @@ struct UnitCounts {
 // A Ledger is one connection, for use by one thread at a time. Trouble with the file throws a DiskError.
 class Ledger {
  public:
-  static constexpr int kVersion = 1;
+  static constexpr int kVersion = 2;
   static constexpr std::int64_t kAll = -1;
 
-  // Creates the file if it is missing.
+  // Creates the file if it is missing. One of an earlier version must be upgraded before any other call.
   explicit Ledger(const std::filesystem::path& path);
   ~Ledger();
 
+  // If the file is of version 1, changes its tables and calls `fill_in`, in one transaction.
+  void upgrade(const std::function<void()>& fill_in);
   // All of `change` happens or none, and no other writer comes between its reads and writes. Calls may be nested.
   void transact(const std::function<void()>& change);
+  [[nodiscard]] SqliteFile& file() const { return *file_; }
+  [[nodiscard]] Volunteers volunteers() const { return Volunteers{*file_}; }
 
   [[nodiscard]] std::vector<CampaignRow> campaigns() const;
   [[nodiscard]] std::optional<CampaignRow> campaign(const std::string& name) const;
   // Gives a new row its id.
   void save(CampaignRow& row);
+  void note_advance(std::int64_t campaign);
+  void remove(std::int64_t campaign);
 
   [[nodiscard]] std::optional<UnitRow> unit(std::int64_t campaign, std::int64_t number) const;
   // Returns the units in this state whose numbers are above `after`, in order.
   [[nodiscard]] std::vector<UnitRow> units(std::int64_t campaign, UnitState state, std::int64_t limit = kAll,
                                            std::int64_t after = 0) const;
+  [[nodiscard]] std::vector<UnitKey> keys(std::int64_t campaign, UnitState state) const;
+  [[nodiscard]] std::vector<UnitRow> waiting_units(std::int64_t campaign, const std::string& queue,
+                                                   std::int64_t limit) const;
+  [[nodiscard]] std::set<std::string> queues_with_waiting_units(std::int64_t campaign) const;
+  // The latest comes first.
+  [[nodiscard]] std::vector<UnitRow> recently_finished(std::int64_t campaign, std::int64_t limit) const;
+  // The first unit that is waiting, with BOINC or to be audited.
+  [[nodiscard]] std::optional<UnitRow> first_open_unit(std::int64_t campaign) const;
   void for_each_unit(std::int64_t campaign, const std::function<void(const UnitRow&)>& visit) const;
   [[nodiscard]] std::int64_t last_number(std::int64_t campaign) const;
   // Counting takes time in proportion to the units counted.
@@ -84,9 +109,14 @@ class Ledger {
   [[nodiscard]] UnitCounts counts(std::int64_t campaign) const;
   void save(const UnitRow& row);
 
+  // An audit's verdict is what it found wrong, and is empty if the result passed. `result` is the digest of its bytes.
+  [[nodiscard]] std::optional<std::string> verdict(std::int64_t campaign, std::int64_t unit,
+                                                   const std::string& result) const;
+  void save_verdict(std::int64_t campaign, std::int64_t unit, const std::string& result, const std::string& verdict);
+  void forget_verdicts(std::int64_t campaign, std::int64_t unit);
+
  private:
-  std::unique_ptr<SQLite::Database> database_;
-  bool is_in_transaction_ = false;
+  std::unique_ptr<SqliteFile> file_;
 };
 
 }  // namespace burro::server

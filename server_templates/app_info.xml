@@ -1,11 +1,23 @@
-<!-- For a volunteer who builds Burro: one NVIDIA and one CPU version of each app. `burro install` writes this file for
-     the devices that it finds. -->
+<!-- For a volunteer who builds Burro: the versions of each app for NVIDIA GPUs and for the CPU. `burro install`
+     writes this file for the devices that it finds. -->
 <app_info>
   <app>
     <name>burro_collatz</name>
   </app>
   <app>
     <name>burro_train</name>
+  </app>
+  <app>
+    <name>burro_collatz_gpu</name>
+  </app>
+  <app>
+    <name>burro_collatz_cpu</name>
+  </app>
+  <app>
+    <name>burro_train_gpu</name>
+  </app>
+  <app>
+    <name>burro_train_cpu</name>
   </app>
   <file_info>
     <name>burro</name>
@@ -53,6 +65,56 @@
   </app_version>
   <app_version>
     <app_name>burro_train</app_name>
+    <version_num>100</version_num>
+    <api_version>@API_VERSION@</api_version>
+    <avg_ncpus>1</avg_ncpus>
+    <file_ref>
+      <file_name>burro</file_name>
+      <main_program/>
+    </file_ref>
+  </app_version>
+  <app_version>
+    <app_name>burro_collatz_gpu</app_name>
+    <version_num>100</version_num>
+    <api_version>@API_VERSION@</api_version>
+    <plan_class>opencl_nvidia</plan_class>
+    <avg_ncpus>0.1</avg_ncpus>
+    <coproc>
+      <type>NVIDIA</type>
+      <count>1</count>
+    </coproc>
+    <file_ref>
+      <file_name>burro</file_name>
+      <main_program/>
+    </file_ref>
+  </app_version>
+  <app_version>
+    <app_name>burro_collatz_cpu</app_name>
+    <version_num>100</version_num>
+    <api_version>@API_VERSION@</api_version>
+    <avg_ncpus>1</avg_ncpus>
+    <file_ref>
+      <file_name>burro</file_name>
+      <main_program/>
+    </file_ref>
+  </app_version>
+  <app_version>
+    <app_name>burro_train_gpu</app_name>
+    <version_num>100</version_num>
+    <api_version>@API_VERSION@</api_version>
+    <plan_class>opencl_nvidia</plan_class>
+    <avg_ncpus>0.1</avg_ncpus>
+    <coproc>
+      <type>NVIDIA</type>
+      <count>1</count>
+    </coproc>
+    <file_ref>
+      <file_name>burro</file_name>
+      <main_program/>
+    </file_ref>
+  </app_version>
+  <app_version>
+    <app_name>burro_train_cpu</app_name>
     <version_num>100</version_num>
     <api_version>@API_VERSION@</api_version>
     <avg_ncpus>1</avg_ncpus>

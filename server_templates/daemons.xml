@@ -17,8 +17,13 @@
     <pid_file>burro_feed.pid</pid_file>
   </daemon>
   <daemon>
-    <cmd>burro_audit --watch --share 0.1</cmd>
+    <cmd>burro_audit --watch --share 0.5</cmd>
     <output>burro_audit.log</output>
     <pid_file>burro_audit.pid</pid_file>
+  </daemon>
+  <daemon>
+    <cmd>burro_report --watch --out ../html/user/burro.html</cmd>
+    <output>burro_report.log</output>
+    <pid_file>burro_report.pid</pid_file>
   </daemon>
 </daemons>

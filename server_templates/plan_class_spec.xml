@@ -1,33 +1,33 @@
 <plan_classes>
   <plan_class>
-    <name>burro_opencl_nvidia@SUFFIX@</name>
+    <name>burro_opencl_nvidia@SIZE@@SUFFIX@</name>
     <gpu_type>nvidia</gpu_type>
     <opencl>1</opencl>
     <min_opencl_version>102</min_opencl_version>
-    <min_gpu_ram_mb>768</min_gpu_ram_mb>
-    <gpu_ram_used_mb>512</gpu_ram_used_mb>
+    <min_gpu_ram_mb>@GPU_MEMORY@</min_gpu_ram_mb>
+    <gpu_ram_used_mb>@GPU_MEMORY_USED@</gpu_ram_used_mb>
     <cpu_frac>0.01</cpu_frac>
     <avg_ncpus>0.1</avg_ncpus>
     @SYSTEM@
   </plan_class>
   <plan_class>
-    <name>burro_opencl_amd@SUFFIX@</name>
+    <name>burro_opencl_amd@SIZE@@SUFFIX@</name>
     <gpu_type>amd</gpu_type>
     <opencl>1</opencl>
     <min_opencl_version>102</min_opencl_version>
-    <min_gpu_ram_mb>768</min_gpu_ram_mb>
-    <gpu_ram_used_mb>512</gpu_ram_used_mb>
+    <min_gpu_ram_mb>@GPU_MEMORY@</min_gpu_ram_mb>
+    <gpu_ram_used_mb>@GPU_MEMORY_USED@</gpu_ram_used_mb>
     <cpu_frac>0.01</cpu_frac>
     <avg_ncpus>0.1</avg_ncpus>
     @SYSTEM@
   </plan_class>
   <plan_class>
-    <name>burro_opencl_intel_gpu@SUFFIX@</name>
+    <name>burro_opencl_intel_gpu@SIZE@@SUFFIX@</name>
     <gpu_type>intel</gpu_type>
     <opencl>1</opencl>
     <min_opencl_version>102</min_opencl_version>
-    <min_gpu_ram_mb>768</min_gpu_ram_mb>
-    <gpu_ram_used_mb>512</gpu_ram_used_mb>
+    <min_gpu_ram_mb>@GPU_MEMORY@</min_gpu_ram_mb>
+    <gpu_ram_used_mb>@GPU_MEMORY_USED@</gpu_ram_used_mb>
     <cpu_frac>0.01</cpu_frac>
     <avg_ncpus>0.1</avg_ncpus>
     @SYSTEM@

@@ -27,7 +27,7 @@ string(JOIN ":" long_tests
   # Waiting for BOINC
   UnderTheRealClient.*Survives* UnderTheRealClient.*Gpu* UnderTheRealClient.AnAborted* TrainingTask.*
   Slot.AHundredRestarts* Slot.ATaskThatCannotMeet*
-  Packages.* Conventions.TheCommandsThatTheDocumentsShowWork)
+  StoredCampaigns.AMigrationKilled* Packages.* Conventions.TheCommandsThatTheDocumentsShowWork)
 
 # Tests on a device that share its programs take turns, so that each program is compiled once.
 set(tests_that_take_turns *OnDevice.*)
@@ -51,7 +51,7 @@ add_test_program(burro-unit-tests
   kernels/collatz/tuning_test.cpp kernels/opencl/choice_test.cpp kernels/opencl/pacer_test.cpp
   kernels/opencl/program_cache_test.cpp
   worker/boinc/assignment_test.cpp worker/boinc/deadline_test.cpp worker/boinc/pauses_test.cpp
-  worker/boinc/task_log_test.cpp
+  worker/boinc/task_log_test.cpp worker/boinc/xml_file_test.cpp
   worker/terminal/progress_line_test.cpp worker/run/run_loop_test.cpp)
 
 add_test_program(burro-offline-tests kernels/offline_compile_test.cpp)
@@ -102,9 +102,10 @@ gtest_discover_tests(burro-boinc-tests TEST_PREFIX Wine/ TEST_FILTER UnderTheRea
                      ${options} LABELS platforms ENVIRONMENT BURRO_TEST_PROGRAM=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/burro-wine)
 
 add_test_program(burro-server-tests
-  server/campaigns_test.cpp server/check_test.cpp server/daemons_test.cpp server/project_fixture.cpp
-  server/conventions_test.cpp server/swarm_test.cpp fuzz/targets.cpp fuzz/targets_test.cpp)
-target_link_libraries(burro-server-tests PRIVATE burro_server pugixml)
+  server/backup_test.cpp server/boinc_fixture.cpp server/campaigns_test.cpp server/check_test.cpp
+  server/conventions_test.cpp server/feed_test.cpp server/install_test.cpp server/project_fixture.cpp
+  server/swarm_test.cpp server/uploads_test.cpp fuzz/targets.cpp fuzz/targets_test.cpp)
+target_link_libraries(burro-server-tests PRIVATE burro_server SQLiteCpp)
 add_dependencies(burro-server-tests burro-project faulty_disk faulty_opencl)
 
 # Only the preset `fuzz` has libFuzzer to link with. Elsewhere its way in is compiled for the linters.

@@ -1,6 +1,7 @@
 #include "server/boinc/app_versions.h"
 
 #include <cmath>
+#include <sstream>
 
 #include "server/boinc/templates.h"
 #include "server/boinc/tools.h"
@@ -123,14 +124,31 @@ std::vector<PlatformBuild> builds_from(const std::vector<fs::path>& packages) {
   return builds;
 }
 
-std::string put_versions_in_place(const std::vector<PlatformBuild>& builds) {
+std::string PlatformBuild::plan_classes(const App& app) const {
+  const std::uint64_t mebibytes = gpu_bytes_of_queue(app.queue) >> 20;
+  const std::string size = app.gpu_gigabytes();
+  pugi::xml_document classes;
+  classes.load_string(filled(class_template, {{"SIZE", size.empty() ? "" : "_" + size + "g"},
+                                              {"GPU_MEMORY", std::to_string(mebibytes)},
+                                              {"GPU_MEMORY_USED", std::to_string(mebibytes / 3 * 2)}})
+                          .c_str());
+  for (const pugi::xpath_node& found : classes.select_nodes("//plan_class")) {
+    const bool is_for_cpus = found.node().child("gpu_type").empty();
+    if (!(is_for_cpus ? app.runs_on_cpus() : app.runs_on_gpus())) found.parent().remove_child(found.node());
+  }
+  std::ostringstream text;
+  classes.print(text);
+  return text.str();
+}
+
+std::string put_versions_in_place(const std::vector<PlatformBuild>& builds, const std::vector<App>& apps) {
   std::string version = version_for(builds);
   for (const PlatformBuild& build : builds) {
-    pugi::xml_document classes;
-    classes.load_string(build.plan_classes.c_str());
-    for (const Kind& kind : kinds()) {
+    for (const App& app : apps) {
+      pugi::xml_document classes;
+      classes.load_string(build.plan_classes(app).c_str());
       for (const pugi::xml_node plan_class : classes.first_child()) {
-        const fs::path folder = fs::path{"apps"} / kind.app_name() / version /
+        const fs::path folder = fs::path{"apps"} / app.name() / version /
                                 fmt::format("{}__{}", build.platform, plan_class.child_value("name"));
         for (const File& file : build.files) install::put_in_place({folder / file.name, file.bytes, file.is_program});
       }

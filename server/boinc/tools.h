@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "server/boinc/database.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/process.h"
@@ -15,10 +16,21 @@
 
 namespace burro::server {
 
-// Throws an InputError unless BOINC's make_project has made this folder.
+// Whether BOINC's make_project has made this folder.
+inline bool is_boinc_project(const std::filesystem::path& root) {
+  return file_exists(root / "config.xml") && file_exists(root / "bin" / "create_work");
+}
+
 inline void require_boinc_project(const std::filesystem::path& root) {
-  if (file_exists(root / "config.xml") && file_exists(root / "bin" / "create_work")) return;
+  if (is_boinc_project(root)) return;
   throw InputError{fmt::format("{} is no BOINC project: it lacks config.xml or bin/create_work", root.string())};
+}
+
+inline BoincDatabase required_database(const std::filesystem::path& root) {
+  require_boinc_project(root);
+  std::optional<BoincDatabase> database = BoincDatabase::of(root);
+  if (!database) throw InputError{fmt::format("{} names no database in <db_name>", (root / "config.xml").string())};
+  return std::move(*database);
 }
 
 // Runs a program of the project's `bin`, and gives what it printed. Throws a DiskError with that if it fails.
@@ -32,8 +44,7 @@ inline std::string run_tool(const std::filesystem::path& root, std::vector<std::
 
 // Writes the file only if its contents have changed.
 inline void save_settings(const install::XmlFile& file) {
-  if (file_exists(file.path()) && install::XmlFile{file.path(), file.root().name()}.text() == file.text()) return;
-  write_file(file.path(), file.text());
+  if (file.has_changed()) write_file(file.path(), file.text());
 }
 
 }  // namespace burro::server

@@ -2,63 +2,55 @@
 
 #include <fmt/ranges.h>
 
-#include "server/boinc/job_name.h"
+#include "server/boinc/quorum.h"
 #include "support/errors.h"
-#include "support/files.h"
 #include "support/log.h"
-#include "support/text.h"
-#include "worker/kinds.h"
-#include "workunits/result.h"
+#include "support/sha256.h"
 
 namespace burro::server {
 namespace {
 
-struct IssuedJob {
-  JobName name;
-  UnitRow unit;
-  std::vector<std::string> outputs;
-};
+std::string stranger_warning(const std::string& name) { return excerpt(name) + " belongs to no job of a campaign"; }
 
-IssuedJob job_called(Project& project, const std::string& text) {
-  const std::optional<JobName> name = JobName::parse(text);
-  const std::optional<CampaignRow> campaign = name ? project.ledger().campaign(name->campaign) : std::nullopt;
-  const std::optional<UnitRow> unit = campaign ? project.ledger().unit(campaign->id, name->unit) : std::nullopt;
-  require_claim(unit && name->serial <= unit->serial, excerpt(text) + " belongs to no job of a campaign");
-  return {*name, *unit, project.campaign(name->campaign)->kind().outputs()};
+// The server names an upload, so a name that we do not know is no fault of the volunteer.
+IssuedJob job_of_upload(Project& project, const Paths& uploads) {
+  const std::string name = uploads.at(0).filename().string();
+  std::optional<IssuedJob> job = IssuedJob::called(project, name);
+  if (!job) throw MachineError{stranger_warning(name)};
+  return std::move(*job);
 }
 
-ResultFiles files_of(const IssuedJob& job, const Paths& uploads) {
-  require_claim(uploads.size() == job.outputs.size(),
-                fmt::format("it has {} files, and needs {}", uploads.size(), job.outputs.size()));
-  ResultFiles files;
-  for (std::size_t i = 0; i < uploads.size(); ++i) {
-    // A volunteer can withhold a file, but not its folder.
-    if (!file_exists(std::filesystem::absolute(uploads[i]).parent_path())) {
-      throw DiskError{"read", uploads[i], "its folder is missing"};
-    }
-    files[job.outputs[i]] = {uploads[i], job.unit.needs.output_bytes.at(i)};
+ReturnedJob copies_of(const Project& project, const IssuedJob& job) {
+  std::optional<BoincDatabase> database = BoincDatabase::of(project.root());
+  return database ? database->returned_job(job.name) : ReturnedJob{};
+}
+
+Delivery delivery_of(Project& project, const IssuedJob& job, const Paths& uploads) {
+  Delivery delivery{job.read_checked(uploads), {.finished = seconds_since_1970()}, job.name.serial};
+  for (const ReturnedCopy& copy : copies_of(project, job).copies) {
+    if (copy.is_valid) delivery.provenance.contributions.push_back(copy.contribution);
   }
-  return files;
+  // The validator has audited it, unless that was before an upgrade or a restore.
+  const std::string digest = sha256(delivery.outputs.at(std::string{kResultName}));
+  delivery.provenance.needs_audit =
+      job.is_audited() && project.ledger().verdict(job.campaign->row().id, job.name.unit, digest) != "";
+  return delivery;
 }
 
-Outputs contents_of(const ResultFiles& files) try {
-  Outputs outputs;
-  for (const auto& [name, file] : files) outputs[name] = file.read();
-  return outputs;
-} catch (const InputError& error) {
-  throw WrongResult{error.what()};
-}
-
-Outputs checked_outputs(const IssuedJob& job, const Paths& uploads) try {
-  const ResultFiles files = files_of(job, uploads);
-  Outputs outputs = contents_of(files);
-  const std::string& text = outputs.at(std::string{kResultName});
-  const Json result = parse_result(text);
-  require_claim(unit_digest(result.at("unit")) == job.unit.digest, "it answers another unit than the one issued");
-  check_result(result, text, files);
-  return outputs;
-} catch (const InputError& error) {
-  throw WrongResult{error.what()};
+void audit_uploads(Project& project, BoincDatabase& database, Auditor& auditor) {
+  for (const JobName& name : database.jobs_awaiting_validator()) {
+    const std::optional<IssuedJob> job = IssuedJob::called(project, name.text());
+    if (!job || !job->is_audited()) continue;
+    const ReturnedJob returned = database.returned_job(name);
+    if (returned.has_valid_result) continue;
+    for (const ReturnedCopy& copy : returned.copies) {
+      try {
+        job->check_and_audit(copy.uploads, auditor);
+      } catch (const WrongResult& error) {
+        log::detail("{}: {}", name.text(), error.what());  // the validator will find the same
+      }
+    }
+  }
 }
 
 std::string reasons_in(unsigned error_mask) {
@@ -74,35 +66,57 @@ std::string reasons_in(unsigned error_mask) {
 }  // namespace
 
 void validate(Project& project, const Paths& uploads) {
-  checked_outputs(job_called(project, uploads.at(0).filename().string()), uploads);
+  const IssuedJob job = job_of_upload(project, uploads);
+  const ReturnedJob returned = copies_of(project, job);
+  const auto own = std::find_if(returned.copies.begin(), returned.copies.end(), [&](const ReturnedCopy& copy) {
+    return !copy.uploads.empty() && copy.uploads.front().filename() == uploads.front().filename();
+  });
+  try {
+    // A copy that comes after the decision need only equal the valid one, which compare() sees to.
+    if (returned.has_valid_result) return static_cast<void>(job.read_checked(uploads));
+    Auditor auditor{project, "cpu", 1};
+    job.check_and_audit(uploads, auditor);
+    if (job.campaign && own != returned.copies.end()) require_quorum(project, job, returned, *own, auditor);
+  } catch (const WrongResult& error) {
+    if (own == returned.copies.end()) throw;
+    project.ledger().volunteers().note_refuted(own->contribution.user, own->contribution.user_name);
+    throw WrongResult{fmt::format("{}; it came from {}", error.what(), contributors_text({own->contribution}))};
+  }
 }
 
 void compare(Project& project, const Paths& uploads) {
-  const IssuedJob job = job_called(project, uploads.at(0).filename().string());
+  const IssuedJob job = job_of_upload(project, uploads);
   const auto middle = uploads.begin() + std::ssize(uploads) / 2;
-  require_claim(
-      contents_of(files_of(job, {uploads.begin(), middle})) == contents_of(files_of(job, {middle, uploads.end()})),
-      "the copies differ");
+  require_claim(job.read({uploads.begin(), middle}) == job.read({middle, uploads.end()}), "the copies differ");
 }
 
-void assimilate(Project& project, const Paths& uploads) try {
-  const IssuedJob job = job_called(project, uploads.at(0).filename().string());
+void assimilate(Project& project, const Paths& uploads) {
+  const std::string name = uploads.at(0).filename().string();
+  const std::optional<IssuedJob> job = IssuedJob::called(project, name);
+  if (!job || !job->campaign) return log::warning("{}", stranger_warning(name));
   try {
-    project.accept(job.name.campaign, job.name.unit, job.name.serial, checked_outputs(job, uploads));
+    project.accept(job->name.campaign, job->name.unit, delivery_of(project, *job, uploads));
   } catch (const WrongResult& error) {
-    project.note_failed_job(job.name.campaign, job.name.unit, job.name.serial,
-                            fmt::format("the result of {} is wrong: {}", job.name.text(), error.what()));
+    const std::string problem = fmt::format("the result of {} is wrong: {}", job->name.text(), error.what());
+    if (!job->unit) return log::warning("{}", problem);
+    project.note_failed_job(job->name.campaign, job->name.unit, job->name.serial, problem);
   }
-} catch (const WrongResult& error) {
-  log::warning("{}", error.what());
 }
 
-void assimilate_failure(Project& project, const std::string& job_name, unsigned error_mask) try {
-  const JobName name = job_called(project, job_name).name;
-  project.note_failed_job(name.campaign, name.unit, name.serial,
+void assimilate_failure(Project& project, const std::string& job_name, unsigned error_mask) {
+  const std::optional<IssuedJob> job = IssuedJob::called(project, job_name);
+  if (!job || !job->unit) return log::warning("{}", stranger_warning(job_name));
+  project.note_failed_job(job->name.campaign, job->name.unit, job->name.serial,
                           fmt::format("{}: {}", job_name, reasons_in(error_mask)));
-} catch (const WrongResult& error) {
-  log::warning("{}", error.what());
+}
+
+void audit_waiting_results(Project& project, const std::string& device, double share) {
+  Auditor auditor{project, device, share};
+  for (std::int64_t before = -1; std::exchange(before, auditor.audits()) != auditor.audits();) {
+    auditor.audit_stored_results();
+    if (std::optional<BoincDatabase> database = BoincDatabase::of(project.root()))
+      audit_uploads(project, *database, auditor);
+  }
 }
 
 }  // namespace burro::server

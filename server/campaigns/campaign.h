@@ -1,38 +1,17 @@
 // What the kinds of campaign have in common. kinds.h lists them.
 #pragma once
 
-#include <fmt/core.h>
-
 #include <map>
 
+#include "server/campaigns/policy.h"
 #include "server/ledger.h"
+#include "server/result_store.h"
 #include "tools/charts/page.h"
-#include "workunits/fields.h"
 
 namespace burro::server {
 
-// How a campaign's jobs are sent out and trusted.
-struct Policy {
-  std::uint64_t copies = 2;
-  std::uint64_t audit_segments = 0;
-  Seconds deadline = std::chrono::days{7};
-
-  static Policy parse(const Json& description) {
-    constexpr std::uint64_t kMostCopies = 5;
-    Policy policy;
-    policy.copies = count_field(description, "copies", 1, kMostCopies).value_or(policy.copies);
-    if (const auto days = float_field(description, "deadline_days", 0.001F, 365)) {
-      policy.deadline = Seconds{std::chrono::days{1}} * *days;
-    }
-    return policy;
-  }
-};
-
 // Refuses any key that is neither in `keys` nor common to all campaigns.
-inline void require_campaign_keys(const Json& description, std::vector<std::string_view> keys) {
-  keys.insert(keys.end(), {"kind", "name", "copies", "deadline_days"});
-  require_known_keys(description, keys);
-}
+void require_campaign_keys(const Json& description, std::vector<std::string_view> keys);
 
 // Where a campaign's files are.
 struct CampaignFolder {
@@ -40,58 +19,80 @@ struct CampaignFolder {
 
   [[nodiscard]] std::filesystem::path data() const { return root / "data"; }
   [[nodiscard]] std::filesystem::path work() const { return root / "work"; }
-
-  // The outputs of a thousand units share a parent folder.
-  [[nodiscard]] std::filesystem::path outputs(std::int64_t number) const {
-    return root / "results" / std::to_string(number / 1000) / std::to_string(number);
-  }
-
-  // Outputs are kept gzipped.
-  [[nodiscard]] ResultFile output(const UnitRow& unit, const Kind& kind, std::string_view name) const {
-    const std::vector<std::string> names = kind.outputs();
-    return {outputs(unit.number) / fmt::format("{}.gz", name),
-            unit.needs.output_bytes.at(std::find(names.begin(), names.end(), name) - names.begin())};
-  }
+  [[nodiscard]] std::filesystem::path results() const { return root / "results.sqlite"; }
 };
 
 struct Overview {
   double fraction = 0;
-  Json facts;                 // for `status --json`
-  std::vector<Table> tables;  // the first is short
+  std::function<double(const UnitRow&)> fraction_in;  // the share of the campaign that one unit is
+  Json facts;                                         // for `status --json`
+  std::vector<Table> tables;                          // the first is short
 };
+
+struct AuditTrial {
+  Seconds time{};  // of one audit
+  Needs unit;      // of the full-sized unit that it is for
+};
+
+// The contents of files, by their names.
+using ExportedFiles = std::map<std::string, std::string>;
 
 // A Campaign reflects its row as it was read. A call that changes it must run in the same transaction as that read.
 class Campaign {
  public:
   Campaign(Ledger& ledger, CampaignRow row, CampaignFolder folder)
-      : ledger_{ledger}, row_{std::move(row)}, folder_{std::move(folder)} {}
+      : ledger_{ledger}, row_{std::move(row)}, folder_{std::move(folder)}, results_{folder_.results()} {}
   virtual ~Campaign() = default;
 
   [[nodiscard]] const CampaignRow& row() const { return row_; }
   [[nodiscard]] const CampaignFolder& folder() const { return folder_; }
+  [[nodiscard]] ResultStore& results() const { return results_; }
   [[nodiscard]] virtual Policy policy() const { return Policy::parse(row_.description); }
   [[nodiscard]] virtual const Kind& kind() const = 0;
 
   // Applies a new or edited campaign file, whose paths are relative to `base`. Throws an InputError.
   virtual void adopt(Json description, const std::filesystem::path& base) = 0;
-  // Adds about `wanted` waiting units, or as many as can be made now.
-  virtual void make_units(std::int64_t wanted) = 0;
+  // Adds about `wanted` waiting units for this queue or for any, or as many as can be made now.
+  virtual void make_units(std::int64_t wanted, const std::optional<std::string>& queue) = 0;
+  // Adds the next units as far as they are certain. A ledger from a backup may lack some whose digests `was_made`
+  // knows.
+  virtual void make_certain_units(const std::function<bool(const std::string&)>& was_made) = 0;
   [[nodiscard]] virtual bool has_more_units() const = 0;
+
+  [[nodiscard]] virtual std::string queue_of(const UnitRow& unit) const { return policy().queue_for(unit.needs); }
+  // The queue for a further job of a unit that holds the campaign back.
+  [[nodiscard]] virtual std::string queue_to_hurry(const UnitRow& unit) const { return queue_of(unit); }
+  // The queues for which there are units waiting, or for which some can be made now.
+  [[nodiscard]] virtual std::set<std::string> queues() const { return ledger_.queues_with_waiting_units(row_.id); }
+  // Searches for about a second at most. Returns nothing if the campaign has no audits.
+  [[nodiscard]] virtual std::optional<AuditTrial> try_audit(const Target& /*target*/) const { return std::nullopt; }
 
   // Returns the part of a result that the unit's row keeps.
   [[nodiscard]] virtual Json summary_of(const Json& result) const = 0;
   // Merges up to `most` finished units into the campaign's progress. Returns whether more may be ready.
   virtual bool merge_finished_units(std::int64_t /*most*/) { return false; }
+  // Takes all units out of the campaign's progress, so that it can be merged again without some.
+  virtual void unmerge() {}
 
   [[nodiscard]] virtual Overview overview() const = 0;
   [[nodiscard]] virtual std::vector<Chart> charts() const = 0;
-  // Returns the contents of the files that `export` writes, by file name.
-  [[nodiscard]] virtual std::map<std::string, std::string> exported_files() const = 0;
+  // What `export` writes.
+  [[nodiscard]] ExportedFiles exported_files() const;
+  // A finished unit's outputs, and a unit.json that runs as it is. Throws an InputError for any other number.
+  [[nodiscard]] ExportedFiles files_of_unit(std::int64_t number) const;
 
  protected:
+  [[nodiscard]] virtual ExportedFiles files_of_answer() const = 0;
+  [[nodiscard]] std::vector<Contribution> contributions_to(std::int64_t unit) const;
+  // Adds a column that names who computed each row's unit, unless nobody is known.
+  void add_contributors(Table& table, const std::string& heading, const std::vector<std::int64_t>& units) const;
+
   Ledger& ledger_;
   CampaignRow row_;
   CampaignFolder folder_;
+
+ private:
+  mutable ResultStore results_;
 };
 
 }  // namespace burro::server

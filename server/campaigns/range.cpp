@@ -1,13 +1,15 @@
 // A Collatz range, cut into units as they are needed. Its answer covers the finished units before the first hole.
 #include <fmt/core.h>
 
+#include <boost/range/irange.hpp>
+
 #include "server/campaigns/kinds.h"
+#include "server/campaigns/range_config.h"
 #include "support/errors.h"
-#include "support/text.h"
 #include "tools/charts/search_charts.h"
+#include "worker/jobs/collatz/job.h"
 #include "worker/jobs/collatz/kind.h"
 #include "worker/jobs/collatz/spelling.h"
-#include "workunits/fields.h"
 #include "workunits/result.h"
 
 namespace burro::server {
@@ -17,57 +19,7 @@ using Goal = CollatzUnit::Goal;
 
 BigInt big_in(const Json& object, const char* key) { return BigInt{object.at(key).get<std::string>()}; }
 
-double starts_per_second(const Json& description, const CollatzUnit& first) {
-  constexpr std::array kFlops{64e12, 64e12, 15e9};
-  const Json* device = find_field(description, "device");
-  if (device == nullptr) {
-    throw InputError{R"("unit_minutes" needs a "device": "h100", "h200", "cpu", or a rate from `burro bench`)"};
-  }
-  if (!device->is_string() || std::isdigit(static_cast<unsigned char>(trimmed(device->get<std::string>())[0])) != 0) {
-    return float_field(description, "device", 1, 1e20F).value();
-  }
-  return kFlops.at(choice_field(description, "device", {"h100", "h200", "cpu"}).value()) /
-         collatz::flops_per_start(first.goal, first.start);
-}
-
-std::uint64_t parse_unit_count(const Json& description, const CollatzUnit& first) {
-  constexpr std::uint64_t kMost = std::uint64_t{1} << CollatzUnit::kCountBits;
-  const std::optional<std::uint64_t> count = count_field(description, "unit_count", 1, kMost);
-  const std::optional<float> minutes = float_field(description, "unit_minutes", 1e-6F, 1e5F);
-  if (count.has_value() == minutes.has_value() || (count && find_field(description, "device") != nullptr)) {
-    throw InputError{R"(give the size of a unit either as "unit_count", or as "unit_minutes" on a "device")"};
-  }
-  if (count) return *count;
-  const double starts = 60 * *minutes * starts_per_second(description, first);
-  return static_cast<std::uint64_t>(std::clamp(starts, 1.0, static_cast<double>(kMost)));
-}
-
-Policy range_policy(const Json& description) {
-  Policy policy = Policy::parse(description);
-  policy.audit_segments = count_field(description, "audit_segments", 0, CollatzUnit::kMaxSegments).value_or(0);
-  return policy;
-}
-
-struct Range {
-  Goal goal = Goal::kDelay;
-  BigInt start;
-  BigInt stop;
-  std::uint64_t unit_count = 0;
-  std::uint64_t segments = 0;
-
-  static Range parse(const Json& description) {
-    require_campaign_keys(description, {"goal", "start", "count", "stop", "unit_count", "unit_minutes", "device",
-                                        "segments", "audit_segments"});
-    const CollatzRange range = CollatzRange::parse(description);
-    const Policy policy = range_policy(description);
-    if (policy.copies == 1 && (range.goal != Goal::kDelay || policy.audit_segments == 0)) {
-      throw InputError{
-          R"("copies": 1 needs "audit_segments" and the goal delay; else nothing shows that work was done)"};
-    }
-    return {range.goal, range.start, range.stop,
-            parse_unit_count(description, {.goal = range.goal, .start = range.start}), range.segments};
-  }
-};
+BigInt size_of(const UnitRow& unit) { return big_in(unit.label, "stop") - big_in(unit.label, "start"); }
 
 // The row's progress holds `cursor`, the first start that is in no unit, and the answer for the first `merged` units,
 // which end at `frontier`.
@@ -76,40 +28,78 @@ class RangeCampaign final : public Campaign {
   using Campaign::Campaign;
 
   [[nodiscard]] const Kind& kind() const override { return collatz::kind(); }
-  [[nodiscard]] Policy policy() const override { return range_policy(row_.description); }
+  [[nodiscard]] Policy policy() const override { return range().policy; }
 
   void adopt(Json description, const std::filesystem::path& /*base*/) override {
-    const Range range = Range::parse(description);
-    if (row_.progress.empty()) {
-      row_.progress = {{"cursor", range.start.str()}, {"frontier", range.start.str()}, {"merged", 0},
-                       {"records", Json::array()},    {"unresolved", Json::array()},   {"total_delay", "0"}};
-    } else if (range.goal != this->range().goal || range.start != this->range().start) {
+    const RangeConfig next = RangeConfig::parse(description);
+    const bool is_new = row_.progress.empty();
+    if (!is_new && (next.goal != range().goal || next.start != range().start)) {
       throw InputError{R"("goal" and "start" cannot change; add another campaign for that)"};
     }
-    if (range.stop < cursor()) {
+    if (!is_new && next.stop < cursor()) {
       throw InputError{fmt::format("units up to {} have been made, so the range cannot end earlier", cursor().str())};
     }
     row_.description = std::move(description);
-    ledger_.save(row_);
+    range_ = next;
+    if (!is_new) return ledger_.save(row_);
+    row_.progress["cursor"] = next.start.str();
+    unmerge();
   }
 
-  void make_units(std::int64_t wanted) override {
-    const Range range = this->range();
-    for (; wanted > 0 && cursor() < range.stop; --wanted) {
-      const auto count = low_64_bits(std::min(BigInt{range.unit_count}, range.stop - cursor()));
-      const CollatzUnit unit{range.goal, cursor(), count, static_cast<std::uint32_t>(std::min(range.segments, count))};
-      ledger_.save(UnitRow{.campaign = row_.id,
-                           .number = ledger_.last_number(row_.id) + 1,
-                           .text = unit.canonical().dump(),
-                           .digest = unit_digest(unit.canonical()),
-                           .needs = collatz::needs_of(unit),
-                           .label = {{"start", unit.start.str()}, {"stop", (unit.start + count).str()}}});
-      row_.progress["cursor"] = (unit.start + count).str();
+  void make_units(std::int64_t wanted, const std::optional<std::string>& queue) override {
+    const std::uint64_t count =
+        queue == kCpusOnly ? range().cpu_unit_count.value_or(range().unit_count) : range().unit_count;
+    for (; wanted > 0 && has_more_units(); --wanted) {
+      const UnitRow unit = next_unit(count);
+      if (queue && unit.queue != *queue) break;
+      add(unit);
     }
     ledger_.save(row_);
   }
 
+  void make_certain_units(const std::function<bool(const std::string&)>& was_made) override {
+    const BigInt before = cursor();
+    for (bool found = true; found && has_more_units();) {
+      const std::vector<UnitRow> choices = next_units();
+      const auto made =
+          std::find_if(choices.begin(), choices.end(), [&](const UnitRow& unit) { return was_made(unit.digest); });
+      found = made != choices.end();
+      if (found) add(*made);
+    }
+    if (cursor() != before) ledger_.save(row_);
+  }
+
   [[nodiscard]] bool has_more_units() const override { return cursor() < range().stop; }
+
+  [[nodiscard]] std::string queue_of(const UnitRow& unit) const override {
+    if (!range().cpu_unit_count) return Campaign::queue_of(unit);
+    return std::string{size_of(unit) <= *range().cpu_unit_count ? kCpusOnly : kGpusOnly};
+  }
+
+  // A GPU does a CPU's unit in a moment.
+  [[nodiscard]] std::string queue_to_hurry(const UnitRow& unit) const override {
+    return range().cpu_unit_count && queue_of(unit) == kCpusOnly ? std::string{kAnyDevice} : queue_of(unit);
+  }
+
+  [[nodiscard]] std::set<std::string> queues() const override {
+    std::set<std::string> all = Campaign::queues();
+    for (const UnitRow& unit : next_units()) all.insert(unit.queue);
+    return all;
+  }
+
+  [[nodiscard]] std::optional<AuditTrial> try_audit(const Target& target) const override {
+    if (policy().audit_segments == 0) return std::nullopt;
+    const CollatzUnit whole = range().unit_at(range().start, range().unit_count);
+    const Stopwatch stopwatch;
+    const std::unique_ptr<Job> job =
+        collatz::make_search_job({whole.goal, whole.start, whole.count / whole.segments, 1}, target);
+    const Seconds preparing = stopwatch.elapsed();
+    while (!job->is_finished() && (stopwatch.elapsed() < preparing + Seconds{1} || job->progress().done == 0))
+      job->advance(Seconds{0.01});
+    const Seconds segment = preparing + (stopwatch.elapsed() - preparing) / job->progress().fraction();
+    return AuditTrial{segment * std::min<std::uint64_t>(policy().audit_segments, whole.segments),
+                      collatz::needs_of(whole)};
+  }
 
   [[nodiscard]] Json summary_of(const Json& result) const override {
     return {{"records", result.at("records")},
@@ -133,12 +123,21 @@ class RangeCampaign final : public Campaign {
     return taken == most;
   }
 
+  void unmerge() override {
+    row_.progress.update({{"frontier", range().start.str()},
+                          {"merged", 0},
+                          {"records", Json::array()},
+                          {"unresolved", Json::array()},
+                          {"total_delay", "0"}});
+    ledger_.save(row_);
+  }
+
   [[nodiscard]] Overview overview() const override {
-    const Range range = this->range();
-    const Json facts = answer();
+    const RangeConfig& range = this->range();
+    Json facts = answer();
     BigInt searched = big_in(facts, "frontier") - range.start;
     for (const UnitRow& unit : ledger_.units(row_.id, UnitState::kDone, Ledger::kAll, row_.progress.at("merged"))) {
-      searched += big_in(unit.label, "stop") - big_in(unit.label, "start");
+      searched += size_of(unit);
     }
     Table table{.rows = {{"Goal", facts.at("goal")},
                          {"Start", facts.at("start")},
@@ -150,9 +149,14 @@ class RangeCampaign final : public Campaign {
     }
     if (range.goal == Goal::kDelay) table.rows.push_back({"Total delay", facts.at("total_delay")});
     for (const Json& start : facts.at("unresolved")) table.rows.push_back({"Unresolved", start});
-    return {.fraction = static_cast<double>(searched) / static_cast<double>(range.stop - range.start),
+    Table records = collatz::records_table(range.goal, facts.at("records"));
+    add_contributors(records, "found by", units_of_records());
+    facts["finders"] = finders();
+    const auto length = static_cast<double>(range.stop - range.start);
+    return {.fraction = static_cast<double>(searched) / length,
+            .fraction_in = [length](const UnitRow& unit) { return static_cast<double>(size_of(unit)) / length; },
             .facts = facts,
-            .tables = {table, collatz::records_table(range.goal, facts.at("records"))}};
+            .tables = {table, records}};
   }
 
   [[nodiscard]] std::vector<Chart> charts() const override {
@@ -160,7 +164,8 @@ class RangeCampaign final : public Campaign {
     return {collatz::records_chart(range().goal, range().start, row_.progress.at("records"))};
   }
 
-  [[nodiscard]] std::map<std::string, std::string> exported_files() const override {
+ private:
+  [[nodiscard]] ExportedFiles files_of_answer() const override {
     const Goal goal = range().goal;
     Table units{.headings = {"unit", "start", "stop", "state", "best_start", "best_" + collatz::value_key(goal)}};
     if (goal == Goal::kDelay) units.headings.emplace_back("total_delay");
@@ -174,18 +179,83 @@ class RangeCampaign final : public Campaign {
       }
       cells.resize(units.headings.size());
     });
-    return {{"range.json", answer().dump(1) + "\n"},
-            {"records.csv", collatz::records_table(goal, row_.progress.at("records")).csv()},
-            {"units.csv", units.csv()}};
+    ExportedFiles files{{"range.json", answer().dump(1) + "\n"},
+                        {"records.csv", collatz::records_table(goal, row_.progress.at("records")).csv()},
+                        {"units.csv", units.csv()}};
+    Table found{.headings = {"start", "unit", "user", "name", "host"}};
+    for (const Json& finder : finders()) {
+      found.rows.push_back({finder.at("start"), finder.at("unit").dump(), finder.at("user").dump(), finder.at("name"),
+                            finder.at("host").dump()});
+    }
+    if (!found.rows.empty()) files["finders.csv"] = found.csv();
+    return files;
   }
 
- private:
-  [[nodiscard]] Range range() const { return Range::parse(row_.description); }
+  [[nodiscard]] const RangeConfig& range() const {
+    if (!range_) range_ = RangeConfig::parse(row_.description);
+    return *range_;
+  }
+
   [[nodiscard]] BigInt cursor() const { return big_in(row_.progress, "cursor"); }
+
+  [[nodiscard]] UnitRow next_unit(std::uint64_t count) const {
+    const CollatzUnit unit = range().unit_at(cursor(), count);
+    UnitRow row{.campaign = row_.id,
+                .number = ledger_.last_number(row_.id) + 1,
+                .text = unit.canonical().dump(),
+                .digest = unit_digest(unit.canonical()),
+                .needs = collatz::needs_of(unit),
+                .label = {{"start", unit.start.str()}, {"stop", (unit.start + unit.count).str()}}};
+    row.queue = queue_of(row);
+    return row;
+  }
+
+  // The units that may come next, one of each size.
+  [[nodiscard]] std::vector<UnitRow> next_units() const {
+    if (!has_more_units()) return {};
+    std::vector units{next_unit(range().unit_count)};
+    if (range().cpu_unit_count) units.push_back(next_unit(*range().cpu_unit_count));
+    return units;
+  }
+
+  void add(const UnitRow& unit) {
+    ledger_.save(unit);
+    row_.progress["cursor"] = unit.label.at("stop");
+  }
+
+  // The number of the unit that holds each record, the best first. Units lie in the order of their numbers.
+  [[nodiscard]] std::vector<std::int64_t> units_of_records() const {
+    const Json& records = row_.progress.at("records");
+    const auto merged = boost::irange(std::int64_t{1}, row_.progress.at("merged").get<std::int64_t>() + 1);
+    std::vector<std::int64_t> numbers;
+    for (auto record = records.rbegin(); record != records.rend(); ++record) {
+      numbers.push_back(*std::partition_point(merged.begin(), merged.end(), [&](std::int64_t number) {
+        return big_in(ledger_.unit(row_.id, number).value().label, "stop") <= big_in(*record, "start");
+      }));
+    }
+    return numbers;
+  }
+
+  // An entry for each record and each volunteer who returned it. The best record comes first, and its earliest finder.
+  [[nodiscard]] Json finders() const {
+    Json list = Json::array();
+    auto record = row_.progress.at("records").rbegin();
+    for (const std::int64_t unit : units_of_records()) {
+      for (const Contribution& one : contributions_to(unit)) {
+        list.push_back({{"start", record->at("start")},
+                        {"unit", unit},
+                        {"user", one.user},
+                        {"name", one.user_name},
+                        {"host", one.host}});
+      }
+      ++record;
+    }
+    return list;
+  }
 
   // Returns the answer that a single run from the start to the frontier would give.
   [[nodiscard]] Json answer() const {
-    const Range range = this->range();
+    const RangeConfig& range = this->range();
     const Json& records = row_.progress.at("records");
     Json answer{{"goal", CollatzUnit{.goal = range.goal}.goal_name()},
                 {"start", range.start.str()},
@@ -197,6 +267,8 @@ class RangeCampaign final : public Campaign {
     if (range.goal == Goal::kDelay) answer["total_delay"] = row_.progress.at("total_delay");
     return answer;
   }
+
+  mutable std::optional<RangeConfig> range_;  // parsed when it is first needed
 };
 
 }  // namespace

@@ -1,6 +1,5 @@
 // One training unit, tried with many settings and seeds.
 
-#include <boost/algorithm/string/replace.hpp>
 #include <unordered_map>
 
 #include "server/campaigns/kinds.h"
@@ -48,7 +47,7 @@ class SweepCampaign final : public Campaign {
     row_.progress["measure"] = config.measure;
     ledger_.save(row_);
     SweepUnits units{folder_, unit_base};
-    add_units(config, units, config.settings);
+    note_equal_settings(add_units(config, units, config.settings));
     if (!config.swarm.empty()) begin_swarm(config, units);
     for (const auto& file : earlier_files.items()) {
       if (units.stored_names().value(file.key(), file.value()) != file.value()) refuse_change(excerpt(file.key()));
@@ -58,7 +57,7 @@ class SweepCampaign final : public Campaign {
   }
 
   // A generation is made when all earlier ones have ended.
-  void make_units(std::int64_t /*wanted*/) override {
+  void make_units(std::int64_t /*wanted*/, const std::optional<std::string>& /*queue*/) override {
     if (!has_more_units()) return;
     const UnitCounts counts = ledger_.counts(row_.id);
     if (counts[UnitState::kDone] + counts[UnitState::kFailed] < counts.total()) return;
@@ -69,6 +68,11 @@ class SweepCampaign final : public Campaign {
       add_generation(config, units);
     }
     ledger_.save(row_);
+  }
+
+  // A generation follows from the results of those before it.
+  void make_certain_units(const std::function<bool(const std::string&)>& /*was_made*/) override {
+    if (row_.state != CampaignState::kCancelled) make_units(1, std::nullopt);
   }
 
   [[nodiscard]] bool has_more_units() const override {
@@ -89,12 +93,18 @@ class SweepCampaign final : public Campaign {
     Overview overview{.fraction = static_cast<double>(counts[UnitState::kDone]) / static_cast<double>(counts.total()),
                       .facts = {{"measure", measure()}, {"leaderboard", board.json(kShown)}},
                       .tables = {{.rows = {{"Measure", measure() + ", in the last epoch"}}}, board.table(kShown)}};
+    std::vector<std::int64_t> shown;
+    for (const Json& entry : overview.facts.at("leaderboard")) shown.push_back(entry.at("unit"));
+    add_contributors(overview.tables.back(), "computed by", shown);
+    double share = 1 / static_cast<double>(counts.total());
     if (row_.progress.contains("generations")) {
       const std::uint64_t wanted = SweepConfig::parse(row_.description).generations;
+      share *= static_cast<double>(made_generations()) / static_cast<double>(wanted);
       overview.fraction *= static_cast<double>(made_generations()) / static_cast<double>(wanted);
       overview.facts["generation"] = made_generations();
       overview.tables.front().rows.push_back({"Generation", fmt::format("{} of {}", made_generations(), wanted)});
     }
+    overview.fraction_in = [share](const UnitRow& /*unit*/) { return share; };
     return overview;
   }
 
@@ -102,39 +112,34 @@ class SweepCampaign final : public Campaign {
     std::vector<Chart> charts{{.title = "The leaders' " + measure(), .x_label = "epoch", .y_label = measure()}};
     if (measure() != "loss") charts.push_back({.title = "Their training loss", .x_label = "epoch", .y_label = "loss"});
     for (const UnitRow& unit : leaderboard().leaders(Chart::kColours)) {
-      const Json result = parse_result(folder_.output(unit, kind(), kResultName).read());
+      const Json result = parse_result(results().read(unit.digest, kResultName));
       const std::string name = fmt::format("Unit {}: {}", unit.number, setting_text(unit.label));
       for (Chart& chart : charts) chart.series.push_back(train::learning_curve(result, chart.y_label, name));
     }
     return charts.front().series.empty() ? std::vector<Chart>{} : charts;
   }
 
-  [[nodiscard]] std::map<std::string, std::string> exported_files() const override {
+ private:
+  [[nodiscard]] ExportedFiles files_of_answer() const override {
     const Leaderboard board = leaderboard();
-    std::map<std::string, std::string> files{{"leaderboard.csv", board.table(SIZE_MAX).csv()}};
-    for (const UnitRow& winner : board.leaders(1)) {
-      for (const std::string& name : kind().outputs()) files[name] = folder_.output(winner, kind(), name).read();
-      files["unit.json"] = runnable_text(winner);
-    }
+    ExportedFiles files{{"leaderboard.csv", board.table(SIZE_MAX).csv()}};
+    for (const UnitRow& winner : board.leaders(1)) files.merge(files_of_unit(winner.number));
     if (files.size() == 1) log::warning("no unit has finished without diverging, so there is no winner");
     return files;
   }
 
- private:
   [[noreturn]] static void refuse_change(const std::string& what) {
     throw InputError{
         what +
         R"( has changed since the sweep began, so old and new results could not be ranked together; give it another "name")"};
   }
 
-  // Returns the unit's text with absolute paths to the campaign's own copies of its files.
-  [[nodiscard]] std::string runnable_text(const UnitRow& unit) const {
-    std::string text = unit.text;
-    for (const std::string& file : unit.files) {
-      boost::replace_all(text, Json(file).dump(),
-                         Json(absolute(folder_.data() / file).lexically_normal().string()).dump());
-    }
-    return text + "\n";
+  // `numbers` is what add_units() returns.
+  static void note_equal_settings(const Json& numbers) {
+    const std::set<Json> distinct(numbers.begin(), numbers.end());
+    if (distinct.size() == numbers.size()) return;
+    log::info("Of the {} settings, {} repeat an earlier one. Each is run only once", numbers.size(),
+              numbers.size() - distinct.size());
   }
 
   [[nodiscard]] std::string measure() const { return row_.progress.at("measure"); }
@@ -147,6 +152,7 @@ class SweepCampaign final : public Campaign {
     choice_among("measure", measure(), {made.metrics.begin(), made.metrics.end()});
     made.row.campaign = row_.id;
     made.row.label = setting;
+    made.row.queue = queue_of(made.row);
     return made.row;
   } catch (const InputError& error) {
     throw InputError{
@@ -181,7 +187,8 @@ class SweepCampaign final : public Campaign {
 
   void lengthen_swarm(Json description) {
     const auto fixed_part_of = [](Json whole) {
-      for (const char* key : {"generations", "copies", "deadline_days", "name"}) whole.erase(key);
+      for (const char* key : {"generations", "name"}) whole.erase(key);
+      for (const char* key : kPolicyKeys) whole.erase(key);
       return whole;
     };
     if (fixed_part_of(description) != fixed_part_of(row_.description) ||

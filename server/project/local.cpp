@@ -131,7 +131,7 @@ class LocalWorkers {
       outputs[output] = ResultFile{folder / output, row.needs.output_bytes.at(i++)}.read();
     }
     const std::scoped_lock lock{mutex_};
-    project_.accept(name_, row.number, std::nullopt, outputs);
+    project_.accept(name_, row.number, {std::move(outputs), {.finished = seconds_since_1970()}});
     fs::remove_all(folder);
     log::info("Unit {} took {} on {}", row.number, format_duration(stopwatch.elapsed()), target_name(target));
   }

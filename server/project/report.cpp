@@ -5,17 +5,63 @@
 
 #include <cmath>
 
+#include "support/text.h"
+
 namespace burro::server {
 namespace {
+
+template <typename Value>
+Value value_for(const std::map<std::string, Value>& values, const Campaign& campaign) {
+  const auto found = values.find(campaign.row().name);
+  return found == values.end() ? Value{} : found->second;
+}
+
+std::vector<std::string> warnings_about(Project& project, const Campaign& campaign, const Health& health) {
+  std::vector<std::string> warnings = value_for(health.troubles, campaign);
+  const std::int64_t failed = project.ledger().count(campaign.row().id, UnitState::kFailed);
+  if (failed > 0 && campaign.row().state != CampaignState::kCancelled) {
+    warnings.push_back(
+        fmt::format("{} has given up {} of its units; `resume` tries them again", campaign.row().name, failed));
+  }
+  return warnings;
+}
+
+Table suspects_table(Project& project) {
+  Table table{.title = "Volunteers with refuted results, or without trust",
+              .headings = {"user", "name", "refuted", "trusted"}};
+  for (const Volunteer& one : project.ledger().volunteers().suspects())
+    table.rows.push_back(
+        {std::to_string(one.user), one.name, std::to_string(one.refuted), one.is_distrusted ? "no" : "yes"});
+  return table;
+}
+
+struct Throughput {
+  double units_per_hour = 0;
+  Seconds time_left{};
+};
+
+// The latest units are counted up to now, so the rate falls while nothing comes back.
+std::optional<Throughput> throughput_of(Ledger& ledger, const Campaign& campaign, const Overview& overview) {
+  constexpr std::int64_t kCounted = 1000;
+  const std::vector<UnitRow> recent = ledger.recently_finished(campaign.row().id, kCounted);
+  if (recent.size() < 2) return std::nullopt;
+  const auto seconds = static_cast<double>(std::max<std::int64_t>(seconds_since_1970() - recent.back().finished, 1));
+  double fraction = 0;
+  for (auto unit = recent.begin(); unit + 1 != recent.end(); ++unit) fraction += overview.fraction_in(*unit);
+  return Throughput{3600 * static_cast<double>(recent.size() - 1) / seconds,
+                    Seconds{(1 - overview.fraction) / fraction * seconds}};
+}
 
 struct Status {
   std::unique_ptr<Campaign> campaign;
   Overview overview;
   UnitCounts counts;
   std::string state;
+  std::optional<Throughput> throughput;  // of a running campaign
+  std::int64_t audit_backlog = 0;
   Table problems{.title = "Units with trouble", .headings = {"unit", "failures", "latest problem"}};
 
-  Status(Project& project, const std::string& name) {
+  Status(Project& project, const std::string& name, const Health& health) {
     constexpr std::size_t kMostProblems = 20;
     campaign = project.campaign(name);
     const CampaignRow& row = campaign->row();
@@ -25,6 +71,14 @@ struct Status {
     if (row.state != CampaignState::kCancelled && project.has_ended(*campaign)) {
       state = counts[UnitState::kFailed] > 0 ? "stuck" : "finished";
     }
+    if (state == "running") throughput = throughput_of(project.ledger(), *campaign, overview);
+    audit_backlog = counts[UnitState::kAuditing] + value_for(health.unaudited_uploads, *campaign);
+    std::vector<std::vector<std::string>>& facts = overview.tables.front().rows;
+    if (throughput) {
+      facts.push_back({"Throughput", format_count(throughput->units_per_hour) + " units an hour"});
+      facts.push_back({"Time left", format_duration(throughput->time_left)});
+    }
+    if (audit_backlog > 0) facts.push_back({"Audit backlog", std::to_string(audit_backlog)});
     for (const UnitState open : {UnitState::kFailed, UnitState::kIssued, UnitState::kWaiting}) {
       for (const UnitRow& unit : project.ledger().units(row.id, open, 50 * kMostProblems)) {
         if (unit.problem.empty() || problems.rows.size() == kMostProblems) continue;
@@ -46,11 +100,20 @@ struct Status {
 
 }  // namespace
 
-std::string status_text(Project& project, const std::vector<std::string>& names) {
+std::vector<std::string> all_warnings(Project& project, const std::vector<std::string>& names, const Health& health) {
+  std::vector<std::string> warnings = health.warnings;
+  for (const std::string& name : names) {
+    for (const std::string& warning : warnings_about(project, *project.campaign(name), health))
+      warnings.push_back(warning);
+  }
+  return warnings;
+}
+
+std::string status_text(Project& project, const std::vector<std::string>& names, const Health& health) {
   constexpr std::size_t kShownRows = 10;
   std::vector<std::string> parts;
   for (const std::string& name : names) {
-    Status status{project, name};
+    Status status{project, name, health};
     std::string& text = parts.emplace_back(fmt::format("{}: {}\n", status.campaign->row().name, status.sentence()));
     status.overview.tables.push_back(status.problems);
     for (Table& table : status.overview.tables) {
@@ -64,18 +127,29 @@ std::string status_text(Project& project, const std::vector<std::string>& names)
       text += table.text();
     }
   }
-  return names.empty() ? "There is no campaign yet.\n" : fmt::format("{}", fmt::join(parts, "\n"));
+  if (names.empty()) parts.emplace_back("There is no campaign yet.\n");
+  if (Table suspects = suspects_table(project); !suspects.rows.empty()) {
+    suspects.rows.resize(std::min(suspects.rows.size(), kShownRows));
+    parts.push_back(suspects.title + "\n" + suspects.text());
+  }
+  if (const std::vector<std::string> warnings = all_warnings(project, names, health); !warnings.empty())
+    parts.push_back(fmt::format("Warning: {}\n", fmt::join(warnings, "\nWarning: ")));
+  return fmt::format("{}", fmt::join(parts, "\n"));
 }
 
-Json status_json(Project& project, const std::vector<std::string>& names) {
+Json status_json(Project& project, const std::vector<std::string>& names, const Health& health) {
   Json campaigns = Json::array();
   for (const std::string& name : names) {
-    const Status status{project, name};
+    const Status status{project, name, health};
     Json& entry = campaigns.emplace_back(status.overview.facts);
     entry.update({{"name", status.campaign->row().name},
                   {"app", status.campaign->kind().app_name()},
                   {"state", status.state},
                   {"fraction", status.overview.fraction},
+                  {"units_per_hour", status.throughput ? Json(status.throughput->units_per_hour) : Json{}},
+                  {"seconds_left", status.throughput ? Json(status.throughput->time_left.count()) : Json{}},
+                  {"audit_backlog", status.audit_backlog},
+                  {"warnings", warnings_about(project, *status.campaign, health)},
                   {"problems", Json::array()}});
     for (std::size_t i = 0; i < kUnitStateNames.size(); ++i) {
       entry["units"][std::string{kUnitStateNames.at(i)}] = status.counts.by_state.at(i);
@@ -85,14 +159,18 @@ Json status_json(Project& project, const std::vector<std::string>& names) {
           {{"unit", std::stoll(cells[0])}, {"failures", std::stoll(cells[1])}, {"problem", cells[2]}});
     }
   }
-  return {{"campaigns", campaigns}};
+  Json suspects = Json::array();
+  for (const Volunteer& one : project.ledger().volunteers().suspects())
+    suspects.push_back(
+        {{"user", one.user}, {"name", one.name}, {"refuted", one.refuted}, {"trusted", !one.is_distrusted}});
+  return {{"campaigns", campaigns}, {"suspects", suspects}, {"warnings", all_warnings(project, names, health)}};
 }
 
-std::string report_html(Project& project, const std::vector<std::string>& names) {
+std::string report_html(Project& project, const std::vector<std::string>& names, const Health& health) {
   Page page{"Burro campaigns"};
   page.add_paragraph(fmt::format("As of {:%F %R} UTC", fmt::gmtime(std::time(nullptr))));
   for (const std::string& name : names) {
-    const Status status{project, name};
+    const Status status{project, name, health};
     page.add_heading(status.campaign->row().name);
     page.add_paragraph(status.sentence());
     page.add_progress(status.overview.fraction);

@@ -75,9 +75,11 @@ TEST_F(Install, OffersTheCpuAndEachTypeOfGpuOnce) {
   EXPECT_THAT(outcome.out,
               AllOf(HasSubstr(" can reach it"), HasSubstr("attach the client"), HasSubstr("Restart the client")));
   EXPECT_THAT(texts(kInfo, "//app_version/app_name"),
-              ElementsAre("burro_collatz", "burro_collatz", "burro_train", "burro_train"));
-  EXPECT_THAT(texts(kInfo, "//app_version[plan_class='opencl_nvidia']/coproc/type"), ElementsAre("NVIDIA", "NVIDIA"));
-  EXPECT_THAT(texts(kConfig, "//gpu_usage"), ElementsAre("1", "1"));
+              ElementsAre("burro_collatz", "burro_collatz", "burro_collatz_cpu", "burro_collatz_gpu", "burro_train",
+                          "burro_train", "burro_train_cpu", "burro_train_gpu"));
+  EXPECT_THAT(texts(kInfo, "//app_version[plan_class='opencl_nvidia' and coproc/type='NVIDIA']/app_name"),
+              ElementsAre("burro_collatz", "burro_collatz_gpu", "burro_train", "burro_train_gpu"));
+  EXPECT_THAT(texts(kConfig, "//gpu_usage"), AllOf(testing::SizeIs(6), testing::Each("1")));
   EXPECT_THAT(folder_.read(kConfig), AllOf(HasSubstr("<!-- Gentle mode"), HasSubstr("<!-- Tasks per GPU")));
 }
 
@@ -98,12 +100,14 @@ TEST_F(Install, KeepsOtherAppsAndTheVolunteersChangesAndIsSafeToRepeat) {
                 "<app_config><project_max_concurrent>3</project_max_concurrent>"
                 "<app><name>burro_collatz</name><max_concurrent>2</max_concurrent></app></app_config>");
   ASSERT_THAT(install(), exits(0));
-  EXPECT_THAT(texts(kInfo, "//app/name"), testing::UnorderedElementsAre("other", "burro_collatz", "burro_train"));
+  EXPECT_THAT(texts(kInfo, "//app/name"), testing::UnorderedElementsAre("other", "burro_collatz", "burro_collatz_cpu",
+                                                                        "burro_train", "burro_train_cpu"));
   EXPECT_THAT(texts(kInfo, "//cmdline"), ElementsAre("-a <b> & c"));
-  EXPECT_THAT(texts(kInfo, "//version_num"), ElementsAre("7", "100")) << "the tasks of that version would be discarded";
-  EXPECT_THAT(texts(kInfo, "//file_ref[main_program]/file_name"), ElementsAre("burro", "burro"));
+  EXPECT_THAT(texts(kInfo, "//version_num"), ElementsAre("7", "7", "100", "100"))
+      << "the tasks of that version would be discarded";
+  EXPECT_THAT(texts(kInfo, "//file_ref[main_program]/file_name"), ElementsAre("burro", "burro", "burro", "burro"));
   EXPECT_THAT(folder_.read(kInfo), testing::StartsWith("<!-- mine --flag -->"));
-  EXPECT_THAT(texts(kConfig, "//project_max_concurrent | //max_concurrent"), ElementsAre("3", "2", "0"));
+  EXPECT_THAT(texts(kConfig, "//project_max_concurrent | //max_concurrent"), ElementsAre("3", "2", "2", "0", "0"));
 
   const std::string both = folder_.read(kInfo) + folder_.read(kConfig);
   ASSERT_THAT(install(), exits(0));
@@ -119,6 +123,8 @@ TEST_F(Install, NeitherBringsBackTheCpuVersionNorOverridesTheSettingsOfAppInfo) 
   EXPECT_EQ(texts(kInfo, "//app_version[app_name='burro_collatz']").size(), 1U);
   EXPECT_EQ(texts(kConfig, "//app_version[app_name='burro_collatz']").size(), 1U);
   EXPECT_THAT(texts(kConfig, "//app[name='burro_collatz']/gpu_versions/*"), ElementsAre("0.5", "0.3"));
+  EXPECT_THAT(texts(kConfig, "//app[name='burro_collatz_gpu']/gpu_versions/*"), ElementsAre("0.5", "0.3"));
+  EXPECT_THAT(texts(kInfo, "//app[name='burro_collatz_cpu']"), ElementsAre());
 }
 
 TEST_F(Install, RefusesAFileThatItCannotUnderstandAndChangesNothing) {

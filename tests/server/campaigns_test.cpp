@@ -204,6 +204,11 @@ TEST_F(Campaigns, ABadFileIsRefusedWithItsCauseAndAddsNothing) {
       {range + ", 'unit_minutes': 5", "needs a \"device\""},
       {range + ", 'unit_count': 5, 'copies': 1", "needs \"audit_segments\""},
       {range + ", 'unit_count': 5, 'copies': 1, 'audit_segments': 2, 'goal': 'converge'", "the goal delay"},
+      {range + ", 'unit_count': 5, 'copies': 1, 'audit_segments': 2, 'adaptive': true", "\"adaptive\" needs two"},
+      {range + ", 'unit_count': 5, 'run_on': 'gpus'", "did you mean \"gpu\""},
+      {range + ", 'unit_count': 5, 'priority': 0", "\"priority\""},
+      {range + ", 'unit_count': 5, 'cpu_unit_count': 5", "must be smaller"},
+      {range + ", 'unit_count': 5, 'cpu_unit_count': 2, 'run_on': 'gpu'", "\"run_on\": \"any\""},
       {"'kind': 'collatz'", "this is a unit"},
       {sweep + "'copies': 1", "two \"copies\""},
       {sweep + "'grid': {'batch': [8, 0]}", "the unit with batch 0"},
@@ -228,17 +233,77 @@ TEST_F(Campaigns, TheExamplesCanBeAdded) {
   }
 }
 
-TEST_F(Campaigns, AStoredProjectOfFormatOneOpensWholeAndCarriesOn) {
-  std::filesystem::copy(source_file("tests/formats/campaigns_1"), folder_ / "campaigns",
-                        std::filesystem::copy_options::recursive);
+TEST_F(Campaigns, AddSaysHowManyHostsTheAuditsServeAndWhichDrawsAreEqual) {
+  write_campaign("range.json", "'kind': 'range', 'start': 1, 'count': 1e9, 'unit_count': 1e6, 'audit_segments': 2");
+  const Json capacity =
+      Json::parse(project({"add", "range.json", "--json"})).at("campaigns").at(0).at("audit_capacity");
+  EXPECT_DOUBLE_EQ(capacity.at("units_per_hour").get<double>() * capacity.at("seconds").get<double>(), 360);
+  EXPECT_GT(capacity.at("cpu_cores"), capacity.at("h200_hosts"));
+  EXPECT_THAT(project({"extend", "range.json"}), HasSubstr("hosts with an H200"));
+
+  write_sweep("'random': {'batch': [50]}, 'trials': 3");
+  EXPECT_THAT(run_to_end(project_command({"add", "sweep.json"})), exits(0, "Of the 3 settings, 2 repeat"));
+}
+
+class StoredCampaigns : public Campaigns {
+ protected:
+  void put_in_place(const std::string& name) const {
+    std::filesystem::remove_all(folder_ / "campaigns");
+    std::filesystem::copy(source_file("tests/formats/" + name), folder_ / "campaigns",
+                          std::filesystem::copy_options::recursive);
+  }
+
   // Fields may have been added since.
-  const Json now = Json::parse(project({"status", "--json"})).flatten();
-  const Json then = Json::parse(folder_.read("campaigns/status.json")).flatten();
-  for (const auto& field : then.items()) EXPECT_EQ(now.at(field.key()), field.value()) << field.key();
-  run_locally("range");
-  expect_answer_of_one_run("delay", "1", "3000");
-  run_locally("swarm");
-  EXPECT_EQ(status("swarm").at("state"), "finished");
+  void expect_stored_status() const {
+    const Json now = Json::parse(project({"status", "--json"})).flatten();
+    const Json then = Json::parse(folder_.read("campaigns/status.json")).flatten();
+    for (const auto& field : then.items()) EXPECT_EQ(now.at(field.key()), field.value()) << field.key();
+  }
+
+  // Both versions hold the same results.
+  void expect_stored_outputs() const {
+    for (const char* output : {"range/results/0/2/result.json", "swarm/results/0/1/model.safetensors"}) {
+      const std::filesystem::path path = output;
+      std::filesystem::remove_all(folder_ / "unit");
+      project({"export", *path.begin(), "--unit", path.parent_path().filename(), "--out", "unit"});
+      EXPECT_EQ(folder_.read("unit" / path.filename()),
+                (ResultFile{source_file("tests/formats/campaigns_1") / path += ".gz", kMaxResultBytes}.read()));
+    }
+  }
+};
+
+TEST_F(StoredCampaigns, OfEachVersionOpenWholeAndCarryOn) {
+  for (const char* name : {"campaigns_1", "campaigns_2"}) {
+    put_in_place(name);
+    expect_stored_status();
+    expect_stored_outputs();
+    EXPECT_FALSE(folder_.has("campaigns/range/results"));
+    run_locally("range");
+    expect_answer_of_one_run("delay", "1", "3000");
+    run_locally("swarm");
+    EXPECT_EQ(status("swarm").at("state"), "finished");
+  }
+}
+
+TEST_F(StoredCampaigns, AMigrationKilledAtAnyStepLosesNothing) {
+  const auto prepare = [&] {
+    put_in_place("campaigns_1");
+    return project_command({"status"});
+  };
+  const auto judge = [&](const Outcome& /*outcome*/) {
+    expect_stored_status();
+    expect_stored_outputs();
+  };
+  EXPECT_GT(at_each_file_operation("kill", "campaigns", prepare, judge), 15);
+}
+
+TEST_F(StoredCampaigns, AMigrationKeepsTheOldFilesIfOneIsDamaged) {
+  put_in_place("campaigns_1");
+  folder_.write("campaigns/range/results/0/1/result.json.gz", "\x1f\x8b\x08");
+  EXPECT_THAT(run_to_end(project_command({"status"})), exits(0, "results/0/1/result.json.gz"));
+  expect_stored_status();
+  expect_stored_outputs();
+  EXPECT_TRUE(folder_.has("campaigns/range/results/0/1/result.json.gz"));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "support/text.h"
 #include "worker/boinc/client/client.h"
 #include "worker/boinc/install/xml_file.h"
+#include "worker/run/kind.h"
 
 namespace burro::install {
 namespace {
@@ -41,6 +42,11 @@ void comment(Node parent, std::string_view text) {
   parent.append_child(pugi::node_comment).set_value(fmt::format(" {} ", text).c_str());
 }
 
+void set_api_version(Node version) {
+  if (version.child("api_version").empty()) version.append_child("api_version");
+  version.child("api_version").text() = boinc::api_version().c_str();
+}
+
 void declare_version(Node root, const App& app, const std::string& type) {
   const Fields identity{{"app_name", app.name}, {"plan_class", plan_class(type)}};
   const Fields program{{"file_name", program_name()}};
@@ -50,8 +56,7 @@ void declare_version(Node root, const App& app, const std::string& type) {
     fill(version, {{"version_num", kVersionNumber}, {"avg_ncpus", type.empty() ? "1" : kCoresPerGpuTask}});
     if (!type.empty()) add(version, "coproc", {{"type", type}, {"count", "1"}});
   }
-  if (version.child("api_version").empty()) version.append_child("api_version");
-  version.child("api_version").text() = boinc::api_version().c_str();
+  set_api_version(version);
   if (!find(version, "file_ref", program).empty()) return;
   // The entry may be for a Burro that was set up by hand, under another name.
   version.remove_child(version.find_child([](Node file) { return !file.child("main_program").empty(); }));
@@ -67,10 +72,13 @@ void declare_program(Node root) {
   if (file.child("executable").empty()) file.append_child("executable");
 }
 
+void declare_name(Node root, const App& app) {
+  if (!find(root, "app", {{"name", app.name}}).empty()) return;
+  fill(root.prepend_child("app"), {{"name", app.name}, {"user_friendly_name", app.title}});
+}
+
 void declare_app(Node root, const App& app, const std::vector<std::string>& coprocessor_types) {
-  if (find(root, "app", {{"name", app.name}}).empty()) {
-    fill(root.prepend_child("app"), {{"name", app.name}, {"user_friendly_name", app.title}});
-  }
+  declare_name(root, app);
   // Where there are versions and none for the CPU, the volunteer has removed it.
   const bool is_new = find(root, "app_version", {{"app_name", app.name}}).empty();
   if (is_new || !find(root, "app_version", {{"app_name", app.name}, {"plan_class", ""}}).empty()) {
@@ -115,6 +123,28 @@ void add_settings(Node config, const App& app, Node info) {
   for (const Node version : versions) add_version_settings(config, app, version);
 }
 
+// Copies an element, with another app's name in `key`, unless there is one with that name and its plan class.
+void copy_for_app(Node original, const char* key, const std::string& name) {
+  const Fields identity{{key, name}, {"plan_class", trimmed(original.child_value("plan_class"))}};
+  if (original.empty() || !find(original.parent(), original.name(), identity).empty()) return;
+  original.parent().append_copy(original).child(key).text() = name.c_str();
+}
+
+// The apps for one kind of device begin with the versions and settings that the volunteer has for any device.
+void declare_apps_for_one_device(Node info, Node config, const App& app) {
+  for (const pugi::xpath_node& found : info.select_nodes("app_version")) {
+    const Node version = found.node();
+    if (trimmed(version.child_value("app_name")) != app.name) continue;
+    const std::string name = app.name + std::string{version.child("coproc").empty() ? kCpusOnly : kGpusOnly};
+    const std::string plan = trimmed(version.child_value("plan_class"));
+    declare_name(info, {name, app.title});
+    copy_for_app(version, "app_name", name);
+    set_api_version(find(info, "app_version", {{"app_name", name}, {"plan_class", plan}}));
+    copy_for_app(find(config, "app", {{"name", app.name}}), "name", name);
+    copy_for_app(find(config, "app_version", {{"app_name", app.name}, {"plan_class", plan}}), "app_name", name);
+  }
+}
+
 }  // namespace
 
 std::string plan_class(const std::string& coprocessor_type) {
@@ -133,6 +163,7 @@ std::vector<File> app_files_with(const Offer& offer) {
   for (const App& app : offer.apps) {
     declare_app(info.root(), app, offer.coprocessor_types);
     add_settings(config.root(), app, info.root());
+    declare_apps_for_one_device(info.root(), config.root(), app);
   }
   return {{info.path(), info.text()}, {config.path(), config.text()}};
 }

@@ -1,0 +1,80 @@
+#include "cli/burro_project/commands.h"
+#include "server/boinc/health.h"
+#include "support/files.h"
+
+namespace burro::server {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> chosen_campaigns(const CommandLine& line, Project& project) {
+  return line.options.words.empty() ? project.campaign_names() : line.options.words;
+}
+
+void add_status(CommandLine& line) {
+  const auto checks = std::make_shared<bool>();
+  CLI::App& status = line.add("status", "Say how the campaigns and the server stand", "--json", [&line, checks] {
+    Project project{line.options.project};
+    const std::vector<std::string> names = chosen_campaigns(line, project);
+    const bool has_warned = line.print_status(project, names);
+    if (*checks && has_warned) line.status = kFaultFoundStatus;
+  });
+  line.with_json(status).add_flag("--check", *checks, "Exit with 1 if there is a warning");
+  status.add_option("names", line.options.words, "Only these campaigns")->type_name("");
+}
+
+void add_report(CommandLine& line) {
+  CLI::App& report = line.add("report", "Write that as a web page, with charts", "--out html/user/burro.html", [&line] {
+    const fs::path path = line.options.out.empty() ? "report.html" : line.options.out;
+    line.in_rounds(std::chrono::minutes{1}, [&](Project& project) {
+      InputPaths inputs;
+      inputs.add(project.folder());
+      if (path.extension() != ".html") inputs.refuse_to_overwrite(path);  // no campaign keeps a page
+      write_file(path, report_html(project, chosen_campaigns(line, project), health_of_campaigns(project)));
+    });
+    cli::print_text("{}\n", path.string());
+  });
+  cli::add_option(report, "--out", "FILE", line.options.out, "The page (default: report.html)");
+  report.add_flag("--watch", line.options.watch, "Write it again every minute");
+  report.add_option("names", line.options.words, "Only these campaigns")->type_name("");
+}
+
+// An earlier export, known by its table, may be overwritten.
+void write_export(const fs::path& folder, const ExportedFiles& files) {
+  const auto is_there = [&](const auto& file) { return file_exists(folder / file.first); };
+  const auto is_table_there = [&](const auto& file) { return file.first.ends_with(".csv") && is_there(file); };
+  if (std::any_of(files.begin(), files.end(), is_there) && std::none_of(files.begin(), files.end(), is_table_there)) {
+    throw InputError{folder.string() + " holds files that would be overwritten; choose another --out"};
+  }
+  create_folder(folder);
+  for (const auto& [name, bytes] : files) {
+    write_file(folder / name, bytes);
+    cli::print_text("{}\n", (folder / name).string());
+  }
+}
+
+void add_export(CommandLine& line) {
+  const auto unit = std::make_shared<std::optional<std::int64_t>>();
+  CLI::App& exporting =
+      line.add("export", "Write a campaign's tables as CSV, and its winning model", "sweep --out best", [&line, unit] {
+        Project project{line.options.project};
+        const std::unique_ptr<Campaign> campaign = project.campaign(line.options.subject);
+        const std::string usual = campaign->row().name + (*unit ? fmt::format("-{}", **unit) : "-export");
+        write_export(line.options.out.empty() ? usual : line.options.out,
+                     *unit ? campaign->files_of_unit(**unit) : campaign->exported_files());
+      });
+  line.with_subject(exporting, "name", "A campaign's name");
+  cli::add_option(exporting, "--out", "DIR", line.options.out, "The folder (default: NAME-export, or NAME-N)");
+  cli::add_option(exporting, "--unit", "N", *unit, "Write only this unit and its outputs");
+}
+
+}  // namespace
+
+void add_result_commands(CommandLine& line) {
+  line.group = "Results";
+  add_status(line);
+  add_report(line);
+  add_export(line);
+}
+
+}  // namespace burro::server

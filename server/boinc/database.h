@@ -1,0 +1,88 @@
+// Reads a BOINC project's MariaDB, which is the truth about jobs. Only BOINC's own programs write to it.
+// BOINC calls a job a workunit, and each copy of one a result.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "server/boinc/job_name.h"
+
+struct st_mysql;
+
+namespace burro::server {
+
+using Paths = std::vector<std::filesystem::path>;
+
+// A job that the assimilator has not yet dealt with. Times are in seconds since 1970.
+struct OpenJob {
+  std::int64_t id = 0;
+  JobName name;
+  std::string app;
+  std::int64_t created = 0;
+  bool is_cancelled = false;
+  bool is_decided = false;  // it has a valid result, or has failed
+  bool awaits_validator = false;
+  bool has_unsent_copy = false;    // or its copies are yet to be made
+  bool has_returned_copy = false;  // which may still earn credit
+  std::int64_t last_sent = 0;      // of the copies that volunteers have now, or 0
+};
+
+// By campaign, and in the order of their making.
+using OpenJobs = std::map<std::string, std::vector<OpenJob>>;
+
+inline std::int64_t count_awaiting_validator(const std::vector<OpenJob>& jobs) {
+  return std::count_if(jobs.begin(), jobs.end(), [](const OpenJob& job) { return job.awaits_validator; });
+}
+
+// A copy that came back without an error, and has not been found invalid.
+struct ReturnedCopy {
+  Contribution contribution;
+  Paths uploads;
+  bool is_valid = false;
+  bool is_new = false;              // the validator has not judged it before
+  std::int64_t valid_in_a_row = 0;  // of its host's results, with this version of the app
+};
+
+struct ReturnedJob {
+  std::int64_t quorum = 0;
+  bool has_valid_result = false;
+  std::vector<ReturnedCopy> copies;
+};
+
+// One connection. Trouble with it throws a MachineError.
+class BoincDatabase {
+ public:
+  // Returns nothing unless the folder is a BOINC project that names a database.
+  static std::optional<BoincDatabase> of(const std::filesystem::path& root);
+
+  OpenJobs open_jobs();
+  // The oldest comes first.
+  std::vector<JobName> jobs_awaiting_validator();
+  // A job that BOINC does not know has no copies.
+  ReturnedJob returned_job(const JobName& name);
+  std::set<std::string> names_in_use(const std::vector<std::string>& job_names);
+  // The jobs among these ids that belong to others, or that BOINC has not finished with.
+  std::set<std::int64_t> ids_to_spare(const std::string& campaign, std::int64_t first, std::int64_t last);
+  // Those that have a version.
+  std::set<std::string> published_apps();
+
+ private:
+  using Row = std::vector<std::string>;  // a null is ""
+
+  BoincDatabase() = default;
+
+  std::vector<Row> query(const std::string& text);
+  [[nodiscard]] std::string quoted(const std::string& text) const;
+  std::string our_apps();
+  std::filesystem::path upload_path(const std::string& name);
+
+  std::shared_ptr<st_mysql> connection_;
+  std::filesystem::path upload_folder_;
+  unsigned fanout_ = 0;
+};
+
+}  // namespace burro::server

@@ -1,0 +1,75 @@
+#include "server/boinc/issued_job.h"
+
+#include "support/errors.h"
+#include "support/files.h"
+#include "worker/kinds.h"
+
+namespace burro::server {
+namespace {
+
+// Without its campaign, a job's kind shows in the number of its files.
+std::vector<std::string> output_names(const IssuedJob& job, std::size_t count) {
+  if (job.campaign) return job.campaign->kind().outputs();
+  const auto has_as_many = [&](const Kind& kind) { return kind.outputs().size() == count; };
+  const auto kind = std::find_if(kinds().begin(), kinds().end(), has_as_many);
+  return (kind == kinds().end() ? kinds().front() : *kind).outputs();
+}
+
+ResultFiles files_of(const IssuedJob& job, const Paths& uploads) {
+  const std::vector<std::string> names = output_names(job, uploads.size());
+  require_claim(uploads.size() == names.size(),
+                fmt::format("it has {} files, and needs {}", uploads.size(), names.size()));
+  ResultFiles files;
+  for (std::size_t i = 0; i < uploads.size(); ++i) {
+    // A volunteer can withhold a file, but not its folder.
+    if (!file_exists(std::filesystem::absolute(uploads[i]).parent_path())) {
+      throw DiskError{"read", uploads[i], "its folder is missing"};
+    }
+    const std::uint64_t limit_of_any_unit = i == 0 ? kMaxResultBytes : kMaxOtherOutputBytes;
+    files[names[i]] = {uploads[i], job.unit ? job.unit->needs.output_bytes.at(i) : limit_of_any_unit};
+  }
+  return files;
+}
+
+}  // namespace
+
+std::optional<IssuedJob> IssuedJob::called(Project& project, const std::string& text) {
+  const std::optional<JobName> name = JobName::parse(text);
+  if (!name) return std::nullopt;
+  IssuedJob job{*name};
+  if (project.ledger().campaign(name->campaign)) {
+    job.campaign = project.campaign(name->campaign);
+    job.unit = project.ledger().unit(job.campaign->row().id, name->unit);
+    if (job.unit && !name->is_for(job.unit->digest)) job.unit.reset();
+  }
+  return job.unit || !name->tag.empty() ? std::optional{std::move(job)} : std::nullopt;
+}
+
+Outputs IssuedJob::read(const Paths& uploads) const try {
+  Outputs outputs;
+  for (const auto& [output, file] : files_of(*this, uploads)) outputs[output] = file.read();
+  return outputs;
+} catch (const InputError& error) {
+  throw WrongResult{error.what()};
+}
+
+Outputs IssuedJob::read_checked(const Paths& uploads) const try {
+  Outputs outputs = read(uploads);
+  const std::string& text = outputs.at(std::string{kResultName});
+  const Json result = parse_result(text);
+  const std::string digest = unit_digest(result.at("unit"));
+  require_claim(unit ? digest == unit->digest : name.is_for(digest), "it answers another unit than the one issued");
+  check_result(result, text, files_of(*this, uploads));
+  return outputs;
+} catch (const InputError& error) {
+  throw WrongResult{error.what()};
+}
+
+void IssuedJob::check_and_audit(const Paths& uploads, Auditor& auditor) const {
+  const Outputs outputs = read_checked(uploads);
+  if (!is_audited()) return;
+  const std::string verdict = auditor.verdict_on(*campaign, name.unit, outputs.at(std::string{kResultName}));
+  require_claim(verdict.empty(), "its audit failed: " + verdict);
+}
+
+}  // namespace burro::server

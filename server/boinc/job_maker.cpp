@@ -1,0 +1,144 @@
+#include "server/boinc/job_maker.h"
+
+#include <bit>
+
+#include "server/boinc/sticky_files.h"
+#include "server/boinc/templates.h"
+#include "server/boinc/tools.h"
+#include "support/log.h"
+#include "support/sha256.h"
+#include "workunits/unit_file.h"
+
+namespace burro::server {
+namespace {
+
+namespace fs = std::filesystem;
+
+// BOINC's cobblestones are 200 for a day at 1 GFLOP/s. The reference core counts as 12 GFLOP/s.
+constexpr double kCreditPerCoreSecond = 100.0 / 3600;
+
+// A unit that has had a job before is among those that hold its campaign back. The scheduler prefers the higher number.
+int boinc_priority_of(const UnitRow& unit) { return unit.serial > 1 ? 1 : 0; }
+
+}  // namespace
+
+void JobMaker::make_jobs(std::vector<UnitRow> units) {
+  if (units.empty()) return;
+  choose_unused_serials(units);
+  advance(units, UnitState::kIssuing);  // a job's name is on record before BOINC hears of it
+  // One call of create_work gives all its jobs the same limits and credit.
+  std::map<std::string, std::vector<UnitRow>> groups;
+  for (const UnitRow& unit : units) {
+    const Needs& needs = unit.needs;
+    const Json likeness{unit.queue,         unit.files,         needs.flops,
+                        needs.core_seconds, needs.memory_bytes, needs.checkpoint_bytes,
+                        needs.output_bytes};
+    groups[likeness.dump()].push_back(unit);
+  }
+  for (auto& [likeness, group] : groups) {
+    create_work(group);
+    advance(group, UnitState::kIssued);
+  }
+}
+
+// BOINC may remember jobs that a ledger from a backup does not, and refuses a name that it has.
+void JobMaker::choose_unused_serials(std::vector<UnitRow>& units) {
+  for (UnitRow& unit : units) ++unit.serial;
+  for (bool has_clash = true; has_clash;) {
+    std::vector<std::string> names;
+    for (const UnitRow& unit : units) names.push_back(job_of(unit));
+    const std::set<std::string> used = database_.names_in_use(names);
+    for (UnitRow& unit : units) unit.serial += used.contains(job_of(unit)) ? 1 : 0;
+    has_clash = !used.empty();
+  }
+}
+
+// Drops the units whose state another process has changed.
+void JobMaker::advance(std::vector<UnitRow>& units, UnitState next) {
+  Ledger& ledger = project_.ledger();
+  std::vector<UnitRow> advanced;
+  ledger.transact([&] {
+    for (UnitRow& unit : units) {
+      std::optional<UnitRow> stored = ledger.unit(unit.campaign, unit.number);
+      if (!stored || stored->state != unit.state) continue;
+      stored->state = unit.state = next;
+      stored->serial = unit.serial;
+      stored->out_since = 0;
+      ledger.save(*stored);
+      advanced.push_back(std::move(unit));
+    }
+  });
+  units = std::move(advanced);
+}
+
+void JobMaker::create_work(const std::vector<UnitRow>& units) {
+  const UnitRow& first = units.front();
+  const fs::path staging = outbox_ / "files";
+  fs::remove_all(staging);
+  create_folder(staging);
+  offer_sticky_files(project_, campaign_, first.files, staging);
+  std::string sticky_files;
+  for (const std::string& file : first.files) sticky_files += " " + sticky_name(campaign_, file);
+  std::string lines;
+  for (const UnitRow& unit : units) {
+    write_file(staging / (job_of(unit) + ".json"), unit.text);
+    lines +=
+        fmt::format("--wu_name {0} --priority {1} {0}.json{2}\n", job_of(unit), boinc_priority_of(unit), sticky_files);
+  }
+  run_tool(project_.root(), {"stage_file_native", staging.string()});
+
+  const std::string outputs = output_template(first);
+  const fs::path outputs_path = fmt::format("templates/burro_{}_out", sha256(outputs).substr(0, 16));
+  write_file(project_.root() / outputs_path, outputs);
+  write_file(outbox_ / "in", input_template(first));
+  write_file(outbox_ / "jobs", lines);
+  run_tool(project_.root(),
+           {"create_work", "--appname", campaign_.kind().app_name(first.queue), "--stdin", "--wu_template",
+            (outbox_ / "in").lexically_relative(project_.root()).string(), "--result_template", outputs_path.string(),
+            "--credit", fmt::format("{:.4g}", std::max(kCreditPerCoreSecond * first.needs.core_seconds, 0.01))},
+           outbox_ / "jobs");
+  log::info("{}: made {} {} for {}", campaign_.row().name, units.size(), units.size() == 1 ? "job" : "jobs",
+            campaign_.kind().app_name(first.queue));
+}
+
+std::string JobMaker::installed_template(std::string_view suffix) const {
+  const fs::path path = project_.root() / "templates" / fmt::format("{}_{}", campaign_.kind().app_name(), suffix);
+  if (!file_exists(path)) throw InputError{fmt::format("{} is missing; run `burro-project install`", path.string())};
+  return read_file(path, kMaxUnitBytes);
+}
+
+std::string JobMaker::input_template(const UnitRow& unit) const {
+  // Every task needs memory for the program, its drivers and their compilers, and disk for its copy in the slot.
+  constexpr std::uint64_t kMemoryOfAnyTask = 600 << 20;
+  constexpr std::uint64_t kDiskOfAnyTask = 200 << 20;
+  const Policy policy = campaign_.policy();
+  std::uint64_t disk = kDiskOfAnyTask + 3 * unit.needs.checkpoint_bytes;
+  for (const std::uint64_t bytes : unit.needs.output_bytes) disk += 2 * bytes;
+  std::vector<TemplateValues> files;
+  for (const std::string& file : unit.files) {
+    files.push_back({{"NUMBER", std::to_string(files.size() + 1)}, {"NAME", file}});
+    disk += fs::file_size(campaign_.folder().data() / file);
+  }
+  // The client aborts a task at MOST_FLOPS, judged by a GPU's peak speed, which small jobs never come near.
+  return filled(installed_template("in"),
+                {{"FLOPS", fmt::format("{:.4g}", unit.needs.flops)},
+                 {"MOST_FLOPS", fmt::format("{:.4g}", 1000 * unit.needs.flops + 1e16)},
+                 {"MEMORY", std::to_string(kMemoryOfAnyTask + unit.needs.memory_bytes)},
+                 {"DISK", std::to_string(disk)},
+                 {"DEADLINE", fmt::format("{:.0f}", policy.deadline.count())},
+                 {"COPIES", std::to_string(policy.is_adaptive ? 1 : policy.copies)}},
+                files);
+}
+
+// Output templates stay in `templates`, so sizes are rounded up to keep them few. The 1/64 allows for gzip's
+// overhead.
+std::string JobMaker::output_template(const UnitRow& unit) const {
+  TemplateValues values;
+  for (const std::uint64_t bytes : unit.needs.output_bytes) {
+    const std::string key = fmt::format("OUTPUT_{}", values.size());
+    values[key] = std::to_string(std::bit_ceil(bytes + bytes / 64));
+  }
+  return filled(installed_template("out"), values);
+}
+
+}  // namespace burro::server

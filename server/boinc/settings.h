@@ -1,0 +1,24 @@
+// What Burro needs of a project's config.xml.
+#pragma once
+
+#include "server/boinc/apps.h"
+#include "worker/boinc/install/xml_file.h"
+
+namespace burro::server {
+
+// Adds each element under the root of `additions` unless one has the same text in `key`, so the operator's edits stay.
+void merge(pugi::xml_node list, const std::string& additions, const char* key);
+
+// Adds the daemons, and the scheduler's settings that the operator has not made. Returns a sentence on each change that
+// also affects other apps.
+std::vector<std::string> configure(const install::XmlFile& config, const std::vector<App>& apps);
+
+struct AuditSettings {
+  std::string device = "cpu";
+  double share = 0.1;
+};
+
+// Those of the project's audit daemon, or the command's defaults.
+AuditSettings audit_settings_of(const std::filesystem::path& root);
+
+}  // namespace burro::server

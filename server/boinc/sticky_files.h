@@ -1,0 +1,20 @@
+// A sweep's data stays on the server and on volunteers' disks from its first job until it has ended.
+#pragma once
+
+#include "server/project/project.h"
+
+namespace burro::server {
+
+// The name under which one of the campaign's data files is downloaded.
+std::string sticky_name(const Campaign& campaign, const std::string& file);
+
+// Copies those of the files that are not yet offered for download into `staging`, and stops clients deleting them.
+void offer_sticky_files(Project& project, const Campaign& campaign, const std::vector<std::string>& files,
+                        const std::filesystem::path& staging);
+// Takes the campaign's data off the server, and tells clients to delete it.
+void release_sticky_files(Project& project, const Campaign& campaign);
+
+// Adds a pattern to the scheduler's list of the sticky files that clients must delete, or takes it out.
+void set_deletion_pattern(const std::filesystem::path& root, const std::string& pattern, bool is_listed);
+
+}  // namespace burro::server

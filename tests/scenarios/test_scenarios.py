@@ -1,0 +1,269 @@
+"""What a project that is open to strangers must withstand. docs/development.md says how to run these."""
+import csv
+import json
+import os
+import re
+import signal
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any, Callable
+
+from tests.scenarios.hosts import WINDOWS, Forger, Host, SilentHost, element, elements
+from tests.scenarios.server import Server, wait_until
+
+UNIT_COUNT = 2000
+ONE_COPY = {"copies": 1, "audit_segments": 2}
+UNSENT = "server_state = 2"
+VALID = "validate_state = 1"
+INVALID = "validate_state = 2"
+UNDECIDED = "validate_state = 4"
+
+
+class Scenario(unittest.TestCase):
+    def setUp(self) -> None:
+        self.server = Server(Path(os.environ["BURRO_TEST_PROJECT"]))
+        self.server.require_no_real_work()
+        self.server.start_daemons()
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.addCleanup(self.clear_queues)
+
+    def clear_queues(self) -> None:
+        self.server.start_daemons()
+        for campaign in self.server.campaigns():
+            self.server.run("burro-project", "cancel", campaign["name"])
+        # `cancel` spares jobs with a returned copy, which the next scenario's hosts would then get.
+        open_jobs = "FROM workunit WHERE name LIKE 'burro\\_trial-%' AND error_mask = 0 AND canonical_resultid = 0"
+        for first, last in self.server.sql(f"SELECT MIN(id), MAX(id) {open_jobs} HAVING COUNT(*) > 0"):
+            self.server.run("bin/cancel_jobs", first, last)
+
+    def add_range(self, units: int, **keys: Any) -> str:
+        return self.server.add_campaign(kind="range", start=1, count=units * UNIT_COUNT, unit_count=UNIT_COUNT,
+                                        segments=4, **keys)
+
+    def add_sweep(self, seeds: int, net: str = "2n", batch: int = 8, **keys: Any) -> str:
+        table = self.folder / "table.csv"
+        table.write_text("a,b,label\n" + "".join(f"{i % 7},{i % 5},{i % 2}\n" for i in range(max(40, 2 * batch))))
+        unit = {"kind": "train", "net": net, "data": {"x": str(table), "label": "label"}, "epochs": 1, "batch": batch}
+        return self.server.add_campaign(kind="sweep", unit=unit, seeds=seeds, **keys)
+
+    def work_until(self, hosts: list[Host], condition: Callable[[], object], what: str) -> None:
+        def has_come_true() -> object:
+            for host in hosts:
+                host.work()
+            return condition()
+        wait_until(has_come_true, what)
+
+    def finish(self, name: str, hosts: list[Host]) -> None:
+        self.work_until(hosts, lambda: self.server.status(name)["state"] == "finished", f"{name} has finished")
+
+    def fetch(self, host: Host, count: int) -> None:
+        def has_enough() -> bool:
+            host.contact()
+            return len(host.tasks) >= count
+        wait_until(has_enough, f"a host has {count} tasks")
+
+    def wait_for_copies(self, name: str, condition: str, count: int) -> None:
+        wait_until(lambda: self.server.count_copies(name, condition) >= count, f"{count} copies have {condition}")
+
+    def credit_of(self, host: Host) -> float:
+        return self.server.number(f"SELECT total_credit FROM user WHERE id = {host.user}")
+
+    def assert_answer_of_one_run(self, name: str, units: int) -> None:
+        (self.folder / "unit.json").write_text(json.dumps({"kind": "collatz", "start": 1, "count": units * UNIT_COUNT}))
+        self.server.run("burro", "run", str(self.folder / "unit.json"), "--out", str(self.folder), "--device", "cpu")
+        whole = json.loads((self.folder / "result.json").read_text())
+        merged = self.server.status(name)
+        for key in ("records", "total_delay"):
+            self.assertEqual(merged[key], whole[key])
+
+
+class Trust(Scenario):
+    def test_linux_and_windows_agree_and_are_named_as_finders(self) -> None:
+        name = self.add_range(6)
+        linux, windows = Host(self.server), Host(self.server, system=WINDOWS)
+        self.fetch(windows, 1)
+        program = element(element(windows.last_reply, "app_version"), "file_name")
+        self.assertRegex(program, r"burro\.exe$")
+        [info] = [info for info in elements(windows.last_reply, "file_info") if program in info]
+        self.assertEqual(self.server.download(element(info, "url"))[:2], b"MZ")
+        self.finish(name, [linux, windows])
+        self.assert_answer_of_one_run(name, 6)
+        self.assertEqual(self.credit_of(linux), self.credit_of(windows))
+        self.assertGreater(self.credit_of(linux), 0)
+        self.server.run("burro-project", "export", name, "--out", str(self.folder))
+        with open(self.folder / "finders.csv") as table:
+            finders = {(int(row["user"]), int(row["host"])) for row in csv.DictReader(table)}
+        self.assertEqual(finders, {(linux.user, linux.id), (windows.user, windows.id)})
+
+    def test_a_forger_earns_nothing_and_its_units_go_to_others(self) -> None:
+        name = self.add_range(20, **ONE_COPY)
+        forger = Forger(self.server, cores=8)
+        self.work_until([forger], lambda: self.server.count_copies(name, INVALID) == 20, "all 20 are refuted")
+        self.wait_for_copies(name, UNSENT, 20)
+        forger.work()
+        self.assertEqual(sorted(task.unit for task in forger.history), list(range(1, 21)))
+        self.assertEqual(self.credit_of(forger), 0)
+        quota = self.server.number(f"SELECT MAX(max_jobs_per_day) FROM host_app_version WHERE host_id = {forger.id}")
+        self.assertLessEqual(quota, int(self.server.setting("daily_result_quota")))
+        self.finish(name, [forger, Host(self.server, cores=8)])
+        self.assert_answer_of_one_run(name, 20)
+
+    def test_two_colluders_do_not_win_among_three_copies(self) -> None:
+        name = self.add_range(3, copies=3)
+        self.wait_for_copies(name, UNSENT, 9)
+        colluders = [Forger(self.server), Forger(self.server)]
+        for colluder in colluders:
+            self.fetch(colluder, 3)
+            colluder.return_tasks()
+        self.finish(name, [Host(self.server) for _ in range(3)])
+        self.assert_answer_of_one_run(name, 3)
+        self.assertEqual(self.server.count_copies(name, INVALID), 6)
+        self.assertEqual([self.credit_of(colluder) for colluder in colluders], [0, 0])
+
+    def test_adaptive_replication_doubles_only_new_hosts_and_a_sample(self) -> None:
+        name = self.add_range(100, adaptive=True)
+        newcomer = Forger(self.server, cores=1)
+        self.fetch(newcomer, 3)
+        newcomer.return_tasks()
+        self.finish(name, [Host(self.server), Host(self.server)])
+        self.assert_answer_of_one_run(name, 100)
+        self.assertEqual(self.credit_of(newcomer), 0)
+        self.assertTrue(110 <= self.server.count_copies(name, VALID) < 180, self.server.count_copies(name, VALID))
+
+    def test_distrust_has_others_redo_what_only_that_user_vouched_for(self) -> None:
+        name = self.add_range(6, **ONE_COPY)
+        doubted, other = Host(self.server), Host(self.server)
+        self.finish(name, [doubted])
+        self.server.run("burro-project", "distrust", str(doubted.user))
+        self.assertEqual(self.server.status(name)["frontier"], "1")
+        self.work_until([doubted], lambda: self.server.count_copies(name, UNDECIDED) == 6, "their copies are held back")
+        self.assertEqual(self.server.status(name)["frontier"], "1")
+        self.finish(name, [other])
+        self.assert_answer_of_one_run(name, 6)
+        self.assertEqual(self.server.count_copies(name, INVALID), 0)
+
+
+class Queues(Scenario):
+    def test_silent_hosts_neither_empty_the_queue_nor_hold_the_frontier(self) -> None:
+        name = self.add_range(60, deadline_days=7, **ONE_COPY)
+        silent: list[Host] = [SilentHost(self.server), SilentHost(self.server)]
+        limit = 4 * int(self.server.setting("max_wus_in_progress"))
+        self.work_until(silent, lambda: all(host.tasks for host in silent), "both have tasks")
+        self.finish(name, [*silent, Host(self.server)])
+        self.assert_answer_of_one_run(name, 60)
+        self.assertEqual([len(host.history) for host in silent], [limit, limit])
+
+        silent[0].return_tasks()
+        self.wait_for_copies(name, f"{VALID} AND userid = {silent[0].user}", limit)
+
+    def test_a_later_campaign_gets_its_share_by_priority(self) -> None:
+        endless = self.add_range(100_000)
+        self.wait_for_copies(endless, UNSENT, 200)
+        sweep = self.add_sweep(1000, priority=4)
+        self.wait_for_copies(sweep, UNSENT, 200)
+        sent: list[str] = []
+
+        def has_enough() -> bool:
+            for host in [Host(self.server, cores=16) for _ in range(4)]:
+                host.contact()
+                sent.extend(task.campaign for task in host.tasks)
+            self.wait_for_copies(sweep, UNSENT, 200)
+            return len(sent) >= 1500
+        wait_until(has_enough, "1,500 tasks are sent")
+        self.assertIn(sweep, sent[:400])
+        self.assertTrue(2 < sent[-600:].count(sweep) / sent[-600:].count(endless) < 8, sent[-600:].count(sweep))
+
+    def test_one_range_has_units_for_cpus_and_others_for_gpus(self) -> None:
+        self.server.add_campaign(kind="range", start="2^71", count="1e18", unit_minutes=1, device="h200",
+                                 cpu_unit_minutes=60)
+        for host, app, least, most in [(Host(self.server), "burro_collatz_cpu", 1e11, 1e12),
+                                       (Host(self.server, gpu_gigabytes=4), "burro_collatz_gpu", 1e13, 1e14)]:
+            self.fetch(host, 10)
+            for task in host.tasks:
+                self.assertEqual(task.app, app)
+                self.assertTrue(least < int(json.loads(self.server.download(task.inputs["unit.json"]))["count"]) < most)
+
+    def test_units_of_a_gpus_size_go_to_no_cpu(self) -> None:
+        self.server.add_campaign(kind="range", start="2^71", count="1e18", unit_minutes=1, device="h200")
+        self.fetch(Host(self.server, gpu_gigabytes=4), 1)
+        cpu = Host(self.server)
+        cpu.contact()
+        self.assertEqual(cpu.tasks, [])
+
+    def test_a_unit_goes_only_to_a_gpu_with_the_memory_for_it(self) -> None:
+        name = self.add_sweep(2, net="30000n-relu-2n", batch=8192, run_on="gpu")
+        if self.server.status(name)["warnings"]:  # that its app is missing
+            self.server.stop_daemons()
+            for command in (["burro-project", "install"], ["bin/xadd"], ["bin/update_versions", "--noconfirm"]):
+                self.server.run(*command)
+            self.server.start_daemons()
+        self.fetch(Host(self.server, gpu_gigabytes=16), 1)
+        small = Host(self.server, gpu_gigabytes=2)
+        small.contact()
+        self.assertEqual(small.tasks, [])
+        self.assertGreater(self.server.count_copies(name, UNSENT), 0)
+
+    def test_hosts_delete_a_sweeps_data_when_it_has_ended(self) -> None:
+        name = self.add_sweep(2)
+        hosts = [Host(self.server), Host(self.server)]
+        self.fetch(hosts[0], 1)
+        self.assertEqual(len(hosts[0].sticky_files), 1)
+        self.finish(name, hosts)
+        self.work_until(hosts, lambda: not any(host.sticky_files for host in hosts), "the data is deleted")
+        self.server.run("burro-project", "remove", name)
+
+
+class Mishaps(Scenario):
+    def test_work_done_after_a_backup_survives_its_restoring(self) -> None:
+        name = self.add_range(300, **ONE_COPY)
+        self.server.run("burro-project", "backup", str(self.folder / "backup"))
+        host = Host(self.server, cores=16)
+        self.work_until([host], lambda: self.server.status(name)["units"]["done"] >= 40, "some units are done")
+        self.fetch(host, 40)
+        self.server.stop_daemons()
+        before = self.server.status(name)["units"]["done"]
+        self.server.run("burro-project", "restore", str(self.folder / "backup"))
+        self.assertEqual(self.server.status(name)["units"]["done"], before)
+        self.server.start_daemons()
+        self.finish(name, [host])
+        self.assert_answer_of_one_run(name, 300)
+        self.assertEqual(self.server.count_copies(name, INVALID), 0)
+        first_jobs = f"SELECT COUNT(*) FROM workunit WHERE priority = 0 AND name LIKE 'burro\\_{name}\\_%'"
+        self.assertEqual(self.server.number(first_jobs), 300)
+
+    def test_a_missing_program_condemns_no_work(self) -> None:
+        name = self.add_range(2, **ONE_COPY)
+        first = Host(self.server)
+        self.fetch(first, 2)
+        wrapper = self.server.root / "bin/burro_validate"
+        text = wrapper.read_text()
+        self.addCleanup(wrapper.write_text, text)
+        wrapper.write_text(text.replace("burro-project' validate", "burro-project-is-gone' validate"))
+        first.return_tasks()
+        self.wait_for_copies(name, UNDECIDED, 2)
+        wrapper.write_text(text)
+        self.finish(name, [Host(self.server)])
+        self.assertEqual(self.server.count_copies(name, f"{VALID} AND userid = {first.user}"), 2)
+
+    def test_a_cancel_outlasts_an_outage_of_the_database(self) -> None:
+        name = self.add_range(100_000)
+        self.server.stop_daemons()
+        self.server.run("burro-project", "feed", "--jobs", "5000")
+        config = self.server.root / "config.xml"
+        text = config.read_text()
+        self.addCleanup(config.write_text, text)
+        config.write_text(re.sub("<db_name>", "<db_name>gone_", text))
+        self.assertIn("cannot reach BOINC's database", self.server.run("burro-project", "cancel", name))
+        self.assertRaises(RuntimeError, self.server.run, "burro-project", "feed")
+        config.write_text(text)
+        self.server.start_daemons()
+        wait_until(lambda: self.server.status(name)["units"]["cancelled"] == 5000, "all are cancelled")
+        wait_until(lambda: self.server.count_copies(name, UNSENT) == 0, "no copy can be sent")
+
+    def test_status_warns_of_a_dead_daemon(self) -> None:
+        self.server.run("burro-project", "status", "--check")
+        [pid_file] = self.server.root.glob("pid_*/burro_feed.pid")
+        os.kill(int(pid_file.read_text()), signal.SIGKILL)
+        wait_until(lambda: any("burro_feed" in warning for warning in self.server.warnings()), "status warns")
+        self.assertRaises(RuntimeError, self.server.run, "burro-project", "status", "--check")

@@ -1,0 +1,257 @@
+// `feed`, and the health that `status` reads from BOINC's database.
+#include <fcntl.h>
+
+#include "server/ledger.h"
+#include "server/sqlite_file.h"
+#include "support/gzip.h"
+#include "tests/server/boinc_fixture.h"
+
+namespace burro::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::SizeIs;
+
+class Feed : public BoincTest {
+ protected:
+  [[nodiscard]] static std::vector<std::int64_t> units_of(const std::vector<Job>& jobs) {
+    std::vector<std::int64_t> numbers;
+    for (const Job& job : jobs) numbers.push_back(job.unit());
+    return numbers;
+  }
+
+  [[nodiscard]] std::string warnings() const {
+    return Json::parse(project({"status", "--json"})).at("warnings").dump();
+  }
+
+  // Every daemon's lock, as bin/start leaves them, held by this process.
+  void pretend_daemons_run_but(const std::string& dead) const {
+    const std::string pids = "pid_" + trimmed(run_to_end({{"sh", "-c", "uname -n | cut -d. -f1"}}).out) + "/";
+    Words names = values_in("config.xml", "//daemon/output");
+    names.emplace_back("feeder");
+    for (const std::string& name : names) {
+      if (name == dead || folder_.has(pids + name + ".lock")) continue;
+      folder_.write(pids + name + ".lock", "");
+      ASSERT_EQ(lockf(open((folder_ / (pids + name + ".lock")).c_str(), O_WRONLY | O_CLOEXEC), F_TLOCK, 0), 0);
+    }
+  }
+};
+
+TEST_F(Feed, KeepsATargetOfUnsentJobsHoweverManyAreOut) {
+  add_range(9);
+  const std::vector<Job> jobs = feed(2);
+  ASSERT_THAT(units_of(jobs), ElementsAre(1, 2));
+  EXPECT_THAT(folder_.read("input_template"), Not(HasSubstr("@")));
+  EXPECT_THAT(values_in("input_template", "//min_quorum"), ElementsAre("2"));
+  EXPECT_THAT(feed(2), IsEmpty());
+  for (const Job& job : jobs) send(job);
+  EXPECT_THAT(units_of(feed(2)), ElementsAre(3, 4));
+  project({"pause", "range"});
+  EXPECT_THAT(feed(9), IsEmpty());
+}
+
+TEST_F(Feed, GivesEachCampaignUnsentJobsByItsPriority) {
+  add_range(99);
+  write_campaign("urgent.json", "'kind': 'range', 'start': 1, 'count': 9, 'unit_count': 1, 'priority': 4");
+  project({"add", "urgent.json"});
+  EXPECT_THAT(feed(8), SizeIs(2 + 8));
+  EXPECT_EQ(units().at("issued"), 2);
+  project({"pause", "urgent"});
+  EXPECT_THAT(feed(8), SizeIs(6));
+}
+
+TEST_F(Feed, AFailedJobIsMadeAgainAheadOfOthersAndTheFrontierWaitsForIt) {
+  add_range(3);
+  const std::vector<Job> jobs = feed(2);
+  finish(jobs[1]);
+  EXPECT_EQ(status("range").at("frontier"), "1");
+  for (int repeat = 0; repeat < 2; ++repeat) fail(jobs[0], 2);
+  EXPECT_EQ(status("range").at("problems").at(0).at("failures"), 1);
+  const std::vector<Job> later = feed(2);
+  ASSERT_THAT(units_of(later), ElementsAre(1, 3));
+  EXPECT_GT(later[0].priority, later[1].priority);
+  for (const Job& job : {later[0], later[1], jobs[0], jobs[1]}) finish(job);
+  expect_answer_of_one_run(3);
+}
+
+TEST_F(Feed, AUnitThatKeepsFailingIsGivenUpUntilResumed) {
+  add_range(1);
+  for (std::vector<Job> jobs; !(jobs = feed(1)).empty() && all_jobs().size() < 9;) fail(jobs[0], 4);
+  EXPECT_THAT(all_jobs(), SizeIs(5));
+  EXPECT_THAT(project({"status"}), testing::AllOf(HasSubstr("stuck"), HasSubstr("its copies never agreed")));
+  EXPECT_THAT(warnings(), HasSubstr("has given up 1"));
+  project({"resume", "range"});
+  EXPECT_THAT(feed(1), SizeIs(1));
+}
+
+TEST_F(Feed, AJobIsLostOnlyWhenBoincNoLongerHasIt) {
+  add_range(1, ", 'deadline_days': 0.001");
+  feed(1);
+  sql("UPDATE workunit SET create_time = 1");
+  EXPECT_THAT(feed(1), IsEmpty());
+  EXPECT_FALSE(folder_.has("cancels"));
+  sql("DELETE FROM workunit");
+  EXPECT_THAT(units_of(feed(1)), ElementsAre(1));
+}
+
+TEST_F(Feed, HurriesAnOverdueUnitEverMorePatientlyAndCancelsNothing) {
+  add_range(5);
+  const std::vector<Job> jobs = feed(5);
+  send(jobs[0], 500);
+  send(jobs[1], 300);
+  EXPECT_THAT(feed(0), IsEmpty()) << "nothing tells yet how long a unit takes";
+  for (int i = 2; i < 5; ++i) finish(jobs.at(i));         // in 100 s each
+  sql("UPDATE result SET sent_time = UNIX_TIMESTAMP()");  // as when a host says that it lost its task
+
+  for (const int age : {900, 1500}) {
+    const std::vector<Job> hurried = feed(0);
+    ASSERT_THAT(units_of(hurried), ElementsAre(1));
+    EXPECT_EQ(hurried[0].priority, 1);
+    EXPECT_THAT(feed(0), IsEmpty());
+    send(hurried[0], age);
+  }
+  EXPECT_THAT(feed(0), IsEmpty());
+  EXPECT_FALSE(folder_.has("cancels"));
+  for (const Job& job : {all_jobs().back(), jobs[0], jobs[1]}) finish(job);
+  expect_answer_of_one_run(5);
+}
+
+TEST_F(Feed, ACancelOutlastsAnOutageAndTakesFewCallsAndSparesWhatMayEarnCredit) {
+  add_range(99);
+  const std::vector<Job> jobs = feed(6);
+  sql("INSERT INTO workunit(name, appid) VALUES('stranger', 7)");
+  feed(9);
+  finish(jobs[1]);
+  sql("UPDATE workunit SET file_delete_state = 2 WHERE id = 2");
+  hand_in(jobs[3]);
+
+  stop_database();
+  EXPECT_THAT(project({"cancel", "range"}), HasSubstr("Warning: cannot reach BOINC's database"));
+  EXPECT_THAT(run_to_end(script("feed", {})), exits(3, "cannot reach"));
+  start_database();
+  EXPECT_THAT(run_to_end(project_command({"remove", "range"})), exits(2, "BOINC still has jobs"));
+  EXPECT_THAT(feed(9), IsEmpty());
+  EXPECT_EQ(folder_.read("cancels"), "1 3\n5 6\n8 10\n");
+  EXPECT_EQ(units().at("cancelled"), 7);
+
+  fail(jobs[3], 2);
+  EXPECT_EQ(units().at("cancelled"), 8);
+  project({"resume", "range"});
+  EXPECT_THAT(units_of(feed(2)), ElementsAre(1, 3));
+}
+
+TEST_F(Feed, SendsEachSizeOfUnitToTheDevicesThatSuitIt) {
+  const std::string huge = "'kind': 'range', 'start': '2^71', 'count': 1e18, 'device': 'h200', ";
+  const std::vector<std::pair<std::string, Words>> cases{
+      {"'unit_minutes': 1", {"burro_collatz_gpu"}},
+      {"'unit_minutes': 0.1", {"burro_collatz"}},
+      {"'unit_minutes': 0.1, 'deadline_days': 0.5", {"burro_collatz_gpu"}},
+      {"'unit_minutes': 1, 'run_on': 'any'", {"burro_collatz"}},
+      {"'unit_minutes': 0.1, 'run_on': 'CPU'", {"burro_collatz_cpu"}},
+      {"'unit_minutes': 1, 'cpu_unit_minutes': 60", {"burro_collatz_cpu", "burro_collatz_gpu"}}};
+  for (int number = 0; const auto& [keys, expected] : cases) {
+    write_campaign("range.json", fmt::format("{}{}, 'name': 'r{}'", huge, keys, ++number));
+    project({"add", "range.json"});
+    Words apps;
+    for (const Job& job : feed(1)) apps.push_back(app_of(job));
+    EXPECT_EQ(apps, expected) << keys;
+  }
+  EXPECT_THAT(folder_.read("calls"), HasSubstr("--credit 100\n")) << "for an hour of one core";
+}
+
+TEST_F(Feed, UnitsOfTwoSizesMakeOneAnswerAndAGpuMayTakeWhatNoCpuDoes) {
+  add_range(3, ", 'cpu_unit_count': 250");
+  const std::vector<Job> jobs = feed(2);
+  ASSERT_THAT(jobs, SizeIs(4));
+  sql("UPDATE workunit SET create_time = 1");
+  const std::vector<Job> hurried = feed(0);
+  ASSERT_THAT(units_of(hurried), ElementsAre(1, 2));
+  EXPECT_EQ(app_of(hurried[0]), "burro_collatz");
+  for (const Job& job : {hurried[0], jobs[1], jobs[2], jobs[3]}) finish(job);
+  for (const Job& job : feed(9)) finish(job);
+  expect_answer_of_one_run(3);
+}
+
+TEST_F(Feed, HoldsUnitsBackUntilTheirAppIsPublished) {
+  sql("DELETE FROM app WHERE name = 'burro_collatz_gpu'");
+  add_range(1, ", 'run_on': 'gpu'");
+  EXPECT_THAT(feed(1), IsEmpty());
+  EXPECT_THAT(warnings(), HasSubstr("wait for the app burro_collatz_gpu"));
+  publish("burro_collatz_gpu");
+  EXPECT_THAT(feed(1), SizeIs(1));
+}
+
+TEST_F(Feed, ASweepsDataIsStickyUntilItEnds) {
+  folder_.write("file_delete_regex", "^mine\n^burro_sweep_data_\n");
+  write_campaign("sweep.json", "'kind': 'sweep', 'unit': 'unit.json', 'grid': {'net': ['3n', '4n-3n']}");
+  project({"add", "sweep.json"});
+  const std::vector<Job> jobs = feed(9);
+  ASSERT_THAT(jobs, SizeIs(2));
+  ASSERT_THAT(jobs[0].files, SizeIs(5));
+  EXPECT_THAT(values_in("input_template", "//file_info[sticky]/number"), SizeIs(4));
+  const std::string data = "download/" + jobs[0].files[1];
+  EXPECT_TRUE(is_gzipped(folder_.read(data)));
+  EXPECT_EQ(folder_.read("file_delete_regex"), "^mine\n");
+
+  for (const Job& job : jobs) finish(job);
+  std::filesystem::remove_all(folder_ / "upload");
+  feed(9);
+  EXPECT_FALSE(folder_.has(data));
+  EXPECT_EQ(folder_.read("file_delete_regex"), "^mine\n^burro_sweep_data_\n");
+  project({"export", "sweep"});
+  EXPECT_THAT(run_to_end(burro({"check", "sweep-export"})), exits(0));
+  EXPECT_THAT(project({"status"}), HasSubstr("Volunteer 1 (user 1, host 1)"));
+}
+
+TEST_F(Feed, KilledAtAnyStepItLosesNoUnitAndMakesNoJobTwice) {
+  add_range(3);
+  keep_campaigns();
+  const auto prepare = [&] {
+    put_kept_campaigns_back();
+    sql("DELETE FROM workunit");
+    return script("feed", {"--jobs", "1"});
+  };
+  const auto judge = [&](const Outcome& /*outcome*/) {
+    feed(1);
+    EXPECT_EQ(units().at("issued"), 1);
+    EXPECT_THAT(sql("SELECT name FROM workunit"), ElementsAre(testing::StartsWith("burro_range_1_")));
+  };
+  EXPECT_GT(at_each_file_operation("kill", "campaigns", prepare, judge), 15);
+}
+
+TEST_F(Feed, StatusGivesThePaceAndWarnsOfADeadDaemonAndAStalledFrontier) {
+  add_range(5);
+  EXPECT_THAT(warnings(), HasSubstr("no daemon is running"));
+  pretend_daemons_run_but("burro_feed.log");
+  EXPECT_THAT(run_to_end(project_command({"status", "--check"})), exits(1));
+  EXPECT_THAT(warnings(), testing::AllOf(HasSubstr("`burro_feed --watch"), Not(HasSubstr("validator"))));
+  pretend_daemons_run_but("");
+  project({"status", "--check"});
+
+  const std::vector<Job> jobs = feed(5);
+  for (int i = 1; i < 4; ++i) finish(jobs.at(i));
+  server::Ledger ledger{folder_ / "campaigns/campaigns.sqlite"};
+  ledger.file().run("UPDATE units SET finished = finished - 3600 WHERE number = 2");
+  ledger.file().run("UPDATE campaigns SET advanced = advanced - 3600");
+  EXPECT_NEAR(status("range").at("units_per_hour").get<double>(), 2, 0.1);
+  EXPECT_NEAR(status("range").at("seconds_left").get<double>(), 3600, 180);
+  EXPECT_THAT(warnings(), HasSubstr("has stalled for 1 h 0"));
+  EXPECT_THAT(warnings(), HasSubstr("unit 1 waits for a volunteer"));
+  finish(jobs[0]);
+  project({"status", "--check"});
+}
+
+TEST_F(Feed, TheReportsDaemonWritesThePageAndLogsHaveDates) {
+  add_range(1);
+  EXPECT_THAT(run_to_end(script("feed", {})).err,
+              testing::ContainsRegex("^20[0-9][0-9]-[0-9-]{5} [0-9:.]+ range: made 1 job"));
+  ChildProcess daemon{script("report", {"--watch", "--out", "../burro.html"})};
+  daemon.wait_until([&] { return folder_.has("burro.html"); });
+  EXPECT_THAT(folder_.read("burro.html"), HasSubstr("1 issued"));
+}
+
+}  // namespace
+}  // namespace burro::test

@@ -1,0 +1,233 @@
+// The validator's and the assimilator's scripts, called as BOINC calls them, and whom they trust.
+#include <boost/algorithm/string/replace.hpp>
+
+#include "support/gzip.h"
+#include "tests/harness/paths.h"
+#include "tests/server/boinc_fixture.h"
+#include "workunits/result_file.h"
+
+namespace burro::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::SizeIs;
+
+constexpr const char* kOneCopy = ", 'copies': 1, 'audit_segments': 4";
+constexpr int kUndecided = 3;
+
+class Uploads : public BoincTest {
+ protected:
+  Words forge(const Job& job, int user) const {
+    Words uploads = hand_in(job, user);
+    forge_totals(uploads);
+    return uploads;
+  }
+
+  [[nodiscard]] Outcome audit() const { return run_to_end(script("audit", {"--share", "1", "--device", "host"})); }
+};
+
+TEST_F(Uploads, ForgedAndHostileOnesAreInvalid) {
+  add_range(3);
+  const std::vector<Job> jobs = feed(2);
+  const Words honest = hand_in(jobs[0], 1);
+  const Words forged = forge(jobs[0], 2);
+  EXPECT_THAT(validate(honest), exits(0));
+  EXPECT_THAT(run_to_end(script("compare", honest, forged)), exits(1, "differ"));
+  folder_.write(forged[0], ResultFile{honest[0], kMaxResultBytes}.read());
+  EXPECT_THAT(run_to_end(script("compare", honest, forged)), exits(0)) << "only one of the two is gzipped";
+
+  const std::string packed = folder_.read(honest[0]);
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {folder_.read(hand_in(jobs[1])[0]), "another unit"},
+      {"", "no result"},
+      {packed.substr(0, packed.size() / 2), "cut short"},
+      {gzipped(packed), "no result"},
+      {gzipped(std::string(20 << 20, ' ')), "longer than the limit"},
+      {gzipped(std::string(100'000, '[')), "nested"},
+      {R"({"format": 1, "unit": 1e999})", "no result"},
+      {ResultFile{honest[0], kMaxResultBytes}.read() + " ", "not laid out"}};
+  for (const auto& [bytes, cause] : cases) {
+    folder_.write(forged[0], bytes);
+    EXPECT_THAT(validate(forged), exits(1, cause));
+  }
+}
+
+TEST_F(Uploads, AModelMustBeThereAndFitItsResult) {
+  write_campaign("sweep.json", "'kind': 'sweep', 'unit': 'unit.json', 'grid': {'net': ['3n', '4n-3n']}");
+  project({"add", "sweep.json"});
+  const std::vector<Job> jobs = feed(9);
+  const Words first = hand_in(jobs.at(0));
+  const Words second = hand_in(jobs.at(1));
+  EXPECT_THAT(validate(first), exits(0));
+  EXPECT_THAT(validate({first[0], second[1]}), exits(1, "digest"));
+  EXPECT_THAT(validate({first[0]}), exits(1, "needs 2"));
+}
+
+TEST_F(Uploads, OurOwnTroubleCondemnsNone) {
+  add_range(1);
+  const Words uploads = hand_in(feed(1).at(0));
+  for (const char* folder : {"upload", "campaigns"}) {
+    std::filesystem::rename(folder_ / folder, folder_ / "unmounted");
+    EXPECT_THAT(validate(uploads), exits(kUndecided));
+    std::filesystem::rename(folder_ / "unmounted", folder_ / folder);
+  }
+  EXPECT_THAT(validate({folder_ / "upload/burro_range_3_1_0_r1_0"}), exits(kUndecided, "no job"));
+  EXPECT_THAT(run_to_end(script("assimilate", {"17", folder_ / "upload/stranger_0_r1_0"})), exits(0, "no job"));
+  stop_database();
+  EXPECT_THAT(validate(uploads), exits(kUndecided, "cannot reach"));
+}
+
+TEST_F(Uploads, NorDoesAProgramThatIsMissingBrokenOrKilled) {
+  add_range(1);
+  const Words uploads = hand_in(feed(1).at(0));
+  const std::string program = std::filesystem::canonical(built_file("burro-project"));
+  std::string wrapper =
+      boost::replace_all_copy(folder_.read("bin/burro_validate"), program, (folder_ / "program").string());
+  folder_.write("bin/burro_validate", boost::replace_all_copy(wrapper, "sleep", ":"));
+  EXPECT_THAT(validate(uploads), exits(kUndecided, "not found"));
+  const auto validate_with = [&](const std::string& text) {
+    folder_.write("program", text);
+    std::filesystem::permissions(folder_ / "program", std::filesystem::perms::owner_all);
+    return validate(uploads);
+  };
+  for (const char* text : {"", "exit 1", "kill -9 $$"}) EXPECT_THAT(validate_with(text), exits(kUndecided)) << text;
+  EXPECT_THAT(validate_with("[ -e once ] || { : >once; kill -9 $$; }; exec '" + program + "' \"$@\""), exits(0));
+}
+
+TEST_F(Uploads, TheAuditComesBeforeBoincsVerdictAndNamesTheForger) {
+  add_range(2, kOneCopy);
+  const Job job = feed(1).at(0);
+  EXPECT_THAT(validate(forge(job, 7)), testing::AllOf(exits(1, "its audit failed"), exits(1, "(user 7, host 7)")));
+  EXPECT_EQ(Json::parse(project({"status", "--json"})).at("suspects").at(0).at("user"), 7);
+  sql("UPDATE result SET outcome = 6, validate_state = 2");
+  const Words honest = hand_in(job, 8);
+  EXPECT_THAT(validate(honest), exits(0, "4 of 4 segments"));
+  assimilate(job, honest);
+  EXPECT_EQ(status("range").at("frontier"), "1001");
+  EXPECT_THAT(status("range").at("finders").dump(),
+              testing::AllOf(HasSubstr("Volunteer 8"), Not(HasSubstr("Volunteer 7"))));
+}
+
+TEST_F(Uploads, TheAuditsDaemonWorksAheadOfTheValidatorAndABacklogStopsTheFeed) {
+  add_range(9, kOneCopy);
+  const std::vector<Job> jobs = feed(2);
+  const Words honest = hand_in(jobs[0]);
+  const Words forged = forge(jobs[1], 2);
+  EXPECT_EQ(status("range").at("audit_backlog"), 2);
+  EXPECT_THAT(feed(2), IsEmpty());
+  EXPECT_THAT(audit(), testing::AllOf(exits(0, "unit 1: 4 of 4 segments"), exits(0, "its audit failed")));
+  EXPECT_THAT(validate(honest), testing::AllOf(exits(0), Not(exits(0, "segments"))));
+  EXPECT_THAT(validate(forged), exits(1, "its audit failed"));
+}
+
+TEST_F(Uploads, OneThatTheValidatorDidNotAuditIsAuditedOnceItIsStored) {
+  add_range(2, kOneCopy);
+  const std::vector<Job> jobs = feed(2);
+  const Words forged = forge(jobs[1], 2);
+  finish(jobs[0]);
+  assimilate(jobs[1], forged);
+  EXPECT_EQ(units().at("auditing"), 2);
+  EXPECT_THAT(audit(), exits(0, "its audit failed"));
+  assimilate(jobs[1], forged);
+  EXPECT_EQ(status("range").at("frontier"), "1001");
+  finish(feed(1).at(0));
+  EXPECT_THAT(audit(), exits(0));
+  expect_answer_of_one_run(2);
+}
+
+TEST_F(Uploads, ThreeCopiesMeansThatThreeAgree) {
+  add_range(1, ", 'copies': 3");
+  const Job job = feed(1).at(0);
+  const std::vector<Words> forged{forge(job, 1), forge(job, 2)};
+  std::vector<Words> honest{hand_in(job, 3), hand_in(job, 4)};
+  for (const Words& uploads : {forged[0], honest[0]}) EXPECT_THAT(validate(uploads), exits(kUndecided, "2 of the 3"));
+  honest.push_back(hand_in(job, 5));
+  for (const Words& uploads : honest) EXPECT_THAT(validate(uploads), exits(0));
+  for (const Words& uploads : forged) EXPECT_THAT(validate(uploads), exits(1, "agree on another result"));
+}
+
+TEST_F(Uploads, AnAdaptiveCampaignDoublesAllOfANewHostsWorkAndLittleOfAProvenOnes) {
+  add_range(2, ", 'adaptive': true");
+  const std::vector<Job> jobs = feed(2);
+  EXPECT_THAT(values_in("input_template", "//min_quorum"), testing::ElementsAre("1"));
+  sql("INSERT INTO host_app_version VALUES(1, 1, 9), (2, 1, 500)");
+  const Words of_newcomer = hand_in(jobs[0], 1);
+  const Words of_veteran = hand_in(jobs[1], 2);
+  int passed = 0;
+  for (int draw = 0; draw < 10; ++draw) {
+    EXPECT_THAT(validate(of_newcomer), exits(kUndecided));
+    passed += validate(of_veteran).status == 0 ? 1 : 0;
+  }
+  EXPECT_GE(passed, 3) << "this fails by chance once in 600 million runs";
+
+  const Words second = forge(jobs[0], 2);
+  EXPECT_THAT(validate(second), exits(kUndecided)) << "a proven host does not outvote another";
+  hand_in(jobs[0], 3);
+  EXPECT_THAT(validate(of_newcomer), exits(0));
+  EXPECT_THAT(validate(second), exits(1));
+}
+
+TEST_F(Uploads, AUnitThatOnlyADistrustedUserVouchedForIsDoneAgain) {
+  add_range(3, ", 'adaptive': true");
+  const std::vector<Job> jobs = feed(3);
+  hand_in(jobs[0], 2);
+  finish(jobs[0], 1);
+  assimilate(jobs[1], forge(jobs[1], 1));
+  finish(jobs[2], 2);
+  EXPECT_THAT(run_to_end(project_command({"distrust", "9"})), exits(2, "no user"));
+  EXPECT_THAT(project({"distrust", "volunteer 1"}), HasSubstr("range: 1 of its units"));
+  EXPECT_EQ(status("range").at("frontier"), "1001");
+
+  const std::vector<Job> again = feed(3);
+  ASSERT_THAT(again, SizeIs(1));
+  sql("INSERT INTO host_app_version VALUES(1, 1, 500)");
+  const Words forged = forge(again[0], 1);
+  EXPECT_THAT(validate(forged), exits(kUndecided));
+  hand_in(again[0], 3);
+  const Words honest = hand_in(again[0], 4);
+  EXPECT_THAT(validate(forged), exits(1));
+  sql("UPDATE result SET outcome = 6 WHERE userid = 1");
+  assimilate(again[0], honest);
+  expect_answer_of_one_run(3);
+
+  EXPECT_EQ(Json::parse(project({"distrust", "2", "--json"})).at("redone").at("range"), 2);
+  project({"distrust", "2", "--undo"});
+  EXPECT_THAT(feed(3), IsEmpty()) << "their results are still in the store";
+  expect_answer_of_one_run(3);
+}
+
+TEST_F(Uploads, AVolunteersNameStaysTextInTheReportAndTheTables) {
+  add_range(1);
+  sql("INSERT INTO user VALUES(1, CONCAT('=<b>x', CHAR(27)))");
+  finish(feed(1).at(0));
+  project({"report"});
+  project({"export", "range"});
+  EXPECT_THAT(folder_.read("report.html"), testing::AllOf(HasSubstr("=&lt;b&gt;x"), Not(HasSubstr("<b>"))));
+  EXPECT_THAT(folder_.read("range-export/finders.csv"), HasSubstr("\n871,1,1,'=<b>x\\u001b,1\n"));
+  EXPECT_THAT(folder_.read("range-export/volunteers.csv"), HasSubstr("\n1,1,'=<b>x\\u001b,1,20"));
+}
+
+TEST_F(Uploads, AnAssimilatorKilledAtAnyStepLosesNothingAndCountsNothingTwice) {
+  add_range(1);
+  const Job job = feed(1).at(0);
+  const Words uploads = hand_in(job);
+  const std::string result = ResultFile{uploads[0], kMaxResultBytes}.read();
+  keep_campaigns();
+  const auto prepare = [&] {
+    put_kept_campaigns_back();
+    std::filesystem::remove_all(folder_ / "range-1");
+    return script("assimilate", {"17"}, uploads);
+  };
+  const auto judge = [&](const Outcome& outcome) {
+    if (outcome.status != 0) assimilate(job, uploads);
+    EXPECT_EQ(status("range").at("total_delay"), Json::parse(result).at("total_delay"));
+    project({"export", "range", "--unit", "1"});
+    EXPECT_EQ(folder_.read("range-1/result.json"), result);
+  };
+  for (const char* fault : {"kill", "fail"}) EXPECT_GT(at_each_file_operation(fault, "campaigns", prepare, judge), 15);
+}
+
+}  // namespace
+}  // namespace burro::test
