@@ -72,13 +72,14 @@ std::unique_ptr<Unit> parse(const Json& object, const Locate& locate) {
   return unit_of(TrainUnit::parse(object, locate));
 }
 
-// The constants are fitted to the nets that docs/performance.md lists under "Credit".
-double core_seconds_of(const nn::PassOps& pass, double input_values) {
-  constexpr double kMultiplyAdd = 2.6e-11;
-  constexpr double kValueOfProduct = 1.3e-10;
-  constexpr double kOtherValue = 9e-10;
-  constexpr double kInputValue = 5e-9;
-  double seconds = kInputValue * input_values;
+// The constants are fitted to the times of ten nets, from a linear one to a convolutional one with batch norm.
+double core_seconds_of(const nn::PassOps& pass, double input_values, double moments) {
+  constexpr double kMultiplyAdd = 2.5e-11;
+  constexpr double kValueOfProduct = 2e-10;
+  constexpr double kOtherValue = 4.9e-10;
+  constexpr double kInputValue = 5.4e-9;
+  constexpr double kMoment = 8.5e-10;
+  double seconds = kInputValue * input_values + kMoment * moments;
   for (const nn::Op& op : pass.ops) {
     if (const auto* product = op.arguments.as<nn::Product>()) {
       const double values =
@@ -108,7 +109,8 @@ Needs needs_of(const TrainUnit& unit) {
     const double passes =
         set == kTraining ? batches.steps() : 1.0 * batches.epochs() * batches.samples(set) / batches.columns();
     for (const nn::Op& op : plan.passes[set].ops) needs.flops += 2 * op.cost() * passes;
-    needs.core_seconds += passes * core_seconds_of(plan.passes[set], input_values);
+    needs.core_seconds += passes * core_seconds_of(plan.passes[set], input_values,
+                                                   set == kTraining ? layout.size - layout.model_size : 0);
   }
   // A quarter of a GPU stays free for the desktop and the driver, and OpenCL promises only a quarter in one piece.
   const nn::BufferTable streamed = make_plan(unit, layout, batches, {}, /*streams=*/true).buffers;
