@@ -95,6 +95,7 @@ UnitKey key_in(const Row& row) {
 std::int64_t UnitCounts::total() const { return std::accumulate(by_state.begin(), by_state.end(), std::int64_t{0}); }
 
 Ledger::Ledger(const std::filesystem::path& path) : file_{std::make_unique<SqliteFile>(path, kVersion)} {
+  file_->share_with_readers();
   if (file_->version() == 0) file_->upgrade_to(kVersion, std::string{kTablesOfVersion1} + kChangesOfVersion2);
 }
 
@@ -143,12 +144,11 @@ std::optional<UnitRow> Ledger::unit(std::int64_t campaign, std::int64_t number) 
   return file_->one(unit_in, "SELECT * FROM units WHERE campaign = ? AND number = ?", campaign, number);
 }
 
-std::vector<UnitRow> Ledger::units(std::int64_t campaign, UnitState state, std::int64_t limit,
-                                   std::int64_t after) const {
+std::vector<UnitRow> Ledger::units(std::int64_t campaign, UnitState state, std::int64_t limit) const {
   return file_->all(unit_in,
                     "SELECT * FROM units INDEXED BY units_by_state "
-                    "WHERE campaign = ? AND state = ? AND number > ? ORDER BY number LIMIT ?",
-                    campaign, static_cast<int>(state), after, limit);
+                    "WHERE campaign = ? AND state = ? ORDER BY number LIMIT ?",
+                    campaign, static_cast<int>(state), limit);
 }
 
 std::vector<UnitKey> Ledger::keys(std::int64_t campaign, UnitState state) const {

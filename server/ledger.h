@@ -21,6 +21,8 @@ enum class CampaignState : std::uint8_t { kRunning, kPaused, kCancelled };
 enum class UnitState : std::uint8_t { kWaiting, kIssuing, kIssued, kAuditing, kDone, kFailed, kCancelled };
 inline constexpr std::array<std::string_view, 7> kUnitStateNames{"waiting", "issuing", "issued",   "auditing",
                                                                  "done",    "failed",  "cancelled"};
+inline constexpr std::array kStatesOtherThanDone{UnitState::kWaiting,  UnitState::kIssuing, UnitState::kIssued,
+                                                 UnitState::kAuditing, UnitState::kFailed,  UnitState::kCancelled};
 
 struct CampaignRow {
   std::int64_t id = 0;
@@ -91,9 +93,8 @@ class Ledger {
   void remove(std::int64_t campaign);
 
   [[nodiscard]] std::optional<UnitRow> unit(std::int64_t campaign, std::int64_t number) const;
-  // Returns the units in this state whose numbers are above `after`, in order.
-  [[nodiscard]] std::vector<UnitRow> units(std::int64_t campaign, UnitState state, std::int64_t limit = kAll,
-                                           std::int64_t after = 0) const;
+  // In the order of their numbers.
+  [[nodiscard]] std::vector<UnitRow> units(std::int64_t campaign, UnitState state, std::int64_t limit = kAll) const;
   [[nodiscard]] std::vector<UnitKey> keys(std::int64_t campaign, UnitState state) const;
   [[nodiscard]] std::vector<UnitRow> waiting_units(std::int64_t campaign, const std::string& queue,
                                                    std::int64_t limit) const;

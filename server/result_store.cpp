@@ -38,6 +38,7 @@ SqliteFile& ResultStore::file() {
   if (!file_) {
     create_folder(path_.parent_path());
     auto opened = std::make_unique<SqliteFile>(path_, kVersion);
+    opened->share_with_readers();
     opened->upgrade_to(kVersion, kStoreTables);
     file_ = std::move(opened);
   }

@@ -22,7 +22,7 @@ SqliteFile::SqliteFile(const std::filesystem::path& path, std::int64_t known_ver
                                  path.string(), version(), known_version)};
   }
   // A row of a few KiB would leave much of a smaller page empty.
-  if (version() == 0) guarded([&] { database_->exec("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL"); });
+  if (version() == 0) run("PRAGMA page_size = 16384");
 }
 
 void SqliteFile::upgrade_to(std::int64_t next_version, const std::string& statements) {
@@ -49,7 +49,7 @@ void SqliteFile::copy_to(const std::filesystem::path& path) {
     run("VACUUM INTO ?", path.string());
     // SQLite does not sync such a copy, but a commit to it does.
     SQLite::Database copy{path.string(), SQLite::OPEN_READWRITE};
-    copy.exec(fmt::format("PRAGMA user_version = {}; PRAGMA journal_mode = WAL", version()));
+    copy.exec(fmt::format("PRAGMA user_version = {}", version()));
   } catch (const DiskError& error) {
     throw DiskError{"copy " + database_->getFilename() + " to", path, error.cause()};
   }

@@ -18,6 +18,9 @@ class SqliteFile {
   // Creates the file if it is missing. Throws an InputError if its format is newer than `known_version`.
   SqliteFile(const std::filesystem::path& path, std::int64_t known_version);
 
+  // Lets others read while one writes. Such a file can be opened only where it may be written, so a backup is not one.
+  void share_with_readers() { run("PRAGMA journal_mode = WAL"); }
+
   // It is 0 for a new file.
   [[nodiscard]] std::int64_t version() { return number("PRAGMA user_version"); }
   // Runs statements that change the tables, and sets the version, unless another process has just done so.

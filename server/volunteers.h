@@ -44,6 +44,7 @@ class Volunteers {
   [[nodiscard]] std::vector<Volunteer> called(const std::string& word) const;
   // Those with a refuted result or without our trust, the most refuted first.
   [[nodiscard]] std::vector<Volunteer> suspects() const;
+  void note_name(std::int64_t user, const std::string& name);
   void note_refuted(std::int64_t user, const std::string& name);
 
   void set_distrusted(std::int64_t user, bool is_distrusted);
@@ -54,8 +55,6 @@ class Volunteers {
   [[nodiscard]] std::vector<std::int64_t> units_resting_on(std::int64_t user, std::int64_t campaign) const;
 
  private:
-  void note_name(std::int64_t user, const std::string& name);
-
   SqliteFile& file_;
 };
 

@@ -13,7 +13,7 @@ namespace {
 // The numbers in the queries are BOINC's:
 //   server_state      1 and 2 unsent, 4 with a volunteer
 //   outcome           1 success
-//   validate_state    0 new, 1 valid, 4 inconclusive
+//   validate_state    0 new, 1 valid, 2 invalid, 4 inconclusive
 //   assimilate_state  0 undecided, 1 ready, 2 done
 //   error_mask        16 cancelled
 
@@ -80,7 +80,8 @@ OpenJobs BoincDatabase::open_jobs() {
   for (const Row& row : query(fmt::format(R"(
 SELECT w.id, w.name, (SELECT name FROM app WHERE id = w.appid), w.create_time, w.error_mask & 16,
   w.error_mask <> 0 OR w.canonical_resultid <> 0, w.need_validate, COUNT(r.id) = 0 OR MAX(r.server_state <= 2),
-  MAX(r.outcome = 1 AND r.validate_state IN (0, 4)), MAX(IF(r.server_state = 4, r.sent_time, 0))
+  MAX(r.outcome = 1 AND r.validate_state IN (0, 4)), MAX(IF(r.server_state = 4, r.sent_time, 0)),
+  MAX(IF(r.server_state = 4, r.userid, 0))
 FROM workunit w FORCE INDEX (wu_assim) LEFT JOIN result r ON r.workunitid = w.id
 WHERE w.appid IN ({}) AND w.assimilate_state IN (0, 1) GROUP BY w.id ORDER BY w.id)",
                                           our_apps()))) {
@@ -96,7 +97,8 @@ WHERE w.appid IN ({}) AND w.assimilate_state IN (0, 1) GROUP BY w.id ORDER BY w.
                                     .awaits_validator = flag(6),
                                     .has_unsent_copy = flag(7) && !flag(5),
                                     .has_returned_copy = flag(8),
-                                    .last_sent = integer_in(row[9])});
+                                    .last_sent = integer_in(row[9]),
+                                    .holder = integer_in(row[10])});
   }
   return jobs;
 }
@@ -121,7 +123,7 @@ SELECT w.min_quorum, w.canonical_resultid, r.userid, u.name, r.hostid, r.sent_ti
 FROM workunit w JOIN result r ON r.workunitid = w.id LEFT JOIN user u ON u.id = r.userid
   LEFT JOIN host_app_version h ON h.host_id = r.hostid
     AND h.app_version_id = IF(r.app_version_id < 0, r.appid * 1000000 - r.app_version_id, r.app_version_id)
-WHERE w.name = {} AND r.outcome = 1 AND r.validate_state IN (0, 1, 4) ORDER BY r.received_time, r.id)",
+WHERE w.name = {} AND r.outcome = 1 AND r.validate_state IN (0, 1, 2, 4) ORDER BY r.received_time, r.id)",
                                           quoted(name.text())))) {
     job.quorum = integer_in(row[0]);
     job.has_valid_result = integer_in(row[1]) != 0;
@@ -130,6 +132,10 @@ WHERE w.name = {} AND r.outcome = 1 AND r.validate_state IN (0, 1, 4) ORDER BY r
                       .is_valid = integer_in(row[7]) == 1,
                       .is_new = integer_in(row[7]) == 0,
                       .valid_in_a_row = integer_in(row[8])};
+    if (integer_in(row[7]) == 2) {
+      job.outvoted.push_back(copy.contribution);
+      continue;
+    }
     for (std::sregex_token_iterator file{row[9].begin(), row[9].end(), kUploadName, 1}, end; file != end; ++file)
       copy.uploads.push_back(upload_path(*file));
     job.copies.push_back(std::move(copy));

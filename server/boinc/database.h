@@ -29,6 +29,7 @@ struct OpenJob {
   bool has_unsent_copy = false;    // or its copies are yet to be made
   bool has_returned_copy = false;  // which may still earn credit
   std::int64_t last_sent = 0;      // of the copies that volunteers have now, or 0
+  std::int64_t holder = 0;         // a user who has one of those
 };
 
 // By campaign, and in the order of their making.
@@ -51,6 +52,7 @@ struct ReturnedJob {
   std::int64_t quorum = 0;
   bool has_valid_result = false;
   std::vector<ReturnedCopy> copies;
+  std::vector<Contribution> outvoted;  // they passed our checks, and differ from the valid result
 };
 
 // One connection. Trouble with it throws a MachineError.

@@ -106,24 +106,27 @@ class Feeder {
   }
 
   // A job with a returned copy runs to its end, or that copy would earn nothing. BOINC's tool takes a span of ids,
-  // which may reach across the campaign's own finished jobs.
+  // which may reach across the campaign's own finished jobs. The newest go first, since those are the unsent ones.
   void cancel_jobs(const std::string& name, Seconds time) {
     const Stopwatch stopwatch;
-    std::vector<std::int64_t> ids;
-    for (const OpenJob& job : jobs_[name]) {
-      if (!job.is_decided && !job.has_returned_copy) ids.push_back(job.id);
+    const auto is_unwanted = [](const OpenJob& job) { return !job.is_decided && !job.has_returned_copy; };
+    if (std::none_of(jobs_[name].begin(), jobs_[name].end(), is_unwanted)) return;
+    std::set<std::int64_t> ids;
+    for (OpenJobs latest = database_.open_jobs(); const OpenJob& job : latest[name]) {
+      if (is_unwanted(job)) ids.insert(job.id);
     }
     if (ids.empty()) return;
-    std::set<std::int64_t> spared = database_.ids_to_spare(name, ids.front(), ids.back());
+    std::set<std::int64_t> spared = database_.ids_to_spare(name, *ids.begin(), *ids.rbegin());
     for (const std::int64_t id : ids) spared.erase(id);
-    auto first = ids.begin();
+    spared.insert(0);
+    const std::size_t count = ids.size();
     do {
-      const auto next_spared = spared.upper_bound(*first);
-      const auto end = next_spared == spared.end() ? ids.end() : std::upper_bound(first, ids.end(), *next_spared);
-      run_tool(project_.root(), {"cancel_jobs", std::to_string(*first), std::to_string(*(end - 1))});
-      first = end;
-    } while (first != ids.end() && stopwatch.elapsed() < time);
-    log::info("{}: cancelled {} of {} jobs", name, first - ids.begin(), ids.size());
+      const std::int64_t last = *ids.rbegin();
+      const auto first = ids.upper_bound(*std::prev(spared.lower_bound(last)));
+      run_tool(project_.root(), {"cancel_jobs", std::to_string(*first), std::to_string(last)});
+      ids.erase(first, ids.end());
+    } while (!ids.empty() && stopwatch.elapsed() < time);
+    log::info("{}: cancelled {} of {} jobs", name, count - ids.size(), count);
     reconcile(project_, name, database_.open_jobs()[name]);
   }
 

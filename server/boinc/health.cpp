@@ -55,7 +55,8 @@ std::string what_holds_up(const UnitRow& unit, const std::vector<OpenJob>& jobs)
   const OpenJob& job = *own.back();
   if (job.is_decided) return "waits for the assimilator";
   if (job.awaits_validator) return "waits for the validator";
-  return job.has_unsent_copy ? "waits for a volunteer to take a copy of it from " + job.app : "is with a volunteer";
+  return job.has_unsent_copy ? "waits for a volunteer to take a copy of it from " + job.app
+                             : fmt::format("is with user {}", job.holder);
 }
 
 // By then the unit has been hurried twice.

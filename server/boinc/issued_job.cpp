@@ -15,16 +15,21 @@ std::vector<std::string> output_names(const IssuedJob& job, std::size_t count) {
   return (kind == kinds().end() ? kinds().front() : *kind).outputs();
 }
 
+// BOINC makes each of its numbered folders at the first upload to it, so a volunteer can withhold one of those.
+bool is_upload_disk_missing(const std::filesystem::path& upload) {
+  const std::filesystem::path folder = std::filesystem::absolute(upload).parent_path();
+  if (file_exists(folder)) return false;
+  const bool is_numbered = folder.filename().string().find_first_not_of("0123456789abcdef") == std::string::npos;
+  return !is_numbered || !file_exists(folder.parent_path()) || is_empty(folder.parent_path());
+}
+
 ResultFiles files_of(const IssuedJob& job, const Paths& uploads) {
   const std::vector<std::string> names = output_names(job, uploads.size());
   require_claim(uploads.size() == names.size(),
                 fmt::format("it has {} files, and needs {}", uploads.size(), names.size()));
   ResultFiles files;
   for (std::size_t i = 0; i < uploads.size(); ++i) {
-    // A volunteer can withhold a file, but not its folder.
-    if (!file_exists(std::filesystem::absolute(uploads[i]).parent_path())) {
-      throw DiskError{"read", uploads[i], "its folder is missing"};
-    }
+    if (is_upload_disk_missing(uploads[i])) throw DiskError{"read", uploads[i], "its folder is missing"};
     const std::uint64_t limit_of_any_unit = i == 0 ? kMaxResultBytes : kMaxOtherOutputBytes;
     files[names[i]] = {uploads[i], job.unit ? job.unit->needs.output_bytes.at(i) : limit_of_any_unit};
   }
@@ -65,10 +70,9 @@ Outputs IssuedJob::read_checked(const Paths& uploads) const try {
   throw WrongResult{error.what()};
 }
 
-void IssuedJob::check_and_audit(const Paths& uploads, Auditor& auditor) const {
-  const Outputs outputs = read_checked(uploads);
+void IssuedJob::audit(const Outputs& checked, Auditor& auditor) const {
   if (!is_audited()) return;
-  const std::string verdict = auditor.verdict_on(*campaign, name.unit, outputs.at(std::string{kResultName}));
+  const std::string verdict = auditor.verdict_on(*campaign, name.unit, checked.at(std::string{kResultName}));
   require_claim(verdict.empty(), "its audit failed: " + verdict);
 }
 

@@ -21,7 +21,8 @@ struct IssuedJob {
   [[nodiscard]] Outputs read(const Paths& uploads) const;
   // Does all that `burro check` does, and holds the result to the unit that was issued.
   [[nodiscard]] Outputs read_checked(const Paths& uploads) const;
-  void check_and_audit(const Paths& uploads, Auditor& auditor) const;
+  // It does nothing unless the campaign has audits.
+  void audit(const Outputs& checked, Auditor& auditor) const;
 };
 
 }  // namespace burro::server

@@ -27,7 +27,7 @@ std::string fingerprint_of(const IssuedJob& job, const ReturnedCopy& copy) try {
 }
 
 bool passes(const IssuedJob& job, const ReturnedCopy& copy, Auditor& auditor) try {
-  job.check_and_audit(copy.uploads, auditor);
+  job.audit(job.read_checked(copy.uploads), auditor);
   return true;
 } catch (const WrongResult&) {
   return false;

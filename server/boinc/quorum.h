@@ -6,8 +6,8 @@
 
 namespace burro::server {
 
-// `own` is one of the job's copies, and has passed its checks. Throws a WrongResult if enough others agree on another
-// result, and an UndecidedResult if no result has enough.
+// `own` is one of the job's copies, and has passed all checks but the audit. Throws a WrongResult if enough others
+// agree on another result, and an UndecidedResult if no result has enough.
 void require_quorum(Project& project, const IssuedJob& job, const ReturnedJob& returned, const ReturnedCopy& own,
                     Auditor& auditor);
 

@@ -24,7 +24,7 @@ Patience::Patience(const Ledger& ledger, const Campaign& campaign) : at_first_{c
   for (auto& [queue, times] : turnarounds_) std::sort(times.begin(), times.end());
 }
 
-// Four times what nine units in ten need. So little honest work is ever doubled, however the hosts' speeds are spread.
+// Four times what nine units in ten need. However the hosts' speeds are spread, under a tenth of the units take longer.
 Seconds Patience::in_queue(const std::string& queue) const {
   constexpr std::size_t kFewest = 3;
   constexpr Seconds kShortest{30};  // BOINC's daemons each sleep for 5 s
@@ -46,9 +46,11 @@ std::vector<UnitRow> stragglers(Ledger& ledger, const Campaign& campaign, const 
         unit.out_since = last_sent;
         ledger.save(unit);
       }
-      // The patience doubles with each job, so hosts that take jobs and never answer can cause only a few.
-      const bool is_late =
-          unit.out_since != 0 && time_since(unit.out_since) > std::exp2(own.size() - 1) * patience.in_queue(unit.queue);
+      // The patience doubles with each of the first jobs, in case the unit is merely slow. It then stays, so that a
+      // host that takes every job and answers none soon reaches its limit.
+      const bool is_late = unit.out_since != 0 &&
+                           time_since(unit.out_since) >
+                               std::exp2(std::min<std::size_t>(own.size() - 1, 3)) * patience.in_queue(unit.queue);
       // Another job helps one that nobody takes only if other devices may have it.
       const bool is_untaken = own.size() == 1 && own.front()->has_unsent_copy &&
                               own.front()->app != campaign.kind().app_name(campaign.queue_to_hurry(unit)) &&

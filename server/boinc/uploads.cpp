@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "server/boinc/quorum.h"
+#include "server/boinc/settings.h"
 #include "support/errors.h"
 #include "support/log.h"
 #include "support/sha256.h"
@@ -25,10 +26,25 @@ ReturnedJob copies_of(const Project& project, const IssuedJob& job) {
   return database ? database->returned_job(job.name) : ReturnedJob{};
 }
 
-Delivery delivery_of(Project& project, const IssuedJob& job, const Paths& uploads) {
+bool is_copy_with(const ReturnedCopy& copy, const Paths& uploads) {
+  return !copy.uploads.empty() && copy.uploads.front().filename() == uploads.front().filename();
+}
+
+bool is_stored_result(const IssuedJob& job, const Outputs& outputs) {
+  return job.unit && job.unit->state == UnitState::kDone && job.campaign->results().find(job.unit->digest) &&
+         std::all_of(outputs.begin(), outputs.end(), [&](const auto& output) {
+           return job.campaign->results().read(job.unit->digest, output.first) == output.second;
+         });
+}
+
+// BOINC lets a host upload a file again after its validation, so the valid copies are compared once more.
+Delivery delivery_of(Project& project, const IssuedJob& job, const ReturnedJob& returned, const Paths& uploads) {
   Delivery delivery{job.read_checked(uploads), {.finished = seconds_since_1970()}, job.name.serial};
-  for (const ReturnedCopy& copy : copies_of(project, job).copies) {
-    if (copy.is_valid) delivery.provenance.contributions.push_back(copy.contribution);
+  for (const ReturnedCopy& copy : returned.copies) {
+    if (!copy.is_valid) continue;
+    require_claim(is_copy_with(copy, uploads) || job.read(copy.uploads) == delivery.outputs,
+                  "one of its copies has changed since they were compared");
+    delivery.provenance.contributions.push_back(copy.contribution);
   }
   // The validator has audited it, unless that was before an upgrade or a restore.
   const std::string digest = sha256(delivery.outputs.at(std::string{kResultName}));
@@ -44,8 +60,9 @@ void audit_uploads(Project& project, BoincDatabase& database, Auditor& auditor) 
     const ReturnedJob returned = database.returned_job(name);
     if (returned.has_valid_result) continue;
     for (const ReturnedCopy& copy : returned.copies) {
+      if (project.ledger().volunteers().are_all_distrusted({copy.contribution})) continue;
       try {
-        job->check_and_audit(copy.uploads, auditor);
+        job->audit(job->read_checked(copy.uploads), auditor);
       } catch (const WrongResult& error) {
         log::detail("{}: {}", name.text(), error.what());  // the validator will find the same
       }
@@ -68,15 +85,18 @@ std::string reasons_in(unsigned error_mask) {
 void validate(Project& project, const Paths& uploads) {
   const IssuedJob job = job_of_upload(project, uploads);
   const ReturnedJob returned = copies_of(project, job);
-  const auto own = std::find_if(returned.copies.begin(), returned.copies.end(), [&](const ReturnedCopy& copy) {
-    return !copy.uploads.empty() && copy.uploads.front().filename() == uploads.front().filename();
-  });
+  const auto own = std::find_if(returned.copies.begin(), returned.copies.end(),
+                                [&](const ReturnedCopy& copy) { return is_copy_with(copy, uploads); });
+  // BOINC asks about the valid copy again for each late one, and would blame the late one for a "no".
+  if (own != returned.copies.end() && own->is_valid) return;
   try {
-    // A copy that comes after the decision need only equal the valid one, which compare() sees to.
-    if (returned.has_valid_result) return static_cast<void>(job.read_checked(uploads));
-    Auditor auditor{project, "cpu", 1};
-    job.check_and_audit(uploads, auditor);
+    const Outputs outputs = job.read_checked(uploads);
+    if (returned.has_valid_result) return;  // a late copy need only pass compare()
+    const AuditSettings settings = job.is_audited() ? audit_settings_of(project.root()) : AuditSettings{};
+    Auditor auditor{project, settings.device, settings.share};
+    // The quorum comes first, so that a distrusted user cannot keep the audits busy.
     if (job.campaign && own != returned.copies.end()) require_quorum(project, job, returned, *own, auditor);
+    job.audit(outputs, auditor);
   } catch (const WrongResult& error) {
     if (own == returned.copies.end()) throw;
     project.ledger().volunteers().note_refuted(own->contribution.user, own->contribution.user_name);
@@ -87,19 +107,25 @@ void validate(Project& project, const Paths& uploads) {
 void compare(Project& project, const Paths& uploads) {
   const IssuedJob job = job_of_upload(project, uploads);
   const auto middle = uploads.begin() + std::ssize(uploads) / 2;
-  require_claim(job.read({uploads.begin(), middle}) == job.read({middle, uploads.end()}), "the copies differ");
+  const Outputs first = job.read({uploads.begin(), middle});
+  // A late copy comes first. It is held to what we stored, since the valid copy's host may have replaced its upload.
+  if (is_stored_result(job, first) && copies_of(project, job).has_valid_result) return;
+  require_claim(first == job.read({middle, uploads.end()}), "the copies differ");
 }
 
 void assimilate(Project& project, const Paths& uploads) {
   const std::string name = uploads.at(0).filename().string();
   const std::optional<IssuedJob> job = IssuedJob::called(project, name);
   if (!job || !job->campaign) return log::warning("{}", stranger_warning(name));
+  const ReturnedJob returned = copies_of(project, *job);
   try {
-    project.accept(job->name.campaign, job->name.unit, delivery_of(project, *job, uploads));
+    project.accept(job->name.campaign, job->name.unit, delivery_of(project, *job, returned, uploads));
+    for (const Contribution& one : returned.outvoted)
+      project.ledger().volunteers().note_refuted(one.user, one.user_name);
   } catch (const WrongResult& error) {
     const std::string problem = fmt::format("the result of {} is wrong: {}", job->name.text(), error.what());
     if (!job->unit) return log::warning("{}", problem);
-    project.note_failed_job(job->name.campaign, job->name.unit, job->name.serial, problem);
+    project.note_failed_job(job->name.campaign, job->name.unit, job->name.serial, problem, Project::Blame::kVolunteer);
   }
 }
 
@@ -107,7 +133,7 @@ void assimilate_failure(Project& project, const std::string& job_name, unsigned 
   const std::optional<IssuedJob> job = IssuedJob::called(project, job_name);
   if (!job || !job->unit) return log::warning("{}", stranger_warning(job_name));
   project.note_failed_job(job->name.campaign, job->name.unit, job->name.serial,
-                          fmt::format("{}: {}", job_name, reasons_in(error_mask)));
+                          fmt::format("{}: {}", job_name, reasons_in(error_mask)), Project::Blame::kUnit);
 }
 
 void audit_waiting_results(Project& project, const std::string& device, double share) {

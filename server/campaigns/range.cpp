@@ -135,9 +135,9 @@ class RangeCampaign final : public Campaign {
   [[nodiscard]] Overview overview() const override {
     const RangeConfig& range = this->range();
     Json facts = answer();
-    BigInt searched = big_in(facts, "frontier") - range.start;
-    for (const UnitRow& unit : ledger_.units(row_.id, UnitState::kDone, Ledger::kAll, row_.progress.at("merged"))) {
-      searched += size_of(unit);
+    BigInt searched = cursor() - range.start;
+    for (const UnitState state : kStatesOtherThanDone) {
+      for (const UnitRow& unit : ledger_.units(row_.id, state)) searched -= size_of(unit);
     }
     Table table{.rows = {{"Goal", facts.at("goal")},
                          {"Start", facts.at("start")},

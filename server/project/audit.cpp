@@ -80,9 +80,8 @@ Json audit_capacity(const Campaign& campaign, const std::string& device, double 
 std::string audit_capacity_text(const Json& capacity) {
   const auto count = [&](const char* key) { return format_count(capacity.at(key)); };
   return fmt::format(
-      "An audit takes about {} on {}. At a share of {} of the time, audits keep up with {} units an hour: the work of "
-      "{} "
-      "hosts with an H200, or of {} CPU cores.\n",
+      "An audit takes about {} on {}. At a share of {} of the time, audits keep up with {} units an hour: "
+      "the work of {} hosts with an H200, or of {} CPU cores.\n",
       format_duration(Seconds{capacity.at("seconds").get<double>()}), capacity.at("device").get<std::string>(),
       capacity.at("share").get<double>(), count("units_per_hour"), count("h200_hosts"), count("cpu_cores"));
 }

@@ -51,12 +51,52 @@ std::vector<CampaignFolder> checked_backup(const fs::path& backup) try {
   ledger.require_undamaged();
   std::vector<CampaignFolder> folders;
   for (const std::string& name : ledger.all(SqliteFile::text_in, "SELECT name FROM campaigns")) {
-    ResultStore store{folders.emplace_back(CampaignFolder{backup / name}).results()};
-    if (store.exists()) store.file().require_undamaged();
+    const fs::path store = folders.emplace_back(CampaignFolder{backup / name}).results();
+    if (file_exists(store)) SqliteFile{store, ResultStore::kVersion}.require_undamaged();
   }
   return folders;
 } catch (const DiskError& error) {
   throw InputError{fmt::format("{}; nothing was changed", error.what())};
+}
+
+// What the operator has decided, as a ledger knows it.
+struct Decisions {
+  std::map<std::string, CampaignState> states;
+  std::vector<Volunteer> suspects;
+};
+
+Decisions decisions_in(const fs::path& root) try {
+  Project project{root};
+  Decisions decisions{.suspects = project.ledger().volunteers().suspects()};
+  for (const CampaignRow& row : project.ledger().campaigns()) decisions.states[row.name] = row.state;
+  return decisions;
+} catch (const std::runtime_error&) {
+  log::warning("there is no ledger to read, so repeat each `distrust`, `pause` and `cancel` since the backup");
+  return {};
+}
+
+void uphold(const Decisions& decisions, Project& project) {
+  for (const Volunteer& volunteer : decisions.suspects) {
+    project.ledger().volunteers().note_name(volunteer.user, volunteer.name);
+    if (volunteer.is_distrusted) project.distrust(volunteer.user);
+  }
+  for (const auto& [name, state] : decisions.states) {
+    const std::optional<CampaignRow> row = project.ledger().campaign(name);
+    if (row && row->state != state) project.set_state(name, state);
+  }
+}
+
+void warn_of_later_campaigns(const Decisions& decisions, Project& project) {
+  std::set<std::string> names;
+  for (const auto& [name, state] : decisions.states) names.insert(name);
+  for (const fs::directory_entry& entry : fs::directory_iterator{project.folder()}) {
+    if (entry.is_directory() && file_exists(CampaignFolder{entry}.results())) names.insert(entry.path().filename());
+  }
+  for (const std::string& name : names) {
+    if (!project.ledger().campaign(name))
+      log::warning("the backup lacks the campaign {}. `add` its file again before bin/start, and it finds its results",
+                   name);
+  }
 }
 
 }  // namespace
@@ -94,6 +134,7 @@ std::optional<fs::path> restore(const fs::path& root, const fs::path& backup) {
   if (std::error_code ignored; fs::equivalent(folder, backup, ignored))
     throw InputError{fmt::format("{} is the project's own folder of campaigns, and no backup", backup.string())};
   const std::vector<CampaignFolder> saved_folders = checked_backup(backup);
+  const Decisions decisions = decisions_in(root);
   const fs::path aside = folder / fmt::format("_replaced-{:%Y%m%d-%H%M%S}", fmt::gmtime(std::time(nullptr)));
   create_folder(folder);
   for (const CampaignFolder& saved : saved_folders) {
@@ -110,6 +151,9 @@ std::optional<fs::path> restore(const fs::path& root, const fs::path& backup) {
   move_database(folder / Project::kLedgerName, aside);
   fs::rename(incoming, folder / Project::kLedgerName);
   system::sync_folder(folder);
+  Project project{root};
+  uphold(decisions, project);
+  warn_of_later_campaigns(decisions, project);
   return file_exists(aside) ? std::optional{aside} : std::nullopt;
 }
 

@@ -154,9 +154,10 @@ std::vector<UnitRow> Project::waiting_units(const std::string& name, std::int64_
     };
     do {
       units = waiting();
-      if (std::ssize(units) == count || !found->has_more_units()) continue;
-      found->make_units(count - std::ssize(units), queue);
-      units = waiting();
+      if (std::ssize(units) < count && found->has_more_units()) {
+        found->make_units(count - std::ssize(units), queue);
+        units = waiting();
+      }
     } while (std::erase_if(units, [&](const UnitRow& unit) { return accept_stored_result(*found, unit); }) > 0);
   });
   return units;
@@ -177,6 +178,7 @@ void Project::accept(const std::string& name, std::int64_t number, const Deliver
     return unit && unit->digest == digest ? unit : std::nullopt;
   };
   if (const std::optional<UnitRow> unit = unit_in_ledger()) {
+    if (unit->state == UnitState::kDone) ledger_.forget_verdicts(unit->campaign, number);
     if (has_result(*unit) || delivery.serial.value_or(unit->least_serial) < unit->least_serial) return;
   }
   if (!trusted_result(*found, digest)) {
@@ -213,8 +215,8 @@ std::int64_t Project::accept_stored_results(const std::string& name) {
     const std::unique_ptr<Campaign> found = campaign(name);
     for (std::int64_t before = -1; std::exchange(before, accepted) != accepted;) {
       found->make_certain_units([&](const std::string& digest) { return found->results().find(digest).has_value(); });
-      for (const UnitState state :
-           {UnitState::kWaiting, UnitState::kIssuing, UnitState::kIssued, UnitState::kFailed, UnitState::kCancelled}) {
+      for (const UnitState state : kStatesOtherThanDone) {
+        if (state == UnitState::kAuditing) continue;
         for (UnitRow& unit : ledger_.units(found->row().id, state))
           accepted += accept_stored_result(*found, std::move(unit)) ? 1 : 0;
       }
@@ -224,12 +226,12 @@ std::int64_t Project::accept_stored_results(const std::string& name) {
 }
 
 void Project::note_failed_job(const std::string& name, std::int64_t number, std::int64_t serial,
-                              const std::string& problem) {
+                              const std::string& problem, Blame blame) {
   ledger_.transact([&] {
     const std::unique_ptr<Campaign> found = campaign(name);
     UnitRow unit = ledger_.unit(found->row().id, number).value();
     const bool is_out = unit.state == UnitState::kIssuing || unit.state == UnitState::kIssued;
-    if (is_out && serial == unit.serial) save_as_failed(*found, std::move(unit), problem);
+    if (is_out && serial == unit.serial) save_as_failed(*found, std::move(unit), problem, blame);
   });
 }
 
@@ -241,7 +243,7 @@ void Project::note_audit(const std::string& name, std::int64_t number, const std
     if (verdict.empty()) return save_as_done(*found, std::move(unit));
     found->results().erase(unit.digest);
     forget_result(unit);
-    save_as_failed(*found, std::move(unit), "its audit failed: " + verdict);
+    save_as_failed(*found, std::move(unit), "its audit failed: " + verdict, Blame::kVolunteer);
   });
 }
 
@@ -282,9 +284,9 @@ void Project::save_as_done(Campaign& campaign, UnitRow unit) {
   campaign.merge_finished_units(kMergedAtOnce);
 }
 
-void Project::save_as_failed(const Campaign& campaign, UnitRow unit, const std::string& problem) {
+void Project::save_as_failed(const Campaign& campaign, UnitRow unit, const std::string& problem, Blame blame) {
   if (campaign.row().state == CampaignState::kCancelled) return take_back(campaign, std::move(unit));
-  const bool is_given_up = ++unit.failures >= kMostFailures;
+  const bool is_given_up = blame == Blame::kUnit && ++unit.failures >= kMostFailures;
   log::warning("{}, unit {}: {}. {}", campaign.row().name, unit.number, problem,
                is_given_up ? "It is given up until `resume`" : "It will be issued again");
   unit.problem = problem;

@@ -1,4 +1,4 @@
-// The campaigns in one project's folder, and every change to them. Each function is one transaction.
+// The campaigns in one project's folder, and every change to them. A crash leaves no change half made.
 #pragma once
 
 #include "server/campaigns/campaign.h"
@@ -19,6 +19,8 @@ class Project {
 
   enum class IfMissing : std::uint8_t { kRefuse, kCreate };
   enum class Adoption : std::uint8_t { kAdd, kExtend, kEither };
+  // A unit is given up only for failures that may be its own, so that no one volunteer can bring that about.
+  enum class Blame : std::uint8_t { kUnit, kVolunteer };
 
   // Migrates the campaigns of an earlier version.
   explicit Project(const std::filesystem::path& root, IfMissing if_missing = IfMissing::kRefuse);
@@ -51,8 +53,9 @@ class Project {
   void accept(const std::string& name, std::int64_t number, const Delivery& delivery);
   // Accepts every result in the store whose unit is not done, and returns their number.
   std::int64_t accept_stored_results(const std::string& name);
-  // A failed job or audit has the unit issued again, unless it has failed too often. Only a unit's latest job counts.
-  void note_failed_job(const std::string& name, std::int64_t number, std::int64_t serial, const std::string& problem);
+  // A failed job or audit has the unit issued again. Only a unit's latest job counts.
+  void note_failed_job(const std::string& name, std::int64_t number, std::int64_t serial, const std::string& problem,
+                       Blame blame);
   // For a result that was stored before its audit. The verdict is empty if it passed.
   void note_audit(const std::string& name, std::int64_t number, const std::string& verdict);
   // Stops trusting a user, and takes back each result that nobody else vouches for. Returns their number by campaign.
@@ -65,7 +68,7 @@ class Project {
   std::optional<Provenance> trusted_result(const Campaign& campaign, const std::string& digest);
   bool accept_stored_result(Campaign& campaign, UnitRow unit);
   void save_as_done(Campaign& campaign, UnitRow unit);
-  void save_as_failed(const Campaign& campaign, UnitRow unit, const std::string& problem);
+  void save_as_failed(const Campaign& campaign, UnitRow unit, const std::string& problem, Blame blame);
   void forget_result(UnitRow& unit);
 
   std::filesystem::path root_;

@@ -115,5 +115,23 @@ TEST_F(Backups, RemoveDeletesOnlyACampaignThatHasEndedAndFreesItsName) {
   expect_answer_of_one_run(1);
 }
 
+TEST_F(Backups, RestoringUndoesNoDistrustOrPauseAndNamesALaterCampaign) {
+  add_range(1, ", 'adaptive': true");
+  finish(feed(1).at(0), 7);
+  project({"backup", "monday"});
+  EXPECT_EQ(folder_.read("monday/campaigns.sqlite").at(18), 1) << "with a write-ahead log it could not be read-only";
+  project({"distrust", "7"});
+  project({"pause", "range"});
+  write_campaign("later.json", "'kind': 'range', 'start': 1, 'count': 9, 'unit_count': 9");
+  project({"local", "later.json", "--device", "host"});
+
+  EXPECT_THAT(run_to_end(project_command({"restore", "monday"})), exits(0, "lacks the campaign later"));
+  EXPECT_EQ(status("range").at("state"), "paused");
+  EXPECT_EQ(status("range").at("frontier"), "1");
+  project({"add", "later.json"});
+  EXPECT_THAT(feed(1), IsEmpty());
+  EXPECT_EQ(status("later").at("state"), "finished");
+}
+
 }  // namespace
 }  // namespace burro::test

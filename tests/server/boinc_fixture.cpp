@@ -158,7 +158,7 @@ void BoincTest::forge_totals(const Words& uploads) const {
 
 void BoincTest::assimilate(const Job& job, const Words& uploads) const {
   sql(fmt::format(R"(SET @job = {};
-UPDATE result SET validate_state = 1 WHERE workunitid = @job AND outcome = 1;
+UPDATE result SET validate_state = 1 WHERE workunitid = @job AND outcome = 1 AND validate_state = 0;
 UPDATE workunit SET need_validate = 0, canonical_resultid = 1, assimilate_state = 2 WHERE id = @job)",
                   id_of(job.name)));
   EXPECT_THAT(run_to_end(script("assimilate", {"17"}, uploads)), exits(0));

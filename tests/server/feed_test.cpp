@@ -134,7 +134,7 @@ TEST_F(Feed, ACancelOutlastsAnOutageAndTakesFewCallsAndSparesWhatMayEarnCredit) 
   start_database();
   EXPECT_THAT(run_to_end(project_command({"remove", "range"})), exits(2, "BOINC still has jobs"));
   EXPECT_THAT(feed(9), IsEmpty());
-  EXPECT_EQ(folder_.read("cancels"), "1 3\n5 6\n8 10\n");
+  EXPECT_EQ(folder_.read("cancels"), "8 10\n5 6\n1 3\n");
   EXPECT_EQ(units().at("cancelled"), 7);
 
   fail(jobs[3], 2);

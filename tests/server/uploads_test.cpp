@@ -229,5 +229,49 @@ TEST_F(Uploads, AnAssimilatorKilledAtAnyStepLosesNothingAndCountsNothingTwice) {
   for (const char* fault : {"kill", "fail"}) EXPECT_GT(at_each_file_operation(fault, "campaigns", prepare, judge), 15);
 }
 
+TEST_F(Uploads, OneThatIsSwappedAfterItsValidationNeitherCountsNorHarmsOthers) {
+  add_range(1);
+  for (int round = 0; round < 6; ++round) {
+    const Job job = feed(1).at(0);
+    hand_in(job, 1);
+    assimilate(job, forge(job, 2));
+  }
+  EXPECT_EQ(units().at("waiting"), 1) << "it is neither done nor given up";
+
+  const Job job = feed(1).at(0);
+  hand_in(job, 1);
+  const Words valid = hand_in(job, 2);
+  assimilate(job, valid);
+  folder_.write(valid[0], "rubbish");
+  const Words late = hand_in(job, 3);
+  for (const Words& uploads : {late, valid}) EXPECT_THAT(validate(uploads), exits(0));
+  EXPECT_THAT(run_to_end(script("compare", late, valid)), exits(0));
+  expect_answer_of_one_run(1);
+}
+
+TEST_F(Uploads, OneThatWasNeverSentIsInvalidThoughItsFolderIsMissingToo) {
+  add_range(1);
+  const Words uploads = hand_in(feed(1).at(0));
+  std::filesystem::remove_all(std::filesystem::path{uploads[0]}.parent_path());
+  EXPECT_THAT(validate(uploads), exits(1, "No such file"));
+  std::filesystem::remove(folder_ / "upload/.keep");
+  EXPECT_THAT(validate(uploads), exits(kUndecided)) << "the disk may not be mounted";
+}
+
+TEST_F(Uploads, AnOutvotedUserIsListedAndOnceDistrustedCostsNoAudit) {
+  add_range(2, ", 'audit_segments': 4");
+  const std::vector<Job> jobs = feed(2);
+  forge(jobs[0], 7);
+  const Words honest = hand_in(jobs[0], 1);
+  sql("UPDATE result SET validate_state = 2 WHERE userid = 7");
+  EXPECT_THAT(validate(honest), exits(0));
+  assimilate(jobs[0], honest);
+  EXPECT_THAT(project({"status"}), testing::ContainsRegex("7 +Volunteer 7 +1 +yes"));
+
+  project({"distrust", "7"});
+  EXPECT_THAT(validate(forge(jobs[1], 7)), testing::AllOf(exits(kUndecided), Not(exits(kUndecided, "segment"))));
+  EXPECT_EQ(audit().err, "");
+}
+
 }  // namespace
 }  // namespace burro::test
