@@ -23,7 +23,7 @@ std::vector<std::string> checks_of(const std::filesystem::path& path, const Shar
   }
   const ResultFiles files = files_beside(path, other_outputs_of_all_kinds());
   std::vector<std::string> checks{check_result(result, text, files)};
-  if (audits > 0) checks.push_back(kind_of(result).checker.audit(result, audits, choose_target(shared.device)));
+  if (audits > 0) checks.push_back(kind_of(result).checker.audit_on(choose_target(shared.device))(result, audits));
   return checks;
 }
 

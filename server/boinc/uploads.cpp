@@ -62,6 +62,9 @@ void audit_uploads(Project& project, BoincDatabase& database, Auditor& auditor) 
     for (const ReturnedCopy& copy : returned.copies) {
       if (project.ledger().volunteers().are_all_distrusted({copy.contribution})) continue;
       try {
+        // Reading costs much less than checking, and the validator may be far behind.
+        if (auditor.has_verdict_on(*job->campaign, name.unit, job->read(copy.uploads).at(std::string{kResultName})))
+          continue;
         job->audit(job->read_checked(copy.uploads), auditor);
       } catch (const WrongResult& error) {
         log::detail("{}: {}", name.text(), error.what());  // the validator will find the same

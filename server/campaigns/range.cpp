@@ -90,15 +90,15 @@ class RangeCampaign final : public Campaign {
   [[nodiscard]] std::optional<AuditTrial> try_audit(const Target& target) const override {
     if (policy().audit_segments == 0) return std::nullopt;
     const CollatzUnit whole = range().unit_at(range().start, range().unit_count);
+    const CollatzUnit segment{whole.goal, whole.start, whole.count / whole.segments, 1};
+    collatz::SegmentSearches searches{target};
+    searches.job_for(segment);  // this readies the device, which audits do only once
     const Stopwatch stopwatch;
-    const std::unique_ptr<Job> job =
-        collatz::make_search_job({whole.goal, whole.start, whole.count / whole.segments, 1}, target);
-    const Seconds preparing = stopwatch.elapsed();
-    while (!job->is_finished() && (stopwatch.elapsed() < preparing + Seconds{1} || job->progress().done == 0))
+    const std::unique_ptr<Job> job = searches.job_for(segment);
+    while (!job->is_finished() && (stopwatch.elapsed() < Seconds{1} || job->progress().done == 0))
       job->advance(Seconds{0.01});
-    const Seconds segment = preparing + (stopwatch.elapsed() - preparing) / job->progress().fraction();
-    return AuditTrial{segment * std::min<std::uint64_t>(policy().audit_segments, whole.segments),
-                      collatz::needs_of(whole)};
+    const auto audited = static_cast<double>(std::min<std::uint64_t>(policy().audit_segments, whole.segments));
+    return AuditTrial{audited * stopwatch.elapsed() / job->progress().fraction(), collatz::needs_of(whole)};
   }
 
   [[nodiscard]] Json summary_of(const Json& result) const override {

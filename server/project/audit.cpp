@@ -28,12 +28,13 @@ std::string Auditor::verdict_on(const Campaign& campaign, std::int64_t unit, con
       return *known;
     if (has_turn) break;
   }
-  if (!target_) target_ = choose_target(device_);
+  Audit& audit = audit_of_kind_[&campaign.kind()];
+  if (!audit) audit = campaign.kind().checker.audit_on(choose_target(device_));
   const Stopwatch stopwatch;
   std::string verdict;
   try {
     log::info("{}, unit {}: {}", campaign.row().name, unit,
-              campaign.kind().checker.audit(parse_result(result_text), campaign.policy().audit_segments, *target_));
+              audit(parse_result(result_text), campaign.policy().audit_segments));
   } catch (const WrongResult& error) {
     verdict = error.what();
   }
@@ -41,6 +42,10 @@ std::string Auditor::verdict_on(const Campaign& campaign, std::int64_t unit, con
   ++audits_;
   std::this_thread::sleep_for(stopwatch.elapsed() * (1 / share_ - 1));
   return verdict;
+}
+
+bool Auditor::has_verdict_on(const Campaign& campaign, std::int64_t unit, const std::string& result_text) const {
+  return project_.ledger().verdict(campaign.row().id, unit, sha256(result_text)).has_value();
 }
 
 void Auditor::audit_stored_results() {

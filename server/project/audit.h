@@ -15,6 +15,7 @@ class Auditor {
 
   // What is wrong with a checked result, or "". Equal bytes are audited once, so this may be another auditor's verdict.
   std::string verdict_on(const Campaign& campaign, std::int64_t unit, const std::string& result_text);
+  [[nodiscard]] bool has_verdict_on(const Campaign& campaign, std::int64_t unit, const std::string& result_text) const;
   // Audits some of each campaign's results that were stored before their audit.
   void audit_stored_results();
 
@@ -27,7 +28,7 @@ class Auditor {
   Project& project_;
   std::string device_;
   double share_;
-  std::optional<Target> target_;
+  std::map<const Kind*, Audit> audit_of_kind_;
   std::optional<system::FolderLock> turn_;
   std::int64_t audits_ = 0;
 };

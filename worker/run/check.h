@@ -1,6 +1,7 @@
 // Judges a result that may come from a stranger.
 #pragma once
 
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
@@ -20,10 +21,14 @@ inline void require_claim(bool holds, const std::string& complaint) {
   if (!holds) throw WrongResult{complaint};
 }
 
+// Recomputes so many parts of a checked result, chosen by the system's own randomness, and says which. Throws a
+// WrongResult. It keeps its device ready from one call to the next.
+using Audit = std::function<std::string(const Json& result, std::uint64_t parts)>;
+
 // For the results of one kind of unit.
 struct Checker {
   std::string (*check_fields)(const Json& result, const ResultFiles& files);
-  std::string (*recompute_parts)(const Json& result, std::uint64_t parts, const Target& target) = nullptr;
+  Audit (*make_audit)(const Target& target) = nullptr;
 
   // Checks all that needs no search or training, and says what that was. Throws a WrongResult.
   std::string check(const Json& result, const std::string& text, const ResultFiles& files) const try {
@@ -37,13 +42,12 @@ struct Checker {
     throw WrongResult{error.what()};
   }
 
-  // Recomputes so many parts of a checked result, chosen by the system's own randomness, and says which. Throws a
-  // WrongResult, or an InputError if results of this kind have no such parts.
-  [[nodiscard]] std::string audit(const Json& result, std::uint64_t parts, const Target& target) const {
-    if (recompute_parts == nullptr) {
+  // Throws an InputError if results of this kind have no parts that can be recomputed.
+  [[nodiscard]] Audit audit_on(const Target& target) const {
+    if (make_audit == nullptr) {
       throw InputError{"this kind of result cannot be audited in parts; run its unit again, and compare the bytes"};
     }
-    return recompute_parts(result, parts, target);
+    return make_audit(target);
   }
 };
 

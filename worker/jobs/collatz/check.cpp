@@ -131,18 +131,18 @@ class ClaimWalker {
   std::size_t recomputed_ = 0;
 };
 
-Json search(const CollatzUnit& unit, const Target& target) {
-  const std::unique_ptr<Job> job = make_search_job(unit, target);
+Json search(const CollatzUnit& unit, SegmentSearches& searches) {
+  const std::unique_ptr<Job> job = searches.job_for(unit);
   while (!job->is_finished()) job->advance(Seconds{1});
   return job->answer();
 }
 
-void audit_segment(const Json& result, const CollatzUnit& unit, std::uint32_t index, const Target& target) {
+void audit_segment(const Json& result, const CollatzUnit& unit, std::uint32_t index, SegmentSearches& searches) {
   const CollatzUnit part{.goal = unit.goal,
                          .start = unit.start + unit.segment_offset(index),
                          .count = unit.segment_offset(index + 1) - unit.segment_offset(index),
                          .segments = 1};
-  const Json truth = search(part, target);
+  const Json truth = search(part, searches);
   const auto require_same = [&](const Json& claimed, const Json& found, std::string_view what) {
     if (claimed == found) return;
     throw WrongResult{
@@ -168,11 +168,7 @@ void audit_segment(const Json& result, const CollatzUnit& unit, std::uint32_t in
   require_same(claimed, found, "the records");
 }
 
-}  // namespace
-
-std::string check(const Json& result, const ResultFiles& /*files*/) { return ClaimWalker{result}.check(); }
-
-std::string audit(const Json& result, std::uint64_t segments, const Target& target) {
+std::string audit(const Json& result, std::uint64_t segments, SegmentSearches& searches) {
   const CollatzUnit unit = CollatzUnit::parse(result.at("unit"));
   std::vector<std::uint32_t> all(unit.segments);
   std::iota(all.begin(), all.end(), 0);
@@ -180,15 +176,26 @@ std::string audit(const Json& result, std::uint64_t segments, const Target& targ
   std::sample(all.begin(), all.end(), std::back_inserter(chosen), segments, std::random_device{});
   for (const std::uint32_t index : chosen) {
     try {
-      audit_segment(result, unit, index, target);
+      audit_segment(result, unit, index, searches);
     } catch (const WrongResult&) {
-      if (!target.device) throw;
-      audit_segment(result, unit, index, choose_target("cpu"));  // a faulty GPU of our own must condemn nobody
+      if (!searches.target().device) throw;
+      SegmentSearches on_cpu{choose_target("cpu")};  // a faulty GPU of our own must condemn nobody
+      audit_segment(result, unit, index, on_cpu);
     }
   }
   constexpr std::size_t kMostNamed = 16;
   return fmt::format("{} of {} segments were searched again, and agree{}", chosen.size(), unit.segments,
                      chosen.size() > kMostNamed ? "" : fmt::format(": {}", fmt::join(chosen, ", ")));
+}
+
+}  // namespace
+
+std::string check(const Json& result, const ResultFiles& /*files*/) { return ClaimWalker{result}.check(); }
+
+Audit make_audit(const Target& target) {
+  return [searches = std::make_shared<SegmentSearches>(target)](const Json& result, std::uint64_t segments) {
+    return audit(result, segments, *searches);
+  };
 }
 
 }  // namespace burro::collatz

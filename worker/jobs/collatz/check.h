@@ -9,6 +9,6 @@ namespace burro::collatz {
 std::string check(const Json& result, const ResultFiles& files);
 
 // Searches segments again, and compares their best, total, records and unresolved starts.
-std::string audit(const Json& result, std::uint64_t segments, const Target& target);
+Audit make_audit(const Target& target);
 
 }  // namespace burro::collatz

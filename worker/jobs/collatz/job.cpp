@@ -21,6 +21,13 @@ constexpr std::uint64_t kLead = 16;
 
 constexpr std::uint64_t kStartsPerRepeated = 128;
 
+std::unique_ptr<Searcher> tested_searcher(const SearchSpec& spec, const CollatzUnit& unit, const Target& target) {
+  std::unique_ptr<Searcher> searcher =
+      make_searcher(spec, target, default_tuning(spec.goal, target, unit.count, unit.segments));
+  if (!target.is_twin()) test_searcher(*searcher, spec_for(unit), unit, target_name(target));
+  return searcher;
+}
+
 }  // namespace
 
 SearchSpec spec_for(const CollatzUnit& unit) {
@@ -30,14 +37,22 @@ SearchSpec spec_for(const CollatzUnit& unit) {
 }
 
 std::unique_ptr<Job> make_search_job(const CollatzUnit& unit, const Target& target) {
-  const SearchSpec spec = spec_for(unit);
-  std::unique_ptr<Searcher> searcher =
-      make_searcher(spec, target, default_tuning(spec.goal, target, unit.count, unit.segments));
-  if (!target.is_twin()) test_searcher(*searcher, spec, unit, target_name(target));
-  return std::make_unique<SearchJob>(unit, std::move(searcher), target);
+  return std::make_unique<SearchJob>(unit, tested_searcher(spec_for(unit), unit, target), target);
 }
 
-SearchJob::SearchJob(const CollatzUnit& unit, std::unique_ptr<Searcher> searcher, const Target& target)
+std::unique_ptr<Job> SegmentSearches::job_for(const CollatzUnit& segment) {
+  SearchSpec spec = spec_for(segment);
+  spec.stop = (BigInt{1} << bit_length(spec.stop)) - 1;
+  spec.longest_piece = std::bit_ceil(spec.longest_piece);
+  if (!searcher_ || spec.goal != spec_.goal || spec.stop != spec_.stop || spec.longest_piece != spec_.longest_piece) {
+    searcher_.reset();  // so that two never hold the device's memory at once
+    searcher_ = tested_searcher(spec, segment, target_);
+    spec_ = spec;
+  }
+  return std::make_unique<SearchJob>(segment, searcher_, target_);
+}
+
+SearchJob::SearchJob(const CollatzUnit& unit, std::shared_ptr<Searcher> searcher, const Target& target)
     : tally_{unit},
       searcher_{std::move(searcher)},
       target_{target},

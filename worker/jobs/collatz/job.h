@@ -13,7 +13,7 @@ SearchSpec spec_for(const CollatzUnit& unit);
 
 class SearchJob final : public Job {
  public:
-  SearchJob(const CollatzUnit& unit, std::unique_ptr<Searcher> searcher, const Target& target);
+  SearchJob(const CollatzUnit& unit, std::shared_ptr<Searcher> searcher, const Target& target);
 
   void advance(Seconds slice) override;
   [[nodiscard]] bool is_finished() const override { return tally_.searched() == tally_.unit().count; }
@@ -38,7 +38,7 @@ class SearchJob final : public Job {
   void collect_finished_pieces();
 
   Tally tally_;
-  std::unique_ptr<Searcher> searcher_;
+  std::shared_ptr<Searcher> searcher_;
   Target target_;
   Pacer pacer_;
   Tally::Mark checked_;
@@ -52,5 +52,21 @@ class SearchJob final : public Job {
 
 // The job gets the tuning that suits the target. A device is tested first.
 std::unique_ptr<Job> make_search_job(const CollatzUnit& unit, const Target& target);
+
+// Makes jobs for single segments, one after another. Those of like size share a searcher, since opening and
+// testing a GPU takes far longer than a segment's search.
+class SegmentSearches {
+ public:
+  explicit SegmentSearches(Target target) : target_{std::move(target)} {}
+
+  [[nodiscard]] const Target& target() const { return target_; }
+  // The job before must have been destroyed.
+  std::unique_ptr<Job> job_for(const CollatzUnit& segment);
+
+ private:
+  Target target_;
+  SearchSpec spec_;
+  std::shared_ptr<Searcher> searcher_;
+};
 
 }  // namespace burro::collatz

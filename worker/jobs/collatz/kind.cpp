@@ -69,7 +69,7 @@ Needs needs_of(const CollatzUnit& unit) {
 }
 
 const Kind& kind() {
-  static const Kind search{CollatzUnit::kKind, "Burro Collatz search", parse, {}, {check, audit}};
+  static const Kind search{CollatzUnit::kKind, "Burro Collatz search", parse, {}, {check, make_audit}};
   return search;
 }
 

@@ -1,9 +1,12 @@
 // How a range is cut, interrupted or paced never shows in its answer.
+#include "worker/jobs/collatz/job.h"
+
 #include <gtest/gtest.h>
 
 #include "support/errors.h"
 #include "tests/harness/collatz_search.h"
 #include "tests/harness/property.h"
+#include "worker/run/target_choice.h"
 
 namespace burro::test {
 namespace {
@@ -55,6 +58,19 @@ TEST_P(SearchJobs, AnswerForARangeAsItsPartsDoTogether) {
     }
     expect_same_answer(unit, device_.answer(unit), combine(parts));
   });
+}
+
+// The second segment has lower records than the first, so a bar that outlived its job would hide them.
+TEST_P(SearchJobs, OfSegmentsThatShareASearcherAnswerAsTheTwinDoes) {
+  collatz::SegmentSearches searches{choose_target("cpu:1")};
+  const BigInt edge = BigInt{1} << 71;
+  for (const auto& [start, count] : std::vector<std::pair<BigInt, std::uint64_t>>{
+           {edge - 4000, 3000}, {edge / 2, 2500}, {edge - 3000, 3000}, {edge << 200, 3000}, {1, 9000}, {27, 1}}) {
+    const CollatzUnit segment = make_unit(goal_, start, count);
+    const std::unique_ptr<Job> job = searches.job_for(segment);
+    while (!job->is_finished()) job->advance(Seconds{1});
+    expect_same_answer(segment, job->answer(), twin_answer(segment));
+  }
 }
 
 TEST_P(SearchJobs, CanBeSavedAnywhereAndRestoredOnAnotherDevice) {
