@@ -52,7 +52,8 @@ def prepare_campaign(server: Server, options: argparse.Namespace) -> str:
     server.run("burro-project", "local", name, "--device", "cpu")  # this makes the store
     file = server.root / f"{name}.json"
     file.write_text(json.dumps({**keys, "count": "1e15"}))
-    print(server.run("burro-project", "extend", str(file)).splitlines()[-1] if options.audit_segments else "No audits")
+    answer = server.run("burro-project", "extend", str(file))
+    print(next((line for line in answer.splitlines() if line.startswith("An audit")), "No audits"))
     file.unlink()
     add_finished_units(server, name, options.units, options.unit_count)
     server.start_daemons()

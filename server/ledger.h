@@ -1,4 +1,4 @@
-// The campaign database. docs/formats.md has its tables, and docs/operators.md the life of a unit.
+// The campaign database. docs/formats.md has its tables, and docs/queues.md the life of a unit.
 #pragma once
 
 #include <array>

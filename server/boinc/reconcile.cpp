@@ -64,7 +64,9 @@ void reconcile(Project& project, const std::string& name, const std::vector<Open
       if (!job.is_decided && !out.contains(job.name.unit)) adopt_job(project.ledger(), *campaign, job);
     }
     if (project.ledger().last_number(campaign->row().id) > known) project.accept_stored_results(name);
-    if (campaign->row().state == CampaignState::kCancelled) project.set_state(name, CampaignState::kCancelled);
+    if (campaign->row().state != CampaignState::kCancelled) return;
+    for (UnitRow& unit : project.ledger().units(campaign->row().id, UnitState::kWaiting))
+      project.take_back(*campaign, std::move(unit));
   });
   project.merge_finished_units(name);
 }
