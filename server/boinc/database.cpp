@@ -81,7 +81,7 @@ OpenJobs BoincDatabase::open_jobs() {
 SELECT w.id, w.name, (SELECT name FROM app WHERE id = w.appid), w.create_time, w.error_mask & 16,
   w.error_mask <> 0 OR w.canonical_resultid <> 0, w.need_validate, COUNT(r.id) = 0 OR MAX(r.server_state <= 2),
   MAX(r.outcome = 1 AND r.validate_state IN (0, 4)), MAX(IF(r.server_state = 4, r.sent_time, 0)),
-  MAX(IF(r.server_state = 4, r.userid, 0))
+  MAX(IF(r.server_state = 4, r.userid, 0)), IF(w.transition_time > UNIX_TIMESTAMP(), MAX(r.sent_time), 0)
 FROM workunit w FORCE INDEX (wu_assim) LEFT JOIN result r ON r.workunitid = w.id
 WHERE w.appid IN ({}) AND w.assimilate_state IN (0, 1) GROUP BY w.id ORDER BY w.id)",
                                           our_apps()))) {
@@ -97,7 +97,7 @@ WHERE w.appid IN ({}) AND w.assimilate_state IN (0, 1) GROUP BY w.id ORDER BY w.
                                     .awaits_validator = flag(6),
                                     .has_unsent_copy = flag(7) && !flag(5),
                                     .has_returned_copy = flag(8),
-                                    .last_sent = integer_in(row[9]),
+                                    .last_sent = integer_in(row[flag(9) ? 9 : 11]),
                                     .holder = integer_in(row[10])});
   }
   return jobs;

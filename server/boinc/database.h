@@ -28,8 +28,10 @@ struct OpenJob {
   bool awaits_validator = false;
   bool has_unsent_copy = false;    // or its copies are yet to be made
   bool has_returned_copy = false;  // which may still earn credit
-  std::int64_t last_sent = 0;      // of the copies that volunteers have now, or 0
-  std::int64_t holder = 0;         // a user who has one of those
+  // Of the copies that volunteers have now. If they have none, it is that of all copies once BOINC's transitioner has
+  // nothing more to do, and until then 0.
+  std::int64_t last_sent = 0;
+  std::int64_t holder = 0;  // a user who has one of those
 };
 
 // By campaign, and in the order of their making.

@@ -21,6 +21,7 @@ CREATE TABLE user(id INT PRIMARY KEY, name VARCHAR(191));
 CREATE TABLE host_app_version(host_id INT, app_version_id INT, consecutive_valid INT);
 CREATE TABLE workunit(
   id SERIAL, name VARCHAR(191) UNIQUE, appid INT, create_time INT DEFAULT UNIX_TIMESTAMP(), min_quorum INT, priority INT,
+  transition_time INT DEFAULT 0,
   need_validate INT DEFAULT 0, canonical_resultid INT DEFAULT 0, error_mask INT DEFAULT 0, assimilate_state INT DEFAULT 0,
   file_delete_state INT DEFAULT 0, INDEX wu_assim(appid, assimilate_state));
 CREATE TABLE result(

@@ -119,6 +119,16 @@ TEST_F(Feed, HurriesAnOverdueUnitEverMorePatientlyAndCancelsNothing) {
   expect_answer_of_one_run(5);
 }
 
+TEST_F(Feed, HurriesAUnitWhoseJobBoincHasLeftUndecided) {
+  add_range(1, ", 'deadline_days': 1");
+  hand_in(feed(1).at(0));
+  sql("UPDATE result SET server_state = 5, outcome = 1, validate_state = 4, sent_time = UNIX_TIMESTAMP() - 86400; "
+      "UPDATE workunit SET need_validate = 0");
+  EXPECT_THAT(feed(0), IsEmpty()) << "the transitioner has yet to see it";
+  sql("UPDATE workunit SET transition_time = UNIX_TIMESTAMP() + 86400");
+  EXPECT_THAT(units_of(feed(0)), ElementsAre(1));
+}
+
 TEST_F(Feed, ACancelOutlastsAnOutageAndTakesFewCallsAndSparesWhatMayEarnCredit) {
   add_range(99);
   const std::vector<Job> jobs = feed(6);
