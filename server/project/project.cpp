@@ -281,7 +281,8 @@ void Project::save_as_done(Campaign& campaign, UnitRow unit) {
   ledger_.forget_verdicts(unit.campaign, unit.number);
   const std::optional<UnitRow> first_open = ledger_.first_open_unit(unit.campaign);
   if (!first_open || first_open->number > unit.number) ledger_.note_advance(unit.campaign);
-  campaign.merge_finished_units(kMergedAtOnce);
+  // The answer must be whole as soon as no unit is open.
+  campaign.merge_finished_units(first_open ? kMergedAtOnce : std::numeric_limits<std::int64_t>::max());
 }
 
 void Project::save_as_failed(const Campaign& campaign, UnitRow unit, const std::string& problem, Blame blame) {

@@ -28,6 +28,14 @@ class Uploads : public BoincTest {
   [[nodiscard]] Outcome audit() const { return run_to_end(script("audit", {"--share", "1", "--device", "host"})); }
 };
 
+TEST_F(Uploads, TheLastOneCompletesTheAnswerHoweverManyWaitedForIt) {
+  constexpr int kUnits = 103;
+  add_range(kUnits);
+  const std::vector<Job> jobs = feed(kUnits);
+  for (auto job = jobs.rbegin(); job != jobs.rend(); ++job) finish(*job);
+  expect_answer_of_one_run(kUnits);
+}
+
 TEST_F(Uploads, ForgedAndHostileOnesAreInvalid) {
   add_range(3);
   const std::vector<Job> jobs = feed(2);
