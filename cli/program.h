@@ -29,14 +29,16 @@ CLI::Option* add_option(CLI::App& command, const std::string& name, const std::s
   return command.add_option(name, value, description)->type_name(placeholder);
 }
 
-inline CLI::Validator seconds_check() {
-  return {[](const std::string& text) {
-            double seconds = 0;
-            const bool valid = CLI::detail::lexical_cast(text, seconds) && seconds >= 0;
-            return valid ? "" : "'" + text + "' is not a number of seconds, such as 60 or 0.5";
+// `what` completes "'x' is not ...".
+inline CLI::Validator least_zero_check(const std::string& what) {
+  return {[what](const std::string& text) {
+            double number = 0;
+            return CLI::detail::lexical_cast(text, number) && number >= 0 ? "" : "'" + text + "' is not " + what;
           },
           ""};
 }
+
+inline CLI::Validator seconds_check() { return least_zero_check("a number of seconds, such as 60 or 0.5"); }
 
 // Turns a size into its bytes. CLI11's own AsSizeValue takes "-1", but not "1.5G".
 inline CLI::Validator size_in_bytes() {

@@ -50,12 +50,13 @@ class LayerParser {
     const std::uint32_t outputs = scanner_.at_number() ? scanner_.whole("the count of outputs", 1, kMaxSampleSize) : 0;
     const std::string_view word = scanner_.word();
     refuse_softmax(word);
+    if (word == "res" || join_called(word) != nullptr)
+      throw InputError{
+          fmt::format("it needs its branches in brackets, as in {}({}8c3z-relu)", word, word == "res" ? "" : "|")};
     const LayerType* type = type_called(word);
     if (type == nullptr || type->traits.has_outputs != (outputs != 0)) {
       std::vector<std::string_view> examples;
-      for (const LayerType* known : layer_types()) {
-        if (!known->traits.word.empty()) examples.push_back(known->traits.example);
-      }
+      for (const LayerType* known : layer_types()) examples.push_back(known->traits.example);
       throw InputError{"unknown layer; " + suggestion(text_, examples)};
     }
     layer_ = layer_of(*type);
@@ -102,5 +103,10 @@ class LayerParser {
 }  // namespace
 
 std::vector<Layer> parse_layer(std::string_view text) { return LayerParser{text}.parse(); }
+
+const LayerType* join_called(std::string_view word) {
+  const LayerType* type = type_called(word);
+  return type != nullptr && type->traits.is_join ? type : nullptr;
+}
 
 }  // namespace burro::nn

@@ -8,4 +8,7 @@ namespace burro::nn {
 // InputError with the cause.
 std::vector<Layer> parse_layer(std::string_view text);
 
+// The join that this word names, or null.
+const LayerType* join_called(std::string_view word);
+
 }  // namespace burro::nn

@@ -23,7 +23,10 @@ class NetOps {
       const std::size_t i = nodes_.size();
       Node& node = nodes_.emplace_back(
           Node{layer, random_stream(pass_.seed, i), layout_.offsets[i], layout_.is_trained[i], fusions_[i].slope});
-      for (const ValueId value : layer.inputs) node.inputs.push_back(values[value]);
+      for (const ValueId value : layer.inputs) {
+        node.inputs.push_back(values[value]);
+        node.input_shapes.push_back(net_.shape_of(value));
+      }
       pass_.label = layer.name + " forward";
       node.output = fusions_[i].is_absorbed ? node.inputs.front() : layer.type->forward(pass_, node);
       values.push_back(node.output);
@@ -51,6 +54,8 @@ class NetOps {
       Backward from{gradients[i + 1].value(), has_input_in_need(node.layer), fusion.gate_slope};
       if (fusion.slope != 1 && !fusion.is_gated)
         from.gradient = add_gate(pass_, node.layer.output, node.output, fusion.slope, from.gradient);
+      if (node.layer.type->traits.fuses_sum)
+        from.addend = std::exchange(gradients[node.layer.inputs.front()], std::nullopt);
       const std::vector<BufferId> of_inputs =
           fusion.is_absorbed ? std::vector{from.gradient} : node.layer.type->backward(pass_, node, from);
       for (std::size_t k = of_inputs.size(); k-- > 0;) {
@@ -68,7 +73,8 @@ class NetOps {
     update.first = layout_.first_moments;
     update.second = layout_.second_moments;
     pass_.label = "optimizer";
-    pass_.add({"update", update, {pass_.gradients, pass_.state}, layout_.updated, 2});
+    const BufferId factor = optimizer.clip != 0 ? add_clip_factor(optimizer.clip) : pass_.gradients;
+    pass_.add({"update", update, {factor, pass_.gradients, pass_.state}, layout_.updated, 2});
   }
 
   // Moves image targets as the net's first `layers` layers move its input: the same stream and draw make the same
@@ -86,6 +92,16 @@ class NetOps {
   }
 
  private:
+  BufferId add_clip_factor(float greatest_norm) {
+    const uint parts = std::min(divide_up(layout_.trained, 16 * kClipLanes), uint{kClipLanes});
+    const uint lanes = parts * kClipLanes;
+    const Clip job{layout_.trained, divisor(lanes), greatest_norm};
+    const BufferId sums =
+        pass_.add({"square_sums", job, {pass_.gradients, pass_.floats(lanes)}, lanes, divide_up(job.trained, lanes)});
+    return pass_.add(
+        {"find_clip_factor", job, {pass_.add_fold(sums, parts, kClipLanes), pass_.floats(1)}, 1, kClipLanes});
+  }
+
   PassBuilder& pass_;
   const Graph& net_;
   const StateLayout& layout_;

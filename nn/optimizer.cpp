@@ -31,17 +31,18 @@ const std::vector<OptimizerType>& optimizer_types() {
   };
   const OptimizerSetting beta1{"beta1", &Optimizer::momentum, 0.9F, kDecay};
   const OptimizerSetting beta2{"beta2", &Optimizer::square_decay, 0.999F, kDecay};
+  const OptimizerSetting clip{"clip", &Optimizer::clip, 0, kSizeRange};
   static const std::vector<OptimizerType> types{
       {.name = "sgd",
-       .settings = {rate(0.001F), {"momentum", &Optimizer::momentum, 0, kMomentum}, decay(0)},
+       .settings = {rate(0.001F), {"momentum", &Optimizer::momentum, 0, kMomentum}, decay(0), clip},
        .takes_nesterov = true},
       {.name = "adam",
-       .settings = {rate(0.001F), beta1, beta2, epsilon(1e-8F), decay(0)},
+       .settings = {rate(0.001F), beta1, beta2, epsilon(1e-8F), decay(0), clip},
        .rule = kAdamRule,
        .always_has_first_moments = true,
        .corrects_bias = true},
       {.name = "adamw",
-       .settings = {rate(0.001F), beta1, beta2, epsilon(1e-8F), decay(0.01F)},
+       .settings = {rate(0.001F), beta1, beta2, epsilon(1e-8F), decay(0.01F), clip},
        .rule = kAdamWRule,
        .always_has_first_moments = true,
        .corrects_bias = true},
@@ -50,14 +51,15 @@ const std::vector<OptimizerType>& optimizer_types() {
                     {"alpha", &Optimizer::square_decay, 0.99F, kDecay},
                     epsilon(1e-8F),
                     {"momentum", &Optimizer::momentum, 0, kDecay},
-                    decay(0)},
+                    decay(0),
+                    clip},
        .rule = kRootMeanSquareRule},
       {.name = "adagrad",
-       .settings = {rate(0.01F), epsilon(1e-10F), decay(0)},
+       .settings = {rate(0.01F), epsilon(1e-10F), decay(0), clip},
        .rule = kRootMeanSquareRule,
        .never_forgets = true},
       {.name = "adadelta",
-       .settings = {rate(1), {"rho", &Optimizer::square_decay, 0.9F, kDecay}, epsilon(1e-6F), decay(0)},
+       .settings = {rate(1), {"rho", &Optimizer::square_decay, 0.9F, kDecay}, epsilon(1e-6F), decay(0), clip},
        .rule = kAdadeltaRule,
        .always_has_first_moments = true}};
   return types;
@@ -74,7 +76,8 @@ Update Optimizer::update() const {
           .square_share = type->never_forgets ? 1 : 1 - square_decay,
           .epsilon = epsilon,
           .weight_decay = weight_decay,
-          .nesterov = nesterov ? 1U : 0U};
+          .nesterov = nesterov ? 1U : 0U,
+          .clips = clip != 0 ? 1U : 0U};
 }
 
 void Optimizer::prepare_step(Launch& launch, uint step, float step_rate) const {

@@ -22,6 +22,7 @@ struct Optimizer {
   float epsilon = 0;
   float weight_decay = 0;
   bool nesterov = false;
+  float clip = 0;  // the greatest norm of all gradients together; 0 if there is none
 
   [[nodiscard]] bool has_first_moments() const;
   [[nodiscard]] bool has_second_moments() const;

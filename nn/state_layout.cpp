@@ -13,7 +13,7 @@ std::uint64_t stored_size(const TensorSpec& tensor) {
 
 // A random tensor starts uniform between this and its negative.
 float random_bound(const TensorSpec& tensor, Initialization initialization) {
-  if (initialization == Initialization::kPyTorch) return inverse_root(to_real(tensor.fan_in));
+  if (initialization == Initialization::kPyTorch && !tensor.prefers_xavier) return inverse_root(to_real(tensor.fan_in));
   if (tensor.shape.size() == 1) return 0;  // a bias
   const uint fan = initialization == Initialization::kHe ? tensor.fan_in : tensor.fan_in + tensor.fan_out;
   return square_root(divided(6, to_real(fan)));
@@ -57,6 +57,8 @@ StateLayout::StateLayout(const Graph& net, const std::set<std::string>& frozen, 
 std::vector<float> initial_values(const TensorSpec& tensor, Initialization initialization, RandomStream stream,
                                   uint number) {
   std::vector<float> values(static_cast<std::size_t>(tensor.size()), tensor.start);
+  for (uint i = 0; i < values.size() && tensor.deviation != 0; ++i)
+    values[i] = times(gaussian(philox(stream, number, 0, i)), tensor.deviation);
   if (tensor.fan_in == 0) return values;
   const float bound = random_bound(tensor, initialization);
   for (uint i = 0; i < values.size(); ++i)

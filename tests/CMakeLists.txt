@@ -9,7 +9,7 @@ add_library(burro_harness STATIC
   harness/child_process.cpp harness/collatz_search.cpp harness/main.cpp harness/paths.cpp harness/program_fixture.cpp
   harness/property.cpp harness/temporary_folder.cpp harness/test_device.cpp harness/training_fixture.cpp)
 # Finite differences run these thousands of times.
-set(reference_sources harness/reference_loss.cpp harness/reference_net.cpp)
+set(reference_sources harness/reference_attention.cpp harness/reference_loss.cpp harness/reference_net.cpp)
 target_sources(burro_harness PRIVATE ${reference_sources})
 set_source_files_properties(${reference_sources} PROPERTIES COMPILE_OPTIONS -O1)
 file(RELATIVE_PATH source_from_bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_SOURCE_DIR})
@@ -20,10 +20,10 @@ target_link_libraries(burro_harness PUBLIC burro_tools GTest::gmock PRIVATE rapi
 string(JOIN ":" long_tests
   # Other compilers and drivers
   OfflineCompilers.* Drivers.GiveTheTwinsBytes* *Oclgrind.* FlushingPocl.* MesaOnDevice.* PyTorch.*
-  TrainingOnDevices.GivesTheTwinsBytesEverywhere*
+  TrainingOnDevices.GivesTheTwinsBytesEverywhere* LanguageModel.GivesTheTwinsBytes*
   # Many builds of each kernel, and long ranges
   *Kernels.MatchTheTwinAtEveryWidth* *Kernels.MatchTheTwinWithAny* *Kernels.MatchTheTwinAround* *Kernels.GiveOneAnswer*
-  GroupTilings.* SoloTilingsOnDevice.* *KnownRanges.*OnTheDevice/delay_1000000000*
+  GroupTilings.* TiledAttention.* SoloTilingsOnDevice.* *KnownRanges.*OnTheDevice/delay_1000000000*
   # Waiting for BOINC
   UnderTheRealClient.*Survives* UnderTheRealClient.*Gpu* UnderTheRealClient.AnAborted* TrainingTask.*
   Slot.AHundredRestarts* Slot.ATaskThatCannotMeet*
@@ -46,6 +46,7 @@ add_test_program(burro-unit-tests
   support/big_int_test.cpp support/files_test.cpp support/text_test.cpp
   workunits/collatz_unit_test.cpp workunits/unit_file_test.cpp workunits/whole_number_test.cpp
   workunits/data/arrays_test.cpp workunits/data/csv_test.cpp workunits/data/data_folder.cpp
+  workunits/data/sequences_test.cpp
   nn/graph_test.cpp nn/netdef_test.cpp workunits/train/train_unit_test.cpp
   checkpoint/store_test.cpp
   kernels/collatz/tuning_test.cpp kernels/opencl/choice_test.cpp kernels/opencl/pacer_test.cpp
@@ -62,9 +63,9 @@ add_test_program(burro-search-tests
 
 # It can be taken there too.
 add_test_program(burro-training-tests
-  harness/test_engines.cpp harness/training_run.cpp harness/training_units.cpp
+  harness/reference_check.cpp harness/test_engines.cpp harness/training_run.cpp harness/training_units.cpp
   kernels/cpu/engine_test.cpp kernels/nn/cases.cpp kernels/nn/exact_math_test.cpp kernels/nn/kernels_test.cpp kernels/nn/oclgrind_test.cpp
-  kernels/nn/operations_test.cpp kernels/nn/product_test.cpp kernels/nn/tuning_test.cpp
+  kernels/nn/attention_test.cpp kernels/nn/operations_test.cpp kernels/nn/product_test.cpp kernels/nn/tuning_test.cpp
   worker/jobs/train/checks_test.cpp worker/jobs/train/spectrum_test.cpp
   worker/jobs/train/classics_test.cpp worker/jobs/train/batch_schedule_test.cpp worker/jobs/train/gradient_test.cpp worker/jobs/train/job_test.cpp
   worker/jobs/train/optimizer_test.cpp worker/jobs/train/randomness_test.cpp worker/jobs/train/subnormals_test.cpp)
@@ -79,7 +80,7 @@ endforeach()
 add_test_program(burro-end-to-end-tests
   end_to_end/bad_devices_test.cpp end_to_end/bad_disks_test.cpp end_to_end/inspect_test.cpp end_to_end/predict_test.cpp
   end_to_end/drivers_test.cpp end_to_end/formats_test.cpp end_to_end/interruption_test.cpp end_to_end/oclgrind_test.cpp
-  end_to_end/run_test.cpp end_to_end/safeguards_test.cpp
+  end_to_end/language_model_test.cpp end_to_end/run_test.cpp end_to_end/safeguards_test.cpp
   end_to_end/training_devices_test.cpp end_to_end/training_test.cpp platforms/platforms_test.cpp pytorch/pytorch_test.cpp)
 set(options DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 gtest_discover_tests(burro-end-to-end-tests TEST_FILTER *Platform.* ${options} LABELS platforms)

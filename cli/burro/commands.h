@@ -30,9 +30,17 @@ struct CommandLine {
   void add_gentle_flag(CLI::App& command);
 };
 
+// For a command whose answer the kernels' details would bury.
+inline void hide_details_of_log() {
+  log::set_editor([](std::string_view line, log::Line kind) {
+    return kind == log::Line::kDetail ? std::nullopt : std::optional{std::string{line}};
+  });
+}
+
 void add_run(CommandLine& line);
 void add_import(CommandLine& line);
 void add_predict(CommandLine& line);
+void add_generate(CommandLine& line);
 void add_show(CommandLine& line);
 void add_compare(CommandLine& line);
 void add_check(CommandLine& line);

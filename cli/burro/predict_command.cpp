@@ -41,10 +41,7 @@ void predict_command(const SharedOptions& shared, PredictOptions options) {
   inputs.refuse_to_overwrite(options.out);
   StoredModel model = inspect::load_stored_model(options.model);
   predict::Questions questions = predict::read_questions(options.sources, model);
-  // The kernels' details would bury the score, which may be on stderr too.
-  log::set_editor([](std::string_view line, log::Line kind) {
-    return kind == log::Line::kDetail ? std::nullopt : std::optional{std::string{line}};
-  });
+  hide_details_of_log();
   const predict::Answers answers{model, std::move(questions), choose_target(shared.device)};
   if (options.out.empty() && answers.are_pictures() && !shared.json) options.out = "predictions";
   if (!options.out.empty()) write_answers(answers, options.out);
@@ -64,7 +61,7 @@ void add_predict(CommandLine& line) {
   CLI::App& command =
       line.add_command("predict", "Apply a trained model to samples or pictures",
                        R"(It prints CSV, one row for each sample. With labels it also reports the accuracy
-and a confusion matrix. A model from pictures to pictures writes PNG files.
+and a confusion matrix. Pictures and label maps are written as PNG files.
 
 Examples:
   burro predict out/model.safetensors test.csv > predictions.csv

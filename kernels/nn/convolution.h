@@ -28,6 +28,7 @@ struct Convolution {
 
   // The product has offsets of 0, and a finish that only floors.
   [[nodiscard]] Product product(uint direction) const;
+  bool operator==(const Convolution&) const = default;
 };
 
 inline uint parts_of(const Product& product) { return divide_up(product.depth, product.part_depth); }

@@ -14,7 +14,7 @@ constexpr std::size_t kTransferSlots = 8;
 constexpr std::uint64_t kLongestTransfer = 1 << 20;
 constexpr const char* kFmaIsReplaced =
     "its driver's fma misrounds, so training uses Burro's own, which is exact but slower";
-constexpr const char* kWrongProduct = "it gives a wrong answer";
+constexpr const char* kWrongAnswer = "it gives a wrong answer";
 
 }  // namespace
 
@@ -87,7 +87,7 @@ Fma DeviceEngine::fma_for(uint lanes) {
 
 Launcher DeviceEngine::prepare(const Op& op) {
   const Product* product = op.arguments.as<Product>();
-  if (product == nullptr) return opencl::guarded([&] { return prepare_lanes(op); });
+  if (product == nullptr) return opencl::guarded([&] { return prepare_other(op); });
   // A driver that fails this often has some other trouble, and each try costs a compilation.
   constexpr std::size_t kMostTries = 3;
   std::vector<Tiling> tilings = tuning_.tilings_for(device_.info(), *product);
@@ -95,10 +95,40 @@ Launcher DeviceEngine::prepare(const Op& op) {
   for (const Tiling& tiling : tilings) {
     if (is_sound(tiling, product->direction)) return prepare_product(op, tiling);
   }
-  const std::string& flaw = flaws_[{tilings.back().name(), product->direction}];
+  const std::string& flaw = flaws_[{"the tiling " + tilings.back().name(), std::to_string(product->direction)}];
   const std::string message = fmt::format("{} cannot multiply matrices: {}", device_.info().name, flaw);
-  if (flaw == kWrongProduct) throw WrongAnswerError{message};
+  if (flaw == kWrongAnswer) throw WrongAnswerError{message};
   throw UnfitDeviceError{message};
+}
+
+std::optional<TiledKernel> DeviceEngine::tiled_form(const Op& op) {
+  // The lane form is the last resort, so that is the one which the tests of a plan's kernels try.
+  if (op.lanes_to_build_for || !tiled_form_of(op, device_.info(), Fma::kDevices)) return std::nullopt;
+  return tiled_form_of(op, device_.info(), fma_for(kNarrowestVector));
+}
+
+Launcher DeviceEngine::prepare_other(const Op& op) {
+  const std::optional<TiledKernel> tiled = tiled_form(op);
+  const auto trial = [&] {
+    const std::unique_ptr<Engine> twin = make_twin_engine();
+    twin->allocate(sizeof(Status), "the status");
+    return outcome_of_trial(*tiled, *this, [&](const Op& small) { return prepare_tiled(small); }) ==
+           outcome_of_trial(*tiled, *twin, [&](const Op& small) { return twin->prepare(small); });
+  };
+  const bool is_sound =
+      tiled && passes(fmt::format("the tiled form of {}", op.kernel), tiled->program.options(), trial);
+  return is_sound ? prepare_tiled(op) : prepare_lanes(op);
+}
+
+Launcher DeviceEngine::prepare_tiled(const Op& op) {
+  return opencl::guarded([&] {
+    const TiledKernel tiled = tiled_form(op).value();
+    const opencl::Kernel kernel = device_.kernel(program(tiled.program), "tiled", tiled.items);
+    if (kernel.group_size < tiled.items) throw UnfitDeviceError{"its work-group is too large"};
+    Op named = op;
+    named.label += ", tiled";
+    return launcher(named, kernel, tiled.groups, 1);
+  });
 }
 
 Launcher DeviceEngine::prepare_lanes(const Op& op) {
@@ -108,8 +138,11 @@ Launcher DeviceEngine::prepare_lanes(const Op& op) {
   const bool is_cpu = device_.info().type == opencl::DeviceType::kCpu;
   const uint lanes =
       source.takes_vectors && (is_cpu || op.lanes_to_build_for.value_or(op.lanes) > kFewLanes) ? lanes_ : 1;
-  const opencl::Kernel kernel = device_.kernel(program(lane_program(source.file, lanes, fma_for(lanes))),
-                                               std::string{source.name}, is_cpu ? 64 : 128);
+  // A tiny op is spread over more compute units in small work-groups.
+  constexpr uint kTinyOp = 1 << 11;
+  const uint group_size = is_cpu ? 64 : op.lanes <= kTinyOp ? 16 : 128;
+  const opencl::Kernel kernel =
+      device_.kernel(program(lane_program(source.file, lanes, fma_for(lanes))), std::string{source.name}, group_size);
   return launcher(op, kernel, op.lanes, lanes * static_cast<uint>(kernel.group_size));
 }
 
@@ -145,23 +178,27 @@ Launcher DeviceEngine::launcher(const Op& op, opencl::Kernel kernel, uint count,
 
 bool DeviceEngine::is_sound(const Tiling& tiling, uint direction) {
   fma_for(tiling.lanes);  // a wrong operation is the flaw of the device, and not of one tiling
-  const auto [entry, is_new] = flaws_.try_emplace({tiling.name(), direction});
-  if (is_new) {
-    const BufferId first = buffers_.size();
-    const std::string& flaw = entry->second = flaw_of(tiling, direction);
-    release_from(first);
-    if (!flaw.empty()) log::warning("dropping the tiling {}: {}", tiling.name(), flaw);
-  }
-  return entry->second.empty();
+  return passes("the tiling " + tiling.name(), std::to_string(direction), [&] {
+    const uint samples = std::max(tiling.columns, lanes_);
+    const Convolution known = tiling.is_plain ? known_plain_convolution(kWidestVector) : known_convolution(samples);
+    const ProductTrial trial{*this, known, direction};
+    return trial.result(prepare_product(trial.op(), tiling)) == twin_result(known, direction);
+  });
 }
 
-std::string DeviceEngine::flaw_of(const Tiling& tiling, uint direction) try {
-  const Convolution known = known_convolution(std::max(tiling.columns, lanes_));
-  const ProductTrial trial{*this, known, direction};
-  const bool is_right = trial.result(prepare_product(trial.op(), tiling)) == twin_result(known, direction);
-  return is_right ? "" : kWrongProduct;
-} catch (const UnfitDeviceError& error) {
-  return error.what();
+bool DeviceEngine::passes(const std::string& name, const std::string& variant, const std::function<bool()>& trial) {
+  const auto [entry, is_new] = flaws_.try_emplace({name, variant});
+  std::string& flaw = entry->second;
+  if (!is_new) return flaw.empty();
+  const BufferId first = buffers_.size();
+  try {
+    if (!trial()) flaw = kWrongAnswer;
+  } catch (const UnfitDeviceError& error) {
+    flaw = error.what();
+  }
+  release_from(first);
+  if (!flaw.empty()) log::warning("dropping {}: {}", name, flaw);
+  return flaw.empty();
 }
 
 std::string test_arithmetic(const Target& target) {

@@ -7,6 +7,7 @@
 
 #include "kernels/nn/engine.h"
 #include "kernels/nn/programs.h"
+#include "kernels/nn/tiled_kernels.h"
 #include "kernels/nn/tuning.h"
 #include "kernels/opencl/device.h"
 #include "kernels/opencl/staging.h"
@@ -21,7 +22,7 @@ class DeviceEngine final : public Engine {
 
   BufferId allocate(std::uint64_t bytes, std::string_view purpose) override;
   void release_from(BufferId first) override { buffers_.resize(first); }
-  // A product gets the first of the tuning's tilings that proves sound.
+  // A product gets the first of the tuning's tilings that proves sound. Another op gets its tiled form, if that does.
   Launcher prepare(const Op& op) override;
   void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override;
   void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override;
@@ -38,8 +39,12 @@ class DeviceEngine final : public Engine {
   // Tests the device's operations in vectors of this width, once.
   Fma fma_for(uint lanes);
   Launcher prepare_lanes(const Op& op);
+  Launcher prepare_tiled(const Op& op);
+  Launcher prepare_other(const Op& op);
   Launcher launcher(const Op& op, opencl::Kernel kernel, uint count, uint group_share);
-  [[nodiscard]] std::string flaw_of(const Tiling& tiling, uint direction);
+  [[nodiscard]] std::optional<TiledKernel> tiled_form(const Op& op);
+  // Runs the trial once for each name and variant. It tells whether the answer was right, and its buffers are freed.
+  bool passes(const std::string& name, const std::string& variant, const std::function<bool()>& trial);
 
   opencl::Device device_;
   uint lanes_;
@@ -51,7 +56,7 @@ class DeviceEngine final : public Engine {
   std::vector<cl::Buffer> buffers_;
   std::map<opencl::ProgramSource, cl::Program> programs_;
   std::map<uint, Fma> fma_;
-  std::map<std::pair<std::string, uint>, std::string> flaws_;  // by tiling and direction; empty for a sound one
+  std::map<std::pair<std::string, std::string>, std::string> flaws_;  // by name and variant; empty if sound
 };
 
 }  // namespace burro::nn

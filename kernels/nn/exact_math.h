@@ -21,6 +21,7 @@ inline Word bits_of(Real value) { return std::bit_cast<Word>(value); }
 inline Real from_bits(Word bits) { return std::bit_cast<Real>(bits); }
 inline Real to_real(Word number) { return static_cast<Real>(number); }
 inline int to_int(uint number) { return static_cast<int>(number); }
+inline uint to_whole(float number) { return static_cast<uint>(number); }
 inline uint low_half(ulong number) { return static_cast<uint>(number); }
 inline ulong widened(uint number) { return number; }
 inline Word high_product(Word a, uint b) { return low_half(widened(a) * b >> 32); }

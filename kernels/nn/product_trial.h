@@ -9,6 +9,16 @@
 
 namespace burro::nn {
 
+// A new buffer of values of either sign, from 1/4 to 1 in size.
+inline BufferId made_up_buffer(Engine& engine, uint count) {
+  std::mt19937 random{count};
+  std::vector<uint> bits(count);
+  for (uint& word : bits) word = (static_cast<uint>(random()) & 0x80FFFFFFU) + 0x3E800000U;
+  const BufferId buffer = engine.allocate(sizeof(uint) * count, "a trial's operand");
+  engine.write(buffer, 0, std::as_bytes(std::span{bits}));
+  return buffer;
+}
+
 class ProductTrial {
  public:
   // The engine must have its status already.
@@ -17,9 +27,9 @@ class ProductTrial {
     const uint weights = (convolution.taps() + 1) * convolution.weight_columns();
     const uint inputs = convolution.channels * convolution.height * convolution.width * convolution.samples;
     const uint outputs = convolution.filters * convolution.out_height() * convolution.out_width() * convolution.samples;
-    buffers_.a = filled(direction == kWeightGradient ? inputs : weights);
-    buffers_.b = filled(direction == kForward ? inputs : outputs);
-    buffers_.extra = direction == kInputGradient ? filled(inputs) : buffers_.a;
+    buffers_.a = made_up_buffer(engine, direction == kWeightGradient ? inputs : weights);
+    buffers_.b = made_up_buffer(engine, direction == kForward ? inputs : outputs);
+    buffers_.extra = direction == kInputGradient ? made_up_buffer(engine, inputs) : buffers_.a;
     buffers_.c = engine.allocate(sizeof(float) * product_.part_stride, "a trial's product");
     const uint parts = parts_of(product_);
     if (parts > 1) buffers_.parts = engine.allocate(sizeof(float) * parts * product_.part_stride, "a trial's parts");
@@ -45,16 +55,6 @@ class ProductTrial {
   }
 
  private:
-  // A new buffer of values of either sign, from 1/4 to 1 in size.
-  BufferId filled(uint count) {
-    std::mt19937 random{count};
-    std::vector<uint> bits(count);
-    for (uint& word : bits) word = (static_cast<uint>(random()) & 0x80FFFFFFU) + 0x3E800000U;
-    const BufferId buffer = engine_.allocate(sizeof(uint) * count, "a trial's operand");
-    engine_.write(buffer, 0, std::as_bytes(std::span{bits}));
-    return buffer;
-  }
-
   Engine& engine_;
   Product product_;
   ProductBuffers buffers_{};
@@ -80,6 +80,11 @@ inline Convolution known_convolution(uint samples) {
           .stride_y = 2,
           .padding_x = 1,
           .has_bias = true};
+}
+
+// The same for the tilings that take only plain matrices.
+inline Convolution known_plain_convolution(uint samples) {
+  return {.samples = samples, .channels = 144, .width = 3, .filters = 48, .has_bias = true};
 }
 
 }  // namespace burro::nn

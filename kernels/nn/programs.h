@@ -13,7 +13,8 @@ enum class Fma : std::uint8_t { kDevices, kSoftware };
 inline opencl::ProgramSource lane_program(std::string_view file, uint lanes, Fma fma) {
   std::vector<std::string_view> files{"nn/cl/arguments.h", "nn/cl/dialect.cl"};
   if (fma == Fma::kSoftware) files.emplace_back("nn/cl/software_fma.cl");
-  for (const char* shared : {"nn/cl/exact_math.cl", "nn/cl/random.cl", "nn/cl/common.cl"}) files.emplace_back(shared);
+  for (const char* shared : {"nn/cl/exact_math.cl", "nn/cl/random.cl", "nn/cl/common.cl", "nn/cl/softmax.cl"})
+    files.emplace_back(shared);
   files.push_back(file);
   return {.files = std::move(files), .defines = {{"LANES", lanes}}};
 }
@@ -25,7 +26,9 @@ inline opencl::ProgramSource product_program(const Tiling& tiling, const Product
                                                                     : "nn/cl/product_solo.cl");
   } else {
     program.files.emplace_back("nn/cl/product_slabs.cl");
-    program.files.emplace_back(tiling.slices > 1 ? "nn/cl/product_sliced.cl" : "nn/cl/product_tiled.cl");
+    program.files.emplace_back(tiling.is_plain     ? "nn/cl/product_plain.cl"
+                               : tiling.slices > 1 ? "nn/cl/product_sliced.cl"
+                                                   : "nn/cl/product_tiled.cl");
   }
   program.defines.insert({{"DIRECTION", product.direction},
                           {"TILE_ROWS", tiling.rows},

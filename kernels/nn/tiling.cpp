@@ -11,6 +11,18 @@ namespace {
 
 constexpr Tiling solo(uint rows, uint columns, uint lanes) { return {rows, columns, rows, columns, 0, lanes}; }
 
+constexpr Tiling plain(uint rows, uint columns, uint item_rows, uint item_columns, uint slab_depth) {
+  return {rows, columns, item_rows, item_columns, slab_depth, kNarrowestVector, 1, /*is_plain=*/true};
+}
+
+// Each place sees only its own pixel, and no row or column of the weights is padding.
+bool has_plain_matrices(const Product& product) {
+  const uint taps = product.direction == kWeightGradient ? product.rows : product.depth;
+  return taps == product.channels && product.stride_y.value == 1 && product.stride_x.value == 1 &&
+         product.padding_y == 0 && product.padding_x == 0 && product.filters == product.weight_columns &&
+         product.depth % kWidestVector == 0;
+}
+
 constexpr Tiling kAnywhere = solo(4, 4, 4);
 
 // The estimated time of one step in k for all tiles, counted in fma of a vector.
@@ -33,7 +45,8 @@ double group_time(const Tiling& tiling, const opencl::DeviceInfo& device, const 
   constexpr double kFoldTime = 14'000;
   constexpr uint kStartAndFinish = 32;  // as steps in k
   const uint sums = tiling.item_rows * tiling.item_columns;
-  const double fetches = 5.0 * (tiling.rows + tiling.columns) * tiling.slices / tiling.items();
+  const double fetches =
+      (tiling.is_plain ? 2.0 : 5.0) * (tiling.rows + tiling.columns) * tiling.slices / tiling.items();
   const double instructions = sums + tiling.item_rows + tiling.item_columns + fetches;
   const uint turns = tiling.slices > 1 ? divide_up(parts_of(product), tiling.slices) : 1;
   const uint steps = turns * round_up(product.part_depth, tiling.slab_depth) + kStartAndFinish;
@@ -42,7 +55,8 @@ double group_time(const Tiling& tiling, const opencl::DeviceInfo& device, const 
     return groups == 0 ? 0 : steps * std::max(busy, kSlabLatency / tiling.slab_depth);
   };
   const uint groups = divide_up(tiling.tiles_of(product), device.standard_units());
-  const uint at_once = std::max(65'536 / ((sums * 5 / 4 + 56) * tiling.items()), 1U);
+  const uint registers = tiling.is_plain ? 256 : sums * 5 / 4 + 56;
+  const uint at_once = std::max(65'536 / (registers * tiling.items()), 1U);
   const uint full_waves = groups / at_once;
   return full_waves * wave_time(at_once) + wave_time(groups % at_once) + (tiling.needs_fold(product) ? kFoldTime : 0);
 }
@@ -65,7 +79,7 @@ bool Tiling::needs_fold(const Product& product) const { return slices == 1 && pa
 std::string Tiling::name() const {
   if (is_solo()) return fmt::format("{}x{}/{}", rows, columns, lanes);
   const std::string slice = fmt::format("{}x{}/{}x{}/{}", rows, columns, item_rows, item_columns, slab_depth);
-  return slices > 1 ? fmt::format("{}*{}", slice, slices) : slice;
+  return slices > 1 ? fmt::format("{}*{}", slice, slices) : is_plain ? slice + 'p' : slice;
 }
 
 const std::vector<Tiling>& solo_tilings() {
@@ -75,9 +89,10 @@ const std::vector<Tiling>& solo_tilings() {
 }
 
 const std::vector<Tiling>& group_tilings() {
-  static const std::vector<Tiling> all{
-      {128, 128, 16, 8, 8}, {64, 128, 16, 8, 8}, {64, 64, 4, 8, 16}, {64, 64, 4, 4, 16},      {32, 128, 4, 8, 16},
-      {32, 64, 4, 4, 16},   {32, 32, 4, 4, 32},  {16, 64, 4, 4, 16}, {32, 32, 4, 8, 8, 4, 8}, {16, 16, 4, 4, 8, 4, 16}};
+  static const std::vector<Tiling> all{{128, 128, 16, 8, 8},     {64, 128, 16, 8, 8},       {64, 64, 4, 8, 16},
+                                       {64, 64, 4, 4, 16},       {32, 128, 4, 8, 16},       {32, 64, 4, 4, 16},
+                                       {32, 32, 4, 4, 32},       {16, 64, 4, 4, 16},        {32, 32, 4, 8, 8, 4, 8},
+                                       {16, 16, 4, 4, 8, 4, 16}, plain(128, 128, 8, 16, 8), plain(96, 128, 12, 8, 16)};
   return all;
 }
 
@@ -85,6 +100,7 @@ bool can_use(const Tiling& tiling, const opencl::DeviceInfo& device, const Produ
   if (tiling.is_solo()) {
     return product.samples.value % (product.direction == kWeightGradient ? tiling.lanes : tiling.columns) == 0;
   }
+  if (tiling.is_plain && !has_plain_matrices(product)) return false;
   if (tiling.slices > 1 && (product.direction == kWeightGradient || parts_of(product) == 1)) return false;
   const std::uint64_t slab_bytes =
       sizeof(float) * 2 * tiling.slices * tiling.slab_depth * (tiling.rows + tiling.columns + 8);

@@ -22,7 +22,8 @@ struct Tiling {
   uint item_columns = 0;
   uint slab_depth = 0;
   uint lanes = kNarrowestVector;
-  uint slices = 1;  // in a work-group, each at another part of the same tile
+  uint slices = 1;        // in a work-group, each at another part of the same tile
+  bool is_plain = false;  // it takes only plain matrices, as cl/product_plain.cl says
 
   [[nodiscard]] uint items() const { return rows / item_rows * (columns / item_columns) * slices; }
   [[nodiscard]] bool is_solo() const { return items() == 1; }
@@ -30,7 +31,7 @@ struct Tiling {
   [[nodiscard]] uint blocks(const Product& product) const;
   [[nodiscard]] uint tiles_of(const Product& product) const;
   [[nodiscard]] bool needs_fold(const Product& product) const;
-  // Such as "64x128/8x8/16", "32x32/4x4/16*4" or "8x32/16"
+  // Such as "64x128/8x8/16", "32x32/4x4/16*4", "128x128/16x8/8p" or "8x32/16"
   [[nodiscard]] std::string name() const;
   bool operator==(const Tiling&) const = default;
 };

@@ -9,6 +9,8 @@
 #define VECTOR_KERNEL static
 #define SCALAR_KERNEL static
 #define global
+#define restrict __restrict
+#define UNROLLED_BY_8
 #define UNROLLED_FOR_LOADS
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -27,5 +29,6 @@ inline Word count_from(uint first) { return first; }
 inline bool any_at_least(Word words, uint limit) { return words >= limit; }
 
 #include "kernels/nn/cl/common.cl"
+#include "kernels/nn/cl/softmax.cl"
 
 }  // namespace burro::nn

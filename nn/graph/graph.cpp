@@ -84,7 +84,10 @@ void Graph::bypass(const std::function<bool(const Layer&)>& is_unwanted) {
 void Graph::infer_output(Layer& layer) const {
   std::vector<Shape> inputs;
   for (const ValueId value : layer.inputs) {
-    if (value == 0 && input_.data_type != DataType::kFloat) throw InputError{"takes fractions, but gets indices"};
+    if (const DataType given = value == 0 ? input_type() : DataType::kFloat; given != layer.type->traits.takes) {
+      throw InputError{given == DataType::kToken ? "gets the tokens themselves; put it after an embedding"
+                                                 : "takes the tokens themselves, so it must come first"};
+    }
     inputs.push_back(shape_of(value));
   }
   layer.input = inputs.front();
@@ -95,7 +98,23 @@ void Graph::infer_output(Layer& layer) const {
   if (layer.output.size() > kMaxSampleSize) refuse_output(layer, "the values of a sample are at most", kMaxSampleSize);
 }
 
-void Graph::infer_types(TensorType input) {
+DataType Graph::input_type() const {
+  const auto takes_tokens = [](const Layer& layer) {
+    return layer.type->traits.takes == DataType::kToken && layer.inputs.front() == 0;
+  };
+  return std::any_of(layers_.begin(), layers_.end(), takes_tokens) ? DataType::kToken : DataType::kFloat;
+}
+
+bool Graph::keeps_positions() const {
+  std::vector<bool> keeps{true};  // by value
+  for (const Layer& layer : layers_) {
+    keeps.push_back(!layer.type->traits.gives_one_position &&
+                    std::any_of(layer.inputs.begin(), layer.inputs.end(), [&](ValueId value) { return keeps[value]; }));
+  }
+  return keeps.back();
+}
+
+void Graph::infer_types(Shape input) {
   input_ = input;
   double values = 0;
   std::vector<bool> follows_tensors{false};  // by value

@@ -13,13 +13,8 @@ namespace burro::nn {
 
 class LayerType;
 
-enum class DataType : std::uint8_t { kFloat, kIndex };
-
-// Of one sample's part of a value.
-struct TensorType {
-  Shape shape;
-  DataType data_type = DataType::kFloat;
-};
+// Only a net's input can hold tokens, which are whole numbers.
+enum class DataType : std::uint8_t { kFloat, kToken };
 
 // Value 0 is the net's input, and value i + 1 is the output of layer i.
 using ValueId = std::size_t;
@@ -29,11 +24,14 @@ struct Layer {
   const LayerType* type = nullptr;
   std::string name;  // "conv2": counted for each type, from 1
   std::vector<ValueId> inputs;
-  std::uint32_t outputs = 0;  // the units of a dense layer, or the filters of a convolution
+  std::uint32_t outputs = 0;  // the units of a dense layer, the filters of a convolution, or an embedding's width
   Extent window;              // of a filter, a pool or a crop
-  Extent stride;
-  Extent padding{0, 0};  // on each side of a filter's input; or the farthest shift
+  Extent stride;              // or the factor of enlarging
+  Extent padding{0, 0};       // on each side of a window's input; or the farthest shift
+  std::uint32_t groups = 1;   // of channels: those of a convolution or a norm, or the heads of attention
+  std::uint32_t tokens = 256;
   bool has_bias = true;
+  bool is_causal = false;
   float amount = 0;  // a leaky slope, the share dropped, or the deviation of noise
   Shape input;       // of its first input; infer_types() sets this and the next
   Shape output;
@@ -49,12 +47,16 @@ class Graph {
   // Removes layers of one input, whose users then take that input. The others keep their names.
   void bypass(const std::function<bool(const Layer&)>& is_unwanted);
   // Throws an InputError that names the layer and the shapes.
-  void infer_types(TensorType input);
+  void infer_types(Shape input);
 
   [[nodiscard]] const std::vector<Layer>& layers() const { return layers_; }
-  [[nodiscard]] Shape shape_of(ValueId value) const { return value == 0 ? input_.shape : layers_.at(value - 1).output; }
+  [[nodiscard]] Shape shape_of(ValueId value) const { return value == 0 ? input_ : layers_.at(value - 1).output; }
   [[nodiscard]] Shape input() const { return shape_of(0); }
   [[nodiscard]] Shape output() const { return shape_of(layers_.size()); }
+  // These two need no shapes.
+  [[nodiscard]] DataType input_type() const;
+  // False if the output has one position, whatever the input.
+  [[nodiscard]] bool keeps_positions() const;
   // Running statistics do not count.
   [[nodiscard]] std::uint64_t parameter_count() const;
   // For messages: "layer 4, conv2 (64c5z)"
@@ -63,7 +65,7 @@ class Graph {
  private:
   void infer_output(Layer& layer) const;
 
-  TensorType input_;
+  Shape input_;
   std::vector<Layer> layers_;
 };
 

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "kernels/nn/convolution.h"
 #include "nn/graph/graph.h"
 #include "nn/graph/pass_builder.h"
 #include "nn/graph/scanner.h"
@@ -17,6 +18,8 @@ struct TensorSpec {
   std::uint32_t fan_in = 0;  // if not 0, the starting values are random, in a range that the two fans set
   std::uint32_t fan_out = 0;
   bool is_running_statistic = false;  // it follows the batches, and not a gradient
+  bool prefers_xavier = false;        // PyTorch starts it by Xavier's rule
+  float deviation = 0;                // if not 0, the starting values are normal, whatever the unit's `init`
 
   // In double, since it can pass 2^64 before the net's size has been checked.
   [[nodiscard]] double size() const;
@@ -38,6 +41,7 @@ struct Node {
   bool is_trained = false;    // it has tensors, and is not frozen
   float slope = 1;            // of a rectifier that it applies to its output; 1 if none
   std::vector<BufferId> inputs;
+  std::vector<Shape> input_shapes;
   BufferId output = 0;
   std::vector<BufferId> saved;  // whatever else the forward ops leave for the backward ones
 };
@@ -47,7 +51,15 @@ struct Backward {
   BufferId gradient = 0;
   bool needs_input_gradient = true;  // false if nothing before the node learns
   float gate_slope = 1;              // of the rectifier that gave the node's input, if the node is to undo it
+  std::optional<BufferId> addend;    // the gradient that its input has from later users, if the node is to add it
 };
+
+inline LayerOption no_bias_option() {
+  return {"nobias", [](Scanner& /*scanner*/, Layer& layer) { layer.has_bias = false; },
+          [](const Layer& layer) -> std::string { return layer.has_bias ? "" : "nobias"; }};
+}
+
+inline const char* torch_bias(const Layer& layer) { return layer.has_bias ? "bias=True" : "bias=False"; }
 
 // A layer in Python is a module, an expression of its inputs {0}, {1}, ..., both, or nothing outside training.
 struct TorchText {
@@ -56,20 +68,23 @@ struct TorchText {
 };
 
 struct LayerTraits {
-  std::string_view word;  // in a netdef; empty if it has none
+  std::string_view word;  // in a netdef
   std::string_view stem;  // of its layers' names
   std::string_view example;
   std::string_view alias;
   bool has_outputs = false;  // a count stands before its word, and an activation may stand among its options
   AmountOption amount;
   bool is_activation = false;
-  bool is_join = false;          // it has two inputs or more
-  bool flattens = false;         // so its tensors fit only one size of image
-  bool augments = false;         // it disturbs samples at random
-  bool moves_pixels = false;     // and image targets must move with them
-  bool has_backward = true;      // if not, it must come before every layer that learns
-  bool fuses_rectifier = false;  // forward() applies Node::slope
-  bool fuses_gate = false;       // backward() applies Backward::gate_slope
+  DataType takes = DataType::kFloat;
+  bool is_join = false;             // it has an input for each of the branches that follow its word
+  bool fixes_size = false;          // its tensors fit only one size of image
+  bool gives_one_position = false;  // whatever its input
+  bool augments = false;            // it disturbs samples at random
+  bool moves_pixels = false;        // and image targets must move with them
+  bool has_backward = true;         // if not, it must come before every layer that learns
+  bool fuses_rectifier = false;     // forward() applies Node::slope
+  bool fuses_gate = false;          // backward() applies Backward::gate_slope
+  bool fuses_sum = false;           // backward() adds Backward::addend
 };
 
 class LayerType {
@@ -87,8 +102,16 @@ class LayerType {
     return layer.input;
   }
   [[nodiscard]] virtual std::vector<TensorSpec> tensors(const Layer& /*layer*/) const { return {}; }
+  // Of its forward pass for one sample, if they are most of its work.
+  [[nodiscard]] virtual std::uint64_t multiply_adds(const Layer& /*layer*/) const { return 0; }
+  // Those of its convolutions that run as matrix products, for tuning.
+  [[nodiscard]] virtual std::vector<Convolution> products(const Layer& /*layer*/, uint /*columns*/) const { return {}; }
   // Whether it is meant for images, although it would fit a single pixel too.
   [[nodiscard]] virtual bool needs_image(const Layer& /*layer*/) const { return false; }
+  // Whether an output can depend on a later position of the input, which would let a language model cheat.
+  [[nodiscard]] virtual bool looks_ahead(const Layer& layer) const {
+    return layer.window.width > 1 || traits.gives_one_position;
+  }
   // The slope, if it is a rectifier with a fixed one, which the layer before it can apply.
   [[nodiscard]] virtual std::optional<float> rectifier_slope(const Layer& /*layer*/) const { return std::nullopt; }
 
@@ -104,7 +127,7 @@ class LayerType {
 inline std::vector<TensorSpec> tensors_of(const Layer& layer) { return layer.type->tensors(layer); }
 // Running statistics do not count.
 std::uint64_t parameter_count(const Layer& layer);
-// The canonical spelling.
+// The canonical spelling, without a join's branches.
 std::string layer_text(const Layer& layer);
 
 }  // namespace burro::nn

@@ -6,9 +6,16 @@
 namespace burro {
 
 inline constexpr std::uint32_t kMaxLayers = 1000;
+inline constexpr std::uint32_t kMaxBranches = 64;
 inline constexpr std::uint32_t kMaxWindow = 128;  // a side of a filter or a pool, of its stride and of its padding
 inline constexpr std::uint32_t kMaxSignal = 1 << 16;
 inline constexpr std::uint64_t kMaxParameters = 1 << 27;
+inline constexpr std::uint32_t kMaxTokens = 1 << 20;
+inline constexpr std::uint32_t kMaxAttendedPositions = 1 << 14;
+
+// These two keep the loops of a lane within what Mesa's CPU device can run.
+inline constexpr std::uint32_t kMaxHeadSize = 256;
+inline constexpr std::uint32_t kMaxGroupTaps = 1 << 14;
 
 // A setting is 0 or at least this, which keeps subnormals out of its products.
 inline constexpr float kLeastSetting = 1e-12F;

@@ -39,6 +39,13 @@ struct PassBuilder {
     op.label = (is_training ? "" : "test ") + label + ": " + std::string{op.kernel};
     return ops.emplace_back(std::move(op)).buffers.back();
   }
+
+  // Adds the parts of `size` unfinished sums, in their order.
+  BufferId add_fold(BufferId sums, uint parts, uint size) {
+    if (parts == 1) return sums;
+    const Fold fold{.parts = parts, .part_stride = size, .row_length = divisor(1), .finish = {.action = kKeepRaw}};
+    return add({"fold", fold, {sums, sums, floats(size)}, size, parts});
+  }
 };
 
 }  // namespace burro::nn

@@ -1,4 +1,4 @@
-// The functions of one value: `relu`, `lrelu`, `prelu`, `elu`, `sigmoid`, `tanh` and `scaledtanh`.
+// The functions of one value: `relu`, `lrelu`, `prelu`, `elu`, `gelu`, `silu`, `sigmoid`, `tanh` and `scaledtanh`.
 #include "nn/layers/list.h"
 #include "nn/layers/shared_ops.h"
 
@@ -35,7 +35,8 @@ class ActivationLayer final : public LayerType {
       pass.add({"slope_gradients", arguments(pass, node), {sums, pass.gradients}, shape.channels, kChannelLanes});
     }
     if (!from.needs_input_gradient) return {};
-    const BufferId seen = function_ == kLearnedRectifier ? node.inputs[0] : node.output;
+    const bool sees_input = function_ == kLearnedRectifier || function_ == kGelu || function_ == kSilu;
+    const BufferId seen = sees_input ? node.inputs[0] : node.output;
     return {pass.add({"activate_backward",
                       arguments(pass, node),
                       {pass.state, seen, from.gradient, pass.batch_of(shape)},
@@ -67,10 +68,12 @@ LayerTypes activation_layers() {
   static const ActivationLayer leaky{"lrelu", kRectifier, {"nn.LeakyReLU({amount})"}, {"slope", 0.01F, 1}};
   static const ActivationLayer learned{"prelu", kLearnedRectifier, {"nn.PReLU({channels})"}};
   static const ActivationLayer elu{"elu", kElu, {"nn.ELU()"}};
+  static const ActivationLayer gelu{"gelu", kGelu, {"nn.GELU()"}};
+  static const ActivationLayer silu{"silu", kSilu, {"nn.SiLU()"}};
   static const ActivationLayer sigmoid{"sigmoid", kSigmoid, {"nn.Sigmoid()"}};
   static const ActivationLayer tanh{"tanh", kTanh, {"nn.Tanh()"}};
   static const ActivationLayer scaled{"scaledtanh", kScaledTanh, {.expression = "1.7159 * torch.tanh(0.66667 * {0})"}};
-  return {&relu, &leaky, &learned, &elu, &sigmoid, &tanh, &scaled};
+  return {&relu, &leaky, &learned, &elu, &gelu, &silu, &sigmoid, &tanh, &scaled};
 }
 
 }  // namespace burro::nn

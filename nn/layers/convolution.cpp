@@ -1,14 +1,13 @@
-// `32c5z`: a convolution of 32 filters of 5x5. With "z" its input is padded by half the window.
+// `32c5z`: a convolution of 32 filters of 5x5. With "z" its input is padded by half the window. With
+// `groups`, the channels and the filters are cut into so many groups, and a filter sees only its own.
+#include "nn/layers/grouped.h"
 #include "nn/layers/list.h"
-#include "nn/layers/product.h"
 #include "nn/layers/window.h"
 
 namespace burro::nn {
 namespace {
 
 Extent half_of(Extent window) { return {window.height / 2, window.width / 2}; }
-
-bool is_padded(const Layer& layer) { return layer.padding != Extent{0, 0}; }
 
 void set_padding(Scanner& scanner, Layer& layer, Extent padding) {
   if (!scanner.is_first("padding") && padding != layer.padding)
@@ -17,6 +16,17 @@ void set_padding(Scanner& scanner, Layer& layer, Extent padding) {
 }
 
 void pad_by_half(Scanner& scanner, Layer& layer) { set_padding(scanner, layer, half_of(layer.window)); }
+
+void check_groups(const Layer& layer) {
+  if (layer.input.channels % layer.groups != 0 || layer.outputs % layer.groups != 0) {
+    throw InputError{fmt::format("needs groups that divide both its {} filters and the {} channels of its input",
+                                 layer.outputs, layer.input.channels)};
+  }
+  const std::uint64_t widest = std::max(layer.input.channels, layer.outputs) / layer.groups;
+  if (const std::uint64_t taps = widest * layer.window.height * layer.window.width; taps > kMaxGroupTaps) {
+    throw InputError{fmt::format("has sums of {} terms in a group, and the limit is {}", taps, kMaxGroupTaps)};
+  }
+}
 
 struct ConvolutionLayer final : ProductLayer {
   ConvolutionLayer() : ProductLayer{{.word = "c", .stem = "conv", .example = "32c5"}} {}
@@ -45,15 +55,24 @@ struct ConvolutionLayer final : ProductLayer {
     const auto pad_text = [](const Layer& layer) {
       return is_padded(layer) && layer.padding != half_of(layer.window) ? "pad=" + extent_text(layer.padding) : "";
     };
+    const auto read_groups = [](Scanner& scanner, Layer& layer) {
+      scanner.expect('=');
+      layer.groups = scanner.whole("groups", 1, kMaxSampleSize);
+    };
+    const auto groups_text = [](const Layer& layer) {
+      return layer.groups != 1 ? fmt::format("groups={}", layer.groups) : "";
+    };
     return {{"stride", read_stride, stride_text},
             {"pad", read_pad, pad_text},
             {"padzeros", pad_by_half},
             {"z", pad_by_half},
             {"skip", read_skip},
-            ProductLayer::options().front()};
+            {"groups", read_groups, groups_text},
+            no_bias_option()};
   }
 
   [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& /*inputs*/) const override {
+    if (layer.groups != 1) check_groups(layer);
     return positions_of_window(layer, layer.outputs);
   }
 
@@ -61,7 +80,7 @@ struct ConvolutionLayer final : ProductLayer {
 
   [[nodiscard]] Convolution convolution(const Layer& layer, uint columns) const override {
     return {.samples = columns,
-            .channels = layer.input.channels,
+            .channels = layer.input.channels / layer.groups,
             .height = layer.input.height,
             .width = layer.input.width,
             .filters = layer.outputs,
@@ -74,10 +93,23 @@ struct ConvolutionLayer final : ProductLayer {
             .has_bias = layer.has_bias};
   }
 
+  BufferId forward(PassBuilder& pass, Node& node) const override {
+    if (node.layer.groups == 1) return ProductLayer::forward(pass, node);
+    return GroupedConvolution{pass, node.layer, stored(pass, node)}.add_forward(node.inputs[0], node.slope);
+  }
+
+  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+    if (node.layer.groups == 1) return ProductLayer::backward(pass, node, from);
+    GroupedConvolution grouped{pass, node.layer, stored(pass, node)};
+    if (node.is_trained) grouped.add_weight_gradient(node.inputs[0], from.gradient);
+    if (!from.needs_input_gradient) return {};
+    return {grouped.add_input_gradient(from.gradient, node.inputs[0], from.gate_slope)};
+  }
+
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
-    return {fmt::format("nn.Conv2d({}, {}, {}, padding=({}, {}), bias={})", layer.input.channels, layer.outputs,
+    return {fmt::format("nn.Conv2d({}, {}, {}, padding=({}, {}), {}{})", layer.input.channels, layer.outputs,
                         torch_window(layer), layer.padding.height, layer.padding.width,
-                        layer.has_bias ? "True" : "False")};
+                        layer.groups != 1 ? fmt::format("groups={}, ", layer.groups) : "", torch_bias(layer))};
   }
 };
 

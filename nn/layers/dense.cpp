@@ -6,7 +6,9 @@ namespace burro::nn {
 namespace {
 
 struct DenseLayer final : ProductLayer {
-  DenseLayer() : ProductLayer{{.word = "n", .stem = "dense", .example = "10n", .flattens = true}} {}
+  DenseLayer()
+      : ProductLayer{{.word = "n", .stem = "dense", .example = "10n", .fixes_size = true, .gives_one_position = true}} {
+  }
 
   [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& /*inputs*/) const override {
     return {layer.outputs, 1, 1};
@@ -20,9 +22,8 @@ struct DenseLayer final : ProductLayer {
   }
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
-    return {
-        fmt::format("nn.Linear({}, {}, bias={})", layer.input.size(), layer.outputs, layer.has_bias ? "True" : "False"),
-        "self." + layer.name + "({0}.flatten(1))[:, :, None, None]"};
+    return {fmt::format("nn.Linear({}, {}, {})", layer.input.size(), layer.outputs, torch_bias(layer)),
+            "self." + layer.name + "({0}.flatten(1))[:, :, None, None]"};
   }
 };
 

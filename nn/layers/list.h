@@ -11,14 +11,16 @@ using LayerTypes = std::vector<const LayerType*>;
 
 // Each is defined in the file of its name.
 LayerTypes dense_layers(), convolution_layers(), pool_layers(), activation_layers(), batch_norm_layers(),
-    dropout_layers(), move_layers(), noise_layers(), spectrum_layers(), add_layers();
+    slice_norm_layers(), dropout_layers(), move_layers(), noise_layers(), spectrum_layers(), join_layers(),
+    enlarge_layers(), embedding_layers(), attention_layers();
 
 inline const LayerTypes& layer_types() {
   static const LayerTypes all = [] {
     LayerTypes types;
     for (const LayerTypes& more :
          {dense_layers(), convolution_layers(), pool_layers(), activation_layers(), batch_norm_layers(),
-          dropout_layers(), move_layers(), noise_layers(), spectrum_layers(), add_layers()}) {
+          slice_norm_layers(), dropout_layers(), move_layers(), noise_layers(), spectrum_layers(), join_layers(),
+          enlarge_layers(), embedding_layers(), attention_layers()}) {
       types.insert(types.end(), more.begin(), more.end());
     }
     return types;

@@ -54,8 +54,10 @@ class PoolLayer : public LayerType {
             .window_width = layer.window.width,
             .stride_y = divisor(layer.stride.height),
             .stride_x = divisor(layer.stride.width),
-            .takes_largest = takes_largest_ ? 1U : 0U,
-            .gate_slope = gate_slope};
+            .reduction = takes_largest_ ? kLargestOfWindow : kMeanOfWindow,
+            .gate_slope = gate_slope,
+            .padding_y = layer.padding.height,
+            .padding_x = layer.padding.width};
   }
 
   bool takes_largest_;
@@ -70,9 +72,19 @@ struct WindowPool final : PoolLayer {
   [[nodiscard]] std::string size_text(const Layer& layer) const override { return extent_text(layer.window); }
 
   [[nodiscard]] std::vector<LayerOption> options() const override {
-    return {{"stride", read_stride, [](const Layer& layer) {
-               return layer.stride != layer.window ? "stride=" + extent_text(layer.stride) : "";
-             }}};
+    const auto stride_text = [](const Layer& layer) {
+      return layer.stride != layer.window ? "stride=" + extent_text(layer.stride) : "";
+    };
+    const auto read_pad = [](Scanner& scanner, Layer& layer) {
+      scanner.expect('=');
+      layer.padding = scanner.extent("pad", 0, kMaxWindow);
+      if (2 * layer.padding.height > layer.window.height || 2 * layer.padding.width > layer.window.width)
+        throw InputError{"pad must be at most half of the pool's size"};
+    };
+    const auto pad_text = [](const Layer& layer) {
+      return is_padded(layer) ? "pad=" + extent_text(layer.padding) : "";
+    };
+    return {{"stride", read_stride, stride_text}, {"pad", read_pad, pad_text}};
   }
 
   [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& /*inputs*/) const override {
@@ -82,7 +94,8 @@ struct WindowPool final : PoolLayer {
   [[nodiscard]] std::vector<Layer> pools_of(const Layer& layer) const override { return {layer}; }
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
-    return {fmt::format("nn.{}({})", torch_name(), torch_window(layer))};
+    const std::string padding = fmt::format(", padding=({}, {})", layer.padding.height, layer.padding.width);
+    return {fmt::format("nn.{}({}{})", torch_name(), torch_window(layer), is_padded(layer) ? padding : "")};
   }
 };
 
@@ -112,8 +125,10 @@ struct GlobalPool final : PoolLayer {
 LayerTypes pool_layers() {
   static const WindowPool largest{{.word = "mp", .stem = "maxpool", .example = "mp2", .fuses_gate = true}, true};
   static const WindowPool average{{.word = "ap", .stem = "avgpool", .example = "ap2"}, false};
-  static const GlobalPool global_largest{{.word = "gmp", .stem = "gmp", .example = "gmp", .fuses_gate = true}, true};
-  static const GlobalPool global_average{{.word = "gap", .stem = "gap", .example = "gap"}, false};
+  static const GlobalPool global_largest{
+      {.word = "gmp", .stem = "gmp", .example = "gmp", .gives_one_position = true, .fuses_gate = true}, true};
+  static const GlobalPool global_average{{.word = "gap", .stem = "gap", .example = "gap", .gives_one_position = true},
+                                         false};
   return {&largest, &average, &global_largest, &global_average};
 }
 

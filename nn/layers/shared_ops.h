@@ -1,6 +1,8 @@
 // Ops that several layers need, or a layer and the backward pass itself.
 #pragma once
 
+#include <algorithm>
+
 #include "nn/graph/pass_builder.h"
 
 namespace burro::nn {
@@ -11,24 +13,45 @@ inline BufferId add_channel_sums(PassBuilder& pass, const Shape& shape, uint ter
   constexpr uint kLongestInOneStage = 8192;
   const uint channels = shape.channels;
   const uint length = pass.channel_length(shape);
-  const uint parts = length <= kLongestInOneStage ? 1 : kChannelLanes;
+  constexpr uint kValuesOfALane = 16;
+  const uint parts = terms == kPlainSums
+                         ? std::min(divide_up(length, kValuesOfALane * kChannelLanes), uint{kChannelLanes})
+                     : length <= kLongestInOneStage ? 1
+                                                    : kChannelLanes;
   const uint lanes = parts * kChannelLanes;
   const std::uint64_t size = std::uint64_t{channels} * 2 * kChannelLanes;
-  const BufferId sums = pass.floats(size);
-  const BufferId first_stage = parts == 1 ? sums : pass.floats(parts * size);
-  pass.add({"channel_sums",
-            ChannelSums{terms, channels, length, divisor(lanes), divisor(pass.columns)},
-            {values, gradient, facts, first_stage},
-            channels * lanes,
-            divide_up(length, lanes)});
-  if (parts > 1) {
-    const Fold fold{.parts = parts,
-                    .part_stride = static_cast<uint>(size),
-                    .row_length = divisor(1),
-                    .finish = {.action = kKeepRaw}};
-    pass.add({"fold", fold, {first_stage, first_stage, sums}, fold.part_stride, parts});
-  }
-  return sums;
+  const BufferId sums = pass.add({"channel_sums",
+                                  ChannelSums{terms, channels, length, divisor(lanes), divisor(pass.columns)},
+                                  {values, gradient, facts, pass.floats(parts * size)},
+                                  channels * lanes,
+                                  divide_up(length, lanes)});
+  return pass.add_fold(sums, parts, static_cast<uint>(size));
+}
+
+// The arguments of a pool that adds up the blocks of `large`, so as to give `small`.
+inline Pool block_pool(const PassBuilder& pass, const Shape& large, const Shape& small) {
+  const Extent block{large.height / small.height, large.width / small.width};
+  return {pass.grid(large),      pass.grid(small),     block.height, block.width,
+          divisor(block.height), divisor(block.width), kSumOfWindow, 1};
+}
+
+// Repeats each value over a block.
+inline BufferId add_enlarging(PassBuilder& pass, BufferId values, const Shape& small, const Shape& large) {
+  if (small == large) return values;
+  return pass.add({"pool_backward",
+                   block_pool(pass, large, small),
+                   {values, values, values, pass.batch_of(large)},
+                   pass.lanes(large)});
+}
+
+// The gradient of add_enlarging().
+inline BufferId add_block_sums(PassBuilder& pass, BufferId values, const Shape& large, const Shape& small) {
+  if (small == large) return values;
+  return pass.add({"pool",
+                   block_pool(pass, large, small),
+                   {values, pass.batch_of({}), pass.batch_of(small)},
+                   pass.lanes(small),
+                   static_cast<uint>(large.pixels() / small.pixels())});
 }
 
 // a + b, through a rectifier with this slope.

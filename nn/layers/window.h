@@ -10,6 +10,8 @@ inline Shape positions_of_window(const Layer& layer, std::uint32_t channels) {
           (layer.input.width + 2 * layer.padding.width - layer.window.width) / layer.stride.width + 1};
 }
 
+inline bool is_padded(const Layer& layer) { return layer.padding != Extent{0, 0}; }
+
 inline void read_stride(Scanner& scanner, Layer& layer) {
   scanner.expect('=');
   layer.stride = scanner.extent("stride", 1, kMaxWindow);

@@ -72,19 +72,15 @@ class DistanceLoss final : public Loss {
     constexpr uint kMostGroups = 1024;
     const auto rows = static_cast<uint>(inputs.target.size());
     const uint groups = std::min(divide_up(rows, kRowsInGroup), kMostGroups);
-    const Fold fold{.parts = groups,
-                    .part_stride = kScoreRows * pass.columns,
-                    .into_slot = 1,
-                    .row_length = divisor(1),
-                    .finish = {.action = kRectify, .slope = 1}};
-    const BufferId sums = pass.floats(std::uint64_t{groups} * fold.part_stride);
+    const uint size = kScoreRows * pass.columns;
+    const BufferId sums = pass.floats(std::uint64_t{groups} * size);
     pass.add({"measure_distance",
               Score{rows, divisor(pass.columns), groups, weights_.absolute, weights_.squared,
                     weights_.dissimilarity != 0 ? 1U : 0U},
               {inputs.outputs, inputs.targets, dissimilarity, sums, gradient},
               groups * pass.columns,
               rows / groups});
-    pass.add({"fold", fold, {sums, sums, kStatusBuffer}, fold.part_stride, groups});
+    add_score_fold(pass, sums, groups, size);
   }
 
   void add_similarity(PassBuilder& pass, const LossInputs& inputs, BufferId gradient) const {

@@ -23,10 +23,20 @@ inline float to_metric(double mean) { return mean < 0x1p-100 && mean > -0x1p-100
 struct LossInputs {
   BufferId outputs = 0;
   Shape output;
-  BufferId targets = 0;  // a batch; but if they are labels, those of all the samples that `order` names
+  BufferId targets = 0;  // a batch; but with one label for each sample, the labels of all that `order` names
   Shape target;
   BufferId order = 0;
 };
+
+// Adds the parts of the samples' scores in their order, into the launch's slot.
+inline void add_score_fold(PassBuilder& pass, BufferId sums, uint parts, uint size) {
+  const Fold fold{.parts = parts,
+                  .part_stride = size,
+                  .into_slot = 1,
+                  .row_length = divisor(1),
+                  .finish = {.action = kRectify, .slope = 1}};
+  pass.add({"fold", fold, {sums, sums, kStatusBuffer}, size, parts});
+}
 
 struct LossTraits {
   std::string_view name;

@@ -33,8 +33,9 @@ class SweepUnits {
     choice_field(unit, "kind", {TrainUnit::kKind});
     unit["kind"] = TrainUnit::kKind;
     std::string key;
-    const auto load = [&](const Json& data, const TargetNeeds& needs, const Locate& locate) {
-      key = fmt::format("{} {}", needs.are_labels, exact_json_text(data));
+    const auto load = [&](const Json& data, const DataNeeds& needs, const Locate& locate) {
+      key = fmt::format("{} {} {} {}", needs.are_labels, needs.takes_tokens, needs.keeps_positions,
+                        exact_json_text(data));
       return std::exchange(data_key_, "") == key ? std::move(data_) : DataSet::load(data, needs, locate);
     };
     TrainUnit parsed = TrainUnit::parse(
@@ -48,7 +49,7 @@ class SweepUnits {
       if (!name) return;
       object[field] = *files.insert(store(*name).filename().string()).first;
     };
-    for (const char* field : {"x", "y", "test_x", "test_y"}) rename(unit["data"], field);
+    for (const char* field : {"x", "y", "test_x", "test_y", "text"}) rename(unit["data"], field);
     if (parsed.initialization == nn::Initialization::kFile) rename(unit, "init");
     made.row.files.assign(files.begin(), files.end());
     made.row.text = exact_json_text(unit);

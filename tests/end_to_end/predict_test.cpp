@@ -167,5 +167,32 @@ TEST_F(Predictions, ImportKeepsATestSetAndNamesWhatIsWrong) {
   EXPECT_FALSE(folder_.has("other"));
 }
 
+TEST_F(Predictions, OfALabelForEachPixelAreLabelMaps) {
+  Array labels{.count = 40, .extents = {8, 8}};
+  for (const unsigned char pixel : folder_.read("test_x").substr(16)) labels.bytes.push_back(pixel / 90);
+  folder_.write("maps.npy", npy_bytes(labels));
+  write_training_unit(
+      20,
+      "'net': '4c1-relu-cat(|mp2-up2)-3c1', 'optimizer': {'name': 'adam', 'rate': 0.05}, 'schedule': null, "
+      "'data': {'x': 'test_x', 'y': 'maps.npy', 'test_y': 'maps.npy'}");
+  const double accuracy = train().at("epochs").back().at("test_accuracy");
+  ASSERT_GT(accuracy, 0.8);
+
+  const Json answer = Json::parse(predict({"test_x", "--labels", "maps.npy", "--json"}));
+  EXPECT_NEAR(answer.at("accuracy").get<double>(), accuracy, 1e-6);
+  predict({"test_x"});
+  std::vector<std::uint8_t> first;
+  for (const Json& label : answer.at("predictions").at(0).at("labels"))
+    first.push_back(static_cast<std::uint8_t>(std::stoi(label.get<std::string>())));
+  EXPECT_TRUE(folder_.read("predictions/01.png") == png_bytes(first, {1, 8, 8}));
+  predict({"test_x", "--out", "all.csv"});
+  EXPECT_THAT(folder_.read("all.csv"),
+              AllOf(StartsWith("sample,position,label,probability,p_0,p_1,p_2\n1,1,"), HasSubstr("\n40,64,")));
+
+  write_picture("large.png", 0, {1, 12, 20});
+  predict({"large.png", "--out", "map.png"});
+  EXPECT_EQ(picture_shape(folder_ / "map.png"), (Shape{1, 12, 20}));
+}
+
 }  // namespace
 }  // namespace burro::test

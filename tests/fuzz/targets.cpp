@@ -45,7 +45,7 @@ void parse_net(const std::string& bytes) {
   nn::Graph net = nn::parse_netdef(bytes);
   if (nn::parse_netdef(nn::canonical_netdef(net)).layers() != net.layers())
     throw std::logic_error{"the canonical netdef is another net"};
-  net.infer_types({{3, 32, 32}});
+  net.infer_types({3, 32, 32});
 }
 
 void parse_unit(const std::string& bytes) {

@@ -9,16 +9,14 @@ namespace burro::test {
 namespace {
 
 double cross_entropy(const ReferenceBatch& outputs, const ReferenceBatch& labels) {
-  const std::size_t classes = outputs.shape.size();
   double total = 0;
-  for (std::size_t sample = 0; sample < outputs.samples(); ++sample) {
-    const double* scores = &outputs.values[sample * classes];
-    const double highest = *std::max_element(scores, scores + classes);
+  for (auto label = labels.values.begin(); const std::vector<double>& scores : logits_of(outputs, labels)) {
+    const double highest = *std::max_element(scores.begin(), scores.end());
     double sum = 0;
-    for (std::size_t i = 0; i < classes; ++i) sum += std::exp(scores[i] - highest);
-    total += highest + std::log(sum) - scores[static_cast<std::size_t>(labels.values.at(sample))];
+    for (const double score : scores) sum += std::exp(score - highest);
+    total += highest + std::log(sum) - scores.at(static_cast<std::size_t>(*label++));
   }
-  return total / static_cast<double>(outputs.samples());
+  return total / static_cast<double>(labels.values.size());
 }
 
 double mean_error(const ReferenceBatch& outputs, const ReferenceBatch& targets, bool squared) {
@@ -97,6 +95,14 @@ double ms_ssim_loss(const ReferenceBatch& outputs, const ReferenceBatch& targets
 }
 
 }  // namespace
+
+std::vector<std::vector<double>> logits_of(const ReferenceBatch& outputs, const ReferenceBatch& labels) {
+  const std::size_t positions = labels.shape.size();
+  std::vector<std::vector<double>> logits(labels.values.size());
+  for (std::size_t i = 0; i < outputs.values.size(); ++i)
+    logits.at(i / outputs.shape.size() * positions + i % positions).push_back(outputs.values[i]);
+  return logits;
+}
 
 double reference_loss(std::string_view loss, const ReferenceBatch& outputs, const ReferenceBatch& targets) {
   if (loss == "cross_entropy") return cross_entropy(outputs, targets);

@@ -12,6 +12,8 @@ namespace {
 
 using Values = std::vector<double>;
 
+constexpr double kEpsilon = 1e-5;
+
 struct Place {
   std::size_t sample;
   std::size_t channel;
@@ -62,7 +64,9 @@ class ReferenceLayer {
     return output([&](Place place) {
       double sum = bias(place.channel);
       std::size_t next_weight = place.channel * filter_size;
-      for (place.channel = 0; place.channel < input_.shape.channels; ++place.channel) {
+      const std::size_t channels = input_.shape.channels / layer_.groups;
+      const std::size_t first = place.channel / (layer_.outputs / layer_.groups) * channels;
+      for (place.channel = first; place.channel < first + channels; ++place.channel) {
         for (const double value : window(place, layer_.window)) sum += weight.at(next_weight++) * value;
       }
       return sum;
@@ -71,7 +75,7 @@ class ReferenceLayer {
 
   [[nodiscard]] ReferenceBatch max_pool(Extent extent) const {
     return output([&](const Place& place) {
-      const Values values = window(place, extent);
+      const Values values = window(place, extent, -HUGE_VAL);
       return *std::max_element(values.begin(), values.end());
     });
   }
@@ -84,12 +88,55 @@ class ReferenceLayer {
     return output([&](const Place& place) { return function(input_at(place)); });
   }
 
-  [[nodiscard]] ReferenceBatch sum(const std::vector<ReferenceBatch>& values) const {
+  // A branch of one position is spread over all.
+  [[nodiscard]] ReferenceBatch combined(const std::vector<ReferenceBatch>& values, bool multiplies) const {
     return output([&](const Place& place) {
-      double sum = 0;
-      for (const nn::ValueId value : layer_.inputs)
-        sum += values.at(value).at(place.sample, place.channel, place.row, place.column);
-      return sum;
+      double result = multiplies ? 1 : 0;
+      for (const nn::ValueId id : layer_.inputs) {
+        const ReferenceBatch& branch = values.at(id);
+        const double value =
+            branch.at(place.sample, place.channel, place.row % branch.shape.height, place.column % branch.shape.width);
+        result = multiplies ? result * value : result + value;
+      }
+      return result;
+    });
+  }
+
+  [[nodiscard]] ReferenceBatch concatenated(const std::vector<ReferenceBatch>& values) const {
+    return output([&](Place place) {
+      auto branch = layer_.inputs.begin();
+      while (place.channel >= values.at(*branch).shape.channels) place.channel -= values.at(*branch++).shape.channels;
+      return values.at(*branch).at(place.sample, place.channel, place.row, place.column);
+    });
+  }
+
+  [[nodiscard]] ReferenceBatch enlarged() const {
+    return output([&](const Place& place) {
+      return input_.at(place.sample, place.channel, place.row / layer_.stride.height,
+                       place.column / layer_.stride.width);
+    });
+  }
+
+  [[nodiscard]] ReferenceBatch embedded() const {
+    return output([&](const Place& place) {
+      const auto token = static_cast<std::size_t>(input_.at(place.sample, 0, place.row, place.column));
+      return tensor("weight").at(token * layer_.outputs + place.channel);
+    });
+  }
+
+  [[nodiscard]] ReferenceBatch with_positions() const {
+    return output([&](const Place& place) {
+      return input_at(place) + tensor("weight").at(position_of(place) * input_.shape.channels + place.channel);
+    });
+  }
+
+  [[nodiscard]] ReferenceBatch layer_norm() const {
+    return normalized([&](const Place& place) { return place.sample * input_.shape.pixels() + position_of(place); });
+  }
+
+  [[nodiscard]] ReferenceBatch group_norm() const {
+    return normalized([&](const Place& place) {
+      return place.sample * layer_.groups + place.channel * layer_.groups / input_.shape.channels;
     });
   }
 
@@ -102,7 +149,6 @@ class ReferenceLayer {
   }
 
   [[nodiscard]] ReferenceBatch batch_norm(bool uses_batch) const {
-    constexpr double kEpsilon = 1e-5;
     const Values mean = uses_batch ? channel_means(input_) : tensor("running_mean");
     const auto centred = [&](const Place& place) { return input_at(place) - mean.at(place.channel); };
     const Values variance =
@@ -116,6 +162,31 @@ class ReferenceLayer {
   }
 
  private:
+  // Values with the same key are normalised together.
+  [[nodiscard]] ReferenceBatch normalized(const std::function<std::size_t(const Place&)>& key_of) const {
+    const Values keys = output([&](const Place& place) { return static_cast<double>(key_of(place)); }).values;
+    const std::size_t slices = static_cast<std::size_t>(keys.back()) + 1;
+    const double share = static_cast<double>(slices) / static_cast<double>(keys.size());
+    Values means(slices);
+    Values variances(slices);
+    for (std::size_t i = 0; i < keys.size(); ++i)
+      means.at(static_cast<std::size_t>(keys[i])) += share * input_.values[i];
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      const auto key = static_cast<std::size_t>(keys[i]);
+      variances.at(key) += share * std::pow(input_.values[i] - means[key], 2);
+    }
+    const Values& weight = tensor("weight");
+    return output([&](const Place& place) {
+      const std::size_t key = key_of(place);
+      return (input_at(place) - means[key]) / std::sqrt(variances[key] + kEpsilon) * weight.at(place.channel) +
+             bias(place.channel);
+    });
+  }
+
+  [[nodiscard]] std::size_t position_of(const Place& place) const {
+    return place.row * input_.shape.width + place.column;
+  }
+
   [[nodiscard]] ReferenceBatch output(const std::function<double(const Place&)>& value_at) const {
     const Shape shape = layer_.output;
     ReferenceBatch batch{shape};
@@ -129,8 +200,8 @@ class ReferenceLayer {
     return batch;
   }
 
-  // The inputs of one channel that an output's pixel sees, row by row, with zeros for the padding.
-  [[nodiscard]] Values window(const Place& place, Extent extent) const {
+  // The inputs of one channel that an output's pixel sees, row by row.
+  [[nodiscard]] Values window(const Place& place, Extent extent, double padding = 0) const {
     Values values;
     for (std::size_t down = 0; down < extent.height; ++down) {
       for (std::size_t across = 0; across < extent.width; ++across) {
@@ -138,7 +209,7 @@ class ReferenceLayer {
         const std::size_t row = place.row * layer_.stride.height + down - layer_.padding.height;
         const std::size_t column = place.column * layer_.stride.width + across - layer_.padding.width;
         const bool is_inside = row < input_.shape.height && column < input_.shape.width;
-        values.push_back(is_inside ? input_.at(place.sample, place.channel, row, column) : 0);
+        values.push_back(is_inside ? input_.at(place.sample, place.channel, row, column) : padding);
       }
     }
     return values;
@@ -174,6 +245,8 @@ ReferenceBatch forward_layer(const nn::Layer& layer, std::size_t index, const Re
       {"relu", [](double x) { return x > 0 ? x : 0; }},
       {"lrelu", [&](double x) { return x > 0 ? x : layer.amount * x; }},
       {"elu", [](double x) { return x > 0 ? x : std::expm1(x); }},
+      {"gelu", [](double x) { return x * (1 + std::erf(x / std::numbers::sqrt2)) / 2; }},
+      {"silu", [](double x) { return x / (1 + std::exp(-x)); }},
       {"sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); }},
       {"tanh", [](double x) { return std::tanh(x); }},
       {"scaledtanh", [](double x) { return 1.7159 * std::tanh(0.66667 * x); }}};
@@ -185,7 +258,14 @@ ReferenceBatch forward_layer(const nn::Layer& layer, std::size_t index, const Re
   if (type == "prelu") return reference.prelu();
   if (type == "bn") return reference.batch_norm(mode.training && !mode.frozen.contains(layer.name));
   if (type == "spectrum") return reference.spectrum();
-  if (type == "add") return reference.sum(values);
+  if (type == "add" || type == "mul") return reference.combined(values, type == "mul");
+  if (type == "cat") return reference.concatenated(values);
+  if (type == "upsample") return reference.enlarged();
+  if (type == "embed") return reference.embedded();
+  if (type == "pos") return reference.with_positions();
+  if (type == "ln") return reference.layer_norm();
+  if (type == "gn") return reference.group_norm();
+  if (type == "attn") return reference_attention(layer, tensors, input);
   if (type != "drop" && !layer.type->traits.augments) throw std::logic_error{"the reference lacks " + layer.name};
   if (!mode.random_layer) throw std::logic_error{"the reference needs a random_layer for " + layer.name};
   return mode.random_layer(index, input);

@@ -39,8 +39,13 @@ struct ReferenceMode {
 ReferenceBatch reference_forward(const nn::Graph& net, const ReferenceTensors& tensors, ReferenceBatch batch,
                                  const ReferenceMode& mode = {});
 
-// The mean over the batch. For cross-entropy, `targets` holds one label for each sample. Otherwise the outputs are read
-// in the targets' shape.
+ReferenceBatch reference_attention(const nn::Layer& layer, const ReferenceTensors& tensors,
+                                   const ReferenceBatch& input);
+
+// For each of the labels, the outputs of its sample or position.
+std::vector<std::vector<double>> logits_of(const ReferenceBatch& outputs, const ReferenceBatch& labels);
+
+// The mean over the batch. For cross-entropy, `targets` holds labels. Otherwise the outputs are read in its shape.
 double reference_loss(std::string_view loss, const ReferenceBatch& outputs, const ReferenceBatch& targets);
 
 }  // namespace burro::test

@@ -51,8 +51,9 @@ class BorrowedEngine : public nn::Engine {
 
 class LockstepEngine final : public BorrowedEngine {
  public:
-  LockstepEngine(nn::Engine& device, std::optional<nn::Tiling> tiling, std::set<std::string_view>& compared)
-      : BorrowedEngine{device, tiling}, compared_{compared} {}
+  LockstepEngine(nn::Engine& device, std::optional<nn::Tiling> tiling, std::set<std::string_view>& compared,
+                 std::set<std::string_view> only = {})
+      : BorrowedEngine{device, tiling}, compared_{compared}, only_{std::move(only)} {}
 
   BufferId allocate(std::uint64_t bytes, std::string_view purpose) override {
     buffers_.push_back({bytes, std::string{purpose}});
@@ -61,6 +62,7 @@ class LockstepEngine final : public BorrowedEngine {
   }
 
   nn::Launcher prepare(const nn::Op& op) override {
+    if (!only_.empty() && !only_.contains(op.kernel)) return on_twin_alone(op);
     return {.run = [this, op, device = BorrowedEngine::prepare(op), twin = twin_->prepare(op)](nn::Launch launch,
                                                                                                unsigned, unsigned) {
       const unsigned slice = nn::divide_up(device.pieces, ++launches_ % 3 + 1);
@@ -82,6 +84,19 @@ class LockstepEngine final : public BorrowedEngine {
     std::size_t bytes;
     std::string purpose;
   };
+
+  nn::Launcher on_twin_alone(const nn::Op& op) {
+    return {.run = [this, op, twin = twin_->prepare(op)](nn::Launch launch, unsigned, unsigned) {
+      twin.run(launch, 0, twin.pieces);
+      std::set<BufferId> used{op.buffers.begin(), op.buffers.end()};
+      used.insert(nn::kStatusBuffer);
+      for (const BufferId buffer : used) {
+        std::vector<std::byte> bytes(buffers_.at(buffer).bytes);
+        twin_->read(buffer, 0, bytes);
+        BorrowedEngine::write(buffer, 0, bytes);
+      }
+    }};
+  }
 
   void compare_after(const nn::Op& op) {
     compared_.insert(op.kernel);
@@ -118,6 +133,7 @@ class LockstepEngine final : public BorrowedEngine {
   std::unique_ptr<nn::Engine> twin_ = nn::make_twin_engine();
   std::vector<Buffer> buffers_;
   std::set<std::string_view>& compared_;
+  std::set<std::string_view> only_;  // all kernels, if it is empty
   static inline unsigned launches_ = 0;
   bool has_differed_ = false;
 };
@@ -136,6 +152,10 @@ std::unique_ptr<nn::Engine> TestBench::engine() { return std::make_unique<Borrow
 
 std::unique_ptr<nn::Engine> TestBench::lockstep(std::optional<nn::Tiling> tiling) {
   return std::make_unique<LockstepEngine>(*device_, tiling, compared_);
+}
+
+std::unique_ptr<nn::Engine> TestBench::lockstep_for(std::set<std::string_view> kernels) {
+  return std::make_unique<LockstepEngine>(*device_, std::nullopt, compared_, std::move(kernels));
 }
 
 BufferId upload(nn::Engine& engine, const std::vector<float>& values) {

@@ -27,6 +27,9 @@ class TestBench {
   // first op after which a buffer differs. Without a tiling, products get the one that training would use.
   std::unique_ptr<nn::Engine> lockstep(std::optional<nn::Tiling> tiling = std::nullopt);
 
+  // The same, but the twin alone does the ops of other kernels.
+  std::unique_ptr<nn::Engine> lockstep_for(std::set<std::string_view> kernels);
+
   // The kernels that have been compared with the twin so far.
   [[nodiscard]] const std::set<std::string_view>& compared() const { return compared_; }
 

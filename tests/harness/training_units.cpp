@@ -15,16 +15,22 @@ Samples random_samples(Shape shape, unsigned count, unsigned seed) {
   return {.shape = shape, .count = count, .floats = random_values(count * shape.size(), 0, 1, seed)};
 }
 
-Split random_split(const TrainUnit& unit, unsigned count, unsigned seed) {
+void make_whole(Samples& samples, std::uint64_t choices) {
+  for (float& value : samples.floats) value = std::floor(value * static_cast<float>(choices));
+}
+
+Split random_split(const TrainUnit& unit, unsigned count, unsigned seed, bool by_position) {
   const Shape input = unit.net.input();
   const Shape output = unit.net.output();
+  const bool moves = unit.net.layers().front().type->traits.moves_pixels;
   Split split{.x = random_samples(input, count, seed)};
+  if (unit.data_needs().takes_tokens) make_whole(split.x, unit.net.layers().front().tokens);
   if (unit.loss->traits.takes_labels) {
-    split.y = random_samples({}, count, seed + 1);
-    for (float& label : split.y->floats) label = std::floor(label * static_cast<float>(output.size()));
+    const Shape map = moves ? input : output;
+    split.y = random_samples(by_position ? Shape{1, map.height, map.width} : Shape{}, count, seed + 1);
+    make_whole(*split.y, by_position ? output.channels : output.size());
     return split;
   }
-  const bool moves = unit.net.layers().front().type->traits.moves_pixels;
   split.y = random_samples(moves ? Shape{output.channels, input.height, input.width} : output, count, seed + 1);
   return split;
 }
@@ -61,21 +67,21 @@ const nn::Loss* loss_named(std::string_view name) { return parse_loss({{"loss", 
 
 TrainUnit made_up_unit(Shape input, nn::Graph net, unsigned samples, std::string_view loss) {
   TrainUnit unit{.net = std::move(net),
-                 .loss = loss_named(loss),
+                 .loss = loss_named(loss == kByPosition ? "cross_entropy" : loss),
                  .optimizer = {.rate = 0.05F},
                  .initialization = nn::Initialization::kFile,
                  .batch = samples,
                  .seed = 0x123456789,
                  .shuffle = false};
-  unit.net.infer_types({input});
+  unit.net.infer_types(input);
   unit.start = random_model(unit.net);
-  unit.data.train = random_split(unit, samples, 1);
+  unit.data.train = random_split(unit, samples, 1, loss == kByPosition);
   check_output_suits_loss(unit);
   return unit;
 }
 
 void add_test_set(TrainUnit& unit, unsigned samples) {
-  unit.data.test = random_split(unit, samples, 3);
+  unit.data.test = random_split(unit, samples, 3, unit.data.labels_positions());
   if (!unit.data.train.y) unit.data.test->y.reset();
 }
 

@@ -12,6 +12,9 @@ namespace burro::test {
 
 std::vector<float> random_values(std::size_t count, float least, float most, unsigned seed);
 
+// In place of a loss: cross-entropy, with a label for each position.
+inline constexpr std::string_view kByPosition = "cross_entropy by position";
+
 // One epoch of SGD, in one batch and in order. Inputs, targets and tensors are random; batch norm's and PReLU's too.
 // If the net begins by moving its input, an image target has the input's height and width.
 TrainUnit made_up_unit(Shape input, std::string_view netdef, unsigned samples, std::string_view loss = "cross_entropy");

@@ -9,9 +9,11 @@
 
 #include "kernels/collatz/programs.h"
 #include "kernels/memory/arena.h"
+#include "kernels/nn/attention.h"
 #include "kernels/nn/convolution.h"
 #include "kernels/nn/lane_kernels.h"
 #include "kernels/nn/programs.h"
+#include "kernels/nn/tiled_kernels.h"
 #include "tests/harness/child_process.h"
 #include "tests/harness/paths.h"
 
@@ -54,6 +56,15 @@ std::set<opencl::ProgramSource> product_programs(const opencl::DeviceInfo& devic
   return programs;
 }
 
+std::set<opencl::ProgramSource> tiled_programs(const opencl::DeviceInfo& device) {
+  const nn::AttentionHeads heads{.head_size = 64};
+  const nn::Op transpose{"transpose_planes", nn::Transpose{.columns = nn::divisor(1), .row_quads = nn::divisor(1)}};
+  std::set<opencl::ProgramSource> programs;
+  for (const nn::Op& op : {heads.forward_ops({})[0], heads.backward_ops({})[0], transpose})
+    programs.insert(nn::tiled_form_of(op, device, nn::Fma::kDevices).value().program);
+  return programs;
+}
+
 // All that the device may be asked to build. It follows the product's own lists, so new kernels and tilings join it.
 std::set<opencl::ProgramSource> programs_for(const opencl::DeviceInfo& device) {
   std::set<opencl::ProgramSource> programs{memory::pattern_program(), nn::peak_program(1)};
@@ -65,6 +76,7 @@ std::set<opencl::ProgramSource> programs_for(const opencl::DeviceInfo& device) {
     }
   }
   programs.merge(product_programs(device, /*only_defaults=*/false));
+  programs.merge(tiled_programs(device));
   for (const collatz::Goal goal : {collatz::Goal::kDelay, collatz::Goal::kConverge}) {
     const collatz::Tuning tuning = collatz::default_tuning(goal, {.device = device});
     for (const unsigned bits : {72, 512}) {

@@ -1,5 +1,5 @@
 #include "nn/fusion.h"
-#include "nn/layers/list.h"
+#include "nn/layer_parser.h"
 #include "nn/netdef.h"
 #include "tests/harness/matchers.h"
 #include "tests/harness/property.h"
@@ -7,20 +7,9 @@
 namespace burro::test {
 namespace {
 
-TEST(Graph, RefusesInputsOfTheWrongType) {
-  nn::Graph net = nn::parse_netdef("3c1");
-  EXPECT_THAT(
-      [&] {
-        net.infer_types({{2, 4, 4}, nn::DataType::kIndex});
-      },
-      fails_with<InputError>("conv1 (3c1), takes fractions"));
-  net.append({.type = nn::add_layers().front()}, {0, 1});
-  EXPECT_THAT([&] { net.infer_types({{2, 4, 4}}); }, fails_with<InputError>("cannot add 2x4x4 and 3x4x4"));
-}
-
 TEST(Graph, BypassesLayersAndKeepsTheOthersEdges) {
   nn::Graph net = nn::parse_netdef("flip-3c1-rt1-tanh");
-  net.append({.type = nn::add_layers().front()}, {1, 3, 4});
+  net.append({.type = nn::join_called("add")}, {1, 3, 4});
   net.bypass([](const nn::Layer& layer) { return layer.type->traits.augments; });
   ASSERT_EQ(net.layers().size(), 3U);
   EXPECT_THAT(net.layers().back().inputs, testing::ElementsAre(0, 1, 2));
@@ -40,7 +29,7 @@ TEST(Fusion, MergesARectifierOnlyAlongEdgesThatHaveOneUser) {
   };
   const auto with_shortcut = [](nn::ValueId value) {
     nn::Graph net = nn::parse_netdef("2c1-relu-2c1");
-    net.append({.type = nn::add_layers().front()}, {value, 3});
+    net.append({.type = nn::join_called("add")}, {value, 3});
     return net;
   };
   EXPECT_EQ(summary(nn::parse_netdef("2c1-relu-mp2-bn-lrelu-ap2-tanh-relu")), "Gagra...");

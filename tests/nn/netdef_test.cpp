@@ -4,6 +4,7 @@
 #include "support/errors.h"
 #include "tests/harness/matchers.h"
 #include "tests/harness/property.h"
+#include "tests/harness/random_nets.h"
 
 namespace burro::test {
 namespace {
@@ -14,7 +15,7 @@ constexpr Shape kDigit{1, 28, 28};
 
 nn::Graph fitted(const std::string& netdef, Shape input = kDigit) {
   nn::Graph net = nn::parse_netdef(netdef);
-  net.infer_types({input});
+  net.infer_types(input);
   return net;
 }
 
@@ -41,10 +42,26 @@ std::string pick_layer() {
   const std::string stride = "stride=" + pick_extent(1);
   const std::string pad = "pad=" + pick_extent(0);
   const std::string amount = pick_text({"0", ".5", "0.1", "1e-2", "1e-7", "0.33333334"});
-  return pick_text({"3c" + extent, "3c" + extent + "z{tanh}", "3c" + extent + "{" + stride + ",nobias," + pad + "}",
-                    "mp" + extent, "ap" + extent + "{" + stride + "}", "rp" + extent, "rt" + pick_extent(0), "7n",
-                    "7n{nobias,prelu}", "drop" + amount, "noise" + amount, "lrelu{slope=" + amount + "}", "2*(bn-elu)",
-                    "gap", "gmp", "flip", "sigmoid", "scaledtanh", "relu"});
+  return pick_text({"3c" + extent,
+                    "3c" + extent + "z{tanh}",
+                    "3c" + extent + "{" + stride + ",nobias," + pad + "}",
+                    "mp" + extent,
+                    "ap" + extent + "{" + stride + "}",
+                    "rp" + extent,
+                    "rt" + pick_extent(0),
+                    "7n",
+                    "7n{nobias,prelu}",
+                    "drop" + amount,
+                    "noise" + amount,
+                    "lrelu{slope=" + amount + "}",
+                    "2*(bn-elu)",
+                    "gap",
+                    "gmp",
+                    "flip",
+                    "sigmoid",
+                    "scaledtanh",
+                    "relu",
+                    pick_branching_chain()});
 }
 
 std::string pick_netdef() {
@@ -76,6 +93,16 @@ TEST(Netdef, SpellsNoOptionThatIsAtItsDefault) {
   });
 }
 
+TEST(Netdef, HasOneSpellingForBranches) {
+  expect_spellings({
+      {"ADD ( | 8c3z{relu} )", "res(8c3z-relu)"},
+      {"add(8c3|)-res(tanh|elu)-add(|)-mul(relu)", "add(8c3|)-add(|tanh|elu)-add(|)-relu"},
+      {"2*cat(|2*res(ln))", "cat(|res(ln)-res(ln))-cat(|res(ln)-res(ln))"},
+      {"add(add(relu|)|0*elu|linear)", "add(add(relu|)||)"},
+      {"embed8{tokens=256}-attn2{nobias,causal}-8c1{groups=1}-up2x2", "embed8-attn2{causal,nobias}-8c1-up2"},
+  });
+}
+
 TEST(Netdef, ItsCanonicalSpellingReadsBackAsTheSameNet) {
   check_property(200, [] {
     const std::string netdef = pick_netdef();
@@ -87,7 +114,8 @@ TEST(Netdef, ItsCanonicalSpellingReadsBackAsTheSameNet) {
 TEST(Netdef, WithASlipIsReadOrRefusedAsBadInput) {
   check_property(300, [] {
     std::string netdef = pick_netdef();
-    const std::string slip = pick_text({"", "-", "*", "(", ")", "{", "}", ",", "=", "x", "e", " ", ".", "99999999999"});
+    const std::string slip =
+        pick_text({"", "-", "*", "|", "(", ")", "{", "}", ",", "=", "x", "e", " ", ".", "99999999999"});
     const std::size_t place = pick(0, netdef.size() - 1);
     netdef.replace(place, pick(0, 2), slip);
     try {
@@ -115,7 +143,12 @@ TEST(Netdef, ThatCannotBeReadIsToldWhereAndWhy) {
       {"8c", "expected a number for the filter's size"},
       {"8c3{relu-10n", R"(expected "}")"},
       {"8c3{strde=2}", R"(did you mean "stride"?)"},
-      {"mp2{pad=1}", R"(unknown option "pad")"},
+      {"mp2{pad=2}", "pad must be at most half"},
+      {"res", "it needs its branches in brackets"},
+      {"cat()", "expected a branch"},
+      {"add(relu|tanh", R"-(expected "|" or ")" after layer 2)-"},
+      {"(relu|tanh)", R"(the "|" after layer 1 is in no add())"},
+      {"add(|8c3-rleu)", R"(layer 2, "rleu": unknown layer)"},
       {"relu{z}", "takes no options"},
       {"8c3z{pad=2}", R"("z" and "pad" disagree)"},
       {"8n{relu,tanh}", "an activation is given twice"},
@@ -136,6 +169,12 @@ TEST(Netdef, NoLimitCanBePassed) {
       {"1000*(1000*(1000*relu))", "more than 1000 layers"},
       {"99999999999999999999999*relu", "more than 1000 layers"},
       {std::string(100'000, '('), "nest more than 16 deep"},
+      {"add(" + std::string(100'000, '|') + ")", "more than 64 branches"},
+      {"1000*res(relu)", "more than 1000 layers"},
+      {"embed8{tokens=1048577}", "must be from 1 to 1048576"},
+      {"257c1-attn1", "heads of 257 channels, and the limit is 256"},
+      {"up5-attn1", "19600 positions, and the limit is 16384"},
+      {"4000c1-2c3{groups=2}", "18000 terms in a group, and the limit is 16384"},
       {"0n", "must be from 1 to 33554432"},
       {"4294967297n", "must be from 1 to 33554432"},
       {"8c129", "must be from 1 to 128"},
@@ -164,6 +203,9 @@ TEST(NetShapes, AreThoseOfPyTorch) {
                                            {"ap3{stride=2}", "1x13x13"},
                                            {"rt30-rp24x20-flip", "1x24x20"},
                                            {"8c3-gap", "8"},
+                                           {"mp3{stride=2,pad=1}-up2x3", "1x28x42"},
+                                           {"cat(|2c1|3c3z)", "6x28x28"},
+                                           {"4c1-mul(gap|)", "4x28x28"},
                                            {"8c3-mp26-4c3z", "4"},
                                            {"10n-bn", "10"}}) {
     EXPECT_EQ(fitted(netdef).output().text(), shape) << netdef;
@@ -173,6 +215,16 @@ TEST(NetShapes, AreThoseOfPyTorch) {
 TEST(NetShapes, AMisfitNamesTheLayerAndBothShapes) {
   expect_refusals({
       {"8c5-mp8-relu-16c5", "layer 4, conv2 (16c5), needs an input of at least 8x5x5, but gets 8x3x3"},
+      {"8c1-res(8c3)",
+       "layer 3, add1 (add), needs branches of one shape, but branch 1 gives 8x28x28 and branch 2 gives 8x26x26"},
+      {"8c1-mul(4n|)", "branch 1 gives 4 and branch 2 gives 8x28x28"},
+      {"cat(|relu|mp2)",
+       "needs branches of one height and width, but branch 1 gives 1x28x28 and branch 3 gives 1x14x14"},
+      {"8c1-attn3", "layer 2, attn1 (attn3), has 3 heads, which do not divide its width of 8"},
+      {"8c1-gn3", "layer 2, gn1 (gn3), needs groups that divide the 8 channels"},
+      {"8c1-6c1{groups=4}", "needs groups that divide both its 6 filters and the 8 channels"},
+      {"flip-embed8", "layer 2, embed1 (embed8), takes the tokens themselves, so it must come first"},
+      {"add(embed1|)", "layer 2, add1 (add), gets the tokens themselves"},
       {"rp24x30", "layer 1, crop1 (rp24x30), needs an input of at least 1x24x30, but gets 1x28x28"},
   });
   expect_refusals({{"8c5", R"(give "data" their "shape")"}}, {784, 1, 1});

@@ -19,7 +19,7 @@ def main(images_path: str, *folders: str) -> None:
         net = runpy.run_path(f"{folder}/net.py")["load"](f"{folder}/model.safetensors")
         predictions = torch.from_numpy(np.load(f"{folder}/predictions.npy"))
         with torch.no_grad():
-            outputs = net(pixels.reshape(len(predictions), -1) / 255)
+            outputs = net(pixels.reshape(len(predictions), -1) / (1 if "tokens" in net.__doc__ else 255))
         if "Gives logits" in net.__doc__:
             outputs = outputs.softmax(dim=1)
         print(f"{(outputs.flatten(1) - predictions.flatten(1)).abs().max().item():.9f}")

@@ -119,6 +119,20 @@ TEST_F(Campaigns, ASweepRanksOnHeldOutDataAndExportsTheWinner) {
   EXPECT_EQ((Words{folder_.read("best/result.json"), folder_.read("best/model.safetensors")}), unbroken_outputs());
 }
 
+TEST_F(Campaigns, ASweepKeepsItsTextAndVariesTheContext) {
+  folder_.write("text", std::string(200, 'a'));
+  write_campaign("sweep.json",
+                 "'kind': 'sweep', 'grid': {'data.context': [4, 8], 'optimizer.clip': [0.1, 1]}, "
+                 "'unit': {'data': {'text': 'text'}, 'net': 'embed4-res(attn2{causal})-256c1'}");
+  project({"add", "sweep.json"});
+  std::filesystem::remove(folder_ / "text");
+  run_locally("sweep");
+  EXPECT_EQ(status("sweep").at("leaderboard").size(), 4U);
+  project({"export", "sweep", "--out", "best"});
+  answer_of({"run", "best/unit.json", "--out", "again", "--device", "cpu"});
+  answer_of({"compare", "best", "again"});
+}
+
 TEST(Leaderboard, RanksASettingByItsMeanAndNotByItsLuckiestSeed) {
   std::vector<server::UnitRow> units;
   for (const auto& [rate, loss] : {std::pair{1, 0.1}, {1, 0.9}, {2, 0.4}, {2, 0.3}}) {

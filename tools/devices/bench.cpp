@@ -59,6 +59,11 @@ std::vector<std::string> benchmark_names() {
   return names;
 }
 
+bool is_large(std::string_view name) {
+  const std::vector<Benchmark> all = benchmarks();
+  return std::any_of(all.begin(), all.end(), [&](const Benchmark& one) { return one.name == name && one.is_large; });
+}
+
 }  // namespace
 
 void require_known_benchmarks(const std::vector<std::string>& names) {
@@ -72,7 +77,7 @@ void require_known_benchmarks(const std::vector<std::string>& names) {
 BenchAnswer bench(const Target& target, const BenchOptions& options) {
   const auto is_wanted = [&](std::string_view name) {
     const auto is_it = [&](const std::string& typed) { return lower_case(typed) == name; };
-    return options.names.empty() || std::any_of(options.names.begin(), options.names.end(), is_it);
+    return (options.names.empty() && !is_large(name)) || std::any_of(options.names.begin(), options.names.end(), is_it);
   };
   if (!target.device && !options.names.empty() && is_wanted(kGemmName)) {
     throw InputError{fmt::format("{} needs an OpenCL device", kGemmName)};

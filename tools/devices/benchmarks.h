@@ -11,7 +11,8 @@ namespace burro {
 struct Benchmark {
   std::string name;
   std::function<std::unique_ptr<Unit>()> make_unit;
-  double step_size = 0;  // if the work comes in steps: how much of it makes one
+  double step_size = 0;   // if the work comes in steps: how much of it makes one
+  bool is_large = false;  // it needs gigabytes, and so runs only if it is named
 };
 
 std::vector<Benchmark> benchmarks();

@@ -68,7 +68,8 @@ std::vector<TrialOutcome> self_test(const Target& target, Seconds burn_in, const
   Watchdog watchdog{target, on_hang};
   std::vector<Trial> trials = search_trials();
   for (Trial& trial : train::kernel_trials()) trials.push_back(std::move(trial));
-  const std::vector<Benchmark> loads = burn_in == Seconds{} ? std::vector<Benchmark>{} : benchmarks();
+  std::vector<Benchmark> loads = benchmarks();
+  std::erase_if(loads, [&](const Benchmark& load) { return burn_in == Seconds{} || load.is_large; });
   for (const Benchmark& load : loads) {
     trials.push_back({"burn-in with " + load.name, [&](const Target& where) {
                         burn_in_with(load, where, burn_in / loads.size(), watchdog);

@@ -20,7 +20,7 @@ Explanation explain_unit(const Unit& runnable) {
   const BatchSchedule& batches = setup.batches;
   return {{facts("unit", {{"kind", TrainUnit::kKind},
                           {"input", unit.data.train.x.shape.text()},
-                          {"classes", unit.data.classes > 0 ? Json(unit.data.classes) : Json{}},
+                          {"classes", unit.data.classes() > 0 ? Json(unit.data.classes()) : Json{}},
                           {"training_samples", batches.samples(kTraining)},
                           {"holdout_samples", batches.samples(kHoldout)},
                           {"test_samples", batches.samples(kTest)},
@@ -111,9 +111,16 @@ Explanation find_first_difference(const Json& one, const Json& other) {
 }  // namespace
 
 Section layers_of(const nn::Graph& net) {
-  Section section{"layers", {"name", "layer", "output", "parameters"}};
-  for (const nn::Layer& layer : net.layers())
-    section.rows.push_back({layer.name, nn::layer_text(layer), layer.output.text(), nn::parameter_count(layer)});
+  Section section{"layers", {"name", "layer", "takes", "output", "parameters", "multiply_adds", "memory_bytes"}};
+  for (const nn::Layer& layer : net.layers()) {
+    Json inputs;  // stays empty for a layer that only takes the output of the row above
+    for (const nn::ValueId value : layer.inputs) {
+      if (layer.inputs != std::vector{section.rows.size()})
+        inputs.push_back(value == 0 ? "input" : net.layers()[value - 1].name);
+    }
+    section.rows.push_back({layer.name, nn::layer_text(layer), inputs, layer.output.text(), nn::parameter_count(layer),
+                            layer.type->multiply_adds(layer), sizeof(float) * layer.output.size()});
+  }
   return section;
 }
 

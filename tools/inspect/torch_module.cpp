@@ -30,6 +30,12 @@ void write_layers(const nn::Graph& net, std::string& members, std::string& steps
   }
 }
 
+// It has the shape of `burro predict`'s array.
+const char* torch_output(const StoredModel& model) {
+  if (model.labels_positions) return model.output().height == 1 ? "x.flatten(2)" : "x";
+  return model.classifies() || model.output().pixels() == 1 ? "x.flatten(1)" : "x";
+}
+
 }  // namespace
 
 std::string torch_module(const StoredModel& model) {
@@ -55,7 +61,7 @@ from torch import nn
 {}
 
 class Net(nn.Module):
-    """Takes floats{}, with the channels first.{}"""
+    """Takes {}.{}"""
 
     def __init__(self) -> None:
         super().__init__()
@@ -70,9 +76,10 @@ def load(path: str = "model.safetensors") -> Net:
     return net.eval()
 )",
                      model.class_names.empty() ? "" : "\nCLASSES = " + Json(model.class_names).dump() + "\n",
-                     model.was_trained_on_bytes ? " from 0 to 1 (bytes / 255)" : "",
-                     model.classifies() ? " Gives logits." : "", members, steps,
-                     model.classifies() || model.output().pixels() == 1 ? "x.flatten(1)" : "x");
+                     model.takes_tokens()         ? "tokens"
+                     : model.was_trained_on_bytes ? "floats from 0 to 1 (bytes / 255), with the channels first"
+                                                  : "floats, with the channels first",
+                     model.classifies() ? " Gives logits." : "", members, steps, torch_output(model));
 }
 
 }  // namespace burro::inspect

@@ -16,7 +16,7 @@ class Answers {
 
   // The array holds probabilities, or else the outputs with the targets' scale undone.
   [[nodiscard]] const Array& array() const { return array_; }
-  // Writes the headings and one row for each sample, a row at a time, since the whole may be large.
+  // Writes the headings and the rows, a row at a time, since the whole may be large.
   void write_csv(const std::function<void(const std::string&)>& write) const;
   [[nodiscard]] bool are_pictures() const;
   // `out` is a folder, or a .png file if there is only one picture.
@@ -26,18 +26,24 @@ class Answers {
   [[nodiscard]] Json json(bool with_outputs) const;
 
  private:
+  // A row is a sample, or one position of it if the model labels each.
+  [[nodiscard]] std::size_t row_length() const { return array_.sample_size() / positions_; }
+  [[nodiscard]] std::size_t index_of(std::size_t row, std::size_t output) const;
+  [[nodiscard]] std::vector<float> outputs_of_row(std::size_t row) const;
   [[nodiscard]] std::span<const float> of(std::size_t sample) const;
+  [[nodiscard]] std::string picture_of(std::size_t sample) const;
   [[nodiscard]] std::string name_of(std::size_t sample) const;
   [[nodiscard]] std::vector<std::filesystem::path> picture_files(const std::filesystem::path& out) const;
   // Returns the mean absolute error and the root mean squared error.
   [[nodiscard]] std::pair<double, double> errors() const;
   [[nodiscard]] std::size_t hits() const;
-  // Counts the samples by true class, and then by predicted class.
+  // Counts the rows by true class, and then by predicted class.
   [[nodiscard]] std::map<std::size_t, std::map<std::size_t, std::size_t>> confusion() const;
 
   const StoredModel& model_;
-  Questions questions_;  // its samples have been moved out
-  std::vector<std::size_t> guesses_;
+  Questions questions_;
+  std::size_t positions_;
+  std::vector<std::size_t> guesses_;  // by row
   Array array_;
 };
 

@@ -29,50 +29,55 @@ void upload(nn::Engine& engine, nn::BufferId buffer, const std::vector<Element>&
 
 }  // namespace
 
-std::vector<float> outputs_of(const StoredModel& model, Samples samples, const Target& target) {
-  const TrainUnit unit{.data = {.train = {.x = std::move(samples)}},
-                       .net = model.net,
-                       .initialization = nn::Initialization::kFile,
-                       .start = model.file};
-  const nn::StateLayout layout = train::layout_of(unit);
-  const uint columns = columns_of(unit.net);
-  const train::Plan plan = train::make_forward_plan(unit, layout, columns, {model.input_means, model.input_factors});
-
-  const std::unique_ptr<nn::Engine> engine = nn::make_engine(target, columns);
-  for (const nn::BufferSpec& spec : plan.buffers.all())
-    upload(*engine, engine->allocate(spec.bytes, spec.purpose), spec.contents);
-  std::vector<nn::Launcher> launchers;
-  for (const nn::Op& op : plan.passes[train::kTest].ops) launchers.push_back(engine->prepare(op));
-  if (!target.is_twin()) train::test_kernels_of(plan, *engine, target_name(target));
+ForwardPass::ForwardPass(const StoredModel& model, Samples like, uint columns, const Target& target)
+    : unit_{.data = {.train = {.x = std::move(like)}},
+            .net = model.net,
+            .initialization = nn::Initialization::kFile,
+            .start = model.file},
+      columns_{columns},
+      engine_{nn::make_engine(target, columns)} {
+  const nn::StateLayout layout = train::layout_of(unit_);
+  plan_ = train::make_forward_plan(unit_, layout, columns, {model.input_means, model.input_factors});
+  for (const nn::BufferSpec& spec : plan_.buffers.all())
+    upload(*engine_, engine_->allocate(spec.bytes, spec.purpose), spec.contents);
+  for (const nn::Op& op : plan_.passes[train::kTest].ops) launchers_.push_back(engine_->prepare(op));
+  if (!target.is_twin()) train::test_kernels_of(plan_, *engine_, target_name(target));
   std::vector<uint> order(columns);
   std::iota(order.begin(), order.end(), 0);
-  upload(*engine, plan.order, order);
+  upload(*engine_, plan_.order, order);
   std::vector<float> state(layout.size);
-  train::write_initial_model(unit, layout, state);
-  upload(*engine, plan.state, state);
-  upload(*engine, nn::kStatusBuffer, std::vector{nn::kNoAlarm});
+  train::write_initial_model(unit_, layout, state);
+  upload(*engine_, plan_.state, state);
+  upload(*engine_, nn::kStatusBuffer, std::vector{nn::kNoAlarm});
+}
 
-  const Samples& x = unit.data.train.x;
-  const std::span<const std::byte> all = x.as_bytes();
-  const std::size_t length = all.size() / x.count;
-  const std::size_t rows = model.output().size();
-  std::vector<float> matrix(rows * columns);
+bool ForwardPass::run(std::span<const std::byte> samples, uint count, std::vector<float>& outputs) {
+  const std::size_t rows = unit_.net.output().size();
+  std::vector<float> matrix(rows * columns_);
+  engine_->write(plan_.samples[train::kTest].front().buffer, 0, samples);
+  for (const nn::Launcher& launcher : launchers_) launcher.run({.live = count}, 0, launcher.pieces);
+  engine_->read(plan_.passes[train::kTest].output, 0, std::as_writable_bytes(std::span{matrix}));
+  for (uint column = 0; column < count; ++column) {
+    for (std::size_t row = 0; row < rows; ++row) outputs.push_back(matrix[row * columns_ + column]);
+  }
+  uint alarm = 0;
+  engine_->read(nn::kStatusBuffer, 0, std::as_writable_bytes(std::span{&alarm, 1}));
+  return alarm == nn::kNoAlarm;
+}
+
+std::vector<float> outputs_of(const StoredModel& model, const Samples& samples, const Target& target) {
+  Samples like{.shape = samples.shape, .levels = samples.levels};
+  like.bytes.resize(samples.bytes.empty() ? 0 : 1);
+  const uint columns = columns_of(model.net);
+  ForwardPass pass{model, std::move(like), columns, target};
+  const std::size_t length = samples.as_bytes().size() / samples.count;
   std::vector<float> outputs;
-  outputs.reserve(rows * x.count);
-  for (std::uint64_t first = 0; first < x.count; first += columns) {
-    const auto live = static_cast<uint>(std::min<std::uint64_t>(columns, x.count - first));
-    engine->write(plan.samples[train::kTest].front().buffer, 0, all.subspan(first * length, live * length));
-    for (const nn::Launcher& launcher : launchers) launcher.run({.live = live}, 0, launcher.pieces);
-    engine->read(plan.passes[train::kTest].output, 0, std::as_writable_bytes(std::span{matrix}));
-    uint alarm = 0;
-    engine->read(nn::kStatusBuffer, 0, std::as_writable_bytes(std::span{&alarm, 1}));
-    if (alarm != nn::kNoAlarm) {
-      throw InputError{
-          fmt::format("one of the samples {} to {} makes a value of the net infinite", first + 1, first + live)};
-    }
-    for (uint column = 0; column < live; ++column) {
-      for (std::size_t row = 0; row < rows; ++row) outputs.push_back(matrix[row * columns + column]);
-    }
+  outputs.reserve(model.output().size() * samples.count);
+  for (std::uint64_t first = 0; first < samples.count; first += columns) {
+    const auto live = static_cast<uint>(std::min<std::uint64_t>(columns, samples.count - first));
+    if (pass.run(samples.as_bytes().subspan(first * length, live * length), live, outputs)) continue;
+    throw InputError{
+        fmt::format("one of the samples {} to {} makes a value of the net infinite", first + 1, first + live)};
   }
   return outputs;
 }

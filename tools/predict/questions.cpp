@@ -11,6 +11,8 @@
 #include "workunits/data/picture.h"
 #include "workunits/data/picture_set.h"
 #include "workunits/data/samples.h"
+#include "workunits/data/whole_numbers.h"
+#include "workunits/train/cross_checks.h"
 
 namespace burro::predict {
 namespace {
@@ -53,6 +55,27 @@ std::vector<float> checked_labels(const Array& labels, const StoredModel& model)
   return numbers;
 }
 
+Samples checked_tokens(Array array, const StoredModel& model) {
+  const Shape input = model.input();
+  if (array.sample_size() != input.size())
+    array.fail(
+        fmt::format("the array is {}, but the model takes samples of {} tokens", array.shape_text(), input.size()));
+  WholeNumbers tokens = whole_numbers_in(std::move(array), {input.height, input.width}, "token", kMaxTokens);
+  check_tokens(model.net, tokens.highest);
+  return std::move(tokens.samples);
+}
+
+std::vector<float> checked_position_labels(Array labels, const StoredModel& model) {
+  const Shape output = model.output();
+  const bool is_turned = labels.extents.size() == 2 && labels.extents[0] != output.height;
+  if (labels.sample_size() != output.pixels() || is_turned) {
+    labels.fail(fmt::format("the labels are {}, but the model labels {}x{} positions", labels.shape_text(),
+                            output.height, output.width));
+  }
+  const Samples numbers = whole_numbers_in(std::move(labels), {output.pixels()}, "label", output.channels).samples;
+  return numbers.bytes.empty() ? numbers.floats : std::vector<float>(numbers.bytes.begin(), numbers.bytes.end());
+}
+
 std::vector<std::string> ids_in(const Sources& sources, const CsvOptions& options) {
   InputFile file{sources.paths.front(), sources.paths.front()};
   const CsvTable table{file, options};
@@ -73,9 +96,13 @@ Questions from_data_file(const Sources& sources, const StoredModel& model) {
   DataOptions options = DataOptions::parse(data);
   options.csv.may_lack_labels = true;
   ArrayPair arrays = read_data_files(options, model.classifies(), [](const std::string& name) { return name; }).train;
-  const Layout layout = layout_of(arrays.x, model);
-  Questions questions{.samples = prepared(std::move(arrays.x), model, layout)};
-  if (arrays.y && model.classifies()) questions.labels = checked_labels(*arrays.y, model);
+  const Layout layout = model.takes_tokens() ? model.layout : layout_of(arrays.x, model);
+  Questions questions{.samples = model.takes_tokens() ? checked_tokens(std::move(arrays.x), model)
+                                                      : prepared(std::move(arrays.x), model, layout)};
+  if (arrays.y && model.classifies()) {
+    questions.labels =
+        model.labels_positions ? checked_position_labels(*arrays.y, model) : checked_labels(*arrays.y, model);
+  }
   if (arrays.y && !model.classifies()) {
     if (model.output().pixels() > 1 || arrays.y->sample_size() != model.output().size()) {
       arrays.y->fail(fmt::format("the targets are {}, and the model gives {}; only lists of numbers are scored",
@@ -89,9 +116,9 @@ Questions from_data_file(const Sources& sources, const StoredModel& model) {
 }
 
 void fit_to_pictures(StoredModel& model, const PictureSet& set) {
-  const auto flattens = [](const nn::Layer& layer) { return layer.type->traits.flattens; };
-  if (model.classifies() || model.output().pixels() == 1 ||
-      std::any_of(model.net.layers().begin(), model.net.layers().end(), flattens))
+  const auto fixes_size = [](const nn::Layer& layer) { return layer.type->traits.fixes_size; };
+  if ((model.classifies() && !model.labels_positions) || model.output().pixels() == 1 ||
+      std::any_of(model.net.layers().begin(), model.net.layers().end(), fixes_size))
     return;
   const Shape first = picture_shape(set.files.front());
   for (const std::filesystem::path& file : set.files) {
@@ -103,13 +130,14 @@ void fit_to_pictures(StoredModel& model, const PictureSet& set) {
   if (first.height == model.input().height && first.width == model.input().width) return;
   // Crops only chose the patches to learn from, and the other moves act only in training.
   model.net.bypass([](const nn::Layer& layer) { return layer.type->traits.moves_pixels; });
-  model.net.infer_types({{model.net.input().channels, first.height, first.width}});
+  model.net.infer_types({model.net.input().channels, first.height, first.width});
 }
 
 // Folders give labels only if each is one of the model's classes.
 std::vector<float> labels_of(const PictureSet& set, const StoredModel& model) try {
   const bool has_words = !model.class_names.empty();
-  if (!model.classifies() || std::count(set.folders.begin(), set.folders.end(), "") > 0) return {};
+  if (!model.classifies() || model.labels_positions || std::count(set.folders.begin(), set.folders.end(), "") > 0)
+    return {};
   return checked_labels(set.labels(has_words || !set.has_numbered_classes()), model);
 } catch (const InputError&) {
   log::info("Not every folder is named after a class of the model, so there is no accuracy");
@@ -119,6 +147,7 @@ std::vector<float> labels_of(const PictureSet& set, const StoredModel& model) tr
 Questions from_pictures(const Sources& sources, StoredModel& model) {
   if (!sources.labels.empty() || !sources.label_column.empty())
     throw InputError{"pictures take their labels from their folders' names"};
+  if (model.takes_tokens()) throw InputError{"the model takes tokens, and no pictures"};
   if (model.input().pixels() == 1 || (model.input().channels != 1 && model.input().channels != 3)) {
     throw InputError{
         fmt::format("the model takes samples of {}, which are no grey or coloured pictures", model.input().text())};
@@ -136,13 +165,16 @@ Questions from_pictures(const Sources& sources, StoredModel& model) {
 
 }  // namespace
 
-Questions read_questions(const Sources& sources, StoredModel& model) {
+Questions read_questions(const Sources& sources, StoredModel& model) try {
   for (const std::string& path : sources.paths) {
     if (std::error_code ignored; is_picture(path) || std::filesystem::is_directory(path, ignored)) continue;
     if (sources.paths.size() > 1) throw InputError{path + " is no picture or folder, and a data file must come alone"};
     return from_data_file(sources, model);
   }
   return from_pictures(sources, model);
+} catch (const InputError& error) {
+  if (!model.was_trained_on_text) throw;
+  throw InputError{fmt::format("{}. It is a language model, so `burro generate` may be what you want", error.what())};
 }
 
 }  // namespace burro::predict

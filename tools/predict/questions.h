@@ -18,11 +18,11 @@ struct Questions {
   Samples samples;
   std::vector<std::string> names;  // of the samples, if they have any: their files, or their ids
   bool are_pictures = false;
-  std::vector<float> labels;   // the number of each sample's class, if that is known
+  std::vector<float> labels;   // the class of each sample, or of each of its positions, if that is known
   std::vector<float> targets;  // or the numbers that it should give
 };
 
-// A net from pictures to pictures that has no dense layer is fitted to the size of the given ones.
+// A net from pictures to pictures or label maps, whose tensors fit any size, is fitted to the size of the given ones.
 Questions read_questions(const Sources& sources, StoredModel& model);
 
 }  // namespace burro::predict

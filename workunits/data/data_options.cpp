@@ -89,13 +89,24 @@ bool standardize_field(const Json& data) {
   return with_z.value_or(with_s.value_or(false));
 }
 
+void check_keys_of_text(const Json& data, const DataOptions& options) {
+  if (!options.text) throw InputError{R"("context" is given without a "text")"};
+  if (options.context == 0) throw InputError{R"(a "text" needs a "context": the bytes in a sample, such as 128)"};
+  for (const auto& [key, value] : data.items()) {
+    if (value.is_null() || key == "text" || key == "context" || key == "holdout") continue;
+    throw InputError{fmt::format(R"("{}" cannot go with "text", which takes only "context" and "holdout")", key)};
+  }
+}
+
 }  // namespace
 
 DataOptions DataOptions::parse(const Json& data) {
   if (!data.is_object()) throw InputError{R"("data" must be an object, such as {"x": "train.csv"})"};
   require_known_keys(data, {"x", "y", "test_x", "test_y", "shape", "layout", "scale", "y_scale", "holdout",
-                            "standardize", "standardise", "label", "ignore", "header"});
+                            "standardize", "standardise", "label", "ignore", "header", "text", "context"});
   DataOptions options{
+      .text = file_field(data, "text"),
+      .context = static_cast<std::uint32_t>(count_field(data, "context", 1, kMaxSide).value_or(0)),
       .x = file_field(data, "x").value_or(""),
       .y = file_field(data, "y"),
       .test_x = file_field(data, "test_x"),
@@ -109,7 +120,11 @@ DataOptions DataOptions::parse(const Json& data) {
   };
   if (const auto layout = choice_field(data, "layout", {"chw", "hwc"})) options.layout = static_cast<Layout>(*layout);
   if (options.holdout == 1) throw InputError{R"("holdout" must be less than 1, to leave samples for training)"};
-  if (options.x.empty()) throw InputError{R"("data" needs "x", the file of training samples)"};
+  if (options.text || options.context != 0) {
+    check_keys_of_text(data, options);
+  } else if (options.x.empty()) {
+    throw InputError{R"("data" needs "x", the file of training samples, or else a "text")"};
+  }
   if (options.test_y && !options.test_x) throw InputError{R"("test_y" is given without "test_x")"};
   return options;
 }
@@ -121,6 +136,7 @@ Json DataSet::canonical() const {
   if (identity.scale) data["scale"] = float_json(*identity.scale);
   if (identity.y_scale) data["y_scale"] = float_json(*identity.y_scale);
   if (!class_names.empty()) data["class_names"] = class_names;
+  if (context != 0) data["context"] = context;
   if (holdout != 0) data["holdout"] = float_json(holdout);
   if (standardize) data["standardize"] = true;
   return data;

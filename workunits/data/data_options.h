@@ -26,6 +26,8 @@ struct CsvOptions {
 enum class Layout : std::uint8_t { kChannelsFirst, kChannelsLast };
 
 struct DataOptions {
+  std::optional<std::string> text;  // in place of all that follows but `holdout`
+  std::uint32_t context = 0;
   std::string x;
   std::optional<std::string> y;
   std::optional<std::string> test_x;

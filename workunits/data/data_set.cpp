@@ -4,12 +4,15 @@
 
 #include <algorithm>
 
+#include "nn/graph/limits.h"
 #include "support/errors.h"
 #include "support/log.h"
 #include "workunits/data/data_files.h"
 #include "workunits/data/idx.h"
 #include "workunits/data/labels.h"
 #include "workunits/data/samples.h"
+#include "workunits/data/text_data.h"
+#include "workunits/data/whole_numbers.h"
 
 namespace burro {
 namespace {
@@ -28,34 +31,42 @@ struct SampleFormat {
 
 class Builder {
  public:
-  Builder(const DataOptions& options, bool are_labels, const ArrayPair& train, DataSet& set)
+  Builder(const DataOptions& options, const DataNeeds& needs, const ArrayPair& train, DataSet& set)
       : options_{options},
-        are_labels_{are_labels},
+        needs_{needs},
+        labels_positions_{needs.are_labels && has_labels_for_positions(*train.y, needs)},
         layout_{options.layout.value_or(Layout::kChannelsFirst)},
         set_{set} {
-    x_ = format_of(train.x, options.shape, "x", "scale", options.scale);
-    if (!options.standardize) hint_at_scale(x_);
-    note_layout(x_.shape);
-    if (are_labels) {
-      set.class_names = class_names_of(*train.y);
+    if (needs.takes_tokens) {
+      refuse_to_rescale_tokens();
+    } else {
+      x_ = format_of(train.x, options.shape, "x", "scale", options.scale);
+      if (!options.standardize) hint_at_scale(x_);
+      note_layout(x_.shape);
+    }
+    if (needs.are_labels) {
+      if (!labels_positions_) set.class_names = class_names_of(*train.y);
     } else if (train.y) {
       settle_targets(train);
     }
     if (options.y_scale && y_.key.empty()) {
       throw InputError{R"("y_scale" is given, but there are no targets for it to scale)"};
     }
-    note_shape(train.x);
+    if (!needs.takes_tokens) note_shape(train.x);
   }
 
   Split build(ArrayPair arrays, const std::string& prefix) {
+    const Extents reshaped = arrays.y ? target_reshape(arrays) : Extents{};
     Split split;
-    if (are_labels_) {
+    split.x = needs_.takes_tokens ? build_tokens(std::move(arrays.x), prefix)
+                                  : build_samples(std::move(arrays.x), options_.shape, x_, prefix, set_.identity.scale);
+    if (labels_positions_) {
+      split.y = build_position_labels(std::move(*arrays.y), split.x.shape, prefix);
+    } else if (needs_.are_labels) {
       split.y = build_labels(*arrays.y, prefix);
     } else if (arrays.y) {
-      const Extents reshaped = target_reshape(arrays);
       split.y = build_samples(std::move(*arrays.y), reshaped, y_, prefix, set_.identity.y_scale);
     }
-    split.x = build_samples(std::move(arrays.x), options_.shape, x_, prefix, set_.identity.scale);
     return split;
   }
 
@@ -106,11 +117,14 @@ class Builder {
     set_.identity.shape = is_last ? std::vector{height, width, channels} : std::vector{channels, height, width};
   }
 
+  static void require_shape(const std::string& file, const Shape& shape, const SampleFormat& format) {
+    if (shape == format.shape) return;
+    throw InputError{fmt::format("{}: the test samples are {}, but those of {} are {}", file, shape.text(), format.file,
+                                 format.shape.text())};
+  }
+
   static void require_like_training(const Array& array, const Shape& shape, const SampleFormat& format) {
-    if (shape != format.shape) {
-      array.fail(fmt::format("the test samples are {}, but those of {} are {}", shape.text(), format.file,
-                             format.shape.text()));
-    }
+    require_shape(array.file, shape, format);
     if (format.scale || !format.bytes_are_pixels || format.is_bytes == !array.bytes.empty()) return;
     if (format.is_bytes ? looks_like_unscaled_pixels(array) : format.is_unscaled_pixels) {
       array.fail(
@@ -133,15 +147,48 @@ class Builder {
     Samples labels{.count = array.count, .floats = class_numbers(array, set_.class_names)};
     set_.identity.digests[prefix + "y"] = labels_digest(labels.floats);
     const auto highest = std::max_element(labels.floats.begin(), labels.floats.end());
-    if (const auto classes = static_cast<std::uint32_t>(*highest) + 1; classes > set_.classes) {
-      set_.classes = classes;
-      set_.highest_label_place = array.place(highest - labels.floats.begin());
-    }
+    set_.highest_label.raise_to({static_cast<std::uint32_t>(*highest), array.place(highest - labels.floats.begin())});
     return labels;
   }
 
+  void refuse_to_rescale_tokens() const {
+    if (!options_.scale && !options_.standardize) return;
+    throw InputError{fmt::format(R"("{}" cannot go with an embedding, whose tokens are whole numbers)",
+                                 options_.scale ? "scale" : "standardize")};
+  }
+
+  // The training set comes first, and sets the format's shape.
+  Samples build_whole_numbers(WholeNumbers numbers, const std::string& file, const std::string& key,
+                              SampleFormat& format, Highest& highest) {
+    if (format.file.empty()) format = {.shape = numbers.samples.shape, .file = file};
+    require_shape(file, numbers.samples.shape, format);
+    set_.identity.digests[key] = numbers.digest;
+    highest.raise_to(numbers.highest);
+    return std::move(numbers.samples);
+  }
+
+  Samples build_tokens(Array array, const std::string& prefix) {
+    const std::string file = array.file;
+    const Extents stored = array.extents;
+    WholeNumbers tokens =
+        whole_numbers_in(std::move(array), options_.shape.empty() ? stored : options_.shape, "token", kMaxTokens);
+    const auto [channels, height, width] = tokens.samples.shape;
+    if (!options_.shape.empty() && options_.shape != stored) set_.identity.shape = {channels, height, width};
+    return build_whole_numbers(std::move(tokens), file, prefix + "x", x_, set_.highest_token);
+  }
+
+  // A list with a label for each pixel of the input lies over it.
+  Samples build_position_labels(Array array, const Shape& input, const std::string& prefix) {
+    const std::string file = array.file;
+    const Extents extents =
+        array.extents == Extents{input.pixels()} ? Extents{input.height, input.width} : array.extents;
+    return build_whole_numbers(whole_numbers_in(std::move(array), extents, "label", kMaxClasses), file, prefix + "y",
+                               y_, set_.highest_label);
+  }
+
   const DataOptions& options_;
-  bool are_labels_;
+  DataNeeds needs_;
+  bool labels_positions_;
   Layout layout_;
   DataSet& set_;
   SampleFormat x_;
@@ -150,12 +197,13 @@ class Builder {
 
 }  // namespace
 
-DataSet DataSet::load(const Json& data, const TargetNeeds& needs, const Locate& locate) {
+DataSet DataSet::load(const Json& data, const DataNeeds& needs, const Locate& locate) {
   const DataOptions options = DataOptions::parse(data);
+  if (options.text) return read_text_data(options, needs, locate);
   DataFiles files = read_data_files(options, needs.are_labels, locate);
   if (options.holdout > 0 && files.train.x.count < 2) files.train.x.fail("\"holdout\" needs at least two samples");
   DataSet set{.holdout = options.holdout, .standardize = options.standardize};
-  Builder builder{options, needs.are_labels, files.train, set};
+  Builder builder{options, needs, files.train, set};
   set.train = builder.build(std::move(files.train), "");
   if (files.test) set.test = builder.build(std::move(*files.test), "test_");
   return set;

@@ -35,17 +35,30 @@ struct Samples {
 
 struct Split {
   Samples x;
-  std::optional<Samples> y;  // A label is one float, the number of its class. Without y, the target is x.
+  std::optional<Samples>
+      y;  // A label is the number of its class; a sample's only one is a float. Without y, the target is x.
 };
 
-// The loss decides whether `y` holds class labels or target values.
-struct TargetNeeds {
-  bool are_labels = false;
+// What the net and the loss make of the files.
+struct DataNeeds {
+  bool are_labels = false;       // `y` holds classes, and not target values
+  bool takes_tokens = false;     // `x` holds whole numbers, for an embedding
+  bool keeps_positions = false;  // so `y` may have a label for each position
+};
+
+// The highest of some whole numbers, and where it stands: "train.csv, row 7".
+struct Highest {
+  std::uint32_t number = 0;
+  std::string place;
+
+  void raise_to(const Highest& other) {
+    if (place.empty() || other.number > number) *this = other;
+  }
 };
 
 // These fields tell one data set from another. An option that changes nothing is left out.
 struct DataIdentity {
-  std::map<std::string, std::string> digests;  // by key: "x", "y", "test_x", "test_y"
+  std::map<std::string, std::string> digests;  // by key: "x", "y", "test_x", "test_y", "text"
   std::vector<std::uint32_t> shape;
   bool is_channels_last = false;
   std::optional<float> scale;
@@ -56,14 +69,20 @@ struct DataSet {
   Split train;
   std::optional<Split> test;             // its shapes are those of `train`
   std::vector<std::string> class_names;  // by number, if the labels are words
-  std::uint32_t classes = 0;             // the highest label of both splits, plus 1
-  std::string highest_label_place;       // "train.csv, row 7", for a message
-  float holdout = 0;  // the share of `train` kept for validation; if above 0, `train` has at least two samples
+  Highest highest_label;                 // of both splits
+  Highest highest_token;
+  std::uint32_t context = 0;  // the bytes in a sample, if the samples are cut from a text
+  float holdout = 0;          // the share of `train` kept for validation; if above 0, `train` has at least two samples
   bool standardize = false;
   DataIdentity identity;
 
+  // 0 without labels.
+  [[nodiscard]] std::uint32_t classes() const { return highest_label.place.empty() ? 0 : highest_label.number + 1; }
+  // Meaningful only if `y` holds labels.
+  [[nodiscard]] bool labels_positions() const { return train.y && train.y->shape.pixels() > 1; }
+
   // `data` is the value of the unit's key of that name. Throws an InputError that names the file and the record.
-  static DataSet load(const Json& data, const TargetNeeds& needs, const Locate& locate);
+  static DataSet load(const Json& data, const DataNeeds& needs, const Locate& locate);
   // Returns the value of "data" with defaults left out, and each file replaced by its digest.
   [[nodiscard]] Json canonical() const;
 };

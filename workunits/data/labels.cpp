@@ -77,22 +77,24 @@ float number_of_word(const Array& labels, std::uint64_t sample, const std::vecto
   return static_cast<float>(found - names.begin());
 }
 
-float number_of_one_hot(const Array& labels, std::uint64_t sample) {
+// The place of the row's single 1 among zeros, if it has one.
+std::optional<std::uint64_t> hot_place(const Array& labels, std::uint64_t sample) {
   const std::uint64_t size = labels.extents[0];
-  std::uint64_t hot = 0;
-  std::uint64_t zeros = 0;
+  std::optional<std::uint64_t> hot;
   for (std::uint64_t i = 0; i < size; ++i) {
-    if (labels.value(sample * size + i) == 0) {
-      ++zeros;
-    } else {
-      hot = i;
-    }
+    const float value = labels.value(sample * size + i);
+    if (value == 0) continue;
+    if (hot || value != 1) return std::nullopt;
+    hot = i;
   }
-  if (zeros + 1 != size || labels.value(sample * size + hot) != 1) {
-    labels.fail_at(sample, fmt::format("these {} values are not one label, nor a single 1 among zeros{}", size,
-                                       labels.rows.empty() ? "" : "; name the labels' column in \"label\""));
-  }
-  return static_cast<float>(hot);
+  return hot;
+}
+
+float number_of_one_hot(const Array& labels, std::uint64_t sample) {
+  if (const std::optional<std::uint64_t> hot = hot_place(labels, sample)) return static_cast<float>(*hot);
+  labels.fail_at(sample,
+                 fmt::format("these {} values are not one label, nor a single 1 among zeros{}", labels.extents[0],
+                             labels.rows.empty() ? "" : "; name the labels' column in \"label\""));
 }
 
 float checked_class_number(const Array& labels, std::uint64_t sample, float number) {
@@ -121,6 +123,15 @@ void drop_heading(Array& labels, std::uint64_t samples) {
   --labels.count;
 }
 
+bool has_labels_for_positions(const Array& labels, const DataNeeds& needs) {
+  if (!needs.keeps_positions || labels.sample_size() == 1) return false;
+  if (needs.takes_tokens || labels.extents.size() > 1) return true;
+  for (std::uint64_t sample = 0; sample < labels.count; ++sample) {
+    if (!hot_place(labels, sample)) return true;
+  }
+  return false;
+}
+
 std::vector<std::string> class_names_of(const Array& labels) {
   if (first_not_finite(labels.floats) == labels.floats.size()) return {};
   Uses uses;
@@ -139,7 +150,10 @@ std::vector<std::string> class_names_of(const Array& labels) {
 std::vector<float> class_numbers(const Array& labels, const std::vector<std::string>& class_names) {
   const bool is_one_hot = labels.sample_size() > 1;
   if (is_one_hot && labels.extents.size() > 1) {
-    labels.fail(fmt::format("the loss needs one label for each sample, but the shape is {}", labels.shape_text()));
+    labels.fail(
+        fmt::format("the loss needs one label for each sample, but the shape is {}. Labels for each position "
+                    "need a net that keeps its positions to the end",
+                    labels.shape_text()));
   }
   if (!class_names.empty() && labels.words.empty()) {
     labels.fail("the labels are numbers, but the training set's labels are words");

@@ -5,11 +5,15 @@
 #include <vector>
 
 #include "workunits/data/array.h"
+#include "workunits/data/data_set.h"
 
 namespace burro {
 
 // In a file of words, a heading looks like a label. This drops a unique first word if there is one label too many.
 void drop_heading(Array& labels, std::uint64_t samples);
+
+// Rows that are all one-hot give one label each, unless the net has an embedding.
+bool has_labels_for_positions(const Array& labels, const DataNeeds& needs);
 
 // Returns the training set's distinct words, sorted, or none if its labels are numbers.
 std::vector<std::string> class_names_of(const Array& labels);

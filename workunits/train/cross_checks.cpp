@@ -6,6 +6,7 @@
 
 #include "nn/graph/layer_type.h"
 #include "support/errors.h"
+#include "support/log.h"
 #include "support/text.h"
 #include "workunits/train/limits.h"
 
@@ -16,19 +17,35 @@ std::string describe_output(const nn::Graph& net) {
   return fmt::format("the net ends with {}, which gives {}", net.label(net.layers().size() - 1), net.output().text());
 }
 
+// A list of labels fits any output with so many positions.
+void check_positions(const TrainUnit& unit) {
+  const Shape output = unit.net.output();
+  const Shape labels = unit.target_shape();
+  const bool fits = output.pixels() == labels.pixels() && (labels.height == 1 || labels.height == output.height);
+  if (fits && output.pixels() > 1) return;
+  const bool may_be_one_hot = labels.height == 1 && !unit.data_needs().takes_tokens;
+  throw InputError{fmt::format("{}, but a sample has labels for {}x{} positions{}", describe_output(unit.net),
+                               labels.height, labels.width,
+                               may_be_one_hot ? "; to be one label, each row must be a single 1 among zeros" : "")};
+}
+
 void check_classes(const TrainUnit& unit) {
   if (!unit.data.train.y) {
     throw InputError{R"(the cross_entropy loss needs labels: give "data" a "y", or choose another "loss")"};
   }
-  const std::uint64_t outputs = unit.net.output().size();
-  if (outputs < unit.data.classes) {
-    throw InputError{fmt::format("{} outputs, but the label {} ({}) needs {}; end the net with {}n",
-                                 describe_output(unit.net), unit.data.classes - 1, unit.data.highest_label_place,
-                                 unit.data.classes, unit.data.classes)};
+  const bool by_position = unit.data.labels_positions();
+  if (by_position) check_positions(unit);
+  const std::uint64_t outputs = by_position ? unit.net.output().channels : unit.net.output().size();
+  const Highest& label = unit.data.highest_label;
+  const std::string ending =
+      fmt::format("end the net with {}{}", unit.data.context != 0 ? 256 : label.number + 1, by_position ? "c1" : "n");
+  if (outputs <= label.number) {
+    throw InputError{fmt::format("{} outputs, but the label {} ({}) needs {}{}; {}", describe_output(unit.net),
+                                 label.number, label.place, label.number + 1, by_position ? " channels" : "", ending)};
   }
   if (outputs > kMaxClasses) {
-    throw InputError{fmt::format("{} outputs, but cross_entropy takes at most {} classes; end the net with {}n",
-                                 describe_output(unit.net), kMaxClasses, unit.data.classes)};
+    throw InputError{fmt::format("{} outputs, but cross_entropy takes at most {} classes; {}",
+                                 describe_output(unit.net), kMaxClasses, ending)};
   }
 }
 
@@ -60,12 +77,31 @@ void check_tensor(const Tensor& tensor, const nn::TensorSpec& wanted, const std:
 }  // namespace
 
 void check_images_are_not_flat(const nn::Graph& net, Shape sample) {
-  if (sample.pixels() > 1) return;
-  for (std::size_t i = 0; i < net.layers().size() && !net.layers()[i].type->traits.flattens; ++i) {
+  if (sample.pixels() > 1 || net.input_type() == nn::DataType::kToken) return;
+  for (std::size_t i = 0; i < net.layers().size() && !net.layers()[i].type->traits.gives_one_position; ++i) {
     if (const nn::Layer& layer = net.layers()[i]; layer.type->needs_image(layer)) {
       throw InputError{fmt::format("{}, needs an image of channels x height x width, but gets {}{}", net.label(i),
                                    layer.input.text(), nn::kFlatDataHint)};
     }
+  }
+}
+
+void check_tokens(const nn::Graph& net, const Highest& token) {
+  for (std::size_t i = 0; i < net.layers().size(); ++i) {
+    const nn::Layer& layer = net.layers()[i];
+    if (layer.type->traits.takes != nn::DataType::kToken || token.number < layer.tokens) continue;
+    throw InputError{fmt::format("{}, has the tokens 0 to {}, but gets {} ({}), which needs {{tokens={}}}",
+                                 net.label(i), layer.tokens - 1, token.number, token.place, token.number + 1)};
+  }
+}
+
+void warn_if_net_looks_ahead(const nn::Graph& net) {
+  for (std::size_t i = 0; i < net.layers().size(); ++i) {
+    if (!net.layers()[i].type->looks_ahead(net.layers()[i])) continue;
+    log::warning(
+        "{}, sees the bytes that the net is to predict, so the loss will mean little; attention needs {{causal}}",
+        net.label(i));
+    return;
   }
 }
 

@@ -84,17 +84,19 @@ StoredModel StoredModel::from(ModelFile file) {
                     .loss = metadata.text("loss"),
                     .layout = metadata.text("input_layout") == "hwc" ? Layout::kChannelsLast : Layout::kChannelsFirst,
                     .was_trained_on_bytes = metadata.text("input_type") == "bytes",
+                    .was_trained_on_text = metadata.text("input_type") == "text",
+                    .labels_positions = metadata.text("labels") == "positions",
                     .input_scale = metadata.scale("input_scale"),
                     .target_scale = metadata.scale("target_scale"),
                     .input_means = metadata.numbers("input_means"),
                     .input_factors = metadata.numbers("input_factors"),
                     .class_names = metadata.words("classes")};
-  model.net.infer_types({metadata.shape("input_shape")});
+  model.net.infer_types(metadata.shape("input_shape"));
   const std::size_t channels = model.input_means.empty() ? 0 : model.input().channels;
   if (model.input_means.size() != channels || model.input_factors.size() != channels) {
     throw InputError{"it needs one of each of input_means and input_factors for each channel"};
   }
-  if (model.classifies() && (model.output().size() > kMaxClasses || model.class_names.size() > model.output().size())) {
+  if (model.classifies() && (model.classes() > kMaxClasses || model.class_names.size() > model.classes())) {
     throw InputError{"its classes do not fit its outputs"};
   }
   model.file = tensors_for(model.net, std::move(file));
@@ -110,11 +112,16 @@ std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const s
       {"net", nn::canonical_netdef(unit.net)},
       {"input_shape", list_text(std::array{input.channels, input.height, input.width})},
       {"loss", std::string{unit.loss->traits.name}}};
-  const std::optional<float> input_scale = scale_of(data.train.x, data.identity.scale);
-  const std::optional<float> target_scale = data.train.y ? scale_of(*data.train.y, data.identity.y_scale) : input_scale;
+  const DataNeeds needs = unit.data_needs();
+  const std::optional<float> input_scale =
+      needs.takes_tokens ? std::nullopt : scale_of(data.train.x, data.identity.scale);
+  std::optional<float> target_scale = data.train.y ? scale_of(*data.train.y, data.identity.y_scale) : input_scale;
+  if (needs.are_labels) target_scale.reset();
   if (input_scale) metadata["input_scale"] = fmt::format("{}", *input_scale);
   if (target_scale) metadata["target_scale"] = fmt::format("{}", *target_scale);
   if (!input_scale && !data.train.x.bytes.empty()) metadata["input_type"] = "bytes";
+  if (needs.takes_tokens) metadata["input_type"] = data.context != 0 ? "text" : "tokens";
+  if (needs.are_labels && data.labels_positions()) metadata["labels"] = "positions";
   if (data.identity.is_channels_last) metadata["input_layout"] = "hwc";
   if (!data.class_names.empty()) metadata["classes"] = Json(data.class_names).dump();
   if (data.standardize) {

@@ -14,6 +14,8 @@ struct StoredModel {
   std::string loss;
   Layout layout = Layout::kChannelsFirst;  // of the training files
   bool was_trained_on_bytes = false;       // which were divided by 255
+  bool was_trained_on_text = false;
+  bool labels_positions = false;
   std::optional<float> input_scale;
   std::optional<float> target_scale;
   std::vector<float> input_means;  // by channel; none unless inputs are standardised
@@ -23,6 +25,8 @@ struct StoredModel {
   [[nodiscard]] Shape input() const { return net.input(); }
   [[nodiscard]] Shape output() const { return net.output(); }
   [[nodiscard]] bool classifies() const { return loss == nn::cross_entropy_loss().traits.name; }
+  [[nodiscard]] bool takes_tokens() const { return net.input_type() == nn::DataType::kToken; }
+  [[nodiscard]] std::uint64_t classes() const { return labels_positions ? output().channels : output().size(); }
   // Returns the name of the class that an output stands for, or its number if it has no name.
   [[nodiscard]] std::string class_name(std::size_t number) const;
 

@@ -136,11 +136,13 @@ TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const DataL
   unit.initialization = initialization_called(init);
   if (unit.initialization == nn::Initialization::kFile) unit.start = read_start(init, locate);
 
-  unit.data = load(*data, {.are_labels = unit.loss->traits.takes_labels}, locate);
+  unit.data = load(*data, unit.data_needs(), locate);
   within("net", [&] {
-    unit.net.infer_types({unit.data.train.x.shape});
+    unit.net.infer_types(unit.data.train.x.shape);
     check_images_are_not_flat(unit.net, unit.data.train.x.shape);
+    check_tokens(unit.net, unit.data.highest_token);
   });
+  if (unit.data.context != 0) warn_if_net_looks_ahead(unit.net);
   check_output_suits_loss(unit);
   check_batch_size(unit);
   unit.epochs = checked_epochs(unit);
@@ -175,6 +177,10 @@ Json TrainUnit::canonical() const {
   return object;
 }
 
+DataNeeds TrainUnit::data_needs() const {
+  return {loss->traits.takes_labels, net.input_type() == nn::DataType::kToken, net.keeps_positions()};
+}
+
 std::uint64_t TrainUnit::held_out_samples() const {
   if (data.holdout == 0) return 0;
   const std::uint64_t samples = data.train.x.count;
@@ -192,7 +198,7 @@ std::size_t TrainUnit::layers_that_move_targets() const {
   const Shape input = data.train.x.shape;
   const Shape target = shape_of_stored_targets(data);
   const bool lies_over_input = target.pixels() > 1 && target.height == input.height && target.width == input.width;
-  if (loss->traits.takes_labels || !lies_over_input) return 0;
+  if (!lies_over_input) return 0;
   const auto augments = [](const nn::Layer& layer) { return layer.type->traits.augments; };
   return std::find_if_not(net.layers().begin(), net.layers().end(), augments) - net.layers().begin();
 }

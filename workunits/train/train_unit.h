@@ -37,10 +37,11 @@ struct TrainUnit {
   nn::Arithmetic arithmetic = nn::Arithmetic::kFloat32;
 
   // A caller that parses many units may keep their data, and hand it over again.
-  using DataLoader = std::function<DataSet(const Json& data, const TargetNeeds& needs, const Locate& locate)>;
+  using DataLoader = std::function<DataSet(const Json& data, const DataNeeds& needs, const Locate& locate)>;
   // Throws an InputError. Checks that need no data run before the data are read.
   static TrainUnit parse(const Json& object, const Locate& locate, const DataLoader& load = DataSet::load);
   [[nodiscard]] Json canonical() const;
+  [[nodiscard]] DataNeeds data_needs() const;
 
   // The samples of `data.train` are split between validation and training.
   [[nodiscard]] std::uint64_t held_out_samples() const;

@@ -17,13 +17,18 @@ VECTOR_KERNEL void activate(Launch launch, Activation job, global Status* status
   } else if (job.function == kTanh || job.function == kScaledTanh) {
     const bool is_scaled = job.function == kScaledTanh;
     y = hyperbolic_tangent(times(x, splat(is_scaled ? 0.66667F : 1.0F))) * (is_scaled ? 1.7159F : 1.0F);
+  } else if (job.function == kGelu) {
+    y = x * normal_share_below(x);
+  } else if (job.function == kSilu) {
+    y = x * sigmoid(x);
   } else {
     y = sloped(x, x, slope_at(at, job, state));
   }
   store(settled(y, launch, status), out, at);
 }
 
-// `seen` is the layer's output. For a learned rectifier, whose slope may be negative, it is the input.
+// `seen` is the layer's output. It is the input where the output would not tell the derivative: for GELU, SiLU and a
+// learned rectifier.
 VECTOR_KERNEL void activate_backward(Launch launch, Activation job, global Status* status, global const float* state,
                                      global const float* seen, global const float* gradient, global float* out) {
   const uint at = first_lane(launch);
@@ -38,6 +43,11 @@ VECTOR_KERNEL void activate_backward(Launch launch, Activation job, global Statu
     derivative = times_plus(-y, y, splat(1));
   } else if (job.function == kScaledTanh) {
     derivative = times_plus(times(y, splat(-0.38852497F)), y, splat(1.14393905F));  // ab - (b / a) y^2, of a tanh(bx)
+  } else if (job.function == kGelu) {
+    derivative = times_plus(y, normal_density(y), normal_share_below(y));
+  } else if (job.function == kSilu) {
+    const Real gate = sigmoid(y);
+    derivative = times(gate, times_plus(y, 1.0F - gate, splat(1)));
   } else {
     derivative = y > 0.0F ? splat(1) : splat(slope_at(at, job, state));
   }

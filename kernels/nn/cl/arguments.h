@@ -43,7 +43,8 @@ typedef struct {
 } Status;
 
 // A slot has these rows, each with one column for each sample.
-enum { kLossRow = 0, kHitRow = 1, kAbsoluteErrorRow = 0, kSquaredErrorRow = 1, kDissimilarityRow = 2, kScoreRows = 3 };
+enum { kLossRow, kHitRow, kLabelScoreRows };
+enum { kAbsoluteErrorRow, kSquaredErrorRow, kDissimilarityRow, kScoreRows };
 
 typedef struct {
   Divisor columns;
@@ -163,7 +164,12 @@ typedef struct {
   float slope;  // of the rectifier that follows; 1 if there is none
 } Sum;
 
-enum { kRectifier, kLearnedRectifier, kElu, kSigmoid, kTanh, kScaledTanh };
+typedef struct {
+  uint from;  // offsets in the two buffers
+  uint to;
+} Copy;
+
+enum { kRectifier, kLearnedRectifier, kElu, kSigmoid, kTanh, kScaledTanh, kGelu, kSilu };
 typedef struct {
   uint function;
   float slope;
@@ -171,6 +177,7 @@ typedef struct {
   Divisor channel_length;
 } Activation;
 
+enum { kMeanOfWindow, kLargestOfWindow, kSumOfWindow };
 typedef struct {
   Grid in;
   Grid out;
@@ -178,15 +185,39 @@ typedef struct {
   uint window_width;
   Divisor stride_y;
   Divisor stride_x;
-  uint takes_largest;
+  uint reduction;
   float gate_slope;  // of a rectifier before a max-pool; 1 if there is none
+  uint padding_y;
+  uint padding_x;
 } Pool;
+
+// A convolution whose filters each see one group of the channels. Its weights lie as a product's do, with a row for
+// each tap of a group.
+typedef struct {
+  Grid in;
+  Grid out;
+  Divisor group_channels;
+  Divisor group_filters;
+  Divisor filter_width;
+  uint filter_height;
+  Divisor stride_y;
+  Divisor stride_x;
+  uint padding_y;
+  uint padding_x;
+  uint weights;  // their offset in the state, and in the gradients
+  uint weight_columns;
+  Divisor filters;
+  uint entries;   // of the weights and biases, without padding
+  Divisor lanes;  // that share the sum for one entry; a multiple of kChannelLanes
+  Finish finish;
+} Grouped;
 
 // Two sums over each channel: of a, and of a * b.
 enum {
   kSpreadSums,  // a = b = x - the channel's first value
   kNormSums,    // a = the gradient, b = x - mean
   kSlopeSums,   // a = the gradient, b = min(x, 0)
+  kPlainSums,   // a = the gradient, b = x
 };
 enum { kChannelLanes = 64 };
 typedef struct {
@@ -210,6 +241,74 @@ typedef struct {
   uint uses_batch;  // its statistics, rather than the running ones
   float slope;      // forward: of the rectifier that follows. Backward: of the one before.
 } Norm;
+
+// Layer norm and group norm see a batch as an array [group][row][column], and normalise each slice along the rows.
+typedef struct {
+  uint weight;  // offsets in the state, and of the same tensors in the gradient
+  uint bias;
+  uint has_bias;
+  Divisor channel_length;
+  Divisor columns;
+  Divisor rows;
+  Divisor slices;  // groups * columns
+  Divisor parts;   // of each sum over a slice
+  uint is_backward;
+  uint has_addend;
+} SliceNorm;
+
+// A learned table with a row for each channel, and a column for each token or position.
+typedef struct {
+  uint offset;  // in the state, and in the gradients
+  uint pitch;
+  Divisor channels;
+  Divisor columns;    // of the batch
+  Divisor positions;  // of a sample
+  Divisor places;     // positions * columns
+  Divisor run;        // of sorted places: those that are merged, or the most that one lane adds up
+} Lookup;
+
+// out[plane][column][row] = in[plane][row][column] * factor. Rows from `rows` to `padded_rows` give zeros.
+typedef struct {
+  uint rows;
+  uint padded_rows;  // a multiple of 4
+  uint in_plane;     // steps between neighbours
+  uint in_row;
+  uint out_plane;
+  uint out_column;
+  Divisor columns;
+  Divisor row_quads;
+  uint third;  // of the planes; each third has its own factor
+  float first_factor;
+  float second_factor;
+  float third_factor;
+} Transpose;
+
+// Attention's operands lie as [sample][channel][position], and its statistics as [sample][head][position]. The
+// positions are cut into spans, and those into blocks. Each op is one round, in which a position meets one span of the
+// others.
+enum { kAttentionBlock = 64, kAttentionSpan = 256 };
+typedef struct {
+  Divisor heads;
+  uint head_size;
+  uint positions;
+  Divisor places;  // `positions`, padded to whole vectors
+  uint pitch;      // from one channel to the next
+  uint all_heads;  // of all samples
+  uint spans;
+  uint round;
+  uint is_causal;
+} Attention;
+
+typedef struct {
+  uint head_size;
+  Divisor places;  // positions * columns
+} HeadProducts;
+
+typedef struct {
+  uint rows;
+  Divisor columns;
+  uint positions;
+} PositionScore;
 
 typedef struct {
   uint rows;
@@ -240,7 +339,15 @@ typedef struct {
   float epsilon;
   float weight_decay;
   uint nesterov;
+  uint clips;
 } Update;
+
+enum { kClipLanes = 256 };
+typedef struct {
+  uint trained;
+  Divisor lanes;  // a multiple of kClipLanes
+  float greatest_norm;
+} Clip;
 
 typedef struct {
   uint model_size;

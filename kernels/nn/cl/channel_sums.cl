@@ -12,13 +12,25 @@ VECTOR_KERNEL void channel_sums(Launch launch, ChannelSums job, global Status* s
   if (job.terms == kSpreadSums) centre = in[start];
   if (job.terms == kNormSums) centre = facts[channel * kNormFacts + kMean];
 
+  const uint turns = turns_from(lane, job.channel_length, job.lanes);
   Real plain = splat(0);
   Real weighted = splat(0);
-  for (uint i = lane; i < job.channel_length; i += job.lanes.value) {
-    const Real x = load(in, start + i) - centre;
-    const Real a = job.terms == kSpreadSums ? if_live(x, rest_of(i, job.columns), launch) : load(gradient, start + i);
-    plain += a;
-    weighted = fma(a, job.terms == kSlopeSums ? smaller(x, splat(0)) : x, weighted);
+  if (job.terms == kSpreadSums) {
+    UNROLLED_BY_8
+    for (uint turn = 0, i = lane; turn < turns; ++turn, i += job.lanes.value) {
+      const Real x = load(in, start + i) - centre;
+      const Real a = if_live(x, rest_of(i, job.columns), launch);
+      plain += a;
+      weighted = fma(a, x, weighted);
+    }
+  } else {
+    UNROLLED_BY_8
+    for (uint turn = 0, i = lane; turn < turns; ++turn, i += job.lanes.value) {
+      const Real x = load(in, start + i) - centre;
+      const Real a = load(gradient, start + i);
+      plain += a;
+      weighted = fma(a, job.terms == kSlopeSums ? smaller(x, splat(0)) : x, weighted);
+    }
   }
   const uint to = (lane / kChannelLanes * job.channels + channel) * 2 * kChannelLanes + lane % kChannelLanes;
   store(plain, sums, to);

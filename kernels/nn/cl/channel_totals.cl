@@ -3,6 +3,7 @@
 static inline float channel_total(uint channel, uint which, global const float* sums, Launch launch,
                                   global Status* status) {
   float total = 0;
+  UNROLLED_FOR_LOADS
   for (uint i = 0; i < kChannelLanes; ++i) total += sums[(2 * channel + which) * kChannelLanes + i];
   return settled(total, launch, status);
 }
@@ -53,4 +54,21 @@ SCALAR_KERNEL void slope_gradients(Launch launch, Activation job, global Status*
   const uint channel = first_lane(launch);
   if (channel >= launch.end) return;
   gradients[job.slopes + channel] = channel_total(channel, 1, sums, launch, status);
+}
+
+SCALAR_KERNEL void slice_norm_gradients(Launch launch, SliceNorm job, global Status* status, global const float* sums,
+                                        global float* gradients) {
+  const uint channel = first_lane(launch);
+  if (channel >= launch.end) return;
+  gradients[job.weight + channel] = channel_total(channel, 1, sums, launch, status);
+  if (job.has_bias != 0) gradients[job.bias + channel] = channel_total(channel, 0, sums, launch, status);
+}
+
+// Here a lane is an entry of the weights, which has only one sum.
+SCALAR_KERNEL void grouped_gradients(Launch launch, Grouped job, global Status* status, global const float* sums,
+                                     global float* gradients) {
+  const uint entry = first_lane(launch);
+  if (entry >= launch.end) return;
+  gradients[job.weights + quotient(entry, job.filters) * job.weight_columns + rest_of(entry, job.filters)] =
+      channel_total(0, entry, sums, launch, status);
 }

@@ -3,6 +3,12 @@
 static inline uint quotient(uint n, Divisor divisor) { return mul_hi(2 * n, divisor.magic) >> divisor.shift; }
 static inline uint rest_of(uint n, Divisor divisor) { return n - quotient(n, divisor) * divisor.value; }
 
+// How many of first, first + step, ... lie below `end`. A compiler can read ahead only in a loop whose turns it can
+// count.
+static inline uint turns_from(uint first, uint end, Divisor step) {
+  return quotient(end + step.value - 1 - first, step);
+}
+
 typedef struct {
   uint channel;
   uint y;

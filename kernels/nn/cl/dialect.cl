@@ -8,6 +8,7 @@
 #define VECTOR_KERNEL kernel
 #define SCALAR_KERNEL kernel
 #define UNROLLED _Pragma("unroll")
+#define UNROLLED_BY_8 _Pragma("unroll 8")
 
 #define JOIN(a, b) a##b
 #define JOIN_VALUES(a, b) JOIN(a, b)
@@ -28,6 +29,7 @@ static inline Word bits_of(Real value) { return WIDE(as_uint)(value); }
 static inline Real from_bits(Word bits) { return WIDE(as_float)(bits); }
 static inline Real to_real(Word number) { return WIDE(convert_float)(WIDE(as_int)(number)); }  // below 2^31
 static inline int to_int(uint number) { return (int)number; }
+static inline uint to_whole(float number) { return (uint)number; }
 static inline uint low_half(ulong number) { return (uint)number; }
 static inline ulong widened(uint number) { return number; }
 static inline Word high_product(Word a, uint b) { return WIDE(convert_uint)(WIDE(convert_ulong)(a) * (ulong)b >> 32); }
@@ -37,6 +39,10 @@ static inline Real load(global const float* values, uint index) { return *(globa
 static inline void store(Real value, global float* values, uint index) { *(global Real*)(values + index) = value; }
 
 static inline uint first_lane(Launch launch) { return launch.first + LANES * (uint)get_global_id(0); }
+
+static inline float part_of(float4 quad, uint i) {
+  return i == 0 ? quad.x : i == 1 ? quad.y : i == 2 ? quad.z : quad.w;
+}
 
 // first, first + 1, ...
 static inline Word count_from(uint first) {

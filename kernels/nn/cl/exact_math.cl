@@ -71,6 +71,19 @@ static inline Real exponential_less_one(Real x) {
   return times_plus(e.power, e.rest, e.power - 1.0F);
 }
 
+// 2^x for x up to 127, and 0 below -39. A minimax polynomial gives 2^r for |r| <= 1/2.
+static inline Real power_of_two(Real x) {
+  const Real rounder = splat(0x1.8p23F);
+  const Real shifted = x + rounder;
+  const Real r = x - (shifted - rounder);
+  Real series = fma(r, splat(1.32647296e-3F), splat(9.67151345e-3F));
+  series = fma(r, series, splat(5.55073375e-2F));
+  series = fma(r, series, splat(0.240222421F));
+  series = fma(r, series, splat(0.693146978F));
+  series = fma(r, series, splat(1));
+  return x >= -39.0F ? from_bits(bits_of(series) + (bits_of(shifted) << 23)) : splat(0);
+}
+
 // For normal x > 0. With x = 2^n * m and m near 1: ln(m) = 2 atanh(s), where s = (m - 1) / (m + 1).
 static inline Real logarithm(Real x) {
   const Word biased = (bits_of(x) + 0x004AFB0DU) >> 23;  // carries if the mantissa passes sqrt(2)
@@ -105,4 +118,24 @@ static inline Real sigmoid(Real x) {
 static inline Real hyperbolic_tangent(Real x) {
   const Real e = exponential_less_one(times(smaller(absolute(x), splat(16)), splat(-2)));
   return divided(x < 0.0F ? e : -e, 2.0F + e);
+}
+
+// The standard normal distribution. A minimax polynomial gives log2 of its tail, which is 0 from 7.5 on.
+static inline Real normal_share_below(Real x) {
+  const Real t = smaller(absolute(x), splat(7.5F));
+  Real series = fma(t, splat(8.33307274e-8F), splat(-2.37574564e-6F));
+  series = fma(t, series, splat(2.57909227e-5F));
+  series = fma(t, series, splat(-1.07429629e-4F));
+  series = fma(t, series, splat(-3.43350487e-4F));
+  series = fma(t, series, splat(7.33916203e-3F));
+  series = fma(t, series, splat(-5.26812921e-2F));
+  series = fma(t, series, splat(-0.459152792F));
+  series = fma(t, series, splat(-1.15111046F));
+  const Real tail = power_of_two(fma(t, series, splat(-1)));
+  return x < 0.0F ? tail : 1.0F - tail;
+}
+
+static inline Real normal_density(Real x) {
+  const Real t = smaller(absolute(x), splat(7.5F));
+  return power_of_two(fma(t * t, splat(-0.72134752F), splat(-1.32574806F)));
 }

@@ -80,26 +80,52 @@ static inline void locate_slabs(Product job, Tile tile, uint k, int* a_at, int* 
   }
 }
 
-static inline void multiply_slabs(local const float4* a, local const float4* b, float4 sums[][ITEM_COLUMNS / 4]) {
+// What a work-item needs of the slabs for one value of k.
+typedef struct {
+  float4 down[ITEM_ROWS / 4];
+  float4 across[ITEM_COLUMNS / 4];
+} Fragments;
+
+static inline Fragments fragments_at(local const float4* a, local const float4* b, uint k) {
+  Fragments fragments;
 #pragma unroll
-  for (uint k = 0; k < SLAB_DEPTH; ++k) {
+  for (uint i = 0; i < ITEM_ROWS / 4; ++i) fragments.down[i] = a[k * PITCH(TILE_ROWS) + i * ITEMS_DOWN];
 #pragma unroll
-    for (uint i = 0; i < ITEM_ROWS / 4; ++i) {
-      const float4 down = a[k * PITCH(TILE_ROWS) + i * ITEMS_DOWN];
+  for (uint j = 0; j < ITEM_COLUMNS / 4; ++j) fragments.across[j] = b[k * PITCH(TILE_COLUMNS) + j * ITEMS_ACROSS];
+  return fragments;
+}
+
+// The sums are visited to and fro, so that each fma shares an operand with the one before. That spares NVIDIA's GPUs a
+// read of their registers, and gains up to 9%.
+static inline void multiply_fragments(Fragments fragments, float4 sums[][ITEM_COLUMNS / 4]) {
+  enum { kIsWide = ITEM_COLUMNS > 8, kLine = kIsWide ? ITEM_ROWS : ITEM_COLUMNS };
 #pragma unroll
-      for (uint j = 0; j < ITEM_COLUMNS / 4; ++j) {
-        const float4 across = b[k * PITCH(TILE_COLUMNS) + j * ITEMS_ACROSS];
-        sums[4 * i][j] = fma(splat(down.x), across, sums[4 * i][j]);
-        sums[4 * i + 1][j] = fma(splat(down.y), across, sums[4 * i + 1][j]);
-        sums[4 * i + 2][j] = fma(splat(down.z), across, sums[4 * i + 2][j]);
-        sums[4 * i + 3][j] = fma(splat(down.w), across, sums[4 * i + 3][j]);
-      }
-    }
+  for (uint n = 0; n < ITEM_ROWS * ITEM_COLUMNS; ++n) {
+    const uint along = n / kLine % 2 == 0 ? n % kLine : kLine - 1 - n % kLine;
+    const uint row = kIsWide ? along : n / kLine;
+    const uint column = kIsWide ? n / kLine : along;
+    const float down = part_of(fragments.down[row / 4], row % 4);
+    const float4 across = fragments.across[column / 4];
+    float4* sum = &sums[row][column / 4];
+    if (column % 4 == 0) (*sum).x = fma(down, across.x, (*sum).x);
+    if (column % 4 == 1) (*sum).y = fma(down, across.y, (*sum).y);
+    if (column % 4 == 2) (*sum).z = fma(down, across.z, (*sum).z);
+    if (column % 4 == 3) (*sum).w = fma(down, across.w, (*sum).w);
   }
 }
 
+// The gradient of the biases is one more row of C. The first tiles make it, one quad for each of their first
+// work-items.
+static inline bool makes_bias_sums(Product job, Tile tile) {
+  return WEIGHT_GRADIENT && job.bias_rows != 0 && tile.row == 0 && item_in_slice() < TILE_COLUMNS / 4;
+}
+
+static inline void add_bias_sums(local const float4* b_slab, float4* sums) {
+#pragma unroll
+  for (uint line = 0; line < SLAB_DEPTH; ++line) *sums += b_slab[line * PITCH(TILE_COLUMNS) + item_in_slice()];
+}
+
 // All slices of a work-group take the same number of turns, so each goes `length` deep, with zeros beyond its end.
-// If it `sums_bias`, `bias_sums` takes the sums of quad item_in_slice() of B's lines.
 static inline void add_part(Product job, Tile tile, uint length, global const float* restrict a,
                             global const float* restrict b, local float4* slabs, float4 sums[][ITEM_COLUMNS / 4],
                             bool sums_bias, float4* bias_sums) {
@@ -134,12 +160,11 @@ static inline void add_part(Product job, Tile tile, uint length, global const fl
     if (has_slabs) {
       local const float4* b_slab = b_slabs + (side ^ 1) * SLAB(TILE_COLUMNS);
       // With these sums after the products, AMD's compiler keeps all of B's slab in registers, and spills.
-      if (sums_bias) {
+      if (sums_bias) add_bias_sums(b_slab, bias_sums);
+      local const float4* a_slab = a_slabs + (side ^ 1) * SLAB(TILE_ROWS);
 #pragma unroll
-        for (uint line = 0; line < SLAB_DEPTH; ++line)
-          *bias_sums += b_slab[line * PITCH(TILE_COLUMNS) + item_in_slice()];
-      }
-      multiply_slabs(a_slabs + (side ^ 1) * SLAB(TILE_ROWS) + first_quad_down(), b_slab + first_quad_across(), sums);
+      for (uint k = 0; k < SLAB_DEPTH; ++k)
+        multiply_fragments(fragments_at(a_slab + first_quad_down(), b_slab + first_quad_across(), k), sums);
     }
     if (done >= length) break;
 #pragma unroll
@@ -153,4 +178,24 @@ static inline void add_part(Product job, Tile tile, uint length, global const fl
     has_slabs = true;
     done += SLAB_DEPTH;
   }
+}
+
+// For a work-group of one slice.
+static inline void finish_tile(Launch launch, Product job, Tile tile, float4 sums[][ITEM_COLUMNS / 4], float4 bias_sums,
+                               global Status* status, global const float* restrict extra, global float* restrict c) {
+  Word largest = splat_word(0);
+#pragma unroll
+  for (uint i = 0; i < ITEM_ROWS; ++i) {
+#pragma unroll
+    for (uint j = 0; j < ITEM_COLUMNS / 4; ++j) {
+      const uint row = tile.row + row_of_sum(i);
+      const uint column = tile.column + column_of_sum(j);
+      finish_entries(sums[i][j], job, tile, row, column, (row < job.rows) & (column < job.columns), extra, c, &largest);
+    }
+  }
+  if (makes_bias_sums(job, tile)) {
+    const uint column = tile.column + 4 * item_in_slice();
+    finish_entries(bias_sums, job, tile, job.rows, column, column < job.columns, extra, c, &largest);
+  }
+  watch(largest, launch, status);
 }

@@ -42,8 +42,21 @@ static inline Real descent(Real gradient, Update job, global float* state, uint 
                  fma(square_root(square), splat(launch.second_correction), splat(job.epsilon)));
 }
 
-VECTOR_KERNEL void update(Launch launch, Update job, global Status* status, global const float* gradients,
-                          global float* state) {
+// The first stage of the gradients' norm. Lane i adds the squares of the gradients i, i + lanes, i + 2 lanes, ...
+VECTOR_KERNEL void square_sums(Launch launch, Clip job, global Status* status, global const float* gradients,
+                               global float* sums) {
+  const uint lane = first_lane(launch);
+  if (lane >= launch.end) return;
+  Real sum = splat(0);
+  const uint turns = turns_from(lane, job.trained, job.lanes);
+  UNROLLED_BY_8
+  for (uint turn = 0, at = lane; turn < turns; ++turn, at += job.lanes.value)
+    sum = fma(load(gradients, at), load(gradients, at), sum);
+  store(sum, sums, lane);
+}
+
+VECTOR_KERNEL void update(Launch launch, Update job, global Status* status, global const float* clip_factor,
+                          global const float* gradients, global float* state) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   Real value = load(state, at);
@@ -51,6 +64,7 @@ VECTOR_KERNEL void update(Launch launch, Update job, global Status* status, glob
   if (at >= job.trained) {
     value = fma(splat(0.1F), gradient - value, value);
   } else {
+    if (job.clips != 0) gradient = times(gradient, splat(*clip_factor));
     if (job.rule == kAdamWRule) {
       value = fma(times(splat(-launch.rate), splat(job.weight_decay)), value, value);
     } else {

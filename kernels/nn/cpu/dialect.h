@@ -87,6 +87,7 @@ static inline Word splat_word(uint value) { return value + Word{}; }
 static inline Word bits_of(Real value) { return __builtin_bit_cast(Word, value); }
 static inline Real from_bits(Word bits) { return __builtin_bit_cast(Real, bits); }
 static inline int to_int(uint number) { return static_cast<int>(number); }
+static inline uint to_whole(float number) { return static_cast<uint>(number); }
 static inline uint low_half(ulong number) { return static_cast<uint>(number); }
 static inline ulong widened(uint number) { return number; }
 static inline uint min(uint a, uint b) { return a < b ? a : b; }
@@ -115,5 +116,6 @@ static inline void atomic_min(uint* place, uint value) {
 #include "kernels/nn/cl/exact_math.cl"
 #include "kernels/nn/cl/random.cl"
 #include "kernels/nn/cl/common.cl"
+#include "kernels/nn/cl/softmax.cl"
 #include "kernels/nn/cl/operations.cl"
 // clang-format on

@@ -14,7 +14,9 @@
 #define SCALAR_KERNEL VECTOR_KERNEL
 #define kernel static
 #define global
+#define restrict __restrict
 #define UNROLLED _Pragma("GCC unroll 32")
+#define UNROLLED_BY_8
 #define UNROLLED_FOR_LOADS
 
 namespace burro::nn {

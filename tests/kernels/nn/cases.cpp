@@ -5,7 +5,6 @@
 
 #include "kernels/nn/lane_kernels.h"
 #include "kernels/nn/product_trial.h"
-#include "nn/layers/list.h"
 #include "tests/harness/property.h"
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
@@ -27,7 +26,12 @@ void compare_run(TestBench& bench, TrainUnit unit, unsigned batch, unsigned vari
   unit.shuffle = true;
   unit.data.standardize = variant % 2 == 0;
   add_test_set(unit, 1);
-  if (variant % 3 == 0) store_as_bytes(unit.data.train.x);
+  if (unit.data_needs().takes_tokens) {
+    unit.data.standardize = false;
+    unit.optimizer.clip = 0.1F;
+  } else if (variant % 3 == 0) {
+    store_as_bytes(unit.data.train.x);
+  }
   EXPECT_EQ(train_on(unit, bench.lockstep()).diverged_step, 0U);
 }
 
@@ -48,11 +52,27 @@ void compare_nets(TestBench& bench, unsigned size, unsigned batch) {
   compare_run(bench, made_up_unit(image, restorer, samples, kLosses.at(size % kLosses.size())), batch, size + 3);
 
   compare_run(bench, made_up_unit({2, 1, 2 * size + size % 3}, "spectrum-prelu", samples), batch, size);
+
+  const std::string branching = fmt::format(
+      "{0}c1-cat(|mp3{{stride=2,pad=1}}-{0}c3z{{groups={0}}}-relu-up2)-gn2-mul(|gap-silu)-4c2{{groups=2,stride=2}}",
+      size);
+  compare_run(bench, made_up_unit({1, 2, 2 * (size % 3) + 2}, branching, samples), batch, size + 1);
+  const std::string transformer =
+      fmt::format("embed{}{{tokens=19}}-pos-res(ln-attn2{})-gelu-3c1", 2 * size, size % 2 == 0 ? "{causal}" : "");
+  compare_run(bench, made_up_unit({1, 1, size + 1}, transformer, samples, kByPosition), batch, size + 2);
+}
+
+void compare_attention(TestBench& bench, const nn::AttentionHeads& heads) {
+  SCOPED_TRACE(fmt::format("{} heads of {} at {} positions{}", heads.heads, heads.head_size, heads.positions,
+                           heads.is_causal ? ", causal" : ""));
+  const std::string netdef = fmt::format("pos-attn{}{}", heads.heads, heads.is_causal ? "{causal}" : "");
+  const TrainUnit unit = made_up_unit({heads.heads * heads.head_size, 1, heads.positions}, netdef, heads.samples, "l2");
+  const std::set<std::string_view> kernels{"attend", "attend_backward", "transpose_planes"};
+  EXPECT_EQ(train_on(unit, bench.lockstep_for(kernels)).diverged_step, 0U);
 }
 
 void expect_every_kernel_was_compared(TestBench& bench) {
-  for (const nn::LayerType* type : nn::layer_types()) {
-    const TrainUnit unit = train::example_unit(*type);
+  for (const TrainUnit& unit : train::rarer_units()) {
     const train::TrainingSetup setup{unit};
     const std::vector<nn::Op> ops = setup.plan(false).passes[train::kTraining].ops;
     const auto is_new = [&](const nn::Op& op) { return !bench.compared().contains(op.kernel); };

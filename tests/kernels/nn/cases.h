@@ -3,13 +3,16 @@
 
 #include <array>
 
+#include "kernels/nn/attention.h"
 #include "kernels/nn/convolution.h"
 #include "tests/harness/test_engines.h"
 
 namespace burro::test {
 
-// Trains two nets that hold every layer between them. `size` sets their channels, sides and optimizers.
+// Trains nets that hold every layer between them. `size` sets their channels, sides and optimizers.
 void compare_nets(TestBench& bench, unsigned size, unsigned batch);
+// Compares only attention's own kernels, and so compiles no others.
+void compare_attention(TestBench& bench, const nn::AttentionHeads& heads);
 // First trains the example of each layer that has a kernel which those nets lack.
 void expect_every_kernel_was_compared(TestBench& bench);
 

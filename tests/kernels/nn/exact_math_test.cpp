@@ -66,6 +66,23 @@ TEST(ExactMath, SigmoidAndTanhAreClose) {
   EXPECT_EQ(nn::bits_of(nn::hyperbolic_tangent(0)), 0U);
 }
 
+TEST(ExactMath, PowersOfTwoAreClose) {
+  EXPECT_LT(worst_error({nn::power_of_two, std::exp2, -0x1p-40F, -3e38F}), 4);
+  EXPECT_LT(worst_error({nn::power_of_two, std::exp2, 0x1p-40F, 127}), 4);
+  EXPECT_EQ(nn::power_of_two(0), 1);
+  EXPECT_EQ(nn::power_of_two(-INFINITY), 0);
+}
+
+TEST(ExactMath, TheNormalDistributionIsClose) {
+  const auto share = [](double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; };
+  const auto density = [](double x) { return std::exp(-x * x / 2) / std::sqrt(2 * std::numbers::pi); };
+  for (const float sign : {1.0F, -1.0F}) {
+    EXPECT_LT(worst_error({nn::normal_share_below, share, sign * 0x1p-40F, sign * 3e38F, 1}), 3);
+    EXPECT_LT(worst_error({nn::normal_density, density, sign * 0x1p-40F, sign * 3e38F, 1}), 3);
+  }
+  EXPECT_EQ(nn::normal_share_below(-7.5F), 0);
+}
+
 TEST(ExactMath, CosineIsClose) {
   const auto cosine = [](double turns) { return std::cos(2 * std::numbers::pi * turns); };
   EXPECT_LT(worst_error({nn::cosine_of_turns, cosine, 0x1p-24F, 1, 1}), 5);

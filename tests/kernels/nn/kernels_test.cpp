@@ -1,4 +1,5 @@
 // Every kernel against its twin, op by op, in whole training runs.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -47,6 +48,8 @@ TEST(KernelsOnDevice, MatchTheTwinOnBothSidesOfTheirLongSumsEdges) {
   for (const unsigned width : {2048, 2049}) compare_unit(bench, {2, 1, width}, "bn-prelu-gap", 3, "l2");
   for (const unsigned width : {8192, 8193}) compare_unit(bench, {2, 1, width}, "prelu", 3, "l1");
   compare_unit(bench, {1, 35, 34}, "prelu", 2, "mix");
+  compare_unit(bench, {2, 24, 25}, "gn1-2c2{groups=2}", 5, "l2");
+  compare_unit(bench, {1, 1, 333}, "embed40{tokens=3}-ln", 5, kByPosition);
   compare_unit(bench, {200}, "200n-3n", 2, "cross_entropy");
 }
 
@@ -147,6 +150,12 @@ TEST(MesaOnDevice, FinishesTheLongestLoopsOfLayers) {
   compare_unit(bench, {1, kMaxWindow, kMaxWindow}, "prelu-mp" + std::to_string(kMaxWindow), 3, "l2");
   compare_unit(bench, {1, 1, kMaxSide}, "elu-flip-gap", 3, "l2");
   compare_unit(bench, {1, kMaxSide, 1}, "gap", 3, "l2");
+  compare_unit(bench, {1, 1, 2}, fmt::format("embed{}{{tokens=2}}", kMaxClasses), 3, kByPosition);
+  compare_unit(bench, {1, 1, kMaxSide}, "embed2{tokens=1}", 3, kByPosition);
+  compare_unit(bench, {2, 1, 1}, "pos", kMaxBatch, "l2");
+  static_assert(kMaxGroupTaps == kMaxWindow * kMaxWindow);
+  compare_unit(bench, {2, kMaxWindow, kMaxWindow}, fmt::format("prelu-2c{}{{groups=2}}", kMaxWindow), 1, "l2");
+  compare_attention(bench, {1, 1, kMaxHeadSize, nn::kAttentionSpan});
 }
 
 // A unit that reaches these lengths would take gigabytes, so these ops have few lanes, and sum ones.

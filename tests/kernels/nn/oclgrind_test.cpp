@@ -9,7 +9,7 @@
 namespace burro::test {
 namespace {
 
-// These two are small enough for it. ctest runs them only through the tests at the end.
+// These are small enough for it. ctest runs them only through the tests at the end.
 Target target_without_cache() {
   Target target = test_target();
   target.cache_folder.clear();  // Oclgrind's build options are in none of its keys
@@ -29,24 +29,34 @@ TEST(ForOclgrind, Layers) {
 TEST(ForOclgrind, Tilings) {
   TestBench bench{target_without_cache()};
   // One of each kind: the last, which is the smallest.
-  std::map<std::tuple<bool, nn::uint, bool>, nn::Tiling> kinds;
+  std::map<std::tuple<bool, nn::uint, bool, bool>, nn::Tiling> kinds;
   for (const std::vector<nn::Tiling>& list : {nn::solo_tilings(), nn::group_tilings()}) {
-    for (const nn::Tiling& tiling : list) kinds[{tiling.is_solo(), tiling.lanes, tiling.slices > 1}] = tiling;
+    for (const nn::Tiling& tiling : list)
+      kinds[{tiling.is_solo(), tiling.lanes, tiling.slices > 1, tiling.is_plain}] = tiling;
   }
   for (const auto& [kind, tiling] : kinds) {
     // It has padding, its sums over taps are cut, and it fills no tile.
-    const nn::Convolution convolution{.samples = column_step(tiling),
-                                      .channels = 15,
-                                      .filters = 3,
-                                      .filter_height = 3,
-                                      .filter_width = 3,
-                                      .padding_y = 1,
-                                      .padding_x = 1,
-                                      .has_bias = true};
+    const nn::Convolution padded{.samples = column_step(tiling),
+                                 .channels = 15,
+                                 .filters = 3,
+                                 .filter_height = 3,
+                                 .filter_width = 3,
+                                 .padding_y = 1,
+                                 .padding_x = 1,
+                                 .has_bias = true};
+    const nn::Convolution convolution =
+        tiling.is_plain ? nn::Convolution{.samples = 16, .channels = 16, .filters = 16, .has_bias = true} : padded;
     bool is_used = false;
     for (const unsigned direction : kDirections) is_used |= compare_product(bench, tiling, convolution, direction);
     EXPECT_TRUE(is_used) << tiling.name();
   }
+}
+
+TEST(ForOclgrind, TiledKernels) {
+  Target target = target_without_cache();
+  target.device->type = opencl::DeviceType::kGpu;
+  TestBench bench{target};
+  compare_attention(bench, {1, 1, 3, 70, /*is_causal=*/true});
 }
 
 void expect_no_findings(const std::string& test) {
@@ -65,6 +75,8 @@ void expect_no_findings(const std::string& test) {
 TEST(TrainingOnOclgrind, ShowsNothingWrongInAnyLayer) { expect_no_findings("Layers"); }
 
 TEST(TrainingOnOclgrind, ShowsNothingWrongInAnyKindOfTiling) { expect_no_findings("Tilings"); }
+
+TEST(TrainingOnOclgrind, ShowsNothingWrongInTheTiledKernels) { expect_no_findings("TiledKernels"); }
 
 }  // namespace
 }  // namespace burro::test

@@ -30,6 +30,12 @@ std::vector<nn::Convolution> layers_at_the_edges(const nn::Tiling& tiling) {
       layers.push_back({.samples = step, .channels = other, .filters = size, .has_bias = true});
     }
     // Those that a tiling cannot take are passed over.
+    const unsigned whole = nn::round_up(size, nn::kWidestVector);
+    if (tiling.is_plain) {
+      layers.push_back({.samples = whole, .channels = size, .filters = 16, .has_bias = true});
+      layers.push_back(
+          {.samples = 4, .channels = whole, .height = 2, .width = 6, .filters = whole, .has_bias = size % 2 == 0});
+    }
     const unsigned samples = size / nn::kNarrowestVector * nn::kNarrowestVector + (size % 2) * nn::kNarrowestVector;
     if (samples != 0) layers.push_back({.samples = samples, .channels = 5, .filters = 3, .has_bias = true});
     if (samples != 0) layers.push_back({.samples = samples, .channels = 129, .filters = 129});

@@ -126,8 +126,8 @@ TEST_F(Arrays, LabelsHaveOneDigestInEveryFormat) {
   folder.write("y", "1\n256\n");
   EXPECT_THAT(folder.canonical(kLabels, "'y': 'y'"), HasSubstr(sha256(idx(0x0C, {2}, big(1, 4) + big(256, 4)))));
   const DataSet set = folder.load(kLabels, "'y': 'y'");
-  EXPECT_EQ(set.classes, 257U);
-  EXPECT_EQ(set.highest_label_place, "y, row 2");
+  EXPECT_EQ(set.classes(), 257U);
+  EXPECT_EQ(set.highest_label.place, "y, row 2");
 
   folder.write("y", npy("<U2", {2}, little(0xE9, 8) + little('n', 4) + little('o', 4)));
   EXPECT_EQ(folder.load(kLabels, "'y': 'y'").class_names, (std::vector<std::string>{"no", "é"}));

@@ -25,17 +25,17 @@ std::uint32_t crc32_of(std::string_view bytes) {
 
 }  // namespace
 
-DataSet DataFolder::load(const TargetNeeds& needs, const std::string& keys) const {
+DataSet DataFolder::load(const DataNeeds& needs, const std::string& keys) const {
   const std::string text = "{'x': 'x'" + (keys.empty() ? "" : ", " + keys) + "}";
   return DataSet::load(parse_exact_json(replaced(text, '\'', '"')), needs,
                        [&](const std::string& name) { return path() / name; });
 }
 
-std::string DataFolder::canonical(const TargetNeeds& needs, const std::string& keys) const {
+std::string DataFolder::canonical(const DataNeeds& needs, const std::string& keys) const {
   return replaced(load(needs, keys).canonical().dump(), '"', '\'');
 }
 
-std::string DataFolder::refusal(const TargetNeeds& needs, const std::string& keys) const try {
+std::string DataFolder::refusal(const DataNeeds& needs, const std::string& keys) const try {
   static_cast<void>(load(needs, keys));
   return "";
 } catch (const InputError& error) {

@@ -9,17 +9,17 @@
 
 namespace burro::test {
 
-inline constexpr TargetNeeds kLabels{.are_labels = true};
-inline constexpr TargetNeeds kTargets{.are_labels = false};
+inline constexpr DataNeeds kLabels{.are_labels = true};
+inline constexpr DataNeeds kTargets{.are_labels = false};
 
 // `keys` are those of `data` without the braces, with ' for each ". The file named "x" is always the value of "x".
 class DataFolder : public TemporaryFolder {
  public:
-  [[nodiscard]] DataSet load(const TargetNeeds& needs, const std::string& keys = "") const;
+  [[nodiscard]] DataSet load(const DataNeeds& needs, const std::string& keys = "") const;
   // With ' for each ", too.
-  [[nodiscard]] std::string canonical(const TargetNeeds& needs, const std::string& keys = "") const;
+  [[nodiscard]] std::string canonical(const DataNeeds& needs, const std::string& keys = "") const;
   // The InputError's message, likewise; empty if there is none.
-  [[nodiscard]] std::string refusal(const TargetNeeds& needs, const std::string& keys = "") const;
+  [[nodiscard]] std::string refusal(const DataNeeds& needs, const std::string& keys = "") const;
 };
 
 std::vector<float> values_of(const Samples& samples);

@@ -183,7 +183,7 @@ TEST_F(RunnableTraining, ItsNetMustSuitItsData) {
   EXPECT_NO_THROW((void)parse("'net': '1c3z', 'loss': 'l2', 'data': {'x': 'x', 'y': 'flat', 'y_scale': 1}"));
   expect_refusals({
       {"'net': '2n'",
-       "layer 1, dense1 (2n), which gives 2 outputs, but the label 2 (" + parse("").data.highest_label_place},
+       "layer 1, dense1 (2n), which gives 2 outputs, but the label 2 (" + parse("").data.highest_label.place},
       {"'net': '16385n'", "at most 16384 classes"},
       {"'data': {'x': 'x'}", "label"},
       {"'net': '8c3z-gap-3n', 'data': {'x': 'flat', 'y': 'y'}", "give 'data' their 'shape'"},

@@ -8,7 +8,6 @@
 #include <set>
 
 #include "kernels/nn/lane_kernels.h"
-#include "nn/layer_parser.h"
 #include "nn/layers/list.h"
 #include "support/errors.h"
 #include "worker/jobs/train/job.h"
@@ -33,6 +32,12 @@ constexpr std::array<TrialNet, 3> kTrialNets{{
     {"regressor", "spectrum-ap2-300n-tanh-9n-lrelu-36n", "l2", "adadelta"},
 }};
 
+// These have the kernels that no layer's example needs. They run only if those are wanted.
+constexpr std::array<TrialNet, 2> kRarerNets{{
+    {"depthwise net", "2c1-4c3z{groups=2}-relu-4c2{groups=4,stride=2}-4n", "cross_entropy", "sgd"},
+    {"language model", "embed4-pos-res(ln-attn2{causal})-gelu-silu-4c1", "cross_entropy", "adamw"},
+}};
+
 TrainUnit trial_unit(const TrialNet& net) {
   const nn::Loss* loss = parse_loss({{"loss", net.loss}});
   TrainUnit unit =
@@ -40,6 +45,7 @@ TrainUnit trial_unit(const TrialNet& net) {
   unit.loss = loss;
   unit.optimizer = {parse_optimizer({{"optimizer", net.optimizer}}).type, 0.1F, /*momentum=*/0.9F,
                     /*square_decay=*/0.9F, 1e-6F};
+  if (unit.data_needs().takes_tokens) unit.optimizer.clip = 0.01F;
   return unit;
 }
 
@@ -67,12 +73,10 @@ class ComparingEngine final : public nn::Engine {
   }
 
   nn::Launcher prepare(const nn::Op& op) override {
-    if (builds_.contains(op.kernel) && op.arguments.as<nn::Product>() != nullptr) {
-      on_copies(op, [&](const nn::Op& copy) { device_.prepare(copy); });
-      return twin_->prepare(op);
-    }
+    // To prepare an op is to test its tiling, or its tiled form.
+    if (builds_.contains("product")) on_copies(op, [&](const nn::Op& copy) { device_.prepare(copy); });
     const nn::Launcher on_twin = twin_->prepare(op);
-    if (!builds_.contains(op.kernel)) return on_twin;
+    if (!builds_.contains(op.kernel) || op.arguments.as<nn::Product>() != nullptr) return on_twin;
     return {.run = [this, op, on_twin](nn::Launch launch, uint /*first_piece*/, uint /*end_piece*/) {
       std::vector<Contents> outcomes;
       for (const uint lanes : builds_.at(op.kernel)) outcomes.push_back(outcome_on_device(op, lanes, launch));
@@ -148,18 +152,20 @@ void run_trial(const TrainingSetup& setup, nn::Engine& device, const Builds& bui
   while (trainer.has_more()) trainer.queue_round(1e30);
 }
 
-// Tests the kernels that no trial net has, on the examples of the layers that have them.
-void run_examples(nn::Engine& device, Builds untested, const std::string& device_name) {
-  const auto strike_off = [&](const TrainingSetup& setup) {
-    const Builds used = builds_in(setup.plan(/*streams=*/false));
-    return std::erase_if(untested, [&](const auto& entry) { return used.contains(entry.first); });
-  };
-  for (const TrialNet& net : kTrialNets) strike_off(TrainingSetup{trial_unit(net)});
-  for (const nn::LayerType* type : nn::layer_types()) {
-    if (untested.empty()) return;
-    const TrainingSetup setup{example_unit(*type)};
+// Takes the unit's kernels out of `untested`. False if it has none of them.
+bool strike_off(const TrainingSetup& setup, Builds& untested) {
+  const Builds used = builds_in(setup.plan(/*streams=*/false));
+  return std::erase_if(untested, [&](const auto& entry) { return used.contains(entry.first); }) > 0;
+}
+
+// Tests the kernels that no trial net has, on the first of the rarer units that has each.
+void run_rarer_units(nn::Engine& device, Builds untested, const std::string& device_name) {
+  for (const TrialNet& net : kTrialNets) strike_off(TrainingSetup{trial_unit(net)}, untested);
+  if (untested.empty()) return;
+  for (TrainUnit& unit : rarer_units()) {
+    const TrainingSetup setup{std::move(unit)};
     // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): strike_off() changes the original
-    if (const Builds builds = untested; strike_off(setup) > 0) run_trial(setup, device, builds, device_name);
+    if (const Builds builds = untested; strike_off(setup, untested)) run_trial(setup, device, builds, device_name);
   }
 }
 
@@ -179,36 +185,40 @@ Trial trial_of(std::string_view name, const std::function<void(nn::Engine&, Buil
 
 TrainUnit random_unit(Shape input, nn::Graph net, std::uint32_t samples, std::uint32_t classes) {
   TrainUnit unit{.net = std::move(net)};
-  unit.net.infer_types({input});
+  unit.net.infer_types(input);
   std::mt19937 random;
   Samples& x = unit.data.train.x = {.shape = input, .count = samples};
   x.bytes.resize(samples * input.size());
   for (std::uint8_t& byte : x.bytes) byte = static_cast<std::uint8_t>(random());
-  for (std::size_t i = 0; i < x.levels.size(); ++i) x.levels[i] = static_cast<float>(i) / 255;
+  const float top = unit.data_needs().takes_tokens ? 1 : 255;
+  for (std::size_t i = 0; i < x.levels.size(); ++i) x.levels[i] = static_cast<float>(i) / top;
   if (classes == 0) return unit;
-  Samples& y = unit.data.train.y.emplace(Samples{.count = samples});
-  for (std::uint32_t i = 0; i < samples; ++i) y.floats.push_back(static_cast<float>(random() % classes));
-  unit.data.classes = classes;
+  const Shape labels{1, unit.net.output().height, unit.net.output().width};
+  Samples& y = unit.data.train.y.emplace(Samples{.shape = labels, .count = samples});
+  while (y.floats.size() < samples * labels.size()) y.floats.push_back(static_cast<float>(random() % classes));
   return unit;
 }
 
-TrainUnit example_unit(const nn::LayerType& type) {
-  nn::Graph net = nn::parse_netdef(type.traits.has_backward ? "2c1" : "flip");
-  if (type.traits.is_join) {
-    net.append({.type = &type}, {1, net.append(nn::parse_layer("tanh").front())});
-  } else {
-    net.append(nn::parse_layer(type.traits.example).front());
+std::string example_netdef(const nn::LayerType& type) {
+  const bool must_come_first = !type.traits.has_backward || type.traits.takes == nn::DataType::kToken;
+  return fmt::format("{}{}-gap-4n", must_come_first ? "" : "4c2z-", type.traits.example);
+}
+
+std::vector<TrainUnit> rarer_units() {
+  std::vector<TrainUnit> units;
+  for (const TrialNet& net : kRarerNets) units.push_back(trial_unit(net));
+  for (const nn::LayerType* type : nn::layer_types()) {
+    const Shape image = type->traits.moves_pixels ? Shape{1, 24, 25} : Shape{1, 5, 6};
+    units.push_back(random_unit(image, nn::parse_netdef(example_netdef(*type)), nn::kWidestVector, 4));
+    units.back().optimizer.rate = 0.1F;
   }
-  for (const char* layer : {"gap", "4n"}) net.append(nn::parse_layer(layer).front());
-  TrainUnit unit = random_unit({1, 24, 25}, std::move(net), nn::kWidestVector, 4);
-  unit.optimizer.rate = 0.1F;
-  return unit;
+  return units;
 }
 
 void test_kernels_of(const Plan& plan, nn::Engine& engine, const std::string& device_name) {
   const Builds builds = builds_in(plan);
   for (const TrialNet& net : kTrialNets) run_trial(TrainingSetup{trial_unit(net)}, engine, builds, device_name);
-  run_examples(engine, builds, device_name);
+  run_rarer_units(engine, builds, device_name);
 }
 
 std::vector<Trial> kernel_trials() {
@@ -219,8 +229,10 @@ std::vector<Trial> kernel_trials() {
       run_trial(TrainingSetup{trial_unit(net)}, engine, builds, "it");
     }));
   }
-  trials.push_back(trial_of("other layers",
-                            [](nn::Engine& engine, Builds builds) { run_examples(engine, std::move(builds), "it"); }));
+  trials.push_back(trial_of("other layers", [](nn::Engine& engine, Builds builds) {
+    builds["product"] = {};
+    run_rarer_units(engine, std::move(builds), "it");
+  }));
   return trials;
 }
 

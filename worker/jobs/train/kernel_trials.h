@@ -9,10 +9,13 @@
 
 namespace burro::train {
 
-// One epoch on random bytes. With no classes, the target is the input.
+// One epoch on random bytes. With no classes, the target is the input. An output of several positions gets a label for
+// each.
 TrainUnit random_unit(Shape input, nn::Graph net, std::uint32_t samples, std::uint32_t classes);
-// A tiny classifier around the type's example. It is how a new layer's kernels join the trials.
-TrainUnit example_unit(const nn::LayerType& type);
+// The netdef of a classifier around the type's example.
+std::string example_netdef(const nn::LayerType& type);
+// Tiny units with the kernels that most nets lack. A new layer joins the trials here, through its example.
+std::vector<TrainUnit> rarer_units();
 
 // Tests the kernels of the plan, as they are built for it, on the engine that holds its buffers. That compiles nothing
 // more. Throws a WrongAnswerError that names the kernel.

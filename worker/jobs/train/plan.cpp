@@ -51,7 +51,7 @@ nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout&
   const BufferId inputs = add_gather(pass, plan, plan.samples[set].front(), "inputs", standardization);
   const SampleBuffer& y = plan.samples[set].back();
   const Shape target = unit.target_shape();
-  const BufferId targets = unit.loss->traits.takes_labels
+  const BufferId targets = unit.loss->traits.takes_labels && !unit.data.labels_positions()
                                ? y.buffer
                                : net.add_target_moves(add_gather(pass, plan, y, "targets", {}), target.channels,
                                                       unit.layers_that_move_targets());

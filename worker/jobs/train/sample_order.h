@@ -21,7 +21,8 @@ class SampleOrder {
     const auto test = order_.begin() + starts_[kTest];
     std::iota(order_.begin(), test, 0);
     std::iota(test, order_.end(), 0);
-    if (held_out != test) {
+    // Neighbouring samples of a text are alike, so its holdout is its end.
+    if (held_out != test && unit.data.context == 0) {
       shuffle({order_.begin(), test}, nn::random_stream(seed_, nn::kHoldoutStream), 0);
       std::sort(order_.begin(), held_out);
       std::sort(held_out, test);

@@ -74,7 +74,7 @@ class CheckedTraining : public testing::Test {
     const train::TrainingSetup setup{unit};
     const auto spoil = [&, updates = 0](nn::Engine& engine, const nn::Op& op, const auto& launch) mutable {
       launch();
-      if (++updates == spoilt) engine.write(op.buffers.at(1), 0, std::as_bytes(std::span{&value, 1}));
+      if (++updates == spoilt) engine.write(op.buffers.back(), 0, std::as_bytes(std::span{&value, 1}));
     };
     const Target target{.double_check = double_check};
     train::CheckedJob job{setup,

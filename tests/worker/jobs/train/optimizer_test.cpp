@@ -53,5 +53,23 @@ TEST(Optimizers, LeaveFrozenLayersAlone) {
   }
 }
 
+// SGD at the rate 1 moves the parameters by their gradients.
+TEST(Optimizers, ClipTheNormOfAllGradientsTogether) {
+  TrainUnit unit = made_up_unit({90}, "60n-bn-tanh-3n", 6);
+  const auto distance_moved = [&](const std::string& clip) {
+    unit.optimizer = optimizer_from(R"({"rate": 1, "clip": )" + clip + "}");
+    double square = 0;
+    for (const auto& [name, tensor] : train_on(unit).model.tensors) {
+      for (std::size_t i = 0; i < tensor.values.size() && name.find("running") == std::string::npos; ++i)
+        square += std::pow(tensor.values[i] - unit.start.tensors.at(name).values[i], 2);
+    }
+    return std::sqrt(square);
+  };
+  const double norm = distance_moved("0");
+  ASSERT_GT(norm, 1);
+  EXPECT_NEAR(distance_moved("0.25"), 0.25, 1e-5);
+  EXPECT_EQ(distance_moved("1000"), norm);
+}
+
 }  // namespace
 }  // namespace burro::test

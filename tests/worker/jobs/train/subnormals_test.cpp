@@ -48,14 +48,34 @@ nn::Optimizer extreme_optimizer() {
           .square_decay = one_of({0.0F, 1e-6F, 0.9F, kLargestBelowOne}),
           .epsilon = one_of({1e-18F, 1e-8F, 1.0F}),
           .weight_decay = one_of({0.0F, kLeastSetting, 0.1F}),
-          .nesterov = type.takes_nesterov && momentum != 0 && pick(0, 1) == 0};
+          .nesterov = type.takes_nesterov && momentum != 0 && pick(0, 1) == 0,
+          .clip = one_of({0.0F, kLeastSetting, 1.0F})};
 }
 
 TrainUnit extreme_unit() {
   std::string netdef = "2c2z";
   for (unsigned layers = pick_small(0, 3); layers > 0; --layers) {
-    netdef += one_of({"-bn", "-relu", "-lrelu{slope=1e-12}", "-prelu", "-elu", "-sigmoid", "-tanh", "-scaledtanh",
-                      "-drop0.3", "-noise{sigma=1e-12}", "-2c2z-ap2{stride=1}", "-2c2z-mp2{stride=1}"});
+    netdef += one_of({"-bn",
+                      "-relu",
+                      "-lrelu{slope=1e-12}",
+                      "-prelu",
+                      "-elu",
+                      "-sigmoid",
+                      "-tanh",
+                      "-scaledtanh",
+                      "-drop0.3",
+                      "-noise{sigma=1e-12}",
+                      "-2c2z-ap2{stride=1}",
+                      "-2c2z-mp2{stride=1}",
+                      "-gelu",
+                      "-silu",
+                      "-ln",
+                      "-gn1",
+                      "-pos",
+                      "-attn1",
+                      "-attn2{causal}",
+                      "-mul(|gap)",
+                      "-res(2c3z{groups=2})"});
   }
   TrainUnit unit = made_up_unit({2, 2, 2}, netdef, 5, nn::losses().at(pick(0, nn::losses().size() - 1))->traits.name);
   add_test_set(unit, 2);

@@ -1,0 +1,50 @@
+// Attention as ops of the kernels in cl/attention.cl.
+#pragma once
+
+#include "kernels/nn/op.h"
+
+namespace burro::nn {
+
+struct AttentionHeads {
+  uint samples = 1;
+  uint heads = 1;
+  uint head_size = 1;
+  uint positions = 1;
+  bool is_causal = false;
+
+  [[nodiscard]] uint places() const { return round_up(positions, kWidestVector); }
+  // An odd number of cache lines, so that a position's channels do not crowd into one set of a cache.
+  [[nodiscard]] uint pitch() const { return places() | kWidestVector; }
+  // Of an array with so many channels for each head.
+  [[nodiscard]] std::uint64_t floats(uint channels) const {
+    return std::uint64_t{samples} * heads * channels * pitch();
+  }
+
+  [[nodiscard]] uint spans() const { return divide_up(positions, kAttentionSpan); }
+
+  // One for each round. The buffers are those of the kernel `attend`.
+  [[nodiscard]] std::vector<Op> forward_ops(const std::vector<BufferId>& buffers) const {
+    return ops("attend", buffers, /*lanes_for_a_place=*/1, /*products=*/2);
+  }
+
+  [[nodiscard]] std::vector<Op> backward_ops(const std::vector<BufferId>& buffers) const {
+    return ops("attend_backward", buffers, /*lanes_for_a_place=*/2, /*products=*/3);
+  }
+
+ private:
+  [[nodiscard]] std::vector<Op> ops(std::string_view kernel, const std::vector<BufferId>& buffers,
+                                    uint lanes_for_a_place, uint products) const {
+    constexpr uint kWorkOfWeight = 24;  // in multiply-adds, 16 of which take as long as one value of another op
+    std::vector<Op> all;
+    for (uint round = 0; round < spans(); ++round) {
+      const double share_seen = is_causal ? (spans() - round - 0.5) / spans() : 1;
+      const double work = share_seen * positions / spans() * (products * head_size + kWorkOfWeight) / 16;
+      const Attention job{divisor(heads),  head_size, positions, divisor(places()),  pitch(),
+                          samples * heads, spans(),   round,     is_causal ? 1U : 0U};
+      all.push_back({kernel, job, buffers, lanes_for_a_place * job.all_heads * places(), static_cast<uint>(work) + 2});
+    }
+    return all;
+  }
+};
+
+}  // namespace burro::nn

@@ -1,0 +1,226 @@
+// Attention that never stores its scores, after Dao, Fu, Ermon, Rudra and Re's FlashAttention (2022).
+//
+// Maths      The queries come scaled by log2(e) / sqrt(head size), so a score s = q.k has the weight p = 2^(s - L),
+// where
+//            L is log2 of the sum of 2^s over the query's keys. The output is o = sum of p v. With ds = p (do.v -
+//            do.o), dq = sum of ds k, dk = sum of ds q, and dv = sum of p do.
+// Rounds     Forward, round r takes every query through span r of the keys. Backward, it joins each span u of the keys
+//            with span u + r of the queries, counted round the end, so that no two spans add to the same sum.
+// Invariant  Each sum is one chain of fma, in the order of the channels or of the other positions. The weight of a
+//            position that is hidden is 0, which changes no bit, so a kernel may add it or skip it.
+
+// A query's largest score starts so far above that of a hidden position that its weight is always 0.
+#define HIDDEN_SCORE (-0x1p127F)
+#define LEAST_SCORE (-0x1p126F)
+
+// Where one head of one sample begins in each array.
+typedef struct {
+  uint queries;  // in the array of queries, keys and values, and in that of their gradients
+  uint keys;
+  uint values;
+  uint outputs;
+  uint statistics;
+} Head;
+
+static inline Head head_at(uint number, Attention job) {
+  const uint size = job.head_size * job.pitch;
+  const uint third = job.heads.value * size;
+  const uint queries = 3 * quotient(number, job.heads) * third + rest_of(number, job.heads) * size;
+  const Head head = {queries, queries + third, queries + 2 * third, number * size, number * job.pitch};
+  return head;
+}
+
+// The other positions that these own ones see: `count` of them, from `first` on.
+typedef struct {
+  Word first;
+  Word count;
+} Sight;
+
+static inline Sight sight_from(uint own, uint owns_keys, Attention job) {
+  const Word owns = count_from(own);
+  const Word first = job.is_causal != 0 && owns_keys != 0 ? owns : splat_word(0);
+  const Word end = job.is_causal != 0 && owns_keys == 0 ? owns + 1U : splat_word(job.positions);
+  const Sight sight = {first, owns < splat_word(job.positions) ? end - first : splat_word(0)};
+  return sight;
+}
+
+static inline Real if_seen(Real score, uint other, Sight sight) {
+  return splat_word(other) - sight.first < sight.count ? score : splat(HIDDEN_SCORE);
+}
+
+typedef struct {
+  uint first;
+  uint end;
+} Span;
+
+static inline Span span_at(uint number, Attention job) {
+  const Span span = {number * kAttentionSpan, min((number + 1) * kAttentionSpan, job.positions)};
+  return span;
+}
+
+// The span that an own position meets in this round of the backward pass.
+static inline Span span_met(uint own, uint owns_keys, Attention job) {
+  return span_at((own / kAttentionSpan + (owns_keys != 0 ? job.round : job.spans - job.round)) % job.spans, job);
+}
+
+// The part of a span that `count` own positions can see. It begins at a multiple of `step`.
+static inline Span in_sight(Span span, uint own, uint count, uint step, uint owns_keys, Attention job) {
+  if (job.is_causal != 0 && owns_keys != 0) span.first = max(span.first, own / step * step);
+  if (job.is_causal != 0 && owns_keys == 0) span.end = min(span.end, own + count);
+  return span;
+}
+
+// When a block raises a query's largest score, what has been summed so far shrinks by a factor.
+static inline Real shrunk(Real sum, Real factor) { return times(floored(sum), factor); }
+
+// A query that is padding sees nothing, and takes 1 for its total.
+static inline Real final_total(Real total, uint own, Attention job) {
+  return count_from(own) < splat_word(job.positions) ? total : splat(1);
+}
+
+static inline Real log_total(Real largest, Real total) { return fma(logarithm(total), splat(1.44269504F), largest); }
+
+// A weight of 0 hides even a product that has overflowed.
+static inline Real score_gradient(Real weight, Real product, Real output_product) {
+  return weight > 0.0F ? times(weight, floored(product - output_product)) : splat(0);
+}
+
+#ifndef HEAD_ROWS     // attention_tiled.cl needs only the above
+enum { kStrip = 8 };  // of other positions, whose sums stay in registers
+
+// sums[i] = the sum over the head's channels of own * others[i]
+static inline void multiply_strip(Attention job, global const float* own, global const float* others, Real* out) {
+  Real sums[kStrip];
+  UNROLLED
+  for (uint i = 0; i < kStrip; ++i) sums[i] = splat(0);
+  for (uint channel = 0; channel < job.head_size; ++channel, own += job.pitch, others += job.pitch) {
+    const Real value = load(own, 0);
+    UNROLLED
+    for (uint i = 0; i < kStrip; ++i) sums[i] = fma(splat(others[i]), value, sums[i]);
+  }
+  UNROLLED
+  for (uint i = 0; i < kStrip; ++i) out[i] = sums[i];
+}
+
+// In each channel, adds weights[i] * others[i] to the own position's sum.
+static inline void add_strip(Attention job, const Real* strip, global const float* others, global float* sums) {
+  Real weights[kStrip];
+  UNROLLED
+  for (uint i = 0; i < kStrip; ++i) weights[i] = strip[i];
+  for (uint channel = 0; channel < job.head_size; ++channel, sums += job.pitch, others += job.pitch) {
+    Real sum = load(sums, 0);
+    UNROLLED
+    for (uint i = 0; i < kStrip; ++i) sum = fma(splat(others[i]), weights[i], sum);
+    store(sum, sums, 0);
+  }
+}
+
+static inline void begin_sums(Attention job, global float* sums) {
+  if (job.round != 0) return;
+  for (uint channel = 0; channel < job.head_size; ++channel) store(splat(0), sums, channel * job.pitch);
+}
+
+static inline void scale_sums(Attention job, Real factor, global float* sums, Launch launch, global Status* status) {
+  for (uint channel = 0; channel < job.head_size; ++channel)
+    store(settled(shrunk(load(sums, channel * job.pitch), factor), launch, status), sums, channel * job.pitch);
+}
+
+// Between rounds, `largests` and `totals` hold each query's running softmax. After the last, `largests` holds L.
+VECTOR_KERNEL void attend(Launch launch, Attention job, global Status* status, global const float* operands,
+                          global float* largests, global float* totals, global float* outputs) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const Head head = head_at(quotient(at, job.places), job);
+  const uint own = rest_of(at, job.places);
+  const Sight sight = sight_from(own, 0, job);
+  global float* sums = outputs + head.outputs + own;
+  Real largest = job.round == 0 ? splat(LEAST_SCORE) : load(largests, head.statistics + own);
+  Real total = job.round == 0 ? splat(0) : load(totals, head.statistics + own);
+  begin_sums(job, sums);
+  const Span keys = in_sight(span_at(job.round, job), own, LANES, 1, 0, job);
+  for (uint block = keys.first; block < keys.end; block += kAttentionBlock) {
+    const uint count = min(keys.end - block, (uint)kAttentionBlock);
+    Real scores[kAttentionBlock];
+    const Real before = largest;
+    for (uint first = 0; first < count; first += kStrip) {
+      multiply_strip(job, operands + head.queries + own, operands + head.keys + block + first, scores + first);
+      UNROLLED
+      for (uint i = 0; i < kStrip; ++i) {
+        scores[first + i] = if_seen(scores[first + i], block + first + i, sight);
+        largest = larger(largest, scores[first + i]);
+      }
+    }
+    largest = floored(largest);
+    const Real factor = power_of_two(before - largest);
+    total = shrunk(total, factor);
+    if (block != 0) scale_sums(job, factor, sums, launch, status);
+    for (uint first = 0; first < count; first += kStrip) {
+      UNROLLED
+      for (uint i = 0; i < kStrip; ++i) {
+        scores[first + i] = power_of_two(scores[first + i] - largest);
+        total += scores[first + i];
+      }
+      add_strip(job, scores + first, operands + head.values + block + first, sums);
+    }
+  }
+  const bool is_last = job.round + 1 == job.spans;
+  if (is_last) total = final_total(total, own, job);
+  scale_sums(job, is_last ? reciprocal(total) : splat(1), sums, launch, status);
+  store(settled(is_last ? log_total(largest, total) : largest, launch, status), largests, head.statistics + own);
+  store(total, totals, head.statistics + own);
+}
+
+// The first half of the lanes own queries, and make dq. The others own keys, and make dk and dv.
+VECTOR_KERNEL void attend_backward(Launch launch, Attention job, global Status* status, global const float* operands,
+                                   global const float* log_totals, global const float* output_products,
+                                   global const float* gradient, global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint owns_keys = quotient(at, job.places) >= job.all_heads ? 1 : 0;
+  const Head head = head_at(quotient(at, job.places) - owns_keys * job.all_heads, job);
+  const uint own = rest_of(at, job.places);
+  const Sight sight = sight_from(own, owns_keys, job);
+  const uint own_scored = (owns_keys ? head.keys : head.queries) + own;
+  global const float* others = operands + (owns_keys ? head.queries : head.keys);
+  global const float* values = operands + head.values;
+  global const float* pulls = gradient + head.outputs;
+  begin_sums(job, out + own_scored);
+  if (owns_keys) begin_sums(job, out + head.values + own);
+  const Span span = in_sight(span_met(own, owns_keys, job), own, LANES, kStrip, owns_keys, job);
+  for (uint first = span.first; first < span.end; first += kStrip) {
+    if (!owns_keys && first % kAttentionBlock == 0 && first != span.first)
+      scale_sums(job, splat(1), out + own_scored, launch, status);
+    Real weights[kStrip];
+    Real slopes[kStrip];
+    multiply_strip(job, operands + own_scored, others + first, weights);
+    multiply_strip(job, (owns_keys ? values : pulls) + own, (owns_keys ? pulls : values) + first, slopes);
+    UNROLLED
+    for (uint i = 0; i < kStrip; ++i) {
+      const uint query = head.statistics + (owns_keys ? first + i : own);
+      weights[i] = power_of_two(if_seen(weights[i], first + i, sight) -
+                                (owns_keys ? splat(log_totals[query]) : load(log_totals, query)));
+      slopes[i] = score_gradient(weights[i], slopes[i],
+                                 owns_keys ? splat(output_products[query]) : load(output_products, query));
+    }
+    add_strip(job, slopes, others + first, out + own_scored);
+    if (owns_keys) add_strip(job, weights, pulls + first, out + head.values + own);
+  }
+  scale_sums(job, splat(1), out + own_scored, launch, status);
+  if (owns_keys) scale_sums(job, splat(1), out + head.values + own, launch, status);
+}
+
+// do.o for each head and place, in a batch's own layout.
+VECTOR_KERNEL void head_products(Launch launch, HeadProducts job, global Status* status, global const float* outputs,
+                                 global const float* gradient, global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint first = quotient(at, job.places) * job.head_size * job.places.value + rest_of(at, job.places);
+  Real sum = splat(0);
+  UNROLLED_BY_8
+  for (uint channel = 0; channel < job.head_size; ++channel) {
+    const uint index = first + channel * job.places.value;
+    sum = fma(load(gradient, index), load(outputs, index), sum);
+  }
+  store(settled(sum, launch, status), out, at);
+}
+#endif

@@ -1,0 +1,75 @@
+#include "kernels/nn/tiled_kernels.h"
+
+#include "kernels/nn/attention.h"
+#include "kernels/nn/product_trial.h"
+
+namespace burro::nn {
+namespace {
+
+std::optional<TiledKernel> tiled_attention(const Op& op, const Attention& job, const opencl::DeviceInfo& device,
+                                           Fma fma) {
+  constexpr uint kLargestHead = 128;  // the sums of a larger one would not fit the registers
+  if (job.head_size > kLargestHead) return std::nullopt;
+  constexpr uint kItemsDown = 16;
+  const bool is_backward = op.kernel == "attend_backward";
+  // The longer stage needs more than the 32 KiB of local memory that every GPU has, and more registers.
+  const uint stage = job.head_size > 16 && device.is_by("nvidia") ? 32 : 16;
+  const AttentionHeads known{
+      .heads = 2, .head_size = job.head_size, .positions = kAttentionBlock + 5, .is_causal = true};
+  TiledKernel kernel{.program = lane_program("nn/cl/attention.cl", kNarrowestVector, fma),
+                     .items = 8 * kItemsDown,
+                     .groups = job.all_heads * (is_backward ? job.spans : divide_up(job.positions, kAttentionBlock)),
+                     .trial = (is_backward ? known.backward_ops(op.buffers) : known.forward_ops(op.buffers)).front(),
+                     .trial_floats = known.floats(3 * job.head_size)};
+  kernel.program.files.emplace_back("nn/cl/attention_tiled.cl");
+  kernel.program.defines.insert({{"BACKWARD", is_backward ? 1 : 0},
+                                 {"ITEMS_DOWN", kItemsDown},
+                                 {"HEAD_ROWS", divide_up(job.head_size, kItemsDown)},
+                                 {"STAGE", stage}});
+  return kernel;
+}
+
+TiledKernel tiled_transpose(const Op& op, const Transpose& job, Fma fma) {
+  constexpr uint kSide = 32;
+  constexpr uint kItems = 128;
+  constexpr uint kRoom = 40 * 40;  // for a plane of the trial
+  const Transpose known{34, 36, kRoom, 37, kRoom, 39, divisor(35), divisor(9), 1, 0.3F, 0.7F, 1};
+  const uint planes = op.lanes / job.row_quads.value / job.columns.value;
+  TiledKernel kernel{.program = lane_program("nn/cl/transpose.cl", 1, fma),
+                     .items = kItems,
+                     .groups = planes * divide_up(job.padded_rows, kSide) * divide_up(job.columns.value, kSide),
+                     .trial = {op.kernel, known, op.buffers, 3 * known.row_quads.value * known.columns.value},
+                     .trial_floats = std::uint64_t{3} * kRoom};
+  kernel.program.files.emplace_back("nn/cl/transpose_tiled.cl");
+  kernel.program.defines.insert({{"SIDE", kSide}, {"ITEMS", kItems}});
+  return kernel;
+}
+
+}  // namespace
+
+std::optional<TiledKernel> tiled_form_of(const Op& op, const opencl::DeviceInfo& device, Fma fma) {
+  if (device.type == opencl::DeviceType::kCpu || device.local_memory < 32 << 10) return std::nullopt;
+  std::optional<TiledKernel> kernel;
+  if (const auto* job = op.arguments.as<Attention>()) kernel = tiled_attention(op, *job, device, fma);
+  if (const auto* job = op.arguments.as<Transpose>()) kernel = tiled_transpose(op, *job, fma);
+  if (kernel && kernel->items > std::min(device.max_group_size, device.max_item_sizes.at(0))) return std::nullopt;
+  return kernel;
+}
+
+std::vector<uint> outcome_of_trial(const TiledKernel& kernel, Engine& engine,
+                                   const std::function<Launcher(const Op&)>& prepare) {
+  Op op = kernel.trial;
+  op.label = "trial";
+  auto count = static_cast<uint>(kernel.trial_floats);
+  for (BufferId& buffer : op.buffers) buffer = made_up_buffer(engine, count++);  // the count is also the seed
+  const Launcher launcher = prepare(op);
+  launcher.run({}, 0, launcher.pieces);
+  std::vector<uint> bits(op.buffers.size() * kernel.trial_floats);
+  for (std::size_t i = 0; i < op.buffers.size(); ++i) {
+    const std::span<uint> part = std::span{bits}.subspan(i * kernel.trial_floats, kernel.trial_floats);
+    engine.read(op.buffers[i], 0, std::as_writable_bytes(part));
+  }
+  return bits;
+}
+
+}  // namespace burro::nn

@@ -1,0 +1,140 @@
+// `embed384`: a learned vector for each token. `pos`: one that is added at each position.
+#include <algorithm>
+
+#include "nn/layers/list.h"
+
+namespace burro::nn {
+namespace {
+
+TensorSpec table_of(const Layer& layer, std::uint64_t entries) {
+  return {.name = layer.name + ".weight", .shape = {entries, layer.output.channels}, .deviation = 0.02F};
+}
+
+Lookup lookup_for(const PassBuilder& pass, const Node& node, uint entries, uint run = 1) {
+  const Shape& shape = node.layer.output;
+  return {.offset = node.offsets[0],
+          .pitch = round_up(entries, kWidestVector),
+          .channels = divisor(shape.channels),
+          .columns = divisor(pass.columns),
+          .positions = divisor(static_cast<uint>(shape.pixels())),
+          .places = divisor(pass.channel_length(shape)),
+          .run = divisor(run)};
+}
+
+struct EmbeddingLayer final : LayerType {
+  EmbeddingLayer() : LayerType{{.word = "embed", .stem = "embed", .example = "embed8", .takes = DataType::kToken}} {}
+
+  void read_size(Scanner& scanner, Layer& layer) const override {
+    layer.outputs = scanner.whole("the width", 1, kMaxSampleSize);
+  }
+  [[nodiscard]] std::string size_text(const Layer& layer) const override { return std::to_string(layer.outputs); }
+
+  [[nodiscard]] std::vector<LayerOption> options() const override {
+    const auto read_tokens = [](Scanner& scanner, Layer& layer) {
+      scanner.expect('=');
+      layer.tokens = scanner.whole("tokens", 1, kMaxTokens);
+    };
+    const auto tokens_text = [](const Layer& layer) {
+      return layer.tokens != Layer{}.tokens ? fmt::format("tokens={}", layer.tokens) : "";
+    };
+    return {{"tokens", read_tokens, tokens_text}};
+  }
+
+  [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& /*inputs*/) const override {
+    if (layer.input.channels == 1) return {layer.outputs, layer.input.height, layer.input.width};
+    throw InputError{fmt::format("needs one token at each position, but gets {}", layer.input.text())};
+  }
+
+  [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const override {
+    return {table_of(layer, layer.tokens)};
+  }
+
+  BufferId forward(PassBuilder& pass, Node& node) const override {
+    const Shape& shape = node.layer.output;
+    return pass.add({"embed",
+                     lookup_for(pass, node, node.layer.tokens),
+                     {pass.state, node.inputs[0], pass.batch_of(shape)},
+                     pass.lanes(shape),
+                     2});
+  }
+
+  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+    constexpr uint kShortestPiece = 64;
+    constexpr uint kMostPieces = 1 << 14;
+    const Layer& layer = node.layer;
+    const BufferId tokens = node.inputs[0];
+    const BufferId sorted = add_sort(pass, node);
+    const uint piece = std::max(kShortestPiece, divide_up(pass.lanes(layer.input), kMostPieces));
+    const Lookup job = lookup_for(pass, node, layer.tokens, piece);
+    const BufferId starts = pass.add(
+        {"find_tokens", job, {tokens, sorted, pass.floats(layer.tokens + 1)}, layer.tokens + 1, kWorkOfSearch});
+    const BufferId sums = pass.add({"sum_pieces",
+                                    job,
+                                    {tokens, sorted, starts, from.gradient, pass.batch_of(layer.output)},
+                                    pass.lanes(layer.output),
+                                    4});
+    pass.add({"token_gradients", job, {starts, sums, pass.gradients}, layer.tokens * layer.outputs, 4});
+    return {};
+  }
+
+  [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
+    return {fmt::format("nn.Embedding({}, {})", layer.tokens, layer.outputs),
+            "self." + layer.name + "({0}[:, 0].long()).movedim(-1, 1)"};
+  }
+
+ private:
+  static constexpr uint kWorkOfSearch = 32;
+
+  // Gives the places of the batch, sorted by token.
+  static BufferId add_sort(PassBuilder& pass, const Node& node) {
+    constexpr uint kFirstRun = 64;
+    const BufferId tokens = node.inputs[0];
+    const uint places = pass.lanes(node.layer.input);
+    const auto job = [&](uint run) { return lookup_for(pass, node, node.layer.tokens, run); };
+    BufferId sorted = pass.add({"sort_runs", job(kFirstRun), {tokens, pass.floats(places)}, places, kFirstRun});
+    for (uint run = kFirstRun; run < places; run *= 2)
+      sorted = pass.add({"merge_runs", job(run), {tokens, sorted, pass.floats(places)}, places, kWorkOfSearch});
+    return sorted;
+  }
+};
+
+struct PositionLayer final : LayerType {
+  PositionLayer() : LayerType{{.word = "pos", .stem = "pos", .example = "pos", .fixes_size = true}} {}
+
+  [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const override {
+    return {table_of(layer, layer.input.pixels())};
+  }
+
+  BufferId forward(PassBuilder& pass, Node& node) const override {
+    const Shape& shape = node.layer.input;
+    return pass.add(
+        {"add_positions", lookup(pass, node), {pass.state, node.inputs[0], pass.batch_of(shape)}, pass.lanes(shape)});
+  }
+
+  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+    const auto rows = static_cast<uint>(node.layer.input.size());
+    if (node.is_trained)
+      pass.add({"position_gradients", lookup(pass, node), {from.gradient, pass.gradients}, rows, pass.columns});
+    return {from.gradient};
+  }
+
+  [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
+    return {fmt::format("nn.Embedding({}, {})", layer.input.pixels(), layer.input.channels),
+            "{0} + self." + layer.name + ".weight.T.reshape({0}.shape[1:])"};
+  }
+
+ private:
+  static Lookup lookup(const PassBuilder& pass, const Node& node) {
+    return lookup_for(pass, node, static_cast<uint>(node.layer.input.pixels()));
+  }
+};
+
+}  // namespace
+
+LayerTypes embedding_layers() {
+  static const EmbeddingLayer embedding;
+  static const PositionLayer position;
+  return {&embedding, &position};
+}
+
+}  // namespace burro::nn

@@ -1,0 +1,152 @@
+// `add(A|B)`, `mul(A|B)` and `cat(A|B)`: the outputs of branches are added, multiplied, or joined by channel, from the
+// first to the last.
+#include <fmt/ranges.h>
+
+#include "nn/layers/list.h"
+#include "nn/layers/shared_ops.h"
+
+namespace burro::nn {
+namespace {
+
+LayerTraits of_a_join(std::string_view word, std::string_view example, bool fuses_rectifier = false) {
+  return {.word = word, .stem = word, .example = example, .is_join = true, .fuses_rectifier = fuses_rectifier};
+}
+
+// `fits` compares a branch's shape with that of the branch `model`.
+void require_fit(const std::vector<Shape>& branches, std::size_t model, std::string_view rule,
+                 const std::function<bool(const Shape&, const Shape&)>& fits) {
+  for (std::size_t i = 0; i < branches.size(); ++i) {
+    if (fits(branches[i], branches[model])) continue;
+    const auto [first, second] = std::minmax(i, model);
+    throw InputError{fmt::format("needs branches {}, but branch {} gives {} and branch {} gives {}", rule, first + 1,
+                                 branches[first].text(), second + 1, branches[second].text())};
+  }
+}
+
+// "{0} + {1}"
+std::string torch_inputs(const Layer& layer, std::string_view between) {
+  std::vector<std::string> inputs;
+  for (std::size_t i = 0; i < layer.inputs.size(); ++i) inputs.push_back(fmt::format("{{{}}}", i));
+  return fmt::format("{}", fmt::join(inputs, between));
+}
+
+struct AddLayer final : LayerType {
+  AddLayer() : LayerType{of_a_join("add", "add(|tanh)", /*fuses_rectifier=*/true)} {}
+
+  [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& inputs) const override {
+    require_fit(inputs, 0, "of one shape", std::equal_to{});
+    return layer.input;
+  }
+
+  BufferId forward(PassBuilder& pass, Node& node) const override {
+    BufferId sum = node.inputs[0];
+    for (std::size_t i = 1; i < node.inputs.size(); ++i) {
+      sum = add_sum(pass, node.layer.output, sum, node.inputs[i], i + 1 == node.inputs.size() ? node.slope : 1);
+    }
+    return sum;
+  }
+
+  std::vector<BufferId> backward(PassBuilder& /*pass*/, const Node& node, const Backward& from) const override {
+    return std::vector(node.inputs.size(), from.gradient);
+  }
+
+  [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
+    return {.expression = torch_inputs(layer, " + ")};
+  }
+};
+
+struct MultiplyLayer final : LayerType {
+  MultiplyLayer() : LayerType{of_a_join("mul", "mul(|gap-sigmoid)")} {}
+
+  [[nodiscard]] Shape output_shape(const Layer& /*layer*/, const std::vector<Shape>& inputs) const override {
+    const auto by_positions = [](const Shape& a, const Shape& b) { return a.pixels() < b.pixels(); };
+    const auto largest = std::max_element(inputs.begin(), inputs.end(), by_positions);
+    require_fit(
+        inputs, largest - inputs.begin(), "of one shape, or with its channels at one position",
+        [](const Shape& shape, const Shape& model) { return shape == model || shape == Shape{model.channels}; });
+    return *largest;
+  }
+
+  // Saves the product of the branches before each but the first.
+  BufferId forward(PassBuilder& pass, Node& node) const override {
+    BufferId product = spread(pass, node, 0);
+    for (std::size_t i = 1; i < node.inputs.size(); ++i)
+      product = multiply(pass, node, node.saved.emplace_back(product), spread(pass, node, i));
+    return product;
+  }
+
+  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+    std::vector<BufferId> gradients(node.inputs.size(), from.gradient);
+    for (std::size_t i = node.inputs.size(); i-- > 1;) {
+      gradients[i] = multiply(pass, node, gradients[0], node.saved[i - 1]);
+      gradients[0] = multiply(pass, node, gradients[0], spread(pass, node, i));
+    }
+    // A branch of one position adds its gradients across, and then down.
+    const Shape whole = node.layer.output;
+    const Shape lines{whole.channels, whole.height, 1};
+    for (std::size_t i = 0; i < gradients.size(); ++i) {
+      if (node.input_shapes[i] == whole) continue;
+      gradients[i] =
+          add_block_sums(pass, add_block_sums(pass, gradients[i], whole, lines), lines, node.input_shapes[i]);
+    }
+    return gradients;
+  }
+
+  [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
+    return {.expression = torch_inputs(layer, " * ")};
+  }
+
+ private:
+  static BufferId spread(PassBuilder& pass, const Node& node, std::size_t branch) {
+    return add_enlarging(pass, node.inputs[branch], node.input_shapes[branch], node.layer.output);
+  }
+
+  static BufferId multiply(PassBuilder& pass, const Node& node, BufferId a, BufferId b) {
+    const Shape& shape = node.layer.output;
+    return pass.add({"multiply_values", Sum{}, {a, b, pass.batch_of(shape)}, pass.lanes(shape), 2});
+  }
+};
+
+struct ConcatenateLayer final : LayerType {
+  ConcatenateLayer() : LayerType{of_a_join("cat", "cat(|tanh)")} {}
+
+  [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& inputs) const override {
+    require_fit(inputs, 0, "of one height and width",
+                [](const Shape& a, const Shape& b) { return a.height == b.height && a.width == b.width; });
+    Shape shape{0, layer.input.height, layer.input.width};
+    for (const Shape& input : inputs) shape.channels += input.channels;
+    return shape;
+  }
+
+  BufferId forward(PassBuilder& pass, Node& node) const override {
+    const BufferId output = pass.batch_of(node.layer.output);
+    for (uint i = 0, offset = 0; i < node.inputs.size(); offset += pass.lanes(node.input_shapes[i++]))
+      pass.add({"copy_values", Copy{.to = offset}, {node.inputs[i], output}, pass.lanes(node.input_shapes[i])});
+    return output;
+  }
+
+  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+    std::vector<BufferId> gradients;
+    for (uint offset = 0; const Shape& shape : node.input_shapes) {
+      gradients.push_back(
+          pass.add({"copy_values", Copy{.from = offset}, {from.gradient, pass.batch_of(shape)}, pass.lanes(shape)}));
+      offset += pass.lanes(shape);
+    }
+    return gradients;
+  }
+
+  [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
+    return {.expression = "torch.cat((" + torch_inputs(layer, ", ") + "), 1)"};
+  }
+};
+
+}  // namespace
+
+LayerTypes join_layers() {
+  static const AddLayer add;
+  static const MultiplyLayer multiply;
+  static const ConcatenateLayer concatenate;
+  return {&add, &multiply, &concatenate};
+}
+
+}  // namespace burro::nn

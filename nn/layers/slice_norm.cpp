@@ -1,0 +1,128 @@
+// `ln`: layer norm over the channels at each position. `gn8`: group norm over all positions of each of 8 groups of
+// channels. Either normalises slices of each sample by themselves, and so does the same in training and in testing.
+#include <algorithm>
+
+#include "nn/layers/list.h"
+#include "nn/layers/shared_ops.h"
+
+namespace burro::nn {
+namespace {
+
+class SliceNormLayer : public LayerType {
+ public:
+  SliceNormLayer(std::string_view word, std::string_view example)
+      : LayerType{{.word = word, .stem = word, .example = example, .fuses_sum = true}} {}
+
+  [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const final {
+    std::vector<TensorSpec> tensors{{layer.name + ".weight", {layer.input.channels}, 1}};
+    if (layer.has_bias) tensors.push_back({layer.name + ".bias", {layer.input.channels}, 0});
+    return tensors;
+  }
+
+  // Saves the slices' facts and the normalised values.
+  BufferId forward(PassBuilder& pass, Node& node) const final {
+    const Shape& shape = node.layer.input;
+    const SliceNorm job = arguments(pass, node, /*is_backward=*/false);
+    const BufferId facts = add_facts(pass, job, node.inputs[0], node.inputs[0]);
+    node.saved = {facts, pass.batch_of(shape)};
+    return pass.add({"normalize_slices",
+                     job,
+                     {pass.state, facts, node.inputs[0], node.saved[1], pass.batch_of(shape)},
+                     pass.lanes(shape),
+                     2});
+  }
+
+  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const final {
+    const Shape& shape = node.layer.input;
+    SliceNorm job = arguments(pass, node, /*is_backward=*/true);
+    job.has_addend = from.addend ? 1 : 0;
+    const BufferId normalized = node.saved[1];
+    if (node.is_trained) {
+      const BufferId sums = add_channel_sums(pass, shape, kPlainSums, normalized, from.gradient, normalized);
+      pass.add({"slice_norm_gradients", job, {sums, pass.gradients}, shape.channels, kChannelLanes});
+    }
+    if (!from.needs_input_gradient) return {};
+    const BufferId facts = add_facts(pass, job, normalized, from.gradient);
+    return {pass.add({"normalize_slices_backward",
+                      job,
+                      {pass.state, node.saved[0], facts, normalized, from.gradient, from.addend.value_or(from.gradient),
+                       pass.batch_of(shape)},
+                      pass.lanes(shape),
+                      2})};
+  }
+
+ private:
+  // The slices that lie side by side in one sample.
+  [[nodiscard]] virtual uint slices_across(const Layer& layer) const = 0;
+
+  [[nodiscard]] SliceNorm arguments(const PassBuilder& pass, const Node& node, bool is_backward) const {
+    constexpr uint kRowsInPart = 16;
+    constexpr uint kMostParts = 1024;
+    const Layer& layer = node.layer;
+    const uint columns = slices_across(layer) * pass.columns;
+    const auto rows = static_cast<uint>(layer.input.size() / layer.groups / slices_across(layer));
+    return {.weight = node.offsets.front(),
+            .bias = node.offsets.back(),
+            .has_bias = layer.has_bias ? 1U : 0U,
+            .channel_length = divisor(pass.channel_length(layer.input)),
+            .columns = divisor(columns),
+            .rows = divisor(rows),
+            .slices = divisor(layer.groups * columns),
+            .parts = divisor(std::min(divide_up(rows, kRowsInPart), kMostParts)),
+            .is_backward = is_backward ? 1U : 0U};
+  }
+
+  static BufferId add_facts(PassBuilder& pass, const SliceNorm& job, BufferId values, BufferId gradient) {
+    const std::uint64_t size = std::uint64_t{2} * job.slices.value;
+    const BufferId sums = pass.add({"slice_sums",
+                                    job,
+                                    {pass.state, values, gradient, pass.floats(job.parts.value * size)},
+                                    job.parts.value * job.slices.value,
+                                    divide_up(job.rows.value, job.parts.value)});
+    return pass.add({"slice_facts", job, {values, sums, pass.floats(size)}, job.slices.value, 2 * job.parts.value});
+  }
+};
+
+struct LayerNormLayer final : SliceNormLayer {
+  LayerNormLayer() : SliceNormLayer{"ln", "ln"} {}
+
+  [[nodiscard]] std::vector<LayerOption> options() const override { return {no_bias_option()}; }
+  [[nodiscard]] uint slices_across(const Layer& layer) const override {
+    return static_cast<uint>(layer.input.pixels());
+  }
+
+  [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
+    return {fmt::format("nn.LayerNorm({}, {})", layer.input.channels, torch_bias(layer)),
+            "self." + layer.name + "({0}.movedim(1, -1)).movedim(-1, 1)"};
+  }
+};
+
+struct GroupNormLayer final : SliceNormLayer {
+  GroupNormLayer() : SliceNormLayer{"gn", "gn2"} {}
+
+  void read_size(Scanner& scanner, Layer& layer) const override {
+    layer.groups = scanner.whole("the count of groups", 1, kMaxSampleSize);
+  }
+  [[nodiscard]] std::string size_text(const Layer& layer) const override { return std::to_string(layer.groups); }
+  [[nodiscard]] uint slices_across(const Layer& /*layer*/) const override { return 1; }
+  [[nodiscard]] bool looks_ahead(const Layer& /*layer*/) const override { return true; }
+
+  [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& /*inputs*/) const override {
+    if (layer.input.channels % layer.groups == 0) return layer.input;
+    throw InputError{fmt::format("needs groups that divide the {} channels of its input", layer.input.channels)};
+  }
+
+  [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
+    return {fmt::format("nn.GroupNorm({}, {})", layer.groups, layer.input.channels)};
+  }
+};
+
+}  // namespace
+
+LayerTypes slice_norm_layers() {
+  static const LayerNormLayer layer_norm;
+  static const GroupNormLayer group_norm;
+  return {&layer_norm, &group_norm};
+}
+
+}  // namespace burro::nn

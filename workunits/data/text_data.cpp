@@ -1,0 +1,58 @@
+#include "workunits/data/text_data.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/errors.h"
+#include "support/log.h"
+#include "support/sha256.h"
+#include "support/text.h"
+#include "workunits/data/whole_numbers.h"
+
+namespace burro {
+namespace {
+
+std::string bytes_of_text(InputFile& file) {
+  const std::uint64_t size = file.measure(kMaxTextBytes);
+  if (size > kMaxTextBytes)
+    file.fail(fmt::format("the text is longer than the limit of {}", format_bytes(kMaxTextBytes)));
+  std::string text = file.read(size);
+  file.require_end();
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    log::warning("{} looks like UTF-16, whose bytes are learnt as they are; UTF-8 would need far fewer", file.name());
+  return text;
+}
+
+// `used` begins `offset` bytes into the file.
+std::pair<Samples, Highest> samples_of_text(const InputFile& file, std::string_view used, std::size_t offset,
+                                            std::uint32_t context) {
+  std::vector<std::uint8_t> bytes(used.begin(), used.end());
+  const auto highest = std::max_element(bytes.begin(), bytes.end());
+  const Highest where{*highest, fmt::format("{}, byte {}", file.name(), offset + (highest - bytes.begin()) + 1)};
+  return {samples_of_bytes({1, 1, context}, std::move(bytes)), where};
+}
+
+}  // namespace
+
+DataSet read_text_data(const DataOptions& options, const DataNeeds& needs, const Locate& locate) {
+  if (!needs.takes_tokens) throw InputError{R"(a "text" needs a net that begins with an embedding, such as embed64)"};
+  if (!needs.are_labels) throw InputError{R"(a "text" needs the loss cross_entropy)"};
+  InputFile file{locate(*options.text), *options.text};
+  const std::string text = bytes_of_text(file);
+  const std::uint64_t context = options.context;
+  const std::uint64_t least = (options.holdout > 0 ? 2 : 1) * context + 1;
+  if (text.size() < least) {
+    file.fail(fmt::format(R"(the text has {} bytes, but a "context" of {}{} needs at least {})", text.size(), context,
+                          options.holdout > 0 ? R"( with a "holdout")" : "", least));
+  }
+  const std::uint64_t used = (text.size() - 1) / context * context;
+  DataSet set{.context = options.context, .holdout = options.holdout};
+  set.identity.digests["text"] = sha256(text);
+  const std::string_view all = text;
+  std::tie(set.train.x, set.highest_token) = samples_of_text(file, all.substr(0, used), 0, options.context);
+  std::tie(set.train.y, set.highest_label) = samples_of_text(file, all.substr(1, used), 1, options.context);
+  return set;
+}
+
+}  // namespace burro

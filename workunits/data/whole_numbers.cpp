@@ -1,0 +1,59 @@
+#include "workunits/data/whole_numbers.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "workunits/data/idx.h"
+
+namespace burro {
+namespace {
+
+Shape shape_of_positions(const Array& array, Extents extents, std::string_view noun) {
+  if (!array.words.empty()) array.fail(fmt::format("the array holds text, but a {} is a whole number", noun));
+  if (element_count(extents) != array.sample_size())
+    array.fail(fmt::format("a sample has {} values, which do not fit the \"shape\"", array.sample_size()));
+  if (extents.size() == 3 && (extents.front() == 1 || extents.back() == 1))
+    extents.erase(extents.front() == 1 ? extents.begin() : extents.end() - 1);
+  if (extents.size() == 3) {
+    array.fail(fmt::format("one {} for each position makes the shape (N, length) or (N, height, width), but it is {}",
+                           noun, array.shape_text()));
+  }
+  extents.insert(extents.begin(), 2 - extents.size(), 1);
+  return {1, static_cast<std::uint32_t>(extents[0]), static_cast<std::uint32_t>(extents[1])};
+}
+
+}  // namespace
+
+Samples samples_of_bytes(Shape shape, std::vector<std::uint8_t> bytes) {
+  Samples samples{.shape = shape, .count = bytes.size() / shape.size(), .bytes = std::move(bytes)};
+  std::iota(samples.levels.begin(), samples.levels.end(), 0.0F);
+  return samples;
+}
+
+WholeNumbers whole_numbers_in(Array array, const Extents& extents, std::string_view noun, std::uint32_t limit) {
+  const Shape shape = shape_of_positions(array, extents, noun);
+  std::uint64_t highest = 0;
+  for (std::uint64_t i = 0; i < array.count * shape.size(); ++i) {
+    const float number = array.value(i);
+    if (number < 0 || number >= static_cast<float>(limit) || number != std::floor(number)) {
+      array.fail_at(i / shape.size(), fmt::format("the {} {}, at position {}, is not a whole number from 0 to {}", noun,
+                                                  number, i % shape.size() + 1, limit - 1));
+    }
+    if (number > array.value(highest)) highest = i;
+  }
+  WholeNumbers numbers{
+      .highest = {static_cast<std::uint32_t>(array.value(highest)), array.place(highest / shape.size())}};
+  for (float& number : array.floats) number = std::abs(number);  // never -0
+  if (numbers.highest.number < numbers.samples.levels.size() && array.bytes.empty()) {
+    array.bytes.assign(array.floats.begin(), array.floats.end());
+    array.floats = std::vector<float>{};
+  }
+  numbers.digest = array_digest(array);
+  numbers.samples = array.bytes.empty() ? Samples{shape, array.count, std::move(array.floats)}
+                                        : samples_of_bytes(shape, std::move(array.bytes));
+  return numbers;
+}
+
+}  // namespace burro
