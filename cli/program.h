@@ -2,6 +2,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <cmath>
 #include <iostream>
 #include <optional>
@@ -34,6 +35,19 @@ inline CLI::Validator least_zero_check(const std::string& what) {
   return {[what](const std::string& text) {
             double number = 0;
             return CLI::detail::lexical_cast(text, number) && number >= 0 ? "" : "'" + text + "' is not " + what;
+          },
+          ""};
+}
+
+// CLI11 itself would read "010" as 8, and let a number wrap round.
+inline CLI::Validator decimal_up_to(std::uint64_t most) {
+  return {[most](std::string& text) -> std::string {
+            std::uint64_t number = 0;
+            const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+            if (error != std::errc{} || end != text.data() + text.size() || number > most)
+              return "'" + text + "' is not a whole number from 0 to " + std::to_string(most);
+            text = std::to_string(number);
+            return "";
           },
           ""};
 }

@@ -12,15 +12,11 @@ namespace burro::nn {
 // For each layer: the layer that gives its only input, if nothing else uses that value. Only along such an edge can two
 // layers be merged, since any other user would need the value, or add to its gradient, as it is.
 inline std::vector<std::optional<std::size_t>> sole_producers(const Graph& net) {
-  std::vector<unsigned> users(net.layers().size() + 1);
-  for (const Layer& layer : net.layers()) {
-    for (const ValueId value : layer.inputs) ++users[value];
-  }
   std::vector<std::optional<std::size_t>> producers;
   for (const Layer& layer : net.layers()) {
     const ValueId value = layer.inputs.front();
-    producers.push_back(layer.inputs.size() == 1 && value != 0 && users[value] == 1 ? std::optional{value - 1}
-                                                                                    : std::nullopt);
+    producers.push_back(layer.inputs.size() == 1 && value != 0 && net.users_of(value) == 1 ? std::optional{value - 1}
+                                                                                           : std::nullopt);
   }
   return producers;
 }

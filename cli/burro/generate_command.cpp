@@ -49,12 +49,12 @@ Examples:
   add_operand(command, "model", options->model, "A model file, or the folder of a run");
   add_option(command, "--prompt", "TEXT", options->prompt, "The text to go on from (default: a new line)");
   add_option(command, "--length", "N", options->length, "How many bytes to write (default: 500)")
-      ->check(CLI::Range(0U, 1U << 30).description(""));
+      ->transform(decimal_up_to(1U << 30));
   add_option(command, "--temperature", "T", options->sampling.temperature,
              "Below 1 the text gets tamer, and at 0 each\nbyte is the likeliest (default: 1)")
       ->check(least_zero_check("a temperature, such as 0.8"));
   add_option(command, "--seed", "S", options->sampling.seed, "Another seed gives another text (default: 0)")
-      ->check(least_zero_check("a seed, such as 1"));
+      ->transform(decimal_up_to(std::numeric_limits<std::uint64_t>::max()));
   line.add_device_option(command);
   command.callback([&line, options] { generate_command(line.shared, *options); });
 }

@@ -73,8 +73,9 @@ Examples:
   line.add_device_option(command);
   add_option(command, "--out", "PATH", options->out, "A .csv or .npy file, or a folder for pictures");
   add_option(command, "--labels", "FILE", options->sources.labels, "A file with the true labels or targets");
-  add_option(command, "--label", "COLUMN", options->sources.label_column,
-             "The CSV column of labels or targets\n(for labels: label, class, target or y)");
+  add_option(command, "--label", "COLUMN", options->sources.label_columns,
+             "The CSV column of labels or targets; may be\nrepeated (for labels: label, class, target or y)")
+      ->allow_extra_args(false);
   add_option(command, "--id", "COLUMN", options->sources.id_column, "The CSV column that names the samples");
   add_option(command, "--ignore", "COLUMN", options->sources.ignored_columns,
              "A CSV column to leave out; may be repeated")

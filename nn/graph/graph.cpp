@@ -108,10 +108,17 @@ DataType Graph::input_type() const {
 bool Graph::keeps_positions() const {
   std::vector<bool> keeps{true};  // by value
   for (const Layer& layer : layers_) {
-    keeps.push_back(!layer.type->traits.gives_one_position &&
-                    std::any_of(layer.inputs.begin(), layer.inputs.end(), [&](ValueId value) { return keeps[value]; }));
+    const bool gets_many =
+        std::any_of(layer.inputs.begin(), layer.inputs.end(), [&](ValueId value) { return keeps[value]; });
+    keeps.push_back(layer.type->traits.enlarges || (gets_many && !layer.type->traits.gives_one_position));
   }
   return keeps.back();
+}
+
+std::size_t Graph::users_of(ValueId value) const {
+  std::size_t users = 0;
+  for (const Layer& layer : layers_) users += std::count(layer.inputs.begin(), layer.inputs.end(), value);
+  return users;
 }
 
 void Graph::infer_types(Shape input) {

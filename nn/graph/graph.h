@@ -53,7 +53,8 @@ class Graph {
   [[nodiscard]] Shape shape_of(ValueId value) const { return value == 0 ? input_ : layers_.at(value - 1).output; }
   [[nodiscard]] Shape input() const { return shape_of(0); }
   [[nodiscard]] Shape output() const { return shape_of(layers_.size()); }
-  // These two need no shapes.
+  // These three need no shapes.
+  [[nodiscard]] std::size_t users_of(ValueId value) const;
   [[nodiscard]] DataType input_type() const;
   // False if the output has one position, whatever the input.
   [[nodiscard]] bool keeps_positions() const;

@@ -79,6 +79,7 @@ struct LayerTraits {
   bool is_join = false;             // it has an input for each of the branches that follow its word
   bool fixes_size = false;          // its tensors fit only one size of image
   bool gives_one_position = false;  // whatever its input
+  bool enlarges = false;            // it can make many positions of one
   bool augments = false;            // it disturbs samples at random
   bool moves_pixels = false;        // and image targets must move with them
   bool has_backward = true;         // if not, it must come before every layer that learns
@@ -110,7 +111,7 @@ class LayerType {
   [[nodiscard]] virtual bool needs_image(const Layer& /*layer*/) const { return false; }
   // Whether an output can depend on a later position of the input, which would let a language model cheat.
   [[nodiscard]] virtual bool looks_ahead(const Layer& layer) const {
-    return layer.window.width > 1 || traits.gives_one_position;
+    return layer.window.width > 1 || traits.gives_one_position || traits.moves_pixels;
   }
   // The slope, if it is a rectifier with a fixed one, which the layer before it can apply.
   [[nodiscard]] virtual std::optional<float> rectifier_slope(const Layer& /*layer*/) const { return std::nullopt; }

@@ -198,7 +198,7 @@ struct AttentionLayer final : LayerType {
     const char* mask = layer.is_causal ? ", attn_mask={0}.new_ones(2 * [{0}[0, 0].numel()]).triu(1).bool()" : "";
     return {fmt::format("nn.MultiheadAttention({}, {}, {}, batch_first=True)", layer.input.channels, layer.groups,
                         torch_bias(layer)),
-            "self." + layer.name + "(*3 * [{0}.flatten(2).mT]" + mask + ")[0].mT.reshape_as({0})"};
+            "self." + layer.name + "(*3 * [{0}.flatten(2).mT]" + mask + ")[0].mT.contiguous().view_as({0})"};
   }
 };
 

@@ -79,7 +79,7 @@ struct EmbeddingLayer final : LayerType {
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
     return {fmt::format("nn.Embedding({}, {})", layer.tokens, layer.outputs),
-            "self." + layer.name + "({0}[:, 0].long()).movedim(-1, 1)"};
+            "self." + layer.name + "({0}[:, 0].long()).movedim(-1, 1).contiguous()"};
   }
 
  private:

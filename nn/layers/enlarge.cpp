@@ -6,7 +6,7 @@ namespace burro::nn {
 namespace {
 
 struct EnlargeLayer final : LayerType {
-  EnlargeLayer() : LayerType{{.word = "up", .stem = "upsample", .example = "up2"}} {}
+  EnlargeLayer() : LayerType{{.word = "up", .stem = "upsample", .example = "up2", .enlarges = true}} {}
 
   void read_size(Scanner& scanner, Layer& layer) const override {
     layer.stride = scanner.extent("the factor", 1, kMaxWindow);

@@ -79,7 +79,7 @@ class SliceNormLayer : public LayerType {
                                     {pass.state, values, gradient, pass.floats(job.parts.value * size)},
                                     job.parts.value * job.slices.value,
                                     divide_up(job.rows.value, job.parts.value)});
-    return pass.add({"slice_facts", job, {values, sums, pass.floats(size)}, job.slices.value, 2 * job.parts.value});
+    return pass.add({"slice_facts", job, {sums, pass.floats(size)}, job.slices.value, 2 * job.parts.value});
   }
 };
 
@@ -93,7 +93,7 @@ struct LayerNormLayer final : SliceNormLayer {
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
     return {fmt::format("nn.LayerNorm({}, {})", layer.input.channels, torch_bias(layer)),
-            "self." + layer.name + "({0}.movedim(1, -1)).movedim(-1, 1)"};
+            "self." + layer.name + "({0}.movedim(1, -1)).movedim(-1, 1).contiguous()"};
   }
 };
 

@@ -96,6 +96,15 @@ TEST_F(LanguageModel, ThatCannotWorkIsToldWhereAndWhy) {
   EXPECT_THAT(run_to_end(burro({"generate", "out", "--temperature", "-1"})), exits(2, "is not a temperature"));
   EXPECT_THAT(run_to_end(burro({"predict", "out", "text"})), exits(2, "`burro generate` may be what you want"));
 
+  EXPECT_THAT(run_to_end(burro({"generate", "out", "--seed", "18446744073709551616"})),
+              exits(2, "is not a whole number"));
+  ModelFile forged = read_safetensors(folder_ / "out/model.safetensors");
+  forged.metadata["net"] += "-gap";
+  std::string bytes;
+  write_safetensors(forged, [&](std::string_view part) { bytes += part; });
+  folder_.write("forged", bytes);
+  EXPECT_THAT(run_to_end(burro({"generate", "forged"})), exits(2, "this is no language model"));
+
   write_training_unit(1);
   ASSERT_THAT(run_to_end(burro_run("cpu", {"--fresh"})), exits(0));
   EXPECT_THAT(run_to_end(burro({"generate", "out"})), exits(2, "out: this is no language model"));

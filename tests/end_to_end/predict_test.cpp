@@ -189,6 +189,11 @@ TEST_F(Predictions, OfALabelForEachPixelAreLabelMaps) {
   EXPECT_THAT(folder_.read("all.csv"),
               AllOf(StartsWith("sample,position,label,probability,p_0,p_1,p_2\n1,1,"), HasSubstr("\n40,64,")));
 
+  labels.extents = {1, 4, 16};
+  folder_.write("misfit.npy", npy_bytes(labels));
+  EXPECT_THAT(run_to_end(burro({"predict", "out", "test_x", "--labels", "misfit.npy"})),
+              exits(2, "the model labels 8x8 positions"));
+
   write_picture("large.png", 0, {1, 12, 20});
   predict({"large.png", "--out", "map.png"});
   EXPECT_EQ(picture_shape(folder_ / "map.png"), (Shape{1, 12, 20}));

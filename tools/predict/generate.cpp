@@ -13,13 +13,14 @@ namespace burro::predict {
 namespace {
 
 std::size_t count_choices(const StoredModel& model, const std::string& prompt) {
-  const bool has_a_label_for_each_token = model.labels_positions && model.output().pixels() == model.input().pixels();
-  if (!model.takes_tokens() || !(has_a_label_for_each_token || model.was_trained_on_text))
+  // A context of one byte has only one label.
+  const bool labels_each_token = model.labels_positions || model.was_trained_on_text;
+  if (!model.takes_tokens() || !labels_each_token || model.output().pixels() != model.input().pixels())
     throw InputError{R"(this is no language model; train one on a "text", or use `burro predict`)"};
   if (prompt.empty()) throw InputError{"the prompt is empty, and the model needs a byte to go on from"};
   const std::vector<std::uint8_t> bytes(prompt.begin(), prompt.end());
   check_tokens(model.net, {*std::max_element(bytes.begin(), bytes.end()), "in the prompt"});
-  std::uint64_t choices = std::min<std::uint64_t>(model.classes(), nn::kByteLevels);
+  std::uint64_t choices = std::min<std::uint64_t>(model.output().channels, nn::kByteLevels);
   for (const nn::Layer& layer : model.net.layers()) {
     if (layer.type->traits.takes == nn::DataType::kToken) choices = std::min<std::uint64_t>(choices, layer.tokens);
   }

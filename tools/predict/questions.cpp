@@ -67,12 +67,11 @@ Samples checked_tokens(Array array, const StoredModel& model) {
 
 std::vector<float> checked_position_labels(Array labels, const StoredModel& model) {
   const Shape output = model.output();
-  const bool is_turned = labels.extents.size() == 2 && labels.extents[0] != output.height;
-  if (labels.sample_size() != output.pixels() || is_turned) {
-    labels.fail(fmt::format("the labels are {}, but the model labels {}x{} positions", labels.shape_text(),
-                            output.height, output.width));
-  }
-  const Samples numbers = whole_numbers_in(std::move(labels), {output.pixels()}, "label", output.channels).samples;
+  const std::string refusal = fmt::format("{}: the labels are {}, but the model labels {}x{} positions", labels.file,
+                                          labels.shape_text(), output.height, output.width);
+  const Extents extents = labels.extents;
+  const Samples numbers = whole_numbers_in(std::move(labels), extents, "label", output.channels).samples;
+  if (!labels_fit(numbers.shape, output)) throw InputError{refusal};
   return numbers.bytes.empty() ? numbers.floats : std::vector<float>(numbers.bytes.begin(), numbers.bytes.end());
 }
 
@@ -91,7 +90,7 @@ Questions from_data_file(const Sources& sources, const StoredModel& model) {
   Json data{{"x", sources.paths.front()}, {"ignore", sources.ignored_columns}};
   if (!sources.id_column.empty()) data["ignore"].push_back(sources.id_column);
   if (!sources.labels.empty()) data["y"] = sources.labels;
-  if (!sources.label_column.empty()) data["label"] = sources.label_column;
+  if (!sources.label_columns.empty()) data["label"] = sources.label_columns;
   if (sources.header) data["header"] = *sources.header;
   DataOptions options = DataOptions::parse(data);
   options.csv.may_lack_labels = true;
@@ -145,7 +144,7 @@ std::vector<float> labels_of(const PictureSet& set, const StoredModel& model) tr
 }
 
 Questions from_pictures(const Sources& sources, StoredModel& model) {
-  if (!sources.labels.empty() || !sources.label_column.empty())
+  if (!sources.labels.empty() || !sources.label_columns.empty())
     throw InputError{"pictures take their labels from their folders' names"};
   if (model.takes_tokens()) throw InputError{"the model takes tokens, and no pictures"};
   if (model.input().pixels() == 1 || (model.input().channels != 1 && model.input().channels != 3)) {

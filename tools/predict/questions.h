@@ -8,7 +8,7 @@ namespace burro::predict {
 struct Sources {
   std::vector<std::string> paths;  // one data file; or pictures, and folders of them
   std::string labels;              // a file
-  std::string label_column;
+  std::vector<std::string> label_columns;
   std::string id_column;
   std::vector<std::string> ignored_columns;
   std::optional<bool> header;

@@ -152,7 +152,7 @@ std::vector<float> class_numbers(const Array& labels, const std::vector<std::str
   if (is_one_hot && labels.extents.size() > 1) {
     labels.fail(
         fmt::format("the loss needs one label for each sample, but the shape is {}. Labels for each position "
-                    "need a net that keeps its positions to the end",
+                    "need a net that ends with as many",
                     labels.shape_text()));
   }
   if (!class_names.empty() && labels.words.empty()) {

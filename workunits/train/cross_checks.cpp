@@ -17,13 +17,22 @@ std::string describe_output(const nn::Graph& net) {
   return fmt::format("the net ends with {}, which gives {}", net.label(net.layers().size() - 1), net.output().text());
 }
 
-// A list of labels fits any output with so many positions.
+void warn_if_labels_stay_behind(const TrainUnit& unit) {
+  for (std::size_t i = unit.layers_that_move_targets(); i < unit.net.layers().size(); ++i) {
+    if (!unit.net.layers()[i].type->traits.moves_pixels) continue;
+    log::warning(
+        "{}, moves the pixels but not their labels, which follow only moves at the net's start, and only if "
+        "they have the input's size",
+        unit.net.label(i));
+    return;
+  }
+}
+
 void check_positions(const TrainUnit& unit) {
   const Shape output = unit.net.output();
   const Shape labels = unit.target_shape();
-  const bool fits = output.pixels() == labels.pixels() && (labels.height == 1 || labels.height == output.height);
-  if (fits && output.pixels() > 1) return;
-  const bool may_be_one_hot = labels.height == 1 && !unit.data_needs().takes_tokens;
+  if (labels_fit(labels, output) && output.pixels() > 1) return warn_if_labels_stay_behind(unit);
+  const bool may_be_one_hot = unit.data.train.y.value().shape.height == 1 && !unit.data_needs().takes_tokens;
   throw InputError{fmt::format("{}, but a sample has labels for {}x{} positions{}", describe_output(unit.net),
                                labels.height, labels.width,
                                may_be_one_hot ? "; to be one label, each row must be a single 1 among zeros" : "")};
@@ -84,6 +93,10 @@ void check_images_are_not_flat(const nn::Graph& net, Shape sample) {
                                    layer.input.text(), nn::kFlatDataHint)};
     }
   }
+}
+
+bool labels_fit(Shape labels, Shape output) {
+  return output.pixels() == labels.pixels() && (labels.height == 1 || labels.height == output.height);
 }
 
 void check_tokens(const nn::Graph& net, const Highest& token) {

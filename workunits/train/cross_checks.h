@@ -8,6 +8,9 @@ namespace burro {
 // A padded filter or a shift would accept a single pixel, but such an input means that `shape` was forgotten.
 void check_images_are_not_flat(const nn::Graph& net, Shape sample);
 
+// Whether there is a label for each position of the output. A plain list of labels is in row order.
+bool labels_fit(Shape labels, Shape output);
+
 // The checks below need a net whose shapes have been inferred.
 void check_tokens(const nn::Graph& net, const Highest& token);
 // A language model that can see the bytes which it is to predict learns only to copy them.

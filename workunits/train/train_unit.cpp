@@ -199,8 +199,9 @@ std::size_t TrainUnit::layers_that_move_targets() const {
   const Shape target = shape_of_stored_targets(data);
   const bool lies_over_input = target.pixels() > 1 && target.height == input.height && target.width == input.width;
   if (!lies_over_input) return 0;
-  const auto augments = [](const nn::Layer& layer) { return layer.type->traits.augments; };
-  return std::find_if_not(net.layers().begin(), net.layers().end(), augments) - net.layers().begin();
+  std::size_t count = 0;
+  while (count < net.layers().size() && net.layers()[count].type->traits.augments && net.users_of(count) == 1) ++count;
+  return count;
 }
 
 Shape TrainUnit::target_shape() const {

@@ -48,7 +48,7 @@ struct TrainUnit {
   [[nodiscard]] std::uint64_t training_samples() const;
   [[nodiscard]] std::uint64_t steps_per_epoch() const;
   [[nodiscard]] std::uint64_t total_steps() const;
-  // Counts the augmentation layers at the start of the net that move the targets along with the inputs.
+  // Counts the augmentation layers before the net's first branch that move the targets along with the inputs.
   [[nodiscard]] std::size_t layers_that_move_targets() const;
   // Returns the shape of the targets after augmentation, which the net's output must match.
   [[nodiscard]] Shape target_shape() const;

@@ -9,8 +9,8 @@ static inline uint slice_at(uint index, SliceNorm job) {
   return quotient(quotient(index, job.columns), job.rows) * job.columns.value + rest_of(index, job.columns);
 }
 
-// Two sums, of a and of a * b. Forward, a = b = x - the slice's first value. Backward, a = g and b = z.
-// Lane (part, slice) adds the rows part, part + parts, ... `sums` is indexed [part][which sum][slice].
+// Lane (part, slice) takes the rows part, part + parts, ... Forward it gives their mean and their sum of squares about
+// that mean. Backward it gives the sums of g and of g * z. `sums` is indexed [part][which of the two][slice].
 VECTOR_KERNEL void slice_sums(Launch launch, SliceNorm job, global Status* status, global const float* state,
                               global const float* values, global const float* gradient, global float* sums) {
   const uint at = first_lane(launch);
@@ -30,39 +30,47 @@ VECTOR_KERNEL void slice_sums(Launch launch, SliceNorm job, global Status* statu
       weighted = fma(a, load(values, index), weighted);
     }
   } else {
-    const Real centre = load(values, first);
+    const Real centre = load(values, first + part * job.columns.value);
     UNROLLED_BY_8
     for (uint turn = 0, row = part; turn < turns; ++turn, row += job.parts.value) {
       const Real a = load(values, first + row * job.columns.value) - centre;
       plain += a;
       weighted = fma(a, a, weighted);
     }
+    const Real shift = divided(plain, to_real(splat_word(turns)));
+    weighted = larger(settled(fma(-shift, plain, weighted), launch, status), splat(0));
+    plain = centre + shift;
   }
   store(settled(plain, launch, status), sums, 2 * part * job.slices.value + slice);
   store(settled(weighted, launch, status), sums, (2 * part + 1) * job.slices.value + slice);
 }
 
-VECTOR_KERNEL void slice_facts(Launch launch, SliceNorm job, global Status* status, global const float* values,
-                               global const float* sums, global float* facts) {
+// Forward, it joins the parts by their means, so an outlier costs no precision.
+VECTOR_KERNEL void slice_facts(Launch launch, SliceNorm job, global Status* status, global const float* sums,
+                               global float* facts) {
   const uint slice = first_lane(launch);
   if (slice >= launch.end) return;
+  const bool is_forward = job.is_backward == 0;
+  const uint step = 2 * job.slices.value;
+  const Real per_row = reciprocal(to_real(splat_word(job.rows.value)));
+  const Real centre = is_forward ? load(sums, slice) : splat(0);
   Real first = splat(0);
   Real second = splat(0);
   UNROLLED_BY_8
   for (uint part = 0; part < job.parts.value; ++part) {
-    first += load(sums, 2 * part * job.slices.value + slice);
-    second += load(sums, (2 * part + 1) * job.slices.value + slice);
+    const Real weight = to_real(splat_word(is_forward ? turns_from(part, job.rows.value, job.parts) : 1));
+    first = fma(load(sums, part * step + slice) - centre, weight, first);
+    second += load(sums, part * step + job.slices.value + slice);
   }
-  const Real per_row = reciprocal(to_real(splat_word(job.rows.value)));
-  first = settled(first * per_row, launch, status);
+  const Real mean = settled(centre + times(first, per_row), launch, status);
+  UNROLLED_BY_8
+  for (uint part = 0; part < (is_forward ? job.parts.value : 0); ++part) {
+    const Real distance = load(sums, part * step + slice) - mean;
+    second = fma(times(distance, distance), to_real(splat_word(turns_from(part, job.rows.value, job.parts))), second);
+  }
   second = settled(second * per_row, launch, status);
-  if (job.is_backward == 0) {
-    const Real variance = larger(settled(fma(-first, first, second), launch, status), splat(0));
-    first = settled(load(values, first_of_slice(slice, job)) + first, launch, status);
-    second = floored(inverse_root(variance + 1e-5F));
-  }
-  store(first, facts, slice);
-  store(second, facts, job.slices.value + slice);
+  store(mean, facts, slice);
+  store(is_forward ? floored(inverse_root(second + 1e-5F)) : second, facts, job.slices.value + slice);
 }
 
 VECTOR_KERNEL void normalize_slices(Launch launch, SliceNorm job, global Status* status, global const float* state,

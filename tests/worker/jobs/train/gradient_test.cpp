@@ -53,6 +53,15 @@ TEST(Gradients, OfLayerNormAndGroupNorm) {
   expect_layers({"ln", "ln{nobias}-tanh", "70c1-ln-gap", "9n-ln", "gn1", "gn3", "6c1-gn2-relu", "8n-gn2"});
 }
 
+// A zero-padded filter makes the first pixel of a group unlike the rest.
+TEST(Gradients, OfANormWhoseFirstValueIsAnOutlier) {
+  for (const auto& [shape, netdef] : {std::pair{Shape{1, 64, 64}, "gn1"}, {Shape{768, 1, 2}, "ln"}}) {
+    TrainUnit unit = made_up_unit(shape, netdef, 1, "l2");
+    unit.data.train.x.floats.front() = 1000;
+    expect_reference(unit, 2);
+  }
+}
+
 TEST(Gradients, OfEmbeddingsAndPositions) {
   expect_reference(two_batches({1, 1, 7}, "embed3{tokens=5}-pos-tanh-3n"));
   expect_reference(two_batches({1, 3, 4}, "add(embed2{tokens=17}|embed2{tokens=17}-tanh)-3n"), 34);
@@ -80,6 +89,10 @@ TEST(Gradients, WithALabelForEachPosition) {
   const TrainUnit moving = two_batches({2, 6, 7}, "rt1-flip-rp4x5-3c3z", kByPosition);
   EXPECT_EQ(moving.layers_that_move_targets(), 3U);
   expect_reference(moving);
+  const TrainUnit branching = two_batches({2, 6, 7}, "flip-cat(flip|rt1)-3c1", kByPosition);
+  EXPECT_EQ(branching.layers_that_move_targets(), 1U);
+  expect_reference(branching);
+  EXPECT_TRUE(nn::parse_netdef("4n-up8-3c1").keeps_positions());
 }
 
 TEST(Gradients, OfPools) {
