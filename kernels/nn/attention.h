@@ -34,11 +34,11 @@ struct AttentionHeads {
  private:
   [[nodiscard]] std::vector<Op> ops(std::string_view kernel, const std::vector<BufferId>& buffers,
                                     uint lanes_for_a_place, uint products) const {
-    constexpr uint kWorkOfWeight = 24;  // in multiply-adds, 16 of which take as long as one value of another op
+    constexpr uint kWorkOfWeight = 24;  // in multiply-adds, 7 of which take a CPU as long as one value of another op
     std::vector<Op> all;
     for (uint round = 0; round < spans(); ++round) {
       const double share_seen = is_causal ? (spans() - round - 0.5) / spans() : 1;
-      const double work = share_seen * positions / spans() * (products * head_size + kWorkOfWeight) / 16;
+      const double work = share_seen * positions / spans() * (products * head_size + kWorkOfWeight) / 7;
       const Attention job{divisor(heads),  head_size, positions, divisor(places()),  pitch(),
                           samples * heads, spans(),   round,     is_causal ? 1U : 0U};
       all.push_back({kernel, job, buffers, lanes_for_a_place * job.all_heads * places(), static_cast<uint>(work) + 2});

@@ -24,8 +24,11 @@ class ActivationLayer final : public LayerType {
 
   BufferId forward(PassBuilder& pass, Node& node) const override {
     const Shape& shape = node.layer.input;
-    return pass.add(
-        {"activate", arguments(pass, node), {pass.state, node.inputs[0], pass.batch_of(shape)}, pass.lanes(shape)});
+    return pass.add({"activate",
+                     arguments(pass, node),
+                     {pass.state, node.inputs[0], pass.batch_of(shape)},
+                     pass.lanes(shape),
+                     lane_work()});
   }
 
   std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
@@ -40,7 +43,8 @@ class ActivationLayer final : public LayerType {
     return {pass.add({"activate_backward",
                       arguments(pass, node),
                       {pass.state, seen, from.gradient, pass.batch_of(shape)},
-                      pass.lanes(shape)})};
+                      pass.lanes(shape),
+                      lane_work()})};
   }
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
@@ -50,6 +54,8 @@ class ActivationLayer final : public LayerType {
   }
 
  private:
+  [[nodiscard]] uint lane_work() const { return function_ == kGelu || function_ == kSilu ? 4 : 1; }
+
   [[nodiscard]] Activation arguments(const PassBuilder& pass, const Node& node) const {
     return {.function = function_,
             .slope = node.layer.amount,

@@ -40,7 +40,7 @@ class GroupedConvolution {
                       job,
                       {pass_.state, rectified, gradient, pass_.batch_of(layer_.input)},
                       pass_.lanes(layer_.input),
-                      divide_up(job.filter_height * job.filter_width.value * job.group_filters.value, 2)});
+                      job.filter_height * job.filter_width.value * (job.group_filters.value + 3) / 2});
   }
 
  private:

@@ -29,7 +29,8 @@ class KeptFiles : public ProgramTest, public testing::WithParamInterface<std::st
   static constexpr std::string_view kModel = "model.safetensors";
 };
 
-INSTANTIATE_TEST_SUITE_P(, KeptFiles, testing::Values("delay_1", "converge_1", "train_1", "train_images_1"),
+INSTANTIATE_TEST_SUITE_P(, KeptFiles,
+                         testing::Values("delay_1", "converge_1", "train_1", "train_images_1", "train_text_1"),
                          [](const auto& folder) { return folder.param; });
 
 TEST_P(KeptFiles, TheUnitGivesTheSameBytes) { expect_kept_result("Wrote"); }
