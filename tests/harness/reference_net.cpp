@@ -251,20 +251,18 @@ ReferenceBatch forward_layer(const nn::Layer& layer, std::size_t index, const Re
       {"tanh", [](double x) { return std::tanh(x); }},
       {"scaledtanh", [](double x) { return 1.7159 * std::tanh(0.66667 * x); }}};
   if (activations.contains(type)) return reference.activation(activations.at(type));
-  if (type == "dense") return reference.dense();
-  if (type == "conv") return reference.convolution();
+  const std::map<std::string_view, ReferenceBatch (ReferenceLayer::*)() const> without_arguments{
+      {"dense", &ReferenceLayer::dense},        {"conv", &ReferenceLayer::convolution},
+      {"prelu", &ReferenceLayer::prelu},        {"spectrum", &ReferenceLayer::spectrum},
+      {"upsample", &ReferenceLayer::enlarged},  {"embed", &ReferenceLayer::embedded},
+      {"pos", &ReferenceLayer::with_positions}, {"ln", &ReferenceLayer::layer_norm},
+      {"gn", &ReferenceLayer::group_norm}};
+  if (without_arguments.contains(type)) return (reference.*without_arguments.at(type))();
   if (type == "maxpool" || type == "gmp") return reference.max_pool(type == "gmp" ? whole : layer.window);
   if (type == "avgpool" || type == "gap") return reference.average_pool(type == "gap" ? whole : layer.window);
-  if (type == "prelu") return reference.prelu();
   if (type == "bn") return reference.batch_norm(mode.training && !mode.frozen.contains(layer.name));
-  if (type == "spectrum") return reference.spectrum();
   if (type == "add" || type == "mul") return reference.combined(values, type == "mul");
   if (type == "cat") return reference.concatenated(values);
-  if (type == "upsample") return reference.enlarged();
-  if (type == "embed") return reference.embedded();
-  if (type == "pos") return reference.with_positions();
-  if (type == "ln") return reference.layer_norm();
-  if (type == "gn") return reference.group_norm();
   if (type == "attn") return reference_attention(layer, tensors, input);
   if (type != "drop" && !layer.type->traits.augments) throw std::logic_error{"the reference lacks " + layer.name};
   if (!mode.random_layer) throw std::logic_error{"the reference needs a random_layer for " + layer.name};

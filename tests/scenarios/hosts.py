@@ -139,7 +139,8 @@ class Host:
         reports = "".join(f"""<result>\n<name>{task.name}</name>\n<state>5</state>\n<exit_status>0</exit_status>
             <final_elapsed_time>10</final_elapsed_time>\n<final_cpu_time>10</final_cpu_time>\n</result>\n"""
                           for task in self.finished)
-        held = "".join(f"<other_result><name>{task.name}</name><plan_class>{task.plan_class}</plan_class></other_result>"
+        held = "".join(f"<other_result><name>{task.name}</name>"
+                       f"<plan_class>{task.plan_class}</plan_class></other_result>"
                        for task in self.admitted_tasks() if task not in self.finished)
         sticky = "".join(f"<file_info><name>{name}</name><sticky/></file_info>\n" for name in self.sticky_files)
         return f"""<scheduler_request>

@@ -39,7 +39,8 @@ class Server:
             if not any("running" in warning for warning in self.warnings()):
                 return True
             # The daemons keep the streams that they inherit, so a pipe would never close.
-            subprocess.run(["bin/start"], cwd=self.root, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            subprocess.run(["bin/start"], cwd=self.root, check=True, stdout=subprocess.DEVNULL,
+                           stderr=subprocess.DEVNULL)
             return False
         wait_until(are_running, "the daemons run")
 

@@ -27,7 +27,8 @@ Shape shape_of_positions(const Array& array, Extents extents, std::string_view n
 }  // namespace
 
 Samples samples_of_bytes(Shape shape, std::vector<std::uint8_t> bytes) {
-  Samples samples{.shape = shape, .count = bytes.size() / shape.size(), .bytes = std::move(bytes)};
+  Samples samples{.shape = shape, .count = bytes.size() / shape.size()};
+  samples.bytes = std::move(bytes);
   std::iota(samples.levels.begin(), samples.levels.end(), 0.0F);
   return samples;
 }

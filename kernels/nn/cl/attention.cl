@@ -36,10 +36,10 @@ typedef struct {
   Word count;
 } Sight;
 
-static inline Sight sight_from(uint own, uint owns_keys, Attention job) {
+static inline Sight sight_from(uint own, bool owns_keys, Attention job) {
   const Word owns = count_from(own);
-  const Word first = job.is_causal != 0 && owns_keys != 0 ? owns : splat_word(0);
-  const Word end = job.is_causal != 0 && owns_keys == 0 ? owns + 1U : splat_word(job.positions);
+  const Word first = job.is_causal != 0 && owns_keys ? owns : splat_word(0);
+  const Word end = job.is_causal != 0 && !owns_keys ? owns + 1U : splat_word(job.positions);
   const Sight sight = {first, owns < splat_word(job.positions) ? end - first : splat_word(0)};
   return sight;
 }
@@ -59,14 +59,14 @@ static inline Span span_at(uint number, Attention job) {
 }
 
 // The span that an own position meets in this round of the backward pass.
-static inline Span span_met(uint own, uint owns_keys, Attention job) {
-  return span_at((own / kAttentionSpan + (owns_keys != 0 ? job.round : job.spans - job.round)) % job.spans, job);
+static inline Span span_met(uint own, bool owns_keys, Attention job) {
+  return span_at((own / kAttentionSpan + (owns_keys ? job.round : job.spans - job.round)) % job.spans, job);
 }
 
 // The part of a span that `count` own positions can see. It begins at a multiple of `step`.
-static inline Span in_sight(Span span, uint own, uint count, uint step, uint owns_keys, Attention job) {
-  if (job.is_causal != 0 && owns_keys != 0) span.first = max(span.first, own / step * step);
-  if (job.is_causal != 0 && owns_keys == 0) span.end = min(span.end, own + count);
+static inline Span in_sight(Span span, uint own, uint count, uint step, bool owns_keys, Attention job) {
+  if (job.is_causal != 0 && owns_keys) span.first = max(span.first, own / step * step);
+  if (job.is_causal != 0 && !owns_keys) span.end = min(span.end, own + count);
   return span;
 }
 
@@ -90,9 +90,7 @@ enum { kStrip = 8 };  // of other positions, whose sums stay in registers
 
 // sums[i] = the sum over the head's channels of own * others[i]
 static inline void multiply_strip(Attention job, global const float* own, global const float* others, Real* out) {
-  Real sums[kStrip];
-  UNROLLED
-  for (uint i = 0; i < kStrip; ++i) sums[i] = splat(0);
+  Real sums[kStrip] = {splat(0)};
   for (uint channel = 0; channel < job.head_size; ++channel, own += job.pitch, others += job.pitch) {
     const Real value = load(own, 0);
     UNROLLED
@@ -132,14 +130,14 @@ VECTOR_KERNEL void attend(Launch launch, Attention job, global Status* status, g
   if (at >= launch.end) return;
   const Head head = head_at(quotient(at, job.places), job);
   const uint own = rest_of(at, job.places);
-  const Sight sight = sight_from(own, 0, job);
+  const Sight sight = sight_from(own, false, job);
   global float* sums = outputs + head.outputs + own;
   Real largest = job.round == 0 ? splat(LEAST_SCORE) : load(largests, head.statistics + own);
   Real total = job.round == 0 ? splat(0) : load(totals, head.statistics + own);
   begin_sums(job, sums);
-  const Span keys = in_sight(span_at(job.round, job), own, LANES, 1, 0, job);
+  const Span keys = in_sight(span_at(job.round, job), own, LANES, 1, false, job);
   for (uint block = keys.first; block < keys.end; block += kAttentionBlock) {
-    const uint count = min(keys.end - block, (uint)kAttentionBlock);
+    const uint count = min(keys.end, block + kAttentionBlock) - block;
     Real scores[kAttentionBlock];
     const Real before = largest;
     for (uint first = 0; first < count; first += kStrip) {
@@ -170,14 +168,18 @@ VECTOR_KERNEL void attend(Launch launch, Attention job, global Status* status, g
   store(total, totals, head.statistics + own);
 }
 
+static inline Real of_queries(global const float* statistics, uint own, uint other, bool owns_keys) {
+  return owns_keys ? splat(statistics[other]) : load(statistics, own);
+}
+
 // The first half of the lanes own queries, and make dq. The others own keys, and make dk and dv.
 VECTOR_KERNEL void attend_backward(Launch launch, Attention job, global Status* status, global const float* operands,
                                    global const float* log_totals, global const float* output_products,
                                    global const float* gradient, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  const uint owns_keys = quotient(at, job.places) >= job.all_heads ? 1 : 0;
-  const Head head = head_at(quotient(at, job.places) - owns_keys * job.all_heads, job);
+  const bool owns_keys = quotient(at, job.places) >= job.all_heads;
+  const Head head = head_at(quotient(at, job.places) % job.all_heads, job);
   const uint own = rest_of(at, job.places);
   const Sight sight = sight_from(own, owns_keys, job);
   const uint own_scored = (owns_keys ? head.keys : head.queries) + own;
@@ -196,11 +198,10 @@ VECTOR_KERNEL void attend_backward(Launch launch, Attention job, global Status* 
     multiply_strip(job, (owns_keys ? values : pulls) + own, (owns_keys ? pulls : values) + first, slopes);
     UNROLLED
     for (uint i = 0; i < kStrip; ++i) {
-      const uint query = head.statistics + (owns_keys ? first + i : own);
-      weights[i] = power_of_two(if_seen(weights[i], first + i, sight) -
-                                (owns_keys ? splat(log_totals[query]) : load(log_totals, query)));
+      const Real score = if_seen(weights[i], first + i, sight);
+      weights[i] = power_of_two(score - of_queries(log_totals + head.statistics, own, first + i, owns_keys));
       slopes[i] = score_gradient(weights[i], slopes[i],
-                                 owns_keys ? splat(output_products[query]) : load(output_products, query));
+                                 of_queries(output_products + head.statistics, own, first + i, owns_keys));
     }
     add_strip(job, slopes, others + first, out + own_scored);
     if (owns_keys) add_strip(job, weights, pulls + first, out + head.values + own);

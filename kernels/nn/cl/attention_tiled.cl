@@ -149,13 +149,13 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
   }
   float4 sums[HEAD_ROWS][2];
   load_sums(job, outputs + head.outputs, own, job.round == 0, sums);
-  const Span keys = in_sight(span_at(job.round, job), own, kAttentionBlock, 1, 0, job);
+  const Span keys = in_sight(span_at(job.round, job), own, kAttentionBlock, 1, false, job);
   for (uint block = keys.first; block < keys.end; block += kAttentionBlock) {
     float4 scores[OTHER_ROWS][2];
     multiply_blocks(job, operands + head.queries, own, operands + head.keys, block, stage, scores);
 #pragma unroll
     for (uint j = 0; j < 2; ++j) {
-      const Sight sight = sight_from(own + 4 * own_quad(j), 0, job);
+      const Sight sight = sight_from(own + 4 * own_quad(j), false, job);
       float4 most = splat(HIDDEN_SCORE);
 #pragma unroll
       for (uint i = 0; i < OTHER_ROWS; ++i) {
@@ -245,7 +245,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
   global const float* pulls = gradient + head.outputs;
   Word magnitudes = splat_word(0);
   for (uint own = keys.first; own < keys.end; own += kAttentionBlock) {
-    const Span queries = in_sight(span_met(own, 1, job), own, kAttentionBlock, kAttentionBlock, 1, job);
+    const Span queries = in_sight(span_met(own, true, job), own, kAttentionBlock, kAttentionBlock, true, job);
     if (queries.first >= queries.end) break;
     float4 key_sums[HEAD_ROWS][2];
     float4 value_sums[HEAD_ROWS][2];
@@ -256,7 +256,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
       multiply_blocks(job, operands + head.keys, own, operands + head.queries, block, stage, products);
 #pragma unroll
       for (uint n = 0; n < 2 * OTHER_ROWS; ++n) {
-        const Sight sight = sight_from(own + 4 * own_quad(n % 2), 1, job);
+        const Sight sight = sight_from(own + 4 * own_quad(n % 2), true, job);
         *weight_at(weights, n / 2, n % 2) =
             power_of_two(if_seen(products[n / 2][n % 2], block + other_row(n / 2), sight) -
                          of_query(job, log_totals + head.statistics, block, n / 2));
