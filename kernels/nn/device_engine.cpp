@@ -149,7 +149,7 @@ Launcher DeviceEngine::prepare_lanes(const Op& op) {
 Launcher DeviceEngine::prepare_product(const Op& op, const Tiling& tiling) {
   const auto& product = *op.arguments.as<Product>();
   return opencl::guarded([&] {
-    const cl::Program& built = program(product_program(tiling, product, fma_for(tiling.lanes)));
+    const cl::Program& built = program(product_program(tiling, product, fma_for(tiling.lanes), device_.info()));
     const uint solo_group = tiling.lanes == kWidestVector ? 1 : 16;
     const opencl::Kernel kernel = device_.kernel(built, "product", tiling.is_solo() ? solo_group : tiling.items());
     if (kernel.group_size < tiling.items()) throw UnfitDeviceError{"its work-group is too large"};

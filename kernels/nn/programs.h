@@ -19,7 +19,8 @@ inline opencl::ProgramSource lane_program(std::string_view file, uint lanes, Fma
   return {.files = std::move(files), .defines = {{"LANES", lanes}}};
 }
 
-inline opencl::ProgramSource product_program(const Tiling& tiling, const Product& product, Fma fma) {
+inline opencl::ProgramSource product_program(const Tiling& tiling, const Product& product, Fma fma,
+                                             const opencl::DeviceInfo& device) {
   opencl::ProgramSource program = lane_program("nn/cl/product_operands.cl", tiling.lanes, fma);
   if (tiling.is_solo()) {
     program.files.emplace_back(product.direction == kWeightGradient ? "nn/cl/product_turning.cl"
@@ -37,6 +38,7 @@ inline opencl::ProgramSource product_program(const Tiling& tiling, const Product
                           {"ITEM_COLUMNS", tiling.item_columns},
                           {"SLAB_DEPTH", tiling.slab_depth},
                           {"SLICES", tiling.slices},
+                          {"ZIGZAG", tiling.is_plain || device.is_by("nvidia") ? 1 : 0},
                           {"BLOCKS", tiling.blocks(product)}});
   return program;
 }

@@ -50,7 +50,7 @@ std::set<opencl::ProgramSource> product_programs(const opencl::DeviceInfo& devic
     for (const nn::Tiling& tiling : nn::ranked_tilings(device, any_product(direction))) {
       // The last resort is made for CPUs, and keeps arrays in memory on purpose.
       if (only_defaults && (tiling.is_solo() || nn::may_spill(tiling, device))) continue;
-      programs.insert(nn::product_program(tiling, any_product(direction), nn::Fma::kDevices));
+      programs.insert(nn::product_program(tiling, any_product(direction), nn::Fma::kDevices, device));
     }
   }
   return programs;
@@ -160,7 +160,8 @@ TEST_P(OfflineCompilers, BuildEveryProgramAndSpillInNoDefaultTiling) {
 
 TEST_P(OfflineCompilers, TellOfASpill) {
   constexpr nn::Tiling kFarTooWide{256, 256, 16, 16, 4};
-  const Outcome outcome = compile(nn::product_program(kFarTooWide, any_product(nn::kForward), nn::Fma::kDevices));
+  const Outcome outcome =
+      compile(nn::product_program(kFarTooWide, any_product(nn::kForward), nn::Fma::kDevices, GetParam().info()));
   EXPECT_NE(spill_in(outcome.out + outcome.err), "") << outcome.err;
 }
 

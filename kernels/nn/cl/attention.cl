@@ -88,13 +88,17 @@ static inline Real score_gradient(Real weight, Real product, Real output_product
 #ifndef HEAD_ROWS     // attention_tiled.cl needs only the above
 enum { kStrip = 8 };  // of other positions, whose sums stay in registers
 
+// Mesa would not unroll such a loop, and its turns would count towards that driver's limit.
+#define FOR_EACH_OF_STRIP(step) step(0) step(1) step(2) step(3) step(4) step(5) step(6) step(7)
+#define ADD_TO_OWN_SUM(i) sums[i] = fma(splat(others[i]), value, sums[i]);
+#define ADD_TO_ONE_SUM(i) sum = fma(splat(others[i]), weights[i], sum);
+
 // sums[i] = the sum over the head's channels of own * others[i]
 static inline void multiply_strip(Attention job, global const float* own, global const float* others, Real* out) {
   Real sums[kStrip] = {splat(0)};
   for (uint channel = 0; channel < job.head_size; ++channel, own += job.pitch, others += job.pitch) {
     const Real value = load(own, 0);
-    UNROLLED
-    for (uint i = 0; i < kStrip; ++i) sums[i] = fma(splat(others[i]), value, sums[i]);
+    FOR_EACH_OF_STRIP(ADD_TO_OWN_SUM)
   }
   UNROLLED
   for (uint i = 0; i < kStrip; ++i) out[i] = sums[i];
@@ -107,8 +111,7 @@ static inline void add_strip(Attention job, const Real* strip, global const floa
   for (uint i = 0; i < kStrip; ++i) weights[i] = strip[i];
   for (uint channel = 0; channel < job.head_size; ++channel, sums += job.pitch, others += job.pitch) {
     Real sum = load(sums, 0);
-    UNROLLED
-    for (uint i = 0; i < kStrip; ++i) sum = fma(splat(others[i]), weights[i], sum);
+    FOR_EACH_OF_STRIP(ADD_TO_ONE_SUM)
     store(sum, sums, 0);
   }
 }

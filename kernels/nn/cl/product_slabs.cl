@@ -2,7 +2,7 @@
 // local memory. While it multiplies one pair of slabs, the next is on its way into registers.
 //
 // Defines  TILE_ROWS, TILE_COLUMNS: of a slice. ITEM_ROWS, ITEM_COLUMNS: of a work-item, in blocks of 4 by 4.
-//          SLAB_DEPTH: values of k in a slab. SLICES: in a work-group. LANES is 4.
+//          SLAB_DEPTH: values of k in a slab. SLICES: in a work-group. ZIGZAG: 0 or 1. LANES is 4.
 #define ITEMS_DOWN (TILE_ROWS / ITEM_ROWS)
 #define ITEMS_ACROSS (TILE_COLUMNS / ITEM_COLUMNS)
 #define ITEMS (ITEMS_DOWN * ITEMS_ACROSS)
@@ -95,22 +95,57 @@ static inline Fragments fragments_at(local const float4* a, local const float4* 
   return fragments;
 }
 
-// The sums are visited to and fro, so that each fma shares an operand with the one before. That spares NVIDIA's GPUs a
-// read of their registers, and gains up to 9%.
+// In a zigzag, each fma shares an operand with the one before. That spares NVIDIA's GPUs a read of their registers, and
+// gains up to 9%. Intel's compiler would keep these sums in memory.
 static inline void multiply_fragments(Fragments fragments, float4 sums[][ITEM_COLUMNS / 4]) {
-  enum { kIsWide = ITEM_COLUMNS > 8, kLine = kIsWide ? ITEM_ROWS : ITEM_COLUMNS };
+#if ITEM_COLUMNS <= 8
 #pragma unroll
-  for (uint n = 0; n < ITEM_ROWS * ITEM_COLUMNS; ++n) {
-    const uint along = n / kLine % 2 == 0 ? n % kLine : kLine - 1 - n % kLine;
-    const uint row = kIsWide ? along : n / kLine;
-    const uint column = kIsWide ? n / kLine : along;
-    const float down = part_of(fragments.down[row / 4], row % 4);
-    const float4 across = fragments.across[column / 4];
-    float4* sum = &sums[row][column / 4];
-    if (column % 4 == 0) (*sum).x = fma(down, across.x, (*sum).x);
-    if (column % 4 == 1) (*sum).y = fma(down, across.y, (*sum).y);
-    if (column % 4 == 2) (*sum).z = fma(down, across.z, (*sum).z);
-    if (column % 4 == 3) (*sum).w = fma(down, across.w, (*sum).w);
+  for (uint i = 0; i < ITEM_ROWS; ++i) {
+    const float4 down = splat(part_of(fragments.down[i / 4], i % 4));
+#pragma unroll
+    for (uint n = 0; n < ITEM_COLUMNS / 4; ++n) {
+      const uint j = i % 2 == 0 ? n : ITEM_COLUMNS / 4 - 1 - n;
+      if (i % 2 == 0) sums[i][j] = fma(down, fragments.across[j], sums[i][j]);
+      if (i % 2 != 0) sums[i][j].wzyx = fma(down, fragments.across[j].wzyx, sums[i][j].wzyx);
+    }
+  }
+#else  // wide sums are visited by column
+#pragma unroll
+  for (uint column = 0; column < ITEM_COLUMNS; ++column) {
+    const float across = part_of(fragments.across[column / 4], column % 4);
+#pragma unroll
+    for (uint n = 0; n < ITEM_ROWS; ++n) {
+      const uint i = column % 2 == 0 ? n : ITEM_ROWS - 1 - n;
+      const float down = part_of(fragments.down[i / 4], i % 4);
+      const uint j = column / 4;
+      if (column % 4 == 0) sums[i][j].x = fma(down, across, sums[i][j].x);
+      if (column % 4 == 1) sums[i][j].y = fma(down, across, sums[i][j].y);
+      if (column % 4 == 2) sums[i][j].z = fma(down, across, sums[i][j].z);
+      if (column % 4 == 3) sums[i][j].w = fma(down, across, sums[i][j].w);
+    }
+  }
+#endif
+}
+
+static inline void multiply_slabs(local const float4* a, local const float4* b, float4 sums[][ITEM_COLUMNS / 4]) {
+#pragma unroll
+  for (uint k = 0; k < SLAB_DEPTH; ++k) {
+#if ZIGZAG
+    multiply_fragments(fragments_at(a, b, k), sums);
+#else
+#pragma unroll
+    for (uint i = 0; i < ITEM_ROWS / 4; ++i) {
+      const float4 down = a[k * PITCH(TILE_ROWS) + i * ITEMS_DOWN];
+#pragma unroll
+      for (uint j = 0; j < ITEM_COLUMNS / 4; ++j) {
+        const float4 across = b[k * PITCH(TILE_COLUMNS) + j * ITEMS_ACROSS];
+        sums[4 * i][j] = fma(splat(down.x), across, sums[4 * i][j]);
+        sums[4 * i + 1][j] = fma(splat(down.y), across, sums[4 * i + 1][j]);
+        sums[4 * i + 2][j] = fma(splat(down.z), across, sums[4 * i + 2][j]);
+        sums[4 * i + 3][j] = fma(splat(down.w), across, sums[4 * i + 3][j]);
+      }
+    }
+#endif
   }
 }
 
@@ -161,10 +196,7 @@ static inline void add_part(Product job, Tile tile, uint length, global const fl
       local const float4* b_slab = b_slabs + (side ^ 1) * SLAB(TILE_COLUMNS);
       // With these sums after the products, AMD's compiler keeps all of B's slab in registers, and spills.
       if (sums_bias) add_bias_sums(b_slab, bias_sums);
-      local const float4* a_slab = a_slabs + (side ^ 1) * SLAB(TILE_ROWS);
-#pragma unroll
-      for (uint k = 0; k < SLAB_DEPTH; ++k)
-        multiply_fragments(fragments_at(a_slab + first_quad_down(), b_slab + first_quad_across(), k), sums);
+      multiply_slabs(a_slabs + (side ^ 1) * SLAB(TILE_ROWS) + first_quad_down(), b_slab + first_quad_across(), sums);
     }
     if (done >= length) break;
 #pragma unroll
