@@ -58,6 +58,8 @@ add_source_library(zlib ZLIB::ZLIB *.c .)
 target_compile_definitions(their_zlib PRIVATE HAVE_UNISTD_H _LARGEFILE64_SOURCE)
 add_source_library(libcsv Csv::csv libcsv.c .)
 add_source_library(pugixml pugixml src/pugixml.cpp src)
+add_source_library(utf8proc PkgConfig::Unicode utf8proc.c .)
+target_compile_definitions(their_utf8proc PUBLIC UTF8PROC_STATIC)
 add_source_library(libsodium PkgConfig::Sodium "src/libsodium/crypto_hash/sha256/cp/*.c;src/libsodium/sodium/utils.c"
                    "src/libsodium/include;src/libsodium/include/sodium")
 target_compile_definitions(their_libsodium PUBLIC SODIUM_STATIC PRIVATE CONFIGURED NATIVE_LITTLE_ENDIAN)

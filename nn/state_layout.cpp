@@ -22,7 +22,7 @@ float random_bound(const TensorSpec& tensor, Initialization initialization) {
 }  // namespace
 
 StateLayout::StateLayout(const Graph& net, const std::set<std::string>& frozen, const Optimizer& optimizer,
-                         std::uint64_t most_bytes) {
+                         std::uint64_t most_bytes, uint kept_models) {
   for (const Layer& layer : net.layers()) {
     offsets.emplace_back(tensors_of(layer).size());
     is_trained.push_back(!offsets.back().empty() && !frozen.contains(layer.name));
@@ -48,7 +48,8 @@ StateLayout::StateLayout(const Graph& net, const std::set<std::string>& frozen, 
   second_moments = static_cast<uint>(end);
   if (optimizer.has_second_moments()) end += trained;
   size = static_cast<uint>(end);
-  if (const std::uint64_t bytes = (end + model_size) * sizeof(float); bytes > most_bytes) {
+  kept_size = kept_models * model_size;
+  if (const std::uint64_t bytes = (end + kept_size) * sizeof(float); bytes > most_bytes) {
     throw InputError{fmt::format("the net and its optimizer need checkpoints of {}, and the limit is {}",
                                  format_bytes(bytes), format_bytes(most_bytes))};
   }

@@ -23,10 +23,11 @@ struct StateLayout {
   uint first_moments = 0;
   uint second_moments = 0;
   uint size = 0;
+  uint kept_size = 0;  // of the copies of the model that are kept beside the state
 
-  // `frozen` holds names of layers. Throws an InputError if the state and a copy of the model would pass `most_bytes`.
+  // `frozen` holds names of layers. Throws an InputError if the state and those copies would pass `most_bytes`.
   StateLayout(const Graph& net, const std::set<std::string>& frozen, const Optimizer& optimizer,
-              std::uint64_t most_bytes);
+              std::uint64_t most_bytes, uint kept_models = 1);
 };
 
 // Where a tensor's element, numbered as in PyTorch, lies from the tensor's offset. Weights go from

@@ -85,7 +85,7 @@ UINT first_code_page = 0;
 }  // namespace
 
 void prepare_streams() {
-  for (std::FILE* stream : {stdout, stderr}) _setmode(_fileno(stream), _O_BINARY);
+  for (std::FILE* stream : {stdin, stdout, stderr}) _setmode(_fileno(stream), _O_BINARY);
   first_code_page = GetConsoleOutputCP();
   SetConsoleOutputCP(CP_UTF8);
   std::atexit([] { SetConsoleOutputCP(first_code_page); });

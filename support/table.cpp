@@ -50,6 +50,7 @@ std::string Table::text() const {
     for (std::size_t i = 0; i < line.size(); ++i) {
       text += i + 1 == line.size() ? line[i] : fmt::format("{:<{}}", line[i], widths[i] + 2);
     }
+    text.erase(text.find_last_not_of(' ') + 1);
     text += '\n';
   }
   return text;

@@ -1,6 +1,7 @@
 #include "support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@
 #include <boost/nowide/utf/utf.hpp>
 #include <cctype>
 #include <cmath>
+#include <memory>
 
 namespace burro {
 
@@ -50,6 +52,21 @@ std::string format_count(double value) {
 std::string lower_case(std::string_view text) { return boost::to_lower_copy(std::string{text}); }
 
 std::string trimmed(std::string_view text) { return boost::trim_copy(std::string{text}); }
+
+std::string composed(std::string_view text) {
+  utf8proc_uint8_t* bytes = nullptr;
+  const utf8proc_ssize_t size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &bytes,
+                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
+  const std::unique_ptr<void, void (*)(void*)> owner{bytes, std::free};
+  return size < 0 ? std::string{text} : std::string{bytes, bytes + size};
+}
+
+std::string listed(const std::vector<std::string>& items, std::size_t most) {
+  const std::size_t shown = std::min(items.size(), most);
+  const std::string text = fmt::format("{}", fmt::join(items.data(), items.data() + shown, ", "));
+  return shown == items.size() ? text : fmt::format("{} and {} more", text, items.size() - shown);
+}
 
 std::string visible(std::string_view text, Newlines newlines) {
   namespace utf = boost::nowide::utf;

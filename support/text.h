@@ -1,9 +1,10 @@
-// Numbers and words as people read and type them. None of this goes into a result.
+// Numbers and words as people read and type them.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/clock.h"
 
@@ -16,6 +17,10 @@ std::string format_count(double value);         // "0.25", "4.2", "61200"
 
 std::string lower_case(std::string_view text);
 std::string trimmed(std::string_view text);
+// Unicode's NFC, in which an accent is one with its letter wherever it can be. Text that is no UTF-8 stays as it is.
+std::string composed(std::string_view text);
+// Joins the first `most` items, and counts the rest: "a, b and 3 more".
+std::string listed(const std::vector<std::string>& items, std::size_t most = 8);
 
 // Replaces all that could steer a terminal, forge a line of a log or reorder text on a screen with an escape: \u001b
 // for a character, which means the same within a string of JSON or Python, and \xff for a byte that is no UTF-8.

@@ -7,6 +7,7 @@
 #include "cli/json_answer.h"
 #include "cli/program.h"
 #include "kernels/opencl/target.h"
+#include <boost/algorithm/string/replace.hpp>
 
 namespace burro::cli {
 
@@ -29,6 +30,25 @@ struct CommandLine {
           ";\n`cpu` for Burro's own engine, as in cpu:4 for four\nthreads; or `host` for the plain C++ twin");
   void add_gentle_flag(CLI::App& command);
 };
+
+inline void add_csv_options(CLI::App& command, std::optional<bool>& header, std::string& separator) {
+  command.add_flag_function(
+      "--header,!--no-header", [&header](std::int64_t count) { header = count > 0; },
+      "Whether the CSV file has a row of headings");
+  add_option(command, "--separator", "MARK", separator,
+             "Between the CSV file's cells: a character, tab\nor space (default: as its first rows show)");
+}
+
+// The readers' messages name a unit's keys. A command that has options in their place names those.
+template <typename Action>
+auto with_csv_options_in_errors(const Action& action) try {
+  return action();
+} catch (const InputError& error) {
+  std::string message = error.what();
+  for (const auto& [key, option] : {std::pair{R"("header": true)", "--header"}, {R"("header": false)", "--no-header"}, {R"("separator")", "--separator"}})
+    boost::replace_all(message, key, option);
+  throw InputError{message};
+}
 
 // For a command whose answer the kernels' details would bury.
 inline void hide_details_of_log() {

@@ -9,6 +9,7 @@ struct ImportOptions {
   std::string out;
   std::vector<std::uint32_t> size;
   bool grey = false;
+  bool skips_broken = false;
 };
 
 void import_command(const SharedOptions& shared, const ImportOptions& options) {
@@ -16,20 +17,22 @@ void import_command(const SharedOptions& shared, const ImportOptions& options) {
   const std::string name = std::filesystem::weakly_canonical(options.folder, ignored).filename().string();
   const std::optional<Extent> size =
       options.size.empty() ? std::nullopt : std::optional{Extent{options.size.front(), options.size.back()}};
-  const predict::Imported imported =
-      predict::import_pictures(options.folder, options.out.empty() ? name + "-data" : options.out, size, options.grey);
+  const predict::Imported imported = predict::import_pictures(
+      options.folder, options.out.empty() ? name + "-data" : options.out, {size, options.grey, options.skips_broken});
   const auto [channels, height, width] = imported.shape;
   if (shared.json) {
     return print_answer({{"unit", imported.unit.string()},
                          {"shape", {channels, height, width}},
-                         {"classes", imported.classes},
+                         {"classes", imported.classes.size()},
+                         {"class_names", imported.classes},
+                         {"skipped_pictures", imported.skipped_pictures},
                          {"training_pictures", imported.training_pictures},
                          {"test_pictures", imported.test_pictures}});
   }
-  print_text("Imported {} pictures{} in {} classes, as {}.\nThe unit for `burro run` is {}\n",
+  print_text("Imported {} pictures{} in {} classes, as {}.\nThe classes are {}.\nThe unit for `burro run` is {}\n",
              imported.training_pictures,
              imported.test_pictures > 0 ? fmt::format(", and {} for testing,", imported.test_pictures) : "",
-             imported.classes, imported.shape.text(), imported.unit.string());
+             imported.classes.size(), imported.shape.text(), listed(imported.classes, 20), imported.unit.string());
 }
 
 }  // namespace
@@ -49,6 +52,7 @@ void add_import(CommandLine& line) {
       ->allow_extra_args(false)
       ->check(CLI::Range(1, 2048).description(""));
   command.add_flag("--grey,--gray", options->grey, "Leave out the colours");
+  command.add_flag("--skip-broken", options->skips_broken, "Leave out pictures that cannot be read");
   command.callback([&line, options] { import_command(line.shared, *options); });
 }
 

@@ -40,18 +40,19 @@ void predict_command(const SharedOptions& shared, PredictOptions options) {
   }
   inputs.refuse_to_overwrite(options.out);
   StoredModel model = inspect::load_stored_model(options.model);
-  predict::Questions questions = predict::read_questions(options.sources, model);
+  options.sources.read_side_files(inspect::folder_of(options.model), model);
+  predict::Questions questions = with_csv_options_in_errors([&] { return predict::read_questions(options.sources, model); });
   hide_details_of_log();
   const predict::Answers answers{model, std::move(questions), choose_target(shared.device)};
   if (options.out.empty() && answers.are_pictures() && !shared.json) options.out = "predictions";
   if (!options.out.empty()) write_answers(answers, options.out);
   if (shared.json) return print_answer(answers.json(options.out.empty()));
-  if (!options.out.empty()) return print_text("{}", answers.score_text());
+  if (!options.out.empty()) return print_text("{}", answers.scores().text);
   // A program that reads the table gets each cell as it is.
   answers.write_csv([is_seen = system::stdout_is_terminal()](const std::string& part) {
     std::cout << (is_seen ? visible(part, Newlines::kKeep) : part);
   });
-  std::cerr << answers.score_text();
+  std::cerr << answers.scores().text;
 }
 
 }  // namespace
@@ -60,8 +61,9 @@ void add_predict(CommandLine& line) {
   const auto options = std::make_shared<PredictOptions>();
   CLI::App& command =
       line.add_command("predict", "Apply a trained model to samples or pictures",
-                       R"(It prints CSV, one row for each sample. With labels it also reports the accuracy
-and a confusion matrix. Pictures and label maps are written as PNG files.
+                       R"(It prints CSV, one row for each sample. With labels it also reports accuracy, F1
+and a confusion matrix, and with targets the errors and R squared. Pictures and
+label maps are written as PNG files. The run need not have finished.
 
 Examples:
   burro predict out/model.safetensors test.csv > predictions.csv
@@ -69,20 +71,18 @@ Examples:
   burro predict out photo.jpg more-photos/)");
   add_operand(command, "model", options->model, "A model file, or the folder of a run");
   add_operand(command, "data", options->sources.paths,
-              "An IDX, .npy or CSV file; or PNG and JPEG\npictures, and folders of them");
+              "An IDX, .npy or CSV file, or - for stdin; or PNG\nand JPEG pictures, and folders of them");
   line.add_device_option(command);
   add_option(command, "--out", "PATH", options->out, "A .csv or .npy file, or a folder for pictures");
   add_option(command, "--labels", "FILE", options->sources.labels, "A file with the true labels or targets");
   add_option(command, "--label", "COLUMN", options->sources.label_columns,
-             "The CSV column of labels or targets; may be\nrepeated (for labels: label, class, target or y)")
+             "The CSV column of labels or targets; may be\nrepeated (default: as in training)")
       ->allow_extra_args(false);
   add_option(command, "--id", "COLUMN", options->sources.id_column, "The CSV column that names the samples");
   add_option(command, "--ignore", "COLUMN", options->sources.ignored_columns,
              "A CSV column to leave out; may be repeated")
       ->allow_extra_args(false);
-  command.add_flag_function(
-      "--header,!--no-header", [options](std::int64_t count) { options->sources.header = count > 0; },
-      "Whether the CSV file has a row of headings");
+  add_csv_options(command, options->sources.header, options->sources.separator);
   command.callback([&line, options] { predict_command(line.shared, *options); });
 }
 

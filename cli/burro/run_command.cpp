@@ -30,6 +30,13 @@ fs::path default_folder(const fs::path& unit) {
   return fs::is_regular_file(folder, ignored) ? fs::path{folder} += ".out" : folder;
 }
 
+// The result is whole without them, and a finished folder may be read-only.
+void finish_side_files(const Unit& unit, const fs::path& folder) try {
+  update_side_files(folder, unit.side_files(/*is_finished=*/true));
+} catch (const DiskError& error) {
+  log::warning("{}", error.what());
+}
+
 void run_command(const SharedOptions& shared, const RunOptions& options) {
   const fs::path unit_path = options.unit;
   TerminalHost host{options.out.empty() ? default_folder(unit_path) : fs::path{options.out},
@@ -46,12 +53,14 @@ void run_command(const SharedOptions& shared, const RunOptions& options) {
     target.double_check = options.double_check;
     if (options.hang_seconds) target.hang_deadline = Seconds{*options.hang_seconds};
     if (target.profile && !target.device) log::warning("--profile needs an OpenCL device, and is ignored");
+    update_side_files(host.checkpoint_folder(), unit->side_files(/*is_finished=*/false));
     run.work(target, exit_after_hang);
   }
   if (!run.result()) {
     log::info("The same command{} resumes it", options.fresh ? " without --fresh" : "");
     host.exit_as_signalled();
   }
+  finish_side_files(*unit, host.checkpoint_folder());
   print_text("{}", shared.json ? *run.result() : explainer_of(unit->kind()).summarize(parse_result(*run.result())));
 }
 

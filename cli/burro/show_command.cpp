@@ -3,6 +3,7 @@
 #include "support/log.h"
 #include "support/text.h"
 #include "tools/inspect/show.h"
+#include "tools/inspect/table_survey.h"
 #include "tools/inspect/torch_module.h"
 
 namespace burro::cli {
@@ -13,6 +14,8 @@ struct ShowOptions {
   std::string html;
   std::string unit;
   bool torch = false;
+  bool starter = false;
+  inspect::TableHints table;
 };
 
 void show_command(const SharedOptions& shared, const ShowOptions& options) {
@@ -24,27 +27,53 @@ void show_command(const SharedOptions& shared, const ShowOptions& options) {
   const inspect::Artifact artifact = inspect::Artifact::at(options.path);
   if (file_exists(options.html) || file_exists(options.html + ".tmp"))
     inspect::inputs_of(artifact, options.unit).refuse_to_overwrite(options.html);
-  const Explanation explanation = inspect::explain(artifact, options.unit);
+  std::optional<inspect::TableSurvey> table;
+  if (artifact.type == inspect::Artifact::Type::kOther) {
+    table = with_csv_options_in_errors([&] { return inspect::survey_table(options.path, options.table); });
+  } else if (options.starter || !options.table.labels.empty() || options.table.header ||
+             !options.table.separator.empty()) {
+    throw InputError{
+        fmt::format("--starter, --label, --header and --separator are for a CSV file, and {} is none", options.path)};
+  }
+  if (table && options.starter) {
+    log::info("The unit predicts {}", table->choice_of_targets);
+    return print_text("{}", table->starter_unit);
+  }
+  const Explanation explanation = table ? table->explanation : inspect::explain(artifact, options.unit);
   if (!options.html.empty()) {
     write_file(options.html, explanation.html(options.path));
     log::info("Wrote {}", options.html);
   }
-  if (shared.json) return print_answer(explanation.json());
-  if (options.html.empty()) print_text("{}", explanation.text());
+  if (shared.json) {
+    Json answer = explanation.json();
+    if (table) answer["starter_unit"] = Json::parse(table->starter_unit);
+    return print_answer(answer);
+  }
+  if (!options.html.empty()) return;
+  print_text("{}", explanation.text());
+  if (table) print_text("\nA starter unit, which --starter prints alone\n{}", table->starter_unit);
 }
 
 }  // namespace
 
 void add_show(CommandLine& line) {
   const auto options = std::make_shared<ShowOptions>();
-  CLI::App& command = line.add_command("show", "Explain a unit, a checkpoint, a result or a model",
-                                       "Examples:\n  burro show unit.json\n  burro show out --html out.html\n  burro "
-                                       "show out/model.safetensors --torch > net.py");
+  CLI::App& command =
+      line.add_command("show", "Explain a table, a unit, a checkpoint, a result or a model", R"(Examples:
+  burro show penguins.csv --label species --starter > unit.json
+  burro show unit.json
+  burro show out --html out.html
+  burro show out/model.safetensors --torch > net.py)");
   add_operand(command, "path", options->path, "Such a file, or the folder of a run");
   add_option(command, "--html", "FILE", options->html, "Write a page with charts");
   add_option(command, "--unit", "FILE", options->unit, "A checkpoint's unit, to say how far the run is");
   command.add_flag("--torch", options->torch, "Print the PyTorch module that loads the model")
       ->excludes("--html", "--json", "--unit");
+  add_option(command, "--label", "COLUMN", options->table.labels, "The CSV column to predict; may be repeated")
+      ->allow_extra_args(false);
+  add_csv_options(command, options->table.header, options->table.separator);
+  command.add_flag("--starter", options->starter, "Print only a unit that trains on the CSV file")
+      ->excludes("--html", "--json", "--unit", "--torch");
   command.callback([&line, options] { show_command(line.shared, *options); });
 }
 

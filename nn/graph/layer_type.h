@@ -82,6 +82,7 @@ struct LayerTraits {
   bool enlarges = false;            // it can make many positions of one
   bool augments = false;            // it disturbs samples at random
   bool moves_pixels = false;        // and image targets must move with them
+  bool mixes_samples = false;       // in training it needs more than one value of each channel in a batch
   bool has_backward = true;         // if not, it must come before every layer that learns
   bool fuses_rectifier = false;     // forward() applies Node::slope
   bool fuses_gate = false;          // backward() applies Backward::gate_slope

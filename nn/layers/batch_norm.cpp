@@ -19,7 +19,12 @@ Norm norm_arguments(const PassBuilder& pass, const Node& node, float slope) {
 
 struct BatchNormLayer final : LayerType {
   BatchNormLayer()
-      : LayerType{{.word = "bn", .stem = "bn", .example = "bn", .fuses_rectifier = true, .fuses_gate = true}} {}
+      : LayerType{{.word = "bn",
+                   .stem = "bn",
+                   .example = "bn",
+                   .mixes_samples = true,
+                   .fuses_rectifier = true,
+                   .fuses_gate = true}} {}
 
   [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const override {
     const std::vector<std::uint64_t> shape{layer.input.channels};

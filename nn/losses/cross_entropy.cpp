@@ -5,9 +5,14 @@ namespace burro::nn {
 namespace {
 
 struct CrossEntropy final : Loss {
-  CrossEntropy() : Loss{{.name = "cross_entropy", .alias = "crossentropy", .takes_labels = true}} {}
+  CrossEntropy()
+      : Loss{{.name = "cross_entropy",
+              .alias = "crossentropy",
+              .takes_labels = true,
+              .keys = {"label_smoothing", "weights"}}} {}
 
   BufferId add_ops(PassBuilder& pass, const LossInputs& inputs) const override {
+    if (inputs.options.reweights_labels()) return add_weighted_ops(pass, inputs);
     if (inputs.target.pixels() > 1) return add_ops_by_position(pass, inputs);
     const auto classes = static_cast<uint>(inputs.output.size());
     return pass.add({"cross_entropy",
@@ -19,7 +24,8 @@ struct CrossEntropy final : Loss {
 
   [[nodiscard]] Metrics metrics(const ScoreSums& sums, uint samples, const Shape& target) const override {
     const auto labels = static_cast<double>(samples * target.pixels());
-    return {.loss = to_metric(sums[kLossRow] / labels), .accuracy = to_metric(sums[kHitRow] / labels)};
+    const double weight = sums[kWeightRow] != 0 ? sums[kWeightRow] : labels;
+    return {.loss = to_metric(sums[kLossRow] / weight), .accuracy = to_metric(sums[kHitRow] / labels)};
   }
 
  private:
@@ -34,6 +40,33 @@ struct CrossEntropy final : Loss {
                   {inputs.outputs, inputs.targets, scores, pass.batch_of(shape)},
                   pass.channel_length(shape),
                   6 * shape.channels});
+    add_score_fold(pass, pass.add_fold(scores, shape.height, shape.width * size), shape.width, size);
+    return gradient;
+  }
+
+  static BufferId add_weighted_ops(PassBuilder& pass, const LossInputs& inputs) {
+    const Shape shape = inputs.target.pixels() > 1 ? inputs.output : Shape{static_cast<uint>(inputs.output.size())};
+    const PositionScore places{shape.channels, divisor(pass.columns), static_cast<uint>(shape.pixels())};
+    const uint lanes = pass.channel_length(shape);
+    std::vector<float> by_class = inputs.options.weights;
+    by_class.resize(shape.channels, 1);
+    const BufferId class_weights = pass.buffers.add_constant("the classes' weights", std::move(by_class));
+    const BufferId weights =
+        pass.add({"label_weights", places, {inputs.targets, class_weights, pass.floats(lanes)}, lanes});
+    const BufferId by_sample =
+        pass.add_fold(pass.add_fold(weights, shape.height, shape.width * pass.columns), shape.width, pass.columns);
+    const uint parts = std::min(pass.columns, kWidestVector);
+    const BufferId totals = pass.add_fold(by_sample, pass.columns / parts, parts);
+
+    const float smoothing = inputs.options.label_smoothing;
+    const uint size = kScoreRows * pass.columns;
+    const BufferId scores = pass.floats(shape.pixels() * size);
+    const BufferId gradient =
+        pass.add({"weighted_cross_entropy",
+                  WeightedScore{places, parts, 1 - smoothing, divided(smoothing, to_real(shape.channels))},
+                  {inputs.outputs, inputs.targets, class_weights, weights, totals, scores, pass.batch_of(shape)},
+                  lanes,
+                  8 * shape.channels});
     add_score_fold(pass, pass.add_fold(scores, shape.height, shape.width * size), shape.width, size);
     return gradient;
   }

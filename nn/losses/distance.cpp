@@ -58,20 +58,14 @@ class DistanceLoss final : public Loss {
         .loss = to_metric((weights_.absolute * sums[kAbsoluteErrorRow] + weights_.squared * sums[kSquaredErrorRow] +
                            weights_.dissimilarity * sums[kDissimilarityRow]) /
                           values)};
-    if (target.pixels() > 1) {
-      constexpr float kLeastError = 1e-12F;  // 120 dB
-      constexpr float kDecibels = -4.34294482F;
-      metrics.psnr = times(logarithm(std::max(to_metric(sums[kSquaredErrorRow] / values), kLeastError)), kDecibels);
-    }
+    if (target.pixels() > 1) metrics.psnr = psnr_of(sums[kSquaredErrorRow] / values);
     return metrics;
   }
 
  private:
   void add_distance(PassBuilder& pass, const LossInputs& inputs, BufferId dissimilarity, BufferId gradient) const {
-    constexpr uint kRowsInGroup = 16;
-    constexpr uint kMostGroups = 1024;
     const auto rows = static_cast<uint>(inputs.target.size());
-    const uint groups = std::min(divide_up(rows, kRowsInGroup), kMostGroups);
+    const uint groups = score_groups(inputs.target);
     const uint size = kScoreRows * pass.columns;
     const BufferId sums = pass.floats(std::uint64_t{groups} * size);
     pass.add({"measure_distance",

@@ -1,9 +1,11 @@
 // The descriptor of a loss, and the list of them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
+#include "kernels/nn/exact_math.h"
 #include "nn/graph/pass_builder.h"
 
 namespace burro::nn {
@@ -20,12 +22,25 @@ struct Metrics {
 // A mean as a result holds it, which is never subnormal.
 inline float to_metric(double mean) { return mean < 0x1p-100 && mean > -0x1p-100 ? 0 : static_cast<float>(mean); }
 
+// The meanings are PyTorch's. A loss reads only those that its traits list.
+struct LossOptions {
+  float label_smoothing = 0;
+  std::vector<float> weights;  // by class
+  bool is_balanced = false;    // the weights are to follow from the labels
+  float pos_weight = 1;
+  float delta = 1;
+
+  [[nodiscard]] bool reweights_labels() const { return label_smoothing != 0 || !weights.empty() || is_balanced; }
+};
+
 struct LossInputs {
   BufferId outputs = 0;
   Shape output;
-  BufferId targets = 0;  // a batch; but with one label for each sample, the labels of all that `order` names
+  BufferId targets =
+      0;  // a batch; but for plain cross-entropy with one label for each sample, the labels of all that `order` names
   Shape target;
   BufferId order = 0;
+  LossOptions options;
 };
 
 // Adds the parts of the samples' scores in their order, into the launch's slot.
@@ -38,11 +53,26 @@ inline void add_score_fold(PassBuilder& pass, BufferId sums, uint parts, uint si
   pass.add({"fold", fold, {sums, sums, kStatusBuffer}, size, parts});
 }
 
+// So many lanes share the values of a sample.
+inline uint score_groups(const Shape& target) {
+  constexpr uint kRowsInGroup = 16;
+  constexpr uint kMostGroups = 1024;
+  return std::min(divide_up(static_cast<uint>(target.size()), kRowsInGroup), kMostGroups);
+}
+
+inline float psnr_of(double mean_squared_error) {
+  constexpr float kLeastError = 1e-12F;  // 120 dB
+  constexpr float kDecibels = -4.34294482F;
+  return times(logarithm(std::max(to_metric(mean_squared_error), kLeastError)), kDecibels);
+}
+
 struct LossTraits {
   std::string_view name;
   std::string_view alias;  // without any "_", "-" or space
   bool takes_labels = false;
   bool compares_images = false;
+  bool takes_probabilities = false;      // as targets, and so the outputs are logits
+  std::array<std::string_view, 2> keys;  // of its options
 };
 
 class Loss {
@@ -60,11 +90,13 @@ class Loss {
 // Each is defined in the file of its name.
 const Loss& cross_entropy_loss();
 std::vector<const Loss*> distance_losses();
+std::vector<const Loss*> pointwise_losses();
 
 // The first is the default.
 inline std::vector<const Loss*> losses() {
   std::vector<const Loss*> all = distance_losses();
   all.insert(all.begin(), &cross_entropy_loss());
+  for (const Loss* loss : pointwise_losses()) all.push_back(loss);
   return all;
 }
 

@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "support/errors.h"
+#include "workunits/exact_json.h"
 #include "workunits/fields.h"
 
 namespace burro::server {
@@ -38,6 +39,10 @@ ExportedFiles Campaign::files_of_unit(std::int64_t number) const {
   }
   ExportedFiles files{{"unit.json", text + "\n"}};
   for (const std::string& name : kind().outputs()) files[name] = results_.read(unit->digest, name);
+  const Locate stored = [&](const std::string& name) { return folder_.data() / name; };
+  for (auto& [name, bytes] : kind().parse(parse_exact_json(unit->text), stored)->side_files(/*is_finished=*/true)) {
+    if (!bytes.empty()) files[name] = std::move(bytes);
+  }
   return files;
 }
 

@@ -78,7 +78,8 @@ class Campaign {
   [[nodiscard]] virtual std::vector<Chart> charts() const = 0;
   // What `export` writes.
   [[nodiscard]] ExportedFiles exported_files() const;
-  // A finished unit's outputs, and a unit.json that runs as it is. Throws an InputError for any other number.
+  // A finished unit's outputs and side files, and a unit.json that runs as it is. Throws an InputError for any other
+  // number.
   [[nodiscard]] ExportedFiles files_of_unit(std::int64_t number) const;
 
  protected:

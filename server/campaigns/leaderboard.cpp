@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "server/campaigns/search_space.h"
 #include "workunits/exact_json.h"
 
 namespace burro::server {
@@ -17,8 +18,9 @@ std::string cell_text(const Json& value) {
   return value.is_string() ? value.get<std::string>() : exact_json_text(value);
 }
 
-std::string without_seed(Json setting) {
+std::string key_of_setting(Json setting) {
   setting.erase("seed");
+  setting.erase(kFoldKey);
   return exact_json_text(setting);
 }
 
@@ -37,16 +39,21 @@ std::string setting_text(const Json& setting) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-Leaderboard::Leaderboard(std::vector<UnitRow> finished, std::string measure) : measure_{std::move(measure)} {
-  for (const UnitRow& unit : finished) costs_by_setting_[without_seed(unit.label)].push_back(cost_of(unit, measure_));
-  std::vector<std::tuple<double, double, std::size_t>> order;
-  for (const UnitRow& unit : finished) order.emplace_back(mean_cost(unit), cost_of(unit, measure_), order.size());
+Leaderboard::Leaderboard(std::vector<UnitRow> finished, std::string measure)
+    : measure_{std::move(measure)}, has_folds_{!finished.empty() && finished.front().label.contains(kFoldKey)} {
+  for (const UnitRow& unit : finished) costs_by_setting_[key_of_setting(unit.label)].push_back(cost_of(unit, measure_));
+  std::vector<std::tuple<std::ptrdiff_t, double, double, std::size_t>> order;
+  for (const UnitRow& unit : finished) {
+    const bool counts_runs = has_folds_ && std::isfinite(mean_cost(unit));
+    const std::ptrdiff_t runs = counts_runs ? std::ssize(costs_by_setting_.at(key_of_setting(unit.label))) : 0;
+    order.emplace_back(-runs, mean_cost(unit), cost_of(unit, measure_), order.size());
+  }
   std::sort(order.begin(), order.end());
-  for (const auto& [mean, cost, index] : order) ranked_.push_back(std::move(finished[index]));
+  for (const auto& [runs, mean, cost, index] : order) ranked_.push_back(std::move(finished[index]));
 }
 
 double Leaderboard::mean_cost(const UnitRow& unit) const {
-  const std::vector<double>& costs = costs_by_setting_.at(without_seed(unit.label));
+  const std::vector<double>& costs = costs_by_setting_.at(key_of_setting(unit.label));
   return std::accumulate(costs.begin(), costs.end(), 0.0) / static_cast<double>(costs.size());
 }
 
@@ -58,10 +65,18 @@ std::vector<UnitRow> Leaderboard::leaders(std::size_t count) const {
   return units;
 }
 
-std::optional<double> Leaderboard::mean_over_seeds(const UnitRow& unit) const {
+std::optional<Leaderboard::Average> Leaderboard::average_of(const UnitRow& unit) const {
+  const std::vector<double>& costs = costs_by_setting_.at(key_of_setting(unit.label));
   const double mean = mean_cost(unit);
-  const bool has_others = costs_by_setting_.at(without_seed(unit.label)).size() > 1;
-  return has_others && std::isfinite(mean) ? std::optional{sign_of(measure_) * mean} : std::nullopt;
+  if (costs.size() < 2 || !std::isfinite(mean)) return std::nullopt;
+  double squares = 0;
+  for (const double cost : costs) squares += (cost - mean) * (cost - mean);
+  return Average{sign_of(measure_) * mean, std::sqrt(squares / static_cast<double>(costs.size() - 1))};
+}
+
+bool Leaderboard::has_best_epochs() const {
+  return std::any_of(ranked_.begin(), ranked_.end(),
+                     [](const UnitRow& unit) { return unit.summary.contains("best_epoch"); });
 }
 
 Table Leaderboard::table(std::size_t rows) const {
@@ -73,10 +88,16 @@ Table Leaderboard::table(std::size_t rows) const {
   }
   metrics.erase(measure_);
   const bool has_means = costs_by_setting_.size() < ranked_.size();
-  Table table{.title = "Leaderboard", .headings = {"rank", "unit", measure_}};
-  if (has_means) table.headings.emplace_back("mean_over_seeds");
+  const bool has_epochs = has_best_epochs();
+  const auto heading_of = [&](const std::string& metric) {
+    return keys.contains(metric) ? "training_" + metric : metric;
+  };
+  Table table{.title = "Leaderboard", .headings = {"rank", "unit", heading_of(measure_)}};
+  if (has_means) table.headings.emplace_back(name_of_mean());
+  if (has_means && has_folds_) table.headings.emplace_back("spread");
   table.headings.insert(table.headings.end(), keys.begin(), keys.end());
-  table.headings.insert(table.headings.end(), metrics.begin(), metrics.end());
+  std::transform(metrics.begin(), metrics.end(), std::back_inserter(table.headings), heading_of);
+  if (has_epochs) table.headings.emplace_back("best_epoch");
   table.headings.emplace_back("status");
 
   for (std::size_t rank = 0; rank < std::min(rows, ranked_.size()); ++rank) {
@@ -86,11 +107,12 @@ Table Leaderboard::table(std::size_t rows) const {
       return all.contains(name) ? fmt::format("{:#.5g}", all[name].get<double>()) : "";
     };
     std::vector<std::string> cells{std::to_string(rank + 1), std::to_string(unit.number), metric(measure_)};
-    if (const std::optional<double> mean = mean_over_seeds(unit); has_means) {
-      cells.push_back(mean ? fmt::format("{:#.5g}", *mean) : "");
-    }
+    const std::optional<Average> average = average_of(unit);
+    if (has_means) cells.push_back(average ? fmt::format("{:#.5g}", average->mean) : "");
+    if (has_means && has_folds_) cells.push_back(average ? fmt::format("{:#.3g}", average->spread) : "");
     for (const std::string& key : keys) cells.push_back(unit.label.contains(key) ? cell_text(unit.label[key]) : "");
     for (const std::string& name : metrics) cells.push_back(metric(name));
+    if (has_epochs) cells.push_back(unit.summary.contains("best_epoch") ? unit.summary["best_epoch"].dump() : "");
     cells.push_back(unit.summary.at("status"));
     table.rows.push_back(std::move(cells));
   }
@@ -104,7 +126,8 @@ Json Leaderboard::json(std::size_t rows) const {
     Json& entry = list.emplace_back(unit.summary);
     entry["unit"] = unit.number;
     entry["setting"] = Json::parse(exact_json_text(unit.label));
-    if (const std::optional<double> mean = mean_over_seeds(unit)) entry["mean_over_seeds"] = *mean;
+    if (const std::optional<Average> average = average_of(unit))
+      entry.update({{name_of_mean(), average->mean}, {"spread", average->spread}});
   }
   return list;
 }

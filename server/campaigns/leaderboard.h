@@ -1,4 +1,4 @@
-// A sweep's finished units, ranked by one metric of their last epoch.
+// A sweep's finished units, ranked by one metric of the epoch whose model they keep.
 #pragma once
 
 #include "server/campaigns/campaign.h"
@@ -13,21 +13,29 @@ std::string setting_text(const Json& setting);
 
 class Leaderboard {
  public:
-  // Ranks by the mean over a setting's seeds, and then by the unit's own metric. The earlier unit wins a tie.
+  // Ranks by the mean over a setting's runs, and then by the unit's own metric. The earlier unit wins a tie. While
+  // some folds are out, the settings that have more of theirs come first.
   Leaderboard(std::vector<UnitRow> finished, std::string measure);
 
   // Returns the best `count` units that did not diverge.
   [[nodiscard]] std::vector<UnitRow> leaders(std::size_t count) const;
   [[nodiscard]] Table table(std::size_t rows) const;
   [[nodiscard]] Json json(std::size_t rows) const;
+  [[nodiscard]] bool has_best_epochs() const;
 
  private:
   [[nodiscard]] double mean_cost(const UnitRow& unit) const;
-  // Averages the units that differ only in their seed. Returns nothing if one has diverged, or there is only one.
-  [[nodiscard]] std::optional<double> mean_over_seeds(const UnitRow& unit) const;
+  struct Average {
+    double mean = 0;
+    double spread = 0;  // the sample's standard deviation
+  };
+  // Of the units that differ only in their seed and fold. Returns nothing if one has diverged, or there is only one.
+  [[nodiscard]] std::optional<Average> average_of(const UnitRow& unit) const;
+  [[nodiscard]] const char* name_of_mean() const { return has_folds_ ? "mean_over_folds" : "mean_over_seeds"; }
 
   std::vector<UnitRow> ranked_;
   std::string measure_;
+  bool has_folds_;
   std::map<std::string, std::vector<double>> costs_by_setting_;
 };
 

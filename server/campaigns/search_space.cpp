@@ -36,6 +36,7 @@ void add_dimensions(std::vector<Dimension>& dimensions, const std::string& prefi
       if (item->is_array() && item->empty()) throw InputError{"the list is empty"};
       if (std::count(key.begin(), key.end(), '.') > 1) throw InputError{"a unit has no key that deep"};
       if (key == "seed") throw InputError{R"(give the campaign "seeds" instead)"};
+      if (key == kFoldKey) throw InputError{R"(give the campaign "folds" instead)"};
       if (std::any_of(dimensions.begin(), dimensions.end(), [&](const Dimension& other) { return other.key == key; })) {
         throw InputError{"it is given twice"};
       }
@@ -54,7 +55,8 @@ Json Dimension::value_at(double share) const {
   if (!choices.empty()) {
     return choices[std::min(static_cast<std::size_t>(share * static_cast<double>(choices.size())), choices.size() - 1)];
   }
-  static const std::set<std::string> counts{"batch", "epochs", "steps", "schedule.warmup", "schedule.every"};
+  static const std::set<std::string> counts{"batch",    "epochs",          "steps",
+                                            "patience", "schedule.warmup", "schedule.every"};
   const double value = is_logarithmic ? from * std::pow(to / from, share) : std::lerp(from, to, share);
   return parse_exact_json(counts.contains(key) ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value));
 }
@@ -114,7 +116,8 @@ Json with_setting(Json unit, const Json& setting) {
   for (auto item = setting.begin(); item != setting.end(); ++item) {
     const std::size_t dot = item.key().find('.');
     Json& value = unit[item.key().substr(0, dot)];
-    if (dot != std::string::npos && !value.is_object() && !value.is_null()) value = Json{{"name", value}};
+    if (dot != std::string::npos && !value.is_object() && !value.is_null())
+      value = Json{{item.key().starts_with("init.") ? "from" : "name", value}};
     (dot == std::string::npos ? value : value[item.key().substr(dot + 1)]) = *item;
   }
   return unit;

@@ -26,6 +26,9 @@ struct Dimension {
   [[nodiscard]] Json value_at(double share) const;
 };
 
+// A setting's runs differ in this key and in "seed".
+inline constexpr const char* kFoldKey = "data.fold";
+
 // Parses the description's "grid", "random" or "swarm", whichever `key` names.
 std::vector<Dimension> parse_dimensions(const Json& description, std::string_view key);
 

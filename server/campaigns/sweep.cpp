@@ -18,8 +18,9 @@
 namespace burro::server {
 namespace {
 
-// The row's progress holds the `measure` and the stored `files`, by their names in the description. For a swarm it also
-// holds the `generations` so far, each a list of every particle's units, and their `costs`.
+// The row's progress holds the `measure` and the stored `files`, by their names in the description. A sweep that
+// is `sharing_holdout` holds out the same samples with every seed; one from the first release does not. For a swarm it
+// also holds the `generations` so far, each a list of every particle's units, and their `costs`.
 class SweepCampaign final : public Campaign {
  public:
   using Campaign::Campaign;
@@ -43,7 +44,10 @@ class SweepCampaign final : public Campaign {
     }
     const Json earlier_files = row_.progress.empty() ? Json::object() : row_.progress.at("files");
     if (!row_.progress.empty() && description.at("unit") != row_.description.at("unit")) refuse_change("its \"unit\"");
+    if (!row_.progress.empty() && config.folds != SweepConfig::parse(row_.description).folds)
+      refuse_change(R"("folds")");
     row_.description = std::move(description);
+    if (row_.progress.empty()) row_.progress["sharing_holdout"] = true;
     row_.progress["measure"] = config.measure;
     ledger_.save(row_);
     SweepUnits units{folder_, unit_base};
@@ -81,18 +85,26 @@ class SweepCampaign final : public Campaign {
   }
 
   [[nodiscard]] Json summary_of(const Json& result) const override {
-    Json metrics = result.at("status") == "done" ? result.at("epochs").back() : Json::object();
+    Json metrics = result.at("status") == "done"
+                       ? result.at("epochs").at(result.value("best_epoch", result.at("epochs").size()) - 1)
+                       : Json::object();
     metrics.erase("state");
-    return {{"status", result.at("status")}, {"figures", metrics}};
+    Json summary{{"status", result.at("status")}, {"figures", metrics}};
+    if (result.contains("best_epoch")) summary["best_epoch"] = result.at("best_epoch");
+    return summary;
   }
 
   [[nodiscard]] Overview overview() const override {
     constexpr std::size_t kShown = 20;
     const UnitCounts counts = ledger_.counts(row_.id);
     const Leaderboard board = leaderboard();
-    Overview overview{.fraction = static_cast<double>(counts[UnitState::kDone]) / static_cast<double>(counts.total()),
-                      .facts = {{"measure", measure()}, {"leaderboard", board.json(kShown)}},
-                      .tables = {{.rows = {{"Measure", measure() + ", in the last epoch"}}}, board.table(kShown)}};
+    Overview overview{
+        .fraction = static_cast<double>(counts[UnitState::kDone]) / static_cast<double>(counts.total()),
+        .facts = {{"measure", measure()}, {"leaderboard", board.json(kShown)}},
+        .tables = {
+            {.rows = {{"Measure", measure() + (board.has_best_epochs() ? ", in the best epoch of a run that keeps it"
+                                                                       : ", in the last epoch")}}},
+            board.table(kShown)}};
     std::vector<std::int64_t> shown;
     for (const Json& entry : overview.facts.at("leaderboard")) shown.push_back(entry.at("unit"));
     add_contributors(overview.tables.back(), "computed by", shown);
@@ -147,9 +159,14 @@ class SweepCampaign final : public Campaign {
   [[nodiscard]] std::uint64_t made_generations() const { return row_.progress.at("generations").size(); }
 
   UnitRow checked_unit(const SweepConfig& config, SweepUnits& units, const Json& setting) try {
-    SweepUnits::Made made = units.make(with_setting(config.unit, setting));
+    Json unit = with_setting(config.unit, setting);
+    if (row_.progress.contains("sharing_holdout") && setting.contains("seed") && unit["data"].is_object() &&
+        !unit["data"].contains("text"))
+      unit["data"].emplace("holdout_seed", config.unit.value("seed", Json(0U)));
+    SweepUnits::Made made = units.make(std::move(unit));
     if (measure().empty()) row_.progress["measure"] = made.metrics.front();
     choice_among("measure", measure(), {made.metrics.begin(), made.metrics.end()});
+    units.compare_measure(made, measure());
     made.row.campaign = row_.id;
     made.row.label = setting;
     made.row.queue = queue_of(made.row);
@@ -166,8 +183,8 @@ class SweepCampaign final : public Campaign {
     Json numbers = Json::array();
     for (const Json& setting : settings) {
       numbers.emplace_back();
-      for (const Json& seeded : config.with_each_seed(setting)) {
-        UnitRow unit = checked_unit(config, units, seeded);
+      for (const Json& run : config.runs_of(setting)) {
+        UnitRow unit = checked_unit(config, units, run);
         unit.number = std::ssize(known) + 1;
         const auto [entry, is_new] = known.emplace(unit.digest, unit.number);
         if (is_new) ledger_.save(unit);
@@ -180,7 +197,8 @@ class SweepCampaign final : public Campaign {
   void begin_swarm(const SweepConfig& config, SweepUnits& units) {
     // A span that reaches too far is better refused now than after a day.
     for (const double end : {0, 1})
-      checked_unit(config, units, setting_at(config.swarm, std::vector(config.swarm.size(), end)));
+      checked_unit(config, units,
+                   config.runs_of(setting_at(config.swarm, std::vector(config.swarm.size(), end))).front());
     row_.progress["costs"] = Json::array();
     add_generation(config, units);
   }
@@ -199,7 +217,7 @@ class SweepCampaign final : public Campaign {
     ledger_.save(row_);
   }
 
-  // Returns each particle's mean cost over the seeds. The costs are stored, so a late result cannot redirect the swarm.
+  // Returns each particle's mean cost over its runs. The costs are stored, so a late result cannot redirect the swarm.
   [[nodiscard]] std::vector<double> costs_of(const Json& generation) const {
     std::vector<double> costs;
     for (const Json& numbers : generation) {

@@ -5,6 +5,7 @@
 #include "server/campaigns/campaign.h"
 #include "support/errors.h"
 #include "support/text.h"
+#include "workunits/data/holdout.h"
 #include "workunits/fields.h"
 
 namespace burro::server {
@@ -19,7 +20,8 @@ std::vector<Json> parse_seeds(const Json& description) {
 }
 
 void require_few_enough(double settings, const SweepConfig& config) {
-  const double units = settings * static_cast<double>(std::max<std::size_t>(config.seeds.size(), 1));
+  const double units = settings * static_cast<double>(std::max<std::size_t>(config.seeds.size(), 1) *
+                                                      std::max<std::uint64_t>(config.folds, 1));
   if (units <= kMaxSweepUnits) return;
   throw InputError{fmt::format("the sweep has {} units, and the limit is {}", format_magnitude(units), kMaxSweepUnits)};
 }
@@ -59,7 +61,7 @@ void parse_settings(const Json& description, SweepConfig& config) {
 
 SweepConfig SweepConfig::parse(const Json& description) {
   require_campaign_keys(description, {"unit", "grid", "random", "trials", "swarm", "particles", "generations", "seeds",
-                                      "seed", "measure"});
+                                      "seed", "folds", "measure"});
   if (Policy::parse(description).copies < 2) {
     throw InputError{R"(a sweep needs two "copies" or more: only a second run can prove a training result)"};
   }
@@ -71,17 +73,27 @@ SweepConfig SweepConfig::parse(const Json& description) {
   config.measure = lower_case(trimmed(text_field(description, "measure").value_or("")));
   config.seeds = parse_seeds(description);
   config.seed = count_field(description, "seed", 0, std::numeric_limits<std::uint64_t>::max()).value_or(0);
+  config.folds = count_field(description, "folds", 2, Holdout::kMaxFolds).value_or(0);
   config.swarm = parse_dimensions(description, "swarm");
   (config.swarm.empty() ? parse_settings : parse_swarm)(description, config);
   Json& data = config.unit["data"];
-  if (data.is_object() && (config.measure.empty() || config.measure.starts_with("holdout")))
+  if (!data.is_object()) return config;
+  if (config.folds != 0) {
+    data.erase("holdout");
+    data["folds"] = config.folds;
+  } else if (!data.contains("folds") && (config.measure.empty() || config.measure.starts_with("holdout"))) {
     data.emplace("holdout", "0.1");
+  }
   return config;
 }
 
-std::vector<Json> SweepConfig::with_each_seed(const Json& setting) const {
-  std::vector<Json> all(std::max<std::size_t>(seeds.size(), 1), setting);
-  for (std::size_t i = 0; i < seeds.size(); ++i) all[i]["seed"] = seeds[i];
+std::vector<Json> SweepConfig::runs_of(const Json& setting) const {
+  const std::size_t parts = std::max<std::size_t>(folds, 1);
+  std::vector<Json> all(std::max<std::size_t>(seeds.size(), 1) * parts, setting);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (!seeds.empty()) all[i]["seed"] = seeds[i / parts];
+    if (folds != 0) all[i][kFoldKey] = i % folds + 1;
+  }
   return all;
 }
 

@@ -10,6 +10,7 @@ struct SweepConfig {
   std::string measure;         // empty: the most telling metric of the held-out set
   std::vector<Json> settings;  // of the grid and the random sample; none for a swarm
   std::vector<Json> seeds;     // none: the unit's own
+  std::uint64_t folds = 0;     // each setting and seed is run once for each
   std::uint64_t seed = 0;      // of the sample or the swarm
   std::vector<Dimension> swarm;
   std::uint64_t particles = 0;
@@ -18,7 +19,8 @@ struct SweepConfig {
   // The description's "unit" must be an object. Throws an InputError.
   static SweepConfig parse(const Json& description);
 
-  [[nodiscard]] std::vector<Json> with_each_seed(const Json& setting) const;
+  // Returns the setting with each seed and each fold.
+  [[nodiscard]] std::vector<Json> runs_of(const Json& setting) const;
 };
 
 }  // namespace burro::server

@@ -30,7 +30,7 @@ circle{fill:currentColor}.legend{list-style:none;margin:0;padding:0;font-size:.8
 
 bool is_column_of_numbers(const Table& table, std::size_t column) {
   return !table.headings.empty() && std::all_of(table.rows.begin(), table.rows.end(), [&](const auto& row) {
-    return row.at(column).empty() || is_numeral(row.at(column));
+    return row.at(column).empty() || row.at(column) == "..." || is_numeral(row.at(column));
   });
 }
 

@@ -38,6 +38,15 @@ std::string cell_for(const std::string& key, const Json& value) {
   return fmt::format("{}", fmt::join(items, ", "));
 }
 
+// A long table keeps so many rows at each end.
+Table abridged(Table table, std::ptrdiff_t end) {
+  if (std::ssize(table.rows) <= 2 * end + 1) return table;
+  table.rows.erase(table.rows.begin() + end + 1, table.rows.end() - end);
+  table.rows[end].assign(table.rows[end].size(), "");
+  table.rows[end][0] = "...";
+  return table;
+}
+
 }  // namespace
 
 Section facts(std::string key, const std::vector<std::pair<std::string, Json>>& entries) {
@@ -68,20 +77,17 @@ std::string Explanation::text() const {
   constexpr std::ptrdiff_t kEnd = 50;
   std::vector<std::string> parts;
   for (const Section& section : sections) {
-    Table table = section.table();
-    if (std::ssize(table.rows) > 2 * kEnd + 1) {
-      table.rows.erase(table.rows.begin() + kEnd + 1, table.rows.end() - kEnd);
-      table.rows[kEnd] = {"..."};
-    }
+    const Table table = abridged(section.table(), kEnd);
     if (!table.rows.empty()) parts.push_back(fmt::format("{}\n{}", table.title, table.text()));
   }
   return fmt::format("{}", fmt::join(parts, "\n"));
 }
 
 std::string Explanation::html(const std::string& title) const {
+  constexpr std::ptrdiff_t kEnd = 250;
   Page page{title};
   for (const Section& section : sections) {
-    page.add_table(section.table());
+    page.add_table(abridged(section.table(), kEnd));
     if (&section == &sections.front()) page.add_charts(charts);
   }
   return page.html();

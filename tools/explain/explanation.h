@@ -26,7 +26,7 @@ struct Explanation {
 
   void append(Explanation more);
 
-  // A list of numbers is cut short, and a long table keeps its two ends.
+  // In text and in HTML, a list of numbers is cut short, and a long table keeps its two ends.
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::string html(const std::string& title) const;
   [[nodiscard]] Json json() const;

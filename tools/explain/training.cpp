@@ -41,7 +41,8 @@ Explanation explain_result(const Json& result) {
                                             {"status", result.at("status")},
                                             {"diverged_step", result.value("diverged_step", Json{})},
                                             {"epochs", epochs.size()},
-                                            {"model_digest", result.at("model")}})}};
+                                            {"best_epoch", result.value("best_epoch", Json{})},
+                                            {"model_digest", result.value("model", Json{})}})}};
   Section table{"epochs", {"epoch"}};
   for (const std::string metric : {"loss", "accuracy", "psnr"}) {
     Chart chart{.title = metric == "psnr"   ? "PSNR"
@@ -84,11 +85,15 @@ std::string summarize(const Json& result) {
                     : fmt::format("diverged at step {}: a value was not finite. Try a lower rate, or scale the data",
                                   natural_in(result.at("diverged_step"))));
   const Json& epochs = result.at("epochs");
-  text += summary_line("Epochs", std::to_string(epochs.size()));
+  const std::size_t kept = result.value("best_epoch", epochs.size());
+  text += summary_line("Epochs",
+                       result.contains("best_epoch")
+                           ? fmt::format("{}; the model and these figures are of the best, {}", epochs.size(), kept)
+                           : std::to_string(epochs.size()));
   for (const SetName& name : kSetNames) {
     const auto metric = [&](const std::string& key) -> std::optional<float> {
-      if (epochs.empty() || !epochs.back().contains(name.key + key)) return std::nullopt;
-      return epochs.back().at(name.key + key).get<float>();
+      if (epochs.empty() || !epochs.at(kept - 1).contains(name.key + key)) return std::nullopt;
+      return epochs.at(kept - 1).at(name.key + key).get<float>();
     };
     if (const auto loss = metric("loss"))
       text += summary_line(name.title, metrics_text(nn::Metrics{*loss, metric("accuracy"), metric("psnr")}));

@@ -12,6 +12,7 @@
 #include "support/input_file.h"
 #include "support/log.h"
 #include "support/sha256.h"
+#include "worker/jobs/train/unfinished_run.h"
 #include "worker/kinds.h"
 #include "workunits/result.h"
 #include "workunits/train/stored_model.h"
@@ -29,16 +30,25 @@ auto naming(const std::filesystem::path& path, const Action& action) try {
   throw InputError{path.string() + ": it is damaged: " + error.what()};
 }
 
+// A result may be older than the checkpoint, if the run was made longer.
+inline bool holds_unfinished_run(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  return is_side_file(folder / train::kUnfinishedName) && last_write_time(folder / kResultName, ignored) <= last_write_time(folder / checkpoint::kFileName, ignored);
+}
+
 struct Artifact {
-  enum class Type : std::uint8_t { kUnit, kCheckpoint, kResult, kModel };
+  enum class Type : std::uint8_t { kUnit, kCheckpoint, kResult, kModel, kUnfinishedRun, kOther };
   enum class Digest : std::uint8_t { kNamed, kAny };
 
   Type type = Type::kUnit;
   std::filesystem::path path;
 
-  // A folder stands for its result, or else its checkpoint or its model. Throws an InputError.
+  // A folder stands for its unfinished training run, or else its result, its checkpoint or its model. Throws an
+  // InputError.
   static Artifact at(const std::filesystem::path& path) {
     if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+      if (holds_unfinished_run(path))
+        return {Type::kUnfinishedRun, path};
       std::vector<std::string> names{std::string{kResultName}, std::string{checkpoint::kFileName}};
       for (const auto& output : other_outputs_of_all_kinds()) names.push_back(output.first);
       for (const std::string& name : names) {
@@ -54,10 +64,7 @@ struct Artifact {
     if (head.ends_with(std::string_view{"\0\0\0\0{", 5})) return {Type::kModel, path};
     const std::string_view text = file.peek(kMaxUnitBytes + 1);
     const std::size_t first = text.find_first_not_of("\xEF\xBB\xBF \t\r\n");
-    if (first == std::string_view::npos || (text[first] != '{' && text[first] != '/')) {
-      file.fail(
-          "it is no unit in UTF-8, and no checkpoint, result or model. To see a data file, show a unit that names it");
-    }
+    if (first == std::string_view::npos || (text[first] != '{' && text[first] != '/')) return {Type::kOther, path};
     const bool is_result = text.size() > kMaxUnitBytes || text.find("\"format\":") != std::string_view::npos;
     return {is_result ? Type::kResult : Type::kUnit, path};
   }
@@ -83,12 +90,24 @@ struct Artifact {
   }
 };
 
-// `path` may name a model, or a result or folder that has one.
+// `path` may name a model, a result that has one, or the folder of a run.
 inline StoredModel load_stored_model(const std::filesystem::path& path) {
   if (!file_exists(path)) throw InputError{path.string() + ": there is no such file"};
-  const std::optional<std::filesystem::path> model = Artifact::at(path).model();
+  const Artifact artifact = Artifact::at(path);
+  if (artifact.type == Artifact::Type::kUnfinishedRun) {
+    train::UnfinishedRun run = train::UnfinishedRun::read(path);
+    log::warning("{} is not finished; this is its model {}", path.string(), run.origin_of_model);
+    return naming(path, [&] { return StoredModel::from(std::move(run.model)); });
+  }
+  const std::optional<std::filesystem::path> model = artifact.model();
   if (!model) throw InputError{path.string() + " is no model, and no finished training run that has one"};
   return naming(*model, [file = read_safetensors(*model)] { return StoredModel::from(file); });
+}
+
+// The folder itself, or the one that holds the file.
+inline std::filesystem::path folder_of(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return is_directory(path, ignored) ? path : path.parent_path();
 }
 
 }  // namespace burro::inspect

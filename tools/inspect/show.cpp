@@ -55,7 +55,7 @@ Explanation explain_net(const ModelFile& file) try {
   return {{facts("model", {{"net", nn::canonical_netdef(model.net)},
                            {"input", model.input().text()},
                            {"input_scale", model.input_scale ? Json(*model.input_scale) : Json{}},
-                           {"standardizes", !model.input_means.empty()},
+                           {"standardizes", !model.inputs.means.empty()},
                            {"loss", model.loss},
                            {"classes", model.class_names.empty() ? Json{} : Json(model.class_names)},
                            {"parameters", model.net.parameter_count()}}),
@@ -64,8 +64,7 @@ Explanation explain_net(const ModelFile& file) try {
   return {{facts("model", {{"problem", error.what()}})}};
 }
 
-Explanation explain_model(const std::filesystem::path& path) {
-  const ModelFile file = read_safetensors(path);
+Explanation explain_model(const ModelFile& file) {
   Section tensors{"tensors", {"name", "shape", "minimum", "maximum", "norm", "effective_rank", "singular_values"}};
   Chart weights{.title = "Weights: least, quartiles, largest"};
   Chart others{.title = "Biases and other vectors"};
@@ -88,6 +87,18 @@ Explanation explain_model(const std::filesystem::path& path) {
   return explanation;
 }
 
+// It says all that the checkpoint alone would say.
+Explanation explain_unfinished_run(const std::filesystem::path& folder, const std::filesystem::path& unit_path) {
+  const train::UnfinishedRun run = train::UnfinishedRun::read(folder);
+  Explanation explanation = training_explainer().explain_result(run.result);
+  explanation.sections.front().rows.push_back(Json::array({"percent_done", 100 * run.fraction}));
+  explanation.sections.front().rows.push_back(Json::array({"model", run.origin_of_model}));
+  if (const std::filesystem::path newest = folder / checkpoint::kFileName; file_exists(newest))
+    explanation.append(explain_checkpoint(newest, unit_path));
+  explanation.append(explain_model(run.model));
+  return explanation;
+}
+
 // Without its model a result of training cannot be checked, but it can still be shown.
 void warn_if_wrong(const Artifact& artifact) try {
   const Json result = artifact.result();
@@ -102,12 +113,13 @@ void warn_if_wrong(const Artifact& artifact) try {
 InputPaths inputs_of(const Artifact& artifact, const std::filesystem::path& unit) {
   const std::filesystem::path unit_path = artifact.type == Artifact::Type::kUnit ? artifact.path : unit;
   InputPaths inputs = unit_path.empty() ? InputPaths{} : load_unit(unit_path)->inputs;
-  inputs.add(artifact.path);
+  inputs.add(artifact.type == Artifact::Type::kUnfinishedRun ? artifact.path / checkpoint::kFileName : artifact.path);
   return inputs;
 }
 
 Explanation explain(const Artifact& artifact, const std::filesystem::path& unit) {
   if (artifact.type == Artifact::Type::kCheckpoint) return explain_checkpoint(artifact.path, unit);
+  if (artifact.type == Artifact::Type::kUnfinishedRun) return explain_unfinished_run(artifact.path, unit);
   if (!unit.empty())
     throw InputError{fmt::format("--unit is for a checkpoint, and {} is none", artifact.path.string())};
   if (artifact.type == Artifact::Type::kUnit) return explain_unit_file(artifact.path);
@@ -117,7 +129,7 @@ Explanation explain(const Artifact& artifact, const std::filesystem::path& unit)
                          [result = artifact.result()] { return explainer_of(kind_of(result)).explain_result(result); });
     warn_if_wrong(artifact);
   }
-  if (const auto model = artifact.model()) explanation.append(explain_model(*model));
+  if (const auto model = artifact.model()) explanation.append(explain_model(read_safetensors(*model)));
   return explanation;
 }
 

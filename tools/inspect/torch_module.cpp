@@ -43,16 +43,24 @@ std::string torch_module(const StoredModel& model) {
   std::string members;
   std::string steps = fmt::format("        x = x.reshape(-1, {}, {}, {})\n", input.channels, input.height, input.width);
   if (model.input_scale) steps += fmt::format("        x = x * {}\n", *model.input_scale);
-  if (!model.input_means.empty()) {
-    for (const auto& [name, values] : {std::pair{"means", &model.input_means}, {"factors", &model.input_factors}}) {
+  const auto add_constants = [&](const std::string& prefix, const Standardization& standardization) {
+    for (const auto& [name, values] :
+         {std::pair{"means", &standardization.means}, {"factors", &standardization.factors}}) {
       members += fmt::format(
           "        {0} = torch.tensor([{1}], dtype=torch.float32)\n"
           "        self.register_buffer(\"{0}\", {0}.reshape(-1, 1, 1), persistent=False)\n",
-          name, fmt::join(*values, ", "));
+          prefix + name, fmt::join(*values, ", "));
     }
+  };
+  if (!model.inputs.means.empty()) {
+    add_constants("", model.inputs);
     steps += "        x = (x - self.means) * self.factors\n";
   }
   write_layers(model.net, members, steps);
+  if (!model.targets.means.empty()) {
+    add_constants("target_", model.targets);
+    steps += "        x = x.reshape(len(x), -1, 1, 1) / self.target_factors + self.target_means\n";
+  }
   if (model.target_scale && !model.classifies()) steps += fmt::format("        x = x / {}\n", *model.target_scale);
   // JSON's strings are Python's too, so a class's name stays text.
   return fmt::format(R"(import torch
@@ -79,7 +87,8 @@ def load(path: str = "model.safetensors") -> Net:
                      model.takes_tokens()         ? "tokens"
                      : model.was_trained_on_bytes ? "floats from 0 to 1 (bytes / 255), with the channels first"
                                                   : "floats, with the channels first",
-                     model.classifies() ? " Gives logits." : "", members, steps, torch_output(model));
+                     model.classifies() || model.gives_logits() ? " Gives logits." : "", members, steps,
+                     torch_output(model));
 }
 
 }  // namespace burro::inspect

@@ -30,6 +30,7 @@ void apply_softmax(std::span<float> values) {
 Extents extents_of_answers(const StoredModel& model) {
   const auto [channels, height, width] = model.output();
   if (model.labels_positions && height == 1) return {channels, width};
+  if (model.is_binary()) return {2};
   const bool is_flat = !model.labels_positions && (model.classifies() || model.output().pixels() == 1);
   return is_flat ? Extents{model.output().size()} : Extents{channels, height, width};
 }
@@ -44,14 +45,28 @@ Answers::Answers(const StoredModel& model, Questions questions, const Target& ta
   array_.extents = extents_of_answers(model);
   array_.floats = outputs_of(model, std::exchange(questions_.samples, {}), target);
   if (!model.classifies()) {
-    for (float& value : array_.floats) value /= model.target_scale.value_or(1);
+    finish_numbers();
     return;
+  }
+  if (model.is_binary()) {
+    // The sigmoid of z is the softmax of 0 and z.
+    for (const float logit : std::exchange(array_.floats, {})) array_.floats.insert(array_.floats.end(), {0, logit});
   }
   for (std::size_t row = 0; row < array_.count * positions_; ++row) {
     std::vector<float> values = outputs_of_row(row);
     guesses_.push_back(std::max_element(values.begin(), values.end()) - values.begin());
     apply_softmax(values);
     for (std::size_t i = 0; i < values.size(); ++i) array_.floats[index_of(row, i)] = values[i];
+  }
+}
+
+void Answers::finish_numbers() {
+  const auto& [means, factors] = model_.targets;
+  for (std::size_t i = 0; float& value : array_.floats) {
+    if (model_.gives_logits()) value = nn::sigmoid(value);
+    if (!means.empty()) value = static_cast<float>(double{value} / factors[i % means.size()] + means[i % means.size()]);
+    value /= model_.target_scale.value_or(1);
+    ++i;
   }
 }
 
@@ -89,7 +104,9 @@ void Answers::write_csv(const std::function<void(const std::string&)>& write) co
     if (model_.classifies())
       cells.insert(cells.end(), {model_.class_name(guesses_[row]), fmt::format("{:.6g}", values[guesses_[row]])});
     if (!questions_.labels.empty())
-      cells.push_back(model_.class_name(static_cast<std::size_t>(questions_.labels[row])));
+      cells.push_back(std::isnan(questions_.labels[row])
+                          ? ""
+                          : model_.class_name(static_cast<std::size_t>(questions_.labels[row])));
     for (const float value : values)
       cells.push_back(model_.classifies() ? fmt::format("{:.6g}", value) : fmt::format("{}", value));
     write(Table{.rows = {cells}}.csv());
@@ -145,49 +162,17 @@ void Answers::write_pictures(const fs::path& out) const {
   for (std::size_t sample = 0; sample < array_.count; ++sample) write_file(files[sample], picture_of(sample));
 }
 
-std::map<std::size_t, std::map<std::size_t, std::size_t>> Answers::confusion() const {
-  std::map<std::size_t, std::map<std::size_t, std::size_t>> counts;
-  for (std::size_t i = 0; i < questions_.labels.size(); ++i)
-    ++counts[static_cast<std::size_t>(questions_.labels[i])][guesses_[i]];
-  return counts;
-}
-
-std::size_t Answers::hits() const {
-  std::size_t hits = 0;
-  for (auto& [label, guesses] : confusion()) hits += guesses[label];
-  return hits;
-}
-
-std::pair<double, double> Answers::errors() const {
-  double absolute = 0;
-  double squared = 0;
-  for (std::size_t i = 0; i < questions_.targets.size(); ++i) {
-    const double error = double{array_.floats[i]} - questions_.targets[i];
-    absolute += std::abs(error);
-    squared += error * error;
+Scores Answers::scores() const {
+  if (!questions_.targets.empty()) {
+    const NumberPredictions predictions{questions_.target_names, questions_.targets, array_.floats};
+    return model_.gives_logits() ? probability_scores(predictions) : number_scores(predictions);
   }
-  const auto count = static_cast<double>(questions_.targets.size());
-  return {absolute / count, std::sqrt(squared / count)};
-}
-
-std::string Answers::score_text() const {
-  constexpr std::size_t kMostShownClasses = 100;
-  if (!questions_.targets.empty())
-    return fmt::format("Mean absolute error: {:.5g}\nRoot mean squared error: {:.5g}\n", errors().first,
-                       errors().second);
   if (questions_.labels.empty()) return {};
-  const std::string accuracy =
-      fmt::format("Accuracy: {:.2f}% ({} of {})\n",
-                  100.0 * static_cast<double>(hits()) / static_cast<double>(questions_.labels.size()), hits(),
-                  questions_.labels.size());
-  if (row_length() > kMostShownClasses) return accuracy + "The confusion matrix is too wide to show; --json has it.\n";
-  Table matrix{.headings = {"true \\ predicted"}};
-  for (std::size_t i = 0; i < row_length(); ++i) matrix.headings.push_back(model_.class_name(i));
-  for (auto& [label, guesses] : confusion()) {
-    std::vector<std::string>& row = matrix.rows.emplace_back(1, model_.class_name(label));
-    for (std::size_t i = 0; i < row_length(); ++i) row.push_back(std::to_string(guesses[i]));
-  }
-  return accuracy + matrix.text();
+  ClassPredictions predictions{.labels = questions_.labels, .guesses = guesses_};
+  for (std::size_t i = 0; i < row_length(); ++i) predictions.class_names.push_back(model_.class_name(i));
+  for (std::size_t row = 0; row < guesses_.size() && row_length() == 2; ++row)
+    predictions.chances_of_second.push_back(array_.floats[index_of(row, 1)]);
+  return class_scores(predictions);
 }
 
 Json Answers::json(bool with_outputs) const {
@@ -200,14 +185,7 @@ Json Answers::json(bool with_outputs) const {
     for (std::size_t row = sample * positions_; row < (sample + 1) * positions_ && model_.classifies(); ++row)
       (model_.labels_positions ? entry["labels"].emplace_back() : entry["label"]) = model_.class_name(guesses_[row]);
   }
-  if (!questions_.targets.empty())
-    answer.update({{"mean_absolute_error", errors().first}, {"root_mean_squared_error", errors().second}});
-  if (questions_.labels.empty()) return answer;
-  answer["accuracy"] = static_cast<double>(hits()) / static_cast<double>(questions_.labels.size());
-  for (const auto& [label, guesses] : confusion()) {
-    for (const auto& [guess, count] : guesses)
-      answer["confusion"][model_.class_name(label)][model_.class_name(guess)] = count;
-  }
+  answer.update(scores().json);
   return answer;
 }
 

@@ -5,6 +5,7 @@
 
 #include "kernels/opencl/target.h"
 #include "tools/predict/questions.h"
+#include "tools/predict/scores.h"
 #include "workunits/data/array.h"
 
 namespace burro::predict {
@@ -14,18 +15,19 @@ class Answers {
   // The model must outlive this object.
   Answers(const StoredModel& model, Questions questions, const Target& target);
 
-  // The array holds probabilities, or else the outputs with the targets' scale undone.
+  // The array holds probabilities, or else the outputs with the targets' scale and standardisation undone.
   [[nodiscard]] const Array& array() const { return array_; }
   // Writes the headings and the rows, a row at a time, since the whole may be large.
   void write_csv(const std::function<void(const std::string&)>& write) const;
   [[nodiscard]] bool are_pictures() const;
   // `out` is a folder, or a .png file if there is only one picture.
   void write_pictures(const std::filesystem::path& out) const;
-  // Returns the accuracy and the confusion matrix, or the errors. The text is empty without labels or targets.
-  [[nodiscard]] std::string score_text() const;
+  // They are empty without labels or targets.
+  [[nodiscard]] Scores scores() const;
   [[nodiscard]] Json json(bool with_outputs) const;
 
  private:
+  void finish_numbers();
   // A row is a sample, or one position of it if the model labels each.
   [[nodiscard]] std::size_t row_length() const { return array_.sample_size() / positions_; }
   [[nodiscard]] std::size_t index_of(std::size_t row, std::size_t output) const;
@@ -34,11 +36,6 @@ class Answers {
   [[nodiscard]] std::string picture_of(std::size_t sample) const;
   [[nodiscard]] std::string name_of(std::size_t sample) const;
   [[nodiscard]] std::vector<std::filesystem::path> picture_files(const std::filesystem::path& out) const;
-  // Returns the mean absolute error and the root mean squared error.
-  [[nodiscard]] std::pair<double, double> errors() const;
-  [[nodiscard]] std::size_t hits() const;
-  // Counts the rows by true class, and then by predicted class.
-  [[nodiscard]] std::map<std::size_t, std::map<std::size_t, std::size_t>> confusion() const;
 
   const StoredModel& model_;
   Questions questions_;

@@ -37,7 +37,7 @@ ForwardPass::ForwardPass(const StoredModel& model, Samples like, uint columns, c
       columns_{columns},
       engine_{nn::make_engine(target, columns)} {
   const nn::StateLayout layout = train::layout_of(unit_);
-  plan_ = train::make_forward_plan(unit_, layout, columns, {model.input_means, model.input_factors});
+  plan_ = train::make_forward_plan(unit_, layout, columns, model.inputs);
   for (const nn::BufferSpec& spec : plan_.buffers.all())
     upload(*engine_, engine_->allocate(spec.bytes, spec.purpose), spec.contents);
   for (const nn::Op& op : plan_.passes[train::kTest].ops) launchers_.push_back(engine_->prepare(op));

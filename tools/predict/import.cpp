@@ -83,6 +83,37 @@ Shape shape_for(const PictureSet& set, std::optional<Extent> size, bool is_grey)
   return {is_grey ? 1 : shape.channels, sides.height, sides.width};
 }
 
+// Lists every broken picture, and gives their count.
+std::uint64_t drop_broken_pictures(PictureSet& train, std::optional<PictureSet>& test, bool may_skip) {
+  std::vector<std::string> faults = train.drop_broken();
+  for (std::string& fault : test ? test->drop_broken() : std::vector<std::string>{}) faults.push_back(std::move(fault));
+  for (const std::string& fault : faults) log::warning("{}", fault);
+  if (!faults.empty() && !may_skip)
+    throw InputError{fmt::format("{} {} broken; --skip-broken leaves such pictures out", faults.size(),
+                                 faults.size() == 1 ? "picture is" : "pictures are")};
+  if (train.files.empty()) throw InputError{"every training picture is broken"};
+  if (test && test->files.empty()) test.reset();
+  return faults.size();
+}
+
+// Sets of samples, such as my_train and my_test, each hold the same folders. Classes seldom do.
+void warn_if_classes_look_like_sets(const PictureSet& set, const fs::path& folder) {
+  std::map<std::string, std::set<std::string>> holders;  // by the name of an inner folder
+  for (std::size_t i = 0; i < set.files.size(); ++i) {
+    const fs::path below = set.files[i].lexically_relative(folder);
+    if (std::distance(below.begin(), below.end()) > 2)
+      holders[std::next(below.begin())->string()].insert(set.folders[i]);
+  }
+  std::vector<std::string> shared;
+  for (const auto& [name, classes] : holders) {
+    if (classes.size() > 1) shared.push_back(excerpt(name));
+  }
+  if (shared.size() < 2) return;
+  log::warning(
+      R"(several of the classes' folders hold {}; if those are the classes, name the outer folders "train" and "test")",
+      listed(shared));
+}
+
 // Blocks halve the picture until it is 4 to 7 pixels across. A small set gets more epochs.
 std::string starter_unit(const Imported& imported) {
   constexpr std::uint64_t kBatch = 32;
@@ -103,13 +134,15 @@ std::string starter_unit(const Imported& imported) {
   "epochs": {}
 }}
 )",
-      imported.test_pictures > 0 ? R"("test_x": "test_x.npy", "test_y": "test_y.npy")" : R"("holdout": 0.2)", net,
-      imported.classes, kBatch, std::clamp<std::uint64_t>(kSteps * kBatch / imported.training_pictures, 5, 100));
+      imported.test_pictures > 0 ? R"("test_x": "test_x.npy", "test_y": "test_y.npy")"
+                                 : R"("holdout": 0.2, "stratify": true)",
+      net, imported.classes.size(), kBatch,
+      std::clamp<std::uint64_t>(kSteps * kBatch / imported.training_pictures, 5, 100));
 }
 
 }  // namespace
 
-Imported import_pictures(const fs::path& folder, const fs::path& out, std::optional<Extent> size, bool is_grey) {
+Imported import_pictures(const fs::path& folder, const fs::path& out, const ImportRules& rules) {
   for (const char* name : {"unit.json", "x.npy", "y.npy", "test_x.npy", "test_y.npy"}) {
     if (file_exists(out / name))
       throw InputError{fmt::format("{} is there already; choose another folder with --out", (out / name).string())};
@@ -118,21 +151,26 @@ Imported import_pictures(const fs::path& folder, const fs::path& out, std::optio
   const std::vector<fs::path> train_folders = subfolders(folder, {"train", "training"});
   const std::vector<fs::path> test_folders = subfolders(folder, {"test", "testing", "val", "valid", "validation"});
   const bool is_split = !train_folders.empty() && !test_folders.empty();
-  const PictureSet train = classes_in(is_split ? train_folders.front() : folder);
+  PictureSet train = classes_in(is_split ? train_folders.front() : folder);
+  std::optional<PictureSet> test = is_split ? test_set_among(test_folders) : std::nullopt;
+  const std::uint64_t skipped = drop_broken_pictures(train, test, rules.skips_broken);
+  warn_if_classes_look_like_sets(train, is_split ? train_folders.front() : folder);
   if (std::set(train.folders.begin(), train.folders.end()).size() < 2) {
     throw InputError{fmt::format("{} has the one class {}; it needs a folder for each of two or more", folder.string(),
                                  excerpt(train.folders.front()))};
   }
   const bool as_words = !is_numbered_from_zero(train);
   const Array labels = train.labels(as_words);
-  const std::vector<float> numbers = class_numbers(labels, class_names_of(labels));
   Imported imported{.unit = out / "unit.json",
-                    .shape = shape_for(train, size, is_grey),
+                    .shape = shape_for(train, rules.size, rules.is_grey),
                     .training_pictures = train.files.size(),
-                    .classes = static_cast<std::uint32_t>(*std::max_element(numbers.begin(), numbers.end())) + 1};
+                    .classes = class_names_of(labels),
+                    .skipped_pictures = skipped};
+  for (const float number : as_words ? std::set<float>{} : std::set(labels.floats.begin(), labels.floats.end()))
+    imported.classes.push_back(fmt::format("{}", number));
   std::map<std::string, std::string> files{{"x.npy", npy_bytes(train.pixels(imported.shape))},
                                            {"y.npy", npy_bytes(labels)}};
-  if (const std::optional<PictureSet> test = is_split ? test_set_among(test_folders) : std::nullopt) {
+  if (test) {
     const std::set<std::string> known{train.folders.begin(), train.folders.end()};
     for (std::size_t i = 0; i < test->files.size(); ++i) {
       if (known.contains(test->folders[i])) continue;

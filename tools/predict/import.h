@@ -3,6 +3,8 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "nn/graph/shape.h"
 
@@ -13,12 +15,18 @@ struct Imported {
   Shape shape;
   std::uint64_t training_pictures = 0;
   std::uint64_t test_pictures = 0;
-  std::uint32_t classes = 0;
+  std::vector<std::string> classes;  // by number
+  std::uint64_t skipped_pictures = 0;
 };
 
-// `folder` holds a folder for each class, or `train` and `test` that each do. Without a size, pictures keep theirs if
-// it is the same for all, and small. Refuses to overwrite a file.
+struct ImportRules {
+  std::optional<Extent> size;  // without one, pictures keep theirs if it is the same for all, and small
+  bool is_grey = false;
+  bool skips_broken = false;
+};
+
+// `folder` holds a folder for each class, or `train` and `test` that each do. Refuses to overwrite a file.
 Imported import_pictures(const std::filesystem::path& folder, const std::filesystem::path& out,
-                         std::optional<Extent> size, bool is_grey);
+                         const ImportRules& rules);
 
 }  // namespace burro::predict

@@ -5,14 +5,18 @@
 
 #include "support/errors.h"
 #include "support/log.h"
-#include "workunits/data/csv_columns.h"
+#include "tools/predict/range_check.h"
+#include "tools/predict/spooled_input.h"
+#include "workunits/data/csv_table.h"
 #include "workunits/data/data_files.h"
 #include "workunits/data/labels.h"
 #include "workunits/data/picture.h"
 #include "workunits/data/picture_set.h"
 #include "workunits/data/samples.h"
 #include "workunits/data/whole_numbers.h"
+#include "workunits/side_file.h"
 #include "workunits/train/cross_checks.h"
+#include "workunits/train/input_ranges.h"
 
 namespace burro::predict {
 namespace {
@@ -29,7 +33,7 @@ Layout layout_of(const Array& array, const StoredModel& model) {
                          has_spare_columns ? "; name the other columns with --label or --ignore" : ""));
 }
 
-Samples prepared(Array array, const StoredModel& model, Layout layout) {
+Samples prepared(Array array, const Sources& sources, const StoredModel& model, Layout layout) {
   if (!array.words.empty()) array.fail("the array holds text, which can only be labels");
   // Whole numbers from 0 to 255, as in a CSV file of pixels, are taken as the bytes that the model was trained on.
   const auto is_byte = [](float value) { return value >= 0 && value <= 255 && value == std::floor(value); };
@@ -42,15 +46,20 @@ Samples prepared(Array array, const StoredModel& model, Layout layout) {
       log::warning("{} has values above 1, and the model knows only values from 0 to 1", array.file);
     }
   }
-  return to_samples(std::move(array), model.input(), layout, model.input_scale);
+  if (!array.bytes.empty() && !model.was_trained_on_bytes && !model.input_scale && model.input().pixels() == 1)
+    log::warning("{} holds bytes, which are divided by 255, but the model was trained on other numbers", array.file);
+  const std::string file = array.file;
+  const std::vector<std::string> names = array.value_names;
+  Samples samples = to_samples(std::move(array), model.input(), layout, model.input_scale);
+  warn_of_unlike_ranges(samples, file, names, sources.ranges, model);
+  return samples;
 }
 
 std::vector<float> checked_labels(const Array& labels, const StoredModel& model) {
   std::vector<float> numbers = class_numbers(labels, model.class_names);
-  const auto highest = std::max_element(numbers.begin(), numbers.end());
-  if (static_cast<std::uint64_t>(*highest) >= model.output().size()) {
-    labels.fail_at(highest - numbers.begin(),
-                   fmt::format("the label is {}, but the model has {} classes", *highest, model.output().size()));
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    if (numbers[i] >= static_cast<float>(model.classes()))
+      labels.fail_at(i, fmt::format("the label is {}, but the model has {} classes", numbers[i], model.classes()));
   }
   return numbers;
 }
@@ -75,10 +84,10 @@ std::vector<float> checked_position_labels(Array labels, const StoredModel& mode
   return numbers.bytes.empty() ? numbers.floats : std::vector<float>(numbers.bytes.begin(), numbers.bytes.end());
 }
 
-std::vector<std::string> ids_in(const Sources& sources, const CsvOptions& options) {
-  InputFile file{sources.paths.front(), sources.paths.front()};
-  const CsvTable table{file, options};
-  const std::size_t column = find_column(table, options.ignore.back(), /*by_number_too=*/true).value();
+std::vector<std::string> ids_in(const std::filesystem::path& path, const DataOptions& options) {
+  InputFile file{path, options.x};
+  const CsvTable table{file, options.csv};
+  const std::size_t column = table.find(options.csv.ignore.back()).value();
   std::vector<std::string> ids;
   table.text.for_each_row([&](const CsvRow& row) {
     if (row.number >= table.first_row) ids.emplace_back(row.cell(column));
@@ -86,31 +95,53 @@ std::vector<std::string> ids_in(const Sources& sources, const CsvOptions& option
   return ids;
 }
 
-Questions from_data_file(const Sources& sources, const StoredModel& model) {
-  Json data{{"x", sources.paths.front()}, {"ignore", sources.ignored_columns}};
+void take_targets(const Array& targets, const StoredModel& model, Questions& questions) {
+  if (model.classifies()) {
+    questions.labels =
+        model.labels_positions ? checked_position_labels(targets, model) : checked_labels(targets, model);
+    return;
+  }
+  if (model.output().pixels() > 1 || targets.sample_size() != model.output().size()) {
+    targets.fail(fmt::format("the targets are {}, and the model gives {}; only lists of numbers are scored",
+                             targets.shape_text(), model.output().text()));
+  }
+  for (std::uint64_t i = 0; i < targets.count * targets.sample_size(); ++i)
+    questions.targets.push_back(targets.value(i));
+  for (std::uint64_t i = 0; i < targets.sample_size(); ++i) {
+    const bool has_heading = !targets.headings.empty() && !targets.headings[i].empty();
+    questions.target_names.push_back(has_heading ? targets.headings[i] : fmt::format("output_{}", i + 1));
+  }
+}
+
+DataOptions options_for(const Sources& sources, const std::string& name) {
+  Json data{{"x", name}, {"ignore", sources.ignored_columns}};
   if (!sources.id_column.empty()) data["ignore"].push_back(sources.id_column);
   if (!sources.labels.empty()) data["y"] = sources.labels;
   if (!sources.label_columns.empty()) data["label"] = sources.label_columns;
   if (sources.header) data["header"] = *sources.header;
+  if (!sources.separator.empty()) data["separator"] = sources.separator;
   DataOptions options = DataOptions::parse(data);
-  options.csv.may_lack_labels = true;
-  ArrayPair arrays = read_data_files(options, model.classifies(), [](const std::string& name) { return name; }).train;
+  options.csv.columns = sources.columns;
+  return options;
+}
+
+Questions from_data_file(const Sources& sources, const StoredModel& model) {
+  const SpooledInput input{sources.paths.front()};
+  const DataOptions options = options_for(sources, input.name());
+  const Locate locate = [&](const std::string& name) {
+    return name == input.name() ? input.path() : std::filesystem::path{name};
+  };
+  ArrayPair arrays = read_samples_to_predict(
+      options, {.are_labels = model.classifies(), .takes_tokens = model.takes_tokens()}, locate, model.class_names);
   const Layout layout = model.takes_tokens() ? model.layout : layout_of(arrays.x, model);
   Questions questions{.samples = model.takes_tokens() ? checked_tokens(std::move(arrays.x), model)
-                                                      : prepared(std::move(arrays.x), model, layout)};
-  if (arrays.y && model.classifies()) {
-    questions.labels =
-        model.labels_positions ? checked_position_labels(*arrays.y, model) : checked_labels(*arrays.y, model);
-  }
-  if (arrays.y && !model.classifies()) {
-    if (model.output().pixels() > 1 || arrays.y->sample_size() != model.output().size()) {
-      arrays.y->fail(fmt::format("the targets are {}, and the model gives {}; only lists of numbers are scored",
-                                 arrays.y->shape_text(), model.output().text()));
-    }
-    for (std::uint64_t i = 0; i < arrays.y->count * arrays.y->sample_size(); ++i)
-      questions.targets.push_back(arrays.y->value(i));
-  }
-  if (!sources.id_column.empty()) questions.names = ids_in(sources, options.csv);
+                                                      : prepared(std::move(arrays.x), sources, model, layout)};
+  if (arrays.y) take_targets(*arrays.y, model, questions);
+  const std::vector<float>& known = model.classifies() ? questions.labels : questions.targets;
+  if (const auto gaps = std::count_if(known.begin(), known.end(), [](float value) { return std::isnan(value); });
+      gaps > 0)
+    log::info("{} of the {} true answers are missing, and are not scored", gaps, known.size());
+  if (!sources.id_column.empty()) questions.names = ids_in(input.path(), options);
   return questions;
 }
 
@@ -156,13 +187,22 @@ Questions from_pictures(const Sources& sources, StoredModel& model) {
   fit_to_pictures(model, set);
   std::vector<std::string> names;
   for (const std::filesystem::path& file : set.files) names.push_back(file.string());
-  return {.samples = prepared(set.pixels(model.input()), model, Layout::kChannelsFirst),
+  return {.samples = prepared(set.pixels(model.input()), sources, model, Layout::kChannelsFirst),
           .names = std::move(names),
           .are_pictures = true,
           .labels = labels_of(set, model)};
 }
 
 }  // namespace
+
+void Sources::read_side_files(const std::filesystem::path& folder, const StoredModel& model) {
+  if (is_side_file(folder / kRangesName)) ranges = read_ranges(folder / kRangesName);
+  if (!is_side_file(folder / kColumnsName)) return;
+  columns = TableColumns::read(folder / kColumnsName);
+  if (columns->input_count() == model.input().size()) return;
+  throw InputError{fmt::format("{} makes {} inputs, and the model beside it takes {}, so it is of another run",
+                               (folder / kColumnsName).string(), columns->input_count(), model.input().size())};
+}
 
 Questions read_questions(const Sources& sources, StoredModel& model) try {
   for (const std::string& path : sources.paths) {

@@ -11,6 +11,7 @@
 #include "support/files.h"
 #include "worker/run/job.h"
 #include "worker/run/kind.h"
+#include "workunits/side_file.h"
 
 namespace burro {
 
@@ -42,6 +43,9 @@ class Unit {
   [[nodiscard]] virtual std::unique_ptr<Job> make_job(const Target& target) const = 0;
   // The fields of the result, if the state is the one in which this unit ends. It needs no device.
   [[nodiscard]] virtual std::optional<Json> answer_in(const checkpoint::State& state) const = 0;
+
+  // What a person's folder of this unit holds beside the checkpoints and the outputs.
+  [[nodiscard]] virtual SideFiles side_files(bool /*is_finished*/) const { return {}; }
 
   std::filesystem::path file;  // canonical; empty if a name stands for the unit
   InputPaths inputs;           // that file, and those that it names

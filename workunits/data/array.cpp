@@ -29,6 +29,16 @@ void to_row_major(const Array& array, std::vector<Value>& values) {
   values = std::move(ordered);
 }
 
+template <typename Value>
+void keep_parts(std::vector<Value>& values, const std::vector<bool>& keeps) {
+  const std::size_t size = values.size() / keeps.size();
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (keeps[i / size]) std::swap(values[kept++], values[i]);
+  }
+  values.resize(kept);
+}
+
 void require_finite(const Array& array) {
   const std::size_t index = first_not_finite(array.floats);
   if (index == array.floats.size()) return;
@@ -45,6 +55,14 @@ std::string Array::place(std::uint64_t sample) const {
 
 std::string Array::shape_text() const {
   return fmt::format("({}{}{})", count, extents.empty() ? "" : ", ", fmt::join(extents, ", "));
+}
+
+void Array::keep_samples(const std::vector<bool>& keeps) {
+  keep_parts(bytes, keeps);
+  keep_parts(floats, keeps);
+  keep_parts(words, keeps);
+  keep_parts(rows, keeps);
+  count = std::count(keeps.begin(), keeps.end(), true);
 }
 
 void Array::fail(std::string_view cause) const { throw InputError{fmt::format("{}: {}", file, cause)}; }

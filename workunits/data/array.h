@@ -8,6 +8,7 @@
 
 #include "support/input_file.h"
 #include "workunits/data/elements.h"
+#include "workunits/data/value_range.h"
 
 namespace burro {
 
@@ -26,6 +27,10 @@ struct Array {
   // Labels that came as text have one word for each sample. A float is finite unless its word is no finite number.
   std::vector<std::string> words;
   std::vector<std::uint32_t> rows;  // of each sample in a CSV file
+  // A CSV file also has these for each value of a sample. The range is that before the rounding to fp32.
+  std::vector<std::string> value_names;  // such as: column 3 ("age")
+  std::vector<ValueRange> ranges;
+  std::vector<std::string> headings;  // of the columns that were read, if the file has a header
 
   [[nodiscard]] std::uint64_t sample_size() const { return element_count(extents); }
   [[nodiscard]] float value(std::uint64_t index) const {
@@ -35,6 +40,9 @@ struct Array {
   [[nodiscard]] std::string place(std::uint64_t sample) const;
   // Returns text such as "(60000, 28, 28)".
   [[nodiscard]] std::string shape_text() const;
+
+  // Keeps the samples for which `keeps` is true.
+  void keep_samples(const std::vector<bool>& keeps);
 
   [[noreturn]] void fail(std::string_view cause) const;
   [[noreturn]] void fail_at(std::uint64_t sample, std::string_view cause) const;

@@ -8,6 +8,7 @@
 #include "support/errors.h"
 #include "support/log.h"
 #include "support/text.h"
+#include "workunits/data/column_matching.h"
 
 namespace burro {
 namespace {
@@ -15,8 +16,10 @@ namespace {
 using Columns = std::vector<std::size_t>;
 using ColumnMap = std::map<std::size_t, std::size_t>;  // from a training file's columns to a test file's
 
-bool has(const Columns& columns, std::size_t column) {
-  return std::find(columns.begin(), columns.end(), column) != columns.end();
+Columns without(Columns columns, const Columns& unwanted) {
+  const std::set<std::size_t> set{unwanted.begin(), unwanted.end()};
+  std::erase_if(columns, [&](std::size_t column) { return set.contains(column); });
+  return columns;
 }
 
 std::string name_text(const ColumnName& name) {
@@ -24,13 +27,12 @@ std::string name_text(const ColumnName& name) {
 }
 
 std::string columns_text(const CsvTable& table) {
-  constexpr std::size_t kShown = 8;
-  if (table.headings.empty()) return fmt::format("it has {} columns and no header", table.width);
-  std::string text = "its columns are ";
-  for (std::size_t i = 0; i < std::min(table.width, kShown); ++i) {
-    text += (i == 0 ? "" : ", ") + excerpt(table.headings[i]);
-  }
-  return table.width > kShown ? fmt::format("{} and {} more", text, table.width - kShown) : text;
+  const std::string_view hint = table.width == 1 ? R"(; if it has more, name their "separator")" : "";
+  if (table.headings.empty())
+    return fmt::format("it has {} column{} and no header{}", table.width, table.width == 1 ? "" : "s", hint);
+  std::vector<std::string> headings;
+  for (const std::string& heading : table.typed_headings) headings.push_back(excerpt(heading));
+  return fmt::format("its columns are {}{}", listed(headings), hint);
 }
 
 Columns usual_label_columns(const CsvTable& table, Columns columns) {
@@ -43,7 +45,7 @@ void warn_of_odd_columns(const CsvTable& table, const ChosenColumns& chosen) {
   if (table.headings.empty()) return;
   for (const std::size_t column : chosen.x) {
     const std::string& heading = table.headings[column];
-    if (heading == "id" || heading == "index" || (chosen.y.empty() && is_usual_label_heading(heading))) {
+    if (chosen.y.empty() && is_usual_label_heading(heading)) {
       log::warning(R"({}: {} is read as an input; if it is none, name it in "label" or "ignore")", table.text.name(),
                    table.column_text(column));
     }
@@ -55,15 +57,24 @@ void warn_of_odd_columns(const CsvTable& table, const ChosenColumns& chosen) {
   }
 }
 
+// Beside a column "x", one headed "y" may well be a coordinate.
+void log_choice_of_labels(const CsvTable& table, std::size_t column) {
+  const bool is_doubtful = table.headings[column] == "y" && table.by_heading.contains("x");
+  log::write(fmt::format(R"({}: {} is taken for the labels, by its heading; "label" can name another)",
+                         table.text.name(), table.column_text(column)),
+             is_doubtful ? log::Line::kWarning : log::Line::kDetail);
+}
+
 ColumnMap match_by_position(const TrainingColumns& training, const CsvTable& table) {
   Columns expected = training.columns;
-  if (table.columns.size() != expected.size()) {
-    std::erase_if(expected, [&](std::size_t column) { return has(training.chosen.y, column); });
-  }
+  if (table.columns.size() != expected.size()) expected = without(expected, training.chosen.y);
   if (table.columns.size() != expected.size()) {
     table.text.fail(fmt::format("there are {} columns, but {} has {}", table.columns.size(), training.file,
                                 training.columns.size()));
   }
+  if (table.headings.empty() != training.headings.empty())
+    log::warning("only one of {} and {} has a header, so their columns are matched by position", training.file,
+                 table.text.name());
   ColumnMap match;
   for (std::size_t i = 0; i < expected.size(); ++i) match[expected[i]] = table.columns[i];
   return match;
@@ -108,39 +119,48 @@ ChosenColumns match_columns(const TrainingColumns& training, const CsvTable& tab
 
 }  // namespace
 
-std::optional<std::size_t> find_column(const CsvTable& table, const ColumnName& name, bool by_number_too) {
-  const std::string heading = comparable_heading(name.heading);
-  const auto found = std::find(table.headings.begin(), table.headings.end(), heading);
-  if (!heading.empty() && found != table.headings.end()) {
-    if (std::find(found + 1, table.headings.end(), heading) != table.headings.end()) {
-      table.text.fail(fmt::format("several columns are headed {}; name the column by its number", excerpt(heading)));
-    }
-    return found - table.headings.begin();
+// Returns the columns with the headings of an earlier run's targets, if the table has them all.
+Columns ColumnChooser::earlier_targets(const CsvTable& table) const {
+  if (!options_.columns || !targets_.are_for_scores) return {};
+  Columns columns;
+  for (const ColumnSource& target : options_.columns->targets) {
+    if (target.heading.empty() || table.by_heading.count(comparable_heading(target.heading)) != 1) return {};
+    columns.push_back(table.find({target.heading}).value());
   }
-  if (by_number_too && name.number >= 1 && name.number <= table.width) return name.number - 1;
-  return std::nullopt;
+  return columns;
 }
 
 Columns ColumnChooser::label_columns(const CsvTable& table, Holds holds, const Columns& left) const {
   Columns labels;
+  std::set<std::size_t> named;
   for (const ColumnName& name : options_.label) {
     // If the targets have a file of their own, a column number refers to that file.
-    const std::optional<std::size_t> column = find_column(table, name, holds != Holds::kX);
+    const std::optional<std::size_t> column = table.find(name, holds != Holds::kX);
     if (!column && holds == Holds::kX) continue;
     if (!column)
       table.text.fail(fmt::format("\"label\": there is no column {}; {}", name_text(name), columns_text(table)));
-    if (has(labels, *column)) table.text.fail(fmt::format("\"label\" names {} twice", table.column_text(*column)));
+    if (!named.insert(*column).second)
+      table.text.fail(fmt::format("\"label\" names {} twice", table.column_text(*column)));
     labels.push_back(*column);
   }
-  if (!options_.label.empty() || holds == Holds::kX) return labels;
-  if (are_labels_) labels = usual_label_columns(table, left);
-  if (labels.size() == 1) return labels;
-  if (holds == Holds::kY) return left;
+  Columns earlier = earlier_targets(table);
+  if (!options_.label.empty())
+    return earlier.size() == labels.size() && without(earlier, labels).empty() ? earlier : labels;
+  if (holds == Holds::kX) return {};
+  if (!earlier.empty() && (holds == Holds::kY || without(earlier, left).empty())) return earlier;
+  if (targets_.are_labels) labels = usual_label_columns(table, left);
+  if (options_.columns && holds == Holds::kBoth)
+    labels = without(labels, columns_headed_as_inputs(table, *options_.columns));
+  if (labels.size() == 1) {
+    if (left.size() > 1) log_choice_of_labels(table, labels[0]);
+    return labels;
+  }
+  if (holds == Holds::kY) return left.empty() && targets_.are_for_scores ? table.columns : left;
   if (labels.size() > 1) {
     table.text.fail(fmt::format("both {} and {} may hold the labels; name one in \"label\"",
                                 table.column_text(labels[0]), table.column_text(labels[1])));
   }
-  if (are_labels_ && !options_.may_lack_labels) {
+  if (targets_.are_required) {
     table.text.fail(fmt::format(R"(the loss needs labels: name their column in "label", or their file in "y"; {})",
                                 columns_text(table)));
   }
@@ -150,18 +170,16 @@ Columns ColumnChooser::label_columns(const CsvTable& table, Holds holds, const C
 ChosenColumns ColumnChooser::choose(const CsvTable& table, Holds holds) {
   Columns ignored;
   for (std::size_t i = 0; i < options_.ignore.size(); ++i) {
-    if (const auto column = find_column(table, options_.ignore[i], holds != Holds::kY || !of_x_)) {
+    if (const auto column = table.find(options_.ignore[i], holds != Holds::kY || !of_x_)) {
       ignored.push_back(*column);
       found_ignores_.insert(i);
     }
   }
-  Columns left = table.columns;
-  std::erase_if(left, [&](std::size_t column) { return has(ignored, column); });
+  Columns left = without(table.columns, ignored);
   const Columns labels = label_columns(table, holds, left);
-  for (const std::size_t column : labels) {
-    if (has(ignored, column)) table.text.fail(table.column_text(column) + R"( is in both "label" and "ignore")");
-  }
-  std::erase_if(left, [&](std::size_t column) { return has(labels, column); });
+  if (const Columns both = without(labels, without(labels, ignored)); !both.empty() && !options_.label.empty())
+    table.text.fail(table.column_text(both[0]) + R"( is in both "label" and "ignore")");
+  left = without(left, labels);
   if ((holds == Holds::kY ? labels : left).empty()) {
     table.text.fail(fmt::format("no column is left for the {}; {}", holds == Holds::kY ? "targets" : "inputs",
                                 columns_text(table)));
@@ -171,10 +189,17 @@ ChosenColumns ColumnChooser::choose(const CsvTable& table, Holds holds) {
 
 ChosenColumns ColumnChooser::for_training(const CsvTable& table, Holds holds) {
   ChosenColumns chosen = choose(table, holds);
-  warn_of_odd_columns(table, chosen);
-  if (options_.may_lack_labels && !table.headings.empty() && chosen.x.size() > 1) {
-    log::info("{}: the inputs run from {} to {}. A model knows no headings, so this must be the order of its training",
-              table.text.name(), table.column_text(chosen.x.front()), table.column_text(chosen.x.back()));
+  if (holds != Holds::kY && options_.columns) {
+    const bool wants_targets = targets_.are_for_scores && holds == Holds::kBoth && chosen.y.empty();
+    ChosenColumns matched = match_with_earlier_run(table, chosen.x, *options_.columns);
+    chosen.x = std::move(matched.x);
+    if (wants_targets && options_.ignore.empty()) chosen.y = std::move(matched.y);
+  } else {
+    warn_of_odd_columns(table, chosen);
+    if (targets_.are_for_scores && chosen.x.size() > 1) {
+      log::warning("{}: the model has no {} beside it, so the inputs go by position, from {} to {}", table.text.name(),
+                   kColumnsName, table.column_text(chosen.x.front()), table.column_text(chosen.x.back()));
+    }
   }
   (holds == Holds::kY ? of_y_ : of_x_) = TrainingColumns{table.text.name(), table.headings, table.columns, chosen};
   return chosen;

@@ -7,12 +7,14 @@
 #include <string>
 #include <vector>
 
-#include "workunits/data/csv_values.h"
+#include "workunits/data/csv_table.h"
 
 namespace burro {
 
-// Looks a column up by its heading, and then by its number if `by_number_too`.
-std::optional<std::size_t> find_column(const CsvTable& table, const ColumnName& name, bool by_number_too);
+struct ChosenColumns {
+  std::vector<std::size_t> x;
+  std::vector<std::size_t> y;
+};
 
 enum class Holds : std::uint8_t { kX, kY, kBoth };
 
@@ -27,7 +29,14 @@ struct TrainingColumns {
 // The chooser must see the training set's files before any test file.
 class ColumnChooser {
  public:
-  ColumnChooser(const CsvOptions& options, bool are_labels) : options_{options}, are_labels_{are_labels} {}
+  // What the loss and the command ask of the targets.
+  struct Targets {
+    bool are_labels = false;  // so a column with a usual heading holds them
+    bool are_required = false;
+    bool are_for_scores = false;  // of a prediction, which takes the columns that training took
+  };
+
+  ColumnChooser(const CsvOptions& options, Targets targets) : options_{options}, targets_{targets} {}
 
   ChosenColumns for_training(const CsvTable& table, Holds holds);
   ChosenColumns for_test(const CsvTable& table, Holds holds);
@@ -36,11 +45,12 @@ class ColumnChooser {
 
  private:
   ChosenColumns choose(const CsvTable& table, Holds holds);
+  [[nodiscard]] std::vector<std::size_t> earlier_targets(const CsvTable& table) const;
   [[nodiscard]] std::vector<std::size_t> label_columns(const CsvTable& table, Holds holds,
                                                        const std::vector<std::size_t>& left) const;
 
   const CsvOptions& options_;
-  bool are_labels_;
+  Targets targets_;
   std::optional<TrainingColumns> of_x_;
   std::optional<TrainingColumns> of_y_;  // if the targets have a file of their own
   std::set<std::size_t> found_ignores_;  // indices into options_.ignore

@@ -9,11 +9,11 @@
 namespace burro {
 namespace {
 
-std::optional<float> read_plain(std::string_view text) {
+std::optional<double> read_plain(std::string_view text) {
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return static_cast<float>(number);
+  return number;
 }
 
 bool take(std::string_view& text, std::string_view prefix) {
@@ -33,7 +33,7 @@ bool take_group_mark(std::string_view& text, char decimal_mark) {
   return std::any_of(marks.begin(), marks.end(), [&](std::string_view mark) { return take(text, mark); });
 }
 
-std::optional<float> read_spelled(std::string_view text, char mark) {
+std::optional<double> read_spelled(std::string_view text, char mark) {
   std::string plain = take(text, "-") || take(text, "\u2212") ? "-" : "";
   if (plain.empty()) take(text, "+");
   const std::string_view first = take_digits(text);
@@ -57,14 +57,19 @@ std::optional<float> read_spelled(std::string_view text, char mark) {
 
 }  // namespace
 
-std::optional<float> read_number(std::string_view cell, char mark) {
+std::optional<double> read_number(std::string_view cell, char mark) {
   if (mark == '.' || cell.find('.') == std::string_view::npos) {
     if (const auto number = read_plain(cell)) return number;
   }
   if (const auto number = read_spelled(cell, mark)) return number;
   const std::string word = lower_case(cell);
-  if (word == "true" || word == "false") return word == "true" ? 1.0F : 0.0F;
+  if (word == "true" || word == "false") return word == "true" ? 1 : 0;
   return std::nullopt;
+}
+
+bool is_missing(std::string_view cell) {
+  constexpr std::array<std::string_view, 6> kMarks{"", "na", "n/a", "nan", "null", "?"};
+  return cell.size() <= 4 && std::find(kMarks.begin(), kMarks.end(), lower_case(cell)) != kMarks.end();
 }
 
 }  // namespace burro

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <map>
+#include <nlohmann/json.hpp>
+#include <set>
 #include <span>
 
 #include "support/log.h"
@@ -22,6 +24,12 @@ class HeaderFinder {
  public:
   HeaderFinder(const CsvText& text, std::span<const CsvRow> rows, const CsvOptions& options)
       : text_{text}, rows_{rows}, options_{options} {
+    for (const auto* names : {&options.label, &options.ignore, &options.categories, &options.rebase}) {
+      for (const ColumnName& name : *names) known_.insert(comparable_heading(name.heading));
+    }
+    for (std::size_t i = 0; options.columns && i < options.columns->inputs.size(); ++i)
+      known_.insert(comparable_heading(options.columns->inputs[i].source.heading));
+    known_.erase("");
     std::map<std::size_t, std::size_t> votes;
     std::vector<int> balance;
     // Only the later half of the rows votes, since titles stand at the top.
@@ -75,12 +83,8 @@ class HeaderFinder {
 
   [[nodiscard]] bool is_known_heading(std::string_view cell) const {
     if (is_number(cell)) return false;
-    const auto names_it = [&](const ColumnName& name) {
-      return !name.heading.empty() && comparable_heading(name.heading) == comparable_heading(cell);
-    };
     return (cell.size() > 1 && is_usual_label_heading(cell)) ||  // "y" is as likely to be a label
-           std::any_of(options_.label.begin(), options_.label.end(), names_it) ||
-           std::any_of(options_.ignore.begin(), options_.ignore.end(), names_it);
+           known_.contains(comparable_heading(cell));
   }
 
   [[nodiscard]] bool has_known_heading(const CsvRow& row) const {
@@ -135,14 +139,23 @@ class HeaderFinder {
   const CsvText& text_;
   std::span<const CsvRow> rows_;
   const CsvOptions& options_;
+  std::set<std::string> known_;  // the headings that the options name
   std::size_t width_ = 0;
   std::vector<std::size_t> numeric_;  // the columns that mostly hold numbers
 };
 
+// Most rows may lack their last values, if every row has the separators for them.
+std::size_t width_of(std::span<const CsvRow> samples, std::size_t usual_width) {
+  std::size_t widest = 0;
+  for (const CsvRow& row : samples) widest = std::max(widest, row.cells.size());
+  const auto has_room = [&](const CsvRow& row) { return row.written >= widest; };
+  return std::all_of(samples.begin(), samples.end(), has_room) ? widest : usual_width;
+}
+
 }  // namespace
 
 std::string comparable_heading(std::string_view heading) {
-  std::string text = lower_case(trimmed(heading));
+  std::string text = lower_case(composed(trimmed(heading)));
   std::replace_if(
       text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r' || c == '\t'; }, ' ');
   text.erase(std::unique(text.begin(), text.end(), [](char a, char b) { return a == ' ' && b == ' '; }), text.end());
@@ -154,7 +167,8 @@ bool is_usual_label_heading(std::string_view heading) {
   return text == "label" || text == "class" || text == "target" || text == "y";
 }
 
-CsvTable::CsvTable(InputFile& file, const CsvOptions& options) : text{file} {
+CsvTable::CsvTable(InputFile& file, const CsvOptions& options, bool holds_inputs)
+    : text{file, options.separator, holds_inputs} {
   std::vector<CsvRow> rows = text.first_rows();
   if (rows.empty()) text.fail("the file is empty");
   std::vector<std::string>& top = rows[0].cells;
@@ -168,10 +182,10 @@ CsvTable::CsvTable(InputFile& file, const CsvOptions& options) : text{file} {
                 rows[header.value_or(first)].number);
   }
   first_row = rows[first].number;
-  width = header ? rows[*header].cells.size() : finder.width();
-  if (header) {
-    for (const std::string& cell : rows[*header].cells) headings.push_back(comparable_heading(cell));
-  }
+  width = header ? rows[*header].cells.size() : width_of(std::span{rows}.subspan(first), finder.width());
+  if (header) typed_headings = rows[*header].cells;
+  for (const std::string& cell : typed_headings)
+    by_heading.emplace(headings.emplace_back(comparable_heading(cell)), by_heading.size());
   for (std::size_t i = 0; i < width; ++i) {
     const bool is_unnamed = !header || headings[i].empty() || headings[i].starts_with("unnamed: ");
     const auto lacks_it = [&](const CsvRow& row) { return row.cell(i).empty(); };
@@ -187,7 +201,23 @@ CsvTable::CsvTable(InputFile& file, const CsvOptions& options) : text{file} {
 
 std::string CsvTable::column_text(std::size_t column) const {
   if (headings.empty() || headings[column].empty()) return fmt::format("column {}", column + 1);
-  return fmt::format("column {} ({})", column + 1, excerpt(headings[column]));
+  return fmt::format("column {} ({})", column + 1, excerpt(typed_headings[column]));
+}
+
+Json CsvTable::name_of(std::size_t column) const {
+  const bool is_named = !headings.empty() && !headings[column].empty() && by_heading.count(headings[column]) == 1 &&
+                        visible(typed_headings[column]) == typed_headings[column];
+  return is_named ? Json(typed_headings[column]) : Json(column + 1);
+}
+
+std::optional<std::size_t> CsvTable::find(const ColumnName& name, bool by_number_too) const {
+  const std::string heading = comparable_heading(name.heading);
+  if (const auto [first, end] = by_heading.equal_range(heading); !heading.empty() && first != end) {
+    if (std::next(first) == end) return first->second;
+    text.fail(fmt::format("several columns are headed {}; name the column by its number", excerpt(heading)));
+  }
+  if (by_number_too && name.number >= 1 && name.number <= width) return name.number - 1;
+  return std::nullopt;
 }
 
 }  // namespace burro

@@ -14,11 +14,17 @@
 namespace burro {
 namespace {
 
+constexpr int kStrictCsv = CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL;
+
+// A bare quotation mark stands within a cell that does not begin with one, as in: 12" pipe
+enum class BareQuotes : std::uint8_t { kAreText, kAreFaults };
+
 // No exception passes through libcsv: its callbacks only collect.
 class Splitter {
  public:
-  Splitter(std::string_view text, char separator) : rest_{text}, separator_{separator} {
-    csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+  Splitter(std::string_view text, char separator, BareQuotes bare_quotes = BareQuotes::kAreText)
+      : rest_{text}, separator_{separator}, bare_quotes_{bare_quotes} {
+    csv_init(&parser_, kStrictCsv);
     csv_set_delim(&parser_, separator);
   }
   Splitter(const Splitter&) = delete;
@@ -34,18 +40,34 @@ class Splitter {
   }
 
   [[nodiscard]] const CsvRow& row() const { return row_; }
-  [[nodiscard]] std::size_t cells_with_empty_ones() const { return cells_seen_; }
+  [[nodiscard]] bool is_too_wide() const { return !fault_.empty() && row_.cells.size() == kMaxCsvColumns; }
   [[nodiscard]] const std::string& fault() const { return fault_; }
   [[nodiscard]] std::uint32_t row_of_fault() const { return row_.number + 1; }
 
  private:
+  // A long line goes in parts, so that one with too many cells is refused early.
   void feed_line() {
-    const auto* end = std::find_if(rest_.begin(), rest_.end(), [](char c) { return c == '\n' || c == '\r'; });
-    const std::size_t length = std::min<std::size_t>(end - rest_.begin() + 1, rest_.size());
-    bool is_sound = csv_parse(&parser_, rest_.data(), length, add_cell, end_row, this) == length;
-    rest_.remove_prefix(rest_.substr(length - 1).starts_with("\r\n") ? length + 1 : length);
+    constexpr std::size_t kPart = 1 << 16;
+    const std::string_view part = rest_.substr(0, kPart);
+    const auto* end = std::find_if(part.begin(), part.end(), [](char c) { return c == '\n' || c == '\r'; });
+    const std::size_t length = std::min<std::size_t>(end - part.begin() + 1, part.size());
+    bool is_sound = feed(part.substr(0, length));
+    const bool ends_row_with_crlf = rest_.substr(length - 1).starts_with("\r\n") && parser_.quoted == 0;
+    rest_.remove_prefix(ends_row_with_crlf ? length + 1 : length);
     if (is_sound && rest_.empty()) is_sound = csv_fini(&parser_, add_cell, end_row, this) == 0;
-    if (!is_sound) fault_ = "a quotation mark is not closed, or stands within a cell without being doubled";
+    if (!is_sound) fault_ = "a quotation mark is not closed, or stands within a quoted cell without being doubled";
+  }
+
+  bool feed(std::string_view text) {
+    while (true) {
+      text.remove_prefix(csv_parse(&parser_, text.data(), text.size(), add_cell, end_row, this));
+      if (text.empty()) return true;
+      if (parser_.quoted != 0 || bare_quotes_ == BareQuotes::kAreFaults) return false;
+      csv_set_opts(&parser_, CSV_REPALL_NL);
+      csv_parse(&parser_, text.data(), 1, add_cell, end_row, this);
+      csv_set_opts(&parser_, kStrictCsv);
+      text.remove_prefix(1);
+    }
   }
 
   static void add_cell(void* bytes, std::size_t size, void* splitter) {
@@ -65,17 +87,18 @@ class Splitter {
   static void end_row(int /*terminator*/, void* splitter) {
     auto& self = *static_cast<Splitter*>(splitter);
     std::vector<std::string>& cells = self.row_.cells;
-    if (self.fault_.empty()) ++self.row_.number;
-    self.cells_seen_ = cells.size();
+    if (!self.fault_.empty()) return;
+    ++self.row_.number;
+    self.row_.written = cells.size();
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     self.is_complete_ = !cells.empty();
   }
 
   std::string_view rest_;
   char separator_;
+  BareQuotes bare_quotes_;
   csv_parser parser_{};
   CsvRow row_;
-  std::size_t cells_seen_ = 0;
   bool is_complete_ = false;
   std::string fault_;
 };
@@ -102,40 +125,53 @@ std::optional<char> take_stated_separator(std::string& text) {
   return separator;
 }
 
+struct SeparatorRules {
+  BareQuotes bare_quotes;
+  bool words_may_lead;  // before a space or a colon, which also stand within labels and titles
+};
+
 // Scores a separator by how many of the first rows it splits, and by how many characters then parse as numbers.
-std::size_t merit_of(char separator, std::string_view text) {
+std::size_t merit_of(char separator, std::string_view text, SeparatorRules rules) {
   constexpr int kRows = 50;
+  constexpr std::size_t kBytes = 4 << 20;
   std::size_t merit = 0;
-  Splitter splitter{text, separator};
+  Splitter splitter{text.substr(0, kBytes), separator, rules.bare_quotes};
   for (int i = 0; i < kRows && splitter.next(); ++i) {
     const std::vector<std::string>& cells = splitter.row().cells;
-    if (splitter.cells_with_empty_ones() > 1) {
-      // Spaces and colons also stand within labels and titles.
-      if ((separator == ' ' || separator == ':') && !is_number(cells[0])) continue;
+    if (splitter.row().written > 1) {
+      const bool has_number =
+          std::any_of(cells.begin(), rules.words_may_lead ? cells.end() : cells.begin() + 1, is_number);
+      if ((separator == ' ' || separator == ':') && !has_number) continue;
       ++merit;
     } else if (separator != ',') {
       continue;
     }
     for (const std::string& cell : cells) merit += is_number(cell) ? cell.size() : 0;
   }
-  return merit;
+  return merit + (splitter.is_too_wide() ? 1 : 0);
 }
 
-char likeliest_separator(std::string_view text) {
-  char best = ',';
-  std::size_t best_merit = 0;
-  for (const char separator : {',', ';', '\t', '|', ' ', ':'}) {
-    const std::size_t merit = merit_of(separator, text);
-    if (merit <= best_merit) continue;
-    best = separator;
-    best_merit = merit;
+// Each set of rules is tried only if the stricter ones split nothing.
+char likeliest_separator(std::string_view text, bool holds_inputs) {
+  for (const SeparatorRules rules : {SeparatorRules{BareQuotes::kAreFaults, false},
+                                     {BareQuotes::kAreText, false},
+                                     {BareQuotes::kAreText, holds_inputs}}) {
+    char best = ',';
+    std::size_t best_merit = 0;
+    for (const char separator : {',', ';', '\t', '|', ' ', ':'}) {
+      const std::size_t merit = merit_of(separator, text, rules);
+      if (merit <= best_merit) continue;
+      best = separator;
+      best_merit = merit;
+    }
+    if (best_merit > 0) return best;
   }
-  return best;
+  return ',';
 }
 
 }  // namespace
 
-CsvText::CsvText(InputFile& file) : name_{file.name()} {
+CsvText::CsvText(InputFile& file, std::optional<char> separator, bool holds_inputs) : name_{file.name()} {
   if (file.measure(kMaxCsvBytes) > kMaxCsvBytes) {
     fail(fmt::format("a CSV file may hold at most {}; save the data as .npy", format_bytes(kMaxCsvBytes)));
   }
@@ -145,7 +181,8 @@ CsvText::CsvText(InputFile& file) : name_{file.name()} {
   }
   if (text_.ends_with('\x1a')) text_.pop_back();  // DOS's end of file
   const std::optional<char> stated = take_stated_separator(text_);
-  separator_ = stated ? *stated : likeliest_separator(text_);
+  if (!separator) separator = stated;
+  separator_ = separator ? *separator : likeliest_separator(text_, holds_inputs);
 }
 
 void CsvText::for_each_row(const std::function<void(const CsvRow&)>& visit) const {

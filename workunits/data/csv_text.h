@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ inline constexpr std::size_t kMaxCsvColumns = 1 << 20;
 struct CsvRow {
   std::uint32_t number = 0;        // from 1, as a spreadsheet counts
   std::vector<std::string> cells;  // without spaces round them; the last is not empty
+  std::size_t written = 0;         // its cells, with the empty ones at the end
 
   [[nodiscard]] std::string_view cell(std::size_t column) const {
     return column < cells.size() ? std::string_view{cells[column]} : std::string_view{};
@@ -24,7 +26,9 @@ struct CsvRow {
 
 class CsvText {
  public:
-  explicit CsvText(InputFile& file);
+  // Without a `separator`, the first rows show it. A file of inputs must hold more than one column of words, so there
+  // spaces may separate cells even if the rows begin with words.
+  CsvText(InputFile& file, std::optional<char> separator, bool holds_inputs);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] char separator() const { return separator_; }

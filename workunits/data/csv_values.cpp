@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <limits>
 
 #include "support/text.h"
 #include "workunits/data/csv_numbers.h"
@@ -13,14 +12,12 @@
 namespace burro {
 namespace {
 
+using Reading = ColumnCells::Reading;
+
 // A file has one decimal mark, so a cell such as "1,234" is ambiguous until another cell shows that mark.
 class ColumnReader {
  public:
   explicit ColumnReader(const CsvTable& table) : table_{table} {}
-
-  [[nodiscard]] Array begin_array(std::size_t columns) const {
-    return {.file = table_.text.name(), .extents = columns == 1 ? Extents{} : Extents{columns}};
-  }
 
   void check_row(const CsvRow& row) {
     if (row.cells.size() > table_.width) {
@@ -36,21 +33,19 @@ class ColumnReader {
     row_of_totals_ = says_total && totals_ == 1 ? row.number : 0;
   }
 
-  void add_sample(const CsvRow& row, const std::vector<std::size_t>& columns, bool may_be_word, Array& array) {
-    if (columns.empty()) return;
-    for (const std::size_t column : columns) {
-      const std::string_view cell = row.cell(column);
-      if (cell.empty()) fail(row, column, "is empty; fill it in, or remove the row");
-      append_number(cell, array.floats);
-      if (!doubts_.empty()) note_doubt(row, cell);
-      if (may_be_word) {
-        array.words.emplace_back(cell);
-      } else if (!std::isfinite(array.floats.back())) {
-        refuse_cell(row, column);
+  // The cells must stay in their place until finish().
+  void add_sample(const CsvRow& row, Cells& cells) {
+    if (cells.columns.empty()) return;
+    for (ColumnCells& column : cells.columns) {
+      if (column.column >= row.written) {
+        fail(row, column.column,
+             fmt::format("is absent, as the row has only {} of {} cells", row.written, table_.width));
       }
+      cells.array.floats.push_back(value_of(row, column, cells.array.floats));
+      if (column.reading == Reading::kLabels) cells.array.words.emplace_back(row.cell(column.column));
     }
-    array.rows.push_back(row.number);
-    ++array.count;
+    cells.array.rows.push_back(row.number);
+    ++cells.array.count;
   }
 
   void finish() {
@@ -69,23 +64,62 @@ class ColumnReader {
   struct Doubt {
     std::vector<float>* values;
     std::size_t index;  // of the value as read with a decimal point
-    float with_comma;
+    ColumnCells* column;
+    double with_point;
+    double with_comma;
   };
 
-  // Appends NaN if the cell is no number with the file's decimal mark. `values` must live until finish().
-  void append_number(std::string_view cell, std::vector<float>& values) {
+  // The value will be the next of `values`.
+  float value_of(const CsvRow& row, ColumnCells& column, std::vector<float>& values) {
+    const std::string_view cell = row.cell(column.column);
+    const std::size_t earlier_doubts = doubts_.size();
+    const std::optional<double> number =
+        column.reading == Reading::kWords ? std::nullopt : number_in(cell, column, values);
+    if (doubts_.size() > earlier_doubts) note_doubt(row, cell);
+    if (number && std::isfinite(static_cast<float>(*number))) {
+      if (++column.numbers == 1 && column.reading == Reading::kRebased) column.base = *number;
+      const double value = *number - column.base;
+      column.counts_rows = column.counts_rows && (column.numbers == 1 || value == column.range.most + 1);
+      if (doubts_.size() <= earlier_doubts) column.range.add(value);
+      return static_cast<float>(value);
+    }
+    if (column.reading == Reading::kLabels) return NAN;
+    if (is_missing(cell) && column.reading != Reading::kAllNumbers) {
+      ++column.missing;
+      return NAN;
+    }
+    if (column.reading != Reading::kWords && (column.reading != Reading::kAsFound || is_number(cell)))
+      refuse_cell(row, column.column);
+    return index_of_word(row, column);
+  }
+
+  static float index_of_word(const CsvRow& row, ColumnCells& column) {
+    const std::string& cell = row.cells[column.column];
+    if (++column.word_cells == 1) {
+      column.first_word = cell;
+      column.row_of_first_word = row.number;
+    }
+    auto found = column.words.find(cell);
+    if (found == column.words.end()) {
+      if (column.words.size() > kMaxCategories) return kMaxCategories;
+      found = column.words.emplace(composed(cell), column.words.size()).first;
+    }
+    return static_cast<float>(found->second);
+  }
+
+  // Returns nothing if the cell is no number with the file's decimal mark.
+  std::optional<double> number_in(std::string_view cell, ColumnCells& column, std::vector<float>& values) {
     // Most cells of a large file are pixels, which parse faster as integers.
     std::uint16_t whole = 0;
     if (const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), whole);
         error == std::errc{} && end == cell.data() + cell.size()) {
-      values.push_back(whole);
-      return;
+      return whole;
     }
-    std::optional<float> number = read_number(cell, mark_ == 0 ? '.' : mark_);
+    std::optional<double> number = read_number(cell, mark_ == 0 ? '.' : mark_);
     if (mark_ == 0 && std::any_of(cell.begin(), cell.end(), [](char c) { return c == '.' || c == ','; })) {
-      const std::optional<float> with_comma = read_number(cell, ',');
+      const std::optional<double> with_comma = read_number(cell, ',');
       if (number && with_comma) {
-        doubts_.push_back({&values, values.size(), *with_comma});
+        doubts_.push_back({&values, values.size(), &column, *number, *with_comma});
       } else if (number) {
         settle('.');
       } else if (with_comma) {
@@ -93,14 +127,16 @@ class ColumnReader {
         number = with_comma;
       }
     }
-    values.push_back(number.value_or(std::numeric_limits<float>::quiet_NaN()));
+    return number;
   }
 
   // Fixes the decimal mark, which gives the ambiguous cells their values.
   void settle(char mark) {
     mark_ = mark;
-    if (mark == ',') {
-      for (const Doubt& doubt : doubts_) (*doubt.values)[doubt.index] = doubt.with_comma;
+    for (const Doubt& doubt : doubts_) {
+      const double value = (mark == ',' ? doubt.with_comma : doubt.with_point) - doubt.column->base;
+      (*doubt.values)[doubt.index] = static_cast<float>(value);
+      doubt.column->range.add(value);
     }
     doubts_ = {};
   }
@@ -117,6 +153,7 @@ class ColumnReader {
   [[noreturn]] void refuse_cell(const CsvRow& row, std::size_t column) const {
     const std::string_view cell = row.cell(column);
     std::string cause = "which is not a number";
+    if (cell.empty()) fail(row, column, "is empty; fill it in, or remove the row");
     if (read_number(cell, mark_ == ',' ? ',' : '.')) {
       cause = "which is not finite in fp32";
     } else if (is_number(cell)) {
@@ -143,21 +180,34 @@ class ColumnReader {
 
 }  // namespace
 
-FileArrays read_columns(const CsvTable& table, const ChosenColumns& columns, bool are_labels) {
+bool ColumnCells::looks_like_names() const {
+  constexpr std::size_t kMostUsualCategories = 1000;
+  constexpr std::size_t kEnoughIfAllDiffer = 5;
+  constexpr std::size_t kEnough = 10;
+  return words.size() > kMostUsualCategories || (words.size() >= kEnough && 2 * words.size() > word_cells) ||
+         (words.size() >= kEnoughIfAllDiffer && words.size() == word_cells);
+}
+
+FileCells read_cells(const CsvTable& table, FileCells wanted) {
   ColumnReader reader{table};
-  Array x = reader.begin_array(columns.x.size());
-  Array y = reader.begin_array(columns.y.size());
   table.text.for_each_row([&](const CsvRow& row) {
     if (row.number < table.first_row) return;
     reader.check_row(row);
-    reader.add_sample(row, columns.x, /*may_be_word=*/false, x);
-    reader.add_sample(row, columns.y, are_labels && columns.y.size() == 1, y);
+    reader.add_sample(row, wanted.x);
+    reader.add_sample(row, wanted.y);
   });
   reader.finish();
-  FileArrays arrays;
-  if (x.count > 0) arrays.x = std::move(x);
-  if (y.count > 0) arrays.y = std::move(y);
-  return arrays;
+  for (auto& [array, columns] :
+       {std::tie(wanted.x.array, wanted.x.columns), std::tie(wanted.y.array, wanted.y.columns)}) {
+    array.file = table.text.name();
+    if (columns.size() != 1) array.extents = {columns.size()};
+    for (const ColumnCells& column : columns) {
+      array.value_names.push_back(table.column_text(column.column));
+      array.ranges.push_back(column.range);
+      if (!table.headings.empty()) array.headings.push_back(table.typed_headings[column.column]);
+    }
+  }
+  return wanted;
 }
 
 }  // namespace burro

@@ -5,6 +5,7 @@
 
 #include "workunits/data/array.h"
 #include "workunits/data/data_options.h"
+#include "workunits/data/data_set.h"
 #include "workunits/locate.h"
 
 namespace burro {
@@ -15,12 +16,23 @@ struct ArrayPair {
   std::optional<Array> y;
 };
 
-// Both sets have targets, or neither has. With `are_labels` both have, unless the options allow them to lack labels.
+// Both sets have targets, or neither has.
 struct DataFiles {
   ArrayPair train;
   std::optional<ArrayPair> test;
+  std::optional<TableColumns> columns;  // if the inputs come from a table
+  bool label_names = false;             // the options ask for it, or list the labels' column among the categories
 };
 
-DataFiles read_data_files(const DataOptions& options, bool are_labels, const Locate& locate);
+// Refuses, with advice, a file that begins like an archive, a workbook, a pickle or a web page.
+void refuse_other_formats(InputFile& file);
+
+// Rows without their label or a target are left out.
+DataFiles read_data_files(const DataOptions& options, const DataNeeds& needs, const Locate& locate);
+
+// Reads samples for a model, whose labels were these words if any. Targets are optional. Every row is kept: a missing
+// label has an empty word, and a missing target is NaN.
+ArrayPair read_samples_to_predict(const DataOptions& options, const DataNeeds& needs, const Locate& locate,
+                                  const std::vector<std::string>& class_names);
 
 }  // namespace burro

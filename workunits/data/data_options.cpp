@@ -82,11 +82,21 @@ std::vector<std::uint64_t> shape_field(const Json& data) {
   return shape;
 }
 
-bool standardize_field(const Json& data) {
-  const std::optional<bool> with_z = flag_field(data, "standardize");
-  const std::optional<bool> with_s = flag_field(data, "standardise");
-  if (with_z && with_s && with_z != with_s) throw InputError{R"("standardize" and "standardise" disagree)"};
+bool standardize_field(const Json& data, const std::string& prefix) {
+  const std::optional<bool> with_z = flag_field(data, prefix + "standardize");
+  const std::optional<bool> with_s = flag_field(data, prefix + "standardise");
+  if (with_z && with_s && with_z != with_s)
+    throw InputError{fmt::format(R"("{0}standardize" and "{0}standardise" disagree)", prefix)};
   return with_z.value_or(with_s.value_or(false));
+}
+
+std::optional<char> separator_field(const Json& data) {
+  const std::optional<std::string> text = text_field(data, "separator");
+  if (!text) return std::nullopt;
+  if (lower_case(*text) == "tab" || *text == "\\t") return '\t';
+  if (lower_case(*text) == "space") return ' ';
+  if (text->size() == 1 && text->find_first_of("\"\r\n") == std::string::npos) return text->front();
+  throw InputError{R"("separator" must be "tab", "space", or one ASCII character such as ";")"};
 }
 
 void check_keys_of_text(const Json& data, const DataOptions& options) {
@@ -102,8 +112,11 @@ void check_keys_of_text(const Json& data, const DataOptions& options) {
 
 DataOptions DataOptions::parse(const Json& data) {
   if (!data.is_object()) throw InputError{R"("data" must be an object, such as {"x": "train.csv"})"};
-  require_known_keys(data, {"x", "y", "test_x", "test_y", "shape", "layout", "scale", "y_scale", "holdout",
-                            "standardize", "standardise", "label", "ignore", "header", "text", "context"});
+  require_known_keys(data, {"x",           "y",           "test_x",      "test_y",        "shape",         "layout",
+                            "scale",       "y_scale",     "holdout",     "holdout_seed",  "stratify",      "folds",
+                            "fold",        "standardize", "standardise", "y_standardize", "y_standardise", "label",
+                            "label_names", "ignore",      "categories",  "rebase",        "header",        "separator",
+                            "columns",     "text",        "context"});
   DataOptions options{
       .text = file_field(data, "text"),
       .context = static_cast<std::uint32_t>(count_field(data, "context", 1, kMaxSide).value_or(0)),
@@ -114,12 +127,15 @@ DataOptions DataOptions::parse(const Json& data) {
       .shape = shape_field(data),
       .scale = float_field(data, "scale", kLeastScale, kMostScale),
       .y_scale = float_field(data, "y_scale", kLeastScale, kMostScale),
-      .holdout = float_field(data, "holdout", 0, 1).value_or(0),
-      .standardize = standardize_field(data),
-      .csv = {columns_field(data, "label"), columns_field(data, "ignore"), flag_field(data, "header")},
+      .holdout = Holdout::parse(data),
+      .standardize = standardize_field(data, ""),
+      .y_standardize = standardize_field(data, "y_"),
+      .label_names = flag_field(data, "label_names").value_or(false),
+      .columns_file = file_field(data, "columns"),
+      .csv = {columns_field(data, "label"), columns_field(data, "ignore"), columns_field(data, "categories"),
+              columns_field(data, "rebase"), flag_field(data, "header"), separator_field(data)},
   };
   if (const auto layout = choice_field(data, "layout", {"chw", "hwc"})) options.layout = static_cast<Layout>(*layout);
-  if (options.holdout == 1) throw InputError{R"("holdout" must be less than 1, to leave samples for training)"};
   if (options.text || options.context != 0) {
     check_keys_of_text(data, options);
   } else if (options.x.empty()) {
@@ -137,8 +153,9 @@ Json DataSet::canonical() const {
   if (identity.y_scale) data["y_scale"] = float_json(*identity.y_scale);
   if (!class_names.empty()) data["class_names"] = class_names;
   if (context != 0) data["context"] = context;
-  if (holdout != 0) data["holdout"] = float_json(holdout);
+  holdout.add_to(data);
   if (standardize) data["standardize"] = true;
+  if (y_standardize) data["y_standardize"] = true;
   return data;
 }
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "workunits/data/holdout.h"
+#include "workunits/data/table_columns.h"
 #include "workunits/json.h"
 
 namespace burro {
@@ -19,8 +21,11 @@ struct ColumnName {
 struct CsvOptions {
   std::vector<ColumnName> label;
   std::vector<ColumnName> ignore;
+  std::vector<ColumnName> categories;
+  std::vector<ColumnName> rebase;
   std::optional<bool> header;
-  bool may_lack_labels = false;  // true of the samples for a prediction
+  std::optional<char> separator;
+  std::optional<TableColumns> columns;  // of an earlier run, which the inputs are to follow
 };
 
 enum class Layout : std::uint8_t { kChannelsFirst, kChannelsLast };
@@ -36,8 +41,11 @@ struct DataOptions {
   std::optional<Layout> layout;
   std::optional<float> scale;
   std::optional<float> y_scale;
-  float holdout = 0;
+  Holdout holdout;
   bool standardize = false;
+  bool y_standardize = false;
+  bool label_names = false;  // labels are names, even if they are numbers
+  std::optional<std::string> columns_file;
   CsvOptions csv;
 
   static DataOptions parse(const Json& data);

@@ -12,6 +12,7 @@
 #include "workunits/data/labels.h"
 #include "workunits/data/samples.h"
 #include "workunits/data/text_data.h"
+#include "workunits/data/value_checks.h"
 #include "workunits/data/whole_numbers.h"
 
 namespace burro {
@@ -43,6 +44,7 @@ class Builder {
       x_ = format_of(train.x, options.shape, "x", "scale", options.scale);
       if (!options.standardize) hint_at_scale(x_);
       note_layout(x_.shape);
+      warn_of_lost_values(train.x, {"", options.scale.value_or(1), x_.is_bytes && !options.scale, options.standardize});
     }
     if (needs.are_labels) {
       if (!labels_positions_) set.class_names = class_names_of(*train.y);
@@ -52,6 +54,8 @@ class Builder {
     if (options.y_scale && y_.key.empty()) {
       throw InputError{R"("y_scale" is given, but there are no targets for it to scale)"};
     }
+    if (options.y_standardize && (y_.key.empty() || y_.shape.pixels() > 1 || needs.are_probabilities))
+      throw InputError{R"("y_standardize" needs targets that are quantities, and no labels, probabilities or images)"};
     if (!needs.takes_tokens) note_shape(train.x);
   }
 
@@ -67,6 +71,7 @@ class Builder {
     } else if (arrays.y) {
       split.y = build_samples(std::move(*arrays.y), reshaped, y_, prefix, set_.identity.y_scale);
     }
+    if (needs_.are_probabilities) require_probabilities(split.y ? *split.y : split.x, prefix + (split.y ? "y" : "x"));
     return split;
   }
 
@@ -91,10 +96,28 @@ class Builder {
     y_ = format_of(*train.y, target_reshape(train), "y", "y_scale", options_.y_scale);
     const bool is_like_x = train.y->extents == train.x.extents;
     y_.bytes_are_pixels = y_.shape.pixels() > 1 || (is_like_x && x_.is_bytes && y_.shape.size() > 1);
+    const std::vector<std::uint8_t>& bytes = train.y->bytes;
+    const bool is_mask =
+        needs_.are_probabilities && std::all_of(bytes.begin(), bytes.end(), [](int byte) { return byte <= 1; });
+    if (is_mask) y_.bytes_are_pixels = false;
     hint_at_scale(y_);
+    const float scale = options_.y_scale.value_or(1);
+    warn_of_lost_values(*train.y,
+                        {"y_", scale, y_.is_bytes && y_.bytes_are_pixels && !options_.y_scale, options_.y_standardize});
+    if (y_.shape.pixels() == 1 && !y_.bytes_are_pixels && !options_.y_standardize && !needs_.are_probabilities)
+      warn_of_unlike_targets(*train.y, scale);
     note_layout(y_.shape);
     if (!is_like_x && y_.shape != shape_of(train.y->extents, Layout::kChannelsFirst)) {
       set_.identity.is_channels_last = true;
+    }
+  }
+
+  static void require_probabilities(const Samples& targets, const std::string& key) {
+    for (std::uint64_t i = 0; i < targets.count * targets.shape.size(); ++i) {
+      if (targets.value(i) >= 0 && targets.value(i) <= 1) continue;
+      throw InputError{fmt::format(
+          R"(the loss needs targets from 0 to 1, but sample {} of "{}" has {}; for two classes, say "label_names": true)",
+          i / targets.shape.size() + 1, key, targets.value(i))};
     }
   }
 
@@ -195,17 +218,58 @@ class Builder {
   SampleFormat y_;
 };
 
+void check_holdout(const Holdout& holdout, const DataSet& set, const DataNeeds& needs, const std::string& file) {
+  const std::uint64_t least = std::max(holdout.folds, 2U);
+  if (holdout.exists() && set.train.x.count < least) {
+    throw InputError{holdout.folds == 0 ? file + R"(: "holdout" needs at least two samples)"
+                                        : fmt::format(R"({}: {} "folds" need at least as many samples)", file, least)};
+  }
+  if (holdout.stratifies && (!needs.may_have_words() || !set.train.y || set.train.y->shape.size() != 1))
+    throw InputError{R"("stratify" needs one label for each sample)"};
+}
+
+// For a loss on probabilities, the first of two words becomes 0 and the second 1. Returns the words.
+std::vector<std::string> turn_words_into_probabilities(const std::vector<Array*>& targets) {
+  if (targets.empty() || targets.front()->words.empty()) return {};
+  std::vector<std::string> names = class_names_of(*targets.front());
+  if (!names.empty() && names.size() != 2)
+    targets.front()->fail(fmt::format("the loss takes two classes, but there are {}; use cross_entropy", names.size()));
+  for (Array* array : targets) {
+    if (!names.empty()) *array = {.file = array->file, .count = array->count, .floats = class_numbers(*array, names)};
+    if (const std::size_t word = first_not_finite(array->floats); word < array->floats.size())
+      array->fail_at(word, "the label is not a number, but the training set's labels are");
+    array->words.clear();
+  }
+  return names;
+}
+
 }  // namespace
 
 DataSet DataSet::load(const Json& data, const DataNeeds& needs, const Locate& locate) {
-  const DataOptions options = DataOptions::parse(data);
+  DataOptions options = DataOptions::parse(data);
   if (options.text) return read_text_data(options, needs, locate);
-  DataFiles files = read_data_files(options, needs.are_labels, locate);
-  if (options.holdout > 0 && files.train.x.count < 2) files.train.x.fail("\"holdout\" needs at least two samples");
-  DataSet set{.holdout = options.holdout, .standardize = options.standardize};
+  if (options.columns_file) {
+    const std::filesystem::path path = locate(*options.columns_file);
+    options.csv.columns = TableColumns::read(is_directory(path) ? path / kColumnsName : path);
+  }
+  DataFiles files = read_data_files(options, needs, locate);
+  DataSet set{.holdout = options.holdout,
+              .standardize = options.standardize,
+              .y_standardize = options.y_standardize,
+              .columns = std::move(files.columns)};
+  std::vector<Array*> targets;
+  if (files.train.y) targets.push_back(&*files.train.y);
+  if (files.test && files.test->y) targets.push_back(&*files.test->y);
+  if (files.label_names) {
+    if (targets.empty() || !needs.may_have_words())
+      throw InputError{R"("label_names" needs labels, and a loss for classes)"};
+    for (Array* labels : targets) turn_into_names(*labels);
+  }
+  if (needs.are_probabilities) set.class_names = turn_words_into_probabilities(targets);
   Builder builder{options, needs, files.train, set};
   set.train = builder.build(std::move(files.train), "");
   if (files.test) set.test = builder.build(std::move(*files.test), "test_");
+  check_holdout(set.holdout, set, needs, options.x);
   return set;
 }
 

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "nn/graph/shape.h"
+#include "workunits/data/holdout.h"
+#include "workunits/data/table_columns.h"
 #include "workunits/json.h"
 #include "workunits/locate.h"
 
@@ -41,9 +43,12 @@ struct Split {
 
 // What the net and the loss make of the files.
 struct DataNeeds {
-  bool are_labels = false;       // `y` holds classes, and not target values
-  bool takes_tokens = false;     // `x` holds whole numbers, for an embedding
-  bool keeps_positions = false;  // so `y` may have a label for each position
+  bool are_labels = false;         // `y` holds classes, and not target values
+  bool takes_tokens = false;       // `x` holds whole numbers, for an embedding
+  bool keeps_positions = false;    // so `y` may have a label for each position
+  bool are_probabilities = false;  // the targets lie between 0 and 1; a single one may be one of two words
+
+  [[nodiscard]] bool may_have_words() const { return are_labels || are_probabilities; }
 };
 
 // The highest of some whole numbers, and where it stands: "train.csv, row 7".
@@ -72,8 +77,10 @@ struct DataSet {
   Highest highest_label;                 // of both splits
   Highest highest_token;
   std::uint32_t context = 0;  // the bytes in a sample, if the samples are cut from a text
-  float holdout = 0;          // the share of `train` kept for validation; if above 0, `train` has at least two samples
+  Holdout holdout;            // if there is one, `train` has at least two samples, and one for each fold
   bool standardize = false;
+  bool y_standardize = false;
+  std::optional<TableColumns> columns;  // if the inputs come from a table
   DataIdentity identity;
 
   // 0 without labels.

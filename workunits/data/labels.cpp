@@ -10,6 +10,7 @@
 
 #include "support/log.h"
 #include "support/text.h"
+#include "workunits/data/csv_numbers.h"
 #include "workunits/data/data_set.h"
 
 namespace burro {
@@ -46,33 +47,49 @@ void refuse_stray_word(const Array& labels, const Uses& uses) {
       words.begin(), words.end(), [](const auto& use) { return use.second.count == 1 || may_mean_missing(use.first); });
   if (!are_all_rare) return;
   const auto& [word, use] = *words.begin();
-  labels.fail_at(use.first_sample, fmt::format("the label {} is not a number, but others are", excerpt(word)));
+  labels.fail_at(use.first_sample,
+                 fmt::format(R"(the label {} is not a number, but others are; mend it, or say "label_names": true)",
+                             excerpt(word)));
 }
 
 // An odd class name may be a typo or may be meant, so it only draws a warning.
 void warn_of_odd_names(const Array& labels, const Uses& uses) {
   constexpr int kMostWarnings = 3;
   int warnings = 0;
-  std::map<std::string, std::string_view> by_lower_case;
+  std::map<std::string, std::string_view> by_likeness;
   for (const auto& [word, use] : uses) {
-    const auto [other, is_new] = by_lower_case.emplace(lower_case(word), word);
+    const std::optional<double> number = read_number(word, '.');
+    const auto [other, is_new] =
+        by_likeness.emplace(number ? fmt::format("{}", *number) : lower_case(composed(word)), word);
     std::string doubt;
-    if (!is_new && word.size() > 1) {
+    if (!is_new && composed(word) == composed(other->second)) {
+      doubt = R"(is two classes, which differ only in Unicode form; "label_names": true makes them one)";
+    } else if (!is_new && (word.size() > 1 || number)) {
       doubt = "is another class than " + excerpt(other->second);
     } else if (may_mean_missing(word)) {
       doubt = "is a class, not a missing label";
     } else if (use.count == 1) {
       doubt = "is a class of this one sample";
     }
-    if (doubt.empty() || ++warnings > kMostWarnings) continue;
+    if (doubt.empty() || (is_new && ++warnings > kMostWarnings)) continue;
     log::warning("{}: {} {}", labels.place(use.first_sample), excerpt(word), doubt);
   }
 }
 
+// A word that is no class as it stands may be one in another Unicode form, or another spelling of the same number.
 float number_of_word(const Array& labels, std::uint64_t sample, const std::vector<std::string>& names) {
-  const auto found = std::lower_bound(names.begin(), names.end(), labels.words[sample]);
-  if (found == names.end() || *found != labels.words[sample]) {
-    labels.fail_at(sample, fmt::format("the label {} is not in the training set", excerpt(labels.words[sample])));
+  const std::string word = labels.words.empty() ? fmt::format("{}", labels.value(sample)) : labels.words[sample];
+  auto found = std::lower_bound(names.begin(), names.end(), word);
+  if (found == names.end() || *found != word) {
+    found = std::find_if(names.begin(), names.end(),
+                         [nfc = composed(word), number = read_number(word, '.')](const std::string& name) {
+                           return number ? read_number(name, '.') == number : composed(name) == nfc;
+                         });
+  }
+  if (found == names.end()) {
+    labels.fail_at(sample, labels.words.empty()
+                               ? "the labels are numbers, but the training set's labels are words"
+                               : fmt::format("the label {} is not in the training set", excerpt(word)));
   }
   return static_cast<float>(found - names.begin());
 }
@@ -103,9 +120,12 @@ float checked_class_number(const Array& labels, std::uint64_t sample, float numb
                                        excerpt(labels.words[sample])));
   }
   if (number < 0 || number >= kMaxClasses || number != std::floor(number)) {
-    labels.fail_at(sample, fmt::format("the label {} is not a whole number from 0 to {}; number the classes from 0, "
-                                       "or use the loss \"l2\" to predict a quantity",
-                                       number, kMaxClasses - 1));
+    labels.fail_at(
+        sample,
+        fmt::format(
+            "the label {} is not a whole number from 0 to {}; say \"label_names\": true if the labels name classes, "
+            "or use the loss \"l2\" to predict a quantity",
+            number, kMaxClasses - 1));
   }
   return std::abs(number);  // never -0
 }
@@ -117,6 +137,7 @@ void drop_heading(Array& labels, std::uint64_t samples) {
   if (std::isfinite(labels.floats[0]) || std::count(labels.words.begin(), labels.words.end(), labels.words[0]) > 1) {
     return;
   }
+  log::detail("{}: {} is taken for a heading", labels.place(0), excerpt(labels.words[0]));
   labels.words.erase(labels.words.begin());
   labels.floats.erase(labels.floats.begin());
   labels.rows.erase(labels.rows.begin());
@@ -130,6 +151,46 @@ bool has_labels_for_positions(const Array& labels, const DataNeeds& needs) {
     if (!hot_place(labels, sample)) return true;
   }
   return false;
+}
+
+void empty_missing_labels(Array& labels, const std::set<std::string>& classes) {
+  for (std::string& word : labels.words) {
+    if (is_missing(word) && !classes.contains(word)) word.clear();
+  }
+}
+
+std::set<std::string> classes_among(const Array& labels) {
+  bool has_number = false;
+  bool has_word = false;
+  for (std::size_t i = 0; i < labels.words.size(); ++i) {
+    has_number = has_number || std::isfinite(labels.floats[i]);
+    has_word = has_word || (!std::isfinite(labels.floats[i]) && !is_missing(labels.words[i]));
+  }
+  return has_number && !has_word ? std::set<std::string>{} : std::set(labels.words.begin(), labels.words.end());
+}
+
+void drop_rows_without_targets(Array& x, Array& y) {
+  std::vector<bool> keeps(y.count, true);
+  for (std::size_t i = 0; i < y.floats.size(); ++i) {
+    if (y.words.empty() ? std::isnan(y.floats[i]) : y.words[i].empty()) keeps[i / y.sample_size()] = false;
+  }
+  const std::uint64_t dropped = std::count(keeps.begin(), keeps.end(), false);
+  if (dropped == 0) return;
+  const char* noun = y.words.empty() ? "target" : "label";
+  if (dropped == y.count) y.fail(fmt::format("every row lacks its {}", noun));
+  log::warning("{}: {} of {} rows lack their {}, and are left out; the first is row {}", y.file, dropped, y.count, noun,
+               y.rows[std::find(keeps.begin(), keeps.end(), false) - keeps.begin()]);
+  x.keep_samples(keeps);
+  y.keep_samples(keeps);
+}
+
+void turn_into_names(Array& labels) {
+  if (labels.sample_size() != 1) labels.fail("only one label for each sample can be taken as a name");
+  for (std::uint64_t i = labels.words.size(); i < labels.count; ++i)
+    labels.words.push_back(fmt::format("{}", labels.value(i)));
+  for (std::string& word : labels.words) word = composed(word);
+  labels.bytes.clear();
+  labels.floats.assign(labels.count, NAN);
 }
 
 std::vector<std::string> class_names_of(const Array& labels) {
@@ -155,11 +216,13 @@ std::vector<float> class_numbers(const Array& labels, const std::vector<std::str
                     "need a net that ends with as many",
                     labels.shape_text()));
   }
-  if (!class_names.empty() && labels.words.empty()) {
+  if (!class_names.empty() && is_one_hot)
     labels.fail("the labels are numbers, but the training set's labels are words");
-  }
-  std::vector<float> numbers(labels.count);
+  std::vector<float> numbers(labels.count, NAN);
   for (std::uint64_t i = 0; i < labels.count; ++i) {
+    if (!labels.rows.empty() &&
+        (labels.words.empty() ? std::isnan(labels.value(i * labels.sample_size())) : labels.words[i].empty()))
+      continue;
     numbers[i] = class_names.empty()
                      ? checked_class_number(labels, i, is_one_hot ? number_of_one_hot(labels, i) : labels.value(i))
                      : number_of_word(labels, i, class_names);

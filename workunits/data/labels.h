@@ -1,6 +1,7 @@
 // Turns a file's labels, be they words, numbers or one-hot rows, into class numbers.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,10 +16,20 @@ void drop_heading(Array& labels, std::uint64_t samples);
 // Rows that are all one-hot give one label each, unless the net has an embedding.
 bool has_labels_for_positions(const Array& labels, const DataNeeds& needs);
 
+// Returns the labels that stay classes even if they look missing. Among numbers, NA and its like are missing.
+std::set<std::string> classes_among(const Array& labels);
+// Marks a label as missing by emptying its word.
+void empty_missing_labels(Array& labels, const std::set<std::string>& classes);
+// Logs how many rows it drops.
+void drop_rows_without_targets(Array& x, Array& y);
+
+// Makes the labels words in NFC, even if they are numbers.
+void turn_into_names(Array& labels);
+
 // Returns the training set's distinct words, sorted, or none if its labels are numbers.
 std::vector<std::string> class_names_of(const Array& labels);
 
-// Returns a class number for each sample, which is whole and below kMaxClasses.
+// Returns a class number for each sample, which is whole and below kMaxClasses. For a missing label it is NaN.
 std::vector<float> class_numbers(const Array& labels, const std::vector<std::string>& class_names);
 
 }  // namespace burro

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 #include <charconv>
+#include <cmath>
 #include <limits>
 
 #include "support/text.h"
@@ -124,7 +125,7 @@ Array read_words(InputFile& file, const Extents& shape, const Dtype& type) {
       file.fail(fmt::format("the file is too short: it ends in record {} of {}", i + 1, array.count));
     }
     array.words.push_back(decode_word(bytes, type));
-    array.floats.push_back(read_number(array.words.back(), '.').value_or(std::numeric_limits<float>::quiet_NaN()));
+    array.floats.push_back(static_cast<float>(read_number(array.words.back(), '.').value_or(NAN)));
   }
   file.require_end();
   return array;

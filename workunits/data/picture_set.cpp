@@ -39,7 +39,7 @@ void PictureSet::add(const fs::path& path) try {
   for (const fs::path& file : found) {
     files.push_back(file);
     const fs::path below = file.lexically_relative(path);
-    folders.push_back(below.has_parent_path() ? below.begin()->string() : "");
+    folders.push_back(below.has_parent_path() ? composed(below.begin()->string()) : "");
   }
 } catch (const fs::filesystem_error& error) {
   throw InputError{fmt::format("cannot read {}: {}", path.string(), error.code().message())};
@@ -61,6 +61,22 @@ Array PictureSet::pixels(Shape shape) const {
     array.bytes.insert(array.bytes.end(), planes.begin(), planes.end());
   }
   return array;
+}
+
+std::vector<std::string> PictureSet::drop_broken() {
+  std::vector<std::string> faults;
+  PictureSet whole;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    try {
+      read_picture(files[i], {});
+      whole.files.push_back(files[i]);
+      whole.folders.push_back(folders[i]);
+    } catch (const InputError& error) {
+      faults.emplace_back(error.what());
+    }
+  }
+  *this = std::move(whole);
+  return faults;
 }
 
 bool PictureSet::has_numbered_classes() const {

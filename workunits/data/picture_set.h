@@ -9,11 +9,15 @@ namespace burro {
 
 struct PictureSet {
   std::vector<std::filesystem::path> files;
-  std::vector<std::string> folders;  // for each file, the subfolder that it lies in or below; empty if there is none
+  std::vector<std::string>
+      folders;  // for each file, the subfolder that it lies in or below, in NFC; empty if there is none
 
   // Adds a picture, or all those below a folder in the order of their names. Hidden files are passed over.
   // Throws an InputError if there is none.
   void add(const std::filesystem::path& path);
+
+  // Decodes every picture, and drops those that fail. Returns a message for each of those.
+  std::vector<std::string> drop_broken();
 
   // Returns bytes of the shape (N, C, H, W).
   [[nodiscard]] Array pixels(Shape shape) const;

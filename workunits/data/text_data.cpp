@@ -41,10 +41,10 @@ DataSet read_text_data(const DataOptions& options, const DataNeeds& needs, const
   InputFile file{locate(*options.text), *options.text};
   const std::string text = bytes_of_text(file);
   const std::uint64_t context = options.context;
-  const std::uint64_t least = (options.holdout > 0 ? 2 : 1) * context + 1;
+  const std::uint64_t least = (options.holdout.exists() ? 2 : 1) * context + 1;
   if (text.size() < least) {
     file.fail(fmt::format(R"(the text has {} bytes, but a "context" of {}{} needs at least {})", text.size(), context,
-                          options.holdout > 0 ? R"( with a "holdout")" : "", least));
+                          options.holdout.exists() ? R"( with a "holdout")" : "", least));
   }
   const std::uint64_t used = (text.size() - 1) / context * context;
   DataSet set{.context = options.context, .holdout = options.holdout};

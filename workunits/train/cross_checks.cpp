@@ -52,6 +52,9 @@ void check_classes(const TrainUnit& unit) {
     throw InputError{fmt::format("{} outputs, but the label {} ({}) needs {}{}; {}", describe_output(unit.net),
                                  label.number, label.place, label.number + 1, by_position ? " channels" : "", ending)};
   }
+  if (const std::size_t weights = unit.loss_options.weights.size(); weights != 0 && weights != outputs) {
+    throw InputError{fmt::format(R"(the loss has {} "weights", but the net has {} classes)", weights, outputs)};
+  }
   if (outputs > kMaxClasses) {
     throw InputError{fmt::format("{} outputs, but cross_entropy takes at most {} classes; {}",
                                  describe_output(unit.net), kMaxClasses, ending)};
@@ -69,17 +72,6 @@ void check_targets(const TrainUnit& unit) {
   if (one_is_flat ? output.size() != target.size() : output != target) {
     throw InputError{fmt::format("{}, but the target{} has the shape {}", describe_output(unit.net),
                                  unit.data.train.y ? "" : R"(, which is "x" itself,)", target.text())};
-  }
-}
-
-void check_tensor(const Tensor& tensor, const nn::TensorSpec& wanted, const std::string& layer) {
-  if (tensor.shape != wanted.shape) {
-    throw InputError{fmt::format("{} has the shape ({}), but {}, needs ({})", wanted.name,
-                                 fmt::join(tensor.shape, ", "), layer, fmt::join(wanted.shape, ", "))};
-  }
-  if (wanted.name.ends_with(".running_var") &&
-      std::any_of(tensor.values.begin(), tensor.values.end(), [](float value) { return value < 0; })) {
-    throw InputError{wanted.name + " holds a negative variance"};
   }
 }
 
@@ -152,26 +144,6 @@ void check_batch_size(const TrainUnit& unit) {
   throw InputError{fmt::format("a batch of {} is too large for {}; {}", unit.batch, culprit,
                                most == 0 ? R"(no lower "batch" would fit either, so use smaller images)"
                                          : fmt::format(R"(lower "batch" to {} or less)", most))};
-}
-
-ModelFile tensors_for(const nn::Graph& net, ModelFile file) {
-  ModelFile used;
-  for (std::size_t i = 0; i < net.layers().size(); ++i) {
-    for (const nn::TensorSpec& wanted : nn::tensors_of(net.layers()[i])) {
-      auto found = file.tensors.extract(wanted.name);
-      if (found.empty()) {
-        throw InputError{fmt::format("the tensor {} of {}, is missing", wanted.name, net.label(i))};
-      }
-      check_tensor(found.mapped(), wanted, net.label(i));
-      used.tensors.insert(std::move(found));
-    }
-  }
-  for (const auto& [name, tensor] : file.tensors) {
-    // PyTorch saves this count with each batch norm, though one with a momentum never reads it.
-    if (name.ends_with(".num_batches_tracked")) continue;
-    throw InputError{fmt::format("the tensor {} belongs to no layer of the net", excerpt(name))};
-  }
-  return used;
 }
 
 }  // namespace burro

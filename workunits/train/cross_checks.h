@@ -18,7 +18,4 @@ void warn_if_net_looks_ahead(const nn::Graph& net);
 void check_output_suits_loss(const TrainUnit& unit);
 void check_batch_size(const TrainUnit& unit);
 
-// Returns exactly the tensors of `net`, without metadata. Refuses a tensor that is missing, misshapen or left over.
-ModelFile tensors_for(const nn::Graph& net, ModelFile file);
-
 }  // namespace burro

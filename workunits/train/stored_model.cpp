@@ -7,7 +7,7 @@
 #include "support/errors.h"
 #include "workunits/exact_json.h"
 #include "workunits/fields.h"
-#include "workunits/train/cross_checks.h"
+#include "workunits/train/starting_model.h"
 
 namespace burro {
 namespace {
@@ -75,27 +75,39 @@ std::string StoredModel::class_name(std::size_t number) const {
   return number < class_names.size() ? class_names[number] : std::to_string(number);
 }
 
+ModelMetadata ModelMetadata::read(const std::map<std::string, std::string>& entries) {
+  const Metadata metadata{entries};
+  const ModelMetadata read{
+      .loss = metadata.text("loss"),
+      .layout = metadata.text("input_layout") == "hwc" ? Layout::kChannelsLast : Layout::kChannelsFirst,
+      .was_trained_on_bytes = metadata.text("input_type") == "bytes",
+      .was_trained_on_text = metadata.text("input_type") == "text",
+      .labels_positions = metadata.text("labels") == "positions",
+      .input_scale = metadata.scale("input_scale"),
+      .target_scale = metadata.scale("target_scale"),
+      .inputs = {metadata.numbers("input_means"), metadata.numbers("input_factors")},
+      .targets = {metadata.numbers("target_means"), metadata.numbers("target_factors")},
+      .class_names = metadata.words("classes")};
+  for (const auto& [means, factors] : {read.inputs, read.targets}) {
+    if (means.size() != factors.size() || std::count(factors.begin(), factors.end(), 0) > 0)
+      throw InputError{
+          "it needs one of each of input_means and input_factors for each channel, and likewise for targets"};
+  }
+  return read;
+}
+
 StoredModel StoredModel::from(ModelFile file) {
   const Metadata metadata{file.metadata};
   if (metadata.text("net").empty()) {
     throw InputError{R"(its metadata names no "net", so Burro did not write it; a unit can take it as its "init")"};
   }
-  StoredModel model{.net = nn::parse_netdef(metadata.text("net")),
-                    .loss = metadata.text("loss"),
-                    .layout = metadata.text("input_layout") == "hwc" ? Layout::kChannelsLast : Layout::kChannelsFirst,
-                    .was_trained_on_bytes = metadata.text("input_type") == "bytes",
-                    .was_trained_on_text = metadata.text("input_type") == "text",
-                    .labels_positions = metadata.text("labels") == "positions",
-                    .input_scale = metadata.scale("input_scale"),
-                    .target_scale = metadata.scale("target_scale"),
-                    .input_means = metadata.numbers("input_means"),
-                    .input_factors = metadata.numbers("input_factors"),
-                    .class_names = metadata.words("classes")};
+  StoredModel model{ModelMetadata::read(file.metadata), {}, nn::parse_netdef(metadata.text("net"))};
   model.net.infer_types(metadata.shape("input_shape"));
-  const std::size_t channels = model.input_means.empty() ? 0 : model.input().channels;
-  if (model.input_means.size() != channels || model.input_factors.size() != channels) {
+  if (!model.inputs.means.empty() && model.inputs.means.size() != model.input().channels)
     throw InputError{"it needs one of each of input_means and input_factors for each channel"};
-  }
+  if (!model.targets.means.empty() && model.targets.means.size() != model.output().size())
+    throw InputError{"it needs one of each of target_means and target_factors for each output"};
+  if (model.labels_positions && model.gives_logits()) throw InputError{"its labels do not fit its loss"};
   if (model.classifies() && (model.classes() > kMaxClasses || model.class_names.size() > model.classes())) {
     throw InputError{"its classes do not fit its outputs"};
   }
@@ -103,8 +115,7 @@ StoredModel StoredModel::from(ModelFile file) {
   return model;
 }
 
-std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const std::vector<float>& means,
-                                                  const std::vector<float>& factors) {
+std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const TrainingStatistics& statistics) {
   const DataSet& data = unit.data;
   const Shape input = data.train.x.shape;
   std::map<std::string, std::string> metadata{
@@ -116,7 +127,7 @@ std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const s
   const std::optional<float> input_scale =
       needs.takes_tokens ? std::nullopt : scale_of(data.train.x, data.identity.scale);
   std::optional<float> target_scale = data.train.y ? scale_of(*data.train.y, data.identity.y_scale) : input_scale;
-  if (needs.are_labels) target_scale.reset();
+  if (needs.are_labels || needs.are_probabilities) target_scale.reset();
   if (input_scale) metadata["input_scale"] = fmt::format("{}", *input_scale);
   if (target_scale) metadata["target_scale"] = fmt::format("{}", *target_scale);
   if (!input_scale && !data.train.x.bytes.empty()) metadata["input_type"] = "bytes";
@@ -124,9 +135,10 @@ std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const s
   if (needs.are_labels && data.labels_positions()) metadata["labels"] = "positions";
   if (data.identity.is_channels_last) metadata["input_layout"] = "hwc";
   if (!data.class_names.empty()) metadata["classes"] = Json(data.class_names).dump();
-  if (data.standardize) {
-    metadata["input_means"] = list_text(means);
-    metadata["input_factors"] = list_text(factors);
+  for (const auto& [prefix, kept] : {std::pair{"input_", &statistics.inputs}, {"target_", &statistics.targets}}) {
+    if (kept->means.empty()) continue;
+    metadata[std::string{prefix} + "means"] = list_text(kept->means);
+    metadata[std::string{prefix} + "factors"] = list_text(kept->factors);
   }
   return metadata;
 }

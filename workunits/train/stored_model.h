@@ -8,9 +8,8 @@
 
 namespace burro {
 
-struct StoredModel {
-  ModelFile file;  // exactly the net's tensors
-  nn::Graph net;   // with its shapes
+// How samples are prepared for a net, and what its outputs mean.
+struct ModelMetadata {
   std::string loss;
   Layout layout = Layout::kChannelsFirst;  // of the training files
   bool was_trained_on_bytes = false;       // which were divided by 255
@@ -18,15 +17,30 @@ struct StoredModel {
   bool labels_positions = false;
   std::optional<float> input_scale;
   std::optional<float> target_scale;
-  std::vector<float> input_means;  // by channel; none unless inputs are standardised
-  std::vector<float> input_factors;
+  Standardization inputs;
+  Standardization targets;
   std::vector<std::string> class_names;  // none if the labels were numbers
+
+  // Throws an InputError.
+  static ModelMetadata read(const std::map<std::string, std::string>& entries);
+};
+
+struct StoredModel : ModelMetadata {
+  ModelFile file;  // exactly the net's tensors
+  nn::Graph net;   // with its shapes
 
   [[nodiscard]] Shape input() const { return net.input(); }
   [[nodiscard]] Shape output() const { return net.output(); }
-  [[nodiscard]] bool classifies() const { return loss == nn::cross_entropy_loss().traits.name; }
+  // Each output is the logit of a probability of its own.
+  [[nodiscard]] bool gives_logits() const { return loss == "bce"; }
+  // A single logit stands for two classes.
+  [[nodiscard]] bool is_binary() const { return gives_logits() && output().size() == 1; }
+  [[nodiscard]] bool classifies() const { return loss == nn::cross_entropy_loss().traits.name || is_binary(); }
   [[nodiscard]] bool takes_tokens() const { return net.input_type() == nn::DataType::kToken; }
-  [[nodiscard]] std::uint64_t classes() const { return labels_positions ? output().channels : output().size(); }
+  [[nodiscard]] std::uint64_t classes() const {
+    if (is_binary()) return 2;
+    return labels_positions ? output().channels : output().size();
+  }
   // Returns the name of the class that an output stands for, or its number if it has no name.
   [[nodiscard]] std::string class_name(std::size_t number) const;
 
@@ -35,7 +49,6 @@ struct StoredModel {
 };
 
 // Builds the metadata that StoredModel::from() reads back.
-std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const std::vector<float>& means,
-                                                  const std::vector<float>& factors);
+std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const TrainingStatistics& statistics);
 
 }  // namespace burro

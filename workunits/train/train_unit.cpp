@@ -3,21 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
-#include "support/choices.h"
 #include "support/errors.h"
-#include "support/text.h"
 #include "workunits/fields.h"
 #include "workunits/train/cross_checks.h"
 #include "workunits/train/limits.h"
 #include "workunits/train/optimizer.h"
+#include "workunits/train/start.h"
+#include "workunits/train/traps.h"
 
 namespace burro {
 namespace {
-
-std::vector<std::string_view> initialization_names() { return {"pytorch", "xavier", "he"}; }
 
 // Names the key in any InputError from `action`.
 template <typename Action>
@@ -38,26 +36,6 @@ nn::Graph parse_net(const Json& object) {
   const std::optional<std::string> netdef = text_field(object, "net");
   if (!netdef) throw InputError{R"("net" is missing; "100n-relu-10n" is a small one)"};
   return within("net", [&] { return nn::parse_netdef(*netdef); });
-}
-
-std::set<std::string> parse_frozen(const Json& object, const nn::Graph& net) {
-  const Json* value = find_field(object, "freeze");
-  if (value == nullptr) return {};
-  std::vector<std::string_view> names;
-  for (const nn::Layer& layer : net.layers()) {
-    if (!nn::tensors_of(layer).empty()) names.emplace_back(layer.name);
-  }
-  std::set<std::string> frozen;
-  for (const Json& entry : value->is_array() ? *value : Json::array({*value})) {
-    if (!entry.is_string()) throw InputError{R"(expected names of layers, as in ["conv1", "bn1"])"};
-    const std::string name = lower_case(trimmed(entry.get<std::string>()));
-    if (std::find(names.begin(), names.end(), name) == names.end()) {
-      throw InputError{fmt::format("the net has no layer {} with tensors{}", excerpt(name),
-                                   names.empty() ? "" : "; " + suggestion(name, names))};
-    }
-    frozen.insert(name);
-  }
-  return frozen;
 }
 
 void parse_length(const Json& object, TrainUnit& unit) {
@@ -83,60 +61,39 @@ std::uint32_t checked_epochs(const TrainUnit& unit) {
   return static_cast<std::uint32_t>(epochs);
 }
 
-nn::Initialization initialization_called(const std::string& text) {
-  const std::vector<std::string_view> names = initialization_names();
-  static_assert(static_cast<int>(nn::Initialization::kFile) == 3, "any other text is a file");
-  return static_cast<nn::Initialization>(std::find(names.begin(), names.end(), lower_case(trimmed(text))) -
-                                         names.begin());
-}
-
-ModelFile read_start(const std::string& name, const Locate& locate) try {
-  return read_safetensors(locate(name));
-} catch (const InputError& error) {
-  const bool may_be_a_typo = name.find_first_of("./") == std::string::npos;
-  throw InputError{
-      fmt::format(R"("init": {}{})", error.what(),
-                  may_be_a_typo ? "; if no file is meant, " + suggestion(name, initialization_names()) : "")};
+void parse_early_stopping(const Json& object, TrainUnit& unit) {
+  unit.keeps_best = choice_field(object, "keep", {"last", "best"}) == 1;
+  unit.patience = static_cast<std::uint32_t>(count_field(object, "patience", 1, kMaxEpochs).value_or(0));
 }
 
 Shape shape_of_stored_targets(const DataSet& data) { return data.train.y ? data.train.y->shape : data.train.x.shape; }
 
 }  // namespace
 
-const nn::Loss* parse_loss(const Json& object) {
-  const std::optional<std::string> text = text_field(object, "loss");
-  if (!text) return nn::losses().front();
-  const std::string typed = lower_case(trimmed(*text));
-  std::string letters = typed;
-  std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
-  std::vector<std::string_view> names;
-  for (const nn::Loss* loss : nn::losses()) {
-    if (!letters.empty() && letters == loss->traits.alias) return loss;
-    names.push_back(loss->traits.name);
-  }
-  return nn::losses()[choice_among("loss", typed, names)];
-}
-
 TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const DataLoader& load) {
   TrainUnit unit{.arithmetic = parse_arithmetic(object)};  // This comes first, as a newer unit may have newer keys.
   require_known_keys(object, {"kind", "data", "net", "loss", "optimizer", "schedule", "init", "freeze", "batch",
-                              "epochs", "steps", "seed", "shuffle", "arithmetic"});
+                              "epochs", "steps", "seed", "shuffle", "drop_last", "keep", "patience", "arithmetic"});
   unit.net = parse_net(object);
   unit.loss = parse_loss(object);
+  unit.loss_options = parse_loss_options(object, *unit.loss);
   unit.optimizer = parse_optimizer(object);
   unit.schedule = parse_schedule(object);
-  unit.frozen = within("freeze", [&] { return parse_frozen(object, unit.net); });
+  unit.frozen = within("freeze", [&] { return layers_named(find_field(object, "freeze"), unit.net); });
   unit.batch = static_cast<std::uint32_t>(count_field(object, "batch", 1, kMaxBatch).value_or(unit.batch));
   parse_length(object, unit);
   unit.seed = count_field(object, "seed", 0, std::numeric_limits<std::uint64_t>::max()).value_or(unit.seed);
   unit.shuffle = flag_field(object, "shuffle").value_or(unit.shuffle);
+  unit.drops_last = flag_field(object, "drop_last").value_or(false);
+  parse_early_stopping(object, unit);
   const Json* data = find_field(object, "data");
   if (data == nullptr) throw InputError{R"("data" is missing; it names the files, as in {"x": "x.npy", "y": "y.npy"})"};
-  const std::string init = text_field(object, "init").value_or("pytorch");
-  unit.initialization = initialization_called(init);
-  if (unit.initialization == nn::Initialization::kFile) unit.start = read_start(init, locate);
+  Start start = within("init", [&] { return Start::parse(object, unit.net, locate); });
 
   unit.data = load(*data, unit.data_needs(), locate);
+  if (unit.data.holdout.seed == unit.seed) unit.data.holdout.seed.reset();
+  if (unit.watches_holdout() && !unit.data.holdout.exists())
+    throw InputError{R"("keep": "best" and "patience" go by the held-out loss; give "data" a "holdout", such as 0.2)"};
   within("net", [&] {
     unit.net.infer_types(unit.data.train.x.shape);
     check_images_are_not_flat(unit.net, unit.data.train.x.shape);
@@ -146,27 +103,19 @@ TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const DataL
   check_output_suits_loss(unit);
   check_batch_size(unit);
   unit.epochs = checked_epochs(unit);
-  if (unit.initialization == nn::Initialization::kFile) {
-    try {
-      unit.start = tensors_for(unit.net, std::move(unit.start));
-    } catch (const InputError& error) {
-      throw InputError{fmt::format(R"("init": in {}, {})", excerpt(init), error.what())};
-    }
-  }
+  within("init", [&] { std::move(start).apply_to(unit); });
+  for (std::string& warning : traps_in(unit)) unit.warnings.push_back(std::move(warning));
   return unit;
 }
 
 Json TrainUnit::canonical() const {
   const TrainUnit preset;
   Json object{{"kind", kKind}, {"data", data.canonical()}, {"net", nn::canonical_netdef(net)}};
-  if (loss != preset.loss) object["loss"] = loss->traits.name;
+  if (Json value = canonical_form(*loss, loss_options); value != preset.loss->traits.name)
+    object["loss"] = std::move(value);
   if (Json value = canonical_form(optimizer); !value.empty()) object["optimizer"] = std::move(value);
   if (Json value = canonical_form(schedule); !value.empty()) object["schedule"] = std::move(value);
-  if (initialization == nn::Initialization::kFile) {
-    object["init"] = safetensors_digest(start);
-  } else if (initialization != preset.initialization) {
-    object["init"] = initialization_names().at(static_cast<std::size_t>(initialization));
-  }
+  if (initialization != preset.initialization) object["init"] = canonical_start(*this);
   if (!frozen.empty()) object["freeze"] = frozen;
   if (batch != preset.batch) object["batch"] = batch;
   if (steps) object["steps"] = *steps;
@@ -174,23 +123,51 @@ Json TrainUnit::canonical() const {
   if (seed != preset.seed) object["seed"] = seed;
   if (arithmetic != preset.arithmetic) object["arithmetic"] = static_cast<unsigned>(arithmetic);
   if (shuffle != preset.shuffle) object["shuffle"] = shuffle;
+  if (drops_last) object["drop_last"] = true;
+  if (keeps_best) object["keep"] = "best";
+  if (patience != 0) object["patience"] = patience;
   return object;
 }
 
 DataNeeds TrainUnit::data_needs() const {
-  return {loss->traits.takes_labels, net.input_type() == nn::DataType::kToken, net.keeps_positions()};
+  return {loss->traits.takes_labels, net.input_type() == nn::DataType::kToken, net.keeps_positions(),
+          loss->traits.takes_probabilities};
 }
 
-std::uint64_t TrainUnit::held_out_samples() const {
-  if (data.holdout == 0) return 0;
-  const std::uint64_t samples = data.train.x.count;
-  const auto nearest = static_cast<std::uint64_t>(std::llround(double{data.holdout} * static_cast<double>(samples)));
-  return std::min(std::max<std::uint64_t>(nearest, 1), samples - 1);
-}
+std::uint64_t TrainUnit::held_out_samples() const { return data.holdout.count_of(data.train.x.count); }
 
 std::uint64_t TrainUnit::training_samples() const { return data.train.x.count - held_out_samples(); }
 
-std::uint64_t TrainUnit::steps_per_epoch() const { return (training_samples() + batch - 1) / batch; }
+// Neighbouring samples of a text are alike, so its holdout is its end.
+Partition TrainUnit::partition() const {
+  if (data.context != 0) {
+    Partition ends{std::vector<std::uint32_t>(training_samples()), std::vector<std::uint32_t>(held_out_samples())};
+    std::iota(ends.training.begin(), ends.training.end(), 0);
+    std::iota(ends.held_out.begin(), ends.held_out.end(), ends.training.size());
+    return ends;
+  }
+  std::vector<float> labels;
+  for (std::uint64_t i = 0; data.holdout.stratifies && i < data.train.x.count; ++i)
+    labels.push_back(data.train.y.value().value(i));
+  return data.holdout.draw(data.train.x.count, labels, seed);
+}
+
+std::vector<std::uint64_t> TrainUnit::class_counts(std::span<const std::uint32_t> samples) const {
+  const Samples& labels = data.train.y.value();
+  std::vector<std::uint64_t> counts(data.classes());
+  for (const std::uint64_t sample : samples) {
+    for (std::uint64_t i = 0; i < labels.shape.size(); ++i)
+      ++counts.at(static_cast<std::size_t>(labels.value(sample * labels.shape.size() + i)));
+  }
+  return counts;
+}
+
+std::uint64_t TrainUnit::samples_per_epoch() const {
+  const std::uint64_t samples = training_samples();
+  return drops_last && samples > batch ? samples / batch * batch : samples;
+}
+
+std::uint64_t TrainUnit::steps_per_epoch() const { return (samples_per_epoch() + batch - 1) / batch; }
 
 std::uint64_t TrainUnit::total_steps() const { return steps ? *steps : epochs * steps_per_epoch(); }
 

@@ -7,16 +7,14 @@
 #include <string>
 #include <string_view>
 
-#include "nn/losses/loss.h"
 #include "nn/netdef.h"
 #include "nn/state_layout.h"
 #include "workunits/data/data_set.h"
 #include "workunits/data/safetensors.h"
+#include "workunits/train/loss.h"
+#include "workunits/train/standardization.h"
 
 namespace burro {
-
-// Reads a unit's key "loss".
-const nn::Loss* parse_loss(const Json& object);
 
 struct TrainUnit {
   static constexpr std::string_view kKind = "train";
@@ -24,16 +22,23 @@ struct TrainUnit {
   DataSet data;
   nn::Graph net;  // with its shapes
   const nn::Loss* loss = nn::losses().front();
+  nn::LossOptions loss_options;
   nn::Optimizer optimizer;
   nn::RateSchedule schedule;
   nn::Initialization initialization = nn::Initialization::kPyTorch;
-  ModelFile start;                     // every tensor of the net, if `initialization` is kFile
-  std::set<std::string> frozen;        // names of layers that have tensors
-  std::uint32_t batch = 128;           // may exceed the number of samples
-  std::uint32_t epochs = 1;            // with `steps`, the epochs that those steps span
-  std::optional<std::uint32_t> steps;  // in place of `epochs`
+  ModelFile start;                      // if `initialization` is kFile: the tensors of all layers but the fresh ones
+  std::set<std::string> fresh;          // names of layers that start as with "pytorch"
+  TrainingStatistics start_statistics;  // those of the start's run that stand in for this run's own
+  std::set<std::string> frozen;         // names of layers that have tensors
+  std::uint32_t batch = 128;            // may exceed the number of samples
+  std::uint32_t epochs = 1;             // with `steps`, the epochs that those steps span
+  std::optional<std::uint32_t> steps;   // in place of `epochs`
   std::uint64_t seed = 0;
   bool shuffle = true;
+  bool drops_last = false;            // a short last batch of an epoch
+  bool keeps_best = false;            // the model is that of the first epoch with the lowest held-out loss
+  std::uint32_t patience = 0;         // if not 0, the run ends after so many epochs without a lower one
+  std::vector<std::string> warnings;  // about settings that are allowed, but are likely traps
   nn::Arithmetic arithmetic = nn::Arithmetic::kFloat32;
 
   // A caller that parses many units may keep their data, and hand it over again.
@@ -46,8 +51,14 @@ struct TrainUnit {
   // The samples of `data.train` are split between validation and training.
   [[nodiscard]] std::uint64_t held_out_samples() const;
   [[nodiscard]] std::uint64_t training_samples() const;
+  [[nodiscard]] Partition partition() const;
+  // Counts the labels of these samples of `data.train`, by class.
+  [[nodiscard]] std::vector<std::uint64_t> class_counts(std::span<const std::uint32_t> samples) const;
+  // The training samples, but for a last batch that is dropped.
+  [[nodiscard]] std::uint64_t samples_per_epoch() const;
   [[nodiscard]] std::uint64_t steps_per_epoch() const;
   [[nodiscard]] std::uint64_t total_steps() const;
+  [[nodiscard]] bool watches_holdout() const { return keeps_best || patience != 0; }
   // Counts the augmentation layers before the net's first branch that move the targets along with the inputs.
   [[nodiscard]] std::size_t layers_that_move_targets() const;
   // Returns the shape of the targets after augmentation, which the net's output must match.

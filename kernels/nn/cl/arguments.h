@@ -44,6 +44,7 @@ typedef struct {
 
 // A slot has these rows, each with one column for each sample.
 enum { kLossRow, kHitRow, kLabelScoreRows };
+enum { kWeightRow = kLabelScoreRows };  // stays 0 unless the classes have weights
 enum { kAbsoluteErrorRow, kSquaredErrorRow, kDissimilarityRow, kScoreRows };
 
 typedef struct {
@@ -309,6 +310,20 @@ typedef struct {
   Divisor columns;
   uint positions;
 } PositionScore;
+
+typedef struct {
+  PositionScore places;
+  uint weight_parts;
+  float kept;    // 1 - smoothing
+  float spread;  // smoothing / classes
+} WeightedScore;
+
+typedef struct {
+  uint rows;
+  Divisor columns;
+  uint groups;      // of rows, each summed by itself
+  float parameter;  // Huber's delta, or the weight of a positive target
+} PointwiseScore;
 
 typedef struct {
   uint rows;

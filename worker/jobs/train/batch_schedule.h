@@ -34,6 +34,7 @@ class BatchSchedule {
     samples_[kHoldout] = static_cast<uint>(unit.held_out_samples());
     samples_[kTraining] = static_cast<uint>(unit.data.train.x.count) - samples_[kHoldout];
     samples_[kTest] = unit.data.test ? static_cast<uint>(unit.data.test->x.count) : 0;
+    trained_in_epoch_ = static_cast<uint>(unit.samples_per_epoch());
     batch_ = std::min(unit.batch, samples_[kTraining]);
     steps_ = unit.steps.value_or(unit.epochs * batch_count(kTraining));
     epochs_ = nn::divide_up(steps_, batch_count(kTraining));
@@ -44,11 +45,12 @@ class BatchSchedule {
   [[nodiscard]] uint columns() const { return nn::columns_for(batch_); }
   [[nodiscard]] uint samples(Phase set) const { return samples_.at(set); }
 
-  // The samples that this epoch passes through the net. With `steps`, the last epoch may train on fewer than all.
+  // The samples that this epoch passes through the net. A short batch may be dropped, and with `steps` the last epoch
+  // may end early.
   [[nodiscard]] uint samples_in(uint epoch, Phase set) const {
     if (set != kTraining) return samples(set);
     const std::uint64_t steps_left = steps_ - epoch * batch_count(kTraining);
-    return static_cast<uint>(std::min<std::uint64_t>(samples(kTraining), steps_left * batch_));
+    return static_cast<uint>(std::min<std::uint64_t>(trained_in_epoch_, steps_left * batch_));
   }
 
   [[nodiscard]] std::uint64_t passes() const { return steps_ + std::uint64_t{epochs_} * passes_after_training(); }
@@ -76,7 +78,7 @@ class BatchSchedule {
   // The samples of all passes before this one, through all phases and epochs. The number may be passes().
   [[nodiscard]] double samples_before(std::uint64_t number) const {
     const Pass next = pass(std::min(number, passes() - 1));
-    double done = next.epoch * (1.0 * samples(kTraining) + samples(kHoldout) + samples(kTest)) + next.position;
+    double done = next.epoch * (1.0 * trained_in_epoch_ + samples(kHoldout) + samples(kTest)) + next.position;
     for (const Phase set : {kTraining, kHoldout, kTest}) {
       if (set < next.phase) done += samples_in(next.epoch, set);
     }
@@ -93,12 +95,15 @@ class BatchSchedule {
   }
 
  private:
-  [[nodiscard]] uint batch_count(Phase set) const { return nn::divide_up(samples(set), batch_); }
+  [[nodiscard]] uint batch_count(Phase set) const {
+    return nn::divide_up(set == kTraining ? trained_in_epoch_ : samples(set), batch_);
+  }
   [[nodiscard]] uint passes_after_training() const { return batch_count(kHoldout) + batch_count(kTest) + 1; }
 
   nn::Optimizer optimizer_;
   nn::RateSchedule schedule_;
   std::array<uint, kSets> samples_{};
+  uint trained_in_epoch_ = 0;
   uint batch_ = 0;
   uint epochs_ = 0;
   uint steps_ = 0;

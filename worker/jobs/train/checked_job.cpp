@@ -131,7 +131,7 @@ std::size_t CheckedJob::hash_on_device() const {
   std::vector<float> block;
   const Plan& plan = job_->plan();
   for (const BufferId buffer : {plan.kept_model, plan.state}) {
-    hash.add_array(buffer == plan.state ? layout_.size : layout_.model_size, [&](std::size_t at, std::size_t count) {
+    hash.add_array(buffer == plan.state ? layout_.size : layout_.kept_size, [&](std::size_t at, std::size_t count) {
       block.resize(count);
       job_->engine().read(buffer, sizeof(float) * at, std::as_writable_bytes(std::span{block}));
       return std::span{block};
@@ -162,8 +162,8 @@ void CheckedJob::follow_stop() {
   if (!job_->has_stopped()) return;
   if (mode_ == Mode::kRepeating) {
     end_repeat();
-  } else if (job_->history().diverged_step != 0) {
-    // One flipped bit can make an infinity many steps later. The alarm is due within an epoch of where it was seen.
+  } else if (job_->has_ended_early()) {
+    // One flipped bit can end a run many steps later. An alarm is due within an epoch of where it was seen.
     const std::uint64_t epoch = batches_.passes() / batches_.epochs() + 1;
     repeat_from(checked_, std::min(job_->passes_done() + 2 * epoch, batches_.passes()));
   } else if (mode_ == Mode::kTrying) {
@@ -171,7 +171,7 @@ void CheckedJob::follow_stop() {
   } else if (job_->is_finished()) {
     const Snapshot& last = *job_->settled();
     require(keeps_final_parameters(last) &&
-            std::equal(last.kept_model.begin(), last.kept_model.end(), last.state.begin()));
+            std::equal(last.state.begin(), last.state.begin() + layout_.model_size, last.kept_model.begin()));
     checked_ = job_->settled();
   }
 }

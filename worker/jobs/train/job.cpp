@@ -30,27 +30,32 @@ Snapshot first_snapshot(const TrainingSetup& setup) {
       {}, setup.layout,
       [&](std::span<float> state, std::span<float> kept_model) {
         write_initial_model(setup.unit, setup.layout, kept_model);
-        std::copy(kept_model.begin(), kept_model.end(), state.begin());
+        std::copy_n(kept_model.begin(), setup.layout.model_size, state.begin());
+        if (setup.unit.keeps_best)
+          std::copy_n(state.begin(), setup.layout.model_size, kept_model.begin() + setup.layout.model_size);
       },
       storage_for(setup));
+}
+
+bool is_over(const TrainingSetup& setup, const History& history) {
+  return history.diverged_step != 0 || history.passes_done == setup.batches.passes() ||
+         best_epoch_in(setup.unit, history).is_out_of_patience();
 }
 
 Json answer_of(const TrainingSetup& setup, const Snapshot& last) {
   const History& history = last.history;
   Json answer{{"status", history.diverged_step == 0 ? "done" : "diverged"},
-              {"model", safetensors_digest(setup.model_file(last.kept_model))},
+              {"model", safetensors_digest(setup.model_file(last.model_of_result(setup.layout)))},
               {"epochs", epochs_json(setup.unit, setup.batches, history)}};
   if (history.diverged_step != 0) answer["diverged_step"] = history.diverged_step;
+  if (setup.unit.keeps_best && !history.epochs.empty())
+    answer["best_epoch"] = best_epoch_in(setup.unit, history).number();
   return answer;
 }
 
 TrainingJob::TrainingJob(const TrainingSetup& setup, Plan plan, std::unique_ptr<nn::Engine> engine,
                          const Target& target)
     : setup_{setup}, trainer_{setup, std::move(plan), std::move(engine)}, pacer_{target}, host_share_{target} {}
-
-bool TrainingJob::is_over(const History& history) const {
-  return history.diverged_step != 0 || history.passes_done == setup_.batches.passes();
-}
 
 void TrainingJob::stop_at(std::uint64_t pass, AtStop at_stop) {
   trainer_.stop_at(pass);
@@ -88,7 +93,12 @@ double TrainingJob::pending_cost() const {
 void TrainingJob::feed_trainer() {
   constexpr double kLeastBudget = 1e6;
   if (pending_.empty()) pacer_.note_queue_empty();
-  while (trainer_.has_more() && pending_.size() < nn::kMaxPendingStatuses && pacer_.wants_more(pending_cost())) {
+  // What follows an epoch may depend on its held-out loss, which only the host works out.
+  const auto awaits_loss = [&] {
+    return setup_.unit.watches_holdout() && !pending_.empty() && pending_.back().ends_epoch;
+  };
+  while (trainer_.has_more() && !awaits_loss() && pending_.size() < nn::kMaxPendingStatuses &&
+         pacer_.wants_more(pending_cost())) {
     pending_.push_back(trainer_.queue_round(std::max(pacer_.launch_size(), kLeastBudget)));
     system::nap(host_share_.rest(lifetime_.elapsed(), system::thread_cpu_time()));
   }
@@ -137,11 +147,14 @@ void TrainingJob::end_epoch(std::uint64_t state_total) {
   constexpr Seconds kLogInterval{2};
   history_.current.state_sum = state_total - std::exchange(state_total_, state_total);
   history_.epochs.push_back(std::exchange(history_.current, {}));
+  if (setup_.unit.watches_holdout() && best_.add(holdout_loss_of(setup_.unit, history_.epochs.back())) &&
+      setup_.unit.keeps_best)
+    trainer_.keep_model_as_best();
   const auto done = static_cast<uint>(history_.epochs.size());
   const uint epochs = setup_.batches.epochs();
   if (done <= last_logged_epoch_) return;
   last_logged_epoch_ = done;
-  if (epochs > kAllAreLogged && done != epochs && since_logged_.elapsed() < kLogInterval) return;
+  if (epochs > kAllAreLogged && done != epochs && !has_ended_early() && since_logged_.elapsed() < kLogInterval) return;
   since_logged_.restart();
   log::info("Epoch {}/{}: {}", done, epochs, epoch_text(setup_.unit, setup_.batches, done - 1, history_.epochs.back()));
 }
@@ -172,6 +185,7 @@ checkpoint::State TrainingJob::bytes_of(const Snapshot& snapshot) const {
 void TrainingJob::go_back_to(std::shared_ptr<const Snapshot> snapshot) {
   settled_ = std::move(snapshot);
   history_ = settled_->history;
+  best_ = best_epoch_in(setup_.unit, history_);
   state_total_ = 0;
   share_of_next_ = 0;
   is_settled_ = true;
@@ -190,7 +204,7 @@ Progress TrainingJob::progress() const {
                     .total = batches.samples_before(batches.passes()),
                     .noun = "samples",
                     .beats = beats_};
-  if (is_over(history_)) return progress;
+  if (is_over()) return progress;
   const Pass next = batches.pass(history_.passes_done);
   progress.done += share_of_next_ * next.live;
   progress.note = fmt::format("epoch {}/{}", next.epoch + 1, batches.epochs());
@@ -199,13 +213,13 @@ Progress TrainingJob::progress() const {
     progress.note += ", " + metrics_text(metrics_of(setup_.unit, history_.current.sums[kTraining], trained));
   } else if (next.epoch != 0) {
     progress.note += ", " + metrics_text(metrics_of(setup_.unit, history_.epochs.back().sums[kTraining],
-                                                    batches.samples(kTraining)));
+                                                    batches.samples_in(next.epoch - 1, kTraining)));
   }
   return progress;
 }
 
 std::string TrainingJob::position_of(const History& history) const {
-  if (is_over(history)) return "the end";
+  if (train::is_over(setup_, history)) return "the end";
   const Pass next = setup_.batches.pass(history.passes_done);
   return fmt::format("epoch {}/{}, after step {}", next.epoch + 1, setup_.batches.epochs(),
                      next.step - (next.phase == kTraining ? 1 : 0));
@@ -214,8 +228,9 @@ std::string TrainingJob::position_of(const History& history) const {
 Json TrainingJob::answer() const { return answer_of(setup_, *settled_); }
 
 std::map<std::string, ByteSource> TrainingJob::files() const {
-  return {{std::string{kModelName},
-           [this](const ByteSink& sink) { write_safetensors(setup_.model_file(settled_->kept_model), sink); }}};
+  return {{std::string{kModelName}, [this](const ByteSink& sink) {
+             write_safetensors(setup_.model_file(settled_->model_of_result(setup_.layout)), sink);
+           }}};
 }
 
 }  // namespace burro::train

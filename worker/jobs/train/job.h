@@ -4,15 +4,16 @@
 #include <memory>
 
 #include "kernels/opencl/pacer.h"
+#include "worker/jobs/train/best_epoch.h"
 #include "worker/jobs/train/host_share.h"
 #include "worker/jobs/train/trainer.h"
 #include "worker/run/job.h"
+#include "workunits/train/starting_model.h"
 
 namespace burro::train {
 
-inline constexpr std::string_view kModelName = "model.safetensors";
-
 Snapshot first_snapshot(const TrainingSetup& setup);
+bool is_over(const TrainingSetup& setup, const History& history);
 // The fields of result.json, for a run that is over.
 Json answer_of(const TrainingSetup& setup, const Snapshot& last);
 
@@ -22,7 +23,7 @@ class TrainingJob final : public Job {
   TrainingJob(const TrainingSetup& setup, Plan plan, std::unique_ptr<nn::Engine> engine, const Target& target);
 
   void advance(Seconds slice) override;
-  [[nodiscard]] bool is_finished() const override { return is_over(history_) && is_settled_; }
+  [[nodiscard]] bool is_finished() const override { return is_over() && is_settled_; }
   [[nodiscard]] Progress progress() const override;
 
   void settle() override;
@@ -37,7 +38,8 @@ class TrainingJob final : public Job {
   // For a caller that runs a stretch twice. At the stop, advance() waits for the device, and settles only if asked to.
   enum class AtStop : std::uint8_t { kSettle, kOnlyWait };
   void stop_at(std::uint64_t pass, AtStop at_stop);
-  [[nodiscard]] bool has_stopped() const { return history_.diverged_step != 0 || passes_done() >= trainer_.stop(); }
+  [[nodiscard]] bool has_stopped() const { return has_ended_early() || passes_done() >= trainer_.stop(); }
+  [[nodiscard]] bool has_ended_early() const { return history_.diverged_step != 0 || best_.is_out_of_patience(); }
   // A snapshot without bytes stands for the first, so that holding on to that one takes no memory.
   [[nodiscard]] const std::shared_ptr<const Snapshot>& settled() const { return settled_; }
   [[nodiscard]] checkpoint::State bytes_of(const Snapshot& snapshot) const;
@@ -50,7 +52,7 @@ class TrainingJob final : public Job {
   [[nodiscard]] const Plan& plan() const { return trainer_.plan(); }
 
  private:
-  [[nodiscard]] bool is_over(const History& history) const;
+  [[nodiscard]] bool is_over() const { return has_ended_early() || passes_done() == setup_.batches.passes(); }
   [[nodiscard]] double pending_cost() const;
   void feed_trainer();
   void wait_a_little();
@@ -67,7 +69,8 @@ class TrainingJob final : public Job {
   std::shared_ptr<const Snapshot> settled_ = std::make_shared<Snapshot>();
   AtStop at_stop_ = AtStop::kSettle;
   bool is_settled_ = true;
-  History history_;  // as far as the statuses go
+  History history_;                       // as far as the statuses go
+  BestEpoch best_{setup_.unit.patience};  // of that history
   double share_of_next_ = 0;
   std::uint64_t state_total_ = 0;  // the status's running sum, at the last epoch's end
   bool has_started_ = false;

@@ -24,6 +24,7 @@ struct TrialNet {
   std::string_view netdef;
   std::string_view loss;
   std::string_view optimizer;
+  float label_smoothing = 0;
 };
 
 constexpr std::array<TrialNet, 3> kTrialNets{{
@@ -33,9 +34,12 @@ constexpr std::array<TrialNet, 3> kTrialNets{{
 }};
 
 // These have the kernels that no layer's example needs. They run only if those are wanted.
-constexpr std::array<TrialNet, 2> kRarerNets{{
+constexpr std::array<TrialNet, 5> kRarerNets{{
     {"depthwise net", "2c1-4c3z{groups=2}-relu-4c2{groups=4,stride=2}-4n", "cross_entropy", "sgd"},
     {"language model", "embed4-pos-res(ln-attn2{causal})-gelu-silu-4c1", "cross_entropy", "adamw"},
+    {"weighted classifier", "4n", "cross_entropy", "sgd", 0.1F},
+    {"robust regressor", "36n", "huber", "sgd"},
+    {"binary classifier", "36n", "bce", "sgd"},
 }};
 
 TrainUnit trial_unit(const TrialNet& net) {
@@ -43,6 +47,7 @@ TrainUnit trial_unit(const TrialNet& net) {
   TrainUnit unit =
       random_unit({1, 6, 6}, nn::parse_netdef(net.netdef), nn::kWidestVector, loss->traits.takes_labels ? 4 : 0);
   unit.loss = loss;
+  unit.loss_options.label_smoothing = net.label_smoothing;
   unit.optimizer = {parse_optimizer({{"optimizer", net.optimizer}}).type, 0.1F, /*momentum=*/0.9F,
                     /*square_decay=*/0.9F, 1e-6F};
   if (unit.data_needs().takes_tokens) unit.optimizer.clip = 0.01F;

@@ -4,10 +4,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/log.h"
 #include "worker/jobs/train/check.h"
 #include "worker/jobs/train/checked_job.h"
 #include "worker/jobs/train/kernel_trials.h"
+#include "worker/jobs/train/unfinished_run.h"
 #include "worker/run/target_choice.h"
+#include "workunits/train/input_ranges.h"
 
 namespace burro::train {
 namespace {
@@ -56,10 +59,20 @@ class RunnableTraining final : public Unit {
   [[nodiscard]] std::optional<Json> answer_in(const checkpoint::State& state) const override {
     const std::optional<History> history = Snapshot::history_in(*state);
     if (!history) return std::nullopt;
-    const bool is_last = history->diverged_step != 0 ? history->diverged_step <= setup_.batches.steps()
-                                                     : history->passes_done == setup_.batches.passes();
+    const bool is_last = history->diverged_step != 0
+                             ? history->diverged_step <= setup_.batches.steps()
+                             : history->passes_done <= setup_.batches.passes() && is_over(setup_, *history);
     if (!is_last) return std::nullopt;
     return answer_of(setup_, Snapshot::decode(state, setup_.batches, setup_.layout));
+  }
+
+  [[nodiscard]] SideFiles side_files(bool is_finished) const override {
+    const DataSet& data = setup_.unit.data;
+    const bool has_ranges = !setup_.unit.data_needs().takes_tokens &&
+                            (data.columns || data.train.x.bytes.empty() || data.train.x.levels.back() != 1);
+    return {{std::string{kColumnsName}, data.columns ? data.columns->json_text() : ""},
+            {std::string{kRangesName}, has_ranges ? ranges_json_text(data.train.x) : ""},
+            {std::string{kUnfinishedName}, is_finished ? "" : unfinished_json_text(setup_, lineage(canonical()))}};
   }
 
   [[nodiscard]] const TrainingSetup& setup() const { return setup_; }
@@ -69,7 +82,9 @@ class RunnableTraining final : public Unit {
 };
 
 std::unique_ptr<Unit> parse(const Json& object, const Locate& locate) {
-  return unit_of(TrainUnit::parse(object, locate));
+  TrainUnit unit = TrainUnit::parse(object, locate);
+  for (const std::string& warning : unit.warnings) log::warning("{}", warning);
+  return unit_of(std::move(unit));
 }
 
 // The constants are fitted to the times of ten nets, from a linear one to a convolutional one with batch norm.
@@ -121,6 +136,8 @@ Needs needs_of(const TrainUnit& unit) {
 
   std::uint64_t words =
       nn::canonical_netdef(unit.net).size() + 2 * kLongestNumber * unit.data.train.x.shape.channels + kSlack;
+  if (unit.data.y_standardize) words += 2 * kLongestNumber * unit.target_shape().size();
+  words += 2 * kLongestNumber * (unit.loss_options.weights.size() + unit.fresh.size());
   for (const std::string& name : unit.data.class_names) words += 8 * name.size() + kLongestNumber;
   needs.output_bytes = {words + kLongestEpoch * batches.epochs(),
                         words + sizeof(float) * layout.model_size + 4 * kLongestTensorEntry * unit.net.layers().size()};

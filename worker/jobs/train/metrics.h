@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include "worker/jobs/train/best_epoch.h"
 #include "worker/jobs/train/snapshot.h"
 #include "workunits/json.h"
 #include "workunits/result.h"
@@ -31,6 +32,18 @@ inline std::string metrics_text(const nn::Metrics& metrics) {
 
 inline nn::Metrics metrics_of(const TrainUnit& unit, const nn::ScoreSums& sums, uint samples) {
   return unit.loss->metrics(sums, samples, unit.target_shape());
+}
+
+inline float holdout_loss_of(const TrainUnit& unit, const EpochRecord& record) {
+  return metrics_of(unit, record.sums[kHoldout], static_cast<uint>(unit.held_out_samples())).loss;
+}
+
+// It stays at 0 for a unit that does not watch its holdout.
+inline BestEpoch best_epoch_in(const TrainUnit& unit, const History& history) {
+  BestEpoch best{unit.patience};
+  for (std::size_t i = 0; i < history.epochs.size() && unit.watches_holdout(); ++i)
+    best.add(holdout_loss_of(unit, history.epochs[i]));
+  return best;
 }
 
 // "loss 0.412, accuracy 85.1%; test loss 0.398, accuracy 85.9%"

@@ -13,12 +13,14 @@ namespace burro::train {
 
 // Writes the model as the unit's `init` gives it into an array of zeros.
 inline void write_initial_model(const TrainUnit& unit, const nn::StateLayout& layout, std::span<float> model) {
+  const nn::Initialization rule =
+      unit.initialization == nn::Initialization::kFile ? nn::Initialization::kPyTorch : unit.initialization;
   for (std::size_t layer = 0; layer < layout.offsets.size(); ++layer) {
     for (nn::uint number = 0; const nn::TensorSpec& spec : nn::tensors_of(unit.net.layers()[layer])) {
       const std::vector<float> values =
-          unit.initialization == nn::Initialization::kFile
+          unit.start.tensors.contains(spec.name)
               ? unit.start.tensors.at(spec.name).values
-              : nn::initial_values(spec, unit.initialization, nn::random_stream(unit.seed, layer), number);
+              : nn::initial_values(spec, rule, nn::random_stream(unit.seed, layer), number);
       const std::span<float> stored = model.subspan(layout.offsets[layer][number++]);
       for (nn::uint i = 0; i < values.size(); ++i) stored[nn::place_in(spec, i)] = nn::floored(values[i]);
     }

@@ -43,21 +43,25 @@ nn::PassBuilder builder_for(Plan& plan, const TrainUnit& unit, uint columns) {
 }
 
 nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout& layout, uint columns, Phase set,
-                       const Standardization& standardization) {
+                       const TrainingStatistics& statistics) {
   nn::PassBuilder pass = builder_for(plan, unit, columns);
   pass.is_training = set == kTraining;
   pass.adds_noise = pass.is_training || !unit.data.train.y;
   nn::NetOps net{pass, unit.net, layout};
-  const BufferId inputs = add_gather(pass, plan, plan.samples[set].front(), "inputs", standardization);
+  const BufferId inputs = add_gather(pass, plan, plan.samples[set].front(), "inputs", statistics.inputs);
   const SampleBuffer& y = plan.samples[set].back();
   const Shape target = unit.target_shape();
-  const BufferId targets = unit.loss->traits.takes_labels && !unit.data.labels_positions()
-                               ? y.buffer
-                               : net.add_target_moves(add_gather(pass, plan, y, "targets", {}), target.channels,
-                                                      unit.layers_that_move_targets());
+  nn::LossOptions options = unit.loss_options;
+  if (options.is_balanced) options.weights = statistics.class_weights;
+  const BufferId targets =
+      unit.loss->traits.takes_labels && !unit.data.labels_positions() && !options.reweights_labels()
+          ? y.buffer
+          : net.add_target_moves(add_gather(pass, plan, y, "targets", statistics.targets), target.channels,
+                                 unit.layers_that_move_targets());
   const BufferId outputs = net.add_forward(inputs);
   pass.label = "loss";
-  const BufferId gradient = unit.loss->add_ops(pass, {outputs, unit.net.output(), targets, target, plan.order});
+  const BufferId gradient =
+      unit.loss->add_ops(pass, {outputs, unit.net.output(), targets, target, plan.order, options});
   if (pass.is_training && layout.updated != 0) {
     net.add_backward(gradient);
     net.add_update(unit.optimizer);
@@ -85,11 +89,12 @@ std::vector<SampleBuffer> sample_buffers(Plan& plan, const Split& split, const s
 
 nn::StateLayout layout_of(const TrainUnit& unit) {
   return {unit.net, unit.frozen, unit.optimizer,
-          checkpoint::kMaxStateBytes / 16 * 15};  // the rest is for the epochs' metrics
+          checkpoint::kMaxStateBytes / 16 * 15,  // the rest is for the epochs' metrics
+          unit.keeps_best ? 2U : 1U};
 }
 
 Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const BatchSchedule& batches,
-               const Standardization& standardization, bool streams) {
+               const TrainingStatistics& statistics, bool streams) {
   constexpr uint kScoresInStatus = 1 << 14;
   const uint columns = batches.columns();
   Plan plan{.streams = streams, .slot_length = nn::round_up(nn::kScoreRows * columns, nn::kWidestVector)};
@@ -97,11 +102,11 @@ Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const Batch
   const std::uint64_t all_samples = unit.data.train.x.count + batches.samples(kTest);
   add_common_buffers(plan, plan.slot_of(plan.slots - 1) + plan.slot_length, layout, streams ? columns : all_samples);
   plan.gradients = plan.buffers.add_floats("the parameters' gradients", layout.updated);
-  plan.kept_model = plan.buffers.add_floats("the model from the epoch's start", layout.model_size);
+  plan.kept_model = plan.buffers.add_floats("the model from the epoch's start", layout.kept_size);
   plan.samples[kTraining] = plan.samples[kHoldout] = sample_buffers(plan, unit.data.train, "training", columns);
   if (unit.data.test) plan.samples[kTest] = sample_buffers(plan, *unit.data.test, "test", columns);
   for (const Phase set : {kTraining, kHoldout, kTest}) {
-    if (batches.samples(set) != 0) plan.passes[set] = batch_pass(plan, unit, layout, columns, set, standardization);
+    if (batches.samples(set) != 0) plan.passes[set] = batch_pass(plan, unit, layout, columns, set, statistics);
   }
   plan.passes[kEpochEnd].ops = {epoch_end(plan, layout)};
   plan.buffers.place_temporaries(plan.passes);

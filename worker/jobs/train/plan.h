@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "worker/jobs/train/batch_schedule.h"
-#include "worker/jobs/train/standardization.h"
 
 namespace burro::train {
 
@@ -21,7 +20,7 @@ struct Plan {
   bool streams = false;
   nn::BufferTable buffers;
   BufferId state = 0;
-  BufferId kept_model = 0;
+  BufferId kept_model = 0;  // as in a Snapshot
   BufferId gradients = 0;
   BufferId order = 0;  // SampleOrder::all() or, if the samples are streamed, 0, 1, 2, ...
   std::array<std::vector<SampleBuffer>, kSets> samples;
@@ -42,7 +41,7 @@ nn::StateLayout layout_of(const TrainUnit& unit);
 
 // Throws an InputError if a buffer would be too large for any device.
 Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const BatchSchedule& batches,
-               const Standardization& standardization, bool streams);
+               const TrainingStatistics& statistics, bool streams);
 
 // Only takes batches of the unit's `x` through the net, as a test would but without noise. The pass is that of kTest.
 Plan make_forward_plan(const TrainUnit& unit, const nn::StateLayout& layout, uint columns,

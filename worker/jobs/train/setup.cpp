@@ -36,9 +36,7 @@ void require_host_memory(std::uint64_t bytes) {
 
 TrainingSetup::TrainingSetup(TrainUnit parsed) : unit{std::move(parsed)}, layout{layout_of(unit)}, batches{unit} {
   static_cast<void>(plan(true));
-  if (unit.data.standardize) {
-    standardization = standardization_of(unit.data.train.x, SampleOrder{unit, batches}.of(kTraining));
-  }
+  statistics = statistics_of(unit);
 }
 
 Plan TrainingSetup::plan_for(const Target& target) const {
@@ -79,8 +77,7 @@ Plan TrainingSetup::plan_for(const Target& target) const {
 }
 
 ModelFile TrainingSetup::model_file(std::span<const float> model) const {
-  return {.tensors = tensors_in(model, unit.net, layout),
-          .metadata = model_metadata(unit, standardization.means, standardization.factors)};
+  return {.tensors = tensors_in(model, unit.net, layout), .metadata = model_metadata(unit, statistics)};
 }
 
 }  // namespace burro::train

@@ -11,7 +11,7 @@ struct TrainingSetup {
   TrainUnit unit;
   nn::StateLayout layout;
   BatchSchedule batches;
-  Standardization standardization;
+  TrainingStatistics statistics;
 
   // Throws an InputError if no device could run it.
   explicit TrainingSetup(TrainUnit parsed);
@@ -19,7 +19,7 @@ struct TrainingSetup {
   TrainingSetup(const TrainingSetup&) = delete;
   TrainingSetup& operator=(const TrainingSetup&) = delete;
 
-  [[nodiscard]] Plan plan(bool streams) const { return make_plan(unit, layout, batches, standardization, streams); }
+  [[nodiscard]] Plan plan(bool streams) const { return make_plan(unit, layout, batches, statistics, streams); }
 
   // Streams the samples if they would crowd the target. Throws a TooLargeError if even that does not fit, and a
   // MachineError if the computer lacks the free memory that the whole run will need.

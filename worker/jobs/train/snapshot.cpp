@@ -24,13 +24,13 @@ std::uint64_t history_size(std::uint64_t epochs) { return sizeof(Header) + epoch
 
 Snapshot view_of(History history, checkpoint::State bytes, const nn::StateLayout& layout) {
   const auto* state = reinterpret_cast<const float*>(bytes->data() + history_size(history.epochs.size()));
-  return {std::move(history), std::move(bytes), {state, layout.size}, {state + layout.size, layout.model_size}};
+  return {std::move(history), std::move(bytes), {state, layout.size}, {state + layout.size, layout.kept_size}};
 }
 
 }  // namespace
 
 std::uint64_t Snapshot::size_for(std::uint64_t epochs, const nn::StateLayout& layout) {
-  return history_size(epochs) + sizeof(float) * (std::uint64_t{layout.size} + layout.model_size);
+  return history_size(epochs) + sizeof(float) * (std::uint64_t{layout.size} + layout.kept_size);
 }
 
 Snapshot Snapshot::make(History history, const nn::StateLayout& layout, const Fill& fill, std::string storage) {
@@ -41,7 +41,7 @@ Snapshot Snapshot::make(History history, const nn::StateLayout& layout, const Fi
   bytes.append(raw_bytes(std::span{&header, 1})).append(raw_bytes(std::span{history.epochs}));
   bytes.resize(size_for(header.epochs, layout));
   auto* state = reinterpret_cast<float*>(bytes.data() + history_size(header.epochs));
-  fill({state, layout.size}, {state + layout.size, layout.model_size});
+  fill({state, layout.size}, {state + layout.size, layout.kept_size});
   return view_of(std::move(history), checkpoint::state_from(std::move(bytes)), layout);
 }
 

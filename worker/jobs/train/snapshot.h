@@ -31,12 +31,17 @@ struct History {
 
 // It lives in the very bytes that a checkpoint stores, so neither saving nor loading copies it. They are little-endian:
 // the passes done, the diverged step and the number of finished epochs, as 64-bit numbers; the current epoch's record;
-// those of the finished epochs; the state; the kept model.
+// those of the finished epochs; the state; the kept models.
 struct Snapshot {
   History history;
   checkpoint::State bytes;
   std::span<const float> state;
-  std::span<const float> kept_model;  // from the start of the current epoch
+  // The model from the start of the current epoch. If the unit keeps its best model, that one follows.
+  std::span<const float> kept_model;
+
+  [[nodiscard]] std::span<const float> model_of_result(const nn::StateLayout& layout) const {
+    return kept_model.last(layout.model_size);
+  }
 
   // `fill` is given the two arrays, full of zeros. Memory that `storage` has reserved is used.
   using Fill = std::function<void(std::span<float> state, std::span<float> kept_model)>;

@@ -105,6 +105,7 @@ Round Trainer::end_round(double cost) {
   return {.passes_done = pass_number_,
           .share_of_next = queued_cost_ / pass_costs_[pass_.phase],
           .cost = cost,
+          .ends_epoch = pass_.phase == kEpochEnd && op_number_ == 0 && piece_ == 0,
           .status = engine_->fetch_status()};
 }
 
@@ -124,6 +125,16 @@ Round Trainer::queue_round(double budget) {
 std::optional<Round> Trainer::queue_rest_of_update() {
   if (piece_ == 0 || op_number_ + 1 != ops_[pass_.phase].size()) return std::nullopt;
   return end_round(queue_slice(pass_costs_[pass_.phase]));
+}
+
+void Trainer::keep_model_as_best() {
+  const std::size_t size = sizeof(float) * setup_.layout.model_size;
+  std::vector<std::byte> block(std::min<std::size_t>(size, 1 << 22));
+  for (std::size_t at = 0; at < size; at += block.size()) {
+    const std::span<std::byte> part = std::span{block}.first(std::min(block.size(), size - at));
+    engine_->read(plan_.kept_model, at, part);
+    engine_->write(plan_.kept_model, size + at, part);
+  }
 }
 
 Snapshot Trainer::snapshot(const History& history, std::string storage) const {

@@ -15,6 +15,7 @@ struct Round {
   std::uint64_t passes_done = 0;  // once the round has finished
   double share_of_next = 0;       // of the pass after those
   double cost = 0;
+  bool ends_epoch = false;
   nn::PendingStatus status;
 };
 
@@ -39,6 +40,9 @@ class Trainer {
   Round queue_round(double budget);
   // Queues the rest of a pass that has begun to change the state.
   std::optional<Round> queue_rest_of_update();
+
+  // Makes the model of the epoch that has just ended the best one. No later round may be pending.
+  void keep_model_as_best();
 
   // Waits for all rounds. The history is that of the passes that they end with.
   [[nodiscard]] Snapshot snapshot(const History& history, std::string storage) const;

@@ -16,7 +16,7 @@ namespace {
 TrainUnit any_counts() {
   TrainUnit unit{.batch = pick_small(1, 12), .epochs = pick_small(1, 4)};
   unit.data.train.x.count = pick(2, 30);
-  if (pick(0, 1) == 1) unit.data.holdout = static_cast<float>(pick(1, 99)) / 100;
+  if (pick(0, 1) == 1) unit.data.holdout.share = static_cast<float>(pick(1, 99)) / 100;
   if (pick(0, 1) == 1) unit.data.test.emplace().x.count = pick(1, 30);
   if (pick(0, 1) == 1) unit.steps = pick_small(1, 40);
   return unit;

@@ -20,7 +20,7 @@ using train::TrainingSetup;
 TrainUnit eventful_unit() {
   TrainUnit unit = made_up_unit({1, 4, 4}, "rt1-3c2-bn-relu-drop-3n", 13);
   add_test_set(unit, 6);
-  unit.data.holdout = 0.25F;
+  unit.data.holdout.share = 0.25F;
   unit.optimizer = optimizer_from(R"({"name": "adam", "rate": 0.01})");
   unit.schedule = schedule_from(R"({"name": "step", "warmup": 4})");
   unit.batch = 4;
@@ -107,7 +107,7 @@ TEST(TrainingJobOnDevice, GivesTheSameAnswerWithStreamedSamples) {
   TrainUnit unit = made_up_unit({1, 4, 4}, "rt1-3c2-bn-relu-drop-3n", 700);
   add_test_set(unit, 9);
   store_as_bytes(unit.data.train.x);
-  unit.data.holdout = 0.1F;
+  unit.data.holdout.share = 0.1F;
   unit.batch = 4;
   unit.epochs = 2;
   unit.shuffle = true;

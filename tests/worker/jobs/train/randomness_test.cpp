@@ -68,7 +68,7 @@ TEST(SampleOrder, NeverTrainsOnAHeldOutSampleAndOwesNothingToEarlierEpochs) {
   check_property(100, [] {
     TrainUnit unit{.seed = pick(0, 1000)};
     unit.data.train.x.count = pick(2, 40);
-    unit.data.holdout = static_cast<float>(pick(0, 99)) / 100;
+    unit.data.holdout.share = static_cast<float>(pick(0, 99)) / 100;
     train::SampleOrder order{unit, train::BatchSchedule{unit}};
     train::SampleOrder resumed = order;
     const std::vector<unsigned> held_out = order_of(order, train::kHoldout);
@@ -95,7 +95,7 @@ void expect_even(const std::map<Key, double>& counts, std::size_t choices) {
 TEST(SampleOrder, MakesEveryOrderAndEveryHoldoutAsLikely) {
   TrainUnit unit;
   unit.data.train.x.count = 6;
-  unit.data.holdout = 0.3F;
+  unit.data.holdout.share = 0.3F;
   train::SampleOrder order{unit, train::BatchSchedule{unit}};
   std::map<std::vector<unsigned>, double> orders;
   std::map<std::vector<unsigned>, double> holdouts;
@@ -116,7 +116,7 @@ TEST(SampleOrder, IsWhatARunTrainsTestsAndStandardizesOn) {
   unit.data.train.x.floats = unit.data.train.y->floats;
   unit.start.tensors.at("dense1.weight").values = {0};
   unit.frozen = {"dense1"};
-  unit.data.holdout = 0.3F;
+  unit.data.holdout.share = 0.3F;
   unit.data.standardize = unit.shuffle = true;
   unit.batch = unit.epochs = 2;
   const train::TrainingSetup setup{unit};
@@ -128,7 +128,7 @@ TEST(SampleOrder, IsWhatARunTrainsTestsAndStandardizesOn) {
     EXPECT_NEAR(result.epochs.at(epoch).at("holdout_loss") * 3, held_out, 1e-3);
     EXPECT_NEAR(result.epochs.at(epoch).at("loss") * 7, 1023 - held_out, 1e-3);
   }
-  EXPECT_NEAR(setup.standardization.means.at(0) * 7, 1023 - held_out, 1e-3);
+  EXPECT_NEAR(setup.statistics.inputs.means.at(0) * 7, 1023 - held_out, 1e-3);
 }
 
 // How often each output comes, when every sample is the image 1, 2, 3, ...

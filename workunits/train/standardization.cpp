@@ -1,10 +1,11 @@
-#include "worker/jobs/train/standardization.h"
+#include "workunits/train/standardization.h"
 
 #include <algorithm>
 
 #include "kernels/nn/exact_math.h"
+#include "workunits/train/train_unit.h"
 
-namespace burro::train {
+namespace burro {
 namespace {
 
 // The mean over each channel of term(value, channel).
@@ -22,6 +23,17 @@ std::vector<double> channel_means(const Samples& samples, std::span<const std::u
   }
   for (double& sum : sums) sum /= static_cast<double>(chosen.size() * pixels);
   return sums;
+}
+
+// As in scikit-learn, a class weighs labels / (classes * its labels). One that is absent weighs 1.
+std::vector<float> balancing_weights(const TrainUnit& unit, std::span<const std::uint32_t> chosen) {
+  const std::vector<std::uint64_t> counts = unit.class_counts(chosen);
+  const auto labels = static_cast<double>(chosen.size() * unit.data.train.y.value().shape.size());
+  const auto classes = static_cast<double>(std::ssize(counts) - std::count(counts.begin(), counts.end(), 0));
+  std::vector<float> weights;
+  for (const std::uint64_t count : counts)
+    weights.push_back(count == 0 ? 1 : static_cast<float>(labels / (classes * static_cast<double>(count))));
+  return weights;
 }
 
 }  // namespace
@@ -42,4 +54,17 @@ Standardization standardization_of(const Samples& samples, std::span<const std::
   return result;
 }
 
-}  // namespace burro::train
+TrainingStatistics statistics_of(const TrainUnit& unit) {
+  const DataSet& data = unit.data;
+  if (!data.standardize && !data.y_standardize && !unit.loss_options.is_balanced) return {};
+  const std::vector<std::uint32_t> training = unit.partition().training;
+  TrainingStatistics statistics = unit.start_statistics;
+  if (data.standardize && statistics.inputs.means.empty())
+    statistics.inputs = standardization_of(data.train.x, training);
+  if (data.y_standardize && statistics.targets.means.empty())
+    statistics.targets = standardization_of(data.train.y.value(), training);
+  if (unit.loss_options.is_balanced) statistics.class_weights = balancing_weights(unit, training);
+  return statistics;
+}
+
+}  // namespace burro

@@ -1,0 +1,52 @@
+// Cross-entropy with weights w of the classes, and with smoothed labels.
+//
+// Maths  Class c of a place with the label y counts q(c) = spread w(c) + [c = y] kept w(y). The place's loss is the sum
+//        of -q(c) log p(c), and the batch's loss is the sum of those, divided by W, the sum of all w(y). The gradient
+//        is (p(c) sum(q) - q(c)) / W.
+//
+// `totals` holds W in parts. `scores` is indexed [position][row of scores][sample], ready for fold().
+VECTOR_KERNEL void weighted_cross_entropy(Launch launch, WeightedScore job, global Status* status,
+                                          global const float* outputs, global const float* labels,
+                                          global const float* class_weights, global const float* weights_of_labels,
+                                          global const float* totals, global float* scores, global float* gradient) {
+  const uint place = first_lane(launch);
+  if (place >= launch.end) return;
+  const uint columns = job.places.columns.value;
+  const uint column = rest_of(place, job.places.columns);
+  const uint step = job.places.positions * columns;
+  const Real label = load(labels, place);
+  const Real weight = load(weights_of_labels, place);
+  const Real of_label = times(weight, splat(job.kept));
+  Real all_weight = splat(0);
+  for (uint part = 0; part < job.weight_parts; ++part) all_weight += splat(totals[part]);
+  const Real share =
+      if_live(all_weight > 0.0F ? reciprocal(larger(all_weight, splat(0x1p-40F))) : splat(0), column, launch);
+
+  Real largest = load(outputs, place);
+  Real guess = splat(0);
+  for (uint row = 0; row < job.places.rows; ++row) {
+    const Real output = load(outputs, row * step + place);
+    guess = output > largest ? to_real(splat_word(row)) : guess;
+    largest = larger(largest, output);
+  }
+  Real total = splat(0);
+  Real count = of_label;
+  for (uint row = 0; row < job.places.rows; ++row) {
+    total += exponential(load(outputs, row * step + place) - largest);
+    count += times(splat(class_weights[row]), splat(job.spread));
+  }
+  const Real count_per_total = divided(count, total);
+  const Real log_total = logarithm(total);
+  Real loss = splat(0);
+  for (uint row = 0; row < job.places.rows; ++row) {
+    const Real below = largest - load(outputs, row * step + place);
+    const Real wanted =
+        times(splat(class_weights[row]), splat(job.spread)) + (to_real(splat_word(row)) == label ? of_label : splat(0));
+    loss = times_plus(wanted, floored(log_total + below), loss);
+    store(times(times_plus(exponential(-below), count_per_total, -wanted), share), gradient, row * step + place);
+  }
+  const uint to = quotient(place, job.places.columns) * kScoreRows * columns + column;
+  store(settled(if_live(loss, column, launch), launch, status), scores, to + kLossRow * columns);
+  store(guess == label ? splat(1) : splat(0), scores, to + kHitRow * columns);
+  store(weight, scores, to + kWeightRow * columns);
+}

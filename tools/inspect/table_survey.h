@@ -1,0 +1,25 @@
+// Says how each column of a CSV file would be read, and drafts a unit that trains on it.
+#pragma once
+
+#include <filesystem>
+
+#include "tools/explain/explanation.h"
+
+namespace burro::inspect {
+
+struct TableHints {
+  std::vector<std::string> labels;  // the columns to predict
+  std::optional<bool> header;
+  std::string separator;
+};
+
+struct TableSurvey {
+  Explanation explanation;
+  std::string starter_unit;  // it names the file as `path` does
+  std::string choice_of_targets;
+};
+
+// Throws an InputError if the file is no table.
+TableSurvey survey_table(const std::filesystem::path& path, const TableHints& hints);
+
+}  // namespace burro::inspect

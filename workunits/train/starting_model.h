@@ -1,0 +1,24 @@
+// The model that a unit's "init" names, and which of its tensors go to which layer.
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "nn/graph/graph.h"
+#include "workunits/data/safetensors.h"
+
+namespace burro {
+
+inline constexpr std::string_view kModelName = "model.safetensors";
+
+struct TensorMatching {
+  std::set<std::string> fresh;  // layers that take nothing from the file
+  bool goes_by_order = false;
+  std::map<std::string, std::string> modules;  // by layer: the name that it has in the file
+};
+
+// Returns the tensors of the layers that are not fresh, under the net's names and without metadata. The net needs its
+// shapes. If a tensor is missing, misshapen or left over, the InputError lists what is unmatched on both sides.
+ModelFile tensors_for(const nn::Graph& net, ModelFile file, const TensorMatching& matching = {});
+
+}  // namespace burro

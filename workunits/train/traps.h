@@ -1,0 +1,11 @@
+// Settings that a unit may have, but with which a split or a batch cannot do its job.
+#pragma once
+
+#include "workunits/train/train_unit.h"
+
+namespace burro {
+
+// Returns a warning for each, which names the key that avoids it. The unit needs its data and its shapes.
+std::vector<std::string> traps_in(const TrainUnit& unit);
+
+}  // namespace burro
