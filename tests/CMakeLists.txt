@@ -46,7 +46,7 @@ add_test_program(burro-unit-tests
   support/big_int_test.cpp support/files_test.cpp support/text_test.cpp
   workunits/collatz_unit_test.cpp workunits/unit_file_test.cpp workunits/whole_number_test.cpp
   workunits/data/arrays_test.cpp workunits/data/csv_test.cpp workunits/data/data_folder.cpp
-  workunits/data/sequences_test.cpp
+  workunits/data/sequences_test.cpp workunits/data/tables_test.cpp workunits/train/start_test.cpp
   nn/graph_test.cpp nn/netdef_test.cpp workunits/train/train_unit_test.cpp
   checkpoint/store_test.cpp
   kernels/collatz/tuning_test.cpp kernels/opencl/choice_test.cpp kernels/opencl/pacer_test.cpp
@@ -80,7 +80,7 @@ endforeach()
 add_test_program(burro-end-to-end-tests
   end_to_end/bad_devices_test.cpp end_to_end/bad_disks_test.cpp end_to_end/inspect_test.cpp end_to_end/predict_test.cpp
   end_to_end/drivers_test.cpp end_to_end/formats_test.cpp end_to_end/interruption_test.cpp end_to_end/oclgrind_test.cpp
-  end_to_end/language_model_test.cpp end_to_end/run_test.cpp end_to_end/safeguards_test.cpp
+  end_to_end/language_model_test.cpp end_to_end/run_test.cpp end_to_end/safeguards_test.cpp end_to_end/tables_test.cpp
   end_to_end/training_devices_test.cpp end_to_end/training_test.cpp platforms/platforms_test.cpp pytorch/pytorch_test.cpp)
 set(options DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 gtest_discover_tests(burro-end-to-end-tests TEST_FILTER *Platform.* ${options} LABELS platforms)

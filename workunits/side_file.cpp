@@ -24,6 +24,11 @@ std::string bytes_of_side_file(const std::filesystem::path& path) {
   return file.read(kMaxSideFileBytes);
 }
 
+bool is_ours(std::string_view bytes) {
+  constexpr std::size_t kStart = 64;  // the key sorts before all others
+  return bytes.substr(0, kStart).find(kSideFormatKey) != std::string_view::npos;
+}
+
 }  // namespace
 
 std::string side_file_text(Json object) {
@@ -45,21 +50,22 @@ void read_side_file(const std::filesystem::path& path, const std::function<void(
 }
 
 bool is_side_file(const std::filesystem::path& path) {
-  constexpr std::size_t kStart = 64;  // the key sorts before all others
-  if (std::error_code ignored; !is_regular_file(path, ignored)) return false;
-  return InputFile{path, path.string()}.peek(kStart).find(kSideFormatKey) != std::string_view::npos;
+  std::error_code error;
+  return file_size(path, error) <= kMaxSideFileBytes && !error && is_ours(bytes_of_side_file(path));
 }
 
 void update_side_files(const std::filesystem::path& folder, const SideFiles& files) {
   for (const auto& [name, text] : files) {
     const std::filesystem::path path = folder / name;
-    if (!is_side_file(path)) {
-      if (text.empty()) continue;
-      file_exists(path) ? log::warning("{} is not Burro's, so it is not replaced", path.string())
-                        : write_file(path, text);
+    std::error_code error;
+    const std::string old =
+        file_size(path, error) <= kMaxSideFileBytes && !error ? read_file(path, kMaxSideFileBytes) : "";
+    if (old == text) continue;
+    if (file_exists(path) && !is_ours(old)) {
+      if (!text.empty()) log::warning("{} is not Burro's, so it is not replaced", path.string());
     } else if (text.empty()) {
       remove_file(path);
-    } else if (bytes_of_side_file(path) != text) {
+    } else {
       write_file(path, text);
     }
   }

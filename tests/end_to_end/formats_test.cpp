@@ -30,7 +30,8 @@ class KeptFiles : public ProgramTest, public testing::WithParamInterface<std::st
 };
 
 INSTANTIATE_TEST_SUITE_P(, KeptFiles,
-                         testing::Values("delay_1", "converge_1", "train_1", "train_images_1", "train_text_1"),
+                         testing::Values("delay_1", "converge_1", "train_1", "train_images_1", "train_text_1",
+                                         "train_table_1"),
                          [](const auto& folder) { return folder.param; });
 
 TEST_P(KeptFiles, TheUnitGivesTheSameBytes) { expect_kept_result("Wrote"); }
@@ -49,6 +50,16 @@ TEST_P(KeptFiles, TheResultIsKnownAsTheUnitsOwn) {
   copy(folder_ / "result.json", folder_ / "out");
   if (folder_.has(kModel)) copy(folder_ / kModel, folder_ / "out");
   expect_kept_result("finished already");
+}
+
+using KeptSideFiles = ProgramTest;
+
+TEST_F(KeptSideFiles, StillServeAModelAndACheckpoint) {
+  copy(source_file("tests/formats/train_table_1"), folder_.path());
+  EXPECT_EQ(answer_of({"predict", "model.safetensors", "table.csv", "--device", "host"}),
+            folder_.read("predictions.csv"));
+  remove(folder_ / "result.json");
+  EXPECT_THAT(run_to_end(burro({"predict", ".", "table.csv", "--device", "host"})), exits(0, "the best so far"));
 }
 
 using KeptArithmetic = ProgramTest;

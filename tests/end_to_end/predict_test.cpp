@@ -77,6 +77,7 @@ TEST_F(Predictions, KeepWordsAsTextAndFindTheLabelColumn) {
   const Outcome outcome = run_to_end(burro({"predict", "out", "table.csv", "--id", "id", "--device", "host"}));
   EXPECT_THAT(outcome, exits(0, "Accuracy: 100.00% (40 of 40)"));
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("\n0,'=cmd(),"), HasSubstr("\n1,\"a,b\",")));
+  remove(folder_ / "out/columns.json");
   EXPECT_THAT(run_to_end(burro({"predict", "out", "table.csv"})),
               exits(2, "name the other columns with --label or --ignore"));
 }
@@ -156,7 +157,8 @@ TEST_F(Predictions, ImportKeepsATestSetAndNamesWhatIsWrong) {
   EXPECT_EQ(
       answer_of({"import", "set", "--json"}),
       Json::parse(
-          R"({"unit": "set-data/unit.json", "shape": [1, 5, 7], "classes": 2, "training_pictures": 2, "test_pictures": 1})")
+          R"({"unit": "set-data/unit.json", "shape": [1, 5, 7], "classes": 2, "training_pictures": 2, "test_pictures": 1,
+              "class_names": ["0", "1"], "skipped_pictures": 0})")
               .dump(1) +
           "\n");
   const Words again{"import", "set", "--out", "other"};
@@ -197,6 +199,20 @@ TEST_F(Predictions, OfALabelForEachPixelAreLabelMaps) {
   write_picture("large.png", 0, {1, 12, 20});
   predict({"large.png", "--out", "map.png"});
   EXPECT_EQ(picture_shape(folder_ / "map.png"), (Shape{1, 12, 20}));
+}
+
+TEST_F(Predictions, ImportNamesItsClassesAndEveryBrokenPicture) {
+  for (const std::string name : {"a_set/red/1", "a_set/green/1", "b_set/red/1", "b_set/green/1"})
+    write_picture("pets/" + name + ".png", 0, {3, 8, 8});
+  folder_.write("pets/a_set/cut.png", folder_.read("pets/a_set/red/1.png").substr(0, 60));
+  folder_.write("pets/b_set/empty.jpg", "");
+
+  EXPECT_THAT(run_to_end(burro({"import", "pets"})),
+              AllOf(exits(2, "cut.png"), exits(2, "empty.jpg"), exits(2, "--skip-broken")));
+  EXPECT_FALSE(folder_.has("pets-data"));
+  const Outcome outcome = run_to_end(burro({"import", "pets", "--skip-broken"}));
+  EXPECT_THAT(outcome, exits(0, R"(folders hold "green", "red"; if those are the classes)"));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("4 pictures"), HasSubstr("The classes are a_set, b_set.")));
 }
 
 }  // namespace

@@ -175,7 +175,7 @@ TEST_F(Training, IsRefusedWithBothFiguresIfItCannotFit) {
 
 TEST_F(Training, ExitsWithTwoOnBadInputNamesTheFileAndCreatesNothing) {
   folder_.write("cut", folder_.read("x").substr(0, 5000));
-  folder_.write("bad.csv", "a,label\n1,0\nnan,1\n");
+  folder_.write("bad.csv", "a,label\n1,0\ninf,1\n");
   const std::vector<std::pair<std::string, std::string>> cases{
       {"'data': {'x': 'gone'}", "gone: No such file"},
       {"'data': {'x': 'cut'}", "cut: "},

@@ -10,6 +10,7 @@
 #include "tests/harness/paths.h"
 #include "tests/harness/stored_bytes.h"
 #include "tests/harness/temporary_folder.h"
+#include "worker/jobs/train/unfinished_run.h"
 #include "worker/kinds.h"
 #include "workunits/train/stored_model.h"
 #include "workunits/whole_number.h"
@@ -74,6 +75,18 @@ void parse_data(const std::string& bytes) {
   DataSet::load({{"x", "input"}}, {}, in_workshop);
 }
 
+void parse_columns(const std::string& bytes) {
+  as_file(bytes);
+  workshop().write("table.csv", read_file(source_file("tests/formats/train_table_1/table.csv"), 1 << 20));
+  DataSet::load({{"x", "table.csv"}, {"label", "kind"}, {"columns", "input"}}, {.are_labels = true}, in_workshop);
+}
+
+void parse_unfinished_run(const std::string& bytes) {
+  workshop().write(std::string{train::kUnfinishedName}, bytes);
+  workshop().write("checkpoint", read_file(source_file("tests/formats/train_table_1/checkpoint"), 1 << 20));
+  StoredModel::from(train::UnfinishedRun::read(workshop().path()).model);
+}
+
 // The first byte says what the rest is. A state stands behind a checksum, which the fuzzer could not forge.
 void parse_checkpoint(const std::string& bytes) {
   static const std::array units{load_unit(source_file("tests/formats/delay_1/unit.json")),
@@ -115,7 +128,12 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
              "unit": {"kind": "train", "net": "9n", "data": {"x": "x.npy", "y": "y.npy"}}})"}}},
       {"idx", {parse_data, {"\0\0\x08\x01\0\0\0\x03\0\1\2"s, "\0\0\x0D\x02\0\0\0\x01\0\0\0\x01\x3F\x80\0\0"s}}},
       {"npy", {parse_data, {kept("train_1/test_x.npy"), kept("train_1/test_y.npy")}}},
-      {"csv", {parse_data, {"A title\r\n\r\nwidth;\"label\"\r\n1,5;cat\r\n2,25;dog\r\n\n", "1\t2\n3e1\t4.5\n\n"}}},
+      {"csv",
+       {parse_data,
+        {"A title\r\n\r\nwidth;\"label\"\r\n1,5;cat\r\n2,25;dog\r\n\n", "1\t2\n3e1\t4.5\n\n",
+         "port,age,label\nS,1,0\n12\" C,NA,1\n,3,\n"}}},
+      {"columns", {parse_columns, {kept("train_table_1/columns.json")}}},
+      {"unfinished", {parse_unfinished_run, {kept("train_table_1/unfinished.json")}}},
       {"safetensors",
        {[](const std::string& bytes) { StoredModel::from(read_safetensors(as_file(bytes))); },
         {kept("train_images_1/model.safetensors")}}},

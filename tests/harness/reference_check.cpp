@@ -110,9 +110,9 @@ class ReferencePass {
     constexpr double kStep = 1e-7;
     double& value = tensors.at(name).at(element);
     const double middle = std::exchange(value, value + kStep);
-    const double above = reference_loss(unit_.loss->traits.name, outputs(tensors), targets_);
+    const double above = reference_loss(unit_.loss->traits.name, outputs(tensors), targets_, unit_.loss_options);
     value = middle - kStep;
-    const double below = reference_loss(unit_.loss->traits.name, outputs(tensors), targets_);
+    const double below = reference_loss(unit_.loss->traits.name, outputs(tensors), targets_, unit_.loss_options);
     value = middle;
     return (above - below) / (2 * kStep);
   }
@@ -132,6 +132,13 @@ double accuracy_of(const ReferenceBatch& outputs, const ReferenceBatch& labels) 
   return hits / static_cast<double>(labels.values.size());
 }
 
+double agreement_of(const ReferenceBatch& logits, const ReferenceBatch& chances) {
+  double hits = 0;
+  for (std::size_t i = 0; i < chances.values.size(); ++i)
+    hits += (logits.values[i] > 0) == (chances.values[i] > 0.5) ? 1 : 0;
+  return hits / static_cast<double>(chances.values.size());
+}
+
 // The run's last pass was the last of this set. Gives that pass.
 ReferencePass expect_forward(const TrainUnit& unit, bool is_training, const TrainingRun& run,
                              const TrainingResult& result) {
@@ -139,21 +146,26 @@ ReferencePass expect_forward(const TrainUnit& unit, bool is_training, const Trai
   const auto samples = static_cast<unsigned>((is_training ? unit.data.train : unit.data.test.value()).x.count);
   const unsigned batches = nn::divide_up(samples, unit.batch);
   const bool has_labels = unit.loss->traits.takes_labels;
+  const bool has_logits = unit.loss->traits.takes_probabilities;
   double loss = 0;
+  double weight = 0;
   double other = 0;  // the accuracy, or the mean squared error
   ReferenceBatch outputs;
   for (unsigned number = 0; number < batches; ++number) {
     const ReferencePass pass{unit, is_training, number};
     outputs = pass.outputs(tensors);
     const double share = static_cast<double>(outputs.samples()) / samples;
-    loss += share * reference_loss(unit.loss->traits.name, outputs, pass.targets());
-    other +=
-        share * (has_labels ? accuracy_of(outputs, pass.targets()) : reference_loss("l2", outputs, pass.targets()));
+    const double weight_of_batch = reference_weight(pass.targets(), unit.loss_options);
+    loss += weight_of_batch * reference_loss(unit.loss->traits.name, outputs, pass.targets(), unit.loss_options);
+    weight += weight_of_batch;
+    other += share * (has_labels   ? accuracy_of(outputs, pass.targets())
+                      : has_logits ? agreement_of(outputs, pass.targets())
+                                   : reference_loss("l2", outputs, pass.targets()));
   }
   const std::string set = is_training ? "" : "test_";
   const std::map<std::string, double>& metrics = result.epochs.at(0);
-  EXPECT_NEAR(metrics.at(set + "loss"), loss, 2e-5 * loss);
-  if (has_labels) {
+  EXPECT_NEAR(metrics.at(set + "loss"), loss / weight, 2e-5 * loss / weight);
+  if (has_labels || has_logits) {
     EXPECT_NEAR(metrics.at(set + "accuracy"), other, 1e-6);
   } else if (unit.target_shape().pixels() > 1) {
     EXPECT_NEAR(metrics.at(set + "psnr"), -10 * std::log10(other), 1e-4);

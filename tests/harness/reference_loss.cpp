@@ -8,15 +8,34 @@
 namespace burro::test {
 namespace {
 
-double cross_entropy(const ReferenceBatch& outputs, const ReferenceBatch& labels) {
+double cross_entropy(const ReferenceBatch& outputs, const ReferenceBatch& labels, const nn::LossOptions& options) {
   double total = 0;
   for (auto label = labels.values.begin(); const std::vector<double>& scores : logits_of(outputs, labels)) {
     const double highest = *std::max_element(scores.begin(), scores.end());
     double sum = 0;
     for (const double score : scores) sum += std::exp(score - highest);
-    total += highest + std::log(sum) - scores.at(static_cast<std::size_t>(*label++));
+    for (std::size_t i = 0; i < scores.size(); ++i) {
+      const double wanted = (static_cast<double>(i) == *label ? 1.0 - options.label_smoothing : 0) +
+                            options.label_smoothing / static_cast<double>(scores.size());
+      total += (options.weights.empty() ? 1 : options.weights.at(i)) * wanted * (highest + std::log(sum) - scores[i]);
+    }
+    ++label;
   }
-  return total / static_cast<double>(labels.values.size());
+  return total / reference_weight(labels, options);
+}
+
+double mean_of_pointwise(std::string_view loss, const ReferenceBatch& outputs, const ReferenceBatch& targets,
+                         const nn::LossOptions& options) {
+  double total = 0;
+  for (std::size_t i = 0; const double target : targets.values) {
+    const double output = outputs.values[i++];
+    const double error = std::abs(output - target);
+    const double chance = 1 / (1 + std::exp(-output));
+    if (loss == "huber")
+      total += error < options.delta ? error * error / 2 : options.delta * (error - options.delta / 2);
+    if (loss == "bce") total -= options.pos_weight * target * std::log(chance) + (1 - target) * std::log(1 - chance);
+  }
+  return total / static_cast<double>(targets.values.size());
 }
 
 double mean_error(const ReferenceBatch& outputs, const ReferenceBatch& targets, bool squared) {
@@ -104,9 +123,18 @@ std::vector<std::vector<double>> logits_of(const ReferenceBatch& outputs, const 
   return logits;
 }
 
-double reference_loss(std::string_view loss, const ReferenceBatch& outputs, const ReferenceBatch& targets) {
-  if (loss == "cross_entropy") return cross_entropy(outputs, targets);
+double reference_weight(const ReferenceBatch& targets, const nn::LossOptions& options) {
+  double total = 0;
+  for (const double label : targets.values)
+    total += options.weights.empty() ? 1 : options.weights.at(static_cast<std::size_t>(label));
+  return total;
+}
+
+double reference_loss(std::string_view loss, const ReferenceBatch& outputs, const ReferenceBatch& targets,
+                      const nn::LossOptions& options) {
+  if (loss == "cross_entropy") return cross_entropy(outputs, targets, options);
   if (outputs.values.size() != targets.values.size()) throw std::logic_error{"outputs and targets differ in size"};
+  if (loss == "huber" || loss == "bce") return mean_of_pointwise(loss, outputs, targets, options);
   if (loss == "ms_ssim") return ms_ssim_loss(outputs, targets);
   if (loss == "mix") return 0.84 * ms_ssim_loss(outputs, targets) + 0.16 * mean_error(outputs, targets, false);
   return mean_error(outputs, targets, loss == "l2");

@@ -46,6 +46,9 @@ ReferenceBatch reference_attention(const nn::Layer& layer, const ReferenceTensor
 std::vector<std::vector<double>> logits_of(const ReferenceBatch& outputs, const ReferenceBatch& labels);
 
 // The mean over the batch. For cross-entropy, `targets` holds labels. Otherwise the outputs are read in its shape.
-double reference_loss(std::string_view loss, const ReferenceBatch& outputs, const ReferenceBatch& targets);
+double reference_loss(std::string_view loss, const ReferenceBatch& outputs, const ReferenceBatch& targets,
+                      const nn::LossOptions& options = {});
+// What that mean is taken over: the targets, or the weights of the labels.
+double reference_weight(const ReferenceBatch& targets, const nn::LossOptions& options);
 
 }  // namespace burro::test

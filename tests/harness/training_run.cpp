@@ -20,9 +20,10 @@ TrainingResult TrainingRun::finish() {
   while (!job_.is_finished()) job_.advance(Seconds{1});
   const Json answer = job_.answer();
   const train::Snapshot last = train::Snapshot::decode(job_.save(), setup_.batches, setup_.layout);
-  TrainingResult result{.answer = answer.dump(),
-                        .diverged_step = answer.value("diverged_step", 0U),
-                        .model = {train::tensors_in(last.kept_model, setup_.unit.net, setup_.layout)}};
+  TrainingResult result{
+      .answer = answer.dump(),
+      .diverged_step = answer.value("diverged_step", 0U),
+      .model = {train::tensors_in(last.model_of_result(setup_.layout), setup_.unit.net, setup_.layout)}};
   for (Json epoch : answer.at("epochs")) {
     epoch.erase("state");
     result.epochs.push_back(epoch);

@@ -114,5 +114,33 @@ TEST_F(PyTorch, EndsWithTheSameWeightsInAResidualNetAUNetAndATransformer) {
   }
 }
 
+// PyTorch's file has modules 2, 4, ... 10 of one shape, which its names put in another order.
+TEST_F(PyTorch, FineTunesItsOwnFileAsWeDoWithEachLoss) {
+  static_cast<void>(output_of("fine_tune.py", {"save"}));
+  std::mt19937 random;
+  const auto write_floats = [&](const char* name, const Extents& extents, unsigned choices, float step) {
+    Array array{.count = 21, .extents = extents};
+    while (array.floats.size() < array.count * array.sample_size())
+      array.floats.push_back(step * static_cast<float>(random() % choices));
+    folder_.write(name, npy_bytes(array));
+  };
+  write_floats("x.npy", {6}, 100, 0.03F);
+  for (const std::string loss : {"'cross_entropy', 'weights': [1, 4, 0.5], 'label_smoothing': 0.2",
+                                 "'bce', 'pos_weight': 3", "'huber', 'delta': 0.5"}) {
+    loss.starts_with("'cross") ? write_floats("y.npy", {}, 3, 1) : write_floats("y.npy", {3}, 5, 0.25F);
+    write_training_unit(
+        4, fmt::format("'net': '4n{{nobias}}-bn-5*(4n-tanh)-3n', 'loss': {{'name': {}}}, 'batch': 8, 'shuffle': false, "
+                       "'schedule': null, "
+                       "'optimizer': {{'rate': 0.5}}, 'init': {{'from': 'start.safetensors', 'match': 'order'}}, "
+                       "'data': {{'x': 'x.npy', 'y': 'y.npy', 'test_x': null, 'test_y': null, 'y_standardize': {}}}",
+                       loss, loss.starts_with("'huber")));
+    answer_of({"run", "unit.json", "--out", "end", "--device", "cpu", "--fresh"});
+    folder_.write("net.py", answer_of({"show", "end", "--torch"}));
+    EXPECT_THAT(numbers_in(output_of("fine_tune.py", {"train"})),
+                testing::ElementsAre(testing::Gt(0.05), testing::Lt(1e-5)))
+        << loss;
+  }
+}
+
 }  // namespace
 }  // namespace burro::test

@@ -113,9 +113,10 @@ TEST_F(Campaigns, ASweepRanksOnHeldOutDataAndExportsTheWinner) {
   EXPECT_GT(board[1].at("mean_over_seeds"), board[2].at("mean_over_seeds"));
 
   project({"export", "sweep", "--out", "best"});
-  write_training_unit(
-      1, "'net': '3n', 'batch': 50, 'optimizer': {'name': 'adam', 'rate': 0.01}, 'data': {'holdout': 0.1}, 'seed': " +
-             board[0].at("setting").at("seed").dump());
+  write_training_unit(1,
+                      "'net': '3n', 'batch': 50, 'optimizer': {'name': 'adam', 'rate': 0.01}, 'data': {'holdout': 0.1, "
+                      "'holdout_seed': 0}, 'seed': " +
+                          board[0].at("setting").at("seed").dump());
   EXPECT_EQ((Words{folder_.read("best/result.json"), folder_.read("best/model.safetensors")}), unbroken_outputs());
 }
 
@@ -131,6 +132,57 @@ TEST_F(Campaigns, ASweepKeepsItsTextAndVariesTheContext) {
   project({"export", "sweep", "--out", "best"});
   answer_of({"run", "best/unit.json", "--out", "again", "--device", "cpu"});
   answer_of({"compare", "best", "again"});
+}
+
+TEST_F(Campaigns, ASweepHoldsOutTheSameSamplesForEachSeedAndWarnsOfUnlikeMeasures) {
+  write_training_unit(1, "'net': '3n'");
+  answer_of({"run", "unit.json", "--out", "start", "--device", "host"});
+  write_training_unit(1, "'net': '3n', 'init': 'start', 'optimizer': {'rate': 0}");
+  write_campaign("sweep.json", "'kind': 'sweep', 'unit': 'unit.json', 'seeds': 3, 'measure': 'holdout_loss'");
+  EXPECT_THAT(run_to_end(project_command({"local", "sweep.json", "--device", "host"})),
+              testing::AllOf(exits(0), testing::Not(exits(0, "Warning"))));
+  const Json board = status("sweep").at("leaderboard");
+  EXPECT_EQ(board[0].at("figures").at("holdout_loss"), board[2].at("figures").at("holdout_loss"));
+
+  for (const std::string grid :
+       {"'loss.label_smoothing': [0, 0.1]", "'data.holdout': [0.1, 0.2]", "'data.holdout_seed': [1, 2]"}) {
+    write_campaign(
+        "other.json",
+        fmt::format("'kind': 'sweep', 'name': 's{}', 'unit': 'unit.json', 'measure': 'holdout_loss', 'grid': {{{}}}",
+                    grid.size(), grid));
+    EXPECT_THAT(run_to_end(project_command({"add", "other.json"})), exits(0, "does not measure one thing")) << grid;
+  }
+}
+
+TEST_F(Campaigns, FoldsGiveAMeanAndASpreadOfBestEpochsAndTheWinnerKnowsItsColumns) {
+  std::string table = "colour,size,label\n";
+  for (int i = 0; i < 30; ++i) table += fmt::format("{},{},{}\n", i % 3 == 0 ? "red" : "blue", i * 7 % 11, i % 2);
+  folder_.write("table.csv", table);
+  write_campaign("sweep.json",
+                 "'kind': 'sweep', 'folds': 3, 'measure': 'holdout_loss', 'grid': {'optimizer.rate': [0.3, 0.1]}, "
+                 "'unit': {'data': {'x': 'table.csv', 'stratify': true}, 'net': '2n', 'keep': 'best', 'epochs': 9}");
+  run_locally("sweep.json");
+  const Json board = status("sweep").at("leaderboard");
+  ASSERT_EQ(board.size(), 6U);
+  double sum = 0;
+  double squares = 0;
+  for (std::size_t i = 0; i < 3; ++i) {
+    const double loss = board[i].at("figures").at("holdout_loss");
+    sum += loss;
+    squares += loss * loss;
+  }
+  EXPECT_NEAR(board[0].at("mean_over_folds").get<double>(), sum / 3, 1e-9);
+  EXPECT_NEAR(board[0].at("spread").get<double>(), std::sqrt((squares - sum * sum / 3) / 2), 1e-6);
+
+  project({"export", "sweep", "--out", "best"});
+  const Json result = Json::parse(folder_.read("best/result.json"));
+  for (const Json& epoch : result.at("epochs"))
+    EXPECT_GE(epoch.at("holdout_loss"), board[0].at("figures").at("holdout_loss"));
+  EXPECT_THAT(folder_.read("best/leaderboard.csv"),
+              testing::StartsWith("rank,unit,holdout_loss,mean_over_folds,spread,"));
+  folder_.write("new.csv", "size,colour\n3,red\n");
+  EXPECT_THAT(run_to_end(burro({"predict", "best", "new.csv", "--device", "host"})),
+              testing::AllOf(exits(0), testing::Not(exits(0, "Warning"))));
 }
 
 TEST(Leaderboard, RanksASettingByItsMeanAndNotByItsLuckiestSeed) {

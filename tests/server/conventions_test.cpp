@@ -139,7 +139,7 @@ TEST_F(Conventions, TheCommandsThatTheDocumentsShowWork) {
   int commands = 0;
   for (const std::filesystem::path& document : documents) {
     for (const std::string& line : lines_of_blocks(document, "sh")) {
-      if (!line.starts_with("burro")) continue;
+      if (!line.starts_with("burro") && !line.starts_with("cp workunits/")) continue;
       EXPECT_THAT(shell(line), exits(0)) << document << ": " << line;
       ++commands;
     }

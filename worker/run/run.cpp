@@ -61,6 +61,8 @@ void Run::make_job(const Target& target) {
     job_->restore(std::move(saved_state_));
     log::info("Resuming at {}", job_->position());
   }
+  if (std::exchange(keeps_side_files_, false))
+    update_side_files(host_.checkpoint_folder(), unit_.side_files(/*is_finished=*/false));
   job_->upload();
 }
 

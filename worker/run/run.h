@@ -34,6 +34,9 @@ class Run {
   // what that has changed.
   void work(Target& target, const Watchdog::OnHang& on_hang);
 
+  // For a person's folder: work() then writes the unit's side files, once the device has taken the job.
+  void keep_side_files() { keeps_side_files_ = true; }
+
  private:
   void make_job(const Target& target);
   // Makes the last checked state the start of the next job, and gives the share of the unit that is done in it.
@@ -50,6 +53,7 @@ class Run {
   checkpoint::Store checkpoints_;
   checkpoint::State saved_state_;
   bool resumes_ = false;
+  bool keeps_side_files_ = false;
   std::optional<std::string> result_;
   std::optional<Watchdog> watchdog_;  // it outlives the job, because closing a device may hang too
   std::unique_ptr<Job> job_;

@@ -130,6 +130,7 @@ class Reader {
     const bool is_label = needs_.may_have_words() && chosen.y.size() == 1;
     for (const std::size_t column : chosen.y)
       wanted.y.columns.push_back({column, is_label ? Reading::kLabels : Reading::kNumbers});
+    if (holds == Holds::kBoth) require_all_found("categories", options_.csv.categories);
     FileCells cells = read_cells(table, std::move(wanted));
     if (is_test) return cells;
     if (holds != Holds::kY && !files_.columns) check_input_cells(table, cells.x, options_.csv);

@@ -10,6 +10,7 @@
 #include "nn/graph/shape.h"
 #include "support/log.h"
 #include "support/text.h"
+#include "workunits/data/csv_numbers.h"
 
 namespace burro {
 namespace {
@@ -148,9 +149,14 @@ bool looks_like_row_numbers(const CsvTable& table, const ColumnCells& column) {
 void check_header(const CsvTable& table, const Cells& cells) {
   std::size_t word_columns = 0;
   std::size_t that_come_again = 0;
+  bool has_number_heading = false;  // a true heading stands over some numbers
   for (std::size_t i = 0; i < cells.columns.size(); ++i) {
     const ColumnCells& column = cells.columns[i];
-    if (column.words.empty()) continue;
+    if (column.words.empty()) {
+      has_number_heading =
+          has_number_heading || (!table.headings.empty() && !is_missing(table.headings[column.column]));
+      continue;
+    }
     ++word_columns;
     bool comes_again = !table.headings.empty() && column.words.contains(composed(table.typed_headings[column.column]));
     for (std::size_t at = i + cells.columns.size(); table.headings.empty() && at < cells.array.floats.size();
@@ -159,7 +165,8 @@ void check_header(const CsvTable& table, const Cells& cells) {
     that_come_again += comes_again ? 1 : 0;
   }
   const bool may_be_header = table.headings.empty() && word_columns == cells.columns.size() && that_come_again == 0;
-  const bool may_be_sample = !table.headings.empty() && word_columns > 0 && that_come_again == word_columns;
+  const bool may_be_sample = !table.headings.empty() && !has_number_heading && word_columns > 0 &&
+                             word_columns < cells.columns.size() && that_come_again == word_columns;
   if (may_be_header || may_be_sample)
     table.text.fail(R"(the first row may be headings or a sample; say "header": true or "header": false)");
 }

@@ -22,6 +22,7 @@ void compare_run(TestBench& bench, TrainUnit unit, unsigned batch, unsigned vari
                                    R"("adagrad")",
                                    R"("adadelta")"};
   unit.optimizer = optimizer_from(kOptimizers.at(variant % kOptimizers.size()));
+  if (unit.loss->traits.takes_labels && variant % 3 == 1) unit.loss_options = {.label_smoothing = 0.1F, .weights = {3}};
   unit.batch = batch;
   unit.shuffle = true;
   unit.data.standardize = variant % 2 == 0;
@@ -51,6 +52,7 @@ void compare_nets(TestBench& bench, unsigned size, unsigned batch) {
   const std::string restorer = fmt::format("rp{}x{}-noise-2c1-scaledtanh-1c3z-sigmoid", size, image.width);
   compare_run(bench, made_up_unit(image, restorer, samples, kLosses.at(size % kLosses.size())), batch, size + 3);
 
+  compare_run(bench, made_up_unit({size}, "prelu", samples, size % 2 == 0 ? "huber" : "bce"), batch, size);
   compare_run(bench, made_up_unit({2, 1, 2 * size + size % 3}, "spectrum-prelu", samples), batch, size);
 
   const std::string branching = fmt::format(

@@ -2,12 +2,10 @@
 #include <gmock/gmock.h>
 
 #include <array>
-#include <optional>
 
 #include "support/gzip.h"
-#include "support/log.h"
 #include "tests/harness/property.h"
-#include "tests/workunits/data/data_folder.h"
+#include "tests/workunits/data/csv_fixture.h"
 
 namespace burro::test {
 namespace {
@@ -23,29 +21,7 @@ std::string utf16(const std::string& ascii) {
   return bytes;
 }
 
-class Csv : public testing::Test {
- protected:
-  Csv() {
-    log::set_editor([this](std::string_view line, log::Line /*kind*/) -> std::optional<std::string> {
-      logged += line;
-      return std::nullopt;
-    });
-  }
-  ~Csv() override { log::set_editor({}); }
-
-  std::string canonical_of(const std::string& text, const std::string& keys = "") {
-    folder.write("x", text);
-    return folder.canonical(kLabels, keys);
-  }
-
-  std::string refusal_of(const std::string& text, const std::string& keys = "") {
-    folder.write("x", text);
-    return folder.refusal(kLabels, keys);
-  }
-
-  DataFolder folder;
-  std::string logged;
-};
+using Csv = CsvTest;
 
 TEST_F(Csv, WordsAreNumberedInSortedOrder) {
   folder.write("x", kClean);
@@ -120,13 +96,13 @@ TEST_F(Csv, WhatIsWrongOrInDoubtIsNamed) {
       {"a,label\n", "no samples below the header"},
       {"a,label\r\n1,0\r\n\r\nabc,1\r\n2,0\r\n", "x, row 4: column 1 ('a') holds 'abc', which is not a number"},
       {"a,label\n1,0\n1e39,1\n", "x, row 3: column 1 ('a') holds '1e39', which is not finite"},
-      {"a,label\n1,0\n2\n3,1\n", "x, row 3: column 2 ('label') is empty"},
+      {"a,label\n1,0\n2\n3,1\n", "x, row 3: column 2 ('label') is absent"},
       {"a,label\n1,0\n2,5,1\n3,1\n4,1\n", "x, row 3: there are 3 cells"},
       {"a,label\n1,0\n2,\"1\n3,1\n", "x, row 3: a quotation mark"},
       {"a;label\n1,234;0\n5;1\n", "x, row 2: '1,234' may have a decimal mark or a thousands separator"},
       {"a;label\n1.234;0\n5;1\n", "x, row 2: '1.234' may have"},
       {"a;label\n1.5;0\n2,5;1\n", "but earlier cells have a decimal point"},
-      {"a,label\n1,0\n2,NA\n3,NA\n4,1\n", "x, row 3: the label 'NA' is not a number, but others are"},
+      {"a,label\n1,0\n2,none\n3,none\n4,1\n", "x, row 3: the label 'none' is not a number, but others are"},
       {"a,label\n1,caf\xe9\n", "x, row 2: the label is not in UTF-8"},
       {"label,a\ncat,1\ndog,2\nTotal,3\n", "x, row 4: this looks like a row of totals"},
       {"a,label\n1,5,0\n2,5,1\n", "x, row 1: this may be a header, but the rows below have 3 cells"},

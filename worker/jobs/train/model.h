@@ -18,7 +18,7 @@ inline void write_initial_model(const TrainUnit& unit, const nn::StateLayout& la
   for (std::size_t layer = 0; layer < layout.offsets.size(); ++layer) {
     for (nn::uint number = 0; const nn::TensorSpec& spec : nn::tensors_of(unit.net.layers()[layer])) {
       const std::vector<float> values =
-          unit.start.tensors.contains(spec.name)
+          unit.initialization == nn::Initialization::kFile && unit.start.tensors.contains(spec.name)
               ? unit.start.tensors.at(spec.name).values
               : nn::initial_values(spec, rule, nn::random_stream(unit.seed, layer), number);
       const std::span<float> stored = model.subspan(layout.offsets[layer][number++]);

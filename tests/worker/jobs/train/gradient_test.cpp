@@ -153,6 +153,24 @@ TEST(Gradients, OfEachLoss) {
   expect_reference(two_batches({5}, "3n", "l1"));
 }
 
+TEST(Gradients, OfLossesWithOptions) {
+  const auto expect_with = [](TrainUnit unit, const nn::LossOptions& options) {
+    unit.loss_options = options;
+    expect_reference(std::move(unit));
+  };
+  for (const nn::LossOptions& options : {nn::LossOptions{0.2F}, {0, {1, 4, 0.5}}, {0.3F, {2, 0.25, 1}}, {1}}) {
+    expect_with(two_batches({5}, "3n"), options);
+    expect_with(made_up_unit({5}, "3n", 70), options);
+    expect_with(two_batches({2, 4, 6}, "3c2", kByPosition), options);
+  }
+  for (const char* netdef : {"1n", "40n", "2c2"}) {
+    for (const char* loss : {"bce", "huber"}) {
+      expect_with(two_batches({2, 4, 6}, netdef, loss), {});
+      expect_with(two_batches({2, 4, 6}, netdef, loss), {.pos_weight = 3, .delta = 0.4F});
+    }
+  }
+}
+
 TEST(Gradients, OfMsSsimBeyondItsWidestWindow) {
   for (const Shape shape : {Shape{1, 35, 2}, Shape{1, 2, 35}}) {
     expect_reference(with_similar_targets(made_up_unit(shape, "1c3z-sigmoid", 2, "ms_ssim")));

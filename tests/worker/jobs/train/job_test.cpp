@@ -70,6 +70,36 @@ std::string answer_from(const TrainingSetup& setup, const std::string& checkpoin
   return run.finish().answer;
 }
 
+TEST(TrainingJob, KeepsItsBestEpochAndItsPatienceAcrossAnyStop) {
+  TrainUnit unit = eventful_unit();
+  unit.optimizer.rate = 0.3F;
+  unit.schedule = {};
+  unit.epochs = 30;
+  const TrainingResult whole = train_on(unit);
+  unsigned best = 0;
+  unsigned last = 0;
+  while (last - best < 2)
+    best = whole.epochs.at(++last).at("holdout_loss") < whole.epochs[best].at("holdout_loss") ? last : best;
+  ASSERT_GT(best, 0U);
+  unit.epochs = best + 1;
+  const std::string best_model = safetensors_digest(train_on(unit).model);
+
+  unit.epochs = 30;
+  unit.keeps_best = true;
+  unit.patience = 2;
+  const TrainingSetup setup{unit};
+  const TrainingResult stopped = TrainingRun{setup}.finish();
+
+  EXPECT_EQ(stopped.epochs, std::vector(whole.epochs.begin(), whole.epochs.begin() + last + 1));
+  EXPECT_EQ(safetensors_digest(stopped.model), best_model);
+  for (std::uint64_t pass = 1; pass <= (last + 1) * (setup.batches.passes() / unit.epochs); ++pass) {
+    TrainingRun run{setup};
+    run.job().stop_at(pass, train::TrainingJob::AtStop::kSettle);
+    while (!run.job().has_stopped()) run.job().advance(Seconds{1});
+    EXPECT_EQ(answer_from(setup, *run.job().save()), stopped.answer) << pass;
+  }
+}
+
 TEST(TrainingJob, ResumesAfterAnyPass) {
   const TrainingSetup setup{eventful_unit()};
   const std::string unbroken = TrainingRun{setup}.finish().answer;

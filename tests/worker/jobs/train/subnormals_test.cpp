@@ -78,6 +78,13 @@ TrainUnit extreme_unit() {
                       "-res(2c3z{groups=2})"});
   }
   TrainUnit unit = made_up_unit({2, 2, 2}, netdef, 5, nn::losses().at(pick(0, nn::losses().size() - 1))->traits.name);
+  unit.loss_options = {.label_smoothing = one_of({0.0F, 1e-6F, 1.0F}),
+                       .pos_weight = one_of({1e-6F, 1e6F}),
+                       .delta = one_of({1e-6F, 1e6F})};
+  for (std::uint64_t left = pick(0, 1) * unit.net.output().size(); left > 0; --left)
+    unit.loss_options.weights.push_back(one_of({0.0F, 1e-6F, 1e6F}));
+  if (!unit.loss->traits.takes_labels)
+    unit.loss_options = {.pos_weight = unit.loss_options.pos_weight, .delta = unit.loss_options.delta};
   add_test_set(unit, 2);
   unit.batch = 3;
   unit.epochs = 4;
