@@ -47,6 +47,16 @@ ChosenColumns matches_by_position(const CsvTable& table, const std::vector<std::
   return chosen;
 }
 
+void log_left_out(const CsvTable& table, const std::vector<std::size_t>& candidates,
+                  const std::vector<std::size_t>& inputs) {
+  const std::set<std::size_t> used{inputs.begin(), inputs.end()};
+  std::vector<std::string> names;
+  for (const std::size_t column : candidates) {
+    if (!used.contains(column)) names.push_back(table.column_text(column));
+  }
+  log::detail("{}: the model does not take {}", table.text.name(), listed(names));
+}
+
 }  // namespace
 
 std::vector<std::size_t> columns_headed_as_inputs(const CsvTable& table, const TableColumns& earlier) {
@@ -72,9 +82,7 @@ ChosenColumns match_with_earlier_run(const CsvTable& table, const std::vector<st
     ++i;
   }
   if (lacking.empty()) {
-    if (candidates.size() > matches.size())
-      log::detail("{}: {} of its columns are no inputs of the model, and are left out", table.text.name(),
-                  candidates.size() - matches.size());
+    if (candidates.size() > matches.size()) log_left_out(table, candidates, by_heading.x);
     return by_heading;
   }
   const bool have_headings = !table.headings.empty() && !earlier.inputs.front().source.heading.empty();

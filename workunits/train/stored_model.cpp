@@ -126,10 +126,9 @@ std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const T
   const DataNeeds needs = unit.data_needs();
   const std::optional<float> input_scale =
       needs.takes_tokens ? std::nullopt : scale_of(data.train.x, data.identity.scale);
-  std::optional<float> target_scale = data.train.y ? scale_of(*data.train.y, data.identity.y_scale) : input_scale;
-  if (needs.are_labels || needs.are_probabilities) target_scale.reset();
-  if (input_scale) metadata["input_scale"] = fmt::format("{}", *input_scale);
-  if (target_scale) metadata["target_scale"] = fmt::format("{}", *target_scale);
+  const std::optional<float> target_scale = data.train.y ? scale_of(*data.train.y, data.identity.y_scale) : input_scale;
+  if (input_scale) metadata["input_scale"] = fmt::format("{}", input_scale.value_or(1));
+  if (target_scale && !needs.may_have_words()) metadata["target_scale"] = fmt::format("{}", target_scale.value_or(1));
   if (!input_scale && !data.train.x.bytes.empty()) metadata["input_type"] = "bytes";
   if (needs.takes_tokens) metadata["input_type"] = data.context != 0 ? "text" : "tokens";
   if (needs.are_labels && data.labels_positions()) metadata["labels"] = "positions";
