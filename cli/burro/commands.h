@@ -2,12 +2,12 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <string>
 
 #include "cli/json_answer.h"
 #include "cli/program.h"
 #include "kernels/opencl/target.h"
-#include <boost/algorithm/string/replace.hpp>
 
 namespace burro::cli {
 
@@ -45,7 +45,9 @@ auto with_csv_options_in_errors(const Action& action) try {
   return action();
 } catch (const InputError& error) {
   std::string message = error.what();
-  for (const auto& [key, option] : {std::pair{R"("header": true)", "--header"}, {R"("header": false)", "--no-header"}, {R"("separator")", "--separator"}})
+  for (const auto& [key, option] : {std::pair{R"("header": true)", "--header"},
+                                    {R"("header": false)", "--no-header"},
+                                    {R"("separator")", "--separator"}})
     boost::replace_all(message, key, option);
   throw InputError{message};
 }

@@ -41,7 +41,8 @@ void predict_command(const SharedOptions& shared, PredictOptions options) {
   inputs.refuse_to_overwrite(options.out);
   StoredModel model = inspect::load_stored_model(options.model);
   options.sources.read_side_files(inspect::folder_of(options.model), model);
-  predict::Questions questions = with_csv_options_in_errors([&] { return predict::read_questions(options.sources, model); });
+  predict::Questions questions =
+      with_csv_options_in_errors([&] { return predict::read_questions(options.sources, model); });
   hide_details_of_log();
   const predict::Answers answers{model, std::move(questions), choose_target(shared.device)};
   if (options.out.empty() && answers.are_pictures() && !shared.json) options.out = "predictions";

@@ -33,7 +33,8 @@ auto naming(const std::filesystem::path& path, const Action& action) try {
 // A result may be older than the checkpoint, if the run was made longer.
 inline bool holds_unfinished_run(const std::filesystem::path& folder) {
   std::error_code ignored;
-  return is_side_file(folder / train::kUnfinishedName) && last_write_time(folder / kResultName, ignored) <= last_write_time(folder / checkpoint::kFileName, ignored);
+  return is_side_file(folder / train::kUnfinishedName) &&
+         last_write_time(folder / kResultName, ignored) <= last_write_time(folder / checkpoint::kFileName, ignored);
 }
 
 struct Artifact {
@@ -47,8 +48,7 @@ struct Artifact {
   // InputError.
   static Artifact at(const std::filesystem::path& path) {
     if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
-      if (holds_unfinished_run(path))
-        return {Type::kUnfinishedRun, path};
+      if (holds_unfinished_run(path)) return {Type::kUnfinishedRun, path};
       std::vector<std::string> names{std::string{kResultName}, std::string{checkpoint::kFileName}};
       for (const auto& output : other_outputs_of_all_kinds()) names.push_back(output.first);
       for (const std::string& name : names) {

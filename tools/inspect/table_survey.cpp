@@ -33,7 +33,8 @@ std::set<float> distinct_numbers(const Cells& cells, std::size_t place) {
 std::string values_text(const ColumnCells& column) {
   constexpr std::size_t kShownWords = 4;
   std::vector<std::string> parts;
-  if (column.numbers > 0 && !column.looks_like_names()) parts.push_back(fmt::format("{:.6g} to {:.6g}", column.range.least, column.range.most));
+  if (column.numbers > 0 && !column.looks_like_names())
+    parts.push_back(fmt::format("{:.6g} to {:.6g}", column.range.least, column.range.most));
   for (const auto& [word, index] : column.words) parts.push_back(excerpt(word));
   return listed(parts, column.looks_like_names() ? 1 : kShownWords);
 }
@@ -86,7 +87,8 @@ class Surveyor {
       reason = ", by its heading; --label names another";
     }
     if (targets_.empty()) {
-      const auto last = std::find_if(cells_.columns.rbegin(), cells_.columns.rend() - 1, [](const ColumnCells& column) { return !column.looks_like_names(); });
+      const auto last = std::find_if(cells_.columns.rbegin(), cells_.columns.rend() - 1,
+                                     [](const ColumnCells& column) { return !column.looks_like_names(); });
       targets_.push_back(last->column);
       reason = ", only because it is the last that could be; --label names another";
     }
