@@ -40,7 +40,9 @@ void predict_command(const SharedOptions& shared, PredictOptions options) {
   }
   inputs.refuse_to_overwrite(options.out);
   StoredModel model = inspect::load_stored_model(options.model);
-  options.sources.read_side_files(inspect::folder_of(options.model), model);
+  if (inspect::Artifact::at(options.model).type != inspect::Artifact::Type::kModel ||
+      is_model_of_its_folder(options.model))
+    options.sources.read_side_files(inspect::folder_of(options.model), model);
   predict::Questions questions =
       with_csv_options_in_errors([&] { return predict::read_questions(options.sources, model); });
   hide_details_of_log();

@@ -160,6 +160,7 @@ class SweepCampaign final : public Campaign {
 
   UnitRow checked_unit(const SweepConfig& config, SweepUnits& units, const Json& setting) try {
     Json unit = with_setting(config.unit, setting);
+    if (row_.progress.contains("sharing_holdout") && setting.contains("data")) config.add_holdout_to(unit);
     if (row_.progress.contains("sharing_holdout") && setting.contains("seed") && unit["data"].is_object() &&
         !unit["data"].contains("text"))
       unit["data"].emplace("holdout_seed", config.unit.value("seed", Json(0U)));

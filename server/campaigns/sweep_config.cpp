@@ -76,15 +76,19 @@ SweepConfig SweepConfig::parse(const Json& description) {
   config.folds = count_field(description, "folds", 2, Holdout::kMaxFolds).value_or(0);
   config.swarm = parse_dimensions(description, "swarm");
   (config.swarm.empty() ? parse_settings : parse_swarm)(description, config);
-  Json& data = config.unit["data"];
-  if (!data.is_object()) return config;
-  if (config.folds != 0) {
+  config.add_holdout_to(config.unit);
+  return config;
+}
+
+void SweepConfig::add_holdout_to(Json& training_unit) const {
+  Json& data = training_unit["data"];
+  if (!data.is_object()) return;
+  if (folds != 0) {
     data.erase("holdout");
-    data["folds"] = config.folds;
-  } else if (!data.contains("folds") && (config.measure.empty() || config.measure.starts_with("holdout"))) {
+    data["folds"] = folds;
+  } else if (!data.contains("folds") && (measure.empty() || measure.starts_with("holdout"))) {
     data.emplace("holdout", "0.1");
   }
-  return config;
 }
 
 std::vector<Json> SweepConfig::runs_of(const Json& setting) const {

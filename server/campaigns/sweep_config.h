@@ -19,6 +19,8 @@ struct SweepConfig {
   // The description's "unit" must be an object. Throws an InputError.
   static SweepConfig parse(const Json& description);
 
+  // Gives a unit the folds, or a holdout if the measure needs one and the unit has none.
+  void add_holdout_to(Json& training_unit) const;
   // Returns the setting with each seed and each fold.
   [[nodiscard]] std::vector<Json> runs_of(const Json& setting) const;
 };

@@ -72,6 +72,11 @@ SweepUnits::Made SweepUnits::make(Json unit) {
   };
   TrainUnit parsed = TrainUnit::parse(
       unit, [&](const std::string& name) { return store(name); }, load);
+  if (parsed.initialization == nn::Initialization::kFile) {
+    const std::string name = start->at(start_key);
+    if (const std::optional<TableColumns> earlier = columns_beside(base_ / name))
+      warn_of_other_columns(*earlier, name, parsed);
+  }
   for (const std::string& warning : parsed.warnings) warn_once(warning);
   Made made{.row = {.needs = train::needs_of(parsed)}, .metrics = metrics_of(parsed), .canonical = parsed.canonical()};
   made.row.digest = unit_digest(made.canonical);

@@ -105,6 +105,43 @@ TEST_F(RealTable, SideFilesFollowTheRunAndSpareAUsersOwn) {
   EXPECT_EQ(folder_.read("out/columns.json"), "[\"mine\"]");
 }
 
+TEST_F(RealTable, SideFilesApplyOnlyToTheModelOfTheirRun) {
+  write_table_unit("'label': 'kind', 'ignore': ['name', 'colour', 'tiny', 'huge']", "'net': '2n'", 1);
+  train();
+  folder_.write("out/old.safetensors", folder_.read("out/model.safetensors"));
+  write_table_unit("'label': 'kind', 'ignore': ['name', 'colour', 'tiny', 'size']", "'net': '2n'", 1);
+  train();
+  folder_.write("out/copy.safetensors", folder_.read("out/model.safetensors"));
+  folder_.write("new.csv", "huge,offset\n0,1001\n");
+  const auto by = [&](const char* model) {
+    return run_to_end(burro({"predict", model, "new.csv", "--device", "host"}));
+  };
+  EXPECT_THAT(by("out/old.safetensors"), exits(0, "by position"));
+  EXPECT_THAT(by("out/copy.safetensors"), AllOf(exits(0), Not(exits(0, "Warning"))));
+}
+
+TEST_F(RealTable, APredictionSaysWhereItsRowsOrValuesMayBeMisread) {
+  write_table_unit("'label': 'kind', 'ignore': ['name', 'colour', 'tiny', 'huge'], 'categories': 'size'", "'net': '2n'",
+                   1);
+  train();
+  EXPECT_EQ(predict("Size,offset\n3.0,1003\n").out, predict("Size,offset\n3,1003\n").out);
+  EXPECT_THAT(predict("Size,offset\n3,1003\n,\n4,1004\n"), exits(0, "empty rows, from row 3 on, get no answer"));
+  EXPECT_THAT(predict("NA,NA\n3,1003\n4,1004\n"), exits(0, "row 1 is taken for a header"));
+  EXPECT_THAT(predict("Size,offset\n3,1.003\n"), exits(0, "is it scaled otherwise?"));
+  EXPECT_THAT(predict("Size,offset\n3,1003\n", {"--id", "size"}).out, HasSubstr("\n3,r"));
+}
+
+TEST_F(RealTable, AFineTuningIsWarnedOfTargetsInAnotherOrderInASweepToo) {
+  const std::string ignored = "'ignore': ['name', 'kind', 'huge'], 'y_standardize': true";
+  write_table_unit("'label': ['tiny', 'offset'], " + ignored, "'net': '2n', 'loss': 'l2'", 1);
+  train();
+  write_table_unit("'label': ['offset', 'tiny'], " + ignored, "'net': '2n', 'loss': 'l2', 'init': 'out'", 1);
+  EXPECT_THAT(run_to_end(burro({"show", "unit.json"})), exits(0, "the targets in another order"));
+  folder_.write("sweep.json", R"({"kind": "sweep", "unit": "unit.json", "seeds": 2})");
+  EXPECT_THAT(run_to_end({{built_file("burro-project").string(), "add", "sweep.json"}, folder_.path()}),
+              exits(0, "the targets in another order"));
+}
+
 TEST_F(RealTable, TargetsOfUnlikeSizesAreAllLearntOnceStandardised) {
   write_table_unit("'label': ['tiny', 'huge', 'offset'], 'ignore': ['name', 'kind'], 'y_standardize': true",
                    "'net': '3n', 'loss': 'huber'");

@@ -76,6 +76,8 @@ TEST_F(UnitFile, EveryExampleOpens) {
   int examples = 0;
   for (const auto& entry : std::filesystem::directory_iterator{source_file("workunits/examples")}) {
     if (entry.path().extension() != ".json") continue;
+    // This one starts from a run, which the test of docs/tables.md makes first.
+    if (entry.path().filename() == "orchard_north.json") continue;
     EXPECT_NO_THROW(load_unit(entry.path())) << entry.path();
     ++examples;
   }

@@ -123,7 +123,7 @@ class Surveyor {
   }
 
   std::string take_as_target(std::size_t place) {
-    const ColumnCells& column = cells_.columns[place];
+    ColumnCells& column = cells_.columns[place];
     const std::set<float> numbers = column.word_cells == 0 ? distinct_numbers(cells_, place) : std::set<float>{};
     const bool are_whole =
         std::all_of(numbers.begin(), numbers.end(), [](float number) { return number == std::floor(number); });
@@ -137,6 +137,7 @@ class Surveyor {
     FileCells wanted{.y = {.columns = {{column.column, ColumnCells::Reading::kLabels}}}};
     Array labels = read_cells(table_, std::move(wanted)).y.array;
     empty_missing_labels(labels, classes_among(labels));
+    column.missing = std::count(labels.words.begin(), labels.words.end(), "");
     std::set<std::string> spellings{labels.words.begin(), labels.words.end()};
     spellings.erase("");
     std::set<std::string> classes;

@@ -85,6 +85,7 @@ Shape shape_for(const PictureSet& set, std::optional<Extent> size, bool is_grey)
 
 // Lists every broken picture, and gives their count.
 std::uint64_t drop_broken_pictures(PictureSet& train, std::optional<PictureSet>& test, bool may_skip) {
+  const std::set<std::string> classes{train.folders.begin(), train.folders.end()};
   std::vector<std::string> faults = train.drop_broken();
   for (std::string& fault : test ? test->drop_broken() : std::vector<std::string>{}) faults.push_back(std::move(fault));
   for (const std::string& fault : faults) log::warning("{}", fault);
@@ -92,6 +93,10 @@ std::uint64_t drop_broken_pictures(PictureSet& train, std::optional<PictureSet>&
     throw InputError{fmt::format("{} {} broken; --skip-broken leaves such pictures out", faults.size(),
                                  faults.size() == 1 ? "picture is" : "pictures are")};
   if (train.files.empty()) throw InputError{"every training picture is broken"};
+  for (const std::string& name : classes) {
+    if (std::find(train.folders.begin(), train.folders.end(), name) == train.folders.end())
+      log::warning("the class {} is left out, since all its pictures are broken", excerpt(name));
+  }
   if (test && test->files.empty()) test.reset();
   return faults.size();
 }

@@ -5,13 +5,13 @@
 
 #include "support/errors.h"
 #include "support/log.h"
-#include "tools/predict/range_check.h"
 #include "tools/predict/spooled_input.h"
 #include "workunits/data/csv_table.h"
 #include "workunits/data/data_files.h"
 #include "workunits/data/labels.h"
 #include "workunits/data/picture.h"
 #include "workunits/data/picture_set.h"
+#include "workunits/data/range_check.h"
 #include "workunits/data/samples.h"
 #include "workunits/data/whole_numbers.h"
 #include "workunits/side_file.h"
@@ -33,6 +33,19 @@ Layout layout_of(const Array& array, const StoredModel& model) {
                          has_spare_columns ? "; name the other columns with --label or --ignore" : ""));
 }
 
+// Without the ranges of training, the model's means and deviations stand in for them.
+std::vector<ValueRange> trained_ranges(const Sources& sources, const StoredModel& model) {
+  constexpr double kDeviations = 4;
+  if (sources.ranges.size() == model.input().channels) return sources.ranges;
+  if (model.was_trained_on_bytes) return {model.input().channels, {0, 1}};
+  std::vector<ValueRange> ranges;
+  for (const float mean : model.inputs.means) {
+    const double reach = kDeviations / model.inputs.factors[ranges.size()];
+    ranges.push_back({mean - reach, mean + reach});
+  }
+  return ranges;
+}
+
 Samples prepared(Array array, const Sources& sources, const StoredModel& model, Layout layout) {
   if (!array.words.empty()) array.fail("the array holds text, which can only be labels");
   // Whole numbers from 0 to 255, as in a CSV file of pixels, are taken as the bytes that the model was trained on.
@@ -51,7 +64,7 @@ Samples prepared(Array array, const Sources& sources, const StoredModel& model, 
   const std::string file = array.file;
   const std::vector<std::string> names = array.value_names;
   Samples samples = to_samples(std::move(array), model.input(), layout, model.input_scale);
-  warn_of_unlike_ranges(samples, file, names, sources.ranges, model);
+  warn_of_unlike_ranges(samples, file, names, trained_ranges(sources, model), model.input_scale.value_or(1));
   return samples;
 }
 
@@ -84,13 +97,16 @@ std::vector<float> checked_position_labels(Array labels, const StoredModel& mode
   return numbers.bytes.empty() ? numbers.floats : std::vector<float>(numbers.bytes.begin(), numbers.bytes.end());
 }
 
-std::vector<std::string> ids_in(const std::filesystem::path& path, const DataOptions& options) {
+std::vector<std::string> ids_in(const std::filesystem::path& path, const DataOptions& options,
+                                const std::string& id_column) {
   InputFile file{path, options.x};
   const CsvTable table{file, options.csv};
-  const std::size_t column = table.find(options.csv.ignore.back()).value();
+  const std::optional<std::size_t> column =
+      table.find(DataOptions::parse({{"x", options.x}, {"ignore", id_column}}).csv.ignore[0]);
+  if (!column) table.text.fail("--id: there is no column " + excerpt(id_column));
   std::vector<std::string> ids;
   table.text.for_each_row([&](const CsvRow& row) {
-    if (row.number >= table.first_row) ids.emplace_back(row.cell(column));
+    if (row.number >= table.first_row) ids.emplace_back(row.cell(*column));
   });
   return ids;
 }
@@ -102,8 +118,9 @@ void take_targets(const Array& targets, const StoredModel& model, Questions& que
     return;
   }
   if (model.output().pixels() > 1 || targets.sample_size() != model.output().size()) {
-    targets.fail(fmt::format("the targets are {}, and the model gives {}; only lists of numbers are scored",
-                             targets.shape_text(), model.output().text()));
+    targets.fail(fmt::format(
+        "the targets are {}, and the model gives {}; {}", targets.shape_text(), model.output().text(),
+        model.output().pixels() > 1 ? "only lists of numbers are scored" : "give a target for each output"));
   }
   for (std::uint64_t i = 0; i < targets.count * targets.sample_size(); ++i)
     questions.targets.push_back(targets.value(i));
@@ -115,7 +132,12 @@ void take_targets(const Array& targets, const StoredModel& model, Questions& que
 
 DataOptions options_for(const Sources& sources, const std::string& name) {
   Json data{{"x", name}, {"ignore", sources.ignored_columns}};
-  if (!sources.id_column.empty()) data["ignore"].push_back(sources.id_column);
+  const auto is_id = [&](const InputColumn& input) {
+    return comparable_heading(input.source.heading) == comparable_heading(sources.id_column);
+  };
+  const bool id_is_input =
+      sources.columns && std::any_of(sources.columns->inputs.begin(), sources.columns->inputs.end(), is_id);
+  if (!sources.id_column.empty() && !id_is_input) data["ignore"].push_back(sources.id_column);
   if (!sources.labels.empty()) data["y"] = sources.labels;
   if (!sources.label_columns.empty()) data["label"] = sources.label_columns;
   if (sources.header) data["header"] = *sources.header;
@@ -123,6 +145,17 @@ DataOptions options_for(const Sources& sources, const std::string& name) {
   DataOptions options = DataOptions::parse(data);
   options.csv.columns = sources.columns;
   return options;
+}
+
+// A caller may lay the answers beside the file's rows, or the array's columns under the headings of training.
+void warn_of_unsure_places(const Array& inputs, const Sources& sources) {
+  if (inputs.rows.empty() && sources.columns && sources.columns->inputs.size() > 1)
+    log::warning("{}: the inputs go by position, since an array has no headings", inputs.file);
+  const auto gap =
+      std::adjacent_find(inputs.rows.begin(), inputs.rows.end(), [](auto above, auto row) { return row != above + 1; });
+  if (gap == inputs.rows.end() || !sources.id_column.empty()) return;
+  log::warning("{}: empty rows, from row {} on, get no answer; --id tells which answer is whose", inputs.file,
+               *gap + 1);
 }
 
 Questions from_data_file(const Sources& sources, const StoredModel& model) {
@@ -133,6 +166,7 @@ Questions from_data_file(const Sources& sources, const StoredModel& model) {
   };
   ArrayPair arrays = read_samples_to_predict(
       options, {.are_labels = model.classifies(), .takes_tokens = model.takes_tokens()}, locate, model.class_names);
+  warn_of_unsure_places(arrays.x, sources);
   const Layout layout = model.takes_tokens() ? model.layout : layout_of(arrays.x, model);
   Questions questions{.samples = model.takes_tokens() ? checked_tokens(std::move(arrays.x), model)
                                                       : prepared(std::move(arrays.x), sources, model, layout)};
@@ -141,7 +175,7 @@ Questions from_data_file(const Sources& sources, const StoredModel& model) {
   if (const auto gaps = std::count_if(known.begin(), known.end(), [](float value) { return std::isnan(value); });
       gaps > 0)
     log::info("{} of the {} true answers are missing, and are not scored", gaps, known.size());
-  if (!sources.id_column.empty()) questions.names = ids_in(input.path(), options);
+  if (!sources.id_column.empty()) questions.names = ids_in(input.path(), options, sources.id_column);
   return questions;
 }
 

@@ -55,7 +55,7 @@ void Run::make_job(const Target& target) {
   // --fresh deletes checkpoints only once the device has opened, so a mistyped --device loses no work.
   if (std::exchange(reuse_, Reuse::kCheckpoint) == Reuse::kNothing) {
     checkpoints_.clear();
-    remove_file(host_.resolve(kResultName));
+    for (const std::string& name : unit_.kind().outputs()) remove_file(host_.resolve(name));
   }
   if (saved_state_) {
     job_->restore(std::move(saved_state_));

@@ -130,7 +130,7 @@ Columns ColumnChooser::earlier_targets(const CsvTable& table) const {
   return columns;
 }
 
-Columns ColumnChooser::label_columns(const CsvTable& table, Holds holds, const Columns& left) const {
+Columns ColumnChooser::named_label_columns(const CsvTable& table, Holds holds) const {
   Columns labels;
   std::set<std::size_t> named;
   for (const ColumnName& name : options_.label) {
@@ -143,6 +143,11 @@ Columns ColumnChooser::label_columns(const CsvTable& table, Holds holds, const C
       table.text.fail(fmt::format("\"label\" names {} twice", table.column_text(*column)));
     labels.push_back(*column);
   }
+  return labels;
+}
+
+Columns ColumnChooser::label_columns(const CsvTable& table, Holds holds, const Columns& left) const {
+  Columns labels = named_label_columns(table, holds);
   Columns earlier = earlier_targets(table);
   if (!options_.label.empty())
     return earlier.size() == labels.size() && without(earlier, labels).empty() ? earlier : labels;

@@ -46,6 +46,7 @@ class ColumnChooser {
  private:
   ChosenColumns choose(const CsvTable& table, Holds holds);
   [[nodiscard]] std::vector<std::size_t> earlier_targets(const CsvTable& table) const;
+  [[nodiscard]] std::vector<std::size_t> named_label_columns(const CsvTable& table, Holds holds) const;
   [[nodiscard]] std::vector<std::size_t> label_columns(const CsvTable& table, Holds holds,
                                                        const std::vector<std::size_t>& left) const;
 

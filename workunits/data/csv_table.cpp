@@ -72,6 +72,12 @@ class HeaderFinder {
     return top;
   }
 
+  // Whether the row may be a sample that lacks all its numbers.
+  [[nodiscard]] bool has_only_gaps(const CsvRow& row) const {
+    return !numeric_.empty() && row.written >= width_ && !has_known_heading(row) &&
+           std::all_of(numeric_.begin(), numeric_.end(), [&](std::size_t i) { return is_missing(row.cell(i)); });
+  }
+
  private:
   static std::size_t filled(const CsvRow& row) {
     return row.cells.size() - std::count(row.cells.begin(), row.cells.end(), "");
@@ -180,6 +186,10 @@ CsvTable::CsvTable(InputFile& file, const CsvOptions& options, bool holds_inputs
   if (header.value_or(first) > 0) {
     log::detail("{}: the table begins in row {}; what stands above it is taken for a title", text.name(),
                 rows[header.value_or(first)].number);
+  }
+  if (first > 0 && (!header || !options.header) && finder.has_only_gaps(rows[first - 1])) {
+    log::warning("{}, row {} is taken for a {}; if it is a sample with gaps, {}", text.name(), rows[first - 1].number,
+                 header ? "header" : "title", header ? R"(say "header": false)" : "put a header above it");
   }
   first_row = rows[first].number;
   width = header ? rows[*header].cells.size() : width_of(std::span{rows}.subspan(first), finder.width());

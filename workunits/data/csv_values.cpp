@@ -49,7 +49,9 @@ class ColumnReader {
   }
 
   void finish() {
-    if (row_of_totals_ != 0) table_.text.fail_at(row_of_totals_, "this looks like a row of totals; remove it");
+    if (row_of_totals_ != 0)
+      table_.text.fail_at(row_of_totals_,
+                          "this looks like a row of totals; remove it, or if it is a sample, move it up");
     if (doubts_.empty()) return;
     if (doubtful_row_ != 0) {
       table_.text.fail_at(doubtful_row_,

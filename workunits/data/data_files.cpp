@@ -29,7 +29,7 @@ class Reader {
         is_prediction_{model_classes != nullptr},
         chooser_{options.csv, {needs.may_have_words(), needs.are_labels && !is_prediction_, is_prediction_}},
         files_{.columns = options.csv.columns, .label_names = options.label_names} {
-    if (is_prediction_) classes_.emplace(model_classes->begin(), model_classes->end());
+    if (model_classes != nullptr) classes_.emplace(model_classes->begin(), model_classes->end());
   }
 
   DataFiles read_all() && {
@@ -163,13 +163,25 @@ class Reader {
         is_test ? std::set<std::size_t>{} : columns_named(table, options_.csv.rebase, /*by_number_too=*/true);
     std::vector<ColumnCells> readings;
     for (const std::size_t column : columns) {
-      const InputColumn* known = files_.columns ? &files_.columns->inputs.at(readings.size()) : nullptr;
-      Reading reading = is_plain ? Reading::kAllNumbers : known != nullptr ? Reading::kNumbers : Reading::kAsFound;
-      if (known == nullptr && rebased.contains(column)) reading = Reading::kRebased;
-      if (known != nullptr ? !known->categories.empty() : categories.contains(column)) reading = Reading::kWords;
-      readings.push_back({column, reading, known != nullptr ? known->base : 0});
+      Reading asked = rebased.contains(column) ? Reading::kRebased : Reading::kAsFound;
+      if (categories.contains(column)) asked = Reading::kWords;
+      readings.push_back(files_.columns
+                             ? reading_of_known(table, {column, asked}, files_.columns->inputs.at(readings.size()))
+                             : ColumnCells{column, asked});
+      const Reading found = readings.back().reading;
+      if (is_plain && (found == Reading::kAsFound || found == Reading::kNumbers))
+        readings.back().reading = Reading::kAllNumbers;
     }
     return readings;
+  }
+
+  static ColumnCells reading_of_known(const CsvTable& table, const ColumnCells& asked, const InputColumn& known) {
+    if ((asked.reading == Reading::kWords && known.categories.empty()) ||
+        (asked.reading == Reading::kRebased && known.base == 0)) {
+      log::warning(R"({}: {} is read as in the run of "columns", whatever "categories" and "rebase" say)",
+                   table.text.name(), table.column_text(asked.column));
+    }
+    return {asked.column, known.categories.empty() ? Reading::kNumbers : Reading::kWords, known.base};
   }
 
   void note_sources(const CsvTable& table, const ChosenColumns& chosen, Holds holds) {

@@ -10,6 +10,7 @@
 #include "workunits/data/data_files.h"
 #include "workunits/data/idx.h"
 #include "workunits/data/labels.h"
+#include "workunits/data/range_check.h"
 #include "workunits/data/samples.h"
 #include "workunits/data/text_data.h"
 #include "workunits/data/value_checks.h"
@@ -104,8 +105,6 @@ class Builder {
     const float scale = options_.y_scale.value_or(1);
     warn_of_lost_values(*train.y,
                         {"y_", scale, y_.is_bytes && y_.bytes_are_pixels && !options_.y_scale, options_.y_standardize});
-    if (y_.shape.pixels() == 1 && !y_.bytes_are_pixels && !options_.y_standardize && !needs_.are_probabilities)
-      warn_of_unlike_targets(*train.y, scale);
     note_layout(y_.shape);
     if (!is_like_x && y_.shape != shape_of(train.y->extents, Layout::kChannelsFirst)) {
       set_.identity.is_channels_last = true;
@@ -268,7 +267,13 @@ DataSet DataSet::load(const Json& data, const DataNeeds& needs, const Locate& lo
   if (needs.are_probabilities) set.class_names = turn_words_into_probabilities(targets);
   Builder builder{options, needs, files.train, set};
   set.train = builder.build(std::move(files.train), "");
-  if (files.test) set.test = builder.build(std::move(*files.test), "test_");
+  if (files.test) {
+    const std::vector<std::string> names = files.test->x.value_names;
+    set.test = builder.build(std::move(*files.test), "test_");
+    if (set.train.x.bytes.empty() && !needs.takes_tokens)
+      warn_of_unlike_ranges(set.test->x, *options.test_x, names, channel_ranges(set.train.x),
+                            options.scale.value_or(1));
+  }
   check_holdout(set.holdout, set, needs, options.x);
   return set;
 }

@@ -51,13 +51,14 @@ void check_words(const CsvTable& table, const ColumnCells& column) {
   }
   if (column.words.size() > kMaxCategories)
     table.text.fail(fmt::format("{} has more than the limit of {} categories", name, kMaxCategories));
-  std::map<std::string, std::string_view> by_lower_case;
+  std::map<std::string, std::string_view> by_likeness;
   bool has_warned = false;
   for (const auto& [word, index] : column.words) {
     if (boost::locale::conv::utf_to_utf<char>(word) != word)
       table.text.fail(fmt::format("{} holds {}, which is not in UTF-8; save the file as UTF-8", name, excerpt(word)));
-    const auto [other, is_new] = by_lower_case.emplace(lower_case(word), word);
-    if (is_new || word.size() == 1 || std::exchange(has_warned, true)) continue;
+    const std::optional<double> number = read_number(word, '.');
+    const auto [other, is_new] = by_likeness.emplace(number ? fmt::format("{}", *number) : lower_case(word), word);
+    if (is_new || (word.size() == 1 && !number) || std::exchange(has_warned, true)) continue;
     log::warning("{}: in {}, {} is another category than {}", table.text.name(), name, excerpt(word),
                  excerpt(other->second));
   }
@@ -98,20 +99,38 @@ InputColumn fitted_column(const Cells& cells, std::size_t place) {
   return fitted;
 }
 
+// A word that is no category may be another spelling of one that is a number, as 1.0 is of 1.
+std::optional<std::size_t> category_of(std::string_view word, const std::vector<std::string>& categories) {
+  auto found = std::lower_bound(categories.begin(), categories.end(), word);
+  if (found == categories.end() || *found != word) {
+    found = std::find_if(categories.begin(), categories.end(),
+                         [number = read_number(word, '.')](const std::string& category) {
+                           return number && read_number(category, '.') == number;
+                         });
+  }
+  return found == categories.end() ? std::nullopt : std::optional<std::size_t>{found - categories.begin()};
+}
+
+std::string median_text(const InputColumn& column) {
+  return column.base == 0 ? fmt::format("{}", column.fill) : fmt::format("{}", column.base + column.fill);
+}
+
 // `inputs` points to the column's first input of the first sample, and a sample has `stride` inputs.
 void write_categories(const Cells& cells, std::size_t place, const InputColumn& column, float* inputs,
                       std::size_t stride) {
-  const std::vector<std::string_view> words = words_by_index(cells.columns[place]);
+  std::vector<std::string_view> words = words_by_index(cells.columns[place]);
+  words.emplace_back();  // stands for the missing cells
+  std::vector<std::optional<std::size_t>> categories;
+  for (const std::string_view word : words) categories.push_back(category_of(word, column.categories));
   std::set<std::string_view> unseen;
   std::optional<std::uint64_t> first_unseen;
   for (std::uint64_t sample = 0; sample < cells.array.count; ++sample) {
     const float index = cells.array.floats[sample * cells.columns.size() + place];
-    const std::string_view word = std::isnan(index) ? "" : words[static_cast<std::size_t>(index)];
-    const auto found = std::lower_bound(column.categories.begin(), column.categories.end(), word);
-    if (found != column.categories.end() && *found == word) {
-      inputs[sample * stride + (found - column.categories.begin())] = 1;
+    const std::size_t word = std::isnan(index) ? words.size() - 1 : static_cast<std::size_t>(index);
+    if (const std::optional<std::size_t> category = categories[word]) {
+      inputs[sample * stride + *category] = 1;
     } else {
-      unseen.insert(word);
+      unseen.insert(words[word]);
       first_unseen = first_unseen.value_or(sample);
     }
   }
@@ -133,7 +152,7 @@ void write_numbers(const Cells& cells, std::size_t place, const InputColumn& col
   }
   if (!first_gap || column.has_flag) return;
   log::warning("{}: {} is missing, which it never was in training; it takes that median, {}",
-               cells.array.place(*first_gap), cells.array.value_names[place], column.fill + column.base);
+               cells.array.place(*first_gap), cells.array.value_names[place], median_text(column));
 }
 
 }  // namespace
@@ -193,7 +212,7 @@ std::vector<InputColumn> fitted_columns(const Cells& cells) {
   for (const std::string& name : cells.array.value_names) {
     const InputColumn& column = columns.emplace_back(fitted_column(cells, columns.size()));
     if (!column.categories.empty()) with_words.push_back(fmt::format("{} in {}", column.categories.size(), name));
-    if (column.has_flag) with_gaps.push_back(fmt::format("{} in {}", column.fill + column.base, name));
+    if (column.has_flag) with_gaps.push_back(fmt::format("{} in {}", median_text(column), name));
   }
   if (!with_words.empty()) log::detail("{}: each category is an input: {}", cells.array.file, listed(with_words));
   if (!with_gaps.empty())

@@ -70,25 +70,6 @@ void warn_of_lost_values(const Array& array, const ValueTreatment& treatment) {
   }
 }
 
-void warn_of_unlike_targets(const Array& targets, double scale) {
-  constexpr double kMostRatio = 10;
-  constexpr double kMostMagnitude = 1000;
-  ValueRange widths;
-  double magnitude = 0;
-  for (const ValueRange& range : ranges_of(targets)) {
-    if (range.width() > 0) widths.add(range.width());
-    magnitude = std::max(magnitude, range.magnitude() * scale);
-  }
-  if (widths.most > kMostRatio * widths.least) {
-    log::warning(
-        R"({}: the targets' ranges are from {:.3g} to {:.3g} wide, so the loss will neglect the narrow ones; say "y_standardize": true)",
-        targets.file, widths.least, widths.most);
-  } else if (magnitude > kMostMagnitude) {
-    log::warning(R"({}: the targets reach {:.3g}, and a net's outputs start near 0; say "y_standardize": true)",
-                 targets.file, magnitude);
-  }
-}
-
 std::vector<ValueRange> channel_ranges(const Samples& samples) {
   std::vector<ValueRange> ranges(samples.shape.channels);
   for (std::uint64_t at = 0; at < samples.count * samples.shape.size();) {

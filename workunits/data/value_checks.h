@@ -20,9 +20,6 @@ inline bool is_too_fine_for_fp32(const ValueRange& range) {
 
 void warn_of_lost_values(const Array& array, const ValueTreatment& treatment);
 
-// A loss is led by the target of the widest range, and a net starts with outputs near 0.
-void warn_of_unlike_targets(const Array& targets, double scale);
-
 std::vector<ValueRange> channel_ranges(const Samples& samples);
 
 }  // namespace burro

@@ -6,7 +6,9 @@
 
 #include "support/choices.h"
 #include "support/errors.h"
+#include "support/files.h"
 #include "support/text.h"
+#include "workunits/data/csv_table.h"
 #include "workunits/fields.h"
 #include "workunits/side_file.h"
 #include "workunits/train/stored_model.h"
@@ -14,14 +16,18 @@
 namespace burro {
 namespace {
 
+constexpr std::string_view kTakeItsColumns = R"(name that run's folder in "columns" of "data")";
+
 std::vector<std::string_view> initialization_names() { return {"pytorch", "xavier", "he"}; }
 
 void read_start_files(Start& start, const Locate& locate) try {
   std::filesystem::path path = locate(start.name);
-  if (std::error_code ignored; is_directory(path, ignored)) path /= kModelName;
+  if (std::error_code ignored; is_directory(path, ignored)) {
+    path /= kModelName;
+    if (!file_exists(path)) throw InputError{fmt::format("{} is missing; is that run finished?", path.string())};
+  }
   start.file = read_safetensors(path);
-  if (const auto beside = path.parent_path() / kColumnsName; is_side_file(beside))
-    start.columns = TableColumns::read(beside);
+  start.columns = columns_beside(path);
 } catch (const InputError& error) {
   if (start.name.find_first_of("./") != std::string::npos) throw;
   throw InputError{
@@ -41,8 +47,14 @@ TensorMatching parse_matching(const Json& init, const nn::Graph& net) {
   return matching;
 }
 
+bool has_tensors(const nn::Layer& layer) { return !nn::tensors_of(layer).empty(); }
+
+bool begins_fresh(const TrainUnit& unit) {
+  const auto first = std::find_if(unit.net.layers().begin(), unit.net.layers().end(), has_tensors);
+  return first == unit.net.layers().end() || unit.fresh.contains(first->name);
+}
+
 bool ends_fresh(const TrainUnit& unit) {
-  const auto has_tensors = [](const nn::Layer& layer) { return !nn::tensors_of(layer).empty(); };
   const auto last = std::find_if(unit.net.layers().rbegin(), unit.net.layers().rend(), has_tensors);
   return last == unit.net.layers().rend() || unit.fresh.contains(last->name);
 }
@@ -62,23 +74,26 @@ void take_statistics(const ModelMetadata& earlier, TrainUnit& unit) {
   require_fit(earlier.targets, unit.data.y_standardize, *unit.data.train.y, "y_standardize");
 }
 
+std::string warning_about(const std::string& start, std::string_view difference, std::string_view cure) {
+  return fmt::format("the weights of {} were trained with {}; {}", excerpt(start), difference, cure);
+}
+
 void warn_of_other_preparation(const ModelMetadata& earlier, const Start& start, TrainUnit& unit) {
-  const auto warn = [&](std::string_view what, std::string_view cure) {
-    unit.warnings.push_back(
-        fmt::format(R"(the weights of {} were trained with {}; {})", excerpt(start.name), what, cure));
+  const auto warn = [&](std::string_view difference, std::string_view cure) {
+    unit.warnings.push_back(warning_about(start.name, difference, cure));
   };
   const TrainingStatistics statistics = statistics_of(unit);
   const ModelMetadata now = ModelMetadata::read(model_metadata(unit, statistics));
   const auto scale_of = [](const ModelMetadata& model) {
     return model.was_trained_on_bytes ? 1.0F / 255 : model.input_scale.value_or(1);
   };
-  if (earlier.inputs != now.inputs || (!ends_fresh(unit) && earlier.targets != now.targets)) {
+  if ((!begins_fresh(unit) && earlier.inputs != now.inputs) || (!ends_fresh(unit) && earlier.targets != now.targets)) {
     const bool has_any = !earlier.inputs.means.empty() || !earlier.targets.means.empty();
     warn(has_any ? "other means and deviations" : "values that were not standardised",
          has_any ? R"("init": {"from": ..., "statistics": true} keeps those)"
                  : R"(leave out "standardize" and "y_standardize")");
   }
-  if (scale_of(earlier) != scale_of(now))
+  if (!begins_fresh(unit) && scale_of(earlier) != scale_of(now))
     warn(fmt::format("inputs times {}, and these are times {}", scale_of(earlier), scale_of(now)),
          R"(unless the files differ by that, set "scale")");
   if (!ends_fresh(unit) && earlier.target_scale.value_or(1) != now.target_scale.value_or(1))
@@ -86,11 +101,31 @@ void warn_of_other_preparation(const ModelMetadata& earlier, const Start& start,
          R"(unless the files differ by that, set "y_scale")");
   if (!ends_fresh(unit) && earlier.class_names != now.class_names)
     warn("other classes", R"(name the last layer in "init": {"from": ..., "fresh": ...})");
-  if (start.columns && unit.data.columns && !start.columns->gives_same_inputs(*unit.data.columns))
-    warn("other columns, categories or medians", R"(name that run's folder in "columns" of "data")");
+  if (start.columns) warn_of_other_columns(*start.columns, start.name, unit);
 }
 
 }  // namespace
+
+std::optional<TableColumns> columns_beside(const std::filesystem::path& model) {
+  const std::filesystem::path beside = model.parent_path() / kColumnsName;
+  if (!is_side_file(beside) || !is_model_of_its_folder(model)) return std::nullopt;
+  return TableColumns::read(beside);
+}
+
+void warn_of_other_columns(const TableColumns& earlier, const std::string& start, TrainUnit& unit) {
+  if (!unit.data.columns) return;
+  if (!begins_fresh(unit) && !earlier.gives_same_inputs(*unit.data.columns))
+    unit.warnings.push_back(warning_about(start, "other columns, categories or medians", kTakeItsColumns));
+  const auto headings_of = [](const TableColumns& columns) {
+    std::vector<std::string> headings;
+    for (const ColumnSource& target : columns.targets) headings.push_back(comparable_heading(target.heading));
+    return headings;
+  };
+  const std::vector<std::string> before = headings_of(earlier);
+  const std::vector<std::string> now = headings_of(*unit.data.columns);
+  if (!ends_fresh(unit) && before != now && std::is_permutation(before.begin(), before.end(), now.begin(), now.end()))
+    unit.warnings.push_back(warning_about(start, "the targets in another order", R"(give that order in "label")"));
+}
 
 nn::Initialization initialization_called(const std::string& text) {
   const std::vector<std::string_view> names = initialization_names();
@@ -147,10 +182,17 @@ void Start::apply_to(TrainUnit& unit) && {
   try {
     unit.start = tensors_for(unit.net, std::move(file), matching);
   } catch (const InputError& error) {
+    if (columns && unit.data.columns && !begins_fresh(unit) &&
+        columns->input_count() != unit.data.columns->input_count()) {
+      throw InputError{fmt::format("the table of {} made {} inputs, and this one makes {}; {}", excerpt(name),
+                                   columns->input_count(), unit.data.columns->input_count(), kTakeItsColumns)};
+    }
     throw InputError{fmt::format(R"(in {}, {}. In an object with "from", "fresh" names layers that start anew{})",
                                  excerpt(name), error.what(),
                                  matching.goes_by_order ? "" : R"(, and "match": "order" ignores the names)")};
   }
+  if (keeps_statistics && !is_ours)
+    throw InputError{fmt::format(R"(Burro did not write {}, so it holds no "statistics")", excerpt(name))};
   if (keeps_statistics) take_statistics(earlier, unit);
   if (is_ours) warn_of_other_preparation(earlier, *this, unit);
 }

@@ -12,6 +12,11 @@ std::set<std::string> layers_named(const Json* names, const nn::Graph& net);
 // Any text that names no rule is a file.
 nn::Initialization initialization_called(const std::string& text);
 
+// Returns the columns that a model was trained on, if its folder has them.
+std::optional<TableColumns> columns_beside(const std::filesystem::path& model);
+// Adds to the unit's warnings if its inputs or targets are not those of the run that it starts from.
+void warn_of_other_columns(const TableColumns& earlier, const std::string& start, TrainUnit& unit);
+
 struct Start {
   nn::Initialization initialization = nn::Initialization::kPyTorch;
   std::string name;  // of the file or folder

@@ -5,8 +5,12 @@
 #include <nlohmann/json.hpp>
 
 #include "support/errors.h"
+#include "support/files.h"
+#include "support/sha256.h"
 #include "workunits/exact_json.h"
 #include "workunits/fields.h"
+#include "workunits/result.h"
+#include "workunits/result_file.h"
 #include "workunits/train/starting_model.h"
 
 namespace burro {
@@ -113,6 +117,12 @@ StoredModel StoredModel::from(ModelFile file) {
   }
   model.file = tensors_for(model.net, std::move(file));
   return model;
+}
+
+bool is_model_of_its_folder(const std::filesystem::path& model) {
+  const ResultFile result{model.parent_path() / kResultName, kMaxResultBytes};
+  return !file_exists(result.path) ||
+         result.read().find(sha256(ResultFile{model, kMaxOtherOutputBytes}.read())) != std::string::npos;
 }
 
 std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const TrainingStatistics& statistics) {

@@ -48,6 +48,9 @@ struct StoredModel : ModelMetadata {
   static StoredModel from(ModelFile file);
 };
 
+// False if the result in the file's folder names another model. The side files there are then of another run.
+bool is_model_of_its_folder(const std::filesystem::path& model);
+
 // Builds the metadata that StoredModel::from() reads back.
 std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const TrainingStatistics& statistics);
 

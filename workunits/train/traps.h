@@ -1,4 +1,4 @@
-// Settings that a unit may have, but with which a split or a batch cannot do its job.
+// Settings that a unit may have, but with which a split, a batch or the loss cannot do its job.
 #pragma once
 
 #include "workunits/train/train_unit.h"

@@ -190,9 +190,6 @@ TEST_F(Tables, WhatFp32WouldLoseIsNamedWithItsCure) {
   }
   folder.write("x", times);
   EXPECT_THAT(values_of(folder.load(kLabels, "'rebase': 1").train.x), ElementsAre(0, -2, 7));
-  folder.write("x", "a,s,t\n1,0.1,300\n2,0.3,900\n");
-  static_cast<void>(folder.load(kTargets, "'label': [2, 3]"));
-  EXPECT_THAT(logged, HasSubstr(R"(neglect the narrow ones; say "y_standardize": true)"));
 }
 
 TEST(Holdouts, StratifyToWithinOneSampleAndFoldsTakeEachSampleOnce) {

@@ -115,12 +115,20 @@ TEST_F(Traps, OfABatchOrASplitNameTheKeyThatAvoidsThem) {
            {"2n", "'batch': 2, 'shuffle': false", "", "sorted by class"},
            {"2n", "'batch': 8", ", 'holdout': 0.2", R"("stratify": true)"},
            {"2n", "'batch': 8", ", 'holdout': 0.4, 'stratify': true", ""},
+           {"1n-sigmoid", "'loss': 'bce'", "", "take the last sigmoid out"},
+           {"2n", "'batch': 1, 'loss': {'weights': [1, 2]}", "", R"(do nothing with a "batch" of 1)"},
+           {"2n", "'batch': 8", ", 'scale': 500", R"(say "standardize": true)"},
+           {"2n", "'batch': 8", ", 'scale': 500, 'standardize': true", ""},
+           {"1n", "'loss': 'l2'", ", 'label': 'a', 'y_scale': 500", "the targets reach 2.5e+03"},
            {"2n", "'patience': 2", ", 'holdout': 0.4, 'stratify': true", R"("keep": "best")"}}) {
     const std::vector<std::string> warnings = unit_with(net, keys, data).warnings;
     EXPECT_EQ(warnings.size(), warning.empty() ? 0U : 1U) << keys << data;
     EXPECT_THAT(warnings, testing::Each(HasSubstr(warning)));
   }
   EXPECT_EQ(unit_with("2n", "'batch': 2, 'drop_last': true, 'epochs': 3").total_steps(), 6U);
+  folder.write("x", "a,s,t\n1,0.1,300\n2,0.3,900\n");
+  EXPECT_THAT(unit_with("2n", "'loss': 'l2'", ", 'label': [2, 3]").warnings,
+              ElementsAre(HasSubstr(R"(neglect the narrow ones; say "y_standardize": true)")));
 }
 
 TEST_F(Traps, KeysThatCannotWorkAreRefused) {
