@@ -194,6 +194,32 @@ void Ledger::for_each_unit(std::int64_t campaign, const std::function<void(const
                   "SELECT * FROM units WHERE campaign = ? ORDER BY number", campaign);
 }
 
+std::vector<UnitRow> Ledger::units_between(std::int64_t campaign, std::int64_t first, std::int64_t last) const {
+  return file_->all(unit_in, "SELECT * FROM units WHERE campaign = ? AND number BETWEEN ? AND ? ORDER BY number",
+                    campaign, first, last);
+}
+
+void Ledger::remove_units_between(std::int64_t campaign, std::int64_t first, std::int64_t last) {
+  transact([&] {
+    file_->run("DELETE FROM units WHERE campaign = ? AND number BETWEEN ? AND ?", campaign, first, last);
+    file_->run("DELETE FROM contributions WHERE campaign = ? AND unit BETWEEN ? AND ?", campaign, first, last);
+  });
+}
+
+std::vector<UnitRow> Ledger::last_of_each_block(std::int64_t campaign, std::int64_t block) const {
+  return file_->all(unit_in, R"(
+SELECT * FROM units WHERE campaign = ?1
+AND number IN (SELECT max(number) FROM units WHERE campaign = ?1 GROUP BY number / ?2) ORDER BY number)",
+                    campaign, block);
+}
+
+void Ledger::forget_result(UnitRow& unit) {
+  volunteers().set_contributions(unit.campaign, unit.number, {});
+  unit.least_serial = unit.serial + 1;
+  unit.summary = nullptr;
+  unit.finished = unit.turnaround = 0;
+}
+
 std::int64_t Ledger::last_number(std::int64_t campaign) const {
   return file_->number("SELECT max(number) FROM units WHERE campaign = ?", campaign);
 }

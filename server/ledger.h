@@ -104,11 +104,19 @@ class Ledger {
   // The first unit that is waiting, with BOINC or to be audited.
   [[nodiscard]] std::optional<UnitRow> first_open_unit(std::int64_t campaign) const;
   void for_each_unit(std::int64_t campaign, const std::function<void(const UnitRow&)>& visit) const;
+  // Those with a number from `first` to `last`.
+  [[nodiscard]] std::vector<UnitRow> units_between(std::int64_t campaign, std::int64_t first, std::int64_t last) const;
+  void remove_units_between(std::int64_t campaign, std::int64_t first, std::int64_t last);
+  // Among the units whose numbers have the same quotient by `block`, the one with the highest.
+  [[nodiscard]] std::vector<UnitRow> last_of_each_block(std::int64_t campaign, std::int64_t block) const;
   [[nodiscard]] std::int64_t last_number(std::int64_t campaign) const;
   // Counting takes time in proportion to the units counted.
   [[nodiscard]] std::int64_t count(std::int64_t campaign, UnitState state) const;
   [[nodiscard]] UnitCounts counts(std::int64_t campaign) const;
   void save(const UnitRow& row);
+  // Clears the row for the caller to save. The unit's jobs so far no longer count, because the assimilator may be
+  // called with the same result again.
+  void forget_result(UnitRow& unit);
 
   // An audit's verdict is what it found wrong, and is empty if the result passed. `result` is the digest of its bytes.
   [[nodiscard]] std::optional<std::string> verdict(std::int64_t campaign, std::int64_t unit,

@@ -73,20 +73,33 @@ std::string ResultStore::read(const std::string& unit, std::string_view output) 
   return bytes;
 }
 
+// Compressing takes seconds, so it comes before the lock.
 void ResultStore::add(const std::string& unit, const Outputs& outputs, const Provenance& provenance) {
+  constexpr std::size_t kLongestText = 1 << 20;  // Longer outputs are floats, which a higher level shrinks no further.
+  std::vector<std::tuple<std::string, std::int64_t, std::int64_t, std::string>> parts;
+  for (const auto& [name, bytes] : outputs) {
+    for (std::int64_t part = 0; part * kPartBytes < bytes.size(); ++part) {
+      const std::string_view plain = std::string_view{bytes}.substr(part * kPartBytes, kPartBytes);
+      parts.emplace_back(name, part, plain.size(), all_bytes_of([&](const ByteSink& sink) {
+                           deflate_into(sink, plain, plain.size() > kLongestText ? 1 : 6, DeflateWrapper::kZlib);
+                         }));
+    }
+  }
   file().transact([&] {
     if (find(unit)) return;
     file().run("INSERT INTO results VALUES(?, ?)", unit, Json(provenance).dump());
-    for (const auto& [name, bytes] : outputs) {
-      for (std::int64_t part = 0; part * kPartBytes < bytes.size(); ++part) {
-        const std::string_view plain = std::string_view{bytes}.substr(part * kPartBytes, kPartBytes);
-        const std::string packed =
-            all_bytes_of([&](const ByteSink& sink) { deflate_into(sink, plain, 6, DeflateWrapper::kZlib); });
-        file().run_with_bytes("INSERT INTO outputs VALUES(?, ?, ?, ?, ?)", packed, unit, name, part,
-                              static_cast<std::int64_t>(plain.size()));
-      }
-    }
+    for (const auto& [name, part, size, packed] : parts)
+      file().run_with_bytes("INSERT INTO outputs VALUES(?, ?, ?, ?, ?)", packed, unit, name, part, size);
   });
+}
+
+bool ResultStore::has(const std::string& unit, std::string_view output) {
+  return exists() &&
+         file().number("SELECT count(*) FROM outputs WHERE unit = ? AND name = ?", unit, std::string{output}) > 0;
+}
+
+void ResultStore::drop(const std::string& unit, std::string_view output) {
+  file().run("DELETE FROM outputs WHERE unit = ? AND name = ?", unit, std::string{output});
 }
 
 void ResultStore::erase(const std::string& unit) {

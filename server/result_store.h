@@ -34,6 +34,9 @@ class ResultStore {
   // Does nothing if the unit has a result.
   void add(const std::string& unit, const Outputs& outputs, const Provenance& provenance);
   void erase(const std::string& unit);
+  [[nodiscard]] bool has(const std::string& unit, std::string_view output);
+  // Deletes one output that nothing needs any more. The result stays.
+  void drop(const std::string& unit, std::string_view output);
   // Adds the results of another store's file that this one lacks.
   void add_all_from(const std::filesystem::path& other);
 

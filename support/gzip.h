@@ -11,8 +11,8 @@ void deflate_into(const ByteSink& sink, std::string_view bytes, int level, Defla
 
 inline bool is_gzipped(std::string_view bytes) { return bytes.starts_with("\x1F\x8B"); }
 
-inline std::string gzipped(std::string_view bytes) {
-  return all_bytes_of([&](const ByteSink& sink) { deflate_into(sink, bytes, 6, DeflateWrapper::kGzip); });
+inline std::string gzipped(std::string_view bytes, int level = 6) {
+  return all_bytes_of([&](const ByteSink& sink) { deflate_into(sink, bytes, level, DeflateWrapper::kGzip); });
 }
 
 }  // namespace burro

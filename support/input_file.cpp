@@ -20,8 +20,16 @@ constexpr std::uint64_t kBestDeflateRatio = 1032;
 
 }  // namespace
 
-InputFile::InputFile(const std::filesystem::path& path, std::string name)
-    : name_{std::move(name)}, file_{nullptr, gzclose} {
+InputFile::InputFile(std::string name) : name_{std::move(name)}, file_{nullptr, gzclose} {}
+
+InputFile InputFile::of_bytes(std::string bytes, std::string name) {
+  InputFile file{std::move(name)};
+  file.most_bytes_ = bytes.size();
+  file.ahead_ = std::move(bytes);
+  return file;
+}
+
+InputFile::InputFile(const std::filesystem::path& path, std::string name) : InputFile{std::move(name)} {
   std::error_code error;
   most_bytes_ = std::filesystem::file_size(path, error);
   if (!error) {
@@ -38,7 +46,7 @@ InputFile::InputFile(const std::filesystem::path& path, std::string name)
 }
 
 std::string_view InputFile::peek(std::size_t count) {
-  while (ahead_.size() < count) {
+  while (file_ && ahead_.size() < count) {
     const std::size_t had = ahead_.size();
     const auto wanted = static_cast<unsigned>(std::min(count - had, kBlock));
     ahead_.resize(had + wanted);

@@ -16,6 +16,8 @@ class InputFile {
  public:
   // `name` is what messages call it.
   InputFile(const std::filesystem::path& path, std::string name);
+  // Stands for a plain file with these contents. It cannot be measured.
+  static InputFile of_bytes(std::string bytes, std::string name);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   // The contents are no longer than this, whatever their header says.
@@ -34,6 +36,8 @@ class InputFile {
   [[noreturn]] void fail(std::string_view cause) const;
 
  private:
+  explicit InputFile(std::string name);
+
   std::string name_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::uint64_t most_bytes_ = 0;

@@ -8,6 +8,7 @@ namespace burro::nn {
 inline constexpr uint kShuffleStream = 1U << 31;
 inline constexpr uint kHoldoutStream = kShuffleStream + 1;
 inline constexpr uint kTextStream = kShuffleStream + 2;
+inline constexpr uint kRoundingStream = kShuffleStream + 3;
 
 // A training step draws with its number, and a batch of a test with its number plus this.
 inline constexpr uint kFirstTestDraw = 1U << 31;

@@ -64,8 +64,7 @@ std::optional<std::string> stall_warning(const Ledger& ledger, const Campaign& c
                                          const std::vector<OpenJob>& jobs) {
   const std::optional<UnitRow> unit = ledger.first_open_unit(campaign.row().id);
   if (!unit) return std::nullopt;
-  const Seconds patience =
-      std::max<Seconds>(3 * Patience{ledger, campaign}.in_queue(unit->queue), std::chrono::minutes{10});
+  const Seconds patience = std::max<Seconds>(3 * Patience{ledger, campaign}.with(*unit), std::chrono::minutes{10});
   const Seconds stalled{seconds_since_1970() - campaign.row().advanced};
   if (stalled <= std::min(patience, campaign.policy().deadline)) return std::nullopt;
   return fmt::format("the frontier of {} has stalled for {}: unit {} {}", campaign.row().name, format_duration(stalled),

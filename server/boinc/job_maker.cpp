@@ -5,6 +5,7 @@
 #include "server/boinc/sticky_files.h"
 #include "server/boinc/templates.h"
 #include "server/boinc/tools.h"
+#include "support/gzip.h"
 #include "support/log.h"
 #include "support/sha256.h"
 #include "workunits/unit_file.h"
@@ -30,8 +31,13 @@ void JobMaker::make_jobs(std::vector<UnitRow> units) {
   std::map<std::string, std::vector<UnitRow>> groups;
   for (const UnitRow& unit : units) {
     const Needs& needs = unit.needs;
-    const Json likeness{unit.queue,         unit.files,         needs.flops,
-                        needs.core_seconds, needs.memory_bytes, needs.checkpoint_bytes,
+    const Json likeness{unit.queue,
+                        unit.files,
+                        StartingState::of(unit).value_or(StartingState{}).digest,
+                        needs.flops,
+                        needs.core_seconds,
+                        needs.memory_bytes,
+                        needs.checkpoint_bytes,
                         needs.output_bytes};
     groups[likeness.dump()].push_back(unit);
   }
@@ -79,11 +85,16 @@ void JobMaker::create_work(const std::vector<UnitRow>& units) {
   offer_sticky_files(project_, campaign_, first.files, staging);
   std::string sticky_files;
   for (const std::string& file : first.files) sticky_files += " " + sticky_name(campaign_, file);
+  // Each job has its own copy of a state, so that BOINC deletes it with the job.
+  const std::optional<StartingState> state = StartingState::of(first);
+  const std::string packed = state ? gzipped(campaign_.bytes_of(*state), /*level=*/1) : "";
   std::string lines;
   for (const UnitRow& unit : units) {
     write_file(staging / (job_of(unit) + ".json"), unit.text);
-    lines +=
-        fmt::format("--wu_name {0} --priority {1} {0}.json{2}\n", job_of(unit), boinc_priority_of(unit), sticky_files);
+    const std::string state_name = state ? fmt::format("{}_{}.gz", job_of(unit), state->digest) : "";
+    if (state) write_file(staging / state_name, packed);
+    lines += fmt::format("--wu_name {0} --priority {1} {0}.json{2}{3}\n", job_of(unit), boinc_priority_of(unit),
+                         sticky_files, state ? " " + state_name : "");
   }
   run_tool(project_.root(), {"stage_file_native", staging.string()});
 
@@ -116,8 +127,15 @@ std::string JobMaker::input_template(const UnitRow& unit) const {
   for (const std::uint64_t bytes : unit.needs.output_bytes) disk += 2 * bytes;
   std::vector<TemplateValues> files;
   for (const std::string& file : unit.files) {
-    files.push_back({{"NUMBER", std::to_string(files.size() + 1)}, {"NAME", file}});
+    files.push_back(
+        {{"NUMBER", std::to_string(files.size() + 1)}, {"NAME", file}, {"KEEPING", "<sticky/>\n    <no_delete/>"}});
     disk += fs::file_size(campaign_.folder().data() / file);
+  }
+  if (const std::optional<StartingState> state = StartingState::of(unit)) {
+    if (installed_template("in").find("@KEEPING@") == std::string::npos)
+      throw InputError{"the templates are from before Burro had legs; run `burro-project install`"};
+    files.push_back({{"NUMBER", std::to_string(files.size() + 1)}, {"NAME", state->file_name()}, {"KEEPING", ""}});
+    disk += unit.needs.output_bytes.back();
   }
   // The client aborts a task at MOST_FLOPS, judged by a GPU's peak speed, which small jobs never come near.
   return filled(installed_template("in"),

@@ -6,18 +6,22 @@
 
 namespace burro::server {
 
-// How long a volunteer may have a unit of each queue before it is overdue.
+// How long a volunteer may have a unit before it is overdue.
 class Patience {
  public:
   Patience(const Ledger& ledger, const Campaign& campaign);
 
-  [[nodiscard]] Seconds in_queue(const std::string& queue) const;
+  [[nodiscard]] Seconds with(const UnitRow& unit) const;
   // For a queue from which too few units have come back to tell.
   [[nodiscard]] Seconds at_first() const { return at_first_; }
 
  private:
+  [[nodiscard]] Seconds with_leg(const UnitRow& leg) const;
+
   Seconds at_first_;
-  std::map<std::string, std::vector<std::int64_t>> turnarounds_;  // sorted
+  bool has_legs_;
+  // By queue: the turnaround and the flops of recent units, the quickest first.
+  std::map<std::string, std::vector<std::pair<std::int64_t, double>>> turnarounds_;
 };
 
 // It notes in the ledger when units went out, because BOINC renews that time whenever a host says that it lost a task.

@@ -30,11 +30,26 @@ bool is_copy_with(const ReturnedCopy& copy, const Paths& uploads) {
   return !copy.uploads.empty() && copy.uploads.front().filename() == uploads.front().filename();
 }
 
+// A leg's state may have been deleted since, but the result has its digest.
 bool is_stored_result(const IssuedJob& job, const Outputs& outputs) {
-  return job.unit && job.unit->state == UnitState::kDone && job.campaign->results().find(job.unit->digest) &&
+  return job.unit && job.unit->state == UnitState::kDone &&
+         job.campaign->results().has(job.unit->digest, kResultName) &&
          std::all_of(outputs.begin(), outputs.end(), [&](const auto& output) {
-           return job.campaign->results().read(job.unit->digest, output.first) == output.second;
+           ResultStore& store = job.campaign->results();
+           return !store.has(job.unit->digest, output.first) ||
+                  store.read(job.unit->digest, output.first) == output.second;
          });
+}
+
+// It is empty if the kind cannot tell, or a copy is no result.
+std::string parting_text(const IssuedJob& job, const Outputs& one, const Outputs& other) try {
+  const auto find = job.campaign ? job.campaign->kind().checker.where_they_part : nullptr;
+  const std::string name{kResultName};
+  return find != nullptr ? ": they part " + find(parse_result(one.at(name)), parse_result(other.at(name))) : "";
+} catch (const InputError&) {
+  return "";
+} catch (const Json::exception&) {
+  return "";
 }
 
 // BOINC lets a host upload a file again after its validation, so the valid copies are compared once more.
@@ -113,7 +128,8 @@ void compare(Project& project, const Paths& uploads) {
   const Outputs first = job.read({uploads.begin(), middle});
   // A late copy comes first. It is held to what we stored, since the valid copy's host may have replaced its upload.
   if (is_stored_result(job, first) && copies_of(project, job).has_valid_result) return;
-  require_claim(first == job.read({middle, uploads.end()}), "the copies differ");
+  const Outputs second = job.read({middle, uploads.end()});
+  if (first != second) throw WrongResult{"the copies differ" + parting_text(job, first, second)};
 }
 
 void assimilate(Project& project, const Paths& uploads) {

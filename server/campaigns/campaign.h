@@ -13,6 +13,22 @@ namespace burro::server {
 // Refuses any key that is neither in `keys` nor common to all campaigns.
 void require_campaign_keys(const Json& description, std::vector<std::string_view> keys);
 
+// Whether the value of "device" is a number, and no name.
+bool is_rate(const Json& device);
+
+// Whether two descriptions differ in nothing but their names, their policies and these keys.
+bool differ_only_in_policy(Json one, Json other, const std::vector<std::string>& other_keys = {});
+
+// The state that a leg starts from. The leg's label names it.
+struct StartingState {
+  std::string digest;  // of the file
+  std::string key;     // under which the store has it, as the output model.safetensors
+
+  static std::optional<StartingState> of(const UnitRow& unit);
+  void put_into(Json& label) const { label["starting_state"] = {{"digest", digest}, {"key", key}}; }
+  [[nodiscard]] std::string file_name() const;
+};
+
 // Where a campaign's files are.
 struct CampaignFolder {
   std::filesystem::path root;
@@ -73,16 +89,31 @@ class Campaign {
   virtual bool merge_finished_units(std::int64_t /*most*/) { return false; }
   // Takes all units out of the campaign's progress, so that it can be merged again without some.
   virtual void unmerge() {}
+  // Does the part of merging that is too slow for a transaction. Any process may do it, any number of times.
+  virtual void merge_states() {}
+  // Deletes what only this unit needed.
+  virtual void note_done(const UnitRow& /*unit*/) {}
 
+  [[nodiscard]] std::string bytes_of(const StartingState& state) const;
+  // If a waiting leg's state has been deleted, takes back the units that lead to it, and returns true.
+  bool go_back_if_state_is_lost(const UnitRow& unit);
+
+  // Logs what an operator should know before volunteers get the campaign.
+  virtual void log_advice() const {}
   [[nodiscard]] virtual Overview overview() const = 0;
   [[nodiscard]] virtual std::vector<Chart> charts() const = 0;
   // What `export` writes.
   [[nodiscard]] ExportedFiles exported_files() const;
   // A finished unit's outputs and side files, and a unit.json that runs as it is. Throws an InputError for any other
   // number.
-  [[nodiscard]] ExportedFiles files_of_unit(std::int64_t number) const;
+  [[nodiscard]] virtual ExportedFiles files_of_unit(std::int64_t number) const;
+
+  // Erases a unit's result, and puts the unit among the waiting ones.
+  void do_again(UnitRow unit) const;
 
  protected:
+  virtual void start_again_before(const UnitRow& /*leg*/) {}
+  [[nodiscard]] ExportedFiles files_of(const UnitRow& unit) const;
   [[nodiscard]] virtual ExportedFiles files_of_answer() const = 0;
   [[nodiscard]] std::vector<Contribution> contributions_to(std::int64_t unit) const;
   // Adds a column that names who computed each row's unit, unless nobody is known.

@@ -8,8 +8,8 @@
 namespace burro::server {
 
 std::unique_ptr<Campaign> campaign_of(Ledger& ledger, CampaignRow row, CampaignFolder folder) {
-  const std::vector<std::string_view> names{"range", "sweep"};
-  const std::array makers{range_campaign, sweep_campaign};
+  const std::vector<std::string_view> names{"range", "sweep", "rounds"};
+  const std::array makers{range_campaign, sweep_campaign, rounds_campaign};
   const Json* named = find_field(row.description, "kind");
   if (named == nullptr)
     throw InputError{fmt::format(R"("kind" is missing; the choices are {})", fmt::join(names, ", "))};

@@ -18,17 +18,22 @@ std::string cell_text(const Json& value) {
   return value.is_string() ? value.get<std::string>() : exact_json_text(value);
 }
 
+// A run that is over comes before one that has got so many epochs far, and that before one that has diverged.
+std::int64_t reach_of(const UnitRow& unit) {
+  if (unit.summary.at("status") == "done") return std::numeric_limits<std::int64_t>::max();
+  return unit.summary.at("status") == "diverged" ? -1 : unit.summary.at("epochs").get<std::int64_t>();
+}
+
+}  // namespace
+
 std::string key_of_setting(Json setting) {
   setting.erase("seed");
   setting.erase(kFoldKey);
   return exact_json_text(setting);
 }
 
-}  // namespace
-
 double cost_of(const UnitRow& unit, const std::string& measure) {
-  const bool counts = unit.state == UnitState::kDone && unit.summary.at("status") == "done" &&
-                      unit.summary.at("figures").contains(measure);
+  const bool counts = unit.state == UnitState::kDone && unit.summary.at("figures").contains(measure);
   return counts ? sign_of(measure) * unit.summary["figures"][measure].get<double>()
                 : std::numeric_limits<double>::infinity();
 }
@@ -42,14 +47,14 @@ std::string setting_text(const Json& setting) {
 Leaderboard::Leaderboard(std::vector<UnitRow> finished, std::string measure)
     : measure_{std::move(measure)}, has_folds_{!finished.empty() && finished.front().label.contains(kFoldKey)} {
   for (const UnitRow& unit : finished) costs_by_setting_[key_of_setting(unit.label)].push_back(cost_of(unit, measure_));
-  std::vector<std::tuple<std::ptrdiff_t, double, double, std::size_t>> order;
+  std::vector<std::tuple<std::int64_t, std::ptrdiff_t, double, double, std::size_t>> order;
   for (const UnitRow& unit : finished) {
     const bool counts_runs = has_folds_ && std::isfinite(mean_cost(unit));
     const std::ptrdiff_t runs = counts_runs ? std::ssize(costs_by_setting_.at(key_of_setting(unit.label))) : 0;
-    order.emplace_back(-runs, mean_cost(unit), cost_of(unit, measure_), order.size());
+    order.emplace_back(-reach_of(unit), -runs, mean_cost(unit), cost_of(unit, measure_), order.size());
   }
   std::sort(order.begin(), order.end());
-  for (const auto& [runs, mean, cost, index] : order) ranked_.push_back(std::move(finished[index]));
+  for (const auto& [reach, runs, mean, cost, index] : order) ranked_.push_back(std::move(finished[index]));
 }
 
 double Leaderboard::mean_cost(const UnitRow& unit) const {
@@ -74,9 +79,8 @@ std::optional<Leaderboard::Average> Leaderboard::average_of(const UnitRow& unit)
   return Average{sign_of(measure_) * mean, std::sqrt(squares / static_cast<double>(costs.size() - 1))};
 }
 
-bool Leaderboard::has_best_epochs() const {
-  return std::any_of(ranked_.begin(), ranked_.end(),
-                     [](const UnitRow& unit) { return unit.summary.contains("best_epoch"); });
+bool Leaderboard::has_in_summaries(const char* key) const {
+  return std::any_of(ranked_.begin(), ranked_.end(), [&](const UnitRow& unit) { return unit.summary.contains(key); });
 }
 
 Table Leaderboard::table(std::size_t rows) const {
@@ -88,7 +92,10 @@ Table Leaderboard::table(std::size_t rows) const {
   }
   metrics.erase(measure_);
   const bool has_means = costs_by_setting_.size() < ranked_.size();
-  const bool has_epochs = has_best_epochs();
+  std::vector<std::string> counts;
+  for (const char* key : {"epochs", "best_epoch"}) {
+    if (has_in_summaries(key)) counts.emplace_back(key);
+  }
   const auto heading_of = [&](const std::string& metric) {
     return keys.contains(metric) ? "training_" + metric : metric;
   };
@@ -97,7 +104,7 @@ Table Leaderboard::table(std::size_t rows) const {
   if (has_means && has_folds_) table.headings.emplace_back("spread");
   table.headings.insert(table.headings.end(), keys.begin(), keys.end());
   std::transform(metrics.begin(), metrics.end(), std::back_inserter(table.headings), heading_of);
-  if (has_epochs) table.headings.emplace_back("best_epoch");
+  for (const std::string& key : counts) table.headings.push_back(key == "epochs" ? "epochs_reached" : key);
   table.headings.emplace_back("status");
 
   for (std::size_t rank = 0; rank < std::min(rows, ranked_.size()); ++rank) {
@@ -112,7 +119,7 @@ Table Leaderboard::table(std::size_t rows) const {
     if (has_means && has_folds_) cells.push_back(average ? fmt::format("{:#.3g}", average->spread) : "");
     for (const std::string& key : keys) cells.push_back(unit.label.contains(key) ? cell_text(unit.label[key]) : "");
     for (const std::string& name : metrics) cells.push_back(metric(name));
-    if (has_epochs) cells.push_back(unit.summary.contains("best_epoch") ? unit.summary["best_epoch"].dump() : "");
+    for (const std::string& key : counts) cells.push_back(unit.summary.contains(key) ? unit.summary[key].dump() : "");
     cells.push_back(unit.summary.at("status"));
     table.rows.push_back(std::move(cells));
   }

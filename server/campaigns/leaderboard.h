@@ -8,22 +8,26 @@ namespace burro::server {
 // Lower costs are better. A unit that has diverged or has no result costs infinity.
 double cost_of(const UnitRow& unit, const std::string& measure);
 
+// It is the same for the runs of one setting, which differ in their seeds and folds.
+std::string key_of_setting(Json setting);
+
 // Formats a setting as in "net 64n-relu-10n, optimizer.rate 0.001".
 std::string setting_text(const Json& setting);
 
 class Leaderboard {
  public:
-  // Ranks by the mean over a setting's runs, and then by the unit's own metric. The earlier unit wins a tie. While
-  // some folds are out, the settings that have more of theirs come first.
+  // Ranks by the epochs reached, by the mean over a setting's runs, and then by the unit's own metric. The earlier unit
+  // wins a tie. While some folds are out, the settings that have more of theirs come first.
   Leaderboard(std::vector<UnitRow> finished, std::string measure);
 
   // Returns the best `count` units that did not diverge.
   [[nodiscard]] std::vector<UnitRow> leaders(std::size_t count) const;
   [[nodiscard]] Table table(std::size_t rows) const;
   [[nodiscard]] Json json(std::size_t rows) const;
-  [[nodiscard]] bool has_best_epochs() const;
+  [[nodiscard]] bool has_best_epochs() const { return has_in_summaries("best_epoch"); }
 
  private:
+  [[nodiscard]] bool has_in_summaries(const char* key) const;
   [[nodiscard]] double mean_cost(const UnitRow& unit) const;
   struct Average {
     double mean = 0;

@@ -14,6 +14,7 @@ struct Policy {
 
   std::uint64_t copies = 2;
   bool is_adaptive = false;  // one copy may do, if it comes from a proven host
+  bool has_legs = false;     // so other work waits for each unit
   std::uint64_t audit_segments = 0;
   Seconds deadline = std::chrono::days{7};
   double priority = 1;

@@ -2,7 +2,6 @@
 
 #include "server/campaigns/campaign.h"
 #include "support/errors.h"
-#include "support/text.h"
 #include "worker/jobs/collatz/kind.h"
 #include "workunits/fields.h"
 
@@ -25,7 +24,7 @@ double rate_of_device(const Json& description, const CollatzRange& range) {
   if (device == nullptr) {
     throw InputError{R"("unit_minutes" needs a "device": "h100", "h200", "cpu", or a rate from `burro bench`)"};
   }
-  if (!device->is_string() || std::isdigit(static_cast<unsigned char>(trimmed(device->get<std::string>())[0])) != 0) {
+  if (is_rate(*device)) {
     return float_field(description, "device", 1, 1e20F).value();
   }
   if (choice_field(description, "device", {"cpu", "h100", "h200"}) == 0)

@@ -4,6 +4,7 @@
 
 #include "server/campaigns/kinds.h"
 #include "server/campaigns/leaderboard.h"
+#include "server/campaigns/relay.h"
 #include "server/campaigns/swarm.h"
 #include "server/campaigns/sweep_config.h"
 #include "server/campaigns/sweep_units.h"
@@ -13,39 +14,36 @@
 #include "support/text.h"
 #include "tools/charts/learning_curve.h"
 #include "worker/jobs/train/kind.h"
-#include "workunits/unit_file.h"
+#include "workunits/exact_json.h"
+#include "workunits/fields.h"
 
 namespace burro::server {
 namespace {
 
 // The row's progress holds the `measure` and the stored `files`, by their names in the description. A sweep that
 // is `sharing_holdout` holds out the same samples with every seed; one from the first release does not. For a swarm it
-// also holds the `generations` so far, each a list of every particle's units, and their `costs`.
+// also holds the `generations` so far, each a list of every particle's units, and their `costs`. With legs it
+// holds the costs of the `leg` that has the least work for its bytes.
 class SweepCampaign final : public Campaign {
  public:
   using Campaign::Campaign;
 
   [[nodiscard]] const Kind& kind() const override { return train::kind(); }
 
+  [[nodiscard]] Policy policy() const override {
+    Policy policy = Campaign::policy();
+    policy.has_legs = row_.progress.contains("leg");
+    return policy;
+  }
+
   void adopt(Json description, const std::filesystem::path& base) override {
-    std::filesystem::path unit_base = base;
-    if (Json& unit = description["unit"]; unit.is_string()) {
-      const std::filesystem::path path = base / unit.get<std::string>();
-      unit_base = path.parent_path();
-      try {
-        unit = read_unit_file(path);
-      } catch (const InputError& error) {
-        throw InputError{fmt::format("{}: {}", path.string(), error.what())};
-      }
-    }
+    const std::filesystem::path unit_base = read_unit_into(description, base);
     const SweepConfig config = SweepConfig::parse(description);
     if (!row_.progress.empty() && (!config.swarm.empty() || row_.progress.contains("generations"))) {
       return lengthen_swarm(std::move(description));
     }
     const Json earlier_files = row_.progress.empty() ? Json::object() : row_.progress.at("files");
-    if (!row_.progress.empty() && description.at("unit") != row_.description.at("unit")) refuse_change("its \"unit\"");
-    if (!row_.progress.empty() && config.folds != SweepConfig::parse(row_.description).folds)
-      refuse_change(R"("folds")");
+    if (!row_.progress.empty()) refuse_changes_to_runs(description);
     row_.description = std::move(description);
     if (row_.progress.empty()) row_.progress["sharing_holdout"] = true;
     row_.progress["measure"] = config.measure;
@@ -62,36 +60,41 @@ class SweepCampaign final : public Campaign {
 
   // A generation is made when all earlier ones have ended.
   void make_units(std::int64_t /*wanted*/, const std::optional<std::string>& /*queue*/) override {
-    if (!has_more_units()) return;
+    if (policy().has_legs) relay().make_next_legs();
+    if (!has_more_generations()) return;
     const UnitCounts counts = ledger_.counts(row_.id);
     if (counts[UnitState::kDone] + counts[UnitState::kFailed] < counts.total()) return;
     const SweepConfig config = SweepConfig::parse(row_.description);
     SweepUnits units{folder_, {}, row_.progress.at("files")};
-    while (has_more_units() && ledger_.last_number(row_.id) == counts.total()) {
+    for (const std::int64_t last = ledger_.last_number(row_.id);
+         has_more_generations() && ledger_.last_number(row_.id) == last;) {
       row_.progress["costs"].push_back(costs_of(row_.progress.at("generations").back()));
       add_generation(config, units);
     }
     ledger_.save(row_);
   }
 
-  // A generation follows from the results of those before it.
+  // A leg or a generation follows from the results before it.
   void make_certain_units(const std::function<bool(const std::string&)>& /*was_made*/) override {
     if (row_.state != CampaignState::kCancelled) make_units(1, std::nullopt);
   }
 
   [[nodiscard]] bool has_more_units() const override {
-    return row_.progress.contains("generations") &&
-           made_generations() < SweepConfig::parse(row_.description).generations;
+    return has_more_generations() || (policy().has_legs && relay().has_next_legs());
   }
 
-  [[nodiscard]] Json summary_of(const Json& result) const override {
-    Json metrics = result.at("status") == "done"
-                       ? result.at("epochs").at(result.value("best_epoch", result.at("epochs").size()) - 1)
-                       : Json::object();
-    metrics.erase("state");
-    Json summary{{"status", result.at("status")}, {"figures", metrics}};
-    if (result.contains("best_epoch")) summary["best_epoch"] = result.at("best_epoch");
-    return summary;
+  [[nodiscard]] Json summary_of(const Json& result) const override { return summary_of_training(result); }
+
+  void note_done(const UnitRow& unit) override {
+    if (const std::optional<StartingState> state = StartingState::of(unit)) results().drop(state->key, kModelName);
+  }
+
+  void unmerge() override {
+    if (policy().has_legs) relay().remove_later_legs();
+  }
+
+  void log_advice() const override {
+    if (policy().has_legs) warn_if_transfer_outweighs_work(row_.progress.at("leg"));
   }
 
   [[nodiscard]] Overview overview() const override {
@@ -105,10 +108,14 @@ class SweepCampaign final : public Campaign {
             {.rows = {{"Measure", measure() + (board.has_best_epochs() ? ", in the best epoch of a run that keeps it"
                                                                        : ", in the last epoch")}}},
             board.table(kShown)}};
-    std::vector<std::int64_t> shown;
-    for (const Json& entry : overview.facts.at("leaderboard")) shown.push_back(entry.at("unit"));
-    add_contributors(overview.tables.back(), "computed by", shown);
     double share = 1 / static_cast<double>(counts.total());
+    if (policy().has_legs) {
+      share = 1 / add_work_of_legs(overview);
+    } else {
+      std::vector<std::int64_t> shown;
+      for (const Json& entry : overview.facts.at("leaderboard")) shown.push_back(entry.at("unit"));
+      add_contributors(overview.tables.back(), "computed by", shown);
+    }
     if (row_.progress.contains("generations")) {
       const std::uint64_t wanted = SweepConfig::parse(row_.description).generations;
       share *= static_cast<double>(made_generations()) / static_cast<double>(wanted);
@@ -116,7 +123,9 @@ class SweepCampaign final : public Campaign {
       overview.facts["generation"] = made_generations();
       overview.tables.front().rows.push_back({"Generation", fmt::format("{} of {}", made_generations(), wanted)});
     }
-    overview.fraction_in = [share](const UnitRow& /*unit*/) { return share; };
+    overview.fraction_in = [share, has_legs = policy().has_legs](const UnitRow& unit) {
+      return has_legs ? share * static_cast<double>(Relay::steps_in(unit)) : share;
+    };
     return overview;
   }
 
@@ -131,11 +140,76 @@ class SweepCampaign final : public Campaign {
     return charts.front().series.empty() ? std::vector<Chart>{} : charts;
   }
 
+  // The number of a relayed run gives the files of one `burro run` of it.
+  [[nodiscard]] ExportedFiles files_of_unit(std::int64_t number) const override {
+    if (!policy().has_legs || number >= Relay::kNumbersOfRun) return Campaign::files_of_unit(number);
+    for (UnitRow& run : relay().runs()) {
+      if (run.number != number || run.summary.at("status") == "running") continue;
+      if (run.summary.at("status") == "stopped")
+        throw InputError{fmt::format("halving stopped run {} before its end, so it has no model", number)};
+      Json unit = parse_exact_json(run.text);
+      unit.erase("leg");
+      run.text = exact_json_text(unit);
+      ExportedFiles files = files_of(run);
+      std::string& text = files.at(std::string{kResultName});
+      Json result = parse_result(text);
+      result.at("unit").erase("leg");
+      text = result_text(result.at("unit"), result);
+      return files;
+    }
+    throw InputError{fmt::format("the campaign {} has no finished run {}", row_.name, number)};
+  }
+
  private:
+  [[nodiscard]] Relay relay() const {
+    const Json* halving = find_field(row_.description, "halving");
+    return {ledger_, *this, halving != nullptr ? std::optional{Halving::parse(*halving)} : std::nullopt, measure()};
+  }
+
+  void start_again_before(const UnitRow& leg) override { relay().start_again(leg); }
+
+  [[nodiscard]] std::vector<UnitRow> runs_with_results() const {
+    return policy().has_legs ? relay().runs() : ledger_.units(row_.id, UnitState::kDone);
+  }
+
+  [[nodiscard]] bool has_more_generations() const {
+    return row_.progress.contains("generations") &&
+           made_generations() < SweepConfig::parse(row_.description).generations;
+  }
+
+  // Returns the steps that are planned.
+  double add_work_of_legs(Overview& overview) const {
+    Relay::Work work = relay().work();
+    const UnitCounts counts = ledger_.counts(row_.id);
+    if (counts[UnitState::kDone] == counts.total() && !relay().has_next_legs()) work.planned = work.done;
+    overview.fraction = work.done / work.planned;
+    overview.facts.update(
+        {{"leg", row_.progress.at("leg")}, {"steps_done", work.done}, {"steps_without_halving", work.without_halving}});
+    std::vector<std::vector<std::string>>& rows = overview.tables.front().rows;
+    rows.push_back({"Leg", leg_costs_text(row_.progress.at("leg"))});
+    rows.push_back(
+        {"Steps", fmt::format("{:.0f}, of {:.0f} if every run went to its end", work.done, work.without_halving)});
+    return work.planned;
+  }
+
+  void refuse_changes_to_runs(const Json& description) const {
+    for (const char* key : {"unit", "folds", "leg_steps", "leg_minutes", "device"}) {
+      if (description.value(key, Json{}) != row_.description.value(key, Json{}))
+        refuse_change(fmt::format("its \"{}\"", key));
+    }
+    const bool halves =
+        find_field(description, "halving") != nullptr || find_field(row_.description, "halving") != nullptr;
+    if (halves && !differ_only_in_policy(description, row_.description))
+      throw InputError{
+          R"(with "halving" the runs that go on depend on all the others, so add another campaign for any change)"};
+  }
+
   [[nodiscard]] ExportedFiles files_of_answer() const override {
     const Leaderboard board = leaderboard();
     ExportedFiles files{{"leaderboard.csv", board.table(SIZE_MAX).csv()}};
-    for (const UnitRow& winner : board.leaders(1)) files.merge(files_of_unit(winner.number));
+    for (const UnitRow& winner : board.leaders(1)) {
+      if (winner.summary.at("status") == "done") files.merge(files_of_unit(winner.number));
+    }
     if (files.size() == 1) log::warning("no unit has finished without diverging, so there is no winner");
     return files;
   }
@@ -155,23 +229,41 @@ class SweepCampaign final : public Campaign {
   }
 
   [[nodiscard]] std::string measure() const { return row_.progress.at("measure"); }
-  [[nodiscard]] Leaderboard leaderboard() const { return {ledger_.units(row_.id, UnitState::kDone), measure()}; }
+  [[nodiscard]] Leaderboard leaderboard() const { return {runs_with_results(), measure()}; }
   [[nodiscard]] std::uint64_t made_generations() const { return row_.progress.at("generations").size(); }
 
-  UnitRow checked_unit(const SweepConfig& config, SweepUnits& units, const Json& setting) try {
+  RunPlan plan_legs(const SweepConfig& config, TrainUnit& unit) {
+    const train::Efforts efforts = train::efforts_of(unit);
+    const RunPlan plan{unit.total_steps(), unit.steps_per_epoch(), config.leg_length.steps(efforts, unit.batch),
+                       efforts};
+    const std::uint64_t first_rung = config.halving ? config.halving->epochs * plan.steps_per_epoch : plan.steps;
+    const auto steps = static_cast<std::uint32_t>(std::min({plan.leg_steps, plan.steps, first_rung}));
+    const Json costs = config.leg_length.costs(unit, steps, /*is_of_round=*/false, policy());
+    if (!policy().has_legs || transfer_over_work(costs) > transfer_over_work(row_.progress.at("leg")))
+      row_.progress["leg"] = costs;
+    unit.set_leg({.until = steps});
+    return plan;
+  }
+
+  // Returns the row of the run with this number, or of its first leg.
+  UnitRow checked_unit(const SweepConfig& config, SweepUnits& units, const Json& setting, std::int64_t number) try {
     Json unit = with_setting(config.unit, setting);
     if (row_.progress.contains("sharing_holdout") && setting.contains("data")) config.add_holdout_to(unit);
     if (row_.progress.contains("sharing_holdout") && setting.contains("seed") && unit["data"].is_object() &&
         !unit["data"].contains("text"))
       unit["data"].emplace("holdout_seed", config.unit.value("seed", Json(0U)));
-    SweepUnits::Made made = units.make(std::move(unit));
+    std::optional<RunPlan> plan;
+    SweepUnits::Made made = units.make(std::move(unit), [&](TrainUnit& parsed) {
+      if (config.has_legs()) plan = plan_legs(config, parsed);
+    });
     if (measure().empty()) row_.progress["measure"] = made.metrics.front();
     choice_among("measure", measure(), {made.metrics.begin(), made.metrics.end()});
     units.compare_measure(made, measure());
     made.row.campaign = row_.id;
     made.row.label = setting;
+    made.row.number = number;
     made.row.queue = queue_of(made.row);
-    return made.row;
+    return plan ? relay().first_leg(made.row, made.canonical, *plan) : made.row;
   } catch (const InputError& error) {
     throw InputError{
         fmt::format("the unit{}{}: {}", setting.empty() ? "" : " with ", setting_text(setting), error.what())};
@@ -180,14 +272,17 @@ class SweepCampaign final : public Campaign {
   // Returns the numbers of each setting's units. A unit that the campaign already has is not added again.
   Json add_units(const SweepConfig& config, SweepUnits& units, const std::vector<Json>& settings) {
     std::unordered_map<std::string, std::int64_t> known;
-    ledger_.for_each_unit(row_.id, [&](const UnitRow& unit) { known[unit.digest] = unit.number; });
+    const auto digest_of = [&](const UnitRow& unit) {
+      return config.has_legs() ? Relay::digest_of_run(unit) : unit.digest;
+    };
+    ledger_.for_each_unit(row_.id, [&](const UnitRow& unit) { known.emplace(digest_of(unit), std::ssize(known) + 1); });
     Json numbers = Json::array();
     for (const Json& setting : settings) {
       numbers.emplace_back();
       for (const Json& run : config.runs_of(setting)) {
-        UnitRow unit = checked_unit(config, units, run);
-        unit.number = std::ssize(known) + 1;
-        const auto [entry, is_new] = known.emplace(unit.digest, unit.number);
+        const std::int64_t number = std::ssize(known) + 1;
+        const UnitRow unit = checked_unit(config, units, run, number);
+        const auto [entry, is_new] = known.emplace(digest_of(unit), number);
         if (is_new) ledger_.save(unit);
         numbers.back().push_back(entry->second);
       }
@@ -199,18 +294,13 @@ class SweepCampaign final : public Campaign {
     // A span that reaches too far is better refused now than after a day.
     for (const double end : {0, 1})
       checked_unit(config, units,
-                   config.runs_of(setting_at(config.swarm, std::vector(config.swarm.size(), end))).front());
+                   config.runs_of(setting_at(config.swarm, std::vector(config.swarm.size(), end))).front(), 1);
     row_.progress["costs"] = Json::array();
     add_generation(config, units);
   }
 
   void lengthen_swarm(Json description) {
-    const auto fixed_part_of = [](Json whole) {
-      for (const char* key : {"generations", "name"}) whole.erase(key);
-      for (const char* key : kPolicyKeys) whole.erase(key);
-      return whole;
-    };
-    if (fixed_part_of(description) != fixed_part_of(row_.description) ||
+    if (!differ_only_in_policy(description, row_.description, {"generations"}) ||
         SweepConfig::parse(description).generations < made_generations()) {
       throw InputError{R"(a swarm can only be given more "generations"; add another campaign for any other change)"};
     }
@@ -220,10 +310,14 @@ class SweepCampaign final : public Campaign {
 
   // Returns each particle's mean cost over its runs. The costs are stored, so a late result cannot redirect the swarm.
   [[nodiscard]] std::vector<double> costs_of(const Json& generation) const {
+    std::map<std::int64_t, double> by_run;
+    for (const UnitRow& run : runs_with_results()) {
+      if (run.summary.at("status") == "done") by_run[run.number] = cost_of(run, measure());
+    }
     std::vector<double> costs;
     for (const Json& numbers : generation) {
       double sum = 0;
-      for (const Json& number : numbers) sum += cost_of(ledger_.unit(row_.id, number).value(), measure());
+      for (const Json& number : numbers) sum += by_run.try_emplace(number, INFINITY).first->second;
       costs.push_back(std::min(sum / static_cast<double>(numbers.size()), Swarm::kNoScore));
     }
     return costs;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "server/campaigns/campaign.h"
+#include "server/campaigns/sweep_units.h"
 #include "support/errors.h"
 #include "support/text.h"
 #include "workunits/data/holdout.h"
@@ -27,7 +28,7 @@ void require_few_enough(double settings, const SweepConfig& config) {
 }
 
 void parse_swarm(const Json& description, SweepConfig& config) {
-  for (const char* key : {"grid", "random", "trials"}) {
+  for (const char* key : {"grid", "random", "trials", "halving"}) {
     if (find_field(description, key) != nullptr) throw InputError{fmt::format(R"("swarm" cannot go with "{}")", key)};
   }
   for (const Dimension& dimension : config.swarm) {
@@ -61,15 +62,11 @@ void parse_settings(const Json& description, SweepConfig& config) {
 
 SweepConfig SweepConfig::parse(const Json& description) {
   require_campaign_keys(description, {"unit", "grid", "random", "trials", "swarm", "particles", "generations", "seeds",
-                                      "seed", "folds", "measure"});
-  if (Policy::parse(description).copies < 2) {
-    throw InputError{R"(a sweep needs two "copies" or more: only a second run can prove a training result)"};
-  }
-  const Json* unit = find_field(description, "unit");
-  if (unit == nullptr || !unit->is_object())
-    throw InputError{R"("unit" must be a training unit, or the name of its file)"};
+                                      "seed", "folds", "measure", "leg_steps", "leg_minutes", "device", "halving"});
   SweepConfig config;
-  config.unit = *unit;
+  config.unit = training_unit_of(description);
+  config.leg_length = LegLength::parse(description);
+  if (const Json* halving = find_field(description, "halving")) config.halving = Halving::parse(*halving);
   config.measure = lower_case(trimmed(text_field(description, "measure").value_or("")));
   config.seeds = parse_seeds(description);
   config.seed = count_field(description, "seed", 0, std::numeric_limits<std::uint64_t>::max()).value_or(0);

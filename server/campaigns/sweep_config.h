@@ -1,6 +1,8 @@
 // What a sweep's file asks for.
 #pragma once
 
+#include "server/campaigns/halving.h"
+#include "server/campaigns/legs.h"
 #include "server/campaigns/search_space.h"
 
 namespace burro::server {
@@ -15,6 +17,10 @@ struct SweepConfig {
   std::vector<Dimension> swarm;
   std::uint64_t particles = 0;
   std::uint64_t generations = 0;
+  LegLength leg_length;
+  std::optional<Halving> halving;
+
+  [[nodiscard]] bool has_legs() const { return leg_length.is_given() || halving; }
 
   // The description's "unit" must be an object. Throws an InputError.
   static SweepConfig parse(const Json& description);

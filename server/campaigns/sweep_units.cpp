@@ -13,6 +13,7 @@
 #include "workunits/fields.h"
 #include "workunits/result.h"
 #include "workunits/train/start.h"
+#include "workunits/unit_file.h"
 
 namespace burro::server {
 namespace {
@@ -54,7 +55,29 @@ std::pair<Json*, const char*> place_of_start(Json& unit) {
 
 }  // namespace
 
-SweepUnits::Made SweepUnits::make(Json unit) {
+std::filesystem::path read_unit_into(Json& description, const std::filesystem::path& base) {
+  Json& unit = description["unit"];
+  if (!unit.is_string()) return base;
+  const std::filesystem::path path = base / unit.get<std::string>();
+  try {
+    unit = read_unit_file(path);
+  } catch (const InputError& error) {
+    throw InputError{fmt::format("{}: {}", path.string(), error.what())};
+  }
+  return path.parent_path();
+}
+
+Json training_unit_of(const Json& description) {
+  if (Policy::parse(description).copies < 2)
+    throw InputError{R"(training needs two "copies" or more: only a second run can prove a training result)"};
+  const Json* unit = find_field(description, "unit");
+  if (unit == nullptr || !unit->is_object())
+    throw InputError{R"("unit" must be a training unit, or the name of its file)"};
+  return *unit;
+}
+
+SweepUnits::Made SweepUnits::make(Json unit, const std::function<void(TrainUnit&)>& plan_legs) {
+  if (find_field(unit, "leg") != nullptr) throw InputError{R"(a campaign makes the legs itself, by its "leg_steps")"};
   choice_field(unit, "kind", {TrainUnit::kKind});
   unit["kind"] = TrainUnit::kKind;
   const auto [start, start_key] = place_of_start(unit);
@@ -78,8 +101,9 @@ SweepUnits::Made SweepUnits::make(Json unit) {
       warn_of_other_columns(*earlier, name, parsed);
   }
   for (const std::string& warning : parsed.warnings) warn_once(warning);
-  Made made{.row = {.needs = train::needs_of(parsed)}, .metrics = metrics_of(parsed), .canonical = parsed.canonical()};
-  made.row.digest = unit_digest(made.canonical);
+  Made made{.metrics = metrics_of(parsed), .canonical = parsed.canonical()};
+  if (plan_legs) plan_legs(parsed);
+  made.row = {.digest = unit_digest(made.canonical), .needs = train::needs_of(parsed)};
 
   std::set<std::string> files;
   const auto rename = [&](Json& object, const char* field) {

@@ -1,4 +1,4 @@
-// Turns a sweep's training units, as typed, into rows. Their files are gzipped into the campaign's data folder and
+// Turns a campaign's training units, as typed, into rows. Their files are gzipped into the campaign's data folder and
 // named after their contents, so that a campaign does not depend on the originals.
 #pragma once
 
@@ -8,6 +8,12 @@
 #include "workunits/train/train_unit.h"
 
 namespace burro::server {
+
+// If the description's "unit" names a file, puts its contents there. Returns the folder that the unit's paths are
+// relative to.
+std::filesystem::path read_unit_into(Json& description, const std::filesystem::path& base);
+// Returns that unit. Throws an InputError unless there is one, and the policy can prove its results.
+Json training_unit_of(const Json& description);
 
 class SweepUnits {
  public:
@@ -21,8 +27,9 @@ class SweepUnits {
   SweepUnits(CampaignFolder folder, std::filesystem::path base, Json stored_names = Json::object())
       : folder_{std::move(folder)}, base_{std::move(base)}, stored_names_(std::move(stored_names)) {}
 
-  // Logs the warnings that no earlier unit had. Throws an InputError.
-  Made make(Json unit);
+  // Logs the warnings that no earlier unit had. Throws an InputError. If the run is to be cut into legs, `plan_legs`
+  // must give the parsed unit one, and the row then has the needs of that leg.
+  Made make(Json unit, const std::function<void(TrainUnit&)>& plan_legs = {});
   // Warns if this metric of the unit means something else, or is of other samples, than that of the first unit.
   void compare_measure(const Made& made, const std::string& measure);
 

@@ -100,10 +100,11 @@ class LocalWorkers {
   }
 
  private:
-  // Waits while other workers may still give a unit back, or end a generation.
+  // Waits while other workers may still give a unit back, or finish one that others follow from.
   std::optional<UnitRow> claim(const std::set<std::int64_t>& failed) {
     std::unique_lock lock{mutex_};
     for (; signal_ == 0; changed_.wait(lock)) {
+      project_.merge_finished_units(name_);
       for (const UnitRow& unit : project_.waiting_units(name_, std::ssize(claimed_) + std::ssize(failed) + 1)) {
         if (!failed.contains(unit.number) && claimed_.insert(unit.number).second) return unit;
       }
@@ -114,12 +115,20 @@ class LocalWorkers {
 
   void run(const UnitRow& row, Target& target) {
     const Stopwatch stopwatch;
-    const fs::path folder = campaign_->folder().work() / std::to_string(row.number);
+    // After a `distrust`, another leg may have an earlier one's number.
+    const std::string suffix = campaign_->policy().has_legs ? "-" + row.digest.substr(0, 8) : "";
+    const fs::path folder = campaign_->folder().work() / (std::to_string(row.number) + suffix);
     create_folder(folder);
     write_file(folder / "unit.json", row.text);
+    const std::optional<StartingState> state = StartingState::of(row);
+    if (state) {
+      const std::scoped_lock lock{mutex_};
+      write_file(folder / state->file_name(), campaign_->bytes_of(*state));
+    }
     is_inside_run = true;
-    const std::unique_ptr<Unit> unit =
-        load_unit(folder / "unit.json", [&](const std::string& file) { return campaign_->folder().data() / file; });
+    const std::unique_ptr<Unit> unit = load_unit(folder / "unit.json", [&](const std::string& file) {
+      return (state && file == state->file_name() ? folder : campaign_->folder().data()) / file;
+    });
     QuietHost host{folder, signal_, fmt::format("Unit {}", row.number)};
     Run run{*unit, name_, host, Run::Reuse::kAll};
     if (!run.result()) run.work(target, on_hang_);

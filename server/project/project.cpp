@@ -87,7 +87,7 @@ std::string Project::adopt(const std::filesystem::path& file, Adoption adoption)
           fmt::format(R"(there is a campaign {} already; use `extend`, or give this one another "name")", name)};
     }
     const std::unique_ptr<Campaign> existing = campaign(name);
-    if (&existing->kind() != &described->kind())
+    if (const Campaign& old = *existing, &now = *described; typeid(old) != typeid(now))
       throw InputError{fmt::format("the campaign {} is of another kind", name)};
     if (existing->row().state == CampaignState::kCancelled) {
       throw InputError{fmt::format("the campaign {} is cancelled; `resume` it first", name)};
@@ -152,13 +152,15 @@ std::vector<UnitRow> Project::waiting_units(const std::string& name, std::int64_
       const std::int64_t id = found->row().id;
       return queue ? ledger_.waiting_units(id, *queue, count) : ledger_.units(id, UnitState::kWaiting, count);
     };
+    const auto is_settled = [&](const UnitRow& unit) { return accept_stored_result(*found, unit); };
+    const auto has_gone_back = [&](const UnitRow& unit) { return found->go_back_if_state_is_lost(unit); };
     do {
       units = waiting();
       if (std::ssize(units) < count && found->has_more_units()) {
         found->make_units(count - std::ssize(units), queue);
         units = waiting();
       }
-    } while (std::erase_if(units, [&](const UnitRow& unit) { return accept_stored_result(*found, unit); }) > 0);
+    } while (std::erase_if(units, is_settled) > 0 || std::any_of(units.begin(), units.end(), has_gone_back));
   });
   return units;
 }
@@ -242,7 +244,7 @@ void Project::note_audit(const std::string& name, std::int64_t number, const std
     if (unit.state != UnitState::kAuditing) return;
     if (verdict.empty()) return save_as_done(*found, std::move(unit));
     found->results().erase(unit.digest);
-    forget_result(unit);
+    ledger_.forget_result(unit);
     save_as_failed(*found, std::move(unit), "its audit failed: " + verdict, Blame::kVolunteer);
   });
 }
@@ -257,7 +259,7 @@ std::map<std::string, std::int64_t> Project::distrust(std::int64_t user) {
       if (numbers.empty()) continue;
       for (const std::int64_t number : numbers) {
         UnitRow unit = ledger_.unit(found->row().id, number).value();
-        forget_result(unit);
+        ledger_.forget_result(unit);
         take_back(*found, std::move(unit));
       }
       found->unmerge();
@@ -271,6 +273,7 @@ std::map<std::string, std::int64_t> Project::distrust(std::int64_t user) {
 
 void Project::merge_finished_units(const std::string& name) {
   constexpr std::int64_t kMergedInOneTransaction = 5000;
+  campaign(name)->merge_states();
   for (bool has_more = true; has_more;)
     ledger_.transact([&] { has_more = campaign(name)->merge_finished_units(kMergedInOneTransaction); });
 }
@@ -279,6 +282,7 @@ void Project::save_as_done(Campaign& campaign, UnitRow unit) {
   unit.state = UnitState::kDone;
   ledger_.save(unit);
   ledger_.forget_verdicts(unit.campaign, unit.number);
+  campaign.note_done(unit);
   const std::optional<UnitRow> first_open = ledger_.first_open_unit(unit.campaign);
   if (!first_open || first_open->number > unit.number) ledger_.note_advance(unit.campaign);
   // The answer must be whole as soon as no unit is open.
@@ -293,14 +297,6 @@ void Project::save_as_failed(const Campaign& campaign, UnitRow unit, const std::
   unit.problem = problem;
   unit.state = UnitState::kFailed;
   is_given_up ? ledger_.save(unit) : take_back(campaign, std::move(unit));
-}
-
-// The unit's jobs so far no longer count, because the assimilator may be called with the same result again.
-void Project::forget_result(UnitRow& unit) {
-  ledger_.volunteers().set_contributions(unit.campaign, unit.number, {});
-  unit.least_serial = unit.serial + 1;
-  unit.summary = nullptr;
-  unit.finished = unit.turnaround = 0;
 }
 
 }  // namespace burro::server

@@ -60,7 +60,7 @@ class Project {
   void note_audit(const std::string& name, std::int64_t number, const std::string& verdict);
   // Stops trusting a user, and takes back each result that nobody else vouches for. Returns their number by campaign.
   std::map<std::string, std::int64_t> distrust(std::int64_t user);
-  // Merges all finished units. accept() merges only a few, to keep its transaction short.
+  // Merges all finished units. accept() merges only a few, to keep its transaction short. Call it outside any.
   void merge_finished_units(const std::string& name);
 
  private:
@@ -69,7 +69,6 @@ class Project {
   bool accept_stored_result(Campaign& campaign, UnitRow unit);
   void save_as_done(Campaign& campaign, UnitRow unit);
   void save_as_failed(const Campaign& campaign, UnitRow unit, const std::string& problem, Blame blame);
-  void forget_result(UnitRow& unit);
 
   std::filesystem::path root_;
   Ledger ledger_;

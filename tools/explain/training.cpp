@@ -27,6 +27,7 @@ Explanation explain_unit(const Unit& runnable) {
                           {"batch", unit.batch},
                           {"epochs", batches.epochs()},
                           {"steps", batches.steps()},
+                          {"leg", unit.leg ? Json(unit.leg->text()) : Json{}},
                           {"parameters", unit.net.parameter_count()},
                           {"device_memory_bytes", setup.plan(/*streams=*/false).buffers.total_bytes()},
                           {"with_samples_streamed_bytes", setup.plan(/*streams=*/true).buffers.total_bytes()}}),
@@ -79,9 +80,10 @@ Explanation explain_state(std::string_view state) {
 std::string summarize(const Json& result) {
   std::string text;
   text += summary_line("Net", result.at("unit").at("net").get<std::string>());
+  if (result.at("unit").contains("leg")) text += summary_line("Leg", Leg::from_canonical(result["unit"]["leg"]).text());
   text += summary_line(
-      "Status", result.at("status") == "done"
-                    ? "done"
+      "Status", result.at("status") != "diverged"
+                    ? result.at("status").get<std::string>()
                     : fmt::format("diverged at step {}: a value was not finite. Try a lower rate, or scale the data",
                                   natural_in(result.at("diverged_step"))));
   const Json& epochs = result.at("epochs");
@@ -98,7 +100,8 @@ std::string summarize(const Json& result) {
     if (const auto loss = metric("loss"))
       text += summary_line(name.title, metrics_text(nn::Metrics{*loss, metric("accuracy"), metric("psnr")}));
   }
-  text += summary_line("Model", "SHA-256 " + result.at("model").get<std::string>());
+  text += summary_line(result.at("status") == "paused" ? "State" : "Model",
+                       "SHA-256 " + result.at("model").get<std::string>());
   return text;
 }
 

@@ -29,6 +29,8 @@ using Audit = std::function<std::string(const Json& result, std::uint64_t parts)
 struct Checker {
   std::string (*check_fields)(const Json& result, const ResultFiles& files);
   Audit (*make_audit)(const Target& target) = nullptr;
+  // For two checked results of one unit, as in "in epoch 3".
+  std::string (*where_they_part)(const Json& one, const Json& other) = nullptr;
 
   // Checks all that needs no search or training, and says what that was. Throws a WrongResult.
   std::string check(const Json& result, const std::string& text, const ResultFiles& files) const try {

@@ -130,33 +130,7 @@ Tensor read_tensor(InputFile& file, const Entry& entry) {
   return tensor;
 }
 
-}  // namespace
-
-void write_safetensors(const ModelFile& model, const ByteSink& sink) {
-  static_assert(std::endian::native == std::endian::little, "numbers are copied as bytes");
-  Json header = Json::object();
-  if (!model.metadata.empty()) header[kMetadataKey] = model.metadata;
-  std::uint64_t end = 0;
-  for (const auto& [name, tensor] : model.tensors) {
-    const std::uint64_t begin = std::exchange(end, end + tensor.values.size() * sizeof(float));
-    header[name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {begin, end}}};
-  }
-  std::string text = header.dump();
-  text.append((kLengthBytes - text.size() % kLengthBytes) % kLengthBytes, ' ');
-  const std::uint64_t length = text.size();
-  sink(raw_bytes(std::span{&length, 1}));
-  sink(text);
-  for (const auto& [name, tensor] : model.tensors) sink(raw_bytes(std::span{tensor.values}));
-}
-
-std::string safetensors_digest(const ModelFile& model) {
-  Sha256 digest;
-  write_safetensors(model, [&](std::string_view part) { digest.add(part); });
-  return digest.finish();
-}
-
-ModelFile read_safetensors(const std::filesystem::path& path) {
-  InputFile file{path, path.string()};
+ModelFile read_model(InputFile file) {
   const Json header = read_header(file);
   ModelFile model;
   std::vector<Entry> entries;
@@ -171,6 +145,55 @@ ModelFile read_safetensors(const std::filesystem::path& path) {
   for (const Entry& entry : entries) model.tensors[entry.name] = read_tensor(file, entry);
   file.require_end();
   return model;
+}
+
+void write_values(const Tensor& tensor, const ByteSink& sink) {
+  if (tensor.type == Tensor::Type::kF32) return sink(raw_bytes(std::span{tensor.values}));
+  std::vector<std::uint16_t> words;
+  words.reserve(tensor.values.size());
+  for (const float value : tensor.values) {
+    const auto high_half = static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(value) >> 16);
+    words.push_back(tensor.type == Tensor::Type::kU16 ? static_cast<std::uint16_t>(value) : high_half);
+  }
+  sink(raw_bytes(std::span{words}));
+}
+
+}  // namespace
+
+void write_safetensors(const ModelFile& model, const ByteSink& sink) {
+  static_assert(std::endian::native == std::endian::little, "numbers are copied as bytes");
+  Json header = Json::object();
+  if (!model.metadata.empty()) header[kMetadataKey] = model.metadata;
+  std::uint64_t end = 0;
+  for (const auto& [name, tensor] : model.tensors) {
+    const std::uint64_t begin =
+        std::exchange(end, end + tensor.values.size() * (tensor.type == Tensor::Type::kF32 ? 4 : 2));
+    header[name] = {{"dtype", std::array{"F32", "BF16", "U16"}.at(static_cast<std::size_t>(tensor.type))},
+                    {"shape", tensor.shape},
+                    {"data_offsets", {begin, end}}};
+  }
+  std::string text = header.dump();
+  text.append((kLengthBytes - text.size() % kLengthBytes) % kLengthBytes, ' ');
+  const std::uint64_t length = text.size();
+  sink(raw_bytes(std::span{&length, 1}));
+  sink(text);
+  for (const auto& [name, tensor] : model.tensors) write_values(tensor, sink);
+}
+
+std::string safetensors_bytes(const ModelFile& model) {
+  return all_bytes_of([&](const ByteSink& sink) { write_safetensors(model, sink); });
+}
+
+std::string safetensors_digest(const ModelFile& model) {
+  Sha256 digest;
+  write_safetensors(model, [&](std::string_view part) { digest.add(part); });
+  return digest.finish();
+}
+
+ModelFile read_safetensors(const std::filesystem::path& path) { return read_model({path, path.string()}); }
+
+ModelFile parse_safetensors(std::string bytes, std::string name) {
+  return read_model(InputFile::of_bytes(std::move(bytes), std::move(name)));
 }
 
 }  // namespace burro

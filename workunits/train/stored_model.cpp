@@ -102,6 +102,7 @@ ModelMetadata ModelMetadata::read(const std::map<std::string, std::string>& entr
 
 StoredModel StoredModel::from(ModelFile file) {
   const Metadata metadata{file.metadata};
+  if (!metadata.text("state_of").empty()) throw InputError{"it is the state at the end of a leg, and no model yet"};
   if (metadata.text("net").empty()) {
     throw InputError{R"(its metadata names no "net", so Burro did not write it; a unit can take it as its "init")"};
   }

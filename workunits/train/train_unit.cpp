@@ -72,8 +72,9 @@ Shape shape_of_stored_targets(const DataSet& data) { return data.train.y ? data.
 
 TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const DataLoader& load) {
   TrainUnit unit{.arithmetic = parse_arithmetic(object)};  // This comes first, as a newer unit may have newer keys.
-  require_known_keys(object, {"kind", "data", "net", "loss", "optimizer", "schedule", "init", "freeze", "batch",
-                              "epochs", "steps", "seed", "shuffle", "drop_last", "keep", "patience", "arithmetic"});
+  require_known_keys(
+      object, {"kind", "data", "net", "loss", "optimizer", "schedule", "init", "freeze", "batch", "epochs", "steps",
+               "seed", "shuffle", "drop_last", "keep", "patience", "arithmetic", "leg"});
   unit.net = parse_net(object);
   unit.loss = parse_loss(object);
   unit.loss_options = parse_loss_options(object, *unit.loss);
@@ -104,6 +105,7 @@ TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const DataL
   check_batch_size(unit);
   unit.epochs = checked_epochs(unit);
   within("init", [&] { std::move(start).apply_to(unit); });
+  if (const Json* leg = find_field(object, "leg")) within("leg", [&] { unit.set_leg(Leg::parse(*leg, locate)); });
   for (std::string& warning : traps_in(unit)) unit.warnings.push_back(std::move(warning));
   return unit;
 }
@@ -126,7 +128,22 @@ Json TrainUnit::canonical() const {
   if (drops_last) object["drop_last"] = true;
   if (keeps_best) object["keep"] = "best";
   if (patience != 0) object["patience"] = patience;
+  if (leg) object["leg"] = leg->canonical();
   return object;
+}
+
+void TrainUnit::set_leg(Leg part) {
+  if (!part.digest.empty() && StateHeader::of(part.state).run != digest_of_run(canonical()))
+    throw InputError{R"(the state in "from" is of another run: the units may differ only in their "leg")"};
+  if (part.is_of_round() && watches_holdout()) throw InputError{R"(rounds cannot go with "keep" or "patience")"};
+  if (part.workers > training_samples())
+    throw InputError{fmt::format(R"({} "workers" need as many training samples)", part.workers)};
+  const std::uint64_t last = part.is_of_round() ? steps_of_each(part.workers) : total_steps();
+  if (part.until > last) throw InputError{fmt::format(R"("until" is past the run's last step, {})", last)};
+  if (part.is_of_round()) Leg::check_length_of_round(part.until - part.after, batch);
+  if (part.scored > held_out_samples())
+    throw InputError{fmt::format(R"("score" is more than the {} held-out samples)", held_out_samples())};
+  leg = std::move(part);
 }
 
 DataNeeds TrainUnit::data_needs() const {
@@ -162,14 +179,18 @@ std::vector<std::uint64_t> TrainUnit::class_counts(std::span<const std::uint32_t
   return counts;
 }
 
-std::uint64_t TrainUnit::samples_per_epoch() const {
-  const std::uint64_t samples = training_samples();
+std::uint64_t TrainUnit::kept_of(std::uint64_t samples) const {
   return drops_last && samples > batch ? samples / batch * batch : samples;
 }
 
 std::uint64_t TrainUnit::steps_per_epoch() const { return (samples_per_epoch() + batch - 1) / batch; }
 
 std::uint64_t TrainUnit::total_steps() const { return steps ? *steps : epochs * steps_per_epoch(); }
+
+std::uint64_t TrainUnit::steps_of_each(std::uint32_t workers) const {
+  const std::uint64_t share = kept_of((training_samples() + workers - 1) / workers);
+  return steps ? *steps : epochs * ((share + batch - 1) / batch);
+}
 
 std::size_t TrainUnit::layers_that_move_targets() const {
   const Shape input = data.train.x.shape;

@@ -11,6 +11,7 @@
 #include "nn/state_layout.h"
 #include "workunits/data/data_set.h"
 #include "workunits/data/safetensors.h"
+#include "workunits/train/leg.h"
 #include "workunits/train/loss.h"
 #include "workunits/train/standardization.h"
 
@@ -39,6 +40,7 @@ struct TrainUnit {
   bool keeps_best = false;            // the model is that of the first epoch with the lowest held-out loss
   std::uint32_t patience = 0;         // if not 0, the run ends after so many epochs without a lower one
   std::vector<std::string> warnings;  // about settings that are allowed, but are likely traps
+  std::optional<Leg> leg;             // without it, the unit is the whole run
   nn::Arithmetic arithmetic = nn::Arithmetic::kFloat32;
 
   // A caller that parses many units may keep their data, and hand it over again.
@@ -55,9 +57,14 @@ struct TrainUnit {
   // Counts the labels of these samples of `data.train`, by class.
   [[nodiscard]] std::vector<std::uint64_t> class_counts(std::span<const std::uint32_t> samples) const;
   // The training samples, but for a last batch that is dropped.
-  [[nodiscard]] std::uint64_t samples_per_epoch() const;
+  [[nodiscard]] std::uint64_t samples_per_epoch() const { return kept_of(training_samples()); }
+  [[nodiscard]] std::uint64_t kept_of(std::uint64_t samples) const;
   [[nodiscard]] std::uint64_t steps_per_epoch() const;
   [[nodiscard]] std::uint64_t total_steps() const;
+  // In rounds, each worker takes as many steps as the first, whose share of the samples is the largest.
+  [[nodiscard]] std::uint64_t steps_of_each(std::uint32_t workers) const;
+  // Throws an InputError if the leg does not fit this run.
+  void set_leg(Leg part);
   [[nodiscard]] bool watches_holdout() const { return keeps_best || patience != 0; }
   // Counts the augmentation layers before the net's first branch that move the targets along with the inputs.
   [[nodiscard]] std::size_t layers_that_move_targets() const;

@@ -1,13 +1,14 @@
 // The passes of a training run, in order. Each epoch trains, tests on the held-out samples and on the test set, and
-// ends. A pass's number alone says where a run stands, and means the same in a run of more epochs.
+// ends. A pass's number alone says where a run stands, and means the same in a run of more epochs, or in a leg of the
+// run.
+//
+// A round's leg has passes of its own: it scores its state, trains, and ends. It counts as one epoch in a history.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 
 #include "kernels/nn/op.h"
-#include "nn/graph/random_streams.h"
 #include "workunits/train/train_unit.h"
 
 namespace burro::train {
@@ -21,7 +22,7 @@ inline constexpr std::size_t kPhases = 4;
 
 struct Pass {
   Phase phase = kTraining;
-  uint epoch = 0;         // from 0
+  uint epoch = 0;         // from 0; it decides the order of the samples and the rate
   uint batch_number = 0;  // within the phase
   uint position = 0;      // samples of the phase before this batch
   uint live = 0;          // samples in it
@@ -30,83 +31,57 @@ struct Pass {
 
 class BatchSchedule {
  public:
-  explicit BatchSchedule(const TrainUnit& unit) : optimizer_{unit.optimizer}, schedule_{unit.schedule} {
-    samples_[kHoldout] = static_cast<uint>(unit.held_out_samples());
-    samples_[kTraining] = static_cast<uint>(unit.data.train.x.count) - samples_[kHoldout];
-    samples_[kTest] = unit.data.test ? static_cast<uint>(unit.data.test->x.count) : 0;
-    trained_in_epoch_ = static_cast<uint>(unit.samples_per_epoch());
-    batch_ = std::min(unit.batch, samples_[kTraining]);
-    steps_ = unit.steps.value_or(unit.epochs * batch_count(kTraining));
-    epochs_ = nn::divide_up(steps_, batch_count(kTraining));
-  }
+  explicit BatchSchedule(const TrainUnit& unit);
 
+  // These three are of the whole run, also in a leg.
   [[nodiscard]] uint epochs() const { return epochs_; }
   [[nodiscard]] uint steps() const { return steps_; }
+  [[nodiscard]] std::uint64_t passes() const;
+
+  // The unit runs the passes from the first up to the end.
+  [[nodiscard]] std::uint64_t first_pass() const { return is_round_ ? 0 : passes_through(after_); }
+  [[nodiscard]] std::uint64_t end_pass() const { return is_round_ ? passes() : passes_through(until_); }
+  [[nodiscard]] std::uint64_t last_training_pass() const;
+  [[nodiscard]] uint steps_to_run() const { return until_ - after_; }
+  [[nodiscard]] uint epochs_before(std::uint64_t number) const;
+
   [[nodiscard]] uint columns() const { return nn::columns_for(batch_); }
   [[nodiscard]] uint samples(Phase set) const { return samples_.at(set); }
-
   // The samples that this epoch passes through the net. A short batch may be dropped, and with `steps` the last epoch
   // may end early.
-  [[nodiscard]] uint samples_in(uint epoch, Phase set) const {
-    if (set != kTraining) return samples(set);
-    const std::uint64_t steps_left = steps_ - epoch * batch_count(kTraining);
-    return static_cast<uint>(std::min<std::uint64_t>(trained_in_epoch_, steps_left * batch_));
-  }
+  [[nodiscard]] uint samples_in(uint epoch, Phase set) const;
 
-  [[nodiscard]] std::uint64_t passes() const { return steps_ + std::uint64_t{epochs_} * passes_after_training(); }
-  [[nodiscard]] std::uint64_t last_training_pass() const { return passes() - passes_after_training() - 1; }
-
-  [[nodiscard]] Pass pass(std::uint64_t number) const {
-    const std::uint64_t of_epoch = std::uint64_t{batch_count(kTraining)} + passes_after_training();
-    Pass pass{.epoch = static_cast<uint>(number / of_epoch), .batch_number = static_cast<uint>(number % of_epoch)};
-    pass.step = pass.epoch * batch_count(kTraining);
-    for (const Phase set : {kTraining, kHoldout, kTest}) {
-      const uint count = nn::divide_up(samples_in(pass.epoch, set), batch_);
-      if (set == kTraining) pass.step += std::min(pass.batch_number + 1, count);
-      if (pass.batch_number < count) {
-        pass.phase = set;
-        pass.position = pass.batch_number * batch_;
-        pass.live = std::min(batch_, samples(set) - pass.position);
-        return pass;
-      }
-      pass.batch_number -= count;
-    }
-    pass.phase = kEpochEnd;
-    return pass;
-  }
-
-  // The samples of all passes before this one, through all phases and epochs. The number may be passes().
-  [[nodiscard]] double samples_before(std::uint64_t number) const {
-    const Pass next = pass(std::min(number, passes() - 1));
-    double done = next.epoch * (1.0 * trained_in_epoch_ + samples(kHoldout) + samples(kTest)) + next.position;
-    for (const Phase set : {kTraining, kHoldout, kTest}) {
-      if (set < next.phase) done += samples_in(next.epoch, set);
-    }
-    return done;
-  }
+  [[nodiscard]] Pass pass(std::uint64_t number) const;
+  // The samples that the pass's epoch has trained on before it.
+  [[nodiscard]] uint trained_before(std::uint64_t number) const;
+  // The samples of the unit's passes before this one, through all phases and epochs. The number may be end_pass().
+  [[nodiscard]] double samples_before(std::uint64_t number) const;
 
   // Fills in all but the range of lanes, the position and the slot.
-  [[nodiscard]] nn::Launch launch_for(const Pass& pass) const {
-    nn::Launch launch{.step = pass.step, .live = pass.live, .draw = nn::kFirstTestDraw + pass.batch_number};
-    if (pass.phase != kTraining) return launch;
-    launch.draw = pass.step - 1;
-    optimizer_.prepare_step(launch, pass.step, schedule_.rate_at(optimizer_.rate, pass.epoch, pass.step, steps_));
-    return launch;
-  }
+  [[nodiscard]] nn::Launch launch_for(const Pass& pass) const;
 
  private:
   [[nodiscard]] uint batch_count(Phase set) const {
     return nn::divide_up(set == kTraining ? trained_in_epoch_ : samples(set), batch_);
   }
   [[nodiscard]] uint passes_after_training() const { return batch_count(kHoldout) + batch_count(kTest) + 1; }
+  // The passes up to this step, and those after it if it ends an epoch.
+  [[nodiscard]] std::uint64_t passes_through(uint step) const;
+  [[nodiscard]] std::uint64_t trained_through(uint step) const;
+  [[nodiscard]] Pass batch_of(Pass pass, Phase set) const;
+  [[nodiscard]] Pass pass_of_round(std::uint64_t number) const;
+  [[nodiscard]] double samples_of_run_before(std::uint64_t number) const;
 
   nn::Optimizer optimizer_;
   nn::RateSchedule schedule_;
+  bool is_round_;
   std::array<uint, kSets> samples_{};
   uint trained_in_epoch_ = 0;
   uint batch_ = 0;
   uint epochs_ = 0;
   uint steps_ = 0;
+  uint after_ = 0;
+  uint until_ = 0;
 };
 
 }  // namespace burro::train

@@ -7,6 +7,9 @@
 #include "support/sha256.h"
 #include "support/text.h"
 #include "worker/jobs/train/job.h"
+#include "worker/jobs/train/metrics.h"
+#include "worker/jobs/train/state_file.h"
+#include "workunits/fields.h"
 #include "workunits/train/stored_model.h"
 
 namespace burro::train {
@@ -42,28 +45,58 @@ BestEpoch checked_best_epoch(const Json& result) {
   return best;
 }
 
-void check_epochs(const Json& result) {
+std::optional<Leg> leg_of(const Json& result) {
+  const Json* leg = find_field(result.at("unit"), "leg");
+  return leg != nullptr ? std::optional{Leg::from_canonical(*leg)} : std::nullopt;
+}
+
+// The least and the most epochs that a result may have. How many epochs some steps make depends on the data.
+std::pair<std::size_t, std::size_t> span_of_epochs(const Json& result, const BestEpoch& best, bool is_round) {
+  const Json& unit = result.at("unit");
+  const std::size_t most = is_round ? 1 : natural_in(unit.value("steps", unit.value("epochs", Json(1U))));
+  if (result.at("status") == "diverged" || (result.at("status") == "paused" && !is_round)) return {0, most - 1};
+  return {unit.contains("steps") || best.is_out_of_patience() ? 1 : most, most};
+}
+
+// The sets of samples that each epoch reports on, by the starts of their keys.
+std::set<std::string> scored_sets(const Json& data, const std::optional<Leg>& leg) {
+  if (leg && leg->is_of_round() && !leg->only_scores())
+    return leg->scored != 0 ? std::set<std::string>{"", "holdout_"} : std::set<std::string>{""};
+  std::set<std::string> sets;
+  if (!leg || !leg->only_scores()) sets.insert("");
+  if (data.contains("holdout") || data.contains("folds")) sets.insert("holdout_");
+  if (data.contains("test_x")) sets.insert("test_");
+  return sets;
+}
+
+void check_status(const Json& result, const std::optional<Leg>& leg) {
+  const Json& status = result.at("status");
+  const bool may_pause = leg && !leg->only_scores();
+  const bool may_be_done = !may_pause || !leg->is_of_round();
+  require_claim(status == "diverged" || (status == "done" && may_be_done) || (status == "paused" && may_pause),
+                leg ? "its status does not fit its leg" : "its status is neither done nor diverged");
+  require_claim(status != "diverged" || (result.at("diverged_step").is_number_unsigned() &&
+                                         result.at("diverged_step") > result.at("epochs").size()),
+                "its diverged step lies in a finished epoch");
+}
+
+void check_epochs(const Json& result, const std::optional<Leg>& leg) {
   const Json& unit = result.at("unit");
   const Json& epochs = result.at("epochs");
-  const bool has_diverged = result.at("status") == "diverged";
-  require_claim(has_diverged || result.at("status") == "done", "its status is neither done nor diverged");
   const BestEpoch best = checked_best_epoch(result);
-  require_claim(result.size() == (has_diverged ? 6U : 5U) + (unit.contains("keep") && best.number() != 0 ? 1 : 0),
+  require_claim(result.size() == (result.at("status") == "diverged" ? 6U : 5U) +
+                                     (unit.contains("keep") && best.number() != 0 ? 1 : 0),
                 "it has too many fields, or too few");
-  require_claim(
-      !has_diverged || (result.at("diverged_step").is_number_unsigned() && result.at("diverged_step") > epochs.size()),
-      "its diverged step lies in a finished epoch");
-  // How many epochs some steps make depends on the data.
-  const std::size_t most = natural_in(unit.value("steps", unit.value("epochs", Json(1U))));
-  const std::size_t least = unit.contains("steps") || best.is_out_of_patience() ? 1 : most;
-  require_claim(
-      epochs.is_array() && (has_diverged ? epochs.size() < most : epochs.size() >= least && epochs.size() <= most),
-      fmt::format("it has {} epochs, which does not fit its unit", epochs.size()));
-  const Json& data = unit.at("data");
+  const auto [least, most] = span_of_epochs(result, best, leg && leg->is_of_round());
+  require_claim(epochs.is_array() && epochs.size() >= least && epochs.size() <= most,
+                fmt::format("it has {} epochs, which does not fit its unit", epochs.size()));
+  const std::set<std::string> sets = scored_sets(unit.at("data"), leg);
   for (const Json& epoch : epochs) {
-    require_claim(epoch.contains("state") && epoch.contains("loss") && epoch.size() == epochs.front().size() &&
-                      epoch.contains("holdout_loss") == (data.contains("holdout") || data.contains("folds")) &&
-                      epoch.contains("test_loss") == data.contains("test_x"),
+    const auto is_as_expected = [&](const SetName& name) {
+      return epoch.contains(std::string{name.key} + "loss") == sets.contains(name.key);
+    };
+    require_claim(epoch.contains("state") && epoch.size() == epochs.front().size() &&
+                      std::all_of(kSetNames.begin(), kSetNames.end(), is_as_expected),
                   "an epoch lacks a figure, or has one too many");
     for (const auto& item : epoch.items()) check_metric(item.key(), item.value());
   }
@@ -80,13 +113,33 @@ std::size_t check_tensors(ModelFile file, const std::string& netdef) {
 }  // namespace
 
 std::string check(const Json& result, const ResultFiles& files) {
-  check_epochs(result);
+  const std::optional<Leg> leg = leg_of(result);
+  check_status(result, leg);
+  check_epochs(result, leg);
   const ResultFile& model = files.at(std::string{kModelName});
   require_claim(result.at("model") == sha256(model.read()), model.path.string() + " does not have the result's digest");
+  if (leg && (result.at("status") == "paused" || (leg->is_of_round() && !leg->only_scores()))) {
+    check_state_file(read_safetensors(model.path),
+                     {leg->is_of_round() ? StateHeader::Holds::kChange : StateHeader::Holds::kRun,
+                      digest_of_run(result.at("unit")), leg->until});
+    return "the state has the result's digest, and is that of the leg's last step; only a second run can prove it";
+  }
   const std::size_t tensors =
       check_tensors(read_safetensors(model.path), result.at("unit").at("net").get<std::string>());
   return fmt::format(
       "the model has the result's digest and the net's {} tensors; only a second run can prove its figures", tensors);
+}
+
+std::string where_they_part(const Json& one, const Json& other) {
+  const std::optional<Leg> leg = leg_of(one);
+  const Json& ours = list_in(one.at("epochs"));
+  const Json& theirs = list_in(other.at("epochs"));
+  const auto [own, their] = std::mismatch(ours.begin(), ours.end(), theirs.begin(), theirs.end());
+  const std::string within = leg ? leg->text() : "";
+  if (leg && leg->is_of_round()) return "in " + within;
+  const bool agree_in_all = own == ours.end() && their == theirs.end();
+  if (agree_in_all && one.at("status") == "done") return "in the model, though all epochs agree";
+  return fmt::format("in epoch {}{}{}", own - ours.begin() + 1, leg ? ", within " : "", within);
 }
 
 }  // namespace burro::train

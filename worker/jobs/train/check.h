@@ -4,8 +4,11 @@
 
 namespace burro::train {
 
-// The model has the result's digest and the unit's net, and the epochs are all there. Nothing here shows that the
-// model was trained, or that the metrics are its own.
+// The model or the state has the result's digest and is of its unit, and the epochs are all there. Nothing here shows
+// that the model was trained, or that the metrics are its own.
 std::string check(const Json& result, const ResultFiles& files);
+
+// Names the first epoch in which two results of one unit differ, or else the steps of their leg.
+std::string where_they_part(const Json& one, const Json& other);
 
 }  // namespace burro::train

@@ -86,7 +86,8 @@ std::string CheckedJob::position() const { return job_->position_of(job_->settle
 // reach a result.
 void CheckedJob::run_on() {
   mode_ = Mode::kRunning;
-  const std::array stops{batches_.last_training_pass(), batches_.passes() - 2, batches_.passes()};
+  const std::uint64_t end = batches_.end_pass();
+  const std::array stops{batches_.last_training_pass(), end - (batches_.pass(end - 1).phase == kEpochEnd ? 2 : 1), end};
   job_->stop_at(*std::lower_bound(stops.begin(), stops.end(), job_->passes_done()), TrainingJob::AtStop::kSettle);
 }
 
@@ -121,7 +122,7 @@ void CheckedJob::begin_stretch() {
   const std::uint64_t first = job_->passes_done();
   const Seconds time = target_.double_check ? kDoubledStretch : kSampledStretch;
   const auto passes = static_cast<std::uint64_t>(static_cast<double>(passes_run_) * (time / (work_time_ + time)));
-  stretch_stop_ = std::min(first + std::max<std::uint64_t>(passes, 1), batches_.passes());
+  stretch_stop_ = std::min(first + std::max<std::uint64_t>(passes, 1), batches_.end_pass());
   mode_ = Mode::kTrying;
   job_->stop_at(stretch_stop_, TrainingJob::AtStop::kOnlyWait);
 }
@@ -165,7 +166,7 @@ void CheckedJob::follow_stop() {
   } else if (job_->has_ended_early()) {
     // One flipped bit can end a run many steps later. An alarm is due within an epoch of where it was seen.
     const std::uint64_t epoch = batches_.passes() / batches_.epochs() + 1;
-    repeat_from(checked_, std::min(job_->passes_done() + 2 * epoch, batches_.passes()));
+    repeat_from(checked_, std::min(job_->passes_done() + 2 * epoch, batches_.end_pass()));
   } else if (mode_ == Mode::kTrying) {
     repeat_from(job_->settled(), stretch_stop_);
   } else if (job_->is_finished()) {

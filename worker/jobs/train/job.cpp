@@ -8,7 +8,7 @@
 #include "support/log.h"
 #include "support/system.h"
 #include "worker/jobs/train/metrics.h"
-#include "worker/jobs/train/model.h"
+#include "worker/jobs/train/state_file.h"
 
 namespace burro::train {
 namespace {
@@ -23,29 +23,38 @@ std::string storage_for(const TrainingSetup& setup, checkpoint::State old = null
   return storage;
 }
 
+// Whether the unit, which is over, ends with a state file and not with a model.
+bool ends_with_state(const TrainingSetup& setup, const History& history) {
+  const std::optional<Leg>& leg = setup.unit.leg;
+  if (!leg || leg->only_scores()) return false;
+  return leg->is_of_round() || (history.diverged_step == 0 && leg->until < setup.batches.steps() &&
+                                !best_epoch_in(setup.unit, history).is_out_of_patience());
+}
+
+ModelFile output_of(const TrainingSetup& setup, const Snapshot& last) {
+  return ends_with_state(setup, last.history) ? state_file_of(setup, last)
+                                              : setup.model_file(last.model_of_result(setup.layout));
+}
+
 }  // namespace
 
 Snapshot first_snapshot(const TrainingSetup& setup) {
   return Snapshot::make(
-      {}, setup.layout,
-      [&](std::span<float> state, std::span<float> kept_model) {
-        write_initial_model(setup.unit, setup.layout, kept_model);
-        std::copy_n(kept_model.begin(), setup.layout.model_size, state.begin());
-        if (setup.unit.keeps_best)
-          std::copy_n(state.begin(), setup.layout.model_size, kept_model.begin() + setup.layout.model_size);
-      },
+      setup.start, setup.layout,
+      [&](std::span<float> state, std::span<float> kept_model) { write_first_state(setup, state, kept_model); },
       storage_for(setup));
 }
 
 bool is_over(const TrainingSetup& setup, const History& history) {
-  return history.diverged_step != 0 || history.passes_done == setup.batches.passes() ||
+  return history.diverged_step != 0 || history.passes_done == setup.batches.end_pass() ||
          best_epoch_in(setup.unit, history).is_out_of_patience();
 }
 
 Json answer_of(const TrainingSetup& setup, const Snapshot& last) {
   const History& history = last.history;
-  Json answer{{"status", history.diverged_step == 0 ? "done" : "diverged"},
-              {"model", safetensors_digest(setup.model_file(last.model_of_result(setup.layout)))},
+  const char* status = ends_with_state(setup, history) ? "paused" : "done";
+  Json answer{{"status", history.diverged_step == 0 ? status : "diverged"},
+              {"model", safetensors_digest(output_of(setup, last))},
               {"epochs", epochs_json(setup.unit, setup.batches, history)}};
   if (history.diverged_step != 0) answer["diverged_step"] = history.diverged_step;
   if (setup.unit.keeps_best && !history.epochs.empty())
@@ -55,7 +64,9 @@ Json answer_of(const TrainingSetup& setup, const Snapshot& last) {
 
 TrainingJob::TrainingJob(const TrainingSetup& setup, Plan plan, std::unique_ptr<nn::Engine> engine,
                          const Target& target)
-    : setup_{setup}, trainer_{setup, std::move(plan), std::move(engine)}, pacer_{target}, host_share_{target} {}
+    : setup_{setup}, trainer_{setup, std::move(plan), std::move(engine)}, pacer_{target}, host_share_{target} {
+  go_back_to(std::make_shared<Snapshot>(Snapshot{.history = setup.start}));
+}
 
 void TrainingJob::stop_at(std::uint64_t pass, AtStop at_stop) {
   trainer_.stop_at(pass);
@@ -156,7 +167,9 @@ void TrainingJob::end_epoch(std::uint64_t state_total) {
   last_logged_epoch_ = done;
   if (epochs > kAllAreLogged && done != epochs && !has_ended_early() && since_logged_.elapsed() < kLogInterval) return;
   since_logged_.restart();
-  log::info("Epoch {}/{}: {}", done, epochs, epoch_text(setup_.unit, setup_.batches, done - 1, history_.epochs.back()));
+  const bool is_round = setup_.unit.leg && setup_.unit.leg->is_of_round();
+  log::info("{}: {}", is_round ? "This leg" : fmt::format("Epoch {}/{}", done, epochs),
+            epoch_text(setup_.unit, setup_.batches, done - 1, history_.epochs.back()));
 }
 
 void TrainingJob::wait_for_whole_passes() {
@@ -201,19 +214,19 @@ void TrainingJob::restore(checkpoint::State state) {
 Progress TrainingJob::progress() const {
   const BatchSchedule& batches = setup_.batches;
   Progress progress{.done = batches.samples_before(history_.passes_done),
-                    .total = batches.samples_before(batches.passes()),
+                    .total = batches.samples_before(batches.end_pass()),
                     .noun = "samples",
                     .beats = beats_};
   if (is_over()) return progress;
   const Pass next = batches.pass(history_.passes_done);
   progress.done += share_of_next_ * next.live;
-  progress.note = fmt::format("epoch {}/{}", next.epoch + 1, batches.epochs());
-  const uint trained = next.phase == kTraining ? next.position : batches.samples_in(next.epoch, kTraining);
-  if (trained != 0) {
+  const auto epoch = static_cast<uint>(history_.epochs.size());
+  progress.note = fmt::format("epoch {}/{}", epoch + 1, batches.epochs());
+  if (const uint trained = batches.trained_before(history_.passes_done); trained != 0) {
     progress.note += ", " + metrics_text(metrics_of(setup_.unit, history_.current.sums[kTraining], trained));
-  } else if (next.epoch != 0) {
+  } else if (epoch != 0) {
     progress.note += ", " + metrics_text(metrics_of(setup_.unit, history_.epochs.back().sums[kTraining],
-                                                    batches.samples_in(next.epoch - 1, kTraining)));
+                                                    batches.samples_in(epoch - 1, kTraining)));
   }
   return progress;
 }
@@ -221,16 +234,15 @@ Progress TrainingJob::progress() const {
 std::string TrainingJob::position_of(const History& history) const {
   if (train::is_over(setup_, history)) return "the end";
   const Pass next = setup_.batches.pass(history.passes_done);
-  return fmt::format("epoch {}/{}, after step {}", next.epoch + 1, setup_.batches.epochs(),
+  return fmt::format("epoch {}/{}, after step {}", history.epochs.size() + 1, setup_.batches.epochs(),
                      next.step - (next.phase == kTraining ? 1 : 0));
 }
 
 Json TrainingJob::answer() const { return answer_of(setup_, *settled_); }
 
 std::map<std::string, ByteSource> TrainingJob::files() const {
-  return {{std::string{kModelName}, [this](const ByteSink& sink) {
-             write_safetensors(setup_.model_file(settled_->model_of_result(setup_.layout)), sink);
-           }}};
+  return {{std::string{kModelName},
+           [this](const ByteSink& sink) { write_safetensors(output_of(setup_, *settled_), sink); }}};
 }
 
 }  // namespace burro::train

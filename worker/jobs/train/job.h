@@ -52,7 +52,7 @@ class TrainingJob final : public Job {
   [[nodiscard]] const Plan& plan() const { return trainer_.plan(); }
 
  private:
-  [[nodiscard]] bool is_over() const { return has_ended_early() || passes_done() == setup_.batches.passes(); }
+  [[nodiscard]] bool is_over() const { return has_ended_early() || passes_done() == setup_.batches.end_pass(); }
   [[nodiscard]] double pending_cost() const;
   void feed_trainer();
   void wait_a_little();
@@ -66,7 +66,7 @@ class TrainingJob final : public Job {
   Trainer trainer_;
   Pacer pacer_;
   HostShare host_share_;
-  std::shared_ptr<const Snapshot> settled_ = std::make_shared<Snapshot>();
+  std::shared_ptr<const Snapshot> settled_;
   AtStop at_stop_ = AtStop::kSettle;
   bool is_settled_ = true;
   History history_;                       // as far as the statuses go

@@ -24,11 +24,12 @@ class RunnableTraining final : public Unit {
 
   // A cosine schedule spreads over the whole run, so each of its steps depends on the number of epochs.
   [[nodiscard]] Json lineage(Json canonical) const override {
-    if (setup_.unit.schedule.curve != nn::RateSchedule::Curve::kCosine) canonical.erase("epochs");
+    if (setup_.unit.schedule.curve != nn::RateSchedule::Curve::kCosine && !setup_.unit.leg) canonical.erase("epochs");
     return canonical;
   }
 
   [[nodiscard]] std::string why_length_is_fixed() const override {
+    if (setup_.unit.leg) return "Each leg needs a folder of its own";
     if (setup_.unit.schedule.curve == nn::RateSchedule::Curve::kCosine) {
       return "A cosine schedule spreads over the whole run, so it cannot carry on from a run of another length";
     }
@@ -40,11 +41,14 @@ class RunnableTraining final : public Unit {
 
   [[nodiscard]] std::vector<std::string> describe() const override {
     const BatchSchedule& batches = setup_.batches;
-    return {"Net: " + nn::canonical_netdef(setup_.unit.net),
-            fmt::format("Input: {}; parameters: {}; epochs: {}; steps: {}", setup_.unit.data.train.x.shape.text(),
-                        setup_.unit.net.parameter_count(), batches.epochs(), batches.steps()),
-            fmt::format("Samples: {} for training, {} held out, {} for testing", batches.samples(kTraining),
-                        batches.samples(kHoldout), batches.samples(kTest))};
+    std::vector<std::string> lines{
+        "Net: " + nn::canonical_netdef(setup_.unit.net),
+        fmt::format("Input: {}; parameters: {}; epochs: {}; steps: {}", setup_.unit.data.train.x.shape.text(),
+                    setup_.unit.net.parameter_count(), batches.epochs(), batches.steps()),
+        fmt::format("Samples: {} for training, {} held out, {} for testing", batches.samples(kTraining),
+                    batches.samples(kHoldout), batches.samples(kTest))};
+    if (setup_.unit.leg) lines.push_back("Leg: " + setup_.unit.leg->text());
+    return lines;
   }
 
   [[nodiscard]] std::unique_ptr<Job> make_job(const Target& target) const override {
@@ -61,7 +65,7 @@ class RunnableTraining final : public Unit {
     if (!history) return std::nullopt;
     const bool is_last = history->diverged_step != 0
                              ? history->diverged_step <= setup_.batches.steps()
-                             : history->passes_done <= setup_.batches.passes() && is_over(setup_, *history);
+                             : history->passes_done <= setup_.batches.end_pass() && is_over(setup_, *history);
     if (!is_last) return std::nullopt;
     return answer_of(setup_, Snapshot::decode(state, setup_.batches, setup_.layout));
   }
@@ -72,7 +76,8 @@ class RunnableTraining final : public Unit {
                             (data.columns || data.train.x.bytes.empty() || data.train.x.levels.back() != 1);
     return {{std::string{kColumnsName}, data.columns ? data.columns->json_text() : ""},
             {std::string{kRangesName}, has_ranges ? ranges_json_text(data.train.x) : ""},
-            {std::string{kUnfinishedName}, is_finished ? "" : unfinished_json_text(setup_, lineage(canonical()))}};
+            {std::string{kUnfinishedName},
+             is_finished || setup_.unit.leg ? "" : unfinished_json_text(setup_, lineage(canonical()))}};
   }
 
   [[nodiscard]] const TrainingSetup& setup() const { return setup_; }
@@ -109,6 +114,27 @@ double core_seconds_of(const nn::PassOps& pass, double input_values, double mome
 
 }  // namespace
 
+Efforts efforts_of(const TrainUnit& unit) {
+  const nn::StateLayout layout = layout_of(unit);
+  const BatchSchedule batches{unit};
+  const Plan plan = make_plan(unit, layout, batches, {}, /*streams=*/false);
+  const double input_values = batches.columns() * static_cast<double>(unit.data.train.x.shape.size());
+  Efforts efforts;
+  for (const Phase set : {kTraining, kHoldout, kTest}) {
+    Effort& effort = set == kTraining ? efforts.step : efforts.tests;
+    const double passes = set == kTraining ? 1 : 1.0 * batches.samples(set) / batches.columns();
+    for (const nn::Op& op : plan.passes[set].ops) effort.flops += 2 * op.cost() * passes;
+    effort.core_seconds += passes * core_seconds_of(plan.passes[set], input_values,
+                                                    set == kTraining ? layout.size - layout.model_size : 0);
+  }
+  return efforts;
+}
+
+void Efforts::set_time_in(Needs& needs, double steps, double epoch_ends) const {
+  needs.flops = steps * step.flops + epoch_ends * tests.flops;
+  needs.core_seconds = steps * step.core_seconds + epoch_ends * tests.core_seconds;
+}
+
 Needs needs_of(const TrainUnit& unit) {
   constexpr std::uint64_t kLongestEpoch = 400;  // in a result
   constexpr std::uint64_t kLongestTensorEntry = 200;
@@ -117,16 +143,10 @@ Needs needs_of(const TrainUnit& unit) {
   const nn::StateLayout layout = layout_of(unit);
   const BatchSchedule batches{unit};
   const Plan plan = make_plan(unit, layout, batches, {}, /*streams=*/false);
-  const double input_values = batches.columns() * static_cast<double>(unit.data.train.x.shape.size());
 
   Needs needs;
-  for (const Phase set : {kTraining, kHoldout, kTest}) {
-    const double passes =
-        set == kTraining ? batches.steps() : 1.0 * batches.epochs() * batches.samples(set) / batches.columns();
-    for (const nn::Op& op : plan.passes[set].ops) needs.flops += 2 * op.cost() * passes;
-    needs.core_seconds += passes * core_seconds_of(plan.passes[set], input_values,
-                                                   set == kTraining ? layout.size - layout.model_size : 0);
-  }
+  efforts_of(unit).set_time_in(needs, batches.steps_to_run(),
+                               batches.epochs_before(batches.end_pass()) - batches.epochs_before(batches.first_pass()));
   // A quarter of a GPU stays free for the desktop and the driver, and OpenCL promises only a quarter in one piece.
   const nn::BufferTable streamed = make_plan(unit, layout, batches, {}, /*streams=*/true).buffers;
   needs.gpu_bytes = std::max(streamed.total_bytes() / 3 * 4, 4 * streamed.largest().bytes);
@@ -141,12 +161,20 @@ Needs needs_of(const TrainUnit& unit) {
   for (const std::string& name : unit.data.class_names) words += 8 * name.size() + kLongestNumber;
   needs.output_bytes = {words + kLongestEpoch * batches.epochs(),
                         words + sizeof(float) * layout.model_size + 4 * kLongestTensorEntry * unit.net.layers().size()};
+  if (unit.leg) {
+    // It also holds the state that it starts from, and the one that it writes, each as numbers and as bytes.
+    needs.memory_bytes += 3 * needs.checkpoint_bytes;
+    needs.output_bytes.back() = std::max(needs.output_bytes.back(), needs.checkpoint_bytes + kSlack);
+  }
   return needs;
 }
 
 const Kind& kind() {
-  static const Kind training{
-      TrainUnit::kKind, "Burro network training", parse, {{std::string{kModelName}, "model"}}, {check}};
+  static const Kind training{TrainUnit::kKind,
+                             "Burro network training",
+                             parse,
+                             {{std::string{kModelName}, "model"}},
+                             {.check_fields = check, .where_they_part = where_they_part}};
   return training;
 }
 

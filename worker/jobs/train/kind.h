@@ -8,6 +8,19 @@ namespace burro::train {
 const Kind& kind();
 
 // Throws an InputError if no device could run the unit.
+struct Effort {
+  double flops = 0;
+  double core_seconds = 0;
+};
+
+struct Efforts {
+  Effort step;
+  Effort tests;  // on the held-out and the test samples, at an epoch's end
+
+  void set_time_in(Needs& needs, double steps, double epoch_ends) const;
+};
+
+Efforts efforts_of(const TrainUnit& unit);
 Needs needs_of(const TrainUnit& unit);
 std::unique_ptr<Unit> unit_of(TrainUnit unit);
 // Of a unit of this kind.

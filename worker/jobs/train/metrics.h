@@ -49,10 +49,12 @@ inline BestEpoch best_epoch_in(const TrainUnit& unit, const History& history) {
 // "loss 0.412, accuracy 85.1%; test loss 0.398, accuracy 85.9%"
 inline std::string epoch_text(const TrainUnit& unit, const BatchSchedule& batches, uint epoch,
                               const EpochRecord& record) {
-  std::string text = metrics_text(metrics_of(unit, record.sums[kTraining], batches.samples_in(epoch, kTraining)));
-  for (const auto& [set, name] : {std::pair{kHoldout, "holdout"}, {kTest, "test"}}) {
-    if (batches.samples(set) == 0) continue;
-    text += fmt::format("; {} {}", name, metrics_text(metrics_of(unit, record.sums[set], batches.samples(set))));
+  std::string text;
+  for (const auto& [set, name] : {std::pair{kTraining, ""}, {kHoldout, "holdout "}, {kTest, "test "}}) {
+    const uint samples = batches.samples_in(epoch, set);
+    if (samples == 0) continue;
+    text += fmt::format("{}{}{}", text.empty() ? "" : "; ", name,
+                        metrics_text(metrics_of(unit, record.sums[set], samples)));
   }
   return text;
 }
@@ -65,7 +67,7 @@ inline Json epochs_json(const TrainUnit& unit, const BatchSchedule& batches, con
     Json& entry = epochs.emplace_back();
     entry["state"] = fmt::format("{:016x}", record.state_sum);
     for (const SetName& name : kSetNames) {
-      if (batches.samples(name.set) == 0) continue;
+      if (batches.samples_in(epoch, name.set) == 0) continue;
       const nn::Metrics metrics = metrics_of(unit, record.sums[name.set], batches.samples_in(epoch, name.set));
       entry[std::string{name.key} + "loss"] = float_json(metrics.loss);
       if (metrics.accuracy) entry[std::string{name.key} + "accuracy"] = float_json(*metrics.accuracy);

@@ -16,6 +16,7 @@ class SampleOrder {
   SampleOrder(const TrainUnit& unit, const BatchSchedule& batches) : seed_{unit.seed}, shuffles_{unit.shuffle} {
     for (const Phase set : {kTraining, kHoldout, kTest}) starts_[set + 1] = starts_[set] + batches.samples(set);
     Partition partition = unit.partition();
+    if (unit.leg && unit.leg->is_of_round()) partition = share_of(partition, *unit.leg, batches.samples(kHoldout));
     order_ = for_training_ = std::move(partition.training);
     order_.insert(order_.end(), partition.held_out.begin(), partition.held_out.end());
     order_.resize(starts_.back());
@@ -40,6 +41,15 @@ class SampleOrder {
   }
 
  private:
+  // A worker trains on the samples whose places are its number modulo the workers. The scored ones are evenly spread.
+  static Partition share_of(const Partition& all, const Leg& leg, std::uint64_t scored) {
+    Partition share;
+    for (std::size_t i = leg.worker; i < all.training.size(); i += leg.workers)
+      share.training.push_back(all.training[i]);
+    for (std::uint64_t i = 0; i < scored; ++i) share.held_out.push_back(all.held_out[i * all.held_out.size() / scored]);
+    return share;
+  }
+
   std::uint64_t seed_;
   bool shuffles_;
   std::optional<uint> epoch_;

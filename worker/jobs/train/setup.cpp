@@ -8,6 +8,7 @@
 #include "support/text.h"
 #include "worker/jobs/train/model.h"
 #include "worker/jobs/train/snapshot.h"
+#include "worker/jobs/train/state_file.h"
 #include "worker/run/target_choice.h"
 #include "workunits/train/stored_model.h"
 
@@ -37,6 +38,7 @@ void require_host_memory(std::uint64_t bytes) {
 TrainingSetup::TrainingSetup(TrainUnit parsed) : unit{std::move(parsed)}, layout{layout_of(unit)}, batches{unit} {
   static_cast<void>(plan(true));
   statistics = statistics_of(unit);
+  start = first_history(*this);
 }
 
 Plan TrainingSetup::plan_for(const Target& target) const {
@@ -66,8 +68,8 @@ Plan TrainingSetup::plan_for(const Target& target) const {
                                     format_bytes(chosen.buffers.total_bytes()), format_bytes(device_memory),
                                     target_name(target))};
   }
-  // The host keeps two snapshots at most. The model file is made in the room of one.
-  const std::uint64_t snapshots = 2 * Snapshot::size_for(batches.epochs(), layout);
+  // The host keeps two snapshots at most. A model file is made in the room of one, but a state file needs its own.
+  const std::uint64_t snapshots = (unit.leg ? 3 : 2) * Snapshot::size_for(batches.epochs(), layout);
   const bool shares_memory = !target.device || target.device->shares_host_memory;
   require_host_memory(snapshots + (shares_memory ? chosen.buffers.total_bytes() : 0));
   log::detail("Memory: {} of {}, and {} more on the host{}", format_bytes(chosen.buffers.total_bytes()),

@@ -4,6 +4,7 @@
 #include "kernels/opencl/target.h"
 #include "worker/jobs/train/plan.h"
 #include "worker/jobs/train/sample_order.h"
+#include "worker/jobs/train/snapshot.h"
 
 namespace burro::train {
 
@@ -12,6 +13,7 @@ struct TrainingSetup {
   nn::StateLayout layout;
   BatchSchedule batches;
   TrainingStatistics statistics;
+  History start;  // at the unit's first pass
 
   // Throws an InputError if no device could run it.
   explicit TrainingSetup(TrainUnit parsed);
@@ -25,7 +27,6 @@ struct TrainingSetup {
   // MachineError if the computer lacks the free memory that the whole run will need.
   [[nodiscard]] Plan plan_for(const Target& target) const;
 
-  // The contents of model.safetensors.
   [[nodiscard]] ModelFile model_file(std::span<const float> model) const;
 };
 

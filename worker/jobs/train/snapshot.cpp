@@ -67,9 +67,8 @@ Snapshot Snapshot::decode(checkpoint::State bytes, const BatchSchedule& batches,
                     "folder with --out, or add --fresh to start again",
                     epochs + (has_begun_another ? 1 : 0))};
   }
-  const bool is_over = history->passes_done == batches.passes();
-  if (bytes->size() != size_for(epochs, layout) ||
-      epochs != (is_over ? batches.epochs() : batches.pass(history->passes_done).epoch)) {
+  if (bytes->size() != size_for(epochs, layout) || epochs != batches.epochs_before(history->passes_done) ||
+      history->passes_done < batches.first_pass() || history->passes_done > batches.end_pass()) {
     throw InputError{kMisfit};
   }
   return view_of(std::move(*history), std::move(bytes), layout);

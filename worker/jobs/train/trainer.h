@@ -66,7 +66,7 @@ class Trainer {
   std::array<std::vector<ReadyOp>, kPhases> ops_;
   std::array<double, kPhases> pass_costs_{};
 
-  std::uint64_t stop_ = setup_.batches.passes();
+  std::uint64_t stop_ = setup_.batches.end_pass();
 
   // What is queued next.
   std::uint64_t pass_number_ = 0;

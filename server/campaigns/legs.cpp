@@ -1,0 +1,122 @@
+#include "server/campaigns/legs.h"
+
+#include "support/errors.h"
+#include "support/log.h"
+#include "support/text.h"
+#include "worker/jobs/train/state_file.h"
+#include "workunits/exact_json.h"
+#include "workunits/fields.h"
+#include "workunits/train/limits.h"
+
+namespace burro::server {
+namespace {
+
+// A modest line at home.
+constexpr double kMegabitsDown = 50;
+constexpr double kMegabitsUp = 10;
+
+Seconds transfer_time(const Json& costs) {
+  return Seconds{8e-6 * (costs.at("download_bytes").get<double>() / kMegabitsDown +
+                         costs.at("upload_bytes").get<double>() / kMegabitsUp)};
+}
+
+}  // namespace
+
+LegLength LegLength::parse(const Json& description) {
+  LegLength length;
+  length.steps_ = count_field(description, "leg_steps", 1, kMaxSteps);
+  length.minutes_ = float_field(description, "leg_minutes", 1e-6F, 1e5F);
+  const Json* device = find_field(description, "device");
+  if ((length.steps_ && length.minutes_) || (device != nullptr && !length.minutes_))
+    throw InputError{R"(give the length of a leg either as "leg_steps", or as "leg_minutes" on a "device")"};
+  if (!length.minutes_) return length;
+  if (device == nullptr)
+    throw InputError{
+        R"("leg_minutes" needs a "device": "h100", "h200", "cpu", or the samples a second of a `burro run`)"};
+  if (is_rate(*device)) {
+    length.samples_per_second_ = float_field(description, "device", 1e-3F, 1e20F);
+  } else {
+    length.is_for_core_ = choice_field(description, "device", {"cpu", "h100", "h200"}) == 0;
+  }
+  return length;
+}
+
+// The GPU's constants come within a quarter of the five nets of docs/performance.md.
+double LegLength::seconds_of_step(const train::Efforts& efforts, std::uint32_t batch, bool on_core) const {
+  constexpr double kTrainingFlopsOfH100 = 36e12;
+  constexpr double kSecondsOfLaunches = 1e-4;
+  if (samples_per_second_) return batch / double{*samples_per_second_};
+  return is_for_core_.value_or(on_core) ? efforts.step.core_seconds
+                                        : efforts.step.flops / kTrainingFlopsOfH100 + kSecondsOfLaunches;
+}
+
+std::uint32_t LegLength::steps(const train::Efforts& efforts, std::uint32_t batch) const {
+  if (!minutes_) return static_cast<std::uint32_t>(steps_.value_or(kMaxSteps));
+  return static_cast<std::uint32_t>(
+      std::clamp(60.0 * *minutes_ / seconds_of_step(efforts, batch, false) + 0.5, 1.0, double{kMaxSteps}));
+}
+
+Json LegLength::costs(const TrainUnit& unit, std::uint32_t steps, bool is_of_round, const Policy& policy) const {
+  const auto [download, upload] = train::traffic_of(unit, is_of_round);
+  return {
+      {"steps", steps},
+      {"download_bytes", download},
+      {"upload_bytes", upload},
+      {"seconds", steps * seconds_of_step(train::efforts_of(unit), unit.batch, policy.run_on == Policy::RunOn::kCpu)}};
+}
+
+double transfer_over_work(const Json& costs) {
+  return transfer_time(costs).count() / costs.at("seconds").get<double>();
+}
+
+std::string leg_costs_text(const Json& costs) {
+  return fmt::format("{} steps; a volunteer downloads {} and uploads {}", natural_in(costs.at("steps")),
+                     format_bytes(costs.at("download_bytes")), format_bytes(costs.at("upload_bytes")));
+}
+
+void warn_if_transfer_outweighs_work(const Json& costs) {
+  if (transfer_over_work(costs) <= 1) return;
+  log::warning(
+      R"(a leg takes {} to transfer, at {} Mbit/s down and {} up, but only {} to compute; make legs {} times as long)",
+      format_duration(transfer_time(costs)), kMegabitsDown, kMegabitsUp,
+      format_duration(Seconds{costs.at("seconds").get<double>()}), std::ceil(transfer_over_work(costs)));
+}
+
+// They are text, since a label keeps no fractions as numbers.
+Json efforts_json(const train::Efforts& efforts) {
+  Json stored;
+  for (const double number :
+       {efforts.step.flops, efforts.step.core_seconds, efforts.tests.flops, efforts.tests.core_seconds})
+    stored.push_back(fmt::format("{}", number));
+  return stored;
+}
+
+train::Efforts efforts_in(const Json& stored) {
+  const auto number = [&](std::size_t index) { return std::stod(stored.at(index).get<std::string>()); };
+  return {{number(0), number(1)}, {number(2), number(3)}};
+}
+
+UnitRow row_of_leg(const UnitRow& sibling, Json canonical, const Leg& leg) {
+  Json unit = parse_exact_json(sibling.text);
+  unit["leg"] = leg.typed();
+  canonical["leg"] = leg.canonical();
+  return {.campaign = sibling.campaign,
+          .text = exact_json_text(unit),
+          .digest = unit_digest(canonical),
+          .files = sibling.files,
+          .needs = sibling.needs};
+}
+
+Json summary_of_training(const Json& result) {
+  const Json& epochs = result.at("epochs");
+  Json metrics = result.at("status") != "diverged" && !epochs.empty()
+                     ? epochs.at(result.value("best_epoch", epochs.size()) - 1)
+                     : Json::object();
+  metrics.erase("state");
+  Json summary{{"status", result.at("status")}, {"figures", metrics}};
+  if (result.contains("best_epoch")) summary["best_epoch"] = result.at("best_epoch");
+  if (result.at("unit").contains("leg")) summary.update({{"epochs", epochs.size()}, {"output", result.at("model")}});
+  return summary;
+}
+
+}  // namespace burro::server

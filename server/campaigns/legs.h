@@ -1,0 +1,47 @@
+// What relayed sweeps and rounds share: the length of a leg, its cost, and its row.
+#pragma once
+
+#include "server/campaigns/campaign.h"
+#include "worker/jobs/train/kind.h"
+
+namespace burro::server {
+
+inline constexpr std::array kLegLengthKeys{"leg_steps", "leg_minutes", "device"};
+
+// A campaign file gives it in steps, or in minutes on a device.
+class LegLength {
+ public:
+  // Throws an InputError.
+  static LegLength parse(const Json& description);
+
+  [[nodiscard]] bool is_given() const { return steps_ || minutes_; }
+  // Without a length, there is no limit.
+  [[nodiscard]] std::uint32_t steps(const train::Efforts& efforts, std::uint32_t batch) const;
+  // For a campaign's progress: the bytes that such a leg moves, and its time on the fastest device that may take it.
+  [[nodiscard]] Json costs(const TrainUnit& unit, std::uint32_t steps, bool is_of_round, const Policy& policy) const;
+
+ private:
+  [[nodiscard]] double seconds_of_step(const train::Efforts& efforts, std::uint32_t batch, bool on_core) const;
+
+  std::optional<std::uint64_t> steps_;
+  std::optional<float> minutes_;
+  std::optional<float> samples_per_second_;
+  std::optional<bool> is_for_core_;
+};
+
+// These take what LegLength::costs() returns.
+double transfer_over_work(const Json& costs);
+std::string leg_costs_text(const Json& costs);
+void warn_if_transfer_outweighs_work(const Json& costs);
+
+// Efforts as a label or a campaign's progress keeps them.
+Json efforts_json(const train::Efforts& efforts);
+train::Efforts efforts_in(const Json& stored);
+
+// Returns a waiting row for a leg of the run. `sibling` is the run's row or another leg's, and `canonical` is likewise.
+UnitRow row_of_leg(const UnitRow& sibling, Json canonical, const Leg& leg);
+
+// The part of a training result that its row keeps.
+Json summary_of_training(const Json& result);
+
+}  // namespace burro::server

@@ -1,0 +1,63 @@
+#include "worker/jobs/train/outer_step.h"
+
+#include "kernels/nn/exact_math.h"
+#include "worker/jobs/train/state_file.h"
+#include "workunits/data/elements.h"
+
+namespace burro::train {
+namespace {
+
+// A second moment may be as small as 2^-100, and that is a multiple of 2^-123. So no sum of moments is subnormal.
+float floored_for(const std::string& tensor, float value) {
+  return nn::magnitude_bits(value) < (tensor == kMomentsTensor ? nn::kSquareFloorBits : nn::kFloorBits) ? 0 : value;
+}
+
+void take_nesterov_step(const OuterOptimizer& optimizer, const std::vector<float>& change, std::vector<float>& velocity,
+                        std::vector<float>& weights) {
+  velocity.resize(weights.size());
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    velocity[i] = nn::times_plus(optimizer.momentum, velocity[i], change[i]);
+    weights[i] = nn::times_plus(optimizer.rate, nn::times_plus(optimizer.momentum, velocity[i], change[i]), weights[i]);
+  }
+}
+
+}  // namespace
+
+bool OuterStep::add(const ModelFile& change) {
+  const auto is_like = [](const auto& one, const auto& other) {
+    return one.first == other.first && one.second.shape == other.second.shape;
+  };
+  const std::map<std::string, Tensor>& tensors = state_.shared.tensors;
+  if (!std::equal(tensors.begin(), tensors.end(), change.tensors.begin(), change.tensors.end(), is_like)) return false;
+  for (const auto& [name, tensor] : change.tensors) {
+    std::vector<float>& sums = sums_[name];
+    sums.resize(tensor.values.size());
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += floored_for(name, tensor.values[i]);
+  }
+  ++changes_;
+  return true;
+}
+
+std::optional<RoundState> OuterStep::finish(const OuterOptimizer& optimizer, std::uint32_t step) && {
+  if (changes_ == 0) return std::nullopt;
+  const float share = 1 / static_cast<float>(changes_);
+  for (auto& [name, means] : sums_) {
+    for (float& mean : means) mean = floored_for(name, floored_for(name, mean) * share);
+    Tensor& tensor = state_.shared.tensors.at(name);
+    if (first_not_finite(means) < means.size()) return std::nullopt;
+    if (name == kTrainedTensor) {
+      take_nesterov_step(optimizer, means, state_.velocity, tensor.values);
+      if (first_not_finite(tensor.values) < means.size()) return std::nullopt;
+    } else if (name == kMomentsTensor) {
+      tensor = rounded_to_bfloat16(std::move(means), step, 0);
+    } else {
+      tensor.values = std::move(means);
+    }
+  }
+  StateHeader header = StateHeader::of(state_.shared);
+  header.step = step;
+  state_.shared.metadata = header.metadata();
+  return std::move(state_);
+}
+
+}  // namespace burro::train
