@@ -27,7 +27,7 @@ string(JOIN ":" long_tests
   # Waiting for BOINC
   UnderTheRealClient.*Survives* UnderTheRealClient.*Gpu* UnderTheRealClient.AnAborted* TrainingTask.*
   Slot.AHundredRestarts* Slot.ATaskThatCannotMeet*
-  StoredCampaigns.AMigrationKilled* Packages.* Conventions.TheCommandsThatTheDocumentsShowWork)
+  KilledLegs.* StoredCampaigns.AMigrationKilled* Packages.* Conventions.TheCommandsThatTheDocumentsShowWork)
 
 # Tests on a device that share its programs take turns, so that each program is compiled once.
 set(tests_that_take_turns *OnDevice.*)
@@ -68,7 +68,7 @@ add_test_program(burro-training-tests
   kernels/nn/attention_test.cpp kernels/nn/operations_test.cpp kernels/nn/product_test.cpp kernels/nn/tuning_test.cpp
   worker/jobs/train/checks_test.cpp worker/jobs/train/spectrum_test.cpp
   worker/jobs/train/classics_test.cpp worker/jobs/train/batch_schedule_test.cpp worker/jobs/train/gradient_test.cpp worker/jobs/train/job_test.cpp
-  worker/jobs/train/optimizer_test.cpp worker/jobs/train/randomness_test.cpp worker/jobs/train/subnormals_test.cpp)
+  worker/jobs/train/legs_test.cpp worker/jobs/train/optimizer_test.cpp worker/jobs/train/randomness_test.cpp worker/jobs/train/subnormals_test.cpp)
 
 foreach(module faulty_disk faulty_opencl pretend_gpu)
   add_library(${module} MODULE harness/${module}.cpp)
@@ -104,7 +104,7 @@ gtest_discover_tests(burro-boinc-tests TEST_PREFIX Wine/ TEST_FILTER UnderTheRea
 
 add_test_program(burro-server-tests
   server/backup_test.cpp server/boinc_fixture.cpp server/campaigns_test.cpp server/check_test.cpp
-  server/conventions_test.cpp server/feed_test.cpp server/install_test.cpp server/project_fixture.cpp
+  server/conventions_test.cpp server/feed_test.cpp server/install_test.cpp server/legs_test.cpp server/project_fixture.cpp
   server/swarm_test.cpp server/uploads_test.cpp fuzz/targets.cpp fuzz/targets_test.cpp)
 target_link_libraries(burro-server-tests PRIVATE burro_server SQLiteCpp)
 add_dependencies(burro-server-tests burro-project faulty_disk faulty_opencl)

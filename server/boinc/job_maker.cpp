@@ -91,7 +91,7 @@ void JobMaker::create_work(const std::vector<UnitRow>& units) {
   std::string lines;
   for (const UnitRow& unit : units) {
     write_file(staging / (job_of(unit) + ".json"), unit.text);
-    const std::string state_name = state ? fmt::format("{}_{}.gz", job_of(unit), state->digest) : "";
+    const std::string state_name = state ? fmt::format("{}_{}.gz", job_of(unit), state->file_name()) : "";
     if (state) write_file(staging / state_name, packed);
     lines += fmt::format("--wu_name {0} --priority {1} {0}.json{2}{3}\n", job_of(unit), boinc_priority_of(unit),
                          sticky_files, state ? " " + state_name : "");

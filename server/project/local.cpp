@@ -66,7 +66,10 @@ class LocalWorkers {
         name_{std::move(name)},
         campaign_{project_.campaign(name_)},
         signal_{signal},
-        on_hang_{std::move(on_hang)} {}
+        on_hang_{std::move(on_hang)} {
+    // A kill may have come between the store and the ledger. The first claim must know if that result ends a round.
+    if (campaign_->policy().has_legs) project_.accept_stored_results(name_);
+  }
 
   [[nodiscard]] const Campaign& campaign() const { return *campaign_; }
 

@@ -87,6 +87,15 @@ void parse_unfinished_run(const std::string& bytes) {
   StoredModel::from(train::UnfinishedRun::read(workshop().path()).model);
 }
 
+void parse_state(const std::string& bytes) {
+  const std::filesystem::path folder = source_file("tests/formats/train_leg_1");
+  const std::unique_ptr<Unit> unit = load_unit(folder / "unit.json", [&](const std::string& name) {
+    return name == "state.safetensors" ? as_file(bytes) : folder / name;
+  });
+  const std::unique_ptr<Job> job = unit->make_job({});
+  static_cast<void>(job->position() + *job->save() + job->progress().note);
+}
+
 // The first byte says what the rest is. A state stands behind a checksum, which the fuzzer could not forge.
 void parse_checkpoint(const std::string& bytes) {
   static const std::array units{load_unit(source_file("tests/formats/delay_1/unit.json")),
@@ -101,8 +110,10 @@ void parse_checkpoint(const std::string& bytes) {
 
 void parse_upload(const std::string& bytes) try {
   const std::string text = ResultFile{as_file(bytes), 1 << 20}.read();
-  check_result(parse_result(text), text,
-               {{"model.safetensors", {source_file("tests/formats/train_1/model.safetensors"), 1 << 20}}});
+  const Json result = parse_result(text);
+  const std::string format = result.at("unit").contains("leg") ? "train_leg_1" : "train_1";
+  check_result(result, text,
+               {{"model.safetensors", {source_file("tests/formats/" + format + "/model.safetensors"), 1 << 20}}});
 } catch (const WrongResult& error) {
   throw InputError{error.what()};
 }
@@ -124,6 +135,10 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
          R"({"kind": "sweep", "grid": {"batch": [4, 8]}, "seeds": 2, "trials": 2, "measure": "holdout_loss",
              "random": {"optimizer.rate": {"from": 1e-4, "to": 1e-2, "log": true}},
              "unit": {"kind": "train", "net": "9n", "data": {"x": "x.npy", "y": "y.npy"}}})",
+         R"({"kind": "sweep", "halving": {"epochs": 1, "factor": 2}, "seeds": 2, "leg_minutes": 1, "device": "cpu",
+             "unit": {"net": "9n", "epochs": 4, "data": {"x": "x.npy", "y": "y.npy"}}})",
+         R"({"kind": "rounds", "workers": 2, "leg_steps": 3, "outer": {"rate": 1, "momentum": 0.5},
+             "unit": {"net": "9n", "epochs": 4, "data": {"x": "x.npy", "y": "y.npy"}}})",
          R"({"kind": "sweep", "swarm": {"batch": {"from": 1, "to": 9}}, "particles": 3, "generations": 2,
              "unit": {"kind": "train", "net": "9n", "data": {"x": "x.npy", "y": "y.npy"}}})"}}},
       {"idx", {parse_data, {"\0\0\x08\x01\0\0\0\x03\0\1\2"s, "\0\0\x0D\x02\0\0\0\x01\0\0\0\x01\x3F\x80\0\0"s}}},
@@ -137,11 +152,13 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"safetensors",
        {[](const std::string& bytes) { StoredModel::from(read_safetensors(as_file(bytes))); },
         {kept("train_images_1/model.safetensors")}}},
+      {"state", {parse_state, {kept("train_leg_1/state.safetensors")}}},
       {"checkpoint",
        {parse_checkpoint, {'\0' + state_of("delay_1"), '\1' + state_of("train_1"), '\2' + kept("delay_1/checkpoint")}}},
       {"result",
        {parse_upload,
-        {kept("delay_1/result.json"), gzipped(kept("converge_1/result.json")), kept("train_1/result.json")}}},
+        {kept("delay_1/result.json"), gzipped(kept("converge_1/result.json")), kept("train_1/result.json"),
+         kept("train_leg_1/result.json")}}},
   };
   return targets;
 }

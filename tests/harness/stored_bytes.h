@@ -1,14 +1,10 @@
-// Models and checkpoints as strings, which the product only ever streams.
+// Checkpoints as strings, which the product only ever streams.
 #pragma once
 
 #include "checkpoint/frame.h"
 #include "workunits/data/safetensors.h"
 
 namespace burro::test {
-
-inline std::string safetensors_bytes(const ModelFile& model) {
-  return all_bytes_of([&](const ByteSink& sink) { write_safetensors(model, sink); });
-}
 
 inline std::string checkpoint_bytes(const checkpoint::Frame& frame) {
   return all_bytes_of([&](const ByteSink& sink) { checkpoint::encode(frame, sink); });

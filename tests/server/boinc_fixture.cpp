@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <pwd.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <csignal>
 #include <sstream>
 
@@ -125,8 +126,9 @@ void BoincTest::send(const Job& job, int seconds_ago) const {
 Words BoincTest::hand_in(const Job& job, int user) const {
   const TemporaryFolder slot;
   for (const std::string& file : job.files) {
-    slot.write(file == job.files.front() ? "unit.json" : file.substr(file.rfind('_') + 1),
-               folder_.read("download/" + file));
+    const std::string open_name =
+        boost::replace_last_copy(file.substr(file.rfind('_') + 1), ".safetensors.gz", ".safetensors");
+    slot.write(file == job.files.front() ? "unit.json" : open_name, folder_.read("download/" + file));
   }
   EXPECT_THAT(run_to_end(burro({"run", slot / "unit.json", "--out", slot.path(), "--device", "host"})), exits(0));
   Words paths;

@@ -124,7 +124,7 @@ TEST_F(Conventions, TheSchemasHaveJustTheKeysThatTheProgramsKnow) {
   const std::string stranger = "zzzzzzzzzz";
   for (const char* kind : {"collatz", "train"})
     expect_keys("unit", kind, "burro run", {{"$schema", "any"}, {"kind", kind}, {stranger, 1}});
-  for (const char* kind : {"range", "sweep"})
+  for (const char* kind : {"range", "sweep", "rounds"})
     expect_keys("campaign", kind, "burro-project add", {{"kind", kind}, {stranger, 1}});
   expect_keys("unit", "data", "burro run", {{"kind", "train"}, {"net", "1n"}, {"data", {{stranger, 1}}}});
 }

@@ -45,8 +45,7 @@ class Starts : public CsvTest {
       model.tensors[name + ".bias"] = {{outputs}, std::vector(outputs, place++)};
     }
     create_folder(folder / "run");
-    write_file(folder / "run/model.safetensors",
-               ByteSource{[&](const ByteSink& sink) { write_safetensors(model, sink); }});
+    write_file(folder / "run/model.safetensors", safetensors_bytes(model));
   }
 
   static std::vector<float> places_in(const TrainUnit& unit) {
