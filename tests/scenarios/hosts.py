@@ -1,5 +1,6 @@
 """Scripted hosts, which speak the protocol of BOINC's client to a real scheduler."""
 import gzip
+import hashlib
 import json
 import re
 import secrets
@@ -166,6 +167,20 @@ class Forger(Host):
             segment["total_delay"] = str(int(segment["total_delay"]) + 1)
         result["total_delay"] = str(int(result["total_delay"]) + len(result["segments"]))
         return {"result.json": (json.dumps(result, indent=1, sort_keys=True) + "\n").encode()}
+
+
+class WeightForger(Host):
+    """It changes the last bit of one weight, and mends the result's digest, so that only an honest copy can show it."""
+
+    def compute(self, task: Task) -> dict[str, bytes]:
+        outputs = super().compute(task)
+        model = bytearray(outputs["model.safetensors"])
+        start = 8 + int.from_bytes(model[:8], "little")
+        tensors = json.loads(model[8:start])
+        weights = tensors.get("trained") or next(tensor for name, tensor in tensors.items() if "weight" in name)
+        model[start + weights["data_offsets"][0]] ^= 1
+        honest, forged = (hashlib.sha256(data).hexdigest().encode() for data in (outputs["model.safetensors"], model))
+        return {"result.json": outputs["result.json"].replace(honest, forged), "model.safetensors": bytes(model)}
 
 
 class SilentHost(Host):

@@ -2,6 +2,7 @@
 import json
 import os
 import secrets
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -47,6 +48,14 @@ class Server:
     def stop_daemons(self) -> None:
         self.run("bin/stop")
         wait_until(lambda: "no daemon is running; run bin/start" in self.warnings(), "the daemons have stopped")
+
+    def kill_daemon(self, name: str) -> None:
+        [pid_file] = self.root.glob(f"pid_*/{name}.pid")
+        os.kill(int(pid_file.read_text()), signal.SIGKILL)
+
+    def log_of(self, daemon: str) -> str:
+        [log] = self.root.glob(f"log_*/{daemon}.log")
+        return log.read_text(errors="replace")
 
     def sql(self, query: str) -> list[list[str]]:
         host, _, port = self.setting("db_host").partition(":")
