@@ -50,7 +50,9 @@ void add_adoption(CommandLine& line, const std::string& command, const std::stri
     Project project{line.options.project,
                     adoption == Project::Adoption::kAdd ? Project::IfMissing::kCreate : Project::IfMissing::kRefuse};
     const std::string name = project.adopt(line.options.subject, adoption);
-    project.campaign(name)->log_advice();
+    const std::unique_ptr<Campaign> campaign = project.campaign(name);
+    campaign->log_advice();
+    if (campaign->policy().has_legs) warn_if_clients_back_off(project.root());
     const Json capacity = measured_audit_capacity(project, name);
     line.print_status(project, {name}, {{"audit_capacity", capacity}},
                       capacity.is_null() ? "" : audit_capacity_text(capacity));

@@ -4,6 +4,7 @@
 
 #include "server/boinc/apps.h"
 #include "server/boinc/job_maker.h"
+#include "server/boinc/staging_record.h"
 #include "server/boinc/sticky_files.h"
 #include "server/boinc/stragglers.h"
 #include "server/boinc/tools.h"
@@ -51,6 +52,7 @@ class Feeder {
       if (project_.campaign(name)->row().state == CampaignState::kCancelled)
         cancel_jobs(name, time_to_cancel - cancelling.elapsed());
     });
+    StagingRecord{outbox_of(project_)}.withdraw_orphans(project_, database_);
     if (trouble_) std::rethrow_exception(trouble_);
   }
 

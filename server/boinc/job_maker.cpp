@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "server/boinc/staging_record.h"
 #include "server/boinc/sticky_files.h"
 #include "server/boinc/templates.h"
 #include "server/boinc/tools.h"
@@ -88,11 +89,15 @@ void JobMaker::create_work(const std::vector<UnitRow>& units) {
   // Each job has its own copy of a state, so that BOINC deletes it with the job.
   const std::optional<StartingState> state = StartingState::of(first);
   const std::string packed = state ? gzipped(campaign_.bytes_of(*state), /*level=*/1) : "";
+  const StagingRecord record{outbox_};
   std::string lines;
   for (const UnitRow& unit : units) {
     write_file(staging / (job_of(unit) + ".json"), unit.text);
     const std::string state_name = state ? fmt::format("{}_{}.gz", job_of(unit), state->file_name()) : "";
-    if (state) write_file(staging / state_name, packed);
+    if (state) {
+      record.add(job_of(unit), state_name);
+      write_file(staging / state_name, packed);
+    }
     lines += fmt::format("--wu_name {0} --priority {1} {0}.json{2}{3}\n", job_of(unit), boinc_priority_of(unit),
                          sticky_files, state ? " " + state_name : "");
   }
@@ -108,6 +113,9 @@ void JobMaker::create_work(const std::vector<UnitRow>& units) {
             (outbox_ / "in").lexically_relative(project_.root()).string(), "--result_template", outputs_path.string(),
             "--credit", fmt::format("{:.4g}", std::max(kCreditPerCoreSecond * first.needs.core_seconds, 0.01))},
            outbox_ / "jobs");
+  if (state) {
+    for (const UnitRow& unit : units) record.confirm(job_of(unit));
+  }
   log::info("{}: made {} {} for {}", campaign_.row().name, units.size(), units.size() == 1 ? "job" : "jobs",
             campaign_.kind().app_name(first.queue));
 }

@@ -5,6 +5,7 @@
 #include "server/boinc/health.h"
 #include "server/boinc/sticky_files.h"
 #include "server/boinc/templates.h"
+#include "support/log.h"
 
 namespace burro::server {
 namespace {
@@ -89,6 +90,15 @@ std::vector<std::string> configure(const install::XmlFile& config, const std::ve
   merge(daemons, filled(embedded_template("daemons.xml"), {}, each_app), "output");
   move_deletion_patterns(config);
   return notes;
+}
+
+void warn_if_clients_back_off(const std::filesystem::path& root) {
+  pugi::xml_document config;
+  if (!config.load_file((root / "config.xml").c_str())) return;
+  if (config.select_node("/boinc/config/next_rpc_delay").node().text().as_double() > 0) return;
+  log::warning(
+      "idle clients may take hours to ask for the next leg; set <next_rpc_delay> in config.xml to a fraction of a "
+      "leg's seconds");
 }
 
 AuditSettings audit_settings_of(const std::filesystem::path& root) {

@@ -13,6 +13,10 @@ void merge(pugi::xml_node list, const std::string& additions, const char* key);
 // also affects other apps.
 std::vector<std::string> configure(const install::XmlFile& config, const std::vector<App>& apps);
 
+// A client that finds no work waits ever longer, up to a day, and between legs there is often none. So this warns if
+// the folder is a BOINC project that does not call its clients back.
+void warn_if_clients_back_off(const std::filesystem::path& root);
+
 struct AuditSettings {
   std::string device = "cpu";
   double share = 0.1;

@@ -37,12 +37,15 @@ void offer_sticky_files(Project& project, const Campaign& campaign, const std::v
   }
 }
 
+void withdraw_download(const Project& project, const std::string& name) {
+  const std::filesystem::path offered = download_path(project, name);
+  remove_file(offered.string() + ".md5");
+  remove_file(offered);
+}
+
 void release_sticky_files(Project& project, const Campaign& campaign) {
-  for (const std::filesystem::path& file : std::filesystem::directory_iterator{campaign.folder().data()}) {
-    const std::filesystem::path offered = download_path(project, sticky_name(campaign, file.filename().string()));
-    remove_file(offered.string() + ".md5");
-    remove_file(offered);
-  }
+  for (const std::filesystem::path& file : std::filesystem::directory_iterator{campaign.folder().data()})
+    withdraw_download(project, sticky_name(campaign, file.filename().string()));
   note_sticky_files(project, campaign, false);
   log::info("{} has ended, so volunteers' clients will delete its data", campaign.row().name);
 }

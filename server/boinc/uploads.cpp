@@ -43,7 +43,7 @@ bool is_stored_result(const IssuedJob& job, const Outputs& outputs) {
 
 // It is empty if the kind cannot tell, or a copy is no result.
 std::string parting_text(const IssuedJob& job, const Outputs& one, const Outputs& other) try {
-  const auto find = job.campaign ? job.campaign->kind().checker.where_they_part : nullptr;
+  const auto find = job.campaign ? job.campaign->kind().checker.first_difference : nullptr;
   const std::string name{kResultName};
   return find != nullptr ? ": they part " + find(parse_result(one.at(name)), parse_result(other.at(name))) : "";
 } catch (const InputError&) {

@@ -32,20 +32,25 @@ struct Halving {
     return reached;
   }
 
-  // Returns the numbers of the runs that go on. A setting's runs share their mean cost, and the earlier wins a tie.
+  // Returns the numbers of the runs that go on. A setting's runs share their mean cost, and the earlier wins a tie. A
+  // setting whose runs have all ended takes no place.
   [[nodiscard]] std::set<std::int64_t> survivors(const std::vector<UnitRow>& runs, const std::string& measure) const {
+    const auto can_go_on = [](const UnitRow* run) { return run->summary.at("status") == "paused"; };
     std::map<std::string, std::vector<const UnitRow*>> by_setting;
     for (const UnitRow& run : runs) by_setting[key_of_setting(run.label)].push_back(&run);
     std::map<std::pair<double, std::int64_t>, const std::vector<const UnitRow*>*> ranking;
     for (const auto& [setting, own] : by_setting) {
       double sum = 0;
       for (const UnitRow* run : own) sum += cost_of(*run, measure);
-      if (std::isfinite(sum)) ranking[{sum / static_cast<double>(own.size()), own.front()->number}] = &own;
+      if (std::isfinite(sum) && std::any_of(own.begin(), own.end(), can_go_on))
+        ranking[{sum / static_cast<double>(own.size()), own.front()->number}] = &own;
     }
     std::set<std::int64_t> numbers;
     for (std::size_t left = (by_setting.size() + factor - 1) / factor; const auto& [rank, own] : ranking) {
       if (left-- == 0) break;
-      for (const UnitRow* run : *own) numbers.insert(run->number);
+      for (const UnitRow* run : *own) {
+        if (can_go_on(run)) numbers.insert(run->number);
+      }
     }
     return numbers;
   }

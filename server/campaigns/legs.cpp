@@ -60,7 +60,7 @@ Json LegLength::costs(const TrainUnit& unit, std::uint32_t steps, bool is_of_rou
   const auto [download, upload] = train::traffic_of(unit, is_of_round);
   return {
       {"steps", steps},
-      {"download_bytes", download},
+      {"download_bytes", !is_of_round && steps == unit.total_steps() ? 0 : download},
       {"upload_bytes", upload},
       {"seconds", steps * seconds_of_step(train::efforts_of(unit), unit.batch, policy.run_on == Policy::RunOn::kCpu)}};
 }
@@ -70,16 +70,16 @@ double transfer_over_work(const Json& costs) {
 }
 
 std::string leg_costs_text(const Json& costs) {
-  return fmt::format("{} steps; a volunteer downloads {} and uploads {}", natural_in(costs.at("steps")),
-                     format_bytes(costs.at("download_bytes")), format_bytes(costs.at("upload_bytes")));
+  return fmt::format("{} step{}; a volunteer downloads {} and uploads {}", natural_in(costs.at("steps")),
+                     costs.at("steps") == 1 ? "" : "s", format_bytes(costs.at("download_bytes")),
+                     format_bytes(costs.at("upload_bytes")));
 }
 
 void warn_if_transfer_outweighs_work(const Json& costs) {
   if (transfer_over_work(costs) <= 1) return;
-  log::warning(
-      R"(a leg takes {} to transfer, at {} Mbit/s down and {} up, but only {} to compute; make legs {} times as long)",
-      format_duration(transfer_time(costs)), kMegabitsDown, kMegabitsUp,
-      format_duration(Seconds{costs.at("seconds").get<double>()}), std::ceil(transfer_over_work(costs)));
+  log::warning("a leg of {} steps takes {} times as long to transfer, at {} Mbit/s down and {} up, as to compute; {}",
+               natural_in(costs.at("steps")), format_count(std::round(10 * transfer_over_work(costs)) / 10),
+               kMegabitsDown, kMegabitsUp, "longer legs, or rungs, waste less");
 }
 
 // They are text, since a label keeps no fractions as numbers.
@@ -96,15 +96,15 @@ train::Efforts efforts_in(const Json& stored) {
   return {{number(0), number(1)}, {number(2), number(3)}};
 }
 
-UnitRow row_of_leg(const UnitRow& sibling, Json canonical, const Leg& leg) {
-  Json unit = parse_exact_json(sibling.text);
+UnitRow row_of_leg(const UnitRow& pattern, Json canonical, const Leg& leg) {
+  Json unit = parse_exact_json(pattern.text);
   unit["leg"] = leg.typed();
   canonical["leg"] = leg.canonical();
-  return {.campaign = sibling.campaign,
+  return {.campaign = pattern.campaign,
           .text = exact_json_text(unit),
           .digest = unit_digest(canonical),
-          .files = sibling.files,
-          .needs = sibling.needs};
+          .files = pattern.files,
+          .needs = pattern.needs};
 }
 
 Json summary_of_training(const Json& result) {

@@ -38,8 +38,8 @@ void warn_if_transfer_outweighs_work(const Json& costs);
 Json efforts_json(const train::Efforts& efforts);
 train::Efforts efforts_in(const Json& stored);
 
-// Returns a waiting row for a leg of the run. `sibling` is the run's row or another leg's, and `canonical` is likewise.
-UnitRow row_of_leg(const UnitRow& sibling, Json canonical, const Leg& leg);
+// Returns a waiting row for a leg of the run. The row `pattern` and `canonical` may be of the run, or of any leg of it.
+UnitRow row_of_leg(const UnitRow& pattern, Json canonical, const Leg& leg);
 
 // The part of a training result that its row keeps.
 Json summary_of_training(const Json& result);

@@ -18,7 +18,7 @@ std::uint64_t top_rung_of(const std::vector<UnitRow>& legs) {
 }
 
 UnitRow as_run(UnitRow leg) {
-  leg.number /= Relay::kNumbersOfRun;
+  leg.number /= Relay::kUnitNumbersPerRun;
   leg.label = Json(leg.label.at("setting"));
   return leg;
 }
@@ -27,7 +27,9 @@ UnitRow as_run(UnitRow leg) {
 
 std::uint64_t Relay::steps_in(const UnitRow& leg) { return count_in(leg, "until") - count_in(leg, "after"); }
 
-std::vector<UnitRow> Relay::last_legs() const { return ledger_.last_of_each_block(campaign_.row().id, kNumbersOfRun); }
+std::vector<UnitRow> Relay::last_legs() const {
+  return ledger_.last_of_each_block(campaign_.row().id, kUnitNumbersPerRun);
+}
 
 std::uint64_t Relay::end_of_rung(const Json& label, std::uint64_t rung) const {
   const std::uint64_t steps = natural_in(label.at("steps"));
@@ -42,8 +44,8 @@ UnitRow Relay::first_leg(const UnitRow& run, const Json& canonical, const RunPla
   constexpr std::uint64_t kMostLegs = 900'000;  // the ends of rungs add a few
   if (plan.steps / plan.leg_steps > kMostLegs)
     throw InputError{fmt::format("its {} steps take over {} legs; make them longer", plan.steps, kMostLegs)};
-  UnitRow before = run;
-  before.number = run.number * kNumbersOfRun;
+  UnitRow before = run;  // stands for a leg 0, which has no steps
+  before.number = run.number * kUnitNumbersPerRun;
   before.label = {{"setting", run.label},
                   {"run", run.digest},
                   {"steps", plan.steps},
@@ -67,9 +69,9 @@ UnitRow Relay::leg_after(const UnitRow& before, const Json& canonical, const std
   leg.label.update({{"after", after}, {"until", until}, {"rung", rung}});
   if (!state.empty()) StartingState{state, before.digest}.put_into(leg.label);
 
-  const std::uint64_t of_epoch = count_in(leg, "steps_per_epoch");
+  const std::uint64_t steps_per_epoch = count_in(leg, "steps_per_epoch");
   const std::uint64_t epoch_ends =
-      (until + (until == count_in(leg, "steps") ? of_epoch - 1 : 0)) / of_epoch - after / of_epoch;
+      (until + (until == count_in(leg, "steps") ? steps_per_epoch - 1 : 0)) / steps_per_epoch - after / steps_per_epoch;
   efforts_in(leg.label.at("efforts"))
       .set_time_in(leg.needs, static_cast<double>(until - after), static_cast<double>(epoch_ends));
   leg.queue = campaign_.queue_of(leg);
@@ -80,7 +82,6 @@ UnitRow Relay::leg_after(const UnitRow& before, const Json& canonical, const std
 std::vector<UnitRow> Relay::legs_to_follow() const {
   std::vector<UnitRow> legs = last_legs();
   const std::uint64_t top = top_rung_of(legs);
-  std::erase_if(legs, [&](const UnitRow& leg) { return count_in(leg, "rung") != top; });
   const auto is_within_rung = [&](const UnitRow& leg) {
     return leg.state != UnitState::kDone || (is_paused(leg) && !ends_rung(leg));
   };
@@ -88,12 +89,24 @@ std::vector<UnitRow> Relay::legs_to_follow() const {
     std::erase_if(legs, [&](const UnitRow& leg) { return !is_paused(leg) || ends_rung(leg); });
     return legs;
   }
+  // A setting's mean includes its runs that ended at an earlier rung.
+  std::set<std::string> settings;
+  for (const UnitRow& leg : legs) {
+    if (count_in(leg, "rung") == top) settings.insert(key_of_setting(leg.label.at("setting")));
+  }
   std::vector<UnitRow> rivals;
-  std::transform(legs.begin(), legs.end(), std::back_inserter(rivals), as_run);
+  for (const UnitRow& leg : legs) {
+    if (settings.contains(key_of_setting(leg.label.at("setting")))) rivals.push_back(as_run(leg));
+  }
   const std::set<std::int64_t> survivors = halving_->survivors(rivals, measure_);
-  std::erase_if(legs,
-                [&](const UnitRow& leg) { return !is_paused(leg) || !survivors.contains(leg.number / kNumbersOfRun); });
+  std::erase_if(legs, [&](const UnitRow& leg) { return !survivors.contains(leg.number / kUnitNumbersPerRun); });
   return legs;
+}
+
+bool Relay::is_over() const {
+  const std::int64_t id = campaign_.row().id;
+  return !ledger_.first_open_unit(id) &&
+         ledger_.count(id, UnitState::kFailed) + ledger_.count(id, UnitState::kCancelled) == 0 && !has_next_legs();
 }
 
 void Relay::make_next_legs() const {
@@ -102,17 +115,20 @@ void Relay::make_next_legs() const {
     const Json result = parse_result(campaign_.results().read(leg.digest, kResultName));
     ledger_.save(leg_after(leg, result.at("unit"), result.at("model")));
   }
-  if (legs.empty() || !ends_rung(legs.front())) return;
-  log::info("{}: after epoch {}, {} of the runs go on", campaign_.row().name,
-            natural_in(legs.front().summary.at("epochs")), legs.size());
-  for (const UnitRow& leg : last_legs()) {
-    if (is_paused(leg)) campaign_.results().drop(leg.digest, kModelName);
+  if (!halving_ || (legs.empty() ? !is_over() : !ends_rung(legs.front()))) return;
+  if (!legs.empty())
+    log::info("{}: after epoch {}, {} of the runs go on", campaign_.row().name,
+              natural_in(legs.front().summary.at("epochs")), legs.size());
+  for (const UnitRow& stopped : last_legs()) {
+    if (is_paused(stopped) && campaign_.results().has(stopped.digest, kModelName))
+      campaign_.results().drop(stopped.digest, kModelName);
   }
 }
 
-// With halving, the other runs' legs must then be made again too, so that all runs pass each rung together.
+// With halving, no run may be at a later rung than one that is still open. So the other runs go back too, and catch up
+// from their stored results.
 void Relay::start_again(const UnitRow& leg) const {
-  const std::int64_t first = leg.number / kNumbersOfRun * kNumbersOfRun + 1;
+  const std::int64_t first = leg.number / kUnitNumbersPerRun * kUnitNumbersPerRun + 1;
   for (UnitRow& earlier : ledger_.units_between(leg.campaign, first, leg.number - 1))
     campaign_.do_again(std::move(earlier));
   ledger_.remove_units_between(leg.campaign, first + 1, leg.number);
@@ -121,14 +137,13 @@ void Relay::start_again(const UnitRow& leg) const {
 
 void Relay::remove_later_legs() const {
   for (const UnitRow& leg : last_legs())
-    ledger_.remove_units_between(leg.campaign, leg.number / kNumbersOfRun * kNumbersOfRun + 2, leg.number);
+    ledger_.remove_units_between(leg.campaign, leg.number / kUnitNumbersPerRun * kUnitNumbersPerRun + 2, leg.number);
 }
 
 std::vector<UnitRow> Relay::runs() const {
   const std::vector<UnitRow> legs = last_legs();
   const std::uint64_t top = top_rung_of(legs);
-  const bool is_over = !ledger_.first_open_unit(campaign_.row().id) &&
-                       ledger_.count(campaign_.row().id, UnitState::kFailed) == 0 && !has_next_legs();
+  const bool has_ended = is_over();
   std::vector<UnitRow> runs;
   for (const UnitRow& last : legs) {
     const std::optional<UnitRow> leg =
@@ -137,7 +152,7 @@ std::vector<UnitRow> Relay::runs() const {
     UnitRow& run = runs.emplace_back(as_run(*leg));
     run.summary.erase("output");
     if (is_paused(*leg))
-      run.summary["status"] = halving_ && (is_over || count_in(last, "rung") < top) ? "stopped" : "running";
+      run.summary["status"] = halving_ && (has_ended || count_in(last, "rung") < top) ? "stopped" : "running";
   }
   return runs;
 }

@@ -19,7 +19,7 @@ struct RunPlan {
 
 class Relay {
  public:
-  static constexpr std::int64_t kNumbersOfRun = 1'000'000;
+  static constexpr std::int64_t kUnitNumbersPerRun = 1'000'000;
 
   Relay(Ledger& ledger, const Campaign& campaign, std::optional<Halving> halving, std::string measure)
       : ledger_{ledger}, campaign_{campaign}, halving_{halving}, measure_{std::move(measure)} {}
@@ -50,6 +50,7 @@ class Relay {
  private:
   [[nodiscard]] std::vector<UnitRow> last_legs() const;
   [[nodiscard]] std::uint64_t end_of_rung(const Json& label, std::uint64_t rung) const;
+  [[nodiscard]] bool is_over() const;
   [[nodiscard]] bool ends_rung(const UnitRow& leg) const;
   [[nodiscard]] std::vector<UnitRow> legs_to_follow() const;
   [[nodiscard]] UnitRow leg_after(const UnitRow& before, const Json& canonical, const std::string& state) const;

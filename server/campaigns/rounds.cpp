@@ -13,9 +13,9 @@ namespace burro::server {
 namespace {
 
 // The units are the legs, round by round, and last the one that scores the model. A label has the `round`, from 1, the
-// canonical `leg` and the starting state. The row's progress never changes. It holds the `canonical` unit, each
-// worker's `steps`, the `efforts` of a step and of the last scores, the samples that are `scored` in a round and their
-// `share` of those scores, and the costs of a `leg`.
+// canonical `leg` and the starting state. The campaign's progress is set once, when it is added. It holds the
+// `canonical` unit, each worker's `steps`, the `efforts` of a step and of the last scores, the samples that are
+// `scored` in a round and their `scored_fraction` of those scores, and the costs of a `leg`.
 class RoundsCampaign final : public Campaign {
  public:
   using Campaign::Campaign;
@@ -92,7 +92,7 @@ class RoundsCampaign final : public Campaign {
     const Json& costs = row_.progress.at("leg");
     warn_if_transfer_outweighs_work(costs);
     if (!config().keeps_states) return;
-    log::info(R"(The states of all {} rounds will take up to {} here; "keep_states": false keeps only the last)",
+    log::info(R"(The states of all {} rounds will take up to {} here; "keep_states": false deletes them as it goes)",
               rounds(), format_bytes(2 * rounds() * natural_in(costs.at("download_bytes"))));
   }
 
@@ -102,7 +102,7 @@ class RoundsCampaign final : public Campaign {
     const RoundsRecord past = record();
     const UnitRow last = last_leg();
     const bool is_over = leg_in(last).only_scores();
-    const bool has_diverged = is_over && leg_in(last).after < steps();
+    const std::string divergence = divergence_text();
     const std::int64_t round = round_of(last) - (is_over ? 1 : 0);
     const double share = 1 / static_cast<double>((is_over ? round : rounds()) * workers() + 1);
     Overview overview{
@@ -114,18 +114,15 @@ class RoundsCampaign final : public Campaign {
                   {"rounds", rounds()},
                   {"leg", row_.progress.at("leg")},
                   {"scored_samples", row_.progress.at("scored")},
-                  {"diverged", has_diverged},
+                  {"diverged", !divergence.empty()},
                   {"diverged_legs", past.diverged_legs()},
                   {"latest_rounds", past.json(kListed)}},
         .tables = {{.rows = {{"Round", fmt::format("{} of {}, with {} workers", round, rounds(), workers())},
                              {"Leg", leg_costs_text(row_.progress.at("leg"))},
-                             {"Scores", fmt::format("on {} held-out samples, and at the end on all",
+                             {"Scores", fmt::format("on {} of the held-out samples, but the last round's on all",
                                                     natural_in(row_.progress.at("scored")))}}},
                    past.table(kShown)}};
-    if (has_diverged) {
-      overview.tables.front().rows.push_back(
-          {"Diverged", fmt::format("in round {}; the model is that after step {}", round, leg_in(last).after)});
-    }
+    if (!divergence.empty()) overview.tables.front().rows.push_back({"Diverged", divergence});
     return overview;
   }
 
@@ -145,48 +142,58 @@ class RoundsCampaign final : public Campaign {
   static Leg leg_in(const UnitRow& unit) { return Leg::from_canonical(unit.label.at("leg")); }
   static std::int64_t round_of(const UnitRow& unit) { return unit.label.at("round"); }
 
+  // It is empty unless the campaign has ended by diverging.
+  [[nodiscard]] std::string divergence_text() const {
+    const UnitRow last = last_leg();
+    const Leg leg = leg_in(last);
+    const bool is_unsound = last.state == UnitState::kDone && last.summary.at("status") == "diverged";
+    if (!leg.only_scores() || (leg.after == steps() && !is_unsound)) return "";
+    return fmt::format("in round {}; the model is that after step {}{}", round_of(last) - 1, leg.after,
+                       is_unsound ? ", and its outputs are not finite" : "");
+  }
+
   [[nodiscard]] RoundsRecord record() const {
     RoundsRecord all;
     ledger_.for_each_unit(row_.id, [&](const UnitRow& leg) { all.add(leg); });
     return all;
   }
 
-  // Gives the unit the last leg, whose needs of memory are the largest. Scoring a sample costs less than training on
-  // it.
+  // Returns the progress. It leaves the unit as the final leg, which needs the most memory.
   [[nodiscard]] Json plan_rounds(const RoundsConfig& wanted, TrainUnit& unit) const {
     constexpr std::uint64_t kMostLegs = 1'000'000;
     unit.set_leg({.workers = wanted.workers});
     const train::Efforts efforts = train::efforts_of(unit);
     const std::uint64_t all_steps = unit.steps_of_each(wanted.workers);
-    const auto of_leg =
+    const auto steps_per_leg =
         static_cast<std::uint32_t>(std::min<std::uint64_t>(wanted.leg_length.steps(efforts, unit.batch), all_steps));
-    if (all_steps / of_leg * wanted.workers > kMostLegs)
+    if (all_steps / steps_per_leg * wanted.workers > kMostLegs)
       throw InputError{fmt::format("the rounds take over {} legs; make them longer", kMostLegs)};
-    Leg::check_length_of_round(of_leg, unit.batch);
+    Leg::check_length_of_round(steps_per_leg, unit.batch);
     const std::uint64_t batch = std::min<std::uint64_t>(unit.batch, (unit.training_samples() - 1) / wanted.workers + 1);
-    const std::uint64_t scored = std::clamp<std::uint64_t>(of_leg * batch / 10, 1, unit.held_out_samples());
+    // Scoring a sample costs less than training on it, so this is under a tenth of the work.
+    const std::uint64_t scored = std::clamp<std::uint64_t>(steps_per_leg * batch / 10, 1, unit.held_out_samples());
     const std::uint64_t tested = unit.held_out_samples() + (unit.data.test ? unit.data.test->x.count : 0);
     return {{"steps", all_steps},
             {"efforts", efforts_json(efforts)},
             {"scored", scored},
-            {"share", static_cast<double>(scored) / static_cast<double>(tested)},
-            {"leg", wanted.leg_length.costs(unit, of_leg, /*is_of_round=*/true, policy())}};
+            {"scored_fraction", static_cast<double>(scored) / static_cast<double>(tested)},
+            {"leg", wanted.leg_length.costs(unit, steps_per_leg, /*is_of_round=*/true, policy())}};
   }
 
   // `leg` has the steps. The first worker also scores the state, unless that is the untrained one.
-  void add_round(const UnitRow& sibling, std::int64_t round, const StartingState& state, Leg leg) {
+  void add_round(const UnitRow& pattern, std::int64_t round, const StartingState& state, Leg leg) {
     leg.workers = config().workers;
     leg.digest = state.digest;
     for (leg.worker = 0; leg.worker < (leg.only_scores() ? 1 : leg.workers); ++leg.worker) {
       const bool scores = leg.worker == 0 && leg.after > 0 && !leg.only_scores();
       leg.scored = scores ? row_.progress.at("scored").get<std::uint32_t>() : 0;
-      UnitRow unit = row_of_leg(sibling, row_.progress.at("canonical"), leg);
+      UnitRow unit = row_of_leg(pattern, row_.progress.at("canonical"), leg);
       unit.number = (round - 1) * leg.workers + leg.worker + 1;
       unit.label = {{"round", round}, {"leg", leg.canonical()}};
       state.put_into(unit.label);
-      const double share_of_scores = scores ? row_.progress.at("share").get<double>() : 0;
+      const double scored_fraction = scores ? row_.progress.at("scored_fraction").get<double>() : 0;
       efforts_in(row_.progress.at("efforts"))
-          .set_time_in(unit.needs, leg.until - leg.after, leg.only_scores() ? 1 : share_of_scores);
+          .set_time_in(unit.needs, leg.until - leg.after, leg.only_scores() ? 1 : scored_fraction);
       unit.queue = queue_of(unit);
       ledger_.save(unit);
     }
@@ -237,6 +244,8 @@ class RoundsCampaign final : public Campaign {
     ExportedFiles files{{"rounds.csv", by_round.csv()}, {"legs.csv", past.legs().csv()}};
     if (const UnitRow last = last_leg(); last.state == UnitState::kDone && leg_in(last).only_scores()) {
       files.merge(files_of(last));
+      if (const std::string divergence = divergence_text(); !divergence.empty())
+        log::warning("{} diverged {}", row_.name, divergence);
     } else {
       log::warning("the last round is not over, so there is no model yet");
     }

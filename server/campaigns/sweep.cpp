@@ -142,7 +142,7 @@ class SweepCampaign final : public Campaign {
 
   // The number of a relayed run gives the files of one `burro run` of it.
   [[nodiscard]] ExportedFiles files_of_unit(std::int64_t number) const override {
-    if (!policy().has_legs || number >= Relay::kNumbersOfRun) return Campaign::files_of_unit(number);
+    if (!policy().has_legs || number >= Relay::kUnitNumbersPerRun) return Campaign::files_of_unit(number);
     for (UnitRow& run : relay().runs()) {
       if (run.number != number || run.summary.at("status") == "running") continue;
       if (run.summary.at("status") == "stopped")
@@ -210,7 +210,10 @@ class SweepCampaign final : public Campaign {
     for (const UnitRow& winner : board.leaders(1)) {
       if (winner.summary.at("status") == "done") files.merge(files_of_unit(winner.number));
     }
-    if (files.size() == 1) log::warning("no unit has finished without diverging, so there is no winner");
+    if (files.size() == 1)
+      log::warning("{}", has_more_units() || ledger_.first_open_unit(row_.id)
+                             ? "the leading run has not finished, so there is no winner yet"
+                             : "no unit has finished without diverging, so there is no winner");
     return files;
   }
 
@@ -232,7 +235,13 @@ class SweepCampaign final : public Campaign {
   [[nodiscard]] Leaderboard leaderboard() const { return {runs_with_results(), measure()}; }
   [[nodiscard]] std::uint64_t made_generations() const { return row_.progress.at("generations").size(); }
 
-  RunPlan plan_legs(const SweepConfig& config, TrainUnit& unit) {
+  RunPlan plan_legs(const SweepConfig& config, SweepUnits& units, TrainUnit& unit) {
+    if (config.halving && config.halving->epochs >= unit.epochs)
+      units.warn_once(
+          R"(a run ends by the first rung of "halving", so it cannot be stopped early; give it more "epochs")");
+    if (config.halving && std::exchange(epochs_of_last_run_, unit.epochs).value_or(unit.epochs) != unit.epochs)
+      units.warn_once(
+          R"(the runs differ in their epochs, so "halving" compares them at unlike points of their courses)");
     const train::Efforts efforts = train::efforts_of(unit);
     const RunPlan plan{unit.total_steps(), unit.steps_per_epoch(), config.leg_length.steps(efforts, unit.batch),
                        efforts};
@@ -254,7 +263,7 @@ class SweepCampaign final : public Campaign {
       unit["data"].emplace("holdout_seed", config.unit.value("seed", Json(0U)));
     std::optional<RunPlan> plan;
     SweepUnits::Made made = units.make(std::move(unit), [&](TrainUnit& parsed) {
-      if (config.has_legs()) plan = plan_legs(config, parsed);
+      if (config.has_legs()) plan = plan_legs(config, units, parsed);
     });
     if (measure().empty()) row_.progress["measure"] = made.metrics.front();
     choice_among("measure", measure(), {made.metrics.begin(), made.metrics.end()});
@@ -331,6 +340,8 @@ class SweepCampaign final : public Campaign {
     const Json numbers = add_units(config, units, settings);
     row_.progress["generations"].push_back(numbers);
   }
+
+  std::optional<std::uint32_t> epochs_of_last_run_;  // that was planned
 };
 
 }  // namespace

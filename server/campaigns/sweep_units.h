@@ -32,13 +32,13 @@ class SweepUnits {
   Made make(Json unit, const std::function<void(TrainUnit&)>& plan_legs = {});
   // Warns if this metric of the unit means something else, or is of other samples, than that of the first unit.
   void compare_measure(const Made& made, const std::string& measure);
+  void warn_once(const std::string& warning);
 
   [[nodiscard]] const Json& stored_names() const { return stored_names_; }
 
  private:
   void name_file_within_folder(Json& object, const char* field, std::string_view file) const;
   std::filesystem::path store(const std::string& name);
-  void warn_once(const std::string& warning);
 
   CampaignFolder folder_;
   std::filesystem::path base_;

@@ -98,8 +98,14 @@ class LocalWorkers {
 
   void finish() {
     project_.merge_finished_units(name_);
-    if (project_.waiting_units(name_, 1).empty()) return;
-    throw DeviceError{"some units could not be run here; the same command tries them again"};
+    if (!project_.waiting_units(name_, 1).empty())
+      throw DeviceError{"some units could not be run here; the same command tries them again"};
+    // A kill may have left the folders of units that are done.
+    const std::unique_ptr<Campaign> latest = project_.campaign(name_);
+    if (latest->row().state != CampaignState::kRunning || !project_.has_ended(*latest)) return;
+    for (const fs::directory_entry& entry : fs::directory_iterator{campaign_->folder().work()}) {
+      if (entry.is_directory()) fs::remove_all(entry);
+    }
   }
 
  private:

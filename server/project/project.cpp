@@ -134,7 +134,9 @@ void Project::remove(const std::string& name) {
       throw InputError{fmt::format("the campaign {} has not ended; `cancel` it first", name)};
     if (!has_ended(*found) || found->row().has_sticky_files) {
       throw InputError{
-          fmt::format("BOINC still has jobs or data of the campaign {}; wait for `feed` to clear them", name)};
+          fmt::format("BOINC still has jobs or data of the campaign {}; they go once each job is answered or called "
+                      "back by `cancel`",
+                      name)};
     }
     ledger_.remove(found->row().id);
     place = found->folder().root;

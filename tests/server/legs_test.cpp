@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "server/campaigns/halving.h"
 #include "server/sqlite_file.h"
 #include "support/gzip.h"
 #include "support/sha256.h"
@@ -110,6 +111,23 @@ TEST_F(LocalLegs, HalvingKeepsTheBestOfEachRungAndRanksByTheEpochsReached) {
   EXPECT_THAT(run_to_end(project_command({"extend", "halved.json"})), exits(2, "depend on all the others"));
 }
 
+TEST_F(LocalLegs, InHalvingARunThatHasEndedTakesNoPlaceButCountsInItsSettingsMean) {
+  write("short", "'kind': 'sweep', 'halving': {}, 'measure': 'holdout_loss', 'grid': {'epochs': [1, 3, 4]}");
+  EXPECT_THAT(run_to_end(project_command({"local", "short.json", "--device", "host"})),
+              exits(0, "differ in their epochs"));
+  EXPECT_EQ(status("short").at("leaderboard").at(0).at("unit"), 2);
+
+  const auto run = [](std::int64_t number, int batch, const char* status, double loss) {
+    return server::UnitRow{.number = number,
+                           .state = server::UnitState::kDone,
+                           .label = {{"batch", batch}, {"seed", number}},
+                           .summary = {{"status", status}, {"figures", {{"loss", loss}}}}};
+  };
+  EXPECT_THAT(server::Halving{}.survivors(
+                  {run(1, 8, "done", 9), run(2, 8, "paused", 1), run(3, 9, "done", 4), run(4, 9, "paused", 4)}, "loss"),
+              testing::ElementsAre(4));
+}
+
 // With plain SGD, the mean of the workers' steps is the step of their batches together.
 TEST_F(LocalLegs, RoundsOfOneStepAreOneMachineWithTheWorkersBatchesTogether) {
   const std::string keys =
@@ -168,7 +186,11 @@ TEST_F(LocalLegs, ADivergedWorkerIsLeftOutAndARoundOfOnlySuchEndsTheCampaign) {
   run_here("all", "'kind': 'rounds', 'workers': 2, 'leg_steps': 20");
   EXPECT_EQ(status("all").at("diverged"), true);
   EXPECT_THAT(project({"status", "all"}), HasSubstr("; the model is that after step"));
-  EXPECT_THAT(exported("all"), SizeIs(4));
+  EXPECT_THAT(run_to_end(project_command({"export", "all"})), exits(0, "all diverged in round"));
+
+  write_training_unit(1, "'net': '8n-8n-8n-3n', 'optimizer': {'rate': 1e14}, 'batch': 500");
+  run_here("last", "'kind': 'rounds', 'workers': 2, 'leg_steps': 1");
+  EXPECT_THAT(project({"status", "last"}), HasSubstr("after step 1, and its outputs are not finite"));
 }
 
 TEST_F(LocalLegs, MinutesGiveTheStepsAndAddWarnsOfALegThatIsMostlyTransfer) {
@@ -280,6 +302,28 @@ TEST_P(VolunteersLegs, ALedgerFromABackupCatchesUpThoughTheStatesAreGone) {
   expect_bytes_of_a_local_run();
 }
 
+using StagedLegs = WithLegs<BoincTest>;
+
+TEST_F(StagedLegs, AStateWhoseJobWasNeverMadeLeavesTheDownloadFolder) {
+  write("rounds", kRounds);
+  EXPECT_THAT(run_to_end(project_command({"add", "rounds.json"})), exits(0, "<next_rpc_delay>"));
+  std::filesystem::rename(folder_ / "bin/create_work", folder_ / "create_work");
+  std::filesystem::create_symlink("/bin/false", folder_ / "bin/create_work");
+  EXPECT_NE(run_to_end(script("feed", {})).status, 0);
+  std::filesystem::rename(folder_ / "create_work", folder_ / "bin/create_work");
+  const auto offered_states = [&] {
+    const std::filesystem::directory_iterator files{folder_ / "download"};
+    return std::count_if(begin(files), end(files),
+                         [](const auto& file) { return file.path().string().ends_with(".safetensors.gz"); });
+  };
+  EXPECT_THAT(feed(9), SizeIs(2));
+  EXPECT_EQ(offered_states(), 4);
+  for (const auto& note : std::filesystem::directory_iterator{folder_ / "campaigns/_outbox/staged"})
+    last_write_time(note, note.last_write_time() - std::chrono::hours{1});
+  feed(9);
+  EXPECT_EQ(offered_states(), 2);
+}
+
 using KilledLegs = WithLegs<ProjectTest>;
 
 TEST_F(KilledLegs, AKillAtAnyWriteToTheLedgerOrTheStoreChangesNoByte) {
@@ -296,6 +340,8 @@ TEST_F(KilledLegs, AKillAtAnyWriteToTheLedgerOrTheStoreChangesNoByte) {
     const auto judge = [&](const Outcome& /*outcome*/) {
       project({"local", "killed.json", "--device", "host"});
       EXPECT_TRUE(exported("killed") == unbroken);
+      for (const auto& entry : std::filesystem::directory_iterator{folder_ / "campaigns/killed/work"})
+        EXPECT_FALSE(entry.is_directory());
     };
     EXPECT_GT(at_each_file_operation("kill", "campaigns", prepare, judge), 50);
   }

@@ -37,13 +37,15 @@ Explanation explain_unit(const Unit& runnable) {
 Explanation explain_result(const Json& result) {
   const Json& unit = result.at("unit");
   const Json& epochs = result.at("epochs");
-  Explanation explanation{{facts("result", {{"kind", TrainUnit::kKind},
-                                            {"net", unit.at("net")},
-                                            {"status", result.at("status")},
-                                            {"diverged_step", result.value("diverged_step", Json{})},
-                                            {"epochs", epochs.size()},
-                                            {"best_epoch", result.value("best_epoch", Json{})},
-                                            {"model_digest", result.value("model", Json{})}})}};
+  Explanation explanation{
+      {facts("result", {{"kind", TrainUnit::kKind},
+                        {"net", unit.at("net")},
+                        {"leg", unit.contains("leg") ? Json(Leg::from_canonical(unit["leg"]).text()) : Json{}},
+                        {"status", result.at("status")},
+                        {"diverged_step", result.value("diverged_step", Json{})},
+                        {"epochs", epochs.size()},
+                        {"best_epoch", result.value("best_epoch", Json{})},
+                        {"model_digest", result.value("model", Json{})}})}};
   Section table{"epochs", {"epoch"}};
   for (const std::string metric : {"loss", "accuracy", "psnr"}) {
     Chart chart{.title = metric == "psnr"   ? "PSNR"

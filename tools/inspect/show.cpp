@@ -64,7 +64,17 @@ Explanation explain_net(const ModelFile& file) try {
   return {{facts("model", {{"problem", error.what()}})}};
 }
 
+Explanation explain_state_file(const ModelFile& file) {
+  const StateHeader header = StateHeader::of(file);
+  Section tensors{"tensors", {"name", "values"}};
+  for (const auto& [name, tensor] : file.tensors) tensors.rows.push_back({name, tensor.values.size()});
+  return {
+      {facts("state_file", {{"holds", file.metadata.at("holds")}, {"step", header.step}, {"run_digest", header.run}}),
+       tensors}};
+}
+
 Explanation explain_model(const ModelFile& file) {
+  if (file.metadata.contains("state_of")) return explain_state_file(file);
   Section tensors{"tensors", {"name", "shape", "minimum", "maximum", "norm", "effective_rank", "singular_values"}};
   Chart weights{.title = "Weights: least, quartiles, largest"};
   Chart others{.title = "Biases and other vectors"};

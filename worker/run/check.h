@@ -30,7 +30,7 @@ struct Checker {
   std::string (*check_fields)(const Json& result, const ResultFiles& files);
   Audit (*make_audit)(const Target& target) = nullptr;
   // For two checked results of one unit, as in "in epoch 3".
-  std::string (*where_they_part)(const Json& one, const Json& other) = nullptr;
+  std::string (*first_difference)(const Json& one, const Json& other) = nullptr;
 
   // Checks all that needs no search or training, and says what that was. Throws a WrongResult.
   std::string check(const Json& result, const std::string& text, const ResultFiles& files) const try {

@@ -11,25 +11,25 @@
 #include "workunits/fields.h"
 #include "workunits/result_file.h"
 #include "workunits/train/limits.h"
+#include "workunits/train/starting_model.h"
 
 namespace burro {
 namespace {
 
 constexpr std::array kHoldsNames{"run", "round", "change"};
 
-std::uint32_t small_count(const Json& object, std::string_view key, std::uint64_t least, std::uint64_t most,
-                          std::uint32_t preset = 0) {
-  return static_cast<std::uint32_t>(count_field(object, key, least, most).value_or(preset));
+std::uint32_t count_or_zero(const Json& object, std::string_view key, std::uint64_t least, std::uint64_t most) {
+  return static_cast<std::uint32_t>(count_field(object, key, least, most).value_or(0));
 }
 
 Leg counts_of_leg(const Json& object) {
-  Leg leg{.workers = small_count(object, "workers", 1, kMaxWorkers)};
+  Leg leg{.workers = count_or_zero(object, "workers", 1, kMaxWorkers)};
   if (!leg.is_of_round() && (find_field(object, "worker") != nullptr || find_field(object, "score") != nullptr))
     throw InputError{R"("worker" and "score" need "workers")"};
-  leg.worker = small_count(object, "worker", 0, leg.workers - 1);
-  leg.scored = small_count(object, "score", 1, kMaxSamples);
+  leg.worker = count_or_zero(object, "worker", 0, leg.workers - 1);
+  leg.scored = count_or_zero(object, "score", 1, kMaxSamples);
   if (find_field(object, "until") == nullptr) throw InputError{R"("until" is missing; it is the leg's last step)"};
-  leg.until = small_count(object, "until", 0, kMaxSteps);
+  leg.until = count_or_zero(object, "until", 0, kMaxSteps);
   return leg;
 }
 
@@ -44,7 +44,7 @@ StateHeader StateHeader::of(const ModelFile& file) {
   const Json entries = file.metadata;
   const std::optional<std::size_t> holds = choice_field(entries, "holds", {kHoldsNames.begin(), kHoldsNames.end()});
   if (!holds) throw InputError{R"(the file is no state of a run; to start from a model, name it in "init")"};
-  return {static_cast<Holds>(*holds), entries.value("state_of", ""), small_count(entries, "step", 0, kMaxSteps)};
+  return {static_cast<Holds>(*holds), entries.value("state_of", ""), count_or_zero(entries, "step", 0, kMaxSteps)};
 }
 
 Leg Leg::parse(const Json& object, const Locate& locate) {
@@ -52,7 +52,9 @@ Leg Leg::parse(const Json& object, const Locate& locate) {
   require_known_keys(object, {"from", "until", "workers", "worker", "score"});
   Leg leg = counts_of_leg(object);
   if (const std::optional<std::string> name = text_field(object, "from")) {
-    std::string bytes = ResultFile{locate(*name), kMaxOtherOutputBytes}.read();
+    std::filesystem::path path = locate(*name);
+    if (std::error_code ignored; is_directory(path, ignored)) path /= kModelName;
+    std::string bytes = ResultFile{path, kMaxOtherOutputBytes}.read();
     leg.digest = sha256(bytes);
     leg.state = parse_safetensors(std::move(bytes), *name);
     const StateHeader header = StateHeader::of(leg.state);
@@ -93,7 +95,7 @@ Json Leg::canonical() const {
 
 Leg Leg::from_canonical(const Json& object) {
   Leg leg = counts_of_leg(object);
-  leg.after = small_count(object, "after", 0, leg.until);
+  leg.after = count_or_zero(object, "after", 0, leg.until);
   leg.digest = text_field(object, "from").value_or("");
   return leg;
 }

@@ -27,6 +27,8 @@ void read_start_files(Start& start, const Locate& locate) try {
     if (!file_exists(path)) throw InputError{fmt::format("{} is missing; is that run finished?", path.string())};
   }
   start.file = read_safetensors(path);
+  if (start.file.metadata.contains("state_of"))
+    throw InputError{fmt::format(R"({} is the state at the end of a leg; go on from it with "leg")", path.string())};
   start.columns = columns_beside(path);
 } catch (const InputError& error) {
   if (start.name.find_first_of("./") != std::string::npos) throw;

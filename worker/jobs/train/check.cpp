@@ -130,7 +130,7 @@ std::string check(const Json& result, const ResultFiles& files) {
       "the model has the result's digest and the net's {} tensors; only a second run can prove its figures", tensors);
 }
 
-std::string where_they_part(const Json& one, const Json& other) {
+std::string first_difference(const Json& one, const Json& other) {
   const std::optional<Leg> leg = leg_of(one);
   const Json& ours = list_in(one.at("epochs"));
   const Json& theirs = list_in(other.at("epochs"));

@@ -9,6 +9,6 @@ namespace burro::train {
 std::string check(const Json& result, const ResultFiles& files);
 
 // Names the first epoch in which two results of one unit differ, or else the steps of their leg.
-std::string where_they_part(const Json& one, const Json& other);
+std::string first_difference(const Json& one, const Json& other);
 
 }  // namespace burro::train

@@ -27,7 +27,7 @@ Seconds likely_check_time(const Plan& plan) {
 // A hash of where a run stands. It takes the arrays a block at a time, so that they can come straight from the device.
 class OutcomeHash {
  public:
-  // How many passes are reported before an alarm is seen depends on the rounds.
+  // How many passes are reported before an alarm is seen depends on the bursts.
   explicit OutcomeHash(const History& history)
       : value_{history.diverged_step != 0 ? history.diverged_step : history.passes_done} {
     add(raw_bytes(std::span{&history.current, 1}));

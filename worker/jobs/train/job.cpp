@@ -87,7 +87,7 @@ void TrainingJob::advance(Seconds slice) {
     is_settled_ = false;
     feed_trainer();
     wait_a_little();
-    const double cost = collect_rounds();
+    const double cost = collect_bursts();
     pacer_.note_finished(cost, pending_.empty());
     if (stopwatch.elapsed() >= slice) break;
   }
@@ -97,7 +97,7 @@ void TrainingJob::advance(Seconds slice) {
 
 double TrainingJob::pending_cost() const {
   double cost = 0;
-  for (const Round& round : pending_) cost += round.cost;
+  for (const Burst& burst : pending_) cost += burst.cost;
   return cost;
 }
 
@@ -110,7 +110,7 @@ void TrainingJob::feed_trainer() {
   };
   while (trainer_.has_more() && !awaits_loss() && pending_.size() < nn::kMaxPendingStatuses &&
          pacer_.wants_more(pending_cost())) {
-    pending_.push_back(trainer_.queue_round(std::max(pacer_.launch_size(), kLeastBudget)));
+    pending_.push_back(trainer_.queue_burst(std::max(pacer_.launch_size(), kLeastBudget)));
     system::nap(host_share_.rest(lifetime_.elapsed(), system::thread_cpu_time()));
   }
 }
@@ -119,7 +119,7 @@ void TrainingJob::wait_a_little() {
   if (!pending_.front().status.is_ready()) system::nap(pacer_.next_nap(pending_cost()));
 }
 
-double TrainingJob::collect_rounds() {
+double TrainingJob::collect_bursts() {
   double cost = 0;
   for (; !pending_.empty() && pending_.front().status.is_ready(); pending_.pop_front()) {
     take_status(pending_.front());
@@ -129,11 +129,11 @@ double TrainingJob::collect_rounds() {
   return cost;
 }
 
-void TrainingJob::take_status(const Round& round) {
-  const std::byte* bytes = round.status.bytes();
+void TrainingJob::take_status(const Burst& burst) {
+  const std::byte* bytes = burst.status.bytes();
   nn::Status status{};
   std::memcpy(&status, bytes, sizeof status);
-  for (; history_.passes_done < round.passes_done && history_.diverged_step == 0; ++history_.passes_done) {
+  for (; history_.passes_done < burst.passes_done && history_.diverged_step == 0; ++history_.passes_done) {
     const Pass pass = setup_.batches.pass(history_.passes_done);
     if (pass.step >= status.alarm) {
       history_.diverged_step = status.alarm;
@@ -150,7 +150,7 @@ void TrainingJob::take_status(const Round& round) {
       scores += setup_.batches.columns();
     }
   }
-  share_of_next_ = round.share_of_next;
+  share_of_next_ = burst.share_of_next;
 }
 
 void TrainingJob::end_epoch(std::uint64_t state_total) {
@@ -174,8 +174,8 @@ void TrainingJob::end_epoch(std::uint64_t state_total) {
 
 void TrainingJob::wait_for_whole_passes() {
   for (bool is_whole = false; !is_whole;) {
-    for (; !pending_.empty(); collect_rounds()) wait_a_little();
-    std::optional<Round> rest = trainer_.queue_rest_of_update();
+    for (; !pending_.empty(); collect_bursts()) wait_a_little();
+    std::optional<Burst> rest = trainer_.queue_rest_of_update();
     is_whole = !rest;
     if (rest) pending_.push_back(std::move(*rest));
   }

@@ -57,9 +57,9 @@ class TrainingJob final : public Job {
   void feed_trainer();
   void wait_a_little();
   void wait_for_whole_passes();
-  // Gives the cost of the rounds that had finished.
-  double collect_rounds();
-  void take_status(const Round& round);
+  // Gives the cost of the bursts that had finished.
+  double collect_bursts();
+  void take_status(const Burst& burst);
   void end_epoch(std::uint64_t state_total);
 
   const TrainingSetup& setup_;
@@ -76,7 +76,7 @@ class TrainingJob final : public Job {
   bool has_started_ = false;
   std::uint64_t beats_ = 0;
   uint last_logged_epoch_ = 0;
-  std::deque<Round> pending_;
+  std::deque<Burst> pending_;
   Stopwatch lifetime_;
   Stopwatch since_logged_;
 };

@@ -154,7 +154,7 @@ void run_trial(const TrainingSetup& setup, nn::Engine& device, const Builds& bui
   Trainer trainer{setup, setup.plan(/*streams=*/false), std::make_unique<ComparingEngine>(device, builds, device_name)};
   trainer.load_samples();
   trainer.go_to(first_snapshot(setup));
-  while (trainer.has_more()) trainer.queue_round(1e30);
+  while (trainer.has_more()) trainer.queue_burst(1e30);
 }
 
 // Takes the unit's kernels out of `untested`. False if it has none of them.

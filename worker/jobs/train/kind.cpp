@@ -174,7 +174,7 @@ const Kind& kind() {
                              "Burro network training",
                              parse,
                              {{std::string{kModelName}, "model"}},
-                             {.check_fields = check, .where_they_part = where_they_part}};
+                             {.check_fields = check, .first_difference = first_difference}};
   return training;
 }
 

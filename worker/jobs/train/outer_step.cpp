@@ -40,9 +40,9 @@ bool OuterStep::add(const ModelFile& change) {
 
 std::optional<RoundState> OuterStep::finish(const OuterOptimizer& optimizer, std::uint32_t step) && {
   if (changes_ == 0) return std::nullopt;
-  const float share = 1 / static_cast<float>(changes_);
+  const float reciprocal = 1 / static_cast<float>(changes_);
   for (auto& [name, means] : sums_) {
-    for (float& mean : means) mean = floored_for(name, floored_for(name, mean) * share);
+    for (float& mean : means) mean = floored_for(name, floored_for(name, mean) * reciprocal);
     Tensor& tensor = state_.shared.tensors.at(name);
     if (first_not_finite(means) < means.size()) return std::nullopt;
     if (name == kTrainedTensor) {

@@ -12,11 +12,10 @@
 namespace burro::train {
 namespace {
 
-// A run's state also has these. Each model is left out if it equals what would stand in for it.
+// A run's state also has these. The two models are left out where a reader can work them out.
 constexpr const char* kHistoryTensor = "history";  // the records of the finished epochs, and then the current one
-constexpr const char* kEpochStartTensor =
-    "epoch_start";                           // else the present model, or the initial one in the first epoch
-constexpr const char* kBestTensor = "best";  // else the model of the epoch's start
+constexpr const char* kEpochStartTensor = "epoch_start";  // by default the initial model in epoch 1, later the present
+constexpr const char* kBestTensor = "best";               // by default that of the epoch's start
 
 constexpr std::size_t kWordsOfRecord = sizeof(EpochRecord) / sizeof(std::uint16_t);
 
@@ -62,6 +61,12 @@ std::vector<EpochRecord> records_in(std::span<const float> values) {
   for (const float value : values) words.push_back(static_cast<std::uint16_t>(std::clamp(value, 0.0F, 65535.0F)));
   std::vector<EpochRecord> records(words.size() / kWordsOfRecord);
   raw_bytes(std::span{words}).copy(reinterpret_cast<char*>(records.data()), records.size() * sizeof(EpochRecord));
+  for (const EpochRecord& record : records) {
+    for (const nn::ScoreSums& sums : record.sums) {
+      if (!std::all_of(sums.begin(), sums.end(), [](double sum) { return std::isfinite(sum); }))
+        throw InputError{R"("leg": the state's history holds a sum that is not finite)"};
+    }
+  }
   return records;
 }
 
@@ -97,6 +102,7 @@ ModelFile change_of_worker(const TrainingSetup& setup, const Leg& leg, const Sna
 History first_history(const TrainingSetup& setup) {
   if (!setup.unit.leg || setup.unit.leg->digest.empty()) return {};
   const Leg& leg = *setup.unit.leg;
+  check_state_file(leg.state, StateHeader::of(leg.state));
   const auto require_size = [&](const char* name, std::size_t size) {
     if (values_in(leg.state, name).size() == size) return;
     throw InputError{fmt::format(R"("leg": the state's tensor "{}" should have {} values)", name, size)};
@@ -172,12 +178,12 @@ void check_state_file(const ModelFile& file, const StateHeader& expected) {
   }
 }
 
-Tensor rounded_to_bfloat16(std::vector<float> values, uint step, uint place) {
+Tensor rounded_to_bfloat16(std::vector<float> values, uint step, uint row) {
   constexpr uint kLowHalf = 0xFFFF;
   const nn::RandomStream stream = nn::random_stream(0, nn::kRoundingStream);
   std::array<uint, 4> random{};
   for (uint i = 0; i < values.size(); ++i) {
-    if (i % 4 == 0) random = std::bit_cast<std::array<uint, 4>>(nn::philox(stream, step, place, i / 4));
+    if (i % 4 == 0) random = std::bit_cast<std::array<uint, 4>>(nn::philox(stream, step, row, i / 4));
     const float rounded = nn::from_bits((nn::bits_of(values[i]) + (random[i % 4] & kLowHalf)) & ~kLowHalf);
     values[i] = std::isfinite(rounded) ? rounded : nn::from_bits(nn::bits_of(values[i]) & ~kLowHalf);
   }

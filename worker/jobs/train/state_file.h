@@ -31,8 +31,8 @@ LegTraffic traffic_of(const TrainUnit& unit, bool is_of_round);
 // Throws an InputError unless the file has this header, and only the tensors that such a state may have.
 void check_state_file(const ModelFile& file, const StateHeader& expected);
 
-// Rounds each value to one of its two neighbours in bfloat16, with chances that make the mean exact. Rounding to the
-// nearest would stall a moment that changes by under 0.2% in a round. Each rounding of a step has a `place` of its own.
-Tensor rounded_to_bfloat16(std::vector<float> values, uint step, uint place);
+// Rounds each value to one of its two neighbours in bfloat16, at random and without bias. Rounding to the
+// nearest would stall a moment that changes by under 0.2% in a round. Each rounding of a step has a `row` of its own.
+Tensor rounded_to_bfloat16(std::vector<float> values, uint step, uint row);
 
 }  // namespace burro::train

@@ -101,7 +101,7 @@ double Trainer::queue_slice(double budget) {
   return pieces * piece_cost;
 }
 
-Round Trainer::end_round(double cost) {
+Burst Trainer::end_burst(double cost) {
   return {.passes_done = pass_number_,
           .share_of_next = queued_cost_ / pass_costs_[pass_.phase],
           .cost = cost,
@@ -109,7 +109,7 @@ Round Trainer::end_round(double cost) {
           .status = engine_->fetch_status()};
 }
 
-Round Trainer::queue_round(double budget) {
+Burst Trainer::queue_burst(double budget) {
   // A driver's queue is finite, and a call that finds it full spins a core.
   constexpr int kMostLaunches = 150;
   const std::uint64_t first_pass = pass_number_;
@@ -119,12 +119,12 @@ Round Trainer::queue_round(double budget) {
     cost += queue_slice(budget);
     if (pass_number_ != before && (pass_.phase == kEpochEnd || pass_number_ - first_pass == plan_.slots)) break;
   }
-  return end_round(cost);
+  return end_burst(cost);
 }
 
-std::optional<Round> Trainer::queue_rest_of_update() {
+std::optional<Burst> Trainer::queue_rest_of_update() {
   if (piece_ == 0 || op_number_ + 1 != ops_[pass_.phase].size()) return std::nullopt;
-  return end_round(queue_slice(pass_costs_[pass_.phase]));
+  return end_burst(queue_slice(pass_costs_[pass_.phase]));
 }
 
 void Trainer::keep_model_as_best() {

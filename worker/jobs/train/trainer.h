@@ -1,4 +1,4 @@
-// Queues the passes of a run on an engine, a round at a time. It never waits, except to read the state.
+// Queues the passes of a run on an engine, a burst at a time. It never waits, except to read the state.
 #pragma once
 
 #include <memory>
@@ -11,8 +11,8 @@
 namespace burro::train {
 
 // Some launches, and then a copy of the status. It may end in the middle of a pass, or of an op.
-struct Round {
-  std::uint64_t passes_done = 0;  // once the round has finished
+struct Burst {
+  std::uint64_t passes_done = 0;  // once the burst has finished
   double share_of_next = 0;       // of the pass after those
   double cost = 0;
   bool ends_epoch = false;
@@ -27,24 +27,24 @@ class Trainer {
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] nn::Engine& engine() const { return *engine_; }
 
-  // Call it once, before the first round.
+  // Call it once, before the first burst.
   void load_samples();
-  // Puts the run at a snapshot. Call it before the first round, and later only while no round is pending.
+  // Puts the run at a snapshot. Call it before the first burst, and later only while no burst is pending.
   void go_to(const Snapshot& snapshot);
 
   // No pass with this number or a later one is begun.
   void stop_at(std::uint64_t pass) { stop_ = pass; }
   [[nodiscard]] std::uint64_t stop() const { return stop_; }
   [[nodiscard]] bool has_more() const { return pass_number_ < stop_; }
-  // Queues launches of about this cost, or less. An epoch's end is the last of its round.
-  Round queue_round(double budget);
+  // Queues launches of about this cost, or less. An epoch's end is the last of its burst.
+  Burst queue_burst(double budget);
   // Queues the rest of a pass that has begun to change the state.
-  std::optional<Round> queue_rest_of_update();
+  std::optional<Burst> queue_rest_of_update();
 
-  // Makes the model of the epoch that has just ended the best one. No later round may be pending.
+  // Makes the model of the epoch that has just ended the best one. No later burst may be pending.
   void keep_model_as_best();
 
-  // Waits for all rounds. The history is that of the passes that they end with.
+  // Waits for all bursts. The history is that of the passes that they end with.
   [[nodiscard]] Snapshot snapshot(const History& history, std::string storage) const;
 
  private:
@@ -57,7 +57,7 @@ class Trainer {
   void stream_batch();
   // Gives the cost of what it queued.
   double queue_slice(double budget);
-  Round end_round(double cost);
+  Burst end_burst(double cost);
 
   const TrainingSetup& setup_;
   Plan plan_;

@@ -29,7 +29,7 @@ TrainUnit eventful_unit() {
   return unit;
 }
 
-// A job's first round has a fixed budget, so it ends after the first piece of an op that seems this costly.
+// A job's first burst has a fixed budget, so it ends after the first piece of an op that seems this costly.
 train::Plan plan_that_halts_in(const TrainingSetup& setup, bool streams, train::Phase phase, std::size_t op) {
   train::Plan plan = setup.plan(streams);
   for (nn::Op& other : plan.passes.at(phase).ops) other.lane_work = 0;
@@ -37,7 +37,7 @@ train::Plan plan_that_halts_in(const TrainingSetup& setup, bool streams, train::
   return plan;
 }
 
-std::string after_one_round(TrainingRun& run, const std::string& checkpoint) {
+std::string after_one_burst(TrainingRun& run, const std::string& checkpoint) {
   run.job().restore(checkpoint::state_from(checkpoint));
   run.job().advance(Seconds{0});
   run.job().settle();
@@ -52,7 +52,7 @@ std::vector<std::string> checkpoints_of(const TrainingSetup& setup, MakeEngine e
     const train::Phase phase = setup.batches.pass(pass).phase;
     const std::size_t last_op = setup.plan(false).passes.at(phase).ops.size() - 1;
     TrainingRun run{setup, plan_that_halts_in(setup, pass % 3 == 0, phase, last_op), engine_for_pass(pass)};
-    checkpoints.push_back(after_one_round(run, checkpoints.back()));
+    checkpoints.push_back(after_one_burst(run, checkpoints.back()));
     EXPECT_EQ(train::Snapshot::decode(checkpoint::state_from(checkpoints.back()), setup.batches, setup.layout)
                   .history.passes_done,
               pass + 1);
@@ -117,7 +117,7 @@ TEST(TrainingJob, SavesTheStartOfAPassThatIsUnderWayAndCanStillGoOn) {
       if (ops[op].lanes == 0) continue;  // a product's cost is its size
       SCOPED_TRACE(testing::Message() << "pass " << pass << ", " << ops[op].label);
       TrainingRun run{setup, plan_that_halts_in(setup, false, phase, op), nn::make_twin_engine()};
-      ASSERT_TRUE(after_one_round(run, checkpoints[pass]) == checkpoints[op + 1 < ops.size() ? pass : pass + 1]);
+      ASSERT_TRUE(after_one_burst(run, checkpoints[pass]) == checkpoints[op + 1 < ops.size() ? pass : pass + 1]);
       ASSERT_EQ(run.finish().answer, unbroken);
     }
   }
@@ -132,7 +132,7 @@ TEST(TrainingJobOnDevice, TakesTurnsWithTheTwinAndSavesTheSameBytes) {
   }
 }
 
-// More passes than the status has slots, in rounds that overlap.
+// More passes than the status has slots, in bursts that overlap.
 TEST(TrainingJobOnDevice, GivesTheSameAnswerWithStreamedSamples) {
   TrainUnit unit = made_up_unit({1, 4, 4}, "rt1-3c2-bn-relu-drop-3n", 700);
   add_test_set(unit, 9);
