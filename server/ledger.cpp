@@ -213,7 +213,7 @@ AND number IN (SELECT max(number) FROM units WHERE campaign = ?1 GROUP BY number
                     campaign, block);
 }
 
-void Ledger::forget_result(UnitRow& unit) {
+void Ledger::forget_result(UnitRow& unit) const {
   volunteers().set_contributions(unit.campaign, unit.number, {});
   unit.least_serial = unit.serial + 1;
   unit.summary = nullptr;

@@ -116,7 +116,7 @@ class Ledger {
   void save(const UnitRow& row);
   // Clears the row for the caller to save. The unit's jobs so far no longer count, because the assimilator may be
   // called with the same result again.
-  void forget_result(UnitRow& unit);
+  void forget_result(UnitRow& unit) const;
 
   // An audit's verdict is what it found wrong, and is empty if the result passed. `result` is the digest of its bytes.
   [[nodiscard]] std::optional<std::string> verdict(std::int64_t campaign, std::int64_t unit,

@@ -83,46 +83,52 @@ bool Leaderboard::has_in_summaries(const char* key) const {
   return std::any_of(ranked_.begin(), ranked_.end(), [&](const UnitRow& unit) { return unit.summary.contains(key); });
 }
 
-Table Leaderboard::table(std::size_t rows) const {
-  std::set<std::string> keys;
-  std::set<std::string> metrics;
+Leaderboard::Columns Leaderboard::columns() const {
+  Columns columns{.has_means = costs_by_setting_.size() < ranked_.size()};
   for (const UnitRow& unit : ranked_) {
-    for (const auto& item : unit.label.items()) keys.insert(item.key());
-    for (const auto& item : unit.summary.at("figures").items()) metrics.insert(item.key());
+    for (const auto& item : unit.label.items()) columns.keys.insert(item.key());
+    for (const auto& item : unit.summary.at("figures").items()) columns.metrics.insert(item.key());
   }
-  metrics.erase(measure_);
-  const bool has_means = costs_by_setting_.size() < ranked_.size();
-  std::vector<std::string> counts;
+  columns.metrics.erase(measure_);
   for (const char* key : {"epochs", "best_epoch"}) {
-    if (has_in_summaries(key)) counts.emplace_back(key);
+    if (has_in_summaries(key)) columns.counts.emplace_back(key);
   }
+  return columns;
+}
+
+std::vector<std::string> Leaderboard::cells_of(std::size_t rank, const Columns& columns) const {
+  const UnitRow& unit = ranked_[rank];
+  const auto metric = [&](const std::string& name) {
+    const Json& all = unit.summary.at("figures");
+    return all.contains(name) ? fmt::format("{:#.5g}", all[name].get<double>()) : "";
+  };
+  const auto cell = [](const Json& object, const std::string& key) {
+    return object.contains(key) ? cell_text(object[key]) : "";
+  };
+  std::vector<std::string> cells{std::to_string(rank + 1), std::to_string(unit.number), metric(measure_)};
+  const std::optional<Average> average = average_of(unit);
+  if (columns.has_means) cells.push_back(average ? fmt::format("{:#.5g}", average->mean) : "");
+  if (columns.has_means && has_folds_) cells.push_back(average ? fmt::format("{:#.3g}", average->spread) : "");
+  for (const std::string& key : columns.keys) cells.push_back(cell(unit.label, key));
+  for (const std::string& name : columns.metrics) cells.push_back(metric(name));
+  for (const std::string& key : columns.counts) cells.push_back(cell(unit.summary, key));
+  cells.push_back(unit.summary.at("status"));
+  return cells;
+}
+
+Table Leaderboard::table(std::size_t rows) const {
+  const Columns shown = columns();
   const auto heading_of = [&](const std::string& metric) {
-    return keys.contains(metric) ? "training_" + metric : metric;
+    return shown.keys.contains(metric) ? "training_" + metric : metric;
   };
   Table table{.title = "Leaderboard", .headings = {"rank", "unit", heading_of(measure_)}};
-  if (has_means) table.headings.emplace_back(name_of_mean());
-  if (has_means && has_folds_) table.headings.emplace_back("spread");
-  table.headings.insert(table.headings.end(), keys.begin(), keys.end());
-  std::transform(metrics.begin(), metrics.end(), std::back_inserter(table.headings), heading_of);
-  for (const std::string& key : counts) table.headings.push_back(key == "epochs" ? "epochs_reached" : key);
+  if (shown.has_means) table.headings.emplace_back(name_of_mean());
+  if (shown.has_means && has_folds_) table.headings.emplace_back("spread");
+  table.headings.insert(table.headings.end(), shown.keys.begin(), shown.keys.end());
+  std::transform(shown.metrics.begin(), shown.metrics.end(), std::back_inserter(table.headings), heading_of);
+  for (const std::string& key : shown.counts) table.headings.push_back(key == "epochs" ? "epochs_reached" : key);
   table.headings.emplace_back("status");
-
-  for (std::size_t rank = 0; rank < std::min(rows, ranked_.size()); ++rank) {
-    const UnitRow& unit = ranked_[rank];
-    const auto metric = [&](const std::string& name) {
-      const Json& all = unit.summary.at("figures");
-      return all.contains(name) ? fmt::format("{:#.5g}", all[name].get<double>()) : "";
-    };
-    std::vector<std::string> cells{std::to_string(rank + 1), std::to_string(unit.number), metric(measure_)};
-    const std::optional<Average> average = average_of(unit);
-    if (has_means) cells.push_back(average ? fmt::format("{:#.5g}", average->mean) : "");
-    if (has_means && has_folds_) cells.push_back(average ? fmt::format("{:#.3g}", average->spread) : "");
-    for (const std::string& key : keys) cells.push_back(unit.label.contains(key) ? cell_text(unit.label[key]) : "");
-    for (const std::string& name : metrics) cells.push_back(metric(name));
-    for (const std::string& key : counts) cells.push_back(unit.summary.contains(key) ? unit.summary[key].dump() : "");
-    cells.push_back(unit.summary.at("status"));
-    table.rows.push_back(std::move(cells));
-  }
+  for (std::size_t rank = 0; rank < std::min(rows, ranked_.size()); ++rank) table.rows.push_back(cells_of(rank, shown));
   return table;
 }
 

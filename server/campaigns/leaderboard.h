@@ -27,6 +27,14 @@ class Leaderboard {
   [[nodiscard]] bool has_best_epochs() const { return has_in_summaries("best_epoch"); }
 
  private:
+  struct Columns {
+    bool has_means = false;
+    std::set<std::string> keys;       // of the settings
+    std::set<std::string> metrics;    // but for the measure
+    std::vector<std::string> counts;  // of epochs, by their keys in a summary
+  };
+  [[nodiscard]] Columns columns() const;
+  [[nodiscard]] std::vector<std::string> cells_of(std::size_t rank, const Columns& columns) const;
   [[nodiscard]] bool has_in_summaries(const char* key) const;
   [[nodiscard]] double mean_cost(const UnitRow& unit) const;
   struct Average {

@@ -42,12 +42,13 @@ double area_under_curve(std::vector<std::pair<float, bool>> cases) {
 
 using Confusion = std::map<std::size_t, std::map<std::size_t, std::size_t>>;  // by true class, then by guess
 
-std::string matrix_text(Confusion confusion, const std::vector<std::string>& names) {
+std::string matrix_text(const Confusion& confusion, const std::vector<std::string>& names) {
   Table matrix{.headings = {"true \\ predicted"}};
   matrix.headings.insert(matrix.headings.end(), names.begin(), names.end());
-  for (auto& [label, guesses] : confusion) {
+  for (const auto& [label, guesses] : confusion) {
     std::vector<std::string>& row = matrix.rows.emplace_back(1, names[label]);
-    for (std::size_t i = 0; i < names.size(); ++i) row.push_back(std::to_string(guesses[i]));
+    for (std::size_t i = 0; i < names.size(); ++i)
+      row.push_back(std::to_string(guesses.contains(i) ? guesses.at(i) : 0));
   }
   return matrix.text();
 }

@@ -28,6 +28,26 @@ TEST_F(Tables, WordsBecomeOneHotAndGapsTakeTheMedianAndAFlag) {
   EXPECT_THAT(logged, AllOf(HasSubstr(R"(3 in column 1 ("port"))"), HasSubstr(R"(flag: 3 in column 2 ("age"))")));
 }
 
+// Appends a cell to each line, and the inputs that it should become to each row of `encoded`.
+void add_random_column(std::vector<std::string>& lines, std::vector<std::vector<float>>& encoded) {
+  const std::size_t rows = lines.size();
+  const bool has_words = pick(0, 1) == 1;
+  std::vector<std::uint64_t> draws{pick(1, 3)};  // 0 is a gap
+  while (draws.size() < rows) draws.push_back(pick(0, 3));
+  std::vector<std::uint64_t> known = draws;
+  std::erase(known, 0);
+  std::sort(known.begin(), known.end());
+  for (std::size_t row = 0; row < rows; ++row) {
+    lines[row] += (draws[row] == 0 ? "NA" : fmt::format("{}{}", has_words ? "w" : "", draws[row])) + ",";
+    const std::uint64_t twice =
+        draws[row] != 0 ? 2 * draws[row] : known[known.size() / 2] + known[(known.size() - 1) / 2];
+    if (!has_words) encoded[row].push_back(static_cast<float>(twice) / 2);
+    for (const std::uint64_t draw : std::set(draws.begin(), draws.end())) {
+      if (has_words || draw == 0) encoded[row].push_back(draws[row] == draw ? 1 : 0);
+    }
+  }
+}
+
 TEST_F(Tables, AnyTableEqualsItsEncodingByHand) {
   check_property(100, [&] {
     const std::size_t rows = pick(3, 9);
@@ -36,21 +56,7 @@ TEST_F(Tables, AnyTableEqualsItsEncodingByHand) {
     std::string header;
     for (std::uint64_t column = pick(1, 4); column > 0; --column) {
       header += fmt::format("c{},", column);
-      const bool has_words = pick(0, 1) == 1;
-      std::vector<std::uint64_t> draws{pick(1, 3)};  // 0 is a gap
-      while (draws.size() < rows) draws.push_back(pick(0, 3));
-      std::vector<std::uint64_t> known = draws;
-      std::erase(known, 0);
-      std::sort(known.begin(), known.end());
-      for (std::size_t row = 0; row < rows; ++row) {
-        lines[row] += (draws[row] == 0 ? "NA" : fmt::format("{}{}", has_words ? "w" : "", draws[row])) + ",";
-        const std::uint64_t twice =
-            draws[row] != 0 ? 2 * draws[row] : known[known.size() / 2] + known[(known.size() - 1) / 2];
-        if (!has_words) encoded[row].push_back(static_cast<float>(twice) / 2);
-        for (const std::uint64_t draw : std::set(draws.begin(), draws.end())) {
-          if (has_words || draw == 0) encoded[row].push_back(draws[row] == draw ? 1 : 0);
-        }
-      }
+      add_random_column(lines, encoded);
     }
     folder.write("x", fmt::format("{}label\n{}0\n", header, fmt::join(lines, "1\n")));
     std::vector<float> expected;
