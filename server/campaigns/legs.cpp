@@ -56,13 +56,13 @@ std::uint32_t LegLength::steps(const train::Efforts& efforts, std::uint32_t batc
       std::clamp(60.0 * *minutes_ / seconds_of_step(efforts, batch, false) + 0.5, 1.0, double{kMaxSteps}));
 }
 
-Json LegLength::costs(const TrainUnit& unit, std::uint32_t steps, bool is_of_round, const Policy& policy) const {
+Json LegLength::costs(const TrainUnit& unit, const train::Efforts& efforts, std::uint32_t steps, bool is_of_round,
+                      const Policy& policy) const {
   const auto [download, upload] = train::traffic_of(unit, is_of_round);
-  return {
-      {"steps", steps},
-      {"download_bytes", !is_of_round && steps == unit.total_steps() ? 0 : download},
-      {"upload_bytes", upload},
-      {"seconds", steps * seconds_of_step(train::efforts_of(unit), unit.batch, policy.run_on == Policy::RunOn::kCpu)}};
+  return {{"steps", steps},
+          {"download_bytes", !is_of_round && steps == unit.total_steps() ? 0 : download},
+          {"upload_bytes", upload},
+          {"seconds", steps * seconds_of_step(efforts, unit.batch, policy.run_on == Policy::RunOn::kCpu)}};
 }
 
 double transfer_over_work(const Json& costs) {

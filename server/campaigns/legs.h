@@ -6,8 +6,6 @@
 
 namespace burro::server {
 
-inline constexpr std::array kLegLengthKeys{"leg_steps", "leg_minutes", "device"};
-
 // A campaign file gives it in steps, or in minutes on a device.
 class LegLength {
  public:
@@ -18,7 +16,8 @@ class LegLength {
   // Without a length, there is no limit.
   [[nodiscard]] std::uint32_t steps(const train::Efforts& efforts, std::uint32_t batch) const;
   // For a campaign's progress: the bytes that such a leg moves, and its time on the fastest device that may take it.
-  [[nodiscard]] Json costs(const TrainUnit& unit, std::uint32_t steps, bool is_of_round, const Policy& policy) const;
+  [[nodiscard]] Json costs(const TrainUnit& unit, const train::Efforts& efforts, std::uint32_t steps, bool is_of_round,
+                           const Policy& policy) const;
 
  private:
   [[nodiscard]] double seconds_of_step(const train::Efforts& efforts, std::uint32_t batch, bool on_core) const;

@@ -103,10 +103,10 @@ std::vector<UnitRow> Relay::legs_to_follow() const {
   return legs;
 }
 
-bool Relay::is_over() const {
+bool Relay::are_all_legs_done() const {
   const std::int64_t id = campaign_.row().id;
   return !ledger_.first_open_unit(id) &&
-         ledger_.count(id, UnitState::kFailed) + ledger_.count(id, UnitState::kCancelled) == 0 && !has_next_legs();
+         ledger_.count(id, UnitState::kFailed) + ledger_.count(id, UnitState::kCancelled) == 0;
 }
 
 void Relay::make_next_legs() const {
@@ -115,7 +115,7 @@ void Relay::make_next_legs() const {
     const Json result = parse_result(campaign_.results().read(leg.digest, kResultName));
     ledger_.save(leg_after(leg, result.at("unit"), result.at("model")));
   }
-  if (!halving_ || (legs.empty() ? !is_over() : !ends_rung(legs.front()))) return;
+  if (!halving_ || (legs.empty() ? !are_all_legs_done() : !ends_rung(legs.front()))) return;
   if (!legs.empty())
     log::info("{}: after epoch {}, {} of the runs go on", campaign_.row().name,
               natural_in(legs.front().summary.at("epochs")), legs.size());
@@ -176,6 +176,7 @@ Relay::Work Relay::work() const {
       if (halving_) chance /= static_cast<double>(halving_->factor);
     }
   }
+  if (is_over()) work.planned = work.done;
   return work;
 }
 

@@ -50,7 +50,8 @@ class Relay {
  private:
   [[nodiscard]] std::vector<UnitRow> last_legs() const;
   [[nodiscard]] std::uint64_t end_of_rung(const Json& label, std::uint64_t rung) const;
-  [[nodiscard]] bool is_over() const;
+  [[nodiscard]] bool are_all_legs_done() const;
+  [[nodiscard]] bool is_over() const { return are_all_legs_done() && !has_next_legs(); }
   [[nodiscard]] bool ends_rung(const UnitRow& leg) const;
   [[nodiscard]] std::vector<UnitRow> legs_to_follow() const;
   [[nodiscard]] UnitRow leg_after(const UnitRow& before, const Json& canonical, const std::string& state) const;

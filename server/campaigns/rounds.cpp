@@ -177,7 +177,7 @@ class RoundsCampaign final : public Campaign {
             {"efforts", efforts_json(efforts)},
             {"scored", scored},
             {"scored_fraction", static_cast<double>(scored) / static_cast<double>(tested)},
-            {"leg", wanted.leg_length.costs(unit, steps_per_leg, /*is_of_round=*/true, policy())}};
+            {"leg", wanted.leg_length.costs(unit, efforts, steps_per_leg, /*is_of_round=*/true, policy())}};
   }
 
   // `leg` has the steps. The first worker also scores the state, unless that is the untrained one.

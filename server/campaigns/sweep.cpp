@@ -179,9 +179,7 @@ class SweepCampaign final : public Campaign {
 
   // Returns the steps that are planned.
   double add_work_of_legs(Overview& overview) const {
-    Relay::Work work = relay().work();
-    const UnitCounts counts = ledger_.counts(row_.id);
-    if (counts[UnitState::kDone] == counts.total() && !relay().has_next_legs()) work.planned = work.done;
+    const Relay::Work work = relay().work();
     overview.fraction = work.done / work.planned;
     overview.facts.update(
         {{"leg", row_.progress.at("leg")}, {"steps_done", work.done}, {"steps_without_halving", work.without_halving}});
@@ -247,7 +245,7 @@ class SweepCampaign final : public Campaign {
                        efforts};
     const std::uint64_t first_rung = config.halving ? config.halving->epochs * plan.steps_per_epoch : plan.steps;
     const auto steps = static_cast<std::uint32_t>(std::min({plan.leg_steps, plan.steps, first_rung}));
-    const Json costs = config.leg_length.costs(unit, steps, /*is_of_round=*/false, policy());
+    const Json costs = config.leg_length.costs(unit, efforts, steps, /*is_of_round=*/false, policy());
     if (!policy().has_legs || transfer_over_work(costs) > transfer_over_work(row_.progress.at("leg")))
       row_.progress["leg"] = costs;
     unit.set_leg({.until = steps});

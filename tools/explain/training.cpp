@@ -37,15 +37,15 @@ Explanation explain_unit(const Unit& runnable) {
 Explanation explain_result(const Json& result) {
   const Json& unit = result.at("unit");
   const Json& epochs = result.at("epochs");
-  Explanation explanation{
-      {facts("result", {{"kind", TrainUnit::kKind},
-                        {"net", unit.at("net")},
-                        {"leg", unit.contains("leg") ? Json(Leg::from_canonical(unit["leg"]).text()) : Json{}},
-                        {"status", result.at("status")},
-                        {"diverged_step", result.value("diverged_step", Json{})},
-                        {"epochs", epochs.size()},
-                        {"best_epoch", result.value("best_epoch", Json{})},
-                        {"model_digest", result.value("model", Json{})}})}};
+  const std::optional<Leg> leg = leg_of(result);
+  Explanation explanation{{facts("result", {{"kind", TrainUnit::kKind},
+                                            {"net", unit.at("net")},
+                                            {"leg", leg ? Json(leg->text()) : Json{}},
+                                            {"status", result.at("status")},
+                                            {"diverged_step", result.value("diverged_step", Json{})},
+                                            {"epochs", epochs.size()},
+                                            {"best_epoch", result.value("best_epoch", Json{})},
+                                            {"model_digest", result.value("model", Json{})}})}};
   Section table{"epochs", {"epoch"}};
   for (const std::string metric : {"loss", "accuracy", "psnr"}) {
     Chart chart{.title = metric == "psnr"   ? "PSNR"
@@ -82,7 +82,7 @@ Explanation explain_state(std::string_view state) {
 std::string summarize(const Json& result) {
   std::string text;
   text += summary_line("Net", result.at("unit").at("net").get<std::string>());
-  if (result.at("unit").contains("leg")) text += summary_line("Leg", Leg::from_canonical(result["unit"]["leg"]).text());
+  if (const std::optional<Leg> leg = leg_of(result)) text += summary_line("Leg", leg->text());
   text += summary_line(
       "Status", result.at("status") != "diverged"
                     ? result.at("status").get<std::string>()

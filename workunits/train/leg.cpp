@@ -107,6 +107,11 @@ Json Leg::typed() const {
   return object;
 }
 
+std::optional<Leg> leg_of(const Json& result) {
+  const Json* leg = find_field(result.at("unit"), "leg");
+  return leg != nullptr ? std::optional{Leg::from_canonical(*leg)} : std::nullopt;
+}
+
 std::string digest_of_run(Json canonical_unit) {
   canonical_unit.erase("leg");
   return unit_digest(canonical_unit);

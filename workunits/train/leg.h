@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "workunits/data/safetensors.h"
@@ -55,6 +56,9 @@ struct Leg {
 };
 
 inline std::string state_file_name(const std::string& digest) { return digest + ".safetensors"; }
+
+// Returns the leg of a result's unit, if it has one.
+std::optional<Leg> leg_of(const Json& result);
 
 // Returns the digest of a canonical unit without its leg.
 std::string digest_of_run(Json canonical_unit);

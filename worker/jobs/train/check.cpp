@@ -9,7 +9,6 @@
 #include "worker/jobs/train/job.h"
 #include "worker/jobs/train/metrics.h"
 #include "worker/jobs/train/state_file.h"
-#include "workunits/fields.h"
 #include "workunits/train/stored_model.h"
 
 namespace burro::train {
@@ -43,11 +42,6 @@ BestEpoch checked_best_epoch(const Json& result) {
   require_claim(result.value("best_epoch", Json(0U)) == (unit.contains("keep") ? best.number() : 0),
                 "its best epoch is not the first with the lowest held-out loss");
   return best;
-}
-
-std::optional<Leg> leg_of(const Json& result) {
-  const Json* leg = find_field(result.at("unit"), "leg");
-  return leg != nullptr ? std::optional{Leg::from_canonical(*leg)} : std::nullopt;
 }
 
 // The least and the most epochs that a result may have. How many epochs some steps make depends on the data.

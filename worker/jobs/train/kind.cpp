@@ -112,12 +112,8 @@ double core_seconds_of(const nn::PassOps& pass, double input_values, double mome
   return seconds;
 }
 
-}  // namespace
-
-Efforts efforts_of(const TrainUnit& unit) {
-  const nn::StateLayout layout = layout_of(unit);
-  const BatchSchedule batches{unit};
-  const Plan plan = make_plan(unit, layout, batches, {}, /*streams=*/false);
+Efforts efforts_of_plan(const TrainUnit& unit, const nn::StateLayout& layout, const BatchSchedule& batches,
+                        const Plan& plan) {
   const double input_values = batches.columns() * static_cast<double>(unit.data.train.x.shape.size());
   Efforts efforts;
   for (const Phase set : {kTraining, kHoldout, kTest}) {
@@ -128,6 +124,15 @@ Efforts efforts_of(const TrainUnit& unit) {
                                                     set == kTraining ? layout.size - layout.model_size : 0);
   }
   return efforts;
+}
+
+}  // namespace
+
+Efforts efforts_of(const TrainUnit& unit) {
+  const nn::StateLayout layout = layout_of(unit);
+  const BatchSchedule batches{unit};
+  const Plan plan = make_plan(unit, layout, batches, {}, /*streams=*/false);
+  return efforts_of_plan(unit, layout, batches, plan);
 }
 
 void Efforts::set_time_in(Needs& needs, double steps, double epoch_ends) const {
@@ -145,8 +150,9 @@ Needs needs_of(const TrainUnit& unit) {
   const Plan plan = make_plan(unit, layout, batches, {}, /*streams=*/false);
 
   Needs needs;
-  efforts_of(unit).set_time_in(needs, batches.steps_to_run(),
-                               batches.epochs_before(batches.end_pass()) - batches.epochs_before(batches.first_pass()));
+  efforts_of_plan(unit, layout, batches, plan)
+      .set_time_in(needs, batches.steps_to_run(),
+                   batches.epochs_before(batches.end_pass()) - batches.epochs_before(batches.first_pass()));
   // A quarter of a GPU stays free for the desktop and the driver, and OpenCL promises only a quarter in one piece.
   const nn::BufferTable streamed = make_plan(unit, layout, batches, {}, /*streams=*/true).buffers;
   needs.gpu_bytes = std::max(streamed.total_bytes() / 3 * 4, 4 * streamed.largest().bytes);

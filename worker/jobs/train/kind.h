@@ -7,7 +7,6 @@ namespace burro::train {
 
 const Kind& kind();
 
-// Throws an InputError if no device could run the unit.
 struct Effort {
   double flops = 0;
   double core_seconds = 0;
@@ -20,6 +19,7 @@ struct Efforts {
   void set_time_in(Needs& needs, double steps, double epoch_ends) const;
 };
 
+// These two throw an InputError if no device could run the unit.
 Efforts efforts_of(const TrainUnit& unit);
 Needs needs_of(const TrainUnit& unit);
 std::unique_ptr<Unit> unit_of(TrainUnit unit);

@@ -7,11 +7,6 @@
 namespace burro::train {
 namespace {
 
-// A second moment may be as small as 2^-100, and that is a multiple of 2^-123. So no sum of moments is subnormal.
-float floored_for(const std::string& tensor, float value) {
-  return nn::magnitude_bits(value) < (tensor == kMomentsTensor ? nn::kSquareFloorBits : nn::kFloorBits) ? 0 : value;
-}
-
 void take_nesterov_step(const OuterOptimizer& optimizer, const std::vector<float>& change, std::vector<float>& velocity,
                         std::vector<float>& weights) {
   velocity.resize(weights.size());
@@ -32,7 +27,9 @@ bool OuterStep::add(const ModelFile& change) {
   for (const auto& [name, tensor] : change.tensors) {
     std::vector<float>& sums = sums_[name];
     sums.resize(tensor.values.size());
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += floored_for(name, tensor.values[i]);
+    // Even a floored second moment is a multiple of 2^-123, so no sum is subnormal.
+    const TensorFloor floored{name};
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += floored(tensor.values[i]);
   }
   ++changes_;
   return true;
@@ -42,7 +39,8 @@ std::optional<RoundState> OuterStep::finish(const OuterOptimizer& optimizer, std
   if (changes_ == 0) return std::nullopt;
   const float reciprocal = 1 / static_cast<float>(changes_);
   for (auto& [name, means] : sums_) {
-    for (float& mean : means) mean = floored_for(name, floored_for(name, mean) * reciprocal);
+    const TensorFloor floored{name};
+    for (float& mean : means) mean = floored(floored(mean) * reciprocal);
     Tensor& tensor = state_.shared.tensors.at(name);
     if (first_not_finite(means) < means.size()) return std::nullopt;
     if (name == kTrainedTensor) {

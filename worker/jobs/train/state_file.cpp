@@ -43,9 +43,9 @@ ModelFile file_of_parts(std::span<const float> state, const nn::StateLayout& lay
 }
 
 // A file may come from anywhere, and the kernels rely on the floors. They change no value that a run has stored.
-void copy_floored(std::span<const float> from, std::span<float> to, uint floor_bits = nn::kFloorBits) {
-  std::transform(from.begin(), from.end(), to.begin(),
-                 [&](float value) { return nn::magnitude_bits(value) < floor_bits ? 0 : value; });
+void copy_floored(const ModelFile& file, const char* name, std::span<float> to) {
+  const std::span<const float> from = values_in(file, name);
+  std::transform(from.begin(), from.end(), to.begin(), TensorFloor{name});
 }
 
 Tensor tensor_of_history(const History& history) {
@@ -89,10 +89,10 @@ ModelFile change_of_worker(const TrainingSetup& setup, const Leg& leg, const Sna
   const std::span<const float> before = values_in(leg.state, kTrainedTensor);
   for (auto& [name, tensor] : file.tensors) {
     if (name == kRunningTensor) continue;
-    for (std::size_t i = 0; name == kTrainedTensor && i < before.size(); ++i)
+    const bool is_trained = name == kTrainedTensor;
+    for (std::size_t i = 0; is_trained && i < before.size(); ++i)
       tensor.values[i] = std::clamp(nn::floored(tensor.values[i] - nn::floored(before[i])), -0x1p127F, 0x1p127F);
-    tensor =
-        rounded_to_bfloat16(std::move(tensor.values), leg.until, 2 * leg.worker + (name == kTrainedTensor ? 1 : 2));
+    tensor = rounded_to_bfloat16(std::move(tensor.values), leg.until, 2 * leg.worker + (is_trained ? 1 : 2));
   }
   return file;
 }
@@ -129,16 +129,15 @@ void write_first_state(const TrainingSetup& setup, std::span<float> state, std::
   write_initial_model(setup.unit, layout, kept_model);
   std::copy_n(kept_model.begin(), layout.model_size, state.begin());
   if (leg) {
-    for (const auto& [name, part] : parts_of(state, layout))
-      copy_floored(values_in(leg->state, name), part, name == kMomentsTensor ? nn::kSquareFloorBits : nn::kFloorBits);
+    for (const auto& [name, part] : parts_of(state, layout)) copy_floored(leg->state, name, part);
     if (leg->is_of_round() || setup.batches.epochs_before(setup.batches.first_pass()) > 0)
       std::copy_n(state.begin(), layout.updated, kept_model.begin());
-    copy_floored(values_in(leg->state, kEpochStartTensor), kept_model);
+    copy_floored(leg->state, kEpochStartTensor, kept_model);
   }
   if (!setup.unit.keeps_best) return;
   const std::span<float> best = kept_model.last(layout.model_size);
   std::copy_n(kept_model.begin(), layout.model_size, best.begin());
-  if (leg) copy_floored(values_in(leg->state, kBestTensor), best);
+  if (leg) copy_floored(leg->state, kBestTensor, best);
 }
 
 ModelFile state_file_of(const TrainingSetup& setup, const Snapshot& last) {

@@ -1,6 +1,7 @@
 // Converts between a snapshot and the state files that legs start from and end with. docs/legs.md has the format.
 #pragma once
 
+#include "kernels/nn/exact_math.h"
 #include "worker/jobs/train/setup.h"
 #include "worker/jobs/train/snapshot.h"
 
@@ -10,6 +11,18 @@ namespace burro::train {
 inline constexpr const char* kTrainedTensor = "trained";
 inline constexpr const char* kRunningTensor = "running";
 inline constexpr const char* kMomentsTensor = "moments";
+
+// Takes a value of one tensor to 0 if it is below that tensor's floor. A second moment may be as small as 2^-100.
+class TensorFloor {
+ public:
+  explicit TensorFloor(std::string_view tensor)
+      : bits_{tensor == kMomentsTensor ? nn::kSquareFloorBits : nn::kFloorBits} {}
+
+  float operator()(float value) const { return nn::magnitude_bits(value) < bits_ ? 0 : value; }
+
+ private:
+  uint bits_;
+};
 
 // The history at the unit's first pass. Throws an InputError if its leg's state does not fit the run.
 History first_history(const TrainingSetup& setup);
