@@ -6,6 +6,7 @@
 
 #include "nn/fusion.h"
 #include "nn/graph/random_streams.h"
+#include "nn/integer_layers.h"
 #include "nn/layers/shared_ops.h"
 #include "nn/state_layout.h"
 
@@ -21,8 +22,9 @@ class NetOps {
     std::vector<BufferId> values{input};
     for (const Layer& layer : net_.layers()) {
       const std::size_t i = nodes_.size();
-      Node& node = nodes_.emplace_back(
-          Node{layer, random_stream(pass_.seed, i), layout_.offsets[i], layout_.is_trained[i], fusions_[i].slope});
+      Node& node =
+          nodes_.emplace_back(Node{layer, random_stream(pass_.seed, i), layout_.offsets[i], layout_.is_trained[i],
+                                   fusions_[i].slope, fusions_[i].gate_slope, is_integer_[i]});
       for (const ValueId value : layer.inputs) {
         node.inputs.push_back(values[value]);
         node.input_shapes.push_back(net_.shape_of(value));
@@ -106,6 +108,7 @@ class NetOps {
   const Graph& net_;
   const StateLayout& layout_;
   std::vector<Fusion> fusions_ = fuse(net_);
+  std::vector<bool> is_integer_ = integer_layers(net_, pass_.arithmetic);
   std::vector<Node> nodes_;  // by layer
 };
 

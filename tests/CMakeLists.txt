@@ -23,7 +23,7 @@ string(JOIN ":" long_tests
   TrainingOnDevices.GivesTheTwinsBytesEverywhere* LanguageModel.GivesTheTwinsBytes*
   # Many builds of each kernel, and long ranges
   *Kernels.MatchTheTwinAtEveryWidth* *Kernels.MatchTheTwinWithAny* *Kernels.MatchTheTwinAround* *Kernels.GiveOneAnswer*
-  GroupTilings.* TiledAttention.* SoloTilingsOnDevice.* *KnownRanges.*OnTheDevice/delay_1000000000*
+  GroupTilings.* IntegerTilings.* TiledAttention.* SoloTilingsOnDevice.* *KnownRanges.*OnTheDevice/delay_1000000000*
   # Waiting for BOINC
   UnderTheRealClient.*Survives* UnderTheRealClient.*Gpu* UnderTheRealClient.AnAborted* TrainingTask.*
   Slot.AHundredRestarts* Slot.ATaskThatCannotMeet*
@@ -65,7 +65,7 @@ add_test_program(burro-search-tests
 add_test_program(burro-training-tests
   harness/reference_check.cpp harness/test_engines.cpp harness/training_run.cpp harness/training_units.cpp
   kernels/cpu/engine_test.cpp kernels/nn/cases.cpp kernels/nn/exact_math_test.cpp kernels/nn/kernels_test.cpp kernels/nn/oclgrind_test.cpp
-  kernels/nn/attention_test.cpp kernels/nn/operations_test.cpp kernels/nn/product_test.cpp kernels/nn/tuning_test.cpp
+  kernels/nn/attention_test.cpp kernels/nn/integer_test.cpp kernels/nn/operations_test.cpp kernels/nn/product_test.cpp kernels/nn/tuning_test.cpp
   worker/jobs/train/checks_test.cpp worker/jobs/train/spectrum_test.cpp
   worker/jobs/train/classics_test.cpp worker/jobs/train/batch_schedule_test.cpp worker/jobs/train/gradient_test.cpp worker/jobs/train/job_test.cpp
   worker/jobs/train/legs_test.cpp worker/jobs/train/optimizer_test.cpp worker/jobs/train/randomness_test.cpp worker/jobs/train/subnormals_test.cpp)

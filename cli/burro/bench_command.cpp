@@ -48,6 +48,7 @@ void bench_command(const SharedOptions& shared, const BenchOptions& options) {
   Target target = choose_target(shared.device);
   if (options.tune && !target.device) throw InputError{"there is nothing to tune; --tune needs an OpenCL device"};
   target.gentle = shared.gentle;
+  target.integer_path = shared.integer_path;
   log_target(target);
   (shared.json ? print_bench_json : print_bench_table)(bench(target, options), target);
 }
@@ -68,7 +69,10 @@ void add_bench(CommandLine& line) {
       "First find the fastest tilings for training on this\ndevice, and remember them. No result changes.");
   add_option(command, "--seconds", "SECONDS", options->seconds, "How long to measure each rate (default: 2)")
       ->check(seconds_check());
+  add_option(command, "--arithmetic", "N", options->arithmetic, "Train in fp32 (1, the default) or in 8 bits (2)")
+      ->check(CLI::Range(1U, 2U).description(""));
   line.add_gentle_flag(command);
+  line.add_integers_option(command);
   command.callback([&line, options] { bench_command(line.shared, *options); });
 }
 

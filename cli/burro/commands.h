@@ -15,6 +15,7 @@ struct SharedOptions {
   std::string device;
   bool json = false;
   bool gentle = false;
+  std::optional<IntegerPath> integer_path;
 };
 
 struct CommandLine {
@@ -29,6 +30,7 @@ struct CommandLine {
       const std::string& others =
           ";\n`cpu` for Burro's own engine, as in cpu:4 for four\nthreads; or `host` for the plain C++ twin");
   void add_gentle_flag(CLI::App& command);
+  void add_integers_option(CLI::App& command);
 };
 
 inline void add_csv_options(CLI::App& command, std::optional<bool>& header, std::string& separator) {

@@ -1,5 +1,7 @@
 // The command line: options in, exit status out.
 #include "cli/burro/commands.h"
+#include "support/choices.h"
+#include "support/text.h"
 #include "support/version.h"
 
 namespace burro::cli {
@@ -17,6 +19,18 @@ void CommandLine::add_device_option(CLI::App& command, const std::string& preset
       .add_option("--device", shared.device,
                   fmt::format("An index from `burro devices`, or part of a name{}\n(default: {})", others, preset))
       ->type_name("DEVICE");
+}
+
+void CommandLine::add_integers_option(CLI::App& command) {
+  const auto choose = [this](const std::string& typed) {
+    shared.integer_path = static_cast<IntegerPath>(
+        choice_among("integer path", lower_case(typed), {kIntegerPathNames.begin(), kIntegerPathNames.end()}));
+  };
+  command
+      .add_option_function<std::string>(
+          "--integers", choose,
+          "How arithmetic 2 multiplies: mma, dp4a, amd, intel\nor portable (default: the fastest)")
+      ->type_name("PATH");
 }
 
 void CommandLine::add_gentle_flag(CLI::App& command) {

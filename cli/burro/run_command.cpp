@@ -48,6 +48,7 @@ void run_command(const SharedOptions& shared, const RunOptions& options) {
   } else {
     Target target = choose_target(shared.device);
     target.gentle = shared.gentle;
+    target.integer_path = shared.integer_path;
     target.memory_limit = options.memory_limit;
     target.profile = options.profile;
     target.double_check = options.double_check;
@@ -88,6 +89,7 @@ Examples:
       ->check(seconds_check());
   command.add_flag("--fresh", options->fresh, "Start again, overwriting result and checkpoints");
   line.add_gentle_flag(command);
+  line.add_integers_option(command);
   command.add_flag("--double-check", options->double_check, "Do all work twice, and not only samples of it");
   add_option(command, "--hang-after", "SECONDS", options->hang_seconds,
              "Give up on a device that finishes nothing for so\nlong; 0 is never (default: 120 on a GPU)")

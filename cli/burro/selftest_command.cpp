@@ -41,7 +41,8 @@ std::vector<Target> targets_to_test(const std::string& wanted) {
 TrialVerdict selftest_command(const SharedOptions& shared, double minutes) {
   TrialVerdict worst_of_all = TrialVerdict::kPassed;
   Json devices = Json::array();
-  for (const Target& target : targets_to_test(shared.device)) {
+  for (Target& target : targets_to_test(shared.device)) {
+    target.integer_path = shared.integer_path;
     log_target(target);
     TrialVerdict worst = TrialVerdict::kPassed;
     Table table;
@@ -83,6 +84,7 @@ void add_selftest(CommandLine& line) {
   add_option(command, "--minutes", "N", *minutes,
              "Then keep each device at full load for so long,\nwith all work done twice")
       ->check(CLI::Range(0.0, 1e6).description(""));
+  line.add_integers_option(command);
   command.callback([&line, minutes] {
     const TrialVerdict verdict = selftest_command(line.shared, *minutes);
     if (verdict == TrialVerdict::kCouldNotRun) throw DeviceError{"some tests could not run"};

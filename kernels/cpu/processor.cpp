@@ -24,12 +24,21 @@ std::vector<InstructionSet> supported_sets() {
   std::vector sets{InstructionSet::kSse2};
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2")) return sets;
   sets.push_back(InstructionSet::kAvx2);
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) {
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512bw")) {
     sets.push_back(InstructionSet::kAvx512);
   }
   return sets;
 #else
   return {InstructionSet::kNeon};
+#endif
+}
+
+bool has_vnni() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512vnni");
+#else
+  return false;
 #endif
 }
 

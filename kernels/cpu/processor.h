@@ -13,6 +13,8 @@ enum class InstructionSet : std::uint8_t { kSse2, kAvx2, kAvx512, kNeon };
 std::string_view name_of(InstructionSet set);
 // The sets that both the processor and the operating system support, the fastest last.
 std::vector<InstructionSet> supported_sets();
+// Whether its AVX-512 can multiply and add bytes in one instruction.
+bool has_vnni();
 
 struct Processor {
   InstructionSet set = supported_sets().back();

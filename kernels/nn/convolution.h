@@ -20,11 +20,16 @@ struct Convolution {
   uint padding_y = 0;
   uint padding_x = 0;
   bool has_bias = false;
+  bool is_integer = false;  // its operands are rounded to bytes
 
   [[nodiscard]] uint out_height() const { return (height + 2 * padding_y - filter_height) / stride_y + 1; }
   [[nodiscard]] uint out_width() const { return (width + 2 * padding_x - filter_width) / stride_x + 1; }
   [[nodiscard]] uint taps() const { return filter_height * filter_width * channels; }
   [[nodiscard]] uint weight_columns() const { return round_up(filters, kWidestVector); }
+  // Each place sees itself alone.
+  [[nodiscard]] bool is_pointwise() const {
+    return filter_height * filter_width * stride_y * stride_x == 1 && padding_y + padding_x == 0;
+  }
 
   // The product has offsets of 0, and a finish that only floors.
   [[nodiscard]] Product product(uint direction) const;
@@ -37,6 +42,7 @@ struct ProductBuffers {
   BufferId a;
   BufferId b;
   BufferId extra;
+  BufferId maxima;  // of an integer product
   BufferId c;
   BufferId parts;  // holds parts_of() * part_stride floats, if there is more than one part
 };

@@ -8,6 +8,7 @@
 #include "kernels/nn/cpu/kernels.h"
 #include "kernels/nn/lane_kernels.h"
 #include "kernels/nn/product_trial.h"
+#include "kernels/nn/rounding.h"
 #include "support/errors.h"
 
 namespace burro::nn {
@@ -31,10 +32,12 @@ class AlignedMemory {
 
 class CpuEngine final : public Engine {
  public:
-  CpuEngine(const cpu::Processor& processor, uint columns)
+  CpuEngine(const cpu::Processor& processor, uint columns, bool may_use_vnni)
       : name_{processor.name()},
         kernels_{cpu::kernels_for<CpuKernels>(processor.set)},
         vectors_{columns % kernels_.wide.lanes == 0 ? kernels_.wide : kernels_.narrow},
+        integer_products_{may_use_vnni && vectors_.vnni_products[0] != nullptr ? vectors_.vnni_products
+                                                                               : vectors_.integer_products},
         pool_{processor.threads} {
     for (unsigned thread = 0; thread < pool_.size(); ++thread) scratch_.emplace_back(kScratchBytes);
   }
@@ -50,9 +53,10 @@ class CpuEngine final : public Engine {
   }
 
   Launcher prepare(const Op& op) override {
+    if (op.measure) return measured_afterwards(op, *this);
     const Product* product = op.arguments.as<Product>();
     if (product == nullptr) return prepare_lanes(op);
-    if (tested_directions_.insert(product->direction).second) test_product(product->direction);
+    if (tested_products_.emplace(product->direction, product->is_integer).second) test_product(*product);
     const ProductLaunches launches = launches_of(op, /*folds_itself=*/false);
     const Launcher first = prepare_product(launches.product);
     return launches.fold ? followed_by(first, prepare_lanes(*launches.fold)) : first;
@@ -109,20 +113,24 @@ class CpuEngine final : public Engine {
                            address_of<float>(op.buffers.at(0)),
                            address_of<float>(op.buffers.at(1)),
                            address_of<float>(op.buffers.at(2)),
-                           address_of<float>(op.buffers.at(3))};
+                           address_of<float>(op.buffers.at(3)),
+                           address_of<float>(op.buffers.at(4))};
+    const auto multiply_block = (job.is_integer != 0 ? integer_products_ : vectors_.products).at(job.direction);
     return {.pieces = divide_up(rows, call.block_rows) * across,
-            .run = [this, call](Launch launch, uint first_piece, uint end_piece) {
+            .run = [this, call, multiply_block](Launch launch, uint first_piece, uint end_piece) {
               pool_.for_each(end_piece - first_piece, [&](std::size_t piece, unsigned thread) {
                 Launch own = launch;
                 own.first = first_piece + static_cast<uint>(piece);
-                vectors_.products.at(call.job.direction)(own, call, scratch_[thread].data());
+                multiply_block(own, call, scratch_[thread].data());
               });
             }};
   }
 
-  void test_product(uint direction) {
+  void test_product(const Product& like) {
+    const uint direction = like.direction;
     const BufferId first = buffers_.size();
-    const Convolution known = known_convolution(kWidestVector);
+    const Convolution known =
+        like.is_integer != 0 ? known_integer_convolution(kWidestVector, direction) : known_convolution(kWidestVector);
     const ProductTrial trial{*this, known, direction};
     const bool is_right = trial.result(prepare(trial.op())) == twin_result(known, direction);
     release_from(first);
@@ -132,17 +140,19 @@ class CpuEngine final : public Engine {
   std::string name_;
   const CpuKernels& kernels_;
   const CpuBuild& vectors_;
+  const BlockProducts& integer_products_;
   cpu::ThreadPool pool_;
   std::vector<AlignedMemory> scratch_;  // by thread
   std::vector<AlignedMemory> buffers_;
   std::uint64_t status_bytes_ = 0;
-  std::set<uint> tested_directions_;
+  std::set<std::pair<uint, uint>> tested_products_;  // by direction, and by whether they are of integers
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> make_cpu_engine(const cpu::Processor& processor, uint columns) {
-  return std::make_unique<CpuEngine>(processor, columns);
+std::unique_ptr<Engine> make_cpu_engine(const Target& target, uint columns) {
+  return std::make_unique<CpuEngine>(target.cpu.value(), columns,
+                                     cpu::has_vnni() && target.integer_path != IntegerPath::kPortable);
 }
 
 }  // namespace burro::nn

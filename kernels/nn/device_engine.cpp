@@ -5,6 +5,7 @@
 #include "kernels/nn/lane_kernels.h"
 #include "kernels/nn/operations_trial.h"
 #include "kernels/nn/product_trial.h"
+#include "kernels/nn/rounding.h"
 #include "support/log.h"
 
 namespace burro::nn {
@@ -16,12 +17,21 @@ constexpr const char* kFmaIsReplaced =
     "its driver's fma misrounds, so training uses Burro's own, which is exact but slower";
 constexpr const char* kWrongAnswer = "it gives a wrong answer";
 
+std::vector<IntegerPath> integer_paths_for(const Target& target) {
+  std::vector<IntegerPath> paths = integer_paths_of(target.device.value());
+  const auto first = std::ranges::find(paths, target.integer_path.value_or(paths.front()));
+  if (first != paths.end()) return {first, paths.end()};
+  log::warning("{} has no integer path {}", target.device->name, name_of(target.integer_path.value()));
+  return paths;
+}
+
 }  // namespace
 
 DeviceEngine::DeviceEngine(const Target& target, uint columns, Tuning tuning)
     : device_{target},
       lanes_{lanes_for(device_.info(), columns)},
       tuning_{std::move(tuning)},
+      integer_paths_{integer_paths_for(target)},
       transfer_bytes_{std::min(kLongestTransfer >> target.shortages, device_.info().largest_buffer / kTransferSlots)},
       transfers_{device_, kTransferSlots, transfer_bytes_} {
   if (!device_.info().has_ieee_floats) {
@@ -88,22 +98,38 @@ Fma DeviceEngine::fma_for(uint lanes) {
 Launcher DeviceEngine::prepare(const Op& op) {
   const Product* product = op.arguments.as<Product>();
   if (product == nullptr) return opencl::guarded([&] { return prepare_other(op); });
+  return prepare_product(op, product->is_integer != 0 ? sound_integer_tiling(*product) : sound_tiling(*product));
+}
+
+// A fast path that fails once is left for good.
+Tiling DeviceEngine::sound_integer_tiling(const Product& product) {
+  const auto best = [&] { return tuning_.tilings_for(device_.info(), product, integer_path()).front(); };
+  while (integer_path() != IntegerPath::kPortable && !is_sound(best(), product.direction)) {
+    integer_paths_.erase(integer_paths_.begin());
+    has_logged_path_ = false;
+  }
+  if (!std::exchange(has_logged_path_, true)) log::detail("Integer products: {}", name_of(integer_path()));
+  return integer_path() == IntegerPath::kPortable ? sound_tiling(product) : best();
+}
+
+Tiling DeviceEngine::sound_tiling(const Product& product) {
   // A driver that fails this often has some other trouble, and each try costs a compilation.
   constexpr std::size_t kMostTries = 3;
-  std::vector<Tiling> tilings = tuning_.tilings_for(device_.info(), *product);
+  std::vector<Tiling> tilings = tuning_.tilings_for(device_.info(), product);
   if (tilings.size() > kMostTries) tilings.erase(tilings.begin() + kMostTries - 1, tilings.end() - 1);
   for (const Tiling& tiling : tilings) {
-    if (is_sound(tiling, product->direction)) return prepare_product(op, tiling);
+    if (is_sound(tiling, product.direction)) return tiling;
   }
-  const std::string& flaw = flaws_[{"the tiling " + tilings.back().name(), std::to_string(product->direction)}];
+  const std::string& flaw = flaws_[{"the tiling " + tilings.back().name(), std::to_string(product.direction)}];
   const std::string message = fmt::format("{} cannot multiply matrices: {}", device_.info().name, flaw);
   if (flaw == kWrongAnswer) throw WrongAnswerError{message};
   throw UnfitDeviceError{message};
 }
 
 std::optional<TiledKernel> DeviceEngine::tiled_form(const Op& op) {
-  // The lane form is the last resort, so that is the one which the tests of a plan's kernels try.
-  if (op.lanes_to_build_for || !tiled_form_of(op, device_.info(), Fma::kDevices)) return std::nullopt;
+  // The lane form is the last resort, so that is the one which the tests of a plan's kernels try. Only they can try a
+  // producer that measures its output.
+  if ((op.lanes_to_build_for && !op.measure) || !tiled_form_of(op, device_.info(), Fma::kDevices)) return std::nullopt;
   return tiled_form_of(op, device_.info(), fma_for(kNarrowestVector));
 }
 
@@ -115,9 +141,10 @@ Launcher DeviceEngine::prepare_other(const Op& op) {
     return outcome_of_trial(*tiled, *this, [&](const Op& small) { return prepare_tiled(small); }) ==
            outcome_of_trial(*tiled, *twin, [&](const Op& small) { return twin->prepare(small); });
   };
-  const bool is_sound =
-      tiled && passes(fmt::format("the tiled form of {}", op.kernel), tiled->program.options(), trial);
-  return is_sound ? prepare_tiled(op) : prepare_lanes(op);
+  if (tiled && passes(fmt::format("the tiled form of {}", tiled->trial.kernel),
+                      op.measure ? "" : tiled->program.options(), trial))
+    return prepare_tiled(op);
+  return op.measure ? measured_afterwards(op, *this) : prepare_lanes(op);
 }
 
 Launcher DeviceEngine::prepare_tiled(const Op& op) {
@@ -126,7 +153,11 @@ Launcher DeviceEngine::prepare_tiled(const Op& op) {
     const opencl::Kernel kernel = device_.kernel(program(tiled.program), "tiled", tiled.items);
     if (kernel.group_size < tiled.items) throw UnfitDeviceError{"its work-group is too large"};
     Op named = op;
-    named.label += ", tiled";
+    named.label += op.measure ? ", measured" : ", tiled";
+    if (op.measure) {
+      named.arguments = op.arguments.followed_by(op.measure->matrix);
+      named.buffers.push_back(op.measure->maxima);
+    }
     return launcher(named, kernel, tiled.groups, 1);
   });
 }
@@ -180,7 +211,9 @@ bool DeviceEngine::is_sound(const Tiling& tiling, uint direction) {
   fma_for(tiling.lanes);  // a wrong operation is the flaw of the device, and not of one tiling
   return passes("the tiling " + tiling.name(), std::to_string(direction), [&] {
     const uint samples = std::max(tiling.columns, lanes_);
-    const Convolution known = tiling.is_plain ? known_plain_convolution(kWidestVector) : known_convolution(samples);
+    const Convolution known = tiling.path       ? known_integer_convolution(samples, direction)
+                              : tiling.is_plain ? known_plain_convolution(kWidestVector)
+                                                : known_convolution(samples);
     const ProductTrial trial{*this, known, direction};
     return trial.result(prepare_product(trial.op(), tiling)) == twin_result(known, direction);
   });
@@ -216,7 +249,7 @@ std::string test_arithmetic(const Target& target) {
 }
 
 std::unique_ptr<Engine> make_engine(const Target& target, uint columns) {
-  if (target.cpu) return make_cpu_engine(*target.cpu, columns);
+  if (target.cpu) return make_cpu_engine(target, columns);
   if (!target.device) return make_twin_engine();
   return opencl::guarded([&] { return std::make_unique<DeviceEngine>(target, columns, Tuning::recall(target)); });
 }

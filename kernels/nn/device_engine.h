@@ -33,11 +33,15 @@ class DeviceEngine final : public Engine {
   Launcher prepare_product(const Op& op, const Tiling& tiling);
 
   [[nodiscard]] opencl::Device& device() { return device_; }
+  // The fastest that has not failed.
+  [[nodiscard]] IntegerPath integer_path() const { return integer_paths_.front(); }
 
  private:
   const cl::Program& program(const opencl::ProgramSource& wanted);
   // Tests the device's operations in vectors of this width, once.
   Fma fma_for(uint lanes);
+  Tiling sound_tiling(const Product& product);
+  Tiling sound_integer_tiling(const Product& product);
   Launcher prepare_lanes(const Op& op);
   Launcher prepare_tiled(const Op& op);
   Launcher prepare_other(const Op& op);
@@ -49,6 +53,8 @@ class DeviceEngine final : public Engine {
   opencl::Device device_;
   uint lanes_;
   Tuning tuning_;
+  std::vector<IntegerPath> integer_paths_;  // the last is the portable one
+  bool has_logged_path_ = false;
   std::size_t transfer_bytes_;
   opencl::StagingRing transfers_;
   std::optional<opencl::StagingRing> statuses_;

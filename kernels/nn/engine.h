@@ -54,7 +54,7 @@ class Engine {
 };
 
 std::unique_ptr<Engine> make_twin_engine();
-std::unique_ptr<Engine> make_cpu_engine(const cpu::Processor& processor, uint columns);
+std::unique_ptr<Engine> make_cpu_engine(const Target& target, uint columns);
 
 // Tests the device's basic operations in vectors of every width. Gives a remark if one of them has to be replaced, and
 // throws a WrongAnswerError if one cannot be.

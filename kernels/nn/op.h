@@ -26,6 +26,13 @@ class Arguments {
   Arguments(const Struct& value)  // NOLINT(google-explicit-constructor): an op is written as a list
       : value_{value}, bytes_{raw_bytes(std::span{&value, 1})} {}
 
+  // As a struct of these arguments and those.
+  [[nodiscard]] Arguments followed_by(const Arguments& more) const {
+    Arguments both;
+    both.bytes_ = bytes_ + more.bytes_;
+    return both;
+  }
+
   // Null if it is of another type.
   template <typename Struct>
   [[nodiscard]] const Struct* as() const {
@@ -38,6 +45,12 @@ class Arguments {
   std::string bytes_;
 };
 
+// The maxima of a matrix are to be raised. Their buffer is no temporary.
+struct Measure {
+  Rounding matrix;
+  BufferId maxima = 0;
+};
+
 struct Op {
   std::string_view kernel;
   Arguments arguments;
@@ -46,13 +59,15 @@ struct Op {
   uint lane_work = 1;                      // roughly the values that one lane reads, for pacing
   std::string label;                       // for the profile
   std::optional<uint> lanes_to_build_for;  // a small op that tests a large one's kernel must get the same build
+  std::optional<Measure> measure;          // of the last buffer, once the op has filled it
 
   // In multiply-adds, or their equivalent in time.
   [[nodiscard]] double cost() const {
     constexpr double kCostOfValue = 32;
     const Product* product = arguments.as<Product>();
-    return product != nullptr ? 1.0 * product->rows * product->columns * product->depth
-                              : kCostOfValue * lanes * lane_work;
+    return product != nullptr
+               ? (product->is_integer != 0 ? 4.0 : 1.0) * product->rows * product->columns * product->depth
+               : kCostOfValue * lanes * lane_work;
   }
 };
 

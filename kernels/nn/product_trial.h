@@ -9,11 +9,14 @@
 
 namespace burro::nn {
 
-// A new buffer of values of either sign, from 1/4 to 1 in size.
-inline BufferId made_up_buffer(Engine& engine, uint count) {
+// A new buffer of values of either sign, from 1/4 to 1 in size; or of words of bytes from -127 to 127.
+inline BufferId made_up_buffer(Engine& engine, uint count, bool of_bytes = false) {
   std::mt19937 random{count};
   std::vector<uint> bits(count);
-  for (uint& word : bits) word = (static_cast<uint>(random()) & 0x80FFFFFFU) + 0x3E800000U;
+  for (uint& word : bits) {
+    word = static_cast<uint>(random());
+    word = of_bytes ? word | (word >> 7 & 0x01010101U) : (word & 0x80FFFFFFU) + 0x3E800000U;  // no byte is -128
+  }
   const BufferId buffer = engine.allocate(sizeof(uint) * count, "a trial's operand");
   engine.write(buffer, 0, std::as_bytes(std::span{bits}));
   return buffer;
@@ -27,13 +30,17 @@ class ProductTrial {
     const uint weights = (convolution.taps() + 1) * convolution.weight_columns();
     const uint inputs = convolution.channels * convolution.height * convolution.width * convolution.samples;
     const uint outputs = convolution.filters * convolution.out_height() * convolution.out_width() * convolution.samples;
-    buffers_.a = made_up_buffer(engine, direction == kWeightGradient ? inputs : weights);
-    buffers_.b = made_up_buffer(engine, direction == kForward ? inputs : outputs);
-    buffers_.extra = direction == kInputGradient ? made_up_buffer(engine, inputs) : buffers_.a;
+    if (convolution.is_integer) {
+      make_up_bytes(convolution);
+    } else {
+      buffers_.a = made_up_buffer(engine, direction == kWeightGradient ? inputs : weights);
+      buffers_.b = made_up_buffer(engine, direction == kForward ? inputs : outputs);
+    }
+    buffers_.extra = made_up_buffer(engine, direction == kInputGradient ? inputs : convolution.filters);
     buffers_.c = engine.allocate(sizeof(float) * product_.part_stride, "a trial's product");
     const uint parts = parts_of(product_);
     if (parts > 1) buffers_.parts = engine.allocate(sizeof(float) * parts * product_.part_stride, "a trial's parts");
-    if (direction == kForward) product_.finish = {kAddBiasAndRectify, weights - convolution.weight_columns(), 0.5F};
+    if (direction == kForward) product_.finish = {kAddBiasAndRectify, 0, 0.5F};
     if (direction == kInputGradient) product_.finish = {.action = kGate, .slope = 0.5F};
     op_ = product_op(product_, buffers_);
     op_.label = "trial";
@@ -55,6 +62,17 @@ class ProductTrial {
   }
 
  private:
+  void make_up_bytes(const Convolution& convolution) {
+    const Product& job = product_;
+    const bool is_of_weights = job.direction == kWeightGradient;
+    const uint image = job.channels * job.height * job.width * job.samples.value;
+    const uint weights = job.depth * (job.direction == kForward ? job.weight_columns : job.rows);
+    buffers_.a = made_up_buffer(engine_, is_of_weights ? image : weights, /*of_bytes=*/true);
+    buffers_.b = made_up_buffer(engine_, is_of_weights ? convolution.filters * job.depth : image, /*of_bytes=*/true);
+    product_.steps.row_maxima = job.steps.column_period.value;
+    buffers_.maxima = made_up_buffer(engine_, job.steps.row_maxima + job.steps.row_period.value);
+  }
+
   Engine& engine_;
   Product product_;
   ProductBuffers buffers_{};
@@ -80,6 +98,16 @@ inline Convolution known_convolution(uint samples) {
           .stride_y = 2,
           .padding_x = 1,
           .has_bias = true};
+}
+
+// The same in bytes. What it sums over is long enough to be cut, into parts of more than 1,024 terms.
+inline Convolution known_integer_convolution(uint samples, uint direction) {
+  Convolution known = known_convolution(samples);
+  known.is_integer = true;
+  if (direction == kForward) known.channels = 550;
+  if (direction == kInputGradient) known.filters = 550;
+  if (direction == kWeightGradient) known.samples = 384;
+  return known;
 }
 
 // The same for the tilings that take only plain matrices.

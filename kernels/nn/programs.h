@@ -13,7 +13,8 @@ enum class Fma : std::uint8_t { kDevices, kSoftware };
 inline opencl::ProgramSource lane_program(std::string_view file, uint lanes, Fma fma) {
   std::vector<std::string_view> files{"nn/cl/arguments.h", "nn/cl/dialect.cl"};
   if (fma == Fma::kSoftware) files.emplace_back("nn/cl/software_fma.cl");
-  for (const char* shared : {"nn/cl/exact_math.cl", "nn/cl/random.cl", "nn/cl/common.cl", "nn/cl/softmax.cl"})
+  for (const char* shared :
+       {"nn/cl/exact_math.cl", "nn/cl/random.cl", "nn/cl/common.cl", "nn/cl/softmax.cl", "nn/cl/steps.cl"})
     files.emplace_back(shared);
   files.push_back(file);
   return {.files = std::move(files), .defines = {{"LANES", lanes}}};
@@ -22,16 +23,23 @@ inline opencl::ProgramSource lane_program(std::string_view file, uint lanes, Fma
 inline opencl::ProgramSource product_program(const Tiling& tiling, const Product& product, Fma fma,
                                              const opencl::DeviceInfo& device) {
   opencl::ProgramSource program = lane_program("nn/cl/product_operands.cl", tiling.lanes, fma);
-  if (tiling.is_solo()) {
+  program.files.emplace_back("nn/cl/multiply_add.cl");
+  if (tiling.path == IntegerPath::kMma) {
+    program.files.back() = "nn/cl/mma_instructions.cl";
+    program.files.emplace_back("nn/cl/product_mma.cl");
+    program.defines["STAGES"] = tiling.slab_depth / 16;
+  } else if (tiling.is_solo()) {
     program.files.emplace_back(product.direction == kWeightGradient ? "nn/cl/product_turning.cl"
                                                                     : "nn/cl/product_solo.cl");
   } else {
     program.files.emplace_back("nn/cl/product_slabs.cl");
     program.files.emplace_back(tiling.is_plain     ? "nn/cl/product_plain.cl"
+                               : tiling.unpacks()  ? "nn/cl/product_unpacked.cl"
                                : tiling.slices > 1 ? "nn/cl/product_sliced.cl"
                                                    : "nn/cl/product_tiled.cl");
   }
   program.defines.insert({{"DIRECTION", product.direction},
+                          {"INTEGER", product.is_integer},
                           {"TILE_ROWS", tiling.rows},
                           {"TILE_COLUMNS", tiling.columns},
                           {"ITEM_ROWS", tiling.item_rows},
@@ -40,6 +48,10 @@ inline opencl::ProgramSource product_program(const Tiling& tiling, const Product
                           {"SLICES", tiling.slices},
                           {"ZIGZAG", tiling.is_plain || device.is_by("nvidia") ? 1 : 0},
                           {"BLOCKS", tiling.blocks(product)}});
+  if (tiling.unpacks()) program.defines["UNPACKS"] = 1;
+  if (tiling.path == IntegerPath::kDp4a) program.defines["NVIDIA_DOT"] = 1;
+  if (tiling.path == IntegerPath::kAmd) program.defines["AMD_DOT"] = 1;
+  if (tiling.path == IntegerPath::kIntel) program.defines["INTEL_DOT"] = 1;
   return program;
 }
 

@@ -1,7 +1,9 @@
 #include "kernels/nn/tiled_kernels.h"
 
 #include "kernels/nn/attention.h"
+#include "kernels/nn/lane_kernels.h"
 #include "kernels/nn/product_trial.h"
+#include "kernels/nn/rounding.h"
 
 namespace burro::nn {
 namespace {
@@ -45,6 +47,30 @@ TiledKernel tiled_transpose(const Op& op, const Transpose& job, Fma fma) {
   return kernel;
 }
 
+// With a producer, its trial is still that of the kernel by itself.
+TiledKernel tiled_measure(const Op& op, const Rounding& job, Fma fma) {
+  constexpr uint kColumns = 128;
+  constexpr uint kItemsDown = 8;
+  const uint lines = job.planes * job.rows.value;
+  // Tall tiles raise fewer maxima, but a small matrix needs many work-groups.
+  const uint values = op.lanes_to_build_for.value_or(lines * job.columns);
+  const uint item_rows = getenv("ROWS") ? atoi(getenv("ROWS")) : values > 1 << 22 ? 8 : 2;
+  Rounding known = rounding_of(2, 37, 132, 44);
+  known.row_maxima = 48;
+  TiledKernel kernel{.program = lane_program("nn/cl/measure_tiled.cl", kNarrowestVector, fma),
+                     .items = kItemsDown * kColumns / kNarrowestVector,
+                     .groups = divide_up(lines, kItemsDown * item_rows) * divide_up(job.columns, kColumns),
+                     .trial = measure_op(0, {known}),
+                     .trial_floats = std::uint64_t{2} * 37 * 132};
+  kernel.program.defines["ITEM_ROWS"] = item_rows;
+  if (const Producer* producer = producer_of(op)) {
+    kernel.program.files.insert(kernel.program.files.end() - 1, lane_kernel(op).file);
+    kernel.program.defines["INPUTS"] = std::ssize(op.buffers) - 1;
+    kernel.program.names = {{"PRODUCER", std::string{producer->kernel}}, {"JOB", std::string{producer->job}}};
+  }
+  return kernel;
+}
+
 }  // namespace
 
 std::optional<TiledKernel> tiled_form_of(const Op& op, const opencl::DeviceInfo& device, Fma fma) {
@@ -52,6 +78,8 @@ std::optional<TiledKernel> tiled_form_of(const Op& op, const opencl::DeviceInfo&
   std::optional<TiledKernel> kernel;
   if (const auto* job = op.arguments.as<Attention>()) kernel = tiled_attention(op, *job, device, fma);
   if (const auto* job = op.arguments.as<Transpose>()) kernel = tiled_transpose(op, *job, fma);
+  if (op.kernel == "measure_matrix") kernel = tiled_measure(op, *op.arguments.as<Rounding>(), fma);
+  if (op.measure) kernel = tiled_measure(op, op.measure->matrix, fma);
   if (kernel && kernel->items > std::min(device.max_group_size, device.max_item_sizes.at(0))) return std::nullopt;
   return kernel;
 }

@@ -25,6 +25,12 @@ bool has_plain_matrices(const Product& product) {
 
 constexpr Tiling kAnywhere = solo(4, 4, 4);
 
+std::uint64_t local_bytes(const Tiling& tiling) {
+  const std::uint64_t lines = tiling.rows + tiling.columns;
+  if (tiling.path == IntegerPath::kMma) return sizeof(uint) * tiling.slab_depth * lines;
+  return sizeof(float) * 2 * (tiling.unpacks() ? 4 : tiling.slices) * tiling.slab_depth * (lines + 8);
+}
+
 // The estimated time of one step in k for all tiles, counted in fma of a vector.
 double solo_time(const Tiling& tiling, const opencl::DeviceInfo& device, const Product& product) {
   const uint width = std::min(tiling.lanes, std::max(device.float_lanes, 1U));
@@ -52,13 +58,19 @@ double group_time(const Tiling& tiling, const opencl::DeviceInfo& device, const 
   const uint steps = turns * round_up(product.part_depth, tiling.slab_depth) + kStartAndFinish;
   const auto wave_time = [&](uint groups) {
     const double busy = instructions * (divide_up(groups * tiling.items(), 128) + 0.5);
-    return groups == 0 ? 0 : steps * std::max(busy, kSlabLatency / tiling.slab_depth);
+    return groups == 0 ? 0 : steps * std::max(busy, kSlabLatency / tiling.slab_depth / (tiling.unpacks() ? 4 : 1));
   };
   const uint groups = divide_up(tiling.tiles_of(product), device.standard_units());
   const uint registers = tiling.is_plain ? 256 : sums * 5 / 4 + 56;
   const uint at_once = std::max(65'536 / (registers * tiling.items()), 1U);
   const uint full_waves = groups / at_once;
   return full_waves * wave_time(at_once) + wave_time(groups % at_once) + (tiling.needs_fold(product) ? kFoldTime : 0);
+}
+
+// The same on tensor cores, which wait for the loads of their operands.
+double mma_time(const Tiling& tiling, const opencl::DeviceInfo& device, const Product& product) {
+  const uint groups = divide_up(tiling.tiles_of(product), device.standard_units());
+  return (groups + 0.5) * (tiling.rows + tiling.columns) + tiling.items() / 128.0;
 }
 
 }  // namespace
@@ -77,8 +89,9 @@ uint Tiling::tiles_of(const Product& product) const {
 bool Tiling::needs_fold(const Product& product) const { return slices == 1 && parts_of(product) > 1; }
 
 std::string Tiling::name() const {
-  if (is_solo()) return fmt::format("{}x{}/{}", rows, columns, lanes);
-  const std::string slice = fmt::format("{}x{}/{}x{}/{}", rows, columns, item_rows, item_columns, slab_depth);
+  const std::string suffix = path ? fmt::format(":{}", name_of(*path)) : "";
+  if (is_solo()) return fmt::format("{}x{}/{}{}", rows, columns, lanes, suffix);
+  const std::string slice = fmt::format("{}x{}/{}x{}/{}{}", rows, columns, item_rows, item_columns, slab_depth, suffix);
   return slices > 1 ? fmt::format("{}*{}", slice, slices) : is_plain ? slice + 'p' : slice;
 }
 
@@ -96,16 +109,30 @@ const std::vector<Tiling>& group_tilings() {
   return all;
 }
 
+std::vector<Tiling> integer_tilings(IntegerPath path, bool is_for_gpu) {
+  std::vector<Tiling> tilings = group_tilings();
+  std::erase_if(tilings, [](const Tiling& tiling) { return tiling.slices > 1 || tiling.is_plain; });
+  if (path == IntegerPath::kMma) {
+    // The slab is all of the stages, which take 16 words each.
+    tilings = {{128, 128, 16, 8, 48}, {128, 128, 8, 8, 48}, {64, 128, 8, 8, 48}, {64, 128, 8, 8, 64},
+               {128, 64, 8, 8, 48},   {128, 64, 8, 8, 64},  {64, 64, 8, 4, 64}};
+  }
+  if (path == IntegerPath::kPortable && !is_for_gpu) tilings = solo_tilings();
+  for (Tiling& tiling : tilings) {
+    tiling.path = path;
+    if (tiling.unpacks()) tiling.slab_depth = 4;
+  }
+  return tilings;
+}
+
 bool can_use(const Tiling& tiling, const opencl::DeviceInfo& device, const Product& product) {
   if (tiling.is_solo()) {
     return product.samples.value % (product.direction == kWeightGradient ? tiling.lanes : tiling.columns) == 0;
   }
   if (tiling.is_plain && !has_plain_matrices(product)) return false;
   if (tiling.slices > 1 && (product.direction == kWeightGradient || parts_of(product) == 1)) return false;
-  const std::uint64_t slab_bytes =
-      sizeof(float) * 2 * tiling.slices * tiling.slab_depth * (tiling.rows + tiling.columns + 8);
   return tiling.items() <= std::min(device.max_group_size, device.max_item_sizes.at(0)) &&
-         slab_bytes <= device.local_memory;
+         local_bytes(tiling) <= device.local_memory;
 }
 
 // The limits are those that AMD's and Intel's offline compilers show.
@@ -119,11 +146,12 @@ bool may_spill(const Tiling& tiling, const opencl::DeviceInfo& device) {
   return held > (device.is_by("intel") ? 52 : 128);
 }
 
-std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Product& product) {
+std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Product& product, IntegerPath path) {
   const bool is_cpu = device.type == opencl::DeviceType::kCpu;
-  const auto time = is_cpu ? solo_time : group_time;
+  const bool is_integer = product.is_integer != 0;
+  const auto time = is_cpu ? solo_time : is_integer && path == IntegerPath::kMma ? mma_time : group_time;
   std::vector<Tiling> ranked;
-  for (const Tiling& tiling : is_cpu ? solo_tilings() : group_tilings()) {
+  for (const Tiling& tiling : is_integer ? integer_tilings(path, !is_cpu) : is_cpu ? solo_tilings() : group_tilings()) {
     // A CPU driver that has no vectors of its own spreads work-items over them, and compiles wide tiles very slowly.
     if (can_use(tiling, device, product) && (!is_cpu || device.float_lanes > 1)) ranked.push_back(tiling);
   }
@@ -131,8 +159,10 @@ std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Produ
     return std::pair{may_spill(a, device), time(a, device, product)} <
            std::pair{may_spill(b, device), time(b, device, product)};
   });
-  std::erase(ranked, kAnywhere);
-  ranked.push_back(kAnywhere);
+  Tiling last = kAnywhere;
+  if (is_integer) last.path = IntegerPath::kPortable;
+  std::erase(ranked, last);
+  ranked.push_back(last);
   return ranked;
 }
 

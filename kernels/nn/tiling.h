@@ -1,11 +1,12 @@
 // The ways to cut a matrix product into tiles. All of them give the same bits.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "kernels/nn/op.h"
-#include "kernels/opencl/catalog.h"
+#include "kernels/opencl/integer_path.h"
 #include "support/clock.h"
 
 namespace burro::nn {
@@ -22,16 +23,18 @@ struct Tiling {
   uint item_columns = 0;
   uint slab_depth = 0;
   uint lanes = kNarrowestVector;
-  uint slices = 1;        // in a work-group, each at another part of the same tile
-  bool is_plain = false;  // it takes only plain matrices, as cl/product_plain.cl says
+  uint slices = 1;                  // in a work-group, each at another part of the same tile
+  bool is_plain = false;            // it takes only plain matrices, as cl/product_plain.cl says
+  std::optional<IntegerPath> path;  // if it is for integer products, whose depths count words
 
   [[nodiscard]] uint items() const { return rows / item_rows * (columns / item_columns) * slices; }
   [[nodiscard]] bool is_solo() const { return items() == 1; }
+  [[nodiscard]] bool unpacks() const { return path == IntegerPath::kPortable && !is_solo(); }
   // A solo weight gradient takes this many tiles, one below another, as one.
   [[nodiscard]] uint blocks(const Product& product) const;
   [[nodiscard]] uint tiles_of(const Product& product) const;
   [[nodiscard]] bool needs_fold(const Product& product) const;
-  // Such as "64x128/8x8/16", "32x32/4x4/16*4", "128x128/16x8/8p" or "8x32/16"
+  // Such as "64x128/8x8/16", "32x32/4x4/16*4", "128x128/16x8/8p", "8x32/16" or "64x64/8x4/64:mma"
   [[nodiscard]] std::string name() const;
   bool operator==(const Tiling&) const = default;
 };
@@ -39,6 +42,8 @@ struct Tiling {
 // Solo tilings are for CPUs, and group tilings for GPUs.
 const std::vector<Tiling>& solo_tilings();
 const std::vector<Tiling>& group_tilings();
+// Those of a path, for a GPU or else a CPU.
+std::vector<Tiling> integer_tilings(IntegerPath path, bool is_for_gpu);
 
 // Whether the device's limits and the product's shape allow it.
 bool can_use(const Tiling& tiling, const opencl::DeviceInfo& device, const Product& product);
@@ -46,8 +51,10 @@ bool can_use(const Tiling& tiling, const opencl::DeviceInfo& device, const Produ
 // Whether a tiling for GPUs may not fit the device's registers. Only the tuner, which measures it, chooses such a one.
 bool may_spill(const Tiling& tiling, const opencl::DeviceInfo& device);
 
-// The tilings worth trying for this kind of device, the likeliest best first. The last runs anywhere.
-std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Product& product);
+// The tilings worth trying for this kind of device, the likeliest best first. The last runs anywhere. Only an integer
+// product goes by the path.
+std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Product& product,
+                                   IntegerPath path = IntegerPath::kPortable);
 
 // The width of vectors in the kernels that work lane by lane.
 uint lanes_for(const opencl::DeviceInfo& device, uint columns);

@@ -38,7 +38,7 @@ void tune_case(DeviceEngine& engine, const ProductCase& product_case, Tuning& tu
   constexpr Seconds kEach = 10ms;
   const Product product = product_case.convolution.product(product_case.direction);
   const ProductTrial trial{engine, product_case.convolution, product_case.direction};
-  std::vector<Tiling> tilings = ranked_tilings(engine.device().info(), product);
+  std::vector<Tiling> tilings = ranked_tilings(engine.device().info(), product, engine.integer_path());
   if (tilings.size() > 1) tilings.pop_back();  // the last resort
   std::vector<uint> first_result;
   std::vector<std::pair<Seconds, Tiling>> times;

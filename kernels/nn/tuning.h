@@ -60,8 +60,9 @@ class Tuning {
   void drop(const Tiling& tiling, uint direction) { dropped_.emplace(direction, tiling.name()); }
 
   // The tilings to try, the best first. The winner for a product of about this size leads.
-  [[nodiscard]] std::vector<Tiling> tilings_for(const opencl::DeviceInfo& device, const Product& product) const {
-    std::vector<Tiling> tilings = ranked_tilings(device, product);
+  [[nodiscard]] std::vector<Tiling> tilings_for(const opencl::DeviceInfo& device, const Product& product,
+                                                IntegerPath path = IntegerPath::kPortable) const {
+    std::vector<Tiling> tilings = ranked_tilings(device, product, path);
     const auto is_dropped = [&](const Tiling& tiling) { return dropped_.contains({product.direction, tiling.name()}); };
     tilings.erase(std::remove_if(tilings.begin(), tilings.end() - 1, is_dropped), tilings.end() - 1);
 

@@ -20,15 +20,21 @@ inline uint min(uint a, uint b) { return std::min(a, b); }
 inline uint max(uint a, uint b) { return std::max(a, b); }
 inline uint mul_hi(uint a, uint b) { return high_product(a, b); }
 inline void atomic_min(uint* place, uint value) { *place = min(*place, value); }
+inline void atomic_max(uint* place, uint value) { *place = max(*place, value); }
 inline uint atomic_add(uint* place, uint value) { return std::exchange(*place, *place + value); }
 
 inline Real load(const float* values, uint index) { return values[index]; }
 inline void store(Real value, float* values, uint index) { values[index] = value; }
+inline Word load_bytes(const uchar* bytes, uint index) { return bytes[index]; }
+inline void store_bytes(Word word, uchar* bytes, uint index) { bytes[index] = static_cast<uchar>(word); }
+inline uint lane_of(Word word, uint /*lane*/) { return word; }
+inline Real from_signed(Word number) { return static_cast<Real>(to_int(number)); }
 inline uint first_lane(const Launch& launch) { return launch.first; }
 inline Word count_from(uint first) { return first; }
 inline bool any_at_least(Word words, uint limit) { return words >= limit; }
 
 #include "kernels/nn/cl/common.cl"
 #include "kernels/nn/cl/softmax.cl"
+#include "kernels/nn/cl/steps.cl"
 
 }  // namespace burro::nn

@@ -4,6 +4,7 @@
 #include "kernels/nn/convolution.h"
 #include "kernels/nn/engine.h"
 #include "kernels/nn/lane_kernels.h"
+#include "kernels/nn/rounding.h"
 #include "kernels/nn/twin_product.h"
 
 namespace burro::nn {
@@ -17,6 +18,7 @@ class TwinEngine final : public Engine {
   }
 
   Launcher prepare(const Op& op) override {
+    if (op.measure) return measured_afterwards(op, *this);
     if (op.arguments.as<Product>() == nullptr) return launcher(op);
     const ProductLaunches launches = launches_of(op, /*folds_itself=*/false);
     return launches.fold ? followed_by(launcher(launches.product), launcher(*launches.fold))

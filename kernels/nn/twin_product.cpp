@@ -1,5 +1,6 @@
 #include "kernels/nn/twin_product.h"
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -21,7 +22,18 @@ namespace {
 }
 #endif
 
-void add_scaled(float* sums, uint count, float factor, const float* values, std::size_t stride) {
+// The factor and each value hold four bytes, and each sum is a whole number.
+void add_dots(float* sums, uint count, float factor, const float* values, std::size_t stride) {
+  using Bytes = std::array<std::int8_t, 4>;
+  const auto a = std::bit_cast<Bytes>(factor);
+  for (uint i = 0; i < count; ++i) {
+    const auto b = std::bit_cast<Bytes>(values[i * stride]);
+    sums[i] = std::bit_cast<float>(std::bit_cast<int>(sums[i]) + a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]);
+  }
+}
+
+void add_scaled(const Product& job, float* sums, uint count, float factor, const float* values, std::size_t stride) {
+  if (job.is_integer != 0) return add_dots(sums, count, factor, values, stride);
 #ifdef __x86_64__
   if (__builtin_cpu_supports("fma")) return add_scaled_by_instruction(sums, count, factor, values, stride);
 #endif
@@ -60,19 +72,20 @@ void add_taps(const Product& job, const float* weights, const float* image, uint
     const bool is_forward = job.direction == kForward;
     const uint weight_row = is_forward ? tap : tap / job.weight_columns * job.rows + row;
     const uint filter = is_forward ? row : tap % job.weight_columns;
-    add_scaled(sums, job.samples.value, weights[weight_row * job.weight_columns + filter], samples, 1);
+    add_scaled(job, sums, job.samples.value, weights[weight_row * job.weight_columns + filter], samples, 1);
   }
 }
 
 void add_places(const Product& job, const float* image, const float* gradient, uint row, uint begin, uint end,
                 float* sums) {
   const uint columns = job.samples.value;
+  const float one = job.is_integer != 0 ? from_bits(0x01010101) : 1;
   for (uint pixel = begin / columns; pixel * columns < end; ++pixel) {
     const bool is_bias = row == job.rows;
     const float* samples = is_bias ? nullptr : samples_seen(job, image, row, pixel);
     if (samples == nullptr && !is_bias) continue;
     for (uint k = max(begin, pixel * columns); k < min(end, (pixel + 1) * columns); ++k) {
-      add_scaled(sums, job.filters, is_bias ? 1 : samples[k - pixel * columns], gradient + k, job.depth);
+      add_scaled(job, sums, job.filters, is_bias ? one : samples[k - pixel * columns], gradient + k, job.depth);
     }
   }
 }
@@ -87,7 +100,8 @@ void twin_product(Launch launch, const Product& job, Status* status, std::span<v
   const float* a = static_cast<const float*>(buffers[0]) + job.a_offset;
   const float* b = static_cast<const float*>(buffers[1]) + job.b_offset;
   const auto* extra = static_cast<const float*>(buffers[2]);
-  float* c = static_cast<float*>(buffers[3]) + job.c_offset;
+  const auto* maxima = static_cast<const float*>(buffers[3]);
+  float* c = static_cast<float*>(buffers[4]) + job.c_offset;
   const uint width = piece_width(job);
   std::vector<float> sums;
   Word largest = 0;
@@ -104,7 +118,10 @@ void twin_product(Launch launch, const Product& job, Status* status, std::span<v
       add_taps(job, a, b, row, index % job.columns / width, begin, end, sums.data());
     }
     for (uint i = 0; i < width; ++i) {
-      c[part * job.part_stride + index + i] = finished(sums[i], job.finish, extra, row, index + i, &largest);
+      c[part * job.part_stride + index + i] =
+          job.is_integer != 0
+              ? finished_integers(sums[i], job, job.finish, row, index % job.columns + i, maxima, extra, &largest)
+              : finished(sums[i], job.finish, extra, row, index + i, &largest);
     }
   }
   watch(largest, launch, status);

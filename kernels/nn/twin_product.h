@@ -10,7 +10,8 @@ namespace burro::nn {
 // A piece is one row of one part: all of it for a weight gradient, or else one pixel of it.
 uint twin_product_pieces(const Product& job);
 
-// Does the pieces from launch.first to before launch.end. The buffers are A, B, the finish's extra, and C.
+// Does the pieces from launch.first to before launch.end. The buffers are A, B, the finish's extra, the maxima
+// and C.
 void twin_product(Launch launch, const Product& job, Status* status, std::span<void* const> buffers);
 
 }  // namespace burro::nn

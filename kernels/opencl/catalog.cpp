@@ -48,7 +48,8 @@ void query(const cl::Device& device, DeviceInfo& info) {
   info.clock_mhz = device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>();
   info.compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
   info.float_lanes = device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>();
-  info.lanes_per_unit = lanes_per_unit_of(info, info.is_by("nvidia") ? nvidia_capability_of(device) : 0);
+  info.nvidia_capability = info.is_by("nvidia") ? nvidia_capability_of(device) : 0;
+  info.lanes_per_unit = lanes_per_unit_of(info, info.nvidia_capability);
   constexpr cl_device_fp_config kIeee = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
   info.has_ieee_floats = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & kIeee) == kIeee;
   cl_bool unified = CL_FALSE;

@@ -28,9 +28,10 @@ struct DeviceInfo {
   unsigned address_bits = 0;
   unsigned clock_mhz = 0;
   unsigned compute_units = 0;
-  unsigned lanes_per_unit = 128;  // floats that a compute unit works on at once
-  unsigned float_lanes = 0;       // of its vector instructions
-  bool has_ieee_floats = false;   // rounds to nearest, and has infinities
+  unsigned lanes_per_unit = 128;   // floats that a compute unit works on at once
+  unsigned nvidia_capability = 0;  // 89 for 8.9; 0 for another maker
+  unsigned float_lanes = 0;        // of its vector instructions
+  bool has_ieee_floats = false;    // rounds to nearest, and has infinities
   bool shares_host_memory = false;
   std::uint64_t global_memory = 0;
   std::uint64_t largest_buffer = 0;

@@ -29,6 +29,7 @@ std::string ProgramSource::options() const {
   // Without -w, some drivers print their warnings into the volunteer's log.
   std::string text = "-cl-std=CL1.2 -w";
   for (const auto& [name, value] : defines) text += fmt::format(" -D{}={}", name, value);
+  for (const auto& [name, word] : names) text += fmt::format(" -D{}={}", name, word);
   return text;
 }
 

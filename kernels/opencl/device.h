@@ -18,11 +18,12 @@ namespace burro::opencl {
 struct ProgramSource {
   std::vector<std::string_view> files;  // embedded sources, joined in this order
   std::map<std::string, std::int64_t> defines;
+  std::map<std::string, std::string> names;  // defines that stand for words
 
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::string options() const;
   bool operator<(const ProgramSource& other) const {
-    return std::tie(files, defines) < std::tie(other.files, other.defines);
+    return std::tie(files, defines, names) < std::tie(other.files, other.defines, other.names);
   }
 };
 

@@ -6,6 +6,7 @@
 
 #include "kernels/cpu/processor.h"
 #include "kernels/opencl/catalog.h"
+#include "kernels/opencl/integer_path.h"
 #include "support/clock.h"
 
 namespace burro {
@@ -17,13 +18,14 @@ struct Target {
   // At most one of these two is set. With neither, the job runs on the plain C++ twin.
   std::optional<opencl::DeviceInfo> device;
   std::optional<cpu::Processor> cpu;
-  std::filesystem::path cache_folder;    // for compiled programs; empty: no cache
-  std::uint64_t memory_limit = 0;        // on what training allocates, in bytes; 0: the device's memory
-  bool gentle = false;                   // short launches, with gaps between them
-  bool profile = false;                  // log the device's time by kernel at the end
-  bool double_check = false;             // do all work twice, and not only samples of it
-  unsigned shortages = 0;                // shortages met so far; each makes buffers and launches smaller
-  std::optional<Seconds> hang_deadline;  // without a finished launch; none: what suits the device
+  std::filesystem::path cache_folder;       // for compiled programs; empty: no cache
+  std::uint64_t memory_limit = 0;           // on what training allocates, in bytes; 0: the device's memory
+  bool gentle = false;                      // short launches, with gaps between them
+  bool profile = false;                     // log the device's time by kernel at the end
+  bool double_check = false;                // do all work twice, and not only samples of it
+  unsigned shortages = 0;                   // shortages met so far; each makes buffers and launches smaller
+  std::optional<Seconds> hang_deadline;     // without a finished launch; none: what suits the device
+  std::optional<IntegerPath> integer_path;  // the first to try; none: the fastest
 
   [[nodiscard]] bool is_twin() const { return !device && !cpu; }
 };

@@ -48,6 +48,11 @@ BufferId BufferTable::add_floats(const std::string& purpose, std::uint64_t count
   return add_bytes(purpose, bytes_of_floats(purpose, count));
 }
 
+void BufferTable::grow(BufferId id, std::uint64_t floats) {
+  BufferSpec& spec = specs_.at(id);
+  spec.bytes = std::max(spec.bytes, bytes_of_floats(spec.purpose, floats));
+}
+
 BufferId BufferTable::add_constant(const std::string& purpose, std::vector<float> contents) {
   const auto same =
       std::find_if(specs_.begin(), specs_.end(), [&](const BufferSpec& spec) { return spec.contents == contents; });

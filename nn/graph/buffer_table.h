@@ -28,6 +28,8 @@ class BufferTable {
  public:
   BufferId add_bytes(std::string purpose, std::uint64_t count);
   BufferId add_floats(const std::string& purpose, std::uint64_t count);
+  // Makes a buffer that is no temporary at least so long.
+  void grow(BufferId id, std::uint64_t floats);
   // Equal constants share a buffer.
   BufferId add_constant(const std::string& purpose, std::vector<float> contents);
   // It lives from the first op of one pass that names it to the last. Its id holds until place_temporaries().

@@ -33,6 +33,20 @@ struct LayerOption {
   std::string (*text)(const Layer& layer) = nullptr;
 };
 
+// A matrix that a product takes, in the forms to which arithmetic 2 rounds it.
+struct Operand {
+  BufferId quads = 0;
+  BufferId lines = 0;
+  BufferId signs = 0;
+  Rounding rounding{};
+};
+
+// What a forward product leaves for its gradients.
+struct ForwardOperands {
+  Operand weights;
+  Operand input;
+};
+
 // One layer in one pass.
 struct Node {
   const Layer& layer;
@@ -40,10 +54,13 @@ struct Node {
   std::vector<uint> offsets;  // of its tensors in the state, and of their gradients among the gradients
   bool is_trained = false;    // it has tensors, and is not frozen
   float slope = 1;            // of a rectifier that it applies to its output; 1 if none
+  float gate_slope = 1;       // as in Backward
+  bool is_integer = false;    // its products are of bytes
   std::vector<BufferId> inputs;
   std::vector<Shape> input_shapes;
   BufferId output = 0;
-  std::vector<BufferId> saved;  // whatever else the forward ops leave for the backward ones
+  std::vector<ForwardOperands> operands;  // for each of its forward products
+  std::vector<BufferId> saved;            // whatever else the forward ops leave for the backward ones
 };
 
 // The gradient of a node's output, and what is wanted from it.

@@ -10,12 +10,13 @@
 namespace burro::nn {
 
 // The version of the rules in docs/arithmetic.md.
-enum class Arithmetic : std::uint8_t { kFloat32 = 1 };
+enum class Arithmetic : std::uint8_t { kFloat32 = 1, kInt8 = 2 };
 
 struct PassBuilder {
   BufferTable& buffers;
   BufferId state = 0;
   BufferId gradients = 0;
+  BufferId maxima = 0;  // of the matrices that arithmetic 2 rounds
   Arithmetic arithmetic = Arithmetic::kFloat32;
   std::uint64_t seed = 0;
   uint columns = 0;
@@ -23,6 +24,7 @@ struct PassBuilder {
   bool adds_noise = false;  // in training, and when a denoiser is tested
   std::string label;        // names the ops and the buffers that are added next, such as "conv2 forward"
   std::vector<Op> ops;
+  uint maxima_taken = 0;
 
   // Temporaries: so many floats, or a tensor of this shape for each column.
   [[nodiscard]] BufferId floats(std::uint64_t count) const { return buffers.add_temporary(label, count); }
@@ -38,6 +40,14 @@ struct PassBuilder {
   BufferId add(Op op) {
     op.label = (is_training ? "" : "test ") + label + ": " + std::string{op.kernel};
     return ops.emplace_back(std::move(op)).buffers.back();
+  }
+
+  // Gives the offset of so many more maxima. They are 0 when the pass begins.
+  uint take_maxima(uint count) {
+    if (maxima_taken == 0) ops.insert(ops.begin(), {"clear_maxima", Copy{}, {maxima}, 0, 1, "clear_maxima"});
+    buffers.grow(maxima, std::uint64_t{maxima_taken} + round_up(count, kWidestVector));
+    ops.front().lanes += round_up(count, kWidestVector);
+    return std::exchange(maxima_taken, ops.front().lanes);
   }
 
   // Adds the parts of `size` unfinished sums, in their order.

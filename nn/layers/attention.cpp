@@ -33,29 +33,22 @@ class AttentionOps {
                node.layer.is_causal} {}
 
   // Gives the output, and then what backward() needs: the operands, each query's L, and the heads' outputs.
-  std::array<BufferId, 4> forward() {
-    const BufferId projected = in_projection().add_forward(pass_, node_.inputs[0]);
+  std::array<BufferId, 4> forward(Node& node) {
+    const BufferId projected = in_projection().add_forward(pass_, node, node_.inputs[0]);
     const BufferId operands = by_sample(projected, 3 * heads_.head_size, {times(scale(), kLog2OfE), 1, 1});
     const BufferId log_totals = pass_.floats(heads_.floats(1));
     const BufferId outputs = pass_.floats(heads_.floats(heads_.head_size));
     add_all(heads_.forward_ops({operands, log_totals, pass_.floats(heads_.floats(1)), outputs}));
     const BufferId attended = by_channel(outputs, heads_.head_size);
-    return {out_projection().add_forward(pass_, attended), operands, log_totals, attended};
+    return {out_projection().add_forward(pass_, node, attended), operands, log_totals, attended};
   }
 
   std::vector<BufferId> backward(const Backward& from) {
-    const BufferId attended = node_.saved[2];
-    pass_.label = node_.layer.name + " out weights";
-    if (node_.is_trained) out_projection().add_weight_gradient(pass_, attended, from.gradient);
-    pass_.label = node_.layer.name + " out backward";
-    const BufferId of_attended = out_projection().add_input_gradient(pass_, from.gradient, from.gradient);
-    pass_.label = node_.layer.name + " backward";
-    const BufferId of_projected = backward_through_heads(of_attended);
-    pass_.label = node_.layer.name + " in weights";
-    if (node_.is_trained) in_projection().add_weight_gradient(pass_, node_.inputs[0], of_projected);
-    if (!from.needs_input_gradient) return {};
-    pass_.label = node_.layer.name + " in backward";
-    return {in_projection().add_input_gradient(pass_, of_projected, of_projected)};
+    const std::string& name = node_.layer.name;
+    const BufferId of_attended = out_projection().add_backward(pass_, node_, 1, {from.gradient}, name + " out").front();
+    pass_.label = name + " backward";
+    const Backward of_projected{backward_through_heads(of_attended), from.needs_input_gradient};
+    return in_projection().add_backward(pass_, node_, 0, of_projected, name + " in");
   }
 
  private:
@@ -63,12 +56,13 @@ class AttentionOps {
 
   [[nodiscard]] float scale() const { return inverse_root(to_real(heads_.head_size)); }
 
-  [[nodiscard]] StoredConvolution in_projection() const {
-    return {projection(node_.layer, pass_.columns, 3), node_.offsets[0]};
+  [[nodiscard]] StoredConvolution stored(uint values, uint offset) const {
+    Convolution sizes = projection(node_.layer, pass_.columns, values);
+    sizes.is_integer = node_.is_integer;
+    return {sizes, offset};
   }
-  [[nodiscard]] StoredConvolution out_projection() const {
-    return {projection(node_.layer, pass_.columns, 1), node_.offsets[node_.offsets.size() / 2]};
-  }
+  [[nodiscard]] StoredConvolution in_projection() const { return stored(3, node_.offsets[0]); }
+  [[nodiscard]] StoredConvolution out_projection() const { return stored(1, node_.offsets[node_.offsets.size() / 2]); }
 
   BufferId backward_through_heads(BufferId gradient) {
     const Shape of_products{heads_.heads, shape_.height, shape_.width};
@@ -185,7 +179,7 @@ struct AttentionLayer final : LayerType {
   }
 
   BufferId forward(PassBuilder& pass, Node& node) const override {
-    const std::array<BufferId, 4> made = AttentionOps{pass, node}.forward();
+    const std::array<BufferId, 4> made = AttentionOps{pass, node}.forward(node);
     node.saved.assign(made.begin() + 1, made.end());
     return made.front();
   }

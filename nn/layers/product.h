@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/nn/convolution.h"
-#include "nn/graph/layer_type.h"
+#include "nn/layers/rounded.h"
 
 namespace burro::nn {
 
@@ -12,12 +12,10 @@ inline LayerTraits of_a_product(LayerTraits traits) {
 }
 
 inline BufferId add_product(PassBuilder& pass, const Product& product, ProductBuffers buffers) {
-  switch (pass.arithmetic) {
-    case Arithmetic::kFloat32:
-      if (const std::uint64_t parts = parts_of(product); parts > 1)
-        buffers.parts = pass.floats(parts * product.part_stride);
-      pass.add(product_op(product, buffers));
-  }
+  if (const std::uint64_t parts = parts_of(product); parts > 1)
+    buffers.parts = pass.floats(parts * product.part_stride);
+  if (product.is_integer != 0) buffers.maxima = pass.maxima;
+  pass.add(product_op(product, buffers));
   return buffers.c;
 }
 
@@ -30,27 +28,51 @@ struct StoredConvolution {
     return {sizes.has_bias ? kAddBiasAndRectify : kRectify, offset + sizes.taps() * sizes.weight_columns(), slope};
   }
 
-  BufferId add_forward(PassBuilder& pass, BufferId input, float slope = 1) const {
-    Product product = sizes.product(kForward);
-    product.a_offset = offset;
+  // Adds its operands to the node's.
+  BufferId add_forward(PassBuilder& pass, Node& node, BufferId input, float slope = 1) const {
+    const auto [weights, in] =
+        node.operands.emplace_back(sizes.is_integer ? add_rounded_operands(pass, node, sizes, offset, input)
+                                                    : ForwardOperands{in_floats(pass.state), in_floats(input)});
+    Product product = product_of(kForward, weights.rounding.column_maxima, in.rounding.column_maxima);
     product.finish = forward_finish(slope);
     const BufferId output = pass.batch_of({sizes.filters, sizes.out_height(), sizes.out_width()});
-    return add_product(pass, product, {.a = pass.state, .b = input, .extra = pass.state, .c = output});
+    return add_product(pass, product, {.a = weights.quads, .b = in.quads, .extra = pass.state, .c = output});
   }
 
-  void add_weight_gradient(PassBuilder& pass, BufferId input, BufferId gradient) const {
-    Product product = sizes.product(kWeightGradient);  // its last row is the bias's gradient
-    product.c_offset = offset;
-    add_product(pass, product, {.a = input, .b = gradient, .extra = input, .c = pass.gradients});
-  }
-
-  // `rectified` is the input. It is read only with a slope other than 1.
-  BufferId add_input_gradient(PassBuilder& pass, BufferId gradient, BufferId rectified, float gate_slope = 1) const {
-    Product product = sizes.product(kInputGradient);
-    product.a_offset = offset;
-    if (gate_slope != 1) product.finish = {.action = kGate, .slope = gate_slope};
+  // For the node's forward product of this number. Gives the input's gradient, if that is needed.
+  std::vector<BufferId> add_backward(PassBuilder& pass, const Node& node, uint number, const Backward& from,
+                                     const std::string& name) const {
+    const auto [weights, in] = node.operands.at(number);
+    pass.label = name + " backward";
+    const Operand gradient =
+        sizes.is_integer ? add_rounded_gradient(pass, node, sizes, number, from) : in_floats(from.gradient);
+    if (node.is_trained) {
+      pass.label = name + " weights";
+      Product product = product_of(kWeightGradient, in.rounding.row_maxima, gradient.rounding.row_maxima);
+      product.c_offset = offset;  // its last row is the bias's gradient
+      add_product(pass, product, {.a = in.lines, .b = gradient.lines, .extra = in.lines, .c = pass.gradients});
+    }
+    if (!from.needs_input_gradient) return {};
+    pass.label = name + " backward";
+    Product product = product_of(kInputGradient, weights.rounding.row_maxima, gradient.rounding.column_maxima);
+    const bool is_gated = from.gate_slope != 1;
+    if (is_gated) product.finish = {.action = kGate, .slope = from.gate_slope};
     const BufferId output = pass.batch_of({sizes.channels, sizes.height, sizes.width});
-    return add_product(pass, product, {.a = pass.state, .b = gradient, .extra = rectified, .c = output});
+    return {add_product(
+        pass, product,
+        {.a = weights.lines, .b = gradient.quads, .extra = is_gated ? in.signs : gradient.quads, .c = output})};
+  }
+
+ private:
+  // Floats serve in every form.
+  static Operand in_floats(BufferId values) { return {values, values, values}; }
+
+  [[nodiscard]] Product product_of(uint direction, uint row_maxima, uint column_maxima) const {
+    Product product = sizes.product(direction);
+    if (!sizes.is_integer && direction != kWeightGradient) product.a_offset = offset;
+    product.steps.row_maxima = row_maxima;
+    product.steps.column_maxima = column_maxima;
+    return product;
   }
 };
 
@@ -83,20 +105,18 @@ class ProductLayer : public LayerType {
   }
 
   BufferId forward(PassBuilder& pass, Node& node) const override {
-    return stored(pass, node).add_forward(pass, node.inputs[0], node.slope);
+    return stored(pass, node).add_forward(pass, node, node.inputs[0], node.slope);
   }
 
   std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
-    pass.label = node.layer.name + " weights";
-    if (node.is_trained) stored(pass, node).add_weight_gradient(pass, node.inputs[0], from.gradient);
-    if (!from.needs_input_gradient) return {};
-    pass.label = node.layer.name + " backward";
-    return {stored(pass, node).add_input_gradient(pass, from.gradient, node.inputs[0], from.gate_slope)};
+    return stored(pass, node).add_backward(pass, node, 0, from, node.layer.name);
   }
 
  protected:
   [[nodiscard]] StoredConvolution stored(const PassBuilder& pass, const Node& node) const {
-    return {convolution(node.layer, pass.columns), node.offsets.front()};
+    Convolution sizes = convolution(node.layer, pass.columns);
+    sizes.is_integer = node.is_integer;
+    return {sizes, node.offsets.front()};
   }
 };
 

@@ -19,6 +19,13 @@ void fill_with_nan(nn::Engine& engine, BufferId buffer, std::size_t size) {
   engine.write(buffer, 0, std::as_bytes(std::span{ones}));
 }
 
+std::set<BufferId> buffers_of(const nn::Op& op) {
+  std::set<BufferId> used{op.buffers.begin(), op.buffers.end()};
+  used.insert(nn::kStatusBuffer);
+  if (op.measure) used.insert(op.measure->maxima);
+  return used;
+}
+
 class BorrowedEngine : public nn::Engine {
  public:
   BorrowedEngine(nn::Engine& device, std::optional<nn::Tiling> tiling) : device_{device}, tiling_{tiling} {
@@ -88,9 +95,7 @@ class LockstepEngine final : public BorrowedEngine {
   nn::Launcher on_twin_alone(const nn::Op& op) {
     return {.run = [this, op, twin = twin_->prepare(op)](nn::Launch launch, unsigned, unsigned) {
       twin.run(launch, 0, twin.pieces);
-      std::set<BufferId> used{op.buffers.begin(), op.buffers.end()};
-      used.insert(nn::kStatusBuffer);
-      for (const BufferId buffer : used) {
+      for (const BufferId buffer : buffers_of(op)) {
         std::vector<std::byte> bytes(buffers_.at(buffer).bytes);
         twin_->read(buffer, 0, bytes);
         BorrowedEngine::write(buffer, 0, bytes);
@@ -100,14 +105,13 @@ class LockstepEngine final : public BorrowedEngine {
 
   void compare_after(const nn::Op& op) {
     compared_.insert(op.kernel);
-    std::set<BufferId> used{op.buffers.begin(), op.buffers.end()};
-    used.insert(nn::kStatusBuffer);
     const nn::Product* product = op.arguments.as<nn::Product>();
     if (product != nullptr && nn::parts_of(*product) > 1) {
+      if (product->is_integer != 0) compared_.insert("fold_integers");
       // Some tilings never store the parts.
       fill_with_nan(*this, op.buffers.back(), buffers_.at(op.buffers.back()).bytes);
     }
-    for (const BufferId buffer : used) {
+    for (const BufferId buffer : buffers_of(op)) {
       if (!has_differed_) compare(buffer, op);
     }
   }

@@ -13,12 +13,15 @@
 #include "kernels/nn/convolution.h"
 #include "kernels/nn/lane_kernels.h"
 #include "kernels/nn/programs.h"
+#include "kernels/nn/rounding.h"
 #include "kernels/nn/tiled_kernels.h"
 #include "tests/harness/child_process.h"
 #include "tests/harness/paths.h"
 
 namespace burro::test {
 namespace {
+
+constexpr std::string_view kWithoutDot = "gfx803";
 
 struct OfflineGpu {
   std::string name;  // as its compiler takes it
@@ -40,17 +43,24 @@ struct OfflineGpu {
 };
 
 // Its sums are cut into parts, so every tiling can take it.
-nn::Product any_product(uint direction) {
-  return nn::Convolution{.samples = 256, .channels = 256, .filters = 256}.product(direction);
+nn::Product any_product(uint direction, bool is_integer = false) {
+  return nn::Convolution{.samples = 256, .channels = 256, .filters = 256, .is_integer = is_integer}.product(direction);
 }
 
 std::set<opencl::ProgramSource> product_programs(const opencl::DeviceInfo& device, bool only_defaults) {
   std::set<opencl::ProgramSource> programs;
   for (const uint direction : {nn::kForward, nn::kInputGradient, nn::kWeightGradient}) {
-    for (const nn::Tiling& tiling : nn::ranked_tilings(device, any_product(direction))) {
-      // The last resort is made for CPUs, and keeps arrays in memory on purpose.
-      if (only_defaults && (tiling.is_solo() || nn::may_spill(tiling, device))) continue;
-      programs.insert(nn::product_program(tiling, any_product(direction), nn::Fma::kDevices, device));
+    const auto add = [&](const nn::Product& product, IntegerPath path) {
+      for (const nn::Tiling& tiling : nn::ranked_tilings(device, product, path)) {
+        // The last resort is made for CPUs, and keeps arrays in memory on purpose.
+        if (only_defaults && (tiling.is_solo() || nn::may_spill(tiling, device))) continue;
+        programs.insert(nn::product_program(tiling, product, nn::Fma::kDevices, device));
+      }
+    };
+    add(any_product(direction), IntegerPath::kPortable);
+    for (const IntegerPath path : integer_paths_of(device)) {
+      if (path != IntegerPath::kAmd || device.name != kWithoutDot)
+        add(any_product(direction, /*is_integer=*/true), path);
     }
   }
   return programs;
@@ -60,8 +70,14 @@ std::set<opencl::ProgramSource> tiled_programs(const opencl::DeviceInfo& device)
   const nn::AttentionHeads heads{.head_size = 64};
   const nn::Op transpose{"transpose_planes", nn::Transpose{.columns = nn::divisor(1), .row_quads = nn::divisor(1)}};
   std::set<opencl::ProgramSource> programs;
-  for (const nn::Op& op : {heads.forward_ops({})[0], heads.backward_ops({})[0], transpose})
-    programs.insert(nn::tiled_form_of(op, device, nn::Fma::kDevices).value().program);
+  const nn::Measure measure{nn::rounding_of(1, 16, 16, 16)};
+  std::vector ops{heads.forward_ops({})[0], heads.backward_ops({})[0], transpose, nn::measure_op(0, measure)};
+  for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
+    const nn::Op op{
+        .kernel = kernel.name, .buffers = std::vector<nn::BufferId>(kernel.buffer_count), .measure = measure};
+    if (nn::producer_of(op) != nullptr) ops.push_back(op);
+  }
+  for (const nn::Op& op : ops) programs.insert(nn::tiled_form_of(op, device, nn::Fma::kDevices).value().program);
   return programs;
 }
 
@@ -165,9 +181,16 @@ TEST_P(OfflineCompilers, TellOfASpill) {
   EXPECT_NE(spill_in(outcome.out + outcome.err), "") << outcome.err;
 }
 
+opencl::DeviceInfo nvidia_gpu() {
+  opencl::DeviceInfo device = OfflineGpu{}.info();
+  device.vendor = "NVIDIA Corporation";
+  device.nvidia_capability = 80;
+  return device;
+}
+
 TEST(OfflinePrograms, HoldEveryKernelSource) {
   std::set<std::string_view> used;
-  for (const opencl::ProgramSource& program : programs_for(OfflineGpu{"gfx906", true}.info())) {
+  for (const opencl::ProgramSource& program : programs_for(nvidia_gpu())) {
     used.insert(program.files.begin(), program.files.end());
   }
   for (const std::filesystem::path& path : std::filesystem::recursive_directory_iterator{source_file("kernels")}) {

@@ -84,13 +84,14 @@ BenchAnswer bench(const Target& target, const BenchOptions& options) {
   }
   std::vector<std::string> wanted = benchmark_names();
   std::erase_if(wanted, std::not_fn(is_wanted));
-  if (options.tune) tune_for(target, wanted);
+  const auto arithmetic = static_cast<nn::Arithmetic>(options.arithmetic);
+  if (options.tune) tune_for(target, wanted, arithmetic);
   BenchAnswer answer;
-  for (const Benchmark& benchmark : benchmarks()) {
+  for (const Benchmark& benchmark : benchmarks(arithmetic)) {
     if (is_wanted(benchmark.name)) answer.rows.push_back(measure(benchmark, target, Seconds{options.seconds}));
   }
   if (target.device && is_wanted(kGemmName)) {
-    const nn::ProductCase square = nn::square_case(*target.device);
+    const nn::ProductCase square = square_case_in(arithmetic, *target.device);
     answer.gemm_side = square.convolution.channels;
     answer.gemm = nn::measure_product(target, square, Seconds{options.seconds / 2});
   }

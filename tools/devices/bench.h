@@ -10,6 +10,7 @@ struct BenchOptions {
   double seconds = 2;
   std::vector<std::string> names;  // none: all
   bool tune = false;
+  unsigned arithmetic = 1;
 };
 
 struct SteadyRate {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "kernels/nn/tuner.h"
+#include "nn/integer_layers.h"
 #include "worker/jobs/collatz/kind.h"
 #include "worker/jobs/train/kernel_trials.h"
 #include "worker/jobs/train/kind.h"
@@ -20,23 +21,27 @@ struct BenchmarkNet {
   bool is_large = false;
   std::uint32_t batch = 128;
 
-  [[nodiscard]] TrainUnit unit() const {
+  [[nodiscard]] TrainUnit unit(nn::Arithmetic arithmetic) const {
     constexpr std::uint32_t kEndless = 1'000'000;
     nn::Graph net = nn::parse_netdef(netdef);
     const bool is_of_text = net.input_type() == nn::DataType::kToken;
     TrainUnit unit = train::random_unit(input, std::move(net), /*samples=*/12'800, /*classes=*/is_of_text ? 256 : 10);
     unit.optimizer =
         is_of_text ? parse_optimizer({{"optimizer", "adamw"}}) : nn::Optimizer{.rate = 0.01F, .momentum = 0.9F};
+    unit.arithmetic = arithmetic;
     unit.batch = batch;
     unit.epochs = kEndless;
     return unit;
   }
 
-  void add_product_cases(std::vector<nn::ProductCase>& cases) const {
+  void add_product_cases(std::vector<nn::ProductCase>& cases, nn::Arithmetic arithmetic) const {
     nn::Graph net = nn::parse_netdef(netdef);
     net.infer_types(input);
-    for (const nn::Layer& layer : net.layers()) {
-      for (const nn::Convolution& convolution : layer.type->products(layer, batch)) {
+    const std::vector<bool> is_integer = nn::integer_layers(net, arithmetic);
+    for (std::size_t i = 0; i < is_integer.size(); ++i) {
+      const nn::Layer& layer = net.layers()[i];
+      for (nn::Convolution& convolution : layer.type->products(layer, batch)) {
+        convolution.is_integer = is_integer[i];
         const auto is_same = [&](const nn::ProductCase& known) { return known.convolution == convolution; };
         if (std::any_of(cases.begin(), cases.end(), is_same)) continue;
         const std::string title = name + " " + layer.name;
@@ -72,7 +77,7 @@ std::vector<BenchmarkNet> benchmark_nets() {
 
 }  // namespace
 
-std::vector<Benchmark> benchmarks() {
+std::vector<Benchmark> benchmarks(nn::Arithmetic arithmetic) {
   std::vector<Benchmark> all;
   // The delay segments are as long as a real BOINC unit's, and the converge segments as those of a unit of 2^46 starts.
   for (const auto& [goal, count] : {std::pair{"delay", "3 * 2^30 * 65536"}, {"converge", "2^38 * 65536"}}) {
@@ -80,18 +85,24 @@ std::vector<Benchmark> benchmarks() {
     all.push_back({goal, [unit] { return collatz::kind().parse(unit, {}); }});
   }
   for (const BenchmarkNet& net : benchmark_nets()) {
-    all.push_back(
-        {net.name, [net] { return train::unit_of(net.unit()); }, static_cast<double>(net.batch), net.is_large});
+    all.push_back({net.name, [net, arithmetic] { return train::unit_of(net.unit(arithmetic)); },
+                   static_cast<double>(net.batch), net.is_large});
   }
   return all;
 }
 
-void tune_for(const Target& target, const std::vector<std::string>& names) {
+nn::ProductCase square_case_in(nn::Arithmetic arithmetic, const opencl::DeviceInfo& device) {
+  nn::ProductCase square = nn::square_case(device);
+  square.convolution.is_integer = arithmetic == nn::Arithmetic::kInt8;
+  return square;
+}
+
+void tune_for(const Target& target, const std::vector<std::string>& names, nn::Arithmetic arithmetic) {
   std::vector<nn::ProductCase> cases;
   for (const std::string& name : names) {
-    if (name == kGemmName) cases.push_back(nn::square_case(target.device.value()));
+    if (name == kGemmName) cases.push_back(square_case_in(arithmetic, target.device.value()));
     for (const BenchmarkNet& net : benchmark_nets()) {
-      if (net.name == name) net.add_product_cases(cases);
+      if (net.name == name) net.add_product_cases(cases, arithmetic);
     }
   }
   if (!cases.empty()) nn::tune(target, cases);

@@ -3,6 +3,8 @@
 
 #include <functional>
 
+#include "kernels/nn/tuner.h"
+#include "nn/graph/pass_builder.h"
 #include "worker/run/unit.h"
 
 namespace burro {
@@ -15,12 +17,13 @@ struct Benchmark {
   bool is_large = false;  // it needs gigabytes, and so runs only if it is named
 };
 
-std::vector<Benchmark> benchmarks();
+std::vector<Benchmark> benchmarks(nn::Arithmetic arithmetic = nn::Arithmetic::kFloat32);
 
 // This benchmark is one large matrix product, whose speed is compared with the device's peak.
 inline constexpr std::string_view kGemmName = "gemm";
+nn::ProductCase square_case_in(nn::Arithmetic arithmetic, const opencl::DeviceInfo& device);
 
 // Finds and stores the fastest tilings for the products of the benchmarks so named.
-void tune_for(const Target& target, const std::vector<std::string>& names);
+void tune_for(const Target& target, const std::vector<std::string>& names, nn::Arithmetic arithmetic);
 
 }  // namespace burro

@@ -36,6 +36,7 @@ ForwardPass::ForwardPass(const StoredModel& model, Samples like, uint columns, c
             .start = model.file},
       columns_{columns},
       engine_{nn::make_engine(target, columns)} {
+  unit_.arithmetic = model.arithmetic;
   const nn::StateLayout layout = train::layout_of(unit_);
   plan_ = train::make_forward_plan(unit_, layout, columns, model.inputs);
   for (const nn::BufferSpec& spec : plan_.buffers.all())

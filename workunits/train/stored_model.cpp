@@ -83,6 +83,7 @@ ModelMetadata ModelMetadata::read(const std::map<std::string, std::string>& entr
   const Metadata metadata{entries};
   const ModelMetadata read{
       .loss = metadata.text("loss"),
+      .arithmetic = metadata.text("arithmetic") == "2" ? nn::Arithmetic::kInt8 : nn::Arithmetic::kFloat32,
       .layout = metadata.text("input_layout") == "hwc" ? Layout::kChannelsLast : Layout::kChannelsFirst,
       .was_trained_on_bytes = metadata.text("input_type") == "bytes",
       .was_trained_on_text = metadata.text("input_type") == "text",
@@ -106,6 +107,10 @@ StoredModel StoredModel::from(ModelFile file) {
   if (metadata.text("net").empty()) {
     throw InputError{R"(its metadata names no "net", so Burro did not write it; a unit can take it as its "init")"};
   }
+  if (const std::string arithmetic = metadata.text("arithmetic");
+      !arithmetic.empty() && arithmetic != "1" && arithmetic != "2")
+    throw InputError{
+        fmt::format("its arithmetic is {}, and this version of Burro only knows 1 and 2", excerpt(arithmetic))};
   StoredModel model{ModelMetadata::read(file.metadata), {}, nn::parse_netdef(metadata.text("net"))};
   model.net.infer_types(metadata.shape("input_shape"));
   if (!model.inputs.means.empty() && model.inputs.means.size() != model.input().channels)
@@ -134,6 +139,7 @@ std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const T
       {"net", nn::canonical_netdef(unit.net)},
       {"input_shape", list_text(std::array{input.channels, input.height, input.width})},
       {"loss", std::string{unit.loss->traits.name}}};
+  if (unit.arithmetic == nn::Arithmetic::kInt8) metadata["arithmetic"] = "2";
   const DataNeeds needs = unit.data_needs();
   const std::optional<float> input_scale =
       needs.takes_tokens ? std::nullopt : scale_of(data.train.x, data.identity.scale);

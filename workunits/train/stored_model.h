@@ -11,6 +11,7 @@ namespace burro {
 // How samples are prepared for a net, and what its outputs mean.
 struct ModelMetadata {
   std::string loss;
+  nn::Arithmetic arithmetic = nn::Arithmetic::kFloat32;
   Layout layout = Layout::kChannelsFirst;  // of the training files
   bool was_trained_on_bytes = false;       // which were divided by 255
   bool was_trained_on_text = false;

@@ -27,9 +27,10 @@ auto within(std::string_view key, const Action& action) try {
 
 nn::Arithmetic parse_arithmetic(const Json& object) {
   const BigInt arithmetic = whole_number_field(object, "arithmetic").value_or(1);
-  if (arithmetic > 1) throw InputError{R"(this version of Burro only knows "arithmetic": 1; upgrade to run this unit)"};
-  if (arithmetic < 1) throw InputError{R"("arithmetic" must be 1)"};
-  return nn::Arithmetic::kFloat32;
+  if (arithmetic > 2)
+    throw InputError{R"(this version of Burro only knows "arithmetic": 1 and 2; upgrade to run this unit)"};
+  if (arithmetic < 1) throw InputError{R"("arithmetic" must be 1 or 2)"};
+  return arithmetic == 1 ? nn::Arithmetic::kFloat32 : nn::Arithmetic::kInt8;
 }
 
 nn::Graph parse_net(const Json& object) {

@@ -73,6 +73,37 @@ typedef struct {
   float slope;  // of the rectifier below 0; 1 if there is none
 } Finish;
 
+// Arithmetic 2 rounds a matrix to bytes from -127 to 127, in two forms. Each is padded with zeros.
+//
+//   quads   [plane][row / 4][column][row % 4]   for sums down the rows; a step for each column of a run
+//   lines   [plane][row][column]                for sums along the rows; a step for each row of a plane
+//
+// A step is 1/127 of the largest magnitude that shares it. Those maxima lie in one buffer, for a whole pass.
+enum { kMakesLines = 1, kMakesSigns = 2, kMakesQuads = 4, kRoundsAtRandom = 8 };
+enum { kLinesOfALane = 32, kColumnsOfAPiece = 1024, kLanesOfAPiece = 16 };
+typedef struct {
+  uint offset;  // of the matrix in its buffer
+  uint planes;
+  Divisor rows;       // of a plane
+  Divisor row_quads;  // of a plane, padded to 16 rows
+  uint columns;
+  Divisor run;             // of columns
+  Divisor padded_run;      // in the lines, a multiple of 16
+  Divisor padded_columns;  // likewise
+  uint row_maxima;         // offsets among the maxima
+  uint column_maxima;
+  uint flags;
+  uint key;  // of the random bits
+} Rounding;
+
+// Where the steps of an integer product's rows and columns are, among the maxima. Each repeats with its period.
+typedef struct {
+  uint row_maxima;
+  uint column_maxima;
+  Divisor row_period;
+  Divisor column_period;
+} Steps;
+
 // The three matrix products of a convolution. A dense layer is a convolution of one pixel.
 //
 //                      C's rows       C's columns      summed over    A          B
@@ -82,6 +113,9 @@ typedef struct {
 //
 // A tap is (filter row, filter column, channel). Weights are a matrix with a row for each tap of the input, then the
 // biases, and a column for each filter, padded with zeros to `weight_columns`.
+//
+// An integer product has the same form, but each entry of A and B is a word of four bytes that are neighbours in the
+// sum. So its channels, filters or samples, whichever it sums over, are counted in words. A word travels as a float.
 enum { kForward, kInputGradient, kWeightGradient };
 typedef struct {
   uint direction;
@@ -109,6 +143,8 @@ typedef struct {
   uint padding_y;
   uint padding_x;
   Finish finish;
+  uint is_integer;
+  Steps steps;
 } Product;
 
 typedef struct {
@@ -119,6 +155,12 @@ typedef struct {
   Divisor row_length;
   Finish finish;
 } Fold;
+
+typedef struct {
+  Fold fold;
+  uint rows;  // without that of the biases
+  Steps steps;
+} IntegerFold;
 
 enum { kByteLevels = 256 };
 typedef struct {

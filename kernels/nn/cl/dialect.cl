@@ -5,8 +5,14 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 // A lane kernel works on vectors of LANES values, or is only ever built with one lane.
+#ifdef PRODUCER  // measure_tiled.cl calls it, and says which lanes to do
+#define VECTOR_KERNEL static inline
+#define OWN_LANE 0
+#else
 #define VECTOR_KERNEL kernel
-#define SCALAR_KERNEL kernel
+#define OWN_LANE (LANES * (uint)get_global_id(0))
+#endif
+#define SCALAR_KERNEL VECTOR_KERNEL
 #define UNROLLED _Pragma("unroll")
 #define UNROLLED_BY_8 _Pragma("unroll 8")
 
@@ -28,6 +34,7 @@ static inline Word splat_word(uint value) { return (Word)(value); }
 static inline Word bits_of(Real value) { return WIDE(as_uint)(value); }
 static inline Real from_bits(Word bits) { return WIDE(as_float)(bits); }
 static inline Real to_real(Word number) { return WIDE(convert_float)(WIDE(as_int)(number)); }  // below 2^31
+static inline Real from_signed(Word number) { return to_real(number); }
 static inline int to_int(uint number) { return (int)number; }
 static inline uint to_whole(float number) { return (uint)number; }
 static inline uint low_half(ulong number) { return (uint)number; }
@@ -37,8 +44,15 @@ static inline Word high_product(Word a, uint b) { return WIDE(convert_uint)(WIDE
 // The index is a multiple of LANES.
 static inline Real load(global const float* values, uint index) { return *(global const Real*)(values + index); }
 static inline void store(Real value, global float* values, uint index) { *(global Real*)(values + index) = value; }
+static inline Word load_bytes(global const uchar* bytes, uint index) {
+  return WIDE(convert_uint)(*(global const WIDE(uchar)*)(bytes + index));
+}
+static inline void store_bytes(Word words, global uchar* bytes, uint index) {
+  *(global WIDE(uchar)*)(bytes + index) = WIDE(convert_uchar)(words);
+}
+static inline uint lane_of(Word words, uint lane) { return ((const uint*)&words)[lane]; }
 
-static inline uint first_lane(Launch launch) { return launch.first + LANES * (uint)get_global_id(0); }
+static inline uint first_lane(Launch launch) { return launch.first + OWN_LANE; }
 
 static inline float part_of(float4 quad, uint i) {
   return i == 0 ? quad.x : i == 1 ? quad.y : i == 2 ? quad.z : quad.w;

@@ -2,12 +2,15 @@
 //
 // Invariant  Each entry of C is one chain of fma over k, from 0 and in order, within one part. A term whose operand
 //            is padding changes no bit, so a kernel may add it or skip it.
-// Defines    DIRECTION: kForward, kInputGradient or kWeightGradient, as 0, 1 or 2.
+// Defines    DIRECTION: kForward, kInputGradient or kWeightGradient, as 0, 1 or 2. INTEGER: 0 or 1.
 // Runs       k passes through runs: the channels of one tap, or the samples of one pixel. Within a run, each index
 //            grows by a fixed step.
 #define FORWARD (DIRECTION == 0)
 #define INPUT_GRADIENT (DIRECTION == 1)
 #define WEIGHT_GRADIENT (DIRECTION == 2)
+
+// An entry of A in the row that sums the biases' gradient.
+#define ONE (INTEGER ? 0x1.020202p-125F : 1.0F)  // the first has the bits 0x01010101
 
 // The index of a zero. It stays negative through the steps of any run.
 #define NOWHERE (-0x7FFFFFFF)
@@ -83,14 +86,27 @@ static inline Tile tile_at(uint number, Product job, uint rows, uint tile_rows, 
   return tile;
 }
 
+// A tile within one pixel has nothing to add for a tap that lies outside the image.
+static inline uint past_padding(Product job, Tile tile, uint tile_columns, uint k) {
+  if (WEIGHT_GRADIENT || rest_of(tile.column, job.samples) + tile_columns > job.samples.value) return k;
+  while (k < tile.end && b_index(job, k, tile.column) < 0) k = run_end(job, k);
+  return k;
+}
+
 // Sums outside C are finished as if they were its first, and are neither stored nor watched.
 static inline void finish_entries(Real sums, Product job, Tile tile, uint row, uint column, bool is_inside,
-                                  global const float* extra, global float* c, Word* largest) {
+                                  global const float* extra, global const float* maxima, global float* c,
+                                  Word* largest) {
   const uint index = is_inside ? row * job.columns + column : 0;
   Finish finish = job.finish;
   // Each direction uses only some of the actions, and this tells the compiler.
   if ((!FORWARD && finish.action == kAddBiasAndRectify) || (!INPUT_GRADIENT && finish.action == kGate))
     finish.action = kRectify;
+#if INTEGER
+  const Real values = finished_integers(is_inside ? sums : splat(0), job, finish, is_inside ? row : 0,
+                                        is_inside ? column : 0, maxima, extra, largest);
+#else
   const Real values = finished(is_inside ? sums : splat(0), finish, extra, is_inside ? row : 0, index, largest);
+#endif
   if (is_inside) store(values, c, tile.c_offset + index);
 }

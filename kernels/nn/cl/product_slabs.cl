@@ -3,6 +3,7 @@
 //
 // Defines  TILE_ROWS, TILE_COLUMNS: of a slice. ITEM_ROWS, ITEM_COLUMNS: of a work-item, in blocks of 4 by 4.
 //          SLAB_DEPTH: values of k in a slab. SLICES: in a work-group. ZIGZAG: 0 or 1. LANES is 4.
+//          UNPACKS: each word of an integer product becomes four lines of floats in the slab.
 #define ITEMS_DOWN (TILE_ROWS / ITEM_ROWS)
 #define ITEMS_ACROSS (TILE_COLUMNS / ITEM_COLUMNS)
 #define ITEMS (ITEMS_DOWN * ITEMS_ACROSS)
@@ -14,7 +15,18 @@
 #define LOADS(width) ((QUADS(width) + ITEMS - 1) / ITEMS)
 #define PITCH(width) ((width) / 4 + 1)  // the spare quad spreads transposed stores over the banks
 
-#define SLAB(width) (SLAB_DEPTH * PITCH(width))
+#if UNPACKS
+#define TERMS 4
+static inline float4 term_of(float4 words, int term) {
+  return convert_float4(as_int4(as_uint4(words) << (24 - 8 * term)) >> 24);
+}
+#else
+#define TERMS 1
+static inline float4 term_of(float4 values, int term) { return values; }
+#endif
+
+#define SLAB_LINES (TERMS * SLAB_DEPTH)
+#define SLAB(width) (SLAB_LINES * PITCH(width))
 #define SLICE_QUADS (2 * (SLAB(TILE_ROWS) + SLAB(TILE_COLUMNS)))
 
 static inline uint item_in_slice(void) { return SLICES == 1 ? get_local_id(0) : get_local_id(0) % ITEMS; }
@@ -44,25 +56,23 @@ static inline Quad quad_of(uint load, uint width, bool along_k) {
 
 static inline float4 fetch(global const float* values, int index) { return index < 0 ? splat(0) : load(values, index); }
 
-static inline void stash(float4 values, local float4* slab, uint load, uint width, bool along_k) {
+static inline void stash(float4 entries, local float4* slab, uint load, uint width, bool along_k) {
   const Quad quad = quad_of(load, width, along_k);
   if (!quad.exists) return;
-  if (along_k) {
-    local float* first = (local float*)(slab + quad.k * PITCH(width)) + quad.place;
-    first[0] = values.x;
-    first[4 * PITCH(width)] = values.y;
-    first[8 * PITCH(width)] = values.z;
-    first[12 * PITCH(width)] = values.w;
-  } else {
-    slab[quad.k * PITCH(width) + quad.place / 4] = values;
+#pragma unroll
+  for (int term = 0; term < TERMS; ++term) {
+    const float4 values = term_of(entries, term);
+    local float4* line = slab + (term * SLAB_DEPTH + quad.k) * PITCH(width);
+    if (along_k) {
+      local float* first = (local float*)line + quad.place;
+      first[0] = values.x;
+      first[4 * PITCH(width)] = values.y;
+      first[8 * PITCH(width)] = values.z;
+      first[12 * PITCH(width)] = values.w;
+    } else {
+      line[quad.place / 4] = values;
+    }
   }
-}
-
-// A tile within one pixel has nothing to add for a tap that lies outside the image.
-static inline uint past_padding(Product job, Tile tile, uint k) {
-  if (WEIGHT_GRADIENT || rest_of(tile.column, job.samples) + TILE_COLUMNS > job.samples.value) return k;
-  while (k < tile.end && b_index(job, k, tile.column) < 0) k = run_end(job, k);
-  return k;
 }
 
 static inline void locate_slabs(Product job, Tile tile, uint k, int* a_at, int* b_at) {
@@ -105,8 +115,8 @@ static inline void multiply_fragments(Fragments fragments, float4 sums[][ITEM_CO
 #pragma unroll
     for (uint n = 0; n < ITEM_COLUMNS / 4; ++n) {
       const uint j = i % 2 == 0 ? n : ITEM_COLUMNS / 4 - 1 - n;
-      if (i % 2 == 0) sums[i][j] = fma(down, fragments.across[j], sums[i][j]);
-      if (i % 2 != 0) sums[i][j].wzyx = fma(down, fragments.across[j].wzyx, sums[i][j].wzyx);
+      if (i % 2 == 0) sums[i][j] = multiply_add(down, fragments.across[j], sums[i][j]);
+      if (i % 2 != 0) sums[i][j].wzyx = multiply_add(down, fragments.across[j].wzyx, sums[i][j].wzyx);
     }
   }
 #else  // wide sums are visited by column
@@ -129,7 +139,7 @@ static inline void multiply_fragments(Fragments fragments, float4 sums[][ITEM_CO
 
 static inline void multiply_slabs(local const float4* a, local const float4* b, float4 sums[][ITEM_COLUMNS / 4]) {
 #pragma unroll
-  for (uint k = 0; k < SLAB_DEPTH; ++k) {
+  for (uint k = 0; k < SLAB_LINES; ++k) {
 #if ZIGZAG
     multiply_fragments(fragments_at(a, b, k), sums);
 #else
@@ -139,10 +149,10 @@ static inline void multiply_slabs(local const float4* a, local const float4* b, 
 #pragma unroll
       for (uint j = 0; j < ITEM_COLUMNS / 4; ++j) {
         const float4 across = b[k * PITCH(TILE_COLUMNS) + j * ITEMS_ACROSS];
-        sums[4 * i][j] = fma(splat(down.x), across, sums[4 * i][j]);
-        sums[4 * i + 1][j] = fma(splat(down.y), across, sums[4 * i + 1][j]);
-        sums[4 * i + 2][j] = fma(splat(down.z), across, sums[4 * i + 2][j]);
-        sums[4 * i + 3][j] = fma(splat(down.w), across, sums[4 * i + 3][j]);
+        sums[4 * i][j] = multiply_add(splat(down.x), across, sums[4 * i][j]);
+        sums[4 * i + 1][j] = multiply_add(splat(down.y), across, sums[4 * i + 1][j]);
+        sums[4 * i + 2][j] = multiply_add(splat(down.z), across, sums[4 * i + 2][j]);
+        sums[4 * i + 3][j] = multiply_add(splat(down.w), across, sums[4 * i + 3][j]);
       }
     }
 #endif
@@ -157,7 +167,10 @@ static inline bool makes_bias_sums(Product job, Tile tile) {
 
 static inline void add_bias_sums(local const float4* b_slab, float4* sums) {
 #pragma unroll
-  for (uint line = 0; line < SLAB_DEPTH; ++line) *sums += b_slab[line * PITCH(TILE_COLUMNS) + item_in_slice()];
+  for (uint line = 0; line < SLAB_LINES; ++line) {
+    const float4 entries = b_slab[line * PITCH(TILE_COLUMNS) + item_in_slice()];
+    *sums = INTEGER && TERMS == 1 ? multiply_add(splat(ONE), entries, *sums) : *sums + entries;
+  }
 }
 
 // All slices of a work-group take the same number of turns, so each goes `length` deep, with zeros beyond its end.
@@ -177,7 +190,7 @@ static inline void add_part(Product job, Tile tile, uint length, global const fl
   bool has_slabs = false;
   for (uint side = 0;; side ^= 1) {
     if (tile.begin + done + SLAB_DEPTH > steady_end) {
-      if (SLICES == 1) done = past_padding(job, tile, tile.begin + done) - tile.begin;
+      if (SLICES == 1) done = past_padding(job, tile, TILE_COLUMNS, tile.begin + done) - tile.begin;
       const uint k = tile.begin + done;
       steady_end = min(run_end(job, k), tile.end);
       locate_slabs(job, tile, k, a_at, b_at);
@@ -214,7 +227,8 @@ static inline void add_part(Product job, Tile tile, uint length, global const fl
 
 // For a work-group of one slice.
 static inline void finish_tile(Launch launch, Product job, Tile tile, float4 sums[][ITEM_COLUMNS / 4], float4 bias_sums,
-                               global Status* status, global const float* restrict extra, global float* restrict c) {
+                               global Status* status, global const float* restrict extra,
+                               global const float* restrict maxima, global float* restrict c) {
   Word largest = splat_word(0);
 #pragma unroll
   for (uint i = 0; i < ITEM_ROWS; ++i) {
@@ -222,12 +236,13 @@ static inline void finish_tile(Launch launch, Product job, Tile tile, float4 sum
     for (uint j = 0; j < ITEM_COLUMNS / 4; ++j) {
       const uint row = tile.row + row_of_sum(i);
       const uint column = tile.column + column_of_sum(j);
-      finish_entries(sums[i][j], job, tile, row, column, (row < job.rows) & (column < job.columns), extra, c, &largest);
+      finish_entries(sums[i][j], job, tile, row, column, (row < job.rows) & (column < job.columns), extra, maxima, c,
+                     &largest);
     }
   }
   if (makes_bias_sums(job, tile)) {
     const uint column = tile.column + 4 * item_in_slice();
-    finish_entries(bias_sums, job, tile, job.rows, column, column < job.columns, extra, c, &largest);
+    finish_entries(bias_sums, job, tile, job.rows, column, column < job.columns, extra, maxima, c, &largest);
   }
   watch(largest, launch, status);
 }

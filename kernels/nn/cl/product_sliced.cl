@@ -6,7 +6,7 @@
 
 kernel __attribute__((reqd_work_group_size(SLICES * ITEMS, 1, 1))) void product(
     Launch launch, Product job, global Status* status, global const float* restrict a, global const float* restrict b,
-    global const float* restrict extra, global float* restrict c) {
+    global const float* restrict extra, global const float* restrict maxima, global float* restrict c) {
   local float4 slabs[SLICES][SLICE_QUADS];
   const uint slice = get_local_id(0) / ITEMS;
   const uint quad = get_local_id(0) % TILE_QUADS;
@@ -34,6 +34,6 @@ kernel __attribute__((reqd_work_group_size(SLICES * ITEMS, 1, 1))) void product(
   const uint column = tile.column + quad % (TILE_COLUMNS / 4) * 4;
   Word largest = splat_word(0);
   finish_entries(total, job, tile, row, column, get_local_id(0) < TILE_QUADS && row < job.rows && column < job.columns,
-                 extra, c, &largest);
+                 extra, maxima, c, &largest);
   watch(largest, launch, status);
 }

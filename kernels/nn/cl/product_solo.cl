@@ -6,7 +6,8 @@
 #define VECTORS (TILE_COLUMNS / LANES)
 
 kernel void product(Launch launch, Product job, global Status* status, global const float* restrict a,
-                    global const float* restrict b, global const float* restrict extra, global float* restrict c) {
+                    global const float* restrict b, global const float* restrict extra,
+                    global const float* restrict maxima, global float* restrict c) {
   const uint number = launch.first + get_global_id(0);
   if (number >= launch.end) return;
   const Tile tile = tile_at(number, job, job.rows, TILE_ROWS, TILE_COLUMNS);
@@ -27,7 +28,7 @@ kernel void product(Launch launch, Product job, global Status* status, global co
       for (uint i = 0; i < TILE_ROWS; ++i) {
         const Real factor = splat(down[row_at[i]]);
 #pragma unroll
-        for (uint j = 0; j < VECTORS; ++j) sums[i][j] = fma(factor, load(across, j * LANES), sums[i][j]);
+        for (uint j = 0; j < VECTORS; ++j) sums[i][j] = multiply_add(factor, load(across, j * LANES), sums[i][j]);
       }
     }
   }
@@ -41,7 +42,7 @@ kernel void product(Launch launch, Product job, global Status* status, global co
   for (uint i = 0; i < min((uint)TILE_ROWS, job.rows - tile.row); ++i) {
 #pragma unroll
     for (uint j = 0; j < VECTORS; ++j) {
-      finish_entries(totals[i][j], job, tile, tile.row + i, tile.column + j * LANES, true, extra, c, &largest);
+      finish_entries(totals[i][j], job, tile, tile.row + i, tile.column + j * LANES, true, extra, maxima, c, &largest);
     }
   }
   watch(largest, launch, status);

@@ -49,7 +49,7 @@ static inline void add_block(Product job, uint first_row, uint begin, uint end, 
     const int at = row < job.rows ? a_index(job, row, begin) : NOWHERE;
 #pragma unroll
     for (uint v = 0; v < SLAB_VECTORS; ++v) {
-      down[i][v] = at >= 0 && begin + v * LANES < end ? load(a, at + v * LANES) : splat(row == job.rows ? 1 : 0);
+      down[i][v] = at >= 0 && begin + v * LANES < end ? load(a, at + v * LANES) : splat(row == job.rows ? ONE : 0);
     }
   }
   Real sums[TILE_ROWS * VECTORS];
@@ -61,7 +61,8 @@ static inline void add_block(Product job, uint first_row, uint begin, uint end, 
     for (uint i = 0; i < TILE_ROWS; ++i) {
       const Real factor = splat(((const float*)down[i])[k]);
 #pragma unroll
-      for (uint j = 0; j < VECTORS; ++j) sums[i * VECTORS + j] = fma(factor, slab[k][j], sums[i * VECTORS + j]);
+      for (uint j = 0; j < VECTORS; ++j)
+        sums[i * VECTORS + j] = multiply_add(factor, slab[k][j], sums[i * VECTORS + j]);
     }
   }
 #pragma unroll
@@ -69,7 +70,8 @@ static inline void add_block(Product job, uint first_row, uint begin, uint end, 
 }
 
 kernel void product(Launch launch, Product job, global Status* status, global const float* restrict a,
-                    global const float* restrict b, global const float* restrict extra, global float* restrict c) {
+                    global const float* restrict b, global const float* restrict extra,
+                    global const float* restrict maxima, global float* restrict c) {
   const uint number = launch.first + get_global_id(0);
   if (number >= launch.end) return;
   const Tile tile = tile_at(number, job, job.rows + job.bias_rows, BLOCKS * TILE_ROWS, TILE_COLUMNS);
@@ -90,7 +92,7 @@ kernel void product(Launch launch, Product job, global Status* status, global co
   for (uint i = 0; i < rows * VECTORS; ++i) {
     const uint column = tile.column + i % VECTORS * LANES;
     const Real total = count_from(column) < splat_word(job.filters) ? totals[i] : splat(0);
-    finish_entries(total, job, tile, tile.row + i / VECTORS, column, column < job.columns, extra, c, &largest);
+    finish_entries(total, job, tile, tile.row + i / VECTORS, column, column < job.columns, extra, maxima, c, &largest);
   }
   watch(largest, launch, status);
 }

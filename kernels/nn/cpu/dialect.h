@@ -6,6 +6,8 @@ using Real = float;
 using Word = uint;
 
 static inline Real to_real(Word number) { return static_cast<Real>(number); }
+static inline Real from_signed(Word number) { return static_cast<Real>(static_cast<int>(number)); }
+static inline Word load_bytes(const uchar* bytes, uint index) { return bytes[index]; }
 static inline Word count_from(uint first) { return first; }
 static inline bool any_at_least(Word words, uint limit) { return words >= limit; }
 
@@ -21,7 +23,23 @@ using Word [[gnu::vector_size(4 * LANES)]] = uint;
 using Int [[gnu::vector_size(4 * LANES)]] = int;
 
 static inline Real to_real(Word number) { return __builtin_convertvector(__builtin_bit_cast(Int, number), Real); }
+static inline Real from_signed(Word number) { return to_real(number); }
 static inline Word max(Word a, Word b) { return a > b ? a : b; }
+static inline uint lane_of(Word words, uint lane) { return words[lane]; }
+
+using Bytes [[gnu::vector_size(LANES), gnu::aligned(1), gnu::may_alias]] = uchar;
+static inline Word load_bytes(const uchar* bytes, uint index) {
+  return __builtin_convertvector(*reinterpret_cast<const Bytes*>(bytes + index), Word);
+}
+static inline void store_bytes(Word words, uchar* bytes, uint index) {
+#if LANES == 8  // GCC would move them one by one
+  const __m256i picked = _mm256_shuffle_epi8(__builtin_bit_cast(__m256i, words), _mm256_set1_epi32(0x0C080400));
+  _mm_storeu_si64(bytes + index,
+                  _mm_unpacklo_epi32(_mm256_castsi256_si128(picked), _mm256_extracti128_si256(picked, 1)));
+#else
+  *reinterpret_cast<Bytes*>(bytes + index) = __builtin_convertvector(words, Bytes);
+#endif
+}
 
 static inline Word count_from(uint first) {
   Word numbers{};
@@ -112,10 +130,17 @@ static inline void atomic_min(uint* place, uint value) {
   }
 }
 
+static inline void atomic_max(uint* place, uint value) {
+  uint seen = __atomic_load_n(place, __ATOMIC_RELAXED);
+  while (value > seen && !__atomic_compare_exchange_n(place, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+}
+
 // clang-format off
 #include "kernels/nn/cl/exact_math.cl"
 #include "kernels/nn/cl/random.cl"
 #include "kernels/nn/cl/common.cl"
 #include "kernels/nn/cl/softmax.cl"
+#include "kernels/nn/cl/steps.cl"
 #include "kernels/nn/cl/operations.cl"
 // clang-format on

@@ -14,7 +14,7 @@ inline constexpr uint kMostBlockRows = 192;
 inline constexpr uint kBlockRowStep = 24;  // a multiple of the rows of every tile
 inline constexpr uint kSlabDepth = 256;
 inline constexpr std::size_t kScratchBytes = 640 << 10;
-// A product may read this far past the end of A.
+// A product may read this far past the end of A or B.
 inline constexpr std::size_t kOverreadBytes = 64;
 
 struct ProductCall {
@@ -24,16 +24,21 @@ struct ProductCall {
   const float* a;
   const float* b;
   const float* extra;
+  const float* maxima;
   float* c;
 };
+
+// By direction. Each does the block launch.first, with kScratchBytes that are aligned for any vector.
+using BlockProducts = std::array<void (*)(Launch launch, const ProductCall& call, void* scratch), 3>;
 
 // The kernels in vectors of one width, which must divide the columns of a batch.
 struct CpuBuild {
   uint lanes;
   std::span<const LaneKernel> lane_kernels;
   void (*apply_operations)(Launch launch, uint count, const float* operands, float* results);
-  // By direction. Each does the block launch.first, with kScratchBytes that are aligned for any vector.
-  std::array<void (*)(Launch launch, const ProductCall& call, void* scratch), 3> products;
+  BlockProducts products;
+  BlockProducts integer_products;
+  BlockProducts vnni_products;  // the same, faster, for a processor with AVX-512 VNNI; null in other builds
 };
 
 struct CpuKernels {

@@ -34,7 +34,6 @@ struct ConstantRow {
   }
 };
 constexpr ConstantRow kZeros{0};
-constexpr ConstantRow kOnes{1};
 
 #define LANES 1
 namespace scalar {

@@ -1,10 +1,12 @@
-// One direction of the matrix product, for the CPU engine. It is included once for each DIRECTION and width.
+// One direction of the matrix product, for the CPU engine. It is included once for each DIRECTION, width and
+// multiply_add().
 //
 // Method     As in Goto and van de Geijn (2008): a slab of B is packed into panels that stay in the cache, and a tile
-// of
-//            C stays in registers while it takes in a whole panel.
+//            of C stays in registers while it takes in a whole panel.
 // Invariant  Each entry is still one chain of fma in the order of k. Between slabs it rests in `totals`, unrounded.
 #include "kernels/nn/cl/product_operands.cl"
+
+constexpr ConstantRow kOnes{ONE};
 
 // A range of k in a slab, through which each row of A has a fixed step.
 struct Stretch {
@@ -116,10 +118,11 @@ template <uint Rows>
     for (std::size_t k = 0; k < length; ++k, across += kTileVectors) {
       UNROLLED
       for (uint i = 0; i < Rows; ++i) {
-        const Real factor = splat(FORWARD ? starts[s][0][k * kPackedRows + i] : starts[s][i][k]);
+        const float entry = FORWARD ? starts[s][0][k * kPackedRows + i] : starts[s][i][k];
+        const Real factor = from_bits(splat_word(__builtin_bit_cast(uint, entry)));
         UNROLLED
         for (uint j = 0; j < kTileVectors; ++j)
-          sums[i * kTileVectors + j] = fma(factor, across[j], sums[i * kTileVectors + j]);
+          sums[i * kTileVectors + j] = multiply_add(factor, across[j], sums[i * kTileVectors + j]);
       }
     }
   }
@@ -155,7 +158,7 @@ static void multiply_block(Launch launch, const ProductCall& call, void* memory)
   for (uint row = 0; row < rows; ++row) {
     for (uint vector = 0; vector < vectors; ++vector) {
       finish_entries(scratch.totals[row][vector], job, block, block.row + row, block.column + vector * LANES, true,
-                     call.extra, call.c, &largest);
+                     call.extra, call.maxima, call.c, &largest);
     }
   }
   watch(largest, launch, call.status);

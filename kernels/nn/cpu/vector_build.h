@@ -40,23 +40,32 @@ static inline void transpose(Real* square) {
   }
 }
 
-#define DIRECTION 0
-namespace forward {
-#include "kernels/nn/cpu/product.h"
-}
-#undef DIRECTION
-#define DIRECTION 1
-namespace input_gradient {
-#include "kernels/nn/cpu/product.h"
-}
-#undef DIRECTION
-#define DIRECTION 2
-namespace weight_gradient {
-#include "kernels/nn/cpu/product.h"
-}
-#undef DIRECTION
+#define INTEGER 0
+namespace floats {
+static inline Real multiply_add(Real a, Real b, Real sum) { return fma(a, b, sum); }
+#include "kernels/nn/cpu/directions.h"
+}  // namespace floats
+#undef INTEGER
 
-constexpr CpuBuild kBuild{LANES,
-                          kVectorKernels,
-                          apply_operations,
-                          {forward::multiply_block, input_gradient::multiply_block, weight_gradient::multiply_block}};
+#define INTEGER 1
+namespace integers {
+#include "kernels/nn/cpu/byte_dot.h"
+#include "kernels/nn/cpu/directions.h"
+}  // namespace integers
+
+namespace vnni {
+#if LANES == 16
+static inline Real multiply_add(Real a, Real b, Real sum) {
+  const auto [magnitudes, signed_bytes] = integers::with_one_sign(a, b);
+  __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(magnitudes), "v"(signed_bytes));
+  return sum;
+}
+#include "kernels/nn/cpu/directions.h"
+#else
+constexpr BlockProducts kProducts{};
+#endif
+}  // namespace vnni
+#undef INTEGER
+
+constexpr CpuBuild kBuild{LANES,          kVectorKernels, apply_operations, floats::kProducts, integers::kProducts,
+                          vnni::kProducts};

@@ -22,14 +22,18 @@ class CpuEngine : public testing::TestWithParam<cpu::InstructionSet> {
  protected:
   [[nodiscard]] static Target target(unsigned threads) { return {.cpu = cpu::Processor{GetParam(), threads}}; }
 
-  static void compare_products(const nn::Convolution& c, unsigned threads) {
+  static void compare_products(nn::Convolution c, unsigned threads) {
     SCOPED_TRACE(fmt::format("{} of {}x{}x{} through {}c{}x{}", c.samples, c.channels, c.height, c.width, c.filters,
                              c.filter_height, c.filter_width));
     TestBench bench{target(threads), c.samples};
-    for (const unsigned direction : kDirections) {
-      const std::unique_ptr<nn::Engine> engine = bench.lockstep();
-      engine->allocate(sizeof(nn::Status), "the status");
-      run_whole(*engine, nn::ProductTrial{*engine, c, direction}.op());
+    TestBench without_vnni{{.cpu = target(threads).cpu, .integer_path = IntegerPath::kPortable}, c.samples};
+    for (const auto& [where, is_integer] : {std::pair{&bench, false}, {&bench, true}, {&without_vnni, true}}) {
+      c.is_integer = is_integer;
+      for (const unsigned direction : kDirections) {
+        const std::unique_ptr<nn::Engine> engine = where->lockstep();
+        engine->allocate(sizeof(nn::Status), "the status");
+        run_whole(*engine, nn::ProductTrial{*engine, c, direction}.op());
+      }
     }
   }
 };

@@ -80,6 +80,10 @@ void expect_every_kernel_was_compared(TestBench& bench) {
     const auto is_new = [&](const nn::Op& op) { return !bench.compared().contains(op.kernel); };
     if (std::any_of(ops.begin(), ops.end(), is_new)) train_on(unit, bench.lockstep());
   }
+  const std::unique_ptr<nn::Engine> engine = bench.lockstep();
+  engine->allocate(sizeof(nn::Status), "the status");
+  const nn::Convolution cut{.channels = 2048, .is_integer = true};
+  run_whole(*engine, nn::ProductTrial{*engine, cut, nn::kForward}.op());
   std::set<std::string_view> all{"product"};
   for (const nn::LaneKernel& kernel : nn::lane_kernels()) all.insert(kernel.name);
   EXPECT_EQ(bench.compared(), all);

@@ -4,6 +4,8 @@
 #include "tests/harness/paths.h"
 #include "tests/harness/program_fixture.h"
 #include "tests/harness/test_device.h"
+#include "tests/harness/training_run.h"
+#include "tests/harness/training_units.h"
 #include "tests/kernels/nn/cases.h"
 
 namespace burro::test {
@@ -59,14 +61,41 @@ TEST(ForOclgrind, TiledKernels) {
   compare_attention(bench, {1, 1, 3, 70, /*is_causal=*/true});
 }
 
-void expect_no_findings(const std::string& test) {
+// Their instructions are those of stand_in_instructions.cl.
+TEST(ForOclgrind, IntegerPaths) {
+  TestBench bench{target_without_cache()};
+  for (const IntegerPath path : {IntegerPath::kMma, IntegerPath::kAmd, IntegerPath::kPortable}) {
+    const nn::Tiling tiling = nn::integer_tilings(path, /*is_for_gpu=*/true).back();
+    const nn::Convolution c{.samples = 20,
+                            .channels = 35,
+                            .width = 2,
+                            .filters = 35,
+                            .filter_width = 2,
+                            .padding_x = 1,
+                            .has_bias = true,
+                            .is_integer = true};
+    for (const unsigned direction : kDirections) EXPECT_TRUE(compare_product(bench, tiling, c, direction));
+  }
+}
+
+TEST(ForOclgrind, Measuring) {
+  Target target = target_without_cache();
+  target.device->type = opencl::DeviceType::kGpu;
+  TestBench bench{target};
+  TrainUnit unit = made_up_unit({1, 3, 6}, "2c1-gelu-17c2-mp2-3c1-2n", 7);
+  unit.arithmetic = nn::Arithmetic::kInt8;
+  train_on(unit, bench.lockstep_for({"activate", "pool", "pool_backward", "measure_matrix"}));
+}
+
+void expect_no_findings(const std::string& test, const std::string& options = "") {
   if (test_device_is_named()) GTEST_SKIP() << "another device was asked for";
   const TemporaryFolder folder;
   // The optimiser and forced inlining both bring in LLVM instructions that Oclgrind 21.10 does not know.
   const Outcome outcome = run_to_end(
       {.words = {"oclgrind", "--data-races", "--check-api", "--local-mem-size", "49152", "--log", folder / "findings",
                  built_file("burro-training-tests"), "--gtest_filter=ForOclgrind." + test},
-       .environment = {"BURRO_TEST_DEVICE=oclgrind", "OCLGRIND_BUILD_OPTIONS=-cl-opt-disable -Dalways_inline="}});
+       .environment = {"BURRO_TEST_DEVICE=oclgrind",
+                       "OCLGRIND_BUILD_OPTIONS=-cl-opt-disable -Dalways_inline= " + options}});
   EXPECT_THAT(outcome, exits(0));
   EXPECT_THAT(outcome.out, testing::HasSubstr("[  PASSED  ] 1 test"));
   EXPECT_EQ(folder.read("findings").substr(0, 3000), "");
@@ -77,6 +106,12 @@ TEST(TrainingOnOclgrind, ShowsNothingWrongInAnyLayer) { expect_no_findings("Laye
 TEST(TrainingOnOclgrind, ShowsNothingWrongInAnyKindOfTiling) { expect_no_findings("Tilings"); }
 
 TEST(TrainingOnOclgrind, ShowsNothingWrongInTheTiledKernels) { expect_no_findings("TiledKernels"); }
+
+TEST(TrainingOnOclgrind, ShowsNothingWrongInMeasuring) { expect_no_findings("Measuring"); }
+
+TEST(TrainingOnOclgrind, ShowsNothingWrongOnTheIntegerPathsOfGpus) {
+  expect_no_findings("IntegerPaths", "-include " + source_file("tests/kernels/nn/stand_in_instructions.cl").string());
+}
 
 }  // namespace
 }  // namespace burro::test

@@ -25,6 +25,7 @@ struct TrialNet {
   std::string_view loss;
   std::string_view optimizer;
   float label_smoothing = 0;
+  nn::Arithmetic arithmetic = nn::Arithmetic::kFloat32;
 };
 
 constexpr std::array<TrialNet, 3> kTrialNets{{
@@ -42,11 +43,20 @@ constexpr std::array<TrialNet, 5> kRarerNets{{
     {"binary classifier", "36n", "bce", "sgd"},
 }};
 
+// Each of kProducers makes an operand in it.
+constexpr TrialNet kIntegerNet{"8-bit net",
+                               "3c1-bn-relu-5c3z-bn-gelu-3c1-ln-3c1-mp2-4c1-gelu-4c1-res(4c1)-3c1-4n",
+                               "cross_entropy",
+                               "sgd",
+                               0,
+                               nn::Arithmetic::kInt8};
+
 TrainUnit trial_unit(const TrialNet& net) {
   const nn::Loss* loss = parse_loss({{"loss", net.loss}});
   TrainUnit unit =
       random_unit({1, 6, 6}, nn::parse_netdef(net.netdef), nn::kWidestVector, loss->traits.takes_labels ? 4 : 0);
   unit.loss = loss;
+  unit.arithmetic = net.arithmetic;
   unit.loss_options.label_smoothing = net.label_smoothing;
   unit.optimizer = {parse_optimizer({{"optimizer", net.optimizer}}).type, 0.1F, /*momentum=*/0.9F,
                     /*square_decay=*/0.9F, 1e-6F};
@@ -113,10 +123,12 @@ class ComparingEngine final : public nn::Engine {
   void on_copies(nn::Op op, const std::function<void(const nn::Op&)>& action) {
     copies_ = {{nn::kStatusBuffer, nn::kStatusBuffer}};
     const BufferId first = device_.allocate(1, "a trial");
-    for (BufferId& id : op.buffers) {
+    const auto copy = [&](BufferId& id) {
       if (!copies_.contains(id)) copies_[id] = device_.allocate(sizes_[id], "a trial");
       id = copies_[id];
-    }
+    };
+    std::ranges::for_each(op.buffers, copy);
+    if (op.measure) copy(op.measure->maxima);
     op.label = "trial";
     action(op);
     device_.release_from(first);
@@ -166,6 +178,7 @@ bool strike_off(const TrainingSetup& setup, Builds& untested) {
 // Tests the kernels that no trial net has, on the first of the rarer units that has each.
 void run_rarer_units(nn::Engine& device, Builds untested, const std::string& device_name) {
   for (const TrialNet& net : kTrialNets) strike_off(TrainingSetup{trial_unit(net)}, untested);
+  if (untested.contains("round_matrix")) strike_off(TrainingSetup{trial_unit(kIntegerNet)}, untested);
   if (untested.empty()) return;
   for (TrainUnit& unit : rarer_units()) {
     const TrainingSetup setup{std::move(unit)};
@@ -210,7 +223,7 @@ std::string example_netdef(const nn::LayerType& type) {
 }
 
 std::vector<TrainUnit> rarer_units() {
-  std::vector<TrainUnit> units;
+  std::vector<TrainUnit> units{trial_unit(kIntegerNet)};
   for (const TrialNet& net : kRarerNets) units.push_back(trial_unit(net));
   for (const nn::LayerType* type : nn::layer_types()) {
     const Shape image = type->traits.moves_pixels ? Shape{1, 24, 25} : Shape{1, 5, 6};
@@ -223,13 +236,16 @@ std::vector<TrainUnit> rarer_units() {
 void test_kernels_of(const Plan& plan, nn::Engine& engine, const std::string& device_name) {
   const Builds builds = builds_in(plan);
   for (const TrialNet& net : kTrialNets) run_trial(TrainingSetup{trial_unit(net)}, engine, builds, device_name);
+  if (builds.contains("round_matrix")) run_trial(TrainingSetup{trial_unit(kIntegerNet)}, engine, builds, device_name);
   run_rarer_units(engine, builds, device_name);
 }
 
 std::vector<Trial> kernel_trials() {
   std::vector<Trial> trials{{"arithmetic", nn::test_arithmetic}};
-  for (const TrialNet& net : kTrialNets) {
-    trials.push_back(trial_of(net.name, [&net](nn::Engine& engine, Builds builds) {
+  std::vector<TrialNet> nets{kTrialNets.begin(), kTrialNets.end()};
+  nets.push_back(kIntegerNet);
+  for (const TrialNet& net : nets) {
+    trials.push_back(trial_of(net.name, [net](nn::Engine& engine, Builds builds) {
       builds["product"] = {};
       run_trial(TrainingSetup{trial_unit(net)}, engine, builds, "it");
     }));

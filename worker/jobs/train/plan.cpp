@@ -36,10 +36,11 @@ void add_common_buffers(Plan& plan, std::uint64_t status_floats, const nn::State
   plan.buffers.add_floats("the status", status_floats);
   plan.state = plan.buffers.add_floats("the parameters and the optimizer's state", layout.size);
   plan.order = plan.buffers.add_bytes("the order of samples", sizeof(uint) * ordered_samples);
+  plan.maxima = plan.buffers.add_floats("the maxima of rounded matrices", 0);
 }
 
 nn::PassBuilder builder_for(Plan& plan, const TrainUnit& unit, uint columns) {
-  return {plan.buffers, plan.state, plan.gradients, unit.arithmetic, unit.seed, columns};
+  return {plan.buffers, plan.state, plan.gradients, plan.maxima, unit.arithmetic, unit.seed, columns};
 }
 
 nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout& layout, uint columns, Phase set,

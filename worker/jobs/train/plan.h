@@ -22,6 +22,7 @@ struct Plan {
   BufferId state = 0;
   BufferId kept_model = 0;  // as in a Snapshot
   BufferId gradients = 0;
+  BufferId maxima = 0;
   BufferId order = 0;  // SampleOrder::all() or, if the samples are streamed, 0, 1, 2, ...
   std::array<std::vector<SampleBuffer>, kSets> samples;
 

@@ -1,0 +1,44 @@
+// One step of a product's sums: sum + a * b. In an integer product, a and b hold four bytes each, and the sum is a
+// whole number. All three are the bits of floats, which are only ever moved.
+//
+// Defines  INTEGER: 0 or 1. At most one of NVIDIA_DOT, AMD_DOT, INTEL_DOT and UNPACKS.
+#if !INTEGER
+static inline Real multiply_add(Real a, Real b, Real sum) { return fma(a, b, sum); }
+
+#elif UNPACKS  // the bytes have become floats, and their sums stay below 2^24, so nothing is rounded
+static inline Real multiply_add(Real a, Real b, Real sum) { return mad(a, b, sum); }
+
+#elif NVIDIA_DOT || AMD_DOT || INTEL_DOT
+static inline int add_dot(int a, int b, int sum) {
+#if NVIDIA_DOT
+  __asm__("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  return sum;
+#elif INTEL_DOT
+  return sum + dot(as_char4(a), as_char4(b));
+#elif __has_builtin(__builtin_amdgcn_sudot4)
+  return __builtin_amdgcn_sudot4(true, a, true, b, sum, false);
+#else
+  return __builtin_amdgcn_sdot4(a, b, sum, false);
+#endif
+}
+
+static inline float4 multiply_add(float4 a, float4 b, float4 sum) {
+  const int4 x = as_int4(a);
+  const int4 y = as_int4(b);
+  const int4 z = as_int4(sum);
+  return as_float4(
+      (int4)(add_dot(x.x, y.x, z.x), add_dot(x.y, y.y, z.y), add_dot(x.z, y.z, z.z), add_dot(x.w, y.w, z.w)));
+}
+
+#else
+typedef WIDE(int) Whole;
+
+static inline Whole byte_of(Real word, int number) { return WIDE(as_int)(bits_of(word) << (24 - 8 * number)) >> 24; }
+
+static inline Real multiply_add(Real a, Real b, Real sum) {
+  Whole total = WIDE(as_int)(sum);
+#pragma unroll
+  for (int i = 0; i < 4; ++i) total += byte_of(a, i) * byte_of(b, i);
+  return WIDE(as_float)(total);
+}
+#endif

@@ -1,0 +1,64 @@
+// The ops that round a matrix to bytes, as cl/arguments.h describes.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "kernels/nn/engine.h"
+
+namespace burro::nn {
+
+// `run` divides the columns. The offsets and the flags are 0.
+inline Rounding rounding_of(uint planes, uint rows, uint columns, uint run) {
+  const uint padded_run = round_up(run, kWidestVector);
+  return {.planes = planes,
+          .rows = divisor(rows),
+          .row_quads = divisor(round_up(rows, kWidestVector) / 4),
+          .columns = columns,
+          .run = divisor(run),
+          .padded_run = divisor(padded_run),
+          .padded_columns = divisor(columns / run * padded_run)};
+}
+
+inline Op measure_op(BufferId values, const Measure& measure) {
+  const Rounding& job = measure.matrix;
+  const uint lines = job.planes * job.rows.value;
+  const uint for_rows = lines * divide_up(job.columns, kColumnsOfAPiece) * kLanesOfAPiece;
+  const uint for_columns = divide_up(lines * (job.columns / job.run.value), kLinesOfALane) * job.run.value;
+  const uint lanes = for_rows + for_columns;
+  return {"measure_matrix", job, {values, measure.maxima}, lanes, divide_up(lines * job.columns, lanes)};
+}
+
+// A GPU can measure the output of these kernels while it makes it. Each has a lane for each value.
+struct Producer {
+  std::string_view kernel;
+  std::string_view job;  // the type of its arguments
+};
+
+inline constexpr std::array<Producer, 9> kProducers{{{"activate", "Activation"},
+                                                     {"activate_backward", "Activation"},
+                                                     {"add_values", "Sum"},
+                                                     {"normalize_backward", "Norm"},
+                                                     {"normalize_batch", "Norm"},
+                                                     {"normalize_slices", "SliceNorm"},
+                                                     {"normalize_slices_backward", "SliceNorm"},
+                                                     {"pool", "Pool"},
+                                                     {"pool_backward", "Pool"}}};
+
+// Null if the op is of no such kernel.
+inline const Producer* producer_of(const Op& op) {
+  const auto* found = std::ranges::find(kProducers, op.kernel, &Producer::kernel);
+  return found == kProducers.end() ? nullptr : found;
+}
+
+// An op that has a measure, as two launches.
+inline Launcher measured_afterwards(Op op, Engine& engine) {
+  Op measuring = measure_op(op.buffers.back(), std::exchange(op.measure, std::nullopt).value());
+  measuring.label = op.label + "'s maxima";
+  measuring.lanes_to_build_for = op.lanes_to_build_for;
+  const Launcher first = engine.prepare(op);
+  return followed_by(first, engine.prepare(measuring));
+}
+
+}  // namespace burro::nn

@@ -1,0 +1,55 @@
+// The GPU makers' integer instructions in plain OpenCL C, as their manuals define them, so that Oclgrind can run
+// the kernels that use them. A warp exchanges its values through global memory.
+#define BURRO_KERNELS_NN_CL_MMA_INSTRUCTIONS_CL
+
+static inline int dot_of_bytes(uint a, uint b) {
+  const int4 products = convert_int4(as_char4(a)) * convert_int4(as_char4(b));
+  return products.x + products.y + products.z + products.w;
+}
+
+#define __builtin_amdgcn_sdot4(a, b, sum, saturates) ((sum) + dot_of_bytes(a, b))
+
+#ifdef STAGES
+// By work-group and work-item. OpenCL 1.2 has no global variables, but Oclgrind keeps its constants in that memory.
+constant uint exchanged[16][256][6] = {1};
+
+static inline global uint* of_lane(uint lane) {
+  return (global uint*)(size_t)exchanged[get_group_id(0)][get_local_id(0) / 32 * 32 + lane];
+}
+static inline global uint* own_words(void) { return of_lane(get_local_id(0) % 32); }
+
+static inline void start_copy(local uint4* to, global const float* values, int index) {
+  *to = index < 0 ? (uint4)(0) : *(global const uint4*)(values + index);
+}
+static inline void end_batch_of_copies(void) {}
+static inline void wait_for_all_but_newest_batches(void) {}
+
+static inline uint4 load_fragments(local const uint4* line) {
+  vstore4(*line, 0, own_words());
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  const uint g = get_local_id(0) % 32 / 4;
+  const uint t = get_local_id(0) % 4;
+  const uint4 parts = (uint4)(of_lane(g)[t], of_lane(8 + g)[t], of_lane(16 + g)[t], of_lane(24 + g)[t]);
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  return parts;
+}
+
+static inline uint sum_of_lines(uint m, uint n) {
+  int sum = 0;
+  for (uint word = 0; word < 8; ++word)
+    sum += dot_of_bytes(of_lane(m % 8 * 4 + word % 4)[m / 8 + word / 4 * 2], of_lane(4 * n + word % 4)[4 + word / 4]);
+  return sum;
+}
+
+static inline uint4 add_matrix_product(uint4 m, uint2 n, uint4 sums) {
+  vstore4(m, 0, own_words());
+  vstore2(n, 2, own_words());
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  const uint g = get_local_id(0) % 32 / 4;
+  const uint t = get_local_id(0) % 4;
+  sums += (uint4)(sum_of_lines(g, 2 * t), sum_of_lines(g, 2 * t + 1), sum_of_lines(g + 8, 2 * t),
+                  sum_of_lines(g + 8, 2 * t + 1));
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  return sums;
+}
+#endif
