@@ -75,13 +75,14 @@ std::string ResultStore::read(const std::string& unit, std::string_view output) 
 
 // Compressing takes seconds, so it comes before the lock.
 void ResultStore::add(const std::string& unit, const Outputs& outputs, const Provenance& provenance) {
-  constexpr std::size_t kLongestText = 1 << 20;  // Longer outputs are floats, which a higher level shrinks no further.
+  constexpr std::size_t kLongestText = 1 << 20;  // that is worth a high level
   std::vector<std::tuple<std::string, std::int64_t, std::int64_t, std::string>> parts;
   for (const auto& [name, bytes] : outputs) {
+    const int level = bytes.size() <= kLongestText ? 6 : name.ends_with(".json") ? 1 : kHuffmanOnly;
     for (std::int64_t part = 0; part * kPartBytes < bytes.size(); ++part) {
       const std::string_view plain = std::string_view{bytes}.substr(part * kPartBytes, kPartBytes);
       parts.emplace_back(name, part, plain.size(), all_bytes_of([&](const ByteSink& sink) {
-                           deflate_into(sink, plain, plain.size() > kLongestText ? 1 : 6, DeflateWrapper::kZlib);
+                           deflate_into(sink, plain, level, DeflateWrapper::kZlib);
                          }));
     }
   }

@@ -11,7 +11,9 @@ void deflate_into(const ByteSink& sink, std::string_view bytes, int level, Defla
   const int window = wrapper == DeflateWrapper::kGzip ? MAX_WBITS + 16 : MAX_WBITS;
   constexpr std::size_t kLongestInput = 1 << 30;  // zlib counts in 32 bits
   z_stream stream{};
-  if (deflateInit2(&stream, level, Z_DEFLATED, window, 8, Z_DEFAULT_STRATEGY) != Z_OK) throw std::bad_alloc{};
+  const int strategy = level == kHuffmanOnly ? Z_HUFFMAN_ONLY : Z_DEFAULT_STRATEGY;
+  if (deflateInit2(&stream, std::min(level, Z_BEST_COMPRESSION), Z_DEFLATED, window, 8, strategy) != Z_OK)
+    throw std::bad_alloc{};
   const std::unique_ptr<z_stream, decltype(&deflateEnd)> closer{&stream, deflateEnd};
   std::string block(1 << 20, '\0');
   for (int status = Z_OK; status != Z_STREAM_END;) {

@@ -6,6 +6,9 @@ namespace burro {
 
 enum class DeflateWrapper : std::uint8_t { kZlib, kGzip };
 
+// In place of a level: looks for no repeats. That shrinks floats as much as any level, in a fraction of the time.
+inline constexpr int kHuffmanOnly = 10;
+
 // Compresses a block at a time. `level` is zlib's, from 0 to 9.
 void deflate_into(const ByteSink& sink, std::string_view bytes, int level, DeflateWrapper wrapper);
 

@@ -20,7 +20,7 @@ target_link_libraries(burro_harness PUBLIC burro_tools GTest::gmock PRIVATE rapi
 string(JOIN ":" long_tests
   # Other compilers and drivers
   OfflineCompilers.* Drivers.GiveTheTwinsBytes* *Oclgrind.* FlushingPocl.* MesaOnDevice.* PyTorch.*
-  TrainingOnDevices.GivesTheTwinsBytesEverywhere* LanguageModel.GivesTheTwinsBytes*
+  TrainingOnDevices.GivesTheTwinsBytesEverywhere* LanguageModel.GivesTheTwinsBytes* EightBits.Move* EightBits.Leave*
   # Many builds of each kernel, and long ranges
   *Kernels.MatchTheTwinAtEveryWidth* *Kernels.MatchTheTwinWithAny* *Kernels.MatchTheTwinAround* *Kernels.GiveOneAnswer*
   GroupTilings.* IntegerTilings.* TiledAttention.* SoloTilingsOnDevice.* *KnownRanges.*OnTheDevice/delay_1000000000*
@@ -80,11 +80,12 @@ endforeach()
 add_test_program(burro-end-to-end-tests
   end_to_end/bad_devices_test.cpp end_to_end/bad_disks_test.cpp end_to_end/inspect_test.cpp end_to_end/predict_test.cpp
   end_to_end/drivers_test.cpp end_to_end/formats_test.cpp end_to_end/interruption_test.cpp end_to_end/oclgrind_test.cpp
+  end_to_end/integer_paths_test.cpp
   end_to_end/language_model_test.cpp end_to_end/run_test.cpp end_to_end/safeguards_test.cpp end_to_end/tables_test.cpp
   end_to_end/training_devices_test.cpp end_to_end/training_test.cpp platforms/platforms_test.cpp pytorch/pytorch_test.cpp)
 set(options DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 gtest_discover_tests(burro-end-to-end-tests TEST_FILTER *Platform.* ${options} LABELS platforms)
-add_dependencies(burro-end-to-end-tests burro burro-search-tests faulty_disk faulty_opencl)
+add_dependencies(burro-end-to-end-tests burro burro-search-tests faulty_disk faulty_opencl pretend_gpu)
 
 pkg_check_modules(Httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 add_test_program(burro-boinc-tests

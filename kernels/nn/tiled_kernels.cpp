@@ -51,18 +51,16 @@ TiledKernel tiled_transpose(const Op& op, const Transpose& job, Fma fma) {
 TiledKernel tiled_measure(const Op& op, const Rounding& job, Fma fma) {
   constexpr uint kColumns = 128;
   constexpr uint kItemsDown = 8;
+  constexpr uint kItemRows = 4;
   const uint lines = job.planes * job.rows.value;
-  // Tall tiles raise fewer maxima, but a small matrix needs many work-groups.
-  const uint values = op.lanes_to_build_for.value_or(lines * job.columns);
-  const uint item_rows = getenv("ROWS") ? atoi(getenv("ROWS")) : values > 1 << 22 ? 8 : 2;
   Rounding known = rounding_of(2, 37, 132, 44);
   known.row_maxima = 48;
   TiledKernel kernel{.program = lane_program("nn/cl/measure_tiled.cl", kNarrowestVector, fma),
                      .items = kItemsDown * kColumns / kNarrowestVector,
-                     .groups = divide_up(lines, kItemsDown * item_rows) * divide_up(job.columns, kColumns),
+                     .groups = divide_up(lines, kItemsDown * kItemRows) * divide_up(job.columns, kColumns),
                      .trial = measure_op(0, {known}),
                      .trial_floats = std::uint64_t{2} * 37 * 132};
-  kernel.program.defines["ITEM_ROWS"] = item_rows;
+  kernel.program.defines["ITEM_ROWS"] = kItemRows;
   if (const Producer* producer = producer_of(op)) {
     kernel.program.files.insert(kernel.program.files.end() - 1, lane_kernel(op).file);
     kernel.program.defines["INPUTS"] = std::ssize(op.buffers) - 1;

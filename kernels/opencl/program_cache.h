@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <random>
 #include <string>
 #include <string_view>
 
@@ -34,9 +35,14 @@ class ProgramCache {
     return std::nullopt;
   }
 
+  // Others may store the same entry at the same time, so each writes under a name of its own.
   void store(std::string_view key, std::string_view binary) const try {
     create_folder(folder_);
-    write_file(entry(key), sha256(binary).append(binary));
+    const std::filesystem::path own = entry(key) += std::to_string(std::random_device{}());
+    write_file(own, sha256(binary).append(binary));
+    std::error_code failure;
+    std::filesystem::rename(own, entry(key), failure);
+    if (failure) remove_file(own);  // Windows refuses while another reads the entry
   } catch (const DiskError& error) {
     log::warning("the next start will compile again: {}", error.what());
   }

@@ -41,13 +41,9 @@ LegLength LegLength::parse(const Json& description) {
   return length;
 }
 
-// The GPU's constants come within a quarter of the five nets of docs/performance.md.
 double LegLength::seconds_of_step(const train::Efforts& efforts, std::uint32_t batch, bool on_core) const {
-  constexpr double kTrainingFlopsOfH100 = 36e12;
-  constexpr double kSecondsOfLaunches = 1e-4;
   if (samples_per_second_) return batch / double{*samples_per_second_};
-  return is_for_core_.value_or(on_core) ? efforts.step.core_seconds
-                                        : efforts.step.flops / kTrainingFlopsOfH100 + kSecondsOfLaunches;
+  return is_for_core_.value_or(on_core) ? efforts.step.core_seconds : efforts.step.h100_seconds();
 }
 
 std::uint32_t LegLength::steps(const train::Efforts& efforts, std::uint32_t batch) const {

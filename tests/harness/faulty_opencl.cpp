@@ -5,6 +5,8 @@
 //   failed-compile    no program can be built
 //   endless-compile   building a program never ends
 //   unfused-fma       fma rounds its product
+//   amd-dot           the compiler has AMD's dot product of bytes
+//   wrong-amd-dot     it has one that takes the bytes as unsigned
 //   refused-binary    no cached program is accepted
 //   lost-device       launches fail after the first few
 //   crash             after the first few launches, the call for the next writes where it may not
@@ -181,8 +183,13 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts, const size_t* lengths,
                                      cl_int* status) {
-  if (!plays("unfused-fma")) return REAL(clCreateProgramWithSource)(context, count, texts, lengths, status);
-  std::array<const char*, 2> spoilt{"#undef fma\n#define fma(a, b, c) ((a) * (b) + (c))\n", texts[0]};
+  const std::string dot = "#define __builtin_amdgcn_sdot4(a, b, sum, saturates) (sum + (int)dot(BYTES(a), BYTES(b)))\n";
+  std::string prelude;
+  if (plays("unfused-fma")) prelude = "#undef fma\n#define fma(a, b, c) ((a) * (b) + (c))\n";
+  if (plays("amd-dot")) prelude = dot + "#define BYTES(word) convert_float4(as_char4(word))\n";
+  if (plays("wrong-amd-dot")) prelude = dot + "#define BYTES(word) convert_float4(as_uchar4(word))\n";
+  if (prelude.empty()) return REAL(clCreateProgramWithSource)(context, count, texts, lengths, status);
+  std::array<const char*, 2> spoilt{prelude.c_str(), texts[0]};
   return REAL(clCreateProgramWithSource)(context, spoilt.size(), spoilt.data(), nullptr, status);
 }
 

@@ -1,6 +1,7 @@
 #include "tools/explain/training.h"
 
 #include "nn/graph/layer_type.h"
+#include "nn/integer_layers.h"
 #include "support/text.h"
 #include "tools/charts/learning_curve.h"
 #include "tools/explain/explainer.h"
@@ -29,6 +30,7 @@ Explanation explain_unit(const Unit& runnable) {
                           {"steps", batches.steps()},
                           {"leg", unit.leg ? Json(unit.leg->text()) : Json{}},
                           {"parameters", unit.net.parameter_count()},
+                          {"layers_in_8_bits", layers_in_8_bits(unit.net, unit.arithmetic)},
                           {"device_memory_bytes", setup.plan(/*streams=*/false).buffers.total_bytes()},
                           {"with_samples_streamed_bytes", setup.plan(/*streams=*/true).buffers.total_bytes()}}),
            layers_of(unit.net)}};
@@ -40,6 +42,7 @@ Explanation explain_result(const Json& result) {
   const std::optional<Leg> leg = leg_of(result);
   Explanation explanation{{facts("result", {{"kind", TrainUnit::kKind},
                                             {"net", unit.at("net")},
+                                            {"arithmetic", unit.value("arithmetic", Json{})},
                                             {"leg", leg ? Json(leg->text()) : Json{}},
                                             {"status", result.at("status")},
                                             {"diverged_step", result.value("diverged_step", Json{})},
@@ -119,6 +122,15 @@ Explanation find_first_difference(const Json& one, const Json& other) {
 }
 
 }  // namespace
+
+Json layers_in_8_bits(const nn::Graph& net, nn::Arithmetic arithmetic) {
+  Json names;
+  for (std::size_t i = 0; const bool is_integer : nn::integer_layers(net, arithmetic)) {
+    if (is_integer) names.push_back(net.layers()[i].name);
+    ++i;
+  }
+  return names;
+}
 
 Section layers_of(const nn::Graph& net) {
   Section section{"layers", {"name", "layer", "takes", "output", "parameters", "multiply_adds", "memory_bytes"}};

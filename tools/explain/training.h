@@ -1,10 +1,13 @@
 #pragma once
 
 #include "nn/graph/graph.h"
+#include "nn/graph/pass_builder.h"
 #include "tools/explain/explanation.h"
 
 namespace burro::train {
 
 Section layers_of(const nn::Graph& net);
+// Their names, or null.
+Json layers_in_8_bits(const nn::Graph& net, nn::Arithmetic arithmetic);
 
 }  // namespace burro::train

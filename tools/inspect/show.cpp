@@ -58,7 +58,8 @@ Explanation explain_net(const ModelFile& file) try {
                            {"standardizes", !model.inputs.means.empty()},
                            {"loss", model.loss},
                            {"classes", model.class_names.empty() ? Json{} : Json(model.class_names)},
-                           {"parameters", model.net.parameter_count()}}),
+                           {"parameters", model.net.parameter_count()},
+                           {"layers_in_8_bits", train::layers_in_8_bits(model.net, model.arithmetic)}}),
            train::layers_of(model.net)}};
 } catch (const InputError& error) {
   return {{facts("model", {{"problem", error.what()}})}};

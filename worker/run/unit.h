@@ -39,6 +39,8 @@ class Unit {
   [[nodiscard]] virtual Needs needs() const = 0;
   // Lines for the log.
   [[nodiscard]] virtual std::vector<std::string> describe() const = 0;
+  // How its author could make it much faster on this target, or nothing.
+  [[nodiscard]] virtual std::string advice_for(const Target& /*target*/) const { return {}; }
   // The unit must outlive the job. Throws a WrongAnswerError if the device fails a short test of the job's kernels.
   [[nodiscard]] virtual std::unique_ptr<Job> make_job(const Target& target) const = 0;
   // The fields of the result, if the state is the one in which this unit ends. It needs no device.

@@ -30,15 +30,29 @@ static inline float4 multiply_add(float4 a, float4 b, float4 sum) {
       (int4)(add_dot(x.x, y.x, z.x), add_dot(x.y, y.y, z.y), add_dot(x.z, y.z, z.z), add_dot(x.w, y.w, z.w)));
 }
 
+#elif LANES == 16
+// A CPU's compiler knows this as one instruction, which multiplies halves of words and adds each pair.
+static inline int8 dots_of_halves(short16 a, short16 b) {
+  return convert_int8(a.even) * convert_int8(b.even) + convert_int8(a.odd) * convert_int8(b.odd);
+}
+
+static inline int8 dots_of(short16 a, short16 b) {
+  const short16 eight = 8;
+  return dots_of_halves(a << eight >> eight, b << eight >> eight) + dots_of_halves(a >> eight, b >> eight);
+}
+
+static inline float16 multiply_add(float16 a, float16 b, float16 sum) {
+  return as_float16(as_int16(sum) +
+                    (int16)(dots_of(as_short16(a.lo), as_short16(b.lo)), dots_of(as_short16(a.hi), as_short16(b.hi))));
+}
+
 #else
-typedef WIDE(int) Whole;
+static inline int4 byte_of(float4 word, int number) { return as_int4(as_uint4(word) << (24 - 8 * number)) >> 24; }
 
-static inline Whole byte_of(Real word, int number) { return WIDE(as_int)(bits_of(word) << (24 - 8 * number)) >> 24; }
-
-static inline Real multiply_add(Real a, Real b, Real sum) {
-  Whole total = WIDE(as_int)(sum);
+static inline float4 multiply_add(float4 a, float4 b, float4 sum) {
+  int4 total = as_int4(sum);
 #pragma unroll
   for (int i = 0; i < 4; ++i) total += byte_of(a, i) * byte_of(b, i);
-  return WIDE(as_float)(total);
+  return as_float4(total);
 }
 #endif

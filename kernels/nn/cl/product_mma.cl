@@ -2,7 +2,8 @@
 // stages are on their way there.
 //
 // Defines  TILE_ROWS, TILE_COLUMNS. ITEM_ROWS, ITEM_COLUMNS: the sums of a work-item. STAGES. LANES is 4.
-// Blocks   A line is a row of A or a column of B, and a warp takes them in blocks of 32. Group g holds the lines 4g to
+// Blocks   A line is a row of A or a column of B, and a warp takes one or two blocks of 32 of each. Group g holds the
+// lines 4g to
 //          4g + 3 of a block, so that four neighbouring sums end in one work-item.
 #define ROW_BLOCKS (ITEM_ROWS / 8)
 #define COLUMN_BLOCKS (ITEM_COLUMNS / 4)
@@ -31,121 +32,195 @@ static inline int index_of(Product job, Tile tile, bool is_a, uint line, uint k)
   return exists ? index : NOWHERE;
 }
 
-static inline void copy_along_k(Product job, Tile tile, bool is_a, uint k, global const float* values,
-                                local uint4* stage) {
-  const uint slot = get_local_id(0) / 4;
-  const uint line = slot / 32 * 32 + slot % 8 * 4 + slot % 32 / 8;
+// Where a work-item's next quads of one operand come from. Along k each is of another line. Across k they are words
+// that follow one another, and one index serves for four, since runs are multiples of four words.
+#define MOST_COPIES 8
+typedef struct {
+  int index[MOST_COPIES];
+} Source;
+
+static inline bool lies_along_k(bool is_a) { return is_a ? !FORWARD : WEIGHT_GRADIENT; }
+static inline uint width_of(bool is_a) { return is_a ? TILE_ROWS : TILE_COLUMNS; }
+static inline uint first_word(uint width) { return get_local_id(0) / (width / 4) * COPIES(width); }
+
+static inline Source source_at(Product job, Tile tile, bool is_a, uint k) {
+  const uint width = width_of(is_a);
+  Source source;
 #pragma unroll
-  for (uint i = 0; i < COPIES(is_a ? TILE_ROWS : TILE_COLUMNS); ++i) {
-    start_copy(stage + i * ITEMS + place_along_k(slot, own_turn()), values,
-               index_of(job, tile, is_a, line + i * (ITEMS / 4), k + 4 * own_turn()));
+  for (uint i = 0; i < MOST_COPIES; ++i) {
+    const uint slot = (get_local_id(0) + i * ITEMS) / 4;
+    source.index[i] = lies_along_k(is_a)
+                          ? index_of(job, tile, is_a, slot / 32 * 32 + slot % 8 * 4 + slot % 32 / 8, k + 4 * own_turn())
+                          : index_of(job, tile, is_a, get_local_id(0) % (width / 4) * 4, k + first_word(width) + i);
   }
+  return source;
 }
 
-// A work-item's words lie within one run, since runs are multiples of four words.
-static inline void copy_across_k(Product job, Tile tile, bool is_a, uint k, global const float* values,
-                                 local uint4* stage) {
-  const uint width = is_a ? TILE_ROWS : TILE_COLUMNS;
-  const uint word = get_local_id(0) / (width / 4) * COPIES(width);
-  const uint quad = get_local_id(0) % (width / 4);
-  const int index = index_of(job, tile, is_a, 4 * quad, k + word);
+// Gives the source of the next stage, if that is of the same run.
+static inline Source copy_operand(Source source, bool is_a, uint step, global const float* values, local uint4* stage) {
+  const uint width = width_of(is_a);
+  const uint item = get_local_id(0);
 #pragma unroll
-  for (uint i = 0; i < COPIES(width); ++i)
-    start_copy(stage + place_across_k(word + i, quad, width), values, index + i * (is_a ? a_step(job) : b_step(job)));
+  for (uint i = 0; i < MOST_COPIES; ++i) {
+    if (i >= COPIES(width)) continue;
+    if (lies_along_k(is_a)) {
+      start_copy(stage + i * ITEMS + place_along_k(item / 4, own_turn()), values, source.index[i]);
+    } else {
+      start_copy(stage + place_across_k(first_word(width) + i, item % (width / 4), width), values,
+                 source.index[i / 4 * 4] + i % 4 * step);
+    }
+  }
+#pragma unroll
+  for (uint i = 0; i < MOST_COPIES; ++i) source.index[i] += STAGE_DEPTH * step;
+  return source;
 }
 
 typedef struct {
   uint k;
-  uint run_end;  // before it, no tap need be tested for padding
+  uint run_end;  // the sources hold for stages that end before it
   uint stages;   // that have been asked for, and not yet multiplied
+  Source a;
+  Source b;
 } Progress;
+
+// Past the end of the sum, the sources give zeros.
+static inline void find_sources(Product job, Tile tile, Progress* at) {
+  if (at->k + STAGE_DEPTH <= at->run_end) return;
+  at->k = past_padding(job, tile, TILE_COLUMNS, at->k);
+  at->run_end = min(run_end(job, at->k), tile.end);
+  at->a = source_at(job, tile, true, at->k);
+  at->b = source_at(job, tile, false, at->k);
+}
 
 static inline void ask_for_stage(Product job, Tile tile, Progress* at, global const float* a, global const float* b,
                                  local uint4* stage) {
-  if (!WEIGHT_GRADIENT && at->k >= at->run_end) {
-    at->k = past_padding(job, tile, TILE_COLUMNS, at->k);
-    at->run_end = run_end(job, at->k);
-  }
-  if (at->k < tile.end) {
-#if FORWARD
-    copy_across_k(job, tile, true, at->k, a, stage);
-#else
-    copy_along_k(job, tile, true, at->k, a, stage);
-#endif
-#if WEIGHT_GRADIENT
-    copy_along_k(job, tile, false, at->k, b, stage + 4 * TILE_ROWS);
-#else
-    copy_across_k(job, tile, false, at->k, b, stage + 4 * TILE_ROWS);
-#endif
-    at->k += STAGE_DEPTH;
-    ++at->stages;
-  }
+  at->a = copy_operand(at->a, true, a_step(job), a, stage);
+  at->b = copy_operand(at->b, false, b_step(job), b, stage + 4 * TILE_ROWS);
   end_batch_of_copies();
+  at->stages += at->k < tile.end ? 1 : 0;
+  at->k += STAGE_DEPTH;
 }
 
-// The lines 4g + j of a block of A, for j from 0 to 3, in the words 8 * part to 8 * part + 7.
-static inline void load_rows(local const uint4* stage, uint block, uint part, uint2* lines) {
+// The lines 4g + j of a block of A, for j from 0 to 3, in the words 8 * part to 8 * part + 7: two words for each line.
+static inline uint8 load_rows(local const uint4* stage, uint block, uint part) {
 #if FORWARD
   const uint4 low = stage[place_across_k(8 * part + own_turn(), 8 * block + own_group(), TILE_ROWS)];
   const uint4 high = stage[place_across_k(8 * part + own_turn() + 4, 8 * block + own_group(), TILE_ROWS)];
-  const uint4 pairs[2] = {(uint4)(low.x, high.x, low.y, high.y), (uint4)(low.z, high.z, low.w, high.w)};
+  return (uint8)(low.x, high.x, low.y, high.y, low.z, high.z, low.w, high.w);
 #else
   const uint slot = 32 * block + get_local_id(0) % 32 / 16 * 8 + get_local_id(0) % 8;
   local const uint4* first = stage + place_along_k(slot, 2 * part + get_local_id(0) / 8 % 2);
-  const uint4 pairs[2] = {load_fragments(first), load_fragments(first + 4 * 16)};
+  return (uint8)(load_fragments(first), load_fragments(first + 4 * 16));
 #endif
-#pragma unroll
-  for (uint j = 0; j < 4; ++j) lines[j] = j % 2 == 0 ? pairs[j / 2].lo : pairs[j / 2].hi;
 }
 
-// Likewise of B, in two pairs of lines.
-static inline void load_columns(local const uint4* stage, uint block, uint part, uint4* pairs) {
+// Likewise of B: four words for each pair of lines.
+static inline uint8 load_columns(local const uint4* stage, uint block, uint part) {
 #if WEIGHT_GRADIENT
   local const uint4* first =
       stage + place_along_k(32 * block + get_local_id(0) % 16, 2 * part + get_local_id(0) / 16 % 2);
-  pairs[0] = load_fragments(first);
-  pairs[1] = load_fragments(first + 4 * 16);
+  return (uint8)(load_fragments(first), load_fragments(first + 4 * 16));
 #else
   const uint4 low = stage[place_across_k(8 * part + own_turn(), 8 * block + own_group(), TILE_COLUMNS)];
   const uint4 high = stage[place_across_k(8 * part + own_turn() + 4, 8 * block + own_group(), TILE_COLUMNS)];
-  pairs[0] = (uint4)(low.lo, high.lo);
-  pairs[1] = (uint4)(low.hi, high.hi);
+  return (uint8)(low.x, low.y, high.x, high.y, low.z, low.w, high.z, high.w);
 #endif
 }
 
-typedef uint4 RowSums[2 * COLUMN_BLOCKS];
+// What a work-item holds of the words 8 * part to 8 * part + 7 of a stage.
+typedef struct {
+  uint8 rows[2];  // by block
+  uint8 columns[2];
+} Fragments;
 
-static inline void add_to_row(const uint4* columns, uint2 row, uint4* sums) {
-#pragma unroll
-  for (uint j = 0; j < 2 * COLUMN_BLOCKS; ++j) sums[j] = add_matrix_product(columns[j], row, sums[j]);
+// The words of an operand that lies across k must move to neighbouring registers. NVIDIA's compiler would repeat a
+// plain move for every product that uses them, so a zero that it cannot see is added. It would also leave a loop over
+// the blocks rolled, with the fragments in memory.
+static inline Fragments fragments_of(local const uint4* stage, uint part, uint zero) {
+  const uint8 of_columns = lies_along_k(false) ? 0 : zero;
+  const uint8 of_rows = lies_along_k(true) ? 0 : zero;
+  Fragments fragments;
+  fragments.columns[0] = load_columns(stage + 4 * TILE_ROWS, first_column_block(), part) + of_columns;
+  if (COLUMN_BLOCKS == 2)
+    fragments.columns[1] = load_columns(stage + 4 * TILE_ROWS, first_column_block() + 1, part) + of_columns;
+  fragments.rows[0] = load_rows(stage, first_row_block(), part) + of_rows;
+  if (ROW_BLOCKS == 2) fragments.rows[1] = load_rows(stage, first_row_block() + 1, part) + of_rows;
+  return fragments;
 }
 
-static inline void multiply_stage(local const uint4* stage, RowSums* sums, bool sums_bias, uint4* bias_sums) {
+// In each block of columns, four sums of two rows that lie four apart. The even ones are of the upper row.
+typedef struct {
+  uint8 of_block[COLUMN_BLOCKS];
+} RowPair;
+
+static inline RowPair add_to_rows(Fragments fragments, uint2 row, RowPair pair) {
 #pragma unroll
-  for (uint part = 0; part < STAGE_DEPTH / 8; ++part) {
-    uint4 columns[2 * COLUMN_BLOCKS];
-    uint2 rows[4 * ROW_BLOCKS];
+  for (uint j = 0; j < COLUMN_BLOCKS; ++j) {
+    pair.of_block[j] = (uint8)(add_matrix_product(fragments.columns[j].lo, row, pair.of_block[j].lo),
+                               add_matrix_product(fragments.columns[j].hi, row, pair.of_block[j].hi));
+  }
+  return pair;
+}
+
+static inline void multiply(Fragments fragments, RowPair* sums) {
 #pragma unroll
-    for (uint j = 0; j < COLUMN_BLOCKS; ++j)
-      load_columns(stage + 4 * TILE_ROWS, first_column_block() + j, part, columns + 2 * j);
-#pragma unroll
-    for (uint i = 0; i < ROW_BLOCKS; ++i) load_rows(stage, first_row_block() + i, part, rows + 4 * i);
-#pragma unroll
-    for (uint i = 0; i < 4 * ROW_BLOCKS; ++i) add_to_row(columns, rows[i], sums[i]);
-    if (sums_bias) add_to_row(columns, (uint2)(as_uint(ONE)), bias_sums);
+  for (uint i = 0; i < ROW_BLOCKS; ++i) {
+    sums[4 * i] = add_to_rows(fragments, fragments.rows[i].s01, sums[4 * i]);
+    sums[4 * i + 1] = add_to_rows(fragments, fragments.rows[i].s23, sums[4 * i + 1]);
+    sums[4 * i + 2] = add_to_rows(fragments, fragments.rows[i].s45, sums[4 * i + 2]);
+    sums[4 * i + 3] = add_to_rows(fragments, fragments.rows[i].s67, sums[4 * i + 3]);
   }
 }
 
-// `odd` chooses between the two rows whose sums a work-item holds together.
-static inline void finish_row(Product job, Tile tile, uint row, bool is_row, bool odd, const uint4* sums,
-                              global const float* restrict extra, global const float* restrict maxima,
-                              global float* restrict c, Word* largest) {
+static inline uint row_of_sums(Tile tile, uint n) {
+  return tile.row + 32 * (first_row_block() + n / 8) + 8 * own_turn() + n % 8;
+}
+static inline uint column_of_sums(Tile tile, uint j) {
+  return tile.column + 32 * (first_column_block() + j) + 4 * own_group();
+}
+
+// Does what finish_entries() does, but makes all of its loads first, and each only once. Sums outside C are 0, and
+// borrow the steps of its last row and column.
+__attribute__((always_inline)) static inline void finish_sums(Product job, Finish finish, Tile tile,
+                                                              const RowPair* sums, global const float* restrict extra,
+                                                              global const float* restrict maxima,
+                                                              global float* restrict c, Word* largest) {
+  float row_steps[ITEM_ROWS];
+  float biases[ITEM_ROWS];
+  float4 column_steps[COLUMN_BLOCKS];
+  uint signs[ITEM_ROWS / 4][COLUMN_BLOCKS];
 #pragma unroll
-  for (uint j = 0; j < COLUMN_BLOCKS; ++j) {
-    const uint column = tile.column + 32 * (first_column_block() + j) + 4 * own_group();
-    const uint8 both = (uint8)(sums[2 * j], sums[2 * j + 1]);
-    finish_entries(as_float4(odd ? both.odd : both.even), job, tile, row, column, is_row & (column < job.columns),
-                   extra, maxima, c, largest);
+  for (uint n = 0; n < ITEM_ROWS; ++n) {
+    const uint row = min(row_of_sums(tile, n), job.rows - 1);
+    row_steps[n] = row_step(job.steps, maxima, row, WEIGHT_GRADIENT);
+    biases[n] = FORWARD && finish.action == kAddBiasAndRectify ? extra[finish.bias + row] : 0;
+#pragma unroll
+    for (uint j = 0; j < COLUMN_BLOCKS; ++j) {
+      const uint column = min(column_of_sums(tile, j), job.columns - 4);
+      if (n == 0) column_steps[j] = column_step(job.steps, maxima, column);
+      if (n % 4 == 0 && finish.action == kGate)
+        signs[n / 4][j] = ((global const uint*)extra)[(row / 4 * job.columns + column) / 4];
+    }
+  }
+#pragma unroll
+  for (uint n = 0; n < ITEM_ROWS; ++n) {
+#pragma unroll
+    for (uint j = 0; j < COLUMN_BLOCKS; ++j) {
+      const uint8 pair = sums[n / 8 * 4 + n % 4].of_block[j];
+      const uint4 whole = n % 8 < 4 ? pair.even : pair.odd;
+      float4 value = as_float4(whole);
+      if (finish.action != kKeepRaw) {
+        value = from_steps(from_signed(whole), row_steps[n], column_steps[j], biases[n], largest);
+        if (finish.action == kGate) {
+          value = gated(value, (uint4)(signs[n / 4][j]) >> (uint4)(0, 8, 16, 24), n, finish.slope);
+        } else if (finish.slope != 1) {
+          value = sloped(value, value, finish.slope);
+        }
+      }
+      const uint row = row_of_sums(tile, n);
+      const uint column = column_of_sums(tile, j);
+      if ((row < job.rows) & (column < job.columns)) store(value, c, tile.c_offset + row * job.columns + column);
+    }
   }
 }
 
@@ -155,29 +230,54 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(
   local uint4 stages[STAGES][STAGE_QUADS];
   const Tile tile = tile_at(launch.first + get_group_id(0), job, job.rows, TILE_ROWS, TILE_COLUMNS);
   const bool sums_bias = WEIGHT_GRADIENT && job.bias_rows != 0 && tile.row == 0;
-  RowSums sums[4 * ROW_BLOCKS] = {0};
-  RowSums bias_sums = {0};
-  Progress at = {tile.begin, 0, 0};
+  RowPair sums[4 * ROW_BLOCKS];
+  RowPair bias_sums = {0};
 #pragma unroll
-  for (uint stage = 0; stage < STAGES - 1; ++stage) ask_for_stage(job, tile, &at, a, b, stages[stage]);
+  for (uint i = 0; i < 4 * ROW_BLOCKS; ++i) sums[i] = bias_sums;
+  Progress at = {tile.begin};
+#pragma unroll
+  for (uint stage = 0; stage < STAGES - 1; ++stage) {
+    find_sources(job, tile, &at);
+    ask_for_stage(job, tile, &at, a, b, stages[stage]);
+  }
 #pragma unroll 1
   for (uint stage = 0, spare = STAGES - 1; at.stages != 0; --at.stages) {
+    find_sources(job, tile, &at);
     wait_for_all_but_newest_batches();
     barrier(CLK_LOCAL_MEM_FENCE);
     ask_for_stage(job, tile, &at, a, b, stages[spare]);
-    multiply_stage(stages[stage], sums, sums_bias, bias_sums);
+    const Fragments first = fragments_of(stages[stage], 0, launch.end >> 31);
+    const Fragments second = fragments_of(stages[stage], 1, launch.end >> 31);
+    multiply(first, sums);
+    multiply(second, sums);
+    const uint2 ones = as_uint(ONE);
+    if (sums_bias) bias_sums = add_to_rows(second, ones, add_to_rows(first, ones, bias_sums));
     spare = stage;
     stage = stage == STAGES - 1 ? 0 : stage + 1;
   }
 
+  // Each call is compiled for what its branch knows.
   Word largest = splat_word(0);
-#pragma unroll
-  for (uint n = 0; n < ITEM_ROWS; ++n) {
-    const uint row = tile.row + 32 * (first_row_block() + n / 8) + 8 * own_turn() + n % 8;
-    finish_row(job, tile, row, row < job.rows, n % 8 >= 4, sums[n / 8 * 4 + n % 4], extra, maxima, c, &largest);
+  const Finish finish = job.finish;
+  if (finish.action == kKeepRaw) {
+    finish_sums(job, (Finish){kKeepRaw}, tile, sums, extra, maxima, c, &largest);
+  } else if (INPUT_GRADIENT && finish.action == kGate) {
+    finish_sums(job, (Finish){kGate, 0, finish.slope}, tile, sums, extra, maxima, c, &largest);
+  } else {
+    const uint action = finish.action == kAddBiasAndRectify ? kAddBiasAndRectify : kRectify;
+    if (finish.slope == 1) {
+      finish_sums(job, (Finish){action, finish.bias, 1}, tile, sums, extra, maxima, c, &largest);
+    } else {
+      finish_sums(job, (Finish){action, finish.bias, finish.slope}, tile, sums, extra, maxima, c, &largest);
+    }
   }
-  if (sums_bias)
-    finish_row(job, tile, job.rows, first_row_block() == 0 && own_turn() == 0, false, bias_sums, extra, maxima, c,
-               &largest);
+  if (sums_bias && first_row_block() == 0 && own_turn() == 0) {
+#pragma unroll
+    for (uint j = 0; j < COLUMN_BLOCKS; ++j) {
+      const uint column = column_of_sums(tile, j);
+      finish_entries(as_float4(bias_sums.of_block[j].even), job, tile, job.rows, column, column < job.columns, extra,
+                     maxima, c, &largest);
+    }
+  }
   watch(largest, launch, status);
 }

@@ -8,8 +8,10 @@
 #include "nn/layers/product.h"
 #include "tests/harness/property.h"
 #include "tests/harness/test_device.h"
+#include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
 #include "tests/kernels/nn/cases.h"
+#include "worker/jobs/train/kind.h"
 
 namespace burro::test {
 namespace {
@@ -107,7 +109,9 @@ struct Entry {
   void add(const Rounded& a, unsigned at_a, const Rounded& b, unsigned at_b) {
     *this = {sum + a[at_a] * b[at_b], a.step(at_a), b.step(at_b)};
   }
-  [[nodiscard]] float value() const { return nn::floored(static_cast<float>(sum) * row_step * column_step); }
+  [[nodiscard]] float value(float bias = 0) const {
+    return nn::floored(std::fma(static_cast<float>(sum) * row_step, column_step, bias));
+  }
 };
 
 // Calls `visit(weight, input, output)` with the indexes of each term.
@@ -150,7 +154,7 @@ Tensors by_the_rules(const nn::Convolution& c, const Tensors& given) {
   });
   Tensors found;
   for (unsigned out = 0; out < output.size(); ++out) {
-    found.output.push_back(nn::floored(output[out].value() + given.weights[weights + out / out_places]));
+    found.output.push_back(output[out].value(given.weights[weights + out / out_places]));
     Entry& of_bias = of_weights[weights + out / out_places];
     if (c.has_bias) of_bias = {of_bias.sum + gradient_along[out], 1, gradient_along.step(out)};
   }
@@ -231,6 +235,53 @@ TEST(IntegerProducts, RoundGradientsWithoutBias) {
   const Floats gradient = computed(*nn::make_twin_engine(), c, given).weights;
   for (unsigned filter = 0; filter < c.filters; ++filter)
     EXPECT_NEAR(gradient[16 + filter], 127 + 0.1 * kPlaces, 4 * std::sqrt(0.09 * kPlaces));
+}
+
+TEST(IntegerProducts, LetNeitherLaterTokensNorOtherSamplesChangeACausalModelsOutput) {
+  constexpr unsigned kSamples = 5;
+  constexpr unsigned kContext = 70;
+  constexpr unsigned kTokens = 19;
+  const auto outputs_for = [](unsigned sample, unsigned first_changed) {
+    TrainUnit unit = made_up_unit(
+        {1, 1, kContext}, "embed8{tokens=19}-pos-2*(res(ln-attn2{causal})-res(ln-20c1-gelu-8c1))-1c1", kSamples, "l2");
+    unit.arithmetic = nn::Arithmetic::kInt8;
+    for (unsigned i = 0; i < kSamples * kContext; ++i) {
+      float& token = unit.data.train.x.floats.at(i);
+      if (first_changed < kContext && (i / kContext != sample || i % kContext >= first_changed))
+        token = std::fmod(token + 1, float{kTokens});
+    }
+    const train::TrainingSetup setup{unit};
+    TrainingRun run{setup};
+    run.finish();
+    const std::vector<double> all = run.outputs(kSamples);
+    const auto first = all.begin() + std::ptrdiff_t{sample} * kContext;
+    return std::vector(first, first + kContext);
+  };
+  check_property(10, [&] {
+    const auto sample = static_cast<unsigned>(pick(0, kSamples - 1));
+    const auto first_changed = static_cast<unsigned>(pick(1, kContext - 1));
+    const std::vector<double> changed = outputs_for(sample, first_changed);
+    const std::vector<double> unchanged = outputs_for(sample, kContext);
+    EXPECT_EQ(std::ranges::mismatch(changed, unchanged).in1 - changed.begin(), first_changed);
+  });
+}
+
+TEST(IntegerProducts, AreAdvisedOnlyForALongRunOfALargeNetOnTensorCores) {
+  const auto advice = [](std::string_view netdef, unsigned epochs, unsigned capability,
+                         nn::Arithmetic arithmetic = nn::Arithmetic::kFloat32) {
+    TrainUnit unit = made_up_unit({1, 32, 32}, netdef, 128);
+    unit.epochs = epochs;
+    unit.arithmetic = arithmetic;
+    Target target;
+    target.device.emplace().nvidia_capability = capability;
+    return train::unit_of(std::move(unit))->advice_for(target);
+  };
+  constexpr std::string_view kLarge = "4*(128c3z-relu)-gap-3n";
+  EXPECT_THAT(advice(kLarge, 10'000, 86), testing::HasSubstr(R"("arithmetic": 2)"));
+  EXPECT_EQ(advice(kLarge, 10, 86), "");
+  EXPECT_EQ(advice(kLarge, 10'000, 75), "");
+  EXPECT_EQ(advice(kLarge, 10'000, 86, nn::Arithmetic::kInt8), "");
+  EXPECT_EQ(advice("64n-relu-3n", 1'000'000, 86), "");
 }
 
 // Compiling them all for PoCL takes minutes. So unless a device is named, each gets one direction, in turn.

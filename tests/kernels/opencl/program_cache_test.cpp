@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <thread>
+
 #include "tests/harness/temporary_folder.h"
 
 namespace burro::opencl {
@@ -33,6 +35,21 @@ TEST_F(CachedProgram, IsNotUsedWhenDamagedAndCanBeReplaced) {
   }
   cache_.store("key", "rebuilt");
   EXPECT_EQ(cache_.load("key"), "rebuilt");
+}
+
+TEST_F(CachedProgram, MayBeStoredByManyAtOnce) {
+  const std::string binary(1 << 16, 'b');
+  std::vector<std::jthread> writers(4);
+  for (std::jthread& writer : writers) {
+    writer = std::jthread{[&] {
+      for (int turn = 0; turn < 20; ++turn) {
+        cache_.store("key", binary);
+        EXPECT_TRUE(cache_.load("key") == binary);
+      }
+    }};
+  }
+  writers.clear();
+  EXPECT_EQ(folder_.list().size(), 1U);
 }
 
 TEST_F(CachedProgram, ThatCannotBeStoredStopsNothing) {

@@ -57,6 +57,7 @@ TrainUnit trial_unit(const TrialNet& net) {
       random_unit({1, 6, 6}, nn::parse_netdef(net.netdef), nn::kWidestVector, loss->traits.takes_labels ? 4 : 0);
   unit.loss = loss;
   unit.arithmetic = net.arithmetic;
+  if (net.arithmetic == nn::Arithmetic::kInt8) unit.epochs = 2;  // only a second step finds maxima to clear
   unit.loss_options.label_smoothing = net.label_smoothing;
   unit.optimizer = {parse_optimizer({{"optimizer", net.optimizer}}).type, 0.1F, /*momentum=*/0.9F,
                     /*square_decay=*/0.9F, 1e-6F};
@@ -161,7 +162,6 @@ class ComparingEngine final : public nn::Engine {
   std::map<BufferId, BufferId> copies_;
 };
 
-// One step, and the end of its epoch.
 void run_trial(const TrainingSetup& setup, nn::Engine& device, const Builds& builds, const std::string& device_name) {
   Trainer trainer{setup, setup.plan(/*streams=*/false), std::make_unique<ComparingEngine>(device, builds, device_name)};
   trainer.load_samples();

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "nn/integer_layers.h"
 #include "support/log.h"
 #include "worker/jobs/train/check.h"
 #include "worker/jobs/train/checked_job.h"
@@ -49,6 +50,25 @@ class RunnableTraining final : public Unit {
                     batches.samples(kHoldout), batches.samples(kTest))};
     if (setup_.unit.leg) lines.push_back("Leg: " + setup_.unit.leg->text());
     return lines;
+  }
+
+  [[nodiscard]] std::string advice_for(const Target& target) const override {
+    constexpr double kLongRun = 10;  // seconds
+    const TrainUnit& unit = setup_.unit;
+    if (unit.arithmetic != nn::Arithmetic::kFloat32 || unit.leg || !target.device) return {};
+    if (integer_paths_of(*target.device).front() != IntegerPath::kMma) return {};
+    const std::vector<bool> is_integer = nn::integer_layers(unit.net, nn::Arithmetic::kInt8);
+    const Effort now = efforts_of(unit).step;
+    Effort then = now;
+    for (std::size_t i = 0; const nn::Layer& layer : unit.net.layers()) {
+      constexpr double kFlopsOfThreeProducts = 6;
+      if (is_integer[i++])
+        then.integer_flops +=
+            kFlopsOfThreeProducts * setup_.batches.columns() * static_cast<double>(layer.type->multiply_adds(layer));
+    }
+    if (now.h100_seconds() * setup_.batches.steps() < kLongRun || now.h100_seconds() < 2 * then.h100_seconds())
+      return {};
+    return R"(With "arithmetic": 2 this net would train on this GPU's tensor cores, two or three times as fast)";
   }
 
   [[nodiscard]] std::unique_ptr<Job> make_job(const Target& target) const override {
@@ -119,7 +139,11 @@ Efforts efforts_of_plan(const TrainUnit& unit, const nn::StateLayout& layout, co
   for (const Phase set : {kTraining, kHoldout, kTest}) {
     Effort& effort = set == kTraining ? efforts.step : efforts.tests;
     const double passes = set == kTraining ? 1 : 1.0 * batches.samples(set) / batches.columns();
-    for (const nn::Op& op : plan.passes[set].ops) effort.flops += 2 * op.cost() * passes;
+    for (const nn::Op& op : plan.passes[set].ops) {
+      const auto* product = op.arguments.as<nn::Product>();
+      effort.flops += 2 * op.cost() * passes;
+      if (product != nullptr && product->is_integer != 0) effort.integer_flops += 2 * op.cost() * passes;
+    }
     effort.core_seconds += passes * core_seconds_of(plan.passes[set], input_values,
                                                     set == kTraining ? layout.size - layout.model_size : 0);
   }
@@ -133,6 +157,14 @@ Efforts efforts_of(const TrainUnit& unit) {
   const BatchSchedule batches{unit};
   const Plan plan = make_plan(unit, layout, batches, {}, /*streams=*/false);
   return efforts_of_plan(unit, layout, batches, plan);
+}
+
+// The constants come within a quarter of the nets of docs/performance.md.
+double Effort::h100_seconds() const {
+  constexpr double kFlops = 36e12;
+  constexpr double kIntegerFlops = 400e12;
+  constexpr double kSecondsOfLaunches = 1e-4;
+  return (flops - integer_flops) / kFlops + integer_flops / kIntegerFlops + kSecondsOfLaunches;
 }
 
 void Efforts::set_time_in(Needs& needs, double steps, double epoch_ends) const {

@@ -10,6 +10,9 @@ const Kind& kind();
 struct Effort {
   double flops = 0;
   double core_seconds = 0;
+  double integer_flops = 0;  // those of the flops that multiply bytes
+
+  [[nodiscard]] double h100_seconds() const;
 };
 
 struct Efforts {

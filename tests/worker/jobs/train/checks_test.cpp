@@ -47,7 +47,7 @@ class SpoiltEngine final : public nn::Engine {
 
 TEST(KernelTrials, CatchEachKernelThatDoesNothing) {
   for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
-    if (kernel.name == "fold") continue;  // it is part of a product, and tested with that
+    if (kernel.name.starts_with("fold")) continue;  // these are part of a product, and tested with that
     train::Plan plan;
     plan.passes[train::kTraining].ops.push_back({.kernel = kernel.name, .arguments = nn::Fold{}, .lanes = 1});
     SpoiltEngine engine{kernel.name, [](auto&&...) {}};
