@@ -40,7 +40,7 @@ Tuning varied(Tuning tuning, const std::string& variant) {
       {"second_shrink", &Tuning::second_shrink},
       {"later_jumps", &Tuning::later_jumps},
       {"later_shrink", &Tuning::later_shrink},
-      {"lookahead_gap", &Tuning::lookahead_gap},
+      {"lookahead_bits", &Tuning::lookahead_bits},
   };
   std::istringstream settings{variant};
   for (std::string name, value; std::getline(settings, name, '=') && std::getline(settings, value, ',');) {

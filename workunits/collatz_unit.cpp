@@ -13,7 +13,7 @@
 namespace burro {
 namespace {
 
-std::vector<std::string_view> goal_names() { return {"delay", "converge"}; }
+std::vector<std::string_view> goal_names() { return {"delay", "converge", "glide"}; }
 
 void require(bool condition, const std::string& message) {
   if (!condition) throw InputError{message};

@@ -11,7 +11,7 @@
 namespace burro {
 
 struct CollatzUnit {
-  enum class Goal : std::uint8_t { kDelay, kConverge };
+  enum class Goal : std::uint8_t { kDelay, kConverge, kGlide };
 
   static constexpr std::string_view kKind = "collatz";
   static constexpr unsigned kStopBits = 512;

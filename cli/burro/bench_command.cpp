@@ -61,7 +61,7 @@ void add_bench(CommandLine& line) {
                                        "Examples:\n  burro bench delay converge\n  burro bench --tune");
   command
       .add_option("names", options->names,
-                  "Only these of delay, converge, mlp, lenet, vgg\nand gemm; or the large resnet and gpt")
+                  "Only these of delay, converge, glide, mlp, lenet,\nvgg and gemm; or the large resnet and gpt")
       ->type_name("");
   line.add_device_option(command);
   command.add_flag(

@@ -2,6 +2,7 @@
 #include "support/files.h"
 #include "support/log.h"
 #include "support/text.h"
+#include "tools/explain/start.h"
 #include "tools/inspect/show.h"
 #include "tools/inspect/table_survey.h"
 #include "tools/inspect/torch_module.h"
@@ -18,28 +19,8 @@ struct ShowOptions {
   inspect::TableHints table;
 };
 
-void show_command(const SharedOptions& shared, const ShowOptions& options) {
-  if (options.torch) return print_text("{}", inspect::torch_module(inspect::load_stored_model(options.path)));
-  if (file_exists(options.html) &&
-      !lower_case(std::filesystem::path{options.html}.extension().string()).starts_with(".htm")) {
-    throw InputError{fmt::format("--html would overwrite {}, which is not named like a page", options.html)};
-  }
-  const inspect::Artifact artifact = inspect::Artifact::at(options.path);
-  if (file_exists(options.html) || file_exists(options.html + ".tmp"))
-    inspect::inputs_of(artifact, options.unit).refuse_to_overwrite(options.html);
-  std::optional<inspect::TableSurvey> table;
-  if (artifact.type == inspect::Artifact::Type::kOther) {
-    table = with_csv_options_in_errors([&] { return inspect::survey_table(options.path, options.table); });
-  } else if (options.starter || !options.table.labels.empty() || options.table.header ||
-             !options.table.separator.empty()) {
-    throw InputError{
-        fmt::format("--starter, --label, --header and --separator are for a CSV file, and {} is none", options.path)};
-  }
-  if (table && options.starter) {
-    log::info("The unit predicts {}", table->choice_of_targets);
-    return print_text("{}", table->starter_unit);
-  }
-  const Explanation explanation = table ? table->explanation : inspect::explain(artifact, options.unit);
+void print_explanation(const Explanation& explanation, const std::optional<inspect::TableSurvey>& table,
+                       const SharedOptions& shared, const ShowOptions& options) {
   if (!options.html.empty()) {
     write_file(options.html, explanation.html(options.path));
     log::info("Wrote {}", options.html);
@@ -54,17 +35,49 @@ void show_command(const SharedOptions& shared, const ShowOptions& options) {
   if (table) print_text("\nA starter unit, which --starter prints alone\n{}", table->starter_unit);
 }
 
+void show_command(const SharedOptions& shared, const ShowOptions& options) {
+  if (options.torch) return print_text("{}", inspect::torch_module(inspect::load_stored_model(options.path)));
+  if (file_exists(options.html) &&
+      !lower_case(std::filesystem::path{options.html}.extension().string()).starts_with(".htm")) {
+    throw InputError{fmt::format("--html would overwrite {}, which is not named like a page", options.html)};
+  }
+  const std::optional<Explanation> of_start =
+      file_exists(options.path) ? std::nullopt : collatz::explain_start(options.path);
+  if (of_start && !options.unit.empty())
+    throw InputError{fmt::format("--unit is for a checkpoint, and {} is none", options.path)};
+  const inspect::Artifact artifact = inspect::Artifact::at(options.path);
+  if (!of_start && (file_exists(options.html) || file_exists(options.html + ".tmp")))
+    inspect::inputs_of(artifact, options.unit).refuse_to_overwrite(options.html);
+  std::optional<inspect::TableSurvey> table;
+  if (artifact.type == inspect::Artifact::Type::kOther) {
+    table = with_csv_options_in_errors([&] { return inspect::survey_table(options.path, options.table); });
+  } else if (options.starter || !options.table.labels.empty() || options.table.header ||
+             !options.table.separator.empty()) {
+    throw InputError{
+        fmt::format("--starter, --label, --header and --separator are for a CSV file, and {} is none", options.path)};
+  }
+  if (table && options.starter) {
+    log::info("The unit predicts {}", table->choice_of_targets);
+    return print_text("{}", table->starter_unit);
+  }
+  print_explanation(of_start ? *of_start
+                    : table  ? table->explanation
+                             : inspect::explain(artifact, options.unit),
+                    table, shared, options);
+}
+
 }  // namespace
 
 void add_show(CommandLine& line) {
   const auto options = std::make_shared<ShowOptions>();
-  CLI::App& command =
-      line.add_command("show", "Explain a table, a unit, a checkpoint, a result or a model", R"(Examples:
+  CLI::App& command = line.add_command(
+      "show", "Explain a table, a unit, a checkpoint, a result, a model or a Collatz start", R"(Examples:
   burro show penguins.csv --label species --starter > unit.json
   burro show unit.json
+  burro show 27
   burro show out --html out.html
   burro show out/model.safetensors --torch > net.py)");
-  add_operand(command, "path", options->path, "Such a file, or the folder of a run");
+  add_operand(command, "path", options->path, "Such a file, the folder of a run, or a number");
   add_option(command, "--html", "FILE", options->html, "Write a page with charts");
   add_option(command, "--unit", "FILE", options->unit, "A checkpoint's unit, to say how far the run is");
   command.add_flag("--torch", options->torch, "Print the PyTorch module that loads the model")

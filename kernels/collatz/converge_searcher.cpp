@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <map>
-#include <numeric>
 #include <tuple>
 
-#include "kernels/collatz/sieving_searcher.h"
-#include "kernels/collatz/tables.h"
+#include "kernels/collatz/descent_searcher.h"
 #include "kernels/collatz/twin.h"
 
 namespace burro::collatz {
@@ -52,12 +49,6 @@ struct Thresholds {
   [[nodiscard]] bool is_settled_by(double best) const { return bar < 0 || segment_best >= floor || best >= floor; }
 };
 
-// The greatest height in the first `depth` steps of any path, or on a path that falls within `steps` steps.
-int hidden_height(unsigned depth, unsigned steps) {
-  constexpr std::int64_t kClimb = kOddRise - kStepFall;
-  return static_cast<int>(std::max(depth * kClimb, steps * kClimb * kStepFall / kOddRise));
-}
-
 // What finish_paths reports of a start. It looks for a fall only between jumps, and so may pass one.
 int greatest_height(BigInt value) {
   std::int64_t height = 0;
@@ -79,62 +70,24 @@ bool fits_hit(const BigInt& start, const std::optional<BigInt>& peak, double bou
          (log2_of(peak) <= bound && (log2_of(peak) > bound - kUsualSlack || greatest_height(start) == score));
 }
 
-// The x with factor * x = 1 modulo 9.
-u32 inverse_modulo_9(u32 factor) {
-  u32 inverse = 1;
-  while (factor * inverse % 9 != 1) ++inverse;
-  return inverse;
-}
-
-class ConvergeSearcher final : public SievingSearcher {
+class ConvergeSearcher final : public DescentSearcher {
  public:
   ConvergeSearcher(const SearchSpec& spec, const Target& target, const Tuning& tuning)
-      : SievingSearcher{spec, target, tuning} {}
+      : DescentSearcher{spec, target, tuning} {}
 
  private:
-  [[nodiscard]] unsigned lookahead_steps(unsigned depth) const {
-    return depth - std::min(depth, tuning_.lookahead_gap);
-  }
-
-  DescentSieve build_sieve(unsigned depth) {
-    const std::vector<u32> counts = survivor_counts(depth);
-    DescentSieve sieve{.depth = depth,
-                       .cursors = counts,
-                       .fewest_odd_steps = static_cast<u32>(std::count(counts.begin(), counts.end(), 0)),
-                       .lookahead_steps = lookahead_steps(depth),
-                       .lookahead_words = std::max(1U, (1U << lookahead_steps(depth)) / 32)};
-    // Most odd steps first: they take longest.
-    std::exclusive_scan(counts.rbegin(), counts.rend(), sieve.cursors.rbegin(), 0U);
-    sieve.count = sieve.cursors.front() + counts.front();
-    runner_->add_sieve(sieve);
-    return sieve;
-  }
-
-  [[nodiscard]] ConvergeParams params_with(const DescentSieve& sieve, const Piece& piece, unsigned depth,
-                                           int bar) const {
-    constexpr u32 kInverseOf3 = 0xaaaaaaab;
-    const u32 block_mod_9 = (1U << depth) % 9;
-    ConvergeParams params{.common = params_for(piece, depth),
-                          .origin_phase = integer_modulus(piece.first >> depth, 9U),
-                          .phase_per_offset = inverse_modulo_9(block_mod_9),
-                          .fewest_odd_steps = sieve.fewest_odd_steps,
-                          .lookahead_words = sieve.lookahead_words};
-    params.common.residue_count = sieve.count;
-    params.common.bar = bar;
-    for (u64 i = 0; i < 64; ++i) params.counting_pattern |= static_cast<u64>(counts_for_converge(i * block_mod_9)) << i;
-    for (u32 inverse = 1; u32 & entry : params.inverse_powers) entry = std::exchange(inverse, inverse * kInverseOf3);
-    return params;
+  [[nodiscard]] int hidden_score(unsigned depth, unsigned steps) const override {
+    constexpr std::int64_t kClimb = kOddRise - kStepFall;
+    return static_cast<int>(std::max(depth * kClimb, steps * kClimb * kStepFall / kOddRise));
   }
 
   PendingPiece launch(const Piece& piece, const Bars& bars) override {
     if (piece.first < int{kSmallestSiftedStart}) return search_on_host(spec_, piece);
     const Thresholds thresholds{piece, bars};
-    unsigned depth = tuning_.depth_for(piece.count);
-    while (depth > 0 && hidden_height(depth, depth + lookahead_steps(depth)) > thresholds.bar)
-      depth = tuning_.shallower(depth);
-    if (!sieves_.contains(depth)) sieves_.emplace(depth, build_sieve(depth));
-    const ConvergeParams params = params_with(sieves_.at(depth), piece, depth, thresholds.bar);
-    return runner_->run(params, [this, piece, thresholds, begin = params.common.begin](u64 /*total_delay*/, auto hits) {
+    DescentParams params = plan(piece, thresholds.bar);
+    params.common.bar = thresholds.bar;
+    std::ranges::fill(params.ceilings, thresholds.bar - kHiddenRise);
+    return runner_->run(params, [this, piece, thresholds, begin = params.common.begin](u64 /*total*/, auto hits) {
       return judge(piece, thresholds, begin, hits);
     });
   }
@@ -168,8 +121,6 @@ class ConvergeSearcher final : public SievingSearcher {
     if (!thresholds.is_settled_by(best)) return std::nullopt;
     return findings;
   }
-
-  std::map<unsigned, DescentSieve> sieves_;  // by depth
 };
 
 }  // namespace

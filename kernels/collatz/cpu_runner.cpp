@@ -18,7 +18,8 @@ constexpr u32 kQueueCapacity = 1 << 15;
 class CpuRunner final : public Runner {
  public:
   CpuRunner(const SearchSpec& spec, const cpu::Processor& processor, const Tuning& tuning)
-      : sifts_{cpu::kernels_for<Sifts>(processor.set)},
+      : is_glide_{spec.goal == Goal::kGlide},
+        sifts_{cpu::kernels_for<Sifts>(processor.set)},
         sift_limbs_{limbs_for_sift(spec, tuning)},
         whole_paths_{whole_paths(limbs_for_whole_paths(spec, tuning))},
         small_delays_{spec.goal == Goal::kDelay ? small_delays() : std::vector<u16>{}},
@@ -58,24 +59,27 @@ class CpuRunner final : public Runner {
     std::vector<u32> cursors = sieve.cursors;
     const u32 offsets = 1U << sieve.depth;
     whole_paths_.list_survivors({0, offsets, offsets}, sieve.depth, cursors.data(), tables.residues.data());
-    spread(static_cast<u32>(sieve.all_words()), 256, [&](Items items, Lists& /*lists*/) {
-      whole_paths_.fill_lookahead(items, sieve.depth, sieve.fewest_odd_steps, sieve.lookahead_steps,
-                                  sieve.lookahead_words, tables.lookahead.data());
-    });
+    for (const LookaheadPart& part : sieve.lookahead_parts(sieve.all_words())) {
+      spread(part.end - part.begin, 256, [&](Items items, Lists& /*lists*/) {
+        whole_paths_.fill_lookahead(items, part, jumps_.data(), tables.lookahead.data());
+      });
+    }
   }
 
-  PendingPiece run(const ConvergeParams& given, Judge judge) override {
-    ConvergeParams params = given;
+  PendingPiece run(const DescentParams& given, Judge judge) override {
+    DescentParams params = given;
     params.common.queue_capacity = kQueueCapacity;
     const Tables& tables = sieves_.at(params.common.depth);
     const u64 blocks = ((params.common.end - 1) >> params.common.depth) + 1;
-    const auto chunks = static_cast<u32>((blocks - 1) / kConvergeShape.blocks_per_item + 1);
+    const auto chunks = static_cast<u32>((blocks - 1) / kDescentShape.blocks_per_item + 1);
+    const auto sift = is_glide_ ? sifts_.sift_glides : sifts_.sift_paths;
+    const auto finish = is_glide_ ? whole_paths_.finish_glides : whole_paths_.finish_paths;
     return search(chunks * params.common.residue_count,
-                  static_cast<u32>(std::min<u64>(blocks, kConvergeShape.blocks_per_item)), std::move(judge),
+                  static_cast<u32>(std::min<u64>(blocks, kDescentShape.blocks_per_item)), std::move(judge),
                   [&](Items items, Lists& own) {
-                    sifts_.sift_paths(items, &params, jumps_.data(), tables.residues.data(), tables.lookahead.data(),
-                                      own.queue.data(), &own.outbox);
-                    whole_paths_.finish_paths({0, 1, 1}, &params, jumps_.data(), own.queue.data(), &own.outbox);
+                    sift(items, &params, jumps_.data(), tables.residues.data(), tables.lookahead.data(),
+                         own.queue.data(), &own.outbox);
+                    finish({0, 1, 1}, &params, jumps_.data(), own.queue.data(), &own.outbox);
                   });
   }
 
@@ -107,21 +111,21 @@ class CpuRunner final : public Runner {
       own.outbox.counters.queued = 0;
       sift_and_finish(share, own);
     });
-    u64 total_delay = 0;
+    u64 total = 0;
     std::vector<Hit> hits;
     bool has_overflowed = false;
     for (const Lists& lists : lists_) {
       const Counters& counters = lists.outbox.counters;
-      total_delay += std::bit_cast<u64>(counters.total);
+      total += std::bit_cast<u64>(counters.total);
       has_overflowed = has_overflowed || counters.hit_count > kHitCapacity;
       std::copy_n(std::begin(lists.outbox.hits), std::min<u32>(counters.hit_count, kHitCapacity),
                   std::back_inserter(hits));
     }
-    return {
-        .is_ready = [] { return true; },
-        .collect = [=, judge = std::move(judge)] { return has_overflowed ? std::nullopt : judge(total_delay, hits); }};
+    return {.is_ready = [] { return true; },
+            .collect = [=, judge = std::move(judge)] { return has_overflowed ? std::nullopt : judge(total, hits); }};
   }
 
+  const bool is_glide_;
   const Sifts& sifts_;
   const unsigned sift_limbs_;
   const WholePaths whole_paths_;

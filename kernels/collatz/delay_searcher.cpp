@@ -7,7 +7,6 @@
 #include "kernels/collatz/delay_windows.h"
 #include "kernels/collatz/sieving_searcher.h"
 #include "kernels/collatz/tables.h"
-#include "kernels/collatz/twin.h"
 
 namespace burro::collatz {
 namespace {
@@ -65,30 +64,10 @@ class DelaySearcher final : public SievingSearcher {
     params.run_up = (kJumpSteps - depth % kJumpSteps) % kJumpSteps;
     to_limbs((piece.first - params.common.begin) << params.run_up, params.run_up_origin);
     params.position_shift = static_cast<u32>(std::bit_width(params.common.end >> 16));
-    return runner_->run(params, [this, piece, depth, begin = params.common.begin](u64 total_delay, auto hits) {
-      return judge(piece, depth, begin, total_delay, hits);
+    return runner_->run(params, [this, piece, depth, begin = params.common.begin](u64 total, auto hits) {
+      return judge_exact_scores(piece, begin, total, hits,
+                                [depth](const Hit& hit) { return class_members(hit, depth); });
     });
-  }
-
-  // Finishes what the kernels could not, and walks again each reported start that is a record among them.
-  Findings judge(const Piece& piece, unsigned depth, u64 begin, u64 total_delay, std::span<const Hit> unsorted) const {
-    Findings findings{.total_delay = total_delay};
-    std::vector<Hit> hits{unsorted.begin(), unsorted.end()};
-    std::sort(hits.begin(), hits.end(), [](const Hit& a, const Hit& b) { return a.offset < b.offset; });
-    for (const Hit& hit : hits) {
-      const bool unfinished = hit.score == kUnfinished;
-      if (!unfinished && !findings.candidates.empty() && hit.score <= findings.candidates.back().value) continue;
-      const u64 offset = hit.offset - begin;
-      const std::optional<BigInt> delay = measure(Goal::kDelay, piece.first + offset, spec_.step_limit);
-      if (offset >= piece.count || (!unfinished && delay != BigInt{hit.score})) fail_check(piece.first + offset);
-      if (!delay) {
-        for (const u64 member : class_members(hit, depth)) findings.unresolved.push_back(member - begin);
-        continue;
-      }
-      if (unfinished) findings.total_delay += low_64_bits(*delay) * hit.weight;
-      findings.candidates.push_back({offset, *delay});
-    }
-    return findings;
   }
 
   std::future<std::vector<Residue>> deepest_classes_;

@@ -2,6 +2,7 @@
 // read, all queued at once. The queue is in order, so pieces share the device's buffers, and only their host memory is
 // their own.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -13,6 +14,8 @@
 
 namespace burro::collatz {
 namespace {
+
+constexpr std::array kFinishers{"finish_delays", "finish_paths", "finish_glides"};  // by goal
 
 class DeviceRunner final : public Runner {
  public:
@@ -35,7 +38,7 @@ class DeviceRunner final : public Runner {
     const cl::Program exact = device_.build(whole_path_program(spec, tuning));
     if (!is_delay_) list_survivors_ = device_.kernel(exact, "list_survivors", tuning.group_size);
     fill_ = device_.kernel(exact, is_delay_ ? "fill_windows" : "fill_lookahead", tuning.group_size);
-    finish_ = device_.kernel(exact, is_delay_ ? "finish_delays" : "finish_paths", tuning.group_size);
+    finish_ = device_.kernel(exact, kFinishers.at(static_cast<std::size_t>(spec.goal)), tuning.group_size);
   }
 
   void add_sieve(unsigned depth, std::vector<Residue> classes) override {
@@ -61,15 +64,16 @@ class DeviceRunner final : public Runner {
   void add_sieve(const DescentSieve& sieve) override {
     const Tables& tables =
         sieves_[sieve.depth] = {device_.allocate(sieve.count * sizeof(Residue), "the sieve"),
-                                device_.allocate(sieve.all_words() * sizeof(u32), "the look-ahead tables"),
+                                device_.allocate(sizeof(u32) * sieve.all_words(), "the look-ahead tables"),
                                 device_.upload(sieve.cursors, "the sieve's cursors")};
     device_.launch(list_survivors_, list_survivors_.groups_for(std::size_t{1} << sieve.depth), sieve.depth,
                    tables.cursors, tables.residues);
-    device_.launch(fill_, fill_.groups_for(sieve.all_words()), sieve.depth, sieve.fewest_odd_steps,
-                   sieve.lookahead_steps, sieve.lookahead_words, tables.lookahead);
+    // In short launches, between which a GPU can draw the desktop.
+    for (const LookaheadPart& part : sieve.lookahead_parts(1 << 21))
+      device_.launch(fill_, fill_.groups_for(part.end - part.begin), part, jumps_, tables.lookahead);
   }
 
-  PendingPiece run(const ConvergeParams& params, Judge judge) override {
+  PendingPiece run(const DescentParams& params, Judge judge) override {
     const Tables& tables = sieves_.at(params.common.depth);
     const std::size_t chunks = ((params.common.end - 1) >> params.common.depth) / tuning_.blocks_per_item + 1;
     return round_trip(params, std::move(judge), [&](u32 capacity) {
@@ -86,7 +90,7 @@ class DeviceRunner final : public Runner {
     cl::Buffer cursors;  // kept, because releasing a buffer in use makes some drivers wait for the queue
   };
 
-  [[nodiscard]] std::size_t params_bytes() const { return is_delay_ ? sizeof(DelayParams) : sizeof(ConvergeParams); }
+  [[nodiscard]] std::size_t params_bytes() const { return is_delay_ ? sizeof(DelayParams) : sizeof(DescentParams); }
 
   [[nodiscard]] u32 queue_capacity(std::uint64_t count) const {
     // A short piece may defer every start. A long one defers a small share, far below this. It is searched again if

@@ -11,7 +11,7 @@ namespace {
 
 // Delay's sift keeps the low bits that its jumps and a window's place need or, if that is less, whole values.
 unsigned sifted_bits(const SearchSpec& spec, const Tuning& tuning) {
-  if (spec.goal == Goal::kConverge) return tuning.second_jumps * kJumpSteps;
+  if (spec.goal != Goal::kDelay) return tuning.second_jumps * kJumpSteps;
   constexpr unsigned kHeadroom = 16;  // few paths rise further, and the sieve's steps cannot
   static_assert(power_of_three(kMaxDelayDepth) < u64{1} << (kMaxDelayDepth + kHeadroom));
   return std::clamp(bit_length(spec.stop) + kHeadroom, 96U, tuning.second_jumps * kJumpSteps + 64);
@@ -40,11 +40,12 @@ opencl::ProgramSource sift_program(const SearchSpec& spec, const Tuning& tuning)
       spec.goal == Goal::kDelay
           ? program_of({"collatz/cl/delay_score.cl", "collatz/cl/delay_walk.cl", "collatz/cl/delay_sift.cl"}, limbs,
                        tuning)
-          : program_of({"collatz/cl/converge_sift.cl"}, limbs, tuning);
+          : program_of({"collatz/cl/descent_sift.cl"}, limbs, tuning);
   program.defines.insert({{"FIRST_JUMPS", tuning.first_jumps},
                           {"SECOND_JUMPS", tuning.second_jumps},
                           {"ROUND", tuning.round},
                           {"LANES", tuning.lanes},
+                          {"WATCHES_PEAKS", spec.goal == Goal::kConverge ? 1 : 0},
                           {"UNROLL", tuning.unroll},
                           {"BLOCKS_PER_ITEM", tuning.blocks_per_item},
                           {"MAX_GROUP_SIZE", tuning.group_size}});
@@ -55,7 +56,8 @@ opencl::ProgramSource whole_path_program(const SearchSpec& spec, const Tuning& t
   const unsigned limbs = limbs_for_whole_paths(spec, tuning);
   if (spec.goal == Goal::kDelay)
     return program_of({"collatz/cl/delay_score.cl", "collatz/cl/delay_finish.cl"}, limbs, tuning);
-  return program_of({"collatz/cl/converge_sieve.cl", "collatz/cl/converge_finish.cl"}, limbs, tuning);
+  return program_of({"collatz/cl/descent_sieve.cl", "collatz/cl/converge_finish.cl", "collatz/cl/glide_finish.cl"},
+                    limbs, tuning);
 }
 
 }  // namespace burro::collatz

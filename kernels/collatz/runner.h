@@ -4,25 +4,13 @@
 
 #include <span>
 
-#include "kernels/collatz/cl/layout.h"
 #include "kernels/collatz/searcher.h"
+#include "kernels/collatz/tables.h"
 
 namespace burro::collatz {
 
 // Turns what the kernels reported into exact findings, or asks for shorter pieces.
-using Judge = std::function<std::optional<Findings>(u64 total_delay, std::span<const Hit> hits)>;
-
-// The sizes of the tables of converge_sieve.cl.
-struct DescentSieve {
-  u32 depth = 0;
-  std::vector<u32> cursors;  // where the residues with each count of odd steps begin
-  u32 count = 0;             // of all residues
-  u32 fewest_odd_steps = 0;
-  u32 lookahead_steps = 0;
-  u32 lookahead_words = 0;  // in each table
-
-  [[nodiscard]] std::size_t all_words() const { return std::size_t{lookahead_words} * (depth + 1 - fewest_odd_steps); }
-};
+using Judge = std::function<std::optional<Findings>(u64 total, std::span<const Hit> hits)>;
 
 // It is made for one goal, and only that goal's two methods may be called. A piece needs the sieve of its depth.
 class Runner {
@@ -33,7 +21,7 @@ class Runner {
   virtual PendingPiece run(const DelayParams& params, Judge judge) = 0;
 
   virtual void add_sieve(const DescentSieve& sieve) = 0;
-  virtual PendingPiece run(const ConvergeParams& params, Judge judge) = 0;
+  virtual PendingPiece run(const DescentParams& params, Judge judge) = 0;
 };
 
 std::unique_ptr<Runner> make_device_runner(const SearchSpec& spec, const Target& target, const Tuning& tuning);

@@ -22,7 +22,9 @@ class HostSearcher final : public Searcher {
 
 std::unique_ptr<Searcher> make_searcher(const SearchSpec& spec, const Target& target, const Tuning& tuning) {
   if (target.is_twin()) return std::make_unique<HostSearcher>(spec);
-  const auto make = spec.goal == Goal::kDelay ? make_delay_searcher : make_converge_searcher;
+  const auto make = spec.goal == Goal::kDelay      ? make_delay_searcher
+                    : spec.goal == Goal::kConverge ? make_converge_searcher
+                                                   : make_glide_searcher;
   return opencl::guarded([&] { return make(spec, target, tuning); });
 }
 

@@ -24,7 +24,7 @@ struct SearchSpec {
   Goal goal = Goal::kDelay;
   BigInt stop;                      // every start is below it
   std::uint64_t longest_piece = 0;  // sizes the buffers
-  // Tests lower it, to meet unresolved starts. For converge it must exceed the steps that the sift can take.
+  // Tests lower it, to meet unresolved starts. For converge and glide it must exceed the steps that the sift can take.
   std::uint32_t step_limit = kStepLimit;
 };
 
@@ -51,7 +51,7 @@ struct Findings {
   // Exact values of some starts. They include each start that beats both Bars::range and the piece's earlier starts,
   // and the piece's best if it beats Bars::segment.
   std::vector<Finding> candidates;
-  std::uint64_t total_delay = 0;
+  std::uint64_t total = 0;  // of the delays, or of the excesses
   std::vector<std::uint64_t> unresolved;
 
   bool operator==(const Findings&) const = default;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kernels/collatz/tables.h"
+#include "kernels/collatz/twin.h"
 #include "kernels/opencl/api.h"
 
 namespace burro::collatz {
@@ -43,6 +44,27 @@ PieceParams SievingSearcher::params_for(const Piece& piece, unsigned depth) cons
     to_limbs(scaled, params.scaled_origin[c]);
   }
   return params;
+}
+
+Findings SievingSearcher::judge_exact_scores(const Piece& piece, u64 begin, u64 total, std::span<const Hit> unsorted,
+                                             const std::function<std::vector<u64>(const Hit&)>& members_of) const {
+  Findings findings{.total = total};
+  std::vector<Hit> hits{unsorted.begin(), unsorted.end()};
+  std::ranges::sort(hits, {}, &Hit::offset);
+  for (const Hit& hit : hits) {
+    const bool unfinished = hit.score == kUnfinished;
+    if (!unfinished && !findings.candidates.empty() && hit.score <= findings.candidates.back().value) continue;
+    const u64 offset = hit.offset - begin;
+    const std::optional<BigInt> value = measure(spec_.goal, piece.first + offset, spec_.step_limit);
+    if (offset >= piece.count || (!unfinished && value != BigInt{hit.score})) fail_check(piece.first + offset);
+    if (!value) {
+      for (const u64 member : members_of(hit)) findings.unresolved.push_back(member - begin);
+      continue;
+    }
+    if (unfinished) findings.total += share_of_total(spec_.goal, *value) * hit.weight;
+    findings.candidates.push_back({offset, *value});
+  }
+  return findings;
 }
 
 void SievingSearcher::fail_check(const BigInt& start) const {

@@ -1,6 +1,8 @@
 #include "kernels/collatz/tables.h"
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 
 namespace burro::collatz {
 namespace {
@@ -47,6 +49,18 @@ std::vector<Residue> merge_equal_values(const std::vector<Residue>& left, const 
   return merged;
 }
 
+u32 deepest_dip(u32 low_bits) {
+  u32 dip = 0;
+  u64 least = ~u64{0};
+  for (u32 steps = 1; steps <= kJumpSteps; ++steps) {
+    const u32 odd_steps = walk_residue(low_bits, steps).odd_steps;
+    const u64 factor = power_of_three(odd_steps) << (kJumpSteps - steps);
+    if (factor < least) dip = steps << kOddShift | odd_steps;
+    least = std::min(least, factor);
+  }
+  return dip;
+}
+
 }  // namespace
 
 Residue walk_residue(u32 offset, unsigned depth) {
@@ -68,6 +82,7 @@ std::vector<u32> jump_table() {
     const u64 top = end.value - ((multiplier * low_bits + (fields >> kJumpSteps)) >> kJumpSteps);
     table.push_back(static_cast<u32>(fields | top << 2 * kJumpSteps));
   }
+  for (u32 low_bits = 0; low_bits < kJumpCount; ++low_bits) table.push_back(deepest_dip(low_bits));
   return table;
 }
 
@@ -108,6 +123,38 @@ std::vector<u32> survivor_counts(unsigned depth) {
     counts[0] = 0;
   }
   return counts;
+}
+
+DescentSieve::DescentSieve(unsigned sieve_depth, unsigned lookahead_bits) : depth{sieve_depth} {
+  const std::vector<u32> counts = survivor_counts(depth);
+  // Most odd steps first: they take longest.
+  cursors.resize(counts.size());
+  std::exclusive_scan(counts.rbegin(), counts.rend(), cursors.rbegin(), 0U);
+  count = cursors.front() + counts.front();
+  for (const u32 residues : counts) {
+    const auto bits = static_cast<unsigned>(std::bit_width(residues));
+    const u32 steps = residues == 0 ? 0 : std::min({bits + lookahead_bits, 2 * depth, 32U});
+    lookahead_steps.push_back(steps);
+    lookahead_firsts.push_back(all_words() + (1U << (std::max(steps, 5U) - 5)));
+  }
+}
+
+u32 DescentSieve::steps_in_all() const { return depth + std::ranges::max(lookahead_steps); }
+
+std::vector<LookaheadPart> DescentSieve::lookahead_parts(u32 most_words) const {
+  std::vector<LookaheadPart> parts;
+  for (u32 c = 0; c <= depth; ++c) {
+    const u32 words = lookahead_firsts[c + 1] - lookahead_firsts[c];
+    for (u32 begin = 0; begin < words; begin += most_words) {
+      parts.push_back({.table_first = lookahead_firsts[c],
+                       .begin = begin,
+                       .end = std::min(begin + most_words, words),
+                       .multiplier = static_cast<u32>(power_of_three(c)),
+                       .height = static_cast<int>(c) * kOddRise - static_cast<int>(depth) * kStepFall,
+                       .steps = lookahead_steps[c]});
+    }
+  }
+  return parts;
 }
 
 }  // namespace burro::collatz

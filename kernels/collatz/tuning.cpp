@@ -17,8 +17,8 @@ Tuning tuning_for_gpu(Goal goal) {
           .max_depth = 28,
           .depth_step = 4,
           .block_bits = 8,
-          .piece_bits = 40,
-          .queue_bits = 23};
+          .piece_bits = 42,
+          .queue_bits = 25};
 }
 
 // A CPU's launches are a thousand times shorter, and so are the tables that pay for themselves.
@@ -40,10 +40,10 @@ Tuning tuning_for_cpu(Goal goal) {
 
 Tuning tuning_for_cpu_engine(Goal goal) {
   Tuning tuning = tuning_for_cpu(goal);
-  const SiftShape shape = goal == Goal::kDelay ? kDelayShape : kConvergeShape;
+  const SiftShape shape = goal == Goal::kDelay ? kDelayShape : kDescentShape;
   tuning.first_jumps = shape.first_jumps;
   tuning.second_jumps = shape.second_jumps;
-  if (goal == Goal::kConverge) return tuning;
+  if (goal != Goal::kDelay) return tuning;
   // It has no vectors of starts to fill, so deeper sieves and larger windows pay.
   tuning.depth_step = 1;
   tuning.block_bits = 5;
@@ -52,12 +52,25 @@ Tuning tuning_for_cpu_engine(Goal goal) {
   return tuning;
 }
 
+// Each doubling of the look-ahead saves about 4% of the work. A bit of it takes as long to fill as 1,000 starts.
+void deepen_lookahead(Tuning& tuning, std::uint64_t count, std::uint64_t most_bytes) {
+  constexpr unsigned kMostBits = 12;
+  const std::uint64_t room = std::min(most_bytes, count >> 19);
+  while (tuning.lookahead_bits < kMostBits &&
+         sizeof(u32) * DescentSieve{tuning.max_depth, tuning.lookahead_bits + 1}.all_words() <= room)
+    ++tuning.lookahead_bits;
+}
+
 }  // namespace
 
 unsigned Tuning::depth_for(std::uint64_t count) const {
   unsigned depth = max_depth;
   while (depth > 0 && count >> (depth + block_bits) == 0) depth = shallower(depth);
   return depth;
+}
+
+unsigned Tuning::lookahead_bits_at(unsigned depth) const {
+  return depth == max_depth ? lookahead_bits : std::min(lookahead_bits, kUsualLookaheadBits);
 }
 
 unsigned Tuning::shallower(unsigned depth) const { return depth - std::min(depth, depth_step); }
@@ -69,18 +82,23 @@ Tuning default_tuning(Goal goal, const Target& target, std::uint64_t count, std:
   Tuning tuning = device.type == opencl::DeviceType::kGpu ? tuning_for_gpu(goal) : tuning_for_cpu(goal);
   // The deepest sieve gains 7%, but takes the host 0.3 s to build, and only pays in the longest pieces.
   const bool is_large_gpu = device.type == opencl::DeviceType::kGpu && device.standard_units() >= 64;
-  const bool is_long = count >> 43 != 0 && count / segments >> 35 != 0;
+  const bool is_long = count >> 42 != 0 && count / segments >> 34 != 0;
   if (goal == Goal::kDelay && is_large_gpu && is_long) tuning.max_depth = kMaxDelayDepth;
-  // The jump table takes 16 KiB of local memory, and each work-item 96 bytes. OpenCL promises 32 KiB.
-  if (device.local_memory < 48 << 10) tuning.group_size = std::min(tuning.group_size, 128U);
-  // Each of these halves the buffers that it governs. Together they start near 320 MiB.
-  constexpr std::uint64_t kFullNeed = 320 << 20;
+  // With such short rounds, two groups fit the 64 KiB of local memory of AMD's compute units, and one the 32 KiB that
+  // OpenCL promises.
+  if (device.type == opencl::DeviceType::kGpu && !device.is_by("nvidia")) tuning.round /= 2;
+  // Each of these halves the buffers that it governs. Together they start near 350 MiB.
+  constexpr std::uint64_t kFullNeed = 350 << 20;
   const std::uint64_t budget =
       std::min({kFullNeed, device.global_memory / 4, 2 * device.largest_buffer}) >> 2 * target.shortages;
   for (std::uint64_t need = kFullNeed; need > budget && tuning.queue_bits > 16; need /= 2) {
     --tuning.piece_bits;
     --tuning.queue_bits;
     --tuning.max_depth;
+  }
+  if (goal != Goal::kDelay && device.type == opencl::DeviceType::kGpu && target.shortages == 0) {
+    const std::uint64_t all = std::min(std::uint64_t{2} << 30, device.global_memory / 4);
+    deepen_lookahead(tuning, count, std::min(all - std::min(all, kFullNeed), device.largest_buffer));
   }
   return tuning;
 }

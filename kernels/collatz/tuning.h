@@ -7,7 +7,9 @@
 
 namespace burro::collatz {
 
-enum class Goal : std::uint8_t { kDelay, kConverge };
+enum class Goal : std::uint8_t { kDelay, kConverge, kGlide };
+
+inline constexpr unsigned kUsualLookaheadBits = 5;
 
 struct Tuning {
   unsigned group_size = 256;  // at most; the device may allow fewer
@@ -38,9 +40,10 @@ struct Tuning {
   unsigned later_jumps = 7;
   unsigned later_shrink = 3;
 
-  // Converge: the look-ahead is this many steps shorter than the sieve.
-  unsigned lookahead_gap = 2;
+  // Converge and glide: the deepest sieve's look-ahead has about 2^this bits for each residue.
+  unsigned lookahead_bits = kUsualLookaheadBits;
 
+  [[nodiscard]] unsigned lookahead_bits_at(unsigned depth) const;
   [[nodiscard]] unsigned depth_for(std::uint64_t count) const;
   [[nodiscard]] unsigned shallower(unsigned depth) const;
 };

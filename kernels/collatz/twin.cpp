@@ -2,6 +2,8 @@
 
 #include <type_traits>
 
+#include "kernels/collatz/cl/layout.h"
+
 namespace burro::collatz {
 namespace {
 
@@ -44,20 +46,26 @@ std::optional<BigInt> measure(Goal goal, const BigInt& start, std::uint32_t step
   }
   walk(path, floor, step_limit);
   if (path.value >= floor) return std::nullopt;
-  return goal == Goal::kDelay ? BigInt{path.steps} : path.peak;
+  return goal == Goal::kConverge ? path.peak : BigInt{path.steps};
+}
+
+std::uint64_t share_of_total(Goal goal, const BigInt& value) {
+  if (goal == Goal::kConverge) return 0;
+  const std::uint64_t steps = low_64_bits(value);
+  return goal == Goal::kDelay ? steps : steps - std::min<std::uint64_t>(steps, kLongGlide);
 }
 
 Findings search_plainly(Goal goal, const Piece& piece, std::uint32_t step_limit) {
   Findings findings;
   const std::uint64_t first_mod_9 = integer_modulus(piece.first, 9U);
   for (std::uint64_t offset = 0; offset < piece.count; ++offset) {
-    if (goal == Goal::kConverge && !counts_for_converge(first_mod_9 + offset)) continue;
+    if (goal != Goal::kDelay && !counts_for_descent(first_mod_9 + offset)) continue;
     const std::optional<BigInt> value = measure(goal, piece.first + offset, step_limit);
     if (!value) {
       findings.unresolved.push_back(offset);
       continue;
     }
-    if (goal == Goal::kDelay) findings.total_delay += low_64_bits(*value);
+    findings.total += share_of_total(goal, *value);
     if (findings.candidates.empty() || *value > findings.candidates.back().value) {
       findings.candidates.push_back({offset, *value});
     }

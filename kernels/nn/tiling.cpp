@@ -67,13 +67,9 @@ double group_time(const Tiling& tiling, const opencl::DeviceInfo& device, const 
   return full_waves * wave_time(at_once) + wave_time(groups % at_once) + (tiling.needs_fold(product) ? kFoldTime : 0);
 }
 
-// The same on tensor cores, in the time that a warp takes for one sum. Each of a unit's four schedulers runs its warps
-// in turn, and loses time while it has only one.
+// On tensor cores the time goes to loading the operands, and a work-group that is alone in its unit hides less of it.
 double mma_time(const Tiling& tiling, const opencl::DeviceInfo& device, const Product& product) {
-  constexpr uint kLoadsAsSums = 48;
-  const uint groups = divide_up(tiling.tiles_of(product), device.standard_units());
-  const double turns = divide_up(groups * tiling.items(), 128) + 0.5;
-  return turns * (tiling.item_rows * tiling.item_columns + kLoadsAsSums);
+  return (divide_up(tiling.tiles_of(product), device.standard_units()) + 0.5) * (tiling.rows + tiling.columns);
 }
 
 }  // namespace
@@ -117,8 +113,7 @@ std::vector<Tiling> integer_tilings(IntegerPath path, bool is_for_gpu) {
   std::erase_if(tilings, [](const Tiling& tiling) { return tiling.slices > 1 || tiling.is_plain; });
   if (path == IntegerPath::kMma) {
     // The slab is all of the stages, which take 16 words each.
-    tilings = {{128, 128, 16, 8, 48}, {64, 128, 16, 8, 48}, {128, 64, 16, 8, 48},
-               {64, 128, 8, 8, 48},   {128, 64, 8, 8, 48},  {64, 64, 8, 4, 64}};
+    tilings = {{128, 128, 16, 8, 48}, {64, 128, 8, 8, 48}, {128, 64, 8, 8, 48}};
   }
   if (path == IntegerPath::kPortable && !is_for_gpu) tilings = solo_tilings();
   for (Tiling& tiling : tilings) {

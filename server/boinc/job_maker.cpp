@@ -88,7 +88,7 @@ void JobMaker::create_work(const std::vector<UnitRow>& units) {
   for (const std::string& file : first.files) sticky_files += " " + sticky_name(campaign_, file);
   // Each job has its own copy of a state, so that BOINC deletes it with the job.
   const std::optional<StartingState> state = StartingState::of(first);
-  const std::string packed = state ? gzipped(campaign_.bytes_of(*state), /*level=*/1) : "";
+  const std::string packed = state ? gzipped(campaign_.bytes_of(*state), kHuffmanOnly) : "";
   const StagingRecord record{outbox_};
   std::string lines;
   for (const UnitRow& unit : units) {

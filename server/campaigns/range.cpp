@@ -17,7 +17,7 @@ namespace {
 
 using Goal = CollatzUnit::Goal;
 
-BigInt big_in(const Json& object, const char* key) { return BigInt{object.at(key).get<std::string>()}; }
+BigInt big_in(const Json& object, const std::string& key) { return BigInt{object.at(key).get<std::string>()}; }
 
 BigInt size_of(const UnitRow& unit) { return big_in(unit.label, "stop") - big_in(unit.label, "start"); }
 
@@ -104,7 +104,7 @@ class RangeCampaign final : public Campaign {
   [[nodiscard]] Json summary_of(const Json& result) const override {
     return {{"records", result.at("records")},
             {"unresolved", result.at("unresolved")},
-            {"total_delay", result.value("total_delay", "0")}};
+            {total_key(), result.value(total_key(), "0")}};
   }
 
   bool merge_finished_units(std::int64_t most) override {
@@ -115,7 +115,7 @@ class RangeCampaign final : public Campaign {
       if (!next || next->state != UnitState::kDone) break;
       collatz::append_records(progress["records"], next->summary.at("records"));
       for (const Json& start : next->summary.at("unresolved")) progress["unresolved"].push_back(start);
-      progress["total_delay"] = (big_in(progress, "total_delay") + big_in(next->summary, "total_delay")).str();
+      progress[total_key()] = (big_in(progress, total_key()) + big_in(next->summary, total_key())).str();
       progress["frontier"] = next->label.at("stop");
       progress["merged"] = next->number;
     }
@@ -128,7 +128,7 @@ class RangeCampaign final : public Campaign {
                           {"merged", 0},
                           {"records", Json::array()},
                           {"unresolved", Json::array()},
-                          {"total_delay", "0"}});
+                          {total_key(), "0"}});
     ledger_.save(row_);
   }
 
@@ -147,7 +147,7 @@ class RangeCampaign final : public Campaign {
       table.rows.push_back({"Best", fmt::format("{} has the {} {}", best.at("start").get<std::string>(),
                                                 collatz::value_key(range.goal), collatz::value_in(best).str())});
     }
-    if (range.goal == Goal::kDelay) table.rows.push_back({"Total delay", facts.at("total_delay")});
+    if (collatz::has_total(range.goal)) table.rows.push_back({collatz::total_title(range.goal), facts.at(total_key())});
     for (const Json& start : facts.at("unresolved")) table.rows.push_back({"Unresolved", start});
     Table records = collatz::records_table(range.goal, facts.at("records"));
     add_contributors(records, "found by", units_of_records());
@@ -168,14 +168,14 @@ class RangeCampaign final : public Campaign {
   [[nodiscard]] ExportedFiles files_of_answer() const override {
     const Goal goal = range().goal;
     Table units{.headings = {"unit", "start", "stop", "state", "best_start", "best_" + collatz::value_key(goal)}};
-    if (goal == Goal::kDelay) units.headings.emplace_back("total_delay");
+    if (collatz::has_total(goal)) units.headings.emplace_back(total_key());
     ledger_.for_each_unit(row_.id, [&](const UnitRow& unit) {
       std::vector<std::string>& cells = units.rows.emplace_back();
       cells = {std::to_string(unit.number), unit.label.at("start"), unit.label.at("stop"),
                std::string{kUnitStateNames.at(static_cast<std::size_t>(unit.state))}};
       if (unit.state == UnitState::kDone && !unit.summary.at("records").empty()) {
         const Json& best = unit.summary.at("records").back();
-        cells.insert(cells.end(), {best.at("start"), collatz::value_in(best).str(), unit.summary.at("total_delay")});
+        cells.insert(cells.end(), {best.at("start"), collatz::value_in(best).str(), unit.summary.at(total_key())});
       }
       cells.resize(units.headings.size());
     });
@@ -196,6 +196,7 @@ class RangeCampaign final : public Campaign {
     return *range_;
   }
 
+  [[nodiscard]] std::string total_key() const { return collatz::total_key(range().goal); }
   [[nodiscard]] BigInt cursor() const { return big_in(row_.progress, "cursor"); }
 
   [[nodiscard]] UnitRow next_unit(std::uint64_t count) const {
@@ -264,7 +265,7 @@ class RangeCampaign final : public Campaign {
                 {"best", records.empty() ? Json{} : records.back()},
                 {"records", records},
                 {"unresolved", row_.progress.at("unresolved")}};
-    if (range.goal == Goal::kDelay) answer["total_delay"] = row_.progress.at("total_delay");
+    if (collatz::has_total(range.goal)) answer[total_key()] = row_.progress.at(total_key());
     return answer;
   }
 

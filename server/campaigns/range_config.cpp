@@ -57,6 +57,21 @@ std::optional<std::uint64_t> parse_cpu_unit_count(const Json& description, const
   return count;
 }
 
+void require_proof_of_work(const RangeConfig& config) {
+  if (config.goal == CollatzUnit::Goal::kConverge || config.policy.audit_segments == 0) {
+    throw InputError{
+        R"("copies": 1 needs "audit_segments" and the goal delay or glide; else nothing shows that work was done)"};
+  }
+  constexpr unsigned kBitsOfShortestSegment = 30;  // it holds about 17 glides with an excess
+  const std::uint64_t segment = config.cpu_unit_count.value_or(config.unit_count) / config.segments;
+  if (config.goal == CollatzUnit::Goal::kGlide && segment >> kBitsOfShortestSegment == 0) {
+    throw InputError{
+        fmt::format(R"(with "copies": 1, a segment needs 2^{} starts to hold long glides, and these have {}; )"
+                    R"(give fewer "segments" or larger units)",
+                    kBitsOfShortestSegment, segment)};
+  }
+}
+
 }  // namespace
 
 RangeConfig RangeConfig::parse(const Json& description) {
@@ -65,12 +80,10 @@ RangeConfig RangeConfig::parse(const Json& description) {
   const CollatzRange range = CollatzRange::parse(description);
   Policy policy = Policy::parse(description);
   policy.audit_segments = count_field(description, "audit_segments", 0, CollatzUnit::kMaxSegments).value_or(0);
-  if (policy.copies == 1 && (range.goal != CollatzUnit::Goal::kDelay || policy.audit_segments == 0)) {
-    throw InputError{R"("copies": 1 needs "audit_segments" and the goal delay; else nothing shows that work was done)"};
-  }
   RangeConfig config{range.goal, range.start, range.stop, range.segments, parse_unit_count(description, range),
                      {},         policy};
   config.cpu_unit_count = parse_cpu_unit_count(description, config);
+  if (policy.copies == 1) require_proof_of_work(config);
   return config;
 }
 

@@ -43,6 +43,13 @@ TEST_F(Drivers, GiveTheTwinsBytesForConverge) {
   expect_same_bytes_everywhere();
 }
 
+TEST_F(Drivers, GiveTheTwinsBytesForGlide) {
+  write_unit("glide", "2369758462291540158831", "3e7", 3);
+  expect_same_bytes_everywhere();
+  write_unit("glide", "2^512 - 1e5", "1e5", 3);
+  expect_same_bytes_everywhere();
+}
+
 TEST_F(Drivers, AreListedWithTheDeviceThatARunChooses) {
   const Outcome listing = run_to_end(burro({"devices"}));
   const auto json = nlohmann::json::parse(run_to_end(burro({"devices", "--json"})).out);

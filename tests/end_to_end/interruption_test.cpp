@@ -66,6 +66,11 @@ TEST_F(Interruption, ByKillsOnChangingDevicesLeavesTheBytesOfAConvergeUnit) {
   expect_to_survive_kills(2);
 }
 
+TEST_F(Interruption, ByKillsOnChangingDevicesLeavesTheBytesOfAGlideUnit) {
+  write_unit("glide", "2369758462291540158831", "4e9", 300);
+  expect_to_survive_kills(2);
+}
+
 TEST_F(Interruption, ByASignalSavesAndTheNextRunResumesJustThere) {
   write_unit("delay", "2^71", "2^56");
   std::string stopped_at;

@@ -33,7 +33,8 @@ class Oclgrind : public ProgramTest, public testing::WithParamInterface<std::str
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, Oclgrind, testing::Values("delay", "converge"), [](const auto& goal) { return goal.param; });
+INSTANTIATE_TEST_SUITE_P(, Oclgrind, testing::Values("delay", "converge", "glide"),
+                         [](const auto& goal) { return goal.param; });
 
 TEST_P(Oclgrind, FindsNothingInARun) {
   write_unit(GetParam(), "2^71 - 100", "600", 2);

@@ -164,7 +164,7 @@ TEST_F(TrainingOnDevices, IsTimedByBench) {
   EXPECT_THAT(outcome.out, AllOf(ContainsRegex("\nmlp +[0-9.]+ ms/step"), Not(HasSubstr("lenet")),
                                  ContainsRegex("Matrix product of side [0-9]+: [0-9.]+ GFLOP/s, [0-9]+% of")));
   EXPECT_GT(twins.at("benchmarks").at("mlp").at("ms_per_step").get<double>(), 0);
-  EXPECT_THAT(run_to_end(burro({"bench", "alexnet"})), exits(2, "the choices are delay, converge, mlp"));
+  EXPECT_THAT(run_to_end(burro({"bench", "alexnet"})), exits(2, "the choices are delay, converge, glide, mlp"));
   EXPECT_THAT(run_to_end(burro({"bench", "gemm", "--device=host"})), exits(2, "gemm needs an OpenCL device"));
   EXPECT_THAT(run_to_end(burro({"bench", "--tune", "--device=host"})), exits(2, "--tune needs an OpenCL device"));
 }

@@ -157,8 +157,8 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
        {parse_checkpoint, {'\0' + state_of("delay_1"), '\1' + state_of("train_1"), '\2' + kept("delay_1/checkpoint")}}},
       {"result",
        {parse_upload,
-        {kept("delay_1/result.json"), gzipped(kept("converge_1/result.json")), kept("train_1/result.json"),
-         kept("train_leg_1/result.json")}}},
+        {kept("delay_1/result.json"), gzipped(kept("converge_1/result.json")), kept("glide_1/result.json"),
+         kept("train_1/result.json"), kept("train_leg_1/result.json")}}},
   };
   return targets;
 }

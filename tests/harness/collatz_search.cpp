@@ -10,7 +10,9 @@
 
 namespace burro::test {
 
-std::string goal_name(Goal goal) { return goal == Goal::kDelay ? "delay" : "converge"; }
+std::string goal_name(Goal goal) {
+  return std::string{CollatzUnit{.goal = static_cast<CollatzUnit::Goal>(goal)}.goal_name()};
+}
 
 CollatzUnit make_unit(Goal goal, const BigInt& start, std::uint64_t count, std::uint32_t segments) {
   return CollatzUnit::parse(

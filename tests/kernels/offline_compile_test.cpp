@@ -22,6 +22,7 @@ namespace burro::test {
 namespace {
 
 constexpr std::string_view kWithoutDot = "gfx803";
+constexpr std::array kGoals{collatz::Goal::kDelay, collatz::Goal::kConverge, collatz::Goal::kGlide};
 
 struct OfflineGpu {
   std::string name;  // as its compiler takes it
@@ -93,7 +94,7 @@ std::set<opencl::ProgramSource> programs_for(const opencl::DeviceInfo& device) {
   }
   programs.merge(product_programs(device, /*only_defaults=*/false));
   programs.merge(tiled_programs(device));
-  for (const collatz::Goal goal : {collatz::Goal::kDelay, collatz::Goal::kConverge}) {
+  for (const collatz::Goal goal : kGoals) {
     const collatz::Tuning tuning = collatz::default_tuning(goal, {.device = device});
     for (const unsigned bits : {72, 512}) {
       const collatz::SearchSpec spec{.goal = goal, .stop = BigInt{1} << bits};
@@ -179,6 +180,24 @@ TEST_P(OfflineCompilers, TellOfASpill) {
   const Outcome outcome =
       compile(nn::product_program(kFarTooWide, any_product(nn::kForward), nn::Fma::kDevices, GetParam().info()));
   EXPECT_NE(spill_in(outcome.out + outcome.err), "") << outcome.err;
+}
+
+// Two work-groups then share one of AMD's compute units, and one fits the least that OpenCL promises.
+TEST(OfflineCompilersOfAmd, GiveEachSiftAtMost32KibibytesOfLocalMemory) {
+  const OfflineGpu gpu{"gfx906", true};
+  const TemporaryFolder folder;
+  for (const collatz::Goal goal : kGoals) {
+    const opencl::ProgramSource program = collatz::sift_program({.goal = goal, .stop = BigInt{1} << 72},
+                                                                collatz::default_tuning(goal, {.device = gpu.info()}));
+    folder.write("program.cl", program.text());
+    Command command = amd_command(gpu.name, program);
+    command.folder = folder.path();
+    const std::string assembly = run_to_end(command).out;
+    const std::string label = "; LDSByteSize: ";
+    ASSERT_THAT(assembly, testing::HasSubstr(label));
+    EXPECT_THAT(std::stoi(assembly.substr(assembly.find(label) + label.size())),
+                testing::AllOf(testing::Gt(16 << 10), testing::Le(32 << 10)));
+  }
 }
 
 opencl::DeviceInfo nvidia_gpu() {

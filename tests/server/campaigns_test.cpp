@@ -24,7 +24,7 @@ class Campaigns : public ProjectTest {
     const Json merged = status("range");
     EXPECT_EQ(merged.at("state"), "finished");
     EXPECT_EQ(merged.at("frontier"), merged.at("stop"));
-    for (const char* key : {"best", "records", "total_delay", "unresolved"}) {
+    for (const char* key : {"best", "records", "total_delay", "total_excess", "unresolved"}) {
       EXPECT_EQ(merged.value(key, Json{}), whole.value(key, Json{})) << key;
     }
   }
@@ -68,6 +68,26 @@ TEST_F(Campaigns, ARunsWarningsReachATerminal) {
       run_to_end({{"script", "--return", "--command", line, "/dev/null"}, folder_.path(), {"TERM=xterm", "NO_COLOR="}});
   EXPECT_THAT(outcome.out,
               HasSubstr("\x1b[33mWarning:\x1b[0m " + (folder_ / "campaigns/range/work/1/checkpoint").string()));
+}
+
+TEST_F(Campaigns, ARangeOfGlidesGivesTheAnswerOfOneRun) {
+  write_campaign("range.json",
+                 "'kind': 'range', 'goal': 'glide', 'start': 63700000, 'count': 50000, 'unit_count': 7777");
+  run_locally("range.json");
+  expect_answer_of_one_run("glide", "63700000", "50000");
+  EXPECT_EQ(status("range").at("total_excess"), "101");
+  project({"export", "range", "--out", "answer"});
+  EXPECT_THAT(folder_.read("answer/units.csv"),
+              testing::AllOf(HasSubstr("best_glide,total_excess"), HasSubstr("63728127,613,101")));
+}
+
+TEST_F(Campaigns, ARangeOfGlidesNeedsLongSegmentsToDoWithOneCopy) {
+  const std::string keys =
+      "'kind': 'range', 'goal': 'glide', 'start': 1, 'count': 1e15, 'copies': 1, 'audit_segments': 2, ";
+  write_campaign("range.json", keys + "'unit_count': '2^37'");
+  EXPECT_THAT(run_to_end(project_command({"add", "range.json"})), exits(2, "a segment needs 2^30 starts"));
+  write_campaign("range.json", keys + "'unit_count': '2^38'");
+  project({"add", "range.json"});
 }
 
 TEST_F(Campaigns, ARangeGivesTheAnswerOfOneRunAlsoOnceExtended) {

@@ -14,24 +14,24 @@ class Check : public ProjectTest {
     return Json::parse(folder_.read("out/result.json"));
   }
 
-  [[nodiscard]] Outcome check(const Json& forged, const std::string& audits = "0") const {
+  [[nodiscard]] Outcome check(const Json& forged, const std::string& audits = "0",
+                              const std::string& device = "host") const {
     folder_.write("out/result.json", result_text(forged.at("unit"), forged));
-    return run_to_end(burro({"check", "out/result.json", "--audit", audits, "--device", "host"}));
+    return run_to_end(burro({"check", "out/result.json", "--audit", audits, "--device", device}));
   }
 };
 
 std::string plus(const Json& number, int step) { return std::to_string(std::stoll(number.get<std::string>()) + step); }
 
 TEST_F(Check, FindsAChangeToAnyValueOfASearch) {
-  for (const char* goal : {"delay", "converge"}) {
-    write_unit(goal, "1000", "900", 3);
+  for (const char* goal : {"delay", "converge", "glide"}) {
+    write_unit(goal, goal == std::string_view{"glide"} ? "63728000" : "1000", "900", 3);
     const Json honest = honest_result();
     EXPECT_THAT(check(honest, "3"), exits(0));
     const Json values = honest.flatten();
     for (const auto& item : values.items()) {
-      const bool is_figure =
-          item.key().ends_with("start") || item.key().ends_with("delay") || item.key().ends_with("peak");
-      if (!is_figure) continue;
+      const auto is_named = [&](const char* name) { return item.key().ends_with(name); };
+      if (std::ranges::none_of(std::array{"start", "delay", "peak", "glide", "excess"}, is_named)) continue;
       Json forged = honest;
       forged[Json::json_pointer{item.key()}] =
           item.value().is_string() ? Json(plus(item.value(), 1)) : Json(item.value().get<int>() + 1);
@@ -52,6 +52,16 @@ TEST_F(Check, OnlyAnAuditFindsWorkThatWasLeftOut) {
     EXPECT_THAT(check(*forged), exits(0));
     EXPECT_THAT(check(*forged, "3").out, testing::HasSubstr("a new search gives"));
   }
+}
+
+TEST_F(Check, OnlyAnAuditFindsALongGlideThatWasMissed) {
+  write_unit("glide", "1", "2^28", 1);
+  ASSERT_THAT(run_to_end(burro_run("cpu")), exits(0));
+  Json forged = Json::parse(folder_.read("out/result.json"));
+  EXPECT_THAT(check(forged, "1", "cpu"), exits(0));
+  forged["segments"][0]["total_excess"] = forged["total_excess"] = plus(forged["total_excess"], -101);  // of 63728127
+  EXPECT_THAT(check(forged), exits(0));
+  EXPECT_THAT(check(forged, "1", "cpu").out, testing::HasSubstr("a new search gives"));
 }
 
 TEST_F(Check, FindsAFalseUnresolvedStartAMissingSegmentAndAStrayField) {

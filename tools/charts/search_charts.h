@@ -29,30 +29,31 @@ inline Table records_table(CollatzUnit::Goal goal, const Json& records) {
 
 // Plots the records against their distance from `start`.
 inline Chart records_chart(CollatzUnit::Goal goal, const BigInt& start, const Json& records) {
-  const bool is_delay = goal == CollatzUnit::Goal::kDelay;
+  const bool is_of_steps = goal != CollatzUnit::Goal::kConverge;
   Series series{.name = "record"};
   for (const Json& record : records) {
     const BigInt value = value_in(record);
     series.points.push_back({log10_of(std::max(start_in(record), start) - start + 1),
-                             is_delay ? static_cast<double>(low_64_bits(value)) : log10_of(value)});
+                             is_of_steps ? static_cast<double>(low_64_bits(value)) : log10_of(value)});
   }
-  return {.title = is_delay ? "The longest path so far" : "The highest path so far",
+  return {.title = is_of_steps
+                       ? (goal == CollatzUnit::Goal::kDelay ? "The longest path so far" : "The longest glide so far")
+                       : "The highest path so far",
           .x_label = "log10 of the starts searched",
-          .y_label = is_delay ? "delay" : "log10 of the peak",
+          .y_label = is_of_steps ? value_key(goal) : "log10 of the peak",
           .series = {series},
           .is_staircase = true};
 }
 
 // Plots the path down to 1, or for as many steps as a search follows a start.
-inline Chart path_chart(const BigInt& start) {
+inline Chart path_chart(const BigInt& start, const std::string& name) {
   Series series{.name = "value"};
   for (BigInt value = start; series.points.size() <= kStepLimit;
        value = bit_test(value, 0) ? 3 * value + 1 : value / 2) {
     series.points.push_back({static_cast<double>(series.points.size()), log10_of(value)});
     if (value == 1) break;
   }
-  return {
-      .title = "The path of the best start", .x_label = "step", .y_label = "log10 of the value", .series = {series}};
+  return {.title = "The path of " + name, .x_label = "step", .y_label = "log10 of the value", .series = {series}};
 }
 
 }  // namespace burro::collatz

@@ -78,10 +78,14 @@ std::vector<BenchmarkNet> benchmark_nets() {
 }  // namespace
 
 std::vector<Benchmark> benchmarks(nn::Arithmetic arithmetic) {
+  using std::literals::operator""sv;
   std::vector<Benchmark> all;
-  // The delay segments are as long as a real BOINC unit's, and the converge segments as those of a unit of 2^46 starts.
-  for (const auto& [goal, count] : {std::pair{"delay", "3 * 2^30 * 65536"}, {"converge", "2^38 * 65536"}}) {
-    const Json unit{{"goal", goal}, {"start", "2369758462291540158831"}, {"count", count}, {"segments", 65536}};
+  // The delay segments are as long as a real BOINC unit's, and the others as those of a unit of 2^50 starts.
+  for (const auto& [goal, count] : {std::pair{"delay", "3 * 2^30 * 65536"}, {"converge", "2^56"}, {"glide", "2^56"}}) {
+    const Json unit{{"goal", goal},
+                    {"start", "2369758462291540158831"},
+                    {"count", count},
+                    {"segments", goal == "delay"sv ? 65536 : 16384}};
     all.push_back({goal, [unit] { return collatz::kind().parse(unit, {}); }});
   }
   for (const BenchmarkNet& net : benchmark_nets()) {

@@ -28,7 +28,9 @@ std::vector<Trial> search_trials() {
   return {trial("delay", "1e7",
                 {{"best", {{"start", "2369758462291541080542"}, {"delay", 1250}}}, {"total_delay", "5639167118"}}),
           trial("converge", "1e7",
-                {{"best", {{"start", "2369758462291547234395"}, {"peak", "71944950760732064489384162356"}}}})};
+                {{"best", {{"start", "2369758462291547234395"}, {"peak", "71944950760732064489384162356"}}}}),
+          trial("glide", "1e9",
+                {{"best", {{"start", "2369758462292151216999"}, {"glide", 680}}}, {"total_excess", "763"}})};
 }
 
 void burn_in_with(const Benchmark& benchmark, Target target, Seconds duration, Watchdog& watchdog) {

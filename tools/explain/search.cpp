@@ -30,7 +30,7 @@ Explanation explain_result(const Json& result) {
   const std::string key = value_key(unit.goal);
   const Section found = facts("", {{"best_start", best.is_null() ? best : best.at("start")},
                                    {"best_" + key, best.is_null() ? best : best.at(key)},
-                                   {"total_delay", result.value("total_delay", Json{})},
+                                   {total_key(unit.goal), result.value(total_key(unit.goal), Json{})},
                                    {"unresolved", result.at("unresolved").size()}});
   summary.rows.insert(summary.rows.end(), found.rows.begin(), found.rows.end());
   Section records{"records", {"start", key}};
@@ -38,7 +38,8 @@ Explanation explain_result(const Json& result) {
     records.rows.push_back(Json::array({record.at("start"), record.at(key)}));
   std::reverse(records.rows.begin(), records.rows.end());
   if (best.is_null()) return {{summary}};
-  return {{summary, records}, {records_chart(unit.goal, unit.start, result.at("records")), path_chart(start_in(best))}};
+  return {{summary, records},
+          {records_chart(unit.goal, unit.start, result.at("records")), path_chart(start_in(best), "the best start")}};
 }
 
 Explanation explain_state(std::string_view state) {
@@ -58,12 +59,10 @@ std::string summarize(const Json& result) {
   text += summary_line("Range", fmt::format("{} starts from {}", unit.count, unit.start.str()));
   const Json& best = result.at("best");
   text += summary_line("Best start", best.is_null() ? "none" : best.at("start").get<std::string>());
-  if (unit.goal == CollatzUnit::Goal::kDelay) {
-    if (!best.is_null()) text += summary_line("Its delay", fmt::format("{} steps", natural_in(best.at("delay"))));
-    text += summary_line("Total delay", result.at("total_delay").get<std::string>());
-  } else if (!best.is_null()) {
-    text += summary_line("Its peak", best.at("peak").get<std::string>());
-  }
+  const std::string noun = unit.goal == CollatzUnit::Goal::kConverge ? "" : " steps";
+  if (!best.is_null()) text += summary_line("Its " + value_key(unit.goal), value_in(best).str() + noun);
+  if (has_total(unit.goal))
+    text += summary_line(total_title(unit.goal), result.at(total_key(unit.goal)).get<std::string>());
   text += summary_line("Records", std::to_string(result.at("records").size()));
   const Json& unresolved = result.at("unresolved");
   text += summary_line("Unresolved", unresolved.empty()

@@ -31,7 +31,7 @@ INLINE int greatest_height(uint* x, int bar, JumpTable jumps, uint max_jumps) {
   return kUnfinished;
 }
 
-kernel void finish_paths(global const ConvergeParams* restrict params, global const uint* restrict jump_table,
+kernel void finish_paths(global const DescentParams* restrict params, global const uint* restrict jump_table,
                          global const ulong* restrict queue, global Outbox* restrict outbox) {
   LOAD_JUMP_TABLE(jumps, jump_table);
   barrier(CLK_LOCAL_MEM_FENCE);

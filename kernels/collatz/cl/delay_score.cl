@@ -35,14 +35,6 @@ INLINE void clear_group_score(local GroupScore* group) {
   group->best_offset = UINT_MAX;
 }
 
-// OpenCL 1.2 promises no 64-bit atomics. Whoever wraps the low word carries into the high one.
-#define ATOMIC_ADD_64(words, addend)                                                  \
-  do {                                                                                \
-    const uint low = (uint)(addend);                                                  \
-    const uint high = (uint)((addend) >> 32) + (atomic_add(&(words)[0], low) > ~low); \
-    if (high != 0) atomic_add(&(words)[1], high);                                     \
-  } while (0)
-
 // Every work-item of the group must call this. The group reports its best unless another has already done better,
 // judged by delay and then by the top bits of the offset. The piece's best therefore always gets through.
 INLINE void publish(Score score, local GroupScore* group, global const DelayParams* params, global Outbox* outbox) {

@@ -30,6 +30,17 @@ INLINE uint jump_entry(const uint* x, JumpTable jumps) { return jumps[x[0] & (kJ
 
 INLINE uint odd_steps_of(uint entry) { return (entry & kOddMask) >> kOddShift; }
 
+typedef struct {
+  uint steps;
+  uint odd_steps;
+} Dip;
+
+INLINE Dip dip_of_jump(const uint* x, global const uint* jump_table) {
+  const uint entry = jump_table[kDipTable + x[0] % kJumpCount];
+  const Dip dip = {entry >> kOddShift, entry & kMultiplierMask};
+  return dip;
+}
+
 // x becomes T^12(x). If `exact`, returns what did not fit in the limbs. If not, x holds only the low bits of a value,
 // and 12 fewer of them are right afterwards.
 INLINE uint jump(uint* x, int limbs, uint entry, bool exact) {

@@ -28,6 +28,9 @@ enum {
   kOddShift = 20,
   kMultiplierMask = (1 << kOddShift) - 1,
   kOddMask = 15 << kOddShift,
+  // A second table follows, of each jump's deepest dip: the first k of its steps, c of them odd, for which 3^c / 2^k is
+  // least. An entry holds k * 2^kOddShift + c.
+  kDipTable = kJumpCount,
 
   kMaxDepth = 30,      // of a sieve, in bits
   kMaxSiftLimbs = 12,  // 32-bit limbs of a value that is walked modulo a power of two
@@ -45,7 +48,8 @@ enum {
   kWindowsPerStage = 32,  // the last is always empty, and stands for every c that has no window
   kWindowCount = kStages * kWindowsPerStage,
 
-  // Converge. While a path has not fallen below its start n >= kSmallestSiftedStart, an odd step multiplies it by at
+  // Converge and glide. While a path has not fallen below its start n >= kSmallestSiftedStart, an odd step multiplies
+  // it by at
   // most B / 2, where B = 3 + 1 / kSmallestSiftedStart. Its "height" after k steps, c of them odd, is
   // c * kOddRise - k * kStepFall, and its value is at most n * B^(height / kOddRise).
   // So a negative height proves that it has fallen, and the greatest height bounds its peak.
@@ -55,7 +59,12 @@ enum {
   kJumpFall = kJumpSteps * kStepFall,
   // Inside a jump a path stands at most this far above the higher end: it is within 7 steps up or 4 steps down of one.
   kHiddenRise = 7 * (kOddRise - kStepFall),
+
+  kLongGlide = 512,  // what a glide has beyond this is its excess
 };
+
+// Whether 3^c < 2^k, for k up to kMaxJumps * kJumpSteps. The factor is log2(3) * 2^31.
+#define HAS_SHRUNK(k, c) ((u64)(c)*3403681052U < (u64)(k) << 31)
 
 // Stands for the starts origin + offset + h * 2^depth, for every block h.
 typedef struct {
@@ -115,13 +124,24 @@ typedef struct {
   u32 inverse_powers[kMaxDepth + 2];  // 3^-c modulo 2^32
   u32 origin_phase;                   // origin / 2^depth modulo 9
   u32 phase_per_offset;               // 2^-depth modulo 9
-  u32 fewest_odd_steps;               // of any residue in the sieve
-  u32 lookahead_words;                // in each table; a power of two
-} ConvergeParams;
+  u32 lookahead_firsts[kMaxDepth +
+                       2];  // the word at which the table for c odd steps begins; each is a power of two long
+  int ceilings[2];          // by stage of the sift: it settles no path that it has seen above this height
+} DescentParams;
+
+// Some words of one look-ahead table, to be filled in one launch.
+typedef struct {
+  u32 table_first;  // its first word among those of all tables
+  u32 begin;        // within it
+  u32 end;
+  u32 multiplier;  // 3^c modulo 2^32
+  int height;      // after the sieve
+  u32 steps;
+} LookaheadPart;
 
 typedef struct {
   u64 offset;
-  int score;  // a delay, a greatest height, or kUnfinished
+  int score;  // a delay, a greatest height, a glide, or kUnfinished
   u32 weight;
 } Hit;
 
@@ -129,7 +149,7 @@ typedef struct {
 typedef struct {
   u32 queued;
   u32 hit_count;
-  u32 total[2];  // of the delays: low and high word
+  u32 total[2];  // of the delays or the excesses: low and high word
   u32 best_key;
   u32 padding;
 } Counters;

@@ -5,7 +5,7 @@
 
 #ifdef MAX_GROUP_SIZE
 // A group gathers the starts that it defers, because a device can only count so fast at one address of global memory.
-#define BACKLOG_CAPACITY (2 * MAX_GROUP_SIZE)
+#define BACKLOG_CAPACITY (MAX_GROUP_SIZE + 1)
 typedef struct {
   ulong entries[BACKLOG_CAPACITY];
   uint count;  // goes on past the capacity
@@ -56,3 +56,11 @@ INLINE void add_hit(global Outbox* outbox, ulong offset, int score, uint weight)
   outbox->hits[position].score = score;
   outbox->hits[position].weight = weight;
 }
+
+// OpenCL 1.2 promises no 64-bit atomics. Whoever wraps the low word carries into the high one.
+#define ATOMIC_ADD_64(words, addend)                                                  \
+  do {                                                                                \
+    const uint low = (uint)(addend);                                                  \
+    const uint high = (uint)((addend) >> 32) + (atomic_add(&(words)[0], low) > ~low); \
+    if (high != 0) atomic_add(&(words)[1], high);                                     \
+  } while (0)

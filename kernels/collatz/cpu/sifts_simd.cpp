@@ -26,12 +26,13 @@ struct DelaySift : WorkItem {
 #undef LANES
 #define LANES 1
 
-struct ConvergeSift : WorkItem {
-  static constexpr SiftShape kShape = kConvergeShape;
+template <bool WATCHES_PEAKS>
+struct DescentSift : WorkItem {
+  static constexpr SiftShape kShape = kDescentShape;
   static constexpr int LIMBS = LIMBS_FOR(SECOND_JUMPS * kJumpSteps);
 #include "kernels/collatz/cl/jump.cl"
 #include "kernels/collatz/cl/outbox.cl"
-#include "kernels/collatz/cl/converge_sift.cl"
+#include "kernels/collatz/cl/descent_sift.cl"
 };
 // clang-format on
 
@@ -44,7 +45,8 @@ Sifts::DelaySift delay_sift(unsigned limbs) {
   return ItemLoop<&DelaySift<Limbs>::sift_delays>::run;
 }
 
-constexpr Sifts kSifts{delay_sift, ItemLoop<&ConvergeSift::sift_paths>::run};
+constexpr Sifts kSifts{delay_sift, ItemLoop<&DescentSift<true>::sift_paths>::run,
+                       ItemLoop<&DescentSift<false>::sift_paths>::run};
 
 }  // namespace
 }  // namespace burro::collatz

@@ -1,4 +1,4 @@
-// The kernels that walk whole paths, and those that build the sieve of `converge`.
+// The kernels that walk whole paths, and those that build the descent sieve.
 #include "kernels/collatz/cpu/dialect.h"
 
 #define LANES 1
@@ -13,8 +13,9 @@ struct WholePathProgram : WorkItem {
 #include "kernels/collatz/cl/outbox.cl"
 #include "kernels/collatz/cl/delay_score.cl"
 #include "kernels/collatz/cl/delay_finish.cl"
-#include "kernels/collatz/cl/converge_sieve.cl"
+#include "kernels/collatz/cl/descent_sieve.cl"
 #include "kernels/collatz/cl/converge_finish.cl"
+#include "kernels/collatz/cl/glide_finish.cl"
 };
 // clang-format on
 
@@ -25,9 +26,9 @@ WholePaths first_to_hold(unsigned limbs) {
     if (limbs > Limbs) return first_to_hold<More...>(limbs);
   }
   using Program = WholePathProgram<Limbs>;
-  return {ItemLoop<&Program::fill_windows>::run, ItemLoop<&Program::finish_delays>::run,
+  return {ItemLoop<&Program::fill_windows>::run,   ItemLoop<&Program::finish_delays>::run,
           ItemLoop<&Program::list_survivors>::run, ItemLoop<&Program::fill_lookahead>::run,
-          ItemLoop<&Program::finish_paths>::run};
+          ItemLoop<&Program::finish_paths>::run,   ItemLoop<&Program::finish_glides>::run};
 }
 
 }  // namespace

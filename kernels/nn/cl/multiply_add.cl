@@ -9,6 +9,10 @@ static inline Real multiply_add(Real a, Real b, Real sum) { return fma(a, b, sum
 static inline Real multiply_add(Real a, Real b, Real sum) { return mad(a, b, sum); }
 
 #elif NVIDIA_DOT || AMD_DOT || INTEL_DOT
+#if INTEL_DOT  // of cl_khr_integer_dot_product, which not every header declares for OpenCL 1.2
+int __attribute__((overloadable)) dot(char4 a, char4 b);
+#endif
+
 static inline int add_dot(int a, int b, int sum) {
 #if NVIDIA_DOT
   __asm__("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));

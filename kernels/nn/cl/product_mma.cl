@@ -33,8 +33,8 @@ static inline int index_of(Product job, Tile tile, bool is_a, uint line, uint k)
 }
 
 // Where a work-item's next quads of one operand come from. Along k each is of another line. Across k they are words
-// that follow one another, and one index serves for four, since runs are multiples of four words.
-#define MOST_COPIES 8
+// that follow one another, and the first index serves for all, since runs are multiples of four words.
+#define MOST_COPIES 4
 typedef struct {
   int index[MOST_COPIES];
 } Source;
@@ -51,7 +51,7 @@ static inline Source source_at(Product job, Tile tile, bool is_a, uint k) {
     const uint slot = (get_local_id(0) + i * ITEMS) / 4;
     source.index[i] = lies_along_k(is_a)
                           ? index_of(job, tile, is_a, slot / 32 * 32 + slot % 8 * 4 + slot % 32 / 8, k + 4 * own_turn())
-                          : index_of(job, tile, is_a, get_local_id(0) % (width / 4) * 4, k + first_word(width) + i);
+                          : index_of(job, tile, is_a, get_local_id(0) % (width / 4) * 4, k + first_word(width));
   }
   return source;
 }
@@ -67,7 +67,7 @@ static inline Source copy_operand(Source source, bool is_a, uint step, global co
       start_copy(stage + i * ITEMS + place_along_k(item / 4, own_turn()), values, source.index[i]);
     } else {
       start_copy(stage + place_across_k(first_word(width) + i, item % (width / 4), width), values,
-                 source.index[i / 4 * 4] + i % 4 * step);
+                 source.index[0] + i * step);
     }
   }
 #pragma unroll
@@ -227,7 +227,7 @@ __attribute__((always_inline)) static inline void finish_sums(Product job, Finis
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(
     Launch launch, Product job, global Status* status, global const float* restrict a, global const float* restrict b,
     global const float* restrict extra, global const float* restrict maxima, global float* restrict c) {
-  local uint4 stages[STAGES][STAGE_QUADS];
+  local uint4 stages[STAGES][STAGE_QUADS] __attribute__((aligned(128)));  // so that no copy straddles two lines
   const Tile tile = tile_at(launch.first + get_group_id(0), job, job.rows, TILE_ROWS, TILE_COLUMNS);
   const bool sums_bias = WEIGHT_GRADIENT && job.bias_rows != 0 && tile.row == 0;
   RowPair sums[4 * ROW_BLOCKS];

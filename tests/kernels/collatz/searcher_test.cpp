@@ -47,7 +47,7 @@ class Kernels : public testing::TestWithParam<Goal> {
   Search search_{goal_};
 };
 
-INSTANTIATE_TEST_SUITE_P(, Kernels, testing::Values(Goal::kDelay, Goal::kConverge),
+INSTANTIATE_TEST_SUITE_P(, Kernels, testing::Values(Goal::kDelay, Goal::kConverge, Goal::kGlide),
                          [](const auto& goal) { return goal_name(goal.param); });
 
 TEST_P(Kernels, MatchTheTwinAtEveryWidth) {
@@ -120,7 +120,7 @@ TEST_P(Kernels, AskForShorterPiecesWhenTheQueueIsFull) {
 TEST_P(Kernels, ListEveryUnresolvedStart) {
   std::size_t unresolved = 0;
   check_property(10, [&] {
-    // For delay, near the usual delay of such starts. For converge, below the steps that 2^300 - 1 climbs.
+    // For delay, near the usual delay of such starts. For the others, below the steps that 2^300 - 1 climbs.
     search_.step_limit = is_delay() ? pick_small(250, 450) : pick_small(500, 590);
     const CollatzUnit unit = is_delay() ? pick_unit_from(goal_, pick_number(40), 20'000) : pick_unit_around_power(300);
     unresolved += expect_twins_answer(unit).answer.at("unresolved").size();
@@ -139,7 +139,7 @@ TEST_P(Kernels, GiveOneAnswerAtEverySieveDepth) {
     SCOPED_TRACE("depth " + std::to_string(depth));
     search_.tuning.max_depth = depth;
     // The look-ahead tables of a GPU would take a small CPU most of this test's time.
-    if (depth > deepest_for_twin && !test_device_is_named()) search_.tuning.lookahead_gap = 8;
+    if (depth > deepest_for_twin && !test_device_is_named()) search_.tuning.lookahead_bits = 0;
     check_property(1, [&] {
       const std::uint64_t block = std::uint64_t{1} << depth;
       const CollatzUnit unit = make_unit(goal_, pick_number(72), 4 * block + pick(0, block) + 1000);

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "kernels/collatz/tables.h"
+
 namespace burro::collatz {
 namespace {
 
@@ -16,7 +18,7 @@ Target gpu(std::uint64_t memory, std::uint64_t local_memory = 48 << 10) {
 constexpr std::uint64_t kGiB = 1 << 30;
 
 TEST(DefaultTuning, ShrinksEveryTableOnASmallDevice) {
-  for (const Goal goal : {Goal::kDelay, Goal::kConverge}) {
+  for (const Goal goal : {Goal::kDelay, Goal::kConverge, Goal::kGlide}) {
     const Tuning large = default_tuning(goal, gpu(8 * kGiB));
     const Tuning small = default_tuning(goal, gpu(kGiB / 4));
     EXPECT_LE(small.piece_bits + 2, large.piece_bits);
@@ -25,8 +27,15 @@ TEST(DefaultTuning, ShrinksEveryTableOnASmallDevice) {
   }
 }
 
-TEST(DefaultTuning, UsesSmallerGroupsWhereLocalMemoryIsTheLeastThatOpenClPromises) {
-  EXPECT_EQ(default_tuning(Goal::kDelay, gpu(8 * kGiB, 32 << 10)).group_size, 128U);
+TEST(DefaultTuning, LooksFurtherAheadForALongRangeWithinAQuarterOfTheMemoryAndTwoGibibytes) {
+  const auto bytes = [](std::uint64_t memory, unsigned count_bits) {
+    const Tuning tuning = default_tuning(Goal::kGlide, gpu(memory), std::uint64_t{1} << count_bits);
+    const DescentSieve sieve{tuning.max_depth, tuning.lookahead_bits};
+    return sizeof(u32) * sieve.all_words() + sizeof(Residue) * sieve.count + (sizeof(u64) << tuning.queue_bits);
+  };
+  for (std::uint64_t memory = kGiB / 4; memory <= 128 * kGiB; memory += memory / 8)
+    EXPECT_LE(bytes(memory, 56), std::min(memory / 4, 2 * kGiB)) << memory;
+  EXPECT_GT(bytes(8 * kGiB, 50), 2 * bytes(8 * kGiB, 40));
 }
 
 TEST(DefaultTuning, BuildsTheDeepestSieveOnlyForALongRangeInLongSegments) {

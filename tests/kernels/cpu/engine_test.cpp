@@ -82,13 +82,13 @@ TEST_P(CpuEngine, SeesADivergenceAtTheTwinsStep) {
 }
 
 TEST_P(CpuEngine, SearchesAsTheTwinDoesAtEveryWidth) {
-  for (const Goal goal : {Goal::kDelay, Goal::kConverge}) {
+  for (const Goal goal : {Goal::kDelay, Goal::kConverge, Goal::kGlide}) {
     for (const unsigned bits : {1, 14, 40, 64, 72, 81, 112, 113, 150, 177, 200, 260, 380, 512}) {
       check_property(1, [&] {
         Search search{goal, target(pick_small(1, 4))};
         search.tuning.host_piece = 0;
         search.tuning.block_bits = pick_small(0, 6);
-        const std::uint64_t count = goal == Goal::kConverge ? 100'000 : bits < 120 ? 30'000 : 200'000 / bits;
+        const std::uint64_t count = goal != Goal::kDelay ? 100'000 : bits < 120 ? 30'000 : 200'000 / bits;
         const CollatzUnit unit = pick_unit_from(goal, pick_number(bits), count);
         expect_same_answer(unit, search.in_long_pieces(unit).answer, twin_answer(unit));
       });
@@ -98,7 +98,7 @@ TEST_P(CpuEngine, SearchesAsTheTwinDoesAtEveryWidth) {
 
 // The path of 2^n - 1 climbs for longest, and so outgrows the sift's words.
 TEST_P(CpuEngine, SearchesAsTheTwinDoesAroundPowersOfTwo) {
-  for (const Goal goal : {Goal::kDelay, Goal::kConverge}) {
+  for (const Goal goal : {Goal::kDelay, Goal::kConverge, Goal::kGlide}) {
     for (const unsigned exponent : {64, 96, 111, 128, 175}) {
       const CollatzUnit unit = make_unit(goal, (BigInt{1} << exponent) - 2000, 4000);
       expect_same_answer(unit, Search{goal, target(2)}.in_long_pieces(unit).answer, twin_answer(unit));
@@ -113,7 +113,8 @@ TEST_P(CpuEngine, GetsTheKnownAnswersOfLongRanges) {
     const Json answer =
         Search{range.goal, target(2)}.answer(make_unit(range.goal, BigInt{range.start}, range.count, 4));
     EXPECT_EQ(answer.at("best").at("start").get<std::string>(), range.best_start);
-    EXPECT_EQ(answer.value("total_delay", "none"), range.total_delay != nullptr ? range.total_delay : "none");
+    EXPECT_EQ(answer.value("total_delay", answer.value("total_excess", "none")),
+              range.total != nullptr ? range.total : "none");
     ++ranges;
   }
   EXPECT_GE(ranges, 4);

@@ -36,7 +36,7 @@ class ClaimWalker {
         records_{list_in(result.at("records"))} {}
 
   std::string check() {
-    const bool has_totals = goal_ == Goal::kDelay;
+    const bool has_totals = has_total(unit_.goal);
     require_claim(unit_.canonical() == result_.at("unit"), "its unit is not in canonical form");
     require_claim(result_.size() == (has_totals ? 7 : 6), "it has too many fields, or too few");
     const Json& segments = list_in(result_.at("segments"));
@@ -55,7 +55,7 @@ class ClaimWalker {
     require_claim(next_record_ == records_.size(), "a record lies outside the range, or out of order");
     require_claim(result_.at("best") == (records_.empty() ? Json{} : records_.back()),
                   "its best is not its last record");
-    require_claim(!has_totals || decimal(result_.at("total_delay")) == total,
+    require_claim(!has_totals || decimal(result_.at(total_key(unit_.goal))) == total,
                   "its total is not the sum of its segments'");
     return fmt::format("{} claimed starts are right, and the {} segments add up", recomputed_, unit_.segments);
   }
@@ -67,7 +67,7 @@ class ClaimWalker {
   };
 
   [[nodiscard]] bool counts(const BigInt& start) const {
-    return goal_ == Goal::kDelay || counts_for_converge(integer_modulus(start, 9U));
+    return goal_ == Goal::kDelay || counts_for_descent(integer_modulus(start, 9U));
   }
 
   void check_unresolved() {
@@ -96,8 +96,8 @@ class ClaimWalker {
 
   // Gives the segment's total.
   BigInt check_segment(const Json& segment, const BigInt& begin, const BigInt& end) {
-    require_claim(segment.size() == (goal_ == Goal::kDelay ? 2 : 1), "it has too many fields, or too few");
-    BigInt total = goal_ == Goal::kDelay ? decimal(segment.at("total_delay")) : 0;
+    require_claim(segment.size() == (has_total(unit_.goal) ? 2 : 1), "it has too many fields, or too few");
+    BigInt total = has_total(unit_.goal) ? decimal(segment.at(total_key(unit_.goal))) : 0;
     BigInt first = begin;
     while (first < end && (!counts(first) || unresolved_.contains(first))) ++first;
     require_claim(segment.at("best").is_null() == (first == end),
@@ -107,8 +107,8 @@ class ClaimWalker {
       return total;
     }
     const Claim best = recomputed(segment.at("best"), begin, end);
-    require_claim(goal_ != Goal::kDelay || (total >= best.value && total <= best.value * (end - begin)),
-                  "its total does not fit its best");
+    const BigInt share = share_of_total(goal_, best.value);
+    require_claim(total >= share && total <= share * (end - begin), "its total does not fit its best");
     for (; next_record_ < records_.size() && decimal(records_[next_record_].at("start")) < end; ++next_record_) {
       const Claim record = recomputed(records_[next_record_], begin, best.start + 1);
       require_claim(last_record_ ? record.start > last_record_->start && record.value > last_record_->value

@@ -25,7 +25,7 @@ Findings essence_of(Findings findings, const std::optional<BigInt>& range_bar) {
 }
 
 Findings joined(Findings first, std::uint64_t first_count, const Findings& second) {
-  first.total_delay += second.total_delay;
+  first.total += second.total;
   for (const Finding& finding : second.candidates)
     first.candidates.push_back({first_count + finding.offset, finding.value});
   for (const std::uint64_t offset : second.unresolved) first.unresolved.push_back(first_count + offset);
@@ -40,7 +40,7 @@ std::string starts_of(const Piece& piece) {
 
 void test_searcher(Searcher& searcher, const SearchSpec& spec, const CollatzUnit& unit,
                    const std::string& device_name) {
-  // A walk's time grows as the square of the bits, and converge's is 64 times shorter.
+  // A walk's time grows as the square of the bits, and is 64 times shorter if it ends at the fall.
   const std::uint64_t bits = std::max(bit_length(spec.stop), 64U);
   const std::uint64_t affordable = (std::uint64_t{1} << (spec.goal == Goal::kDelay ? 24 : 29)) / (bits * bits);
   for (std::uint64_t count = std::min({affordable, unit.count, searcher.longest_piece()}); count > 0; count /= 2) {

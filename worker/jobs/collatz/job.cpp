@@ -31,7 +31,7 @@ std::unique_ptr<Searcher> tested_searcher(const SearchSpec& spec, const CollatzU
 }  // namespace
 
 SearchSpec spec_for(const CollatzUnit& unit) {
-  return {.goal = unit.goal == CollatzUnit::Goal::kDelay ? Goal::kDelay : Goal::kConverge,
+  return {.goal = static_cast<Goal>(unit.goal),
           .stop = unit.start + unit.count,
           .longest_piece = (unit.count + unit.segments - 1) / unit.segments};
 }

@@ -66,7 +66,7 @@ std::optional<Tally::Contents> Tally::decode(std::string_view state) try {
   for (const Json& offset : list_in(saved.at("unresolved"))) found.unresolved.push_back(natural_in(offset));
   for (const Json& record : list_in(saved.at("records"))) found.records.push_back(unpack_finding(record));
   for (const Json& packed : list_in(saved.at("segments"))) {
-    Segment& segment = found.segments.emplace_back(Segment{.total_delay = unpack_value(packed.at(1))});
+    Segment& segment = found.segments.emplace_back(Segment{.total = unpack_value(packed.at(1))});
     if (!packed.at(0).is_null()) segment.best = unpack_finding(packed.at(0));
   }
   return found;
@@ -94,7 +94,7 @@ Bars Tally::bars(std::uint64_t offset) const {
 void Tally::add(std::uint64_t count, const Findings& findings) {
   found_.segments.resize(segment_of(found_.searched) + 1);
   Segment& segment = found_.segments.back();
-  segment.total_delay += findings.total_delay;
+  segment.total += findings.total;
   for (const Finding& candidate : findings.candidates) {
     const Finding finding{found_.searched + candidate.offset, candidate.value};
     if (!segment.best || finding.value > segment.best->value) segment.best = finding;
@@ -124,7 +124,7 @@ std::string Tally::save() const {
   state["unresolved"] = found_.unresolved;
   for (const Finding& record : found_.records) state["records"].push_back(pack(record));
   for (Json& packed = state["segments"]; const Segment& segment : found_.segments) {
-    packed.push_back(Json::array({segment.best ? pack(*segment.best) : Json{}, pack(segment.total_delay)}));
+    packed.push_back(Json::array({segment.best ? pack(*segment.best) : Json{}, pack(segment.total)}));
   }
   std::string bytes;
   Json::to_cbor(state, bytes);
@@ -158,18 +158,18 @@ Json Tally::spell(const std::optional<Finding>& finding) const {
 }
 
 Json Tally::answer() const {
-  const bool has_totals = unit_.goal == CollatzUnit::Goal::kDelay;
+  const bool has_totals = has_total(unit_.goal);
   Json answer{{"records", Json::array()}, {"segments", Json::array()}, {"unresolved", Json::array()}};
   for (const Finding& record : found_.records) answer["records"].push_back(spell(record));
   answer["best"] = found_.records.empty() ? Json{} : answer["records"].back();
   for (const std::uint64_t offset : found_.unresolved) answer["unresolved"].push_back((unit_.start + offset).str());
-  BigInt total_delay;
+  BigInt total;
   for (const Segment& segment : found_.segments) {
     Json& entry = answer["segments"].emplace_back(Json{{"best", spell(segment.best)}});
-    if (has_totals) entry["total_delay"] = segment.total_delay.str();
-    total_delay += segment.total_delay;
+    if (has_totals) entry[total_key(unit_.goal)] = segment.total.str();
+    total += segment.total;
   }
-  if (has_totals) answer["total_delay"] = total_delay.str();
+  if (has_totals) answer[total_key(unit_.goal)] = total.str();
   return answer;
 }
 

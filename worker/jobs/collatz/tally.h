@@ -13,7 +13,7 @@ class Tally {
  public:
   struct Segment {
     std::optional<Finding> best;
-    BigInt total_delay;
+    BigInt total;
   };
 
   // Offsets count from the unit's start.

@@ -1,15 +1,16 @@
 // Settles nearly all starts of a piece, from a fixed number of jumps on their low bits.
 //
-// Maths       A start is settled once its height has been negative without having come near the bar (see layout.h).
+// Maths       A start is settled once its height has been negative (see layout.h) without having passed the stage's
+//             ceiling. A glide depends on the steps alone, so there the ceiling only opens or closes a whole stage.
 // Stages      The sieve, the look-ahead tables and the rule modulo 9 strike starts out 32 at a time. The rest take
 //             FIRST_JUMPS jumps. Those still unsettled are taken up again, with SECOND_JUMPS jumps, by whichever
-//             work-item of the group is free. What is left then is deferred to finish_paths.
-// Requires    The bar lies above every height that the sieve and the look-ahead can hide.
+//             work-item of the group is free. What is left then is deferred to a kernel that walks whole paths.
+// Requires    The bar lies above every score that the sieve and the look-ahead can hide.
 // Invariants  Each start that counts either falls below itself without passing the bar, or is deferred, once.
 //             Nothing here can overflow, and nothing depends on how wide the starts are.
 // Defines     BLOCKS_PER_ITEM <= 65536. ROUND <= 32: starts of a work-item between barriers. UNROLL: of their loop.
-//             MAX_GROUP_SIZE <= 1024.
-// CPU twin    measure(Goal::kConverge, ...)
+//             MAX_GROUP_SIZE <= 1024. WATCHES_PEAKS: 1 for converge, 0 for glide.
+// CPU twin    measure()
 
 #define FIRST_LIMBS LIMBS_FOR(FIRST_JUMPS* kJumpSteps)
 
@@ -24,7 +25,7 @@ INLINE bool settles(uint* x, int jump_count, int height, int ceiling, JumpTable 
     jump(x, LIMBS_FOR((jump_count - j) * kJumpSteps), entry, false);
     height += (int)(entry & kOddMask) - kJumpFall;
     signs |= height;
-    highest = max(highest, height);
+    if (WATCHES_PEAKS) highest = max(highest, height);
   }
   return signs < 0 && highest <= ceiling;
 }
@@ -56,7 +57,7 @@ INLINE bool has_words(const Cursor* cursor) { return cursor->block + 32 < cursor
 INLINE bool has_starts(const Cursor* cursor) { return cursor->bits != 0 || has_words(cursor); }
 
 // Blocks are counted from `first_block`.
-INLINE Cursor open_cursor(Residue residue, uint first_block, global const ConvergeParams* params,
+INLINE Cursor open_cursor(Residue residue, uint first_block, global const DescentParams* params,
                           global const uint* lookahead) {
   const uint depth = params->common.depth;
   const uint skipped = first_block == 0 && residue.offset < params->common.begin;
@@ -68,8 +69,9 @@ INLINE Cursor open_cursor(Residue residue, uint first_block, global const Conver
       (params->origin_phase + residue.offset % 9 * params->phase_per_offset + first_block % 9 + 36 + block) % 9;
 
   Cursor cursor;
-  cursor.table = lookahead + (residue.odd_steps - params->fewest_odd_steps) * params->lookahead_words;
-  cursor.word_mask = params->lookahead_words - 1;
+  const uint table_first = params->lookahead_firsts[residue.odd_steps];
+  cursor.table = lookahead + table_first;
+  cursor.word_mask = params->lookahead_firsts[residue.odd_steps + 1] - table_first - 1;
   cursor.word = bit / 32;
   cursor.upcoming = cursor.table[cursor.word & cursor.word_mask] & ~0u << bit % 32;
   cursor.counting = (uint)(params->counting_pattern >> phase);
@@ -80,7 +82,7 @@ INLINE Cursor open_cursor(Residue residue, uint first_block, global const Conver
 }
 
 // Each work-item takes one residue over up to BLOCKS_PER_ITEM blocks.
-kernel void sift_paths(global const ConvergeParams* restrict params, global const uint* restrict jump_table,
+kernel void sift_paths(global const DescentParams* restrict params, global const uint* restrict jump_table,
                        global const Residue* restrict residues, global const uint* restrict lookahead,
                        global ulong* restrict queue, global Outbox* restrict outbox) {
   LOAD_JUMP_TABLE(jumps, jump_table);
@@ -94,7 +96,7 @@ kernel void sift_paths(global const ConvergeParams* restrict params, global cons
   const uint item = get_local_id(0);
   const uint group_size = get_local_size(0);
   const uint depth = params->common.depth;
-  const int ceiling = params->common.bar - kHiddenRise;
+  const int ceiling = params->ceilings[0];
   const uint groups_per_block = (params->common.residue_count + group_size - 1) / group_size;
   const uint first_block = get_group_id(0) / groups_per_block * BLOCKS_PER_ITEM;
   const uint index = get_group_id(0) % groups_per_block * group_size + item;
@@ -140,7 +142,7 @@ kernel void sift_paths(global const ConvergeParams* restrict params, global cons
       const uint block = first_block + blocks[unsettled[i]];
       uint x[LIMBS];
       load_after_sieve(x, LIMBS, &params->common, other, block);
-      if (!settles(x, SECOND_JUMPS, height_after_sieve(other, depth), ceiling, jumps)) {
+      if (!settles(x, SECOND_JUMPS, height_after_sieve(other, depth), params->ceilings[1], jumps)) {
         defer(((ulong)block << depth) + other.offset, 1, &backlog, queue, outbox, &params->common);
       }
     }

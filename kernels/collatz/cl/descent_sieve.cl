@@ -1,0 +1,48 @@
+// The tables of the descent sieve. They depend on its depth alone, so they are built once.
+
+// Walks x for `steps` steps, adding to *odd_steps. Returns whether the height stayed at or above zero.
+INLINE bool stays_up(ulong* x, int height, uint steps, uint* odd_steps) {
+  for (uint i = 0; i < steps && height >= 0; ++i) {
+    const uint odd = single_step(x);
+    *odd_steps += odd;
+    height += (int)odd * kOddRise - kStepFall;
+  }
+  return height >= 0;
+}
+
+// Lists the residues modulo 2^depth that are not known to fall within `depth` steps. Those with c odd steps go to
+// cursors[c] onwards, so that neighbouring work-items of sift_paths have about as much to do.
+kernel void list_survivors(uint depth, global uint* restrict cursors, global Residue* restrict residues) {
+  const uint offset = get_global_id(0);
+  ulong value = offset;
+  uint odd_steps = 0;
+  if (offset >> depth != 0 || !stays_up(&value, 0, depth, &odd_steps)) return;
+  const Residue residue = {value, offset, 1, odd_steps};
+  residues[atomic_inc(&cursors[odd_steps])] = residue;
+}
+
+// As stays_up(), for up to 32 steps, mostly in jumps.
+INLINE bool stays_up_ahead(uint value, int height, uint steps, global const uint* jump_table) {
+  for (; steps >= kJumpSteps; steps -= kJumpSteps) {
+    const Dip dip = dip_of_jump(&value, jump_table);
+    if (height + (int)dip.odd_steps * kOddRise < (int)dip.steps * kStepFall) return false;
+    const uint entry = jump_table[value % kJumpCount];
+    value = (value * (entry & kMultiplierMask) + (entry >> kJumpSteps)) >> kJumpSteps;
+    height += (int)(entry & kOddMask) - kJumpFall;
+  }
+  ulong rest = value;
+  uint odd_steps = 0;
+  return stays_up(&rest, height, steps, &odd_steps);
+}
+
+// Fills a part of the table for paths that left the sieve with c odd steps. Its bit u says whether such a path, at a
+// value of 3^c u, stays up for `steps` more. The values 3^c h + d of one residue in consecutive blocks h are then
+// consecutive bits, from u = d / 3^c modulo the table's length.
+kernel void fill_lookahead(LookaheadPart part, global const uint* restrict jump_table, global uint* restrict tables) {
+  const uint number = part.begin + get_global_id(0);
+  if (number >= part.end) return;
+  uint word = 0;
+  for (uint bit = 0; bit < 32; ++bit)
+    word |= (uint)stays_up_ahead(part.multiplier * (32 * number + bit), part.height, part.steps, jump_table) << bit;
+  tables[part.table_first + number] = word;
+}
