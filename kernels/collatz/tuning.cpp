@@ -96,7 +96,9 @@ Tuning default_tuning(Goal goal, const Target& target, std::uint64_t count, std:
     --tuning.queue_bits;
     --tuning.max_depth;
   }
-  if (goal != Goal::kDelay && device.type == opencl::DeviceType::kGpu && target.shortages == 0) {
+  // BOINC bounds a task's share of the host's memory, which a unit states without knowing the device.
+  const bool has_own_memory = device.type == opencl::DeviceType::kGpu && !device.shares_host_memory;
+  if (goal != Goal::kDelay && has_own_memory && target.shortages == 0) {
     const std::uint64_t all = std::min(std::uint64_t{2} << 30, device.global_memory / 4);
     deepen_lookahead(tuning, count, std::min(all - std::min(all, kFullNeed), device.largest_buffer));
   }

@@ -43,7 +43,7 @@ LegLength LegLength::parse(const Json& description) {
 
 double LegLength::seconds_of_step(const train::Efforts& efforts, std::uint32_t batch, bool on_core) const {
   if (samples_per_second_) return batch / double{*samples_per_second_};
-  return is_for_core_.value_or(on_core) ? efforts.step.core_seconds : efforts.step.h100_seconds();
+  return is_for_core_.value_or(on_core) ? efforts.step.core_seconds : efforts.step.h100_seconds;
 }
 
 std::uint32_t LegLength::steps(const train::Efforts& efforts, std::uint32_t batch) const {

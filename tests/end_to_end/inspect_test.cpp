@@ -30,6 +30,24 @@ class Inspection : public TrainingProgramTest {
   }
 };
 
+TEST_F(Inspection, ExplainsAStartUnlessAFileHasItsName) {
+  EXPECT_EQ(shown("27").at("path"), (Json{{"start", "27"}, {"delay", 111}, {"glide", 96}, {"peak", "9232"}}));
+  EXPECT_EQ(shown("3^3"), shown("27"));
+  EXPECT_EQ(shown("1").at("path").at("delay"), 0);
+  EXPECT_EQ(shown("2,602,714,556,700,227,743").at("path").at("glide"), 1639);
+  EXPECT_EQ(shown("2^600").at("path").at("delay"), 600);
+  EXPECT_EQ(shown("54").at("path"),
+            (Json{{"start", "54"}, {"delay", 112}, {"glide", 1}, {"peak", "54"}, {"highest_after_the_fall", "9232"}}));
+  answer_of({"show", "27", "--html", "page.html"});
+  EXPECT_THAT(folder_.read("page.html"), HasSubstr("The path of"));
+  EXPECT_THAT(run_to_end(burro({"show", "0"})), exits(2, "starts at 1 or above"));
+  EXPECT_THAT(run_to_end(burro({"show", "2.5"})), exits(2, "is not a whole number"));
+  EXPECT_THAT(run_to_end(burro({"show", "27.json"})), exits(2, "27.json"));
+
+  folder_.write("27", folder_.read("unit.json"));
+  EXPECT_EQ(shown("27"), shown("unit.json"));
+}
+
 TEST_F(Inspection, ExplainsEachFileOfATrainingRun) {
   const Json unit = shown("unit.json");
   EXPECT_EQ(unit.at("unit").at("parameters"), (4 * 9 + 4) + (3 * 64 + 3));

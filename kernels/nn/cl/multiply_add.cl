@@ -35,14 +35,11 @@ static inline float4 multiply_add(float4 a, float4 b, float4 sum) {
 }
 
 #elif LANES == 16
-// A CPU's compiler knows this as one instruction, which multiplies halves of words and adds each pair.
-static inline int8 dots_of_halves(short16 a, short16 b) {
-  return convert_int8(a.even) * convert_int8(b.even) + convert_int8(a.odd) * convert_int8(b.odd);
-}
-
+// Two products fit a half of a word, and a CPU multiplies twice as many halves as words at once.
 static inline int8 dots_of(short16 a, short16 b) {
   const short16 eight = 8;
-  return dots_of_halves(a << eight >> eight, b << eight >> eight) + dots_of_halves(a >> eight, b >> eight);
+  const int8 halves = as_int8((a << eight >> eight) * (b << eight >> eight) + (a >> eight) * (b >> eight));
+  return (halves << 16 >> 16) + (halves >> 16);
 }
 
 static inline float16 multiply_add(float16 a, float16 b, float16 sum) {

@@ -3,8 +3,7 @@
 //
 // Defines  TILE_ROWS, TILE_COLUMNS. ITEM_ROWS, ITEM_COLUMNS: the sums of a work-item. STAGES. LANES is 4.
 // Blocks   A line is a row of A or a column of B, and a warp takes one or two blocks of 32 of each. Group g holds the
-// lines 4g to
-//          4g + 3 of a block, so that four neighbouring sums end in one work-item.
+//          lines 4g to 4g + 3 of a block, so that four neighbouring sums end in one work-item.
 #define ROW_BLOCKS (ITEM_ROWS / 8)
 #define COLUMN_BLOCKS (ITEM_COLUMNS / 4)
 #define WARPS_ACROSS (TILE_COLUMNS / 32 / COLUMN_BLOCKS)

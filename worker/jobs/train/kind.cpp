@@ -16,6 +16,17 @@
 namespace burro::train {
 namespace {
 
+// An H100's multiply-adds a second.
+constexpr double kFloatRate = 20e12;
+constexpr double kIntegerRate = 200e12;
+
+double h100_seconds_of(const nn::Op& op) {
+  constexpr double kLaunch = 5e-6;
+  const auto* product = op.arguments.as<nn::Product>();
+  const double rate = product == nullptr ? 3 * kFloatRate : product->is_integer != 0 ? kIntegerRate : kFloatRate;
+  return std::max(op.cost() / rate, kLaunch);
+}
+
 class RunnableTraining final : public Unit {
  public:
   explicit RunnableTraining(TrainUnit unit) : setup_{std::move(unit)} {}
@@ -58,16 +69,13 @@ class RunnableTraining final : public Unit {
     if (unit.arithmetic != nn::Arithmetic::kFloat32 || unit.leg || !target.device) return {};
     if (integer_paths_of(*target.device).front() != IntegerPath::kMma) return {};
     const std::vector<bool> is_integer = nn::integer_layers(unit.net, nn::Arithmetic::kInt8);
-    const Effort now = efforts_of(unit).step;
-    Effort then = now;
+    double multiply_adds = 0;
     for (std::size_t i = 0; const nn::Layer& layer : unit.net.layers()) {
-      constexpr double kFlopsOfThreeProducts = 6;
-      if (is_integer[i++])
-        then.integer_flops +=
-            kFlopsOfThreeProducts * setup_.batches.columns() * static_cast<double>(layer.type->multiply_adds(layer));
+      if (is_integer[i++]) multiply_adds += static_cast<double>(layer.type->multiply_adds(layer));
     }
-    if (now.h100_seconds() * setup_.batches.steps() < kLongRun || now.h100_seconds() < 2 * then.h100_seconds())
-      return {};
+    const double saved = 3 * multiply_adds * setup_.batches.columns() * (1 / kFloatRate - 1 / kIntegerRate);
+    const double step = efforts_of(unit).step.h100_seconds;
+    if (step * setup_.batches.steps() < kLongRun || saved < 0.6 * step) return {};
     return R"(With "arithmetic": 2 this net would train on this GPU's tensor cores, two or three times as fast)";
   }
 
@@ -140,9 +148,8 @@ Efforts efforts_of_plan(const TrainUnit& unit, const nn::StateLayout& layout, co
     Effort& effort = set == kTraining ? efforts.step : efforts.tests;
     const double passes = set == kTraining ? 1 : 1.0 * batches.samples(set) / batches.columns();
     for (const nn::Op& op : plan.passes[set].ops) {
-      const auto* product = op.arguments.as<nn::Product>();
       effort.flops += 2 * op.cost() * passes;
-      if (product != nullptr && product->is_integer != 0) effort.integer_flops += 2 * op.cost() * passes;
+      effort.h100_seconds += h100_seconds_of(op) * passes;
     }
     effort.core_seconds += passes * core_seconds_of(plan.passes[set], input_values,
                                                     set == kTraining ? layout.size - layout.model_size : 0);
@@ -157,14 +164,6 @@ Efforts efforts_of(const TrainUnit& unit) {
   const BatchSchedule batches{unit};
   const Plan plan = make_plan(unit, layout, batches, {}, /*streams=*/false);
   return efforts_of_plan(unit, layout, batches, plan);
-}
-
-// The constants come within a quarter of the nets of docs/performance.md.
-double Effort::h100_seconds() const {
-  constexpr double kFlops = 36e12;
-  constexpr double kIntegerFlops = 400e12;
-  constexpr double kSecondsOfLaunches = 1e-4;
-  return (flops - integer_flops) / kFlops + integer_flops / kIntegerFlops + kSecondsOfLaunches;
 }
 
 void Efforts::set_time_in(Needs& needs, double steps, double epoch_ends) const {

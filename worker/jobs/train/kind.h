@@ -10,9 +10,7 @@ const Kind& kind();
 struct Effort {
   double flops = 0;
   double core_seconds = 0;
-  double integer_flops = 0;  // those of the flops that multiply bytes
-
-  [[nodiscard]] double h100_seconds() const;
+  double h100_seconds = 0;  // roughly
 };
 
 struct Efforts {
