@@ -135,7 +135,7 @@ DescentSieve::DescentSieve(unsigned sieve_depth, unsigned lookahead_bits) : dept
     const auto bits = static_cast<unsigned>(std::bit_width(residues));
     const u32 steps = residues == 0 ? 0 : std::min({bits + lookahead_bits, 2 * depth, 32U});
     lookahead_steps.push_back(steps);
-    lookahead_firsts.push_back(all_words() + (1U << (std::max(steps, 6U) - 5)));
+    lookahead_firsts.push_back(all_words() + (1U << (std::max(steps, 5U) - 5)));
   }
 }
 

@@ -52,7 +52,8 @@ Tuning tuning_for_cpu_engine(Goal goal) {
   return tuning;
 }
 
-// Each doubling of the look-ahead saves about 4% of the work. A bit of it takes as long to fill as 1,000 starts.
+// Each doubling of the look-ahead strikes out about 5% of the starts that are left. It gets at most one bit for 2^16
+// starts, so that filling it stays a small part of the work.
 void deepen_lookahead(Tuning& tuning, std::uint64_t count, std::uint64_t most_bytes) {
   constexpr unsigned kMostBits = 12;
   const std::uint64_t room = std::min(most_bytes, count >> 19);

@@ -26,7 +26,7 @@ inline opencl::ProgramSource product_program(const Tiling& tiling, const Product
   program.files.emplace_back("nn/cl/multiply_add.cl");
   if (tiling.path == IntegerPath::kMma) {
     program.files.back() = "nn/cl/mma_instructions.cl";
-    program.files.emplace_back("nn/cl/product_mma.cl");
+    program.files.insert(program.files.end(), {"nn/cl/mma_stages.cl", "nn/cl/product_mma.cl"});
     program.defines["STAGES"] = tiling.slab_depth / 16;
   } else if (tiling.is_solo()) {
     program.files.emplace_back(product.direction == kWeightGradient ? "nn/cl/product_turning.cl"

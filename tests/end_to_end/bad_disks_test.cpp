@@ -1,6 +1,7 @@
 // Whatever the disk does, and whenever the process dies, the next run gives the bytes of an unbroken one.
 #include <csignal>
 #include <cstdlib>
+#include <map>
 #include <random>
 #include <thread>
 
@@ -24,9 +25,9 @@ class BadDisks : public TrainingProgramTest, public testing::WithParamInterface<
     }
   }
 
-  [[nodiscard]] Words all_outputs() const {
-    return GetParam() == "train" ? outputs() : Words{folder_.read("out/result.json")};
-  }
+  [[nodiscard]] static bool is_search() { return GetParam() == "delay" || GetParam() == "glide"; }
+
+  [[nodiscard]] Words all_outputs() const { return is_search() ? Words{folder_.read("out/result.json")} : outputs(); }
 
   void empty_the_folder() const {
     std::filesystem::remove_all(folder_ / "out");
@@ -83,23 +84,37 @@ TEST_P(BadDisks, ACheckpointMayBeCutOrAlteredAtAnyByte) {
   }
 }
 
+class RandomKills : public BadDisks {
+ protected:
+  // Gives the device.
+  [[nodiscard]] std::string write_long_unit() const {
+    const std::map<std::string, std::string> nets{
+        {"train", ""},
+        {"branches", "'net': '4c3z-pos-res(ln-attn2)-cat(|gn2-gelu)-gap-3n'"},
+        {"bytes", "'net': '8c3z-relu-16c3z-relu-16n-relu-3n', 'arithmetic': 2"},
+        {"leg", "'net': '8c3z-relu-16c3z-relu-3n', 'leg': {'until': 700}"}};
+    if (is_search()) write_unit(GetParam(), "2^71", GetParam() == "delay" ? "1e8" : "5e9", 300);
+    if (!is_search()) write_training_unit(12, nets.at(GetParam()));
+    return GetParam() == "delay" || GetParam() == "train" ? test_device_name() : "cpu";
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(, RandomKills, testing::Values("delay", "glide", "train", "branches", "bytes", "leg"),
+                         [](const auto& kind) { return kind.param; });
+
 // BURRO_TEST_KILLS asks for more.
-TEST_P(BadDisks, RandomKillsLoseNoSavedWorkAndChangeNothing) {
+TEST_P(RandomKills, LoseNoSavedWorkAndChangeNothing) {
   const char* wanted = std::getenv("BURRO_TEST_KILLS");
   const int kills = wanted != nullptr ? std::stoi(wanted) : 8;
-  if (GetParam() == "train") {
-    write_training_unit(12);
-  } else {
-    write_unit("delay", "2^71", "1e8", 300);
-  }
-  ASSERT_THAT(run_to_end(burro_run(test_device_name())), exits(0));
+  const std::string device = write_long_unit();
+  ASSERT_THAT(run_to_end(burro_run(device)), exits(0));
   const Words expected = all_outputs();
   std::mt19937 random{7};
   for (int killed = 0; killed < kills && !HasFailure();) {
     empty_the_folder();
     for (int status = -SIGKILL; status == -SIGKILL;) {
       const bool had_checkpoint = folder_.has("out/checkpoint") || folder_.has("out/checkpoint.previous");
-      ChildProcess process{burro_run(test_device_name(), {"--checkpoint-every", "0"})};
+      ChildProcess process{burro_run(device, {"--checkpoint-every", "0"})};
       if (killed < kills) {
         std::this_thread::sleep_for(std::chrono::milliseconds{random() % 700});
         process.send_signal(SIGKILL);

@@ -25,7 +25,7 @@ std::string plus(const Json& number, int step) { return std::to_string(std::stol
 
 TEST_F(Check, FindsAChangeToAnyValueOfASearch) {
   for (const char* goal : {"delay", "converge", "glide"}) {
-    write_unit(goal, goal == std::string_view{"glide"} ? "63728000" : "1000", "900", 3);
+    write_unit(goal, goal == std::string_view{"glide"} ? "63728002" : "1000", "900", 3);
     const Json honest = honest_result();
     EXPECT_THAT(check(honest, "3"), exits(0));
     const Json values = honest.flatten();

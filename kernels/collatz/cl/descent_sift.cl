@@ -38,7 +38,6 @@ typedef struct {
   uint word_mask;
   uint word;      // of the table, not yet wrapped
   uint upcoming;  // that word, loaded early to hide the wait
-  uint later;
   uint counting;  // which bits of that word are starts that count
   int block;      // of bit 0 of `bits`
   int end_block;
@@ -49,16 +48,7 @@ INLINE void take_word(Cursor* cursor) {
   cursor->block += 32;
   const int remaining = cursor->end_block - cursor->block;
   cursor->bits = cursor->upcoming & cursor->counting & (remaining < 32 ? (1u << remaining) - 1 : ~0u);
-#if LANES == 2
-  cursor->upcoming = cursor->later;
-  if (++cursor->word % 2 == 0) {
-    const uint2 pair = *(global const uint2*)(cursor->table + (cursor->word & cursor->word_mask));
-    cursor->upcoming = pair.x;
-    cursor->later = pair.y;
-  }
-#else
   cursor->upcoming = cursor->table[++cursor->word & cursor->word_mask];
-#endif
   cursor->counting = cursor->counting >> 5 | cursor->counting << 4;  // the period is 9, and 32 = 5 modulo 9
 }
 
@@ -84,7 +74,6 @@ INLINE Cursor open_cursor(Residue residue, uint first_block, global const Descen
   cursor.word_mask = params->lookahead_firsts[residue.odd_steps + 1] - table_first - 1;
   cursor.word = bit / 32;
   cursor.upcoming = cursor.table[cursor.word & cursor.word_mask] & ~0u << bit % 32;
-  cursor.later = cursor.table[(cursor.word | 1) & cursor.word_mask];
   cursor.counting = (uint)(params->counting_pattern >> phase);
   cursor.block = block - 32;
   cursor.end_block = residue.weight == 0 ? block : (int)clamp(blocks - first_block, (i64)0, (i64)BLOCKS_PER_ITEM);

@@ -31,6 +31,7 @@ static inline Real finished_steps(Real sums, Steps steps, Finish finish, uint ro
       from_steps(sums, row < rows ? row_step(steps, maxima, row, true) : 1.0F, column_step(steps, maxima, column),
                  finish.action == kAddBiasAndRectify ? extra[finish.bias + row] : 0, largest);
   if (finish.action != kGate) return sloped(value, value, finish.slope);
+  // NOLINTNEXTLINE(google-readability-casting): OpenCL C has no other cast
   return gated(value, load_bytes((global const uchar*)extra, row / 4 * columns + column), row, finish.slope);
 }
 

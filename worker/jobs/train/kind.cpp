@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "nn/integer_layers.h"
 #include "support/log.h"
 #include "worker/jobs/train/check.h"
 #include "worker/jobs/train/checked_job.h"
@@ -15,17 +14,6 @@
 
 namespace burro::train {
 namespace {
-
-// An H100's multiply-adds a second.
-constexpr double kFloatRate = 20e12;
-constexpr double kIntegerRate = 200e12;
-
-double h100_seconds_of(const nn::Op& op) {
-  constexpr double kLaunch = 5e-6;
-  const auto* product = op.arguments.as<nn::Product>();
-  const double rate = product == nullptr ? 3 * kFloatRate : product->is_integer != 0 ? kIntegerRate : kFloatRate;
-  return std::max(op.cost() / rate, kLaunch);
-}
 
 class RunnableTraining final : public Unit {
  public:
@@ -64,18 +52,8 @@ class RunnableTraining final : public Unit {
   }
 
   [[nodiscard]] std::string advice_for(const Target& target) const override {
-    constexpr double kLongRun = 10;  // seconds
-    const TrainUnit& unit = setup_.unit;
-    if (unit.arithmetic != nn::Arithmetic::kFloat32 || unit.leg || !target.device) return {};
-    if (integer_paths_of(*target.device).front() != IntegerPath::kMma) return {};
-    const std::vector<bool> is_integer = nn::integer_layers(unit.net, nn::Arithmetic::kInt8);
-    double multiply_adds = 0;
-    for (std::size_t i = 0; const nn::Layer& layer : unit.net.layers()) {
-      if (is_integer[i++]) multiply_adds += static_cast<double>(layer.type->multiply_adds(layer));
-    }
-    const double saved = 3 * multiply_adds * setup_.batches.columns() * (1 / kFloatRate - 1 / kIntegerRate);
-    const double step = efforts_of(unit).step.h100_seconds;
-    if (step * setup_.batches.steps() < kLongRun || saved < 0.6 * step) return {};
+    const bool has_tensor_cores = target.device && integer_paths_of(*target.device).front() == IntegerPath::kMma;
+    if (!has_tensor_cores || setup_.unit.leg || !gains_much_from_bytes(setup_.unit)) return {};
     return R"(With "arithmetic": 2 this net would train on this GPU's tensor cores, two or three times as fast)";
   }
 
@@ -120,91 +98,7 @@ std::unique_ptr<Unit> parse(const Json& object, const Locate& locate) {
   return unit_of(std::move(unit));
 }
 
-// The constants are fitted to the times of ten nets, from a linear one to a convolutional one with batch norm.
-double core_seconds_of(const nn::PassOps& pass, double input_values, double moments) {
-  constexpr double kMultiplyAdd = 2.5e-11;
-  constexpr double kValueOfProduct = 2e-10;
-  constexpr double kOtherValue = 4.9e-10;
-  constexpr double kInputValue = 5.4e-9;
-  constexpr double kMoment = 8.5e-10;
-  double seconds = kInputValue * input_values + kMoment * moments;
-  for (const nn::Op& op : pass.ops) {
-    if (const auto* product = op.arguments.as<nn::Product>()) {
-      const double values =
-          1.0 * product->rows * product->columns + (1.0 * product->rows + product->columns) * product->depth;
-      seconds += kMultiplyAdd * op.cost() + kValueOfProduct * values;
-    } else {
-      seconds += kOtherValue * op.lanes * op.lane_work;
-    }
-  }
-  return seconds;
-}
-
-Efforts efforts_of_plan(const TrainUnit& unit, const nn::StateLayout& layout, const BatchSchedule& batches,
-                        const Plan& plan) {
-  const double input_values = batches.columns() * static_cast<double>(unit.data.train.x.shape.size());
-  Efforts efforts;
-  for (const Phase set : {kTraining, kHoldout, kTest}) {
-    Effort& effort = set == kTraining ? efforts.step : efforts.tests;
-    const double passes = set == kTraining ? 1 : 1.0 * batches.samples(set) / batches.columns();
-    for (const nn::Op& op : plan.passes[set].ops) {
-      effort.flops += 2 * op.cost() * passes;
-      effort.h100_seconds += h100_seconds_of(op) * passes;
-    }
-    effort.core_seconds += passes * core_seconds_of(plan.passes[set], input_values,
-                                                    set == kTraining ? layout.size - layout.model_size : 0);
-  }
-  return efforts;
-}
-
 }  // namespace
-
-Efforts efforts_of(const TrainUnit& unit) {
-  const nn::StateLayout layout = layout_of(unit);
-  const BatchSchedule batches{unit};
-  const Plan plan = make_plan(unit, layout, batches, {}, /*streams=*/false);
-  return efforts_of_plan(unit, layout, batches, plan);
-}
-
-void Efforts::set_time_in(Needs& needs, double steps, double epoch_ends) const {
-  needs.flops = steps * step.flops + epoch_ends * tests.flops;
-  needs.core_seconds = steps * step.core_seconds + epoch_ends * tests.core_seconds;
-}
-
-Needs needs_of(const TrainUnit& unit) {
-  constexpr std::uint64_t kLongestEpoch = 400;  // in a result
-  constexpr std::uint64_t kLongestTensorEntry = 200;
-  constexpr std::uint64_t kLongestNumber = 16;
-  constexpr std::uint64_t kSlack = 1 << 16;
-  const nn::StateLayout layout = layout_of(unit);
-  const BatchSchedule batches{unit};
-  const Plan plan = make_plan(unit, layout, batches, {}, /*streams=*/false);
-
-  Needs needs;
-  efforts_of_plan(unit, layout, batches, plan)
-      .set_time_in(needs, batches.steps_to_run(),
-                   batches.epochs_before(batches.end_pass()) - batches.epochs_before(batches.first_pass()));
-  // A quarter of a GPU stays free for the desktop and the driver, and OpenCL promises only a quarter in one piece.
-  const nn::BufferTable streamed = make_plan(unit, layout, batches, {}, /*streams=*/true).buffers;
-  needs.gpu_bytes = std::max(streamed.total_bytes() / 3 * 4, 4 * streamed.largest().bytes);
-  needs.checkpoint_bytes = Snapshot::size_for(batches.epochs(), layout);
-  // On a CPU the buffers lie in the host's memory too. So do the samples, a model to start from, and two snapshots.
-  needs.memory_bytes = 2 * plan.buffers.total_bytes() + 2 * needs.checkpoint_bytes;
-
-  std::uint64_t words =
-      nn::canonical_netdef(unit.net).size() + 2 * kLongestNumber * unit.data.train.x.shape.channels + kSlack;
-  if (unit.data.y_standardize) words += 2 * kLongestNumber * unit.target_shape().size();
-  words += 2 * kLongestNumber * (unit.loss_options.weights.size() + unit.fresh.size());
-  for (const std::string& name : unit.data.class_names) words += 8 * name.size() + kLongestNumber;
-  needs.output_bytes = {words + kLongestEpoch * batches.epochs(),
-                        words + sizeof(float) * layout.model_size + 4 * kLongestTensorEntry * unit.net.layers().size()};
-  if (unit.leg) {
-    // It also holds the state that it starts from, and the one that it writes, each as numbers and as bytes.
-    needs.memory_bytes += 3 * needs.checkpoint_bytes;
-    needs.output_bytes.back() = std::max(needs.output_bytes.back(), needs.checkpoint_bytes + kSlack);
-  }
-  return needs;
-}
 
 const Kind& kind() {
   static const Kind training{TrainUnit::kKind,
