@@ -10,6 +10,7 @@
 #include "kernels/nn/product_trial.h"
 #include "kernels/nn/rounding.h"
 #include "support/errors.h"
+#include "support/log.h"
 
 namespace burro::nn {
 namespace {
@@ -151,6 +152,8 @@ class CpuEngine final : public Engine {
 }  // namespace
 
 std::unique_ptr<Engine> make_cpu_engine(const Target& target, uint columns) {
+  if (target.integer_path.value_or(IntegerPath::kPortable) != IntegerPath::kPortable)
+    log::warning("the CPU engine has no integer path {}", name_of(*target.integer_path));
   return std::make_unique<CpuEngine>(target.cpu.value(), columns,
                                      cpu::has_vnni() && target.integer_path != IntegerPath::kPortable);
 }

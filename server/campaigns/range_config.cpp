@@ -9,6 +9,8 @@ namespace burro::server {
 namespace {
 
 constexpr std::uint64_t kLargestCount = std::uint64_t{1} << CollatzUnit::kCountBits;
+// Of `glide` with one copy. Such a segment holds about 19 glides with an excess.
+constexpr unsigned kBitsOfShortestSegment = 30;
 
 std::optional<float> minutes_field(const Json& description, std::string_view key) {
   return float_field(description, key, 1e-6F, 1e5F);
@@ -62,7 +64,6 @@ void require_proof_of_work(const RangeConfig& config) {
     throw InputError{
         R"("copies": 1 needs "audit_segments" and the goal delay or glide; else nothing shows that work was done)"};
   }
-  constexpr unsigned kBitsOfShortestSegment = 30;  // it holds about 17 glides with an excess
   const std::uint64_t segment = config.cpu_unit_count.value_or(config.unit_count) / config.segments;
   if (config.goal == CollatzUnit::Goal::kGlide && segment >> kBitsOfShortestSegment == 0) {
     throw InputError{
@@ -89,7 +90,10 @@ RangeConfig RangeConfig::parse(const Json& description) {
 
 CollatzUnit RangeConfig::unit_at(const BigInt& first, std::uint64_t count) const {
   count = low_64_bits(std::min(BigInt{count}, stop - first));
-  return {goal, first, count, static_cast<std::uint32_t>(std::min(segments, count))};
+  // The range's end may cut a unit short, and its segments must still hold long glides.
+  const bool needs_long_segments = goal == CollatzUnit::Goal::kGlide && policy.copies == 1;
+  const std::uint64_t most = needs_long_segments ? std::max<std::uint64_t>(count >> kBitsOfShortestSegment, 1) : count;
+  return {goal, first, count, static_cast<std::uint32_t>(std::min(segments, most))};
 }
 
 }  // namespace burro::server

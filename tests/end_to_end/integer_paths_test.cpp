@@ -48,6 +48,12 @@ TEST_F(EightBits, LearnAndAreKeptInTheModelForPredictions) {
   EXPECT_NE(predictions, answer_of({"predict", "in_floats", "test_x", "--device", "cpu"}));
 }
 
+TEST_F(EightBits, WarnOfASettingThatChangesNothing) {
+  EXPECT_THAT(run_to_end(burro_run("cpu", {"--integers", "mma"})), exits(0, "the CPU engine has no integer path mma"));
+  write_training_unit(1, "'arithmetic': 2");
+  EXPECT_THAT(run_to_end(burro_run("cpu", {"--fresh"})), exits(0, "changes nothing in this net"));
+}
+
 TEST_F(EightBits, MoveFromPathToPathInACheckpoint) {
   EXPECT_THAT(run_on_amd("amd-dot"), exits(0, "Integer products: amd"));
   write_epochs(2);

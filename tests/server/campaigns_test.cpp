@@ -83,11 +83,13 @@ TEST_F(Campaigns, ARangeOfGlidesGivesTheAnswerOfOneRun) {
 
 TEST_F(Campaigns, ARangeOfGlidesNeedsLongSegmentsToDoWithOneCopy) {
   const std::string keys =
-      "'kind': 'range', 'goal': 'glide', 'start': 1, 'count': 1e15, 'copies': 1, 'audit_segments': 2, ";
+      "'kind': 'range', 'goal': 'glide', 'start': 1, 'count': '2^31', 'copies': 1, 'audit_segments': 2, ";
   write_campaign("range.json", keys + "'unit_count': '2^37'");
   EXPECT_THAT(run_to_end(project_command({"add", "range.json"})), exits(2, "a segment needs 2^30 starts"));
   write_campaign("range.json", keys + "'unit_count': '2^38'");
-  project({"add", "range.json"});
+  project({"local", "range.json", "--device", "cpu"});
+  project({"export", "range", "--unit", "1", "--out", "short"});
+  EXPECT_EQ(Json::parse(folder_.read("short/unit.json")).at("segments"), 2);
 }
 
 TEST_F(Campaigns, ARangeGivesTheAnswerOfOneRunAlsoOnceExtended) {

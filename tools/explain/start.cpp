@@ -14,7 +14,7 @@ bool looks_like_number(const std::string& text) {
   const std::string lower = lower_case(text);
   const std::string_view letters = lower.find("0x") == std::string::npos ? "e" : "abcdefx";
   return lower.find_first_of("0123456789") != std::string::npos &&
-         lower.find_first_not_of(std::string{"0123456789 +-*^(),._"}.append(letters)) == std::string::npos;
+         lower.find_first_not_of(std::string{"0123456789 +-*/^(),._"}.append(letters)) == std::string::npos;
 }
 
 BigInt highest_value(BigInt value, std::uint64_t steps) {

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "nn/integer_layers.h"
 #include "support/errors.h"
 #include "workunits/fields.h"
 #include "workunits/train/cross_checks.h"
@@ -102,6 +103,9 @@ TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const DataL
     check_tokens(unit.net, unit.data.highest_token);
   });
   if (unit.data.context != 0) warn_if_net_looks_ahead(unit.net);
+  if (unit.arithmetic == nn::Arithmetic::kInt8 &&
+      std::ranges::count(nn::integer_layers(unit.net, unit.arithmetic), true) == 0)
+    unit.warnings.emplace_back(R"("arithmetic": 2 changes nothing in this net, whose products all stay in fp32)");
   check_output_suits_loss(unit);
   check_batch_size(unit);
   unit.epochs = checked_epochs(unit);

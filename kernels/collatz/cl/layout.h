@@ -49,8 +49,7 @@ enum {
   kWindowCount = kStages * kWindowsPerStage,
 
   // Converge and glide. While a path has not fallen below its start n >= kSmallestSiftedStart, an odd step multiplies
-  // it by at
-  // most B / 2, where B = 3 + 1 / kSmallestSiftedStart. Its "height" after k steps, c of them odd, is
+  // it by at most B / 2, where B = 3 + 1 / kSmallestSiftedStart. Its "height" after k steps, c of them odd, is
   // c * kOddRise - k * kStepFall, and its value is at most n * B^(height / kOddRise).
   // So a negative height proves that it has fallen, and the greatest height bounds its peak.
   kSmallestSiftedStart = 1 << 12,
