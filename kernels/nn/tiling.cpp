@@ -141,7 +141,7 @@ bool may_spill(const Tiling& tiling, const opencl::DeviceInfo& device) {
     return divide_up(width * tiling.slab_depth / 4, tiling.items() / tiling.slices);
   };
   const uint held = tiling.item_rows * tiling.item_columns + 5 * (loads(tiling.rows) + loads(tiling.columns));
-  return held > (device.is_by("intel") ? 52 : 128);
+  return held > (device.is_by("intel") ? 51 : 128);
 }
 
 std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Product& product, IntegerPath path) {

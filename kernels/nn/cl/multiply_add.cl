@@ -3,22 +3,25 @@
 //
 // Defines  INTEGER: 0 or 1. At most one of NVIDIA_DOT, AMD_DOT, INTEL_DOT and UNPACKS.
 #if !INTEGER
-static inline Real multiply_add(Real a, Real b, Real sum) { return fma(a, b, sum); }
+// With a function here, Intel's compiler leaves the loops of large tiles rolled, and their sums in memory.
+#define multiply_add(a, b, sum) fma(a, b, sum)
 
 #elif UNPACKS  // the bytes have become floats, and their sums stay below 2^24, so nothing is rounded
-static inline Real multiply_add(Real a, Real b, Real sum) { return mad(a, b, sum); }
+#define multiply_add(a, b, sum) mad(a, b, sum)
 
 #elif NVIDIA_DOT || AMD_DOT || INTEL_DOT
-#if INTEL_DOT  // of cl_khr_integer_dot_product, which not every header declares for OpenCL 1.2
-int __attribute__((overloadable)) dot(char4 a, char4 b);
+#if INTEL_DOT && !defined(cl_khr_integer_dot_product)
+int __builtin_IB_dp4a_ss(int sum, int a, int b);  // older drivers have only their own name for it
 #endif
 
 static inline int add_dot(int a, int b, int sum) {
 #if NVIDIA_DOT
   __asm__("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
   return sum;
-#elif INTEL_DOT
+#elif INTEL_DOT && defined(cl_khr_integer_dot_product)
   return sum + dot(as_char4(a), as_char4(b));
+#elif INTEL_DOT
+  return __builtin_IB_dp4a_ss(sum, a, b);
 #elif __has_builtin(__builtin_amdgcn_sudot4)
   return __builtin_amdgcn_sudot4(true, a, true, b, sum, false);
 #else
