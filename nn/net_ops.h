@@ -7,6 +7,7 @@
 #include "nn/fusion.h"
 #include "nn/graph/random_streams.h"
 #include "nn/integer_layers.h"
+#include "nn/layers/rounded.h"
 #include "nn/layers/shared_ops.h"
 #include "nn/state_layout.h"
 
@@ -33,6 +34,7 @@ class NetOps {
       node.output = fusions_[i].is_absorbed ? node.inputs.front() : layer.type->forward(pass_, node);
       values.push_back(node.output);
     }
+    add_rounding_of_weights(pass_);
     return values.back();
   }
 

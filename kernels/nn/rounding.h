@@ -21,6 +21,14 @@ inline Rounding rounding_of(uint planes, uint rows, uint columns, uint run) {
           .padded_columns = divisor(columns / run * padded_run)};
 }
 
+// The words of each form.
+inline std::uint64_t quad_words(const Rounding& job) {
+  return std::uint64_t{job.planes} * job.row_quads.value * job.columns;
+}
+inline std::uint64_t line_words(const Rounding& job) {
+  return quad_words(job) / job.columns * job.padded_columns.value;
+}
+
 inline Op measure_op(BufferId values, const Measure& measure) {
   const Rounding& job = measure.matrix;
   const uint lines = job.planes * job.rows.value;

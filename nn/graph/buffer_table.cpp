@@ -49,16 +49,15 @@ BufferId BufferTable::add_floats(const std::string& purpose, std::uint64_t count
 }
 
 void BufferTable::grow(BufferId id, std::uint64_t floats) {
-  BufferSpec& spec = specs_.at(id);
+  BufferSpec& spec = id >= kFirstTemporary ? temporaries_.at(id - kFirstTemporary) : specs_.at(id);
   spec.bytes = std::max(spec.bytes, bytes_of_floats(spec.purpose, floats));
 }
 
-BufferId BufferTable::add_constant(const std::string& purpose, std::vector<float> contents) {
-  const auto same =
-      std::find_if(specs_.begin(), specs_.end(), [&](const BufferSpec& spec) { return spec.contents == contents; });
+BufferId BufferTable::add_constant_bytes(std::string purpose, std::string_view contents) {
+  const auto same = std::ranges::find(specs_, contents, &BufferSpec::contents);
   if (same != specs_.end()) return same - specs_.begin();
-  const BufferId id = add_floats(purpose, contents.size());
-  specs_[id].contents = std::move(contents);
+  const BufferId id = add_bytes(std::move(purpose), contents.size());
+  specs_[id].contents = contents;
   return id;
 }
 

@@ -14,7 +14,7 @@ namespace burro::nn {
 struct BufferSpec {
   std::string purpose;
   std::uint64_t bytes = 0;
-  std::vector<float> contents;  // of a constant
+  std::string contents;  // of a constant
 };
 
 // The ops of one kind of pass, and the buffer that holds the net's output when they have run.
@@ -28,10 +28,13 @@ class BufferTable {
  public:
   BufferId add_bytes(std::string purpose, std::uint64_t count);
   BufferId add_floats(const std::string& purpose, std::uint64_t count);
-  // Makes a buffer that is no temporary at least so long.
+  // Makes a buffer at least so long.
   void grow(BufferId id, std::uint64_t floats);
   // Equal constants share a buffer.
-  BufferId add_constant(const std::string& purpose, std::vector<float> contents);
+  template <typename Element>
+  BufferId add_constant(std::string purpose, const std::vector<Element>& contents) {
+    return add_constant_bytes(std::move(purpose), raw_bytes(std::span{contents}));
+  }
   // It lives from the first op of one pass that names it to the last. Its id holds until place_temporaries().
   BufferId add_temporary(const std::string& purpose, std::uint64_t floats);
 
@@ -43,6 +46,8 @@ class BufferTable {
   [[nodiscard]] const BufferSpec& largest() const;
 
  private:
+  BufferId add_constant_bytes(std::string purpose, std::string_view contents);
+
   std::vector<BufferSpec> specs_;
   std::vector<BufferSpec> temporaries_;
 };

@@ -39,6 +39,8 @@ struct Operand {
   BufferId lines = 0;
   BufferId signs = 0;
   Rounding rounding{};
+  uint quads_offset = 0;  // only weights do not begin their buffers
+  uint lines_offset = 0;
 };
 
 // What a forward product leaves for its gradients.

@@ -25,6 +25,8 @@ struct PassBuilder {
   std::string label;        // names the ops and the buffers that are added next, such as "conv2 forward"
   std::vector<Op> ops;
   uint maxima_taken = 0;
+  std::vector<ListedWeights> weights_to_round;
+  BufferId rounded_weights = 0;  // a temporary, once there are any
 
   // Temporaries: so many floats, or a tensor of this shape for each column.
   [[nodiscard]] BufferId floats(std::uint64_t count) const { return buffers.add_temporary(label, count); }

@@ -32,8 +32,9 @@ struct StoredConvolution {
   BufferId add_forward(PassBuilder& pass, Node& node, BufferId input, float slope = 1) const {
     const auto [weights, in] =
         node.operands.emplace_back(sizes.is_integer ? add_rounded_operands(pass, node, sizes, offset, input)
-                                                    : ForwardOperands{in_floats(pass.state), in_floats(input)});
+                                                    : ForwardOperands{in_floats(pass.state, offset), in_floats(input)});
     Product product = product_of(kForward, weights.rounding.column_maxima, in.rounding.column_maxima);
+    product.a_offset = weights.quads_offset;
     product.finish = forward_finish(slope);
     const BufferId output = pass.batch_of({sizes.filters, sizes.out_height(), sizes.out_width()});
     return add_product(pass, product, {.a = weights.quads, .b = in.quads, .extra = pass.state, .c = output});
@@ -55,6 +56,7 @@ struct StoredConvolution {
     if (!from.needs_input_gradient) return {};
     pass.label = name + " backward";
     Product product = product_of(kInputGradient, weights.rounding.row_maxima, gradient.rounding.column_maxima);
+    product.a_offset = weights.lines_offset;
     const bool is_gated = from.gate_slope != 1;
     if (is_gated) product.finish = {.action = kGate, .slope = from.gate_slope};
     const BufferId output = pass.batch_of({sizes.channels, sizes.height, sizes.width});
@@ -65,11 +67,10 @@ struct StoredConvolution {
 
  private:
   // Floats serve in every form.
-  static Operand in_floats(BufferId values) { return {values, values, values}; }
+  static Operand in_floats(BufferId values, uint first = 0) { return {values, values, values, {}, first, first}; }
 
   [[nodiscard]] Product product_of(uint direction, uint row_maxima, uint column_maxima) const {
     Product product = sizes.product(direction);
-    if (!sizes.is_integer && direction != kWeightGradient) product.a_offset = offset;
     product.steps.row_maxima = row_maxima;
     product.steps.column_maxima = column_maxima;
     return product;

@@ -20,23 +20,68 @@ inline void add_measure(PassBuilder& pass, BufferId values, const Rounding& matr
   }
 }
 
-inline Operand add_rounding(PassBuilder& pass, BufferId values, Rounding job, uint flags) {
+inline constexpr uint kWorkOfRounding = 6;
+
+inline Rounding with_maxima(PassBuilder& pass, Rounding job, uint flags) {
   job.flags = flags;
   job.row_maxima = pass.take_maxima(job.rows.value);
   job.column_maxima = pass.take_maxima(job.run.value);
+  return job;
+}
+
+inline Operand add_rounding(PassBuilder& pass, BufferId values, const Rounding& matrix, uint flags) {
+  const Rounding job = with_maxima(pass, matrix, flags);
   add_measure(pass, values, job);
-  const std::uint64_t row_quads = std::uint64_t{job.planes} * job.row_quads.value;
   const auto room = [&](uint flag, std::uint64_t words) { return pass.floats((flags & flag) != 0 ? words : 1); };
-  const Operand operand{.quads = room(kMakesQuads, row_quads * job.columns),
-                        .lines = room(kMakesLines, row_quads * job.padded_columns.value),
-                        .signs = room(kMakesSigns, row_quads * job.columns / 4),
+  const Operand operand{.quads = room(kMakesQuads, quad_words(job)),
+                        .lines = room(kMakesLines, line_words(job)),
+                        .signs = room(kMakesSigns, quad_words(job) / 4),
                         .rounding = job};
   pass.add({"round_matrix",
             job,
             {values, pass.maxima, operand.signs, operand.lines, operand.quads},
-            static_cast<uint>(row_quads * job.padded_columns.value),
-            6});
+            static_cast<uint>(line_words(job)),
+            kWorkOfRounding});
   return operand;
+}
+
+// Leaves the work to add_rounding_of_weights().
+inline Operand list_weights(PassBuilder& pass, const Rounding& matrix) {
+  const auto end_of = [&](const ListedWeights& weights) {
+    return weights.lines + (pass.is_training ? line_words(weights.matrix) : 0);
+  };
+  std::vector<ListedWeights>& list = pass.weights_to_round;
+  if (list.empty()) pass.rounded_weights = pass.buffers.add_temporary("the rounded weights", 0);
+  const auto quads = static_cast<uint>(list.empty() ? 0 : end_of(list.back()));
+  const ListedWeights weights{.matrix = with_maxima(pass, matrix, kMakesQuads | (pass.is_training ? kMakesLines : 0)),
+                              .quads = quads,
+                              .lines = static_cast<uint>(quads + quad_words(matrix))};
+  list.push_back(weights);
+  pass.buffers.grow(pass.rounded_weights, end_of(weights));
+  return {.quads = pass.rounded_weights,
+          .lines = pass.rounded_weights,
+          .rounding = weights.matrix,
+          .quads_offset = weights.quads,
+          .lines_offset = weights.lines};
+}
+
+// Call it after the last forward op. It puts its own straight after the clearing of the maxima.
+inline void add_rounding_of_weights(PassBuilder& pass) {
+  std::vector<ListedWeights>& list = pass.weights_to_round;
+  if (list.empty()) return;
+  uint measuring = 0;
+  uint rounding = 0;
+  for (ListedWeights& weights : list) {
+    weights.first_lanes[kMeasuringLanes] = std::exchange(measuring, measuring + measure_op(0, {weights.matrix}).lanes);
+    weights.first_lanes[kRoundingLanes] =
+        std::exchange(rounding, rounding + static_cast<uint>(line_words(weights.matrix)));
+  }
+  const BufferId listed = pass.buffers.add_constant("the list of weights to round", list);
+  const WeightsList job{static_cast<uint>(list.size())};
+  pass.label = "weights";
+  pass.add({"measure_weights", job, {listed, pass.state, pass.maxima}, measuring, divide_up(4 * rounding, measuring)});
+  pass.add({"round_weights", job, {listed, pass.state, pass.maxima, pass.rounded_weights}, rounding, kWorkOfRounding});
+  std::rotate(pass.ops.begin() + 1, pass.ops.end() - 2, pass.ops.end());
 }
 
 // A batch of this shape, on either side of the convolution. Where a sum takes in several places of a sample, they must
@@ -53,14 +98,9 @@ inline ForwardOperands add_rounded_operands(PassBuilder& pass, const Node& node,
                                  sizes.weight_columns());
   weights.offset = offset;
   const uint for_backward = (node.is_trained ? kMakesLines : 0) | (node.gate_slope != 1 ? kMakesSigns : 0);
-  const std::string label = pass.label;
-  ForwardOperands operands;
-  operands.input = add_rounding(pass, input, rounding_of_batch(sizes, {sizes.channels, sizes.height, sizes.width}),
-                                kMakesQuads | (pass.is_training ? for_backward : 0));
-  pass.label += " weights";
-  operands.weights = add_rounding(pass, pass.state, weights, kMakesQuads | (pass.is_training ? kMakesLines : 0));
-  pass.label = label;
-  return operands;
+  return {.weights = list_weights(pass, weights),
+          .input = add_rounding(pass, input, rounding_of_batch(sizes, {sizes.channels, sizes.height, sizes.width}),
+                                kMakesQuads | (pass.is_training ? for_backward : 0))};
 }
 
 // `number` tells the products of one layer apart.

@@ -50,7 +50,7 @@ struct CrossEntropy final : Loss {
     const uint lanes = pass.channel_length(shape);
     std::vector<float> by_class = inputs.options.weights;
     by_class.resize(shape.channels, 1);
-    const BufferId class_weights = pass.buffers.add_constant("the classes' weights", std::move(by_class));
+    const BufferId class_weights = pass.buffers.add_constant("the classes' weights", by_class);
     const BufferId weights =
         pass.add({"label_weights", places, {inputs.targets, class_weights, pass.floats(lanes)}, lanes});
     const BufferId by_sample =

@@ -40,7 +40,7 @@ ForwardPass::ForwardPass(const StoredModel& model, Samples like, uint columns, c
   const nn::StateLayout layout = train::layout_of(unit_);
   plan_ = train::make_forward_plan(unit_, layout, columns, model.inputs);
   for (const nn::BufferSpec& spec : plan_.buffers.all())
-    upload(*engine_, engine_->allocate(spec.bytes, spec.purpose), spec.contents);
+    engine_->write(engine_->allocate(spec.bytes, spec.purpose), 0, std::as_bytes(std::span{spec.contents}));
   for (const nn::Op& op : plan_.passes[train::kTest].ops) launchers_.push_back(engine_->prepare(op));
   if (!target.is_twin()) train::test_kernels_of(plan_, *engine_, target_name(target));
   std::vector<uint> order(columns);

@@ -96,6 +96,20 @@ typedef struct {
   uint key;  // of the random bits
 } Rounding;
 
+// All weights are measured in one launch and rounded in another, since each launch costs the host as much as a layer's
+// weights cost a GPU. A buffer lists them.
+enum { kMeasuringLanes, kRoundingLanes };
+typedef struct {
+  Rounding matrix;
+  uint first_lanes[2];  // of the two launches
+  uint quads;           // offsets in the buffer of all rounded weights, in words
+  uint lines;
+} ListedWeights;
+
+typedef struct {
+  uint count;
+} WeightsList;
+
 // Where the steps of an integer product's rows and columns are, among the maxima. Each repeats with its period.
 typedef struct {
   uint row_maxima;

@@ -1,11 +1,12 @@
 // How the operands of product_mma.cl reach local memory. While the warps multiply one stage of A and B there, the next
 // stages are on their way.
 //
-// Defines  TILE_ROWS, TILE_COLUMNS. ITEM_ROWS, ITEM_COLUMNS: the sums of a work-item. STAGES. LANES is 4.
-// Blocks   A line is a row of A or a column of B, and a warp takes one or two blocks of 32 of each. Group g holds the
+// Defines  TILE_ROWS, TILE_COLUMNS. ITEM_ROWS, ITEM_COLUMNS (8): the sums of a work-item. STAGES. LANES is 4.
+// Blocks   A line is a row of A or a column of B, and a warp takes blocks of 32: two of B and one or two of A. Group g
+// holds the
 //          lines 4g to 4g + 3 of a block, so that four neighbouring sums end in one work-item.
 #define ROW_BLOCKS (ITEM_ROWS / 8)
-#define COLUMN_BLOCKS (ITEM_COLUMNS / 4)
+#define COLUMN_BLOCKS 2
 #define WARPS_ACROSS (TILE_COLUMNS / 32 / COLUMN_BLOCKS)
 #define ITEMS (TILE_ROWS / ITEM_ROWS * (TILE_COLUMNS / ITEM_COLUMNS))
 #define STAGE_DEPTH 16

@@ -29,7 +29,7 @@ static inline uint8 load_columns(local const uint4* stage, uint block, uint part
 // What a work-item holds of the words 8 * part to 8 * part + 7 of a stage.
 typedef struct {
   uint8 rows[2];  // by block
-  uint8 columns[2];
+  uint8 columns[COLUMN_BLOCKS];
 } Fragments;
 
 // The words of an operand that lies across k must move to neighbouring registers. NVIDIA's compiler would repeat a
@@ -40,8 +40,7 @@ static inline Fragments fragments_of(local const uint4* stage, uint part, uint z
   const uint8 of_rows = lies_along_k(true) ? 0 : zero;
   Fragments fragments;
   fragments.columns[0] = load_columns(stage + 4 * TILE_ROWS, first_column_block(), part) + of_columns;
-  if (COLUMN_BLOCKS == 2)
-    fragments.columns[1] = load_columns(stage + 4 * TILE_ROWS, first_column_block() + 1, part) + of_columns;
+  fragments.columns[1] = load_columns(stage + 4 * TILE_ROWS, first_column_block() + 1, part) + of_columns;
   fragments.rows[0] = load_rows(stage, first_row_block(), part) + of_rows;
   if (ROW_BLOCKS == 2) fragments.rows[1] = load_rows(stage, first_row_block() + 1, part) + of_rows;
   return fragments;
@@ -137,14 +136,14 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(
 #pragma unroll
   for (uint stage = 0; stage < STAGES - 1; ++stage) {
     find_sources(job, tile, &at);
-    ask_for_stage(job, tile, &at, a, b, stages[stage]);
+    ask_for_stage(job, tile, &at, a + job.a_offset, b, stages[stage]);
   }
 #pragma unroll 1
   for (uint stage = 0, spare = STAGES - 1; at.stages != 0; --at.stages) {
     find_sources(job, tile, &at);
     wait_for_all_but_newest_batches();
     barrier(CLK_LOCAL_MEM_FENCE);
-    ask_for_stage(job, tile, &at, a, b, stages[spare]);
+    ask_for_stage(job, tile, &at, a + job.a_offset, b, stages[spare]);
     const Fragments first = fragments_of(stages[stage], 0, launch.end >> 31);
     const Fragments second = fragments_of(stages[stage], 1, launch.end >> 31);
     multiply(first, sums);

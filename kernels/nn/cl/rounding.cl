@@ -34,10 +34,7 @@ static inline void measure_row(uint lane, uint pieces, Rounding job, global cons
 }
 
 // The first lanes raise the maxima of the rows, and the others those of the columns.
-VECTOR_KERNEL void measure_matrix(Launch launch, Rounding job, global Status* status, global const float* in,
-                                  global uint* maxima) {
-  const uint at = first_lane(launch);
-  if (at >= launch.end) return;
+static inline void measure_lane(uint at, Rounding job, global const float* in, global uint* maxima) {
   const uint pieces = (job.columns + kColumnsOfAPiece - 1) / kColumnsOfAPiece;
   const uint row_lanes = job.planes * job.rows.value * pieces * kLanesOfAPiece;
   if (at < row_lanes) {
@@ -45,6 +42,12 @@ VECTOR_KERNEL void measure_matrix(Launch launch, Rounding job, global Status* st
   } else {
     measure_columns(at - row_lanes, job, in + job.offset, maxima);
   }
+}
+
+VECTOR_KERNEL void measure_matrix(Launch launch, Rounding job, global Status* status, global const float* in,
+                                  global uint* maxima) {
+  const uint at = first_lane(launch);
+  if (at < launch.end) measure_lane(at, job, in, maxima);
 }
 
 // The finaliser of MurmurHash3.
@@ -64,11 +67,9 @@ static inline Word in_steps(Real value, Real factor, Word noise) {
 }
 
 // A lane takes four rows of one column.
-VECTOR_KERNEL void round_matrix(Launch launch, Rounding job, global Status* status, global const float* in,
-                                global const float* maxima, global uchar* signs, global uchar* lines,
-                                global float* quads) {
-  const uint at = first_lane(launch);
-  if (at >= launch.end) return;
+static inline void round_lane(uint at, Launch launch, Rounding job, global Status* status, global const float* in,
+                              global const float* maxima, global uchar* signs, global uchar* lines,
+                              global float* quads) {
   const uint quad = quotient(at, job.padded_columns);
   const uint padded_column = rest_of(at, job.padded_columns);
   const uint within_run = rest_of(padded_column, job.padded_run);
@@ -107,4 +108,40 @@ VECTOR_KERNEL void round_matrix(Launch launch, Rounding job, global Status* stat
   }
   if (is_column && (job.flags & kMakesQuads) != 0) store(from_bits(packed), quads, quad * job.columns + column);
   if (is_column && (job.flags & kMakesSigns) != 0) store_bytes(positive, signs, quad * job.columns + column);
+}
+
+VECTOR_KERNEL void round_matrix(Launch launch, Rounding job, global Status* status, global const float* in,
+                                global const float* maxima, global uchar* signs, global uchar* lines,
+                                global float* quads) {
+  const uint at = first_lane(launch);
+  if (at < launch.end) round_lane(at, launch, job, status, in, maxima, signs, lines, quads);
+}
+
+// The weights that have this lane of the launch `which`.
+static inline global const ListedWeights* weights_at(uint at, uint which, WeightsList job,
+                                                     global const ListedWeights* list) {
+  for (uint count = job.count; count > 1; count -= count / 2) {
+    if (list[count / 2].first_lanes[which] <= at) list += count / 2;
+  }
+  return list;
+}
+
+VECTOR_KERNEL void measure_weights(Launch launch, WeightsList job, global Status* status,
+                                   global const ListedWeights* list, global const float* state, global uint* maxima) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  global const ListedWeights* own = weights_at(at, kMeasuringLanes, job, list);
+  measure_lane(at - own->first_lanes[kMeasuringLanes], own->matrix, state, maxima);
+}
+
+VECTOR_KERNEL void round_weights(Launch launch, WeightsList job, global Status* status,
+                                 global const ListedWeights* list, global const float* state,
+                                 global const float* maxima, global float* rounded) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  global const ListedWeights* own = weights_at(at, kRoundingLanes, job, list);
+  global uchar* lines =
+      (global uchar*)(rounded + own->lines);  // NOLINT(google-readability-casting): OpenCL C has no other
+  round_lane(at - own->first_lanes[kRoundingLanes], launch, own->matrix, status, state, maxima, /*signs=*/lines, lines,
+             rounded + own->quads);
 }

@@ -57,10 +57,12 @@ Tensors computed(nn::Engine& engine, nn::Convolution c, const Tensors& given) {
   const nn::StoredConvolution stored{c};
   const nn::BufferId output = table.add_floats("the output", given.output.size());
   pass.add({"copy_values", nn::Copy{}, {stored.add_forward(pass, node, 3), output}, outputs_of(c)});
+  nn::add_rounding_of_weights(pass);
   std::array passes{nn::PassOps{.output = stored.add_backward(pass, node, 0, {4, true, kSlope}, "c").front()}};
   passes[0].ops = pass.ops;
   table.place_temporaries(passes);
-  for (const nn::BufferSpec& spec : table.all()) engine.allocate(spec.bytes, spec.purpose);
+  for (const nn::BufferSpec& spec : table.all())
+    engine.write(engine.allocate(spec.bytes, spec.purpose), 0, std::as_bytes(std::span{spec.contents}));
   for (std::size_t i = 0; i < contents.size(); ++i) engine.write(i + 1, 0, std::as_bytes(std::span{*contents[i]}));
   for (const nn::Op& op : passes[0].ops) run_whole(engine, op, {.draw = kDraw});
   return {download(engine, 2, zeros.size()), download(engine, passes[0].output, given.input.size()),

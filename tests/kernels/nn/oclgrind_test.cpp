@@ -84,7 +84,8 @@ TEST(ForOclgrind, Measuring) {
   TestBench bench{target};
   TrainUnit unit = made_up_unit({1, 3, 6}, "2c1-gelu-17c2-mp2-3c1-2n", 7);
   unit.arithmetic = nn::Arithmetic::kInt8;
-  train_on(unit, bench.lockstep_for({"activate", "pool", "pool_backward", "measure_matrix"}));
+  train_on(unit, bench.lockstep_for(
+                     {"activate", "pool", "pool_backward", "measure_matrix", "measure_weights", "round_weights"}));
 }
 
 void expect_no_findings(const std::string& test, const std::string& options = "") {

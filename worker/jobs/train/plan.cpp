@@ -23,7 +23,7 @@ BufferId add_gather(nn::PassBuilder& pass, const Plan& plan, const SampleBuffer&
                           .are_bytes = samples.bytes.empty() ? 0U : 1U,
                           .standardizes = standardization.means.empty() ? 0U : 1U};
   pass.label = name;
-  const BufferId constants = pass.buffers.add_constant("the table that makes " + name, std::move(table));
+  const BufferId constants = pass.buffers.add_constant("the table that makes " + name, table);
   return pass.add({"gather",
                    gather,
                    {source.buffer, source.buffer, plan.order, constants, pass.batch_of(samples.shape)},

@@ -43,7 +43,7 @@ void Trainer::go_to(const Snapshot& snapshot) {
 
 void Trainer::load_samples() {
   const std::vector<nn::BufferSpec>& specs = plan_.buffers.all();
-  for (BufferId id = 0; id < specs.size(); ++id) engine_->write(id, 0, bytes_of(specs[id].contents));
+  for (BufferId id = 0; id < specs.size(); ++id) engine_->write(id, 0, std::as_bytes(std::span{specs[id].contents}));
   if (plan_.streams) {
     std::vector<uint> columns(setup_.batches.columns());
     std::iota(columns.begin(), columns.end(), 0);
