@@ -54,7 +54,8 @@ void run_command(const SharedOptions& shared, const RunOptions& options) {
     target.double_check = options.double_check;
     if (options.hang_seconds) target.hang_deadline = Seconds{*options.hang_seconds};
     if (target.profile && !target.device) log::warning("--profile needs an OpenCL device, and is ignored");
-    if (const std::string advice = unit->advice_for(target); !advice.empty() && !run.resumes()) log::info("{}", advice);
+    if (const std::string advice = run.resumes() ? "" : unit->advice_for(target); !advice.empty())
+      log::info("{}", advice);
     run.keep_side_files();
     run.work(target, exit_after_hang);
   }
