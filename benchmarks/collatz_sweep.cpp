@@ -24,6 +24,7 @@ Tuning varied(Tuning tuning, const std::string& variant) {
   const std::map<std::string, unsigned Tuning::*> fields{
       {"group_size", &Tuning::group_size},
       {"local_jumps", &Tuning::local_jumps},
+      {"inline_ptx", &Tuning::inline_ptx},
       {"lanes", &Tuning::lanes},
       {"unroll", &Tuning::unroll},
       {"round", &Tuning::round},

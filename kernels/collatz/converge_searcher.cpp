@@ -81,8 +81,7 @@ class ConvergeSearcher final : public DescentSearcher {
     return static_cast<int>(std::max(depth * kClimb, steps * kClimb * kStepFall / kOddRise));
   }
 
-  PendingPiece launch(const Piece& piece, const Bars& bars) override {
-    if (piece.first < int{kSmallestSiftedStart}) return search_on_host(spec_, piece);
+  PendingPiece sift(const Piece& piece, const Bars& bars) override {
     const Thresholds thresholds{piece, bars};
     DescentParams params = plan(piece, thresholds.bar);
     params.common.bar = thresholds.bar;

@@ -55,10 +55,10 @@ class CpuRunner final : public Runner {
   }
 
   void add_sieve(const DescentSieve& sieve) override {
-    Tables& tables = sieves_[sieve.depth] = {std::vector<Residue>(sieve.count), std::vector<u32>(sieve.all_words())};
+    Tables& tables = sieves_[sieve.depth] = {std::vector<Residue>(sieve.count), std::vector<u64>(sieve.all_words())};
     std::vector<u32> cursors = sieve.cursors;
     const u32 offsets = 1U << sieve.depth;
-    whole_paths_.list_survivors({0, offsets, offsets}, sieve.depth, cursors.data(), tables.residues.data());
+    whole_paths_.list_survivors({0, offsets, offsets}, sieve.depth, 0, offsets, cursors.data(), tables.residues.data());
     for (const LookaheadPart& part : sieve.lookahead_parts(sieve.all_words())) {
       spread(part.end - part.begin, 256, [&](Items items, Lists& /*lists*/) {
         whole_paths_.fill_lookahead(items, part, jumps_.data(), tables.lookahead.data());
@@ -86,7 +86,7 @@ class CpuRunner final : public Runner {
  private:
   struct Tables {
     std::vector<Residue> residues;
-    std::vector<u32> lookahead;
+    std::vector<u64> lookahead;
   };
 
   // The two lists that one thread's kernels append to.

@@ -26,10 +26,11 @@ void divide_into_blocks(DelayParams& delay_params, const Piece& piece) {
 // The offsets from the origin of all the starts that a hit stands for.
 std::vector<u64> class_members(const Hit& hit, unsigned depth) {
   std::vector<u64> members;
-  const Residue leader = walk_residue(static_cast<u32>(hit.offset), depth);
-  for (u32 offset = leader.offset; members.size() < hit.weight && offset >> depth == leader.offset >> depth; ++offset) {
+  const u64 block = hit.offset >> depth << depth;
+  const Residue leader = walk_residue(static_cast<u32>(hit.offset - block), depth);
+  for (u32 offset = leader.offset; members.size() < hit.weight && offset >> depth == 0; ++offset) {
     const Residue other = walk_residue(offset, depth);
-    if (other.value == leader.value && other.odd_steps == leader.odd_steps) members.push_back(offset);
+    if (other.value == leader.value && other.odd_steps == leader.odd_steps) members.push_back(block + offset);
   }
   return members;
 }

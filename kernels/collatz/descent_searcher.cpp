@@ -17,6 +17,10 @@ u32 inverse_modulo_9(u32 factor) {
 
 }  // namespace
 
+PendingPiece DescentSearcher::launch(const Piece& piece, const Bars& bars) {
+  return piece.first < int{kSmallestSiftedStart} ? search_on_host(spec_, piece) : sift(piece, bars);
+}
+
 DescentSearcher::Sieve& DescentSearcher::sieve_of(unsigned depth) {
   if (!sieves_.contains(depth)) sieves_.emplace(depth, Sieve{{depth, tuning_.lookahead_bits_at(depth)}});
   return sieves_.at(depth);

@@ -11,6 +11,9 @@ class DescentSearcher : public SievingSearcher {
  protected:
   using SievingSearcher::SievingSearcher;
 
+  // Its starts are at least kSmallestSiftedStart.
+  virtual PendingPiece sift(const Piece& piece, const Bars& bars) = 0;
+
   // The greatest score in the first `depth` steps of any path, or of a path that falls within `steps` steps.
   [[nodiscard]] virtual int hidden_score(unsigned depth, unsigned steps) const = 0;
 
@@ -24,6 +27,7 @@ class DescentSearcher : public SievingSearcher {
     bool is_built = false;
   };
 
+  PendingPiece launch(const Piece& piece, const Bars& bars) final;
   Sieve& sieve_of(unsigned depth);
 
   std::map<unsigned, Sieve> sieves_;  // by depth

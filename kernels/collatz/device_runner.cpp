@@ -47,7 +47,7 @@ class DeviceRunner final : public Runner {
 
   PendingPiece run(const DelayParams& params, Judge judge) override {
     const std::size_t chunks = (params.block_count + tuning_.blocks_per_item - 1) / tuning_.blocks_per_item;
-    const std::size_t sift_groups = sift_.groups_for(params.head_count + params.tail_count) +
+    const std::size_t sift_groups = sift_.groups_for(params.head_count) + sift_.groups_for(params.tail_count) +
                                     chunks * sift_.groups_for(params.common.residue_count);
     return round_trip(params, std::move(judge), [&](u32 capacity) {
       for (u32 stage = kStages; stage-- > 0;) {
@@ -64,12 +64,15 @@ class DeviceRunner final : public Runner {
   void add_sieve(const DescentSieve& sieve) override {
     const Tables& tables =
         sieves_[sieve.depth] = {device_.allocate(sieve.count * sizeof(Residue), "the sieve"),
-                                device_.allocate(sizeof(u32) * sieve.all_words(), "the look-ahead tables"),
+                                device_.allocate(sizeof(u64) * sieve.all_words(), "the look-ahead tables"),
                                 device_.upload(sieve.cursors, "the sieve's cursors")};
-    device_.launch(list_survivors_, list_survivors_.groups_for(std::size_t{1} << sieve.depth), sieve.depth,
-                   tables.cursors, tables.residues);
     // In short launches, between which a GPU can draw the desktop.
-    for (const LookaheadPart& part : sieve.lookahead_parts(1 << 21))
+    const u32 share = 1U << std::min(sieve.depth, 26U);
+    for (u32 first = 0; first >> sieve.depth == 0; first += share) {
+      device_.launch(list_survivors_, list_survivors_.groups_for(share), sieve.depth, first, share, tables.cursors,
+                     tables.residues);
+    }
+    for (const LookaheadPart& part : sieve.lookahead_parts(1 << 20))
       device_.launch(fill_, fill_.groups_for(part.end - part.begin), part, jumps_, tables.lookahead);
   }
 

@@ -44,8 +44,7 @@ class GlideSearcher final : public DescentSearcher {
  private:
   [[nodiscard]] int hidden_score(unsigned /*depth*/, unsigned steps) const override { return longest_glide(steps); }
 
-  PendingPiece launch(const Piece& piece, const Bars& bars) override {
-    if (piece.first < int{kSmallestSiftedStart}) return search_on_host(spec_, piece);
+  PendingPiece sift(const Piece& piece, const Bars& bars) override {
     const int bar = std::min(score_of(bars.range), std::max(score_of(bars.segment), guess_for(piece.count)));
     const int most_hidden = std::min<int>(bar, kLongGlide);
     DescentParams params = plan(piece, most_hidden);

@@ -18,8 +18,10 @@ unsigned sifted_bits(const SearchSpec& spec, const Tuning& tuning) {
 }
 
 opencl::ProgramSource program_of(std::vector<std::string_view> files, unsigned limbs, const Tuning& tuning) {
-  files.insert(files.begin(), {"collatz/cl/layout.h", "collatz/cl/jump.cl", "collatz/cl/outbox.cl"});
-  return {.files = std::move(files), .defines = {{"LIMBS", limbs}, {"LOCAL_JUMPS", tuning.local_jumps}}};
+  files.insert(files.begin(),
+               {"collatz/cl/layout.h", "collatz/cl/limbs.cl", "collatz/cl/jump.cl", "collatz/cl/outbox.cl"});
+  return {.files = std::move(files),
+          .defines = {{"LIMBS", limbs}, {"LOCAL_JUMPS", tuning.local_jumps}, {"INLINE_PTX", tuning.inline_ptx}}};
 }
 
 }  // namespace
@@ -40,7 +42,7 @@ opencl::ProgramSource sift_program(const SearchSpec& spec, const Tuning& tuning)
       spec.goal == Goal::kDelay
           ? program_of({"collatz/cl/delay_score.cl", "collatz/cl/delay_walk.cl", "collatz/cl/delay_sift.cl"}, limbs,
                        tuning)
-          : program_of({"collatz/cl/descent_sift.cl"}, limbs, tuning);
+          : program_of({"collatz/cl/descent_cursor.cl", "collatz/cl/descent_sift.cl"}, limbs, tuning);
   program.defines.insert({{"FIRST_JUMPS", tuning.first_jumps},
                           {"SECOND_JUMPS", tuning.second_jumps},
                           {"ROUND", tuning.round},
@@ -56,8 +58,10 @@ opencl::ProgramSource whole_path_program(const SearchSpec& spec, const Tuning& t
   const unsigned limbs = limbs_for_whole_paths(spec, tuning);
   if (spec.goal == Goal::kDelay)
     return program_of({"collatz/cl/delay_score.cl", "collatz/cl/delay_finish.cl"}, limbs, tuning);
-  return program_of({"collatz/cl/descent_sieve.cl", "collatz/cl/converge_finish.cl", "collatz/cl/glide_finish.cl"},
-                    limbs, tuning);
+  const bool is_glide = spec.goal == Goal::kGlide;
+  return program_of(
+      {"collatz/cl/descent_sieve.cl", is_glide ? "collatz/cl/glide_finish.cl" : "collatz/cl/converge_finish.cl"}, limbs,
+      tuning);
 }
 
 }  // namespace burro::collatz

@@ -27,9 +27,8 @@ class Runner {
 std::unique_ptr<Runner> make_device_runner(const SearchSpec& spec, const Target& target, const Tuning& tuning);
 std::unique_ptr<Runner> make_cpu_runner(const SearchSpec& spec, const cpu::Processor& processor, const Tuning& tuning);
 
-// With the starts between the origin and the piece, offsets stay below 2^piece_bits.
 inline u64 longest_piece_for(const SearchSpec& spec, const Tuning& tuning) {
-  return std::min(spec.longest_piece, (u64{1} << tuning.piece_bits) - (u64{1} << tuning.max_depth));
+  return std::min(spec.longest_piece, u64{1} << tuning.piece_bits);
 }
 
 }  // namespace burro::collatz

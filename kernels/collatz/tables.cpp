@@ -3,50 +3,45 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <span>
+#include <utility>
 
 namespace burro::collatz {
 namespace {
 
+constexpr u64 kEndOfClasses = ~u64{0};
+
 constexpr u64 step(u64 value) { return value % 2 != 0 ? value + value / 2 + 1 : value / 2; }
 
 // Takes classes modulo 2^depth, with c odd steps and sorted by value, one step further. Of the two residues modulo
-// 2^(depth + 1) that each becomes, one has an even value and one an odd. Returns those of the wanted parity, sorted.
-std::vector<Residue> step_classes(const std::vector<Residue>& classes, unsigned depth, u16 parity) {
-  std::vector<Residue> stepped(classes.size() + 1);
-  if (!classes.empty()) {
-    const u64 stride = power_of_three(classes.front().odd_steps);  // exceeds every value
-    std::size_t count = 0;
-    for (const u32 top_bit : {0U, 1U}) {
-      for (const Residue& parent : classes) {
-        const u64 value = parent.value + top_bit * stride;
-        stepped[count] = {(value >> 1) + parity * (value + 1), parent.offset | top_bit << depth, parent.weight,
-                          static_cast<u16>(parent.odd_steps + parity)};
-        count += static_cast<std::size_t>(value % 2 == parity);  // no branch: it could not be predicted
-      }
+// 2^(depth + 1) that each becomes, one has an even value and one an odd. Gives those of the wanted parity, sorted, and
+// then kEndOfClasses.
+void step_classes(std::span<const Residue> classes, unsigned depth, u16 parity, std::vector<Residue>& stepped) {
+  stepped.resize(std::max(stepped.size(), classes.size() + 1));
+  const u64 stride = classes.empty() ? 0 : power_of_three(classes.front().odd_steps);  // exceeds every value
+  std::size_t count = 0;
+  for (const u32 top_bit : {0U, 1U}) {
+    for (const Residue& parent : classes) {
+      const u64 value = parent.value + top_bit * stride;
+      stepped[count] = {(value >> 1) + parity * (value + 1), parent.offset | top_bit << depth, parent.weight,
+                        static_cast<u16>(parent.odd_steps + parity)};
+      count += static_cast<std::size_t>(value % 2 == parity);  // no branch: it could not be predicted
     }
   }
-  stepped.pop_back();
-  return stepped;
+  stepped[count].value = kEndOfClasses;
 }
 
-std::vector<Residue> merge_equal_values(const std::vector<Residue>& left, const std::vector<Residue>& right) {
-  std::vector<Residue> merged;
-  merged.reserve(left.size() + right.size());
-  auto a = left.begin();
-  auto b = right.begin();
-  while (a != left.end() && b != right.end()) {
+void append_merged(const Residue* a, const Residue* b, std::vector<Residue>& merged) {
+  while (a->value != kEndOfClasses || b->value != kEndOfClasses) {
+    Residue next = *(a->value <= b->value ? a : b);
     if (a->value == b->value) {
-      merged.push_back(
-          {a->value, std::min(a->offset, b->offset), static_cast<u16>(a->weight + b->weight), a->odd_steps});
-      ++a;
-      ++b;
-    } else {
-      merged.push_back(a->value < b->value ? *a++ : *b++);
+      next.offset = std::min(a->offset, b->offset);
+      next.weight = static_cast<u16>(a->weight + b->weight);
     }
+    merged.push_back(next);
+    a += static_cast<std::size_t>(a->value == next.value);
+    b += static_cast<std::size_t>(b->value == next.value);
   }
-  merged.insert(merged.end(), a, left.end());
-  merged.insert(merged.end(), b, right.end());
-  return merged;
 }
 
 u32 deepest_dip(u32 low_bits) {
@@ -55,7 +50,7 @@ u32 deepest_dip(u32 low_bits) {
   for (u32 steps = 1; steps <= kJumpSteps; ++steps) {
     const u32 odd_steps = walk_residue(low_bits, steps).odd_steps;
     const u64 factor = power_of_three(odd_steps) << (kJumpSteps - steps);
-    if (factor < least) dip = steps << kOddShift | odd_steps;
+    if (factor < least) dip = steps * kDipRadix + odd_steps;
     least = std::min(least, factor);
   }
   return dip;
@@ -82,7 +77,9 @@ std::vector<u32> jump_table() {
     const u64 top = end.value - ((multiplier * low_bits + (fields >> kJumpSteps)) >> kJumpSteps);
     table.push_back(static_cast<u32>(fields | top << 2 * kJumpSteps));
   }
-  for (u32 low_bits = 0; low_bits < kJumpCount; ++low_bits) table.push_back(deepest_dip(low_bits));
+  table.resize(kJumpCount + kJumpCount / 4);
+  for (u32 low_bits = 0; low_bits < kJumpCount; ++low_bits)
+    table[kJumpCount + low_bits / 4] |= deepest_dip(low_bits) << low_bits % 4 * 8;
   return table;
 }
 
@@ -97,19 +94,25 @@ std::vector<u16> small_delays() {
   return delays;
 }
 
+// Fresh pages are most of the cost, so each depth takes one allocation.
 std::vector<Residue> merged_classes(unsigned depth) {
-  std::vector<std::vector<Residue>> by_odd_steps(depth + 1);
-  by_odd_steps[0] = {walk_residue(0, 0)};
+  std::vector<Residue> classes{walk_residue(0, 0)};
+  std::vector<Residue> evens;
+  std::vector<Residue> odds;
   for (unsigned done = 0; done < depth; ++done) {
-    for (unsigned c = done + 1; c > 0; --c) {
-      by_odd_steps[c] =
-          merge_equal_values(step_classes(by_odd_steps[c], done, 0), step_classes(by_odd_steps[c - 1], done, 1));
+    const std::vector<Residue> parents = std::exchange(classes, {});
+    const auto with = [&](int odd_steps) -> std::span<const Residue> {
+      const auto end_of = [&](int c) {
+        return std::ranges::upper_bound(parents, c, std::greater{}, &Residue::odd_steps);
+      };
+      return {end_of(odd_steps + 1), end_of(odd_steps)};
+    };
+    classes.reserve(2 * parents.size());
+    for (int c = static_cast<int>(done) + 1; c >= 0; --c) {
+      step_classes(with(c), done, 0, evens);
+      step_classes(with(c - 1), done, 1, odds);
+      append_merged(evens.data(), odds.data(), classes);
     }
-    by_odd_steps[0] = step_classes(by_odd_steps[0], done, 0);
-  }
-  std::vector<Residue> classes;
-  for (auto list = by_odd_steps.rbegin(); list != by_odd_steps.rend(); ++list) {
-    classes.insert(classes.end(), list->begin(), list->end());
   }
   return classes;
 }
@@ -135,7 +138,8 @@ DescentSieve::DescentSieve(unsigned sieve_depth, unsigned lookahead_bits) : dept
     const auto bits = static_cast<unsigned>(std::bit_width(residues));
     const u32 steps = residues == 0 ? 0 : std::min({bits + lookahead_bits, 2 * depth, 32U});
     lookahead_steps.push_back(steps);
-    lookahead_firsts.push_back(all_words() + (1U << (std::max(steps, 5U) - 5)));
+    lookahead_firsts.push_back(all_words() +
+                               static_cast<u32>(std::max<u64>((u64{1} << steps) / kLookaheadWordBits, 1)));
   }
 }
 

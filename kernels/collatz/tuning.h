@@ -14,6 +14,7 @@ inline constexpr unsigned kUsualLookaheadBits = 5;
 struct Tuning {
   unsigned group_size = 256;  // at most; the device may allow fewer
   unsigned local_jumps = 1;   // 1: keep the jump table in local memory
+  unsigned inline_ptx = 0;    // 1: use NVIDIA's own instructions
   unsigned round = 32;        // starts that a work-item sifts between barriers
   unsigned lanes = 1;         // delay: starts that it sifts as one vector; divides `round`
   unsigned unroll = 4;        // of the loop over a round

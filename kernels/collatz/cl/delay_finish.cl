@@ -82,10 +82,10 @@ kernel void finish_delays(global const DelayParams* restrict params, global cons
   Score score = {0, 0};
   const uint count = deferred_count(outbox, &params->common);
   for (uint i = get_global_id(0); i < count; i += get_global_size(0)) {
-    const uint offset = (uint)deferred_offset(queue[i]);
+    const ulong offset = deferred_offset(queue[i]);
     const uint weight = deferred_weight(queue[i]);
     Path path;
-    load(path.x, LIMBS, params->run_up_origin, (ulong)offset << params->run_up);
+    load(path.x, LIMBS, params->run_up_origin, offset << params->run_up);
     path.steps = -(int)params->run_up;
     path.odd_steps = 0;
     const uint delay = delay_of(&path, 0, params, jumps, small_delays, delays);

@@ -14,14 +14,13 @@ typedef struct {
 
 typedef struct {
   uint total[2];
-  int best;
-  uint best_offset;
+  uint best[2];  // low and high word
 } GroupScore;
 
-// Longer delays rank higher, and among equal ones the smaller start. No start has the offset 2^32 - 1.
-INLINE ulong rank_of(uint delay, uint offset) { return (ulong)delay << 32 | ~offset; }
+// Longer delays rank higher, and among equal ones the smaller start.
+INLINE ulong rank_of(uint delay, ulong offset) { return (ulong)delay << kOffsetBits | (offset ^ OFFSET_MASK); }
 
-INLINE void count_start(Score* score, bool counts, uint delay, uint offset, uint weight) {
+INLINE void count_start(Score* score, bool counts, uint delay, ulong offset, uint weight) {
   const ulong rank = counts ? rank_of(delay, offset) : 0;
   score->total += counts ? delay * weight : 0;
   score->best = rank > score->best ? rank : score->best;
@@ -30,29 +29,29 @@ INLINE void count_start(Score* score, bool counts, uint delay, uint offset, uint
 // Takes effect at the next barrier.
 INLINE void clear_group_score(local GroupScore* group) {
   if (get_local_id(0) != 0) return;
-  group->total[0] = group->total[1] = 0;
-  group->best = -1;
-  group->best_offset = UINT_MAX;
+  group->total[0] = group->total[1] = group->best[0] = group->best[1] = 0;
 }
 
 // Every work-item of the group must call this. The group reports its best unless another has already done better,
 // judged by delay and then by the top bits of the offset. The piece's best therefore always gets through.
 INLINE void publish(Score score, local GroupScore* group, global const DelayParams* params, global Outbox* outbox) {
-  const int best_delay = (int)(score.best >> 32);
+  const uint high = (uint)(score.best >> 32);
   if (score.best != 0) {
     ATOMIC_ADD_64(group->total, score.total);
-    atomic_max(&group->best, best_delay);
+    atomic_max(&group->best[1], high);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (best_delay == group->best) atomic_min(&group->best_offset, ~(uint)score.best);
+  if (high == group->best[1]) atomic_max(&group->best[0], (uint)score.best);
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (get_local_id(0) == 0 && group->best >= 0) {
+  if (get_local_id(0) == 0 && group->best[1] != 0) {
     const ulong total = upsample(group->total[1], group->total[0]);
     ATOMIC_ADD_64(outbox->counters.total, total);
-    const uint key = (uint)group->best << 16 | (0xffff - (group->best_offset >> params->position_shift));
+    const ulong best = upsample(group->best[1], group->best[0]);
+    const int delay = (int)(best >> kOffsetBits);
+    const ulong offset = ~best & OFFSET_MASK;
+    const uint key = (uint)delay << 16 | (0xffff - (uint)(offset >> params->position_shift));
     // Above the bar it has been reported already.
-    if (atomic_max(&outbox->counters.best_key, key) <= key && group->best <= params->common.bar) {
-      add_hit(outbox, group->best_offset, group->best, 1);
-    }
+    if (atomic_max(&outbox->counters.best_key, key) <= key && delay <= params->common.bar)
+      add_hit(outbox, offset, delay, 1);
   }
 }

@@ -9,11 +9,8 @@
 //             MAX_GROUP_SIZE <= 1024.
 // CPU twin    measure(Goal::kDelay, ...)
 
-// A start outside the whole blocks, as a class of its own in block 0.
-INLINE Residue lone_start(uint index, global const DelayParams* params) {
-  const uint offset = index < params->head_count
-                          ? (uint)params->common.begin + index
-                          : (uint)params->common.end - params->tail_count + (index - params->head_count);
+// A start outside the whole blocks, as a class of its own.
+INLINE Residue lone_start(uint offset, global const DelayParams* params) {
   ulong value = offset;
   uint odd_steps = 0;
   for (uint i = 0; i < params->common.depth; ++i) odd_steps += single_step(&value);
@@ -50,15 +47,18 @@ INLINE uint sift_own_blocks(const Class* own, uint first_block, uint done, uint 
     FOR_EACH_LANE(lane) {
       const uint block = turn + lane;
       const uint delay = look_up(&paths, lane, 0, &params->windows, delays);
-      const uint kept = IS_BELOW(block, count) && delay <= bar ? delay : 0;
-      misses |= IS_BELOW(block, count) && delay > bar ? 1u << block : 0;
-      total += kept;
-      const uint key = kept * 32 + (31 - block);
-      best = key > best ? key : best;
+      if (!IS_BELOW(block, count)) continue;
+      if (delay > bar) {
+        misses |= 1u << block;
+      } else {
+        total += delay;
+        const uint key = delay * 32 + (31 - block);
+        best = key > best ? key : best;
+      }
     }
   }
   if (total != 0) {
-    const uint best_block = first_block + done + 31 - best % 32;
+    const ulong best_block = first_block + done + 31 - best % 32;
     score->total += (ulong)total * own->residue.weight;
     score->best = max(score->best, rank_of(best / 32, (best_block << params->common.depth) + own->residue.offset));
   }
@@ -79,7 +79,7 @@ INLINE void sift_missed(local const ushort* missed, uint count, local const Resi
   for (uint turn = 0; share_index(turn, 0) < count; turn += LANES) {
     const uint first_index = share_index(turn, 0);
     Paths paths;
-    uint offsets[LANES];
+    ulong offsets[LANES];
     uint weights[LANES];
     FOR_EACH_LANE(lane) {
       const uint start = missed[IS_BELOW(first_index + lane, count) ? first_index + lane : 0];
@@ -88,7 +88,7 @@ INLINE void sift_missed(local const ushort* missed, uint count, local const Resi
       uint x[LIMBS];
       load_after_sieve(x, LIMBS, &params->common, residue, block);
       set_path(&paths, lane, x, LIMBS, residue.odd_steps);
-      offsets[lane] = (block << depth) + residue.offset;
+      offsets[lane] = ((ulong)block << depth) + residue.offset;
       weights[lane] = residue.weight;
     }
     walk(&paths, 1, jumps);
@@ -106,12 +106,13 @@ INLINE void sift_missed(local const ushort* missed, uint count, local const Resi
     const uint bit = take_bit(&misses);
     const uint start = missed[share_index(bit - bit % LANES, bit % LANES)];
     const Residue residue = residues[start / 32];
-    defer(((first_block + start % 32) << depth) + residue.offset, residue.weight, backlog, queue, outbox,
+    defer(((ulong)(first_block + start % 32) << depth) + residue.offset, residue.weight, backlog, queue, outbox,
           &params->common);
   }
 }
 
-// The first groups take lone starts. The others take a residue to each work-item, over up to BLOCKS_PER_ITEM blocks.
+// The first groups take the lone starts before the whole blocks, and the next those after them.
+// The others take a residue to each work-item, over up to BLOCKS_PER_ITEM blocks.
 kernel void sift_delays(global const DelayParams* restrict params, global const uint* restrict jump_table,
                         global const Residue* restrict residues, global const ushort* restrict delays,
                         global ulong* restrict queue, global Outbox* restrict outbox) {
@@ -124,14 +125,19 @@ kernel void sift_delays(global const DelayParams* restrict params, global const 
 
   const uint item = get_local_id(0);
   const uint group_size = get_local_size(0);
-  const uint lone_count = params->head_count + params->tail_count;
-  const uint lone_groups = (lone_count + group_size - 1) / group_size;
+  const uint head_groups = (params->head_count + group_size - 1) / group_size;
+  const uint lone_groups = head_groups + (params->tail_count + group_size - 1) / group_size;
 
   Residue residue = {0, 0, 0, 0};
   uint first_block = 0;
   uint block_count = 1;
-  if (get_group_id(0) < lone_groups) {
-    if (get_global_id(0) < lone_count) residue = lone_start(get_global_id(0), params);
+  if (get_group_id(0) < head_groups) {
+    if (get_global_id(0) < params->head_count)
+      residue = lone_start((uint)params->common.begin + get_global_id(0), params);
+  } else if (get_group_id(0) < lone_groups) {
+    const uint offset = get_global_id(0) - head_groups * group_size;
+    if (offset < params->tail_count) residue = lone_start(offset, params);
+    first_block = params->first_block + params->block_count;
   } else {
     const uint group = get_group_id(0) - lone_groups;
     const uint groups_per_block = (params->common.residue_count + group_size - 1) / group_size;

@@ -2,7 +2,7 @@
 //
 // Maths       A start is settled once its height has been negative (see layout.h) without having passed the stage's
 //             ceiling. A glide depends on the steps alone, so there the ceiling only opens or closes a whole stage.
-// Stages      The sieve, the look-ahead tables and the rule modulo 9 strike starts out 32 at a time. The rest take
+// Stages      The sieve and the cursors strike most starts out, many at a time. The rest take
 //             FIRST_JUMPS jumps. Those still unsettled are taken up again, with SECOND_JUMPS jumps, by whichever
 //             work-item of the group is free. What is left then is deferred to a kernel that walks whole paths.
 // Requires    The bar lies above every score that the sieve and the look-ahead can hide.
@@ -32,58 +32,9 @@ INLINE bool settles(uint* x, int jump_count, int height, int ceiling, JumpTable 
 
 INLINE int height_after_sieve(Residue residue, uint depth) { return residue.odd_steps * kOddRise - depth * kStepFall; }
 
-// The blocks in which a residue's start is worth walking, a word at a time.
-typedef struct {
-  global const uint* table;
-  uint word_mask;
-  uint word;      // of the table, not yet wrapped
-  uint upcoming;  // that word, loaded early to hide the wait
-  uint counting;  // which bits of that word are starts that count
-  int block;      // of bit 0 of `bits`
-  int end_block;
-  uint bits;
-} Cursor;
-
-INLINE void take_word(Cursor* cursor) {
-  cursor->block += 32;
-  const int remaining = cursor->end_block - cursor->block;
-  cursor->bits = cursor->upcoming & cursor->counting & (remaining < 32 ? (1u << remaining) - 1 : ~0u);
-  cursor->upcoming = cursor->table[++cursor->word & cursor->word_mask];
-  cursor->counting = cursor->counting >> 5 | cursor->counting << 4;  // the period is 9, and 32 = 5 modulo 9
-}
-
-INLINE bool has_words(const Cursor* cursor) { return cursor->block + 32 < cursor->end_block; }
-
-INLINE bool has_starts(const Cursor* cursor) { return cursor->bits != 0 || has_words(cursor); }
-
-// Blocks are counted from `first_block`.
-INLINE Cursor open_cursor(Residue residue, uint first_block, global const DescentParams* params,
-                          global const uint* lookahead) {
-  const uint depth = params->common.depth;
-  const uint skipped = first_block == 0 && residue.offset < params->common.begin;
-  const i64 blocks = (params->common.end + ((ulong)1 << depth) - 1 - residue.offset) >> depth;
-  const uint bit = (uint)residue.value * params->inverse_powers[residue.odd_steps] +
-                   params->common.scaled_origin[0][0] + first_block + skipped;
-  const int block = (int)skipped - (int)(bit % 32);
-  const uint phase =
-      (params->origin_phase + residue.offset % 9 * params->phase_per_offset + first_block % 9 + 36 + block) % 9;
-
-  Cursor cursor;
-  const uint table_first = params->lookahead_firsts[residue.odd_steps];
-  cursor.table = lookahead + table_first;
-  cursor.word_mask = params->lookahead_firsts[residue.odd_steps + 1] - table_first - 1;
-  cursor.word = bit / 32;
-  cursor.upcoming = cursor.table[cursor.word & cursor.word_mask] & ~0u << bit % 32;
-  cursor.counting = (uint)(params->counting_pattern >> phase);
-  cursor.block = block - 32;
-  cursor.end_block = residue.weight == 0 ? block : (int)clamp(blocks - first_block, (i64)0, (i64)BLOCKS_PER_ITEM);
-  cursor.bits = 0;
-  return cursor;
-}
-
 // Each work-item takes one residue over up to BLOCKS_PER_ITEM blocks.
 kernel void sift_paths(global const DescentParams* restrict params, global const uint* restrict jump_table,
-                       global const Residue* restrict residues, global const uint* restrict lookahead,
+                       global const Residue* restrict residues, global const ulong* restrict lookahead,
                        global ulong* restrict queue, global Outbox* restrict outbox) {
   LOAD_JUMP_TABLE(jumps, jump_table);
   local Residue group_residues[MAX_GROUP_SIZE];
@@ -119,10 +70,8 @@ kernel void sift_paths(global const DescentParams* restrict params, global const
     const uint turns = has_starts(&cursor) ? ROUND : 0;
 #pragma unroll UNROLL
     for (uint turn = 0; turn < turns; ++turn) {
-      // At most one word a turn: the work-items that run in step with this one would all wait for a second.
-      if (cursor.bits == 0 && has_words(&cursor)) take_word(&cursor);
-      if (cursor.bits == 0) continue;
-      const uint block = cursor.block + take_bit(&cursor.bits);
+      const uint block = take_block(&cursor);
+      if (block == NO_BLOCK) continue;
       uint x[LIMBS];
       FOR_EACH_LIMB(i, FIRST_LIMBS) x[i] = first[i];
       add(x, FIRST_LIMBS, stride * block);

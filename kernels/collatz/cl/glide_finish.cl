@@ -7,12 +7,12 @@
 // CPU twin    measure(Goal::kGlide, ...)
 
 // Consumes x.
-INLINE int glide_of(uint* x, JumpTable jumps, global const uint* jump_table, uint max_jumps) {
+INLINE int glide_of(uint* x, JumpTable jumps, DipTable dips, uint max_jumps) {
   uint steps = 0;
   uint odd_steps = 0;
   for (;; steps += kJumpSteps) {
     if (steps == max_jumps * kJumpSteps) return kUnfinished;
-    const Dip dip = dip_of_jump(x, jump_table);
+    const Dip dip = dip_of_jump(x, dips);
     if (HAS_SHRUNK(steps + dip.steps, odd_steps + dip.odd_steps)) break;
     const uint entry = jump_entry(x, jumps);
     if (jump(x, LIMBS, entry, true) != 0) return kUnfinished;
@@ -25,6 +25,7 @@ INLINE int glide_of(uint* x, JumpTable jumps, global const uint* jump_table, uin
 kernel void finish_glides(global const DescentParams* restrict params, global const uint* restrict jump_table,
                           global const ulong* restrict queue, global Outbox* restrict outbox) {
   LOAD_JUMP_TABLE(jumps, jump_table);
+  LOAD_DIP_TABLE(dips, jump_table);
   barrier(CLK_LOCAL_MEM_FENCE);
   const uint count = deferred_count(outbox, &params->common);
   ulong excess = 0;
@@ -32,7 +33,7 @@ kernel void finish_glides(global const DescentParams* restrict params, global co
     const ulong offset = deferred_offset(queue[i]);
     uint x[LIMBS];
     load(x, LIMBS, params->common.origin, offset);
-    const int glide = glide_of(x, jumps, jump_table, params->common.max_jumps);
+    const int glide = glide_of(x, jumps, dips, params->common.max_jumps);
     if (glide > params->common.bar) add_hit(outbox, offset, glide, 1);
     if (glide > kLongGlide && glide != kUnfinished) excess += glide - kLongGlide;
   }

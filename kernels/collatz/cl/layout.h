@@ -28,11 +28,12 @@ enum {
   kOddShift = 20,
   kMultiplierMask = (1 << kOddShift) - 1,
   kOddMask = 15 << kOddShift,
-  // A second table follows, of each jump's deepest dip: the first k of its steps, c of them odd, for which 3^c / 2^k is
-  // least. An entry holds k * 2^kOddShift + c.
-  kDipTable = kJumpCount,
+  // A table of bytes follows, of each jump's deepest dip: the first k of its steps, c of them odd, for which 3^c / 2^k
+  // is least. An entry holds k * kDipRadix + c.
+  kDipRadix = 16,
 
   kMaxDepth = 30,      // of a sieve, in bits
+  kOffsetBits = 48,    // of a start within its piece
   kMaxSiftLimbs = 12,  // 32-bit limbs of a value that is walked modulo a power of two
   kMaxLimbs = 28,      // of a value that is walked exactly
   kWalksPerItem = 16,  // whole paths in one work-item; with kMaxJumps, keeps its loops under Mesa's limit
@@ -58,6 +59,8 @@ enum {
   kJumpFall = kJumpSteps * kStepFall,
   // Inside a jump a path stands at most this far above the higher end: it is within 7 steps up or 4 steps down of one.
   kHiddenRise = 7 * (kOddRise - kStepFall),
+
+  kLookaheadWordBits = 64,
 
   kLongGlide = 512,  // what a glide has beyond this is its excess
 };
@@ -119,13 +122,12 @@ typedef struct {
 
 typedef struct {
   PieceParams common;
-  u64 counting_pattern;               // bit i: whether a start that equals i * 2^depth modulo 9 counts
-  u32 inverse_powers[kMaxDepth + 2];  // 3^-c modulo 2^32
-  u32 origin_phase;                   // origin / 2^depth modulo 9
-  u32 phase_per_offset;               // 2^-depth modulo 9
-  u32 lookahead_firsts[kMaxDepth +
-                       2];  // the word at which the table for c odd steps begins; each is a power of two long
-  int ceilings[2];          // by stage of the sift: it settles no path that it has seen above this height
+  u64 counting_pattern;                 // bit i: whether a start that equals i * 2^depth modulo 9 counts
+  u32 inverse_powers[kMaxDepth + 2];    // 3^-c modulo 2^32
+  u32 origin_phase;                     // origin / 2^depth modulo 9
+  u32 phase_per_offset;                 // 2^-depth modulo 9
+  u32 lookahead_firsts[kMaxDepth + 2];  // the first word of the table for c odd steps, a power of two long
+  int ceilings[2];                      // by stage of the sift: it settles no path that it has seen above this height
 } DescentParams;
 
 // Some words of one look-ahead table, to be filled in one launch.

@@ -1,7 +1,7 @@
 // The two lists that kernels append to. Their order differs from run to run, and the host does not depend on it.
 
 // A queue entry is a start's offset, with its weight above it.
-#define QUEUE_WEIGHT_SHIFT 48
+#define OFFSET_MASK (((ulong)1 << kOffsetBits) - 1)
 
 #ifdef MAX_GROUP_SIZE
 // A group gathers the starts that it defers, because a device can only count so fast at one address of global memory.
@@ -19,7 +19,7 @@ INLINE void put_in_queue(global ulong* queue, uint position, ulong entry, global
 // Leaves a start to the kernel that walks whole paths.
 INLINE void defer(ulong offset, uint weight, local Backlog* backlog, global ulong* queue, global Outbox* outbox,
                   global const PieceParams* params) {
-  const ulong entry = offset | (ulong)weight << QUEUE_WEIGHT_SHIFT;
+  const ulong entry = offset | (ulong)weight << kOffsetBits;
   const uint position = atomic_inc(&backlog->count);
   if (position < BACKLOG_CAPACITY) {
     backlog->entries[position] = entry;
@@ -45,9 +45,9 @@ INLINE uint deferred_count(global const Outbox* outbox, global const PieceParams
   return outbox->counters.queued <= params->queue_capacity ? outbox->counters.queued : 0;
 }
 
-INLINE ulong deferred_offset(ulong entry) { return entry & (((ulong)1 << QUEUE_WEIGHT_SHIFT) - 1); }
+INLINE ulong deferred_offset(ulong entry) { return entry & OFFSET_MASK; }
 
-INLINE uint deferred_weight(ulong entry) { return (uint)(entry >> QUEUE_WEIGHT_SHIFT); }
+INLINE uint deferred_weight(ulong entry) { return (uint)(entry >> kOffsetBits); }
 
 INLINE void add_hit(global Outbox* outbox, ulong offset, int score, uint weight) {
   const uint position = atomic_inc(&outbox->counters.hit_count);

@@ -13,6 +13,7 @@
 #define UNROLLED _Pragma("GCC unroll 32")
 #define UNROLL 1
 #define LOCAL_JUMPS 0
+#define INLINE_PTX 0
 #define MAX_GROUP_SIZE 1
 
 namespace burro::collatz {
@@ -20,6 +21,7 @@ namespace {
 
 // A program is a class that derives from this, and holds the text of its kernels.
 struct WorkItem {
+  using uchar = std::uint8_t;
   using ushort = u16;
   using uint = u32;
   using ulong = u64;

@@ -26,7 +26,7 @@ inline constexpr SiftShape kDescentShape{16, 4096, 6, 13};
 // Each takes the arguments of the kernel of its name.
 struct Sifts {
   using DelaySift = void (*)(Items, const DelayParams*, const u32*, const Residue*, const u16*, u64*, Outbox*);
-  using DescentSift = void (*)(Items, const DescentParams*, const u32*, const Residue*, const u32*, u64*, Outbox*);
+  using DescentSift = void (*)(Items, const DescentParams*, const u32*, const Residue*, const u64*, u64*, Outbox*);
 
   DelaySift (*sift_delays)(unsigned limbs);
   DescentSift sift_paths;
@@ -36,8 +36,8 @@ struct Sifts {
 struct WholePaths {
   void (*fill_windows)(Items, u32, const DelayParams*, const u32*, const u16*, u16*);
   void (*finish_delays)(Items, const DelayParams*, const u32*, const u16*, const u16*, const u64*, Outbox*);
-  void (*list_survivors)(Items, u32, u32*, Residue*);
-  void (*fill_lookahead)(Items, LookaheadPart, const u32*, u32*);
+  void (*list_survivors)(Items, u32, u32, u32, u32*, Residue*);
+  void (*fill_lookahead)(Items, LookaheadPart, const u32*, u64*);
   void (*finish_paths)(Items, const DescentParams*, const u32*, const u64*, Outbox*);
   void (*finish_glides)(Items, const DescentParams*, const u32*, const u64*, Outbox*);
 };

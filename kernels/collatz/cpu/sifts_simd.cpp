@@ -16,6 +16,7 @@ namespace {
 template <int LIMBS>
 struct DelaySift : WorkItem {
   static constexpr SiftShape kShape = kDelayShape;
+#include "kernels/collatz/cl/limbs.cl"
 #include "kernels/collatz/cl/jump.cl"
 #include "kernels/collatz/cl/outbox.cl"
 #include "kernels/collatz/cl/delay_score.cl"
@@ -30,8 +31,10 @@ template <bool WATCHES_PEAKS>
 struct DescentSift : WorkItem {
   static constexpr SiftShape kShape = kDescentShape;
   static constexpr int LIMBS = LIMBS_FOR(SECOND_JUMPS * kJumpSteps);
+#include "kernels/collatz/cl/limbs.cl"
 #include "kernels/collatz/cl/jump.cl"
 #include "kernels/collatz/cl/outbox.cl"
+#include "kernels/collatz/cl/descent_cursor.cl"
 #include "kernels/collatz/cl/descent_sift.cl"
 };
 // clang-format on

@@ -9,6 +9,7 @@ namespace {
 // clang-format off
 template <int LIMBS>
 struct WholePathProgram : WorkItem {
+#include "kernels/collatz/cl/limbs.cl"
 #include "kernels/collatz/cl/jump.cl"
 #include "kernels/collatz/cl/outbox.cl"
 #include "kernels/collatz/cl/delay_score.cl"

@@ -150,6 +150,23 @@ TEST_P(Kernels, GiveOneAnswerAtEverySieveDepth) {
   }
 }
 
+// Offsets then pass 32 bits for delay, and the look-ahead is at its longest for the others.
+TEST_P(Kernels, GiveOneAnswerWithTheTablesOfTheLongestRanges) {
+  if (!test_device_is_named()) GTEST_SKIP() << "it needs a GPU";
+  Search large = search_;
+  large.tuning = collatz::default_tuning(goal_, search_.target, std::uint64_t{1} << 56);
+  search_.tuning = collatz::default_tuning(goal_, search_.target);
+  search_.tuning.inline_ptx = 0;
+  search_.tuning.piece_bits -= 4;
+  check_property(2, [&] {
+    const std::uint64_t piece = std::uint64_t{1} << large.tuning.piece_bits;
+    const CollatzUnit unit = make_unit(goal_, pick_number(72), 4 * piece + pick(0, piece));
+    const Search::Trace trace = large.in_long_pieces(unit);
+    expect_same_answer(unit, trace.answer, search_.answer(unit));
+    EXPECT_GT(trace.longest_piece, piece / 4 * 3);
+  });
+}
+
 // Small enough for an emulator, which the end-to-end tests run it on. It reaches every kernel, with and without a
 // sieve.
 TEST_P(Kernels, MatchTheTwinOnASmallRange) {

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "kernels/collatz/delay_windows.h"
 #include "kernels/collatz/tables.h"
 
 namespace burro::collatz {
@@ -31,19 +32,35 @@ TEST(DefaultTuning, LooksFurtherAheadForALongRangeWithinAQuarterOfTheMemoryAndTw
   const auto bytes = [](std::uint64_t memory, unsigned count_bits) {
     const Tuning tuning = default_tuning(Goal::kGlide, gpu(memory), std::uint64_t{1} << count_bits);
     const DescentSieve sieve{tuning.max_depth, tuning.lookahead_bits};
-    return sizeof(u32) * sieve.all_words() + sizeof(Residue) * sieve.count + (sizeof(u64) << tuning.queue_bits);
+    return sizeof(u64) * sieve.all_words() + sizeof(Residue) * sieve.count + (sizeof(u64) << tuning.queue_bits);
   };
   for (std::uint64_t memory = kGiB / 4; memory <= 128 * kGiB; memory += memory / 8)
     EXPECT_LE(bytes(memory, 56), std::min(memory / 4, 2 * kGiB)) << memory;
   EXPECT_GT(bytes(8 * kGiB, 50), 2 * bytes(8 * kGiB, 40));
 }
 
+TEST(DefaultTuning, LooksNoFurtherAheadWhereSegmentsAreTooShortForTheSieve) {
+  EXPECT_EQ(default_tuning(Goal::kGlide, gpu(8 * kGiB), std::uint64_t{1} << 50, 65536).lookahead_bits,
+            kUsualLookaheadBits);
+}
+
+TEST(DefaultTuning, KeepsTheBuffersOfALongDelayRangeWithinAQuarterOfTheMemory) {
+  for (std::uint64_t memory = kGiB / 4; memory <= 128 * kGiB; memory += memory / 8) {
+    const Tuning tuning = default_tuning(Goal::kDelay, gpu(memory), std::uint64_t{1} << 56);
+    const std::uint64_t windows = sizeof(u16) * most_window_entries(std::uint64_t{1} << tuning.piece_bits, tuning);
+    const std::uint64_t sieve = (sizeof(Residue) << tuning.max_depth) / 4;  // under a quarter of the residues remain
+    EXPECT_LE(windows + sieve + (sizeof(u64) << tuning.queue_bits), memory / 4) << memory;
+  }
+}
+
 TEST(DefaultTuning, BuildsTheDeepestSieveOnlyForALongRangeInLongSegments) {
-  const auto depth = [](unsigned count_bits, std::uint32_t segments) {
-    return default_tuning(Goal::kDelay, gpu(8 * kGiB), std::uint64_t{1} << count_bits, segments).max_depth;
-  };
-  EXPECT_GT(depth(44, 256), depth(40, 1));
-  EXPECT_GT(depth(44, 256), depth(44, 65536));
+  for (const auto& [goal, bits] : {std::pair{Goal::kDelay, 44}, std::pair{Goal::kGlide, 50}}) {
+    const auto depth = [goal = goal](unsigned count_bits, std::uint32_t segments) {
+      return default_tuning(goal, gpu(8 * kGiB), std::uint64_t{1} << count_bits, segments).max_depth;
+    };
+    EXPECT_GT(depth(bits, 256), depth(bits - 4, 1));
+    EXPECT_GT(depth(bits, 256), depth(bits, 65536));
+  }
 }
 
 }  // namespace

@@ -45,7 +45,8 @@ std::unique_ptr<Unit> parse(const Json& object, const Locate& /*locate*/) {
 }  // namespace
 
 double flops_per_start(CollatzUnit::Goal goal, const BigInt& start) {
-  // An H200's peak over its rates. Wider starts take longer walks.
+  // An H200's peak over its rates, to within a third. Wider starts take longer walks. Campaigns size their units by
+  // this, so another figure would make the same file describe another campaign.
   return goal == CollatzUnit::Goal::kDelay ? 100 + 0.25 * bit_length(start) : 0.8;
 }
 
