@@ -32,8 +32,8 @@ class BufferTable {
   void grow(BufferId id, std::uint64_t floats);
   // Equal constants share a buffer.
   template <typename Element>
-  BufferId add_constant(std::string purpose, const std::vector<Element>& contents) {
-    return add_constant_bytes(std::move(purpose), raw_bytes(std::span{contents}));
+  BufferId add_constant(const std::string& purpose, const std::vector<Element>& contents) {
+    return add_constant_bytes(purpose, raw_bytes(std::span{contents}));
   }
   // It lives from the first op of one pass that names it to the last. Its id holds until place_temporaries().
   BufferId add_temporary(const std::string& purpose, std::uint64_t floats);
