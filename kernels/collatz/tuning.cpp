@@ -119,8 +119,8 @@ Tuning default_tuning(Goal goal, const Target& target, std::uint64_t count, std:
   }
   // BOINC bounds a task's share of the host's memory, which a unit states without knowing the device.
   if (!is_gpu || device.shares_host_memory || budget < kUsualNeed) return tuning;
-  const bool is_large =
-      device.standard_units() >= 64 && room >= kLargeNeed && repays_largest_tables(goal, count, segments);
+  const bool has_long_pieces = device.standard_units() >= 64 && !target.gentle;
+  const bool is_large = has_long_pieces && room >= kLargeNeed && repays_largest_tables(goal, count, segments);
   if (is_large) take_largest_tables(goal, tuning);
   if (goal != Goal::kDelay && tuning.depth_for(count / segments) == tuning.max_depth)
     deepen_lookahead(tuning, count, std::min(room - (is_large ? kLargeNeed : kUsualNeed), device.largest_buffer));

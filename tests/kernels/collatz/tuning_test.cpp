@@ -63,5 +63,12 @@ TEST(DefaultTuning, BuildsTheDeepestSieveOnlyForALongRangeInLongSegments) {
   }
 }
 
+TEST(DefaultTuning, KeepsTheUsualSieveForGentleLaunches) {
+  Target gentle = gpu(8 * kGiB);
+  gentle.gentle = true;
+  for (const Goal goal : {Goal::kDelay, Goal::kConverge, Goal::kGlide})
+    EXPECT_EQ(default_tuning(goal, gentle, std::uint64_t{1} << 56).max_depth, default_tuning(goal, gentle).max_depth);
+}
+
 }  // namespace
 }  // namespace burro::collatz
