@@ -14,7 +14,7 @@ std::string speed_text(const BenchRow& row, SteadyRate rate) {
   return fmt::format("{:.{}f} ms/step", time, time < 10 ? 3 : time < 1000 ? 1 : 0);
 }
 
-void print_bench_table(const BenchAnswer& answer, const Target& target) {
+void print_bench_table(const BenchAnswer& answer, const Target& target, bool is_in_bytes) {
   constexpr std::string_view kLayout = "{:<10}{:>20}{:>12}{:>20}{:>16}\n";
   print_text("{}\n", target_name(target));
   if (!answer.rows.empty()) print_text(kLayout, "", "Speed", "Host CPU", "Twin, on one core", "Times the twin");
@@ -24,6 +24,11 @@ void print_bench_table(const BenchAnswer& answer, const Target& target) {
   }
   if (answer.gemm_side == 0) return;
   const auto [flops, peak] = answer.gemm;
+  if (is_in_bytes) {
+    return print_text(
+        "Matrix product of side {} in 8 bits: {:.1f} GOP/s, {:.2f} times the device's fp32 peak of {:.1f}\n",
+        answer.gemm_side, flops / 1e9, flops / peak, peak / 1e9);
+  }
   print_text("Matrix product of side {}: {:.1f} GFLOP/s, {:.0f}% of the device's peak of {:.1f}\n", answer.gemm_side,
              flops / 1e9, 100 * flops / peak, peak / 1e9);
 }
@@ -50,7 +55,9 @@ void bench_command(const SharedOptions& shared, const BenchOptions& options) {
   target.gentle = shared.gentle;
   target.integer_path = shared.integer_path;
   log_target(target);
-  (shared.json ? print_bench_json : print_bench_table)(bench(target, options), target);
+  const BenchAnswer answer = bench(target, options);
+  if (shared.json) return print_bench_json(answer, target);
+  print_bench_table(answer, target, /*is_in_bytes=*/options.arithmetic == 2);
 }
 
 }  // namespace
