@@ -68,7 +68,6 @@ inline Operand list_weights(PassBuilder& pass, const Rounding& matrix) {
 // Call it after the last forward op. It puts its own straight after the clearing of the maxima.
 inline void add_rounding_of_weights(PassBuilder& pass) {
   std::vector<ListedWeights>& list = pass.weights_to_round;
-  if (list.empty()) return;
   uint measuring = 0;
   uint rounding = 0;
   for (ListedWeights& weights : list) {
@@ -76,6 +75,7 @@ inline void add_rounding_of_weights(PassBuilder& pass) {
     weights.first_lanes[kRoundingLanes] =
         std::exchange(rounding, rounding + static_cast<uint>(line_words(weights.matrix)));
   }
+  if (measuring == 0) return;
   const BufferId listed = pass.buffers.add_constant("the list of weights to round", list);
   const WeightsList job{static_cast<uint>(list.size())};
   pass.label = "weights";
