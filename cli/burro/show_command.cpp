@@ -43,13 +43,14 @@ void show_command(const SharedOptions& shared, const ShowOptions& options) {
   }
   const std::optional<Explanation> of_start =
       file_exists(options.path) ? std::nullopt : collatz::explain_start(options.path);
-  if (of_start && !options.unit.empty())
-    throw InputError{fmt::format("--unit is for a checkpoint, and {} is none", options.path)};
   const inspect::Artifact artifact = inspect::Artifact::at(options.path);
+  using enum inspect::Artifact::Type;
+  if (!options.unit.empty() && artifact.type != kCheckpoint && artifact.type != kUnfinishedRun)
+    throw InputError{fmt::format("--unit is for a checkpoint, and {} is none", options.path)};
   if (!of_start && (file_exists(options.html) || file_exists(options.html + ".tmp")))
     inspect::inputs_of(artifact, options.unit).refuse_to_overwrite(options.html);
   std::optional<inspect::TableSurvey> table;
-  if (artifact.type == inspect::Artifact::Type::kOther) {
+  if (artifact.type == kOther) {
     table = with_csv_options_in_errors([&] { return inspect::survey_table(options.path, options.table); });
   } else if (options.starter || !options.table.labels.empty() || options.table.header ||
              !options.table.separator.empty()) {

@@ -57,6 +57,8 @@ TEST_F(Inspection, ExplainsEachFileOfATrainingRun) {
   run_into("out");
   EXPECT_EQ(shown("out/checkpoint").at("state").at("epochs_finished"), 2);
   EXPECT_THAT(answer_of({"show", "out/checkpoint", "--unit", "unit.json"}), testing::ContainsRegex("Percent +100"));
+  for (const char* other : {"out/result.json", "unit.json", "27"})
+    EXPECT_THAT(run_to_end(burro({"show", other, "--unit", "unit.json"})), exits(2, "--unit is for a checkpoint"));
   const Json run = shown("out");
   EXPECT_EQ(run.at("epochs").at(1).at("test_loss"),
             Json::parse(folder_.read("out/result.json")).at("epochs").at(1).at("test_loss"));

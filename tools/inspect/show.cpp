@@ -131,8 +131,6 @@ InputPaths inputs_of(const Artifact& artifact, const std::filesystem::path& unit
 Explanation explain(const Artifact& artifact, const std::filesystem::path& unit) {
   if (artifact.type == Artifact::Type::kCheckpoint) return explain_checkpoint(artifact.path, unit);
   if (artifact.type == Artifact::Type::kUnfinishedRun) return explain_unfinished_run(artifact.path, unit);
-  if (!unit.empty())
-    throw InputError{fmt::format("--unit is for a checkpoint, and {} is none", artifact.path.string())};
   if (artifact.type == Artifact::Type::kUnit) return explain_unit_file(artifact.path);
   Explanation explanation;
   if (artifact.type == Artifact::Type::kResult) {
