@@ -10,6 +10,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <sstream>
+#include <stdexcept>
 
 #include "support/sha256.h"
 #include "support/system.h"
@@ -53,9 +54,11 @@ Tuning varied(Tuning tuning, const std::string& variant) {
 // Returns the digest of the answer.
 std::string time_variant(const CollatzUnit& unit, const Target& target, const std::string& variant) {
   const SearchSpec spec = spec_for(unit);
-  SearchJob job{
-      unit, make_searcher(spec, target, varied(default_tuning(spec.goal, target, unit.count, unit.segments), variant)),
-      target};
+  const Tuning usual = default_tuning(spec.goal, target, unit.count, unit.segments);
+  const Tuning tuning = varied(usual, variant);
+  if (target.cpu && (tuning.first_jumps != usual.first_jumps || tuning.second_jumps != usual.second_jumps))
+    throw std::invalid_argument{"the CPU engine's jumps are compiled in"};
+  SearchJob job{unit, make_searcher(spec, target, tuning), target};
   const Stopwatch whole;
   while (job.progress().fraction() < 0.25) job.advance({});
   const Stopwatch rest;
@@ -70,6 +73,7 @@ std::string time_variant(const CollatzUnit& unit, const Target& target, const st
 }
 
 int sweep(const std::vector<std::string>& arguments) {
+  if (arguments.size() < 5) throw std::invalid_argument{"too few arguments"};
   Target target = choose_target(arguments.at(0));
   target.profile = true;
   const CollatzUnit unit = CollatzUnit::parse({{"goal", arguments.at(1)},
