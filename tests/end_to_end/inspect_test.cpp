@@ -76,6 +76,8 @@ TEST_F(Inspection, ExplainsEachFileOfASearch) {
   write_unit("delay", "1", "30", 3);
   run_into("out");
   EXPECT_EQ(shown("unit.json").at("unit").at("stop"), "31");
+  EXPECT_GT(shown("unit.json").at("estimates").at("time_on_one_core_seconds"), 0);
+  EXPECT_THAT(answer_of({"show", "unit.json"}), testing::ContainsRegex("\nTime on one core +[0-9.]+ s\n"));
   EXPECT_EQ(shown("out/checkpoint").at("state").at("starts_searched"), "30");
   folder_.write("upload", gzipped(folder_.read("out/result.json")));
   EXPECT_EQ(shown("upload").at("records").at(0), (Json{{"start", "27"}, {"delay", 111}}));

@@ -11,9 +11,10 @@ namespace burro {
 namespace {
 
 constexpr std::string_view kSizeEnding = "_bytes";
+constexpr std::string_view kTimeEnding = "_seconds";
 
 std::string label_for(std::string key) {
-  if (key.ends_with(kSizeEnding)) key.resize(key.size() - kSizeEnding.size());
+  if (key.ends_with(kSizeEnding) || key.ends_with(kTimeEnding)) key.resize(key.rfind('_'));
   std::replace(key.begin(), key.end(), '_', ' ');
   return key;
 }
@@ -27,6 +28,7 @@ std::string cell_for(const std::string& key, const Json& value) {
   if (value.is_null()) return "";
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number() && key.ends_with(kSizeEnding)) return format_bytes(value.get<std::uint64_t>());
+  if (value.is_number() && key.ends_with(kTimeEnding)) return format_duration(Seconds{value.get<double>()});
   if (value.is_number_float()) return fmt::format("{:.5g}", value.get<double>());
   if (!value.is_array()) return value.dump();
   const std::size_t most = !value.empty() && value.front().is_number() ? 4 : 20;

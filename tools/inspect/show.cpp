@@ -18,6 +18,7 @@ Explanation explain_unit_file(const std::filesystem::path& path) {
   const Needs needs = unit->needs();
   Explanation explanation = explainer_of(unit->kind()).explain_unit(*unit);
   explanation.sections.push_back(facts("estimates", {{"floating_point_operations", needs.flops},
+                                                     {"time_on_one_core_seconds", needs.core_seconds},
                                                      {"memory_under_boinc_bytes", needs.memory_bytes},
                                                      {"largest_checkpoint_bytes", needs.checkpoint_bytes}}));
   return explanation;
