@@ -41,7 +41,7 @@ namespace {
 
 int parse_and_run(int argc, char** argv) {
   CommandLine line{
-      .app = CLI::App{"Burro runs work units on OpenCL devices.\nOne unit gives one result, byte for byte.", "burro"}};
+      .app = CLI::App{"Burro runs work units on GPUs and CPUs.\nOne unit gives one result, byte for byte.", "burro"}};
   line.app.allow_windows_style_options(false);  // or "/data" would be an option there
   line.app.set_version_flag("--version", "Burro " + std::string{program_version()});
   line.app.require_subcommand(0, 1);
