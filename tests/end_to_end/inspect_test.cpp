@@ -78,6 +78,7 @@ TEST_F(Inspection, ExplainsEachFileOfASearch) {
   EXPECT_EQ(shown("unit.json").at("unit").at("stop"), "31");
   EXPECT_GT(shown("unit.json").at("estimates").at("time_on_one_core_seconds"), 0);
   EXPECT_THAT(answer_of({"show", "unit.json"}), testing::ContainsRegex("\nTime on one core +[0-9.]+ s\n"));
+  EXPECT_THAT(answer_of({"show", "unit.json"}), HasSubstr("\nMemory under BOINC "));
   EXPECT_EQ(shown("out/checkpoint").at("state").at("starts_searched"), "30");
   folder_.write("upload", gzipped(folder_.read("out/result.json")));
   EXPECT_EQ(shown("upload").at("records").at(0), (Json{{"start", "27"}, {"delay", 111}}));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "support/text.h"
 #include "tools/charts/page.h"
@@ -16,7 +17,7 @@ constexpr std::string_view kTimeEnding = "_seconds";
 std::string label_for(std::string key) {
   if (key.ends_with(kSizeEnding) || key.ends_with(kTimeEnding)) key.resize(key.rfind('_'));
   std::replace(key.begin(), key.end(), '_', ' ');
-  return key;
+  return boost::replace_all_copy(key, "boinc", "BOINC");
 }
 
 std::string capitalised(std::string text) {

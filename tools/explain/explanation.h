@@ -11,7 +11,8 @@
 
 namespace burro {
 
-// Keys are in snake case. People see them with spaces, and the value of one that ends in "_bytes" as a size.
+// Keys are in snake case. People see them with spaces. The value of one that ends in "_bytes" is shown as a size, and
+// of one that ends in "_seconds" as a duration.
 struct Section {
   std::string key;
   std::vector<std::string> columns;  // none: each row is a key and its value
