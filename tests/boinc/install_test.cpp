@@ -189,7 +189,8 @@ TEST_F(Packages, TheArchiveRunsTheExampleWhereverItIsUnpacked) {
   fs::create_directory(root);
   ASSERT_THAT(run_to_end({.words = {"tar", "xf", make_package("TGZ", ".tar.gz"), "--strip-components=1", "-C", root}}),
               exits(0));
-  expect_self_contained(root / "bin/burro", root / "lib/burro");
+  for (const fs::path& program : fs::directory_iterator{root / "bin"})
+    expect_self_contained(program, root / "lib/burro");
   expect_to_work(root / "bin/burro", root / "share/burro/examples/collatz.json");
   EXPECT_TRUE(fs::exists(root / "share/doc/burro/libraries/libboinc7.copyright") ||
               fs::exists(root / "share/doc/burro/libraries/libboinc7t64.copyright"));
