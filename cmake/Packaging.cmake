@@ -41,5 +41,5 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "One work unit gives one result, byte for b
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "boinc-client, dataset-fashion-mnist, unzip")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "boinc-client, dataset-fashion-mnist, dict-gcide, unzip")
 include(CPack)
