@@ -32,8 +32,10 @@ string(JOIN ":" long_tests
 # Tests on a device that share its programs take turns, so that each program is compiled once.
 set(tests_that_take_turns *OnDevice.*)
 
+# The arguments after the name are patterns of its files, which match in subfolders too.
 function(add_test_program name)
-  add_executable(${name} ${ARGN})
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${ARGN})
+  add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE burro_harness Burro::client)
   set(options DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
   gtest_discover_tests(${name} TEST_FILTER -${long_tests}:${tests_that_take_turns}:ForOclgrind.*:*Platform.* ${options})
@@ -42,33 +44,18 @@ function(add_test_program name)
 endfunction()
 
 add_test_program(burro-unit-tests
-  layout_test.cpp
-  support/big_int_test.cpp support/files_test.cpp support/text_test.cpp
-  workunits/collatz_unit_test.cpp workunits/unit_file_test.cpp workunits/whole_number_test.cpp
-  workunits/data/arrays_test.cpp workunits/data/csv_test.cpp workunits/data/data_folder.cpp
-  workunits/data/sequences_test.cpp workunits/data/tables_test.cpp workunits/train/start_test.cpp
-  nn/graph_test.cpp nn/netdef_test.cpp workunits/train/train_unit_test.cpp
-  checkpoint/store_test.cpp
-  kernels/collatz/tuning_test.cpp kernels/opencl/choice_test.cpp kernels/opencl/pacer_test.cpp
-  kernels/opencl/program_cache_test.cpp
-  worker/boinc/assignment_test.cpp worker/boinc/deadline_test.cpp worker/boinc/pauses_test.cpp
-  worker/boinc/task_log_test.cpp worker/boinc/xml_file_test.cpp
-  worker/terminal/progress_line_test.cpp worker/run/run_loop_test.cpp)
+  layout_test.cpp checkpoint/*.cpp kernels/opencl/*.cpp nn/*.cpp support/*.cpp worker/boinc/*.cpp worker/run/*.cpp
+  worker/terminal/*.cpp workunits/*.cpp)
 
 add_test_program(burro-offline-tests kernels/offline_compile_test.cpp)
 
 # It needs no other file, so it can be taken to a machine with a GPU and run with BURRO_TEST_DEVICE set.
-add_test_program(burro-search-tests
-  kernels/collatz/known_answers_test.cpp kernels/collatz/searcher_test.cpp worker/jobs/collatz/job_test.cpp)
+add_test_program(burro-search-tests kernels/collatz/*.cpp worker/jobs/collatz/*.cpp)
 
 # It can be taken there too.
 add_test_program(burro-training-tests
   harness/reference_check.cpp harness/test_engines.cpp harness/training_run.cpp harness/training_units.cpp
-  kernels/cpu/engine_test.cpp kernels/nn/cases.cpp kernels/nn/exact_math_test.cpp kernels/nn/kernels_test.cpp kernels/nn/oclgrind_test.cpp
-  kernels/nn/attention_test.cpp kernels/nn/integer_test.cpp kernels/nn/operations_test.cpp kernels/nn/product_test.cpp kernels/nn/tuning_test.cpp
-  worker/jobs/train/checks_test.cpp worker/jobs/train/spectrum_test.cpp
-  worker/jobs/train/classics_test.cpp worker/jobs/train/batch_schedule_test.cpp worker/jobs/train/gradient_test.cpp worker/jobs/train/job_test.cpp
-  worker/jobs/train/legs_test.cpp worker/jobs/train/optimizer_test.cpp worker/jobs/train/randomness_test.cpp worker/jobs/train/subnormals_test.cpp)
+  kernels/cpu/*.cpp kernels/nn/*.cpp worker/jobs/train/*.cpp)
 
 foreach(module faulty_disk faulty_opencl pretend_gpu)
   add_library(${module} MODULE harness/${module}.cpp)
@@ -77,20 +64,13 @@ foreach(module faulty_disk faulty_opencl pretend_gpu)
   target_link_libraries(${module} PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 endforeach()
 
-add_test_program(burro-end-to-end-tests
-  end_to_end/bad_devices_test.cpp end_to_end/bad_disks_test.cpp end_to_end/inspect_test.cpp end_to_end/predict_test.cpp
-  end_to_end/drivers_test.cpp end_to_end/formats_test.cpp end_to_end/interruption_test.cpp end_to_end/oclgrind_test.cpp
-  end_to_end/integer_paths_test.cpp
-  end_to_end/language_model_test.cpp end_to_end/run_test.cpp end_to_end/safeguards_test.cpp end_to_end/tables_test.cpp
-  end_to_end/training_devices_test.cpp end_to_end/training_test.cpp platforms/platforms_test.cpp pytorch/pytorch_test.cpp)
+add_test_program(burro-end-to-end-tests end_to_end/*.cpp platforms/platforms_test.cpp pytorch/*.cpp)
 set(options DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 gtest_discover_tests(burro-end-to-end-tests TEST_FILTER *Platform.* ${options} LABELS platforms)
 add_dependencies(burro-end-to-end-tests burro burro-search-tests faulty_disk faulty_opencl pretend_gpu)
 
 pkg_check_modules(Httplib REQUIRED IMPORTED_TARGET cpp-httplib)
-add_test_program(burro-boinc-tests
-  boinc/install_test.cpp boinc/real_client.cpp boinc/real_client_test.cpp boinc/slot_test.cpp
-  boinc/stand_in_project.cpp boinc/training_task_test.cpp)
+add_test_program(burro-boinc-tests boinc/*.cpp)
 target_link_libraries(burro-boinc-tests PRIVATE PkgConfig::Httplib pugixml)
 add_dependencies(burro-boinc-tests burro burro-protocol faulty_opencl pretend_gpu)
 
@@ -103,10 +83,7 @@ configure_file(platforms/burro-wine.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/burro-w
 gtest_discover_tests(burro-boinc-tests TEST_PREFIX Wine/ TEST_FILTER UnderTheRealClient.ACpuTask*:UnderTheRealClient.AnAborted*
                      ${options} LABELS platforms ENVIRONMENT BURRO_TEST_PROGRAM=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/burro-wine)
 
-add_test_program(burro-server-tests
-  server/backup_test.cpp server/boinc_fixture.cpp server/campaigns_test.cpp server/check_test.cpp
-  server/conventions_test.cpp server/feed_test.cpp server/install_test.cpp server/legs_test.cpp server/project_fixture.cpp
-  server/swarm_test.cpp server/uploads_test.cpp fuzz/targets.cpp fuzz/targets_test.cpp)
+add_test_program(burro-server-tests server/*.cpp fuzz/targets*.cpp)
 target_link_libraries(burro-server-tests PRIVATE burro_server SQLiteCpp)
 add_dependencies(burro-server-tests burro-project faulty_disk faulty_opencl)
 
