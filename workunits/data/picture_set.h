@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "nn/graph/shape.h"
 #include "workunits/data/array.h"
 
 namespace burro {
