@@ -1,0 +1,153 @@
+#include "server/project/status.h"
+
+#include <fmt/chrono.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "support/text.h"
+
+namespace burro::server {
+namespace {
+
+template <typename Value>
+Value value_for(const std::map<std::string, Value>& values, const Campaign& campaign) {
+  const auto found = values.find(campaign.row().name);
+  return found == values.end() ? Value{} : found->second;
+}
+
+std::vector<std::string> warnings_about(Project& project, const Campaign& campaign, const Health& health) {
+  std::vector<std::string> warnings = value_for(health.troubles, campaign);
+  const std::int64_t failed = project.ledger().count(campaign.row().id, UnitState::kFailed);
+  if (failed > 0 && campaign.row().state != CampaignState::kCancelled) {
+    warnings.push_back(
+        fmt::format("{} has given up {} of its units; `resume` tries them again", campaign.row().name, failed));
+  }
+  return warnings;
+}
+
+Table suspects_table(Project& project) {
+  Table table{.title = "Volunteers with refuted results, or without trust",
+              .headings = {"user", "name", "refuted", "trusted"}};
+  for (const Volunteer& one : project.ledger().volunteers().suspects())
+    table.rows.push_back(
+        {std::to_string(one.user), one.name, std::to_string(one.refuted), one.is_distrusted ? "no" : "yes"});
+  return table;
+}
+
+// The latest units are counted up to now, so the rate falls while nothing comes back.
+std::optional<Throughput> throughput_of(Ledger& ledger, const Campaign& campaign, const Overview& overview) {
+  constexpr std::int64_t kCounted = 1000;
+  const std::vector<UnitRow> recent = ledger.recently_finished(campaign.row().id, kCounted);
+  if (recent.size() < 2) return std::nullopt;
+  const auto seconds = static_cast<double>(std::max<std::int64_t>(seconds_since_1970() - recent.back().finished, 1));
+  double fraction = 0;
+  for (auto unit = recent.begin(); unit + 1 != recent.end(); ++unit) fraction += overview.fraction_in(*unit);
+  return Throughput{3600 * static_cast<double>(recent.size() - 1) / seconds,
+                    Seconds{(1 - overview.fraction) / fraction * seconds}};
+}
+
+}  // namespace
+
+Status::Status(Project& project, const std::string& name, const Health& health) {
+  constexpr std::size_t kMostProblems = 20;
+  campaign = project.campaign(name);
+  const CampaignRow& row = campaign->row();
+  overview = campaign->overview();
+  counts = project.ledger().counts(row.id);
+  state = std::array{"running", "paused", "cancelled"}.at(static_cast<std::size_t>(row.state));
+  if (row.state != CampaignState::kCancelled && project.has_ended(*campaign)) {
+    state = counts[UnitState::kFailed] > 0 ? "stuck" : "finished";
+  }
+  if (state == "running") throughput = throughput_of(project.ledger(), *campaign, overview);
+  audit_backlog = counts[UnitState::kAuditing] + value_for(health.unaudited_uploads, *campaign);
+  std::vector<std::vector<std::string>>& facts = overview.tables.front().rows;
+  if (throughput) {
+    facts.push_back({"Throughput", format_count(throughput->units_per_hour) + " units an hour"});
+    facts.push_back({"Time left", format_duration(throughput->time_left)});
+  }
+  if (audit_backlog > 0) facts.push_back({"Audit backlog", std::to_string(audit_backlog)});
+  for (const UnitState open : {UnitState::kFailed, UnitState::kIssued, UnitState::kWaiting}) {
+    for (const UnitRow& unit : project.ledger().units(row.id, open, 50 * kMostProblems)) {
+      if (unit.problem.empty() || problems.rows.size() == kMostProblems) continue;
+      problems.rows.push_back({std::to_string(unit.number), std::to_string(unit.failures), unit.problem});
+    }
+  }
+}
+
+std::string Status::sentence() const {
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < kUnitStateNames.size(); ++i) {
+    if (counts.by_state.at(i) > 0) parts.push_back(fmt::format("{} {}", counts.by_state.at(i), kUnitStateNames.at(i)));
+  }
+  return fmt::format("{}, {:.1f}% done. Units: {}{}", state, std::floor(1000 * overview.fraction) / 10,
+                     fmt::join(parts, ", "), parts.empty() ? "none yet" : "");
+}
+
+std::vector<std::string> all_warnings(Project& project, const std::vector<std::string>& names, const Health& health) {
+  std::vector<std::string> warnings = health.warnings;
+  for (const std::string& name : names) {
+    for (const std::string& warning : warnings_about(project, *project.campaign(name), health))
+      warnings.push_back(warning);
+  }
+  return warnings;
+}
+
+std::string status_text(Project& project, const std::vector<std::string>& names, const Health& health) {
+  constexpr std::size_t kShownRows = 10;
+  std::vector<std::string> parts;
+  for (const std::string& name : names) {
+    Status status{project, name, health};
+    std::string& text = parts.emplace_back(fmt::format("{}: {}\n", status.campaign->row().name, status.sentence()));
+    status.overview.tables.push_back(status.problems);
+    for (Table& table : status.overview.tables) {
+      if (table.rows.empty()) continue;
+      const std::size_t count = table.rows.size();
+      if (!table.title.empty()) {
+        table.rows.resize(std::min(count, kShownRows));
+        text +=
+            fmt::format("\n{}{}\n", table.title, count > kShownRows ? fmt::format(" (the best {})", kShownRows) : "");
+      }
+      text += table.text();
+    }
+  }
+  if (names.empty()) parts.emplace_back("There is no campaign yet.\n");
+  if (Table suspects = suspects_table(project); !suspects.rows.empty()) {
+    suspects.rows.resize(std::min(suspects.rows.size(), kShownRows));
+    parts.push_back(suspects.title + "\n" + suspects.text());
+  }
+  if (const std::vector<std::string> warnings = all_warnings(project, names, health); !warnings.empty())
+    parts.push_back(fmt::format("Warning: {}\n", fmt::join(warnings, "\nWarning: ")));
+  return fmt::format("{}", fmt::join(parts, "\n"));
+}
+
+Json status_json(Project& project, const std::vector<std::string>& names, const Health& health) {
+  Json campaigns = Json::array();
+  for (const std::string& name : names) {
+    const Status status{project, name, health};
+    Json& entry = campaigns.emplace_back(status.overview.facts);
+    entry.update({{"name", status.campaign->row().name},
+                  {"app", status.campaign->kind().app_name()},
+                  {"state", status.state},
+                  {"fraction", status.overview.fraction},
+                  {"units_per_hour", status.throughput ? Json(status.throughput->units_per_hour) : Json{}},
+                  {"seconds_left", status.throughput ? Json(status.throughput->time_left.count()) : Json{}},
+                  {"audit_backlog", status.audit_backlog},
+                  {"warnings", warnings_about(project, *status.campaign, health)},
+                  {"problems", Json::array()}});
+    for (std::size_t i = 0; i < kUnitStateNames.size(); ++i) {
+      entry["units"][std::string{kUnitStateNames.at(i)}] = status.counts.by_state.at(i);
+    }
+    for (const std::vector<std::string>& cells : status.problems.rows) {
+      entry["problems"].push_back(
+          {{"unit", std::stoll(cells[0])}, {"failures", std::stoll(cells[1])}, {"problem", cells[2]}});
+    }
+  }
+  Json suspects = Json::array();
+  for (const Volunteer& one : project.ledger().volunteers().suspects())
+    suspects.push_back(
+        {{"user", one.user}, {"name", one.name}, {"refuted", one.refuted}, {"trusted", !one.is_distrusted}});
+  return {{"campaigns", campaigns}, {"suspects", suspects}, {"warnings", all_warnings(project, names, health)}};
+}
+
+}  // namespace burro::server
