@@ -1,11 +1,9 @@
 #include <fmt/ranges.h>
 
-#include <thread>
-
 #include "cli/burro_project/commands.h"
+#include "cli/burro_project/setup_commands.h"
+#include "server/boinc/daemons.h"
 #include "server/boinc/feed.h"
-#include "server/boinc/health.h"
-#include "server/boinc/install.h"
 #include "server/boinc/settings.h"
 #include "server/boinc/uploads.h"
 #include "server/project/backup.h"
@@ -15,24 +13,6 @@ namespace burro::server {
 namespace {
 
 constexpr Seconds kPauseOfDaemon{5};
-
-void add_install(CommandLine& line) {
-  CLI::App& install = line.add("install", "Set the apps, templates and daemons up", "~/projects/NAME", [&line] {
-    const Options& options = line.options;
-    const Installation done = install_into_project(options.subject.empty() ? options.project : options.subject,
-                                                   {options.words.begin(), options.words.end()});
-    if (options.json)
-      return cli::print_answer(
-          {{"apps", done.apps}, {"platforms", done.platforms}, {"version", done.version}, {"steps", done.steps}});
-    cli::print_text("Version {} of the apps is in place, for {}. What remains, in the project's folder:\n",
-                    done.version, fmt::join(done.platforms, ", "));
-    for (int number = 0; const std::string& step : done.steps) cli::print_text("  {}. {}\n", ++number, step);
-  });
-  line.with_json(install).add_option("folder", line.options.subject, "The project's folder")->type_name("");
-  cli::add_option(install, "--package", "FILE", line.options.words,
-                  "Also offer this archive from `./dev package TARGET`;\nrepeat it for each platform")
-      ->allow_extra_args(false);
-}
 
 void add_feed(CommandLine& line) {
   const auto jobs = std::make_shared<std::int64_t>(200);
@@ -91,18 +71,6 @@ void add_distrust(CommandLine& line) {
   command.add_flag("--undo", *undoes, "Trust them again");
 }
 
-// BOINC's bin/stop leaves the file `stop_daemons`, and returns while the validator may still be at work.
-void wait_for_daemons_to_stop(const std::filesystem::path& root) {
-  const auto is_at_work = [](const Daemon& daemon) {
-    return daemon.is_running && daemon.command.find("burro_") != std::string::npos;
-  };
-  for (bool is_first = true; std::ranges::any_of(daemons_of(root), is_at_work); is_first = false) {
-    if (!file_exists(root / "stop_daemons")) throw InputError{"the project's daemons are running; run bin/stop first"};
-    if (is_first) log::info("Waiting for the daemons to stop");
-    std::this_thread::sleep_for(Seconds{0.5});
-  }
-}
-
 void restore_backup(const CommandLine& line) {
   wait_for_daemons_to_stop(line.options.project);
   if (const std::optional<std::filesystem::path> aside = restore(line.options.project, line.options.subject))
@@ -132,7 +100,7 @@ void add_backup_and_restore(CommandLine& line) {
 
 void add_server_commands(CommandLine& line) {
   line.group = "On a BOINC server";
-  add_install(line);
+  add_setup_commands(line);
   add_feed(line);
   add_audit(line);
   add_distrust(line);

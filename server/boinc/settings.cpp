@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "server/boinc/health.h"
+#include "server/boinc/daemons.h"
 #include "server/boinc/sticky_files.h"
 #include "server/boinc/templates.h"
 #include "support/log.h"
