@@ -21,6 +21,7 @@ struct Target {
   std::filesystem::path cache_folder;       // for compiled programs; empty: no cache
   std::uint64_t memory_limit = 0;           // on what training allocates, in bytes; 0: the device's memory
   bool gentle = false;                      // short launches, with gaps between them
+  double time_share = 1;                    // the most of the time for which the device works
   bool profile = false;                     // log the device's time by kernel at the end
   bool double_check = false;                // do all work twice, and not only samples of it
   unsigned shortages = 0;                   // shortages met so far; each makes buffers and launches smaller

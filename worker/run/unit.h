@@ -17,12 +17,13 @@ namespace burro {
 
 // What a unit asks of a volunteer's machine, beyond what any task does.
 struct Needs {
-  double flops = 0;  // or the time of as many
-  std::uint64_t memory_bytes = 0;
+  double flops = 0;                // or the time of as many
+  std::uint64_t memory_bytes = 0;  // of the host, when the CPU engine runs it
   std::uint64_t checkpoint_bytes = 0;
   std::vector<std::uint64_t> output_bytes;  // the most for result.json, and for each of the kind's other outputs
   double core_seconds = 0;                  // on one core of the reference CPU of docs/performance.md
   std::uint64_t gpu_bytes = 0;              // the least memory of a GPU that can run it
+  std::optional<std::uint64_t> memory_beside_gpu_bytes;  // of the host, when a GPU runs it; if unknown, memory_bytes
 };
 
 class Unit {
