@@ -1,5 +1,6 @@
 #include "cli/burro_project/commands.h"
 #include "server/boinc/health.h"
+#include "server/project/export.h"
 #include "support/files.h"
 
 namespace burro::server {
@@ -39,20 +40,6 @@ void add_report(CommandLine& line) {
   report.add_option("names", line.options.words, "Only these campaigns")->type_name("");
 }
 
-// An earlier export, known by its table, may be overwritten.
-void write_export(const fs::path& folder, const ExportedFiles& files) {
-  const auto is_there = [&](const auto& file) { return file_exists(folder / file.first); };
-  const auto is_table_there = [&](const auto& file) { return file.first.ends_with(".csv") && is_there(file); };
-  if (std::any_of(files.begin(), files.end(), is_there) && std::none_of(files.begin(), files.end(), is_table_there)) {
-    throw InputError{folder.string() + " holds files that would be overwritten; choose another --out"};
-  }
-  create_folder(folder);
-  for (const auto& [name, bytes] : files) {
-    write_file(folder / name, bytes);
-    cli::print_text("{}\n", (folder / name).string());
-  }
-}
-
 void add_export(CommandLine& line) {
   const auto unit = std::make_shared<std::optional<std::int64_t>>();
   CLI::App& exporting =
@@ -60,8 +47,10 @@ void add_export(CommandLine& line) {
         Project project{line.options.project};
         const std::unique_ptr<Campaign> campaign = project.campaign(line.options.subject);
         const std::string usual = campaign->row().name + (*unit ? fmt::format("-{}", **unit) : "-export");
-        write_export(line.options.out.empty() ? usual : line.options.out,
-                     *unit ? campaign->files_of_unit(**unit) : campaign->exported_files());
+        const fs::path folder = line.options.out.empty() ? usual : line.options.out;
+        for (const fs::path& file :
+             *unit ? export_unit(*campaign, **unit, folder) : export_answer(project.ledger(), *campaign, folder))
+          cli::print_text("{}\n", file.string());
       });
   line.with_subject(exporting, "name", "A campaign's name");
   cli::add_option(exporting, "--out", "DIR", line.options.out, "The folder (default: NAME-export, or NAME-N)");

@@ -52,7 +52,8 @@ std::vector<BoincDatabase::Row> BoincDatabase::query(const std::string& text) {
   const bool was_run = mysql_real_query(connection, text.data(), text.size()) == 0;
   const std::unique_ptr<MYSQL_RES, void (*)(MYSQL_RES*)> answer{was_run ? mysql_store_result(connection) : nullptr,
                                                                 mysql_free_result};
-  if (!answer) throw MachineError{fmt::format("cannot read BOINC's database: {}", mysql_error(connection))};
+  if (was_run && mysql_field_count(connection) == 0) return {};
+  if (!answer) throw MachineError{fmt::format("cannot use BOINC's database: {}", mysql_error(connection))};
   std::vector<Row> rows;
   while (char** const fields = mysql_fetch_row(answer.get())) {
     Row& row = rows.emplace_back();

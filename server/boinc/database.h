@@ -74,14 +74,16 @@ class BoincDatabase {
   // Those that have a version.
   std::set<std::string> published_apps();
 
- private:
   using Row = std::vector<std::string>;  // a null is ""
-
-  BoincDatabase() = default;
-
+  // A statement that changes the database gives no rows.
   std::vector<Row> query(const std::string& text);
   [[nodiscard]] std::string quoted(const std::string& text) const;
+  // The ids of Burro's apps, for `appid IN (...)`.
   std::string our_apps();
+
+ private:
+  BoincDatabase() = default;
+
   std::filesystem::path upload_path(const std::string& name);
 
   std::shared_ptr<st_mysql> connection_;

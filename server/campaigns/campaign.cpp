@@ -1,6 +1,6 @@
 #include "server/campaigns/campaign.h"
 
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 
 #include <boost/algorithm/string/replace.hpp>
 
@@ -9,7 +9,6 @@
 #include "workunits/exact_json.h"
 #include "workunits/fields.h"
 #include "workunits/train/leg.h"
-#include "workunits/train/starting_model.h"
 
 namespace burro::server {
 
@@ -56,18 +55,6 @@ void Campaign::do_again(UnitRow unit) const {
   ledger_.forget_result(unit);
   unit.state = UnitState::kWaiting;
   ledger_.save(unit);
-}
-
-ExportedFiles Campaign::exported_files() const {
-  const auto time_text = [](std::time_t time) { return fmt::format("{:%F %T}", fmt::gmtime(time)); };
-  Table table{.headings = {"unit", "user", "name", "host", "sent_utc", "received_utc"}};
-  ledger_.volunteers().for_each_contribution(row_.id, [&](std::int64_t unit, const Contribution& one) {
-    table.rows.push_back({std::to_string(unit), std::to_string(one.user), one.user_name, std::to_string(one.host),
-                          time_text(one.sent), time_text(one.received)});
-  });
-  ExportedFiles files = files_of_answer();
-  if (!table.rows.empty()) files["volunteers.csv"] = table.csv();
-  return files;
 }
 
 ExportedFiles Campaign::files_of_unit(std::int64_t number) const {

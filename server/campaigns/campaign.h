@@ -6,7 +6,9 @@
 #include "server/campaigns/policy.h"
 #include "server/ledger.h"
 #include "server/result_store.h"
+#include "support/byte_stream.h"
 #include "tools/charts/page.h"
+#include "workunits/train/starting_model.h"
 
 namespace burro::server {
 
@@ -52,6 +54,13 @@ struct AuditTrial {
 
 // The contents of files, by their names.
 using ExportedFiles = std::map<std::string, std::string>;
+// Files with a line for each unit are written as they are read, since a campaign may have millions.
+using StreamedFiles = std::map<std::string, ByteSource>;
+
+// Writes one line of a CSV file.
+inline void write_row(const ByteSink& sink, std::vector<std::string> cells) {
+  sink(Table{.headings = std::move(cells)}.csv());
+}
 
 // A Campaign reflects its row as it was read. A call that changes it must run in the same transaction as that read.
 class Campaign {
@@ -85,6 +94,8 @@ class Campaign {
 
   // Returns the part of a result that the unit's row keeps.
   [[nodiscard]] virtual Json summary_of(const Json& result) const = 0;
+  // Whether a result would put a new record, or a new candidate for one, into the answer.
+  [[nodiscard]] virtual bool holds_record(const Json& /*result*/) const { return false; }
   // Merges up to `most` finished units into the campaign's progress. Returns whether more may be ready.
   virtual bool merge_finished_units(std::int64_t /*most*/) { return false; }
   // Takes all units out of the campaign's progress, so that it can be merged again without some.
@@ -103,7 +114,8 @@ class Campaign {
   [[nodiscard]] virtual Overview overview() const = 0;
   [[nodiscard]] virtual std::vector<Chart> charts() const = 0;
   // What `export` writes.
-  [[nodiscard]] ExportedFiles exported_files() const;
+  [[nodiscard]] virtual ExportedFiles files_of_answer() const = 0;
+  [[nodiscard]] virtual StreamedFiles tables_of_units() const { return {}; }
   // A finished unit's outputs and side files, and a unit.json that runs as it is. Throws an InputError for any other
   // number.
   [[nodiscard]] virtual ExportedFiles files_of_unit(std::int64_t number) const;
@@ -114,7 +126,6 @@ class Campaign {
  protected:
   virtual void start_again_before(const UnitRow& /*leg*/) {}
   [[nodiscard]] ExportedFiles files_of(const UnitRow& unit) const;
-  [[nodiscard]] virtual ExportedFiles files_of_answer() const = 0;
   [[nodiscard]] std::vector<Contribution> contributions_to(std::int64_t unit) const;
   // Adds a column that names who computed each row's unit, unless nobody is known.
   void add_contributors(Table& table, const std::string& heading, const std::vector<std::int64_t>& units) const;

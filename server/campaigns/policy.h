@@ -16,6 +16,7 @@ struct Policy {
   bool is_adaptive = false;  // one copy may do, if it comes from a proven host
   bool has_legs = false;     // so other work waits for each unit
   std::uint64_t audit_segments = 0;
+  std::uint64_t audit_one_in = 1;  // of the results, drawn by lot
   Seconds deadline = std::chrono::days{7};
   double priority = 1;
   std::optional<RunOn> run_on;  // none: by each unit's size

@@ -9,6 +9,7 @@
 #include "tests/harness/training_fixture.h"
 #include "workunits/data/npy.h"
 #include "workunits/data/picture.h"
+#include "workunits/json.h"
 
 namespace burro::test {
 namespace {
