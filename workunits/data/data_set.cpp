@@ -244,6 +244,12 @@ std::vector<std::string> turn_words_into_probabilities(const std::vector<Array*>
 
 }  // namespace
 
+std::uint64_t DataSet::mean_count() const {
+  const Shape shape = train.x.shape;
+  if (pooling == Pooling::kColumns) return shape.size();
+  return pooling == Pooling::kRows ? std::uint64_t{shape.channels} * shape.height : shape.channels;
+}
+
 DataSet DataSet::load(const Json& data, const DataNeeds& needs, const Locate& locate) {
   DataOptions options = DataOptions::parse(data);
   if (options.text) return read_text_data(options, needs, locate);

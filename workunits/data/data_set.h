@@ -11,7 +11,9 @@
 
 #include "nn/graph/shape.h"
 #include "workunits/data/holdout.h"
+#include "workunits/data/one_hots.h"
 #include "workunits/data/table_columns.h"
+#include "workunits/edition.h"
 #include "workunits/json.h"
 #include "workunits/locate.h"
 
@@ -24,12 +26,20 @@ inline constexpr std::uint32_t kMaxClasses = 1 << 14;
 struct Samples {
   Shape shape;
   std::uint64_t count = 0;
-  // Exactly one of `floats` and `bytes` is filled. Bytes stay bytes, to save memory: byte b stands for levels[b].
+  // At most one of `floats` and `bytes` is filled. Bytes stay bytes, to save memory: byte b stands for levels[b].
   std::vector<float> floats;
   std::vector<std::uint8_t> bytes;
   std::array<float, 256> levels{};
+  OneHots one_hots;  // of a table; `floats` and `bytes` then lack those values
 
-  [[nodiscard]] float value(std::uint64_t index) const { return bytes.empty() ? floats[index] : levels[bytes[index]]; }
+  [[nodiscard]] float value(std::uint64_t index) const {
+    return bytes.empty() ? one_hots.at(floats, index) : levels[one_hots.at(bytes, index)];
+  }
+  // False for samples that have only a shape and a count.
+  [[nodiscard]] bool has_values() const { return !as_bytes().empty() || !one_hots.empty(); }
+  // Appends a sample in full, as floats or as bytes.
+  void append_sample(std::uint64_t sample, std::vector<std::byte>& batch) const;
+  // Without the one-hot values.
   [[nodiscard]] std::span<const std::byte> as_bytes() const {
     return bytes.empty() ? std::as_bytes(std::span{floats}) : std::as_bytes(std::span{bytes});
   }
@@ -47,6 +57,8 @@ struct DataNeeds {
   bool takes_tokens = false;       // `x` holds whole numbers, for an embedding
   bool keeps_positions = false;    // so `y` may have a label for each position
   bool are_probabilities = false;  // the targets lie between 0 and 1; a single one may be one of two words
+  Edition edition;
+  std::optional<std::int32_t> ignored_label;  // it stays that number in the samples, and is no class
 
   [[nodiscard]] bool may_have_words() const { return are_labels || are_probabilities; }
 };
@@ -70,6 +82,14 @@ struct DataIdentity {
   std::optional<float> y_scale;
 };
 
+// Which of the inputs share a mean and a deviation, if they are standardised.
+enum class Pooling : std::uint8_t {
+  kChannels,
+  kNumbers,  // likewise, but a channel that only tells yes from no becomes 1 and 0
+  kRows,     // of each channel
+  kColumns,
+};
+
 struct DataSet {
   Split train;
   std::optional<Split> test;             // its shapes are those of `train`
@@ -82,7 +102,15 @@ struct DataSet {
   bool y_standardize = false;
   std::optional<TableColumns> columns;  // if the inputs come from a table
   DataIdentity identity;
+  Pooling pooling = Pooling::kChannels;
+  bool has_ignored_labels = false;
 
+  // The inputs' standardisation has this many means. Each serves an equal run of a sample's values.
+  [[nodiscard]] std::uint64_t mean_count() const;
+  // Draws the holdout, which must be done again if `holdout.fold` changes. Throws an InputError if none will do.
+  void settle_holdout(std::uint64_t unit_seed, const DataNeeds& needs);
+  [[nodiscard]] Partition partition(std::uint64_t unit_seed) const;
+  [[nodiscard]] std::uint64_t held_out_count() const { return holdout.count_of(train.x.count); }
   // 0 without labels.
   [[nodiscard]] std::uint32_t classes() const { return highest_label.place.empty() ? 0 : highest_label.number + 1; }
   // Meaningful only if `y` holds labels.

@@ -53,6 +53,16 @@ void move_channels_first(std::vector<Value>& values, const Shape& shape) {
 
 }  // namespace
 
+void Samples::append_sample(std::uint64_t sample, std::vector<std::byte>& batch) const {
+  const auto append_from = [&](const auto& stored) {
+    const auto append = [&](std::span<const std::byte> part) { batch.insert(batch.end(), part.begin(), part.end()); };
+    if (one_hots.empty()) return append(std::as_bytes(std::span{stored}.subspan(sample * shape.size(), shape.size())));
+    const auto full = one_hots.sample_in_full(stored, sample);
+    append(std::as_bytes(std::span{full}));
+  };
+  bytes.empty() ? append_from(floats) : append_from(bytes);
+}
+
 Shape shape_of(const Extents& extents, Layout layout) {
   const auto at = [&](std::size_t i) { return static_cast<std::uint32_t>(extents[i]); };
   if (extents.empty()) return {};
