@@ -1,4 +1,4 @@
-// What a range's file asks for.
+// What the file of a range asks for, if its units are intervals of starts.
 #pragma once
 
 #include "server/campaigns/policy.h"
@@ -6,7 +6,7 @@
 
 namespace burro::server {
 
-struct RangeConfig {
+struct IntervalsConfig {
   CollatzUnit::Goal goal = CollatzUnit::Goal::kDelay;
   BigInt start;
   BigInt stop;
@@ -16,7 +16,7 @@ struct RangeConfig {
   Policy policy;
 
   // Throws an InputError.
-  static RangeConfig parse(const Json& description);
+  static IntervalsConfig parse(const Json& description);
 
   // The unit of `count` starts from `first` on, or of as many as are left.
   [[nodiscard]] CollatzUnit unit_at(const BigInt& first, std::uint64_t count) const;

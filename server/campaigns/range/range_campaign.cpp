@@ -1,0 +1,134 @@
+#include "server/campaigns/range/range_campaign.h"
+
+#include "server/campaigns/kinds.h"
+#include "worker/jobs/collatz/job.h"
+#include "worker/jobs/collatz/kind.h"
+#include "workunits/result.h"
+
+namespace burro::server {
+
+std::unique_ptr<Campaign> range_campaign(Ledger& ledger, CampaignRow row, CampaignFolder folder) {
+  return campaign_of_intervals(ledger, std::move(row), std::move(folder));
+}
+
+const Kind& RangeCampaign::kind() const { return collatz::kind(); }
+
+void RangeCampaign::make_units(std::int64_t wanted, const std::optional<std::string>& queue) {
+  const Size size = queue == kCpusOnly && has_units_for_cpus() ? Size::kForCpus : Size::kFull;
+  while (wanted > 0 && has_more_units()) {
+    const UnitRow unit = next_unit(size);
+    if (queue && unit.queue != *queue) break;
+    wanted -= add(unit);
+  }
+  ledger_.save(row_);
+}
+
+void RangeCampaign::make_certain_units(const std::function<bool(const std::string&)>& was_made) {
+  std::int64_t added = 0;
+  while (has_more_units()) {
+    const std::vector<UnitRow> choices = next_units();
+    const auto made =
+        std::find_if(choices.begin(), choices.end(), [&](const UnitRow& unit) { return was_made(unit.digest); });
+    if (made == choices.end()) break;
+    added += add(*made);
+  }
+  if (added > 0) ledger_.save(row_);
+}
+
+std::string RangeCampaign::queue_of(const UnitRow& unit) const {
+  Policy policy = this->policy();
+  if (has_units_for_cpus()) policy.run_on = is_for_cpus(unit) ? Policy::RunOn::kCpu : Policy::RunOn::kGpu;
+  return policy.queue_for(unit.needs);
+}
+
+// A GPU does a CPU's unit in a moment.
+std::string RangeCampaign::queue_to_hurry(const UnitRow& unit) const {
+  return has_units_for_cpus() && is_for_cpus(unit) ? std::string{kAnyDevice} : queue_of(unit);
+}
+
+std::set<std::string> RangeCampaign::queues() const {
+  std::set<std::string> all = Campaign::queues();
+  for (const UnitRow& unit : next_units()) all.insert(unit.queue);
+  return all;
+}
+
+std::optional<AuditTrial> RangeCampaign::try_audit(const Target& target) const {
+  if (policy().audit_segments == 0) return std::nullopt;
+  const auto [whole, segment] = sample_for_audit();
+  collatz::SegmentSearches searches{target};
+  searches.job_for(segment);  // this readies the device, which audits do only once
+  const Stopwatch stopwatch;
+  const std::unique_ptr<Job> job = searches.job_for(segment);
+  while (!job->is_finished() && (stopwatch.elapsed() < Seconds{1} || job->progress().done == 0))
+    job->advance(Seconds{0.01});
+  const auto audited = static_cast<double>(std::min<std::uint64_t>(policy().audit_segments, whole.segments));
+  return AuditTrial{audited * stopwatch.elapsed() / job->progress().fraction(), collatz::needs_of(whole)};
+}
+
+bool RangeCampaign::merge_finished_units(std::int64_t most) {
+  std::int64_t taken = 0;
+  for (; taken < most; ++taken) {
+    const std::optional<UnitRow> next = ledger_.unit(row_.id, merged() + 1);
+    if (!next || next->state != UnitState::kDone) break;
+    merge(*next);
+    for (const Json& start : next->summary.at("unresolved")) row_.progress["unresolved"].push_back(start);
+    row_.progress["merged"] = next->number;
+  }
+  if (taken > 0) ledger_.save(row_);
+  return taken == most;
+}
+
+UnitRow RangeCampaign::row_for(const CollatzUnit& unit, Json label) const {
+  UnitRow row{.campaign = row_.id,
+              .number = ledger_.last_number(row_.id) + 1,
+              .text = unit.canonical().dump(),
+              .digest = unit_digest(unit.canonical()),
+              .needs = collatz::needs_of(unit),
+              .label = std::move(label)};
+  row.queue = queue_of(row);
+  return row;
+}
+
+void RangeCampaign::for_each_unfinished_unit(const std::function<void(const UnitRow&)>& visit) const {
+  for (const UnitState state : kStatesOtherThanDone) {
+    for (const UnitRow& unit : ledger_.units(row_.id, state)) visit(unit);
+  }
+}
+
+Json RangeCampaign::finders_of(const std::vector<Find>& finds) const {
+  Json list = Json::array();
+  for (const Find& find : finds) {
+    for (const Contribution& one : contributions_to(find.unit)) {
+      list.push_back({{"start", find.start},
+                      {"unit", find.unit},
+                      {"user", one.user},
+                      {"name", one.user_name},
+                      {"host", one.host}});
+    }
+  }
+  return list;
+}
+
+void RangeCampaign::add_finders(Table& table, const std::vector<Find>& finds) const {
+  std::vector<std::int64_t> units;
+  for (const Find& find : finds) units.push_back(find.unit);
+  add_contributors(table, "found by", units);
+}
+
+void RangeCampaign::add_finders(ExportedFiles& files, const std::vector<Find>& finds) const {
+  Table table{.headings = {"start", "unit", "user", "name", "host"}};
+  for (const Json& finder : finders_of(finds)) {
+    table.rows.push_back({finder.at("start"), finder.at("unit").dump(), finder.at("user").dump(), finder.at("name"),
+                          finder.at("host").dump()});
+  }
+  if (!table.rows.empty()) files["finders.csv"] = table.csv();
+}
+
+std::vector<UnitRow> RangeCampaign::next_units() const {
+  if (!has_more_units()) return {};
+  std::vector units{next_unit(Size::kFull)};
+  if (has_units_for_cpus()) units.push_back(next_unit(Size::kForCpus));
+  return units;
+}
+
+}  // namespace burro::server
