@@ -1,9 +1,9 @@
 // Times one Collatz unit under several tunings, and checks that all give the same answer.
 //
-//   collatz-sweep DEVICE GOAL COUNT SEGMENTS VARIANT...
+//   collatz-sweep DEVICE UNIT VARIANT...
 //
-// A variant changes fields of the device's default Tuning, as in "round=8,first_jumps=6"; "-" changes none.
-// The log has each variant's time by kernel.
+// UNIT is a unit's JSON. A variant changes fields of the device's default Tuning, as in "round=8,first_jumps=6"; "-"
+// changes none. The log has each variant's time by kernel.
 #include <fmt/core.h>
 
 #include <iostream>
@@ -15,6 +15,7 @@
 #include "support/sha256.h"
 #include "support/system.h"
 #include "support/text.h"
+#include "worker/jobs/collatz/goal_type.h"
 #include "worker/jobs/collatz/job.h"
 #include "worker/run/target_choice.h"
 
@@ -52,13 +53,13 @@ Tuning varied(Tuning tuning, const std::string& variant) {
 }
 
 // Returns the digest of the answer.
-std::string time_variant(const CollatzUnit& unit, const Target& target, const std::string& variant) {
-  const SearchSpec spec = spec_for(unit);
-  const Tuning usual = default_tuning(spec.goal, target, unit.count, unit.segments);
+std::string time_variant(const SearchUnit& unit, const Target& target, const std::string& variant) {
+  const SearchSpec spec = unit.spec();
+  const Tuning usual = unit.tuning_for(target);
   const Tuning tuning = varied(usual, variant);
   if (target.cpu && (tuning.first_jumps != usual.first_jumps || tuning.second_jumps != usual.second_jumps))
     throw std::invalid_argument{"the CPU engine's jumps are compiled in"};
-  SearchJob job{unit, make_searcher(spec, target, tuning), target};
+  SearchJob job{unit.make_tally(), make_searcher(spec, target, tuning), target};
   const Stopwatch whole;
   while (job.progress().fraction() < 0.25) job.advance({});
   const Stopwatch rest;
@@ -73,18 +74,16 @@ std::string time_variant(const CollatzUnit& unit, const Target& target, const st
 }
 
 int sweep(const std::vector<std::string>& arguments) {
-  if (arguments.size() < 5) throw std::invalid_argument{"too few arguments"};
+  if (arguments.size() < 3) throw std::invalid_argument{"too few arguments"};
   Target target = choose_target(arguments.at(0));
   target.profile = true;
-  const CollatzUnit unit = CollatzUnit::parse({{"goal", arguments.at(1)},
-                                               {"start", "2369758462291540158831"},
-                                               {"count", arguments.at(2)},
-                                               {"segments", arguments.at(3)}});
+  const Json object = Json::parse(arguments.at(1));
+  const std::unique_ptr<SearchUnit> unit = type_in(object).parse(object);
   fmt::print("{}\n", target_name(target));
-  const std::string expected = time_variant(unit, target, arguments.at(4));
+  const std::string expected = time_variant(*unit, target, arguments.at(2));
   int status = 0;
-  for (std::size_t i = 5; i < arguments.size(); ++i) {
-    if (time_variant(unit, target, arguments[i]) == expected) continue;
+  for (std::size_t i = 3; i < arguments.size(); ++i) {
+    if (time_variant(*unit, target, arguments[i]) == expected) continue;
     fmt::print("DIFFERENT ANSWER: {}\n", arguments[i]);
     status = 1;
   }
@@ -97,6 +96,6 @@ int sweep(const std::vector<std::string>& arguments) {
 int main(int argc, char** argv) try {
   return burro::collatz::sweep({argv + 1, argv + argc});
 } catch (const std::exception& error) {
-  std::cerr << error.what() << "\nusage: collatz-sweep DEVICE GOAL COUNT SEGMENTS VARIANT...\n";
+  std::cerr << error.what() << "\nusage: collatz-sweep DEVICE UNIT VARIANT...\n";
   return 2;
 }

@@ -9,11 +9,10 @@
 #include "support/errors.h"
 #include "support/text.h"
 #include "workunits/fields.h"
+#include "workunits/verify_unit.h"
 
 namespace burro {
 namespace {
-
-std::vector<std::string_view> goal_names() { return {"delay", "converge", "glide"}; }
 
 void require(bool condition, const std::string& message) {
   if (!condition) throw InputError{message};
@@ -31,6 +30,18 @@ BigInt parse_count(const Json& object, const BigInt& start) {
 
 }  // namespace
 
+collatz::Goal collatz_goal_in(const Json& object) {
+  return static_cast<collatz::Goal>(
+      choice_field(object, "goal", {collatz::kGoalNames.begin(), collatz::kGoalNames.end()}).value_or(0));
+}
+
+void require_collatz_keys(const Json& object, std::vector<std::string_view> keys_of_goal) {
+  keys_of_goal.insert(keys_of_goal.begin(), {"kind", "goal", "start", "count", "stop", "segments", "arithmetic"});
+  require_known_keys(object, keys_of_goal);
+  require(whole_number_field(object, "arithmetic").value_or(1) == 1,
+          R"(this version of Burro only knows "arithmetic": 1)");
+}
+
 CollatzRange CollatzRange::parse(const Json& object) {
   const std::optional<BigInt> start = whole_number_field(object, "start");
   require(start.has_value(), R"("start" is missing)");
@@ -38,17 +49,19 @@ CollatzRange CollatzRange::parse(const Json& object) {
   const BigInt stop = *start + parse_count(object, *start);
   require(stop <= BigInt{1} << CollatzUnit::kStopBits,
           fmt::format("the range goes past the limit of 2^{}", CollatzUnit::kStopBits));
+  const collatz::Goal goal = collatz_goal_in(object);
+  if (goal == collatz::Goal::kVerify) VerifyUnit::require_range(*start, stop - *start);
   const std::optional<std::uint64_t> segments = count_field(object, "segments", 1, CollatzUnit::kMaxSegments);
-  return {.goal = static_cast<CollatzUnit::Goal>(choice_field(object, "goal", goal_names()).value_or(0)),
+  return {.goal = goal,
           .start = *start,
           .stop = stop,
           .segments = static_cast<std::uint32_t>(segments.value_or(CollatzUnit::kDefaultSegments))};
 }
 
 CollatzUnit CollatzUnit::parse(const Json& object) {
-  require_known_keys(object, {"kind", "goal", "start", "count", "stop", "segments", "arithmetic"});
-  require(whole_number_field(object, "arithmetic").value_or(1) == 1,
-          R"(this version of Burro only knows "arithmetic": 1)");
+  for (const std::string_view key : VerifyUnit::kKeys)
+    require(find_field(object, key) == nullptr, fmt::format(R"("{}" needs "goal": "verify")", key));
+  require_collatz_keys(object, {});
   const CollatzRange range = CollatzRange::parse(object);
   const BigInt count = range.stop - range.start;
   require(count <= BigInt{1} << kCountBits,
@@ -66,7 +79,7 @@ Json CollatzUnit::canonical() const {
   return object;
 }
 
-std::string_view CollatzUnit::goal_name() const { return goal_names().at(static_cast<std::size_t>(goal)); }
+std::string_view CollatzUnit::goal_name() const { return collatz::name_of(goal); }
 
 std::uint64_t CollatzUnit::segment_offset(std::uint32_t index) const {
   return count / segments * index + count % segments * index / segments;

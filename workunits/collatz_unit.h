@@ -1,17 +1,19 @@
-// A Collatz work unit: docs/formats.md describes it for users.
+// A Collatz work unit that searches an interval, as all goals but `verify` do. docs/formats.md describes it for users.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
+#include "kernels/collatz/goal.h"
 #include "support/big_int.h"
 #include "workunits/json.h"
 
 namespace burro {
 
 struct CollatzUnit {
-  enum class Goal : std::uint8_t { kDelay, kConverge, kGlide };
+  using Goal = collatz::Goal;
 
   static constexpr std::string_view kKind = "collatz";
   static constexpr unsigned kStopBits = 512;
@@ -33,7 +35,15 @@ struct CollatzUnit {
 
   // Returns floor(index * count / segments), for an index from 0 to `segments`.
   [[nodiscard]] std::uint64_t segment_offset(std::uint32_t index) const;
+  // The segment of this index, from 0, as a unit of its own.
+  [[nodiscard]] CollatzUnit segment(std::uint32_t index) const {
+    return {goal, start + segment_offset(index), segment_offset(index + 1) - segment_offset(index), 1};
+  }
 };
+
+// What every unit of the kind may say, beside the keys of its goal.
+collatz::Goal collatz_goal_in(const Json& object);
+void require_collatz_keys(const Json& object, std::vector<std::string_view> keys_of_goal);
 
 // A unit shares these keys with a campaign, whose range may be far longer.
 struct CollatzRange {

@@ -20,8 +20,14 @@ class HostSearcher final : public Searcher {
 
 }  // namespace
 
+Piece Piece::between(std::uint64_t begin, std::uint64_t end) const {
+  Piece part{first + begin, end - begin, cuts};
+  for (std::uint64_t& cut : part.cuts) cut = std::clamp(cut, begin, end) - begin;
+  return part;
+}
+
 std::unique_ptr<Searcher> make_searcher(const SearchSpec& spec, const Target& target, const Tuning& tuning) {
-  if (target.is_twin()) return std::make_unique<HostSearcher>(spec);
+  if (target.is_twin() || spec.goal == Goal::kVerify) return std::make_unique<HostSearcher>(spec);
   const auto make = spec.goal == Goal::kDelay      ? make_delay_searcher
                     : spec.goal == Goal::kConverge ? make_converge_searcher
                                                    : make_glide_searcher;
@@ -30,7 +36,9 @@ std::unique_ptr<Searcher> make_searcher(const SearchSpec& spec, const Target& ta
 
 PendingPiece search_on_host(const SearchSpec& spec, const Piece& piece) {
   return {.is_ready = [] { return true; },
-          .collect = [findings = search_plainly(spec.goal, piece, spec.step_limit)] { return findings; }};
+          .collect = [findings = spec.goal == Goal::kVerify
+                                     ? walk_classes(spec, piece)
+                                     : search_plainly(spec.goal, piece, spec.step_limit)] { return findings; }};
 }
 
 }  // namespace burro::collatz

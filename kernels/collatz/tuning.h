@@ -3,11 +3,10 @@
 
 #include <cstdint>
 
+#include "kernels/collatz/goal.h"
 #include "kernels/opencl/target.h"
 
 namespace burro::collatz {
-
-enum class Goal : std::uint8_t { kDelay, kConverge, kGlide };
 
 inline constexpr unsigned kUsualLookaheadBits = 5;
 

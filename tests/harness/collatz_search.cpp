@@ -7,12 +7,12 @@
 #include "tests/harness/property.h"
 #include "tests/harness/test_device.h"
 #include "worker/jobs/collatz/job.h"
+#include "worker/jobs/collatz/record_tally.h"
+#include "worker/jobs/collatz/search_unit.h"
 
 namespace burro::test {
 
-std::string goal_name(Goal goal) {
-  return std::string{CollatzUnit{.goal = static_cast<CollatzUnit::Goal>(goal)}.goal_name()};
-}
+std::string goal_name(Goal goal) { return std::string{name_of(goal)}; }
 
 CollatzUnit make_unit(Goal goal, const BigInt& start, std::uint64_t count, std::uint32_t segments) {
   return CollatzUnit::parse(
@@ -36,13 +36,13 @@ Search::Search(Goal goal) : Search{goal, test_target()} {}
 Search::Search(Goal goal, Target where) : target{std::move(where)}, tuning{collatz::default_tuning(goal, target)} {}
 
 std::unique_ptr<collatz::Searcher> Search::make_searcher(const CollatzUnit& unit) const {
-  collatz::SearchSpec spec = collatz::spec_for(unit);
+  collatz::SearchSpec spec = collatz::unit_of(unit)->spec();
   spec.step_limit = step_limit;
   return collatz::make_searcher(spec, target, tuning);
 }
 
 std::unique_ptr<Job> Search::make_job(const CollatzUnit& unit) const {
-  return std::make_unique<collatz::SearchJob>(unit, make_searcher(unit), target);
+  return std::make_unique<collatz::SearchJob>(collatz::unit_of(unit)->make_tally(), make_searcher(unit), target);
 }
 
 Json Search::answer(const CollatzUnit& unit) const {
@@ -53,11 +53,11 @@ Json Search::answer(const CollatzUnit& unit) const {
 
 Search::Trace Search::in_long_pieces(const CollatzUnit& unit) const {
   const std::unique_ptr<collatz::Searcher> searcher = make_searcher(unit);
-  collatz::Tally tally{unit};
+  collatz::RecordTally tally{unit};
   Trace trace;
   for (std::uint64_t wanted = 256; tally.searched() < unit.count;) {
     const std::uint64_t offset = tally.searched();
-    const std::uint64_t count = std::min({wanted, tally.segment_end(offset) - offset, searcher->longest_piece()});
+    const std::uint64_t count = std::min({wanted, tally.farthest_end(offset) - offset, searcher->longest_piece()});
     const collatz::PendingPiece piece = searcher->start({unit.start + offset, count}, tally.bars(offset));
     while (!piece.is_ready()) std::this_thread::sleep_for(std::chrono::microseconds{200});
     if (const auto findings = piece.collect()) {
@@ -75,7 +75,7 @@ Search::Trace Search::in_long_pieces(const CollatzUnit& unit) const {
 }
 
 Json twin_answer(const CollatzUnit& unit, std::uint32_t step_limit) {
-  Search twin{collatz::spec_for(unit).goal, Target{}};
+  Search twin{unit.goal, Target{}};
   twin.step_limit = step_limit;
   return twin.answer(unit);
 }

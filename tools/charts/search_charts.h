@@ -29,16 +29,14 @@ inline Table records_table(CollatzUnit::Goal goal, const Json& records) {
 
 // Plots the records against their distance from `start`.
 inline Chart records_chart(CollatzUnit::Goal goal, const BigInt& start, const Json& records) {
-  const bool is_of_steps = goal != CollatzUnit::Goal::kConverge;
+  const bool is_of_steps = type_of(goal).value_is_steps;
   Series series{.name = "record"};
   for (const Json& record : records) {
     const BigInt value = value_in(record);
     series.points.push_back({log10_of(std::max(start_in(record), start) - start + 1),
                              is_of_steps ? static_cast<double>(low_64_bits(value)) : log10_of(value)});
   }
-  return {.title = is_of_steps
-                       ? (goal == CollatzUnit::Goal::kDelay ? "The longest path so far" : "The longest glide so far")
-                       : "The highest path so far",
+  return {.title = std::string{type_of(goal).records_title},
           .x_label = "log10 of the starts searched",
           .y_label = is_of_steps ? value_key(goal) : "log10 of the peak",
           .series = {series},

@@ -5,7 +5,7 @@
 #include "support/errors.h"
 #include "support/log.h"
 #include "tools/devices/benchmarks.h"
-#include "worker/jobs/collatz/job.h"
+#include "worker/jobs/collatz/kind.h"
 #include "worker/jobs/train/kernel_trials.h"
 
 namespace burro {
@@ -18,9 +18,8 @@ std::vector<Trial> search_trials() {
   const auto trial = [](const char* goal, const char* count, const Json& expected) -> Trial {
     const Json unit{{"goal", goal}, {"start", "2369758462291540158831"}, {"count", count}, {"segments", 1}};
     return {goal, [=](const Target& target) -> std::string {
-              const std::unique_ptr<Job> job = collatz::make_search_job(CollatzUnit::parse(unit), target);
-              while (!job->is_finished()) job->advance(Seconds{1});
-              const Json found = job->answer().at("segments").at(0);
+              const Json found =
+                  collatz::answer_of(*collatz::kind().parse(unit, {})->make_job(target)).at("segments").at(0);
               if (found == expected) return {};
               throw WrongAnswerError{fmt::format("it found {} instead of {}", found.dump(), expected.dump())};
             }};

@@ -5,9 +5,9 @@
 
 #include "kernels/collatz/searcher.h"
 #include "tools/charts/search_charts.h"
-#include "tools/explain/explainer.h"
+#include "tools/explain/part.h"
+#include "worker/jobs/collatz/record_tally.h"
 #include "worker/jobs/collatz/spelling.h"
-#include "worker/jobs/collatz/tally.h"
 
 namespace burro::collatz {
 namespace {
@@ -43,8 +43,8 @@ Explanation explain_result(const Json& result) {
 }
 
 Explanation explain_state(std::string_view state) {
-  const std::optional<Tally::Contents> saved = Tally::decode(state);
-  if (!saved) return {};
+  const std::optional<RecordTally::Contents> saved = RecordTally::decode(state);
+  if (!saved) return part_explainer().explain_state(state);
   return {{facts("state", {{"kind", CollatzUnit::kKind},
                            {"starts_searched", std::to_string(saved->searched)},
                            {"segments_begun", saved->segments.size()},
@@ -59,38 +59,22 @@ std::string summarize(const Json& result) {
   text += summary_line("Range", fmt::format("{} starts from {}", unit.count, unit.start.str()));
   const Json& best = result.at("best");
   text += summary_line("Best start", best.is_null() ? "none" : best.at("start").get<std::string>());
-  const std::string noun = unit.goal == CollatzUnit::Goal::kConverge ? "" : " steps";
+  const std::string noun = type_of(unit.goal).value_is_steps ? " steps" : "";
   if (!best.is_null()) text += summary_line("Its " + value_key(unit.goal), value_in(best).str() + noun);
   if (has_total(unit.goal))
     text += summary_line(total_title(unit.goal), result.at(total_key(unit.goal)).get<std::string>());
   text += summary_line("Records", std::to_string(result.at("records").size()));
-  const Json& unresolved = result.at("unresolved");
-  text += summary_line("Unresolved", unresolved.empty()
-                                         ? "none"
-                                         : fmt::format("{}, first {}: still going after {} steps", unresolved.size(),
-                                                       unresolved.at(0).get<std::string>(), kStepLimit));
-  return text;
+  return text + unresolved_line(result);
 }
 
 Explanation find_first_difference(const Json& one, const Json& other) {
-  if (one.at("unit") != other.at("unit")) return {};  // segments match only within one range
   const CollatzUnit unit = CollatzUnit::parse(one.at("unit"));
-  std::vector<std::uint32_t> differing;
-  for (std::uint32_t i = 0; i < unit.segments; ++i) {
-    if (one.at("segments").at(i) != other.at("segments").at(i)) differing.push_back(i);
-  }
-  if (differing.empty()) return {};
-  const std::uint32_t first = differing.front();
-  CollatzUnit piece = unit;
-  piece.start += unit.segment_offset(first);
-  piece.count = unit.segment_offset(first + 1) - unit.segment_offset(first);
-  piece.segments = 1;
-  return {{facts("parting", {{"first_segment", first},
-                             {"segments_that_differ", differing.size()},
-                             {"segments", unit.segments},
-                             {"in_a", one.at("segments").at(first)},
-                             {"in_b", other.at("segments").at(first)},
-                             {"unit_that_decides", piece.canonical()}})}};
+  return first_differing_segment(one, other, [&](std::uint32_t index) { return unit.segment(index).canonical(); });
+}
+
+Explainer explainer_for(const Json& unit) {
+  if (collatz_goal_in(unit) == Goal::kVerify) return part_explainer();
+  return {CollatzUnit::kKind, explain_unit, explain_state, explain_result, summarize, find_first_difference};
 }
 
 }  // namespace
@@ -98,5 +82,13 @@ Explanation find_first_difference(const Json& one, const Json& other) {
 
 burro::Explainer burro::search_explainer() {
   using namespace collatz;
-  return {CollatzUnit::kKind, explain_unit, explain_state, explain_result, summarize, find_first_difference};
+  return {CollatzUnit::kKind,
+          [](const Unit& unit) { return explainer_for(unit.canonical()).explain_unit(unit); },
+          explain_state,
+          [](const Json& result) { return explainer_for(result.at("unit")).explain_result(result); },
+          [](const Json& result) { return explainer_for(result.at("unit")).summarize(result); },
+          [](const Json& one, const Json& other) {
+            if (one.at("unit") != other.at("unit")) return Explanation{};  // segments match only within one range
+            return explainer_for(one.at("unit")).find_first_difference(one, other);
+          }};
 }

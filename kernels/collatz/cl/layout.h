@@ -68,6 +68,8 @@ enum {
 // Whether 3^c < 2^k, for k up to kMaxJumps * kJumpSteps. The factor is log2(3) * 2^31.
 #define HAS_SHRUNK(k, c) ((u64)(c)*3403681052U < (u64)(k) << 31)
 
+#define INVERSE_OF_3 0xaaaaaaaaaaaaaaabUL  // modulo 2^64
+
 // Stands for the starts origin + offset + h * 2^depth, for every block h.
 typedef struct {
   u64 value;  // T^depth(offset)

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "kernels/collatz/twin.h"
 #include "support/errors.h"
 #include "support/system.h"
 
@@ -29,23 +28,22 @@ Findings joined(Findings first, std::uint64_t first_count, const Findings& secon
   for (const Finding& finding : second.candidates)
     first.candidates.push_back({first_count + finding.offset, finding.value});
   for (const std::uint64_t offset : second.unresolved) first.unresolved.push_back(first_count + offset);
+  for (std::size_t i = 0; i < second.segment_totals.size(); ++i) first.segment_totals.at(i) += second.segment_totals[i];
+  first.listed.insert(first.listed.end(), second.listed.begin(), second.listed.end());
+  std::ranges::sort(first.listed, {}, &Listed::start);
   return first;
 }
 
-std::string starts_of(const Piece& piece) {
-  return fmt::format("the {} starts from {}", piece.count, piece.first.str());
+std::string starts_of(const Piece& piece, const Findings& findings) {
+  return fmt::format("the {} {} from {}", piece.count, findings.segment_totals.empty() ? "starts" : "classes",
+                     piece.first.str());
 }
 
 }  // namespace
 
-void test_searcher(Searcher& searcher, const SearchSpec& spec, const CollatzUnit& unit,
-                   const std::string& device_name) {
-  // A walk's time grows as the square of the bits, and is 64 times shorter if it ends at the fall.
-  const std::uint64_t bits = std::max(bit_length(spec.stop), 64U);
-  const std::uint64_t affordable = (std::uint64_t{1} << (spec.goal == Goal::kDelay ? 24 : 29)) / (bits * bits);
-  for (std::uint64_t count = std::min({affordable, unit.count, searcher.longest_piece()}); count > 0; count /= 2) {
-    const Piece piece{spec.stop - count, count};
-    const Findings expected = search_plainly(spec.goal, piece, spec.step_limit);
+void test_searcher(Searcher& searcher, const SearchSpec& spec, Piece piece, const std::string& device_name) {
+  for (; piece.count > 0; piece = piece.between(piece.count - piece.count / 2, piece.count)) {
+    const Findings expected = search_on_host(spec, piece).collect().value();
     // With the middle record as the bar, the device has some records to find, and few starts to report.
     Bars bars;
     if (!expected.candidates.empty()) bars.range = expected.candidates[expected.candidates.size() / 2].value;
@@ -54,7 +52,7 @@ void test_searcher(Searcher& searcher, const SearchSpec& spec, const CollatzUnit
     const std::optional<Findings> found = pending.collect();
     if (!found) continue;
     if (essence_of(*found, bars.range) == essence_of(expected, bars.range)) return;
-    throw WrongAnswerError{fmt::format("{} gave a wrong answer for {}", device_name, starts_of(piece))};
+    throw WrongAnswerError{fmt::format("{} gave a wrong answer for {}", device_name, starts_of(piece, expected))};
   }
 }
 
@@ -63,19 +61,20 @@ PendingPiece start_twice(Searcher& searcher, const Piece& piece, const Bars& bar
   const Bars range_only{.range = bars.range};
   const std::uint64_t half = piece.count / 2;
   const PendingPiece whole = searcher.start(piece, range_only);
-  const PendingPiece first = searcher.start({piece.first, half}, range_only);
-  const PendingPiece second = searcher.start({piece.first + half, piece.count - half}, range_only);
-  return {.is_ready = [=] { return whole.is_ready() && first.is_ready() && second.is_ready(); },
-          .collect = [=]() -> std::optional<Findings> {
-            std::optional<Findings> findings = whole.collect();
-            const std::optional<Findings> of_first = first.collect();
-            const std::optional<Findings> of_second = second.collect();
-            if (!findings || !of_first || !of_second) return std::nullopt;
-            if (essence_of(*findings, bars.range) != essence_of(joined(*of_first, half, *of_second), bars.range)) {
-              throw WrongAnswerError{fmt::format("{} gave two answers for {}", device_name, starts_of(piece))};
-            }
-            return findings;
-          }};
+  const PendingPiece first = searcher.start(piece.between(0, half), range_only);
+  const PendingPiece second = searcher.start(piece.between(half, piece.count), range_only);
+  return {
+      .is_ready = [=] { return whole.is_ready() && first.is_ready() && second.is_ready(); },
+      .collect = [=]() -> std::optional<Findings> {
+        std::optional<Findings> findings = whole.collect();
+        const std::optional<Findings> of_first = first.collect();
+        const std::optional<Findings> of_second = second.collect();
+        if (!findings || !of_first || !of_second) return std::nullopt;
+        if (essence_of(*findings, bars.range) != essence_of(joined(*of_first, half, *of_second), bars.range)) {
+          throw WrongAnswerError{fmt::format("{} gave two answers for {}", device_name, starts_of(piece, *findings))};
+        }
+        return findings;
+      }};
 }
 
 }  // namespace burro::collatz

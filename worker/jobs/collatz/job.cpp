@@ -1,7 +1,6 @@
 #include "worker/jobs/collatz/job.h"
 
 #include <algorithm>
-#include <bit>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -21,52 +20,24 @@ constexpr std::uint64_t kLead = 16;
 
 constexpr std::uint64_t kStartsPerRepeated = 128;
 
-std::unique_ptr<Searcher> tested_searcher(const SearchSpec& spec, const CollatzUnit& unit, const Target& target) {
-  std::unique_ptr<Searcher> searcher =
-      make_searcher(spec, target, default_tuning(spec.goal, target, unit.count, unit.segments));
-  if (!target.is_twin()) test_searcher(*searcher, spec_for(unit), unit, target_name(target));
-  return searcher;
-}
-
 }  // namespace
 
-SearchSpec spec_for(const CollatzUnit& unit) {
-  return {.goal = static_cast<Goal>(unit.goal),
-          .stop = unit.start + unit.count,
-          .longest_piece = (unit.count + unit.segments - 1) / unit.segments};
-}
-
-std::unique_ptr<Job> make_search_job(const CollatzUnit& unit, const Target& target) {
-  return std::make_unique<SearchJob>(unit, tested_searcher(spec_for(unit), unit, target), target);
-}
-
-std::unique_ptr<Job> SegmentSearches::job_for(const CollatzUnit& segment) {
-  SearchSpec spec = spec_for(segment);
-  spec.stop = (BigInt{1} << bit_length(spec.stop)) - 1;
-  spec.longest_piece = std::bit_ceil(spec.longest_piece);
-  if (!searcher_ || spec.goal != spec_.goal || spec.stop != spec_.stop || spec.longest_piece != spec_.longest_piece) {
-    searcher_.reset();  // so that two never hold the device's memory at once
-    searcher_ = tested_searcher(spec, segment, target_);
-    spec_ = spec;
-  }
-  return std::make_unique<SearchJob>(segment, searcher_, target_);
-}
-
-SearchJob::SearchJob(const CollatzUnit& unit, std::shared_ptr<Searcher> searcher, const Target& target)
-    : tally_{unit},
+SearchJob::SearchJob(std::unique_ptr<Tally> tally, std::shared_ptr<Searcher> searcher, const Target& target)
+    : tally_{std::move(tally)},
       searcher_{std::move(searcher)},
       target_{target},
       pacer_{target},
       length_limit_{searcher_->longest_piece()} {}
 
 CheckedState SearchJob::last_checked() const {
-  return {checkpoint::state_from(tally_.as_it_was(checked_).save()),
-          static_cast<double>(checked_.searched) / progress().total};
+  const std::unique_ptr<Tally> checked = tally_->as_last_checked();
+  return {checkpoint::state_from(checked->save()),
+          static_cast<double>(checked->searched()) / static_cast<double>(checked->length())};
 }
 
 void SearchJob::restore(checkpoint::State state) {
-  tally_.restore(*state);
-  checked_ = tally_.mark();
+  tally_->restore(*state);
+  tally_->note_checked();
 }
 
 void SearchJob::advance(Seconds slice) {
@@ -85,20 +56,19 @@ void SearchJob::advance(Seconds slice) {
 
 // Gives 0 if the next piece should wait.
 std::uint64_t SearchJob::next_piece_length() const {
-  const std::uint64_t offset = tally_.searched() + pending_starts_;
-  if (offset == tally_.unit().count || !has_room() || !pacer_.wants_more(static_cast<double>(pending_starts_))) {
+  const std::uint64_t offset = tally_->searched() + pending_starts_;
+  if (offset == tally_->length() || !has_room() || !pacer_.wants_more(static_cast<double>(pending_starts_))) {
     return 0;
   }
   const auto paced = static_cast<std::uint64_t>(std::min(pacer_.launch_size(), static_cast<double>(length_limit_)));
-  const std::uint64_t lead = kFirstPiece + kLead * tally_.searched();
+  const std::uint64_t lead = kFirstPiece + kLead * tally_->searched();
   const std::uint64_t longest = std::min({std::max(paced, kFirstPiece), length_limit_, lead});
-  const std::uint64_t rest = tally_.segment_end(offset) - offset;
+  const std::uint64_t rest = tally_->farthest_end(offset) - offset;
 
   // Even shares leave no stub at the segment's end.
   const std::uint64_t shares = (rest + longest - 1) / longest;
   std::uint64_t length = (rest + shares - 1) / shares;
-  // Pieces that meet at round numbers consist of whole blocks of their sieves.
-  if (length < rest) length -= (low_64_bits(tally_.unit().start) + offset + length) % std::bit_floor(length / 16 + 1);
+  if (length < rest) length = tally_->rounded(offset, length);
   return pending_starts_ + length <= lead ? length : 0;
 }
 
@@ -112,15 +82,16 @@ bool SearchJob::has_room() const {
 bool SearchJob::should_repeat(std::uint64_t offset, std::uint64_t length) const {
   if (target_.double_check) return true;
   const bool is_due = repeated_starts_ + length <= launched_starts_ / kStartsPerRepeated;
-  return !target_.is_twin() && (is_due || offset + length == tally_.unit().count);
+  return !target_.is_twin() && (is_due || offset + length == tally_->length());
 }
 
 void SearchJob::feed_searcher() {
   if (pending_.empty()) pacer_.note_queue_empty();
-  while (const std::uint64_t length = next_piece_length()) {
-    const std::uint64_t offset = tally_.searched() + pending_starts_;
-    const Piece piece{tally_.unit().start + offset, length};
-    const Bars bars = tally_.bars(offset);
+  while (std::uint64_t length = next_piece_length()) {
+    const std::uint64_t offset = tally_->searched() + pending_starts_;
+    Piece piece = tally_->piece(offset, length);
+    while (length > 1 && !searcher_->has_room_for(piece)) piece = tally_->piece(offset, length -= (length + 3) / 4);
+    const Bars bars = tally_->bars(offset);
     if (should_repeat(offset, length)) {
       pending_.push_back({length, true, start_twice(*searcher_, piece, bars, target_name(target_))});
       repeated_starts_ += length;
@@ -145,8 +116,8 @@ void SearchJob::collect_finished_pieces() {
       pending_starts_ = 0;
       return;
     }
-    tally_.add(count, *findings);
-    if (pending_.front().is_repeated) checked_ = tally_.mark();
+    tally_->add(count, *findings);
+    if (pending_.front().is_repeated) tally_->note_checked();
     pending_.pop_front();
     pending_starts_ -= count;
     collected += count;
@@ -156,14 +127,14 @@ void SearchJob::collect_finished_pieces() {
 }
 
 Progress SearchJob::progress() const {
-  return {.done = static_cast<double>(tally_.searched()),
-          .total = static_cast<double>(tally_.unit().count),
+  return {.done = static_cast<double>(tally_->searched()) * tally_->starts_per_offset(),
+          .total = static_cast<double>(tally_->length()) * tally_->starts_per_offset(),
           .noun = "numbers",
           .beats = beats_};
 }
 
-std::string SearchJob::position() const { return (tally_.unit().start + tally_.searched()).str(); }
+std::string SearchJob::position() const { return tally_->position(); }
 
-Json SearchJob::answer() const { return tally_.answer(); }
+Json SearchJob::answer() const { return tally_->answer(); }
 
 }  // namespace burro::collatz

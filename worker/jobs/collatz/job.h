@@ -4,21 +4,19 @@
 #include <deque>
 
 #include "kernels/opencl/pacer.h"
-#include "worker/jobs/collatz/tally.h"
+#include "worker/jobs/collatz/search_unit.h"
 #include "worker/run/job.h"
 
 namespace burro::collatz {
 
-SearchSpec spec_for(const CollatzUnit& unit);
-
 class SearchJob final : public Job {
  public:
-  SearchJob(const CollatzUnit& unit, std::shared_ptr<Searcher> searcher, const Target& target);
+  SearchJob(std::unique_ptr<Tally> tally, std::shared_ptr<Searcher> searcher, const Target& target);
 
   void advance(Seconds slice) override;
-  [[nodiscard]] bool is_finished() const override { return tally_.searched() == tally_.unit().count; }
+  [[nodiscard]] bool is_finished() const override { return tally_->searched() == tally_->length(); }
   [[nodiscard]] Progress progress() const override;
-  [[nodiscard]] checkpoint::State save() const override { return checkpoint::state_from(tally_.save()); }
+  [[nodiscard]] checkpoint::State save() const override { return checkpoint::state_from(tally_->save()); }
   [[nodiscard]] CheckedState last_checked() const override;
   void restore(checkpoint::State state) override;
   [[nodiscard]] std::string position() const override;
@@ -37,36 +35,16 @@ class SearchJob final : public Job {
   void feed_searcher();
   void collect_finished_pieces();
 
-  Tally tally_;
+  std::unique_ptr<Tally> tally_;
   std::shared_ptr<Searcher> searcher_;
   Target target_;
   Pacer pacer_;
-  Tally::Mark checked_;
   std::uint64_t launched_starts_ = 0;
   std::uint64_t repeated_starts_ = 0;
   std::uint64_t beats_ = 0;
   std::deque<Launched> pending_;  // they follow the searched starts without a gap
   std::uint64_t pending_starts_ = 0;
   std::uint64_t length_limit_;  // falls when a piece proves too long, then recovers
-};
-
-// The job gets the tuning that suits the target. A device is tested first.
-std::unique_ptr<Job> make_search_job(const CollatzUnit& unit, const Target& target);
-
-// Makes jobs for single segments, one after another. Those of like size share a searcher, since opening and
-// testing a GPU takes far longer than a segment's search.
-class SegmentSearches {
- public:
-  explicit SegmentSearches(Target target) : target_{std::move(target)} {}
-
-  [[nodiscard]] const Target& target() const { return target_; }
-  // The job before must have been destroyed.
-  std::unique_ptr<Job> job_for(const CollatzUnit& segment);
-
- private:
-  Target target_;
-  SearchSpec spec_;
-  std::shared_ptr<Searcher> searcher_;
 };
 
 }  // namespace burro::collatz

@@ -1,14 +1,16 @@
 #pragma once
 
-#include "worker/run/unit.h"
-#include "workunits/collatz_unit.h"
+#include "worker/jobs/collatz/search_unit.h"
 
 namespace burro::collatz {
 
 const Kind& kind();
 
-double flops_per_start(CollatzUnit::Goal goal, const BigInt& start);
-double core_seconds_per_start(CollatzUnit::Goal goal, const BigInt& start);
+// For `verify`, of a range of about 2^71 starts.
+double flops_per_start(Goal goal, const BigInt& start);
+double core_seconds_per_start(Goal goal, const BigInt& start);
+
 Needs needs_of(const CollatzUnit& unit);
+Needs needs_of(const VerifyUnit& unit);
 
 }  // namespace burro::collatz

@@ -1,32 +1,24 @@
 // A start and its value, as a result spells them.
 #pragma once
 
-#include <array>
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include "worker/jobs/collatz/goal_type.h"
 #include "workunits/collatz_unit.h"
 #include "workunits/whole_number.h"
 
 namespace burro::collatz {
 
-inline std::string value_key(CollatzUnit::Goal goal) {
-  return std::array{"delay", "peak", "glide"}.at(static_cast<std::size_t>(goal));
-}
-
-// The total is what an audit checks. `converge` has none.
-inline bool has_total(CollatzUnit::Goal goal) { return goal != CollatzUnit::Goal::kConverge; }
-inline std::string total_key(CollatzUnit::Goal goal) {
-  return goal == CollatzUnit::Goal::kGlide ? "total_excess" : "total_delay";
-}
-inline std::string total_title(CollatzUnit::Goal goal) {
-  return goal == CollatzUnit::Goal::kGlide ? "Total excess" : "Total delay";
-}
+inline std::string value_key(Goal goal) { return std::string{type_of(goal).value_key}; }
+inline bool has_total(Goal goal) { return type_of(goal).has_total; }
+inline std::string total_key(Goal goal) { return std::string{type_of(goal).total_key}; }
+inline std::string total_title(Goal goal) { return std::string{type_of(goal).total_title}; }
 
 // {"start": "27", "delay": 111}, {"start": "27", "peak": "9232"} or {"start": "27", "glide": 96}
-inline Json spelled(CollatzUnit::Goal goal, const BigInt& start, const BigInt& value) {
+inline Json spelled(Goal goal, const BigInt& start, const BigInt& value) {
   return {{"start", start.str()},
-          {value_key(goal), goal == CollatzUnit::Goal::kConverge ? Json(value.str()) : Json(low_64_bits(value))}};
+          {value_key(goal), type_of(goal).value_is_steps ? Json(low_64_bits(value)) : Json(value.str())}};
 }
 
 inline BigInt start_in(const Json& spelling) { return parse_whole_number(spelling.at("start").get<std::string>()); }

@@ -1,71 +1,45 @@
-// All that is known of a range's first starts. It is the same however they were cut into pieces.
+// All that is known of the first part of a unit's work. It is the same however that was cut into pieces.
+//
+// The work is a row of offsets that take about equally long: starts or, for `verify`, thin slices of its part.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "kernels/collatz/searcher.h"
-#include "workunits/collatz_unit.h"
+#include "workunits/json.h"
 
 namespace burro::collatz {
 
 class Tally {
  public:
-  struct Segment {
-    std::optional<Finding> best;
-    BigInt total;
-  };
+  virtual ~Tally() = default;
 
-  // Offsets count from the unit's start.
-  struct Contents {
-    std::uint64_t searched = 0;
-    std::vector<Segment> segments;  // those begun
-    std::vector<Finding> records;
-    std::vector<std::uint64_t> unresolved;
-  };
+  [[nodiscard]] virtual std::uint64_t length() const = 0;
+  [[nodiscard]] virtual std::uint64_t searched() const = 0;
+  [[nodiscard]] virtual double starts_per_offset() const { return 1; }
+  // Completes "Resuming at ...".
+  [[nodiscard]] virtual std::string position() const = 0;
 
-  // Enough to go back to an earlier state, since lists only grow and only the last segment changes.
-  struct Mark {
-    std::uint64_t searched = 0;
-    std::size_t segments = 0;
-    std::size_t records = 0;
-    std::size_t unresolved = 0;
-    Segment last_segment;
-  };
+  // These four concern a piece that begins at an offset that has not been searched yet.
+  [[nodiscard]] virtual std::uint64_t farthest_end(std::uint64_t offset) const = 0;
+  // A length that is searched faster, and is nearly as great.
+  [[nodiscard]] virtual std::uint64_t rounded(std::uint64_t /*offset*/, std::uint64_t length) const { return length; }
+  [[nodiscard]] virtual Piece piece(std::uint64_t offset, std::uint64_t length) const = 0;
+  [[nodiscard]] virtual Bars bars(std::uint64_t /*offset*/) const { return {}; }
 
-  explicit Tally(CollatzUnit unit);
+  // The findings of the piece of the next `length` offsets.
+  virtual void add(std::uint64_t length, const Findings& findings) = 0;
 
-  [[nodiscard]] const CollatzUnit& unit() const { return unit_; }
-  [[nodiscard]] std::uint64_t searched() const { return found_.searched; }
+  virtual void note_checked() = 0;
+  [[nodiscard]] virtual std::unique_ptr<Tally> as_last_checked() const = 0;
 
-  // Both take the offset of a start that has not been searched yet.
-  [[nodiscard]] std::uint64_t segment_end(std::uint64_t offset) const;
-  [[nodiscard]] Bars bars(std::uint64_t offset) const;
-
-  // The findings of the next `count` starts, which lie in one segment.
-  void add(std::uint64_t count, const Findings& findings);
-
-  [[nodiscard]] Mark mark() const;
-  [[nodiscard]] Tally as_it_was(const Mark& mark) const;
-
-  // CBOR: {"searched": n, "segments": [[best or null, total], ...], "records": [...], "unresolved": [offset, ...]}.
-  // A finding is [offset, value]; values and totals are big-endian byte strings. Segments not begun are left out.
-  [[nodiscard]] std::string save() const;
+  [[nodiscard]] virtual std::string save() const = 0;
   // Throws an InputError if the bytes are no state of this unit.
-  void restore(std::string_view state);
-  // Reads a state without checking it against a unit. Nothing if the bytes are no saved tally.
-  static std::optional<Contents> decode(std::string_view state);
+  virtual void restore(std::string_view state) = 0;
 
-  [[nodiscard]] Json answer() const;
-
- private:
-  [[nodiscard]] std::uint32_t segment_of(std::uint64_t offset) const;
-  [[nodiscard]] Json spell(const std::optional<Finding>& finding) const;
-
-  [[nodiscard]] bool is_consistent() const;
-
-  CollatzUnit unit_;
-  Contents found_;
+  [[nodiscard]] virtual Json answer() const = 0;
 };
 
 }  // namespace burro::collatz

@@ -6,6 +6,7 @@
 #include "support/errors.h"
 #include "tests/harness/collatz_search.h"
 #include "tests/harness/property.h"
+#include "worker/jobs/collatz/search_unit.h"
 #include "worker/run/target_choice.h"
 
 namespace burro::test {

@@ -1,67 +1,23 @@
-#include "worker/jobs/collatz/tally.h"
+#include "worker/jobs/collatz/record_tally.h"
 
 #include <algorithm>
+#include <bit>
 #include <nlohmann/json.hpp>
 
-#include "support/errors.h"
+#include "worker/jobs/collatz/packing.h"
 #include "worker/jobs/collatz/spelling.h"
 
 namespace burro::collatz {
 namespace {
 
-Json pack(const BigInt& value) {
-  std::vector<std::uint8_t> bytes;
-  export_bits(value, std::back_inserter(bytes), 8);
-  return Json::binary(std::move(bytes));
-}
-
-Json pack(const Finding& finding) { return Json::array({finding.offset, pack(finding.value)}); }
-
-BigInt unpack_value(const Json& packed) {
-  BigInt value;
-  const std::vector<std::uint8_t>& bytes = packed.get_binary();
-  if (!bytes.empty()) import_bits(value, bytes.begin(), bytes.end(), 8);
-  return value;
-}
+Json pack_finding(const Finding& finding) { return Json::array({finding.offset, pack_value(finding.value)}); }
 
 Finding unpack_finding(const Json& packed) { return {natural_in(packed.at(0)), unpack_value(packed.at(1))}; }
 
-// The number in the head of a CBOR item, which is removed; none if it is cut short or states no length.
-std::optional<std::uint64_t> take_cbor_head(std::string_view& bytes) {
-  const unsigned tag = bytes.front() & 31;
-  const std::size_t width = tag < 24 ? 0 : std::size_t{1} << (tag - 24);
-  if (tag > 27 || width >= bytes.size()) return std::nullopt;
-  std::uint64_t number = width == 0 ? tag : 0;
-  for (const unsigned char byte : bytes.substr(1, width)) number = number << 8 | byte;
-  bytes.remove_prefix(1 + width);
-  return number;
-}
-
-// The library's reader recurses into lists, and into strings of unstated length. Our states nest four deep.
-bool is_shallow_cbor(std::string_view bytes) {
-  constexpr std::size_t kDeepest = 8;
-  enum Type : std::uint8_t { kBytes = 2, kText = 3, kList = 4, kMap = 5 };
-  std::vector<std::uint64_t> items_left{1};
-  while (!items_left.empty()) {
-    if (items_left.back()-- == 0) {
-      items_left.pop_back();
-      continue;
-    }
-    if (bytes.empty() || items_left.size() > kDeepest) return false;
-    const unsigned type = static_cast<unsigned char>(bytes.front()) >> 5;
-    const std::optional<std::uint64_t> number = take_cbor_head(bytes);
-    if (!number || (type >= kBytes && type <= kMap && *number > bytes.size())) return false;
-    if (type == kBytes || type == kText) bytes.remove_prefix(*number);
-    if (type == kList || type == kMap) items_left.push_back(type == kMap ? 2 * *number : *number);
-  }
-  return true;
-}
-
 }  // namespace
 
-std::optional<Tally::Contents> Tally::decode(std::string_view state) try {
-  if (!is_shallow_cbor(state)) return std::nullopt;
-  const Json saved = Json::from_cbor(state);
+std::optional<RecordTally::Contents> RecordTally::decode(std::string_view state) try {
+  const Json saved = unpack_state(state);
   Contents found{.searched = natural_in(saved.at("searched"))};
   for (const Json& offset : list_in(saved.at("unresolved"))) found.unresolved.push_back(natural_in(offset));
   for (const Json& record : list_in(saved.at("records"))) found.records.push_back(unpack_finding(record));
@@ -74,16 +30,23 @@ std::optional<Tally::Contents> Tally::decode(std::string_view state) try {
   return std::nullopt;
 }
 
-Tally::Tally(CollatzUnit unit) : unit_{std::move(unit)} {}
+RecordTally::RecordTally(CollatzUnit unit) : unit_{std::move(unit)} {}
 
-std::uint32_t Tally::segment_of(std::uint64_t offset) const {
+std::uint32_t RecordTally::segment_of(std::uint64_t offset) const {
   // The last i with floor(i * count / segments) <= offset.
   return static_cast<std::uint32_t>((BigInt{offset + 1} * unit_.segments - 1) / unit_.count);
 }
 
-std::uint64_t Tally::segment_end(std::uint64_t offset) const { return unit_.segment_offset(segment_of(offset) + 1); }
+std::uint64_t RecordTally::farthest_end(std::uint64_t offset) const {
+  return unit_.segment_offset(segment_of(offset) + 1);
+}
 
-Bars Tally::bars(std::uint64_t offset) const {
+// Pieces that meet at round numbers consist of whole blocks of their sieves.
+std::uint64_t RecordTally::rounded(std::uint64_t offset, std::uint64_t length) const {
+  return length - (low_64_bits(unit_.start) + offset + length) % std::bit_floor(length / 16 + 1);
+}
+
+Bars RecordTally::bars(std::uint64_t offset) const {
   Bars bars;
   if (!found_.records.empty()) bars.range = found_.records.back().value;
   const std::uint32_t index = segment_of(offset);
@@ -91,7 +54,7 @@ Bars Tally::bars(std::uint64_t offset) const {
   return bars;
 }
 
-void Tally::add(std::uint64_t count, const Findings& findings) {
+void RecordTally::add(std::uint64_t count, const Findings& findings) {
   found_.segments.resize(segment_of(found_.searched) + 1);
   Segment& segment = found_.segments.back();
   segment.total += findings.total;
@@ -104,43 +67,39 @@ void Tally::add(std::uint64_t count, const Findings& findings) {
   found_.searched += count;
 }
 
-Tally::Mark Tally::mark() const {
-  return {found_.searched, found_.segments.size(), found_.records.size(), found_.unresolved.size(),
-          found_.segments.empty() ? Segment{} : found_.segments.back()};
+void RecordTally::note_checked() {
+  checked_ = {found_.searched, found_.segments.size(), found_.records.size(), found_.unresolved.size(),
+              found_.segments.empty() ? Segment{} : found_.segments.back()};
 }
 
-Tally Tally::as_it_was(const Mark& mark) const {
-  Tally earlier = *this;
-  earlier.found_.searched = mark.searched;
-  earlier.found_.segments.resize(mark.segments);
-  earlier.found_.records.resize(mark.records);
-  earlier.found_.unresolved.resize(mark.unresolved);
-  if (mark.segments > 0) earlier.found_.segments.back() = mark.last_segment;
+std::unique_ptr<Tally> RecordTally::as_last_checked() const {
+  auto earlier = std::make_unique<RecordTally>(*this);
+  earlier->found_.searched = checked_.searched;
+  earlier->found_.segments.resize(checked_.segments);
+  earlier->found_.records.resize(checked_.records);
+  earlier->found_.unresolved.resize(checked_.unresolved);
+  if (checked_.segments > 0) earlier->found_.segments.back() = checked_.last_segment;
   return earlier;
 }
 
-std::string Tally::save() const {
+std::string RecordTally::save() const {
   Json state{{"searched", found_.searched}, {"segments", Json::array()}, {"records", Json::array()}};
   state["unresolved"] = found_.unresolved;
-  for (const Finding& record : found_.records) state["records"].push_back(pack(record));
+  for (const Finding& record : found_.records) state["records"].push_back(pack_finding(record));
   for (Json& packed = state["segments"]; const Segment& segment : found_.segments) {
-    packed.push_back(Json::array({segment.best ? pack(*segment.best) : Json{}, pack(segment.total)}));
+    packed.push_back(Json::array({segment.best ? pack_finding(*segment.best) : Json{}, pack_value(segment.total)}));
   }
-  std::string bytes;
-  Json::to_cbor(state, bytes);
-  return bytes;
+  return pack_state(state);
 }
 
-void Tally::restore(std::string_view state) {
+void RecordTally::restore(std::string_view state) {
   std::optional<Contents> saved = decode(state);
   if (saved) found_ = std::move(*saved);
-  if (!saved || !is_consistent()) {
-    throw InputError{"the checkpoint does not hold a state of this unit; add --fresh to start again"};
-  }
+  if (!saved || !is_consistent()) refuse_state();
 }
 
 // Every offset is one that has been searched, each best lies in its segment, and the lists rise.
-bool Tally::is_consistent() const {
+bool RecordTally::is_consistent() const {
   const auto& [searched, segments, records, unresolved] = found_;
   if (searched > unit_.count || segments.size() != (searched == 0 ? 0 : segment_of(searched - 1) + 1)) return false;
   for (std::size_t i = 0; i < segments.size(); ++i) {
@@ -153,11 +112,11 @@ bool Tally::is_consistent() const {
          (records.empty() || records.back().offset < searched) && (unresolved.empty() || unresolved.back() < searched);
 }
 
-Json Tally::spell(const std::optional<Finding>& finding) const {
+Json RecordTally::spell(const std::optional<Finding>& finding) const {
   return finding ? spelled(unit_.goal, unit_.start + finding->offset, finding->value) : Json{};
 }
 
-Json Tally::answer() const {
+Json RecordTally::answer() const {
   const bool has_totals = has_total(unit_.goal);
   Json answer{{"records", Json::array()}, {"segments", Json::array()}, {"unresolved", Json::array()}};
   for (const Finding& record : found_.records) answer["records"].push_back(spell(record));

@@ -1,0 +1,73 @@
+// The units of `verify`, which search a part of a range.
+#include <fmt/core.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "worker/jobs/collatz/kind.h"
+#include "worker/jobs/collatz/list_tally.h"
+
+namespace burro::collatz {
+namespace {
+
+class PartUnit final : public SearchUnit {
+ public:
+  explicit PartUnit(VerifyUnit unit) : unit_{std::move(unit)} {}
+
+  [[nodiscard]] Json canonical() const override { return unit_.canonical(); }
+  [[nodiscard]] Needs needs() const override { return needs_of(unit_); }
+
+  [[nodiscard]] std::vector<std::string> describe() const override {
+    return {fmt::format("Goal: verify; part {} of {}; classes: {}; segments: {}", unit_.part.str(), unit_.parts.str(),
+                        unit_.classes().count, unit_.segments),
+            "Start: " + unit_.start.str(), "Stop:  " + (unit_.start + unit_.count).str()};
+  }
+
+  [[nodiscard]] SearchSpec spec() const override {
+    return {.goal = Goal::kVerify,
+            .stop = unit_.start + unit_.count,
+            .longest_piece = ListTally{unit_}.length(),
+            .start = unit_.start,
+            .min_glide = unit_.min_glide,
+            .min_rise = unit_.min_rise};
+  }
+
+  [[nodiscard]] Tuning tuning_for(const Target& target) const override {
+    return default_tuning(Goal::kVerify, target, low_64_bits(std::min(unit_.count / unit_.parts, BigInt{1} << 63)));
+  }
+
+  [[nodiscard]] std::unique_ptr<Tally> make_tally() const override { return std::make_unique<ListTally>(unit_); }
+
+  // Classes from the middle of the range, whose starts the sift settles, and its last, which have long glides.
+  [[nodiscard]] std::vector<Piece> trial_pieces(const Searcher& /*searcher*/) const override {
+    const std::uint64_t all = unit_.partition().class_count();
+    const std::uint64_t count = std::min<std::uint64_t>(all / 2, 6);
+    return {{all / 2, count}, {all - count, count, {count / 2}}};
+  }
+
+ private:
+  VerifyUnit unit_;
+};
+
+}  // namespace
+
+std::unique_ptr<SearchUnit> unit_of(const VerifyUnit& unit) { return std::make_unique<PartUnit>(unit); }
+
+Needs needs_of(const VerifyUnit& unit) {
+  constexpr std::uint64_t kCpuTables = 48 << 20;
+  constexpr std::uint64_t kBuffers = 400 << 20;
+  const Yield yield = unit.yield();
+  const auto listed =
+      static_cast<std::uint64_t>(1.5 * (yield.glides(unit.min_glide) + yield.peaks(unit.min_rise))) + 4096;
+  const std::uint64_t result = std::uint64_t{64} * unit.segments + listed * (128 + bit_length(unit.start + unit.count));
+  const double starts = unit.starts();
+  return {.flops = flops_per_start(Goal::kVerify, unit.start) * starts,
+          .memory_bytes = kCpuTables + 4 * result,
+          .checkpoint_bytes = result,
+          .output_bytes = {result},
+          .core_seconds = core_seconds_per_start(Goal::kVerify, unit.start) * starts,
+          .gpu_bytes = kBuffers,
+          .memory_beside_gpu_bytes = 4 * result};
+}
+
+}  // namespace burro::collatz
