@@ -35,6 +35,16 @@
   <plan_class>
     <name>burro_cpu@SUFFIX@</name>
     <avg_ncpus>1</avg_ncpus>
+    <project_prefs_tag>cpu_threads</project_prefs_tag>
+    <project_prefs_regex>^1$</project_prefs_regex>
+    <project_prefs_default_true>1</project_prefs_default_true>
+    @SYSTEM@
+  </plan_class>
+  <plan_class>
+    <name>burro_cpu_mt@SUFFIX@</name>
+    <max_threads>64</max_threads>
+    <project_prefs_tag>cpu_threads</project_prefs_tag>
+    <project_prefs_regex>^([2-9]|[1-9][0-9])$</project_prefs_regex>
     @SYSTEM@
   </plan_class>
 </plan_classes>

@@ -141,16 +141,26 @@ std::string PlatformBuild::plan_classes(const App& app) const {
   return text.str();
 }
 
+std::vector<std::string> PlatformBuild::plan_class_names(const App& app) const {
+  pugi::xml_document classes;
+  classes.load_string(plan_classes(app).c_str());
+  std::vector<std::string> names;
+  for (const pugi::xml_node plan_class : classes.first_child()) names.emplace_back(plan_class.child_value("name"));
+  return names;
+}
+
 std::string put_versions_in_place(const std::vector<PlatformBuild>& builds, const std::vector<App>& apps) {
   std::string version = version_for(builds);
   for (const PlatformBuild& build : builds) {
+    std::vector<File> files = build.files;
+    for (const File& file : build.files) {
+      const fs::path signature = fs::path{kFolderToSign} / file.name += ".sig";
+      if (file_exists(signature)) files.push_back({signature.filename(), read_file(signature, kMaxUnitBytes)});
+    }
     for (const App& app : apps) {
-      pugi::xml_document classes;
-      classes.load_string(build.plan_classes(app).c_str());
-      for (const pugi::xml_node plan_class : classes.first_child()) {
-        const fs::path folder = fs::path{"apps"} / app.name() / version /
-                                fmt::format("{}__{}", build.platform, plan_class.child_value("name"));
-        for (const File& file : build.files) install::put_in_place({folder / file.name, file.bytes, file.is_program});
+      for (const std::string& plan_class : build.plan_class_names(app)) {
+        const fs::path folder = fs::path{"apps"} / app.name() / version / (build.platform + "__" + plan_class);
+        for (const File& file : files) install::put_in_place({folder / file.name, file.bytes, file.is_program});
       }
     }
   }

@@ -11,15 +11,10 @@ std::string App::title() const {
                      gpu_gigabytes().empty() ? "" : fmt::format(" of {} GB", gpu_gigabytes()));
 }
 
-AppChoice choose_apps(Project& project, pugi::xml_node registered) {
-  constexpr std::size_t kMostApps = 10;  // with more, BOINC's feeder does not start
-  std::vector<App> wanted;               // the most needed first
+std::vector<App> wanted_apps(Project& project, const std::set<std::string>& registered) {
+  std::vector<App> wanted;
   for (const Kind& kind : kinds()) wanted.push_back({&kind, std::string{kAnyDevice}});
-  std::set<std::string> taken;
-  for (const pugi::xml_node app : registered.children("app")) {
-    if (app.child("deprecated").text().as_int() != 0) continue;
-    const std::string name = trimmed(app.child_value("name"));
-    taken.insert(name);
+  for (const std::string& name : registered) {
     for (const Kind& kind : kinds()) {
       if (name.starts_with(kind.app_name(kGpusOnly))) wanted.push_back({&kind, name.substr(kind.app_name().size())});
     }
@@ -31,20 +26,13 @@ AppChoice choose_apps(Project& project, pugi::xml_node registered) {
   for (const std::string_view queue : {kGpusOnly, kCpusOnly}) {
     for (const Kind& kind : kinds()) wanted.push_back({&kind, std::string{queue}});
   }
-
-  AppChoice choice;
   std::set<std::string> seen;
-  for (const App& app : wanted) {
-    if (!seen.insert(app.name()).second) continue;
-    if (taken.size() < kMostApps) taken.insert(app.name());
-    taken.contains(app.name()) ? choice.offered.push_back(app) : choice.without_room.push_back(app.name());
-  }
-  return choice;
+  std::erase_if(wanted, [&](const App& app) { return !seen.insert(app.name()).second; });
+  return wanted;
 }
 
 std::string missing_app_warning(const std::string& campaign, const std::string& app) {
-  return fmt::format("units of {} wait for the app {}; repeat `burro-project install` and the steps that it names",
-                     campaign, app);
+  return fmt::format("units of {} wait for the app {}; run `burro-project upgrade`", campaign, app);
 }
 
 }  // namespace burro::server

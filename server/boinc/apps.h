@@ -1,8 +1,6 @@
 // The BOINC apps that a project offers: one for each kind of unit and queue.
 #pragma once
 
-#include <pugixml.hpp>
-
 #include "server/project/project.h"
 
 namespace burro::server {
@@ -19,13 +17,9 @@ struct App {
   [[nodiscard]] std::string gpu_gigabytes() const { return runs_on_cpus() ? "" : queue.substr(kGpusOnly.size()); }
 };
 
-struct AppChoice {
-  std::vector<App> offered;
-  std::vector<std::string> without_room;  // the names of those that would pass BOINC's limit
-};
-
-// `registered` is the root of project.xml. Apps for large GPUs are offered only once a campaign needs them.
-AppChoice choose_apps(Project& project, pugi::xml_node registered);
+// Those to offer if there is room, the most needed first. Apps for large GPUs are wanted only once a campaign needs
+// them, or if they are among the `registered`.
+std::vector<App> wanted_apps(Project& project, const std::set<std::string>& registered);
 
 std::string missing_app_warning(const std::string& campaign, const std::string& app);
 

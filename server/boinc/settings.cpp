@@ -2,38 +2,44 @@
 
 #include <fmt/ranges.h>
 
+#include "server/boinc/account_limit.h"
 #include "server/boinc/daemons.h"
-#include "server/boinc/sticky_files.h"
 #include "server/boinc/templates.h"
 #include "support/log.h"
 
 namespace burro::server {
 namespace {
 
-pugi::xml_node child_of(pugi::xml_node parent, const char* name) {
-  return parent.child(name).empty() ? parent.append_child(name) : parent.child(name);
+struct SchedulerSetting {
+  const char* name;
+  const char* value;
+  const char* danger = nullptr;  // if it is off
+  bool is_switch = false;        // which `install` turns on even if it has been turned off
+};
+
+// The feeder splits its slots among the apps, and refills them every 5 s.
+constexpr std::array<SchedulerSetting, 7> kSchedulerSettings{{
+    {"max_wus_in_progress", "3", "a host can hoard tasks for its cores"},
+    {"max_wus_in_progress_gpu", "10", "a host can hoard tasks for its GPUs"},
+    {"resend_lost_results", "1", "a host can hoard tasks by denying that it has them", true},
+    {"shmem_work_items", "2000"},
+    {"feeder_query_size", "4000"},
+    {"one_result_per_user_per_wu", "1", "one volunteer can compute every copy of a unit", true},
+    {kTasksPerAccount, "100", "one account can take the whole queue"},
+}};
+
+bool is_off(const ConfigFile& config, const SchedulerSetting& setting) {
+  return setting.is_switch ? !config.is_on(setting.name) : config.number(setting.name) < 1;
 }
 
 // Returns those that it changed, each with its value.
-std::vector<std::string> set_scheduler_options(pugi::xml_node settings) {
-  constexpr std::array<std::pair<const char*, const char*>, 5> kDefaults{{
-      {"max_wus_in_progress", "3"},       // for each of a host's cores
-      {"max_wus_in_progress_gpu", "10"},  // for each of its GPUs
-      {"resend_lost_results", "1"},       // or those two limits would count only the tasks that a host admits to
-      {"shmem_work_items", "2000"},       // the feeder splits these slots among the apps, and refills them every 5 s
-      {"feeder_query_size", "4000"},
-  }};
+std::vector<std::string> set_scheduler_options(const ConfigFile& config) {
   std::vector<std::string> changed;
-  const auto set = [&](const char* name, const char* value) {
-    child_of(settings, name).text() = value;
-    changed.push_back(fmt::format("{} {}", name, value));
-  };
-  for (const auto& [name, value] : kDefaults) {
-    if (settings.child(name).empty()) set(name, value);
+  for (const SchedulerSetting& setting : kSchedulerSettings) {
+    if (config.has(setting.name) && !(setting.is_switch && is_off(config, setting))) continue;
+    config.set(setting.name, setting.value);
+    changed.push_back(fmt::format("{} {}", setting.name, setting.value));
   }
-  // BOINC's default lets one volunteer compute every copy of a unit, which would prove nothing.
-  const pugi::xml_node one_each = settings.child("one_result_per_user_per_wu");
-  if (one_each.empty() || trimmed(one_each.child_value()) == "0") set("one_result_per_user_per_wu", "1");
   return changed;
 }
 
@@ -54,15 +60,6 @@ bool set_feeder_options(pugi::xml_node daemons) {
   return has_changed;
 }
 
-// Version 1 of the ledger came with a feed that put these patterns here, where the scheduler never looks.
-void move_deletion_patterns(const install::XmlFile& config) {
-  for (const pugi::xpath_node& found :
-       config.root().select_nodes("config/file_delete_regex[starts-with(., '^burro_')]")) {
-    set_deletion_pattern(config.path().parent_path(), found.node().child_value(), true);
-    found.parent().remove_child(found.node());
-  }
-}
-
 }  // namespace
 
 void merge(pugi::xml_node list, const std::string& additions, const char* key) {
@@ -77,10 +74,9 @@ void merge(pugi::xml_node list, const std::string& additions, const char* key) {
   }
 }
 
-std::vector<std::string> configure(const install::XmlFile& config, const std::vector<App>& apps) {
+std::vector<std::string> configure(const ConfigFile& config, const std::vector<App>& apps) {
   std::vector<std::string> notes;
-  if (const std::vector<std::string> changed = set_scheduler_options(child_of(config.root(), "config"));
-      !changed.empty())
+  if (const std::vector<std::string> changed = set_scheduler_options(config); !changed.empty())
     notes.push_back(fmt::format("Look over what config.xml now sets for all apps: {}.", fmt::join(changed, ", ")));
   const pugi::xml_node daemons = child_of(config.root(), "daemons");
   if (set_feeder_options(daemons))
@@ -88,8 +84,16 @@ std::vector<std::string> configure(const install::XmlFile& config, const std::ve
   std::vector<TemplateValues> each_app;
   for (const App& app : apps) each_app.push_back({{"APP", app.name()}});
   merge(daemons, filled(embedded_template("daemons.xml"), {}, each_app), "output");
-  move_deletion_patterns(config);
   return notes;
+}
+
+std::vector<std::string> unsafe_scheduler_settings(const ConfigFile& config) {
+  std::vector<std::string> warnings;
+  for (const SchedulerSetting& setting : kSchedulerSettings) {
+    if (setting.danger == nullptr || !is_off(config, setting)) continue;
+    warnings.push_back(fmt::format("{}; set <{}> in config.xml to {}", setting.danger, setting.name, setting.value));
+  }
+  return warnings;
 }
 
 void warn_if_clients_back_off(const std::filesystem::path& root) {
@@ -103,8 +107,7 @@ void warn_if_clients_back_off(const std::filesystem::path& root) {
 
 AuditSettings audit_settings_of(const std::filesystem::path& root) {
   AuditSettings settings;
-  for (const Daemon& daemon : daemons_of(root)) {
-    if (!daemon.command.starts_with("burro_audit")) continue;
+  for (const Daemon& daemon : daemons_of(root, "burro_audit")) {
     std::smatch value;
     if (std::regex_search(daemon.command, value, std::regex{R"(--device[ =]+(\S+))"})) settings.device = value[1];
     if (std::regex_search(daemon.command, value, std::regex{R"(--share[ =]+([0-9]*\.?[0-9]+))"}))

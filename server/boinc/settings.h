@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/boinc/apps.h"
-#include "worker/boinc/install/xml_file.h"
+#include "server/boinc/config_file.h"
 
 namespace burro::server {
 
@@ -11,7 +11,10 @@ void merge(pugi::xml_node list, const std::string& additions, const char* key);
 
 // Adds the daemons, and the scheduler's settings that the operator has not made. Returns a sentence on each change that
 // also affects other apps.
-std::vector<std::string> configure(const install::XmlFile& config, const std::vector<App>& apps);
+std::vector<std::string> configure(const ConfigFile& config, const std::vector<App>& apps);
+
+// A warning for each of the scheduler's settings that leaves the project open to one bad volunteer.
+std::vector<std::string> unsafe_scheduler_settings(const ConfigFile& config);
 
 // A client that finds no work waits ever longer, up to a day, and between legs there is often none. So this warns if
 // the folder is a BOINC project that does not call its clients back.

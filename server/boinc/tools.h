@@ -42,6 +42,19 @@ inline std::string run_tool(const std::filesystem::path& root, std::vector<std::
   return ending.output;
 }
 
+// Runs a program that is on the path. Words of the form NAME=value before it are added to its environment.
+inline system::Ending run_command(std::vector<std::string> words, const std::filesystem::path& folder = ".",
+                                  const std::filesystem::path& input = "/dev/null") {
+  words.insert(words.begin(), "/usr/bin/env");
+  return system::run_program({words, folder, input});
+}
+
+// Where a script that fails gives the cause.
+inline std::string last_line_of(const std::string& output) {
+  const std::string text = trimmed(output);
+  return trimmed(text.substr(text.rfind('\n') + 1));
+}
+
 // Writes the file only if its contents have changed.
 inline void save_settings(const install::XmlFile& file) {
   if (file.has_changed()) write_file(file.path(), file.text());

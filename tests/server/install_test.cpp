@@ -15,6 +15,7 @@ using testing::SizeIs;
 class ServerInstall : public ProjectTest {
  protected:
   ServerInstall() {
+    environment_.push_back("MYSQL_UNIX_PORT=" + (folder_ / "no-database").string());
     make_boinc_folder();
     project({"install", "."});
   }
@@ -48,13 +49,13 @@ TEST_F(ServerInstall, EachPackageIsPublishedForItsPlatformInPlanClassesOfItsOwn)
   for (const char* wrong : {"odd.tar.gz", "config.xml", "gone.zip"}) {
     EXPECT_THAT(run_to_end(project_command({"install", "--package", "w.zip", "--package", wrong})), exits(2, wrong));
   }
-  ASSERT_THAT(folder_.list("apps/burro_train/1.00"), SizeIs(4));
+  ASSERT_THAT(folder_.list("apps/burro_train/1.00"), SizeIs(5));
 
   for (int repeat = 0; repeat < 2; ++repeat) {
     project({"install", ".", "--package", "w.zip", "--package", "a.tar.gz", "--package", "x.tar.gz"});
   }
   ASSERT_THAT(folder_.list("apps/burro_train"), testing::ElementsAre("1.00", "1.01"));
-  EXPECT_THAT(folder_.list("apps/burro_train/1.01"), SizeIs(3 * 4));
+  EXPECT_THAT(folder_.list("apps/burro_train/1.01"), SizeIs(3 * 5));
   for (const auto& [version, package] : {std::pair{"windows_x86_64__burro_opencl_amd_windows", "w.zip"},
                                          {"aarch64-unknown-linux-gnu__burro_cpu_glibc217", "a.tar.gz"},
                                          {"x86_64-pc-linux-gnu__burro_opencl_nvidia_glibc217", "x.tar.gz"}}) {
@@ -63,11 +64,11 @@ TEST_F(ServerInstall, EachPackageIsPublishedForItsPlatformInPlanClassesOfItsOwn)
     EXPECT_EQ(folder_.read(place + program), "the program in " + std::string{package});
     EXPECT_EQ(program.ends_with(".exe"), place.find("windows") != std::string::npos);
   }
-  EXPECT_THAT(values_in("plan_class_spec.xml", "//plan_class[min_libc_version=217]/name"), SizeIs(4));
+  EXPECT_THAT(values_in("plan_class_spec.xml", "//plan_class[min_libc_version=217]/name"), SizeIs(5));
   EXPECT_THAT(values_in("project.xml", "//platform/name"), SizeIs(3));
 
   const Words patterns = values_in("plan_class_spec.xml", "//plan_class[not(min_libc_version)]/os_regex");
-  ASSERT_THAT(patterns, SizeIs(4));
+  ASSERT_THAT(patterns, SizeIs(5));
   EXPECT_THAT("Professional x64 Edition, (10.00.19045.00)", testing::ContainsRegex(patterns.front()));
   EXPECT_THAT("Core x64 Edition, (10.00.26100.00)", testing::ContainsRegex(patterns.front()));
   EXPECT_THAT("Server Standard x64 Edition, (10.00.17763.00)", Not(testing::ContainsRegex(patterns.front())));
@@ -80,7 +81,8 @@ TEST_F(ServerInstall, NoVolunteerGetsTwoCopiesOfOneUnit) {
 
 // A client that has been restarted no longer reports its CPU's OpenCL driver.
 TEST_F(ServerInstall, OnlyGpusAreAskedForOpenCl) {
-  EXPECT_THAT(values_in("plan_class_spec.xml", "//plan_class[not(opencl)]/name"), testing::ElementsAre("burro_cpu"));
+  EXPECT_THAT(values_in("plan_class_spec.xml", "//plan_class[not(opencl)]/name"),
+              testing::ElementsAre("burro_cpu", "burro_cpu_mt"));
 }
 
 TEST_F(ServerInstall, AVersionRunsInASlotAsTheClientLaysItOut) {
@@ -120,13 +122,13 @@ TEST_F(ServerInstall, LimitsEachHostAndSharesTheFeedersSlots) {
   EXPECT_EQ(values_in("config.xml", "//daemon/cmd").at(0), "feeder -d 3 --allapps --priority_order_create_time");
 }
 
-TEST_F(ServerInstall, MovesAnEarlierVersionsPatternsToWhereTheSchedulerLooks) {
-  folder_.write("config.xml",
-                "<boinc><config><file_delete_regex>^burro_old_data_</file_delete_regex></config></boinc>");
-  folder_.write("file_delete_regex", "^mine");
+TEST_F(ServerInstall, AnEarlierPlanClassKeepsItsLimitsAndLearnsThePreferenceForThreads) {
+  folder_.write(
+      "plan_class_spec.xml",
+      "<plan_classes><plan_class><name>burro_cpu</name><avg_ncpus>0.9</avg_ncpus></plan_class></plan_classes>");
   project({"install", "."});
-  EXPECT_EQ(folder_.read("file_delete_regex"), "^mine\n^burro_old_data_\n");
-  EXPECT_THAT(folder_.read("config.xml"), Not(HasSubstr("file_delete_regex")));
+  EXPECT_THAT(values_in("plan_class_spec.xml", "//plan_class[name='burro_cpu']/*"),
+              ElementsAre("burro_cpu", "0.9", "cpu_threads", "^1$", "1"));
 }
 
 TEST_F(ServerInstall, RefusesAServerFromBeforeOnePointSix) {
