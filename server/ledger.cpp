@@ -10,36 +10,40 @@
 namespace burro::server {
 namespace {
 
-constexpr const char* kTablesOfVersion1 = R"(
+constexpr const char* kLedgerTables = R"(
 CREATE TABLE campaigns(
   id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, state INTEGER NOT NULL, description TEXT NOT NULL,
-  progress TEXT NOT NULL, has_sticky_files INTEGER NOT NULL);
+  progress TEXT NOT NULL, has_sticky_files INTEGER NOT NULL, advanced INTEGER NOT NULL DEFAULT 0,
+  has_stale_jobs INTEGER NOT NULL DEFAULT 0, checksum INTEGER);
 CREATE TABLE units(
   campaign INTEGER NOT NULL, number INTEGER NOT NULL, state INTEGER NOT NULL, text TEXT NOT NULL, digest TEXT NOT NULL,
   files TEXT NOT NULL, needs TEXT NOT NULL, label TEXT NOT NULL, summary TEXT NOT NULL, serial INTEGER NOT NULL,
-  least_serial INTEGER NOT NULL, failures INTEGER NOT NULL, due INTEGER NOT NULL, problem TEXT NOT NULL,
+  least_serial INTEGER NOT NULL, failures INTEGER NOT NULL, problem TEXT NOT NULL, queue TEXT NOT NULL DEFAULT '',
+  out_since INTEGER NOT NULL DEFAULT 0, finished INTEGER NOT NULL DEFAULT 0, turnaround INTEGER NOT NULL DEFAULT 0,
+  audited INTEGER NOT NULL DEFAULT 0, is_withdrawn INTEGER NOT NULL DEFAULT 0, checksum INTEGER,
   PRIMARY KEY(campaign, number));
 CREATE INDEX units_by_state ON units(campaign, state, number);
-)";
-
-constexpr const char* kChangesOfVersion2 = R"(
-ALTER TABLE campaigns ADD COLUMN advanced INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE units DROP COLUMN due;
-ALTER TABLE units ADD COLUMN queue TEXT NOT NULL DEFAULT '';
-ALTER TABLE units ADD COLUMN out_since INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE units ADD COLUMN finished INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE units ADD COLUMN turnaround INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX waiting_units ON units(campaign, queue, number) WHERE state = 0;
 CREATE INDEX finished_units ON units(campaign, finished) WHERE finished > 0;
+CREATE INDEX withdrawn_units ON units(campaign) WHERE is_withdrawn;
 CREATE TABLE volunteers(
-  user INTEGER PRIMARY KEY, name TEXT NOT NULL, refuted INTEGER NOT NULL DEFAULT 0,
-  is_distrusted INTEGER NOT NULL DEFAULT 0);
+  user INTEGER PRIMARY KEY, name TEXT NOT NULL, shows_hosts INTEGER NOT NULL DEFAULT 0,
+  may_export INTEGER NOT NULL DEFAULT 1, refuted INTEGER NOT NULL DEFAULT 0, probation INTEGER NOT NULL DEFAULT 0,
+  doubted_until INTEGER NOT NULL DEFAULT 0, is_distrusted INTEGER NOT NULL DEFAULT 0,
+  is_banned INTEGER NOT NULL DEFAULT 0, checksum INTEGER);
 CREATE TABLE contributions(
-  campaign INTEGER NOT NULL, unit INTEGER NOT NULL, user INTEGER NOT NULL, host INTEGER NOT NULL, sent INTEGER NOT NULL,
-  received INTEGER NOT NULL, PRIMARY KEY(campaign, unit, user)) WITHOUT ROWID;
-CREATE TABLE verdicts(
-  campaign INTEGER NOT NULL, unit INTEGER NOT NULL, result TEXT NOT NULL, verdict TEXT NOT NULL,
-  PRIMARY KEY(campaign, unit, result)) WITHOUT ROWID;
+  campaign INTEGER NOT NULL, unit INTEGER NOT NULL, user INTEGER NOT NULL, host INTEGER NOT NULL,
+  copy INTEGER NOT NULL DEFAULT 0, sent INTEGER NOT NULL, received INTEGER NOT NULL, checksum INTEGER,
+  PRIMARY KEY(campaign, unit, user)) WITHOUT ROWID;
+CREATE INDEX contributions_by_user ON contributions(user, campaign);
+CREATE TABLE claims(
+  campaign INTEGER NOT NULL, unit TEXT NOT NULL, user INTEGER NOT NULL, host INTEGER NOT NULL, copy INTEGER NOT NULL,
+  sent INTEGER NOT NULL, received INTEGER NOT NULL, result TEXT NOT NULL, is_paid INTEGER NOT NULL, checksum INTEGER,
+  PRIMARY KEY(campaign, unit, user, copy)) WITHOUT ROWID;
+CREATE TABLE rulings(
+  copy INTEGER NOT NULL, user INTEGER NOT NULL, is_valid INTEGER NOT NULL, checksum INTEGER,
+  PRIMARY KEY(copy, user)) WITHOUT ROWID;
+CREATE TABLE deficits(owner TEXT PRIMARY KEY, deficit TEXT NOT NULL, checksum INTEGER) WITHOUT ROWID;
 )";
 
 using Row = SqliteFile::Row;
@@ -53,16 +57,15 @@ CampaignRow campaign_in(const Row& row) {
           .description = parse_exact_json(row.getColumn("description").getText()),
           .progress = json_in(row, "progress"),
           .has_sticky_files = row.getColumn("has_sticky_files").getInt() != 0,
-          .advanced = row.getColumn("advanced").getInt64()};
+          .advanced = row.getColumn("advanced").getInt64(),
+          .has_stale_jobs = row.getColumn("has_stale_jobs").getInt() != 0};
 }
 
-// A row of version 1 lacks the last two. They are estimated from the others, without loading the unit's data.
 Needs needs_in(const Json& stored) {
-  constexpr double kFlopsOfCore = 2e10;
-  Needs needs{stored.at("flops"), stored.at("memory"), stored.at("checkpoint"), stored.at("outputs")};
-  const std::uint64_t half = needs.memory_bytes / 2;
-  needs.core_seconds = stored.value("core_seconds", needs.flops / kFlopsOfCore);
-  needs.gpu_bytes = stored.value("gpu", (half - std::min(half, needs.checkpoint_bytes)) / 3 * 4);
+  Needs needs{stored.at("flops"),   stored.at("memory"),       stored.at("checkpoint"),
+              stored.at("outputs"), stored.at("core_seconds"), stored.at("gpu")};
+  if (stored.contains("memory_beside_gpu"))
+    needs.memory_beside_gpu_bytes = stored.at("memory_beside_gpu").get<std::uint64_t>();
   return needs;
 }
 
@@ -83,7 +86,9 @@ UnitRow unit_in(const Row& row) {
           .queue = row.getColumn("queue").getString(),
           .out_since = row.getColumn("out_since").getInt64(),
           .finished = row.getColumn("finished").getInt64(),
-          .turnaround = row.getColumn("turnaround").getInt64()};
+          .turnaround = row.getColumn("turnaround").getInt64(),
+          .audited = row.getColumn("audited").getInt64(),
+          .is_withdrawn = row.getColumn("is_withdrawn").getInt() != 0};
 }
 
 UnitKey key_in(const Row& row) {
@@ -96,19 +101,12 @@ std::int64_t UnitCounts::total() const { return std::accumulate(by_state.begin()
 
 Ledger::Ledger(const std::filesystem::path& path) : file_{std::make_unique<SqliteFile>(path, kVersion)} {
   file_->share_with_readers();
-  if (file_->version() == 0) file_->upgrade_to(kVersion, std::string{kTablesOfVersion1} + kChangesOfVersion2);
+  if (file_->version() == 0) file_->upgrade_to(kVersion, [&] { create_tables(); });
 }
 
 Ledger::~Ledger() = default;
 
-void Ledger::upgrade(const std::function<void()>& fill_in) {
-  if (file_->version() == kVersion) return;
-  transact([&] {
-    if (file_->version() == kVersion) return;
-    file_->upgrade_to(kVersion, kChangesOfVersion2);
-    fill_in();
-  });
-}
+void Ledger::create_tables() { file_->run_script(kLedgerTables); }
 
 void Ledger::transact(const std::function<void()>& change) { file_->transact(change); }
 
@@ -120,21 +118,31 @@ std::optional<CampaignRow> Ledger::campaign(const std::string& name) const {
   return file_->one(campaign_in, "SELECT * FROM campaigns WHERE name = ?", name);
 }
 
+void Ledger::put(const CampaignRow& row) {
+  file_->put("campaigns", row.id, row.name, static_cast<int>(row.state), exact_json_text(row.description),
+             row.progress.dump(), static_cast<int>(row.has_sticky_files), row.advanced,
+             static_cast<int>(row.has_stale_jobs));
+}
+
 void Ledger::save(CampaignRow& row) {
-  row.id = file_->number(R"(
-REPLACE INTO campaigns VALUES(nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ifnull((SELECT advanced FROM campaigns WHERE id = ?1), 0))
-RETURNING id)",
-                         row.id, row.name, static_cast<int>(row.state), exact_json_text(row.description),
-                         row.progress.dump(), static_cast<int>(row.has_sticky_files));
+  transact([&] {
+    if (row.id == 0) row.id = file_->number("SELECT max(id) FROM campaigns") + 1;
+    row.advanced = file_->number("SELECT advanced FROM campaigns WHERE id = ?", row.id);
+    put(row);
+  });
 }
 
 void Ledger::note_advance(std::int64_t campaign) {
-  file_->run("UPDATE campaigns SET advanced = ? WHERE id = ?", seconds_since_1970(), campaign);
+  transact([&] {
+    CampaignRow row = file_->one(campaign_in, "SELECT * FROM campaigns WHERE id = ?", campaign).value();
+    row.advanced = seconds_since_1970();
+    put(row);
+  });
 }
 
 void Ledger::remove(std::int64_t campaign) {
   transact([&] {
-    for (const char* table : {"units", "contributions", "verdicts"})
+    for (const char* table : {"units", "contributions", "claims"})
       file_->run(fmt::format("DELETE FROM {} WHERE campaign = ?", table), campaign);
     file_->run("DELETE FROM campaigns WHERE id = ?", campaign);
   });
@@ -189,6 +197,16 @@ std::optional<UnitRow> Ledger::first_open_unit(std::int64_t campaign) const {
   return first;
 }
 
+std::map<std::int64_t, std::int64_t> Ledger::first_to_audit_by_user(std::int64_t campaign) const {
+  std::map<std::int64_t, std::int64_t> firsts;
+  file_->for_each([&](const Row& row) { firsts[row.getColumn(0).getInt64()] = row.getColumn(1).getInt64(); }, R"(
+SELECT c.user, min(u.number) FROM units u INDEXED BY units_by_state
+LEFT JOIN contributions c ON c.campaign = u.campaign AND c.unit = u.number
+WHERE u.campaign = ? AND u.state = ? GROUP BY c.user)",
+                  campaign, static_cast<int>(UnitState::kAuditing));
+  return firsts;
+}
+
 void Ledger::for_each_unit(std::int64_t campaign, const std::function<void(const UnitRow&)>& visit) const {
   file_->for_each([&](const Row& row) { visit(unit_in(row)); },
                   "SELECT * FROM units WHERE campaign = ? ORDER BY number", campaign);
@@ -217,7 +235,7 @@ void Ledger::forget_result(UnitRow& unit) const {
   volunteers().set_contributions(unit.campaign, unit.number, {});
   unit.least_serial = unit.serial + 1;
   unit.summary = nullptr;
-  unit.finished = unit.turnaround = 0;
+  unit.finished = unit.turnaround = unit.audited = 0;
 }
 
 std::int64_t Ledger::last_number(std::int64_t campaign) const {
@@ -229,6 +247,11 @@ std::int64_t Ledger::count(std::int64_t campaign, UnitState state) const {
                        static_cast<int>(state));
 }
 
+std::int64_t Ledger::count_withdrawn(std::int64_t campaign) const {
+  return file_->number("SELECT count(*) FROM units INDEXED BY withdrawn_units WHERE campaign = ? AND is_withdrawn",
+                       campaign);
+}
+
 UnitCounts Ledger::counts(std::int64_t campaign) const {
   UnitCounts counts;
   file_->for_each([&](const Row& row) { counts.by_state.at(row.getColumn(0).getInt()) = row.getColumn(1).getInt64(); },
@@ -237,30 +260,17 @@ UnitCounts Ledger::counts(std::int64_t campaign) const {
 }
 
 void Ledger::save(const UnitRow& row) {
-  const Json needs{{"flops", row.needs.flops},
-                   {"memory", row.needs.memory_bytes},
-                   {"checkpoint", row.needs.checkpoint_bytes},
-                   {"outputs", row.needs.output_bytes},
-                   {"core_seconds", row.needs.core_seconds},
-                   {"gpu", row.needs.gpu_bytes}};
-  file_->run("REPLACE INTO units VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row.campaign, row.number,
-             static_cast<int>(row.state), row.text, row.digest, Json(row.files).dump(), needs.dump(),
-             exact_json_text(row.label), row.summary.dump(), row.serial, row.least_serial, row.failures, row.problem,
-             row.queue, row.out_since, row.finished, row.turnaround);
-}
-
-std::optional<std::string> Ledger::verdict(std::int64_t campaign, std::int64_t unit, const std::string& result) const {
-  return file_->one(SqliteFile::text_in, "SELECT verdict FROM verdicts WHERE campaign = ? AND unit = ? AND result = ?",
-                    campaign, unit, result);
-}
-
-void Ledger::save_verdict(std::int64_t campaign, std::int64_t unit, const std::string& result,
-                          const std::string& verdict) {
-  file_->run("REPLACE INTO verdicts VALUES(?, ?, ?, ?)", campaign, unit, result, verdict);
-}
-
-void Ledger::forget_verdicts(std::int64_t campaign, std::int64_t unit) {
-  file_->run("DELETE FROM verdicts WHERE campaign = ? AND unit = ?", campaign, unit);
+  Json needs{{"flops", row.needs.flops},
+             {"memory", row.needs.memory_bytes},
+             {"checkpoint", row.needs.checkpoint_bytes},
+             {"outputs", row.needs.output_bytes},
+             {"core_seconds", row.needs.core_seconds},
+             {"gpu", row.needs.gpu_bytes}};
+  if (row.needs.memory_beside_gpu_bytes) needs["memory_beside_gpu"] = *row.needs.memory_beside_gpu_bytes;
+  file_->put("units", row.campaign, row.number, static_cast<int>(row.state), row.text, row.digest,
+             Json(row.files).dump(), needs.dump(), exact_json_text(row.label), row.summary.dump(), row.serial,
+             row.least_serial, row.failures, row.problem, row.queue, row.out_since, row.finished, row.turnaround,
+             row.audited, static_cast<int>(row.is_withdrawn));
 }
 
 }  // namespace burro::server

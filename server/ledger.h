@@ -2,19 +2,18 @@
 #pragma once
 
 #include <array>
-#include <ctime>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <set>
 
-#include "server/volunteers.h"
+#include "server/claims.h"
 #include "worker/run/unit.h"
 
 namespace burro::server {
-
-inline std::int64_t seconds_since_1970() { return std::time(nullptr); }
 
 // The ledger stores the numeric values of these two enums, so their order must not change.
 enum class CampaignState : std::uint8_t { kRunning, kPaused, kCancelled };
@@ -32,6 +31,7 @@ struct CampaignRow {
   Json progress = Json::object();  // belongs to its kind
   bool has_sticky_files = false;   // on the server and on volunteers' disks
   std::int64_t advanced = 0;       // when its first open unit last changed; only note_advance() stores this
+  bool has_stale_jobs = false;     // its unsent jobs were made before a change to its state or its policy
 };
 
 struct UnitRow {
@@ -52,6 +52,10 @@ struct UnitRow {
   std::int64_t out_since = 0;   // when the last of its copies was sent, if it is among the first open units; else 0
   std::int64_t finished = 0;    // in seconds since 1970, or 0
   std::int64_t turnaround = 0;  // the seconds that the slowest of its volunteers had it, or 0
+  std::int64_t audited = 0;     // the segments of its result that were searched again here
+  bool is_withdrawn = false;    // it had a result, which was taken out of the answer
+
+  [[nodiscard]] bool has_result() const { return state == UnitState::kDone || state == UnitState::kAuditing; }
 };
 
 // As much of a unit's row as tells which jobs are its own.
@@ -71,19 +75,19 @@ struct UnitCounts {
 // A Ledger is one connection, for use by one thread at a time. Trouble with the file throws a DiskError.
 class Ledger {
  public:
-  static constexpr int kVersion = 2;
+  static constexpr int kVersion = 3;
   static constexpr std::int64_t kAll = -1;
 
   // Creates the file if it is missing. One of an earlier version must be upgraded before any other call.
   explicit Ledger(const std::filesystem::path& path);
   ~Ledger();
 
-  // If the file is of version 1, changes its tables and calls `fill_in`, in one transaction.
-  void upgrade(const std::function<void()>& fill_in);
+  void create_tables();
   // All of `change` happens or none, and no other writer comes between its reads and writes. Calls may be nested.
   void transact(const std::function<void()>& change);
   [[nodiscard]] SqliteFile& file() const { return *file_; }
   [[nodiscard]] Volunteers volunteers() const { return Volunteers{*file_}; }
+  [[nodiscard]] Claims claims() const { return Claims{*file_}; }
 
   [[nodiscard]] std::vector<CampaignRow> campaigns() const;
   [[nodiscard]] std::optional<CampaignRow> campaign(const std::string& name) const;
@@ -103,6 +107,8 @@ class Ledger {
   [[nodiscard]] std::vector<UnitRow> recently_finished(std::int64_t campaign, std::int64_t limit) const;
   // The first unit that is waiting, with BOINC or to be audited.
   [[nodiscard]] std::optional<UnitRow> first_open_unit(std::int64_t campaign) const;
+  // For each user with results that wait for an audit, the first such unit. User 0 has those without volunteers.
+  [[nodiscard]] std::map<std::int64_t, std::int64_t> first_to_audit_by_user(std::int64_t campaign) const;
   void for_each_unit(std::int64_t campaign, const std::function<void(const UnitRow&)>& visit) const;
   // Those with a number from `first` to `last`.
   [[nodiscard]] std::vector<UnitRow> units_between(std::int64_t campaign, std::int64_t first, std::int64_t last) const;
@@ -112,19 +118,16 @@ class Ledger {
   [[nodiscard]] std::int64_t last_number(std::int64_t campaign) const;
   // Counting takes time in proportion to the units counted.
   [[nodiscard]] std::int64_t count(std::int64_t campaign, UnitState state) const;
+  [[nodiscard]] std::int64_t count_withdrawn(std::int64_t campaign) const;
   [[nodiscard]] UnitCounts counts(std::int64_t campaign) const;
   void save(const UnitRow& row);
   // Clears the row for the caller to save. The unit's jobs so far no longer count, because the assimilator may be
   // called with the same result again.
   void forget_result(UnitRow& unit) const;
 
-  // An audit's verdict is what it found wrong, and is empty if the result passed. `result` is the digest of its bytes.
-  [[nodiscard]] std::optional<std::string> verdict(std::int64_t campaign, std::int64_t unit,
-                                                   const std::string& result) const;
-  void save_verdict(std::int64_t campaign, std::int64_t unit, const std::string& result, const std::string& verdict);
-  void forget_verdicts(std::int64_t campaign, std::int64_t unit);
-
  private:
+  void put(const CampaignRow& row);
+
   std::unique_ptr<SqliteFile> file_;
 };
 

@@ -3,6 +3,7 @@
 #include "server/project/audit.h"
 #include "server/project/local.h"
 #include "worker/terminal/terminal_host.h"
+#include "workunits/exact_json.h"
 
 namespace burro::server {
 namespace {
@@ -69,6 +70,30 @@ void add_switch(CommandLine& line, const std::string& command, const std::string
   line.with_json(line.with_subject(line.add(command, description, "range", work), "name", "A campaign's name"));
 }
 
+// Each option stands for the key of its name, and its text is read as that key's value would be.
+void add_set(CommandLine& line) {
+  const auto texts = std::make_shared<std::map<std::string, std::optional<std::string>>>();
+  CLI::App& command =
+      line.add("set", "Change a campaign's priority, deadline or copies", "range --priority 5", [&line, texts] {
+        Json changes = Json::object();
+        for (const auto& [key, text] : *texts) {
+          if (text) changes[key] = Json::accept(lower_case(*text)) ? parse_exact_json(lower_case(*text)) : Json(*text);
+        }
+        if (changes.empty()) throw InputError{"say what to change, as in `set range --priority 5`"};
+        Project project{line.options.project};
+        project.set_policy(line.options.subject, changes);
+        line.print_status(project, {line.options.subject});
+      });
+  line.with_json(line.with_subject(command, "name", "A campaign's name"));
+  cli::add_option(command, "--priority", "N", (*texts)["priority"], "Its share of the queues");
+  cli::add_option(command, "--deadline-days", "DAYS", (*texts)["deadline_days"],
+                  "The time that a volunteer has for a job");
+  cli::add_option(command, "--copies", "N", (*texts)["copies"], "How many volunteers must agree");
+  cli::add_option(command, "--adaptive", "true|false", (*texts)["adaptive"],
+                  "Whether one copy from a proven host may do");
+  cli::add_option(command, "--run-on", "DEVICES", (*texts)["run_on"], "cpu, gpu or any");
+}
+
 }  // namespace
 
 void add_campaign_commands(CommandLine& line) {
@@ -76,7 +101,8 @@ void add_campaign_commands(CommandLine& line) {
   add_local(line);
   add_adoption(line, "add", "Add a campaign", Project::Adoption::kAdd);
   add_adoption(line, "extend", "Give a campaign the further work of its edited file", Project::Adoption::kExtend);
-  add_switch(line, "pause", "Make no more jobs for now", CampaignState::kPaused);
+  add_set(line);
+  add_switch(line, "pause", "Hand out no more units for now", CampaignState::kPaused);
   add_switch(line, "resume", "Carry on, and try failed units again", CampaignState::kRunning);
   add_switch(line, "cancel", "Call back a campaign's jobs, and keep its results", CampaignState::kCancelled);
   CLI::App& removing = line.add("remove", "Delete a campaign that has ended, and its results", "range", [&line] {

@@ -33,12 +33,14 @@ struct CommandLine {
   // Prints the campaigns' status. `more` adds to the JSON of the first, and `note` to the text.
   // Returns whether there was a warning.
   bool print_status(Project& project, const std::vector<std::string>& names, const Json& more = Json::object(),
-                    const std::string& note = "") const;
+                    const std::string& note = "", const std::vector<std::string>& damage = {}) const;
 };
 
 void add_campaign_commands(CommandLine& line);
 void add_result_commands(CommandLine& line);
 void add_server_commands(CommandLine& line);
+void add_volunteer_commands(CommandLine& line);
+void add_backup_commands(CommandLine& line);
 void add_daemon_scripts(CommandLine& line);
 
 }  // namespace burro::server

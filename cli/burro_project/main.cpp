@@ -42,8 +42,9 @@ void CommandLine::in_rounds(Seconds pause, const std::function<void(Project&)>& 
 }
 
 bool CommandLine::print_status(Project& project, const std::vector<std::string>& names, const Json& more,
-                               const std::string& note) const {
-  const Health health = health_of_campaigns_and_daemons(project);
+                               const std::string& note, const std::vector<std::string>& damage) const {
+  Health health = health_of_campaigns_and_daemons(project);
+  health.warnings.insert(health.warnings.begin(), damage.begin(), damage.end());
   if (options.json) {
     Json answer = status_json(project, names, health);
     if (!more.empty()) answer.at("campaigns").at(0).update(more);
@@ -65,6 +66,8 @@ int main(int argc, char** argv) {
     add_campaign_commands(line);
     add_result_commands(line);
     add_server_commands(line);
+    add_volunteer_commands(line);
+    add_backup_commands(line);
     add_daemon_scripts(line);
     const std::optional<int> early_status = burro::cli::parse_and_call(line.app, argc, argv);
     return early_status.value_or(line.status);

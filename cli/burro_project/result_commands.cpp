@@ -1,6 +1,8 @@
 #include "cli/burro_project/commands.h"
 #include "server/boinc/health.h"
+#include "server/project/damage.h"
 #include "server/project/export.h"
+#include "server/sqlite_file.h"
 #include "support/files.h"
 
 namespace burro::server {
@@ -16,11 +18,17 @@ void add_status(CommandLine& line) {
   const auto checks = std::make_shared<bool>();
   CLI::App& status = line.add("status", "Say how the campaigns and the server stand", "--json", [&line, checks] {
     Project project{line.options.project};
-    const std::vector<std::string> names = chosen_campaigns(line, project);
-    const bool has_warned = line.print_status(project, names);
-    if (*checks && has_warned) line.status = kFaultFoundStatus;
+    const std::vector<std::string> damage = *checks ? find_damage(project) : std::vector<std::string>{};
+    try {
+      const bool has_warned = line.print_status(project, chosen_campaigns(line, project), Json::object(), "", damage);
+      if (*checks && has_warned) line.status = kFaultFoundStatus;
+    } catch (const DamageError&) {
+      if (damage.empty()) throw;
+      for (const std::string& finding : damage) log::warning("{}", finding);
+      line.status = kFaultFoundStatus;
+    }
   });
-  line.with_json(status).add_flag("--check", *checks, "Exit with 1 if there is a warning");
+  line.with_json(status).add_flag("--check", *checks, "Also look for damage, and exit with 1 on any warning");
   status.add_option("names", line.options.words, "Only these campaigns")->type_name("");
 }
 
@@ -45,12 +53,15 @@ void add_export(CommandLine& line) {
   CLI::App& exporting =
       line.add("export", "Write a campaign's tables as CSV, and its winning model", "sweep --out best", [&line, unit] {
         Project project{line.options.project};
-        const std::unique_ptr<Campaign> campaign = project.campaign(line.options.subject);
-        const std::string usual = campaign->row().name + (*unit ? fmt::format("-{}", **unit) : "-export");
-        const fs::path folder = line.options.out.empty() ? usual : line.options.out;
-        for (const fs::path& file :
-             *unit ? export_unit(*campaign, **unit, folder) : export_answer(project.ledger(), *campaign, folder))
-          cli::print_text("{}\n", file.string());
+        // The daemons may change the ledger meanwhile, and the files must agree with each other.
+        project.ledger().file().hold_still([&] {
+          const std::unique_ptr<Campaign> campaign = project.campaign(line.options.subject);
+          const std::string usual = campaign->row().name + (*unit ? fmt::format("-{}", **unit) : "-export");
+          const fs::path folder = line.options.out.empty() ? usual : line.options.out;
+          for (const fs::path& file :
+               *unit ? export_unit(*campaign, **unit, folder) : export_answer(project.ledger(), *campaign, folder))
+            cli::print_text("{}\n", file.string());
+        });
       });
   line.with_subject(exporting, "name", "A campaign's name");
   cli::add_option(exporting, "--out", "DIR", line.options.out, "The folder (default: NAME-export, or NAME-N)");

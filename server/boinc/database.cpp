@@ -82,7 +82,8 @@ OpenJobs BoincDatabase::open_jobs() {
 SELECT w.id, w.name, (SELECT name FROM app WHERE id = w.appid), w.create_time, w.error_mask & 16,
   w.error_mask <> 0 OR w.canonical_resultid <> 0, w.need_validate, COUNT(r.id) = 0 OR MAX(r.server_state <= 2),
   MAX(r.outcome = 1 AND r.validate_state IN (0, 4)), MAX(IF(r.server_state = 4, r.sent_time, 0)),
-  MAX(IF(r.server_state = 4, r.userid, 0)), IF(w.transition_time > UNIX_TIMESTAMP(), MAX(r.sent_time), 0)
+  MAX(IF(r.server_state = 4, r.userid, 0)), IF(w.transition_time > UNIX_TIMESTAMP(), MAX(r.sent_time), 0),
+  IFNULL(MAX(r.server_state), 0) <= 2
 FROM workunit w FORCE INDEX (wu_assim) LEFT JOIN result r ON r.workunitid = w.id
 WHERE w.appid IN ({}) AND w.assimilate_state IN (0, 1) GROUP BY w.id ORDER BY w.id)",
                                           our_apps()))) {
@@ -97,6 +98,7 @@ WHERE w.appid IN ({}) AND w.assimilate_state IN (0, 1) GROUP BY w.id ORDER BY w.
                                     .is_decided = flag(5),
                                     .awaits_validator = flag(6),
                                     .has_unsent_copy = flag(7) && !flag(5),
+                                    .is_untouched = flag(12),
                                     .has_returned_copy = flag(8),
                                     .last_sent = integer_in(row[flag(9) ? 9 : 11]),
                                     .holder = integer_in(row[10])});
@@ -104,23 +106,13 @@ WHERE w.appid IN ({}) AND w.assimilate_state IN (0, 1) GROUP BY w.id ORDER BY w.
   return jobs;
 }
 
-std::vector<JobName> BoincDatabase::jobs_awaiting_validator() {
-  std::vector<JobName> names;
-  for (const Row& row : query(fmt::format(
-           "SELECT name FROM workunit WHERE appid IN ({}) AND need_validate = 1 AND canonical_resultid = 0 ORDER BY id",
-           our_apps()))) {
-    if (const std::optional<JobName> name = JobName::parse(row[0])) names.push_back(*name);
-  }
-  return names;
-}
-
 // A host that brings its own build has a negative version, which BOINC's table of hosts folds into the app's id.
 ReturnedJob BoincDatabase::returned_job(const JobName& name) {
   static const std::regex kUploadName{"<file_name>([^<]+)</file_name>"};
   ReturnedJob job;
   for (const Row& row : query(fmt::format(R"(
-SELECT w.min_quorum, w.canonical_resultid, r.userid, u.name, r.hostid, r.sent_time, r.received_time, r.validate_state,
-  h.consecutive_valid, r.xml_doc_in
+SELECT w.min_quorum, w.canonical_resultid, r.userid, r.hostid, r.id, r.sent_time, r.received_time, r.validate_state,
+  h.consecutive_valid, r.xml_doc_in, u.name
 FROM workunit w JOIN result r ON r.workunitid = w.id LEFT JOIN user u ON u.id = r.userid
   LEFT JOIN host_app_version h ON h.host_id = r.hostid
     AND h.app_version_id = IF(r.app_version_id < 0, r.appid * 1000000 - r.app_version_id, r.app_version_id)
@@ -128,18 +120,18 @@ WHERE w.name = {} AND r.outcome = 1 AND r.validate_state IN (0, 1, 2, 4) ORDER B
                                           quoted(name.text())))) {
     job.quorum = integer_in(row[0]);
     job.has_valid_result = integer_in(row[1]) != 0;
-    ReturnedCopy copy{.contribution = {integer_in(row[2]), visible(row[3]), integer_in(row[4]), integer_in(row[5]),
-                                       integer_in(row[6])},
+    ReturnedCopy copy{.contribution = {integer_in(row[2]),
+                                       integer_in(row[3]),
+                                       integer_in(row[4]),
+                                       integer_in(row[5]),
+                                       integer_in(row[6]),
+                                       {visible(row[10])}},
                       .is_valid = integer_in(row[7]) == 1,
                       .is_new = integer_in(row[7]) == 0,
                       .valid_in_a_row = integer_in(row[8])};
-    if (integer_in(row[7]) == 2) {
-      job.outvoted.push_back(copy.contribution);
-      continue;
-    }
     for (std::sregex_token_iterator file{row[9].begin(), row[9].end(), kUploadName, 1}, end; file != end; ++file)
       copy.uploads.push_back(upload_path(*file));
-    job.copies.push_back(std::move(copy));
+    (integer_in(row[7]) == 2 ? job.outvoted : job.copies).push_back(std::move(copy));
   }
   return job;
 }
@@ -167,6 +159,16 @@ std::set<std::int64_t> BoincDatabase::ids_to_spare(const std::string& campaign, 
     ids.insert(integer_in(row[0]));
   }
   return ids;
+}
+
+std::vector<Volunteer> BoincDatabase::users_called(const std::string& word) {
+  std::vector<Volunteer> users;
+  for (const char* column : {"CAST(id AS CHAR)", "name"}) {
+    if (!users.empty()) break;
+    for (const Row& row : query(fmt::format("SELECT id, name FROM user WHERE {} = {}", column, quoted(word))))
+      users.push_back({.user = integer_in(row[0]), .profile = {visible(row[1])}});
+  }
+  return users;
 }
 
 std::set<std::string> BoincDatabase::published_apps() {

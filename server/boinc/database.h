@@ -1,4 +1,4 @@
-// Reads a BOINC project's MariaDB, which is the truth about jobs. Only BOINC's own programs write to it.
+// Reads a BOINC project's MariaDB, which is the truth about jobs. Jobs are made and cancelled by BOINC's own programs.
 // BOINC calls a job a workunit, and each copy of one a result.
 #pragma once
 
@@ -27,6 +27,7 @@ struct OpenJob {
   bool is_decided = false;  // it has a valid result, or has failed
   bool awaits_validator = false;
   bool has_unsent_copy = false;    // or its copies are yet to be made
+  bool is_untouched = false;       // no copy of it has been sent
   bool has_returned_copy = false;  // which may still earn credit
   // Of the copies that volunteers have now. If they have none, it is that of all copies once BOINC's transitioner has
   // nothing more to do, and until then 0.
@@ -37,11 +38,7 @@ struct OpenJob {
 // By campaign, and in the order of their making.
 using OpenJobs = std::map<std::string, std::vector<OpenJob>>;
 
-inline std::int64_t count_awaiting_validator(const std::vector<OpenJob>& jobs) {
-  return std::count_if(jobs.begin(), jobs.end(), [](const OpenJob& job) { return job.awaits_validator; });
-}
-
-// A copy that came back without an error, and has not been found invalid.
+// A copy that came back without an error.
 struct ReturnedCopy {
   Contribution contribution;
   Paths uploads;
@@ -53,8 +50,8 @@ struct ReturnedCopy {
 struct ReturnedJob {
   std::int64_t quorum = 0;
   bool has_valid_result = false;
-  std::vector<ReturnedCopy> copies;
-  std::vector<Contribution> outvoted;  // they passed our checks, and differ from the valid result
+  std::vector<ReturnedCopy> copies;    // that have not been found invalid
+  std::vector<ReturnedCopy> outvoted;  // they passed our checks, and differ from the valid result
 };
 
 // One connection. Trouble with it throws a MachineError.
@@ -64,13 +61,13 @@ class BoincDatabase {
   static std::optional<BoincDatabase> of(const std::filesystem::path& root);
 
   OpenJobs open_jobs();
-  // The oldest comes first.
-  std::vector<JobName> jobs_awaiting_validator();
   // A job that BOINC does not know has no copies.
   ReturnedJob returned_job(const JobName& name);
   std::set<std::string> names_in_use(const std::vector<std::string>& job_names);
   // The jobs among these ids that belong to others, or that BOINC has not finished with.
   std::set<std::int64_t> ids_to_spare(const std::string& campaign, std::int64_t first, std::int64_t last);
+  // Returns the one whose id is `word`, or else all of that name.
+  std::vector<Volunteer> users_called(const std::string& word);
   // Those that have a version.
   std::set<std::string> published_apps();
 

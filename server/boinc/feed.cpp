@@ -3,11 +3,14 @@
 #include <cmath>
 
 #include "server/boinc/apps.h"
+#include "server/boinc/certificates.h"
 #include "server/boinc/job_maker.h"
+#include "server/boinc/sanctions.h"
 #include "server/boinc/staging_record.h"
 #include "server/boinc/sticky_files.h"
 #include "server/boinc/stragglers.h"
 #include "server/boinc/tools.h"
+#include "server/project/referee.h"
 #include "support/log.h"
 #include "support/system.h"
 
@@ -31,8 +34,11 @@ class Feeder {
         published_apps_{database_.published_apps()} {}
 
   void feed(std::int64_t jobs, Seconds time_to_cancel) {
+    attempt("the certificates", [&] { require_certificates_when_possible(project_.root(), database_); });
+    attempt("the sanctions", [&] { apply_sanctions(); });
     double highest_priority = 0;
     for_each_campaign([&](const std::string& name) {
+      recall_unsent_jobs(name);
       reconcile(project_, name, jobs_[name]);
       const std::unique_ptr<Campaign> campaign = project_.campaign(name);
       if (campaign->row().state == CampaignState::kRunning && !campaign->queues().empty())
@@ -50,24 +56,44 @@ class Feeder {
     const Stopwatch cancelling;
     for_each_campaign([&](const std::string& name) {
       if (project_.campaign(name)->row().state == CampaignState::kCancelled)
-        cancel_jobs(name, time_to_cancel - cancelling.elapsed());
+        cancel_jobs(name, time_to_cancel - cancelling.elapsed(), is_fruitless);
     });
     StagingRecord{outbox_of(project_)}.withdraw_orphans(project_, database_);
     if (trouble_) std::rethrow_exception(trouble_);
   }
 
  private:
-  // A campaign that has had an error is left alone for the rest of the round.
+  // What has had an error is left alone for the rest of the round.
+  void attempt(const std::string& name, const std::function<void()>& step) try {
+    if (!troubled_.contains(name)) step();
+  } catch (const std::exception& error) {
+    troubled_.insert(name);
+    if (trouble_) log::warning("{}: {}", name, error.what());
+    if (!trouble_) trouble_ = std::current_exception();
+  }
+
   void for_each_campaign(const std::function<void(const std::string&)>& step) {
-    for (const std::string& name : project_.campaign_names()) {
-      try {
-        if (!troubled_.contains(name)) step(name);
-      } catch (const std::exception& error) {
-        troubled_.insert(name);
-        if (trouble_) log::warning("{}: {}", name, error.what());
-        if (!trouble_) trouble_ = std::current_exception();
-      }
+    for (const std::string& name : project_.campaign_names()) attempt(name, [&] { step(name); });
+  }
+
+  void apply_sanctions() {
+    apply_rulings(project_.ledger(), database_);
+    for (const Volunteer& suspect : project_.ledger().volunteers().suspects()) {
+      if (suspect.is_banned) apply_ban(database_, suspect.user);
     }
+  }
+
+  // Their units wait again, for `resume` or for jobs by the present policy.
+  void recall_unsent_jobs(const std::string& name) {
+    const CampaignRow row = project_.campaign(name)->row();
+    if (row.state != CampaignState::kPaused && !row.has_stale_jobs) return;
+    cancel_jobs(name, Seconds::max(), [](const OpenJob& job) { return !job.is_decided && job.is_untouched; });
+    if (!row.has_stale_jobs) return;
+    project_.ledger().transact([&] {
+      CampaignRow latest = project_.campaign(name)->row();
+      latest.has_stale_jobs = false;
+      project_.ledger().save(latest);
+    });
   }
 
   void make_jobs(const Campaign& campaign, std::vector<UnitRow> units) {
@@ -86,11 +112,7 @@ class Feeder {
 
   void top_up(const Campaign& campaign, std::int64_t target) {
     const std::vector<OpenJob>& open = jobs_[campaign.row().name];
-    if (campaign.policy().audit_segments > 0) {
-      const std::int64_t backlog =
-          project_.ledger().count(campaign.row().id, UnitState::kAuditing) + count_awaiting_validator(open);
-      if (backlog >= target) return;
-    }
+    if (project_.ledger().count(campaign.row().id, UnitState::kAuditing) >= std::max<std::int64_t>(target, 1)) return;
     const JobsByUnit by_unit{open};
     for (const std::string& queue : campaign.queues()) {
       const std::string app = campaign.kind().app_name(queue);
@@ -100,18 +122,20 @@ class Feeder {
       }
       const std::int64_t unsent = std::count_if(
           open.begin(), open.end(), [&](const OpenJob& job) { return job.app == app && job.has_unsent_copy; });
-      std::vector<UnitRow> units = project_.waiting_units(campaign.row().name, target - unsent, queue);
+      std::vector<UnitRow> units = Referee{project_}.waiting_units(campaign.row().name, target - unsent, queue);
       // A ledger from a backup makes units again that BOINC has jobs for. The next round adopts those.
       std::erase_if(units, [&](const UnitRow& unit) { return !by_unit.of(unit).empty(); });
       make_jobs(campaign, std::move(units));
     }
   }
 
-  // A job with a returned copy runs to its end, or that copy would earn nothing. BOINC's tool takes a span of ids,
-  // which may reach across the campaign's own finished jobs. The newest go first, since those are the unsent ones.
-  void cancel_jobs(const std::string& name, Seconds time) {
+  // A job with a returned copy runs to its end, or that copy would earn nothing.
+  static bool is_fruitless(const OpenJob& job) { return !job.is_decided && !job.has_returned_copy; }
+
+  // BOINC's tool takes a span of ids, which may reach across the campaign's own finished jobs. The newest go first,
+  // since those are the unsent ones.
+  void cancel_jobs(const std::string& name, Seconds time, bool (*is_unwanted)(const OpenJob&)) {
     const Stopwatch stopwatch;
-    const auto is_unwanted = [](const OpenJob& job) { return !job.is_decided && !job.has_returned_copy; };
     if (std::none_of(jobs_[name].begin(), jobs_[name].end(), is_unwanted)) return;
     std::set<std::int64_t> ids;
     for (OpenJobs latest = database_.open_jobs(); const OpenJob& job : latest[name]) {
@@ -129,13 +153,14 @@ class Feeder {
       ids.erase(first, ids.end());
     } while (!ids.empty() && stopwatch.elapsed() < time);
     log::info("{}: cancelled {} of {} jobs", name, count - ids.size(), count);
-    reconcile(project_, name, database_.open_jobs()[name]);
+    jobs_[name] = database_.open_jobs()[name];
+    reconcile(project_, name, jobs_[name]);
   }
 
   Project& project_;
   BoincDatabase database_;
   system::FolderLock lock_;
-  OpenJobs jobs_;  // as they were at the start
+  OpenJobs jobs_;  // as they were at the start, or after cancelling
   std::set<std::string> published_apps_;
   std::set<std::string> troubled_;
   std::exception_ptr trouble_;
@@ -148,7 +173,7 @@ void feed(Project& project, std::int64_t jobs, Seconds time_to_cancel) { Feeder{
 void catch_up(Project& project) {
   const system::FolderLock lock{outbox_of(project)};
   for (const std::string& name : project.campaign_names()) {
-    project.accept_stored_results(name);
+    Referee{project}.accept_stored_results(name);
     project.merge_finished_units(name);
   }
   std::optional<BoincDatabase> database = BoincDatabase::of(project.root());

@@ -100,7 +100,6 @@ void examine_campaigns(Project& project, BoincDatabase& database, Health& health
   const std::set<std::string> published = database.published_apps();
   for (const std::string& name : project.campaign_names()) {
     const std::unique_ptr<Campaign> campaign = project.campaign(name);
-    if (campaign->policy().audit_segments > 0) health.unaudited_uploads[name] = count_awaiting_validator(jobs[name]);
     if (const std::optional<std::string> backlog = backlog_warning(project.ledger(), *campaign))
       health.troubles[name].push_back(*backlog);
     if (campaign->row().state != CampaignState::kRunning) continue;

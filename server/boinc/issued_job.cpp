@@ -2,6 +2,7 @@
 
 #include "support/errors.h"
 #include "support/files.h"
+#include "support/sha256.h"
 #include "worker/kinds.h"
 
 namespace burro::server {
@@ -47,7 +48,7 @@ std::optional<IssuedJob> IssuedJob::called(Project& project, const std::string& 
     job.unit = project.ledger().unit(job.campaign->row().id, name->unit);
     if (job.unit && !name->is_for(job.unit->digest)) job.unit.reset();
   }
-  return job.unit || !name->tag.empty() ? std::optional{std::move(job)} : std::nullopt;
+  return job;
 }
 
 Outputs IssuedJob::read(const Paths& uploads) const try {
@@ -64,16 +65,20 @@ Outputs IssuedJob::read_checked(const Paths& uploads) const try {
   const Json result = parse_result(text);
   const std::string digest = unit_digest(result.at("unit"));
   require_claim(unit ? digest == unit->digest : name.is_for(digest), "it answers another unit than the one issued");
-  check_result(result, text, files_of(*this, uploads));
+  try {
+    check_result(result, text, files_of(*this, uploads));
+  } catch (const WrongResult& error) {
+    throw RefutedResult{error.what()};
+  }
   return outputs;
 } catch (const InputError& error) {
   throw WrongResult{error.what()};
 }
 
-void IssuedJob::audit(const Outputs& checked, Auditor& auditor) const {
-  if (!is_audited()) return;
-  const std::string verdict = auditor.verdict_on(*campaign, name.unit, checked.at(std::string{kResultName}));
-  require_claim(verdict.empty(), "its audit failed: " + verdict);
+Claim IssuedJob::claim_of(const ReturnedCopy& copy) const try {
+  return {copy.contribution, sha256(read(copy.uploads).at(std::string{kResultName}))};
+} catch (const WrongResult&) {
+  return {copy.contribution, fmt::format("unreadable copy {}", copy.contribution.copy)};
 }
 
 }  // namespace burro::server

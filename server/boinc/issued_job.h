@@ -2,9 +2,15 @@
 #pragma once
 
 #include "server/boinc/database.h"
-#include "server/project/audit.h"
+#include "server/project/project.h"
 
 namespace burro::server {
+
+// An upload that came whole, answers its unit, and is wrong. One that is merely missing or mangled proves nothing of
+// its host's work.
+struct RefutedResult : WrongResult {
+  using WrongResult::WrongResult;
+};
 
 struct IssuedJob {
   JobName name;
@@ -12,17 +18,16 @@ struct IssuedJob {
   std::unique_ptr<Campaign> campaign;
   std::optional<UnitRow> unit;
 
-  // `text` is the name of a job or of an upload. Returns nothing if neither it nor the ledger says what was issued.
+  // `text` is the name of a job or of an upload. Returns nothing if it is not one of ours.
   static std::optional<IssuedJob> called(Project& project, const std::string& text);
-
-  [[nodiscard]] bool is_audited() const { return campaign && campaign->policy().audit_segments > 0; }
 
   // These throw a WrongResult if the uploads are at fault.
   [[nodiscard]] Outputs read(const Paths& uploads) const;
   // Does all that `burro check` does, and holds the result to the unit that was issued.
   [[nodiscard]] Outputs read_checked(const Paths& uploads) const;
-  // It does nothing unless the campaign has audits.
-  void audit(const Outputs& checked, Auditor& auditor) const;
+
+  // An unpaid claim. Copies that cannot be read agree with no other.
+  [[nodiscard]] Claim claim_of(const ReturnedCopy& copy) const;
 };
 
 }  // namespace burro::server

@@ -3,63 +3,63 @@
 #include <random>
 
 #include "server/boinc/uploads.h"
-#include "support/sha256.h"
 
 namespace burro::server {
 namespace {
 
-// As in BOINC, a host is proven by ten valid results in a row, and one result in that many is still checked. BOINC
-// counts only the checked ones, and we count all, so the chance has a floor.
-bool may_go_unchecked(const ReturnedCopy& copy) {
+std::optional<Json> checked_result(const IssuedJob& job, const ReturnedCopy& copy) try {
+  return parse_result(job.read_checked(copy.uploads).at(std::string{kResultName}));
+} catch (const WrongResult&) {
+  return std::nullopt;
+}
+
+// As in BOINC, a host is proven by ten valid results in a row. With adaptive replication, one result in that many is
+// still checked. BOINC counts only the checked ones, and we count all, so the chance has a floor.
+bool may_stand_alone(const IssuedJob& job, const ReturnedCopy& copy) {
   constexpr std::int64_t kProof = 10;
   constexpr std::int64_t kLongestGap = 20;
-  std::random_device random;
-  return copy.is_new && copy.valid_in_a_row >= kProof && random() % std::min(copy.valid_in_a_row, kLongestGap) != 0;
-}
-
-// It is empty if the uploads cannot be read.
-std::string fingerprint_of(const IssuedJob& job, const ReturnedCopy& copy) try {
-  std::string digests;
-  for (const auto& [name, bytes] : job.read(copy.uploads)) digests += sha256(bytes);
-  return digests;
-} catch (const WrongResult&) {
-  return "";
-}
-
-bool passes(const IssuedJob& job, const ReturnedCopy& copy, Auditor& auditor) try {
-  job.audit(job.read_checked(copy.uploads), auditor);
-  return true;
-} catch (const WrongResult&) {
-  return false;
+  if (copy.valid_in_a_row < kProof) return false;
+  const Policy policy = job.campaign->policy();
+  const bool is_spared =
+      policy.is_adaptive && copy.is_new && std::random_device{}() % std::min(copy.valid_in_a_row, kLongestGap) != 0;
+  if (policy.copies > 1 && !is_spared) return false;
+  const std::optional<Json> result = checked_result(job, copy);
+  return result && !job.campaign->holds_record(*result);
 }
 
 }  // namespace
 
-void require_quorum(Project& project, const IssuedJob& job, const ReturnedJob& returned, const ReturnedCopy& own,
-                    Auditor& auditor) {
-  const Policy policy = job.campaign->policy();
-  const std::set<std::int64_t> distrusted = project.ledger().volunteers().distrusted();
-  const auto is_trusted = [&](const ReturnedCopy& copy) { return !distrusted.contains(copy.contribution.user); };
-  const bool may_stand_alone = policy.is_adaptive && returned.copies.size() == 1 && may_go_unchecked(own);
-  const std::uint64_t needed = may_stand_alone ? 1 : policy.copies;
-  const bool is_boincs_rule = needed <= 2 && static_cast<std::int64_t>(needed) == returned.quorum;
-  if (is_boincs_rule && std::all_of(returned.copies.begin(), returned.copies.end(), is_trusted)) return;
+void require_quorum(Ledger& ledger, const IssuedJob& job, const ReturnedJob& returned, const ReturnedCopy& own) {
+  const Volunteers volunteers = ledger.volunteers();
+  const std::size_t copies = std::max<std::size_t>(job.campaign->policy().copies, 2);
+  const auto vouches = [&](const ReturnedCopy& copy) { return volunteers.vouch_for({copy.contribution}); };
+  const bool is_boincs_rule = copies == 2 && returned.quorum == 2;
+  if (is_boincs_rule && std::all_of(returned.copies.begin(), returned.copies.end(), vouches)) return;
 
-  std::map<std::string, std::set<std::int64_t>> voters;
+  std::map<std::string, std::vector<Contribution>> voters;  // by result
   std::map<std::string, const ReturnedCopy*> examples;
+  std::vector<const ReturnedCopy*> heard;
   for (const ReturnedCopy& copy : returned.copies) {
-    if (!is_trusted(copy)) continue;
-    const std::string fingerprint = fingerprint_of(job, copy);
-    voters[fingerprint].insert(copy.contribution.user);
-    examples[fingerprint] = &copy;
+    if (volunteers.with_id(copy.contribution.user).is_distrusted) continue;
+    const Claim claim = job.claim_of(copy);
+    voters[claim.result].push_back(claim.from);
+    examples[claim.result] = heard.emplace_back(&copy);
   }
-  const std::size_t agreeing = voters[fingerprint_of(job, own)].size();
+  const std::vector<Claim> earlier =
+      job.unit ? ledger.claims().on(job.unit->campaign, job.unit->digest) : std::vector<Claim>{};
+  for (const Claim& claim : earlier) voters[claim.result].push_back(claim.from);
+  const bool is_alone = heard.size() == 1 && voters.size() == 1 && may_stand_alone(job, *heard.front());
+  const std::size_t needed = is_alone ? 1 : copies;
+
+  const Claim own_claim = job.claim_of(own);
+  const std::size_t agreeing = volunteers.votes_of(voters[own_claim.result]);
   if (agreeing >= needed) return;
-  for (const auto& [fingerprint, users] : voters) {
-    require_claim(users.size() < needed || !passes(job, *examples.at(fingerprint), auditor),
-                  "enough trusted volunteers agree on another result");
+  for (const auto& [result, example] : examples) {
+    if (volunteers.votes_of(voters[result]) < needed || !checked_result(job, *example)) continue;
+    if (job.unit) ledger.claims().add(job.unit->campaign, job.unit->digest, own_claim);
+    throw WrongResult{"enough trusted volunteers agree on another result"};
   }
-  throw UndecidedResult{fmt::format("it has {} of the {} trusted volunteers that it needs", agreeing, needed)};
+  throw UndecidedResult{fmt::format("it has {} of the {} volunteers that it needs", agreeing, needed)};
 }
 
 }  // namespace burro::server

@@ -6,9 +6,8 @@
 
 namespace burro::server {
 
-// `own` is one of the job's copies, and has passed all checks but the audit. Throws a WrongResult if enough others
-// agree on another result, and an UndecidedResult if no result has enough.
-void require_quorum(Project& project, const IssuedJob& job, const ReturnedJob& returned, const ReturnedCopy& own,
-                    Auditor& auditor);
+// `own` is one of the job's copies, and has passed its check. Earlier claims on the unit count as votes too. Throws a
+// WrongResult if enough others agree on another result, and an UndecidedResult if no result has enough.
+void require_quorum(Ledger& ledger, const IssuedJob& job, const ReturnedJob& returned, const ReturnedCopy& own);
 
 }  // namespace burro::server

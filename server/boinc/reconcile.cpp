@@ -1,5 +1,7 @@
 #include "server/boinc/reconcile.h"
 
+#include "server/project/referee.h"
+
 namespace burro::server {
 namespace {
 
@@ -15,7 +17,8 @@ std::set<std::int64_t> take_back_units_without_jobs(Project& project, const Camp
       if (has_job) out.insert(key.number);
       if (has_job && state == UnitState::kIssued) continue;
       UnitRow unit = ledger.unit(campaign.row().id, key.number).value();
-      if (!has_job && state == UnitState::kIssued && campaign.row().state != CampaignState::kCancelled)
+      if (!has_job && state == UnitState::kIssued && campaign.row().state != CampaignState::kCancelled &&
+          !jobs.has_cancelled(key.number))
         unit.problem = "its job ended without a result that counts";
       unit.state = UnitState::kIssued;
       has_job ? ledger.save(unit) : project.take_back(campaign, std::move(unit));
@@ -37,7 +40,11 @@ void adopt_job(Ledger& ledger, const Campaign& campaign, const OpenJob& job) {
 
 JobsByUnit::JobsByUnit(const std::vector<OpenJob>& jobs) {
   for (const OpenJob& job : jobs) {
-    if (!job.is_cancelled) jobs_.emplace(job.name.unit, &job);
+    if (job.is_cancelled) {
+      cancelled_.insert(job.name.unit);
+    } else {
+      jobs_.emplace(job.name.unit, &job);
+    }
   }
 }
 
@@ -63,7 +70,7 @@ void reconcile(Project& project, const std::string& name, const std::vector<Open
     for (const OpenJob& job : jobs) {
       if (!job.is_decided && !out.contains(job.name.unit)) adopt_job(project.ledger(), *campaign, job);
     }
-    if (project.ledger().last_number(campaign->row().id) > known) project.accept_stored_results(name);
+    if (project.ledger().last_number(campaign->row().id) > known) Referee{project}.accept_stored_results(name);
     if (campaign->row().state != CampaignState::kCancelled) return;
     for (UnitRow& unit : project.ledger().units(campaign->row().id, UnitState::kWaiting))
       project.take_back(*campaign, std::move(unit));

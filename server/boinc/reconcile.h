@@ -16,8 +16,10 @@ class JobsByUnit {
   [[nodiscard]] std::vector<const OpenJob*> of(const UnitRow& unit) const {
     return of(UnitKey{unit.number, unit.digest, unit.least_serial});
   }
+  [[nodiscard]] bool has_cancelled(std::int64_t unit) const { return cancelled_.contains(unit); }
 
  private:
+  std::set<std::int64_t> cancelled_;
   std::multimap<std::int64_t, const OpenJob*> jobs_;
 };
 

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "server/boinc/tools.h"
+#include "server/project/damage.h"
 #include "support/log.h"
 #include "workunits/unit_file.h"
 
@@ -32,8 +33,9 @@ void offer_sticky_files(Project& project, const Campaign& campaign, const std::v
   if (!files.empty()) note_sticky_files(project, campaign, true);
   for (const std::string& file : files) {
     const std::string name = sticky_name(campaign, file);
-    if (!file_exists(download_path(project, name) += ".md5"))
-      copy_file(campaign.folder().data() / file, staging / name);
+    if (file_exists(download_path(project, name) += ".md5")) continue;
+    require_whole_data(campaign.folder().data() / file);
+    copy_file(campaign.folder().data() / file, staging / name);
   }
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/boinc/database.h"
-#include "server/project/audit.h"
+#include "server/project/project.h"
 
 namespace burro::server {
 
@@ -11,8 +11,9 @@ struct UndecidedResult : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Checks and audits an upload, and weighs it against its job's other copies. Throws a WrongResult if it is at fault, or
-// an UndecidedResult. Any other exception means trouble on the server.
+// Checks an upload, and weighs it against its job's other copies. It never audits, since all of an app's uploads wait
+// for it. Throws a WrongResult if it is at fault, or an UndecidedResult. Any other exception means trouble on the
+// server.
 void validate(Project& project, const Paths& uploads);
 // Compares the first half of `uploads` with the second, and throws as validate() does.
 void compare(Project& project, const Paths& uploads);
@@ -20,8 +21,5 @@ void compare(Project& project, const Paths& uploads);
 // The assimilator may repeat either call. A job that is not ours is skipped, since an error would stop BOINC's daemon.
 void assimilate(Project& project, const Paths& uploads);
 void assimilate_failure(Project& project, const std::string& job_name, unsigned error_mask);
-
-// Audits the uploads that wait for the validator, and the stored results that wait for an audit, until there are none.
-void audit_waiting_results(Project& project, const std::string& device, double share);
 
 }  // namespace burro::server

@@ -92,10 +92,14 @@ class Campaign {
   // Searches for about a second at most. Returns nothing if the campaign has no audits.
   [[nodiscard]] virtual std::optional<AuditTrial> try_audit(const Target& /*target*/) const { return std::nullopt; }
 
+  // Returns a unit's outputs in the form in which the store keeps them. Equal outputs give equal forms.
+  [[nodiscard]] virtual Outputs stored_form(const UnitRow& /*unit*/, Outputs outputs) const { return outputs; }
   // Returns the part of a result that the unit's row keeps.
   [[nodiscard]] virtual Json summary_of(const Json& result) const = 0;
   // Whether a result would put a new record, or a new candidate for one, into the answer.
   [[nodiscard]] virtual bool holds_record(const Json& /*result*/) const { return false; }
+  // The long glides that a result lists, and their expected number, if the campaign has that proof of work.
+  [[nodiscard]] virtual std::optional<Finds> finds_in(const Json& /*result*/) const { return std::nullopt; }
   // Merges up to `most` finished units into the campaign's progress. Returns whether more may be ready.
   virtual bool merge_finished_units(std::int64_t /*most*/) { return false; }
   // Takes all units out of the campaign's progress, so that it can be merged again without some.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <random>
 
 #include "support/errors.h"
 #include "workunits/fields.h"
@@ -26,6 +27,13 @@ Policy Policy::parse(const Json& description) {
   }
   return policy;
 }
+
+void Policy::require_proof_for(const Kind& kind) const {
+  if (copies < 2 && kind.checker.make_audit == nullptr)
+    throw InputError{R"(training needs two "copies" or more: only a second run can prove a training result)"};
+}
+
+bool Policy::draws_audit() const { return audit_segments > 0 && std::random_device{}() % audit_one_in == 0; }
 
 std::string Policy::queue_for(const Needs& needs) const {
   // A volunteer's core may be slower than ours, and is not on all day.

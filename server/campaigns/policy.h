@@ -1,6 +1,7 @@
 // How a campaign's jobs are sent out and trusted.
 #pragma once
 
+#include "worker/run/kind.h"
 #include "worker/run/unit.h"
 
 namespace burro::server {
@@ -24,6 +25,12 @@ struct Policy {
   // Throws an InputError.
   static Policy parse(const Json& description);
 
+  bool operator==(const Policy&) const = default;
+
+  // Throws an InputError if one copy is to do, and nothing but a second run can prove a result of this kind.
+  void require_proof_for(const Kind& kind) const;
+  // Draws by the system's own randomness, so that no volunteer can foresee it.
+  [[nodiscard]] bool draws_audit() const;
   // Returns the ending of the name of the app that may take such a unit.
   [[nodiscard]] std::string queue_for(const Needs& needs) const;
 };

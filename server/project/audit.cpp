@@ -1,69 +1,102 @@
 #include "server/project/audit.h"
 
+#include <future>
 #include <thread>
 
-#include "support/errors.h"
+#include "server/project/referee.h"
 #include "support/files.h"
 #include "support/log.h"
-#include "support/sha256.h"
+#include "support/scope_exit.h"
+#include "support/system.h"
 #include "worker/run/target_choice.h"
 
 namespace burro::server {
+namespace {
 
-// It waits for a second at most, and returns whether it has the turn.
-bool Auditor::wait_for_turn() try {
-  const std::filesystem::path folder = project_.folder() / "_audit";
-  if (turn_) return true;
-  create_folder(folder);
-  turn_.emplace(folder);
-  return true;
-} catch (const UnavailableError&) {
-  return false;
-}
+// Audits one campaign's results until none waits.
+class CampaignAuditor {
+ public:
+  CampaignAuditor(const std::filesystem::path& root, std::string name) : project_{root}, name_{std::move(name)} {}
 
-std::string Auditor::verdict_on(const Campaign& campaign, std::int64_t unit, const std::string& result_text) {
-  const std::string digest = sha256(result_text);
-  for (bool has_turn = false;; has_turn = wait_for_turn()) {
-    if (const std::optional<std::string> known = project_.ledger().verdict(campaign.row().id, unit, digest))
-      return *known;
-    if (has_turn) break;
-  }
-  Audit& audit = audit_of_kind_[&campaign.kind()];
-  if (!audit) audit = campaign.kind().checker.audit_on(choose_target(device_));
-  const Stopwatch stopwatch;
-  std::string verdict;
-  try {
-    log::info("{}, unit {}: {}", campaign.row().name, unit,
-              audit(parse_result(result_text), campaign.policy().audit_segments));
-  } catch (const WrongResult& error) {
-    verdict = error.what();
-  }
-  project_.ledger().save_verdict(campaign.row().id, unit, digest, verdict);
-  ++audits_;
-  std::this_thread::sleep_for(stopwatch.elapsed() * (1 / share_ - 1));
-  return verdict;
-}
-
-bool Auditor::has_verdict_on(const Campaign& campaign, std::int64_t unit, const std::string& result_text) const {
-  return project_.ledger().verdict(campaign.row().id, unit, sha256(result_text)).has_value();
-}
-
-void Auditor::audit_stored_results() {
-  constexpr std::int64_t kOfEachCampaign = 8;  // so that none waits for another's backlog
-  for (const std::string& name : project_.campaign_names()) {
-    const std::unique_ptr<Campaign> campaign = project_.campaign(name);
-    for (const UnitRow& unit : project_.ledger().units(campaign->row().id, UnitState::kAuditing, kOfEachCampaign)) {
-      std::string text;
-      std::string loss;
+  // `rest` gets the time that each audit took.
+  void run(const std::string& device, const std::function<void(Seconds)>& rest) {
+    const std::filesystem::path folder = project_.folder() / "_audit" / name_;
+    create_folder(folder);
+    const system::FolderLock lock{folder};
+    Audit audit;
+    while (const std::optional<UnitRow> unit = next_unit()) {
+      const std::unique_ptr<Campaign> campaign = project_.campaign(name_);
+      if (!audit) audit = campaign->kind().checker.audit_on(choose_target(device));
+      const std::string result = campaign->results().find(unit->digest).value_or(Provenance{}).result;
+      const std::string text = campaign->results().read(unit->digest, kResultName);
+      const Stopwatch stopwatch;
+      std::string verdict;
       try {
-        text = campaign->results().read(unit.digest, kResultName);
-      } catch (const InputError& error) {
-        loss = error.what();
+        log::info("{}, unit {}: {}", name_, unit->number, audit(parse_result(text), campaign->policy().audit_segments));
+      } catch (const WrongResult& error) {
+        verdict = error.what();
       }
-      project_.note_audit(name, unit.number, loss.empty() ? verdict_on(*campaign, unit.number, text) : loss);
-      ++audits_;
+      Referee{project_}.note_audit(name_, unit->number, result, verdict);
+      rest(stopwatch.elapsed());
     }
   }
+
+ private:
+  // Users take turns, so that one with many results holds up no other.
+  std::optional<UnitRow> next_unit() {
+    Ledger& ledger = project_.ledger();
+    const std::optional<CampaignRow> row = ledger.campaign(name_);
+    if (!row) return std::nullopt;
+    const std::map<std::int64_t, std::int64_t> firsts = ledger.first_to_audit_by_user(row->id);
+    if (firsts.empty()) return std::nullopt;
+    const auto later = firsts.upper_bound(last_user_);
+    const auto& [user, number] = later == firsts.end() ? *firsts.begin() : *later;
+    last_user_ = user;
+    return ledger.unit(row->id, number);
+  }
+
+  Project project_;
+  std::string name_;
+  std::int64_t last_user_ = -1;
+};
+
+}  // namespace
+
+// A campaign whose audits fail is tried again in a minute, and the others go on meanwhile.
+void audit_waiting_results(Project& project, const std::string& device, double share) {
+  constexpr Seconds kPauseAfterTrouble{60};
+  std::atomic<int> at_work = 0;
+  const auto audit_campaign = [&](const std::string& name) {
+    ++at_work;
+    const ScopeExit leave{[&] { --at_work; }};
+    CampaignAuditor{project.root(), name}.run(
+        device, [&](Seconds took) { std::this_thread::sleep_for(took * (at_work / share - 1)); });
+  };
+  std::map<std::string, std::future<void>> threads;
+  std::map<std::string, Stopwatch> troubled;
+  std::exception_ptr trouble;
+  do {
+    for (const CampaignRow& row : project.ledger().campaigns()) {
+      if (troubled.contains(row.name) && troubled[row.name].elapsed() < kPauseAfterTrouble) continue;
+      if (!threads.contains(row.name) && !project.ledger().units(row.id, UnitState::kAuditing, 1).empty())
+        threads[row.name] = std::async(std::launch::async, audit_campaign, row.name);
+    }
+    for (auto thread = threads.begin(); thread != threads.end();) {
+      if (thread->second.wait_for(Seconds{0.5} / threads.size()) != std::future_status::ready) {
+        ++thread;
+        continue;
+      }
+      try {
+        thread->second.get();
+      } catch (const std::exception& error) {
+        if (threads.size() > 1) log::warning("{}: {}", thread->first, error.what());
+        troubled[thread->first].restart();
+        trouble = std::current_exception();
+      }
+      thread = threads.erase(thread);
+    }
+  } while (!threads.empty());
+  if (trouble) std::rethrow_exception(trouble);
 }
 
 Json audit_capacity(const Campaign& campaign, const std::string& device, double share) {
@@ -71,7 +104,7 @@ Json audit_capacity(const Campaign& campaign, const std::string& device, double 
   if (policy.audit_segments == 0) return nullptr;
   const Target target = choose_target(device);
   const AuditTrial trial = campaign.try_audit(target).value();
-  const double units_per_second = share / trial.time.count();
+  const double units_per_second = share * static_cast<double>(policy.audit_one_in) / trial.time.count();
   // Equal copies share one audit.
   const double copies_per_second = units_per_second * static_cast<double>(policy.is_adaptive ? 1 : policy.copies);
   return {{"device", target_name(target)},

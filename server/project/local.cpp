@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "kernels/opencl/catalog.h"
+#include "server/project/referee.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/system.h"
@@ -68,7 +69,7 @@ class LocalWorkers {
         signal_{signal},
         on_hang_{std::move(on_hang)} {
     // A kill may have come between the store and the ledger. The first claim must know if that result ends a round.
-    if (campaign_->policy().has_legs) project_.accept_stored_results(name_);
+    if (campaign_->policy().has_legs) referee_.accept_stored_results(name_);
   }
 
   [[nodiscard]] const Campaign& campaign() const { return *campaign_; }
@@ -98,7 +99,7 @@ class LocalWorkers {
 
   void finish() {
     project_.merge_finished_units(name_);
-    if (!project_.waiting_units(name_, 1).empty())
+    if (!referee_.waiting_units(name_, 1).empty())
       throw DeviceError{"some units could not be run here; the same command tries them again"};
     // A kill may have left the folders of units that are done.
     const std::unique_ptr<Campaign> latest = project_.campaign(name_);
@@ -114,7 +115,7 @@ class LocalWorkers {
     std::unique_lock lock{mutex_};
     for (; signal_ == 0; changed_.wait(lock)) {
       project_.merge_finished_units(name_);
-      for (const UnitRow& unit : project_.waiting_units(name_, std::ssize(claimed_) + std::ssize(failed) + 1)) {
+      for (const UnitRow& unit : referee_.waiting_units(name_, std::ssize(claimed_) + std::ssize(failed) + 1)) {
         if (!failed.contains(unit.number) && claimed_.insert(unit.number).second) return unit;
       }
       if (claimed_.empty()) break;
@@ -149,12 +150,13 @@ class LocalWorkers {
       outputs[output] = ResultFile{folder / output, row.needs.output_bytes.at(i++)}.read();
     }
     const std::scoped_lock lock{mutex_};
-    project_.accept(name_, row.number, {std::move(outputs), {.finished = seconds_since_1970()}});
+    referee_.accept(name_, row.number, {std::move(outputs)});
     fs::remove_all(folder);
     log::info("Unit {} took {} on {}", row.number, format_duration(stopwatch.elapsed()), target_name(target));
   }
 
   Project project_;
+  Referee referee_{project_};
   std::string name_;
   std::unique_ptr<Campaign> campaign_;  // only for what never changes
   const std::atomic<int>& signal_;

@@ -1,4 +1,4 @@
-// Brings a folder of campaigns from version 1, which kept each output in a gzipped file, to the present version.
+// Brings a folder of campaigns from any earlier version to the present one. Only this code knows their ledgers.
 #pragma once
 
 #include "server/project/project.h"

@@ -17,8 +17,6 @@
 namespace burro::server {
 namespace {
 
-constexpr std::int64_t kMergedAtOnce = 100;
-
 std::filesystem::path ledger_path(const std::filesystem::path& root, Project::IfMissing if_missing) {
   std::filesystem::path path = root / "campaigns" / Project::kLedgerName;
   if (if_missing == Project::IfMissing::kCreate) {
@@ -39,8 +37,6 @@ std::string name_of_campaign(const Json& description, const std::filesystem::pat
   if (name.empty()) throw InputError{R"(give the campaign a "name" with letters from a to z, or digits)"};
   return name;
 }
-
-bool has_result(const UnitRow& unit) { return unit.state == UnitState::kDone || unit.state == UnitState::kAuditing; }
 
 }  // namespace
 
@@ -92,8 +88,10 @@ std::string Project::adopt(const std::filesystem::path& file, Adoption adoption)
     if (existing->row().state == CampaignState::kCancelled) {
       throw InputError{fmt::format("the campaign {} is cancelled; `resume` it first", name)};
     }
+    const Policy before = existing->policy();
     existing->adopt(description, file.parent_path());
     retry_units(*existing);
+    note_policy_change(before, *existing);
   });
   return name;
 } catch (const InputError& error) {
@@ -122,7 +120,37 @@ void Project::set_state(const std::string& name, CampaignState state) {
     if (state == CampaignState::kRunning) retry_units(*changed);
     if (state != CampaignState::kCancelled) return;
     for (UnitRow& unit : ledger_.units(row.id, UnitState::kWaiting)) take_back(*changed, std::move(unit));
+    // Their results stay in the store, and are audited after a `resume`.
+    for (UnitRow& unit : ledger_.units(row.id, UnitState::kAuditing)) {
+      ledger_.forget_result(unit);
+      take_back(*changed, std::move(unit));
+    }
   });
+}
+
+void Project::set_policy(const std::string& name, const Json& changes) {
+  ledger_.transact([&] {
+    CampaignRow row = campaign(name)->row();
+    const Policy before = campaign(name)->policy();
+    row.description.update(changes);
+    ledger_.save(row);
+    const std::unique_ptr<Campaign> changed = campaign(name);
+    changed->policy().require_proof_for(changed->kind());
+    for (UnitRow& unit : ledger_.units(row.id, UnitState::kWaiting)) {
+      if (unit.queue != changed->queue_of(unit)) take_back(*changed, std::move(unit));
+    }
+    note_policy_change(before, *changed);
+  });
+}
+
+// A campaign's share of the queues depends on the others' priorities too.
+void Project::note_policy_change(const Policy& before, const Campaign& changed) {
+  const Policy now = changed.policy();
+  if (now == before) return;
+  for (CampaignRow& row : ledger_.campaigns()) {
+    row.has_stale_jobs = row.has_stale_jobs || row.id == changed.row().id || now.priority != before.priority;
+    ledger_.save(row);
+  }
 }
 
 void Project::remove(const std::string& name) {
@@ -144,89 +172,10 @@ void Project::remove(const std::string& name) {
   std::filesystem::remove_all(place);
 }
 
-std::vector<UnitRow> Project::waiting_units(const std::string& name, std::int64_t count,
-                                            const std::optional<std::string>& queue) {
-  std::vector<UnitRow> units;
-  ledger_.transact([&] {
-    const std::unique_ptr<Campaign> found = campaign(name);
-    if (found->row().state != CampaignState::kRunning || count <= 0) return;
-    const auto waiting = [&] {
-      const std::int64_t id = found->row().id;
-      return queue ? ledger_.waiting_units(id, *queue, count) : ledger_.units(id, UnitState::kWaiting, count);
-    };
-    const auto is_settled = [&](const UnitRow& unit) { return accept_stored_result(*found, unit); };
-    const auto has_gone_back = [&](const UnitRow& unit) { return found->go_back_if_state_is_lost(unit); };
-    do {
-      units = waiting();
-      if (std::ssize(units) < count && found->has_more_units()) {
-        found->make_units(count - std::ssize(units), queue);
-        units = waiting();
-      }
-    } while (std::erase_if(units, is_settled) > 0 || std::any_of(units.begin(), units.end(), has_gone_back));
-  });
-  return units;
-}
-
 void Project::take_back(const Campaign& campaign, UnitRow unit) {
   unit.state = campaign.row().state == CampaignState::kCancelled ? UnitState::kCancelled : UnitState::kWaiting;
   unit.queue = campaign.queue_of(unit);
   ledger_.save(unit);
-}
-
-// The store is written before the ledger. After a crash between the two, the result is found there.
-void Project::accept(const std::string& name, std::int64_t number, const Delivery& delivery) {
-  const std::string digest = unit_digest(parse_result(delivery.outputs.at(std::string{kResultName})).at("unit"));
-  const std::unique_ptr<Campaign> found = campaign(name);
-  const auto unit_in_ledger = [&] {
-    std::optional<UnitRow> unit = ledger_.unit(found->row().id, number);
-    return unit && unit->digest == digest ? unit : std::nullopt;
-  };
-  if (const std::optional<UnitRow> unit = unit_in_ledger()) {
-    if (unit->state == UnitState::kDone) ledger_.forget_verdicts(unit->campaign, number);
-    if (has_result(*unit) || delivery.serial.value_or(unit->least_serial) < unit->least_serial) return;
-  }
-  if (!trusted_result(*found, digest)) {
-    found->results().erase(digest);
-    found->results().add(digest, delivery.outputs, delivery.provenance);
-  }
-  ledger_.transact([&] {
-    const std::optional<UnitRow> unit = unit_in_ledger();
-    if (unit && !has_result(*unit)) accept_stored_result(*campaign(name), *unit);
-  });
-}
-
-std::optional<Provenance> Project::trusted_result(const Campaign& campaign, const std::string& digest) {
-  std::optional<Provenance> provenance = campaign.results().find(digest);
-  return provenance && ledger_.volunteers().are_all_distrusted(provenance->contributions) ? std::nullopt : provenance;
-}
-
-bool Project::accept_stored_result(Campaign& campaign, UnitRow unit) {
-  const std::optional<Provenance> provenance = trusted_result(campaign, unit.digest);
-  if (!provenance) return false;
-  unit.summary = campaign.summary_of(parse_result(campaign.results().read(unit.digest, kResultName)));
-  unit.finished = provenance->finished;
-  for (const Contribution& one : provenance->contributions)
-    unit.turnaround = std::max({unit.turnaround, one.received - one.sent, std::int64_t{1}});
-  ledger_.volunteers().set_contributions(unit.campaign, unit.number, provenance->contributions);
-  unit.state = UnitState::kAuditing;
-  provenance->needs_audit ? ledger_.save(unit) : save_as_done(campaign, std::move(unit));
-  return true;
-}
-
-std::int64_t Project::accept_stored_results(const std::string& name) {
-  std::int64_t accepted = 0;
-  ledger_.transact([&] {
-    const std::unique_ptr<Campaign> found = campaign(name);
-    for (std::int64_t before = -1; std::exchange(before, accepted) != accepted;) {
-      found->make_certain_units([&](const std::string& digest) { return found->results().find(digest).has_value(); });
-      for (const UnitState state : kStatesOtherThanDone) {
-        if (state == UnitState::kAuditing) continue;
-        for (UnitRow& unit : ledger_.units(found->row().id, state))
-          accepted += accept_stored_result(*found, std::move(unit)) ? 1 : 0;
-      }
-    }
-  });
-  return accepted;
 }
 
 void Project::note_failed_job(const std::string& name, std::int64_t number, std::int64_t serial,
@@ -235,70 +184,22 @@ void Project::note_failed_job(const std::string& name, std::int64_t number, std:
     const std::unique_ptr<Campaign> found = campaign(name);
     UnitRow unit = ledger_.unit(found->row().id, number).value();
     const bool is_out = unit.state == UnitState::kIssuing || unit.state == UnitState::kIssued;
-    if (is_out && serial == unit.serial) save_as_failed(*found, std::move(unit), problem, blame);
+    if (!is_out || serial != unit.serial) return;
+    if (blame == Blame::kNobody || found->row().state == CampaignState::kCancelled)
+      return take_back(*found, std::move(unit));
+    const bool is_given_up = blame == Blame::kUnit && ++unit.failures >= kMostFailures;
+    log::warning("{}, unit {}: {}. {}", name, number, problem,
+                 is_given_up ? "It is given up until `resume`" : "It will be issued again");
+    unit.problem = problem;
+    unit.state = UnitState::kFailed;
+    is_given_up ? ledger_.save(unit) : take_back(*found, std::move(unit));
   });
-}
-
-void Project::note_audit(const std::string& name, std::int64_t number, const std::string& verdict) {
-  ledger_.transact([&] {
-    const std::unique_ptr<Campaign> found = campaign(name);
-    UnitRow unit = ledger_.unit(found->row().id, number).value();
-    if (unit.state != UnitState::kAuditing) return;
-    if (verdict.empty()) return save_as_done(*found, std::move(unit));
-    found->results().erase(unit.digest);
-    ledger_.forget_result(unit);
-    save_as_failed(*found, std::move(unit), "its audit failed: " + verdict, Blame::kVolunteer);
-  });
-}
-
-std::map<std::string, std::int64_t> Project::distrust(std::int64_t user) {
-  std::map<std::string, std::int64_t> taken_back;
-  ledger_.transact([&] {
-    ledger_.volunteers().set_distrusted(user, true);
-    for (const std::string& name : campaign_names()) {
-      const std::unique_ptr<Campaign> found = campaign(name);
-      const std::vector<std::int64_t> numbers = ledger_.volunteers().units_resting_on(user, found->row().id);
-      if (numbers.empty()) continue;
-      for (const std::int64_t number : numbers) {
-        UnitRow unit = ledger_.unit(found->row().id, number).value();
-        ledger_.forget_result(unit);
-        take_back(*found, std::move(unit));
-      }
-      found->unmerge();
-      found->merge_finished_units(std::numeric_limits<std::int64_t>::max());
-      ledger_.note_advance(found->row().id);
-      taken_back[name] = std::ssize(numbers);
-    }
-  });
-  return taken_back;
 }
 
 void Project::merge_finished_units(const std::string& name) {
-  constexpr std::int64_t kMergedInOneTransaction = 5000;
   campaign(name)->merge_states();
   for (bool has_more = true; has_more;)
     ledger_.transact([&] { has_more = campaign(name)->merge_finished_units(kMergedInOneTransaction); });
-}
-
-void Project::save_as_done(Campaign& campaign, UnitRow unit) {
-  unit.state = UnitState::kDone;
-  ledger_.save(unit);
-  ledger_.forget_verdicts(unit.campaign, unit.number);
-  campaign.note_done(unit);
-  const std::optional<UnitRow> first_open = ledger_.first_open_unit(unit.campaign);
-  if (!first_open || first_open->number > unit.number) ledger_.note_advance(unit.campaign);
-  // The answer must be whole as soon as no unit is open.
-  campaign.merge_finished_units(first_open ? kMergedAtOnce : std::numeric_limits<std::int64_t>::max());
-}
-
-void Project::save_as_failed(const Campaign& campaign, UnitRow unit, const std::string& problem, Blame blame) {
-  if (campaign.row().state == CampaignState::kCancelled) return take_back(campaign, std::move(unit));
-  const bool is_given_up = blame == Blame::kUnit && ++unit.failures >= kMostFailures;
-  log::warning("{}, unit {}: {}. {}", campaign.row().name, unit.number, problem,
-               is_given_up ? "It is given up until `resume`" : "It will be issued again");
-  unit.problem = problem;
-  unit.state = UnitState::kFailed;
-  is_given_up ? ledger_.save(unit) : take_back(campaign, std::move(unit));
 }
 
 }  // namespace burro::server

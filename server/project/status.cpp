@@ -23,15 +23,46 @@ std::vector<std::string> warnings_about(Project& project, const Campaign& campai
     warnings.push_back(
         fmt::format("{} has given up {} of its units; `resume` tries them again", campaign.row().name, failed));
   }
+  const std::int64_t withdrawn = project.ledger().count_withdrawn(campaign.row().id);
+  if (withdrawn > 0 && campaign.row().state != CampaignState::kCancelled)
+    warnings.push_back(
+        fmt::format("{} has withdrawn {} of its results from its answer, until their units are done again",
+                    campaign.row().name, withdrawn));
   return warnings;
+}
+
+Json settings_json(const Policy& policy) {
+  constexpr std::array kDevices{"any", "cpu", "gpu"};
+  // The policy holds floats, whose further digits nobody typed.
+  const auto typed = [](double value) { return std::stod(fmt::format("{:.6g}", value)); };
+  return {{"priority", typed(policy.priority)},
+          {"deadline_days", typed(policy.deadline / std::chrono::days{1})},
+          {"copies", policy.copies},
+          {"adaptive", policy.is_adaptive},
+          {"run_on", policy.run_on ? Json(kDevices.at(static_cast<std::size_t>(*policy.run_on))) : Json{}},
+          {"audit_segments", policy.audit_segments}};
+}
+
+std::string settings_text(const Policy& policy) {
+  const Json settings = settings_json(policy);
+  std::string text = fmt::format("priority {:.6g}, deadline {}, copies {}", policy.priority,
+                                 format_duration(policy.deadline), policy.copies);
+  if (policy.is_adaptive) text += ", adaptive";
+  if (policy.run_on) text += ", run on " + settings.at("run_on").get<std::string>();
+  if (policy.audit_segments > 0) text += fmt::format(", audited segments {}", policy.audit_segments);
+  return text;
+}
+
+std::string trust_text(const Volunteer& volunteer) {
+  if (volunteer.is_distrusted) return volunteer.is_banned ? "no: banned" : "no";
+  return volunteer.probation > 0 ? fmt::format("after {} confirmed results", volunteer.probation) : "yes";
 }
 
 Table suspects_table(Project& project) {
   Table table{.title = "Volunteers with refuted results, or without trust",
               .headings = {"user", "name", "refuted", "trusted"}};
   for (const Volunteer& one : project.ledger().volunteers().suspects())
-    table.rows.push_back(
-        {std::to_string(one.user), one.name, std::to_string(one.refuted), one.is_distrusted ? "no" : "yes"});
+    table.rows.push_back({std::to_string(one.user), one.profile.name, std::to_string(one.refuted), trust_text(one)});
   return table;
 }
 
@@ -54,13 +85,14 @@ Status::Status(Project& project, const std::string& name, const Health& health) 
   campaign = project.campaign(name);
   const CampaignRow& row = campaign->row();
   overview = campaign->overview();
+  warnings = warnings_about(project, *campaign, health);
   counts = project.ledger().counts(row.id);
   state = std::array{"running", "paused", "cancelled"}.at(static_cast<std::size_t>(row.state));
   if (row.state != CampaignState::kCancelled && project.has_ended(*campaign)) {
     state = counts[UnitState::kFailed] > 0 ? "stuck" : "finished";
   }
   if (state == "running") throughput = throughput_of(project.ledger(), *campaign, overview);
-  audit_backlog = counts[UnitState::kAuditing] + value_for(health.unaudited_uploads, *campaign);
+  audit_backlog = counts[UnitState::kAuditing];
   std::vector<std::vector<std::string>>& facts = overview.tables.front().rows;
   if (throughput) {
     facts.push_back({"Throughput", format_count(throughput->units_per_hour) + " units an hour"});
@@ -99,6 +131,7 @@ std::string status_text(Project& project, const std::vector<std::string>& names,
   for (const std::string& name : names) {
     Status status{project, name, health};
     std::string& text = parts.emplace_back(fmt::format("{}: {}\n", status.campaign->row().name, status.sentence()));
+    status.overview.tables.front().rows.push_back({"Settings", settings_text(status.campaign->policy())});
     status.overview.tables.push_back(status.problems);
     for (Table& table : status.overview.tables) {
       if (table.rows.empty()) continue;
@@ -129,11 +162,12 @@ Json status_json(Project& project, const std::vector<std::string>& names, const 
     entry.update({{"name", status.campaign->row().name},
                   {"app", status.campaign->kind().app_name()},
                   {"state", status.state},
+                  {"settings", settings_json(status.campaign->policy())},
                   {"fraction", status.overview.fraction},
                   {"units_per_hour", status.throughput ? Json(status.throughput->units_per_hour) : Json{}},
                   {"seconds_left", status.throughput ? Json(status.throughput->time_left.count()) : Json{}},
                   {"audit_backlog", status.audit_backlog},
-                  {"warnings", warnings_about(project, *status.campaign, health)},
+                  {"warnings", status.warnings},
                   {"problems", Json::array()}});
     for (std::size_t i = 0; i < kUnitStateNames.size(); ++i) {
       entry["units"][std::string{kUnitStateNames.at(i)}] = status.counts.by_state.at(i);
@@ -145,8 +179,12 @@ Json status_json(Project& project, const std::vector<std::string>& names, const 
   }
   Json suspects = Json::array();
   for (const Volunteer& one : project.ledger().volunteers().suspects())
-    suspects.push_back(
-        {{"user", one.user}, {"name", one.name}, {"refuted", one.refuted}, {"trusted", !one.is_distrusted}});
+    suspects.push_back({{"user", one.user},
+                        {"name", one.profile.name},
+                        {"refuted", one.refuted},
+                        {"trusted", one.is_trusted()},
+                        {"probation", one.probation},
+                        {"banned", one.is_banned}});
   return {{"campaigns", campaigns}, {"suspects", suspects}, {"warnings", all_warnings(project, names, health)}};
 }
 

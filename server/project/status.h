@@ -9,7 +9,6 @@ namespace burro::server {
 struct Health {
   std::vector<std::string> warnings;                         // about the server
   std::map<std::string, std::vector<std::string>> troubles;  // warnings, by campaign
-  std::map<std::string, std::int64_t> unaudited_uploads;     // by campaign
 };
 
 struct Throughput {
@@ -25,6 +24,7 @@ struct Status {
   std::string state;
   std::optional<Throughput> throughput;  // of a running campaign
   std::int64_t audit_backlog = 0;
+  std::vector<std::string> warnings;
   Table problems{.title = "Units with trouble", .headings = {"unit", "failures", "latest problem"}};
 
   Status(Project& project, const std::string& name, const Health& health);

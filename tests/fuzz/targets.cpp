@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "checkpoint/frame.h"
-#include "server/project/project.h"
+#include "server/project/referee.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/gzip.h"
@@ -58,7 +58,7 @@ void parse_unit(const std::string& bytes) {
 void parse_campaign(const std::string& bytes) {
   std::filesystem::remove_all(workshop() / "campaigns");
   server::Project project{workshop().path(), server::Project::IfMissing::kCreate};
-  project.waiting_units(project.adopt(as_file(bytes), server::Project::Adoption::kAdd), 2);
+  server::Referee{project}.waiting_units(project.adopt(as_file(bytes), server::Project::Adoption::kAdd), 2);
 }
 
 // As inputs with labels, as labels, or as inputs alone.

@@ -18,17 +18,23 @@ namespace {
 constexpr const char* kBoincTables = R"(
 CREATE TABLE app(id SERIAL, name VARCHAR(191), deprecated INT DEFAULT 0);
 CREATE TABLE app_version(appid INT, deprecated INT DEFAULT 0);
-CREATE TABLE user(id INT PRIMARY KEY, name VARCHAR(191));
-CREATE TABLE host_app_version(host_id INT, app_version_id INT, consecutive_valid INT);
+CREATE TABLE user(
+  id INT PRIMARY KEY, name VARCHAR(191), teamid INT DEFAULT 0, show_hosts INT DEFAULT 1, total_credit DOUBLE DEFAULT 0,
+  expavg_credit DOUBLE DEFAULT 0);
+CREATE TABLE host(
+  id INT PRIMARY KEY, userid INT, max_results_day INT DEFAULT 0, total_credit DOUBLE DEFAULT 0, expavg_credit DOUBLE DEFAULT 0);
+CREATE TABLE team(id INT PRIMARY KEY, total_credit DOUBLE DEFAULT 0, expavg_credit DOUBLE DEFAULT 0);
+CREATE TABLE host_app_version(
+  host_id INT PRIMARY KEY, app_version_id INT DEFAULT 1, consecutive_valid INT, max_jobs_per_day INT DEFAULT 900);
 CREATE TABLE workunit(
   id SERIAL, name VARCHAR(191) UNIQUE, appid INT, create_time INT DEFAULT UNIX_TIMESTAMP(), min_quorum INT, priority INT,
-  transition_time INT DEFAULT 0,
+  transition_time INT DEFAULT 0, canonical_credit DOUBLE DEFAULT 10,
   need_validate INT DEFAULT 0, canonical_resultid INT DEFAULT 0, error_mask INT DEFAULT 0, assimilate_state INT DEFAULT 0,
   file_delete_state INT DEFAULT 0, INDEX wu_assim(appid, assimilate_state));
 CREATE TABLE result(
   id SERIAL, workunitid INT, appid INT DEFAULT 1, app_version_id INT DEFAULT 1, server_state INT DEFAULT 2,
   outcome INT DEFAULT 0, validate_state INT DEFAULT 0, userid INT DEFAULT 0, hostid INT DEFAULT 0, sent_time INT DEFAULT 0,
-  received_time INT DEFAULT 0, xml_doc_in BLOB);
+  received_time INT DEFAULT 0, report_deadline INT DEFAULT 2147483647, granted_credit DOUBLE DEFAULT 0, xml_doc_in BLOB);
 INSERT INTO app(name) VALUES('burro_collatz'), ('burro_collatz_cpu'), ('burro_collatz_gpu'), ('burro_train'),
   ('burro_train_cpu'), ('burro_train_gpu'), ('other');
 INSERT INTO app_version(appid) SELECT id FROM app;
@@ -142,7 +148,8 @@ Words BoincTest::hand_in(const Job& job, int user) const {
     description += fmt::format("<file_ref><file_name>{}</file_name></file_ref>", name);
   }
   sql(fmt::format(R"(SET @job = {0};
-INSERT IGNORE INTO user VALUES({1}, 'Volunteer {1}');
+INSERT IGNORE INTO user(id, name) VALUES({1}, 'Volunteer {1}');
+INSERT IGNORE INTO host(id, userid) VALUES({1}, {1});
 DELETE FROM result WHERE workunitid = @job AND server_state < 5 LIMIT 1;
 INSERT INTO result(workunitid, server_state, outcome, userid, hostid, sent_time, received_time, xml_doc_in)
   VALUES(@job, 5, 1, {1}, {1}, UNIX_TIMESTAMP() - 100, UNIX_TIMESTAMP(), '{2}');
@@ -159,9 +166,22 @@ void BoincTest::forge_totals(const Words& uploads) const {
   folder_.write(uploads.at(0), gzipped(result_text(result.at("unit"), result)));
 }
 
+Words BoincTest::forge(const Job& job, int user) const {
+  Words uploads = hand_in(job, user);
+  forge_totals(uploads);
+  return uploads;
+}
+
+void BoincTest::prove_host(int host, int valid_in_a_row) const {
+  sql(fmt::format("REPLACE INTO host_app_version(host_id, consecutive_valid) VALUES({}, {})", host, valid_in_a_row));
+}
+
+Outcome BoincTest::audit() const { return run_to_end(script("audit", {"--share", "1", "--device", "host"})); }
+
 void BoincTest::assimilate(const Job& job, const Words& uploads) const {
   sql(fmt::format(R"(SET @job = {};
-UPDATE result SET validate_state = 1 WHERE workunitid = @job AND outcome = 1 AND validate_state = 0;
+UPDATE result r JOIN user u ON u.id = r.userid SET validate_state = 1, granted_credit = 10, total_credit = total_credit + 10
+  WHERE workunitid = @job AND outcome = 1 AND validate_state = 0;
 UPDATE workunit SET need_validate = 0, canonical_resultid = 1, assimilate_state = 2 WHERE id = @job)",
                   id_of(job.name)));
   EXPECT_THAT(run_to_end(script("assimilate", {"17"}, uploads)), exits(0));

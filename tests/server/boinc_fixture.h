@@ -16,6 +16,9 @@ class BoincTest : public ProjectTest {
     [[nodiscard]] std::int64_t unit() const;
   };
 
+  static constexpr const char* kOneCopy = ", 'copies': 1, 'audit_segments': 4";
+  static constexpr int kUndecided = 3;
+
   BoincTest();
 
   void start_database();
@@ -39,7 +42,11 @@ class BoincTest : public ProjectTest {
   Words hand_in(const Job& job, int user = 1) const;
   // Changes a total in one segment and in the sum, as a guess would.
   void forge_totals(const Words& uploads) const;
-  // The validator finds all returned copies valid, and the assimilator is called with these uploads.
+  Words forge(const Job& job, int user) const;
+  void prove_host(int host, int valid_in_a_row = 500) const;
+  Outcome audit() const;
+  // The validator finds all returned copies valid, for a credit of 10 each, and the assimilator is called with these
+  // uploads.
   void assimilate(const Job& job, const Words& uploads) const;
   void finish(const Job& job, int user = 1) const { assimilate(job, hand_in(job, user)); }
   void fail(const Job& job, int error_mask) const;

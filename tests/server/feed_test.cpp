@@ -63,6 +63,51 @@ TEST_F(Feed, GivesEachCampaignUnsentJobsByItsPriority) {
   EXPECT_THAT(feed(8), SizeIs(6));
 }
 
+TEST_F(Feed, APauseCallsBackTheJobsThatNobodyHas) {
+  add_range(9);
+  const std::vector<Job> jobs = feed(3);
+  send(jobs[1]);
+  project({"pause", "range"});
+  feed(3);
+  EXPECT_THAT(sql("SELECT id FROM workunit WHERE error_mask = 16"), ElementsAre("1", "3"));
+  fail(jobs[0], 16);
+  EXPECT_EQ(units().at("issued"), 1);
+  EXPECT_THAT(status("range").at("problems"), IsEmpty());
+  project({"resume", "range"});
+  EXPECT_THAT(units_of(feed(2)), ElementsAre(1, 3));
+}
+
+TEST_F(Feed, SetChangesThePolicyOfUnsentJobsTooAndStatusShowsIt) {
+  add_range(9);
+  const std::vector<Job> jobs = feed(3);
+  send(jobs[0]);
+  std::filesystem::remove(folder_ / "range.json");
+  EXPECT_THAT(project({"set", "range", "--copies", "3", "--deadline-days", "0.1", "--run-on", "CPU"}),
+              testing::ContainsRegex("Settings +priority 1, deadline 2 h 24 min, copies 3, run on cpu"));
+  EXPECT_EQ(status("range").at("settings").at("deadline_days"), 0.1);
+  const std::vector<Job> again = feed(2);
+  ASSERT_THAT(units_of(again), ElementsAre(2, 3));
+  EXPECT_EQ(app_of(again[0]), "burro_collatz_cpu");
+  EXPECT_THAT(values_in("input_template", "//min_quorum"), ElementsAre("3"));
+  EXPECT_THAT(values_in("input_template", "//delay_bound"), ElementsAre("8640"));
+  EXPECT_THAT(feed(2), IsEmpty());
+
+  for (const auto& [option, value] : {std::pair{"--copies", "1"}, {"--priority", "high"}, {"--priority", "0"}})
+    EXPECT_THAT(run_to_end(project_command({"set", "range", option, value})), exits(2, option + 2));
+  EXPECT_EQ(status("range").at("settings").at("copies"), 3);
+}
+
+TEST_F(Feed, AHigherPriorityShortensTheOthersQueuesAtOnce) {
+  add_range(99);
+  write_campaign("sweep.json", "'kind': 'sweep', 'unit': 'unit.json', 'seeds': 9");
+  project({"add", "sweep.json"});
+  feed(8);
+  EXPECT_THAT(run_to_end(project_command({"set", "sweep", "--copies", "1"})), exits(2, "training needs two"));
+  project({"set", "sweep", "--priority", "4"});
+  feed(8);
+  EXPECT_EQ(units().at("issued"), 2);
+}
+
 TEST_F(Feed, AFailedJobIsMadeAgainAheadOfOthersAndTheFrontierWaitsForIt) {
   add_range(3);
   const std::vector<Job> jobs = feed(2);
@@ -246,6 +291,8 @@ TEST_F(Feed, StatusGivesThePaceAndWarnsOfADeadDaemonAndAStalledFrontier) {
   server::Ledger ledger{folder_ / "campaigns/campaigns.sqlite"};
   ledger.file().run("UPDATE units SET finished = finished - 3600 WHERE number = 2");
   ledger.file().run("UPDATE campaigns SET advanced = advanced - 3600");
+  for (const std::string table : {"units", "campaigns"})
+    ledger.file().run(fmt::format("UPDATE {} SET checksum = {}", table, ledger.file().checksum_of(table)));
   EXPECT_NEAR(status("range").at("units_per_hour").get<double>(), 2, 0.1);
   EXPECT_NEAR(status("range").at("seconds_left").get<double>(), 3600, 180);
   EXPECT_THAT(warnings(), HasSubstr("has stalled for 1 h 0"));

@@ -1,4 +1,4 @@
-// The validator's and the assimilator's scripts, called as BOINC calls them, and whom they trust.
+// The validator's and the assimilator's scripts, called as BOINC calls them.
 #include <boost/algorithm/string/replace.hpp>
 
 #include "support/gzip.h"
@@ -10,23 +10,9 @@ namespace burro::test {
 namespace {
 
 using testing::HasSubstr;
-using testing::IsEmpty;
 using testing::Not;
-using testing::SizeIs;
 
-constexpr const char* kOneCopy = ", 'copies': 1, 'audit_segments': 4";
-constexpr int kUndecided = 3;
-
-class Uploads : public BoincTest {
- protected:
-  Words forge(const Job& job, int user) const {
-    Words uploads = hand_in(job, user);
-    forge_totals(uploads);
-    return uploads;
-  }
-
-  [[nodiscard]] Outcome audit() const { return run_to_end(script("audit", {"--share", "1", "--device", "host"})); }
-};
+class Uploads : public BoincTest {};
 
 TEST_F(Uploads, TheLastOneCompletesTheAnswerHoweverManyWaitedForIt) {
   constexpr int kUnits = 103;
@@ -104,111 +90,9 @@ TEST_F(Uploads, NorDoesAProgramThatIsMissingBrokenOrKilled) {
   EXPECT_THAT(validate_with("[ -e once ] || { : >once; kill -9 $$; }; exec '" + program + "' \"$@\""), exits(0));
 }
 
-TEST_F(Uploads, TheAuditComesBeforeBoincsVerdictAndNamesTheForger) {
-  add_range(2, kOneCopy);
-  const Job job = feed(1).at(0);
-  EXPECT_THAT(validate(forge(job, 7)), testing::AllOf(exits(1, "its audit failed"), exits(1, "(user 7, host 7)")));
-  EXPECT_EQ(Json::parse(project({"status", "--json"})).at("suspects").at(0).at("user"), 7);
-  sql("UPDATE result SET outcome = 6, validate_state = 2");
-  const Words honest = hand_in(job, 8);
-  EXPECT_THAT(validate(honest), exits(0, "4 of 4 segments"));
-  assimilate(job, honest);
-  EXPECT_EQ(status("range").at("frontier"), "1001");
-  EXPECT_THAT(status("range").at("finders").dump(),
-              testing::AllOf(HasSubstr("Volunteer 8"), Not(HasSubstr("Volunteer 7"))));
-}
-
-TEST_F(Uploads, TheAuditsDaemonWorksAheadOfTheValidatorAndABacklogStopsTheFeed) {
-  add_range(9, kOneCopy);
-  const std::vector<Job> jobs = feed(2);
-  const Words honest = hand_in(jobs[0]);
-  const Words forged = forge(jobs[1], 2);
-  EXPECT_EQ(status("range").at("audit_backlog"), 2);
-  EXPECT_THAT(feed(2), IsEmpty());
-  EXPECT_THAT(audit(), testing::AllOf(exits(0, "unit 1: 4 of 4 segments"), exits(0, "its audit failed")));
-  EXPECT_THAT(validate(honest), testing::AllOf(exits(0), Not(exits(0, "segments"))));
-  EXPECT_THAT(validate(forged), exits(1, "its audit failed"));
-}
-
-TEST_F(Uploads, OneThatTheValidatorDidNotAuditIsAuditedOnceItIsStored) {
-  add_range(2, kOneCopy);
-  const std::vector<Job> jobs = feed(2);
-  const Words forged = forge(jobs[1], 2);
-  finish(jobs[0]);
-  assimilate(jobs[1], forged);
-  EXPECT_EQ(units().at("auditing"), 2);
-  EXPECT_THAT(audit(), exits(0, "its audit failed"));
-  assimilate(jobs[1], forged);
-  EXPECT_EQ(status("range").at("frontier"), "1001");
-  finish(feed(1).at(0));
-  EXPECT_THAT(audit(), exits(0));
-  expect_answer_of_one_run(2);
-}
-
-TEST_F(Uploads, ThreeCopiesMeansThatThreeAgree) {
-  add_range(1, ", 'copies': 3");
-  const Job job = feed(1).at(0);
-  const std::vector<Words> forged{forge(job, 1), forge(job, 2)};
-  std::vector<Words> honest{hand_in(job, 3), hand_in(job, 4)};
-  for (const Words& uploads : {forged[0], honest[0]}) EXPECT_THAT(validate(uploads), exits(kUndecided, "2 of the 3"));
-  honest.push_back(hand_in(job, 5));
-  for (const Words& uploads : honest) EXPECT_THAT(validate(uploads), exits(0));
-  for (const Words& uploads : forged) EXPECT_THAT(validate(uploads), exits(1, "agree on another result"));
-}
-
-TEST_F(Uploads, AnAdaptiveCampaignDoublesAllOfANewHostsWorkAndLittleOfAProvenOnes) {
-  add_range(2, ", 'adaptive': true");
-  const std::vector<Job> jobs = feed(2);
-  EXPECT_THAT(values_in("input_template", "//min_quorum"), testing::ElementsAre("1"));
-  sql("INSERT INTO host_app_version VALUES(1, 1, 9), (2, 1, 500)");
-  const Words of_newcomer = hand_in(jobs[0], 1);
-  const Words of_veteran = hand_in(jobs[1], 2);
-  int passed = 0;
-  for (int draw = 0; draw < 10; ++draw) {
-    EXPECT_THAT(validate(of_newcomer), exits(kUndecided));
-    passed += validate(of_veteran).status == 0 ? 1 : 0;
-  }
-  EXPECT_GE(passed, 3) << "this fails by chance once in 600 million runs";
-
-  const Words second = forge(jobs[0], 2);
-  EXPECT_THAT(validate(second), exits(kUndecided)) << "a proven host does not outvote another";
-  hand_in(jobs[0], 3);
-  EXPECT_THAT(validate(of_newcomer), exits(0));
-  EXPECT_THAT(validate(second), exits(1));
-}
-
-TEST_F(Uploads, AUnitThatOnlyADistrustedUserVouchedForIsDoneAgain) {
-  add_range(3, ", 'adaptive': true");
-  const std::vector<Job> jobs = feed(3);
-  hand_in(jobs[0], 2);
-  finish(jobs[0], 1);
-  assimilate(jobs[1], forge(jobs[1], 1));
-  finish(jobs[2], 2);
-  EXPECT_THAT(run_to_end(project_command({"distrust", "9"})), exits(2, "no user"));
-  EXPECT_THAT(project({"distrust", "volunteer 1"}), HasSubstr("range: 1 of its units"));
-  EXPECT_EQ(status("range").at("frontier"), "1001");
-
-  const std::vector<Job> again = feed(3);
-  ASSERT_THAT(again, SizeIs(1));
-  sql("INSERT INTO host_app_version VALUES(1, 1, 500)");
-  const Words forged = forge(again[0], 1);
-  EXPECT_THAT(validate(forged), exits(kUndecided));
-  hand_in(again[0], 3);
-  const Words honest = hand_in(again[0], 4);
-  EXPECT_THAT(validate(forged), exits(1));
-  sql("UPDATE result SET outcome = 6 WHERE userid = 1");
-  assimilate(again[0], honest);
-  expect_answer_of_one_run(3);
-
-  EXPECT_EQ(Json::parse(project({"distrust", "2", "--json"})).at("redone").at("range"), 2);
-  project({"distrust", "2", "--undo"});
-  EXPECT_THAT(feed(3), IsEmpty()) << "their results are still in the store";
-  expect_answer_of_one_run(3);
-}
-
 TEST_F(Uploads, AVolunteersNameStaysTextInTheReportAndTheTables) {
   add_range(1);
-  sql("INSERT INTO user VALUES(1, CONCAT('=<b>x', CHAR(27)))");
+  sql("INSERT INTO user(id, name) VALUES(1, CONCAT('=<b>x', CHAR(27)))");
   finish(feed(1).at(0));
   project({"report"});
   project({"export", "range"});
@@ -264,21 +148,6 @@ TEST_F(Uploads, OneThatWasNeverSentIsInvalidThoughItsFolderIsMissingToo) {
   EXPECT_THAT(validate(uploads), exits(1, "No such file"));
   std::filesystem::remove(folder_ / "upload/.keep");
   EXPECT_THAT(validate(uploads), exits(kUndecided)) << "the disk may not be mounted";
-}
-
-TEST_F(Uploads, AnOutvotedUserIsListedAndOnceDistrustedCostsNoAudit) {
-  add_range(2, ", 'audit_segments': 4");
-  const std::vector<Job> jobs = feed(2);
-  forge(jobs[0], 7);
-  const Words honest = hand_in(jobs[0], 1);
-  sql("UPDATE result SET validate_state = 2 WHERE userid = 7");
-  EXPECT_THAT(validate(honest), exits(0));
-  assimilate(jobs[0], honest);
-  EXPECT_THAT(project({"status"}), testing::ContainsRegex("7 +Volunteer 7 +1 +yes"));
-
-  project({"distrust", "7"});
-  EXPECT_THAT(validate(forge(jobs[1], 7)), testing::AllOf(exits(kUndecided), Not(exits(kUndecided, "segment"))));
-  EXPECT_EQ(audit().err, "");
 }
 
 }  // namespace
