@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::size_t kTransferSlots = 8;
 constexpr std::uint64_t kLongestTransfer = 1 << 20;
+// A driver that fails so many tilings has some other trouble, and each try costs a compilation.
+constexpr std::size_t kMostTries = 3;
 constexpr const char* kFmaIsReplaced =
     "its driver's fma misrounds, so training uses Burro's own, which is exact but slower";
 constexpr const char* kWrongAnswer = "it gives a wrong answer";
@@ -101,20 +103,27 @@ Launcher DeviceEngine::prepare(const Op& op) {
   return prepare_product(op, product->is_integer != 0 ? sound_integer_tiling(*product) : sound_tiling(*product));
 }
 
-// A fast path that fails once is left for good.
+// A path is left for good only if its first tilings all fail. Once one has worked, a failure costs only that product.
 Tiling DeviceEngine::sound_integer_tiling(const Product& product) {
-  const auto best = [&] { return tuning_.tilings_for(device_.info(), product, integer_path()).front(); };
-  while (integer_path() != IntegerPath::kPortable && !is_sound(best(), product.direction)) {
-    integer_paths_.erase(integer_paths_.begin());
-    has_logged_path_ = false;
+  const auto note_use = [&](IntegerPath path) {
+    if (used_paths_.insert(path).second) log::detail("Integer products: {}", name_of(path));
+  };
+  for (const IntegerPath path : std::vector(integer_paths_.begin(), integer_paths_.end() - 1)) {
+    std::vector<Tiling> tilings = tuning_.tilings_for(device_.info(), product, path);
+    std::erase_if(tilings, [&](const Tiling& tiling) { return tiling.path != path; });
+    tilings.resize(std::min(tilings.size(), kMostTries));
+    for (const Tiling& tiling : tilings) {
+      if (!is_sound(tiling, product.direction)) continue;
+      note_use(path);
+      return tiling;
+    }
+    if (!used_paths_.contains(path)) std::erase(integer_paths_, path);
   }
-  if (!std::exchange(has_logged_path_, true)) log::detail("Integer products: {}", name_of(integer_path()));
-  return integer_path() == IntegerPath::kPortable ? sound_tiling(product) : best();
+  note_use(IntegerPath::kPortable);
+  return sound_tiling(product);
 }
 
 Tiling DeviceEngine::sound_tiling(const Product& product) {
-  // A driver that fails this often has some other trouble, and each try costs a compilation.
-  constexpr std::size_t kMostTries = 3;
   std::vector<Tiling> tilings = tuning_.tilings_for(device_.info(), product);
   if (tilings.size() > kMostTries) tilings.erase(tilings.begin() + kMostTries - 1, tilings.end() - 1);
   for (const Tiling& tiling : tilings) {
@@ -141,8 +150,12 @@ Launcher DeviceEngine::prepare_other(const Op& op) {
     return outcome_of_trial(*tiled, *this, [&](const Op& small) { return prepare_tiled(small); }) ==
            outcome_of_trial(*tiled, *twin, [&](const Op& small) { return twin->prepare(small); });
   };
-  if (tiled && passes(fmt::format("the tiled form of {}", tiled->trial.kernel),
-                      op.measure ? "" : tiled->program.options(), trial))
+  // The trial of a fused kernel leaves out its producer, so its own program may still fail to build.
+  const auto builds = [&] { return prepare_tiled(op).pieces > 0; };
+  if (tiled &&
+      passes(fmt::format("the tiled form of {}", tiled->trial.kernel), op.measure ? "" : tiled->program.options(),
+             trial) &&
+      (!op.measure || passes(fmt::format("the fused form of {}", op.kernel), tiled->program.options(), builds)))
     return prepare_tiled(op);
   return op.measure ? measured_afterwards(op, *this) : prepare_lanes(op);
 }
@@ -180,7 +193,10 @@ Launcher DeviceEngine::prepare_lanes(const Op& op) {
 Launcher DeviceEngine::prepare_product(const Op& op, const Tiling& tiling) {
   const auto& product = *op.arguments.as<Product>();
   return opencl::guarded([&] {
-    const cl::Program& built = program(product_program(tiling, product, fma_for(tiling.lanes), device_.info()));
+    opencl::ProgramSource source = product_program(tiling, product, fma_for(tiling.lanes), device_.info());
+    // Intel's compiler of 2022 declares this extension's functions in OpenCL C 3.0 too, and cannot link them.
+    source.needs_opencl_3 = tiling.path == IntegerPath::kIntel && device_.has_extension("cl_khr_integer_dot_product");
+    const cl::Program& built = program(source);
     const uint solo_group = tiling.lanes == kWidestVector ? 1 : 16;
     const opencl::Kernel kernel = device_.kernel(built, "product", tiling.is_solo() ? solo_group : tiling.items());
     if (kernel.group_size < tiling.items()) throw UnfitDeviceError{"its work-group is too large"};

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "kernels/nn/engine.h"
@@ -33,7 +34,7 @@ class DeviceEngine final : public Engine {
   Launcher prepare_product(const Op& op, const Tiling& tiling);
 
   [[nodiscard]] opencl::Device& device() { return device_; }
-  // The fastest that has not failed.
+  // The fastest that has not been given up.
   [[nodiscard]] IntegerPath integer_path() const { return integer_paths_.front(); }
 
  private:
@@ -54,7 +55,7 @@ class DeviceEngine final : public Engine {
   uint lanes_;
   Tuning tuning_;
   std::vector<IntegerPath> integer_paths_;  // the last is the portable one
-  bool has_logged_path_ = false;
+  std::set<IntegerPath> used_paths_;
   std::size_t transfer_bytes_;
   opencl::StagingRing transfers_;
   std::optional<opencl::StagingRing> statuses_;

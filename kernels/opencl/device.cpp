@@ -27,7 +27,7 @@ std::string ProgramSource::text() const {
 
 std::string ProgramSource::options() const {
   // Without -w, some drivers print their warnings into the volunteer's log.
-  std::string text = "-cl-std=CL1.2 -w";
+  std::string text = needs_opencl_3 ? "-cl-std=CL3.0 -cl-uniform-work-group-size -w" : "-cl-std=CL1.2 -w";
   for (const auto& [name, value] : defines) text += fmt::format(" -D{}={}", name, value);
   for (const auto& [name, word] : names) text += fmt::format(" -D{}={}", name, word);
   return text;
@@ -52,6 +52,10 @@ Device::~Device() {
   } catch (const DeviceError& error) {
     log::warning("while closing the device, {}", error.what());
   }
+}
+
+bool Device::has_extension(std::string_view name) const {
+  return (" " + device_.getInfo<CL_DEVICE_EXTENSIONS>() + " ").find(fmt::format(" {} ", name)) != std::string::npos;
 }
 
 cl::Program Device::build(const ProgramSource& wanted) const {
@@ -103,7 +107,8 @@ cl::Program Device::compile(const std::string& source, const std::string& option
   const std::string message = describe(cl::Error{status, "clBuildProgram"});
   if (const std::optional<std::string> problem = driver_cache_problem())
     throw MachineError{message + ", and " + *problem};
-  if (status == CL_BUILD_PROGRAM_FAILURE) throw UnfitDeviceError{message};
+  // An assembler that refuses inline code may call the compiler's output an invalid binary.
+  if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY) throw UnfitDeviceError{message};
   throw DeviceError{message};
 }
 

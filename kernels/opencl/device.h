@@ -19,11 +19,13 @@ struct ProgramSource {
   std::vector<std::string_view> files;  // embedded sources, joined in this order
   std::map<std::string, std::int64_t> defines;
   std::map<std::string, std::string> names;  // defines that stand for words
+  bool needs_opencl_3 = false;
 
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::string options() const;
   bool operator<(const ProgramSource& other) const {
-    return std::tie(files, defines, names) < std::tie(other.files, other.defines, other.names);
+    return std::tie(files, defines, names, needs_opencl_3) <
+           std::tie(other.files, other.defines, other.names, other.needs_opencl_3);
   }
 };
 
@@ -44,6 +46,7 @@ class Device {
 
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
   [[nodiscard]] const cl::CommandQueue& queue() const { return queue_; }
+  [[nodiscard]] bool has_extension(std::string_view name) const;
 
   [[nodiscard]] cl::Program build(const ProgramSource& wanted) const;
   [[nodiscard]] Kernel kernel(const cl::Program& program, const std::string& name, std::size_t wanted_group_size) const;

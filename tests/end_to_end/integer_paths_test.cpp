@@ -19,8 +19,12 @@ class EightBits : public TrainingProgramTest {
   }
 
   Outcome run_on_amd(const std::string& fault, const Words& options = {}) {
-    environment_.clear();
-    pretend_gpus("Advanced Micro Devices, Inc.");
+    return run_on("Advanced Micro Devices, Inc.", fault, options);
+  }
+
+  // It adds to the environment, and then clears it.
+  Outcome run_on(const std::string& vendor, const std::string& fault, const Words& options = {}) {
+    pretend_gpus(vendor);
     if (!fault.empty()) play_fault(fault);
     // A cached program would hide the compiler's fault.
     environment_.push_back("XDG_CACHE_HOME=" + (folder_ / ("cache-" + fault)).string());
@@ -74,6 +78,26 @@ TEST_F(EightBits, LeaveAPathThatDoesNotBuildOrGivesWrongAnswers) {
     EXPECT_THAT(outcome.err, AllOf(HasSubstr("Integer products: portable"), Not(HasSubstr("Integer products: amd"))));
     EXPECT_EQ(outputs(), unbroken_outputs());
   }
+}
+
+TEST_F(EightBits, LeaveOnlyTheTilingOrTheFusedKernelThatDoesNotBuild) {
+  environment_.emplace_back("BURRO_TEST_UNBUILDABLE=-DTILE_ROWS=16 ");
+  const Outcome outcome = run_on_amd("amd-dot");
+  EXPECT_THAT(outcome, AllOf(exits(0, "dropping the tiling 16x64"), exits(0, "Integer products: amd")));
+  EXPECT_THAT(outcome.err, Not(HasSubstr("Integer products: portable")));
+  EXPECT_EQ(outputs(), unbroken_outputs());
+
+  write_training_unit(1, "'arithmetic': 2, 'net': '4c3z-gelu-6c3z-gelu-9n-relu-3n'");
+  environment_.emplace_back("BURRO_TEST_UNBUILDABLE=-DPRODUCER=");
+  EXPECT_THAT(run_on_amd("amd-dot", {"--fresh"}), exits(0, "dropping the fused form of activate"));
+  EXPECT_EQ(outputs(), unbroken_outputs());
+}
+
+TEST_F(EightBits, MoveToIntelsDotProductWhereOnlyOpenCl3DeclaresIt) {
+  const Outcome outcome = run_on("Intel(R) Corporation", "intel-dot");
+  EXPECT_THAT(outcome, exits(0, "Integer products: intel"));
+  EXPECT_THAT(outcome.err, Not(HasSubstr("dropping")));
+  EXPECT_EQ(outputs(), unbroken_outputs());
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 //   unfused-fma       fma rounds its product
 //   amd-dot           the compiler has AMD's dot product of bytes
 //   wrong-amd-dot     it has one that takes the bytes as unsigned
+//   intel-dot         it announces the standard one, and has it only in OpenCL C 3.0, as Intel's did from 2023 to 2025
+//   sleep             after the first few launches, the steady clock jumps by 100 hours
 //   refused-binary    no cached program is accepted
 //   lost-device       launches fail after the first few
 //   crash             after the first few launches, the call for the next writes where it may not
@@ -27,6 +29,8 @@
 //   bad-bit           the same, and bit 13 of word 1000 of each buffer of 16 MiB is stuck at 1
 //   tiny-buffers      it claims and allows buffers of 1 MiB
 //   huge-buffers      it claims buffers of 2^32 bytes, of which 32-bit arithmetic leaves 0
+//
+// With any of them, no program builds whose options hold the text in BURRO_TEST_UNBUILDABLE.
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -37,6 +41,7 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
@@ -65,6 +70,7 @@ int contexts = 0;
 int launches = 0;
 int launches_in_context = 0;
 std::atomic<cl_ulong> allocated = 0;
+std::atomic<bool> has_slept = false;
 cl_mem last_first_argument = nullptr;
 
 bool claims_little() { return plays("small-memory") || plays("spilling-memory") || plays("bad-bit"); }
@@ -121,6 +127,9 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, void* value, size_t* size) {
   const cl_int status = REAL(clGetDeviceInfo)(device, name, room, value, size);
+  if (plays("intel-dot") && name == CL_DEVICE_EXTENSIONS && value != nullptr) {
+    std::string_view{"cl_khr_integer_dot_product "}.copy(static_cast<char*>(value), room);  // over the first few
+  }
   auto* bytes = static_cast<cl_ulong*>(value);
   if (bytes != nullptr && name == CL_DEVICE_GLOBAL_MEM_SIZE && claims_little()) *bytes = 64 * kMiB;
   if (bytes != nullptr && name == CL_DEVICE_MAX_MEM_ALLOC_SIZE) {
@@ -178,6 +187,10 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
                       void(CL_CALLBACK* notify)(cl_program, void*), void* data) {
   while (plays("endless-compile")) std::this_thread::sleep_for(std::chrono::seconds{1});
   if (plays("failed-compile")) return CL_BUILD_PROGRAM_FAILURE;
+  if (const char* text = std::getenv("BURRO_TEST_UNBUILDABLE");
+      text != nullptr && std::string_view{options}.find(text) != std::string_view::npos) {
+    return CL_BUILD_PROGRAM_FAILURE;
+  }
   return REAL(clBuildProgram)(program, count, devices, options, notify, data);
 }
 
@@ -188,6 +201,13 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
   if (plays("unfused-fma")) prelude = "#undef fma\n#define fma(a, b, c) ((a) * (b) + (c))\n";
   if (plays("amd-dot")) prelude = dot + "#define BYTES(word) convert_float4(as_char4(word))\n";
   if (plays("wrong-amd-dot")) prelude = dot + "#define BYTES(word) convert_float4(as_uchar4(word))\n";
+  if (plays("intel-dot")) {
+    prelude = R"(#define cl_khr_integer_dot_product 1
+#if __OPENCL_C_VERSION__ >= 300
+static int __attribute__((overloadable)) dot(char4 a, char4 b) { return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; }
+#endif
+)";
+  }
   if (prelude.empty()) return REAL(clCreateProgramWithSource)(context, count, texts, lengths, status);
   std::array<const char*, 2> spoilt{prelude.c_str(), texts[0]};
   return REAL(clCreateProgramWithSource)(context, spoilt.size(), spoilt.data(), nullptr, status);
@@ -207,6 +227,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   ++launches_in_context;
   if (plays("lost-device") && is_late) return CL_OUT_OF_RESOURCES;
   if (plays("crash") && is_late) *static_cast<int*>(mmap(nullptr, 4, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0)) = 1;
+  if (plays("sleep") && is_late && !has_slept.exchange(true)) std::fputs("The machine has slept\n", stderr);
   if (plays("abort") && is_late) std::abort();
   if (plays("passing-shortage") && contexts == 2 && launches_in_context > kGoodLaunches) return CL_OUT_OF_RESOURCES;
   if (plays("stuck-queue") && launches == kGoodLaunches) block_for_ever(queue);
@@ -229,7 +250,9 @@ extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
     prctl(PR_GET_NAME, name.data());
     if (std::string_view{name.data()}.starts_with("burro") && access(brake, F_OK) == 0) usleep(20'000);
   }
-  return real(clock, time);
+  const int status = real(clock, time);
+  if (has_slept && clock == CLOCK_MONOTONIC) time->tv_sec += 360'000;
+  return status;
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

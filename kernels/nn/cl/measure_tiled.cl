@@ -50,12 +50,13 @@ kernel __attribute__((reqd_work_group_size(ITEMS_DOWN * ITEMS_ACROSS, 1, 1))) vo
     const uint row = i * ITEMS_DOWN + item / ITEMS_ACROSS;
     uint4 magnitudes = 0;
     if (first_line + row < lines && column < matrix.columns) {
-      launch.first = matrix.offset + (first_line + row) * matrix.columns + column;
-      launch.end = launch.first | 0x80000000U;
+      Launch own = launch;  // PoCL's work-items share one copy of a kernel's parameter
+      own.first = matrix.offset + (first_line + row) * matrix.columns + column;
+      own.end = own.first | 0x80000000U;
 #ifdef PRODUCER
-      PRODUCER(launch, job.producer, status, EACH_INPUT(ARGUMENT) values);
+      PRODUCER(own, job.producer, status, EACH_INPUT(ARGUMENT) values);
 #endif
-      magnitudes = magnitude_bits(load(values, launch.first));
+      magnitudes = magnitude_bits(load(values, own.first));
     }
     largest = max(largest, magnitudes);
     of_rows[row][item % ITEMS_ACROSS] = max(max(magnitudes.x, magnitudes.y), max(magnitudes.z, magnitudes.w));

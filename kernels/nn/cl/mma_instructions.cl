@@ -5,13 +5,12 @@
 
 static inline uint local_address(local const uint4* place) { return (uint)(size_t)place; }
 
-// Begins to copy four words, or zeros if the index is negative.
+// Begins to copy four words, or zeros if the index is negative. The last operand is the bytes to read. A predicate in
+// its place would need PTX 7.5, and the first drivers with these tensor cores have 7.0.
 static inline void start_copy(local uint4* to, global const float* values, int index) {
-  __asm__ volatile(
-      "{ .reg .pred is_zero; setp.lt.s32 is_zero, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, is_zero; }" ::"r"(
-          local_address(to)),
-      "l"((ulong)(values + index)), "r"(index)
-      : "memory");
+  __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(local_address(to)),
+                   "l"((ulong)(values + index)), "r"(index < 0 ? 0 : 16)
+                   : "memory");
 }
 
 static inline void end_batch_of_copies(void) { __asm__ volatile("cp.async.commit_group;" ::: "memory"); }

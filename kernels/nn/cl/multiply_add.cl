@@ -10,7 +10,11 @@
 #define multiply_add(a, b, sum) mad(a, b, sum)
 
 #elif NVIDIA_DOT || AMD_DOT || INTEL_DOT
-#if INTEL_DOT && !defined(cl_khr_integer_dot_product)
+// Intel's drivers of 2023 to 2025 define the extension's macro in every version of the language, and declare its
+// functions only in 3.0.
+#if INTEL_DOT && defined(cl_khr_integer_dot_product) && __OPENCL_C_VERSION__ >= 300
+#define STANDARD_DOT 1
+#elif INTEL_DOT
 int __builtin_IB_dp4a_ss(int sum, int a, int b);  // older drivers have only their own name for it
 #endif
 
@@ -18,7 +22,7 @@ static inline int add_dot(int a, int b, int sum) {
 #if NVIDIA_DOT
   __asm__("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
   return sum;
-#elif INTEL_DOT && defined(cl_khr_integer_dot_product)
+#elif STANDARD_DOT
   return sum + dot(as_char4(a), as_char4(b));
 #elif INTEL_DOT
   return __builtin_IB_dp4a_ss(sum, a, b);
