@@ -1,7 +1,9 @@
 #include "server/boinc/job_maker.h"
 
 #include <bit>
+#include <regex>
 
+#include "server/boinc/memory_bound.h"
 #include "server/boinc/staging_record.h"
 #include "server/boinc/sticky_files.h"
 #include "server/boinc/templates.h"
@@ -37,7 +39,7 @@ void JobMaker::make_jobs(std::vector<UnitRow> units) {
                         StartingState::of(unit).value_or(StartingState{}).digest,
                         needs.flops,
                         needs.core_seconds,
-                        needs.memory_bytes,
+                        memory_bound(needs, unit.queue),
                         needs.checkpoint_bytes,
                         needs.output_bytes};
     groups[likeness.dump()].push_back(unit);
@@ -127,8 +129,7 @@ std::string JobMaker::installed_template(std::string_view suffix) const {
 }
 
 std::string JobMaker::input_template(const UnitRow& unit) const {
-  // Every task needs memory for the program, its drivers and their compilers, and disk for its copy in the slot.
-  constexpr std::uint64_t kMemoryOfAnyTask = 600 << 20;
+  // Every task needs disk for the program's copy in the slot.
   constexpr std::uint64_t kDiskOfAnyTask = 200 << 20;
   const Policy policy = campaign_.policy();
   std::uint64_t disk = kDiskOfAnyTask + 3 * unit.needs.checkpoint_bytes;
@@ -140,8 +141,6 @@ std::string JobMaker::input_template(const UnitRow& unit) const {
     disk += fs::file_size(campaign_.folder().data() / file);
   }
   if (const std::optional<StartingState> state = StartingState::of(unit)) {
-    if (installed_template("in").find("@KEEPING@") == std::string::npos)
-      throw InputError{"the templates are from before Burro had legs; run `burro-project install`"};
     files.push_back({{"NUMBER", std::to_string(files.size() + 1)}, {"NAME", state->file_name()}, {"KEEPING", ""}});
     disk += unit.needs.output_bytes.back();
   }
@@ -149,7 +148,7 @@ std::string JobMaker::input_template(const UnitRow& unit) const {
   return filled(installed_template("in"),
                 {{"FLOPS", fmt::format("{:.4g}", unit.needs.flops)},
                  {"MOST_FLOPS", fmt::format("{:.4g}", 1000 * unit.needs.flops + 1e16)},
-                 {"MEMORY", std::to_string(kMemoryOfAnyTask + unit.needs.memory_bytes)},
+                 {"MEMORY", std::to_string(memory_bound(unit.needs, unit.queue))},
                  {"DISK", std::to_string(disk)},
                  {"DEADLINE", fmt::format("{:.0f}", policy.deadline.count())},
                  {"COPIES", std::to_string(policy.is_adaptive ? 1 : policy.copies)}},
@@ -164,7 +163,10 @@ std::string JobMaker::output_template(const UnitRow& unit) const {
     const std::string key = fmt::format("OUTPUT_{}", values.size());
     values[key] = std::to_string(std::bit_ceil(bytes + bytes / 64));
   }
-  return filled(installed_template("out"), values);
+  // BOINC signs an upload only if a bare newline follows this tag, and an operator may have saved the template with
+  // CRLF.
+  return std::regex_replace(filled(installed_template("out"), values), std::regex{R"(<file_info>\s*)"},
+                            "<file_info>\n");
 }
 
 }  // namespace burro::server
