@@ -50,10 +50,8 @@ void print_bench_json(const BenchAnswer& answer, const Target& target) {
 
 void bench_command(const SharedOptions& shared, const BenchOptions& options) {
   require_known_benchmarks(options.names);
-  Target target = choose_target(shared.device);
+  const Target target = shared.target();
   if (options.tune && !target.device) throw InputError{"there is nothing to tune; --tune needs an OpenCL device"};
-  target.gentle = shared.gentle;
-  target.integer_path = shared.integer_path;
   log_target(target);
   const BenchAnswer answer = bench(target, options);
   if (shared.json) return print_bench_json(answer, target);
@@ -78,7 +76,7 @@ void add_bench(CommandLine& line) {
       ->check(seconds_check());
   add_option(command, "--arithmetic", "N", options->arithmetic, "Train in fp32 (1, the default) or in 8 bits (2)")
       ->check(CLI::Range(1U, 2U).description(""));
-  line.add_gentle_flag(command);
+  line.add_pace_options(command);
   line.add_integers_option(command);
   command.callback([&line, options] { bench_command(line.shared, *options); });
 }

@@ -3,8 +3,10 @@
 #include "cli/burro/commands.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "tools/explain/best_find.h"
 #include "worker/boinc/boinc_host.h"
 #include "worker/boinc/task.h"
+#include "workunits/result_file.h"
 
 namespace burro::cli {
 namespace {
@@ -14,11 +16,11 @@ boinc::Arguments parse_task_arguments(std::vector<std::string> words) {
   boinc::Arguments arguments;
   CLI::App parser;
   parser.allow_extras()->allow_windows_style_options(false)->set_help_flag();
-  const auto add_number = [&](const std::string& name, auto take) {
-    const auto check = [&arguments, name, take](const std::string& text) {
-      constexpr double kLargest = 1e9;
+  const auto add_number = [&](const std::string& name, auto take, double least = 0, double most = 1e9) {
+    const auto check = [&arguments, name, take, least, most](const std::string& text) {
       double number = 0;
-      if (!text.empty() && CLI::detail::lexical_cast(text, number) && number >= 0 && number <= kLargest) {
+      if (!text.empty() && CLI::detail::lexical_cast(without_percent_sign(text), number) && number >= least &&
+          number <= most) {
         take(number);
       } else {
         arguments.ignored.push_back(trimmed(name + " " + text));
@@ -27,7 +29,10 @@ boinc::Arguments parse_task_arguments(std::vector<std::string> words) {
     parser.add_option_function<std::string>(name, check)->expected(0, 1)->take_last();
   };
   add_number("--device", [&](double number) { arguments.device_number = static_cast<unsigned>(number); });
-  add_number("--nthreads", [&](double number) { arguments.threads = static_cast<unsigned>(number); });
+  for (const char* name : {"--nthreads", "--threads"})
+    add_number(name, [&](double number) { arguments.threads = static_cast<unsigned>(number); });
+  add_number(
+      "--gpu-share", [&](double number) { arguments.gpu_percent = number; }, 1, 100);
   add_number("--checkpoint-every", [&](double number) { arguments.checkpoint_interval = Seconds{number}; });
   add_number("--hang-after", [&](double number) { arguments.hang_deadline = Seconds{number}; });
 
@@ -59,7 +64,8 @@ void run_if_boinc_task(const CLI::App& app, std::vector<std::string> words) {
   const auto is_first = [&](const CLI::App* command) { return command->check_name(first); };
   const bool is_implied = file_exists(boinc::kInitDataName) && app.get_subcommands(is_first).empty();
   if (((is_named || is_implied) && !is_question) || BoincHost::is_started_by_client()) {
-    boinc::run_task(parse_task_arguments(std::move(words)));
+    boinc::run_task(parse_task_arguments(std::move(words)),
+                    [](const std::string& result) { return best_find_in(parse_result(result)); });
   }
 }
 
@@ -67,7 +73,8 @@ void add_boinc(CommandLine& line) {
   line.app.add_subcommand("boinc", "Run as a BOINC task, as the client does")
       ->footer(R"(Runs unit.json of the current folder, and logs to stderr.txt.
   --device N                  The GPU's number, if init_data.xml gives none
-  --nthreads N                The cores of a CPU task
+  --nthreads N, --threads N   The cores of a CPU task
+  --gpu-share PERCENT         The most of the time for which a GPU works
   --gentle                    Use short launches, and idle half of the time
   --double-check              Do all work twice, and not only samples of it
   --checkpoint-every SECONDS  Checkpoint more often than BOINC asks

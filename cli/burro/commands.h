@@ -15,7 +15,12 @@ struct SharedOptions {
   std::string device;
   bool json = false;
   bool gentle = false;
+  std::optional<double> gpu_percent;
+  std::optional<unsigned> threads;
   std::optional<IntegerPath> integer_path;
+
+  // The device, with the options of add_pace_options() and add_integers_option().
+  [[nodiscard]] Target target() const;
 };
 
 struct CommandLine {
@@ -29,9 +34,15 @@ struct CommandLine {
       CLI::App& command, const std::string& preset = "the best GPU, else an OpenCL CPU, else `cpu`",
       const std::string& others =
           ";\n`cpu` for Burro's own engine, as in cpu:4 for four\nthreads; or `host` for the plain C++ twin");
-  void add_gentle_flag(CLI::App& command);
+  // --gentle, --gpu-share and --threads
+  void add_pace_options(CLI::App& command);
   void add_integers_option(CLI::App& command);
 };
+
+inline std::string without_percent_sign(std::string text) {
+  if (text.ends_with('%')) text.pop_back();
+  return text;
+}
 
 inline void add_csv_options(CLI::App& command, std::optional<bool>& header, std::string& separator) {
   command.add_flag_function(

@@ -3,6 +3,7 @@
 #include "support/choices.h"
 #include "support/text.h"
 #include "support/version.h"
+#include "worker/run/target_choice.h"
 
 namespace burro::cli {
 
@@ -33,8 +34,30 @@ void CommandLine::add_integers_option(CLI::App& command) {
       ->type_name("PATH");
 }
 
-void CommandLine::add_gentle_flag(CLI::App& command) {
+void CommandLine::add_pace_options(CLI::App& command) {
   command.add_flag("--gentle", shared.gentle, "Use short launches, and idle half of the time");
+  const auto take_percent = [this](const std::string& typed) {
+    double percent = 0;
+    const bool is_fit =
+        CLI::detail::lexical_cast(without_percent_sign(typed), percent) && percent >= 1 && percent <= 100;
+    if (!is_fit) throw InputError{"--gpu-share takes a percentage from 1 to 100, and not " + excerpt(typed)};
+    shared.gpu_percent = percent;
+  };
+  command.add_option_function<std::string>("--gpu-share", take_percent, "The most of the time for which a GPU works")
+      ->type_name("PERCENT");
+  add_option(command, "--threads", "N", shared.threads, "Use the CPU engine, with so many threads")
+      ->check(CLI::Range(1U, cpu::kMostThreads).description(""));
+}
+
+Target SharedOptions::target() const {
+  Target chosen = choose_target(device.empty() && threads ? "cpu" : device);
+  if (threads && chosen.cpu) chosen.cpu->threads = *threads;
+  if (threads && !chosen.cpu) log::warning("--threads is for the CPU engine, and is ignored");
+  if (gpu_percent && chosen.device) chosen.time_share = *gpu_percent / 100;
+  if (gpu_percent && !chosen.device) log::warning("--gpu-share needs an OpenCL device, and is ignored");
+  chosen.gentle = gentle;
+  chosen.integer_path = integer_path;
+  return chosen;
 }
 
 namespace {

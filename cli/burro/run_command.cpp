@@ -3,7 +3,6 @@
 #include "tools/explain/explainer.h"
 #include "worker/kinds.h"
 #include "worker/run/run.h"
-#include "worker/run/target_choice.h"
 #include "worker/terminal/terminal_host.h"
 
 namespace burro::cli {
@@ -46,9 +45,7 @@ void run_command(const SharedOptions& shared, const RunOptions& options) {
   if (run.result()) {
     log::info("{} is finished already; add --fresh to run it again", host.checkpoint_folder().string());
   } else {
-    Target target = choose_target(shared.device);
-    target.gentle = shared.gentle;
-    target.integer_path = shared.integer_path;
+    Target target = shared.target();
     target.memory_limit = options.memory_limit;
     target.profile = options.profile;
     target.double_check = options.double_check;
@@ -90,7 +87,7 @@ Examples:
              "Seconds between checkpoints (default: 60)")
       ->check(seconds_check());
   command.add_flag("--fresh", options->fresh, "Start again, overwriting result and checkpoints");
-  line.add_gentle_flag(command);
+  line.add_pace_options(command);
   line.add_integers_option(command);
   command.add_flag("--double-check", options->double_check, "Do all work twice, and not only samples of it");
   add_option(command, "--hang-after", "SECONDS", options->hang_seconds,

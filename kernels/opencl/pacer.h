@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "kernels/opencl/target.h"
-#include "support/clock.h"
+#include "support/awake_clock.h"
 #include "support/system.h"
 
 namespace burro {
@@ -13,7 +13,8 @@ namespace burro {
 class Pacer {
  public:
   explicit Pacer(const Target& target)
-      : launch_time_{launch_time_for(target) / (1 << target.shortages)},
+      : share_{std::min(target.time_share, target.gentle ? 0.5 : 1)},
+        launch_time_{launch_time_for(target) / (1 << target.shortages)},
         gentle_{target.gentle},
         patience_{kLeastPatience} {}
 
@@ -30,14 +31,15 @@ class Pacer {
   void note_slice_ended() { since_slice_.restart(); }
   void note_queue_empty() { since_finished_.restart(); }
 
-  // In gentle mode it also sleeps.
+  // If the device has only a share of the time, this also sleeps once the queue is empty.
   void note_finished(double work, bool ran_dry) {
     if (work == 0) return;
-    const Seconds time = since_finished_.elapsed();
+    const Seconds time = awake_part_of(since_finished_.elapsed());
     since_finished_.restart();
     if (std::exchange(was_paused_, false)) return;
     record(work, time, ran_dry);
-    system::nap(rest_after(time));
+    busy_time_ += time;
+    if (ran_dry) system::nap(rest_after(std::exchange(busy_time_, {})));
   }
 
   // How much work fills one launch; 0 before the first measurement.
@@ -45,7 +47,9 @@ class Pacer {
 
   // Whether to queue another launch behind `queued` work, so that the device does not run dry.
   [[nodiscard]] bool wants_more(double queued) const {
-    return queued == 0 || (!gentle_ && queued < 1.8 * launch_size());
+    if (queued == 0) return true;
+    if (gentle_ || queued >= 1.8 * launch_size()) return false;
+    return share_ == 1 || busy_time_ + time_ * (queued / work_) < share_ * kCycle;
   }
 
   // How long to sleep before asking whether any of the `queued` work has finished.
@@ -57,26 +61,32 @@ class Pacer {
 
   // How long to leave the device idle after it was busy for `time`.
   [[nodiscard]] Seconds rest_after(Seconds time) const {
-    return gentle_ ? std::min(time, 4 * launch_time_) : Seconds{};
+    constexpr Seconds kLongestRest{1};  // a request to stop waits for it
+    return std::min(time * (1 - share_) / share_, kLongestRest);
   }
 
  private:
   // While launches grow they finish far sooner than the last ones suggest, so naps begin short and double.
   static constexpr double kLeastPatience = 1.0 / 64;
   static constexpr double kMostPatience = 0.4;
+  // A device with a share of the time works at full speed for that share of each cycle, and rests for the remainder.
+  static constexpr Seconds kCycle{0.25};
   // A GPU draws the desktop between our launches. A CPU is shared by the system's scheduler, so launches may be longer.
   static Seconds launch_time_for(const Target& target) {
-    if (target.gentle) return Seconds{4e-3};
-    return target.cpu || (target.device && target.device->type == opencl::DeviceType::kCpu) ? Seconds{60e-3}
-                                                                                            : Seconds{20e-3};
+    constexpr Seconds kShortest{4e-3};
+    if (target.gentle) return kShortest;
+    const bool is_cpu = target.cpu || (target.device && target.device->type == opencl::DeviceType::kCpu);
+    return std::clamp(target.time_share * kCycle, kShortest, Seconds{is_cpu ? 60e-3 : 20e-3});
   }
 
+  double share_;
   Seconds launch_time_;
   bool gentle_;
   // Sums in which older measurements fade.
   double work_ = 0;
   Seconds time_{};
-  double patience_;  // the next nap, as a share of the time that the queued work should take
+  double patience_;      // the next nap, as a share of the time that the queued work should take
+  Seconds busy_time_{};  // since the last rest
   Stopwatch since_slice_;
   Stopwatch since_finished_;
   bool was_paused_ = false;

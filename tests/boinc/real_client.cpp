@@ -106,11 +106,11 @@ void RealClient::wait_for_task_log(std::string_view text) {
   });
 }
 
+void RealClient::update() const { static_cast<void>(ask({"--project", project_.url(), "update"})); }
+
 StandInProject::Report RealClient::wait_for_report(const std::string& task) {
   wait_until([&] {
-    if (ask({"--get_tasks"}).find("ready to report: yes") != std::string::npos) {
-      static_cast<void>(ask({"--project", project_.url(), "update"}));
-    }
+    if (ask({"--get_tasks"}).find("ready to report: yes") != std::string::npos) update();
     std::this_thread::sleep_for(std::chrono::milliseconds{400});
     return project_.report_of(task).has_value();
   });

@@ -26,6 +26,8 @@ class RealClient {
   // After a failure the client would keep quiet for minutes, so this prods it.
   StandInProject::Report wait_for_report(const std::string& task);
 
+  // Makes the client ask the scheduler now.
+  void update() const;
   // "suspend", "resume" or "abort"
   void command_task(const std::string& task, const std::string& command) const;
   // A field of the first task as `boinccmd --get_tasks` prints it, such as "PID"; 0 if there is none.

@@ -168,5 +168,17 @@ TEST_F(UnderTheRealClient, AnUnfitGpuPostponesItsTaskAndSaysHowToExcludeIt) {
   EXPECT_THAT(client_.messages(), Not(HasSubstr("Computation for task")));
 }
 
+TEST_F(UnderTheRealClient, AGpuTaskFollowsTheWebPreferencesWhileItRuns) {
+  pretend_gpus("NVIDIA Corporation");
+  project_.set_preferences("<gentle>1</gentle>\n<gpu_share>40</gpu_share>");
+  start_braked_task("opencl_nvidia");
+  project_.set_preferences("<gpu_share>95</gpu_share>");
+  client_.update();
+  client_.wait_for_task_log("The preferences have changed");
+  EXPECT_THAT(expect_success("task"),
+              AllOf(HasSubstr(", gently, for 40% of the time"),
+                    testing::ContainsRegex("number [0-9], for 95% of the time"), HasSubstr("Best find: ")));
+}
+
 }  // namespace
 }  // namespace burro::test

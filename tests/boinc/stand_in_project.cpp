@@ -107,9 +107,16 @@ std::optional<std::string> StandInProject::upload_of(const std::string& task, co
   return look_up(files_, physical_name(task, output));
 }
 
+void StandInProject::set_preferences(std::string xml) {
+  const std::lock_guard lock{mutex_};
+  preferences_ = std::move(xml);
+}
+
 std::string StandInProject::schedule(const std::string& request) {
   const std::lock_guard lock{mutex_};
   std::string reply = "<scheduler_reply>\n<project_name>Stand-in</project_name>\n";
+  reply += fmt::format("<project_preferences>\n<project_specific>\n{}\n</project_specific>\n</project_preferences>\n",
+                       preferences_);
   pugi::xml_document document;
   document.load_string(request.c_str());
   for (const pugi::xml_node result : document.child("scheduler_request").children("result")) {

@@ -43,6 +43,8 @@ class StandInProject {
 
   // It goes out with the next reply.
   void offer(Task task);
+  // What the project's form has made of the volunteer's choices. It goes out with every reply.
+  void set_preferences(std::string xml);
 
   [[nodiscard]] std::optional<Report> report_of(const std::string& task) const;
   [[nodiscard]] std::optional<std::string> upload_of(const std::string& task,
@@ -54,6 +56,7 @@ class StandInProject {
 
   mutable std::mutex mutex_;
   std::vector<Task> unsent_;
+  std::string preferences_;
   std::map<std::string, std::string> files_;  // by name: inputs to download, and uploads
   std::map<std::string, Report> reports_;
   std::unique_ptr<httplib::Server> server_;

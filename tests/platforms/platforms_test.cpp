@@ -203,6 +203,35 @@ TEST_F(WindowsPlatform, WaitsForAScannerThatHoldsACheckpoint) {
   EXPECT_EQ(folder_.read("out/result.json"), unbroken_result("cpu"));
 }
 
+// The client writes its paths in the ANSI code page, and its lines with CRLF. In code page 932, the second byte of 表
+// is a backslash.
+TEST_F(WindowsPlatform, RunsATaskInADataFolderWithAnyName) {
+  write_unit("converge", "2^71", "1e7");
+  const std::string expected = unbroken_result("cpu");
+  for (const auto& [name, ansi] : {std::pair{"Données",
+                                             "Donn\xE9"
+                                             "es"},
+                                   {"Данные", "\xC4\xE0\xED\xED\xFB\xE5"},
+                                   {"表", "\x95\x5C"}}) {
+    const std::string slot = fmt::format("{}/slots/0/", name);
+    std::string above = folder_.path().string();
+    std::ranges::replace(above, '/', '\\');
+    folder_.write(fmt::format("{}/projects/p/in", name), folder_.read("unit.json"));
+    folder_.write(slot + "unit.json", "<soft_link>../../projects/p/in</soft_link>\r\n");
+    folder_.write(slot + "result.json", "<soft_link>../../projects/p/out_r17_0</soft_link>\r\n");
+    folder_.write(slot + "init_data.xml",
+                  fmt::format("<app_init_data>\r\n<project_dir>Z:{0}\\{1}/projects/p</project_dir>\r\n"
+                              "<boinc_dir>Z:{0}\\{1}</boinc_dir>\r\n<ncpus>1.000000</ncpus>\r\n</app_init_data>\r\n",
+                              above, ansi));
+    Command task = emulated({});
+    task.folder /= slot;
+    ASSERT_THAT(run_to_end(task), exits(0)) << name;
+    EXPECT_EQ(folder_.read(fmt::format("{}/projects/p/out_r17_0", name)), expected);
+    EXPECT_TRUE(folder_.has(fmt::format("{}/projects/p/burro_cache", name)));
+    EXPECT_THAT(folder_.read(slot + "stderr.txt"), AllOf(HasSubstr("Best find"), Not(HasSubstr("_r17_"))));
+  }
+}
+
 TEST_F(WindowsPlatform, InstallsItselfAndAgainOverItself) {
   create_directories(folder_ / "projects/p");
   for (int repeat = 0; repeat < 2; ++repeat) {

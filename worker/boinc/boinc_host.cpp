@@ -5,6 +5,7 @@
 
 #include "support/log.h"
 #include "support/system.h"
+#include "worker/boinc/project_folder.h"
 #include "worker/boinc/task_log.h"
 
 namespace burro {
@@ -21,7 +22,7 @@ TaskInfo task_info(const boinc::InitData& data) {
                          .device_number = is_gpu ? data.gpu_device_num : -1,
                          .cores = static_cast<unsigned>(std::clamp(data.ncpus, 1.0, kMostCores))},
           .names_cores = data.ncpus > 0,
-          .project_folder = data.project_dir.empty() ? "." : data.project_dir,
+          .project_folder = boinc::project_folder_called(data.project_dir),
           .app_name = data.app_name,
           .unit_name = data.wu_name,
           .deadline =
@@ -43,7 +44,21 @@ BoincHost::BoincHost(std::optional<Seconds> checkpoint_interval) : checkpoint_in
   const std::optional<boinc::InitData> data = boinc::read_init_data();
   if (!data) return;
   task_ = task_info(*data);
+  expects_client_ = data->client_pid != 0;
+  preferences_ = boinc::Preferences::read().value_or(preferences_);
   if (data->client_pid == system::parent_process_id()) client_id_ = data->client_pid;
+}
+
+void BoincHost::require_connection() const {
+  if (!expects_client_ || client_->is_connected()) return;
+  throw MachineError{"cannot open the memory that the client shares with the task; if this goes on, restart BOINC"};
+}
+
+void BoincHost::watch_preferences() {
+  if (since_preferences_read_.elapsed() < Seconds{1}) return;
+  since_preferences_read_.restart();
+  const boinc::Preferences latest = boinc::Preferences::read().value_or(preferences_);
+  has_new_preferences_ = std::exchange(preferences_, latest) != latest;
 }
 
 std::optional<std::string_view> BoincHost::reason_to_leave() const {
@@ -74,6 +89,8 @@ Host::Order BoincHost::order() {
     log::write(*reason);
     return Order::kQuit;
   }
+  if (!suspended_) watch_preferences();
+  if (has_new_preferences_) return Order::kQuit;
   since_order_.restart();
   const Seconds now = since_start_.elapsed();
   const bool was_suspended = std::exchange(suspended_, client_->requests().suspend);
@@ -104,7 +121,7 @@ void BoincHost::report(const Progress& progress) {
 }
 
 void BoincHost::watch_deadline() {
-  work_time_ += since_order_.elapsed();
+  work_time_ += awake_part_of(since_order_.elapsed());
   if (!task_.deadline) return;
   // A CPU task has the lowest priority, and the time in which other programs had the cores says nothing of its speed.
   const Seconds cpu_time = (system::cpu_time() - first_cpu_time_) / task_.assignment.cores;

@@ -6,11 +6,14 @@
 #include <optional>
 #include <string>
 #include <thread>
+#include <utility>
 
+#include "support/awake_clock.h"
 #include "worker/boinc/assignment.h"
 #include "worker/boinc/client/client.h"
 #include "worker/boinc/deadline.h"
 #include "worker/boinc/pauses.h"
+#include "worker/boinc/preferences.h"
 #include "worker/run/host.h"
 
 namespace burro {
@@ -40,6 +43,13 @@ class BoincHost final : public Host {
   // Whether this start has checkpointed so much work that the machine seems to be in order.
   [[nodiscard]] bool has_got_far() const { return has_got_far_; }
 
+  // Throws a MachineError if a client has started the task, and its requests cannot be heard.
+  void require_connection() const;
+
+  [[nodiscard]] const boinc::Preferences& preferences() const { return preferences_; }
+  // New preferences end the run loop as a quit does. This tells the two apart, once.
+  bool take_new_preferences() { return std::exchange(has_new_preferences_, false); }
+
   // Until the run loop begins, ends the process as soon as the client wants that: a driver may compile for seconds.
   void leave_on_request_while_starting();
 
@@ -61,9 +71,14 @@ class BoincHost final : public Host {
  private:
   [[nodiscard]] std::optional<std::string_view> reason_to_leave() const;
   void watch_deadline();
+  void watch_preferences();
 
   std::unique_ptr<boinc::Client> client_;
   TaskInfo task_;
+  bool expects_client_ = false;
+  boinc::Preferences preferences_;
+  bool has_new_preferences_ = false;
+  Stopwatch since_preferences_read_;
   std::optional<int> client_id_;  // if the client is our parent
   // Shared with the thread that waits for signals, which outlives us.
   std::shared_ptr<std::atomic<bool>> signalled_ = std::make_shared<std::atomic<bool>>(false);
@@ -71,7 +86,7 @@ class BoincHost final : public Host {
   Stopwatch since_checkpoint_;
   std::optional<double> first_fraction_;
   double fraction_ = 0;
-  Stopwatch since_start_;
+  AwakeClock since_start_;
   bool has_got_far_ = false;
   bool suspended_ = false;
   std::optional<Stopwatch> since_resumed_;

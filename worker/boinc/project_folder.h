@@ -16,6 +16,18 @@ namespace burro::boinc {
 
 namespace fs = std::filesystem;
 
+// The folder that init_data.xml calls `project_dir`. Windows' client writes that in the ANSI code page, which a program
+// that runs in UTF-8 cannot decode. But NAME is always ASCII, and a task runs in DATA/slots/N.
+inline std::filesystem::path project_folder_called(const std::string& project_dir) try {
+  if (project_dir.empty()) return ".";
+  const std::string name = project_dir.substr(project_dir.find_last_of("/\\") + 1);
+  const fs::path nearby = fs::path{".."} / ".." / "projects" / name;
+  std::error_code ignored;
+  return !name.empty() && fs::is_directory(nearby, ignored) ? fs::canonical(nearby) : fs::path{project_dir};
+} catch (const fs::filesystem_error&) {
+  return ".";
+}
+
 // Makes the OpenCL drivers keep their caches and temporary files in the project's folder, which is one of the few
 // places that the client's sandbox leaves writable. Call it before OpenCL starts. Returns the folder for our own cache.
 inline std::filesystem::path keep_caches_in(const std::filesystem::path& project_folder) {

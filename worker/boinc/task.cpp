@@ -19,38 +19,55 @@ namespace {
 enum class Trouble : std::uint8_t { kMachine, kDevice, kUnfitDevice };
 
 // The init data decides the GPU. `--device` repeats its device number, and counts only where that is missing.
-Assignment assignment_from(const TaskInfo& task, const Arguments& arguments) {
+// A task never takes more cores than the client has set aside for it.
+Assignment assignment_from(const TaskInfo& task, const Arguments& arguments, const Preferences& preferences) {
   Assignment assignment = task.assignment;
   if (arguments.device_number && assignment.device_number < 0 && (assignment.is_gpu() || !task.has_client)) {
     assignment.device_number = static_cast<int>(*arguments.device_number);
   }
-  if (arguments.threads) {
-    assignment.cores =
-        std::max(task.names_cores ? std::min(assignment.cores, *arguments.threads) : *arguments.threads, 1U);
+  if (const std::optional<unsigned> threads = arguments.threads ? arguments.threads : preferences.cpu_threads) {
+    assignment.cores = std::max(task.names_cores ? std::min(assignment.cores, *threads) : *threads, 1U);
   }
   return assignment;
+}
+
+// An upload's name holds a random number, and a server without upload certificates lets whoever knows it replace the
+// file.
+Secrets secrets_of(const BoincHost& host) {
+  Secrets secrets;
+  // Real keys have 32 digits or more. Hiding a very short one would only garble the log.
+  if (host.task().account_key.size() >= 8) secrets.emplace_back(host.task().account_key, "[account key]");
+  for (const Kind& kind : kinds()) {
+    for (const std::string& name : kind.outputs()) {
+      const std::filesystem::path upload = host.resolve(name);
+      secrets.emplace_back(upload.string(), name);
+      secrets.emplace_back(upload.filename().string(), name);
+    }
+  }
+  return secrets;
 }
 
 class Task {
  public:
   explicit Task(const Arguments& arguments)
-      : host_{arguments.checkpoint_interval},
-        assignment_{assignment_from(host_.task(), arguments)},
-        target_{.cache_folder = keep_caches_in(host_.task().project_folder),
-                .gentle = arguments.gentle,
-                .double_check = arguments.double_check,
-                .hang_deadline = arguments.hang_deadline},
-        coprocessor_type_{assignment_.gpu_type} {
+      : arguments_{arguments},
+        host_{arguments.checkpoint_interval},
+        secrets_{secrets_of(host_)},
+        target_{.double_check = arguments.double_check, .hang_deadline = arguments.hang_deadline},
+        coprocessor_type_{host_.task().assignment.gpu_type} {
     trim_log(kLogName);
-    log::set_editor(task_log_editor(kLogName, host_.task().account_key));
-    log::info("Started on {:%F} with {}{}", fmt::localtime(std::time(nullptr)), describe(assignment_),
-              target_.gentle ? ", gently" : "");
+    log::set_editor(task_log_editor(kLogName, secrets_));
+    target_.cache_folder = keep_caches_in(host_.task().project_folder);
+    follow_preferences();
+    log::info("Started on {:%F} with {}", fmt::localtime(std::time(nullptr)), resources());
+    if (!host_.task().app_name.empty()) log::detail("App: {}", host_.task().app_name);
     for (const std::string& argument : arguments.ignored) log::detail("Ignoring the argument {}", excerpt(argument));
   }
 
-  [[noreturn]] void run() try {
+  [[noreturn]] void run(const LastWords& last_words) try {
+    host_.require_connection();
     host_.leave_on_request_while_starting();
-    work();
+    log::write(last_words(work()));
     host_.finish(0);
   } catch (const InputError& error) {
     fail(error.what(), kBadInputStatus);
@@ -73,6 +90,19 @@ class Task {
   }
 
  private:
+  // An argument is for this computer alone, so it beats the web page. That page's pace is for GPUs only.
+  void follow_preferences() {
+    const Preferences& preferences = host_.preferences();
+    assignment_ = assignment_from(host_.task(), arguments_, preferences);
+    target_.gentle = arguments_.gentle || (preferences.gentle && assignment_.is_gpu());
+    target_.time_share = assignment_.is_gpu() ? arguments_.gpu_percent.value_or(preferences.gpu_percent) / 100 : 1;
+  }
+
+  [[nodiscard]] std::string resources() const {
+    return describe(assignment_) + (target_.gentle ? ", gently" : "") +
+           (target_.time_share < 1 ? fmt::format(", for {:g}% of the time", 100 * target_.time_share) : "");
+  }
+
   void choose_device() {
     if (!assignment_.is_gpu()) {
       target_.cpu = cpu::Processor{.threads = std::min(assignment_.cores, cpu::kMostThreads)};
@@ -98,22 +128,31 @@ class Task {
     return host_.resolve(name);
   }
 
-  // Returns once the outputs are durable and OpenCL is released.
-  void work() {
+  // Returns the result once the outputs are durable and OpenCL is released.
+  std::string work() {
     const std::filesystem::path unit_path = host_.resolve("unit.json");
     const std::unique_ptr<Unit> unit = load_unit(unit_path, [&](const std::string& name) { return input_file(name); });
     const std::string name = host_.task().unit_name.empty() ? unit_path.filename().string() : host_.task().unit_name;
-    // The last checkpoint is the finished job, so a start after the end writes the outputs again.
-    Run run{*unit, name, host_, Run::Reuse::kCheckpoint};
-    has_resumed_ = run.resumes();
+    for (bool is_first = true;; is_first = false) {
+      // The last checkpoint is the finished job, so a start after the end writes the outputs again.
+      Run run{*unit, name, host_, Run::Reuse::kCheckpoint};
+      has_resumed_ = run.resumes();
+      if (is_first) back_off_after_a_crash();
+      choose_device();
+      run.work(target_, [this](const std::string& reason) { back_off(reason, Trouble::kDevice); });
+      if (host_.has_got_far()) forget_failures(host_.checkpoint_folder());
+      if (const std::optional<std::string>& result = run.result()) return *result;
+      if (!host_.take_new_preferences()) host_.leave();
+      follow_preferences();
+      log::info("The preferences have changed; going on with {}", resources());
+    }
+  }
+
+  void back_off_after_a_crash() {
     system::on_crash([this](std::string_view signal_name) {
       back_off(fmt::format("the task crashed ({}); its work up to the last checkpoint is kept", signal_name),
                Trouble::kDevice);
     });
-    choose_device();
-    run.work(target_, [this](const std::string& reason) { back_off(reason, Trouble::kDevice); });
-    if (host_.has_got_far()) forget_failures(host_.checkpoint_folder());
-    if (!run.result()) host_.leave();
   }
 
   [[noreturn]] void fail(std::string_view reason, int status) {
@@ -129,7 +168,7 @@ class Task {
     const unsigned failures = count_failure(host_.checkpoint_folder());
     const BackOff next = back_off_after(failures, is_unfit);
     // The client takes one short line, and shows it as HTML.
-    std::string notice = visible(reason.substr(0, 150)).substr(0, 180);
+    std::string notice = visible(without(secrets_, reason).substr(0, 150)).substr(0, 180);
     std::replace(notice.begin(), notice.end(), '<', '?');
     if (next.tell_volunteer && trouble != Trouble::kMachine && assignment_.is_gpu()) {
       const TaskInfo& task = host_.task();
@@ -143,7 +182,9 @@ class Task {
     host_.retry_later(*next.delay, notice, next.tell_volunteer);
   }
 
+  Arguments arguments_;
   BoincHost host_;
+  Secrets secrets_;
   Assignment assignment_;
   Target target_;
   std::string coprocessor_type_;
@@ -152,6 +193,6 @@ class Task {
 
 }  // namespace
 
-void run_task(const Arguments& arguments) { Task{arguments}.run(); }
+void run_task(const Arguments& arguments, const LastWords& last_words) { Task{arguments}.run(last_words); }
 
 }  // namespace burro::boinc

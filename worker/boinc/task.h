@@ -1,6 +1,7 @@
 // One start of a BOINC task, from the client's assignment to one of its ways to end.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,7 @@ namespace burro::boinc {
 struct Arguments {
   std::optional<unsigned> device_number;  // --device
   std::optional<unsigned> threads;        // --nthreads
+  std::optional<double> gpu_percent;      // --gpu-share
   std::optional<Seconds> checkpoint_interval;
   std::optional<Seconds> hang_deadline;
   bool gentle = false;
@@ -19,6 +21,9 @@ struct Arguments {
   std::vector<std::string> ignored;
 };
 
-[[noreturn]] void run_task(const Arguments& arguments);
+// Gives the log's last line, from the bytes of result.json.
+using LastWords = std::function<std::string(const std::string& result)>;
+
+[[noreturn]] void run_task(const Arguments& arguments, const LastWords& last_words);
 
 }  // namespace burro::boinc

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <vector>
 
 #include "support/log.h"
 
@@ -34,13 +35,19 @@ inline void trim_log(const std::filesystem::path& path) {
                                         << tail.substr(tail.find('\n') + 1);
 }
 
-// Drops the details that the log holds already, hides the account key, and keeps each line from ending the XML.
-inline log::Editor task_log_editor(const std::filesystem::path& path, std::string account_key) {
-  return [earlier = read_part(path, 0, kLongestLog), key = std::move(account_key)](
+// Texts that the project's other users must not read, each with what stands in for it.
+using Secrets = std::vector<std::pair<std::string, std::string>>;
+
+inline std::string without(const Secrets& secrets, std::string text) {
+  for (const auto& [secret, stand_in] : secrets) boost::replace_all(text, secret, stand_in);
+  return text;
+}
+
+// Drops the details that the log holds already, hides the secrets, and keeps each line from ending the XML.
+inline log::Editor task_log_editor(const std::filesystem::path& path, Secrets secrets) {
+  return [earlier = read_part(path, 0, kLongestLog), secrets = std::move(secrets)](
              std::string_view line, log::Line kind) -> std::optional<std::string> {
-    std::string text{line};
-    // Real keys have 32 digits or more. Hiding a very short one would only garble the log.
-    if (key.size() >= 8) boost::replace_all(text, key, "[account key]");
+    std::string text = without(secrets, std::string{line});
     boost::replace_all(text, "]]>", "]] >");
     boost::replace_all(text, "</stderr", "< /stderr");
     if (kind == log::Line::kDetail && earlier.find(" " + text + "\n") != std::string::npos) return std::nullopt;

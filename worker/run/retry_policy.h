@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "kernels/opencl/target.h"
+#include "support/awake_clock.h"
 #include "support/errors.h"
 #include "support/log.h"
 
@@ -12,10 +13,10 @@ namespace burro {
 
 class RetryPolicy {
  public:
-  // A try begins with this share of the unit done.
-  void note_start(double fraction) {
+  // A try begins with this share of the unit done. Returns the clock of that try, which the caller keeps running.
+  AwakeClock& note_start(double fraction) {
     first_fraction_ = fraction;
-    since_start_.restart();
+    return since_start_ = {};
   }
 
   // Both change the target for the next try, or throw if there is to be none. `fraction` counts only checked work.
@@ -67,7 +68,7 @@ class RetryPolicy {
   }
 
   std::optional<double> first_fraction_;
-  Stopwatch since_start_;
+  AwakeClock since_start_;
   unsigned wrong_answers_ = 0;
   unsigned shortages_ = 0;
 };

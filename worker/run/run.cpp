@@ -78,11 +78,10 @@ void Run::work_with_retries(Target& target) {
     try {
       make_job(target);
       const Progress before = job_->progress();
-      retries.note_start(before.fraction());
-      const Stopwatch stopwatch;
+      AwakeClock& clock = retries.note_start(before.fraction());
       const Seconds cpu_before = system::cpu_time();
-      run_loop(*job_, host_, checkpoints_, *watchdog_);
-      log_rate(job_->progress().done - before.done, before.noun, stopwatch.elapsed(), system::cpu_time() - cpu_before);
+      run_loop(*job_, host_, checkpoints_, *watchdog_, clock);
+      log_rate(job_->progress().done - before.done, before.noun, clock.elapsed(), system::cpu_time() - cpu_before);
       return;
     } catch (const WrongAnswerError& error) {
       if (!job_) throw RetryPolicy::failed_at_start(error);

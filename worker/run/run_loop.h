@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "checkpoint/store.h"
+#include "support/awake_clock.h"
 #include "support/errors.h"
 #include "worker/run/host.h"
 #include "worker/run/job.h"
@@ -19,7 +20,8 @@ inline void write_checkpoint(const Job& job, checkpoint::Store& checkpoints, Wat
 
 // Advances the job until it is finished or the host says quit. Either way its work is in a checkpoint.
 // If the device fails, the work that had reached the host is saved too, except after a WrongAnswerError.
-inline void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints, Watchdog& watchdog) try {
+// It keeps the clock running.
+inline void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints, Watchdog& watchdog, AwakeClock& clock) try {
   using namespace std::chrono_literals;
   constexpr Seconds kSlice = 10ms;
   constexpr Seconds kPausedNap = 100ms;
@@ -37,6 +39,7 @@ inline void run_loop(Job& job, Host& host, checkpoint::Store& checkpoints, Watch
   bool seems_hung = false;
   host.report(job.progress());
   while (!job.is_finished()) {
+    clock.elapsed();
     const Host::Order order = host.order();
     if (order == Host::Order::kQuit) break;
     if (order != Host::Order::kGoOn) {

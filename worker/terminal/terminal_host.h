@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 
+#include "support/awake_clock.h"
 #include "worker/run/host.h"
 #include "worker/terminal/progress_line.h"
 
@@ -35,7 +36,7 @@ class TerminalHost final : public Host {
   Seconds checkpoint_interval_;
   std::shared_ptr<Signals> signals_ = std::make_shared<Signals>();
   Stopwatch since_checkpoint_;
-  Stopwatch since_start_;
+  AwakeClock since_start_;
   Stopwatch since_shown_;
   ProgressLine line_;
 };

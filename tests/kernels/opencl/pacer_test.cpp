@@ -51,5 +51,16 @@ TEST(Pacer, OnlyAGentleRunHasShortLaunchesAndRests) {
   EXPECT_EQ(settled().rest_after(Seconds{0.01}).count(), 0);
 }
 
+TEST(Pacer, AShareOfTheTimeSetsTheRestsAndLetsTheQueueRunDry) {
+  for (const double share : {0.01, 0.25, 0.9}) {
+    Pacer pacer{{.device = opencl::DeviceInfo{.type = opencl::DeviceType::kGpu}, .time_share = share}};
+    run_at(pacer, kRate);
+    const Seconds launch{pacer.launch_size() / kRate};
+    EXPECT_NEAR(launch / (launch + pacer.rest_after(launch)), share, 1e-9);
+    EXPECT_EQ(pacer.wants_more(pacer.launch_size()), share > 0.1);
+    EXPECT_LE(pacer.rest_after(Seconds{3600}), Seconds{1});
+  }
+}
+
 }  // namespace
 }  // namespace burro

@@ -26,7 +26,7 @@ TEST(TaskLog, KeepsItsFirstAndLatestLinesWholeHoweverLongItGoesOn) {
 TEST(TaskLog, RepeatsEventsButOnlyDetailsThatChanged) {
   const test::TemporaryFolder folder;
   folder.write("log", "10:00:00.000 Driver 1.10\n10:00:00.001 Suspending\n");
-  const log::Editor edit = task_log_editor(folder / "log", "");
+  const log::Editor edit = task_log_editor(folder / "log", {});
   EXPECT_EQ(edit("Driver 1.10", log::Line::kDetail), std::nullopt);
   EXPECT_EQ(edit("Driver 1.1", log::Line::kDetail), "Driver 1.1");
   EXPECT_EQ(edit("Suspending", log::Line::kEvent), "Suspending");

@@ -68,7 +68,8 @@ class RunLoop : public testing::Test {
   void run() {
     checkpoint::Store store = host_.store();
     Watchdog watchdog{Target{}, {}};
-    run_loop(job_, host_, store, watchdog);
+    AwakeClock clock;
+    run_loop(job_, host_, store, watchdog, clock);
   }
 
   CountingJob job_;

@@ -21,7 +21,7 @@ struct InitData {
   int gpu_opencl_dev_index = -1;
   int gpu_device_num = -1;
   double ncpus = 0;
-  std::string project_dir;
+  std::string project_dir;  // on Windows in the ANSI code page
   std::string app_name;
   std::string wu_name;
   double computation_deadline = 0;  // in seconds since 1970; 0 if there is none
@@ -51,6 +51,8 @@ class Client {
   static std::unique_ptr<Client> join();
   virtual ~Client() = default;
 
+  // Whether the shared memory is open, through which all requests come.
+  [[nodiscard]] virtual bool is_connected() const = 0;
   // Any thread may call it.
   virtual Requests requests() = 0;
   // Where the file with this logical name really is.

@@ -25,6 +25,8 @@ class LibraryClient final : public Client {
     boinc_wu_cpu_time(checkpoint_cpu_time_);
   }
 
+  [[nodiscard]] bool is_connected() const override { return boinc_is_standalone() == 0; }
+
   Requests requests() override {
     BOINC_STATUS status{};
     boinc_get_status(&status);

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <atomic>
-#include <charconv>
 #include <cstring>
 #include <fstream>
 
@@ -14,6 +13,7 @@
 #include "support/system.h"
 #include "support/text.h"
 #include "worker/boinc/client/client.h"
+#include "worker/boinc/client/tags.h"
 
 namespace burro::boinc {
 namespace {
@@ -23,24 +23,9 @@ constexpr std::size_t kChannels = 8;
 constexpr std::size_t kRequestChannel = 0;
 constexpr std::size_t kStatusChannel = 5;
 
-// The client writes these files with printf and reads them by searching, so they need not be valid XML.
-std::string text_of(std::string_view tag, std::string_view xml) {
-  const std::size_t open = xml.find(fmt::format("<{}>", tag));
-  const std::size_t close = xml.find(fmt::format("</{}>", tag), open);
-  return close == std::string_view::npos ? "" : trimmed(xml.substr(0, close).substr(open + tag.size() + 2));
-}
-
-template <typename Number>
-Number number_of(std::string_view tag, std::string_view xml, Number preset) {
-  const std::string text = text_of(tag, xml);
-  std::from_chars(text.data(), text.data() + text.size(), preset);
-  return preset;
-}
-
 // Without the project's preferences, which may hold any tag.
 std::string init_data_text() {
-  constexpr std::uint64_t kLargest = 16 << 20;
-  std::string text = file_exists(kInitDataName) ? read_file(kInitDataName, kLargest) : "";
+  std::string text = whole_init_data();
   if (const std::size_t open = text.find("<project_preferences>"), close = text.rfind("</project_preferences>");
       open < close && close != std::string::npos) {
     text.erase(open, close - open);
@@ -61,6 +46,8 @@ class ProtocolClient final : public Client {
                                                   kChannels * kChannelBytes)} {
     if (checkpoint_period_ < Seconds{1}) checkpoint_period_ = std::chrono::minutes{5};
   }
+
+  [[nodiscard]] bool is_connected() const override { return channels_ != nullptr; }
 
   Requests requests() override {
     if (channels_ == nullptr) return {};
