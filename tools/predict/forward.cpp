@@ -71,12 +71,14 @@ std::vector<float> outputs_of(const StoredModel& model, const Samples& samples, 
   like.bytes.resize(samples.bytes.empty() ? 0 : 1);
   const uint columns = columns_of(model.net);
   ForwardPass pass{model, std::move(like), columns, target};
-  const std::size_t length = samples.as_bytes().size() / samples.count;
+  std::vector<std::byte> batch;
   std::vector<float> outputs;
   outputs.reserve(model.output().size() * samples.count);
   for (std::uint64_t first = 0; first < samples.count; first += columns) {
     const auto live = static_cast<uint>(std::min<std::uint64_t>(columns, samples.count - first));
-    if (pass.run(samples.as_bytes().subspan(first * length, live * length), live, outputs)) continue;
+    batch.clear();
+    for (uint i = 0; i < live; ++i) samples.append_sample(first + i, batch);
+    if (pass.run(batch, live, outputs)) continue;
     throw InputError{
         fmt::format("one of the samples {} to {} makes a value of the net infinite", first + 1, first + live)};
   }
