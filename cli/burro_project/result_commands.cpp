@@ -1,5 +1,6 @@
 #include "cli/burro_project/commands.h"
 #include "server/boinc/health.h"
+#include "server/boinc/privacy.h"
 #include "server/project/damage.h"
 #include "server/project/export.h"
 #include "server/sqlite_file.h"
@@ -39,6 +40,7 @@ void add_report(CommandLine& line) {
       InputPaths inputs;
       inputs.add(project.folder());
       if (path.extension() != ".html") inputs.refuse_to_overwrite(path);  // no campaign keeps a page
+      try_to_sync_profiles(project);
       write_file(path, report_html(project, chosen_campaigns(line, project), health_of_campaigns(project)));
     });
     cli::print_text("{}\n", path.string());
@@ -53,6 +55,7 @@ void add_export(CommandLine& line) {
   CLI::App& exporting =
       line.add("export", "Write a campaign's tables as CSV, and its winning model", "sweep --out best", [&line, unit] {
         Project project{line.options.project};
+        try_to_sync_profiles(project);
         // The daemons may change the ledger meanwhile, and the files must agree with each other.
         project.ledger().file().hold_still([&] {
           const std::unique_ptr<Campaign> campaign = project.campaign(line.options.subject);

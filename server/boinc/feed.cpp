@@ -5,6 +5,7 @@
 #include "server/boinc/apps.h"
 #include "server/boinc/certificates.h"
 #include "server/boinc/job_maker.h"
+#include "server/boinc/privacy.h"
 #include "server/boinc/sanctions.h"
 #include "server/boinc/staging_record.h"
 #include "server/boinc/sticky_files.h"
@@ -36,6 +37,7 @@ class Feeder {
   void feed(std::int64_t jobs, Seconds time_to_cancel) {
     attempt("the certificates", [&] { require_certificates_when_possible(project_.root(), database_); });
     attempt("the sanctions", [&] { apply_sanctions(); });
+    attempt("the profiles", [&] { sync_profiles(project_.ledger(), database_); });
     double highest_priority = 0;
     for_each_campaign([&](const std::string& name) {
       recall_unsent_jobs(name);
@@ -180,6 +182,7 @@ void catch_up(Project& project) {
   if (!database) return;
   OpenJobs jobs = database->open_jobs();
   for (const std::string& name : project.campaign_names()) reconcile(project, name, jobs[name]);
+  sync_profiles(project.ledger(), *database);
 }
 
 }  // namespace burro::server

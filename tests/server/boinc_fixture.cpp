@@ -20,7 +20,10 @@ CREATE TABLE app(id SERIAL, name VARCHAR(191), deprecated INT DEFAULT 0);
 CREATE TABLE app_version(appid INT, deprecated INT DEFAULT 0);
 CREATE TABLE user(
   id INT PRIMARY KEY, name VARCHAR(191), teamid INT DEFAULT 0, show_hosts INT DEFAULT 1, total_credit DOUBLE DEFAULT 0,
-  expavg_credit DOUBLE DEFAULT 0);
+  expavg_credit DOUBLE DEFAULT 0, authenticator VARCHAR(191) DEFAULT '');
+CREATE TABLE consent_type(id INT, shortname VARCHAR(191), enabled INT DEFAULT 0);
+INSERT INTO consent_type(id, shortname) VALUES(1, 'ENROLL'), (2, 'STATSEXPORT');
+CREATE TABLE latest_consent(userid INT, consent_type_id INT, consent_flag INT);
 CREATE TABLE host(
   id INT PRIMARY KEY, userid INT, max_results_day INT DEFAULT 0, total_credit DOUBLE DEFAULT 0, expavg_credit DOUBLE DEFAULT 0);
 CREATE TABLE team(id INT PRIMARY KEY, total_credit DOUBLE DEFAULT 0, expavg_credit DOUBLE DEFAULT 0);
