@@ -9,6 +9,7 @@
 #include "server/boinc/settings.h"
 #include "server/boinc/templates.h"
 #include "server/boinc/tools.h"
+#include "server/boinc/web_pages.h"
 #include "server/project/project.h"
 #include "support/files.h"
 #include "support/installation.h"
@@ -149,6 +150,7 @@ Installation install_into_project(const fs::path& root, const std::vector<Platfo
   for (const PlatformBuild& build : builds) done.platforms.push_back(build.platform);
   done.version = put_versions_in_place(builds, choice.offered);
   put_scripts_and_templates_in_place(folder);
+  add_steps(put_web_pages_in_place());
   save_settings(classes);
   save_settings(apps);
   save_settings(config);

@@ -7,6 +7,10 @@
 
 namespace burro::server {
 
+// Writes the pages and the form of preferences into the current folder, and links them from the home page. Returns the
+// steps that are left to the operator.
+std::vector<std::string> put_web_pages_in_place();
+
 // Changes the sample settings that make_project leaves in html/project/project.inc.
 void configure_new_web_site(const std::filesystem::path& root, const std::string& title);
 

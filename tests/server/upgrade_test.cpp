@@ -121,6 +121,23 @@ TEST_F(ServerUpgrade, WithoutTheKeyItRestartsTheProjectAndTakesSignaturesFromOne
               Contains(files[0] + ".sig"));
 }
 
+TEST_F(ServerUpgrade, AddsItsPagesToTheWebSiteAndKeepsTheOperatorsOwn) {
+  const std::string form = "html/project/project_specific_prefs.inc";
+  const std::string ours = folder_.read(form);
+  ASSERT_THAT(ours, HasSubstr("gpu_share"));
+  folder_.write(form, ours + "// from an earlier Burro");
+  folder_.write("html/user/motd.php", "<?php echo 'news'; // and no end tag");
+  for (int repeat = 0; repeat < 2; ++repeat) EXPECT_THAT(upgraded().at("steps"), IsEmpty());
+  EXPECT_EQ(folder_.read(form), ours);
+  EXPECT_EQ(folder_.read("html/user/motd.php"),
+            "<?php echo 'news'; // and no end tag\n?>\n<?php include \"burro_links.php\"; ?>\n");
+  EXPECT_THAT(folder_.list("html/user"), testing::IsSupersetOf({"burro_finds.php", "burro_links.php"}));
+
+  folder_.write(form, "<?php // mine");
+  EXPECT_THAT(upgraded().at("steps").dump(), HasSubstr("merge html/project/burro_prefs_sample.inc"));
+  EXPECT_EQ(folder_.read(form), "<?php // mine");
+}
+
 TEST_F(ServerUpgrade, CheckFailsOnEachUnsafeSetting) {
   project({"status", "--check"});
   const std::string safe = folder_.read("config.xml");
