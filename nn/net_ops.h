@@ -83,13 +83,13 @@ class NetOps {
 
   // Moves image targets as the net's first `layers` layers move its input: the same stream and draw make the same
   // moves.
-  BufferId add_target_moves(BufferId targets, std::uint32_t channels, std::size_t layers) {
+  BufferId add_target_moves(BufferId targets, std::uint32_t channels, std::size_t layers, float fill) {
     for (std::size_t i = 0; i < layers; ++i) {
       Layer layer = net_.layers()[i];
       if (!layer.type->traits.moves_pixels) continue;
       layer.input.channels = layer.output.channels = channels;
       pass_.label = layer.name + " on the targets";
-      Node node{.layer = layer, .stream = random_stream(pass_.seed, i), .inputs = {targets}};
+      Node node{.layer = layer, .stream = random_stream(pass_.seed, i), .fill = fill, .inputs = {targets}};
       targets = layer.type->forward(pass_, node);
     }
     return targets;

@@ -7,6 +7,7 @@
 #include "support/choices.h"
 #include "support/errors.h"
 #include "worker/jobs/collatz/kind.h"
+#include "worker/jobs/train/first_edition.h"
 #include "worker/jobs/train/kind.h"
 #include "workunits/fields.h"
 #include "workunits/unit_file.h"
@@ -41,17 +42,21 @@ std::string check_result(const Json& result, const std::string& text, const Resu
   return Checker{check_as_claimed}.check(result, text, files);
 }
 
-std::unique_ptr<Unit> load_unit(const std::filesystem::path& path, const Locate& locate) try {
+std::unique_ptr<Unit> load_unit(const std::filesystem::path& path, const Locate& locate,
+                                const std::filesystem::path& folder) try {
   const Json object = read_unit_file(path);
   const std::vector<std::string_view> names = kind_names();
   const std::optional<std::size_t> index = choice_field(object, "kind", names);
   if (!index) throw InputError{fmt::format("\"kind\" is missing; the choices are {}", fmt::join(names, ", "))};
   InputPaths inputs;
-  std::unique_ptr<Unit> unit = kinds()[*index].parse(object, [&](const std::string& name) {
+  const Locate locate_input = [&](const std::string& name) {
     std::filesystem::path file = locate(name);
     inputs.add(file);
     return file;
-  });
+  };
+  std::unique_ptr<Unit> unit = names[*index] == train::kind().name
+                                   ? train::parse_as_begun(object, locate_input, folder, absolute(path).parent_path())
+                                   : kinds()[*index].parse(object, locate_input);
   if (std::error_code ignored; is_regular_file(path, ignored)) unit->file = canonical(path, ignored);
   unit->inputs = std::move(inputs);
   unit->inputs.add(unit->file);
@@ -60,8 +65,9 @@ std::unique_ptr<Unit> load_unit(const std::filesystem::path& path, const Locate&
   throw InputError{fmt::format("{}: {}", path.string(), error.what())};
 }
 
-std::unique_ptr<Unit> load_unit(const std::filesystem::path& path) {
-  return load_unit(path, [&](const std::string& name) { return path.parent_path() / name; });
+std::unique_ptr<Unit> load_unit(const std::filesystem::path& path, const std::filesystem::path& folder) {
+  return load_unit(
+      path, [&](const std::string& name) { return path.parent_path() / name; }, folder);
 }
 
 }  // namespace burro

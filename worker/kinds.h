@@ -13,9 +13,11 @@ OtherOutputs other_outputs_of_all_kinds();
 // With the checker of the kind that the result claims. Throws a WrongResult.
 std::string check_result(const Json& result, const std::string& text, const ResultFiles& files);
 
-// Throws an InputError that names the file and the cause.
-std::unique_ptr<Unit> load_unit(const std::filesystem::path& path, const Locate& locate);
+// Throws an InputError that names the file and the cause. Work of the unit in `folder` goes on by the rules under which
+// it began.
+std::unique_ptr<Unit> load_unit(const std::filesystem::path& path, const Locate& locate,
+                                const std::filesystem::path& folder = {});
 // With the unit's files named relative to its own.
-std::unique_ptr<Unit> load_unit(const std::filesystem::path& path);
+std::unique_ptr<Unit> load_unit(const std::filesystem::path& path, const std::filesystem::path& folder = {});
 
 }  // namespace burro

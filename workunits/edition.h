@@ -2,7 +2,7 @@
 //
 // A canonical unit never changes its meaning. But the first edition of the rules gave some files a wrong one, and the
 // current edition corrects or refuses those. Work that was begun under the first edition is still read by it.
-// workunits/train/first_edition.h recognises such work.
+// worker/jobs/train/first_edition.h recognises such work.
 #pragma once
 
 #include <string>
@@ -11,12 +11,17 @@
 
 namespace burro {
 
+// The unit's files are whole and it could run, but its result would be wrong.
+struct UnsoundUnitError : InputError {
+  using InputError::InputError;
+};
+
 struct Edition {
   bool is_first = false;
 
-  // Throws an InputError for a fault that the first edition let pass. Under that edition it returns.
+  // Throws for a fault that the first edition let pass. Under that edition it returns.
   void refuse(const std::string& message) const {
-    if (!is_first) throw InputError{message};
+    if (!is_first) throw UnsoundUnitError{message};
   }
 };
 

@@ -58,6 +58,7 @@ struct Node {
   float slope = 1;            // of a rectifier that it applies to its output; 1 if none
   float gate_slope = 1;       // as in Backward
   bool is_integer = false;    // its products are of bytes
+  float fill = 0;             // of the border that a shift leaves
   std::vector<BufferId> inputs;
   std::vector<Shape> input_shapes;
   BufferId output = 0;
@@ -146,6 +147,7 @@ class LayerType {
 };
 
 inline std::vector<TensorSpec> tensors_of(const Layer& layer) { return layer.type->tensors(layer); }
+inline bool has_tensors(const Layer& layer) { return !tensors_of(layer).empty(); }
 // Running statistics do not count.
 std::uint64_t parameter_count(const Layer& layer);
 // The canonical spelling, without a join's branches.

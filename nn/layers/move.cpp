@@ -39,6 +39,7 @@ class MoveLayer : public LayerType {
                     .choices_x = choices(spare.width, layer.padding.width),
                     .flips = flips_ ? 1U : 0U,
                     .is_backward = is_backward ? 1U : 0U,
+                    .fill = node.fill,
                     .stream = node.stream};
     return pass.add({"move", move, {in, pass.batch_of(to)}, pass.lanes(to) / to.width, to.width});
   }

@@ -9,7 +9,7 @@ struct CrossEntropy final : Loss {
       : Loss{{.name = "cross_entropy",
               .alias = "crossentropy",
               .takes_labels = true,
-              .keys = {"label_smoothing", "weights"}}} {}
+              .keys = {"label_smoothing", "weights", "ignore"}}} {}
 
   BufferId add_ops(PassBuilder& pass, const LossInputs& inputs) const override {
     if (inputs.options.reweights_labels()) return add_weighted_ops(pass, inputs);
@@ -22,10 +22,13 @@ struct CrossEntropy final : Loss {
                      3 * classes});
   }
 
-  [[nodiscard]] Metrics metrics(const ScoreSums& sums, uint samples, const Shape& target) const override {
+  // With an ignored label the scores do not count the places, so the weights stand in for them.
+  [[nodiscard]] Metrics metrics(const ScoreSums& sums, uint samples, const Shape& target,
+                                const LossOptions& options) const override {
     const auto labels = static_cast<double>(samples * target.pixels());
     const double weight = sums[kWeightRow] != 0 ? sums[kWeightRow] : labels;
-    return {.loss = to_metric(sums[kLossRow] / weight), .accuracy = to_metric(sums[kHitRow] / labels)};
+    const double accuracy = std::min(sums[kHitRow] / (options.ignored ? weight : labels), 1.0);
+    return {.loss = to_metric(sums[kLossRow] / weight), .accuracy = to_metric(accuracy)};
   }
 
  private:
@@ -48,25 +51,34 @@ struct CrossEntropy final : Loss {
     const Shape shape = inputs.target.pixels() > 1 ? inputs.output : Shape{static_cast<uint>(inputs.output.size())};
     const PositionScore places{shape.channels, divisor(pass.columns), static_cast<uint>(shape.pixels())};
     const uint lanes = pass.channel_length(shape);
-    std::vector<float> by_class = inputs.options.weights;
-    by_class.resize(shape.channels, 1);
-    const BufferId class_weights = pass.buffers.add_constant("the classes' weights", by_class);
-    const BufferId weights =
-        pass.add({"label_weights", places, {inputs.targets, class_weights, pass.floats(lanes)}, lanes});
-    const BufferId by_sample =
-        pass.add_fold(pass.add_fold(weights, shape.height, shape.width * pass.columns), shape.width, pass.columns);
+    const LossOptions& options = inputs.options;
     const uint parts = std::min(pass.columns, kWidestVector);
-    const BufferId totals = pass.add_fold(by_sample, pass.columns / parts, parts);
+    const WeightedScore job{.places = places,
+                            .weight_parts = parts,
+                            .kept = 1 - options.label_smoothing,
+                            .spread = divided(options.label_smoothing, to_real(shape.channels)),
+                            .ignored = options.ignored.value_or(-1),
+                            .weighs_hits = options.ignored && options.weighs_classes() ? 1U : 0U};
+    // Gives the weights by class, those by place, and their total in parts.
+    const auto add_weights = [&](std::vector<float> by_class) {
+      by_class.resize(shape.channels, 1);
+      const BufferId table = pass.buffers.add_constant("the classes' weights", by_class);
+      const BufferId by_place = pass.add({"label_weights", job, {inputs.targets, table, pass.floats(lanes)}, lanes});
+      const BufferId by_sample =
+          pass.add_fold(pass.add_fold(by_place, shape.height, shape.width * pass.columns), shape.width, pass.columns);
+      return std::array{table, by_place, pass.add_fold(by_sample, pass.columns / parts, parts)};
+    };
+    const auto [class_weights, weights, totals] = add_weights(options.weights);
+    const BufferId counts = job.weighs_hits != 0 ? add_weights({}).back() : totals;
 
-    const float smoothing = inputs.options.label_smoothing;
     const uint size = kScoreRows * pass.columns;
     const BufferId scores = pass.floats(shape.pixels() * size);
-    const BufferId gradient =
-        pass.add({"weighted_cross_entropy",
-                  WeightedScore{places, parts, 1 - smoothing, divided(smoothing, to_real(shape.channels))},
-                  {inputs.outputs, inputs.targets, class_weights, weights, totals, scores, pass.batch_of(shape)},
-                  lanes,
-                  8 * shape.channels});
+    const BufferId gradient = pass.add(
+        {"weighted_cross_entropy",
+         job,
+         {inputs.outputs, inputs.targets, class_weights, weights, totals, counts, scores, pass.batch_of(shape)},
+         lanes,
+         8 * shape.channels});
     add_score_fold(pass, pass.add_fold(scores, shape.height, shape.width * size), shape.width, size);
     return gradient;
   }

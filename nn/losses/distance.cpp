@@ -52,7 +52,8 @@ class DistanceLoss final : public Loss {
     return gradient;
   }
 
-  [[nodiscard]] Metrics metrics(const ScoreSums& sums, uint samples, const Shape& target) const override {
+  [[nodiscard]] Metrics metrics(const ScoreSums& sums, uint samples, const Shape& target,
+                                const LossOptions& /*options*/) const override {
     const auto values = static_cast<double>(samples * target.size());
     Metrics metrics{
         .loss = to_metric((weights_.absolute * sums[kAbsoluteErrorRow] + weights_.squared * sums[kSquaredErrorRow] +

@@ -29,8 +29,12 @@ struct LossOptions {
   bool is_balanced = false;    // the weights are to follow from the labels
   float pos_weight = 1;
   float delta = 1;
+  std::optional<float> ignored;  // the label that is left out
 
-  [[nodiscard]] bool reweights_labels() const { return label_smoothing != 0 || !weights.empty() || is_balanced; }
+  [[nodiscard]] bool weighs_classes() const { return !weights.empty() || is_balanced; }
+  [[nodiscard]] bool reweights_labels() const {
+    return label_smoothing != 0 || weighs_classes() || ignored.has_value();
+  }
 };
 
 struct LossInputs {
@@ -72,7 +76,7 @@ struct LossTraits {
   bool takes_labels = false;
   bool compares_images = false;
   bool takes_probabilities = false;      // as targets, and so the outputs are logits
-  std::array<std::string_view, 2> keys;  // of its options
+  std::array<std::string_view, 3> keys;  // of its options
 };
 
 class Loss {
@@ -82,7 +86,8 @@ class Loss {
 
   // Puts each sample's scores into the launch's slot of the status. Gives the gradient of the batch's mean loss.
   virtual BufferId add_ops(PassBuilder& pass, const LossInputs& inputs) const = 0;
-  [[nodiscard]] virtual Metrics metrics(const ScoreSums& sums, uint samples, const Shape& target) const = 0;
+  [[nodiscard]] virtual Metrics metrics(const ScoreSums& sums, uint samples, const Shape& target,
+                                        const LossOptions& options) const = 0;
 
   const LossTraits traits;
 };

@@ -23,7 +23,8 @@ struct PointwiseLoss final : Loss {
     return gradient;
   }
 
-  [[nodiscard]] Metrics metrics(const ScoreSums& sums, uint samples, const Shape& target) const override {
+  [[nodiscard]] Metrics metrics(const ScoreSums& sums, uint samples, const Shape& target,
+                                const LossOptions& /*options*/) const override {
     const auto values = static_cast<double>(samples * target.size());
     Metrics metrics{.loss = to_metric(sums[kLossRow] / values)};
     if (traits.takes_probabilities) {

@@ -27,6 +27,10 @@ UnitRow as_run(UnitRow leg) {
 
 std::uint64_t Relay::steps_in(const UnitRow& leg) { return count_in(leg, "until") - count_in(leg, "after"); }
 
+std::uint64_t Relay::epochs_before(const UnitRow& leg) {
+  return count_in(leg, "after") / count_in(leg, "steps_per_epoch");
+}
+
 std::vector<UnitRow> Relay::last_legs() const {
   return ledger_.last_of_each_block(campaign_.row().id, kUnitNumbersPerRun);
 }

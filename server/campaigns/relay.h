@@ -28,6 +28,7 @@ class Relay {
   [[nodiscard]] UnitRow first_leg(const UnitRow& run, const Json& canonical, const RunPlan& plan) const;
   [[nodiscard]] static std::string digest_of_run(const UnitRow& leg) { return leg.label.at("run"); }
   [[nodiscard]] static std::uint64_t steps_in(const UnitRow& leg);
+  [[nodiscard]] static std::uint64_t epochs_before(const UnitRow& leg);
 
   [[nodiscard]] bool has_next_legs() const { return !legs_to_follow().empty(); }
   void make_next_legs() const;

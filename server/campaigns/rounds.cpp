@@ -14,8 +14,9 @@ namespace {
 
 // The units are the legs, round by round, and last the one that scores the model. A label has the `round`, from 1, the
 // canonical `leg` and the starting state. The campaign's progress is set once, when it is added. It holds the
-// `canonical` unit, each worker's `steps`, the `efforts` of a step and of the last scores, the samples that are
-// `scored` in a round and their `scored_fraction` of those scores, and the costs of a `leg`.
+// `edition`, the `canonical` unit, each worker's `steps`, the `efforts` of a step and of the last scores, the samples
+// that are `scored` in a round and their `scored_fraction` of those scores, and the costs of a `leg`. It `refreshes` if
+// a merge leaves batch norm's running statistics behind.
 class RoundsCampaign final : public Campaign {
  public:
   using Campaign::Campaign;
@@ -29,26 +30,16 @@ class RoundsCampaign final : public Campaign {
   }
 
   void adopt(Json description, const std::filesystem::path& base) override {
-    SweepUnits units{folder_, read_unit_into(description, base)};
+    const std::filesystem::path unit_base = read_unit_into(description, base);
     const RoundsConfig wanted = RoundsConfig::parse(description);
     const Json earlier = std::exchange(row_.description, std::move(description));
-    Json progress;
-    ModelFile first_state;
-    SweepUnits::Made run = units.make(wanted.unit, [&](TrainUnit& unit) {
-      first_state = train::first_state_of_rounds(unit);
-      progress = plan_rounds(wanted, unit);
-    });
-    const bool is_new = row_.progress.empty();
-    if (!is_new && (!differ_only_in_policy(earlier, row_.description, {"keep_states"}) ||
-                    unit_digest(row_.progress.at("canonical")) != run.row.digest)) {
+    if (row_.progress.empty()) return begin(wanted, unit_base);
+    if (!differ_only_in_policy(earlier, row_.description, {"keep_states"}) ||
+        changed_file_among(stored_names_in(wanted.unit, last_leg().text), unit_base)) {
       throw InputError{
           R"(the model depends on this file and its data, so add another campaign for any change to them)"};
     }
-    progress["canonical"] = run.canonical;
-    if (is_new) row_.progress = std::move(progress);
     ledger_.save(row_);
-    run.row.campaign = row_.id;
-    if (is_new) add_round(run.row, 1, states().add_first(first_state), {.until = end_of_round(1)});
   }
 
   void make_units(std::int64_t /*wanted*/, const std::optional<std::string>& /*queue*/) override { begin_next_round(); }
@@ -66,7 +57,7 @@ class RoundsCampaign final : public Campaign {
     if (legs.empty() || states().is_merged(legs)) return;
     try {
       states().merge(legs, leg_in(legs.front()).until);
-    } catch (const InputError&) {
+    } catch (const std::runtime_error&) {
       // Another process may have merged them meanwhile. Otherwise a `distrust` has gone back to a round that was
       // merged.
       ledger_.transact([&] {
@@ -158,6 +149,28 @@ class RoundsCampaign final : public Campaign {
     return all;
   }
 
+  void begin(const RoundsConfig& wanted, const std::filesystem::path& unit_base) {
+    SweepUnits units{folder_, unit_base, {.workers = wanted.workers}};
+    ModelFile first_state;
+    SweepUnits::Made run = units.make(wanted.unit, [&](TrainUnit& unit) {
+      first_state = train::first_state_of_rounds(unit);
+      row_.progress = plan_rounds(wanted, unit);
+    });
+    row_.progress["canonical"] = run.canonical;
+    ledger_.save(row_);
+    run.row.campaign = row_.id;
+    add_round(run.row, 1, states().add_first(first_state), {.until = end_of_round(1)});
+  }
+
+  // The running statistics are the workers' mean, but the outer step takes the weights past theirs. Each batch closes
+  // a tenth of that gap, and costs a third of a step. The model's are refreshed in full.
+  [[nodiscard]] std::uint32_t batches_to_refresh(const Leg& leg) const {
+    constexpr std::int64_t kForScores = 32;
+    constexpr std::int64_t kForModel = 100;
+    if (!row_.progress.value("refreshes", false) || leg.after == 0 || leg.worker != 0) return 0;
+    return static_cast<std::uint32_t>(leg.only_scores() ? kForModel : std::min(kForScores, leg_steps()));
+  }
+
   // Returns the progress. It leaves the unit as the final leg, which needs the most memory.
   [[nodiscard]] Json plan_rounds(const RoundsConfig& wanted, TrainUnit& unit) const {
     constexpr std::uint64_t kMostLegs = 1'000'000;
@@ -173,7 +186,10 @@ class RoundsCampaign final : public Campaign {
     // Scoring a sample costs less than training on it, so this is under a tenth of the work.
     const std::uint64_t scored = std::clamp<std::uint64_t>(steps_per_leg * batch / 10, 1, unit.held_out_samples());
     const std::uint64_t tested = unit.held_out_samples() + (unit.data.test ? unit.data.test->x.count : 0);
-    return {{"steps", all_steps},
+    const bool is_plain_mean = wanted.outer.rate == 1 && wanted.outer.momentum == 0;
+    return {{kEditionKey, kCurrentEdition},
+            {"refreshes", unit.has_running_statistics() && !is_plain_mean},
+            {"steps", all_steps},
             {"efforts", efforts_json(efforts)},
             {"scored", scored},
             {"scored_fraction", static_cast<double>(scored) / static_cast<double>(tested)},
@@ -187,13 +203,14 @@ class RoundsCampaign final : public Campaign {
     for (leg.worker = 0; leg.worker < (leg.only_scores() ? 1 : leg.workers); ++leg.worker) {
       const bool scores = leg.worker == 0 && leg.after > 0 && !leg.only_scores();
       leg.scored = scores ? row_.progress.at("scored").get<std::uint32_t>() : 0;
+      leg.refresh = batches_to_refresh(leg);
       UnitRow unit = row_of_leg(pattern, row_.progress.at("canonical"), leg);
       unit.number = (round - 1) * leg.workers + leg.worker + 1;
       unit.label = {{"round", round}, {"leg", leg.canonical()}};
       state.put_into(unit.label);
       const double scored_fraction = scores ? row_.progress.at("scored_fraction").get<double>() : 0;
       efforts_in(row_.progress.at("efforts"))
-          .set_time_in(unit.needs, leg.until - leg.after, leg.only_scores() ? 1 : scored_fraction);
+          .set_time_in(unit.needs, leg.until - leg.after + leg.refresh / 3.0, leg.only_scores() ? 1 : scored_fraction);
       unit.queue = queue_of(unit);
       ledger_.save(unit);
     }

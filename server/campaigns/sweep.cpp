@@ -4,6 +4,7 @@
 
 #include "server/campaigns/kinds.h"
 #include "server/campaigns/leaderboard.h"
+#include "server/campaigns/leg_results.h"
 #include "server/campaigns/relay.h"
 #include "server/campaigns/swarm.h"
 #include "server/campaigns/sweep_config.h"
@@ -20,10 +21,10 @@
 namespace burro::server {
 namespace {
 
-// The row's progress holds the `measure` and the stored `files`, by their names in the description. A sweep that
-// is `sharing_holdout` holds out the same samples with every seed; one from the first release does not. For a swarm it
-// also holds the `generations` so far, each a list of every particle's units, and their `costs`. With legs it
-// holds the costs of the `leg` that has the least work for its bytes.
+// The row's progress holds the `edition`, the `measure` and the stored `files`, by their names in the description. A
+// sweep that is `sharing_holdout` holds out the same samples with every seed; one from the first release does not. For
+// a swarm it also holds the `generations` so far, each a list of every particle's units, and their `costs`. With legs
+// it holds the costs of the `leg` that has the least work for its bytes.
 class SweepCampaign final : public Campaign {
  public:
   using Campaign::Campaign;
@@ -39,22 +40,20 @@ class SweepCampaign final : public Campaign {
   void adopt(Json description, const std::filesystem::path& base) override {
     const std::filesystem::path unit_base = read_unit_into(description, base);
     const SweepConfig config = SweepConfig::parse(description);
-    if (!row_.progress.empty() && (!config.swarm.empty() || row_.progress.contains("generations"))) {
-      return lengthen_swarm(std::move(description));
+    if (row_.progress.empty()) {
+      row_.progress = {{kEditionKey, kCurrentEdition}, {"sharing_holdout", true}, {"files", Json::object()}};
+    } else {
+      if (const auto file = changed_file_among(row_.progress.at("files"), unit_base)) refuse_change(excerpt(*file));
+      if (!config.swarm.empty() || row_.progress.contains("generations")) return lengthen_swarm(std::move(description));
+      refuse_changes_to_runs(description);
     }
-    const Json earlier_files = row_.progress.empty() ? Json::object() : row_.progress.at("files");
-    if (!row_.progress.empty()) refuse_changes_to_runs(description);
     row_.description = std::move(description);
-    if (row_.progress.empty()) row_.progress["sharing_holdout"] = true;
     row_.progress["measure"] = config.measure;
     ledger_.save(row_);
-    SweepUnits units{folder_, unit_base};
+    SweepUnits units = units_at(unit_base);
     note_equal_settings(add_units(config, units, config.settings));
     if (!config.swarm.empty()) begin_swarm(config, units);
-    for (const auto& file : earlier_files.items()) {
-      if (units.stored_names().value(file.key(), file.value()) != file.value()) refuse_change(excerpt(file.key()));
-    }
-    row_.progress["files"].update(units.stored_names());
+    row_.progress["files"] = units.stored_names();
     ledger_.save(row_);
   }
 
@@ -65,7 +64,7 @@ class SweepCampaign final : public Campaign {
     const UnitCounts counts = ledger_.counts(row_.id);
     if (counts[UnitState::kDone] + counts[UnitState::kFailed] < counts.total()) return;
     const SweepConfig config = SweepConfig::parse(row_.description);
-    SweepUnits units{folder_, {}, row_.progress.at("files")};
+    SweepUnits units = units_at({});
     for (const std::int64_t last = ledger_.last_number(row_.id);
          has_more_generations() && ledger_.last_number(row_.id) == last;) {
       row_.progress["costs"].push_back(costs_of(row_.progress.at("generations").back()));
@@ -84,6 +83,14 @@ class SweepCampaign final : public Campaign {
   }
 
   [[nodiscard]] Json summary_of(const Json& result) const override { return summary_of_training(result); }
+
+  [[nodiscard]] Outputs stored_form(const UnitRow& unit, Outputs outputs) const override {
+    if (const std::optional<StartingState> state = StartingState::of(unit)) {
+      std::string& result = outputs.at(std::string{kResultName});
+      result = shortened_result(result, Relay::epochs_before(unit), state->key);
+    }
+    return outputs;
+  }
 
   void note_done(const UnitRow& unit) override {
     if (const std::optional<StartingState> state = StartingState::of(unit)) results().drop(state->key, kModelName);
@@ -133,7 +140,7 @@ class SweepCampaign final : public Campaign {
     std::vector<Chart> charts{{.title = "The leaders' " + measure(), .x_label = "epoch", .y_label = measure()}};
     if (measure() != "loss") charts.push_back({.title = "Their training loss", .x_label = "epoch", .y_label = "loss"});
     for (const UnitRow& unit : leaderboard().leaders(Chart::kColours)) {
-      const Json result = parse_result(results().read(unit.digest, kResultName));
+      const Json result = parse_result(whole_result(results(), unit.digest));
       const std::string name = fmt::format("Unit {}: {}", unit.number, setting_text(unit.label));
       for (Chart& chart : charts) chart.series.push_back(train::learning_curve(result, chart.y_label, name));
     }
@@ -142,7 +149,12 @@ class SweepCampaign final : public Campaign {
 
   // The number of a relayed run gives the files of one `burro run` of it.
   [[nodiscard]] ExportedFiles files_of_unit(std::int64_t number) const override {
-    if (!policy().has_legs || number >= Relay::kUnitNumbersPerRun) return Campaign::files_of_unit(number);
+    if (!policy().has_legs) return Campaign::files_of_unit(number);
+    if (number >= Relay::kUnitNumbersPerRun) {
+      ExportedFiles files = Campaign::files_of_unit(number);
+      files[std::string{kResultName}] = whole_result(results(), ledger_.unit(row_.id, number).value().digest);
+      return files;
+    }
     for (UnitRow& run : relay().runs()) {
       if (run.number != number || run.summary.at("status") == "running") continue;
       if (run.summary.at("status") == "stopped")
@@ -164,6 +176,10 @@ class SweepCampaign final : public Campaign {
   [[nodiscard]] Relay relay() const {
     const Json* halving = find_field(row_.description, "halving");
     return {ledger_, *this, halving != nullptr ? std::optional{Halving::parse(*halving)} : std::nullopt, measure()};
+  }
+
+  [[nodiscard]] SweepUnits units_at(const std::filesystem::path& base) const {
+    return {folder_, base, {.edition = edition_in(row_.progress)}, row_.progress.at("files")};
   }
 
   void start_again_before(const UnitRow& leg) override { relay().start_again(leg); }
@@ -238,8 +254,8 @@ class SweepCampaign final : public Campaign {
       units.warn_once(
           R"(a run ends by the first rung of "halving", so it cannot be stopped early; give it more "epochs")");
     if (config.halving && std::exchange(epochs_of_last_run_, unit.epochs).value_or(unit.epochs) != unit.epochs)
-      units.warn_once(
-          R"(the runs differ in their epochs, so "halving" compares them at unlike points of their courses)");
+      unit.edition.refuse(
+          R"(the runs differ in their epochs, so "halving" would compare them at unlike points of their courses; give them the same "epochs")");
     const train::Efforts efforts = train::efforts_of(unit);
     const RunPlan plan{unit.total_steps(), unit.steps_per_epoch(), config.leg_length.steps(efforts, unit.batch),
                        efforts};
@@ -263,21 +279,29 @@ class SweepCampaign final : public Campaign {
     SweepUnits::Made made = units.make(std::move(unit), [&](TrainUnit& parsed) {
       if (config.has_legs()) plan = plan_legs(config, units, parsed);
     });
-    if (measure().empty()) row_.progress["measure"] = made.metrics.front();
-    choice_among("measure", measure(), {made.metrics.begin(), made.metrics.end()});
+    if (measure().empty()) row_.progress["measure"] = made.metrics.names().front();
+    choice_among("measure", measure(), {made.metrics.names().begin(), made.metrics.names().end()});
     units.compare_measure(made, measure());
     made.row.campaign = row_.id;
     made.row.label = setting;
     made.row.number = number;
     made.row.queue = queue_of(made.row);
     return plan ? relay().first_leg(made.row, made.canonical, *plan) : made.row;
+  } catch (const UnsoundUnitError& error) {
+    throw UnsoundUnitError{message_about(setting, error)};
   } catch (const InputError& error) {
-    throw InputError{
-        fmt::format("the unit{}{}: {}", setting.empty() ? "" : " with ", setting_text(setting), error.what())};
+    throw InputError{message_about(setting, error)};
+  }
+
+  static std::string message_about(const Json& setting, const InputError& error) {
+    return fmt::format("the unit{}{}: {}", setting.empty() ? "" : " with ", setting_text(setting), error.what());
   }
 
   // Returns the numbers of each setting's units. A unit that the campaign already has is not added again.
-  Json add_units(const SweepConfig& config, SweepUnits& units, const std::vector<Json>& settings) {
+  // Nobody is there to mend a setting that a swarm reaches later, so one that is unsound gets the number 0, and no
+  // score.
+  Json add_units(const SweepConfig& config, SweepUnits& units, const std::vector<Json>& settings,
+                 bool skips_unsound = false) {
     std::unordered_map<std::string, std::int64_t> known;
     const auto digest_of = [&](const UnitRow& unit) {
       return config.has_legs() ? Relay::digest_of_run(unit) : unit.digest;
@@ -288,10 +312,16 @@ class SweepCampaign final : public Campaign {
       numbers.emplace_back();
       for (const Json& run : config.runs_of(setting)) {
         const std::int64_t number = std::ssize(known) + 1;
-        const UnitRow unit = checked_unit(config, units, run, number);
-        const auto [entry, is_new] = known.emplace(digest_of(unit), number);
-        if (is_new) ledger_.save(unit);
-        numbers.back().push_back(entry->second);
+        try {
+          const UnitRow unit = checked_unit(config, units, run, number);
+          const auto [entry, is_new] = known.emplace(digest_of(unit), number);
+          if (is_new) ledger_.save(unit);
+          numbers.back().push_back(entry->second);
+        } catch (const UnsoundUnitError& error) {
+          if (!skips_unsound) throw;
+          log::warning("{}: {}. The swarm goes on without it", row_.name, error.what());
+          numbers.back().push_back(0);
+        }
       }
     }
     return numbers;
@@ -335,7 +365,7 @@ class SweepCampaign final : public Campaign {
     for (const Json& costs : row_.progress.at("costs")) swarm.move(costs);
     std::vector<Json> settings;
     for (std::size_t i = 0; i < config.particles; ++i) settings.push_back(setting_at(config.swarm, swarm.position(i)));
-    const Json numbers = add_units(config, units, settings);
+    const Json numbers = add_units(config, units, settings, /*skips_unsound=*/!row_.progress.at("costs").empty());
     row_.progress["generations"].push_back(numbers);
   }
 

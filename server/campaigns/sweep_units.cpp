@@ -8,44 +8,22 @@
 #include "support/log.h"
 #include "support/sha256.h"
 #include "support/text.h"
+#include "worker/jobs/train/first_edition.h"
 #include "worker/jobs/train/kind.h"
 #include "workunits/exact_json.h"
 #include "workunits/fields.h"
 #include "workunits/result.h"
-#include "workunits/train/start.h"
+#include "workunits/train/run_folder.h"
+#include "workunits/train/start_fit.h"
 #include "workunits/unit_file.h"
 
 namespace burro::server {
 namespace {
 
-std::vector<std::string> metrics_of(const TrainUnit& unit) {
-  std::vector<std::string> metrics;
-  for (const auto& [set, is_there] :
-       {std::pair{"holdout_", unit.data.holdout.exists()}, {"test_", unit.data.test.has_value()}, {"", true}}) {
-    if (!is_there) continue;
-    const nn::Metrics known = unit.loss->metrics({}, 1, unit.target_shape());
-    if (known.accuracy) metrics.push_back(fmt::format("{}accuracy", set));
-    if (known.psnr) metrics.push_back(fmt::format("{}psnr", set));
-    metrics.push_back(fmt::format("{}loss", set));
-  }
-  return metrics;
-}
+constexpr std::uint64_t kLargestFile = (std::uint64_t{1} << 31) - 1;  // BOINC's staging tool counts bytes in an int
+constexpr std::array kFileKeys{"x", "y", "test_x", "test_y", "text", "columns"};
 
-// The parts of a canonical unit on which the meaning of a measure rests: its samples, their targets, and the loss.
-Json basis_of(const std::string& measure, const Json& unit) {
-  const Json& data = unit.at("data");
-  const bool has_targets = data.contains("y");
-  std::vector<std::string> keys{"text", "context", measure.starts_with("test") ? "test_" : ""};
-  keys.back() += has_targets ? "y" : "x";
-  if (measure.starts_with("holdout")) keys.insert(keys.end(), {"holdout", "folds", "stratify"});
-  if (!measure.ends_with("accuracy")) keys.insert(keys.end(), {has_targets ? "y_scale" : "scale", "y_standardize"});
-  Json basis = Json::object();
-  for (const std::string& key : keys) basis[key] = data.value(key, Json{});
-  if (measure.starts_with("holdout") && !data.contains("text"))
-    basis["holdout_seed"] = data.value("holdout_seed", unit.value("seed", Json(0U)));
-  if (measure.ends_with("loss")) basis["loss"] = unit.value("loss", Json{});
-  return basis;
-}
+std::string stored_name_for(const std::string& digest) { return digest.substr(0, train::kStoredNameDigits) + ".gz"; }
 
 // The object and the key of the starting model's file, if the unit has one.
 std::pair<Json*, const char*> place_of_start(Json& unit) {
@@ -76,32 +54,89 @@ Json training_unit_of(const Json& description) {
   return *unit;
 }
 
+Json stored_names_in(Json unit, const std::string& stored_text) {
+  Json stored = parse_exact_json(stored_text);
+  Json names = Json::object();
+  const auto add = [&](const Json& typed, const Json& renamed, const char* key) {
+    if (const std::optional<std::string> name = text_field(typed, key); name && renamed.at(key) != *name)
+      names[*name] = renamed.at(key);
+  };
+  for (const char* key : kFileKeys) add(unit.at("data"), stored.at("data"), key);
+  add(*place_of_start(unit).first, *place_of_start(stored).first, place_of_start(unit).second);
+  return names;
+}
+
+std::optional<std::string> changed_file_among(const Json& stored_names, const std::filesystem::path& base) {
+  for (const auto& entry : stored_names.items()) {
+    const std::filesystem::path path = base / entry.key();
+    std::error_code ignored;
+    // A folder stands for its model or for its columns.
+    std::vector<std::filesystem::path> files{path};
+    if (is_directory(path, ignored)) files = {path / kModelName, path / kColumnsName};
+    std::erase_if(files, [&](const std::filesystem::path& file) { return !is_regular_file(file, ignored); });
+    const auto is_stored = [&](const std::filesystem::path& file) {
+      Sha256 digest;
+      read_file(file, kLargestFile, [&](std::string_view part) { digest.add(part); });
+      return entry.value() == stored_name_for(digest.finish());
+    };
+    if (!files.empty() && std::ranges::none_of(files, is_stored)) return entry.key();
+  }
+  return std::nullopt;
+}
+
+DataSet SweepUnits::load(const Json& data, const DataNeeds& needs, const Locate& locate) {
+  Json files = data;
+  if (files.is_object()) files.erase("fold");
+  const std::string key = fmt::format("{} {} {} {} {} {}", needs.are_labels, needs.takes_tokens, needs.keeps_positions,
+                                      needs.are_probabilities, needs.ignored_label.value_or(0), exact_json_text(files));
+  std::optional<DataSet> set = std::exchange(data_, std::nullopt);
+  if (set && key == data_key_) {
+    const Holdout typed = Holdout::parse(data);
+    set->holdout.fold = typed.fold;
+    set->holdout.seed = typed.seed;
+    std::tie(set->standardize, set->y_standardize, set->pooling) = standardizing_;
+    return std::move(*set);
+  }
+  set.reset();
+  DataSet read = DataSet::load(data, needs, locate);
+  data_key_ = key;
+  standardizing_ = {read.standardize, read.y_standardize, read.pooling};
+  return read;
+}
+
+// The stored copy of a model has nothing of its run beside it, so the original's folder is read before it is stored.
+void SweepUnits::read_folder_of_start(const Json& name) {
+  if (!name.is_string() || stored_names_.contains(name.get<std::string>()) ||
+      initialization_called(name) != nn::Initialization::kFile)
+    return;
+  if (const std::optional<TableColumns> columns =
+          columns_beside(checked_model_in(base_ / name.get<std::string>(), reading_.edition)))
+    columns_of_starts_[name] = *columns;
+}
+
 SweepUnits::Made SweepUnits::make(Json unit, const std::function<void(TrainUnit&)>& plan_legs) {
   if (find_field(unit, "leg") != nullptr) throw InputError{R"(a campaign makes the legs itself, by its "leg_steps")"};
   choice_field(unit, "kind", {TrainUnit::kKind});
   unit["kind"] = TrainUnit::kKind;
+  if (!reading_.edition.is_first) unit.emplace(kEditionKey, kCurrentEdition);
   const auto [start, start_key] = place_of_start(unit);
   name_file_within_folder(*start, start_key, kModelName);
+  read_folder_of_start(start->value(start_key, Json{}));
   if (unit.contains("data")) name_file_within_folder(unit["data"], "columns", kColumnsName);
-  std::string key;
-  const auto load = [&](const Json& data, const DataNeeds& needs, const Locate& locate) {
-    Json files = data;
-    if (files.is_object()) files.erase("fold");
-    key = fmt::format("{} {} {} {} {}", needs.are_labels, needs.takes_tokens, needs.keeps_positions,
-                      needs.are_probabilities, exact_json_text(files));
-    DataSet set = std::exchange(data_key_, "") == key ? std::move(data_) : DataSet::load(data, needs, locate);
-    set.holdout = Holdout::parse(data);
-    return set;
-  };
-  TrainUnit parsed = TrainUnit::parse(
-      unit, [&](const std::string& name) { return store(name); }, load);
-  if (parsed.initialization == nn::Initialization::kFile) {
+  TrainUnit parsed = TrainUnit::parse(unit, std::bind_front(&SweepUnits::store, this),
+                                      {reading_.edition, reading_.workers, std::bind_front(&SweepUnits::load, this)});
+  const bool starts_from_file = parsed.initialization == nn::Initialization::kFile;
+  if (starts_from_file) {
     const std::string name = start->at(start_key);
-    if (const std::optional<TableColumns> earlier = columns_beside(base_ / name))
-      warn_of_other_columns(*earlier, name, parsed);
+    if (const auto found = columns_of_starts_.find(name);
+        found != columns_of_starts_.end() && !flag_field(*start, "adapt").value_or(false))
+      require_same_columns(found->second, name, parsed);
+  }
+  for (const std::string& note : parsed.notes) {
+    if (logged_.insert(note).second) log::info("{}", note);
   }
   for (const std::string& warning : parsed.warnings) warn_once(warning);
-  Made made{.metrics = metrics_of(parsed), .canonical = parsed.canonical()};
+  Made made{.metrics = UnitMetrics{parsed}, .canonical = parsed.canonical()};
   if (plan_legs) plan_legs(parsed);
   made.row = {.digest = unit_digest(made.canonical), .needs = train::needs_of(parsed)};
 
@@ -111,30 +146,21 @@ SweepUnits::Made SweepUnits::make(Json unit, const std::function<void(TrainUnit&
     if (!name) return;
     object[field] = *files.insert(store(*name).filename().string()).first;
   };
-  for (const char* field : {"x", "y", "test_x", "test_y", "text", "columns"}) rename(unit["data"], field);
-  if (parsed.initialization == nn::Initialization::kFile) rename(*start, start_key);
+  for (const char* field : kFileKeys) rename(unit["data"], field);
+  if (starts_from_file) rename(*start, start_key);
   made.row.files.assign(files.begin(), files.end());
   made.row.text = exact_json_text(unit);
   data_ = std::move(parsed.data);
-  // A starting model's statistics may have changed how the data is standardised.
-  if (parsed.start_statistics.inputs.means.empty() && parsed.start_statistics.targets.means.empty()) data_key_ = key;
   return made;
 }
 
 void SweepUnits::compare_measure(const Made& made, const std::string& measure) {
-  const Json basis = basis_of(measure, made.canonical);
-  if (!first_basis_) first_basis_ = basis;
-  for (const std::string& key : keys_that_differ(basis, *first_basis_)) {
-    warn_once(fmt::format(
-        R"(the runs differ in "{}", so their {} does not measure one thing, and the ranks mean little; {})", key,
-        measure,
-        key == "loss" && made.metrics.front().ends_with("accuracy") ? R"(choose an accuracy as the "measure")"
-                                                                    : "make a sweep for each value"));
-  }
+  if (!first_metrics_) first_metrics_ = made.metrics;
+  made.metrics.require_like(*first_metrics_, measure, reading_.edition);
 }
 
 void SweepUnits::warn_once(const std::string& warning) {
-  if (warnings_.insert(warning).second) log::warning("{}", warning);
+  if (logged_.insert(warning).second) log::warning("{}", warning);
 }
 
 void SweepUnits::name_file_within_folder(Json& object, const char* field, std::string_view file) const {
@@ -145,14 +171,12 @@ void SweepUnits::name_file_within_folder(Json& object, const char* field, std::s
 }
 
 std::filesystem::path SweepUnits::store(const std::string& name) try {
-  constexpr std::uint64_t kLargest = (std::uint64_t{1} << 31) - 1;  // BOINC's staging tool counts bytes in an int
-  constexpr std::size_t kNameDigits = 24;
   if (!stored_names_.contains(name)) {
-    if (std::error_code error; std::filesystem::file_size(base_ / name, error) > kLargest && !error) {
+    if (std::error_code error; std::filesystem::file_size(base_ / name, error) > kLargestFile && !error) {
       throw InputError{fmt::format("{} is larger than the limit of 2 GiB for a campaign's file; gzip it", name)};
     }
-    const std::string bytes = read_file(base_ / name, kLargest);
-    const std::string stored = sha256(bytes).substr(0, kNameDigits) + ".gz";
+    const std::string bytes = read_file(base_ / name, kLargestFile);
+    const std::string stored = stored_name_for(sha256(bytes));
     create_folder(folder_.data());
     if (!file_exists(folder_.data() / stored)) {
       write_file(folder_.data() / stored, is_gzipped(bytes) ? bytes : gzipped(bytes));

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "server/campaigns/campaign.h"
-#include "workunits/train/train_unit.h"
+#include "server/campaigns/sweep_measure.h"
 
 namespace burro::server {
 
@@ -15,39 +15,57 @@ std::filesystem::path read_unit_into(Json& description, const std::filesystem::p
 // Returns that unit. Throws an InputError unless there is one, and the policy can prove its results.
 Json training_unit_of(const Json& description);
 
+// A campaign that an earlier release added goes on by the first edition of the rules. A new one has no progress yet.
+inline Edition edition_in(const Json& progress) {
+  return {.is_first = !progress.empty() && !progress.contains(kEditionKey)};
+}
+
+// Maps the names of a unit's files to those of their copies, which the unit's stored text has in their places.
+Json stored_names_in(Json unit, const std::string& stored_text);
+// Returns the name of a file that is still at `base`, and no longer what its copy is.
+std::optional<std::string> changed_file_among(const Json& stored_names, const std::filesystem::path& base);
+
 class SweepUnits {
  public:
   struct Made {
-    UnitRow row;                       // without its place in the campaign
-    std::vector<std::string> metrics;  // that its epochs will have, the most telling first
+    UnitRow row;  // without its place in the campaign
+    UnitMetrics metrics;
     Json canonical;
   };
 
   // File names are relative to `base`, unless `stored_names` maps them to stored copies.
-  SweepUnits(CampaignFolder folder, std::filesystem::path base, Json stored_names = Json::object())
-      : folder_{std::move(folder)}, base_{std::move(base)}, stored_names_(std::move(stored_names)) {}
+  SweepUnits(CampaignFolder folder, std::filesystem::path base, UnitReading reading, Json stored_names = Json::object())
+      : folder_{std::move(folder)},
+        base_{std::move(base)},
+        reading_{std::move(reading)},
+        stored_names_(std::move(stored_names)) {}
 
-  // Logs the warnings that no earlier unit had. Throws an InputError. If the run is to be cut into legs, `plan_legs`
-  // must give the parsed unit one, and the row then has the needs of that leg.
+  // Logs the notes and warnings that no earlier unit had. Throws an InputError. If the run is to be cut into legs,
+  // `plan_legs` must give the parsed unit one, and the row then has the needs of that leg.
   Made make(Json unit, const std::function<void(TrainUnit&)>& plan_legs = {});
-  // Warns if this metric of the unit means something else, or is of other samples, than that of the first unit.
+  // Refuses a unit in which this metric means something else, or is of other samples, than in the first one.
   void compare_measure(const Made& made, const std::string& measure);
   void warn_once(const std::string& warning);
 
   [[nodiscard]] const Json& stored_names() const { return stored_names_; }
 
  private:
+  DataSet load(const Json& data, const DataNeeds& needs, const Locate& locate);
+  void read_folder_of_start(const Json& name);
   void name_file_within_folder(Json& object, const char* field, std::string_view file) const;
   std::filesystem::path store(const std::string& name);
 
   CampaignFolder folder_;
   std::filesystem::path base_;
+  UnitReading reading_;
   Json stored_names_;
   // Most units have the data of the one before, which is then not read again.
   std::string data_key_;
-  DataSet data_;
-  std::set<std::string> warnings_;
-  std::optional<Json> first_basis_;
+  std::optional<DataSet> data_;
+  std::tuple<bool, bool, Pooling> standardizing_;          // as it was read, before the unit corrected it
+  std::map<std::string, TableColumns> columns_of_starts_;  // by the models' names
+  std::set<std::string> logged_;
+  std::optional<UnitMetrics> first_metrics_;
 };
 
 }  // namespace burro::server

@@ -91,7 +91,9 @@ TEST_F(LanguageModel, ThatCannotWorkIsToldWhereAndWhy) {
   }
   write_text_unit(1, ", 'net': 'embed8{tokens=128}-attn2-256c1'");
   EXPECT_THAT(run_to_end(burro_run("cpu")),
-              exits(0, "layer 2, attn1 (attn2), sees the bytes that the net is to predict"));
+              exits(2, "layer 2, attn1 (attn2), sees the bytes that the net is to predict"));
+  write_text_unit(1, ", 'net': 'embed8{tokens=128}-256c1'");
+  ASSERT_THAT(run_to_end(burro_run("cpu")), exits(0));
   EXPECT_THAT(run_to_end(burro({"generate", "out", "--prompt", "\u00e9"})), exits(2, "gets 195 (in the prompt)"));
   EXPECT_THAT(run_to_end(burro({"generate", "out", "--temperature", "-1"})), exits(2, "is not a temperature"));
   EXPECT_THAT(run_to_end(burro({"predict", "out", "text"})), exits(2, "`burro generate` may be what you want"));

@@ -52,7 +52,7 @@ TEST_F(Training, TakesOddButLegalUnits) {
       {"'batch': 1", "steps: 1000\n"},
       {"'batch': 5000", "steps: 1\n"},
       {"'epochs': null, 'steps': 70", "epochs: 2; steps: 70\n"},
-      {"'net': '2n-bn', 'data': {'x': 'one.csv', 'y': null, 'test_x': null, 'test_y': null}", "1 for training"}};
+      {"'net': '2n-ln', 'data': {'x': 'one.csv', 'y': null, 'test_x': null, 'test_y': null}", "1 for training"}};
   for (const auto& [changes, logged] : cases) {
     write_training_unit(1, changes);
     EXPECT_THAT(run({"--fresh"}), exits(0, logged));
@@ -110,7 +110,7 @@ TEST_F(Training, WritesAMissingOrChangedModelAgainWithoutTraining) {
 }
 
 TEST_F(Training, CarriesOnToTheBytesOfALongerRunWhenEpochsAreRaised) {
-  const std::string changes = "'net': 'rt1-4c3-bn-relu-drop-3n', 'data': {'holdout': 0.1}, 'schedule': {'warmup': 80}";
+  const std::string changes = "'net': 'rt1-4c3-bn-relu-drop-3n', 'data': {'holdout': 0.1}, 'schedule': {'warmup': 50}";
   ASSERT_THAT(run(1, changes), exits(0));
 
   const Outcome outcome = run(3, changes);

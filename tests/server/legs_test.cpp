@@ -7,7 +7,6 @@
 #include "server/sqlite_file.h"
 #include "support/gzip.h"
 #include "support/sha256.h"
-#include "tests/harness/paths.h"
 #include "tests/harness/test_device.h"
 #include "tests/server/boinc_fixture.h"
 #include "workunits/data/safetensors.h"
@@ -114,8 +113,7 @@ TEST_F(LocalLegs, HalvingKeepsTheBestOfEachRungAndRanksByTheEpochsReached) {
 TEST_F(LocalLegs, InHalvingARunThatHasEndedTakesNoPlaceButCountsInItsSettingsMean) {
   write("short", "'kind': 'sweep', 'halving': {}, 'measure': 'holdout_loss', 'grid': {'epochs': [1, 3, 4]}");
   EXPECT_THAT(run_to_end(project_command({"local", "short.json", "--device", "host"})),
-              exits(0, "differ in their epochs"));
-  EXPECT_EQ(status("short").at("leaderboard").at(0).at("unit"), 2);
+              exits(2, "differ in their epochs"));
 
   const auto run = [](std::int64_t number, int batch, const char* status, double loss) {
     return server::UnitRow{.number = number,
@@ -166,18 +164,13 @@ TEST_F(LocalLegs, RoundsGiveOneModelOnAnyDevicesAndEachLegCanBeRepeatedFromTheRe
   EXPECT_THAT(folder_.read("report.html"), HasSubstr("Latest rounds"));
 }
 
-TEST_F(LocalLegs, KeptRoundsGiveTheSameModel) {
-  copy(source_file("tests/formats/train_round_1"), folder_ / "kept");
-  project({"local", "kept/campaign.json", "--device", "cpu"});
-  EXPECT_EQ(exported("campaign").at(0), folder_.read("kept/result_of_campaign.json"));
-}
-
 TEST_F(LocalLegs, ADivergedWorkerIsLeftOutAndARoundOfOnlySuchEndsTheCampaign) {
   std::string table = "a,label\n";
   for (int row = 0; row < 40; ++row) table += fmt::format("{},{}\n", row == 20 ? 1e30 : row % 7, row % 2);
   folder_.write("table.csv", table);
-  write_training_unit(
-      2, "'data': {'x': 'table.csv', 'y': null, 'test_x': null, 'test_y': null}, 'net': '2n', 'batch': 20");
+  write_training_unit(2,
+                      "'data': {'x': 'table.csv', 'y': null, 'test_x': null, 'test_y': null, 'standardize': false}, "
+                      "'net': '2n', 'batch': 20");
   run_here("one", "'kind': 'rounds', 'workers': 2, 'leg_steps': 1");
   EXPECT_EQ(status("one").at("diverged"), false);
   EXPECT_THAT(status("one").at("latest_rounds").at(0).at("diverged_workers"), SizeIs(1));

@@ -40,7 +40,7 @@ Explanation explain_checkpoint(const std::filesystem::path& path, const std::fil
       explanation.append(naming(path, [&] { return explainer.explain_state(*frame->state); }));
   }
   if (unit_path.empty()) return explanation;
-  const std::unique_ptr<Unit> unit = load_unit(unit_path);
+  const std::unique_ptr<Unit> unit = load_unit(unit_path, absolute(path).parent_path());
   if (unit_digest(unit->lineage(unit->canonical())) != frame->unit_digest) {
     throw InputError{fmt::format("{} is no checkpoint of {}", path.string(), unit_path.string())};
   }
@@ -124,7 +124,9 @@ void warn_if_wrong(const Artifact& artifact) try {
 
 InputPaths inputs_of(const Artifact& artifact, const std::filesystem::path& unit) {
   const std::filesystem::path unit_path = artifact.type == Artifact::Type::kUnit ? artifact.path : unit;
-  InputPaths inputs = unit_path.empty() ? InputPaths{} : load_unit(unit_path)->inputs;
+  const std::filesystem::path folder =
+      artifact.type == Artifact::Type::kUnfinishedRun ? artifact.path : absolute(artifact.path).parent_path();
+  InputPaths inputs = unit_path.empty() ? InputPaths{} : load_unit(unit_path, folder)->inputs;
   inputs.add(artifact.type == Artifact::Type::kUnfinishedRun ? artifact.path / checkpoint::kFileName : artifact.path);
   return inputs;
 }

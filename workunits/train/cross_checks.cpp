@@ -6,7 +6,6 @@
 
 #include "nn/graph/layer_type.h"
 #include "support/errors.h"
-#include "support/log.h"
 #include "support/text.h"
 #include "workunits/train/limits.h"
 
@@ -17,21 +16,10 @@ std::string describe_output(const nn::Graph& net) {
   return fmt::format("the net ends with {}, which gives {}", net.label(net.layers().size() - 1), net.output().text());
 }
 
-void warn_if_labels_stay_behind(const TrainUnit& unit) {
-  for (std::size_t i = unit.layers_that_move_targets(); i < unit.net.layers().size(); ++i) {
-    if (!unit.net.layers()[i].type->traits.moves_pixels) continue;
-    log::warning(
-        "{}, moves the pixels but not their labels, which follow only moves at the net's start, and only if "
-        "they have the input's size",
-        unit.net.label(i));
-    return;
-  }
-}
-
 void check_positions(const TrainUnit& unit) {
   const Shape output = unit.net.output();
   const Shape labels = unit.target_shape();
-  if (labels_fit(labels, output) && output.pixels() > 1) return warn_if_labels_stay_behind(unit);
+  if (labels_fit(labels, output) && output.pixels() > 1) return;
   const bool may_be_one_hot = unit.data.train.y.value().shape.height == 1 && !unit.data_needs().takes_tokens;
   throw InputError{fmt::format("{}, but a sample has labels for {}x{} positions{}", describe_output(unit.net),
                                labels.height, labels.width,
@@ -49,8 +37,11 @@ void check_classes(const TrainUnit& unit) {
   const std::string ending =
       fmt::format("end the net with {}{}", unit.data.context != 0 ? 256 : label.number + 1, by_position ? "c1" : "n");
   if (outputs <= label.number) {
-    throw InputError{fmt::format("{} outputs, but the label {} ({}) needs {}{}; {}", describe_output(unit.net),
-                                 label.number, label.place, label.number + 1, by_position ? " channels" : "", ending)};
+    const bool may_be_void = label.number == kVoidLabel && by_position && !unit.data_needs().takes_tokens;
+    throw InputError{fmt::format(
+        "{} outputs, but the label {} ({}) needs {}{}; {}", describe_output(unit.net), label.number, label.place,
+        label.number + 1, by_position ? " channels" : "",
+        may_be_void ? R"(if it marks unlabelled pixels, leave them out with "loss": {"ignore": 255})" : ending)};
   }
   if (const std::size_t weights = unit.loss_options.weights.size(); weights != 0 && weights != outputs) {
     throw InputError{fmt::format(R"(the loss has {} "weights", but the net has {} classes)", weights, outputs)};
@@ -97,16 +88,6 @@ void check_tokens(const nn::Graph& net, const Highest& token) {
     if (layer.type->traits.takes != nn::DataType::kToken || token.number < layer.tokens) continue;
     throw InputError{fmt::format("{}, has the tokens 0 to {}, but gets {} ({}), which needs {{tokens={}}}",
                                  net.label(i), layer.tokens - 1, token.number, token.place, token.number + 1)};
-  }
-}
-
-void warn_if_net_looks_ahead(const nn::Graph& net) {
-  for (std::size_t i = 0; i < net.layers().size(); ++i) {
-    if (!net.layers()[i].type->looks_ahead(net.layers()[i])) continue;
-    log::warning(
-        "{}, sees the bytes that the net is to predict, so the loss will mean little; attention needs {{causal}}",
-        net.label(i));
-    return;
   }
 }
 

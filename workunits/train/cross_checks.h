@@ -13,8 +13,6 @@ bool labels_fit(Shape labels, Shape output);
 
 // The checks below need a net whose shapes have been inferred.
 void check_tokens(const nn::Graph& net, const Highest& token);
-// A language model that can see the bytes which it is to predict learns only to copy them.
-void warn_if_net_looks_ahead(const nn::Graph& net);
 void check_output_suits_loss(const TrainUnit& unit);
 void check_batch_size(const TrainUnit& unit);
 

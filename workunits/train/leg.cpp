@@ -11,11 +11,12 @@
 #include "workunits/fields.h"
 #include "workunits/result_file.h"
 #include "workunits/train/limits.h"
-#include "workunits/train/starting_model.h"
+#include "workunits/train/run_folder.h"
 
 namespace burro {
 namespace {
 
+constexpr std::uint32_t kMaxRefresh = 10'000;
 constexpr std::array kHoldsNames{"run", "round", "change"};
 
 std::uint32_t count_or_zero(const Json& object, std::string_view key, std::uint64_t least, std::uint64_t most) {
@@ -24,8 +25,11 @@ std::uint32_t count_or_zero(const Json& object, std::string_view key, std::uint6
 
 Leg counts_of_leg(const Json& object) {
   Leg leg{.workers = count_or_zero(object, "workers", 1, kMaxWorkers)};
-  if (!leg.is_of_round() && (find_field(object, "worker") != nullptr || find_field(object, "score") != nullptr))
-    throw InputError{R"("worker" and "score" need "workers")"};
+  for (const char* key : {"worker", "score", "refresh"}) {
+    if (!leg.is_of_round() && find_field(object, key) != nullptr)
+      throw InputError{R"("worker", "score" and "refresh" need "workers")"};
+  }
+  leg.refresh = count_or_zero(object, "refresh", 0, kMaxRefresh);
   leg.worker = count_or_zero(object, "worker", 0, leg.workers - 1);
   leg.scored = count_or_zero(object, "score", 1, kMaxSamples);
   if (find_field(object, "until") == nullptr) throw InputError{R"("until" is missing; it is the leg's last step)"};
@@ -49,12 +53,11 @@ StateHeader StateHeader::of(const ModelFile& file) {
 
 Leg Leg::parse(const Json& object, const Locate& locate) {
   if (!object.is_object()) throw InputError{R"(expected an object, such as {"until": 500})"};
-  require_known_keys(object, {"from", "until", "workers", "worker", "score"});
+  require_known_keys(object, {"from", "until", "workers", "worker", "score", "refresh"});
   Leg leg = counts_of_leg(object);
   if (const std::optional<std::string> name = text_field(object, "from")) {
-    std::filesystem::path path = locate(*name);
-    if (std::error_code ignored; is_directory(path, ignored)) path /= kModelName;
-    std::string bytes = ResultFile{path, kMaxOtherOutputBytes}.read();
+    // No edition could go on from a damaged state as its run began.
+    std::string bytes = ResultFile{checked_model_in(locate(*name), {}), kMaxOtherOutputBytes}.read();
     leg.digest = sha256(bytes);
     leg.state = parse_safetensors(std::move(bytes), *name);
     const StateHeader header = StateHeader::of(leg.state);
@@ -87,7 +90,7 @@ Json Leg::canonical() const {
   Json object{{"until", until}};
   if (!digest.empty()) object["from"] = digest;
   for (const auto& [key, count] :
-       {std::pair{"after", after}, {"workers", workers}, {"worker", worker}, {"score", scored}}) {
+       {std::pair{"after", after}, {"workers", workers}, {"worker", worker}, {"score", scored}, {"refresh", refresh}}) {
     if (count != 0) object[key] = count;
   }
   return object;

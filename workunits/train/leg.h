@@ -37,6 +37,7 @@ struct Leg {
   std::uint32_t scored = 0;   // the held-out samples on which a worker first scores the round's state
   std::string digest;         // of the state file; empty if the leg begins a run
   ModelFile state;
+  std::uint32_t refresh = 0;  // batches that bring batch norm's running statistics up to date, before any scores
 
   [[nodiscard]] bool is_of_round() const { return workers != 0; }
   // After the last round, one leg scores the state on all held-out and test samples, and makes the model file.

@@ -1,5 +1,6 @@
 #include "workunits/train/loss.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "support/choices.h"
@@ -27,6 +28,13 @@ void parse_class_weights(const Json& weights, nn::LossOptions& options) {
     options.weights.push_back(zero_or_within({{"weights", weight}}, "weights", kMostLossOption));
   if (std::count(options.weights.begin(), options.weights.end(), 0) == std::ssize(options.weights))
     throw InputError{R"("weights" needs a number above 0)"};
+}
+
+std::optional<float> ignored_label_in(const Json& loss) {
+  constexpr float kMost = 0x1p24F - 1;  // fp32 holds every whole number up to here
+  const std::optional<float> label = float_field(loss, "ignore", -kMost, kMost);
+  if (label && *label != std::round(*label)) throw InputError{R"("ignore" must be a whole number, such as 255)"};
+  return label == 0 ? 0 : label;  // and not -0
 }
 
 }  // namespace
@@ -57,7 +65,8 @@ nn::LossOptions parse_loss_options(const Json& object, const nn::Loss& loss) try
   nn::LossOptions options{
       .label_smoothing = zero_or_within(*value, "label_smoothing", 1),
       .pos_weight = float_field(*value, "pos_weight", kLeastLossOption, kMostLossOption).value_or(1),
-      .delta = float_field(*value, "delta", kLeastLossOption, kMostLossOption).value_or(1)};
+      .delta = float_field(*value, "delta", kLeastLossOption, kMostLossOption).value_or(1),
+      .ignored = ignored_label_in(*value)};
   if (const Json* weights = find_field(*value, "weights")) parse_class_weights(*weights, options);
   return options;
 } catch (const InputError& error) {
@@ -71,6 +80,7 @@ Json canonical_form(const nn::Loss& loss, const nn::LossOptions& options) {
   for (const float weight : options.weights) object["weights"].push_back(float_json(weight));
   if (options.pos_weight != 1) object["pos_weight"] = float_json(options.pos_weight);
   if (options.delta != 1) object["delta"] = float_json(options.delta);
+  if (options.ignored) object["ignore"] = static_cast<std::int32_t>(*options.ignored);
   if (object.empty()) return loss.traits.name;
   object["name"] = loss.traits.name;
   return object;

@@ -14,8 +14,11 @@ nn::Initialization initialization_called(const std::string& text);
 
 // Returns the columns that a model was trained on, if its folder has them.
 std::optional<TableColumns> columns_beside(const std::filesystem::path& model);
-// Adds to the unit's warnings if its inputs or targets are not those of the run that it starts from.
-void warn_of_other_columns(const TableColumns& earlier, const std::string& start, TrainUnit& unit);
+inline constexpr std::string_view kTakeItsColumns = R"(name that run's folder in "columns" of "data")";
+
+// Whether the first, or the last, layer with tensors starts from random values.
+bool begins_fresh(const TrainUnit& unit);
+bool ends_fresh(const TrainUnit& unit);
 
 struct Start {
   nn::Initialization initialization = nn::Initialization::kPyTorch;
@@ -23,12 +26,12 @@ struct Start {
   ModelFile file;
   std::optional<TableColumns> columns;  // from beside the file
   TensorMatching matching;
-  bool keeps_statistics = false;
+  std::optional<bool> keeps_statistics;  // by default, those that the weights need
+  bool adapts = false;                   // to other scales, classes or columns than the model's
 
-  // `object` is the unit's. It needs no data.
-  static Start parse(const Json& object, const nn::Graph& net, const Locate& locate);
-  // The unit needs its data and its shapes. It gets a warning if its inputs are not prepared as the file's were.
-  void apply_to(TrainUnit& unit) &&;
+  // `typed` is the unit's object. The first needs only the unit's settings, and the second its data and its shapes.
+  static Start parse(const Json& typed, const TrainUnit& unit, const Locate& locate);
+  void apply_to(TrainUnit& unit, const Json& typed) &&;
 };
 
 Json canonical_start(const TrainUnit& unit);

@@ -8,6 +8,7 @@
 #include "support/errors.h"
 #include "support/log.h"
 #include "support/text.h"
+#include "workunits/train/module_order.h"
 
 namespace burro {
 namespace {
@@ -18,36 +19,16 @@ std::string tensor_text(const std::string& name, const Sides& shape) {
   return fmt::format("{} ({})", name, fmt::join(shape, ", "));
 }
 
-// A dense layer's weights also fit a convolution of 1x1.
-Sides without_trailing_ones(Sides shape) {
-  while (!shape.empty() && shape.back() == 1) shape.pop_back();
-  return shape;
-}
-
-// Each run of digits is padded to this many, so that "fc2" sorts before "fc10". With 0 they are taken out.
-std::string with_digits_padded(std::string_view name, std::size_t digits) {
-  std::string text;
-  while (!name.empty()) {
-    const std::size_t run = std::min(name.find_first_not_of("0123456789"), name.size());
-    if (run == 0) text += name.front();
-    if (run > 0 && digits > 0) text += fmt::format("{:0>{}}", name.substr(0, run), digits);
-    name.remove_prefix(std::max<std::size_t>(run, 1));
-  }
-  return text;
-}
-
-// A module is the part of a PyTorch model that one layer corresponds to. Its tensors' names begin with its prefix.
 class Matcher {
  public:
   Matcher(ModelFile file, const TensorMatching& matching) : left_{std::move(file.tensors)}, matching_{matching} {
-    // PyTorch saves this count with each batch norm, though one with a momentum never reads it.
-    std::erase_if(left_, [](const auto& entry) { return entry.first.ends_with("num_batches_tracked"); });
+    std::erase_if(left_, [](const auto& entry) { return is_batch_count(entry.first); });
   }
 
   void take(const nn::Layer& layer, const std::string& label) {
     const std::vector<nn::TensorSpec> wanted = nn::tensors_of(layer);
     if (wanted.empty()) return;
-    const std::optional<std::string> prefix = prefix_for(layer, wanted);
+    const std::optional<std::string> prefix = prefix_for(layer);
     const bool is_fresh = matching_.fresh.contains(layer.name);
     if (prefix && matching_.goes_by_order && !is_fresh)
       pairs_.push_back(fmt::format("{} from {}", layer.name, excerpt(*prefix + "*")));
@@ -91,8 +72,7 @@ class Matcher {
 
  private:
   [[nodiscard]] bool fits(const Tensor& tensor, const nn::TensorSpec& spec) const {
-    return matching_.goes_by_order ? without_trailing_ones(tensor.shape) == without_trailing_ones(spec.shape)
-                                   : tensor.shape == spec.shape;
+    return matching_.goes_by_order ? have_like_shapes(tensor.shape, spec.shape) : tensor.shape == spec.shape;
   }
 
   void note_lack(const nn::TensorSpec& spec, const std::string& fault) {
@@ -100,43 +80,10 @@ class Matcher {
     lacking_.push_back(tensor_text(spec.name, spec.shape));
   }
 
-  // Whether the module has the layer's tensors, and no others.
-  [[nodiscard]] bool module_fits(const std::string& prefix, const nn::Layer& layer,
-                                 const std::vector<nn::TensorSpec>& wanted) const {
-    std::size_t count = 0;
-    for (auto entry = left_.lower_bound(prefix); entry != left_.end() && entry->first.starts_with(prefix); ++entry)
-      ++count;
-    return count == wanted.size() && std::all_of(wanted.begin(), wanted.end(), [&](const nn::TensorSpec& spec) {
-             const auto found = left_.find(prefix + spec.name.substr(layer.name.size() + 1));
-             return found != left_.end() && fits(found->second, spec);
-           });
-  }
-
-  // A file keeps no order but that of its names. So of the modules that fit, the first by name is taken.
-  [[nodiscard]] std::optional<std::string> prefix_for(const nn::Layer& layer,
-                                                      const std::vector<nn::TensorSpec>& wanted) const {
-    constexpr std::size_t kDigits = 20;
-    if (matching_.modules.contains(layer.name)) return matching_.modules.at(layer.name) + ".";
+  [[nodiscard]] std::optional<std::string> prefix_for(const nn::Layer& layer) const {
     if (!matching_.goes_by_order) return layer.name + ".";
-    const std::string ending = wanted.front().name.substr(layer.name.size() + 1);
-    std::map<std::string, std::string> fitting;
-    for (const auto& [name, tensor] : left_) {
-      if (!name.ends_with(ending)) continue;
-      const std::string prefix = name.substr(0, name.size() - ending.size());
-      const auto is_named = [&](const auto& entry) { return entry.second + "." == prefix; };
-      if (module_fits(prefix, layer, wanted) &&
-          std::none_of(matching_.modules.begin(), matching_.modules.end(), is_named))
-        fitting[with_digits_padded(prefix, kDigits)] = prefix;
-    }
-    if (fitting.empty()) return std::nullopt;
-    const std::string& first = fitting.begin()->second;
-    for (const auto& [key, other] : fitting) {
-      if (with_digits_padded(other, 0) == with_digits_padded(first, 0)) continue;
-      log::warning(R"("init": both {} and {} fit {}, which takes the first; "match": {{"{}": NAME}} says which)",
-                   excerpt(first + "*"), excerpt(other + "*"), layer.name, layer.name);
-      break;
-    }
-    return first;
+    const auto found = matching_.prefixes.find(layer.name);
+    return found != matching_.prefixes.end() ? std::optional{found->second} : std::nullopt;
   }
 
   std::map<std::string, Tensor> left_;

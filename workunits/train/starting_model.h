@@ -6,6 +6,7 @@
 
 #include "nn/graph/graph.h"
 #include "workunits/data/safetensors.h"
+#include "workunits/edition.h"
 
 namespace burro {
 
@@ -15,7 +16,12 @@ struct TensorMatching {
   std::set<std::string> fresh;  // layers that take nothing from the file
   bool goes_by_order = false;
   std::map<std::string, std::string> modules;  // by layer: the name that it has in the file
+  Edition edition;
+  std::map<std::string, std::string> prefixes;  // by layer: what modules_by_order() found
 };
+
+// PyTorch saves this count with each batch norm, though one with a momentum never reads it.
+inline bool is_batch_count(std::string_view tensor) { return tensor.ends_with("num_batches_tracked"); }
 
 // Returns the tensors of the layers that are not fresh, under the net's names and without metadata. The net needs its
 // shapes. If a tensor is missing, misshapen or left over, the InputError lists what is unmatched on both sides.

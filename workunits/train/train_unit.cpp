@@ -4,16 +4,16 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <numeric>
 
-#include "nn/integer_layers.h"
 #include "support/errors.h"
 #include "workunits/fields.h"
+#include "workunits/train/corrections.h"
 #include "workunits/train/cross_checks.h"
 #include "workunits/train/limits.h"
 #include "workunits/train/optimizer.h"
+#include "workunits/train/soundness.h"
 #include "workunits/train/start.h"
-#include "workunits/train/traps.h"
+#include "workunits/train/warnings.h"
 
 namespace burro {
 namespace {
@@ -32,6 +32,13 @@ nn::Arithmetic parse_arithmetic(const Json& object) {
     throw InputError{R"(this version of Burro only knows "arithmetic": 1 and 2; upgrade to run this unit)"};
   if (arithmetic < 1) throw InputError{R"("arithmetic" must be 1 or 2)"};
   return arithmetic == 1 ? nn::Arithmetic::kFloat32 : nn::Arithmetic::kInt8;
+}
+
+void check_edition(const Json& object) {
+  const BigInt edition = whole_number_field(object, kEditionKey).value_or(kCurrentEdition);
+  if (edition > kCurrentEdition)
+    throw InputError{R"(this version of Burro only knows "edition": 2; upgrade to run this unit)"};
+  if (edition < kCurrentEdition) throw InputError{R"("edition" must be 2, or be left out)"};
 }
 
 nn::Graph parse_net(const Json& object) {
@@ -70,13 +77,29 @@ void parse_early_stopping(const Json& object, TrainUnit& unit) {
 
 Shape shape_of_stored_targets(const DataSet& data) { return data.train.y ? data.train.y->shape : data.train.x.shape; }
 
-}  // namespace
+// The loss keeps the default label to ignore only where one occurs: in the data, or in the border that a shift leaves.
+void settle_ignored_label(TrainUnit& unit) {
+  std::optional<float>& ignored = unit.loss_options.ignored;
+  if (ignored && !unit.data.class_names.empty())
+    throw InputError{R"(the loss's "ignore" needs labels that are numbers; a row whose label is empty is left out)"};
+  const auto shifts = [](const nn::Layer& layer) { return layer.padding != Extent{0, 0}; };
+  const bool has_border =
+      std::ranges::any_of(std::span{unit.net.layers()}.first(unit.layers_that_move_targets()), shifts);
+  if (unit.data.has_ignored_labels) {
+    ignored = ignored.value_or(kDefaultIgnoredLabel);
+  } else if (ignored == kDefaultIgnoredLabel && !has_border) {
+    ignored.reset();
+  }
+}
 
-TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const DataLoader& load) {
-  TrainUnit unit{.arithmetic = parse_arithmetic(object)};  // This comes first, as a newer unit may have newer keys.
+// Reads the keys that need no file.
+TrainUnit parse_settings(const Json& object, Edition edition) {
+  // These two come first, as a newer unit may have newer keys.
+  check_edition(object);
+  TrainUnit unit{.arithmetic = parse_arithmetic(object), .edition = edition};
   require_known_keys(
       object, {"kind", "data", "net", "loss", "optimizer", "schedule", "init", "freeze", "batch", "epochs", "steps",
-               "seed", "shuffle", "drop_last", "keep", "patience", "arithmetic", "leg"});
+               "seed", "shuffle", "drop_last", "keep", "patience", "arithmetic", "leg", kEditionKey});
   unit.net = parse_net(object);
   unit.loss = parse_loss(object);
   unit.loss_options = parse_loss_options(object, *unit.loss);
@@ -89,12 +112,25 @@ TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const DataL
   unit.shuffle = flag_field(object, "shuffle").value_or(unit.shuffle);
   unit.drops_last = flag_field(object, "drop_last").value_or(false);
   parse_early_stopping(object, unit);
+  return unit;
+}
+
+}  // namespace
+
+TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const UnitReading& reading) {
+  TrainUnit unit = parse_settings(object, reading.edition);
+  const bool corrects = !unit.edition.is_first;
+  if (corrects) correct_last_activation(unit);
   const Json* data = find_field(object, "data");
   if (data == nullptr) throw InputError{R"("data" is missing; it names the files, as in {"x": "x.npy", "y": "y.npy"})"};
-  Start start = within("init", [&] { return Start::parse(object, unit.net, locate); });
+  Start start = within("init", [&] { return Start::parse(object, unit, locate); });
+  std::optional<Leg> leg;
+  if (const Json* part = find_field(object, "leg")) leg = within("leg", [&] { return Leg::parse(*part, locate); });
+  const std::uint32_t workers = leg ? leg->workers : reading.workers;
 
-  unit.data = load(*data, unit.data_needs(), locate);
+  unit.data = reading.load(*data, unit.data_needs(), locate);
   if (unit.data.holdout.seed == unit.seed) unit.data.holdout.seed.reset();
+  unit.data.settle_holdout(unit.seed, unit.data_needs());
   if (unit.watches_holdout() && !unit.data.holdout.exists())
     throw InputError{R"("keep": "best" and "patience" go by the held-out loss; give "data" a "holdout", such as 0.2)"};
   within("net", [&] {
@@ -102,16 +138,18 @@ TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const DataL
     check_images_are_not_flat(unit.net, unit.data.train.x.shape);
     check_tokens(unit.net, unit.data.highest_token);
   });
-  if (unit.data.context != 0) warn_if_net_looks_ahead(unit.net);
-  if (unit.arithmetic == nn::Arithmetic::kInt8 &&
-      std::ranges::count(nn::integer_layers(unit.net, unit.arithmetic), true) == 0)
-    unit.warnings.emplace_back(R"("arithmetic": 2 changes nothing in this net, whose products all stay in fp32)");
+  settle_ignored_label(unit);
   check_output_suits_loss(unit);
   check_batch_size(unit);
+  if (corrects) correct_last_batch(object, workers, unit);
   unit.epochs = checked_epochs(unit);
-  within("init", [&] { std::move(start).apply_to(unit); });
-  if (const Json* leg = find_field(object, "leg")) within("leg", [&] { unit.set_leg(Leg::parse(*leg, locate)); });
-  for (std::string& warning : traps_in(unit)) unit.warnings.push_back(std::move(warning));
+  within("init", [&] { std::move(start).apply_to(unit, object); });
+  if (corrects) {
+    refuse_unsound(object, workers, unit);
+    correct_sizes_of_values(object, unit);
+  }
+  if (leg) within("leg", [&] { unit.set_leg(std::move(*leg)); });
+  unit.warnings = warnings_about(unit);
   return unit;
 }
 
@@ -146,40 +184,35 @@ void TrainUnit::set_leg(Leg part) {
   const std::uint64_t last = part.is_of_round() ? steps_of_each(part.workers) : total_steps();
   if (part.until > last) throw InputError{fmt::format(R"("until" is past the run's last step, {})", last)};
   if (part.is_of_round()) Leg::check_length_of_round(part.until - part.after, batch);
+  if (part.refresh != 0 && !has_running_statistics())
+    throw InputError{R"("refresh" needs a batch norm that is not frozen)"};
   if (part.scored > held_out_samples())
     throw InputError{fmt::format(R"("score" is more than the {} held-out samples)", held_out_samples())};
   leg = std::move(part);
 }
 
 DataNeeds TrainUnit::data_needs() const {
-  return {loss->traits.takes_labels, net.input_type() == nn::DataType::kToken, net.keeps_positions(),
-          loss->traits.takes_probabilities};
+  DataNeeds needs{loss->traits.takes_labels, net.input_type() == nn::DataType::kToken, net.keeps_positions(),
+                  loss->traits.takes_probabilities, edition};
+  if (needs.are_labels)
+    needs.ignored_label = static_cast<std::int32_t>(loss_options.ignored.value_or(kDefaultIgnoredLabel));
+  return needs;
 }
 
-std::uint64_t TrainUnit::held_out_samples() const { return data.holdout.count_of(data.train.x.count); }
+std::uint64_t TrainUnit::held_out_samples() const { return data.held_out_count(); }
 
 std::uint64_t TrainUnit::training_samples() const { return data.train.x.count - held_out_samples(); }
 
-// Neighbouring samples of a text are alike, so its holdout is its end.
-Partition TrainUnit::partition() const {
-  if (data.context != 0) {
-    Partition ends{std::vector<std::uint32_t>(training_samples()), std::vector<std::uint32_t>(held_out_samples())};
-    std::iota(ends.training.begin(), ends.training.end(), 0);
-    std::iota(ends.held_out.begin(), ends.held_out.end(), ends.training.size());
-    return ends;
-  }
-  std::vector<float> labels;
-  for (std::uint64_t i = 0; data.holdout.stratifies && i < data.train.x.count; ++i)
-    labels.push_back(data.train.y.value().value(i));
-  return data.holdout.draw(data.train.x.count, labels, seed);
-}
+Partition TrainUnit::partition() const { return data.partition(seed); }
 
 std::vector<std::uint64_t> TrainUnit::class_counts(std::span<const std::uint32_t> samples) const {
   const Samples& labels = data.train.y.value();
   std::vector<std::uint64_t> counts(data.classes());
   for (const std::uint64_t sample : samples) {
-    for (std::uint64_t i = 0; i < labels.shape.size(); ++i)
-      ++counts.at(static_cast<std::size_t>(labels.value(sample * labels.shape.size() + i)));
+    for (std::uint64_t i = 0; i < labels.shape.size(); ++i) {
+      if (const float label = labels.value(sample * labels.shape.size() + i); !ignores(label))
+        ++counts.at(static_cast<std::size_t>(label));
+    }
   }
   return counts;
 }
@@ -195,6 +228,12 @@ std::uint64_t TrainUnit::total_steps() const { return steps ? *steps : epochs * 
 std::uint64_t TrainUnit::steps_of_each(std::uint32_t workers) const {
   const std::uint64_t share = kept_of((training_samples() + workers - 1) / workers);
   return steps ? *steps : epochs * ((share + batch - 1) / batch);
+}
+
+bool TrainUnit::has_running_statistics() const {
+  return std::ranges::any_of(net.layers(), [&](const nn::Layer& layer) {
+    return layer.type->traits.mixes_samples && !frozen.contains(layer.name);
+  });
 }
 
 std::size_t TrainUnit::layers_that_move_targets() const {

@@ -17,6 +17,17 @@
 
 namespace burro {
 
+// A campaign gives its units this key, so that a Burro that knows only the first edition refuses them.
+inline constexpr std::string_view kEditionKey = "edition";
+inline constexpr unsigned kCurrentEdition = 2;
+
+struct UnitReading {
+  Edition edition;
+  std::uint32_t workers = 0;  // if the run is to be cut into rounds
+  // A caller that parses many units may keep their data, and hand it over again.
+  std::function<DataSet(const Json& data, const DataNeeds& needs, const Locate& locate)> load = DataSet::load;
+};
+
 struct TrainUnit {
   static constexpr std::string_view kKind = "train";
 
@@ -39,22 +50,23 @@ struct TrainUnit {
   bool drops_last = false;            // a short last batch of an epoch
   bool keeps_best = false;            // the model is that of the first epoch with the lowest held-out loss
   std::uint32_t patience = 0;         // if not 0, the run ends after so many epochs without a lower one
-  std::vector<std::string> warnings;  // about settings that are allowed, but are likely traps
+  std::vector<std::string> notes;     // on the defaults that followed from the net and the data
+  std::vector<std::string> warnings;  // about settings whose result is right, but may surprise
   std::optional<Leg> leg;             // without it, the unit is the whole run
   nn::Arithmetic arithmetic = nn::Arithmetic::kFloat32;
+  Edition edition;
 
-  // A caller that parses many units may keep their data, and hand it over again.
-  using DataLoader = std::function<DataSet(const Json& data, const DataNeeds& needs, const Locate& locate)>;
   // Throws an InputError. Checks that need no data run before the data are read.
-  static TrainUnit parse(const Json& object, const Locate& locate, const DataLoader& load = DataSet::load);
+  static TrainUnit parse(const Json& object, const Locate& locate, const UnitReading& reading = {});
   [[nodiscard]] Json canonical() const;
   [[nodiscard]] DataNeeds data_needs() const;
+  [[nodiscard]] bool ignores(float label) const { return loss_options.ignored == label; }
 
   // The samples of `data.train` are split between validation and training.
   [[nodiscard]] std::uint64_t held_out_samples() const;
   [[nodiscard]] std::uint64_t training_samples() const;
   [[nodiscard]] Partition partition() const;
-  // Counts the labels of these samples of `data.train`, by class.
+  // Counts the labels of these samples of `data.train`, by class. The ignored label is no class.
   [[nodiscard]] std::vector<std::uint64_t> class_counts(std::span<const std::uint32_t> samples) const;
   // The training samples, but for a last batch that is dropped.
   [[nodiscard]] std::uint64_t samples_per_epoch() const { return kept_of(training_samples()); }
@@ -66,6 +78,8 @@ struct TrainUnit {
   // Throws an InputError if the leg does not fit this run.
   void set_leg(Leg part);
   [[nodiscard]] bool watches_holdout() const { return keeps_best || patience != 0; }
+  // Those of a frozen layer do not count.
+  [[nodiscard]] bool has_running_statistics() const;
   // Counts the augmentation layers before the net's first branch that move the targets along with the inputs.
   [[nodiscard]] std::size_t layers_that_move_targets() const;
   // Returns the shape of the targets after augmentation, which the net's output must match.

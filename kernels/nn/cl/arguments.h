@@ -24,12 +24,12 @@ typedef struct {
 typedef struct {
   uint first;  // this launch does the lanes, or the tiles, from `first` to before `end`
   uint end;
-  uint step;      // of training, from 1; a test has that of the step before it
-  uint live;      // columns that hold samples
-  uint position;  // of the first of them in the order of samples
-  uint slot;      // where in the status their scores go
-  uint draw;      // makes this pass's random numbers differ from those of others
-  float rate;
+  uint step;                // of training, from 1; a test has that of the step before it
+  uint live;                // columns that hold samples
+  uint position;            // of the first of them in the order of samples
+  uint slot;                // where in the status their scores go
+  uint draw;                // makes this pass's random numbers differ from those of others
+  float rate;               // -1 in a pass that only refreshes the running statistics
   float first_correction;   // Adam's 1 / (1 - beta1^t)
   float second_correction;  // and 1 / sqrt(1 - beta2^t)
 } Launch;
@@ -196,6 +196,7 @@ typedef struct {
   uint choices_x;
   uint flips;
   uint is_backward;  // undoes the move
+  float fill;        // of what lies outside
   RandomStream stream;
 } Move;
 
@@ -370,8 +371,10 @@ typedef struct {
 typedef struct {
   PositionScore places;
   uint weight_parts;
-  float kept;    // 1 - smoothing
-  float spread;  // smoothing / classes
+  float kept;        // 1 - smoothing
+  float spread;      // smoothing / classes
+  float ignored;     // the label of the places that do not count
+  uint weighs_hits;  // a hit counts as the mean weight of the batch's places, and not as 1
 } WeightedScore;
 
 typedef struct {

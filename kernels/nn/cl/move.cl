@@ -15,6 +15,7 @@ SCALAR_KERNEL void move(Launch launch, Move job, global Status* status, global c
   for (uint x = 0; x < job.to.width.value; ++x) {
     const uint from_x = is_flipped ? job.from_width - 1 - x : x + dx;
     const uint from = ((channel * job.from_height + from_y) * job.from_width + from_x) * job.to.columns.value + column;
-    out[index_in(job.to, channel, y, x, column)] = from_y < job.from_height && from_x < job.from_width ? in[from] : 0;
+    out[index_in(job.to, channel, y, x, column)] =
+        from_y < job.from_height && from_x < job.from_width ? in[from] : job.fill;
   }
 }

@@ -58,7 +58,7 @@ VECTOR_KERNEL void square_sums(Launch launch, Clip job, global Status* status, g
 VECTOR_KERNEL void update(Launch launch, Update job, global Status* status, global const float* clip_factor,
                           global const float* gradients, global float* state) {
   const uint at = first_lane(launch);
-  if (at >= launch.end) return;
+  if (at >= launch.end || (at < job.trained && launch.rate == -1)) return;
   Real value = load(state, at);
   Real gradient = load(gradients, at);
   if (at >= job.trained) {

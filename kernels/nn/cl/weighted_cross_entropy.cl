@@ -1,14 +1,16 @@
-// Cross-entropy with weights w of the classes, and with smoothed labels.
+// Cross-entropy with weights w of the classes, with smoothed labels, or with a label that is ignored.
 //
 // Maths  Class c of a place with the label y counts q(c) = spread w(c) + [c = y] kept w(y). The place's loss is the sum
 //        of -q(c) log p(c), and the batch's loss is the sum of those, divided by W, the sum of all w(y). The gradient
-//        is (p(c) sum(q) - q(c)) / W.
+//        is (p(c) sum(q) - q(c)) / W. A place whose label is ignored has no loss, no gradient and no weight.
 //
-// `totals` holds W in parts. `scores` is indexed [position][row of scores][sample], ready for fold().
+// `totals` holds W in parts, and `counts` likewise the places that are not ignored. `scores` is indexed [position][row
+// of scores][sample], ready for fold().
 VECTOR_KERNEL void weighted_cross_entropy(Launch launch, WeightedScore job, global Status* status,
                                           global const float* outputs, global const float* labels,
                                           global const float* class_weights, global const float* weights_of_labels,
-                                          global const float* totals, global float* scores, global float* gradient) {
+                                          global const float* totals, global const float* counts, global float* scores,
+                                          global float* gradient) {
   const uint place = first_lane(launch);
   if (place >= launch.end) return;
   const uint columns = job.places.columns.value;
@@ -18,9 +20,15 @@ VECTOR_KERNEL void weighted_cross_entropy(Launch launch, WeightedScore job, glob
   const Real weight = load(weights_of_labels, place);
   const Real of_label = times(weight, splat(job.kept));
   Real all_weight = splat(0);
-  for (uint part = 0; part < job.weight_parts; ++part) all_weight += splat(totals[part]);
-  const Real share =
-      if_live(all_weight > 0.0F ? reciprocal(larger(all_weight, splat(0x1p-40F))) : splat(0), column, launch);
+  Real all_places = splat(0);
+  for (uint part = 0; part < job.weight_parts; ++part) {
+    all_weight += splat(totals[part]);
+    all_places += splat(counts[part]);
+  }
+  const Real per_weight = all_weight > 0.0F ? reciprocal(larger(all_weight, splat(0x1p-40F))) : splat(0);
+  const Real share = if_live(label == splat(job.ignored) ? splat(0) : per_weight, column, launch);
+  Real hit = splat(1);
+  if (job.weighs_hits != 0) hit = divided(all_weight, larger(all_places, splat(1)));
 
   Real largest = load(outputs, place);
   Real guess = splat(0);
@@ -45,8 +53,10 @@ VECTOR_KERNEL void weighted_cross_entropy(Launch launch, WeightedScore job, glob
     loss = times_plus(wanted, floored(log_total + below), loss);
     store(times(times_plus(exponential(-below), count_per_total, -wanted), share), gradient, row * step + place);
   }
+  loss = label == splat(job.ignored) ? splat(0) : loss;
+  hit = label == splat(job.ignored) ? splat(0) : hit;
   const uint to = quotient(place, job.places.columns) * kScoreRows * columns + column;
   store(settled(if_live(loss, column, launch), launch, status), scores, to + kLossRow * columns);
-  store(guess == label ? splat(1) : splat(0), scores, to + kHitRow * columns);
+  store(guess == label ? hit : splat(0), scores, to + kHitRow * columns);
   store(weight, scores, to + kWeightRow * columns);
 }

@@ -1,12 +1,11 @@
-// Which tensors of a model a unit starts from, and which of its settings draw a warning.
+// Which tensors of a model a unit starts from, and how its data must fit them.
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 
-#include "support/errors.h"
 #include "support/files.h"
-#include "tests/workunits/data/csv_fixture.h"
-#include "workunits/exact_json.h"
+#include "support/sha256.h"
+#include "tests/workunits/train/unit_fixture.h"
 #include "workunits/train/stored_model.h"
 
 namespace burro::test {
@@ -17,25 +16,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-class Starts : public CsvTest {
+class Starts : public UnitTest {
  protected:
-  Starts() { folder.write("x", "a,b,label\n1,2,0\n3,5,0\n2,7,0\n5,1,1\n4,4,1\n"); }
-
-  // `keys` has ' for each ".
-  [[nodiscard]] TrainUnit unit_with(const std::string& net, std::string keys, const std::string& data = "") const {
-    keys = fmt::format("{{'net': '{}', 'data': {{'x': 'x'{}}}, {}}}", net, data, keys);
-    std::replace(keys.begin(), keys.end(), '\'', '"');
-    return TrainUnit::parse(parse_exact_json(keys), [&](const std::string& name) { return folder / name; });
-  }
-
-  [[nodiscard]] std::string refusal_with(const std::string& net, const std::string& keys,
-                                         const std::string& data = "") const try {
-    static_cast<void>(unit_with(net, keys, data));
-    return "";
-  } catch (const InputError& error) {
-    return error.what();
-  }
-
   // Each module is a dense layer, whose values are its place in the list.
   void write_modules(const std::vector<std::tuple<std::string, std::uint64_t, std::uint64_t>>& modules,
                      const std::map<std::string, std::string>& metadata = {}) const {
@@ -76,78 +58,89 @@ TEST_F(Starts, ModulesAreMatchedByShapeAndThenByTheNumbersInTheirNames) {
   EXPECT_THAT(
       places_in(unit_with("3n-3n-3n-7n", "'init': {'from': 'run', 'match': 'order', 'fresh': ['dense2', 'dense4']}")),
       ElementsAre(1, 3));
-  EXPECT_THAT(logged, testing::Not(HasSubstr("both")));
   EXPECT_THAT(refusal_with("3n-3n-2n", "'init': {'from': 'run', 'match': 'order'}"),
               HasSubstr(R"("body.10.bias" belongs to no layer)"));
-
-  write_modules({{"encoder", 2, 2}, {"decoder", 2, 2}});
-  EXPECT_THAT(places_in(unit_with("2n-2n", "'init': {'from': 'run', 'match': 'order'}")), ElementsAre(2, 1));
-  EXPECT_THAT(logged, HasSubstr(R"(both "decoder.*" and "encoder.*" fit dense1)"));
-  EXPECT_THAT(places_in(unit_with("2n-2n", "'init': {'from': 'run', 'match': {'dense2': 'decoder'}}")),
-              ElementsAre(1, 2));
 }
 
-TEST_F(Starts, OtherStatisticsDrawAWarningUnlessTheyAreKept) {
+TEST_F(Starts, AGuessIsRefusedWithTheMappingToPaste) {
+  const std::string by_order = "'init': {'from': 'run', 'match': 'order'}";
+  write_modules({{"encoder", 2, 2}, {"decoder", 2, 2}});
+  EXPECT_THAT(refusal_with("2n-2n", by_order), HasSubstr(R"("match": {"dense1": "decoder", "dense2": "encoder"})"));
+  EXPECT_THAT(places_in(unit_with("2n-2n", "'init': {'from': 'run', 'match': {'dense2': 'decoder'}}")),
+              ElementsAre(1, 2));
+  // Numbers do not tell branches apart.
+  write_modules({{"w1", 2, 2}, {"w3", 2, 2}});
+  EXPECT_THAT(refusal_with("mul(2n-silu|2n)", by_order), HasSubstr(R"({"dense1": "w1", "dense2": "w3"})"));
+  reading.edition = kFirstEdition;
+  EXPECT_THAT(places_in(unit_with("mul(2n-silu|2n)", by_order)), ElementsAre(1, 2));
+}
+
+TEST_F(Starts, AFreshLayerLeavesTheOnlyModuleToTheLayerThatNeedsIt) {
+  write_modules({{"head", 2, 2}});
+  EXPECT_THAT(places_in(unit_with("2n-2n", "'init': {'from': 'run', 'match': 'order', 'fresh': 'dense1'}")),
+              ElementsAre(1));
+}
+
+TEST_F(Starts, ANormTakesTheModuleThatGoesWithItsFilter) {
+  for (const auto& [shortcut, its_norm] : {std::pair{"downsample.0", "downsample.1"}, {"conv3", "bn3"}}) {
+    ModelFile model;
+    model.tensors["block.conv1.weight"] = {{3, 2}, std::vector(6, 0.0F)};
+    model.tensors["block.conv2.weight"] = {{4, 3}, std::vector(12, 0.0F)};
+    model.tensors[fmt::format("block.{}.weight", shortcut)] = {{4, 2}, std::vector(8, 0.0F)};
+    for (const auto& [norm, channels, place] : {std::tuple{"bn1", 3U, 1.0F}, {"bn2", 4U, 2.0F}, {its_norm, 4U, 3.0F}}) {
+      for (const char* part : {"weight", "bias", "running_mean", "running_var", "num_batches_tracked"})
+        model.tensors[fmt::format("block.{}.{}", norm, part)] = {{channels}, std::vector(channels, place)};
+    }
+    write_file(folder / "block", safetensors_bytes(model));
+    const std::string init = "'init': {'from': 'block', 'match': 'order'}";
+    EXPECT_THAT(places_in(unit_with("add(4n{nobias}-bn|3n{nobias}-bn-4n{nobias}-bn)", init)), ElementsAre(3, 1, 2));
+    EXPECT_THAT(places_in(unit_with("add(3n{nobias}-bn-4n{nobias}-bn|4n{nobias}-bn)", init)), ElementsAre(1, 2, 3));
+  }
+}
+
+TEST_F(Starts, WeightsBringTheirStatistics) {
   write_modules({{"dense1", 2, 2}},
                 {{"net", "2n"}, {"input_shape", "[2,1,1]"}, {"input_means", "[7,8]"}, {"input_factors", "[2,3]"}});
   for (const char* data : {"", ", 'standardize': true"}) {
-    EXPECT_THAT(unit_with("2n", "'init': 'run'", data).warnings, ElementsAre(HasSubstr(R"("statistics": true)")));
-    const TrainUnit kept = unit_with("2n", "'init': {'from': 'run', 'statistics': true}", data);
-    EXPECT_THAT(kept.warnings, IsEmpty());
-    EXPECT_EQ(statistics_of(kept).inputs, (Standardization{{7, 8}, {2, 3}}));
-    EXPECT_NE(kept.canonical(), unit_with("2n", "'init': 'run'", ", 'standardize': true").canonical());
+    const TrainUnit unit = unit_with("2n", "'init': 'run'", data);
+    EXPECT_EQ(statistics_of(unit).inputs, (Standardization{{7, 8}, {2, 3}}));
+    EXPECT_EQ(unit.canonical(), unit_with("2n", "'init': {'from': 'run', 'statistics': true}", data).canonical());
   }
-  write_modules({{"dense1", 2, 2}},
-                {{"net", "2n"}, {"input_shape", "[2,1,1]"}, {"input_scale", "0.5"}, {"classes", R"(["a","b"])"}});
-  EXPECT_THAT(unit_with("2n", "'init': 'run'").warnings,
-              ElementsAre(HasSubstr("inputs times 0.5"), HasSubstr("other classes")));
+  EXPECT_THAT(refusal_with("2n", "'init': 'run'", ", 'standardize': false"), HasSubstr(R"("statistics": false)"));
+  EXPECT_THAT(statistics_of(unit_with("2n", "'init': {'from': 'run', 'fresh': 'dense1'}")).inputs.means, IsEmpty());
+  const Json own = unit_with("2n", "'init': {'from': 'run', 'statistics': false}", ", 'standardize': true").canonical();
+  reading.edition = kFirstEdition;
+  EXPECT_EQ(unit_with("2n", "'init': 'run'", ", 'standardize': true").canonical(), own);
 }
 
-using Traps = Starts;
+TEST_F(Starts, StatisticsThatComeOutTheSameChangeNoUnit) {
+  const TrainUnit first = unit_with("2n", "'seed': 0", ", 'standardize': true");
+  write_modules({{"dense1", 2, 2}}, model_metadata(first, statistics_of(first)));
+  EXPECT_TRUE(unit_with("2n", "'init': 'run'", ", 'standardize': true").canonical().at("init").is_string());
+}
 
-TEST_F(Traps, OfABatchOrASplitNameTheKeyThatAvoidsThem) {
-  for (const auto& [net, keys, data, warning] : std::vector<std::array<std::string, 4>>{
-           {"3n-bn-2n", "'batch': 1", "", R"(batches of one sample, which spoils the model; raise "batch")"},
-           {"3n-bn-2n", "'batch': 2", "", R"("drop_last": true)"},
-           {"3n-bn-2n", "'batch': 2, 'drop_last': true", "", ""},
-           {"3n-bn-2n", "'batch': 1, 'freeze': 'bn1'", "", ""},
-           {"2n", "'batch': 2, 'shuffle': false", "", "sorted by class"},
-           {"2n", "'batch': 8", ", 'holdout': 0.2", R"("stratify": true)"},
-           {"2n", "'batch': 8", ", 'holdout': 0.4, 'stratify': true", ""},
-           {"1n-sigmoid", "'loss': 'bce'", "", "take the last sigmoid out"},
-           {"2n", "'batch': 1, 'loss': {'weights': [1, 2]}", "", R"(do nothing with a "batch" of 1)"},
-           {"2n", "'batch': 8", ", 'scale': 500", R"(say "standardize": true)"},
-           {"2n", "'batch': 8", ", 'scale': 500, 'standardize': true", ""},
-           {"1n", "'loss': 'l2'", ", 'label': 'a', 'y_scale': 500", "the targets reach 2.5e+03"},
-           {"2n", "'patience': 2", ", 'holdout': 0.4, 'stratify': true", R"("keep": "best")"}}) {
-    const std::vector<std::string> warnings = unit_with(net, keys, data).warnings;
-    EXPECT_EQ(warnings.size(), warning.empty() ? 0U : 1U) << keys << data;
-    EXPECT_THAT(warnings, testing::Each(HasSubstr(warning)));
+TEST_F(Starts, DataThatIsPreparedOtherwiseIsRefusedUnlessThatIsMeant) {
+  for (const auto& [key, value, refusal] : {std::array{"input_scale", "0.5", "inputs times 0.5"},
+                                            {"input_type", "bytes", "inputs times 0.00392"},
+                                            {"classes", R"(["a","b"])", "other classes"}}) {
+    write_modules({{"dense1", 2, 2}}, {{"net", "2n"}, {"input_shape", "[2,1,1]"}, {key, value}});
+    EXPECT_THAT(refusal_with("2n", "'init': 'run'"), AllOf(HasSubstr(refusal), HasSubstr(R"("adapt": true)")));
+    EXPECT_EQ(refusal_with("2n", "'init': {'from': 'run', 'adapt': true}"), "");
   }
-  EXPECT_EQ(unit_with("2n", "'batch': 2, 'drop_last': true, 'epochs': 3").total_steps(), 6U);
-  folder.write("x", "a,s,t\n1,0.1,300\n2,0.3,900\n");
-  EXPECT_THAT(unit_with("2n", "'loss': 'l2'", ", 'label': [2, 3]").warnings,
-              ElementsAre(HasSubstr(R"(neglect the narrow ones; say "y_standardize": true)")));
+  write_modules({{"dense1", 2, 2}}, {{"net", "2n"}, {"input_shape", "[2,1,1]"}, {"input_type", "bytes"}});
+  folder.write("x", "a,b,label\n0.1,1,0\n0.3,0.5,1\n");
+  EXPECT_EQ(refusal_with("2n", "'init': 'run'"), "");
+  EXPECT_THAT(refusal_with("2n", "'init': 'run'", ", 'standardize': true"), HasSubstr(R"(without "standardize")"));
 }
 
-TEST_F(Traps, KeysThatCannotWorkAreRefused) {
-  EXPECT_THAT(refusal_with("2n", "'keep': 'best'"), HasSubstr(R"(give "data" a "holdout")"));
-  EXPECT_THAT(refusal_with("2n", "'loss': {'weights': [1, 2, 3]}"),
-              HasSubstr(R"(3 "weights", but the net has 2 classes)"));
-  EXPECT_THAT(refusal_with("2n", "'loss': {'name': 'l2', 'delta': 1}"), HasSubstr("the loss l2: unknown key"));
-  EXPECT_THAT(refusal_with("2n", "'batch': 1", ", 'folds': 6, 'fold': 1"), HasSubstr("need at least as many samples"));
-  EXPECT_THAT(refusal_with("2n", "'batch': 1", ", 'folds': 2"), HasSubstr("go together"));
-  EXPECT_THAT(refusal_with("2n", "'batch': 1", ", 'y_standardize': true"),
-              HasSubstr("needs targets that are quantities"));
-}
-
-TEST_F(Traps, KeysAtTheirDefaultsChangeNoUnit) {
-  EXPECT_EQ(unit_with("2n", "'seed': 4, 'keep': 'last', 'drop_last': false, 'loss': {'label_smoothing': 0}",
-                      ", 'holdout': 0.4, 'holdout_seed': 4, 'stratify': false")
-                .canonical(),
-            unit_with("2n", "'seed': 4", ", 'holdout': 0.4").canonical());
-  EXPECT_THAT(statistics_of(unit_with("2n", "'loss': {'weights': 'balanced'}")).class_weights,
-              ElementsAre(5.0F / 6, 5.0F / 4));
+TEST_F(Starts, AModelThatIsNotItsResultsIsRefused) {
+  write_modules({{"dense1", 2, 2}});
+  folder.write("run/result.json", fmt::format(R"({{"format": 1, "unit": {{}}, "model": "{}"}})",
+                                              sha256(folder.read("run/model.safetensors"))));
+  EXPECT_EQ(refusal_with("2n", "'init': 'run'"), "");
+  write_modules({{"dense1", 2, 2}}, {{"changed", "yes"}});
+  for (const char* keys : {"'init': 'run'", "'init': 'run/model.safetensors'", "'leg': {'from': 'run', 'until': 1}"})
+    EXPECT_THAT(refusal_with("2n", keys), HasSubstr("does not have the digest")) << keys;
 }
 
 }  // namespace

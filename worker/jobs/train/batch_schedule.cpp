@@ -16,6 +16,7 @@ BatchSchedule::BatchSchedule(const TrainUnit& unit)
     if (!leg.only_scores()) samples_ = {samples_[kTraining], leg.scored, 0};
     samples_[kTraining] = nn::divide_up(samples_[kTraining] - leg.worker, leg.workers);
     steps_ = static_cast<uint>(unit.steps_of_each(leg.workers));
+    refresh_ = leg.refresh;
   }
   trained_in_epoch_ = static_cast<uint>(unit.kept_of(samples_[kTraining]));
   batch_ = std::min(unit.batch, samples_[kTraining]);
@@ -25,7 +26,8 @@ BatchSchedule::BatchSchedule(const TrainUnit& unit)
 }
 
 std::uint64_t BatchSchedule::passes() const {
-  return (is_round_ ? steps_to_run() : steps_) + std::uint64_t{epochs_} * passes_after_training();
+  return (is_round_ ? std::uint64_t{refresh_} + steps_to_run() : steps_) +
+         std::uint64_t{epochs_} * passes_after_training();
 }
 
 std::uint64_t BatchSchedule::passes_through(uint step) const {
@@ -34,7 +36,7 @@ std::uint64_t BatchSchedule::passes_through(uint step) const {
 
 std::uint64_t BatchSchedule::last_training_pass() const {
   if (!is_round_) return passes_through(until_ - 1);
-  return steps_to_run() == 0 ? 0 : passes() - 2;
+  return steps_to_run() == 0 ? std::max(refresh_, 1U) - 1 : passes() - 2;
 }
 
 uint BatchSchedule::epochs_before(std::uint64_t number) const {
@@ -78,6 +80,11 @@ Pass BatchSchedule::pass(std::uint64_t number) const {
 
 // No pass has the step 0, since an alarm at that step would read as none.
 Pass BatchSchedule::pass_of_round(std::uint64_t number) const {
+  if (number < refresh_) {
+    const auto whole_batch = static_cast<uint>(number % (samples(kTraining) / batch_));
+    return batch_of({.batch_number = whole_batch, .step = std::max(after_, 1U), .refreshes = true}, kTraining);
+  }
+  number -= refresh_;
   for (const Phase set : {kHoldout, kTest}) {
     if (number < batch_count(set))
       return batch_of({.batch_number = static_cast<uint>(number), .step = std::max(after_, 1U)}, set);
@@ -92,6 +99,7 @@ Pass BatchSchedule::pass_of_round(std::uint64_t number) const {
 
 uint BatchSchedule::trained_before(std::uint64_t number) const {
   const Pass next = pass(number);
+  if (next.refreshes) return 0;
   if (next.phase == kTraining)
     return is_round_ ? static_cast<uint>(trained_through(next.step - 1) - trained_through(after_)) : next.position;
   return is_round_ && next.phase != kEpochEnd ? 0 : samples_in(next.epoch, kTraining);
@@ -100,6 +108,7 @@ uint BatchSchedule::trained_before(std::uint64_t number) const {
 double BatchSchedule::samples_of_run_before(std::uint64_t number) const {
   number = std::min(number, passes() - 1);
   const Pass next = pass(number);
+  if (next.refreshes) return 0;
   const bool has_tested = next.phase == kEpochEnd || (is_round_ && next.phase == kTraining);
   double done =
       epochs_before(number) * (1.0 * trained_in_epoch_ + samples(kHoldout) + samples(kTest)) + trained_before(number);
@@ -114,7 +123,8 @@ double BatchSchedule::samples_before(std::uint64_t number) const {
 
 nn::Launch BatchSchedule::launch_for(const Pass& pass) const {
   nn::Launch launch{.step = pass.step, .live = pass.live, .draw = nn::kFirstTestDraw + pass.batch_number};
-  if (pass.phase != kTraining) return launch;
+  if (pass.refreshes) launch.rate = -1;
+  if (pass.phase != kTraining || pass.refreshes) return launch;
   launch.draw = pass.step - 1;
   optimizer_.prepare_step(launch, pass.step, schedule_.rate_at(optimizer_.rate, pass.epoch, pass.step, steps_));
   return launch;

@@ -2,7 +2,8 @@
 // ends. A pass's number alone says where a run stands, and means the same in a run of more epochs, or in a leg of the
 // run.
 //
-// A round's leg has passes of its own: it scores its state, trains, and ends. It counts as one epoch in a history.
+// A round's leg has passes of its own: it refreshes the running statistics, scores its state, trains, and ends. It
+// counts as one epoch in a history.
 #pragma once
 
 #include <array>
@@ -22,11 +23,12 @@ inline constexpr std::size_t kPhases = 4;
 
 struct Pass {
   Phase phase = kTraining;
-  uint epoch = 0;         // from 0; it decides the order of the samples and the rate
-  uint batch_number = 0;  // within the phase
-  uint position = 0;      // samples of the phase before this batch
-  uint live = 0;          // samples in it
-  uint step = 0;          // steps of training up to and including this pass
+  uint epoch = 0;          // from 0; it decides the order of the samples and the rate
+  uint batch_number = 0;   // within the phase
+  uint position = 0;       // samples of the phase before this batch
+  uint live = 0;           // samples in it
+  uint step = 0;           // steps of training up to and including this pass
+  bool refreshes = false;  // it takes training samples forward, and changes only the running statistics
 };
 
 class BatchSchedule {
@@ -82,6 +84,7 @@ class BatchSchedule {
   uint steps_ = 0;
   uint after_ = 0;
   uint until_ = 0;
+  uint refresh_ = 0;
 };
 
 }  // namespace burro::train

@@ -6,6 +6,7 @@
 #include <boost/container_hash/hash.hpp>
 #include <nlohmann/json.hpp>
 
+#include "support/awake_clock.h"
 #include "support/errors.h"
 #include "worker/run/target_choice.h"
 
@@ -104,9 +105,9 @@ void CheckedJob::advance(Seconds slice) {
   const std::uint64_t passes_before = job_->passes_done();
   job_->advance(slice);
   passes_run_ += job_->passes_done() - passes_before;
-  work_time_ = time_before + stopwatch.elapsed();
+  work_time_ = time_before + awake_part_of(stopwatch.elapsed());
   follow_stop();
-  work_time_ = time_before + stopwatch.elapsed();
+  work_time_ = time_before + awake_part_of(stopwatch.elapsed());
 }
 
 void CheckedJob::settle() {

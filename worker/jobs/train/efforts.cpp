@@ -86,21 +86,20 @@ Needs needs_of(const TrainUnit& unit) {
   const nn::BufferTable streamed = make_plan(unit, layout, batches, {}, /*streams=*/true).buffers;
   needs.gpu_bytes = std::max(streamed.total_bytes() / 3 * 4, 4 * streamed.largest().bytes);
   needs.checkpoint_bytes = Snapshot::size_for(batches.epochs(), layout);
-  // On a CPU the buffers lie in the host's memory too. So do the samples, a model to start from, and two snapshots.
-  needs.memory_bytes = 2 * plan.buffers.total_bytes() + 2 * needs.checkpoint_bytes;
+  // The host holds the samples, a model to start from, and two snapshots. A table takes several times its size while it
+  // is read. A leg also holds the state that it starts from, and the one that it writes.
+  const std::uint64_t held =
+      loaded_bytes(unit) * (unit.data.columns ? 5 : 1) + (unit.leg ? 5 : 2) * needs.checkpoint_bytes;
+  needs.memory_beside_gpu_bytes = held;
+  needs.memory_bytes = held + streamed.total_bytes();
 
-  std::uint64_t words =
-      nn::canonical_netdef(unit.net).size() + 2 * kLongestNumber * unit.data.train.x.shape.channels + kSlack;
+  std::uint64_t words = nn::canonical_netdef(unit.net).size() + 2 * kLongestNumber * unit.data.mean_count() + kSlack;
   if (unit.data.y_standardize) words += 2 * kLongestNumber * unit.target_shape().size();
   words += 2 * kLongestNumber * (unit.loss_options.weights.size() + unit.fresh.size());
   for (const std::string& name : unit.data.class_names) words += 8 * name.size() + kLongestNumber;
   needs.output_bytes = {words + kLongestEpoch * batches.epochs(),
                         words + sizeof(float) * layout.model_size + 4 * kLongestTensorEntry * unit.net.layers().size()};
-  if (unit.leg) {
-    // It also holds the state that it starts from, and the one that it writes, each as numbers and as bytes.
-    needs.memory_bytes += 3 * needs.checkpoint_bytes;
-    needs.output_bytes.back() = std::max(needs.output_bytes.back(), needs.checkpoint_bytes + kSlack);
-  }
+  if (unit.leg) needs.output_bytes.back() = std::max(needs.output_bytes.back(), needs.checkpoint_bytes + kSlack);
   return needs;
 }
 

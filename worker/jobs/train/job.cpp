@@ -144,6 +144,7 @@ void TrainingJob::take_status(const Burst& burst) {
       end_epoch(std::uint64_t{status.state_sum_high} << 32 | status.state_sum_low);
       continue;
     }
+    if (pass.refreshes) continue;
     const float* scores = reinterpret_cast<const float*>(bytes) + trainer_.plan().slot_of(history_.passes_done);
     for (double& sum : history_.current.sums[pass.phase]) {
       for (uint column = 0; column < pass.live; ++column) sum += scores[column];
@@ -219,7 +220,7 @@ Progress TrainingJob::progress() const {
                     .beats = beats_};
   if (is_over()) return progress;
   const Pass next = batches.pass(history_.passes_done);
-  progress.done += share_of_next_ * next.live;
+  if (!next.refreshes) progress.done += share_of_next_ * next.live;
   const auto epoch = static_cast<uint>(history_.epochs.size());
   progress.note = fmt::format("epoch {}/{}", epoch + 1, batches.epochs());
   if (const uint trained = batches.trained_before(history_.passes_done); trained != 0) {
@@ -235,7 +236,7 @@ std::string TrainingJob::position_of(const History& history) const {
   if (train::is_over(setup_, history)) return "the end";
   const Pass next = setup_.batches.pass(history.passes_done);
   return fmt::format("epoch {}/{}, after step {}", history.epochs.size() + 1, setup_.batches.epochs(),
-                     next.step - (next.phase == kTraining ? 1 : 0));
+                     next.step - (next.phase == kTraining && !next.refreshes ? 1 : 0));
 }
 
 Json TrainingJob::answer() const { return answer_of(setup_, *settled_); }

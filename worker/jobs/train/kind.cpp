@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "support/log.h"
 #include "worker/jobs/train/check.h"
 #include "worker/jobs/train/checked_job.h"
+#include "worker/jobs/train/first_edition.h"
 #include "worker/jobs/train/kernel_trials.h"
 #include "worker/jobs/train/unfinished_run.h"
 #include "worker/run/target_choice.h"
@@ -92,11 +92,7 @@ class RunnableTraining final : public Unit {
   TrainingSetup setup_;
 };
 
-std::unique_ptr<Unit> parse(const Json& object, const Locate& locate) {
-  TrainUnit unit = TrainUnit::parse(object, locate);
-  for (const std::string& warning : unit.warnings) log::warning("{}", warning);
-  return unit_of(std::move(unit));
-}
+std::unique_ptr<Unit> parse(const Json& object, const Locate& locate) { return parse_as_begun(object, locate); }
 
 }  // namespace
 

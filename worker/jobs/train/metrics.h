@@ -31,7 +31,7 @@ inline std::string metrics_text(const nn::Metrics& metrics) {
 }
 
 inline nn::Metrics metrics_of(const TrainUnit& unit, const nn::ScoreSums& sums, uint samples) {
-  return unit.loss->metrics(sums, samples, unit.target_shape());
+  return unit.loss->metrics(sums, samples, unit.target_shape(), unit.loss_options);
 }
 
 inline float holdout_loss_of(const TrainUnit& unit, const EpochRecord& record) {

@@ -17,8 +17,10 @@ BufferId add_gather(nn::PassBuilder& pass, const Plan& plan, const SampleBuffer&
   for (std::size_t i = 0; i < standardization.means.size(); ++i) {
     table.insert(table.end(), {standardization.means[i], standardization.factors[i]});
   }
+  // Each mean serves an equal run of a sample's values.
+  const std::size_t runs = standardization.means.empty() ? samples.shape.channels : standardization.means.size();
   const nn::Gather gather{.columns = divisor(pass.columns),
-                          .pixels = divisor(static_cast<uint>(samples.shape.pixels())),
+                          .pixels = divisor(static_cast<uint>(samples.shape.size() / runs)),
                           .rows = static_cast<uint>(samples.shape.size()),
                           .are_bytes = samples.bytes.empty() ? 0U : 1U,
                           .standardizes = standardization.means.empty() ? 0U : 1U};
@@ -58,7 +60,7 @@ nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout&
       unit.loss->traits.takes_labels && !unit.data.labels_positions() && !options.reweights_labels()
           ? y.buffer
           : net.add_target_moves(add_gather(pass, plan, y, "targets", statistics.targets), target.channels,
-                                 unit.layers_that_move_targets());
+                                 unit.layers_that_move_targets(), options.ignored.value_or(0));
   const BufferId outputs = net.add_forward(inputs);
   pass.label = "loss";
   const BufferId gradient =
@@ -109,6 +111,9 @@ Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const Batch
   for (const Phase set : {kTraining, kHoldout, kTest}) {
     if (batches.samples(set) != 0) plan.passes[set] = batch_pass(plan, unit, layout, columns, set, statistics);
   }
+  const std::vector<nn::Op>& ops = plan.passes[kTraining].ops;
+  plan.forward_ops =
+      std::ranges::find_if(ops, [](const nn::Op& op) { return op.label.starts_with("loss"); }) - ops.begin();
   plan.passes[kEpochEnd].ops = {epoch_end(plan, layout)};
   plan.buffers.place_temporaries(plan.passes);
   return plan;

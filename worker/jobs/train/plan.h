@@ -28,6 +28,7 @@ struct Plan {
 
   // Only a pass's last op changes the state or the kept model, so a pass can be abandoned at any point before it.
   std::array<nn::PassOps, kPhases> passes;
+  std::size_t forward_ops = 0;  // those of the training pass before the loss
 
   // Pass n puts its scores into slot n % slots of the status.
   uint slots = 0;

@@ -15,15 +15,6 @@
 namespace burro::train {
 namespace {
 
-std::uint64_t loaded_bytes(const TrainUnit& unit) {
-  std::uint64_t bytes = 0;
-  for (const Split* split : {&unit.data.train, unit.data.test ? &*unit.data.test : nullptr}) {
-    if (split != nullptr) bytes += split->x.as_bytes().size() + (split->y ? split->y->as_bytes().size() : 0);
-  }
-  for (const auto& [name, tensor] : unit.start.tensors) bytes += sizeof(float) * tensor.values.size();
-  return bytes;
-}
-
 // Linux promises memory that it lacks, and kills a process that comes to use it. So this asks first.
 void require_host_memory(std::uint64_t bytes) {
   if (const std::uint64_t all = system::physical_memory(), free = system::allocatable_memory(); bytes > free) {
@@ -34,6 +25,15 @@ void require_host_memory(std::uint64_t bytes) {
 }
 
 }  // namespace
+
+std::uint64_t loaded_bytes(const TrainUnit& unit) {
+  std::uint64_t bytes = 0;
+  for (const Split* split : {&unit.data.train, unit.data.test ? &*unit.data.test : nullptr}) {
+    if (split != nullptr) bytes += split->x.as_bytes().size() + (split->y ? split->y->as_bytes().size() : 0);
+  }
+  for (const auto& [name, tensor] : unit.start.tensors) bytes += sizeof(float) * tensor.values.size();
+  return bytes;
+}
 
 TrainingSetup::TrainingSetup(TrainUnit parsed) : unit{std::move(parsed)}, layout{layout_of(unit)}, batches{unit} {
   static_cast<void>(plan(true));

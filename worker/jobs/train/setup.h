@@ -8,6 +8,9 @@
 
 namespace burro::train {
 
+// Of the unit's samples, and of the model that it starts from.
+std::uint64_t loaded_bytes(const TrainUnit& unit);
+
 struct TrainingSetup {
   TrainUnit unit;
   nn::StateLayout layout;

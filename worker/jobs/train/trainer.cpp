@@ -52,20 +52,29 @@ void Trainer::load_samples() {
   }
   engine_->write(plan_.order, 0, bytes_of(order_.all()));
   for (const Phase set : {kTraining, kTest}) {
-    for (const SampleBuffer& source : plan_.samples[set]) engine_->write(source.buffer, 0, source.samples->as_bytes());
+    for (const SampleBuffer& source : plan_.samples[set]) load_all_of(source);
+  }
+}
+
+// A table's categories are packed, so its samples are written out a block at a time.
+void Trainer::load_all_of(const SampleBuffer& source) {
+  constexpr std::size_t kBlockBytes = 1 << 24;
+  const Samples& samples = *source.samples;
+  if (samples.one_hots.empty()) return engine_->write(source.buffer, 0, samples.as_bytes());
+  std::vector<std::byte> block;
+  for (std::uint64_t sample = 0, at = 0; sample < samples.count; at += block.size()) {
+    block.clear();
+    while (sample < samples.count && block.size() < kBlockBytes) samples.append_sample(sample++, block);
+    engine_->write(source.buffer, at, block);
   }
 }
 
 void Trainer::stream_batch() {
   std::vector<std::byte> batch;
   for (const SampleBuffer& source : plan_.samples[pass_.phase]) {
-    const std::span<const std::byte> all = source.samples->as_bytes();
-    const std::size_t length = all.size() / source.samples->count;
     batch.clear();
-    for (const uint sample : order_.of(pass_.phase).subspan(pass_.position, pass_.live)) {
-      const std::span<const std::byte> bytes = all.subspan(sample * length, length);
-      batch.insert(batch.end(), bytes.begin(), bytes.end());
-    }
+    for (const uint sample : order_.of(pass_.phase).subspan(pass_.position, pass_.live))
+      source.samples->append_sample(sample, batch);
     engine_->write(source.buffer, 0, batch);
   }
 }
@@ -83,6 +92,8 @@ void Trainer::begin_pass() {
 
 double Trainer::queue_slice(double budget) {
   if (op_number_ == 0 && piece_ == 0) begin_pass();
+  // A refreshing pass goes from the net's output straight to the update.
+  if (pass_.refreshes && op_number_ == plan_.forward_ops) op_number_ = ops_[kTraining].size() - 1;
   const ReadyOp& op = ops_[pass_.phase][op_number_];
   const double piece_cost = op.cost / op.launcher.pieces;
   const uint left = op.launcher.pieces - piece_;

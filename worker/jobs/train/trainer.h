@@ -54,6 +54,7 @@ class Trainer {
   };
 
   void begin_pass();
+  void load_all_of(const SampleBuffer& source);
   void stream_batch();
   // Gives the cost of what it queued.
   double queue_slice(double budget);

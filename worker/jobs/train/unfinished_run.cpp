@@ -27,15 +27,18 @@ Samples outline_of_samples(const Json& sides, const Json& count) {
 TrainUnit outline_of_unit(const Json& object) {
   Json unit = parse_exact_json(object.at("unit").dump());
   unit.erase("init");
-  return TrainUnit::parse(unit, {}, [&](const Json& data, const DataNeeds& /*needs*/, const Locate& /*locate*/) {
+  const auto load = [&](const Json& data, const DataNeeds& /*needs*/, const Locate& /*locate*/) {
     DataSet set{.train = {outline_of_samples(object.at("input"), object.at("samples"))},
                 .holdout = Holdout::parse(data)};
     if (object.contains("target")) set.train.y = outline_of_samples(object.at("target"), object.at("samples"));
     if (object.contains("test_samples")) set.test = {outline_of_samples(object.at("input"), object.at("test_samples"))};
     if (set.holdout.count_of(set.train.x.count) >= set.train.x.count)
       throw InputError{"it leaves no sample for training"};
+    set.has_ignored_labels = unit.contains("loss") && unit.at("loss").contains("ignore");
     return set;
-  });
+  };
+  // A canonical unit has its corrections written out, and the first edition adds none.
+  return TrainUnit::parse(unit, {}, {.edition = kFirstEdition, .load = load});
 }
 
 }  // namespace

@@ -1,0 +1,138 @@
+// What sweeps and rounds rank by, what they store, and how they treat their files and those of an earlier release.
+#include <fmt/core.h>
+
+#include "server/sqlite_file.h"
+#include "tests/harness/paths.h"
+#include "tests/server/project_fixture.h"
+#include "workunits/data/safetensors.h"
+
+namespace burro::test {
+namespace {
+
+using testing::HasSubstr;
+
+class TrainingCampaigns : public ProjectTest {
+ protected:
+  TrainingCampaigns() { write_table(24); }
+
+  void write_table(int rows) const {
+    std::string table = "a,b,label\n";
+    for (int row = 0; row < rows; ++row) table += fmt::format("{},{},{}\n", row % 7, row % 5, row % 7 / 4);
+    folder_.write("t.csv", table);
+  }
+
+  // `unit` has the keys beside its data.
+  void write(const std::string& name, const std::string& keys, const std::string& unit = "'net': '2n'") const {
+    write_campaign(name + ".json",
+                   fmt::format("{}, 'unit': {{'data': {{'x': 't.csv', 'holdout': 0.25}}, {}}}", keys, unit));
+  }
+
+  void run_here(const std::string& file) const { project({"local", file, "--device", "host"}); }
+
+  [[nodiscard]] std::string exported_result(const std::string& name) const {
+    project({"export", name, "--out", name + "-export"});
+    return folder_.read(name + "-export/result.json");
+  }
+
+  void expect_to_repeat(const std::string& exported) const {
+    EXPECT_EQ(answer_of({"run", exported + "/unit.json", "--out", exported + "-again", "--device", "host", "--json"}),
+              folder_.read(exported + "/result.json"));
+  }
+};
+
+// The release added these three. Their units are now corrected or refused.
+TEST_F(TrainingCampaigns, OfTheFirstEditionEndAsTheyBegan) {
+  remove(folder_ / "t.csv");
+  copy(source_file("tests/formats/first_edition"), folder_.path(), std::filesystem::copy_options::recursive);
+  copy(source_file("tests/formats/train_round_1"), folder_ / "kept");
+  for (const auto& [name, file, result] : {std::array{"relay", "relay.json", "relay.result"},
+                                           {"swarm", "swarm.json", "swarm.result"},
+                                           {"campaign", "kept/campaign.json", "kept/result_of_campaign.json"}}) {
+    project({"local", file, "--device", "cpu:1"});
+    EXPECT_EQ(exported_result(name), folder_.read(result));
+    expect_to_repeat(std::string{name} + "-export");
+  }
+  folder_.write("again.json", folder_.read("swarm.json"));
+  EXPECT_THAT(run_to_end(project_command({"add", "again.json"})), exits(2, "outlasts the run"));
+}
+
+TEST_F(TrainingCampaigns, RankALanguageModelByItsLoss) {
+  folder_.write("text", "the quick brown fox jumps over the lazy dog, and then over the other dog too");
+  write_campaign(
+      "text.json",
+      "'kind': 'sweep', 'seeds': 2, 'unit': {'data': {'text': 'text', 'context': 4}, 'net': 'embed2-128c1'}");
+  project({"add", "text.json"});
+  EXPECT_EQ(status("text").at("measure"), "holdout_loss");
+}
+
+TEST_F(TrainingCampaigns, RefuseToRankDenoisersOfUnlikeNoise) {
+  write_training_unit(1, "'loss': 'l2', 'data': {'y': null, 'test_y': null}");
+  write_campaign("noise.json",
+                 "'kind': 'sweep', 'unit': 'unit.json', 'grid': {'net': ['noise0.1-1c1', 'noise0.3-1c1']}");
+  EXPECT_THAT(run_to_end(project_command({"add", "noise.json"})), exits(2, R"(differ in "noise")"));
+}
+
+TEST_F(TrainingCampaigns, ASwarmGoesOnPastASettingThatIsRefused) {
+  write("swarm",
+        "'kind': 'sweep', 'particles': 2, 'generations': 4, 'seed': 1, 'measure': 'holdout_loss', "
+        "'swarm': {'steps': {'from': 10, 'to': 20}, 'schedule.warmup': {'from': 10, 'to': 20}}",
+        "'net': '2n', 'optimizer': {'rate': 30}");
+  EXPECT_THAT(run_to_end(project_command({"local", "swarm.json", "--device", "host"})),
+              exits(0, "The swarm goes on without it"));
+  EXPECT_EQ(status("swarm").at("state"), "finished");
+}
+
+TEST_F(TrainingCampaigns, NoticeChangedDataButDoNotNeedTheOriginal) {
+  for (const auto& [name, keys] :
+       {std::pair{"grid", "'kind': 'sweep', 'seeds': 2"},
+        {"swarm", "'kind': 'sweep', 'swarm': {'optimizer.rate': {'from': 0.01, 'to': 0.1}}, 'particles': 2"},
+        {"rounds", "'kind': 'rounds', 'workers': 2, 'leg_steps': 1"}}) {
+    SCOPED_TRACE(name);
+    const std::string file = std::string{name} + ".json";
+    write_table(24);
+    write(name, keys);
+    project({"add", file});
+    write(name, std::string{keys} + ", 'priority': 7");
+    write_table(20);
+    EXPECT_THAT(run_to_end(project_command({"extend", file})), exits(2, "change"));
+    remove(folder_ / "t.csv");
+    project({"extend", file});
+    EXPECT_THAT(status(name).dump(), HasSubstr(R"("priority":7)"));
+  }
+}
+
+TEST_F(TrainingCampaigns, ARelayStoresEachEpochOnceAndExportsEachLegWhole) {
+  const auto stored_bytes = [&](const std::string& name, int epochs) {
+    write(name, "'kind': 'sweep', 'leg_steps': 1", fmt::format("'net': '2n', 'keep': 'best', 'epochs': {}", epochs));
+    run_here(name + ".json");
+    return server::SqliteFile{folder_ / ("campaigns/" + name + "/results.sqlite"), 99}.number(
+        "SELECT sum(length(bytes)) FROM outputs");
+  };
+  EXPECT_LT(2 * stored_bytes("long", 48), 9 * stored_bytes("short", 12));
+  project({"export", "short", "--unit", "1000007", "--out", "leg"});
+  const Json epochs = Json::parse(exported_result("short")).at("epochs");
+  EXPECT_EQ(Json::parse(folder_.read("leg/result.json")).at("epochs"),
+            Json(std::vector(epochs.begin(), epochs.begin() + 7)));
+  expect_to_repeat("short-export");
+}
+
+// The one channel that the norm gets is a linear function of the table, so its true mean can be worked out.
+TEST_F(TrainingCampaigns, TheModelOfRoundsHasTheRunningStatisticsOfItsOwnWeights) {
+  folder_.write(
+      "t.csv", "a,label\n" + [] {
+        std::string rows;
+        for (int row = 0; row < 80; ++row) rows += fmt::format("{},{}\n", 5 + 0.001 * (row % 9), row % 9 / 5);
+        return rows;
+      }());
+  write("rounds", "'kind': 'rounds', 'workers': 2, 'leg_steps': 40",
+        "'net': '1n-bn-2n', 'batch': 10, 'steps': 80, 'optimizer': {'rate': 0.01, 'weight_decay': 1}");
+  run_here("rounds.json");
+  static_cast<void>(exported_result("rounds"));
+  const ModelFile model = read_safetensors(folder_ / "rounds-export/model.safetensors");
+  const auto value = [&](const char* name) { return model.tensors.at(name).values.front(); };
+  EXPECT_NEAR(value("bn1.running_mean"), 5.004 * value("dense1.weight") + value("dense1.bias"), 0.002);
+  expect_to_repeat("rounds-export");
+}
+
+}  // namespace
+}  // namespace burro::test
