@@ -189,10 +189,12 @@ struct AttentionLayer final : LayerType {
   }
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
-    const char* mask = layer.is_causal ? ", attn_mask={0}.new_ones(2 * [{0}[0, 0].numel()]).triu(1).bool()" : "";
+    const char* mask =
+        layer.is_causal ? ", attn_mask={0}.new_ones(2 * [{0}.shape[2] * {0}.shape[3]]).triu(1).bool()" : "";
     return {fmt::format("nn.MultiheadAttention({}, {}, {}, batch_first=True)", layer.input.channels, layer.groups,
                         torch_bias(layer)),
-            "self." + layer.name + "(*3 * [{0}.flatten(2).mT]" + mask + ")[0].mT.contiguous().view_as({0})"};
+            "self." + layer.name + "(*3 * [{0}.flatten(2).transpose(1, 2)]" + mask +
+                ")[0].transpose(1, 2).contiguous().view_as({0})"};
   }
 };
 

@@ -119,8 +119,10 @@ struct PositionLayer final : LayerType {
   }
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
-    return {fmt::format("nn.Embedding({}, {})", layer.input.pixels(), layer.input.channels),
-            "{0} + self." + layer.name + ".weight.T.reshape({0}.shape[1:])"};
+    return {
+        fmt::format("nn.Embedding({}, {})", layer.input.pixels(), layer.input.channels),
+        "{0} + self." + layer.name +
+            (layer.input.height == 1 ? ".weight[: {0}.shape[3]].t()[:, None]" : ".weight.t().reshape({0}.shape[1:])")};
   }
 
  private:
