@@ -3,10 +3,8 @@
 #include "cli/burro/commands.h"
 #include "support/files.h"
 #include "support/text.h"
-#include "tools/explain/best_find.h"
 #include "worker/boinc/boinc_host.h"
 #include "worker/boinc/task.h"
-#include "workunits/result_file.h"
 
 namespace burro::cli {
 namespace {
@@ -64,8 +62,7 @@ void run_if_boinc_task(const CLI::App& app, std::vector<std::string> words) {
   const auto is_first = [&](const CLI::App* command) { return command->check_name(first); };
   const bool is_implied = file_exists(boinc::kInitDataName) && app.get_subcommands(is_first).empty();
   if (((is_named || is_implied) && !is_question) || BoincHost::is_started_by_client()) {
-    boinc::run_task(parse_task_arguments(std::move(words)),
-                    [](const std::string& result) { return best_find_in(parse_result(result)); });
+    boinc::run_task(parse_task_arguments(std::move(words)));
   }
 }
 

@@ -1,6 +1,6 @@
 #include "cli/burro_project/commands.h"
-#include "server/boinc/health.h"
 #include "server/boinc/privacy.h"
+#include "server/boinc/publisher.h"
 #include "server/project/damage.h"
 #include "server/project/export.h"
 #include "server/sqlite_file.h"
@@ -36,12 +36,12 @@ void add_status(CommandLine& line) {
 void add_report(CommandLine& line) {
   CLI::App& report = line.add("report", "Write that as a web page, with charts", "--out html/user/burro.html", [&line] {
     const fs::path path = line.options.out.empty() ? "report.html" : line.options.out;
+    Publisher publisher{path};
     line.in_rounds(std::chrono::minutes{1}, [&](Project& project) {
       InputPaths inputs;
       inputs.add(project.folder());
       if (path.extension() != ".html") inputs.refuse_to_overwrite(path);  // no campaign keeps a page
-      try_to_sync_profiles(project);
-      write_file(path, report_html(project, chosen_campaigns(line, project), health_of_campaigns(project)));
+      publisher.publish(project, chosen_campaigns(line, project));
     });
     cli::print_text("{}\n", path.string());
   });

@@ -4,17 +4,21 @@
 
 #include <algorithm>
 #include <boost/property_tree/detail/xml_parser_utils.hpp>
+#include <utility>
 
 namespace burro {
 namespace {
 
 // The colours are Okabe and Ito's, which the colour-blind can tell apart.
 constexpr std::string_view kStyleSheet = R"(
-:root{color-scheme:light dark;--ink:#1d2228;--soft:#5d6670;--rule:#dde1e6;--paper:#fff}
-@media(prefers-color-scheme:dark){:root{--ink:#e4e7eb;--soft:#9aa4af;--rule:#363c44;--paper:#16191d}}
+:root{color-scheme:light dark;--ink:#1d2228;--soft:#5d6670;--rule:#dde1e6;--paper:#fff;--link:#0065a0}
+@media(prefers-color-scheme:dark){:root{--ink:#e4e7eb;--soft:#9aa4af;--rule:#363c44;--paper:#16191d;--link:#56b4e9}}
 body{font:15px/1.5 system-ui,sans-serif;color:var(--ink);background:var(--paper);max-width:68rem;margin:2rem auto;padding:0 1rem}
 h1{font-size:1.6rem;margin:0}h2{font-size:1.3rem;margin:2.2rem 0 .4rem;padding-top:1rem;border-top:1px solid var(--rule)}
-h3,figcaption{font-size:1rem;font-weight:600;margin:1.2rem 0 .3rem}p{color:var(--soft);margin:.2rem 0}
+h3,figcaption{font-size:1rem;font-weight:600;margin:1.2rem 0 .3rem}p{color:var(--soft);margin:.4rem 0;max-width:46rem}
+h1,h2,p,a{overflow-wrap:anywhere}.highlight{color:var(--ink);font-size:1.1rem;font-weight:600;margin:.8rem 0;max-width:none}
+nav{display:flex;flex-wrap:wrap;gap:.5rem;margin:.8rem 0}nav a{padding:.5rem .9rem;border:1px solid var(--rule);border-radius:.4rem;text-decoration:none}
+a,summary{color:var(--link)}summary{cursor:pointer;padding:.5rem 0}details .scroll{max-height:none}
 progress{width:100%;height:.9rem;accent-color:#0072b2}
 .scroll{overflow:auto;max-height:26rem}table{border-collapse:collapse;font-variant-numeric:tabular-nums}
 th,td{text-align:left;padding:.15rem 1.2rem .15rem 0;vertical-align:top}td{overflow-wrap:anywhere}
@@ -26,6 +30,7 @@ svg text{fill:var(--soft);font-size:12px}.grid{stroke:var(--rule)}.line{fill:non
 circle{fill:currentColor}.legend{list-style:none;margin:0;padding:0;font-size:.85rem}.legend span{color:var(--ink)}
 .legend li::before{content:"\25CF  "}
 .colour0{color:#0072b2}.colour1{color:#e69f00}.colour2{color:#009e73}.colour3{color:#cc79a7}.colour4{color:#56b4e9}.colour5{color:#d55e00}
+@media(max-width:30rem){body{margin-top:1rem}svg text{font-size:16px}table{font-size:14px}th,td{padding-right:.7rem}tbody th{white-space:normal}}
 )";
 
 bool is_column_of_numbers(const Table& table, std::size_t column) {
@@ -40,9 +45,20 @@ std::string escaped_html(std::string_view text) {
   return boost::property_tree::xml_parser::encode_char_entities(std::string{text});
 }
 
-void Page::add_heading(std::string_view text) { body_ += fmt::format("<h2>{}</h2>\n", escaped_html(text)); }
+void Page::add_heading(std::string_view text) { body_ += fmt::format("<h2 id=\"{0}\">{0}</h2>\n", escaped_html(text)); }
 
 void Page::add_paragraph(std::string_view text) { body_ += fmt::format("<p>{}</p>\n", escaped_html(text)); }
+
+void Page::add_highlight(std::string_view text) {
+  body_ += fmt::format("<p class=\"highlight\">{}</p>\n", escaped_html(text));
+}
+
+void Page::add_links(const std::vector<Link>& links) {
+  body_ += "<nav>";
+  for (const Link& link : links)
+    body_ += fmt::format(R"(<a href="{}">{}</a>)", escaped_html(link.address), escaped_html(link.text));
+  body_ += "</nav>\n";
+}
 
 void Page::add_progress(double fraction) { body_ += fmt::format("<progress value=\"{:.4f}\"></progress>\n", fraction); }
 
@@ -65,6 +81,13 @@ void Page::add_table(const Table& table) {
   body_ += "<tbody>\n";
   for (const std::vector<std::string>& row : table.rows) body_ += line(row, table.headings.empty() ? 1 : 0);
   body_ += "</tbody></table></div>\n";
+}
+
+void Page::add_folded_table(Table table) {
+  if (table.rows.empty()) return;
+  body_ += fmt::format("<details><summary>{}</summary>", escaped_html(std::exchange(table.title, "")));
+  add_table(table);
+  body_ += "</details>\n";
 }
 
 void Page::add_charts(const std::vector<Chart>& charts) {

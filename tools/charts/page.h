@@ -14,12 +14,22 @@ std::string escaped_html(std::string_view text);
 
 class Page {
  public:
+  struct Link {
+    std::string text;
+    std::string address;
+  };
+
   explicit Page(std::string title) : title_{std::move(title)} {}
 
+  // The address "#TEXT" leads to it.
   void add_heading(std::string_view text);
   void add_paragraph(std::string_view text);
+  void add_highlight(std::string_view text);
+  void add_links(const std::vector<Link>& links);
   void add_progress(double fraction);
   void add_table(const Table& table);
+  // Only its title shows, until the reader opens it.
+  void add_folded_table(Table table);
   // The charts stand side by side, as far as there is room.
   void add_charts(const std::vector<Chart>& charts);
 

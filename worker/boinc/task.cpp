@@ -6,12 +6,14 @@
 #include "support/log.h"
 #include "support/system.h"
 #include "support/text.h"
+#include "worker/best_find.h"
 #include "worker/boinc/back_off.h"
 #include "worker/boinc/boinc_host.h"
 #include "worker/boinc/project_folder.h"
 #include "worker/boinc/task_log.h"
 #include "worker/kinds.h"
 #include "worker/run/run.h"
+#include "workunits/result_file.h"
 
 namespace burro::boinc {
 namespace {
@@ -64,10 +66,10 @@ class Task {
     for (const std::string& argument : arguments.ignored) log::detail("Ignoring the argument {}", excerpt(argument));
   }
 
-  [[noreturn]] void run(const LastWords& last_words) try {
+  [[noreturn]] void run() try {
     host_.require_connection();
     host_.leave_on_request_while_starting();
-    log::write(last_words(work()));
+    log::write(best_find_in(parse_result(work())));
     host_.finish(0);
   } catch (const InputError& error) {
     fail(error.what(), kBadInputStatus);
@@ -193,6 +195,6 @@ class Task {
 
 }  // namespace
 
-void run_task(const Arguments& arguments, const LastWords& last_words) { Task{arguments}.run(last_words); }
+void run_task(const Arguments& arguments) { Task{arguments}.run(); }
 
 }  // namespace burro::boinc

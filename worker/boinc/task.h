@@ -1,7 +1,6 @@
 // One start of a BOINC task, from the client's assignment to one of its ways to end.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,9 +20,6 @@ struct Arguments {
   std::vector<std::string> ignored;
 };
 
-// Gives the log's last line, from the bytes of result.json.
-using LastWords = std::function<std::string(const std::string& result)>;
-
-[[noreturn]] void run_task(const Arguments& arguments, const LastWords& last_words);
+[[noreturn]] void run_task(const Arguments& arguments);
 
 }  // namespace burro::boinc

@@ -1,4 +1,4 @@
-#include "tools/explain/best_find.h"
+#include "worker/best_find.h"
 
 #include <fmt/core.h>
 
@@ -14,12 +14,9 @@ std::string best_of_search(const Json& result) {
     return fmt::format("Best find: the path of {} was too long to follow. The project will look into it",
                        unresolved.at(0).get<std::string>());
   }
-  Json best = result.value("best", Json{});
-  for (const Json& listed : result.value("glides", Json{})) {
-    if (best.is_null() || collatz::value_in(listed) > collatz::value_in(best)) best = listed;
-  }
+  const Json best = best_start_in(result);
   if (best.is_null()) return "Best find: every number of this task behaves as the Collatz conjecture says";
-  return fmt::format("Best find: {} {}", best.at("start").get<std::string>(), feat_of(best));
+  return "Best find: " + feat_of(best);
 }
 
 std::string best_of_training(const Json& result) {
@@ -39,11 +36,30 @@ std::string best_of_training(const Json& result) {
 
 }  // namespace
 
+std::vector<Json> starts_listed_in(const Json& result) {
+  std::vector<Json> starts;
+  for (const char* list : {"records", "glides", "peaks"}) {
+    if (result.contains(list)) starts.insert(starts.end(), result[list].begin(), result[list].end());
+  }
+  return starts;
+}
+
+// Of the goal `verify`, it is the longest glide.
+Json best_start_in(const Json& result) {
+  if (result.contains("records")) return result["records"].empty() ? Json{} : result["records"].back();
+  Json best;
+  for (const Json& listed : result.value("glides", Json{})) {
+    if (best.is_null() || collatz::value_in(listed) > collatz::value_in(best)) best = listed;
+  }
+  return best;
+}
+
 std::string feat_of(const Json& record) {
+  const std::string start = record.at("start");
   const std::string value = collatz::value_in(record).str();
-  if (record.contains("delay")) return fmt::format("takes {} steps to reach 1", value);
-  if (record.contains("glide")) return fmt::format("takes {} steps to fall below itself", value);
-  return fmt::format("climbs as high as {}", value);
+  if (record.contains("delay")) return fmt::format("{} takes {} steps to reach 1", start, value);
+  if (record.contains("glide")) return fmt::format("{} takes {} steps to fall below itself", start, value);
+  return fmt::format("{} climbs as high as {}", start, value);
 }
 
 std::string best_find_in(const Json& result) {
