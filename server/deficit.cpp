@@ -8,10 +8,6 @@ namespace {
 
 constexpr Deficit kMissedShares{0.5, 0.1, 0.01};
 
-// Long glides come in clusters whose paths merge. This bounds the mean size of the cluster that a find is in, which is
-// also the variance of a count over its mean.
-constexpr double kClusterSize = 6;
-
 // An honest sum reaches this at most once in e^16 results, and a host and its user have six sums: 1 in 1.48 million.
 constexpr double kRefutingDeficit = 16;
 

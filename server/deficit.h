@@ -7,6 +7,10 @@
 
 namespace burro::server {
 
+// Long glides come in clusters whose paths merge. This bounds the mean size of the cluster that a find is in, which is
+// also the variance of a count over its mean.
+inline constexpr int kClusterSize = 6;
+
 // The long glides of one result.
 struct Finds {
   double expected = 0;

@@ -3,53 +3,18 @@
 #include <cmath>
 #include <numeric>
 
-#include "workunits/collatz_weight.h"
+#include "kernels/collatz/partition.h"
+#include "workunits/verify_unit.h"
 
 namespace burro::collatz {
 namespace {
 
-constexpr std::uint64_t kLowestMinGlide = 513;
-constexpr std::uint64_t kLowestMinRise = 40;
 constexpr double kLog2Of3 = 1.584962500721156;
 
 // The logarithm to base 2 of 3^odd / 2^steps.
 double height(std::uint64_t steps, std::uint64_t odd) {
   return static_cast<double>(odd) * kLog2Of3 - static_cast<double>(steps);
 }
-
-// Counts the classes that have from `first` to just under `end` of the weight before them, by their odd steps.
-class ClassCounter {
- public:
-  ClassCounter(unsigned depth, BigInt first, BigInt end)
-      : first_{std::move(first)}, end_{std::move(end)}, nodes_(depth + 1, std::vector<double>(depth + 1)) {
-    cover(0, 0, 0);
-    for (unsigned steps = 1; steps <= depth; ++steps) {
-      for (unsigned odd = 1; odd <= steps; ++odd) {
-        if (!weight(steps, odd).is_zero()) nodes_[steps][odd] += nodes_[steps - 1][odd] + nodes_[steps - 1][odd - 1];
-      }
-    }
-  }
-
-  [[nodiscard]] const std::vector<double>& classes() const { return nodes_.back(); }
-
- private:
-  // Marks the roots of the largest subtrees whose classes all count. There are two at most for each step.
-  void cover(unsigned steps, unsigned odd, const BigInt& before) {
-    const BigInt after = before + weight(steps, odd);
-    if (after == before || before >= end_ || after <= first_) return;
-    const bool is_class = steps + 1 == nodes_.size();
-    if (before >= first_ && (is_class || after <= end_)) {
-      ++nodes_[steps][odd];
-    } else if (!is_class) {
-      cover(steps + 1, odd, before);
-      cover(steps + 1, odd + 1, before + weight(steps + 1, odd));
-    }
-  }
-
-  BigInt first_;
-  BigInt end_;
-  std::vector<std::vector<double>> nodes_;  // by steps and odd steps
-};
 
 // The expected numbers of paths that are still up, step by step. A path falls only from the lowest count of odd steps
 // that is up, so all that fall at one step have the same glide.
@@ -87,10 +52,11 @@ class Survivors {
 }  // namespace
 
 Yield::Yield(const BigInt& count, const BigInt& part, const BigInt& parts) : depth_{class_depth(count)} {
-  const auto weight_before = [&](const BigInt& index) { return (weight(0, 0) * index + parts - 1) / parts; };
-  starts_ = ClassCounter{depth_, weight_before(part - 1), weight_before(part)}.classes();
+  const Partition& partition = Partition::at_depth(depth_);
+  const CountsByOddSteps classes = partition.counts_in(partition.classes_of(part - 1, 1, parts));
   const double starts_of_class = std::ldexp(static_cast<double>(count), -static_cast<int>(depth_)) * 5 / 9;
-  for (double& classes : starts_) classes *= starts_of_class;
+  for (unsigned odd = 0; odd <= depth_; ++odd)
+    starts_.push_back(static_cast<double>(classes.at(odd)) * starts_of_class);
 }
 
 double Yield::starts() const { return std::accumulate(starts_.begin(), starts_.end(), 0.0); }
@@ -118,7 +84,8 @@ double Yield::excess() const {
   double sum = 0;
   for (Survivors up{depth_, starts_}; up.count() > Survivors::kNegligible + 1e-12 * sum;) {
     const auto [glide, fallen] = up.next_to_fall();
-    if (glide >= kLowestMinGlide) sum += fallen * static_cast<double>(glide - kLowestMinGlide + 1);
+    if (glide >= VerifyUnit::kLeastMinGlide)
+      sum += fallen * static_cast<double>(glide - VerifyUnit::kLeastMinGlide + 1);
   }
   return sum;
 }
@@ -127,11 +94,11 @@ std::uint64_t Yield::min_glide_for(double most) const {
   std::uint64_t too_low = 0;
   for (Survivors up{depth_, starts_}; up.count() > std::max(most, Survivors::kNegligible);)
     too_low = up.next_to_fall().first;
-  return std::max(too_low + 1, kLowestMinGlide);
+  return std::max<std::uint64_t>(too_low + 1, VerifyUnit::kLeastMinGlide);
 }
 
 std::uint64_t Yield::min_rise_for(double most) const {
-  std::uint64_t rise = kLowestMinRise;
+  std::uint64_t rise = VerifyUnit::kLeastMinRise;
   while (peaks(rise) > most) ++rise;
   return rise;
 }

@@ -15,6 +15,8 @@ class Yield {
  public:
   // `part` counts from 1. A segment is a part too.
   Yield(const BigInt& count, const BigInt& part, const BigInt& parts);
+  // Of any starts that have stayed up for `depth` steps. Element c counts those with c odd steps among them.
+  Yield(unsigned depth, std::vector<double> starts) : depth_{depth}, starts_{std::move(starts)} {}
 
   // The starts in the part's classes, without those that are 2, 4, 5 or 8 modulo 9.
   [[nodiscard]] double starts() const;

@@ -138,9 +138,8 @@ class IntervalsCampaign final : public RangeCampaign {
     progress["frontier"] = unit.label.at("stop");
   }
 
-  [[nodiscard]] std::pair<CollatzUnit, CollatzUnit> sample_for_audit() const override {
-    const CollatzUnit whole = range().unit_at(range().start, range().unit_count);
-    return {whole, {whole.goal, whole.start, whole.count / whole.segments, 1}};
+  [[nodiscard]] RangeUnit first_full_unit() const override {
+    return range().unit_at(range().start, range().unit_count);
   }
 
   [[nodiscard]] const IntervalsConfig& range() const {

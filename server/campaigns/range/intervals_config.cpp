@@ -5,6 +5,7 @@
 #include "server/campaigns/campaign.h"
 #include "server/campaigns/range/range_keys.h"
 #include "support/errors.h"
+#include "worker/jobs/collatz/kind.h"
 #include "workunits/fields.h"
 
 namespace burro::server {
@@ -39,10 +40,12 @@ IntervalsConfig IntervalsConfig::parse(const Json& description) {
                          .segments = range.segments,
                          .policy = Policy::parse(description)};
   config.policy.audit_segments = count_field(description, "audit_segments", 0, CollatzUnit::kMaxSegments).value_or(0);
+  const Speeds speeds{.h200 = kFlopsOfH200 / collatz::flops_per_start(range.goal, range.start),
+                      .core = 1 / collatz::core_seconds_per_start(range.goal, range.start)};
   config.unit_count =
-      count_or_timed(description, "unit_count", starts_of_unit_minutes(description, range, "unit_count")).value();
+      count_or_timed(description, "unit_count", starts_of_unit_minutes(description, speeds, "unit_count")).value();
   config.cpu_unit_count =
-      count_or_timed(description, "cpu_unit_count", starts_of_cpu_unit_minutes(description, range, "cpu_unit_count"));
+      count_or_timed(description, "cpu_unit_count", starts_of_cpu_unit_minutes(description, speeds, "cpu_unit_count"));
   if (config.cpu_unit_count) require_any_device(config.policy);
   if (config.cpu_unit_count >= config.unit_count) {
     throw InputError{fmt::format("the units for CPUs, of {} starts, must be smaller than those for GPUs, of {}",

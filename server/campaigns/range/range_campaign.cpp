@@ -1,14 +1,30 @@
 #include "server/campaigns/range/range_campaign.h"
 
 #include "server/campaigns/kinds.h"
-#include "worker/jobs/collatz/job.h"
 #include "worker/jobs/collatz/kind.h"
 #include "workunits/result.h"
 
 namespace burro::server {
+namespace {
+
+AuditTrial time_audit(const auto& unit, std::uint64_t audit_segments, const Target& target) {
+  collatz::SegmentSearches searches{target};
+  const auto segment = unit.segment(unit.segments / 2);
+  searches.job_for(segment);  // this readies the device, which audits do only once
+  const Stopwatch stopwatch;
+  const std::unique_ptr<Job> job = searches.job_for(segment);
+  while (!job->is_finished() && (stopwatch.elapsed() < Seconds{1} || job->progress().done == 0))
+    job->advance(Seconds{0.01});
+  const auto audited = static_cast<double>(std::min<std::uint64_t>(audit_segments, unit.segments));
+  return {audited * stopwatch.elapsed() / (job->is_finished() ? 1 : job->progress().fraction()),
+          collatz::needs_of(unit)};
+}
+
+}  // namespace
 
 std::unique_ptr<Campaign> range_campaign(Ledger& ledger, CampaignRow row, CampaignFolder folder) {
-  return campaign_of_intervals(ledger, std::move(row), std::move(folder));
+  const bool has_parts = collatz_goal_in(row.description) == collatz::Goal::kVerify;
+  return (has_parts ? campaign_of_parts : campaign_of_intervals)(ledger, std::move(row), std::move(folder));
 }
 
 const Kind& RangeCampaign::kind() const { return collatz::kind(); }
@@ -54,15 +70,8 @@ std::set<std::string> RangeCampaign::queues() const {
 
 std::optional<AuditTrial> RangeCampaign::try_audit(const Target& target) const {
   if (policy().audit_segments == 0) return std::nullopt;
-  const auto [whole, segment] = sample_for_audit();
-  collatz::SegmentSearches searches{target};
-  searches.job_for(segment);  // this readies the device, which audits do only once
-  const Stopwatch stopwatch;
-  const std::unique_ptr<Job> job = searches.job_for(segment);
-  while (!job->is_finished() && (stopwatch.elapsed() < Seconds{1} || job->progress().done == 0))
-    job->advance(Seconds{0.01});
-  const auto audited = static_cast<double>(std::min<std::uint64_t>(policy().audit_segments, whole.segments));
-  return AuditTrial{audited * stopwatch.elapsed() / job->progress().fraction(), collatz::needs_of(whole)};
+  return std::visit([&](const auto& unit) { return time_audit(unit, policy().audit_segments, target); },
+                    first_full_unit());
 }
 
 bool RangeCampaign::merge_finished_units(std::int64_t most) {
@@ -78,12 +87,13 @@ bool RangeCampaign::merge_finished_units(std::int64_t most) {
   return taken == most;
 }
 
-UnitRow RangeCampaign::row_for(const CollatzUnit& unit, Json label) const {
+UnitRow RangeCampaign::row_for(const RangeUnit& unit, Json label) const {
+  const Json canonical = std::visit([](const auto& one) { return one.canonical(); }, unit);
   UnitRow row{.campaign = row_.id,
               .number = ledger_.last_number(row_.id) + 1,
-              .text = unit.canonical().dump(),
-              .digest = unit_digest(unit.canonical()),
-              .needs = collatz::needs_of(unit),
+              .text = canonical.dump(),
+              .digest = unit_digest(canonical),
+              .needs = std::visit([](const auto& one) { return collatz::needs_of(one); }, unit),
               .label = std::move(label)};
   row.queue = queue_of(row);
   return row;
@@ -102,7 +112,7 @@ Json RangeCampaign::finders_of(const std::vector<Find>& finds) const {
       list.push_back({{"start", find.start},
                       {"unit", find.unit},
                       {"user", one.user},
-                      {"name", one.user_name},
+                      {"name", one.profile.name},
                       {"host", one.host}});
     }
   }
@@ -117,9 +127,11 @@ void RangeCampaign::add_finders(Table& table, const std::vector<Find>& finds) co
 
 void RangeCampaign::add_finders(ExportedFiles& files, const std::vector<Find>& finds) const {
   Table table{.headings = {"start", "unit", "user", "name", "host"}};
-  for (const Json& finder : finders_of(finds)) {
-    table.rows.push_back({finder.at("start"), finder.at("unit").dump(), finder.at("user").dump(), finder.at("name"),
-                          finder.at("host").dump()});
+  for (const Find& find : finds) {
+    for (const Contribution& one : contributions_to(find.unit)) {
+      const auto [user, name, host] = one.public_cells();
+      table.rows.push_back({find.start, std::to_string(find.unit), user, name, host});
+    }
   }
   if (!table.rows.empty()) files["finders.csv"] = table.csv();
 }

@@ -2,8 +2,11 @@
 // needed, in one size or two, and merged in the order of their numbers.
 #pragma once
 
+#include <variant>
+
 #include "server/campaigns/campaign.h"
 #include "workunits/collatz_unit.h"
+#include "workunits/verify_unit.h"
 
 namespace burro::server {
 
@@ -26,6 +29,7 @@ class RangeCampaign : public Campaign {
 
  protected:
   enum class Size : std::uint8_t { kFull, kForCpus };
+  using RangeUnit = std::variant<CollatzUnit, VerifyUnit>;
 
   // A record or a candidate, and the unit that holds it.
   struct Find {
@@ -41,11 +45,10 @@ class RangeCampaign : public Campaign {
   virtual std::int64_t add(const UnitRow& unit) = 0;
   // Adds a finished unit to the progress, but for its unresolved starts.
   virtual void merge(const UnitRow& unit) = 0;
-  // A full unit, and one of its segments as a unit of its own.
-  [[nodiscard]] virtual std::pair<CollatzUnit, CollatzUnit> sample_for_audit() const = 0;
+  [[nodiscard]] virtual RangeUnit first_full_unit() const = 0;
 
   // The row of the campaign's next unit.
-  [[nodiscard]] UnitRow row_for(const CollatzUnit& unit, Json label) const;
+  [[nodiscard]] UnitRow row_for(const RangeUnit& unit, Json label) const;
   [[nodiscard]] std::int64_t merged() const { return row_.progress.at("merged"); }
   void for_each_unfinished_unit(const std::function<void(const UnitRow&)>& visit) const;
 

@@ -2,18 +2,23 @@
 #pragma once
 
 #include "server/campaigns/policy.h"
-#include "workunits/collatz_unit.h"
+#include "support/big_int.h"
 
 namespace burro::server {
 
 // So many starts hold about 19 glides with an excess, which an audit of `total_excess` needs.
 inline constexpr unsigned kBitsOfShortestSegment = 30;
 
+// In starts a second.
+struct Speeds {
+  double h200 = 0;
+  double core = 0;
+};
+
 // The starts that "unit_minutes" on "device" come to, or nothing if the size is given by `other_key` instead.
-std::optional<double> starts_of_unit_minutes(const Json& description, const CollatzRange& range,
-                                             std::string_view other_key);
+std::optional<double> starts_of_unit_minutes(const Json& description, const Speeds& speeds, std::string_view other_key);
 // The starts that "cpu_unit_minutes" on one core come to, or nothing without that key.
-std::optional<double> starts_of_cpu_unit_minutes(const Json& description, const CollatzRange& range,
+std::optional<double> starts_of_cpu_unit_minutes(const Json& description, const Speeds& speeds,
                                                  std::string_view other_key);
 
 // For a range with units for CPUs and others for GPUs.
