@@ -11,7 +11,7 @@
 #include <random>
 
 #include "kernels/nn/tuner.h"
-#include "kernels/opencl/device.h"
+#include "kernels/opencl/api.h"
 #include "worker/run/target_choice.h"
 
 namespace burro::nn {
@@ -53,22 +53,22 @@ Seconds median_time(const cl::CommandQueue& queue, const std::function<void()>& 
   return times[3];
 }
 
-cl::Buffer random_buffer(opencl::Device& device, uint count) {
+cl::Buffer random_buffer(const cl::CommandQueue& queue, uint count) {
   std::mt19937 random;
   std::vector<float> values(count);
   for (float& value : values) value = std::uniform_real_distribution<float>{-1, 1}(random);
-  return device.upload(values, "an operand");
+  return {queue, values.begin(), values.end(), /*readOnly=*/false};
 }
 
 void compare(const Target& target, const ProductCase& product_case) {
   const Convolution& shape = product_case.convolution;
   const uint places = shape.height * shape.width * shape.samples;
   const double gigaflop = 2e-9 * shape.filters * places * shape.taps();
-  opencl::Device device{target};
-  const cl::CommandQueue& queue = device.queue();
-  const cl::Buffer weights = random_buffer(device, shape.taps() * shape.filters);
-  const cl::Buffer in = random_buffer(device, shape.taps() * places);  // as large as CLBlast's matrix of patches
-  const cl::Buffer out = random_buffer(device, shape.filters * places);
+  const cl::Device device{static_cast<cl_device_id>(target.device.value().id), /*retainObject=*/true};
+  const cl::CommandQueue queue{cl::Context{device}, device};
+  const cl::Buffer weights = random_buffer(queue, shape.taps() * shape.filters);
+  const cl::Buffer in = random_buffer(queue, shape.taps() * places);  // as large as CLBlast's matrix of patches
+  const cl::Buffer out = random_buffer(queue, shape.filters * places);
 
   const cl::Program program{queue.getInfo<CL_QUEUE_CONTEXT>(), kPlainSource};
   program.build(fmt::format("-DSAMPLES={} -DCHANNELS={} -DFILTERS={} -DSIDE={} -DWINDOW={}", shape.samples,

@@ -2,7 +2,7 @@ file(GLOB_RECURSE kernel_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DE
 list(APPEND kernel_files collatz/cl/layout.h nn/cl/arguments.h)
 
 add_folder_library(burro_kernels)
-embed_files(burro_kernels kernels/opencl/embedded_source.h burro::opencl::embedded_source ${CMAKE_CURRENT_SOURCE_DIR}
+embed_files(burro_kernels kernels/device/embedded_source.h burro::embedded_source ${CMAKE_CURRENT_SOURCE_DIR}
             ${kernel_files})
 
 # A lane kernel joins one of two lists, and so is compiled for the twin and the CPU engine, by the word that declares it.

@@ -6,8 +6,9 @@ include(GoogleTest)
 add_compile_options(-O0)
 
 add_library(burro_harness STATIC
-  harness/child_process.cpp harness/collatz_search.cpp harness/main.cpp harness/paths.cpp harness/program_fixture.cpp
-  harness/property.cpp harness/temporary_folder.cpp harness/test_device.cpp harness/training_fixture.cpp)
+  harness/child_process.cpp harness/collatz_search.cpp harness/fallbacks.cpp harness/main.cpp harness/paths.cpp
+  harness/program_fixture.cpp harness/property.cpp harness/temporary_folder.cpp harness/test_device.cpp
+  harness/training_fixture.cpp)
 # Finite differences run these thousands of times.
 set(reference_sources harness/reference_attention.cpp harness/reference_loss.cpp harness/reference_net.cpp)
 target_sources(burro_harness PRIVATE ${reference_sources})
@@ -44,7 +45,7 @@ function(add_test_program name)
 endfunction()
 
 add_test_program(burro-unit-tests
-  layout_test.cpp checkpoint/*.cpp kernels/opencl/*.cpp nn/*.cpp support/*.cpp worker/boinc/*.cpp worker/run/*.cpp
+  layout_test.cpp checkpoint/*.cpp kernels/device/*.cpp nn/*.cpp support/*.cpp worker/boinc/*.cpp worker/run/*.cpp
   worker/terminal/*.cpp workunits/*.cpp)
 
 add_test_program(burro-offline-tests kernels/offline_compile_test.cpp)

@@ -62,6 +62,15 @@ TEST(Layout, AFolderIncludesOnlyThoseThatItsRowAllows) {
   EXPECT_THAT(listed, testing::ContainerEq(found));
 }
 
+TEST(Layout, OnlyItsBackEndSeesOpenCl) {
+  const std::regex use{R"(<CL/|\b(open)?cl::|\bcl_(u?int|u?long|mem|\w+_id)\b|\bcl[A-Z]\w+\(|\bCL_[A-Z])"};
+  for_each_line_of_the_product([&](const std::filesystem::path& file, const std::string& line) {
+    if (file.parent_path() == "kernels/opencl" || file == "kernels/back_ends.cpp") return;
+    const bool may_use = line.find("cl") != std::string::npos || line.find("CL") != std::string::npos;  // is quicker
+    EXPECT_FALSE(may_use && std::regex_search(line, use)) << file << ": " << line;
+  });
+}
+
 TEST(Layout, OnlyHostsAndCommandsEndTheProcessOrEditTheLog) {
   const std::regex call{R"(\b(_Exit|exit|quick_exit|abort|exit_now|exit_with_signal|set_editor)\()"};
   const Folders allowed{"support", "worker/terminal", "worker/boinc",     "worker/boinc/client",

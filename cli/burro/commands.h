@@ -7,7 +7,7 @@
 
 #include "cli/json_answer.h"
 #include "cli/program.h"
-#include "kernels/opencl/target.h"
+#include "kernels/device/target.h"
 
 namespace burro::cli {
 

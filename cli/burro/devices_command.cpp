@@ -1,16 +1,16 @@
 #include "cli/burro/commands.h"
-#include "kernels/opencl/choice.h"
+#include "kernels/device/choice.h"
 #include "worker/run/target_choice.h"
 
 namespace burro::cli {
 namespace {
 
-Json device_json(const opencl::DeviceInfo& device) {
+Json device_json(const DeviceInfo& device) {
   return {{"index", device.index},
           {"platform", device.platform},
           {"name", device.name},
           {"vendor", device.vendor},
-          {"type", opencl::type_name(device.type)},
+          {"type", name_of(device.type)},
           {"driver_version", device.driver_version},
           {"opencl_version", device.opencl_version},
           {"address_bits", device.address_bits},
@@ -27,30 +27,30 @@ Json device_json(const opencl::DeviceInfo& device) {
           {"problem", problem_or_null(device.problem)}};
 }
 
-void print_json(const opencl::Catalog& catalog, const std::optional<opencl::DeviceInfo>& chosen) {
+void print_json(const DeviceCatalog& catalog, const std::optional<DeviceInfo>& chosen) {
   Json answer{{"platforms", Json::array()}, {"devices", Json::array()}};
-  for (const opencl::PlatformInfo& platform : catalog.platforms) {
+  for (const PlatformInfo& platform : catalog.platforms) {
     answer["platforms"].push_back({{"name", platform.name},
                                    {"vendor", platform.vendor},
                                    {"version", platform.version},
                                    {"problem", problem_or_null(platform.problem)}});
   }
-  for (const opencl::DeviceInfo& device : catalog.devices) answer["devices"].push_back(device_json(device));
+  for (const DeviceInfo& device : catalog.devices) answer["devices"].push_back(device_json(device));
   const cpu::Processor processor = cpu::parse_processor("cpu");
   answer["cpu"] = {{"instruction_set", name_of(processor.set)}, {"threads", processor.threads}};
   answer["chosen"] = chosen ? Json(chosen->index) : Json{};
   print_answer(answer);
 }
 
-void print_platform(const opencl::Catalog& catalog, std::size_t index) {
-  const opencl::PlatformInfo& platform = catalog.platforms[index];
+void print_platform(const DeviceCatalog& catalog, std::size_t index) {
+  const PlatformInfo& platform = catalog.platforms[index];
   print_text("Platform: {} ({})\n", platform.name, platform.vendor);
   bool has_devices = false;
-  for (const opencl::DeviceInfo& device : catalog.devices) {
+  for (const DeviceInfo& device : catalog.devices) {
     if (device.platform != index) continue;
     has_devices = true;
     print_text("  Device {}: {}\n", device.index, device.name);
-    for (const std::string& line : opencl::describe(device)) print_text("    {}\n", line);
+    for (const std::string& line : describe_device(device)) print_text("    {}\n", line);
     if (!device.problem.empty()) print_text("    Not usable: {}\n", device.problem);
   }
   if (!has_devices) print_text("  {}\n", platform.problem.empty() ? "No devices" : "Broken: " + platform.problem);
@@ -58,9 +58,9 @@ void print_platform(const opencl::Catalog& catalog, std::size_t index) {
 }
 
 void devices_command(const SharedOptions& shared) {
-  const opencl::Catalog catalog = opencl::discover();
-  const std::optional<opencl::DeviceInfo> chosen =
-      shared.device.empty() ? opencl::best_device(catalog.devices) : choose_target(shared.device).device;
+  const DeviceCatalog catalog = discover_devices();
+  const std::optional<DeviceInfo> chosen =
+      shared.device.empty() ? best_device(catalog.devices) : choose_target(shared.device).device;
   if (shared.json) {
     print_json(catalog, chosen);
   } else {
@@ -68,7 +68,7 @@ void devices_command(const SharedOptions& shared) {
     print_text("Always there: {}, and host (the plain C++ twin)\n", cpu::parse_processor("cpu").name());
     if (chosen) print_text("Chosen: device {}, {}\n", chosen->index, chosen->name);
   }
-  if (!chosen && shared.device.empty()) throw DeviceError{opencl::no_device_message(catalog)};
+  if (!chosen && shared.device.empty()) throw DeviceError{no_device_message(catalog)};
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "cli/burro/commands.h"
-#include "kernels/opencl/catalog.h"
+#include "kernels/device/catalog.h"
 #include "support/table.h"
 #include "tools/devices/selftest.h"
 #include "worker/run/target_choice.h"
@@ -32,7 +32,7 @@ std::vector<Target> targets_to_test(const std::string& wanted) {
     throw InputError{"the twin is what devices are tested against; selftest needs an OpenCL device, or cpu"};
   if (!wanted.empty() || chosen.cpu) return {chosen};
   std::vector<Target> targets;
-  for (const opencl::DeviceInfo& device : opencl::discover().devices) {
+  for (const DeviceInfo& device : discover_devices().devices) {
     if (device.problem.empty()) targets.push_back({.device = device, .cache_folder = chosen.cache_folder});
   }
   return targets;

@@ -17,7 +17,7 @@ unsigned sifted_bits(const SearchSpec& spec, const Tuning& tuning) {
   return std::clamp(bit_length(spec.stop) + kHeadroom, 96U, tuning.second_jumps * kJumpSteps + 64);
 }
 
-opencl::ProgramSource program_of(std::vector<std::string_view> files, unsigned limbs, const Tuning& tuning) {
+ProgramSource program_of(std::vector<std::string_view> files, unsigned limbs, const Tuning& tuning) {
   files.insert(files.begin(),
                {"collatz/cl/layout.h", "collatz/cl/limbs.cl", "collatz/cl/jump.cl", "collatz/cl/outbox.cl"});
   return {.files = std::move(files),
@@ -36,9 +36,9 @@ unsigned limbs_for_whole_paths(const SearchSpec& spec, const Tuning& tuning) {
   return *std::lower_bound(kWidths.begin(), kWidths.end() - 1, (bits + 31) / 32);
 }
 
-opencl::ProgramSource sift_program(const SearchSpec& spec, const Tuning& tuning) {
+ProgramSource sift_program(const SearchSpec& spec, const Tuning& tuning) {
   const unsigned limbs = limbs_for_sift(spec, tuning);
-  opencl::ProgramSource program =
+  ProgramSource program =
       spec.goal == Goal::kDelay
           ? program_of({"collatz/cl/delay_score.cl", "collatz/cl/delay_walk.cl", "collatz/cl/delay_sift.cl"}, limbs,
                        tuning)
@@ -54,7 +54,7 @@ opencl::ProgramSource sift_program(const SearchSpec& spec, const Tuning& tuning)
   return program;
 }
 
-opencl::ProgramSource whole_path_program(const SearchSpec& spec, const Tuning& tuning) {
+ProgramSource whole_path_program(const SearchSpec& spec, const Tuning& tuning) {
   const unsigned limbs = limbs_for_whole_paths(spec, tuning);
   if (spec.goal == Goal::kDelay)
     return program_of({"collatz/cl/delay_score.cl", "collatz/cl/delay_finish.cl"}, limbs, tuning);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/collatz/searcher.h"
-#include "kernels/opencl/device.h"
+#include "kernels/device/program_source.h"
 
 namespace burro::collatz {
 
@@ -11,8 +11,8 @@ unsigned limbs_for_sift(const SearchSpec& spec, const Tuning& tuning);
 unsigned limbs_for_whole_paths(const SearchSpec& spec, const Tuning& tuning);
 
 // The sift walks only the low bits of a value.
-opencl::ProgramSource sift_program(const SearchSpec& spec, const Tuning& tuning);
+ProgramSource sift_program(const SearchSpec& spec, const Tuning& tuning);
 // The other kernels walk whole paths.
-opencl::ProgramSource whole_path_program(const SearchSpec& spec, const Tuning& tuning);
+ProgramSource whole_path_program(const SearchSpec& spec, const Tuning& tuning);
 
 }  // namespace burro::collatz

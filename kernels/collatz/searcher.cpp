@@ -2,7 +2,6 @@
 
 #include "kernels/collatz/sieving_searcher.h"
 #include "kernels/collatz/twin.h"
-#include "kernels/opencl/api.h"
 
 namespace burro::collatz {
 namespace {
@@ -31,7 +30,7 @@ std::unique_ptr<Searcher> make_searcher(const SearchSpec& spec, const Target& ta
   const auto make = spec.goal == Goal::kDelay      ? make_delay_searcher
                     : spec.goal == Goal::kConverge ? make_converge_searcher
                                                    : make_glide_searcher;
-  return opencl::guarded([&] { return make(spec, target, tuning); });
+  return make(spec, target, tuning);
 }
 
 PendingPiece search_on_host(const SearchSpec& spec, const Piece& piece) {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "kernels/collatz/tuning.h"
-#include "kernels/opencl/target.h"
+#include "kernels/device/target.h"
 #include "support/big_int.h"
 
 namespace burro::collatz {

@@ -6,7 +6,7 @@
 
 #include "kernels/collatz/tables.h"
 #include "kernels/collatz/twin.h"
-#include "kernels/opencl/api.h"
+#include "support/errors.h"
 
 namespace burro::collatz {
 
@@ -18,7 +18,7 @@ SievingSearcher::SievingSearcher(const SearchSpec& spec, const Target& target, c
 
 PendingPiece SievingSearcher::start(const Piece& piece, const Bars& bars) {
   if (piece.count <= tuning_.host_piece) return search_on_host(spec_, piece);
-  PendingPiece pending = opencl::guarded([&] { return launch(piece, bars); });
+  PendingPiece pending = launch(piece, bars);
   pending.collect = [unsorted = pending.collect] {
     std::optional<Findings> findings = unsorted();
     if (findings) {

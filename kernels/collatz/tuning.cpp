@@ -102,8 +102,8 @@ unsigned Tuning::shallower(unsigned depth) const { return depth - std::min(depth
 Tuning default_tuning(Goal goal, const Target& target, std::uint64_t count, std::uint32_t segments) {
   if (target.cpu) return tuning_for_cpu_engine(goal);
   if (!target.device) return {};
-  const opencl::DeviceInfo& device = *target.device;
-  const bool is_gpu = device.type == opencl::DeviceType::kGpu;
+  const DeviceInfo& device = *target.device;
+  const bool is_gpu = device.type == DeviceType::kGpu;
   Tuning tuning = is_gpu ? tuning_for_gpu(goal) : tuning_for_cpu(goal);
   if (device.nvidia_capability >= 35) tuning.inline_ptx = 1;
   // With such short rounds, two groups fit the 64 KiB of local memory of AMD's compute units, and one the 32 KiB that

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "kernels/collatz/goal.h"
-#include "kernels/opencl/target.h"
+#include "kernels/device/target.h"
 
 namespace burro::collatz {
 

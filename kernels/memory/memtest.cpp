@@ -21,7 +21,7 @@ class Filler {
     Filling filling{.aim = aim / kPage * kPage};
     log::info("Filling up to {}{}", format_bytes(filling.aim), most_resident ? ", with migration to the host" : "");
     try {
-      Arena arena = opencl::guarded([&] { return Arena{target_, most_resident}; });
+      Arena arena{target_, most_resident};
       grow(arena, block, filling);
       filling.bytes_per_second = arena.exercise(faults_);
       filling.tested = arena.size();
@@ -68,7 +68,7 @@ class Filler {
 }  // namespace
 
 MemoryTest test_memory(const Target& target, std::uint64_t limit, bool overcommit) {
-  const opencl::DeviceInfo& device = target.device.value();
+  const DeviceInfo& device = target.device.value();
   const std::uint64_t claimed = device.global_memory;
   const Stopwatch stopwatch;
   MemoryTest test;

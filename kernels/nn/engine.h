@@ -8,8 +8,8 @@
 #include <span>
 #include <string_view>
 
+#include "kernels/device/target.h"
 #include "kernels/nn/op.h"
-#include "kernels/opencl/target.h"
 
 namespace burro::nn {
 

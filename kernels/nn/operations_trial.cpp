@@ -7,6 +7,7 @@
 
 #include "kernels/nn/cpu/kernels.h"
 #include "kernels/nn/twin_dialect.h"
+#include "support/errors.h"
 
 namespace burro::nn {
 namespace {
@@ -40,14 +41,15 @@ std::vector<float> results_on_twin(const std::vector<Operands>& operands) {
   return results;
 }
 
-std::vector<float> results_on(opencl::Device& device, uint lanes, Fma fma, const std::vector<Operands>& operands) {
+std::vector<float> results_on(Device& device, uint lanes, Fma fma, const std::vector<Operands>& operands) {
   const auto count = static_cast<uint>(operands.size());
-  opencl::Kernel apply = device.kernel(device.build(lane_program(kOperationsFile, lanes, fma)), "apply_operations", 64);
+  const Device::Kernel apply =
+      device.build(with_fma(lane_program(kOperationsFile, lanes), fma), "apply_operations", 64);
   std::vector<float> results(kOperationNames.size() * count);
-  const cl::Buffer in = device.upload(rows_of(operands), "a trial's operands");
-  const cl::Buffer out = device.upload(results, "a trial's results");
+  const Device::Buffer in = device.upload(rows_of(operands), "a trial's operands");
+  const Device::Buffer out = device.upload(results, "a trial's results");
   device.launch(apply, apply.groups_for(count / lanes), Launch{}, count, in, out);
-  device.queue().enqueueReadBuffer(out, CL_TRUE, 0, sizeof(float) * results.size(), results.data());
+  device.read(out, 0, std::as_writable_bytes(std::span{results}));
   return results;
 }
 
@@ -115,12 +117,12 @@ std::vector<Operands> hard_operands() {
   return operands;
 }
 
-std::vector<float> fma_on_device(opencl::Device& device, uint lanes, Fma fma, const std::vector<Operands>& operands) {
+std::vector<float> fma_on_device(Device& device, uint lanes, Fma fma, const std::vector<Operands>& operands) {
   const std::vector<float> results = results_on(device, lanes, fma, operands);
   return {results.end() - std::ssize(operands), results.end()};
 }
 
-Fma test_operations(opencl::Device& device, uint lanes) {
+Fma test_operations(Device& device, uint lanes) {
   const std::vector<Operands> operands = hard_operands();
   const std::vector<float> found = results_on(device, lanes, Fma::kDevices, operands);
   const std::size_t wrong = first_wrong(found, operands);

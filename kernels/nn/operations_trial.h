@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "kernels/device/device.h"
 #include "kernels/nn/programs.h"
 
 namespace burro::nn {
@@ -18,11 +19,11 @@ struct Operands {
 std::vector<Operands> hard_operands();
 
 // The device's result of a * b + c for each of the operands, whose number is a multiple of kWidestVector.
-std::vector<float> fma_on_device(opencl::Device& device, uint lanes, Fma fma, const std::vector<Operands>& operands);
+std::vector<float> fma_on_device(Device& device, uint lanes, Fma fma, const std::vector<Operands>& operands);
 
 // Which fma gives the twin's bits in vectors of this width. Throws a WrongAnswerError that names the operation and its
 // operands if neither does, or if an operation that has no replacement is wrong.
-Fma test_operations(opencl::Device& device, uint lanes);
+Fma test_operations(Device& device, uint lanes);
 // The same test of each width of the CPU engine, which has no second fma to fall back on.
 void test_operations(const cpu::Processor& processor);
 

@@ -1,28 +1,33 @@
-// The OpenCL programs of training: which sources each one joins, and with which defines.
+// The programs of training: which sources each one joins, and with which defines.
 #pragma once
 
+#include <algorithm>
+
+#include "kernels/device/program_source.h"
 #include "kernels/nn/tiling.h"
-#include "kernels/opencl/device.h"
 
 namespace burro::nn {
+
+// The kernels of one file, in vectors of so many lanes.
+inline ProgramSource lane_program(std::string_view file, uint lanes) {
+  return {.files = {"nn/cl/arguments.h", "nn/cl/dialect.cl", "nn/cl/exact_math.cl", "nn/cl/random.cl",
+                    "nn/cl/common.cl", "nn/cl/softmax.cl", "nn/cl/steps.cl", file},
+          .defines = {{"LANES", lanes}}};
+}
+
+inline uint lanes_of(const ProgramSource& program) { return static_cast<uint>(program.defines.at("LANES")); }
 
 // A device whose own fma misrounds gets that of cl/software_fma.cl, which is exact but far slower.
 enum class Fma : std::uint8_t { kDevices, kSoftware };
 
-// The kernels of one file, in vectors of so many lanes.
-inline opencl::ProgramSource lane_program(std::string_view file, uint lanes, Fma fma) {
-  std::vector<std::string_view> files{"nn/cl/arguments.h", "nn/cl/dialect.cl"};
-  if (fma == Fma::kSoftware) files.emplace_back("nn/cl/software_fma.cl");
-  for (const char* shared :
-       {"nn/cl/exact_math.cl", "nn/cl/random.cl", "nn/cl/common.cl", "nn/cl/softmax.cl", "nn/cl/steps.cl"})
-    files.emplace_back(shared);
-  files.push_back(file);
-  return {.files = std::move(files), .defines = {{"LANES", lanes}}};
+inline ProgramSource with_fma(ProgramSource program, Fma fma) {
+  if (fma == Fma::kSoftware)
+    program.files.insert(std::ranges::find(program.files, "nn/cl/exact_math.cl"), "nn/cl/software_fma.cl");
+  return program;
 }
 
-inline opencl::ProgramSource product_program(const Tiling& tiling, const Product& product, Fma fma,
-                                             const opencl::DeviceInfo& device) {
-  opencl::ProgramSource program = lane_program("nn/cl/product_operands.cl", tiling.lanes, fma);
+inline ProgramSource product_program(const Tiling& tiling, const Product& product, const DeviceInfo& device) {
+  ProgramSource program = lane_program("nn/cl/product_operands.cl", tiling.lanes);
   program.files.emplace_back("nn/cl/multiply_add.cl");
   if (tiling.path == IntegerPath::kMma) {
     program.files.back() = "nn/cl/mma_instructions.cl";
@@ -52,6 +57,8 @@ inline opencl::ProgramSource product_program(const Tiling& tiling, const Product
   if (tiling.path == IntegerPath::kDp4a) program.defines["NVIDIA_DOT"] = 1;
   if (tiling.path == IntegerPath::kAmd) program.defines["AMD_DOT"] = 1;
   if (tiling.path == IntegerPath::kIntel) program.defines["INTEL_DOT"] = 1;
+  // Intel's compiler of 2022 declares the extension's functions in OpenCL C 3.0 too, and cannot link them.
+  program.needs_opencl_3 = tiling.path == IntegerPath::kIntel && device.has_integer_dot;
   return program;
 }
 
@@ -61,8 +68,8 @@ inline constexpr std::string_view kOperationsFile = "nn/cl/operations.cl";
 inline constexpr uint kPeakChains = 12;
 inline constexpr uint kPeakSteps = 8;
 
-inline opencl::ProgramSource peak_program(uint lanes) {
-  opencl::ProgramSource program = lane_program("nn/cl/peak.cl", 1, Fma::kDevices);
+inline ProgramSource peak_program(uint lanes) {
+  ProgramSource program = lane_program("nn/cl/peak.cl", 1);
   program.defines.insert({{"PEAK_LANES", lanes}, {"CHAINS", kPeakChains}, {"STEPS", kPeakSteps}});
   return program;
 }

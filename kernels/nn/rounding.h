@@ -60,13 +60,17 @@ inline const Producer* producer_of(const Op& op) {
   return found == kProducers.end() ? nullptr : found;
 }
 
-// An op that has a measure, as two launches.
-inline Launcher measured_afterwards(Op op, Engine& engine) {
+// An op that has a measure, as two plain ops.
+inline std::array<Op, 2> measured_apart(Op op) {
   Op measuring = measure_op(op.buffers.back(), std::exchange(op.measure, std::nullopt).value());
   measuring.label = op.label + "'s maxima";
   measuring.lanes_to_build_for = op.lanes_to_build_for;
-  const Launcher first = engine.prepare(op);
-  return followed_by(first, engine.prepare(measuring));
+  return {op, measuring};
+}
+
+inline Launcher measured_afterwards(const Op& op, Engine& engine) {
+  const auto [making, measuring] = measured_apart(op);
+  return followed_by(engine.prepare(making), engine.prepare(measuring));
 }
 
 }  // namespace burro::nn

@@ -8,8 +8,7 @@
 namespace burro::nn {
 namespace {
 
-std::optional<TiledKernel> tiled_attention(const Op& op, const Attention& job, const opencl::DeviceInfo& device,
-                                           Fma fma) {
+std::optional<TiledKernel> tiled_attention(const Op& op, const Attention& job, const DeviceInfo& device) {
   constexpr uint kLargestHead = 128;  // the sums of a larger one would not fit the registers
   if (job.head_size > kLargestHead) return std::nullopt;
   constexpr uint kItemsDown = 16;
@@ -18,7 +17,7 @@ std::optional<TiledKernel> tiled_attention(const Op& op, const Attention& job, c
   const uint stage = job.head_size > 16 && device.is_by("nvidia") ? 32 : 16;
   const AttentionHeads known{
       .heads = 2, .head_size = job.head_size, .positions = kAttentionBlock + 5, .is_causal = true};
-  TiledKernel kernel{.program = lane_program("nn/cl/attention.cl", kNarrowestVector, fma),
+  TiledKernel kernel{.program = lane_program("nn/cl/attention.cl", kNarrowestVector),
                      .items = 8 * kItemsDown,
                      .groups = job.all_heads * (is_backward ? job.spans : divide_up(job.positions, kAttentionBlock)),
                      .trial = (is_backward ? known.backward_ops(op.buffers) : known.forward_ops(op.buffers)).front(),
@@ -31,13 +30,13 @@ std::optional<TiledKernel> tiled_attention(const Op& op, const Attention& job, c
   return kernel;
 }
 
-TiledKernel tiled_transpose(const Op& op, const Transpose& job, Fma fma) {
+TiledKernel tiled_transpose(const Op& op, const Transpose& job) {
   constexpr uint kSide = 32;
   constexpr uint kItems = 128;
   constexpr uint kRoom = 40 * 40;  // for a plane of the trial
   const Transpose known{34, 36, kRoom, 37, kRoom, 39, divisor(35), divisor(9), 1, 0.3F, 0.7F, 1};
   const uint planes = op.lanes / job.row_quads.value / job.columns.value;
-  TiledKernel kernel{.program = lane_program("nn/cl/transpose.cl", 1, fma),
+  TiledKernel kernel{.program = lane_program("nn/cl/transpose.cl", 1),
                      .items = kItems,
                      .groups = planes * divide_up(job.padded_rows, kSide) * divide_up(job.columns.value, kSide),
                      .trial = {op.kernel, known, op.buffers, 3 * known.row_quads.value * known.columns.value},
@@ -48,14 +47,14 @@ TiledKernel tiled_transpose(const Op& op, const Transpose& job, Fma fma) {
 }
 
 // With a producer, its trial is still that of the kernel by itself.
-TiledKernel tiled_measure(const Op& op, const Rounding& job, Fma fma) {
+TiledKernel tiled_measure(const Op& op, const Rounding& job) {
   constexpr uint kColumns = 128;
   constexpr uint kItemsDown = 8;
   constexpr uint kItemRows = 4;
   const uint lines = job.planes * job.rows.value;
   Rounding known = rounding_of(2, 37, 132, 44);
   known.row_maxima = 48;
-  TiledKernel kernel{.program = lane_program("nn/cl/measure_tiled.cl", kNarrowestVector, fma),
+  TiledKernel kernel{.program = lane_program("nn/cl/measure_tiled.cl", kNarrowestVector),
                      .items = kItemsDown * kColumns / kNarrowestVector,
                      .groups = divide_up(lines, kItemsDown * kItemRows) * divide_up(job.columns, kColumns),
                      .trial = measure_op(0, {known}),
@@ -71,14 +70,14 @@ TiledKernel tiled_measure(const Op& op, const Rounding& job, Fma fma) {
 
 }  // namespace
 
-std::optional<TiledKernel> tiled_form_of(const Op& op, const opencl::DeviceInfo& device, Fma fma) {
-  if (device.type == opencl::DeviceType::kCpu || device.local_memory < 32 << 10) return std::nullopt;
+std::optional<TiledKernel> tiled_form_of(const Op& op, const DeviceInfo& device) {
+  if (device.type == DeviceType::kCpu || device.local_memory < 32 << 10) return std::nullopt;
   std::optional<TiledKernel> kernel;
-  if (const auto* job = op.arguments.as<Attention>()) kernel = tiled_attention(op, *job, device, fma);
-  if (const auto* job = op.arguments.as<Transpose>()) kernel = tiled_transpose(op, *job, fma);
-  if (op.kernel == "measure_matrix") kernel = tiled_measure(op, *op.arguments.as<Rounding>(), fma);
-  if (op.measure) kernel = tiled_measure(op, op.measure->matrix, fma);
-  if (kernel && kernel->items > std::min(device.max_group_size, device.max_item_sizes.at(0))) return std::nullopt;
+  if (const auto* job = op.arguments.as<Attention>()) kernel = tiled_attention(op, *job, device);
+  if (const auto* job = op.arguments.as<Transpose>()) kernel = tiled_transpose(op, *job);
+  if (op.kernel == "measure_matrix") kernel = tiled_measure(op, *op.arguments.as<Rounding>());
+  if (op.measure) kernel = tiled_measure(op, op.measure->matrix);
+  if (kernel && kernel->items > device.largest_group()) return std::nullopt;
   return kernel;
 }
 

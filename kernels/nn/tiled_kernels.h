@@ -7,8 +7,8 @@
 namespace burro::nn {
 
 struct TiledKernel {
-  opencl::ProgramSource program;  // its kernel is called `tiled`, and has the lane kernel's parameters
-  uint items = 0;                 // of a work-group
+  ProgramSource program;  // its kernel is called `tiled`, and has the lane kernel's parameters
+  uint items = 0;         // of a work-group
   uint groups = 0;
   // A small and awkward op that needs the same program. It names no buffers yet, and none needs more floats than this.
   Op trial;
@@ -16,7 +16,7 @@ struct TiledKernel {
 };
 
 // Nothing if the op has no such form, or if it would not suit the device.
-std::optional<TiledKernel> tiled_form_of(const Op& op, const opencl::DeviceInfo& device, Fma fma);
+std::optional<TiledKernel> tiled_form_of(const Op& op, const DeviceInfo& device);
 
 // The bits of the trial's buffers, after `prepare`'s launcher has run on made-up values.
 std::vector<uint> outcome_of_trial(const TiledKernel& kernel, Engine& engine,

@@ -32,7 +32,7 @@ std::uint64_t local_bytes(const Tiling& tiling) {
 }
 
 // The estimated time of one step in k for all tiles, counted in fma of a vector.
-double solo_time(const Tiling& tiling, const opencl::DeviceInfo& device, const Product& product) {
+double solo_time(const Tiling& tiling, const DeviceInfo& device, const Product& product) {
   const uint width = std::min(tiling.lanes, std::max(device.float_lanes, 1U));
   const double vectors = 1.0 * tiling.columns / width;
   const double sums = tiling.rows * vectors;
@@ -46,7 +46,7 @@ double solo_time(const Tiling& tiling, const opencl::DeviceInfo& device, const P
 
 // The estimated cycles of the busiest compute unit. The constants were fitted to an H200, whose units each have 65,536
 // registers and four schedulers of 32 work-items.
-double group_time(const Tiling& tiling, const opencl::DeviceInfo& device, const Product& product) {
+double group_time(const Tiling& tiling, const DeviceInfo& device, const Product& product) {
   constexpr double kSlabLatency = 800;
   constexpr double kFoldTime = 14'000;
   constexpr uint kStartAndFinish = 32;  // as steps in k
@@ -68,7 +68,7 @@ double group_time(const Tiling& tiling, const opencl::DeviceInfo& device, const 
 }
 
 // On tensor cores the time goes to loading the operands, and a work-group that is alone in its unit hides less of it.
-double mma_time(const Tiling& tiling, const opencl::DeviceInfo& device, const Product& product) {
+double mma_time(const Tiling& tiling, const DeviceInfo& device, const Product& product) {
   return (divide_up(tiling.tiles_of(product), device.standard_units()) + 0.5) * (tiling.rows + tiling.columns);
 }
 
@@ -124,18 +124,17 @@ std::vector<Tiling> integer_tilings(IntegerPath path, bool is_for_gpu) {
   return tilings;
 }
 
-bool can_use(const Tiling& tiling, const opencl::DeviceInfo& device, const Product& product) {
+bool can_use(const Tiling& tiling, const DeviceInfo& device, const Product& product) {
   if (tiling.is_solo()) {
     return product.samples.value % (product.direction == kWeightGradient ? tiling.lanes : tiling.columns) == 0;
   }
   if (tiling.is_plain && !has_plain_matrices(product)) return false;
   if (tiling.slices > 1 && (product.direction == kWeightGradient || parts_of(product) == 1)) return false;
-  return tiling.items() <= std::min(device.max_group_size, device.max_item_sizes.at(0)) &&
-         local_bytes(tiling) <= device.local_memory;
+  return tiling.items() <= device.largest_group() && local_bytes(tiling) <= device.local_memory;
 }
 
 // The limits are those that AMD's and Intel's offline compilers show.
-bool may_spill(const Tiling& tiling, const opencl::DeviceInfo& device) {
+bool may_spill(const Tiling& tiling, const DeviceInfo& device) {
   if (tiling.is_solo() || device.is_by("nvidia")) return false;
   // A work-item holds its sums and, for each load of the next slabs, four values and an index.
   const auto loads = [&](uint width) {
@@ -145,8 +144,8 @@ bool may_spill(const Tiling& tiling, const opencl::DeviceInfo& device) {
   return held > (device.is_by("intel") ? 51 : 128);
 }
 
-std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Product& product, IntegerPath path) {
-  const bool is_cpu = device.type == opencl::DeviceType::kCpu;
+std::vector<Tiling> ranked_tilings(const DeviceInfo& device, const Product& product, IntegerPath path) {
+  const bool is_cpu = device.type == DeviceType::kCpu;
   const bool is_integer = product.is_integer != 0;
   const auto time = is_cpu ? solo_time : is_integer && path == IntegerPath::kMma ? mma_time : group_time;
   std::vector<Tiling> ranked;
@@ -165,8 +164,8 @@ std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Produ
   return ranked;
 }
 
-uint lanes_for(const opencl::DeviceInfo& device, uint columns) {
-  if (device.type != opencl::DeviceType::kCpu) return kNarrowestVector;
+uint lanes_for(const DeviceInfo& device, uint columns) {
+  if (device.type != DeviceType::kCpu) return kNarrowestVector;
   if (device.float_lanes <= 1) return 1;
   return columns % kWidestVector == 0 ? kWidestVector : kNarrowestVector;
 }

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "kernels/device/integer_path.h"
 #include "kernels/nn/op.h"
-#include "kernels/opencl/integer_path.h"
 #include "support/clock.h"
 
 namespace burro::nn {
@@ -46,17 +46,17 @@ const std::vector<Tiling>& group_tilings();
 std::vector<Tiling> integer_tilings(IntegerPath path, bool is_for_gpu);
 
 // Whether the device's limits and the product's shape allow it.
-bool can_use(const Tiling& tiling, const opencl::DeviceInfo& device, const Product& product);
+bool can_use(const Tiling& tiling, const DeviceInfo& device, const Product& product);
 
 // Whether a tiling for GPUs may not fit the device's registers. Only the tuner, which measures it, chooses such a one.
-bool may_spill(const Tiling& tiling, const opencl::DeviceInfo& device);
+bool may_spill(const Tiling& tiling, const DeviceInfo& device);
 
 // The tilings worth trying for this kind of device, the likeliest best first. The last runs anywhere. Only an integer
 // product goes by the path.
-std::vector<Tiling> ranked_tilings(const opencl::DeviceInfo& device, const Product& product,
+std::vector<Tiling> ranked_tilings(const DeviceInfo& device, const Product& product,
                                    IntegerPath path = IntegerPath::kPortable);
 
 // The width of vectors in the kernels that work lane by lane.
-uint lanes_for(const opencl::DeviceInfo& device, uint columns);
+uint lanes_for(const DeviceInfo& device, uint columns);
 
 }  // namespace burro::nn

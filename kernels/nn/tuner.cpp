@@ -38,12 +38,12 @@ void tune_case(DeviceEngine& engine, const ProductCase& product_case, Tuning& tu
   constexpr Seconds kEach = 10ms;
   const Product product = product_case.convolution.product(product_case.direction);
   const ProductTrial trial{engine, product_case.convolution, product_case.direction};
-  std::vector<Tiling> tilings = ranked_tilings(engine.device().info(), product, engine.integer_path());
+  std::vector<Tiling> tilings = ranked_tilings(engine.device().info(), product, engine.chooser().integer_path());
   if (tilings.size() > 1) tilings.pop_back();  // the last resort
   std::vector<uint> first_result;
   std::vector<std::pair<Seconds, Tiling>> times;
   for (const Tiling& tiling : tilings) {
-    if (engine.is_sound(tiling, product_case.direction)) {
+    if (engine.trials().flaw_of(tiling, product_case.direction).empty()) {
       const Launcher launcher = engine.prepare_product(trial.op(), tiling);
       const std::vector<uint> result = trial.result(launcher);
       if (first_result.empty()) first_result = result;
@@ -69,12 +69,12 @@ void tune_case(DeviceEngine& engine, const ProductCase& product_case, Tuning& tu
 
 double peak_speed(DeviceEngine& engine, Seconds duration) {
   constexpr uint kTurns = 256;
-  const opencl::DeviceInfo& info = engine.device().info();
-  const uint lanes = info.type == opencl::DeviceType::kCpu ? std::clamp(info.float_lanes, 1U, kWidestVector) : 1;
-  opencl::Kernel kernel = engine.device().kernel(engine.device().build(peak_program(lanes)), "peak",
-                                                 info.type == opencl::DeviceType::kCpu ? 16 : 256);
+  const DeviceInfo& info = engine.device().info();
+  const uint lanes = info.type == DeviceType::kCpu ? std::clamp(info.float_lanes, 1U, kWidestVector) : 1;
+  const Device::Kernel kernel =
+      engine.device().build(peak_program(lanes), "peak", info.type == DeviceType::kCpu ? 16 : 256);
   const std::size_t groups = std::size_t{64} * info.standard_units();
-  const cl::Buffer out = engine.device().upload(std::vector<float>(kWidestVector), "the peak's sum");
+  const Device::Buffer out = engine.device().upload(std::vector<float>(kWidestVector), "the peak's sum");
   const Seconds time = time_of(
       engine, [&] { engine.device().launch(kernel, groups, kTurns, 0.5F, out); }, duration);
   return 2.0 * kPeakChains * kTurns * kPeakSteps * lanes * static_cast<double>(groups * kernel.group_size) /
@@ -84,32 +84,28 @@ double peak_speed(DeviceEngine& engine, Seconds duration) {
 }  // namespace
 
 void tune(const Target& target, const std::vector<ProductCase>& cases) {
-  opencl::guarded([&] {
-    DeviceEngine engine{target, kWidestVector, {}};
-    const BufferId status = engine.allocate(sizeof(Status), "the status");
-    Tuning tuning = Tuning::recall(target);
-    for (const ProductCase& product_case : cases) {
-      tune_case(engine, product_case, tuning);
-      engine.release_from(status + 1);
-    }
-    tuning.remember(target);
-  });
+  DeviceEngine engine{target, kWidestVector, {}};
+  const BufferId status = engine.allocate(sizeof(Status), "the status");
+  Tuning tuning = Tuning::recall(target);
+  for (const ProductCase& product_case : cases) {
+    tune_case(engine, product_case, tuning);
+    engine.release_from(status + 1);
+  }
+  tuning.remember(target);
 }
 
-ProductCase square_case(const opencl::DeviceInfo& device) {
-  const bool is_large = device.type != opencl::DeviceType::kCpu && device.standard_units() >= 32;
-  const uint side = is_large ? 4096 : device.float_lanes > 1 || device.type != opencl::DeviceType::kCpu ? 1024 : 256;
+ProductCase square_case(const DeviceInfo& device) {
+  const bool is_large = device.type != DeviceType::kCpu && device.standard_units() >= 32;
+  const uint side = is_large ? 4096 : device.float_lanes > 1 || device.type != DeviceType::kCpu ? 1024 : 256;
   return {.name = "a square product", .convolution = {.samples = side, .channels = side, .filters = side}};
 }
 
 ProductSpeed measure_product(const Target& target, const ProductCase& product_case, Seconds duration) {
-  return opencl::guarded([&]() -> ProductSpeed {
-    DeviceEngine engine{target, kWidestVector, Tuning::recall(target)};
-    engine.allocate(sizeof(Status), "the status");
-    const ProductTrial trial{engine, product_case.convolution, product_case.direction};
-    const Seconds time = time_of(engine, engine.prepare(trial.op()), duration);
-    return {.product = 2 * trial.op().cost() / time.count(), .peak = peak_speed(engine, duration)};
-  });
+  DeviceEngine engine{target, kWidestVector, Tuning::recall(target)};
+  engine.allocate(sizeof(Status), "the status");
+  const ProductTrial trial{engine, product_case.convolution, product_case.direction};
+  const Seconds time = time_of(engine, engine.prepare(trial.op()), duration);
+  return {.product = 2 * trial.op().cost() / time.count(), .peak = peak_speed(engine, duration)};
 }
 
 }  // namespace burro::nn

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "kernels/device/target.h"
 #include "kernels/nn/convolution.h"
-#include "kernels/opencl/target.h"
 #include "support/clock.h"
 
 namespace burro::nn {
@@ -21,7 +21,7 @@ struct ProductCase {
 void tune(const Target& target, const std::vector<ProductCase>& cases);
 
 // A square dense layer, as large as suits the device.
-ProductCase square_case(const opencl::DeviceInfo& device);
+ProductCase square_case(const DeviceInfo& device);
 
 // In floating-point operations a second. Each is measured for about `duration`.
 struct ProductSpeed {

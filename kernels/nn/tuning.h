@@ -11,10 +11,10 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/device/program_cache.h"
+#include "kernels/device/target.h"
 #include "kernels/nn/convolution.h"
 #include "kernels/nn/tiling.h"
-#include "kernels/opencl/program_cache.h"
-#include "kernels/opencl/target.h"
 #include "support/log.h"
 #include "support/version.h"
 
@@ -26,8 +26,7 @@ class Tuning {
   // A line is "win DIRECTION TILING ROWS COLUMNS DEPTH PARTS" or "drop DIRECTION TILING".
   static Tuning recall(const Target& target) {
     Tuning tuning;
-    std::istringstream text{
-        opencl::ProgramCache{target.cache_folder}.load(tuning_key(target.device.value())).value_or("")};
+    std::istringstream text{ProgramCache{target.cache_folder}.load(tuning_key(target.device.value())).value_or("")};
     Winner line;
     for (std::string verdict; text >> verdict >> line.direction >> line.tiling;) {
       if (verdict == "drop") {
@@ -46,7 +45,7 @@ class Tuning {
       text += fmt::format("win {} {} {}\n", winner.direction, winner.tiling, fmt::join(winner.sizes, " "));
     }
     for (const auto& [direction, tiling] : dropped_) text += fmt::format("drop {} {}\n", direction, tiling);
-    opencl::ProgramCache{target.cache_folder}.store(tuning_key(target.device.value()), text);
+    ProgramCache{target.cache_folder}.store(tuning_key(target.device.value()), text);
   }
 
   void add_winner(const Product& product, const Tiling& tiling) {
@@ -60,7 +59,7 @@ class Tuning {
   void drop(const Tiling& tiling, uint direction) { dropped_.emplace(direction, tiling.name()); }
 
   // The tilings to try, the best first. The winner for a product of about this size leads.
-  [[nodiscard]] std::vector<Tiling> tilings_for(const opencl::DeviceInfo& device, const Product& product,
+  [[nodiscard]] std::vector<Tiling> tilings_for(const DeviceInfo& device, const Product& product,
                                                 IntegerPath path = IntegerPath::kPortable) const {
     std::vector<Tiling> tilings = ranked_tilings(device, product, path);
     const auto is_dropped = [&](const Tiling& tiling) { return dropped_.contains({product.direction, tiling.name()}); };
@@ -85,7 +84,7 @@ class Tuning {
   }
 
  private:
-  static std::string tuning_key(const opencl::DeviceInfo& device) {
+  static std::string tuning_key(const DeviceInfo& device) {
     return fmt::format("tuning\n{}\n{}\n{}\n{}", program_version(), device.platform_name, device.name,
                        device.driver_version);
   }

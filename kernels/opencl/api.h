@@ -21,7 +21,7 @@ std::string describe(const cl::Error& error);
 // Throws a DeviceError, or a ShortageError if the status says so. Its message begins with `context`.
 [[noreturn]] void throw_as_ours(const cl::Error& error, const std::string& context = {});
 
-// Every way into the kernels' library passes through here, so no cl::Error leaves it.
+// Every way into this folder passes through here, so no cl::Error leaves it.
 template <typename Action>
 auto guarded(Action action) try {
   return action();

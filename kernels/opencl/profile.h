@@ -16,13 +16,13 @@ namespace burro::opencl {
 class Profile {
  public:
   // The event for a launch that is about to be queued.
-  cl::Event* watch(const std::string& name) {
+  cl::Event* event_for(const std::string& name) {
     constexpr std::size_t kManyEvents = 1024;
-    if (watched_.size() >= kManyEvents) count_finished();
+    if (pending_.size() >= kManyEvents) count_finished();
     const auto is_named = [&](const Entry& entry) { return entry.name == name; };
     const std::size_t index = std::find_if(entries_.begin(), entries_.end(), is_named) - entries_.begin();
     if (index == entries_.size()) entries_.push_back({.name = name});
-    return &watched_.emplace_back(index, cl::Event{}).second;
+    return &pending_.emplace_back(index, cl::Event{}).second;
   }
 
   // In the order of their first launches. Call it once all launches have finished.
@@ -45,8 +45,8 @@ class Profile {
   };
 
   void count_finished() {
-    for (; !watched_.empty() && has_finished(watched_.front().second); watched_.pop_front()) {
-      const auto& [index, launch] = watched_.front();
+    for (; !pending_.empty() && has_finished(pending_.front().second); pending_.pop_front()) {
+      const auto& [index, launch] = pending_.front();
       const auto nanoseconds = static_cast<double>(launch.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
                                                    launch.getProfilingInfo<CL_PROFILING_COMMAND_START>());
       Entry& entry = entries_[index];
@@ -57,7 +57,7 @@ class Profile {
   }
 
   std::vector<Entry> entries_;
-  std::deque<std::pair<std::size_t, cl::Event>> watched_;
+  std::deque<std::pair<std::size_t, cl::Event>> pending_;
 };
 
 }  // namespace burro::opencl

@@ -5,7 +5,7 @@
 #include <set>
 #include <thread>
 
-#include "kernels/opencl/catalog.h"
+#include "kernels/device/catalog.h"
 #include "server/project/referee.h"
 #include "support/errors.h"
 #include "support/files.h"
@@ -26,8 +26,8 @@ std::vector<Target> targets_for(const std::vector<std::string>& devices) {
   std::vector<Target> targets;
   for (const std::string& device : devices) targets.push_back(choose_target(device));
   if (!targets.empty()) return targets;
-  for (const opencl::DeviceInfo& device : opencl::discover().devices) {
-    if (device.type == opencl::DeviceType::kGpu && device.problem.empty()) {
+  for (const DeviceInfo& device : discover_devices().devices) {
+    if (device.type == DeviceType::kGpu && device.problem.empty()) {
       targets.push_back(choose_target(std::to_string(device.index)));
     }
   }

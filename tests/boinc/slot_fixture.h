@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "tests/harness/fallbacks.h"
 #include "tests/harness/program_fixture.h"
 
 namespace burro::test {
@@ -19,6 +20,8 @@ class Slot : public ProgramTest {
     folder_.write("account_p.xml", "<account><master_url>http://127.0.0.1/a&amp;b/</master_url></account>");
     assign("<gpu_device_num>-1</gpu_device_num>\n<ncpus>1</ncpus>");
   }
+
+  void TearDown() override { expect_no_fallback_in(log()); }
 
   void assign(const std::string& lines) const {
     folder_.write("slot/init_data.xml",

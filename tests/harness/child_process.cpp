@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "support/clock.h"
+#include "tests/harness/fallbacks.h"
 
 namespace burro::test {
 
@@ -19,6 +20,7 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
 }
 
 ChildProcess::ChildProcess(const Command& command) {
+  allow_fallbacks_of(command.environment);
   // env becomes the program, so signals reach it directly.
   std::vector<std::string> words{"env", "--default-signal", "--chdir", command.folder};
   words.insert(words.end(), command.environment.begin(), command.environment.end());
@@ -39,6 +41,7 @@ ChildProcess::ChildProcess(const Command& command) {
 }
 
 ChildProcess::~ChildProcess() {
+  expect_no_fallback_in(streams_.read("err"));
   if (has_ended()) return;
   kill(id_, SIGKILL);
   waitpid(id_, nullptr, 0);

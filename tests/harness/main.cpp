@@ -4,6 +4,7 @@
 #include <cfenv>
 #include <cstdlib>
 
+#include "tests/harness/fallbacks.h"
 #include "tests/harness/paths.h"
 
 int main(int argc, char** argv) {
@@ -23,5 +24,6 @@ int main(int argc, char** argv) {
   const std::string client = burro::test::built_file("../boinc-client/usr/bin");
   setenv("PATH", (std::string{path != nullptr ? path : "/usr/bin"} + ":" + client).c_str(), /*replace=*/1);
   testing::InitGoogleTest(&argc, argv);
+  burro::test::forbid_fallbacks();
   return RUN_ALL_TESTS();
 }

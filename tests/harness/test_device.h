@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "kernels/opencl/target.h"
+#include "kernels/device/target.h"
 
 namespace burro::test {
 

@@ -29,7 +29,7 @@ std::set<BufferId> buffers_of(const nn::Op& op) {
 class BorrowedEngine : public nn::Engine {
  public:
   BorrowedEngine(nn::Engine& device, std::optional<nn::Tiling> tiling) : device_{device}, tiling_{tiling} {
-    if (auto* opencl = dynamic_cast<nn::DeviceEngine*>(&device_)) opencl->device().queue().finish();
+    if (auto* engine = dynamic_cast<nn::DeviceEngine*>(&device_)) engine->device().wait();
     device_.release_from(0);
   }
 
@@ -51,6 +51,13 @@ class BorrowedEngine : public nn::Engine {
   }
   nn::PendingStatus fetch_status() override { return device_.fetch_status(); }
 
+ protected:
+  bool is_tiled(const nn::Op& op) {
+    auto* engine = dynamic_cast<nn::DeviceEngine*>(&device_);
+    return engine != nullptr && op.arguments.as<nn::Product>() == nullptr &&
+           engine->chooser().calls_for(op).front().entry == "tiled";
+  }
+
  private:
   nn::Engine& device_;
   std::optional<nn::Tiling> tiling_;
@@ -59,8 +66,8 @@ class BorrowedEngine : public nn::Engine {
 class LockstepEngine final : public BorrowedEngine {
  public:
   LockstepEngine(nn::Engine& device, std::optional<nn::Tiling> tiling, std::set<std::string_view>& compared,
-                 std::set<std::string_view> only = {})
-      : BorrowedEngine{device, tiling}, compared_{compared}, only_{std::move(only)} {}
+                 std::set<std::string_view>& tiled, std::set<std::string_view> only = {})
+      : BorrowedEngine{device, tiling}, compared_{compared}, tiled_{tiled}, only_{std::move(only)} {}
 
   BufferId allocate(std::uint64_t bytes, std::string_view purpose) override {
     buffers_.push_back({bytes, std::string{purpose}});
@@ -70,6 +77,7 @@ class LockstepEngine final : public BorrowedEngine {
 
   nn::Launcher prepare(const nn::Op& op) override {
     if (!only_.empty() && !only_.contains(op.kernel)) return on_twin_alone(op);
+    if (is_tiled(op)) tiled_.insert(op.kernel);
     return {.run = [this, op, device = BorrowedEngine::prepare(op), twin = twin_->prepare(op)](nn::Launch launch,
                                                                                                unsigned, unsigned) {
       const unsigned slice = nn::divide_up(device.pieces, ++launches_ % 3 + 1);
@@ -137,6 +145,7 @@ class LockstepEngine final : public BorrowedEngine {
   std::unique_ptr<nn::Engine> twin_ = nn::make_twin_engine();
   std::vector<Buffer> buffers_;
   std::set<std::string_view>& compared_;
+  std::set<std::string_view>& tiled_;
   std::set<std::string_view> only_;  // all kernels, if it is empty
   static inline unsigned launches_ = 0;
   bool has_differed_ = false;
@@ -148,18 +157,16 @@ TestBench::TestBench(const Target& target, unsigned columns)
     : device_{target.cpu ? nn::make_engine(target, columns)
                          : std::make_unique<nn::DeviceEngine>(target, columns, nn::Tuning{})} {}
 
-const opencl::DeviceInfo& TestBench::device() const {
-  return dynamic_cast<nn::DeviceEngine&>(*device_).device().info();
-}
+const DeviceInfo& TestBench::device() const { return dynamic_cast<nn::DeviceEngine&>(*device_).device().info(); }
 
 std::unique_ptr<nn::Engine> TestBench::engine() { return std::make_unique<BorrowedEngine>(*device_, std::nullopt); }
 
 std::unique_ptr<nn::Engine> TestBench::lockstep(std::optional<nn::Tiling> tiling) {
-  return std::make_unique<LockstepEngine>(*device_, tiling, compared_);
+  return std::make_unique<LockstepEngine>(*device_, tiling, compared_, tiled_);
 }
 
 std::unique_ptr<nn::Engine> TestBench::lockstep_for(std::set<std::string_view> kernels) {
-  return std::make_unique<LockstepEngine>(*device_, std::nullopt, compared_, std::move(kernels));
+  return std::make_unique<LockstepEngine>(*device_, std::nullopt, compared_, tiled_, std::move(kernels));
 }
 
 BufferId upload(nn::Engine& engine, const std::vector<float>& values) {

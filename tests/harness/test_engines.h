@@ -18,7 +18,7 @@ class TestBench {
   // The target is an OpenCL device or the CPU engine. It takes batches whose columns are a multiple of `columns`.
   explicit TestBench(const Target& target, unsigned columns = nn::kNarrowestVector);
 
-  [[nodiscard]] const opencl::DeviceInfo& device() const;
+  [[nodiscard]] const DeviceInfo& device() const;
 
   // The device's own engine, but its buffers start out full of NaN.
   std::unique_ptr<nn::Engine> engine();
@@ -33,9 +33,13 @@ class TestBench {
   // The kernels that have been compared with the twin so far.
   [[nodiscard]] const std::set<std::string_view>& compared() const { return compared_; }
 
+  // Those of them that ran in their tiled form.
+  [[nodiscard]] const std::set<std::string_view>& tiled() const { return tiled_; }
+
  private:
   std::unique_ptr<nn::Engine> device_;
   std::set<std::string_view> compared_;
+  std::set<std::string_view> tiled_;
 };
 
 nn::BufferId upload(nn::Engine& engine, const std::vector<float>& values);

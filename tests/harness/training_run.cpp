@@ -9,12 +9,7 @@
 namespace burro::test {
 
 TrainingRun::TrainingRun(const train::TrainingSetup& setup, train::Plan plan, std::unique_ptr<nn::Engine> engine)
-    : setup_{setup}, plan_{std::move(plan)}, engine_{*engine}, job_{setup, plan_, std::move(engine), Target{}} {
-  // Thousands of these would bury a failure.
-  log::set_editor([](std::string_view line, log::Line) {
-    return line.starts_with("Epoch ") ? std::nullopt : std::optional<std::string>{line};
-  });
-}
+    : setup_{setup}, plan_{std::move(plan)}, engine_{*engine}, job_{setup, plan_, std::move(engine), Target{}} {}
 
 TrainingResult TrainingRun::finish() {
   while (!job_.is_finished()) job_.advance(Seconds{1});

@@ -28,17 +28,17 @@ struct OfflineGpu {
   std::string name;  // as its compiler takes it
   bool is_amd = false;
 
-  [[nodiscard]] opencl::DeviceInfo info() const {
-    opencl::DeviceInfo device{.name = name,
-                              .vendor = is_amd ? "Advanced Micro Devices, Inc." : "Intel(R) Corporation",
-                              .type = opencl::DeviceType::kGpu,
-                              .compute_units = is_amd ? 40U : 96U,
-                              .global_memory = std::uint64_t{8} << 30,
-                              .largest_buffer = std::uint64_t{2} << 30,
-                              .local_memory = 64 << 10,
-                              .max_group_size = 256,
-                              .max_item_sizes = {256}};
-    device.lanes_per_unit = opencl::lanes_per_unit_of(device, 0);
+  [[nodiscard]] DeviceInfo info() const {
+    DeviceInfo device{.name = name,
+                      .vendor = is_amd ? "Advanced Micro Devices, Inc." : "Intel(R) Corporation",
+                      .type = DeviceType::kGpu,
+                      .compute_units = is_amd ? 40U : 96U,
+                      .global_memory = std::uint64_t{8} << 30,
+                      .largest_buffer = std::uint64_t{2} << 30,
+                      .local_memory = 64 << 10,
+                      .max_group_size = 256,
+                      .max_item_sizes = {256}};
+    device.lanes_per_unit = lanes_per_unit_of(device, 0);
     return device;
   }
 };
@@ -48,14 +48,14 @@ nn::Product any_product(uint direction, bool is_integer = false) {
   return nn::Convolution{.samples = 256, .channels = 256, .filters = 256, .is_integer = is_integer}.product(direction);
 }
 
-std::set<opencl::ProgramSource> product_programs(const opencl::DeviceInfo& device, bool only_defaults) {
-  std::set<opencl::ProgramSource> programs;
+std::set<ProgramSource> product_programs(const DeviceInfo& device, bool only_defaults) {
+  std::set<ProgramSource> programs;
   for (const uint direction : {nn::kForward, nn::kInputGradient, nn::kWeightGradient}) {
     const auto add = [&](const nn::Product& product, IntegerPath path) {
       for (const nn::Tiling& tiling : nn::ranked_tilings(device, product, path)) {
         // The last resort is made for CPUs, and keeps arrays in memory on purpose.
         if (only_defaults && (tiling.is_solo() || nn::may_spill(tiling, device))) continue;
-        programs.insert(nn::product_program(tiling, product, nn::Fma::kDevices, device));
+        programs.insert(nn::product_program(tiling, product, device));
       }
     };
     add(any_product(direction), IntegerPath::kPortable);
@@ -67,10 +67,10 @@ std::set<opencl::ProgramSource> product_programs(const opencl::DeviceInfo& devic
   return programs;
 }
 
-std::set<opencl::ProgramSource> tiled_programs(const opencl::DeviceInfo& device) {
+std::set<ProgramSource> tiled_programs(const DeviceInfo& device) {
   const nn::AttentionHeads heads{.head_size = 64};
   const nn::Op transpose{"transpose_planes", nn::Transpose{.columns = nn::divisor(1), .row_quads = nn::divisor(1)}};
-  std::set<opencl::ProgramSource> programs;
+  std::set<ProgramSource> programs;
   const nn::Measure measure{nn::rounding_of(1, 16, 16, 16)};
   std::vector ops{heads.forward_ops({})[0], heads.backward_ops({})[0], transpose, nn::measure_op(0, measure)};
   for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
@@ -78,18 +78,18 @@ std::set<opencl::ProgramSource> tiled_programs(const opencl::DeviceInfo& device)
         .kernel = kernel.name, .buffers = std::vector<nn::BufferId>(kernel.buffer_count), .measure = measure};
     if (nn::producer_of(op) != nullptr) ops.push_back(op);
   }
-  for (const nn::Op& op : ops) programs.insert(nn::tiled_form_of(op, device, nn::Fma::kDevices).value().program);
+  for (const nn::Op& op : ops) programs.insert(nn::tiled_form_of(op, device).value().program);
   return programs;
 }
 
 // All that the device may be asked to build. It follows the product's own lists, so new kernels and tilings join it.
-std::set<opencl::ProgramSource> programs_for(const opencl::DeviceInfo& device) {
-  std::set<opencl::ProgramSource> programs{memory::pattern_program(), nn::peak_program(1)};
+std::set<ProgramSource> programs_for(const DeviceInfo& device) {
+  std::set<ProgramSource> programs{memory::pattern_program(), nn::peak_program(1)};
   for (const uint lanes : {1U, nn::lanes_for(device, nn::kWidestVector)}) {
     for (const nn::Fma fma : {nn::Fma::kDevices, nn::Fma::kSoftware})
-      programs.insert(nn::lane_program(nn::kOperationsFile, lanes, fma));
+      programs.insert(nn::with_fma(nn::lane_program(nn::kOperationsFile, lanes), fma));
     for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
-      programs.insert(nn::lane_program(kernel.file, kernel.takes_vectors ? lanes : 1, nn::Fma::kDevices));
+      programs.insert(nn::lane_program(kernel.file, kernel.takes_vectors ? lanes : 1));
     }
   }
   programs.merge(product_programs(device, /*only_defaults=*/false));
@@ -109,7 +109,7 @@ std::vector<std::string> words_of(const std::string& line) {
   return {std::istream_iterator<std::string>{text}, {}};
 }
 
-Command amd_command(const std::string& gpu, const opencl::ProgramSource& program) {
+Command amd_command(const std::string& gpu, const ProgramSource& program) {
   const std::string libraries = "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
   std::string line = fmt::format(
       "clang-15 -x cl -O3 -target amdgcn-amd-amdhsa -mcpu={} -D__OPENCL_VERSION__=120 {} -S program.cl -o - ", gpu,
@@ -126,7 +126,7 @@ Command amd_command(const std::string& gpu, const opencl::ProgramSource& program
 }
 
 // `./dev` unpacks Intel's compiler into the build folder, because installing it would add a driver.
-Command intel_command(const std::string& gpu, const opencl::ProgramSource& program) {
+Command intel_command(const std::string& gpu, const ProgramSource& program) {
   const std::filesystem::path root = built_file("../intel-opencl-icd/usr");
   std::string options = program.options();
   options.erase(options.find(" -w"), 3);  // it tells of a spill in a warning
@@ -146,7 +146,7 @@ std::string spill_in(const std::string& output) {
 
 class OfflineCompilers : public testing::TestWithParam<OfflineGpu> {
  protected:
-  [[nodiscard]] Outcome compile(const opencl::ProgramSource& program) const {
+  [[nodiscard]] Outcome compile(const ProgramSource& program) const {
     folder_.write("program.cl", program.text());
     Command command = (GetParam().is_amd ? amd_command : intel_command)(GetParam().name, program);
     command.folder = folder_.path();
@@ -163,9 +163,9 @@ INSTANTIATE_TEST_SUITE_P(, OfflineCompilers,
                          [](const auto& gpu) { return gpu.param.name.substr(0, gpu.param.name.find('-')); });
 
 TEST_P(OfflineCompilers, BuildEveryProgramAndSpillInNoDefaultTiling) {
-  const std::set<opencl::ProgramSource> defaults = product_programs(GetParam().info(), /*only_defaults=*/true);
+  const std::set<ProgramSource> defaults = product_programs(GetParam().info(), /*only_defaults=*/true);
   ASSERT_GE(defaults.size(), 15U);
-  for (const opencl::ProgramSource& program : programs_for(GetParam().info())) {
+  for (const ProgramSource& program : programs_for(GetParam().info())) {
     SCOPED_TRACE(fmt::format("{} {}", program.files.back(), program.options()));
     const Outcome outcome = compile(program);
     EXPECT_EQ(outcome.status, 0) << outcome.err << outcome.out.substr(0, 4000);
@@ -177,8 +177,7 @@ TEST_P(OfflineCompilers, BuildEveryProgramAndSpillInNoDefaultTiling) {
 
 TEST_P(OfflineCompilers, TellOfASpill) {
   constexpr nn::Tiling kFarTooWide{256, 256, 16, 16, 4};
-  const Outcome outcome =
-      compile(nn::product_program(kFarTooWide, any_product(nn::kForward), nn::Fma::kDevices, GetParam().info()));
+  const Outcome outcome = compile(nn::product_program(kFarTooWide, any_product(nn::kForward), GetParam().info()));
   EXPECT_NE(spill_in(outcome.out + outcome.err), "") << outcome.err;
 }
 
@@ -187,8 +186,8 @@ TEST(OfflineCompilersOfAmd, GiveEachSiftAtMost32KibibytesOfLocalMemory) {
   const OfflineGpu gpu{"gfx906", true};
   const TemporaryFolder folder;
   for (const collatz::Goal goal : kGoals) {
-    const opencl::ProgramSource program = collatz::sift_program({.goal = goal, .stop = BigInt{1} << 72},
-                                                                collatz::default_tuning(goal, {.device = gpu.info()}));
+    const ProgramSource program = collatz::sift_program({.goal = goal, .stop = BigInt{1} << 72},
+                                                        collatz::default_tuning(goal, {.device = gpu.info()}));
     folder.write("program.cl", program.text());
     Command command = amd_command(gpu.name, program);
     command.folder = folder.path();
@@ -200,8 +199,8 @@ TEST(OfflineCompilersOfAmd, GiveEachSiftAtMost32KibibytesOfLocalMemory) {
   }
 }
 
-opencl::DeviceInfo nvidia_gpu() {
-  opencl::DeviceInfo device = OfflineGpu{}.info();
+DeviceInfo nvidia_gpu() {
+  DeviceInfo device = OfflineGpu{}.info();
   device.vendor = "NVIDIA Corporation";
   device.nvidia_capability = 80;
   return device;
@@ -209,7 +208,7 @@ opencl::DeviceInfo nvidia_gpu() {
 
 TEST(OfflinePrograms, HoldEveryKernelSource) {
   std::set<std::string_view> used;
-  for (const opencl::ProgramSource& program : programs_for(nvidia_gpu())) {
+  for (const ProgramSource& program : programs_for(nvidia_gpu())) {
     used.insert(program.files.begin(), program.files.end());
   }
   for (const std::filesystem::path& path : std::filesystem::recursive_directory_iterator{source_file("kernels")}) {

@@ -95,7 +95,7 @@ std::vector<Benchmark> benchmarks(nn::Arithmetic arithmetic) {
   return all;
 }
 
-nn::ProductCase square_case_in(nn::Arithmetic arithmetic, const opencl::DeviceInfo& device) {
+nn::ProductCase square_case_in(nn::Arithmetic arithmetic, const DeviceInfo& device) {
   nn::ProductCase square = nn::square_case(device);
   square.convolution.is_integer = arithmetic == nn::Arithmetic::kInt8;
   return square;

@@ -21,7 +21,7 @@ std::vector<Benchmark> benchmarks(nn::Arithmetic arithmetic = nn::Arithmetic::kF
 
 // This benchmark is one large matrix product, whose speed is compared with the device's peak.
 inline constexpr std::string_view kGemmName = "gemm";
-nn::ProductCase square_case_in(nn::Arithmetic arithmetic, const opencl::DeviceInfo& device);
+nn::ProductCase square_case_in(nn::Arithmetic arithmetic, const DeviceInfo& device);
 
 // Finds and stores the fastest tilings for the products of the benchmarks so named.
 void tune_for(const Target& target, const std::vector<std::string>& names, nn::Arithmetic arithmetic);

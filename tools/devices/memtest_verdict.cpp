@@ -75,7 +75,7 @@ Json filling_json(const std::optional<Filling>& filling) {
 
 }  // namespace
 
-std::string memtest_text(const MemoryTest& test, const opencl::DeviceInfo& device, const MemtestOptions& options) {
+std::string memtest_text(const MemoryTest& test, const DeviceInfo& device, const MemtestOptions& options) {
   const Filling& filling = test.ordinary;
   const MemoryVerdict verdict = verdict_on(test);
   Table table;
@@ -105,7 +105,7 @@ std::string memtest_text(const MemoryTest& test, const opencl::DeviceInfo& devic
   return verdict.sentence + "\n\n" + table.text();
 }
 
-Json memtest_json(const MemoryTest& test, const opencl::DeviceInfo& device) {
+Json memtest_json(const MemoryTest& test, const DeviceInfo& device) {
   Json answer = filling_json(test.ordinary);
   answer.update({{"verdict", verdict_on(test).key},
                  {"device", device.name},

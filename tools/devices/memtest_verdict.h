@@ -11,7 +11,7 @@ struct MemtestOptions {
   bool overcommit = false;
 };
 
-std::string memtest_text(const MemoryTest& test, const opencl::DeviceInfo& device, const MemtestOptions& options);
-Json memtest_json(const MemoryTest& test, const opencl::DeviceInfo& device);
+std::string memtest_text(const MemoryTest& test, const DeviceInfo& device, const MemtestOptions& options);
+Json memtest_json(const MemoryTest& test, const DeviceInfo& device);
 
 }  // namespace burro::memory

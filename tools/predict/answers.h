@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "kernels/opencl/target.h"
+#include "kernels/device/target.h"
 #include "tools/predict/questions.h"
 #include "tools/predict/scores.h"
 #include "workunits/data/array.h"

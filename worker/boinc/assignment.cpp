@@ -10,8 +10,6 @@
 namespace burro::boinc {
 namespace {
 
-using opencl::DeviceInfo;
-
 // The client has names of its own for three vendors.
 std::optional<std::string> known_type(const DeviceInfo& device) {
   const auto has = [&](const char* part) { return device.vendor.find(part) != std::string::npos; };
@@ -28,7 +26,7 @@ struct Numbered {
 };
 
 // The GPUs of one type, or of all if it is empty, numbered as the client numbers them.
-std::vector<Numbered> numbered_gpus(const opencl::Catalog& catalog, const std::string& gpu_type) {
+std::vector<Numbered> numbered_gpus(const DeviceCatalog& catalog, const std::string& gpu_type) {
   std::vector<Numbered> gpus;
   std::map<std::size_t, int> seen_on_platform;
   for (const DeviceInfo& device : catalog.devices) {
@@ -50,11 +48,11 @@ std::string describe(const Assignment& assignment) {
                      assignment.device_number);
 }
 
-bool is_coprocessor(const DeviceInfo& device) { return device.type != opencl::DeviceType::kCpu; }
+bool is_coprocessor(const DeviceInfo& device) { return device.type != DeviceType::kCpu; }
 
 std::string coprocessor_type(const DeviceInfo& device) { return known_type(device).value_or(device.name); }
 
-DeviceInfo assigned_gpu(const opencl::Catalog& catalog, const Assignment& assignment) {
+DeviceInfo assigned_gpu(const DeviceCatalog& catalog, const Assignment& assignment) {
   std::vector<Numbered> gpus = numbered_gpus(catalog, assignment.gpu_type);
   const auto has_other_number = [&](const Numbered& gpu) { return gpu.device_number != assignment.device_number; };
   if (assignment.opencl_index < 0 || assignment.gpu_type.empty()) {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "kernels/opencl/catalog.h"
+#include "kernels/device/catalog.h"
 
 namespace burro::boinc {
 
@@ -21,12 +21,12 @@ struct Assignment {
 std::string describe(const Assignment& assignment);
 
 // What the client takes for a coprocessor.
-bool is_coprocessor(const opencl::DeviceInfo& device);
+bool is_coprocessor(const DeviceInfo& device);
 
 // The name of a coprocessor's type in app_info.xml and cc_config.xml.
-std::string coprocessor_type(const opencl::DeviceInfo& device);
+std::string coprocessor_type(const DeviceInfo& device);
 
 // The assigned GPU, usable or not. Never another: throws a DeviceError if it is not there.
-opencl::DeviceInfo assigned_gpu(const opencl::Catalog& catalog, const Assignment& assignment);
+DeviceInfo assigned_gpu(const DeviceCatalog& catalog, const Assignment& assignment);
 
 }  // namespace burro::boinc

@@ -110,7 +110,7 @@ class Task {
       target_.cpu = cpu::Processor{.threads = std::min(assignment_.cores, cpu::kMostThreads)};
       return;
     }
-    const opencl::DeviceInfo gpu = assigned_gpu(opencl::discover(), assignment_);
+    const DeviceInfo gpu = assigned_gpu(discover_devices(), assignment_);
     coprocessor_type_ = coprocessor_type(gpu);
     if (!gpu.problem.empty()) throw UnfitDeviceError{fmt::format("cannot use {}: {}", gpu.name, gpu.problem)};
     target_.device = gpu;

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "kernels/opencl/target.h"
+#include "kernels/device/target.h"
 #include "support/text.h"
 #include "workunits/result.h"
 #include "workunits/result_file.h"

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "kernels/opencl/target.h"
+#include "kernels/device/target.h"
 #include "support/awake_clock.h"
 #include "support/errors.h"
 #include "support/log.h"

@@ -1,6 +1,6 @@
 #include "worker/run/target_choice.h"
 
-#include "kernels/opencl/choice.h"
+#include "kernels/device/choice.h"
 #include "support/log.h"
 #include "support/system.h"
 #include "support/text.h"
@@ -12,12 +12,12 @@ Target choose_target(std::string_view wanted) {
   const std::string name = lower_case(wanted);
   if (name == "host") return {};
   if (name == "cpu" || name.starts_with("cpu:")) return {.cpu = cpu::parse_processor(name)};
-  const opencl::Catalog catalog = opencl::discover();
-  if (wanted.empty() && !opencl::best_device(catalog.devices)) {
-    log::info("Using the CPU, because Burro {}", opencl::no_device_message(catalog));
+  const DeviceCatalog catalog = discover_devices();
+  if (wanted.empty() && !best_device(catalog.devices)) {
+    log::info("Using the CPU, because Burro {}", no_device_message(catalog));
     return choose_target("cpu");
   }
-  return {.device = opencl::choose_device(catalog, wanted), .cache_folder = system::user_cache_folder()};
+  return {.device = choose_device(catalog, wanted), .cache_folder = system::user_cache_folder()};
 }
 
 std::string target_name(const Target& target) {
@@ -32,7 +32,7 @@ void log_target(const Target& target) {
   }
   log::detail("Platform: {}", target.device->platform_name);
   log::info("Device {}: {}", target.device->index, target.device->name);
-  for (const std::string& line : opencl::describe(*target.device)) log::detail("  {}", line);
+  for (const std::string& line : describe_device(*target.device)) log::detail("  {}", line);
 }
 
 }  // namespace burro

@@ -2,11 +2,11 @@
 
 #include <string_view>
 
-#include "kernels/opencl/target.h"
+#include "kernels/device/target.h"
 
 namespace burro {
 
-// From the value of --device: "host", what cpu::parse_processor() takes, or what opencl::choose_device() takes.
+// From the value of --device: "host", what cpu::parse_processor() takes, or what choose_device() takes.
 // Without a value it is the best OpenCL device, or else the CPU engine. A device uses this user's cache.
 Target choose_target(std::string_view wanted);
 

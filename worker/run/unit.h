@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/opencl/target.h"
+#include "kernels/device/target.h"
 #include "support/files.h"
 #include "worker/run/job.h"
 #include "worker/run/kind.h"

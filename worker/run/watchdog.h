@@ -11,7 +11,7 @@
 #include <string>
 #include <thread>
 
-#include "kernels/opencl/target.h"
+#include "kernels/device/target.h"
 #include "support/scope_exit.h"
 #include "support/text.h"
 
@@ -29,7 +29,7 @@ class Watchdog {
     device_name_ = target.device->name;
     compile_deadline_ = target.hang_deadline.value_or(20min);
     // A CPU's driver may compile at any launch, and a task of the lowest priority may wait long for a core.
-    const bool is_gpu = target.device->type == opencl::DeviceType::kGpu;
+    const bool is_gpu = target.device->type == DeviceType::kGpu;
     launch_deadline_ = is_gpu ? target.hang_deadline.value_or(2min) : compile_deadline_;
     if (launch_deadline_ == Seconds{}) return;
     tick_ = std::clamp<Seconds>(launch_deadline_ / 8, 1ms, 1s);

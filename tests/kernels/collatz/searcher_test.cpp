@@ -96,7 +96,7 @@ TEST_P(Kernels, MatchTheTwinWithAnyWorkGroupLimit) {
 
 TEST_P(Kernels, MatchTheTwinWithTheTuningOfAGpu) {
   Target as_gpu = search_.target;
-  as_gpu.device.value().type = opencl::DeviceType::kGpu;
+  as_gpu.device.value().type = DeviceType::kGpu;
   search_.tuning = collatz::default_tuning(goal_, as_gpu);
   check_property(4, [&] { expect_twins_answer(pick_unit_from(goal_, pick_number(72), 8 * affordable_count(72))); });
 }

@@ -9,11 +9,11 @@ namespace burro::collatz {
 namespace {
 
 Target gpu(std::uint64_t memory, std::uint64_t local_memory = 48 << 10) {
-  return {.device = opencl::DeviceInfo{.type = opencl::DeviceType::kGpu,
-                                       .compute_units = 128,
-                                       .global_memory = memory,
-                                       .largest_buffer = memory / 4,
-                                       .local_memory = local_memory}};
+  return {.device = DeviceInfo{.type = DeviceType::kGpu,
+                               .compute_units = 128,
+                               .global_memory = memory,
+                               .largest_buffer = memory / 4,
+                               .local_memory = local_memory}};
 }
 
 constexpr std::uint64_t kGiB = 1 << 30;

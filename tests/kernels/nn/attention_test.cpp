@@ -43,15 +43,12 @@ INSTANTIATE_TEST_SUITE_P(, TiledAttention, testing::Values(5, 40), testing::Prin
 TEST_P(TiledAttention, MatchesTheTwin) {
   Target target = test_target();
   target.cache_folder.clear();  // the flag is in none of its keys
-  target.device->type = opencl::DeviceType::kGpu;
+  target.device->type = DeviceType::kGpu;
   if (GetParam() > 16) target.device->vendor = "NVIDIA";
-  const nn::Op op = nn::AttentionHeads{.head_size = GetParam()}.forward_ops({}).front();
-  ASSERT_TRUE(nn::tiled_form_of(op, *target.device, nn::Fma::kDevices));
   TestBench bench{target};
-  testing::internal::CaptureStderr();
   compare_around_the_edges(bench, GetParam());
   compare_attention(bench, {37, 1, GetParam(), 5});
-  EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::Not(testing::HasSubstr("dropping")));
+  EXPECT_THAT(bench.tiled(), testing::IsSupersetOf({"attend", "attend_backward"}));
 }
 
 TEST(Attention, NeedsMemoryInProportionToItsContext) {

@@ -21,7 +21,7 @@ Target target_without_cache() {
 TEST(ForOclgrind, Layers) {
   Target target = target_without_cache();
   // A CPU gets vectors, whose loads reach the farthest, even for small ops.
-  target.device->type = opencl::DeviceType::kCpu;
+  target.device->type = DeviceType::kCpu;
   target.device->float_lanes = nn::kNarrowestVector;
   TestBench bench{target};
   compare_nets(bench, 2, 1);
@@ -56,9 +56,10 @@ TEST(ForOclgrind, Tilings) {
 
 TEST(ForOclgrind, TiledKernels) {
   Target target = target_without_cache();
-  target.device->type = opencl::DeviceType::kGpu;
+  target.device->type = DeviceType::kGpu;
   TestBench bench{target};
   compare_attention(bench, {1, 1, 3, 70, /*is_causal=*/true});
+  EXPECT_THAT(bench.tiled(), testing::IsSupersetOf({"attend", "attend_backward"}));
 }
 
 // Their instructions are those of stand_in_instructions.cl.
@@ -80,12 +81,13 @@ TEST(ForOclgrind, IntegerPaths) {
 
 TEST(ForOclgrind, Measuring) {
   Target target = target_without_cache();
-  target.device->type = opencl::DeviceType::kGpu;
+  target.device->type = DeviceType::kGpu;
   TestBench bench{target};
   TrainUnit unit = made_up_unit({1, 3, 6}, "2c1-gelu-17c2-mp2-3c1-2n", 7);
   unit.arithmetic = nn::Arithmetic::kInt8;
   train_on(unit, bench.lockstep_for(
                      {"activate", "pool", "pool_backward", "measure_matrix", "measure_weights", "round_weights"}));
+  EXPECT_THAT(bench.tiled(), testing::IsSupersetOf({"activate", "pool", "pool_backward", "measure_matrix"}));
 }
 
 void expect_no_findings(const std::string& test, const std::string& options = "") {

@@ -84,16 +84,16 @@ TEST(Fma, TheHardOperandsCatchAnUnfusedOneAndOneInDouble) {
 }
 
 TEST(FmaOnDevice, InSoftwareIsExactInVectorsOfEveryWidth) {
-  opencl::Device device{test_target()};
+  const std::unique_ptr<Device> device = open_device(test_target());
   const std::vector<nn::Operands> operands = many_operands();
   for (const unsigned lanes : {1, 4, 16}) {
-    expect_exact(operands, nn::fma_on_device(device, lanes, nn::Fma::kSoftware, operands));
+    expect_exact(operands, nn::fma_on_device(*device, lanes, nn::Fma::kSoftware, operands));
     std::vector<nn::Operands> padded{{3e38F, 3e38F, -INFINITY}, {INFINITY, 0, 1}, {1, -INFINITY, 1}, {1, 1, NAN}};
     padded.resize(nn::kWidestVector);
-    const std::vector<float> results = nn::fma_on_device(device, lanes, nn::Fma::kSoftware, padded);
+    const std::vector<float> results = nn::fma_on_device(*device, lanes, nn::Fma::kSoftware, padded);
     EXPECT_THAT(std::vector(results.begin(), results.begin() + 4),
                 testing::ElementsAre(-INFINITY, testing::IsNan(), -INFINITY, testing::IsNan()));
-    EXPECT_EQ(nn::test_operations(device, lanes), nn::Fma::kDevices);
+    EXPECT_EQ(nn::test_operations(*device, lanes), nn::Fma::kDevices);
   }
 }
 

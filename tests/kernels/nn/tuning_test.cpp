@@ -31,13 +31,13 @@ class TrainingTuning : public testing::Test {
   }
 
   TemporaryFolder folder_;
-  Target gpu_{.device = opencl::DeviceInfo{.name = "Made-up",
-                                           .type = opencl::DeviceType::kGpu,
-                                           .driver_version = "1",
-                                           .compute_units = 20,
-                                           .local_memory = 48 << 10,
-                                           .max_group_size = 1024,
-                                           .max_item_sizes = {1024}},
+  Target gpu_{.device = DeviceInfo{.name = "Made-up",
+                                   .type = DeviceType::kGpu,
+                                   .driver_version = "1",
+                                   .compute_units = 20,
+                                   .local_memory = 48 << 10,
+                                   .max_group_size = 1024,
+                                   .max_item_sizes = {1024}},
               .cache_folder = folder_.path()};
 };
 
@@ -53,7 +53,7 @@ TEST_F(TrainingTuning, AWinnerLeadsForSimilarProductsOnTheSameDeviceOnly) {
   for (const nn::Product& other : {square(64), square(1024, nn::kWeightGradient)}) {
     EXPECT_EQ(offered(gpu_, other), names_of(usual(other)));
   }
-  using Info = opencl::DeviceInfo;
+  using Info = DeviceInfo;
   for (std::string Info::*field : {&Info::name, &Info::driver_version, &Info::platform_name}) {
     Target other = gpu_;
     other.device.value().*field += "2";

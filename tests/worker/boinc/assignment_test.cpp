@@ -6,9 +6,6 @@
 namespace burro::boinc {
 namespace {
 
-using opencl::DeviceInfo;
-using opencl::DeviceType;
-
 constexpr const char* kNvidia = "NVIDIA Corporation";
 constexpr const char* kAmd = "Advanced Micro Devices, Inc.";
 constexpr const char* kIntel = "Intel(R) Corporation";
@@ -21,8 +18,8 @@ DeviceInfo cpu(const char* vendor, const char* name) {
   return {.name = name, .vendor = vendor, .type = DeviceType::kCpu};
 }
 
-opencl::Catalog machine(const std::vector<std::vector<DeviceInfo>>& platforms) {
-  opencl::Catalog catalog;
+DeviceCatalog machine(const std::vector<std::vector<DeviceInfo>>& platforms) {
+  DeviceCatalog catalog;
   for (const std::vector<DeviceInfo>& devices : platforms) {
     for (const DeviceInfo& device : devices) catalog.devices.emplace_back(device).platform = catalog.platforms.size();
     catalog.platforms.emplace_back();

@@ -136,7 +136,7 @@ TEST_F(RunLoop, KeepsTheLastCheckpointIfTheDeviceFailedWhileItsStateWasRead) {
 
 TEST(Watchdog, LooksBackAfterAnException) {
   const auto hang_after_a_failed_write = [] {
-    Watchdog watchdog{Target{.device = opencl::DeviceInfo{}, .hang_deadline = Seconds{0.2}},
+    Watchdog watchdog{Target{.device = DeviceInfo{}, .hang_deadline = Seconds{0.2}},
                       [](const std::string& /*reason*/) { std::_Exit(7); }};
     watchdog.expect_launches();
     EXPECT_THROW(watchdog.look_away([] { throw DiskError{"write", "it", "full"}; }), DiskError);

@@ -42,11 +42,11 @@ fs::path project_folder_at(const fs::path& typed) {
   return folder;
 }
 
-Offer offer_for(const opencl::Catalog& catalog) {
+Offer offer_for(const DeviceCatalog& catalog) {
   Offer offer;
   for (const Kind& kind : kinds()) offer.apps.push_back({kind.app_name(), std::string{kind.title}});
   std::set<std::string> types;
-  for (const opencl::DeviceInfo& device : catalog.devices) {
+  for (const DeviceInfo& device : catalog.devices) {
     if (boinc::is_coprocessor(device) && device.problem.empty()) types.insert(boinc::coprocessor_type(device));
   }
   offer.coprocessor_types.assign(types.begin(), types.end());
@@ -67,9 +67,9 @@ std::multiset<std::string> devices_of_installed_program() {
   return names;
 }
 
-void check_devices(const opencl::Catalog& catalog, Summary& summary) {
+void check_devices(const DeviceCatalog& catalog, Summary& summary) {
   std::multiset<std::string> reached = devices_of_installed_program();
-  for (const opencl::DeviceInfo& device : catalog.devices) {
+  for (const DeviceInfo& device : catalog.devices) {
     if (!boinc::is_coprocessor(device)) continue;
     summary.gpus.push_back({.name = device.name,
                             .plan_class = plan_class(boinc::coprocessor_type(device)),
@@ -125,7 +125,7 @@ Summary install_into(const fs::path& folder) {
   Summary summary{.folder = project_folder_at(folder)};
   summary.steps = steps_for_folder(summary.folder);
   const std::vector<File> payload = read_payload(system::program_path());
-  const opencl::Catalog catalog = opencl::discover();
+  const DeviceCatalog catalog = discover_devices();
   const Offer offer = offer_for(catalog);
   for (const App& app : offer.apps) summary.apps.push_back(app.name);
   try {

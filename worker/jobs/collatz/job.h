@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "kernels/opencl/pacer.h"
+#include "kernels/device/pacer.h"
 #include "worker/jobs/collatz/search_unit.h"
 #include "worker/run/job.h"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/opencl/target.h"
+#include "kernels/device/target.h"
 #include "support/clock.h"
 
 namespace burro::train {
@@ -12,8 +12,7 @@ namespace burro::train {
 class HostShare {
  public:
   // On a CPU the cores are there to be used.
-  explicit HostShare(const Target& target)
-      : is_limited_{target.device && target.device->type != opencl::DeviceType::kCpu} {}
+  explicit HostShare(const Target& target) : is_limited_{target.device && target.device->type != DeviceType::kCpu} {}
 
   // How long to sleep now, given the readings of a clock and of the thread's processor time.
   Seconds rest(Seconds now, Seconds cpu_time) {

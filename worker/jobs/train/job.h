@@ -3,7 +3,7 @@
 #include <deque>
 #include <memory>
 
-#include "kernels/opencl/pacer.h"
+#include "kernels/device/pacer.h"
 #include "worker/jobs/train/best_epoch.h"
 #include "worker/jobs/train/host_share.h"
 #include "worker/jobs/train/trainer.h"

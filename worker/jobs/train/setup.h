@@ -1,7 +1,7 @@
 // All that follows from a training unit before a device is known.
 #pragma once
 
-#include "kernels/opencl/target.h"
+#include "kernels/device/target.h"
 #include "worker/jobs/train/plan.h"
 #include "worker/jobs/train/sample_order.h"
 #include "worker/jobs/train/snapshot.h"

@@ -284,7 +284,7 @@ TEST(DivergenceOnDevice, IsSeenInAnActivationThatALaterLayerHides) {
 }
 
 Target made_up_gpu(std::uint64_t memory, std::uint64_t largest_buffer) {
-  return {.device = opencl::DeviceInfo{.name = "Tiny", .global_memory = memory, .largest_buffer = largest_buffer}};
+  return {.device = DeviceInfo{.name = "Tiny", .global_memory = memory, .largest_buffer = largest_buffer}};
 }
 
 TEST(TrainingMemory, SamplesAreStreamedWhenTheyWouldCrowdTheDevice) {

@@ -1,5 +1,5 @@
 // The times here are made up, and the bounds are wide: the pacer's constants are free to be tuned.
-#include "kernels/opencl/pacer.h"
+#include "kernels/device/pacer.h"
 
 #include <gtest/gtest.h>
 
@@ -13,7 +13,7 @@ void run_at(Pacer& pacer, double rate) {
 }
 
 Pacer settled(bool gentle = false) {
-  Pacer pacer{{.device = opencl::DeviceInfo{.type = opencl::DeviceType::kGpu}, .gentle = gentle}};
+  Pacer pacer{{.device = DeviceInfo{.type = DeviceType::kGpu}, .gentle = gentle}};
   run_at(pacer, kRate);
   return pacer;
 }
@@ -53,7 +53,7 @@ TEST(Pacer, OnlyAGentleRunHasShortLaunchesAndRests) {
 
 TEST(Pacer, AShareOfTheTimeSetsTheRestsAndLetsTheQueueRunDry) {
   for (const double share : {0.01, 0.25, 0.9}) {
-    Pacer pacer{{.device = opencl::DeviceInfo{.type = opencl::DeviceType::kGpu}, .time_share = share}};
+    Pacer pacer{{.device = DeviceInfo{.type = DeviceType::kGpu}, .time_share = share}};
     run_at(pacer, kRate);
     const Seconds launch{pacer.launch_size() / kRate};
     EXPECT_NEAR(launch / (launch + pacer.rest_after(launch)), share, 1e-9);

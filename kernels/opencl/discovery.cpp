@@ -1,10 +1,8 @@
-#include "kernels/opencl/catalog.h"
-
-#include <fmt/ranges.h>
+// Asks OpenCL for its platforms and devices.
+#include <fmt/core.h>
 
 #include "kernels/opencl/api.h"
-#include "support/files.h"
-#include "support/system.h"
+#include "kernels/opencl/back_end.h"
 #include "support/text.h"
 
 namespace burro::opencl {
@@ -52,6 +50,9 @@ void query(const cl::Device& device, DeviceInfo& info) {
   info.lanes_per_unit = lanes_per_unit_of(info, info.nvidia_capability);
   constexpr cl_device_fp_config kIeee = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
   info.has_ieee_floats = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & kIeee) == kIeee;
+  info.has_integer_dot =
+      (" " + tidy(device.getInfo<CL_DEVICE_EXTENSIONS>()) + " ").find(" cl_khr_integer_dot_product ") !=
+      std::string::npos;
   cl_bool unified = CL_FALSE;
   device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &unified);
   info.shares_host_memory = unified == CL_TRUE;
@@ -65,7 +66,7 @@ void query(const cl::Device& device, DeviceInfo& info) {
   info.problem = find_problem(device);
 }
 
-void add_platform(const cl::Platform& platform, Catalog& catalog) {
+void add_platform(const cl::Platform& platform, DeviceCatalog& catalog) {
   PlatformInfo& info = catalog.platforms.emplace_back();
   std::vector<cl::Device> devices;
   try {
@@ -94,9 +95,7 @@ void add_platform(const cl::Platform& platform, Catalog& catalog) {
 
 }  // namespace
 
-bool DeviceInfo::is_by(std::string_view maker) const { return lower_case(vendor).find(maker) != std::string::npos; }
-
-Catalog discover() {
+DeviceCatalog discover() {
 #ifdef BURRO_PORTABLE
   if (find_in_opencl("clGetPlatformIDs") == nullptr) return {.lacks_library = true};
 #endif
@@ -106,49 +105,9 @@ Catalog discover() {
   } catch (const cl::Error& error) {
     if (error.err() != CL_PLATFORM_NOT_FOUND_KHR) throw DeviceError{describe(error)};
   }
-  Catalog catalog;
+  DeviceCatalog catalog;
   for (const cl::Platform& platform : platforms) add_platform(platform, catalog);
   return catalog;
-}
-
-unsigned lanes_per_unit_of(const DeviceInfo& device, unsigned nvidia_capability) {
-  if (device.type == DeviceType::kCpu) return std::max(device.float_lanes, 1U);
-  if (device.is_by("intel")) return 8;  // it counts execution units
-  if (device.is_by("nvidia")) {
-    if (nvidia_capability / 10 == 3) return 192;
-    return nvidia_capability == 60 || (nvidia_capability >= 70 && nvidia_capability <= 80) ? 64 : 128;
-  }
-  // AMD's own drivers name a card by its architecture, and from gfx1010 on they count pairs of units.
-  return device.name.starts_with("gfx1") || device.is_by("apple") ? 128 : 64;
-}
-
-std::optional<std::string> driver_cache_problem() {
-  const std::filesystem::path folder = system::driver_cache_folder();
-  const std::optional<std::string> cause = why_not_writable(folder);
-  if (!cause) return std::nullopt;
-  return fmt::format(
-      "the driver cannot write its cache in {} ({}); free that folder, or name another in XDG_CACHE_HOME",
-      folder.string(), *cause);
-}
-
-std::string type_name(DeviceType type) {
-  if (type == DeviceType::kGpu) return "GPU";
-  return type == DeviceType::kCpu ? "CPU" : "other";
-}
-
-std::vector<std::string> describe(const DeviceInfo& device) {
-  return {
-      fmt::format("Vendor: {}; type: {}; driver version: {}", device.vendor, type_name(device.type),
-                  device.driver_version),
-      fmt::format("OpenCL version: {}", device.opencl_version),
-      fmt::format("Compute units: {}; lanes: {}; clock: {} MHz; address bits: {}; alignment: {} bits",
-                  device.compute_units, device.lanes(), device.clock_mhz, device.address_bits, device.alignment_bits),
-      fmt::format("Global memory: {}; largest buffer: {}; local memory: {}; constant buffer: {}",
-                  format_bytes(device.global_memory), format_bytes(device.largest_buffer),
-                  format_bytes(device.local_memory), format_bytes(device.constant_buffer)),
-      fmt::format("Work-item dimensions: {}; work-item sizes: {}; device work-group limit: {}",
-                  device.max_item_sizes.size(), fmt::join(device.max_item_sizes, " x "), device.max_group_size),
-  };
 }
 
 }  // namespace burro::opencl

@@ -1,4 +1,4 @@
-#include "kernels/opencl/program_cache.h"
+#include "kernels/device/program_cache.h"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 
 #include "tests/harness/temporary_folder.h"
 
-namespace burro::opencl {
+namespace burro {
 namespace {
 
 class CachedProgram : public testing::Test {
@@ -61,4 +61,4 @@ TEST_F(CachedProgram, ThatCannotBeStoredStopsNothing) {
 }
 
 }  // namespace
-}  // namespace burro::opencl
+}  // namespace burro

@@ -1,4 +1,4 @@
-#include "kernels/opencl/choice.h"
+#include "kernels/device/choice.h"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include "support/installation.h"
 #include "support/text.h"
 
-namespace burro::opencl {
+namespace burro {
 namespace {
 
 // These run on the CPU far slower than a real CPU driver does, whatever type and size they claim.
@@ -23,7 +23,7 @@ auto rank(const DeviceInfo& device) {
                     std::uint64_t{device.lanes()} * device.clock_mhz};
 }
 
-std::vector<DeviceInfo> matches(const Catalog& catalog, std::string_view wanted) {
+std::vector<DeviceInfo> matches(const DeviceCatalog& catalog, std::string_view wanted) {
   for (const DeviceInfo& device : catalog.devices) {
     if (std::to_string(device.index) == wanted) return {device};
   }
@@ -40,7 +40,7 @@ std::vector<DeviceInfo> matches(const Catalog& catalog, std::string_view wanted)
 }
 
 // Sentences to append to a message.
-std::string platform_problems(const Catalog& catalog) {
+std::string platform_problems(const DeviceCatalog& catalog) {
   std::string text;
   for (const PlatformInfo& platform : catalog.platforms) {
     if (!platform.problem.empty()) text += fmt::format(". {} shows no device: {}", platform.name, platform.problem);
@@ -50,7 +50,7 @@ std::string platform_problems(const Catalog& catalog) {
 
 }  // namespace
 
-std::string no_device_message(const Catalog& catalog) {
+std::string no_device_message(const DeviceCatalog& catalog) {
   std::string text = "found no usable OpenCL device" + platform_problems(catalog);
   for (const DeviceInfo& device : catalog.devices) text += fmt::format(". {}: {}", device.name, device.problem);
   if (catalog.lacks_library) text += fmt::format(", since {} is missing", system::conventions().opencl_library);
@@ -68,7 +68,7 @@ std::optional<DeviceInfo> best_device(const std::vector<DeviceInfo>& devices) {
   return best;
 }
 
-DeviceInfo choose_device(const Catalog& catalog, std::string_view wanted) {
+DeviceInfo choose_device(const DeviceCatalog& catalog, std::string_view wanted) {
   if (wanted.empty() || catalog.devices.empty()) {
     if (const auto best = best_device(catalog.devices)) return *best;
     throw DeviceError{no_device_message(catalog)};
@@ -84,4 +84,4 @@ DeviceInfo choose_device(const Catalog& catalog, std::string_view wanted) {
   throw DeviceError{fmt::format("cannot use {}: {}", found.front().name, found.front().problem)};
 }
 
-}  // namespace burro::opencl
+}  // namespace burro

@@ -1,9 +1,9 @@
-#include "kernels/opencl/choice.h"
+#include "kernels/device/choice.h"
 
 #include "support/errors.h"
 #include "tests/harness/matchers.h"
 
-namespace burro::opencl {
+namespace burro {
 namespace {
 
 using test::fails_with;
@@ -102,4 +102,4 @@ TEST(DeviceChoice, SaysWhatToInstallWhenNothingCanBeUsed) {
 }
 
 }  // namespace
-}  // namespace burro::opencl
+}  // namespace burro

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/opencl/target.h"
+#include "kernels/device/target.h"
 #include "support/awake_clock.h"
 #include "support/system.h"
 
@@ -75,7 +75,7 @@ class Pacer {
   static Seconds launch_time_for(const Target& target) {
     constexpr Seconds kShortest{4e-3};
     if (target.gentle) return kShortest;
-    const bool is_cpu = target.cpu || (target.device && target.device->type == opencl::DeviceType::kCpu);
+    const bool is_cpu = target.cpu || (target.device && target.device->type == DeviceType::kCpu);
     return std::clamp(target.time_share * kCycle, kShortest, Seconds{is_cpu ? 60e-3 : 20e-3});
   }
 

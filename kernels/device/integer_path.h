@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/opencl/catalog.h"
+#include "kernels/device/catalog.h"
 
 namespace burro {
 
@@ -17,9 +17,9 @@ inline constexpr std::array<std::string_view, 5> kIntegerPathNames{"mma", "dp4a"
 inline std::string_view name_of(IntegerPath path) { return kIntegerPathNames.at(static_cast<std::size_t>(path)); }
 
 // Those that the device may have, the fastest first. Only a trial shows whether AMD's or Intel's driver has its own.
-inline std::vector<IntegerPath> integer_paths_of(const opencl::DeviceInfo& device) {
+inline std::vector<IntegerPath> integer_paths_of(const DeviceInfo& device) {
   std::vector<IntegerPath> paths;
-  const bool is_gpu = device.type == opencl::DeviceType::kGpu;
+  const bool is_gpu = device.type == DeviceType::kGpu;
   if (device.nvidia_capability >= 80) paths.push_back(IntegerPath::kMma);
   if (device.nvidia_capability >= 61) paths.push_back(IntegerPath::kDp4a);
   if (is_gpu && (device.is_by("amd") || device.is_by("advanced micro"))) paths.push_back(IntegerPath::kAmd);

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "kernels/cpu/processor.h"
-#include "kernels/opencl/catalog.h"
-#include "kernels/opencl/integer_path.h"
+#include "kernels/device/catalog.h"
+#include "kernels/device/integer_path.h"
 #include "support/clock.h"
 
 namespace burro {
@@ -16,7 +16,7 @@ struct Target {
   static constexpr unsigned kMostShortages = 3;
 
   // At most one of these two is set. With neither, the job runs on the plain C++ twin.
-  std::optional<opencl::DeviceInfo> device;
+  std::optional<DeviceInfo> device;
   std::optional<cpu::Processor> cpu;
   std::filesystem::path cache_folder;       // for compiled programs; empty: no cache
   std::uint64_t memory_limit = 0;           // on what training allocates, in bytes; 0: the device's memory

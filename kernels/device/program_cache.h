@@ -13,7 +13,7 @@
 #include "support/log.h"
 #include "support/sha256.h"
 
-namespace burro::opencl {
+namespace burro {
 
 class ProgramCache {
  public:
@@ -53,4 +53,4 @@ class ProgramCache {
   std::filesystem::path folder_;
 };
 
-}  // namespace burro::opencl
+}  // namespace burro
