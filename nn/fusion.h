@@ -26,7 +26,7 @@ struct Fusion {
   bool is_absorbed = false;  // it is a rectifier that the layer before it applies, and has no ops of its own
   float slope = 1;           // of the rectifier that this layer applies; 1 if none
   bool is_gated = false;     // the user of its output undoes that rectifier in the gradient
-  float gate_slope = 1;      // of the rectifier before this layer, if this layer undoes it
+  float relu_slope = 1;      // of the rectifier before this layer, if this layer undoes it
 };
 
 // Gives one Fusion for each layer.
@@ -47,7 +47,7 @@ inline std::vector<Fusion> fuse(const Graph& net) {
     if (layers[i].type->traits.fuses_gate && fusions[before].is_absorbed) {
       Fusion& applier = fusions[*producers[before]];
       applier.is_gated = true;
-      fusions[i].gate_slope = applier.slope;
+      fusions[i].relu_slope = applier.slope;
     }
   }
   return fusions;

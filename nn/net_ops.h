@@ -25,7 +25,7 @@ class NetOps {
       const std::size_t i = nodes_.size();
       Node& node =
           nodes_.emplace_back(Node{layer, random_stream(pass_.seed, i), layout_.offsets[i], layout_.is_trained[i],
-                                   fusions_[i].slope, fusions_[i].gate_slope, is_integer_[i]});
+                                   fusions_[i].slope, fusions_[i].relu_slope, is_integer_[i]});
       for (const ValueId value : layer.inputs) {
         node.inputs.push_back(values[value]);
         node.input_shapes.push_back(net_.shape_of(value));
@@ -55,7 +55,7 @@ class NetOps {
       const Node& node = nodes_[i];
       const Fusion& fusion = fusions_[i];
       pass_.label = node.layer.name + " backward";
-      Backward from{gradients[i + 1].value(), has_input_in_need(node.layer), fusion.gate_slope};
+      Backward from{gradients[i + 1].value(), has_input_in_need(node.layer), fusion.relu_slope};
       if (fusion.slope != 1 && !fusion.is_gated)
         from.gradient = add_gate(pass_, node.layer.output, node.output, fusion.slope, from.gradient);
       if (node.layer.type->traits.fuses_sum)
@@ -99,11 +99,11 @@ class NetOps {
   BufferId add_clip_factor(float greatest_norm) {
     const uint parts = std::min(divide_up(layout_.trained, 16 * kClipLanes), uint{kClipLanes});
     const uint lanes = parts * kClipLanes;
-    const Clip job{layout_.trained, divisor(lanes), greatest_norm};
+    const Clip args{layout_.trained, divisor(lanes), greatest_norm};
     const BufferId sums =
-        pass_.add({"square_sums", job, {pass_.gradients, pass_.floats(lanes)}, lanes, divide_up(job.trained, lanes)});
+        pass_.add({"square_sums", args, {pass_.gradients, pass_.floats(lanes)}, lanes, divide_up(args.trained, lanes)});
     return pass_.add(
-        {"find_clip_factor", job, {pass_.add_fold(sums, parts, kClipLanes), pass_.floats(1)}, 1, kClipLanes});
+        {"find_clip_factor", args, {pass_.add_reduction(sums, parts, kClipLanes), pass_.floats(1)}, 1, kClipLanes});
   }
 
   PassBuilder& pass_;

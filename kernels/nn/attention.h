@@ -1,4 +1,4 @@
-// Attention as ops of the kernels in cl/attention.cl.
+// Attention as ops of the kernels in cl/attention/attention.cl.
 #pragma once
 
 #include "kernels/nn/op.h"
@@ -22,7 +22,7 @@ struct AttentionHeads {
 
   [[nodiscard]] uint spans() const { return divide_up(positions, kAttentionSpan); }
 
-  // One for each round. The buffers are those of the kernel `attend`.
+  // One for each hop. The buffers are those of the kernel `attend`.
   [[nodiscard]] std::vector<Op> forward_ops(const std::vector<BufferId>& buffers) const {
     return ops("attend", buffers, /*lanes_for_a_place=*/1, /*products=*/2);
   }
@@ -36,12 +36,13 @@ struct AttentionHeads {
                                     uint lanes_for_a_place, uint products) const {
     constexpr uint kWorkOfWeight = 24;  // in multiply-adds, 7 of which take a CPU as long as one value of another op
     std::vector<Op> all;
-    for (uint round = 0; round < spans(); ++round) {
-      const double share_seen = is_causal ? (spans() - round - 0.5) / spans() : 1;
+    for (uint hop = 0; hop < spans(); ++hop) {
+      const double share_seen = is_causal ? (spans() - hop - 0.5) / spans() : 1;
       const double work = share_seen * positions / spans() * (products * head_size + kWorkOfWeight) / 7;
-      const Attention job{divisor(heads),  head_size, positions, divisor(places()),  pitch(),
-                          samples * heads, spans(),   round,     is_causal ? 1U : 0U};
-      all.push_back({kernel, job, buffers, lanes_for_a_place * job.all_heads * places(), static_cast<uint>(work) + 2});
+      const Attention args{divisor(heads),  head_size, positions, divisor(places()),  pitch(),
+                           samples * heads, spans(),   hop,       is_causal ? 1U : 0U};
+      all.push_back(
+          {kernel, args, buffers, lanes_for_a_place * args.all_heads * places(), static_cast<uint>(work) + 2});
     }
     return all;
   }

@@ -11,7 +11,7 @@ uint part_length(uint depth, uint parts) {
 }
 
 // A GPU is full with about 2^22 sums under way, and starved below 2^20. So a product with few entries is cut until it
-// has that many, as far as its parts stay long enough to pay for their fold.
+// has that many, as far as its parts stay long enough to pay for adding them up.
 uint part_depth_for(uint entries, uint depth) {
   constexpr uint kLongestWhole = 128;
   constexpr uint kMostParts = 256;
@@ -22,7 +22,7 @@ uint part_depth_for(uint entries, uint depth) {
 }
 
 // Integer sums are exact, so these cuts change no result. They fill a GPU, and keep a part's sum within 32 bits. Only a
-// weight gradient is worth a fold as a rule.
+// weight gradient is worth a second launch as a rule.
 uint part_words_for(const Product& product) {
   const uint entries = product.rows * product.columns;
   const uint parts = product.direction == kWeightGradient ? std::min((1U << 22) / entries, product.depth / 128)
@@ -37,10 +37,10 @@ Product integer_product(const Convolution& bytes, uint direction) {
   Convolution words = bytes;
   words.is_integer = false;
   const uint places = bytes.out_height() * bytes.out_width() * bytes.samples;
-  const uint run = bytes.is_pointwise() ? places : bytes.samples;
+  const uint period = bytes.is_pointwise() ? places : bytes.samples;
   if (direction == kForward) words.channels = words_for(bytes.channels);
   if (direction == kWeightGradient) {
-    words.samples = words_for(run);
+    words.samples = words_for(period);
     if (bytes.is_pointwise()) words.height = words.width = 1;
   }
   Product product = words.product(direction);
@@ -51,8 +51,8 @@ Product integer_product(const Convolution& bytes, uint direction) {
   }
   product.is_integer = 1;
   product.part_depth = part_words_for(product);
-  product.steps = {.row_period = divisor(direction == kForward ? bytes.filters : bytes.channels),
-                   .column_period = divisor(direction == kWeightGradient ? product.columns : run)};
+  product.scales = {.row_period = divisor(direction == kForward ? bytes.filters : bytes.channels),
+                    .column_period = divisor(direction == kWeightGradient ? product.columns : period)};
   return product;
 }
 
@@ -74,7 +74,7 @@ Product Convolution::product(uint direction) const {
                   .stride_x = divisor(stride_x),
                   .padding_y = padding_y,
                   .padding_x = padding_x,
-                  .finish = {.action = kRectify, .slope = 1}};
+                  .epilogue = {.action = kRelu, .slope = 1}};
   const uint places = out_height() * out_width() * samples;
   if (direction == kForward) {
     product.rows = filters;
@@ -104,30 +104,30 @@ Op product_op(const Product& product, const ProductBuffers& buffers) {
   return {"product", product, {buffers.a, buffers.b, buffers.extra, buffers.maxima, buffers.c, buffers.parts}};
 }
 
-ProductLaunches launches_of(const Op& op, bool folds_itself) {
+ProductLaunches launches_of(const Op& op, bool reduces_itself) {
   const auto& whole = *op.arguments.as<Product>();
   const ProductBuffers buffers{op.buffers.at(0), op.buffers.at(1), op.buffers.at(2),
                                op.buffers.at(3), op.buffers.at(4), op.buffers.at(5)};
   ProductLaunches launches{op};
   launches.product.buffers.pop_back();
-  if (parts_of(whole) == 1 || folds_itself) return launches;
+  if (parts_of(whole) == 1 || reduces_itself) return launches;
 
   Product into_parts = whole;
   into_parts.c_offset = 0;
-  into_parts.finish.action = kKeepRaw;
+  into_parts.epilogue.action = kKeepRaw;
   launches.product.arguments = into_parts;
   launches.product.buffers.back() = buffers.parts;
-  const Fold fold{.parts = parts_of(whole),
-                  .part_stride = whole.part_stride,
-                  .out_offset = whole.c_offset,
-                  .row_length = divisor(whole.columns),
-                  .finish = whole.finish};
-  launches.fold = {"fold",           fold,       {buffers.parts, buffers.extra, buffers.c},
-                   fold.part_stride, fold.parts, op.label + "'s fold"};
+  const SplitKReduce reduce{.parts = parts_of(whole),
+                            .part_stride = whole.part_stride,
+                            .out_offset = whole.c_offset,
+                            .row_length = divisor(whole.columns),
+                            .epilogue = whole.epilogue};
+  launches.reduce = {"reduce_parts",     reduce,       {buffers.parts, buffers.extra, buffers.c},
+                     reduce.part_stride, reduce.parts, op.label + "'s reduction"};
   if (whole.is_integer != 0) {
-    launches.fold->kernel = "fold_integers";
-    launches.fold->arguments = IntegerFold{fold, whole.rows, whole.steps};
-    launches.fold->buffers = {buffers.parts, buffers.extra, buffers.maxima, buffers.c};
+    launches.reduce->kernel = "reduce_integer_parts";
+    launches.reduce->arguments = IntegerSplitKReduce{reduce, whole.rows, whole.scales};
+    launches.reduce->buffers = {buffers.parts, buffers.extra, buffers.maxima, buffers.c};
   }
   return launches;
 }

@@ -31,7 +31,7 @@ struct Convolution {
     return filter_height * filter_width * stride_y * stride_x == 1 && padding_y + padding_x == 0;
   }
 
-  // The product has offsets of 0, and a finish that only floors.
+  // The product has offsets of 0, and an epilogue that only floors.
   [[nodiscard]] Product product(uint direction) const;
   bool operator==(const Convolution&) const = default;
 };
@@ -49,11 +49,11 @@ struct ProductBuffers {
 
 Op product_op(const Product& product, const ProductBuffers& buffers);
 
-// The launches that make up a product's op: one that takes no buffer of parts, and a fold if there are several parts.
+// The launches that make up a product's op: one that takes no buffer of parts, and a reduction of several parts.
 struct ProductLaunches {
   Op product;
-  std::optional<Op> fold;
+  std::optional<Op> reduce;
 };
-ProductLaunches launches_of(const Op& op, bool folds_itself);
+ProductLaunches launches_of(const Op& op, bool reduces_itself);
 
 }  // namespace burro::nn

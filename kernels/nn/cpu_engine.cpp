@@ -58,9 +58,9 @@ class CpuEngine final : public Engine {
     const Product* product = op.arguments.as<Product>();
     if (product == nullptr) return prepare_lanes(op);
     if (tested_products_.emplace(product->direction, product->is_integer).second) test_product(*product);
-    const ProductLaunches launches = launches_of(op, /*folds_itself=*/false);
+    const ProductLaunches launches = launches_of(op, /*reduces_itself=*/false);
     const Launcher first = prepare_product(launches.product);
-    return launches.fold ? followed_by(first, prepare_lanes(*launches.fold)) : first;
+    return launches.reduce ? followed_by(first, prepare_lanes(*launches.reduce)) : first;
   }
 
   void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
@@ -103,12 +103,12 @@ class CpuEngine final : public Engine {
 
   // A piece is a block. Tall blocks share the packing of B best, but every thread needs a few blocks.
   Launcher prepare_product(const Op& op) {
-    const Product& job = *op.arguments.as<Product>();
-    const uint rows = job.rows + job.bias_rows;
-    const uint across = divide_up(job.columns, kBlockColumns) * parts_of(job);
-    const uint tallest = job.direction == kForward ? kMostBlockRows / 2 : kMostBlockRows;  // A is packed too
+    const Product& args = *op.arguments.as<Product>();
+    const uint rows = args.rows + args.bias_rows;
+    const uint across = divide_up(args.columns, kBlockColumns) * parts_of(args);
+    const uint tallest = args.direction == kForward ? kMostBlockRows / 2 : kMostBlockRows;  // A is packed too
     const uint down = std::max(divide_up(rows, tallest), divide_up(4 * (pool_.size() - 1), across));
-    const ProductCall call{job,
+    const ProductCall call{args,
                            round_up(divide_up(rows, down), kBlockRowStep),
                            address_of<Status>(kStatusBuffer),
                            address_of<float>(op.buffers.at(0)),
@@ -116,7 +116,7 @@ class CpuEngine final : public Engine {
                            address_of<float>(op.buffers.at(2)),
                            address_of<float>(op.buffers.at(3)),
                            address_of<float>(op.buffers.at(4))};
-    const auto multiply_block = (job.is_integer != 0 ? integer_products_ : vectors_.products).at(job.direction);
+    const auto multiply_block = (args.is_integer != 0 ? integer_products_ : vectors_.products).at(args.direction);
     return {.pieces = divide_up(rows, call.block_rows) * across,
             .run = [this, call, multiply_block](Launch launch, uint first_piece, uint end_piece) {
               pool_.for_each(end_piece - first_piece, [&](std::size_t piece, unsigned thread) {

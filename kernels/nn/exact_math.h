@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "kernels/nn/cl/arguments.h"
-#include "kernels/nn/cl/exact_fma.h"
+#include "kernels/nn/cl/math/exact_fma.h"
 
 namespace burro::nn {
 
@@ -28,7 +28,7 @@ inline Word high_product(Word a, uint b) { return low_half(widened(a) * b >> 32)
 static inline Real fma(Real a, Real b, Real c) { return exact_fma(a, b, c); }
 
 #define UNROLLED
-#include "kernels/nn/cl/exact_math.cl"
-#include "kernels/nn/cl/random.cl"
+#include "kernels/nn/cl/math/exact_math.cl"
+#include "kernels/nn/cl/math/random.cl"
 
 }  // namespace burro::nn

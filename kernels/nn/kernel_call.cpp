@@ -36,7 +36,7 @@ KernelCalls product_calls(const Op& op, const Tiling& tiling, const DeviceInfo& 
   KernelCalls calls{{launches.product, product_program(tiling, product, device), "product",
                      tiling.is_solo() ? solo_group : tiling.items(), tiling.tiles_of(product),
                      tiling.is_solo() ? 1U : 0U}};
-  if (launches.fold) calls.push_back(lane_call(*launches.fold, device, widest));
+  if (launches.reduce) calls.push_back(lane_call(*launches.reduce, device, widest));
   return calls;
 }
 

@@ -13,7 +13,7 @@ namespace burro::nn {
 namespace {
 
 #define kernel static
-#include "kernels/nn/cl/operations.cl"
+#include "kernels/nn/cl/math/operations.cl"
 #undef kernel
 
 constexpr std::array kOperationNames{"a + c",

@@ -40,8 +40,8 @@ class ProductTrial {
     buffers_.c = engine.allocate(sizeof(float) * product_.part_stride, "a trial's product");
     const uint parts = parts_of(product_);
     if (parts > 1) buffers_.parts = engine.allocate(sizeof(float) * parts * product_.part_stride, "a trial's parts");
-    if (direction == kForward) product_.finish = {kAddBiasAndRectify, 0, 0.5F};
-    if (direction == kInputGradient) product_.finish = {.action = kGate, .slope = 0.5F};
+    if (direction == kForward) product_.epilogue = {kBiasAndRelu, 0, 0.5F};
+    if (direction == kInputGradient) product_.epilogue = {.action = kReluBackward, .slope = 0.5F};
     op_ = product_op(product_, buffers_);
     op_.label = "trial";
   }
@@ -63,14 +63,14 @@ class ProductTrial {
 
  private:
   void make_up_bytes(const Convolution& convolution) {
-    const Product& job = product_;
-    const bool is_of_weights = job.direction == kWeightGradient;
-    const uint image = job.channels * job.height * job.width * job.samples.value;
-    const uint weights = job.depth * (job.direction == kForward ? job.weight_columns : job.rows);
+    const Product& args = product_;
+    const bool is_of_weights = args.direction == kWeightGradient;
+    const uint image = args.channels * args.height * args.width * args.samples.value;
+    const uint weights = args.depth * (args.direction == kForward ? args.weight_columns : args.rows);
     buffers_.a = made_up_buffer(engine_, is_of_weights ? image : weights, /*of_bytes=*/true);
-    buffers_.b = made_up_buffer(engine_, is_of_weights ? convolution.filters * job.depth : image, /*of_bytes=*/true);
-    product_.steps.row_maxima = job.steps.column_period.value;
-    buffers_.maxima = made_up_buffer(engine_, job.steps.row_maxima + job.steps.row_period.value);
+    buffers_.b = made_up_buffer(engine_, is_of_weights ? convolution.filters * args.depth : image, /*of_bytes=*/true);
+    product_.scales.row_maxima = args.scales.column_period.value;
+    buffers_.maxima = made_up_buffer(engine_, args.scales.row_maxima + args.scales.row_period.value);
   }
 
   Engine& engine_;

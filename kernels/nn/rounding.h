@@ -9,39 +9,39 @@
 
 namespace burro::nn {
 
-// `run` divides the columns. The offsets and the flags are 0.
-inline Rounding rounding_of(uint planes, uint rows, uint columns, uint run) {
-  const uint padded_run = round_up(run, kWidestVector);
+// `period` divides the columns. The offsets and the flags are 0.
+inline Rounding rounding_of(uint planes, uint rows, uint columns, uint period) {
+  const uint padded_period = round_up(period, kWidestVector);
   return {.planes = planes,
           .rows = divisor(rows),
           .row_quads = divisor(round_up(rows, kWidestVector) / 4),
           .columns = columns,
-          .run = divisor(run),
-          .padded_run = divisor(padded_run),
-          .padded_columns = divisor(columns / run * padded_run)};
+          .period = divisor(period),
+          .padded_period = divisor(padded_period),
+          .padded_columns = divisor(columns / period * padded_period)};
 }
 
 // The words of each form.
-inline std::uint64_t quad_words(const Rounding& job) {
-  return std::uint64_t{job.planes} * job.row_quads.value * job.columns;
+inline std::uint64_t quad_words(const Rounding& args) {
+  return std::uint64_t{args.planes} * args.row_quads.value * args.columns;
 }
-inline std::uint64_t line_words(const Rounding& job) {
-  return quad_words(job) / job.columns * job.padded_columns.value;
+inline std::uint64_t line_words(const Rounding& args) {
+  return quad_words(args) / args.columns * args.padded_columns.value;
 }
 
 inline Op measure_op(BufferId values, const Measure& measure) {
-  const Rounding& job = measure.matrix;
-  const uint lines = job.planes * job.rows.value;
-  const uint for_rows = lines * divide_up(job.columns, kColumnsOfAPiece) * kLanesOfAPiece;
-  const uint for_columns = divide_up(lines * (job.columns / job.run.value), kLinesOfALane) * job.run.value;
+  const Rounding& args = measure.matrix;
+  const uint lines = args.planes * args.rows.value;
+  const uint for_rows = lines * divide_up(args.columns, kColumnsOfAPiece) * kLanesOfAPiece;
+  const uint for_columns = divide_up(lines * (args.columns / args.period.value), kLinesOfALane) * args.period.value;
   const uint lanes = for_rows + for_columns;
-  return {"measure_matrix", job, {values, measure.maxima}, lanes, divide_up(lines * job.columns, lanes)};
+  return {"measure_matrix", args, {values, measure.maxima}, lanes, divide_up(lines * args.columns, lanes)};
 }
 
 // A GPU can measure the output of these kernels while it makes it. Each has a lane for each value.
 struct Producer {
   std::string_view kernel;
-  std::string_view job;  // the type of its arguments
+  std::string_view args;  // the type of its arguments
 };
 
 inline constexpr std::array<Producer, 9> kProducers{{{"activate", "Activation"},

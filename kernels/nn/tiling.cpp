@@ -31,7 +31,7 @@ std::uint64_t local_bytes(const Tiling& tiling) {
   return sizeof(float) * 2 * (tiling.unpacks() ? 4 : tiling.slices) * tiling.slab_depth * (lines + 8);
 }
 
-// The estimated time of one step in k for all tiles, counted in fma of a vector.
+// The estimated time of one value of k for all tiles, counted in fma of a vector.
 double solo_time(const Tiling& tiling, const DeviceInfo& device, const Product& product) {
   const uint width = std::min(tiling.lanes, std::max(device.float_lanes, 1U));
   const double vectors = 1.0 * tiling.columns / width;
@@ -49,16 +49,16 @@ double solo_time(const Tiling& tiling, const DeviceInfo& device, const Product& 
 double group_time(const Tiling& tiling, const DeviceInfo& device, const Product& product) {
   constexpr double kSlabLatency = 800;
   constexpr double kFoldTime = 14'000;
-  constexpr uint kStartAndFinish = 32;  // as steps in k
+  constexpr uint kStartAndFinish = 32;  // in values of k
   const uint sums = tiling.item_rows * tiling.item_columns;
   const double fetches =
       (tiling.is_plain ? 2.0 : 5.0) * (tiling.rows + tiling.columns) * tiling.slices / tiling.items();
   const double instructions = sums + tiling.item_rows + tiling.item_columns + fetches;
   const uint turns = tiling.slices > 1 ? divide_up(parts_of(product), tiling.slices) : 1;
-  const uint steps = turns * round_up(product.part_depth, tiling.slab_depth) + kStartAndFinish;
+  const uint depth = turns * round_up(product.part_depth, tiling.slab_depth) + kStartAndFinish;
   const auto wave_time = [&](uint groups) {
     const double busy = instructions * (divide_up(groups * tiling.items(), 128) + 0.5);
-    return groups == 0 ? 0 : steps * std::max(busy, kSlabLatency / tiling.slab_depth / (tiling.unpacks() ? 4 : 1));
+    return groups == 0 ? 0 : depth * std::max(busy, kSlabLatency / tiling.slab_depth / (tiling.unpacks() ? 4 : 1));
   };
   const uint groups = divide_up(tiling.tiles_of(product), device.standard_units());
   const uint registers = tiling.is_plain ? 256 : sums * 5 / 4 + 56;

@@ -24,7 +24,7 @@ struct Tiling {
   uint slab_depth = 0;
   uint lanes = kNarrowestVector;
   uint slices = 1;                  // in a work-group, each at another part of the same tile
-  bool is_plain = false;            // it takes only plain matrices, as cl/product_plain.cl says
+  bool is_plain = false;            // it takes only plain matrices, as cl/product/product_plain.cl says
   std::optional<IntegerPath> path;  // if it is for integer products, whose depths count words
 
   [[nodiscard]] uint items() const { return rows / item_rows * (columns / item_columns) * slices; }

@@ -34,7 +34,7 @@ inline Word count_from(uint first) { return first; }
 inline bool any_at_least(Word words, uint limit) { return words >= limit; }
 
 #include "kernels/nn/cl/common.cl"
-#include "kernels/nn/cl/softmax.cl"
-#include "kernels/nn/cl/steps.cl"
+#include "kernels/nn/cl/losses/softmax.cl"
+#include "kernels/nn/cl/rounding/scales.cl"
 
 }  // namespace burro::nn

@@ -20,9 +20,9 @@ class TwinEngine final : public Engine {
   Launcher prepare(const Op& op) override {
     if (op.measure) return measured_afterwards(op, *this);
     if (op.arguments.as<Product>() == nullptr) return launcher(op);
-    const ProductLaunches launches = launches_of(op, /*folds_itself=*/false);
-    return launches.fold ? followed_by(launcher(launches.product), launcher(*launches.fold))
-                         : launcher(launches.product);
+    const ProductLaunches launches = launches_of(op, /*reduces_itself=*/false);
+    return launches.reduce ? followed_by(launcher(launches.product), launcher(*launches.reduce))
+                           : launcher(launches.product);
   }
 
   void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
@@ -47,8 +47,8 @@ class TwinEngine final : public Engine {
             .run = [op, status, buffers](Launch launch, uint first_piece, uint end_piece) {
               launch.first = first_piece;
               launch.end = end_piece;
-              if (const Product* job = op.arguments.as<Product>()) {
-                twin_product(launch, *job, status, buffers);
+              if (const Product* args = op.arguments.as<Product>()) {
+                twin_product(launch, *args, status, buffers);
               } else {
                 lane_kernel(op).run(launch, op.arguments.bytes().data(), status, buffers.data());
               }

@@ -32,8 +32,8 @@ void add_dots(float* sums, uint count, float factor, const float* values, std::s
   }
 }
 
-void add_scaled(const Product& job, float* sums, uint count, float factor, const float* values, std::size_t stride) {
-  if (job.is_integer != 0) return add_dots(sums, count, factor, values, stride);
+void add_scaled(const Product& args, float* sums, uint count, float factor, const float* values, std::size_t stride) {
+  if (args.is_integer != 0) return add_dots(sums, count, factor, values, stride);
 #ifdef __x86_64__
   if (__builtin_cpu_supports("fma")) return add_scaled_by_instruction(sums, count, factor, values, stride);
 #endif
@@ -52,79 +52,79 @@ std::optional<uint> joined(bool is_backward, uint place, uint offset, uint strid
 }
 
 // The samples that a tap sees from a pixel; null for padding.
-const float* samples_seen(const Product& job, const float* image, uint tap, uint pixel) {
-  const bool is_backward = job.direction == kInputGradient;
-  const uint channel = tap % job.tap_channels.value;
-  const uint offset = tap / job.tap_channels.value;
-  const std::optional<uint> y = joined(is_backward, pixel / job.place_width.value, offset / job.filter_width.value,
-                                       job.stride_y.value, job.padding_y, job.height);
-  const std::optional<uint> x = joined(is_backward, pixel % job.place_width.value, offset % job.filter_width.value,
-                                       job.stride_x.value, job.padding_x, job.width);
-  if (channel >= job.channels || !y || !x) return nullptr;
-  return image + ((std::size_t{channel} * job.height + *y) * job.width + *x) * job.samples.value;
+const float* samples_seen(const Product& args, const float* image, uint tap, uint pixel) {
+  const bool is_backward = args.direction == kInputGradient;
+  const uint channel = tap % args.tap_channels.value;
+  const uint offset = tap / args.tap_channels.value;
+  const std::optional<uint> y = joined(is_backward, pixel / args.place_width.value, offset / args.filter_width.value,
+                                       args.stride_y.value, args.padding_y, args.height);
+  const std::optional<uint> x = joined(is_backward, pixel % args.place_width.value, offset % args.filter_width.value,
+                                       args.stride_x.value, args.padding_x, args.width);
+  if (channel >= args.channels || !y || !x) return nullptr;
+  return image + ((std::size_t{channel} * args.height + *y) * args.width + *x) * args.samples.value;
 }
 
-void add_taps(const Product& job, const float* weights, const float* image, uint row, uint pixel, uint begin, uint end,
+void add_taps(const Product& args, const float* weights, const float* image, uint row, uint pixel, uint begin, uint end,
               float* sums) {
   for (uint tap = begin; tap < end; ++tap) {
-    const float* samples = samples_seen(job, image, tap, pixel);
+    const float* samples = samples_seen(args, image, tap, pixel);
     if (samples == nullptr) continue;
-    const bool is_forward = job.direction == kForward;
-    const uint weight_row = is_forward ? tap : tap / job.weight_columns * job.rows + row;
-    const uint filter = is_forward ? row : tap % job.weight_columns;
-    add_scaled(job, sums, job.samples.value, weights[weight_row * job.weight_columns + filter], samples, 1);
+    const bool is_forward = args.direction == kForward;
+    const uint weight_row = is_forward ? tap : tap / args.weight_columns * args.rows + row;
+    const uint filter = is_forward ? row : tap % args.weight_columns;
+    add_scaled(args, sums, args.samples.value, weights[weight_row * args.weight_columns + filter], samples, 1);
   }
 }
 
-void add_places(const Product& job, const float* image, const float* gradient, uint row, uint begin, uint end,
+void add_places(const Product& args, const float* image, const float* gradient, uint row, uint begin, uint end,
                 float* sums) {
-  const uint columns = job.samples.value;
-  const float one = job.is_integer != 0 ? from_bits(0x01010101) : 1;
+  const uint columns = args.samples.value;
+  const float one = args.is_integer != 0 ? from_bits(0x01010101) : 1;
   for (uint pixel = begin / columns; pixel * columns < end; ++pixel) {
-    const bool is_bias = row == job.rows;
-    const float* samples = is_bias ? nullptr : samples_seen(job, image, row, pixel);
+    const bool is_bias = row == args.rows;
+    const float* samples = is_bias ? nullptr : samples_seen(args, image, row, pixel);
     if (samples == nullptr && !is_bias) continue;
     for (uint k = max(begin, pixel * columns); k < min(end, (pixel + 1) * columns); ++k) {
-      add_scaled(job, sums, job.filters, is_bias ? one : samples[k - pixel * columns], gradient + k, job.depth);
+      add_scaled(args, sums, args.filters, is_bias ? one : samples[k - pixel * columns], gradient + k, args.depth);
     }
   }
 }
 
-uint piece_width(const Product& job) { return job.direction == kWeightGradient ? job.columns : job.samples.value; }
+uint piece_width(const Product& args) { return args.direction == kWeightGradient ? args.columns : args.samples.value; }
 
 }  // namespace
 
-uint twin_product_pieces(const Product& job) { return parts_of(job) * (job.part_stride / piece_width(job)); }
+uint twin_product_pieces(const Product& args) { return parts_of(args) * (args.part_stride / piece_width(args)); }
 
-void twin_product(Launch launch, const Product& job, Status* status, std::span<void* const> buffers) {
-  const float* a = static_cast<const float*>(buffers[0]) + job.a_offset;
-  const float* b = static_cast<const float*>(buffers[1]) + job.b_offset;
+void twin_product(Launch launch, const Product& args, Status* status, std::span<void* const> buffers) {
+  const float* a = static_cast<const float*>(buffers[0]) + args.a_offset;
+  const float* b = static_cast<const float*>(buffers[1]) + args.b_offset;
   const auto* extra = static_cast<const float*>(buffers[2]);
   const auto* maxima = static_cast<const float*>(buffers[3]);
-  float* c = static_cast<float*>(buffers[4]) + job.c_offset;
-  const uint width = piece_width(job);
+  float* c = static_cast<float*>(buffers[4]) + args.c_offset;
+  const uint width = piece_width(args);
   std::vector<float> sums;
   Word largest = 0;
   for (uint piece = launch.first; piece < launch.end; ++piece) {
-    const uint part = piece / (job.part_stride / width);
-    const uint index = piece % (job.part_stride / width) * width;
-    const uint row = index / job.columns;
-    const uint begin = part * job.part_depth;
-    const uint end = min(begin + job.part_depth, job.depth);
+    const uint part = piece / (args.part_stride / width);
+    const uint index = piece % (args.part_stride / width) * width;
+    const uint row = index / args.columns;
+    const uint begin = part * args.part_depth;
+    const uint end = min(begin + args.part_depth, args.depth);
     sums.assign(width, 0);
-    if (job.direction == kWeightGradient) {
-      add_places(job, a, b, row, begin, end, sums.data());
+    if (args.direction == kWeightGradient) {
+      add_places(args, a, b, row, begin, end, sums.data());
     } else {
-      add_taps(job, a, b, row, index % job.columns / width, begin, end, sums.data());
+      add_taps(args, a, b, row, index % args.columns / width, begin, end, sums.data());
     }
     for (uint i = 0; i < width; ++i) {
-      c[part * job.part_stride + index + i] =
-          job.is_integer != 0
-              ? finished_integers(sums[i], job, job.finish, row, index % job.columns + i, maxima, extra, &largest)
-              : finished(sums[i], job.finish, extra, row, index + i, &largest);
+      c[part * args.part_stride + index + i] =
+          args.is_integer != 0 ? apply_integer_epilogue(sums[i], args, args.epilogue, row, index % args.columns + i,
+                                                        maxima, extra, &largest)
+                               : apply_epilogue(sums[i], args.epilogue, extra, row, index + i, &largest);
     }
   }
-  watch(largest, launch, status);
+  flag_if_not_finite(largest, launch, status);
 }
 
 }  // namespace burro::nn

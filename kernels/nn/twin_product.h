@@ -8,10 +8,10 @@
 namespace burro::nn {
 
 // A piece is one row of one part: all of it for a weight gradient, or else one pixel of it.
-uint twin_product_pieces(const Product& job);
+uint twin_product_pieces(const Product& args);
 
-// Does the pieces from launch.first to before launch.end. The buffers are A, B, the finish's extra, the maxima
+// Does the pieces from launch.first to before launch.end. The buffers are A, B, the epilogue's extra, the maxima
 // and C.
-void twin_product(Launch launch, const Product& job, Status* status, std::span<void* const> buffers);
+void twin_product(Launch launch, const Product& args, Status* status, std::span<void* const> buffers);
 
 }  // namespace burro::nn

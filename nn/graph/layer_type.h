@@ -56,7 +56,7 @@ struct Node {
   std::vector<uint> offsets;  // of its tensors in the state, and of their gradients among the gradients
   bool is_trained = false;    // it has tensors, and is not frozen
   float slope = 1;            // of a rectifier that it applies to its output; 1 if none
-  float gate_slope = 1;       // as in Backward
+  float relu_slope = 1;       // as in Backward
   bool is_integer = false;    // its products are of bytes
   float fill = 0;             // of the border that a shift leaves
   std::vector<BufferId> inputs;
@@ -70,7 +70,7 @@ struct Node {
 struct Backward {
   BufferId gradient = 0;
   bool needs_input_gradient = true;  // false if nothing before the node learns
-  float gate_slope = 1;              // of the rectifier that gave the node's input, if the node is to undo it
+  float relu_slope = 1;              // of the rectifier that gave the node's input, if the node is to undo it
   std::optional<BufferId> addend;    // the gradient that its input has from later users, if the node is to add it
 };
 
@@ -105,7 +105,7 @@ struct LayerTraits {
   bool mixes_samples = false;       // in training it needs more than one value of each channel in a batch
   bool has_backward = true;         // if not, it must come before every layer that learns
   bool fuses_rectifier = false;     // forward() applies Node::slope
-  bool fuses_gate = false;          // backward() applies Backward::gate_slope
+  bool fuses_gate = false;          // backward() applies Backward::relu_slope
   bool fuses_sum = false;           // backward() adds Backward::addend
 };
 

@@ -53,10 +53,11 @@ struct PassBuilder {
   }
 
   // Adds the parts of `size` unfinished sums, in their order.
-  BufferId add_fold(BufferId sums, uint parts, uint size) {
+  BufferId add_reduction(BufferId sums, uint parts, uint size) {
     if (parts == 1) return sums;
-    const Fold fold{.parts = parts, .part_stride = size, .row_length = divisor(1), .finish = {.action = kKeepRaw}};
-    return add({"fold", fold, {sums, sums, floats(size)}, size, parts});
+    const SplitKReduce reduce{
+        .parts = parts, .part_stride = size, .row_length = divisor(1), .epilogue = {.action = kKeepRaw}};
+    return add({"reduce_parts", reduce, {sums, sums, floats(size)}, size, parts});
   }
 };
 

@@ -107,14 +107,14 @@ class AttentionOps {
                          channels, factors, {values, pass_.batch_of({channels, shape_.height, shape_.width})});
   }
 
-  BufferId add_transpose(Transpose job, uint planes, Factors factors, std::vector<BufferId> buffers) {
-    job.row_quads = divisor(job.padded_rows / 4);
-    job.third = planes / 3;
-    job.first_factor = factors[0];
-    job.second_factor = factors[1];
-    job.third_factor = factors[2];
+  BufferId add_transpose(Transpose args, uint planes, Factors factors, std::vector<BufferId> buffers) {
+    args.row_quads = divisor(args.padded_rows / 4);
+    args.third = planes / 3;
+    args.first_factor = factors[0];
+    args.second_factor = factors[1];
+    args.third_factor = factors[2];
     return pass_.add(
-        {"transpose_planes", job, std::move(buffers), planes * job.row_quads.value * job.columns.value, 8});
+        {"transpose_planes", args, std::move(buffers), planes * args.row_quads.value * args.columns.value, 8});
   }
 
   PassBuilder& pass_;

@@ -49,7 +49,7 @@ struct BatchNormLayer final : LayerType {
 
   std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
     const Shape& shape = node.layer.input;
-    const Norm norm = norm_arguments(pass, node, from.gate_slope);
+    const Norm norm = norm_arguments(pass, node, from.relu_slope);
     const BufferId facts = node.saved[0];
     if (norm.uses_batch != 0) {
       const BufferId sums = add_channel_sums(pass, shape, kNormSums, node.inputs[0], from.gradient, facts);

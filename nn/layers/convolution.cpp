@@ -103,7 +103,7 @@ struct ConvolutionLayer final : ProductLayer {
     GroupedConvolution grouped{pass, node.layer, stored(pass, node)};
     if (node.is_trained) grouped.add_weight_gradient(node.inputs[0], from.gradient);
     if (!from.needs_input_gradient) return {};
-    return {grouped.add_input_gradient(from.gradient, node.inputs[0], from.gate_slope)};
+    return {grouped.add_input_gradient(from.gradient, node.inputs[0], from.relu_slope)};
   }
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {

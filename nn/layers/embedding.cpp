@@ -65,15 +65,15 @@ struct EmbeddingLayer final : LayerType {
     const BufferId tokens = node.inputs[0];
     const BufferId sorted = add_sort(pass, node);
     const uint piece = std::max(kShortestPiece, divide_up(pass.lanes(layer.input), kMostPieces));
-    const Lookup job = lookup_for(pass, node, layer.tokens, piece);
+    const Lookup args = lookup_for(pass, node, layer.tokens, piece);
     const BufferId starts = pass.add(
-        {"find_tokens", job, {tokens, sorted, pass.floats(layer.tokens + 1)}, layer.tokens + 1, kWorkOfSearch});
+        {"find_tokens", args, {tokens, sorted, pass.floats(layer.tokens + 1)}, layer.tokens + 1, kWorkOfSearch});
     const BufferId sums = pass.add({"sum_pieces",
-                                    job,
+                                    args,
                                     {tokens, sorted, starts, from.gradient, pass.batch_of(layer.output)},
                                     pass.lanes(layer.output),
                                     4});
-    pass.add({"token_gradients", job, {starts, sums, pass.gradients}, layer.tokens * layer.outputs, 4});
+    pass.add({"token_gradients", args, {starts, sums, pass.gradients}, layer.tokens * layer.outputs, 4});
     return {};
   }
 
@@ -90,10 +90,10 @@ struct EmbeddingLayer final : LayerType {
     constexpr uint kFirstRun = 64;
     const BufferId tokens = node.inputs[0];
     const uint places = pass.lanes(node.layer.input);
-    const auto job = [&](uint run) { return lookup_for(pass, node, node.layer.tokens, run); };
-    BufferId sorted = pass.add({"sort_runs", job(kFirstRun), {tokens, pass.floats(places)}, places, kFirstRun});
+    const auto args = [&](uint run) { return lookup_for(pass, node, node.layer.tokens, run); };
+    BufferId sorted = pass.add({"sort_runs", args(kFirstRun), {tokens, pass.floats(places)}, places, kFirstRun});
     for (uint run = kFirstRun; run < places; run *= 2)
-      sorted = pass.add({"merge_runs", job(run), {tokens, sorted, pass.floats(places)}, places, kWorkOfSearch});
+      sorted = pass.add({"merge_runs", args(run), {tokens, sorted, pass.floats(places)}, places, kWorkOfSearch});
     return sorted;
   }
 };

@@ -22,29 +22,29 @@ class GroupedConvolution {
   }
 
   void add_weight_gradient(BufferId input, BufferId gradient) {
-    const Grouped job = arguments({});
-    const uint parts = job.lanes.value / kChannelLanes;
-    const std::uint64_t size = std::uint64_t{job.entries} * kChannelLanes;
+    const Grouped args = arguments({});
+    const uint parts = args.lanes.value / kChannelLanes;
+    const std::uint64_t size = std::uint64_t{args.entries} * kChannelLanes;
     const BufferId sums = pass_.add({"grouped_weight_sums",
-                                     job,
+                                     args,
                                      {input, gradient, pass_.floats(parts * size)},
-                                     job.entries * job.lanes.value,
-                                     divide_up(pass_.channel_length(layer_.output), job.lanes.value)});
-    const BufferId folded = pass_.add_fold(sums, parts, static_cast<uint>(size));
-    pass_.add({"grouped_gradients", job, {folded, pass_.gradients}, job.entries, kChannelLanes});
+                                     args.entries * args.lanes.value,
+                                     divide_up(pass_.channel_length(layer_.output), args.lanes.value)});
+    const BufferId folded = pass_.add_reduction(sums, parts, static_cast<uint>(size));
+    pass_.add({"grouped_gradients", args, {folded, pass_.gradients}, args.entries, kChannelLanes});
   }
 
-  BufferId add_input_gradient(BufferId gradient, BufferId rectified, float gate_slope) {
-    const Grouped job = arguments({.action = gate_slope != 1 ? kGate : kRectify, .slope = gate_slope});
+  BufferId add_input_gradient(BufferId gradient, BufferId rectified, float relu_slope) {
+    const Grouped args = arguments({.action = relu_slope != 1 ? kReluBackward : kRelu, .slope = relu_slope});
     return pass_.add({"convolve_groups_backward",
-                      job,
+                      args,
                       {pass_.state, rectified, gradient, pass_.batch_of(layer_.input)},
                       pass_.lanes(layer_.input),
-                      job.filter_height * job.filter_width.value * (job.group_filters.value + 3) / 2});
+                      args.filter_height * args.filter_width.value * (args.group_filters.value + 3) / 2});
   }
 
  private:
-  [[nodiscard]] Grouped arguments(Finish finish) const {
+  [[nodiscard]] Grouped arguments(Epilogue epilogue) const {
     const Convolution& sizes = stored_.sizes;
     const uint entries = (sizes.taps() + (sizes.has_bias ? 1 : 0)) * sizes.filters;
     // A sum is cut until a GPU is full, as far as its lanes keep some length; and always so far that Mesa can finish.
@@ -65,7 +65,7 @@ class GroupedConvolution {
             .filters = divisor(sizes.filters),
             .entries = entries,
             .lanes = divisor(parts * kChannelLanes),
-            .finish = finish};
+            .epilogue = epilogue};
   }
 
   PassBuilder& pass_;

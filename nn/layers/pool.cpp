@@ -32,7 +32,7 @@ class PoolLayer : public LayerType {
       const BufferId winners = node.saved[2 * i];
       const BufferId pooled = takes_largest_ ? node.saved[2 * i + 1] : winners;  // an average reads neither
       gradient = pass.add({"pool_backward",
-                           arguments(pass, pool, i == 0 ? from.gate_slope : 1),
+                           arguments(pass, pool, i == 0 ? from.relu_slope : 1),
                            {winners, pooled, gradient, pass.batch_of(pool.input)},
                            pass.lanes(pool.input),
                            divide_up(pool.window.height * pool.window.width, pool.stride.height * pool.stride.width)});
@@ -47,7 +47,7 @@ class PoolLayer : public LayerType {
   // The windowed pools that compute the layer, in order.
   [[nodiscard]] virtual std::vector<Layer> pools_of(const Layer& layer) const = 0;
 
-  [[nodiscard]] Pool arguments(const PassBuilder& pass, const Layer& layer, float gate_slope) const {
+  [[nodiscard]] Pool arguments(const PassBuilder& pass, const Layer& layer, float relu_slope) const {
     return {.in = pass.grid(layer.input),
             .out = pass.grid(layer.output),
             .window_height = layer.window.height,
@@ -55,7 +55,7 @@ class PoolLayer : public LayerType {
             .stride_y = divisor(layer.stride.height),
             .stride_x = divisor(layer.stride.width),
             .reduction = takes_largest_ ? kLargestOfWindow : kMeanOfWindow,
-            .gate_slope = gate_slope,
+            .relu_slope = relu_slope,
             .padding_y = layer.padding.height,
             .padding_x = layer.padding.width};
   }

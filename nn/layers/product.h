@@ -24,8 +24,8 @@ struct StoredConvolution {
   Convolution sizes;
   uint offset = 0;
 
-  [[nodiscard]] Finish forward_finish(float slope) const {
-    return {sizes.has_bias ? kAddBiasAndRectify : kRectify, offset + sizes.taps() * sizes.weight_columns(), slope};
+  [[nodiscard]] Epilogue forward_finish(float slope) const {
+    return {sizes.has_bias ? kBiasAndRelu : kRelu, offset + sizes.taps() * sizes.weight_columns(), slope};
   }
 
   // Adds its operands to the node's.
@@ -35,7 +35,7 @@ struct StoredConvolution {
                                                     : ForwardOperands{in_floats(pass.state, offset), in_floats(input)});
     Product product = product_of(kForward, weights.rounding.column_maxima, in.rounding.column_maxima);
     product.a_offset = weights.quads_offset;
-    product.finish = forward_finish(slope);
+    product.epilogue = forward_finish(slope);
     const BufferId output = pass.batch_of({sizes.filters, sizes.out_height(), sizes.out_width()});
     return add_product(pass, product, {.a = weights.quads, .b = in.quads, .extra = pass.state, .c = output});
   }
@@ -57,8 +57,8 @@ struct StoredConvolution {
     pass.label = name + " backward";
     Product product = product_of(kInputGradient, weights.rounding.row_maxima, gradient.rounding.column_maxima);
     product.a_offset = weights.lines_offset;
-    const bool is_gated = from.gate_slope != 1;
-    if (is_gated) product.finish = {.action = kGate, .slope = from.gate_slope};
+    const bool is_gated = from.relu_slope != 1;
+    if (is_gated) product.epilogue = {.action = kReluBackward, .slope = from.relu_slope};
     const BufferId output = pass.batch_of({sizes.channels, sizes.height, sizes.width});
     return {add_product(
         pass, product,
@@ -71,8 +71,8 @@ struct StoredConvolution {
 
   [[nodiscard]] Product product_of(uint direction, uint row_maxima, uint column_maxima) const {
     Product product = sizes.product(direction);
-    product.steps.row_maxima = row_maxima;
-    product.steps.column_maxima = column_maxima;
+    product.scales.row_maxima = row_maxima;
+    product.scales.column_maxima = column_maxima;
     return product;
   }
 };

@@ -22,25 +22,25 @@ inline void add_measure(PassBuilder& pass, BufferId values, const Rounding& matr
 
 inline constexpr uint kWorkOfRounding = 6;
 
-inline Rounding with_maxima(PassBuilder& pass, Rounding job, uint flags) {
-  job.flags = flags;
-  job.row_maxima = pass.take_maxima(job.rows.value);
-  job.column_maxima = pass.take_maxima(job.run.value);
-  return job;
+inline Rounding with_maxima(PassBuilder& pass, Rounding args, uint flags) {
+  args.flags = flags;
+  args.row_maxima = pass.take_maxima(args.rows.value);
+  args.column_maxima = pass.take_maxima(args.period.value);
+  return args;
 }
 
 inline Operand add_rounding(PassBuilder& pass, BufferId values, const Rounding& matrix, uint flags) {
-  const Rounding job = with_maxima(pass, matrix, flags);
-  add_measure(pass, values, job);
+  const Rounding args = with_maxima(pass, matrix, flags);
+  add_measure(pass, values, args);
   const auto room = [&](uint flag, std::uint64_t words) { return pass.floats((flags & flag) != 0 ? words : 1); };
-  const Operand operand{.quads = room(kMakesQuads, quad_words(job)),
-                        .lines = room(kMakesLines, line_words(job)),
-                        .signs = room(kMakesSigns, quad_words(job) / 4),
-                        .rounding = job};
+  const Operand operand{.quads = room(kMakesQuads, quad_words(args)),
+                        .lines = room(kMakesLines, line_words(args)),
+                        .signs = room(kMakesSigns, quad_words(args) / 4),
+                        .rounding = args};
   pass.add({"round_matrix",
-            job,
+            args,
             {values, pass.maxima, operand.signs, operand.lines, operand.quads},
-            static_cast<uint>(line_words(job)),
+            static_cast<uint>(line_words(args)),
             kWorkOfRounding});
   return operand;
 }
@@ -77,10 +77,10 @@ inline void add_rounding_of_weights(PassBuilder& pass) {
   }
   if (measuring == 0) return;
   const BufferId listed = pass.buffers.add_constant("the list of weights to round", list);
-  const WeightsList job{static_cast<uint>(list.size())};
+  const WeightsList args{static_cast<uint>(list.size())};
   pass.label = "weights";
-  pass.add({"measure_weights", job, {listed, pass.state, pass.maxima}, measuring, divide_up(4 * rounding, measuring)});
-  pass.add({"round_weights", job, {listed, pass.state, pass.maxima, pass.rounded_weights}, rounding, kWorkOfRounding});
+  pass.add({"measure_weights", args, {listed, pass.state, pass.maxima}, measuring, divide_up(4 * rounding, measuring)});
+  pass.add({"round_weights", args, {listed, pass.state, pass.maxima, pass.rounded_weights}, rounding, kWorkOfRounding});
   std::rotate(pass.ops.begin() + 1, pass.ops.end() - 2, pass.ops.end());
 }
 
@@ -97,7 +97,7 @@ inline ForwardOperands add_rounded_operands(PassBuilder& pass, const Node& node,
   Rounding weights = rounding_of(sizes.filter_height * sizes.filter_width, sizes.channels, sizes.weight_columns(),
                                  sizes.weight_columns());
   weights.offset = offset;
-  const uint for_backward = (node.is_trained ? kMakesLines : 0) | (node.gate_slope != 1 ? kMakesSigns : 0);
+  const uint for_backward = (node.is_trained ? kMakesLines : 0) | (node.relu_slope != 1 ? kMakesSigns : 0);
   return {.weights = list_weights(pass, weights),
           .input = add_rounding(pass, input, rounding_of_batch(sizes, {sizes.channels, sizes.height, sizes.width}),
                                 kMakesQuads | (pass.is_training ? for_backward : 0))};
@@ -106,10 +106,10 @@ inline ForwardOperands add_rounded_operands(PassBuilder& pass, const Node& node,
 // `number` tells the products of one layer apart.
 inline Operand add_rounded_gradient(PassBuilder& pass, const Node& node, const Convolution& sizes, uint number,
                                     const Backward& from) {
-  Rounding job = rounding_of_batch(sizes, {sizes.filters, sizes.out_height(), sizes.out_width()});
-  job.key = philox(node.stream, number, /*row=*/1, 0).a;
+  Rounding args = rounding_of_batch(sizes, {sizes.filters, sizes.out_height(), sizes.out_width()});
+  args.key = philox(node.stream, number, /*row=*/1, 0).a;
   return add_rounding(
-      pass, from.gradient, job,
+      pass, from.gradient, args,
       kRoundsAtRandom | (from.needs_input_gradient ? kMakesQuads : 0) | (node.is_trained ? kMakesLines : 0));
 }
 

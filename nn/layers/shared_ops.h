@@ -25,7 +25,7 @@ inline BufferId add_channel_sums(PassBuilder& pass, const Shape& shape, uint ter
                                   {values, gradient, facts, pass.floats(parts * size)},
                                   channels * lanes,
                                   divide_up(length, lanes)});
-  return pass.add_fold(sums, parts, static_cast<uint>(size));
+  return pass.add_reduction(sums, parts, static_cast<uint>(size));
 }
 
 // The arguments of a pool that adds up the blocks of `large`, so as to give `small`.

@@ -22,11 +22,11 @@ class SliceNormLayer : public LayerType {
   // Saves the slices' facts and the normalised values.
   BufferId forward(PassBuilder& pass, Node& node) const final {
     const Shape& shape = node.layer.input;
-    const SliceNorm job = arguments(pass, node, /*is_backward=*/false);
-    const BufferId facts = add_facts(pass, job, node.inputs[0], node.inputs[0]);
+    const SliceNorm args = arguments(pass, node, /*is_backward=*/false);
+    const BufferId facts = add_facts(pass, args, node.inputs[0], node.inputs[0]);
     node.saved = {facts, pass.batch_of(shape)};
     return pass.add({"normalize_slices",
-                     job,
+                     args,
                      {pass.state, facts, node.inputs[0], node.saved[1], pass.batch_of(shape)},
                      pass.lanes(shape),
                      2});
@@ -34,17 +34,17 @@ class SliceNormLayer : public LayerType {
 
   std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const final {
     const Shape& shape = node.layer.input;
-    SliceNorm job = arguments(pass, node, /*is_backward=*/true);
-    job.has_addend = from.addend ? 1 : 0;
+    SliceNorm args = arguments(pass, node, /*is_backward=*/true);
+    args.has_addend = from.addend ? 1 : 0;
     const BufferId normalized = node.saved[1];
     if (node.is_trained) {
       const BufferId sums = add_channel_sums(pass, shape, kPlainSums, normalized, from.gradient, normalized);
-      pass.add({"slice_norm_gradients", job, {sums, pass.gradients}, shape.channels, kChannelLanes});
+      pass.add({"slice_norm_gradients", args, {sums, pass.gradients}, shape.channels, kChannelLanes});
     }
     if (!from.needs_input_gradient) return {};
-    const BufferId facts = add_facts(pass, job, normalized, from.gradient);
+    const BufferId facts = add_facts(pass, args, normalized, from.gradient);
     return {pass.add({"normalize_slices_backward",
-                      job,
+                      args,
                       {pass.state, node.saved[0], facts, normalized, from.gradient, from.addend.value_or(from.gradient),
                        pass.batch_of(shape)},
                       pass.lanes(shape),
@@ -72,14 +72,14 @@ class SliceNormLayer : public LayerType {
             .is_backward = is_backward ? 1U : 0U};
   }
 
-  static BufferId add_facts(PassBuilder& pass, const SliceNorm& job, BufferId values, BufferId gradient) {
-    const std::uint64_t size = std::uint64_t{2} * job.slices.value;
+  static BufferId add_facts(PassBuilder& pass, const SliceNorm& args, BufferId values, BufferId gradient) {
+    const std::uint64_t size = std::uint64_t{2} * args.slices.value;
     const BufferId sums = pass.add({"slice_sums",
-                                    job,
-                                    {pass.state, values, gradient, pass.floats(job.parts.value * size)},
-                                    job.parts.value * job.slices.value,
-                                    divide_up(job.rows.value, job.parts.value)});
-    return pass.add({"slice_facts", job, {sums, pass.floats(size)}, job.slices.value, 2 * job.parts.value});
+                                    args,
+                                    {pass.state, values, gradient, pass.floats(args.parts.value * size)},
+                                    args.parts.value * args.slices.value,
+                                    divide_up(args.rows.value, args.parts.value)});
+    return pass.add({"slice_facts", args, {sums, pass.floats(size)}, args.slices.value, 2 * args.parts.value});
   }
 };
 

@@ -56,15 +56,15 @@ struct SpectrumLayer final : LayerType {
       const uint radix = next_radix(length / joined);
       const bool is_last = joined * radix == length;
       const BufferId out = is_last ? pass.batch_of(layer.output) : pass.floats(2 * layer.input.size() * pass.columns);
-      const Spectrum job{.columns = divisor(pass.columns),
-                         .kept = divisor(is_last ? length / 2 + 1 : length),
-                         .stride = divisor(length / (joined * radix)),
-                         .joined = divisor(joined),
-                         .length = length,
-                         .radix = radix,
-                         .imaginary = pass.lanes(layer.input)};
+      const Spectrum args{.columns = divisor(pass.columns),
+                          .kept = divisor(is_last ? length / 2 + 1 : length),
+                          .stride = divisor(length / (joined * radix)),
+                          .joined = divisor(joined),
+                          .length = length,
+                          .radix = radix,
+                          .imaginary = pass.lanes(layer.input)};
       values = pass.add(
-          {"spectrum", job, {turns, values, out}, pass.lanes(is_last ? layer.output : layer.input), 2 * radix});
+          {"spectrum", args, {turns, values, out}, pass.lanes(is_last ? layer.output : layer.input), 2 * radix});
       joined *= radix;
     }
     return values;

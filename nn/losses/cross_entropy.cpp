@@ -43,7 +43,7 @@ struct CrossEntropy final : Loss {
                   {inputs.outputs, inputs.targets, scores, pass.batch_of(shape)},
                   pass.channel_length(shape),
                   6 * shape.channels});
-    add_score_fold(pass, pass.add_fold(scores, shape.height, shape.width * size), shape.width, size);
+    add_score_reduction(pass, pass.add_reduction(scores, shape.height, shape.width * size), shape.width, size);
     return gradient;
   }
 
@@ -53,33 +53,33 @@ struct CrossEntropy final : Loss {
     const uint lanes = pass.channel_length(shape);
     const LossOptions& options = inputs.options;
     const uint parts = std::min(pass.columns, kWidestVector);
-    const WeightedScore job{.places = places,
-                            .weight_parts = parts,
-                            .kept = 1 - options.label_smoothing,
-                            .spread = divided(options.label_smoothing, to_real(shape.channels)),
-                            .ignored = options.ignored.value_or(-1),
-                            .weighs_hits = options.ignored && options.weighs_classes() ? 1U : 0U};
+    const WeightedScore args{.places = places,
+                             .weight_parts = parts,
+                             .kept = 1 - options.label_smoothing,
+                             .spread = divided(options.label_smoothing, to_real(shape.channels)),
+                             .ignored = options.ignored.value_or(-1),
+                             .weighs_hits = options.ignored && options.weighs_classes() ? 1U : 0U};
     // Gives the weights by class, those by place, and their total in parts.
     const auto add_weights = [&](std::vector<float> by_class) {
       by_class.resize(shape.channels, 1);
       const BufferId table = pass.buffers.add_constant("the classes' weights", by_class);
-      const BufferId by_place = pass.add({"label_weights", job, {inputs.targets, table, pass.floats(lanes)}, lanes});
-      const BufferId by_sample =
-          pass.add_fold(pass.add_fold(by_place, shape.height, shape.width * pass.columns), shape.width, pass.columns);
-      return std::array{table, by_place, pass.add_fold(by_sample, pass.columns / parts, parts)};
+      const BufferId by_place = pass.add({"label_weights", args, {inputs.targets, table, pass.floats(lanes)}, lanes});
+      const BufferId by_sample = pass.add_reduction(
+          pass.add_reduction(by_place, shape.height, shape.width * pass.columns), shape.width, pass.columns);
+      return std::array{table, by_place, pass.add_reduction(by_sample, pass.columns / parts, parts)};
     };
     const auto [class_weights, weights, totals] = add_weights(options.weights);
-    const BufferId counts = job.weighs_hits != 0 ? add_weights({}).back() : totals;
+    const BufferId counts = args.weighs_hits != 0 ? add_weights({}).back() : totals;
 
     const uint size = kScoreRows * pass.columns;
     const BufferId scores = pass.floats(shape.pixels() * size);
     const BufferId gradient = pass.add(
         {"weighted_cross_entropy",
-         job,
+         args,
          {inputs.outputs, inputs.targets, class_weights, weights, totals, counts, scores, pass.batch_of(shape)},
          lanes,
          8 * shape.channels});
-    add_score_fold(pass, pass.add_fold(scores, shape.height, shape.width * size), shape.width, size);
+    add_score_reduction(pass, pass.add_reduction(scores, shape.height, shape.width * size), shape.width, size);
     return gradient;
   }
 };

@@ -75,25 +75,25 @@ class DistanceLoss final : public Loss {
               {inputs.outputs, inputs.targets, dissimilarity, sums, gradient},
               groups * pass.columns,
               rows / groups});
-    add_score_fold(pass, sums, groups, size);
+    add_score_reduction(pass, sums, groups, size);
   }
 
   void add_similarity(PassBuilder& pass, const LossInputs& inputs, BufferId gradient) const {
     constexpr uint kWorkOfWindow = kFarthestTap / 2;
     const Shape image = inputs.target;
     const uint size = pass.lanes(image);
-    const Similarity job{pass.grid(image), divisor(size), static_cast<uint>(image.size()), weights_.dissimilarity};
+    const Similarity args{pass.grid(image), divisor(size), static_cast<uint>(image.size()), weights_.dissimilarity};
     const BufferId windows = pass.buffers.add_constant("MS-SSIM's windows", window_table(image));
     const BufferId moments = pass.floats(std::uint64_t{size} * kScales * kMoments);
     const BufferId slopes = pass.floats(std::uint64_t{size} * kScales * kSlopes);
     const BufferId dissimilarity = pass.batch_of(image);
-    pass.add({"blur_across", job, {windows, inputs.outputs, inputs.targets, moments}, kScales * size, kWorkOfWindow});
-    pass.add({"compare_windows", job, {windows, moments, dissimilarity, slopes}, size, 2 * kScales * kWorkOfWindow});
+    pass.add({"blur_across", args, {windows, inputs.outputs, inputs.targets, moments}, kScales * size, kWorkOfWindow});
+    pass.add({"compare_windows", args, {windows, moments, dissimilarity, slopes}, size, 2 * kScales * kWorkOfWindow});
     add_distance(pass, inputs, dissimilarity, gradient);
     if (!pass.is_training) return;
-    pass.add({"spread_up", job, {windows, slopes, moments}, kScales * kSlopes * size, kWorkOfWindow / 2});
+    pass.add({"spread_up", args, {windows, slopes, moments}, kScales * kSlopes * size, kWorkOfWindow / 2});
     pass.add({"spread_across",
-              job,
+              args,
               {windows, moments, inputs.outputs, inputs.targets, gradient},
               size,
               kScales * kWorkOfWindow});

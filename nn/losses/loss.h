@@ -48,13 +48,13 @@ struct LossInputs {
 };
 
 // Adds the parts of the samples' scores in their order, into the launch's slot.
-inline void add_score_fold(PassBuilder& pass, BufferId sums, uint parts, uint size) {
-  const Fold fold{.parts = parts,
-                  .part_stride = size,
-                  .into_slot = 1,
-                  .row_length = divisor(1),
-                  .finish = {.action = kRectify, .slope = 1}};
-  pass.add({"fold", fold, {sums, sums, kStatusBuffer}, size, parts});
+inline void add_score_reduction(PassBuilder& pass, BufferId sums, uint parts, uint size) {
+  const SplitKReduce reduce{.parts = parts,
+                            .part_stride = size,
+                            .into_slot = 1,
+                            .row_length = divisor(1),
+                            .epilogue = {.action = kRelu, .slope = 1}};
+  pass.add({"reduce_parts", reduce, {sums, sums, kStatusBuffer}, size, parts});
 }
 
 // So many lanes share the values of a sample.

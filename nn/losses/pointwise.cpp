@@ -12,14 +12,14 @@ struct PointwiseLoss final : Loss {
     const uint groups = score_groups(inputs.target);
     const uint size = kScoreRows * pass.columns;
     const BufferId sums = pass.floats(std::uint64_t{groups} * size);
-    const PointwiseScore job{rows, divisor(pass.columns), groups,
-                             traits.takes_probabilities ? inputs.options.pos_weight : inputs.options.delta};
+    const PointwiseScore args{rows, divisor(pass.columns), groups,
+                              traits.takes_probabilities ? inputs.options.pos_weight : inputs.options.delta};
     const BufferId gradient = pass.add({traits.takes_probabilities ? "logit_loss" : "huber_loss",
-                                        job,
+                                        args,
                                         {inputs.outputs, inputs.targets, sums, pass.batch_of(inputs.output)},
                                         groups * pass.columns,
                                         4 * rows / groups});
-    add_score_fold(pass, sums, groups, size);
+    add_score_reduction(pass, sums, groups, size);
     return gradient;
   }
 

@@ -115,7 +115,7 @@ class LockstepEngine final : public BorrowedEngine {
     compared_.insert(op.kernel);
     const nn::Product* product = op.arguments.as<nn::Product>();
     if (product != nullptr && nn::parts_of(*product) > 1) {
-      if (product->is_integer != 0) compared_.insert("fold_integers");
+      if (product->is_integer != 0) compared_.insert("reduce_integer_parts");
       // Some tilings never store the parts.
       fill_with_nan(*this, op.buffers.back(), buffers_.at(op.buffers.back()).bytes);
     }

@@ -22,7 +22,7 @@ TEST(Fusion, MergesARectifierOnlyAlongEdgesThatHaveOneUser) {
       text += fusion.is_absorbed       ? 'a'
               : fusion.is_gated        ? 'G'
               : fusion.slope != 1      ? 'r'
-              : fusion.gate_slope != 1 ? 'g'
+              : fusion.relu_slope != 1 ? 'g'
                                        : '.';
     }
     return text;

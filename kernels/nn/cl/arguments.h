@@ -60,25 +60,26 @@ typedef struct {
   uint number;
 } RandomStream;
 
-// What becomes of a finished sum. `extra` is a buffer of the kernel that finishes it.
+// What a kernel does with a sum before it stores it. `extra` is one of its buffers.
 enum {
-  kKeepRaw,  // it is a part of a longer sum
-  kRectify,
-  kAddBiasAndRectify,  // the bias of row r is extra[bias + r]
-  kGate,               // it is a gradient: times the slope, where the rectifier's output in `extra` is not positive
+  kKeepRaw,       // nothing: the sum is one part of a longer one
+  kRelu,          // floors it, and multiplies it by the slope unless it is positive
+  kBiasAndRelu,   // the same, after adding extra[bias + row]
+  kReluBackward,  // floors it, and multiplies it by the slope unless the ReLU's output, in `extra`, is positive
 };
 typedef struct {
   uint action;
   uint bias;
-  float slope;  // of the rectifier below 0; 1 if there is none
-} Finish;
+  float slope;  // of the ReLU below 0; 1 if there is none
+} Epilogue;
 
 // Arithmetic 2 rounds a matrix to bytes from -127 to 127, in two forms. Each is padded with zeros.
 //
-//   quads   [plane][row / 4][column][row % 4]   for sums down the rows; a step for each column of a run
-//   lines   [plane][row][column]                for sums along the rows; a step for each row of a plane
+//   quads   [plane][row / 4][column][row % 4]   for sums down the rows; columns a period apart share a scale
+//   lines   [plane][row][column]                for sums along the rows; a row has one scale, in all planes
 //
-// A step is 1/127 of the largest magnitude that shares it. Those maxima lie in one buffer, for a whole pass.
+// A scale is 1/127 of the largest magnitude that shares it. Those maxima lie in one buffer, for a whole pass.
+// The signs, for a ReLU's gradient, have a byte for each word of the quads, with a bit for each positive value.
 enum { kMakesLines = 1, kMakesSigns = 2, kMakesQuads = 4, kRoundsAtRandom = 8 };
 enum { kLinesOfALane = 32, kColumnsOfAPiece = 1024, kLanesOfAPiece = 16 };
 typedef struct {
@@ -87,8 +88,8 @@ typedef struct {
   Divisor rows;       // of a plane
   Divisor row_quads;  // of a plane, padded to 16 rows
   uint columns;
-  Divisor run;             // of columns
-  Divisor padded_run;      // in the lines, a multiple of 16
+  Divisor period;          // of columns
+  Divisor padded_period;   // in the lines, a multiple of 16
   Divisor padded_columns;  // likewise
   uint row_maxima;         // offsets among the maxima
   uint column_maxima;
@@ -110,13 +111,13 @@ typedef struct {
   uint count;
 } WeightsList;
 
-// Where the steps of an integer product's rows and columns are, among the maxima. Each repeats with its period.
+// Where the scales of an integer product's rows and columns are, among the maxima. Each repeats with its period.
 typedef struct {
   uint row_maxima;
   uint column_maxima;
   Divisor row_period;
   Divisor column_period;
-} Steps;
+} QuantizationScales;
 
 // The three matrix products of a convolution. A dense layer is a convolution of one pixel.
 //
@@ -156,25 +157,26 @@ typedef struct {
   Divisor stride_x;
   uint padding_y;
   uint padding_x;
-  Finish finish;
+  Epilogue epilogue;
   uint is_integer;
-  Steps steps;
+  QuantizationScales scales;
 } Product;
 
+// Adds the parts of sums that were cut along k.
 typedef struct {
   uint parts;
   uint part_stride;
   uint out_offset;
   uint into_slot;  // if 1, the launch's slot is added to the offset
   Divisor row_length;
-  Finish finish;
-} Fold;
+  Epilogue epilogue;
+} SplitKReduce;
 
 typedef struct {
-  Fold fold;
+  SplitKReduce reduce;
   uint rows;  // without that of the biases
-  Steps steps;
-} IntegerFold;
+  QuantizationScales scales;
+} IntegerSplitKReduce;
 
 enum { kByteLevels = 256 };
 typedef struct {
@@ -244,7 +246,7 @@ typedef struct {
   Divisor stride_y;
   Divisor stride_x;
   uint reduction;
-  float gate_slope;  // of a rectifier before a max-pool; 1 if there is none
+  float relu_slope;  // of a rectifier before a max-pool; 1 if there is none
   uint padding_y;
   uint padding_x;
 } Pool;
@@ -267,7 +269,7 @@ typedef struct {
   Divisor filters;
   uint entries;   // of the weights and biases, without padding
   Divisor lanes;  // that share the sum for one entry; a multiple of kChannelLanes
-  Finish finish;
+  Epilogue epilogue;
 } Grouped;
 
 // Two sums over each channel: of a, and of a * b.
@@ -329,7 +331,7 @@ typedef struct {
 typedef struct {
   uint rows;
   uint padded_rows;  // a multiple of 4
-  uint in_plane;     // steps between neighbours
+  uint in_plane;     // strides
   uint in_row;
   uint out_plane;
   uint out_column;
@@ -342,8 +344,7 @@ typedef struct {
 } Transpose;
 
 // Attention's operands lie as [sample][channel][position], and its statistics as [sample][head][position]. The
-// positions are cut into spans, and those into blocks. Each op is one round, in which a position meets one span of the
-// others.
+// positions are cut into spans, and those into blocks. Each op is one hop, in which each position meets one span.
 enum { kAttentionBlock = 64, kAttentionSpan = 256 };
 typedef struct {
   Divisor heads;
@@ -353,7 +354,7 @@ typedef struct {
   uint pitch;      // from one channel to the next
   uint all_heads;  // of all samples
   uint spans;
-  uint round;
+  uint hop;
   uint is_causal;
 } Attention;
 

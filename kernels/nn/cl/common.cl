@@ -3,10 +3,9 @@
 static inline uint quotient(uint n, Divisor divisor) { return mul_hi(2 * n, divisor.magic) >> divisor.shift; }
 static inline uint rest_of(uint n, Divisor divisor) { return n - quotient(n, divisor) * divisor.value; }
 
-// How many of first, first + step, ... lie below `end`. A compiler can read ahead only in a loop whose turns it can
-// count.
-static inline uint turns_from(uint first, uint end, Divisor step) {
-  return quotient(end + step.value - 1 - first, step);
+// How many of first, first + stride, ... lie below `end`. Only in a counted loop can a compiler read ahead.
+static inline uint turns_from(uint first, uint end, Divisor stride) {
+  return quotient(end + stride.value - 1 - first, stride);
 }
 
 typedef struct {
@@ -34,12 +33,13 @@ static inline Real if_live(Real value, uint column, Launch launch) {
 }
 
 // Raises the alarm for magnitudes that are not finite. Nothing that is computed after an alarm is ever used.
-static inline void watch(Word magnitudes, Launch launch, global Status* status) {
+static inline void flag_if_not_finite(Word magnitudes, Launch launch, global Status* status) {
   if (any_at_least(magnitudes, kInfinityBits)) atomic_min(&status->alarm, launch.step);
 }
 
-static inline Real settled(Real value, Launch launch, global Status* status) {
-  watch(magnitude_bits(value), launch, status);
+// Every computed value passes through this, or through an epilogue, on its way to memory.
+static inline Real checked_and_floored(Real value, Launch launch, global Status* status) {
+  flag_if_not_finite(magnitude_bits(value), launch, status);
   return floored(value);
 }
 
@@ -48,11 +48,12 @@ static inline Real sloped(Real value, Real sign, float slope) {
   return sign > 0.0F ? value : times(value, splat(slope));
 }
 
-// The caller watches `largest` once it has finished all of its sums. With no branch here, a GPU can read `extra` ahead.
-static inline Real finished(Real sum, Finish finish, global const float* extra, uint row, uint index, Word* largest) {
-  const Real biased = sum + (finish.action == kAddBiasAndRectify ? extra[finish.bias + row] : 0);
+// Raises `largest`, which the caller gives to flag_if_not_finite() at its end. Without a branch, a GPU reads ahead.
+static inline Real apply_epilogue(Real sum, Epilogue epilogue, global const float* extra, uint row, uint index,
+                                  Word* largest) {
+  const Real biased = sum + (epilogue.action == kBiasAndRelu ? extra[epilogue.bias + row] : 0);
   *largest = max(*largest, magnitude_bits(biased));
   const Real value = floored(biased);
-  const Real result = sloped(value, finish.action == kGate ? load(extra, index) : value, finish.slope);
-  return finish.action == kKeepRaw ? sum : result;
+  const Real result = sloped(value, epilogue.action == kReluBackward ? load(extra, index) : value, epilogue.slope);
+  return epilogue.action == kKeepRaw ? sum : result;
 }

@@ -20,23 +20,23 @@ struct LaneKernel {
 template <uint Lanes, auto Function>
 struct LaneLoop;
 
-template <uint Lanes, typename Job, typename... Pointers, void (*Function)(Launch, Job, Status*, Pointers...)>
+template <uint Lanes, typename Args, typename... Pointers, void (*Function)(Launch, Args, Status*, Pointers...)>
 struct LaneLoop<Lanes, Function> {
   static consteval LaneKernel described(std::string_view name, std::string_view file, bool takes_vectors) {
     return {name, file, takes_vectors, sizeof...(Pointers), run};
   }
 
   static void run(Launch launch, const void* arguments, Status* status, void* const* buffers) {
-    Job job;
-    __builtin_memcpy(&job, arguments, sizeof job);
-    run_lanes(launch, job, status, buffers, std::index_sequence_for<Pointers...>{});
+    Args args;
+    __builtin_memcpy(&args, arguments, sizeof args);
+    run_lanes(launch, args, status, buffers, std::index_sequence_for<Pointers...>{});
   }
 
   template <std::size_t... Positions>
-  static void run_lanes(Launch launch, Job job, Status* status, void* const* buffers,
+  static void run_lanes(Launch launch, Args args, Status* status, void* const* buffers,
                         std::index_sequence<Positions...> /*positions*/) {
     for (; launch.first < launch.end; launch.first += Lanes) {
-      Function(launch, job, status, static_cast<Pointers>(buffers[Positions])...);
+      Function(launch, args, status, static_cast<Pointers>(buffers[Positions])...);
     }
   }
 };

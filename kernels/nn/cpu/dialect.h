@@ -137,10 +137,10 @@ static inline void atomic_max(uint* place, uint value) {
 }
 
 // clang-format off
-#include "kernels/nn/cl/exact_math.cl"
-#include "kernels/nn/cl/random.cl"
+#include "kernels/nn/cl/math/exact_math.cl"
+#include "kernels/nn/cl/math/random.cl"
 #include "kernels/nn/cl/common.cl"
-#include "kernels/nn/cl/softmax.cl"
-#include "kernels/nn/cl/steps.cl"
-#include "kernels/nn/cl/operations.cl"
+#include "kernels/nn/cl/losses/softmax.cl"
+#include "kernels/nn/cl/rounding/scales.cl"
+#include "kernels/nn/cl/math/operations.cl"
 // clang-format on

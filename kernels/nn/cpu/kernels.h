@@ -18,7 +18,7 @@ inline constexpr std::size_t kScratchBytes = 640 << 10;
 inline constexpr std::size_t kOverreadBytes = 64;
 
 struct ProductCall {
-  Product job;
+  Product args;
   uint block_rows;
   Status* status;
   const float* a;

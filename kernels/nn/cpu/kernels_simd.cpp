@@ -7,7 +7,7 @@
 #endif
 
 #include "kernels/cpu/processor.h"
-#include "kernels/nn/cl/exact_fma.h"
+#include "kernels/nn/cl/math/exact_fma.h"
 #include "kernels/nn/cpu/kernels.h"
 
 #define VECTOR_KERNEL [[gnu::always_inline]] static inline

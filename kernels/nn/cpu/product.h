@@ -4,11 +4,11 @@
 // Method     As in Goto and van de Geijn (2008): a slab of B is packed into panels that stay in the cache, and a tile
 //            of C stays in registers while it takes in a whole panel.
 // Invariant  Each entry is still one chain of fma in the order of k. Between slabs it rests in `totals`, unrounded.
-#include "kernels/nn/cl/product_operands.cl"
+#include "kernels/nn/cl/product/product_operands.cl"
 
 constexpr ConstantRow kOnes{ONE};
 
-// A range of k in a slab, through which each row of A has a fixed step.
+// A range of k in a slab, through which each row of A has a fixed stride.
 struct Stretch {
   uint begin;  // from the slab's
   uint length;
@@ -27,13 +27,13 @@ struct Slab {
 // Where a tile's rows of A begin in each stretch.
 using RowStarts = const float * [Slab::kMostStretches][kTileRows];
 
-static inline Slab slab_from(const Product& job, uint begin, uint part_end) {
-  // Forward, A is packed and so has one step throughout. Runs of a few channels are then not worth skipping.
-  const bool is_one_stretch = FORWARD && job.channels < 16;
+static inline Slab slab_from(const Product& args, uint begin, uint part_end) {
+  // Forward, A is packed and so has one stride throughout. Segments of a few channels are not worth skipping.
+  const bool is_one_stretch = FORWARD && args.channels < 16;
   const uint limit = min(begin + kSlabDepth, part_end);
   Slab slab{.begin = begin, .end = begin};
   while (slab.end < limit && slab.count < Slab::kMostStretches) {
-    const uint end = is_one_stretch ? limit : min(run_end(job, slab.end), limit);
+    const uint end = is_one_stretch ? limit : min(segment_end(args, slab.end), limit);
     slab.stretches[slab.count++] = {slab.end - begin, end - slab.end};
     slab.end = end;
   }
@@ -41,7 +41,7 @@ static inline Slab slab_from(const Product& job, uint begin, uint part_end) {
 }
 
 // Both operands of a weight gradient lie along k, but vectors must lie across it to keep the order of each sum.
-static inline void pack_transposed(const Product& job, const float* b, uint column, uint tiles, Slab& slab,
+static inline void pack_transposed(const Product& args, const float* b, uint column, uint tiles, Slab& slab,
                                    Scratch& scratch) {
   for (uint vector = 0; vector < tiles * kTileVectors; ++vector, column += LANES) {
     slab.needed[vector / kTileVectors] = ~0U;
@@ -49,7 +49,7 @@ static inline void pack_transposed(const Product& job, const float* b, uint colu
       Real square[LANES];
       UNROLLED
       for (uint i = 0; i < LANES; ++i)
-        square[i] = column + i < job.filters ? load(b, (column + i) * job.depth + k) : splat(0);
+        square[i] = column + i < args.filters ? load(b, (column + i) * args.depth + k) : splat(0);
       transpose(square);
       UNROLLED
       for (uint i = 0; i < LANES; ++i)
@@ -58,27 +58,28 @@ static inline void pack_transposed(const Product& job, const float* b, uint colu
   }
 }
 
-static inline void pack_patches(const Product& job, const float* b, uint column, uint tiles, Slab& slab,
+static inline void pack_patches(const Product& args, const float* b, uint column, uint tiles, Slab& slab,
                                 Scratch& scratch) {
   for (uint begin = slab.begin, end = 0, stretch = 0; begin < slab.end; begin = end) {
-    end = min(run_end(job, begin), slab.end);
+    end = min(segment_end(args, begin), slab.end);
     if (begin - slab.begin == slab.stretches[stretch].begin + slab.stretches[stretch].length) ++stretch;
     int at = NOWHERE;
     for (uint vector = 0; vector < tiles * kTileVectors; ++vector, at += LANES) {
       const uint place = column + vector * LANES;
-      if (vector == 0 || rest_of(place, job.samples) == 0)
-        at = place < job.columns ? b_index(job, begin, place) : NOWHERE;
+      if (vector == 0 || rest_of(place, args.samples) == 0)
+        at = place < args.columns ? b_index(args, begin, place) : NOWHERE;
       if (at >= 0) slab.needed[vector / kTileVectors] |= 1U << stretch;
       Real* to = &scratch.b[vector / kTileVectors][begin - slab.begin][vector % kTileVectors];
-      for (uint k = 0; k < end - begin; ++k) to[k * kTileVectors] = at >= 0 ? load(b, at + k * b_step(job)) : splat(0);
+      for (uint k = 0; k < end - begin; ++k)
+        to[k * kTileVectors] = at >= 0 ? load(b, at + k * b_stride(args)) : splat(0);
     }
   }
 }
 
-static inline void pack_weights(const Product& job, const float* a, uint row, uint rows, const Slab& slab,
+static inline void pack_weights(const Product& args, const float* a, uint row, uint rows, const Slab& slab,
                                 Scratch& scratch) {
   for (uint k = slab.begin; k < slab.end; ++k) {
-    const float* from = a + a_index(job, row, k);
+    const float* from = a + a_index(args, row, k);
     for (uint i = 0; i < rows; i += kTileRows) {
       __builtin_memcpy(scratch.a[i / kTileRows][k - slab.begin], from + i, sizeof scratch.a[0][0]);
     }
@@ -86,13 +87,13 @@ static inline void pack_weights(const Product& job, const float* a, uint row, ui
 }
 
 // Gives a bit for each stretch in which A is not all padding. Rows beyond the last are computed, and never stored.
-static inline uint locate_rows(const Product& job, const float* a, uint row, const float* packed, const Slab& slab,
+static inline uint locate_rows(const Product& args, const float* a, uint row, const float* packed, const Slab& slab,
                                RowStarts& starts) {
   uint needed = 0;
   for (uint s = 0; s < slab.count; ++s) {
     for (uint i = 0; i < (FORWARD ? 1 : kTileRows); ++i) {
-      const int at = row + i < job.rows ? a_index(job, row + i, slab.begin + slab.stretches[s].begin) : NOWHERE;
-      const bool is_bias = WEIGHT_GRADIENT && row + i == job.rows;
+      const int at = row + i < args.rows ? a_index(args, row + i, slab.begin + slab.stretches[s].begin) : NOWHERE;
+      const bool is_bias = WEIGHT_GRADIENT && row + i == args.rows;
       starts[s][i] = FORWARD   ? packed + slab.stretches[s].begin * kPackedRows
                      : at >= 0 ? a + at
                      : is_bias ? kOnes.values
@@ -131,20 +132,21 @@ template <uint Rows>
 }
 
 static void multiply_block(Launch launch, const ProductCall& call, void* memory) {
-  const Product job = call.job;
+  const Product args = call.args;
   Scratch& scratch = *static_cast<Scratch*>(memory);
-  const Tile block = tile_at(launch.first, job, job.rows + job.bias_rows, call.block_rows, kBlockColumns);
-  const uint rows = min(call.block_rows, job.rows + job.bias_rows - block.row);
-  const uint vectors = min(kBlockColumns, job.columns - block.column) / LANES;
+  const Tile block = tile_at(launch.first, args, args.rows + args.bias_rows, call.block_rows, kBlockColumns);
+  const uint rows = min(call.block_rows, args.rows + args.bias_rows - block.row);
+  const uint vectors = min(kBlockColumns, args.columns - block.column) / LANES;
   const uint tiles = (vectors + kTileVectors - 1) / kTileVectors;
-  const float* a = call.a + job.a_offset;
+  const float* a = call.a + args.a_offset;
   for (uint begin = block.begin; begin < block.end;) {
-    Slab slab = slab_from(job, begin, block.end);
-    (WEIGHT_GRADIENT ? pack_transposed : pack_patches)(job, call.b + job.b_offset, block.column, tiles, slab, scratch);
-    if (FORWARD) pack_weights(job, a, block.row, rows, slab, scratch);
+    Slab slab = slab_from(args, begin, block.end);
+    (WEIGHT_GRADIENT ? pack_transposed : pack_patches)(args, call.b + args.b_offset, block.column, tiles, slab,
+                                                       scratch);
+    if (FORWARD) pack_weights(args, a, block.row, rows, slab, scratch);
     for (uint row = 0; row < rows; row += kTileRows) {
       RowStarts starts;
-      const uint needed = locate_rows(job, a, block.row + row, scratch.a[row / kTileRows][0], slab, starts);
+      const uint needed = locate_rows(args, a, block.row + row, scratch.a[row / kTileRows][0], slab, starts);
       const auto add = rows - row <= 4 ? add_panel<4> : add_panel<kTileRows>;
       for (uint tile = 0; tile < tiles; ++tile) {
         add(slab, needed & slab.needed[tile], starts, scratch.b[tile][0], begin == block.begin,
@@ -157,9 +159,9 @@ static void multiply_block(Launch launch, const ProductCall& call, void* memory)
   Word largest = splat_word(0);
   for (uint row = 0; row < rows; ++row) {
     for (uint vector = 0; vector < vectors; ++vector) {
-      finish_entries(scratch.totals[row][vector], job, block, block.row + row, block.column + vector * LANES, true,
-                     call.extra, call.maxima, call.c, &largest);
+      store_entries(scratch.totals[row][vector], args, block, block.row + row, block.column + vector * LANES, true,
+                    call.extra, call.maxima, call.c, &largest);
     }
   }
-  watch(largest, launch, call.status);
+  flag_if_not_finite(largest, launch, call.status);
 }

@@ -25,10 +25,10 @@ static inline Real every_other(Real first, Real second, std::index_sequence<Lane
   return __builtin_shufflevector(first, second, (2 * Lane + Odd)...);
 }
 
-// Each round moves the lowest bit of a value's place in the square to the top.
+// Each shuffle moves the lowest bit of a value's place in the square to the top.
 static inline void transpose(Real* square) {
   UNROLLED
-  for (uint round = 0; 1U << round < LANES; ++round) {
+  for (uint shuffle = 0; 1U << shuffle < LANES; ++shuffle) {
     Real next[LANES];
     UNROLLED
     for (uint i = 0; i < LANES / 2; ++i) {

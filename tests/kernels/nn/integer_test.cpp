@@ -53,7 +53,7 @@ Tensors computed(nn::Engine& engine, nn::Convolution c, const Tensors& given) {
   for (const Floats* values : contents) table.add_floats("a tensor", values->size());
   nn::PassBuilder pass{table, 1, 2, table.add_floats("the maxima", 0), nn::Arithmetic::kInt8, 0, c.samples, true};
   const nn::Layer layer;
-  nn::Node node{.layer = layer, .stream = kStream, .is_trained = true, .gate_slope = kSlope};
+  nn::Node node{.layer = layer, .stream = kStream, .is_trained = true, .relu_slope = kSlope};
   const nn::StoredConvolution stored{c};
   const nn::BufferId output = table.add_floats("the output", given.output.size());
   pass.add({"copy_values", nn::Copy{}, {stored.add_forward(pass, node, 3), output}, outputs_of(c)});

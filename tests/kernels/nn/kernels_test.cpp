@@ -68,8 +68,9 @@ bool flushes_subnormals(TestBench& bench) {
   engine->allocate(sizeof(nn::Status), "the status");
   const nn::BufferId parts = upload(*engine, std::vector(8, 1e-40F));
   const nn::BufferId sums = upload(*engine, std::vector(4, 1.0F));
-  const nn::Fold fold{.parts = 2, .part_stride = 4, .row_length = nn::divisor(1), .finish = {.action = nn::kKeepRaw}};
-  run_whole(*engine, {"fold", fold, {parts, parts, sums}, 4});
+  const nn::SplitKReduce reduce{
+      .parts = 2, .part_stride = 4, .row_length = nn::divisor(1), .epilogue = {.action = nn::kKeepRaw}};
+  run_whole(*engine, {"reduce_parts", reduce, {parts, parts, sums}, 4});
   return download(*engine, sums, 1).front() == 0;
 }
 
@@ -176,8 +177,9 @@ TEST(MesaOnDevice, FinishesTheLongestSums) {
   };
   const nn::Divisor four = nn::divisor(4);
   constexpr nn::BufferId kSums = nn::kStatusBuffer;  // stands for them
-  const nn::Fold fold{.parts = kTurns, .part_stride = 4, .row_length = four, .finish = {.action = nn::kKeepRaw}};
-  EXPECT_EQ(sum_of({"fold", fold, {ones, ones, kSums}, 4}), kTurns);
+  const nn::SplitKReduce reduce{
+      .parts = kTurns, .part_stride = 4, .row_length = four, .epilogue = {.action = nn::kKeepRaw}};
+  EXPECT_EQ(sum_of({"reduce_parts", reduce, {ones, ones, kSums}, 4}), kTurns);
   const nn::ChannelSums channel{nn::kSlopeSums, 1, kTurns * nn::kChannelLanes, nn::divisor(nn::kChannelLanes), four};
   EXPECT_EQ(sum_of({"channel_sums", channel, {ones, ones, ones, kSums}, nn::kChannelLanes}), kTurns);
   const nn::Score score{.rows = kTurns, .columns = four, .groups = 1, .absolute_weight = 1};

@@ -112,8 +112,9 @@ TEST(ProductOnDevice, ThatCrashedDeepClOnClBlasEqualsAPlainLoop) {
   const nn::ProductBuffers buffers{.a = upload(*engine, a), .b = upload(*engine, b), .c = upload(*engine, parts)};
   const nn::BufferId c = engine->allocate(sizeof(float) * size, "C");
   run_whole(*engine, nn::product_op(product, buffers));
-  const nn::Fold fold{.parts = 2, .part_stride = size, .row_length = nn::divisor(size), .finish = product.finish};
-  run_whole(*engine, {"fold", fold, {buffers.c, buffers.c, c}, size});
+  const nn::SplitKReduce reduce{
+      .parts = 2, .part_stride = size, .row_length = nn::divisor(size), .epilogue = product.epilogue};
+  run_whole(*engine, {"reduce_parts", reduce, {buffers.c, buffers.c, c}, size});
   EXPECT_EQ(download(*engine, c, size), expected);
 }
 

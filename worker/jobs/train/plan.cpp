@@ -74,8 +74,8 @@ nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout&
 
 nn::Op epoch_end(const Plan& plan, const nn::StateLayout& layout) {
   constexpr uint kValuesPerLane = 128;
-  const nn::EpochEnd job{layout.model_size, layout.size, layout.size / kValuesPerLane + 1};
-  return {"end_epoch", job, {plan.state, plan.kept_model}, job.lanes, kValuesPerLane, "epoch: end_epoch"};
+  const nn::EpochEnd args{layout.model_size, layout.size, layout.size / kValuesPerLane + 1};
+  return {"end_epoch", args, {plan.state, plan.kept_model}, args.lanes, kValuesPerLane, "epoch: end_epoch"};
 }
 
 std::vector<SampleBuffer> sample_buffers(Plan& plan, const Split& split, const std::string& name, uint columns) {

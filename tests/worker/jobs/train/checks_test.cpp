@@ -47,9 +47,9 @@ class SpoiltEngine final : public nn::Engine {
 
 TEST(KernelTrials, CatchEachKernelThatDoesNothing) {
   for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
-    if (kernel.name.starts_with("fold")) continue;  // these are part of a product, and tested with that
+    if (kernel.name.starts_with("reduce_parts")) continue;  // these are part of a product, and tested with that
     train::Plan plan;
-    plan.passes[train::kTraining].ops.push_back({.kernel = kernel.name, .arguments = nn::Fold{}, .lanes = 1});
+    plan.passes[train::kTraining].ops.push_back({.kernel = kernel.name, .arguments = nn::SplitKReduce{}, .lanes = 1});
     SpoiltEngine engine{kernel.name, [](auto&&...) {}};
     engine.allocate(1 << 12, "the status");
     EXPECT_THAT([&] { train::test_kernels_of(plan, engine, "the card"); },

@@ -1,0 +1,27 @@
+// Between a batch's layout, whose neighbours are samples, and attention's, whose neighbours are positions.
+//
+// It raises no alarm. A query that its factor makes infinite makes a score infinite, and attend() raises one.
+
+static inline float transposed_value(Transpose args, global const float* in, uint plane, uint row, uint column) {
+  const float factor = plane < args.third       ? args.first_factor
+                       : plane < 2 * args.third ? args.second_factor
+                                                : args.third_factor;
+  return row < args.rows && column < args.columns.value
+             ? times(in[plane * args.in_plane + row * args.in_row + column], factor)
+             : 0;
+}
+
+// A lane does four rows of one column.
+SCALAR_KERNEL void transpose_planes(Launch launch, Transpose args, global Status* status, global const float* in,
+                                    global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint column = rest_of(at, args.columns);
+  const uint plane = quotient(quotient(at, args.columns), args.row_quads);
+  const uint first = 4 * rest_of(quotient(at, args.columns), args.row_quads);
+  UNROLLED
+  for (uint i = 0; i < 4; ++i) {
+    out[plane * args.out_plane + column * args.out_column + first + i] =
+        transposed_value(args, in, plane, first + i, column);
+  }
+}

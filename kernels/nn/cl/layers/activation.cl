@@ -1,0 +1,55 @@
+// The functions of one value, and their gradients. Fusion moves most ReLUs into the kernel before them.
+
+static inline float slope_at(uint at, Activation args, global const float* state) {
+  return args.function == kLearnedRectifier ? state[args.slopes + quotient(at, args.channel_length)] : args.slope;
+}
+
+VECTOR_KERNEL void activate(Launch launch, Activation args, global Status* status, global const float* state,
+                            global const float* in, global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const Real x = load(in, at);
+  Real y;
+  if (args.function == kElu) {
+    y = x > 0.0F ? x : exponential_less_one(smaller(x, splat(0)));
+  } else if (args.function == kSigmoid) {
+    y = sigmoid(x);
+  } else if (args.function == kTanh || args.function == kScaledTanh) {
+    const bool is_scaled = args.function == kScaledTanh;
+    y = hyperbolic_tangent(times(x, splat(is_scaled ? 0.66667F : 1.0F))) * (is_scaled ? 1.7159F : 1.0F);
+  } else if (args.function == kGelu) {
+    y = x * normal_share_below(x);
+  } else if (args.function == kSilu) {
+    y = x * sigmoid(x);
+  } else {
+    y = sloped(x, x, slope_at(at, args, state));
+  }
+  store(checked_and_floored(y, launch, status), out, at);
+}
+
+// `seen` is the layer's output. It is the input where the output would not tell the derivative: for GELU, SiLU and a
+// learned rectifier.
+VECTOR_KERNEL void activate_backward(Launch launch, Activation args, global Status* status, global const float* state,
+                                     global const float* seen, global const float* gradient, global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const Real y = load(seen, at);
+  Real derivative;
+  if (args.function == kElu) {
+    derivative = y > 0.0F ? splat(1) : y + 1.0F;
+  } else if (args.function == kSigmoid) {
+    derivative = times(y, 1.0F - y);
+  } else if (args.function == kTanh) {
+    derivative = times_plus(-y, y, splat(1));
+  } else if (args.function == kScaledTanh) {
+    derivative = times_plus(times(y, splat(-0.38852497F)), y, splat(1.14393905F));  // ab - (b / a) y^2, of a tanh(bx)
+  } else if (args.function == kGelu) {
+    derivative = times_plus(y, normal_density(y), normal_share_below(y));
+  } else if (args.function == kSilu) {
+    const Real gate = sigmoid(y);
+    derivative = times(gate, times_plus(y, 1.0F - gate, splat(1)));
+  } else {
+    derivative = y > 0.0F ? splat(1) : splat(slope_at(at, args, state));
+  }
+  store(checked_and_floored(load(gradient, at) * derivative, launch, status), out, at);
+}

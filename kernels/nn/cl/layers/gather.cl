@@ -1,0 +1,22 @@
+// Copies a batch of samples into columns. One lane each.
+//
+// `bytes` and `floats` are the same buffer. `table` holds the value of each byte, and then the mean and the inverse
+// deviation of each channel.
+SCALAR_KERNEL void gather(Launch launch, Gather args, global Status* status, global const uchar* bytes,
+                          global const float* floats, global const uint* order, global const float* table,
+                          global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint row = quotient(at, args.columns);
+  const uint column = rest_of(at, args.columns);
+  float value = 0;
+  if (column < launch.live) {
+    const ulong from = widened(order[launch.position + column]) * args.rows + row;
+    value = floored(args.are_bytes != 0 ? table[bytes[from]] : floats[from]);
+    if (args.standardizes != 0) {
+      const uint facts = kByteLevels + 2 * quotient(row, args.pixels);
+      value = (value - table[facts]) * table[facts + 1];
+    }
+  }
+  out[at] = checked_and_floored(value, launch, status);
+}

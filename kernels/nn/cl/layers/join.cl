@@ -1,0 +1,34 @@
+// Kernels that join two values.
+
+// It also adds the gradients that a value gets from its users.
+VECTOR_KERNEL void add_values(Launch launch, Sum args, global Status* status, global const float* a,
+                              global const float* b, global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const Real sum = checked_and_floored(load(a, at) + load(b, at), launch, status);
+  store(sloped(sum, sum, args.slope), out, at);
+}
+
+VECTOR_KERNEL void multiply_values(Launch launch, Sum args, global Status* status, global const float* a,
+                                   global const float* b, global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  store(checked_and_floored(load(a, at) * load(b, at), launch, status), out, at);
+}
+
+VECTOR_KERNEL void copy_values(Launch launch, Copy args, global Status* status, global const float* in,
+                               global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  store(load(in, args.from + at), out, args.to + at);
+}
+
+// Adds each position's learned vector.
+VECTOR_KERNEL void add_positions(Launch launch, Lookup args, global Status* status, global const float* state,
+                                 global const float* in, global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint row = quotient(at, args.columns);
+  const float learned = state[args.offset + quotient(row, args.positions) * args.pitch + rest_of(row, args.positions)];
+  store(checked_and_floored(load(in, at) + learned, launch, status), out, at);
+}

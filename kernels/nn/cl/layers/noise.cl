@@ -1,0 +1,22 @@
+// Layers that treat each value by a random number of its own.
+
+static inline RandomWords random_at(uint at, Noise args, Launch launch) {
+  return philox(args.stream, launch.draw, quotient(at, args.columns), count_from(rest_of(at, args.columns)));
+}
+
+// Its own backward pass too: the same draw drops the same values.
+VECTOR_KERNEL void drop(Launch launch, Noise args, global Status* status, global const float* in, global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const Real kept = random_at(at, args, launch).a < splat_word(args.drop_below) ? splat(0) : load(in, at);
+  store(checked_and_floored(kept * args.scale, launch, status), out, at);
+}
+
+VECTOR_KERNEL void add_noise(Launch launch, Noise args, global Status* status, global const float* in,
+                             global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  store(
+      checked_and_floored(fma(gaussian(random_at(at, args, launch)), splat(args.scale), load(in, at)), launch, status),
+      out, at);
+}

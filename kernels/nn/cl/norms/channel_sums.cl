@@ -1,0 +1,39 @@
+// The first stage of two sums over each channel. Lane i of a channel adds its values i, i + lanes, i + 2 lanes, ...
+//
+// `sums` is indexed [i / kChannelLanes][channel][which sum][i % kChannelLanes], ready for reduce_parts().
+VECTOR_KERNEL void channel_sums(Launch launch, ChannelSums args, global Status* status, global const float* in,
+                                global const float* gradient, global const float* facts, global float* sums) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint channel = quotient(at, args.lanes);
+  const uint lane = rest_of(at, args.lanes);
+  const uint start = channel * args.channel_length;
+  float centre = 0;
+  if (args.terms == kSpreadSums) centre = in[start];
+  if (args.terms == kNormSums) centre = facts[channel * kNormFacts + kMean];
+
+  const uint turns = turns_from(lane, args.channel_length, args.lanes);
+  Real plain = splat(0);
+  Real weighted = splat(0);
+  if (args.terms == kSpreadSums) {
+    UNROLLED_BY_8
+    for (uint turn = 0, i = lane; turn < turns; ++turn, i += args.lanes.value) {
+      const Real x = load(in, start + i) - centre;
+      const Real a = if_live(x, rest_of(i, args.columns), launch);
+      plain += a;
+      weighted = fma(a, x, weighted);
+    }
+  } else {
+    UNROLLED_BY_8
+    for (uint turn = 0, i = lane; turn < turns; ++turn, i += args.lanes.value) {
+      const Real x = load(in, start + i) - centre;
+      const Real a = load(gradient, start + i);
+      plain += a;
+      weighted = fma(a, args.terms == kSlopeSums ? smaller(x, splat(0)) : x, weighted);
+    }
+  }
+  const uint to = (lane / kChannelLanes * args.channels + channel) * 2 * kChannelLanes + lane % kChannelLanes;
+  store(plain, sums, to);
+  // Mesa's fma(a, b, +0) is a * b, which may be -0.
+  store(magnitude_bits(weighted) == splat_word(0) ? splat(0) : weighted, sums, to + kChannelLanes);
+}

@@ -1,0 +1,74 @@
+// The last stage of the sums over each channel, and what follows from them. One lane for each channel.
+
+static inline float channel_total(uint channel, uint which, global const float* sums, Launch launch,
+                                  global Status* status) {
+  float total = 0;
+  UNROLLED_FOR_LOADS
+  for (uint i = 0; i < kChannelLanes; ++i) total += sums[(2 * channel + which) * kChannelLanes + i];
+  return checked_and_floored(total, launch, status);
+}
+
+// The batch's statistics go where the running ones have their gradients: update() takes them from there.
+SCALAR_KERNEL void norm_statistics(Launch launch, Norm args, global Status* status, global const float* state,
+                                   global const float* in, global const float* sums, global float* gradients,
+                                   global float* all_facts) {
+  const uint channel = first_lane(launch);
+  if (channel >= launch.end) return;
+  float mean = state[args.running_mean + channel];
+  float variance = state[args.running_variance + channel];
+  if (args.uses_batch != 0) {
+    const uint count = launch.live * args.pixels;
+    const float shift = divided(channel_total(channel, 0, sums, launch, status), to_real(count));
+    const float square = divided(channel_total(channel, 1, sums, launch, status), to_real(count));
+    mean = checked_and_floored(in[channel * args.channel_length.value] + shift, launch, status);
+    variance = larger(checked_and_floored(fma(-shift, shift, square), launch, status), 0);
+    gradients[args.running_mean + channel] = mean;
+    gradients[args.running_variance + channel] =
+        checked_and_floored(variance * divided(to_real(count), to_real(max(count - 1, 1U))), launch, status);
+  }
+  global float* facts = all_facts + channel * kNormFacts;
+  facts[kMean] = mean;
+  facts[kInverseDeviation] = floored(inverse_root(variance + 1e-5F));
+  facts[kScale] = checked_and_floored(state[args.weight + channel] * facts[kInverseDeviation], launch, status);
+  facts[kMeanGradient] = 0;
+  facts[kTilt] = 0;
+}
+
+SCALAR_KERNEL void norm_gradients(Launch launch, Norm args, global Status* status, global const float* sums,
+                                  global float* gradients, global float* all_facts) {
+  const uint channel = first_lane(launch);
+  if (channel >= launch.end) return;
+  global float* facts = all_facts + channel * kNormFacts;
+  const float count = to_real(launch.live * args.pixels);
+  const float of_bias = channel_total(channel, 0, sums, launch, status);
+  const float of_weight =
+      checked_and_floored(channel_total(channel, 1, sums, launch, status) * facts[kInverseDeviation], launch, status);
+  gradients[args.bias + channel] = of_bias;
+  gradients[args.weight + channel] = of_weight;
+  facts[kMeanGradient] = divided(of_bias, count);
+  facts[kTilt] = checked_and_floored(divided(of_weight, count) * facts[kInverseDeviation], launch, status);
+}
+
+SCALAR_KERNEL void slope_gradients(Launch launch, Activation args, global Status* status, global const float* sums,
+                                   global float* gradients) {
+  const uint channel = first_lane(launch);
+  if (channel >= launch.end) return;
+  gradients[args.slopes + channel] = channel_total(channel, 1, sums, launch, status);
+}
+
+SCALAR_KERNEL void slice_norm_gradients(Launch launch, SliceNorm args, global Status* status, global const float* sums,
+                                        global float* gradients) {
+  const uint channel = first_lane(launch);
+  if (channel >= launch.end) return;
+  gradients[args.weight + channel] = channel_total(channel, 1, sums, launch, status);
+  if (args.has_bias != 0) gradients[args.bias + channel] = channel_total(channel, 0, sums, launch, status);
+}
+
+// Here a lane is an entry of the weights, which has only one sum.
+SCALAR_KERNEL void grouped_gradients(Launch launch, Grouped args, global Status* status, global const float* sums,
+                                     global float* gradients) {
+  const uint entry = first_lane(launch);
+  if (entry >= launch.end) return;
+  gradients[args.weights + quotient(entry, args.filters) * args.weight_columns + rest_of(entry, args.filters)] =
+      channel_total(0, entry, sums, launch, status);
+}

@@ -1,0 +1,103 @@
+// Layer norm and group norm. `facts` has two rows, with a column for each slice: forward its mean and its inverse
+// deviation, and backward the means of g and of g * z. Here z is the normalised value, and g its gradient.
+
+static inline uint first_of_slice(uint slice, SliceNorm args) {
+  return quotient(slice, args.columns) * args.rows.value * args.columns.value + rest_of(slice, args.columns);
+}
+
+static inline uint slice_at(uint index, SliceNorm args) {
+  return quotient(quotient(index, args.columns), args.rows) * args.columns.value + rest_of(index, args.columns);
+}
+
+// Lane (part, slice) takes the rows part, part + parts, ... Forward it gives their mean and their sum of squares about
+// that mean. Backward it gives the sums of g and of g * z. `sums` is indexed [part][which of the two][slice].
+VECTOR_KERNEL void slice_sums(Launch launch, SliceNorm args, global Status* status, global const float* state,
+                              global const float* values, global const float* gradient, global float* sums) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint part = quotient(at, args.slices);
+  const uint slice = rest_of(at, args.slices);
+  const uint first = first_of_slice(slice, args);
+  const uint turns = turns_from(part, args.rows.value, args.parts);
+  Real plain = splat(0);
+  Real weighted = splat(0);
+  if (args.is_backward != 0) {
+    UNROLLED_BY_8
+    for (uint turn = 0, row = part; turn < turns; ++turn, row += args.parts.value) {
+      const uint index = first + row * args.columns.value;
+      const Real a = times(load(gradient, index), splat(state[args.weight + quotient(index, args.channel_length)]));
+      plain += a;
+      weighted = fma(a, load(values, index), weighted);
+    }
+  } else {
+    const Real centre = load(values, first + part * args.columns.value);
+    UNROLLED_BY_8
+    for (uint turn = 0, row = part; turn < turns; ++turn, row += args.parts.value) {
+      const Real a = load(values, first + row * args.columns.value) - centre;
+      plain += a;
+      weighted = fma(a, a, weighted);
+    }
+    const Real shift = divided(plain, to_real(splat_word(turns)));
+    weighted = larger(checked_and_floored(fma(-shift, plain, weighted), launch, status), splat(0));
+    plain = centre + shift;
+  }
+  store(checked_and_floored(plain, launch, status), sums, 2 * part * args.slices.value + slice);
+  store(checked_and_floored(weighted, launch, status), sums, (2 * part + 1) * args.slices.value + slice);
+}
+
+// Forward, it joins the parts by their means, so an outlier costs no precision.
+VECTOR_KERNEL void slice_facts(Launch launch, SliceNorm args, global Status* status, global const float* sums,
+                               global float* facts) {
+  const uint slice = first_lane(launch);
+  if (slice >= launch.end) return;
+  const bool is_forward = args.is_backward == 0;
+  const uint stride = 2 * args.slices.value;
+  const Real per_row = reciprocal(to_real(splat_word(args.rows.value)));
+  const Real centre = is_forward ? load(sums, slice) : splat(0);
+  Real first = splat(0);
+  Real second = splat(0);
+  UNROLLED_BY_8
+  for (uint part = 0; part < args.parts.value; ++part) {
+    const Real weight = to_real(splat_word(is_forward ? turns_from(part, args.rows.value, args.parts) : 1));
+    first = fma(load(sums, part * stride + slice) - centre, weight, first);
+    second += load(sums, part * stride + args.slices.value + slice);
+  }
+  const Real mean = checked_and_floored(centre + times(first, per_row), launch, status);
+  UNROLLED_BY_8
+  for (uint part = 0; part < (is_forward ? args.parts.value : 0); ++part) {
+    const Real distance = load(sums, part * stride + slice) - mean;
+    second = fma(times(distance, distance), to_real(splat_word(turns_from(part, args.rows.value, args.parts))), second);
+  }
+  second = checked_and_floored(second * per_row, launch, status);
+  store(mean, facts, slice);
+  store(is_forward ? floored(inverse_root(second + 1e-5F)) : second, facts, args.slices.value + slice);
+}
+
+VECTOR_KERNEL void normalize_slices(Launch launch, SliceNorm args, global Status* status, global const float* state,
+                                    global const float* facts, global const float* in, global float* normalized,
+                                    global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint slice = slice_at(at, args);
+  const uint channel = quotient(at, args.channel_length);
+  const Real z = times(load(in, at) - load(facts, slice), load(facts, args.slices.value + slice));
+  const float bias = args.has_bias != 0 ? state[args.bias + channel] : 0;
+  store(z, normalized, at);
+  store(checked_and_floored(fma(z, splat(state[args.weight + channel]), splat(bias)), launch, status), out, at);
+}
+
+// dx = (g - mean(g) - z * mean(g * z)) / deviation
+VECTOR_KERNEL void normalize_slices_backward(Launch launch, SliceNorm args, global Status* status,
+                                             global const float* state, global const float* forward_facts,
+                                             global const float* facts, global const float* normalized,
+                                             global const float* gradient, global const float* addend,
+                                             global float* out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint slice = slice_at(at, args);
+  const Real g = times(load(gradient, at), splat(state[args.weight + quotient(at, args.channel_length)]));
+  const Real centred =
+      times_plus(-load(normalized, at), load(facts, args.slices.value + slice), g - load(facts, slice));
+  const Real value = times(centred, load(forward_facts, args.slices.value + slice));
+  store(checked_and_floored(args.has_addend != 0 ? load(addend, at) + value : value, launch, status), out, at);
+}

@@ -1,0 +1,77 @@
+// measure_matrix for GPUs. A work-group finds a tile's maxima in local memory, and then raises those of the matrix.
+//
+// Defines  ITEM_ROWS: of a work-item. PRODUCER, if there is one: the lane kernel that makes the matrix, with a lane for
+//          each value. It is called from here, which saves reading the matrix again. ARGS is the type of its arguments,
+//          and INPUTS the count of its buffers before the matrix.
+#define ITEMS_ACROSS 32
+#define ITEMS_DOWN 8
+#define TILE_ROWS (ITEMS_DOWN * ITEM_ROWS)
+#define TILE_COLUMNS (4 * ITEMS_ACROSS)
+
+// Each buffer in turn, with a comma after it.
+#define EACH_1(word) word(1),
+#define EACH_2(word) word(2), EACH_1(word)
+#define EACH_3(word) word(3), EACH_2(word)
+#define EACH_4(word) word(4), EACH_3(word)
+#define EACH_5(word) word(5), EACH_4(word)
+#define EACH_6(word) word(6), EACH_5(word)
+#define PARAMETER(n) global float* input_##n
+#define ARGUMENT(n) input_##n
+
+#ifdef PRODUCER
+#define EACH_INPUT JOIN_VALUES(EACH_, INPUTS)
+#else
+#define EACH_INPUT(word)
+#endif
+
+typedef struct {
+#ifdef PRODUCER
+  ARGS producer;
+#endif
+  Rounding matrix;
+} Measuring;
+
+kernel __attribute__((reqd_work_group_size(ITEMS_DOWN * ITEMS_ACROSS, 1, 1))) void tiled(
+    Launch launch, Measuring args, global Status* status, EACH_INPUT(PARAMETER) global float* restrict values,
+    global uint* restrict maxima) {
+  local uint of_rows[TILE_ROWS][ITEMS_ACROSS + 1];
+  local uint4 of_columns[ITEMS_DOWN][ITEMS_ACROSS];
+  const Rounding matrix = args.matrix;
+  const uint item = get_local_id(0);
+  const uint lines = matrix.planes * matrix.rows.value;
+  const uint across = (matrix.columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
+  const uint first_line = (launch.first + get_group_id(0)) / across * TILE_ROWS;
+  const uint first_column = (launch.first + get_group_id(0)) % across * TILE_COLUMNS;
+  const uint column = first_column + item % ITEMS_ACROSS * 4;
+  uint4 largest = 0;
+#pragma unroll
+  for (uint i = 0; i < ITEM_ROWS; ++i) {
+    const uint row = i * ITEMS_DOWN + item / ITEMS_ACROSS;
+    uint4 magnitudes = 0;
+    if (first_line + row < lines && column < matrix.columns) {
+      Launch own = launch;  // PoCL's work-items share one copy of a kernel's parameter
+      own.first = matrix.offset + (first_line + row) * matrix.columns + column;
+      own.end = own.first | 0x80000000U;
+#ifdef PRODUCER
+      PRODUCER(own, args.producer, status, EACH_INPUT(ARGUMENT) values);
+#endif
+      magnitudes = magnitude_bits(load(values, own.first));
+    }
+    largest = max(largest, magnitudes);
+    of_rows[row][item % ITEMS_ACROSS] = max(max(magnitudes.x, magnitudes.y), max(magnitudes.z, magnitudes.w));
+  }
+  of_columns[item / ITEMS_ACROSS][item % ITEMS_ACROSS] = largest;
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  uint most = 0;
+  const uint row = item - TILE_COLUMNS;
+  if (item < TILE_COLUMNS && first_column + item < matrix.columns) {
+#pragma unroll
+    for (uint i = 0; i < ITEMS_DOWN; ++i) most = max(most, ((local const uint*)of_columns[i])[item]);
+    atomic_max(maxima + matrix.column_maxima + rest_of(first_column + item, matrix.period), most);
+  } else if (row < TILE_ROWS && first_line + row < lines) {
+#pragma unroll
+    for (uint i = 0; i < ITEMS_ACROSS; ++i) most = max(most, of_rows[row][i]);
+    atomic_max(maxima + matrix.row_maxima + rest_of(first_line + row, matrix.rows), most);
+  }
+}
