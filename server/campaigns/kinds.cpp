@@ -21,4 +21,11 @@ std::unique_ptr<Campaign> campaign_of(Ledger& ledger, CampaignRow row, CampaignF
   return make(ledger, std::move(row), std::move(folder));
 }
 
+bool are_of_one_kind(const Campaign& one, const Campaign& other) {
+  const auto is_sweep = [](const Campaign& campaign) {
+    return choice_field(campaign.row().description, "kind", {"sweep", "range", "rounds"}) == 0;
+  };
+  return typeid(one) == typeid(other) || (is_sweep(one) && is_sweep(other));
+}
+
 }  // namespace burro::server

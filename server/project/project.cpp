@@ -83,7 +83,7 @@ std::string Project::adopt(const std::filesystem::path& file, Adoption adoption)
           fmt::format(R"(there is a campaign {} already; use `extend`, or give this one another "name")", name)};
     }
     const std::unique_ptr<Campaign> existing = campaign(name);
-    if (const Campaign& old = *existing, &now = *described; typeid(old) != typeid(now))
+    if (!are_of_one_kind(*existing, *described))
       throw InputError{fmt::format("the campaign {} is of another kind", name)};
     if (existing->row().state == CampaignState::kCancelled) {
       throw InputError{fmt::format("the campaign {} is cancelled; `resume` it first", name)};

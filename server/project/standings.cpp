@@ -5,7 +5,7 @@
 #include <cmath>
 #include <set>
 
-#include "server/campaigns/leaderboard.h"
+#include "server/campaigns/sweep/leaderboard.h"
 #include "worker/best_find.h"
 #include "worker/jobs/collatz/spelling.h"
 

@@ -1,7 +1,7 @@
 // Campaigns without a server.
 #include <csignal>
 
-#include "server/campaigns/leaderboard.h"
+#include "server/campaigns/sweep/leaderboard.h"
 #include "tests/harness/paths.h"
 #include "tests/harness/test_device.h"
 #include "tests/server/project_fixture.h"

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "server/campaigns/halving.h"
+#include "server/campaigns/sweep/halving.h"
 #include "server/sqlite_file.h"
 #include "support/gzip.h"
 #include "support/sha256.h"

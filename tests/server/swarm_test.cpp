@@ -1,4 +1,4 @@
-#include "server/campaigns/swarm.h"
+#include "server/campaigns/sweep/swarm.h"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "server/campaigns/search_space.h"
+#include "server/campaigns/sweep/search_space.h"
 
 namespace burro::server {
 namespace {

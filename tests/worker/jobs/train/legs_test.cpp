@@ -1,4 +1,4 @@
-// A run in legs, a worker's leg of a round, and the merge of a round.
+// A run in legs, and a worker's leg of a round.
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -11,7 +11,6 @@
 #include "tests/harness/training_units.h"
 #include "worker/jobs/train/kind.h"
 #include "worker/jobs/train/model.h"
-#include "worker/jobs/train/outer_step.h"
 #include "worker/jobs/train/state_file.h"
 
 namespace burro::test {
@@ -148,30 +147,6 @@ TEST(Rounds, RoundingToBfloat16IsRightOnAverageAndStaysFinite) {
   EXPECT_NEAR(static_cast<double>(std::count(rounded.begin(), rounded.end(), -1)), 87'500, 400);
   EXPECT_THAT(train::rounded_to_bfloat16(std::vector(9, std::numeric_limits<float>::max()), 1, 0).values,
               testing::Each(0x1.FEp127F));
-}
-
-ModelFile state_with(float trained, float running, float moment) {
-  return {{{"trained", {{1}, {trained}}}, {"running", {{1}, {running}}}, {"moments", {{1}, {moment}}}},
-          StateHeader{}.metadata()};
-}
-
-// The velocities are 2 and 5, so the steps are (2 + 2 / 2) / 2 and (4 + 5 / 2) / 2.
-TEST(Rounds, TheMergeTakesNesterovsStepOnTheMeanChangeAndAveragesTheRest) {
-  train::RoundState state{state_with(8, 100, 100)};
-  for (const auto& [mean, expected] : {std::pair{2.0F, 9.5F}, {4.0F, 12.75F}}) {
-    train::OuterStep step{std::move(state)};
-    EXPECT_TRUE(step.add(state_with(mean - 1, 3, 0x1p-90F)));
-    EXPECT_FALSE(step.add({}));
-    EXPECT_TRUE(step.add(state_with(mean + 1, 4, 0x3p-90F)));
-    state = std::move(step).finish({.rate = 0.5, .momentum = 0.5}, 50).value();
-    EXPECT_EQ(state.shared.tensors.at("trained").values[0], expected);
-    EXPECT_EQ(state.shared.tensors.at("running").values[0], 3.5);
-    EXPECT_EQ(state.shared.tensors.at("moments").values[0], 0x1p-89F);
-  }
-  EXPECT_FALSE(train::OuterStep{state}.finish({}, 100));
-  train::OuterStep overflowing{state};
-  overflowing.add(state_with(3e38F, 0, 0));
-  EXPECT_FALSE(std::move(overflowing).finish({}, 100));
 }
 
 }  // namespace

@@ -2,9 +2,9 @@
 // them.
 
 #include "server/campaigns/kinds.h"
-#include "server/campaigns/round_states.h"
-#include "server/campaigns/rounds_config.h"
-#include "server/campaigns/rounds_record.h"
+#include "server/campaigns/rounds/round_states.h"
+#include "server/campaigns/rounds/rounds_config.h"
+#include "server/campaigns/rounds/rounds_record.h"
 #include "support/log.h"
 #include "support/text.h"
 #include "worker/jobs/train/state_file.h"
@@ -17,17 +17,9 @@ namespace {
 // `edition`, the `canonical` unit, each worker's `steps`, the `efforts` of a step and of the last scores, the samples
 // that are `scored` in a round and their `scored_fraction` of those scores, and the costs of a `leg`. It `refreshes` if
 // a merge leaves batch norm's running statistics behind.
-class RoundsCampaign final : public Campaign {
+class RoundsCampaign final : public TrainingCampaign {
  public:
-  using Campaign::Campaign;
-
-  [[nodiscard]] const Kind& kind() const override { return train::kind(); }
-
-  [[nodiscard]] Policy policy() const override {
-    Policy policy = Campaign::policy();
-    policy.has_legs = true;
-    return policy;
-  }
+  using TrainingCampaign::TrainingCampaign;
 
   void adopt(Json description, const std::filesystem::path& base) override {
     const std::filesystem::path unit_base = read_unit_into(description, base);
@@ -43,14 +35,12 @@ class RoundsCampaign final : public Campaign {
   }
 
   void make_units(std::int64_t /*wanted*/, const std::optional<std::string>& /*queue*/) override { begin_next_round(); }
-  void make_certain_units(const std::function<bool(const std::string&)>& /*was_made*/) override { begin_next_round(); }
   bool merge_finished_units(std::int64_t /*most*/) override {
     begin_next_round();
     return false;
   }
 
   [[nodiscard]] bool has_more_units() const override { return !finished_round().empty(); }
-  [[nodiscard]] Json summary_of(const Json& result) const override { return summary_of_training(result); }
 
   void merge_states() override {
     const std::vector<UnitRow> legs = finished_round();
@@ -150,9 +140,9 @@ class RoundsCampaign final : public Campaign {
   }
 
   void begin(const RoundsConfig& wanted, const std::filesystem::path& unit_base) {
-    SweepUnits units{folder_, unit_base, {.workers = wanted.workers}};
+    StoredUnits units{folder_, unit_base, {.workers = wanted.workers}};
     ModelFile first_state;
-    SweepUnits::Made run = units.make(wanted.unit, [&](TrainUnit& unit) {
+    StoredUnits::Made run = units.make(wanted.unit, [&](TrainUnit& unit) {
       first_state = train::first_state_of_rounds(unit);
       row_.progress = plan_rounds(wanted, unit);
     });
@@ -162,8 +152,8 @@ class RoundsCampaign final : public Campaign {
     add_round(run.row, 1, states().add_first(first_state), {.until = end_of_round(1)});
   }
 
-  // The running statistics are the workers' mean, but the outer step takes the weights past theirs. Each batch closes
-  // a tenth of that gap, and costs a third of a step. The model's are refreshed in full.
+  // The running statistics are the workers' mean, but the outer optimizer takes the weights past theirs. Each batch
+  // closes a tenth of that gap, and costs a third of a step. The model's are refreshed in full.
   [[nodiscard]] std::uint32_t batches_to_refresh(const Leg& leg) const {
     constexpr std::int64_t kForScores = 32;
     constexpr std::int64_t kForModel = 100;

@@ -1,14 +1,14 @@
-#include "worker/jobs/train/outer_step.h"
+#include "server/campaigns/rounds/round_merge.h"
 
 #include "kernels/nn/exact_math.h"
 #include "worker/jobs/train/state_file.h"
 #include "workunits/data/elements.h"
 
-namespace burro::train {
+namespace burro::server {
 namespace {
 
-void take_nesterov_step(const OuterOptimizer& optimizer, const std::vector<float>& change, std::vector<float>& velocity,
-                        std::vector<float>& weights) {
+void apply_nesterov(const OuterOptimizer& optimizer, const std::vector<float>& change, std::vector<float>& velocity,
+                    std::vector<float>& weights) {
   velocity.resize(weights.size());
   for (std::size_t i = 0; i < weights.size(); ++i) {
     velocity[i] = nn::times_plus(optimizer.momentum, velocity[i], change[i]);
@@ -18,7 +18,7 @@ void take_nesterov_step(const OuterOptimizer& optimizer, const std::vector<float
 
 }  // namespace
 
-bool OuterStep::add(const ModelFile& change) {
+bool RoundMerge::add(const ModelFile& change) {
   const auto is_like = [](const auto& one, const auto& other) {
     return one.first == other.first && one.second.shape == other.second.shape;
   };
@@ -28,26 +28,26 @@ bool OuterStep::add(const ModelFile& change) {
     std::vector<float>& sums = sums_[name];
     sums.resize(tensor.values.size());
     // Even a floored second moment is a multiple of 2^-123, so no sum is subnormal.
-    const TensorFloor floored{name};
+    const train::TensorFloor floored{name};
     for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += floored(tensor.values[i]);
   }
   ++changes_;
   return true;
 }
 
-std::optional<RoundState> OuterStep::finish(const OuterOptimizer& optimizer, std::uint32_t step) && {
+std::optional<RoundState> RoundMerge::finish(const OuterOptimizer& optimizer, std::uint32_t step) && {
   if (changes_ == 0) return std::nullopt;
   const float reciprocal = 1 / static_cast<float>(changes_);
   for (auto& [name, means] : sums_) {
-    const TensorFloor floored{name};
+    const train::TensorFloor floored{name};
     for (float& mean : means) mean = floored(floored(mean) * reciprocal);
     Tensor& tensor = state_.shared.tensors.at(name);
     if (first_not_finite(means) < means.size()) return std::nullopt;
-    if (name == kTrainedTensor) {
-      take_nesterov_step(optimizer, means, state_.velocity, tensor.values);
+    if (name == train::kTrainedTensor) {
+      apply_nesterov(optimizer, means, state_.velocity, tensor.values);
       if (first_not_finite(tensor.values) < means.size()) return std::nullopt;
-    } else if (name == kMomentsTensor) {
-      tensor = rounded_to_bfloat16(std::move(means), step, 0);
+    } else if (name == train::kMomentsTensor) {
+      tensor = train::rounded_to_bfloat16(std::move(means), step, 0);
     } else {
       tensor.values = std::move(means);
     }
@@ -58,4 +58,4 @@ std::optional<RoundState> OuterStep::finish(const OuterOptimizer& optimizer, std
   return std::move(state_);
 }
 
-}  // namespace burro::train
+}  // namespace burro::server

@@ -1,10 +1,10 @@
 // What the file of a campaign in rounds asks for.
 #pragma once
 
-#include "server/campaigns/legs.h"
-#include "server/campaigns/sweep_units.h"
+#include "server/campaigns/rounds/round_merge.h"
+#include "server/campaigns/training/legs.h"
+#include "server/campaigns/training/stored_units.h"
 #include "support/errors.h"
-#include "worker/jobs/train/outer_step.h"
 #include "workunits/fields.h"
 
 namespace burro::server {
@@ -13,7 +13,7 @@ struct RoundsConfig {
   Json unit;  // with a held-out set
   std::uint32_t workers = 0;
   LegLength leg_length;
-  train::OuterOptimizer outer;
+  OuterOptimizer outer;
   bool keeps_states = true;  // of past rounds, from which their legs can be repeated
 
   // The description's "unit" must be an object. Throws an InputError.

@@ -1,9 +1,9 @@
-#include "server/campaigns/sweep_config.h"
+#include "server/campaigns/sweep/sweep_config.h"
 
 #include <fmt/core.h>
 
 #include "server/campaigns/campaign.h"
-#include "server/campaigns/sweep_units.h"
+#include "server/campaigns/training/stored_units.h"
 #include "support/errors.h"
 #include "support/text.h"
 #include "workunits/data/holdout.h"
@@ -15,7 +15,7 @@ namespace {
 std::vector<Json> parse_seeds(const Json& description) {
   const Json* given = find_field(description, "seeds");
   if (given != nullptr && given->is_array()) return *given;
-  std::vector<Json> seeds(count_field(description, "seeds", 1, kMaxSweepUnits).value_or(0));
+  std::vector<Json> seeds(count_field(description, "seeds", 1, kMaxStoredUnits).value_or(0));
   for (std::uint64_t number = 0; Json & seed : seeds) seed = ++number;
   return seeds;
 }
@@ -23,8 +23,9 @@ std::vector<Json> parse_seeds(const Json& description) {
 void require_few_enough(double settings, const SweepConfig& config) {
   const double units = settings * static_cast<double>(std::max<std::size_t>(config.seeds.size(), 1) *
                                                       std::max<std::uint64_t>(config.folds, 1));
-  if (units <= kMaxSweepUnits) return;
-  throw InputError{fmt::format("the sweep has {} units, and the limit is {}", format_magnitude(units), kMaxSweepUnits)};
+  if (units <= kMaxStoredUnits) return;
+  throw InputError{
+      fmt::format("the sweep has {} units, and the limit is {}", format_magnitude(units), kMaxStoredUnits)};
 }
 
 void parse_swarm(const Json& description, SweepConfig& config) {
@@ -35,8 +36,8 @@ void parse_swarm(const Json& description, SweepConfig& config) {
     if (dimension.choices.empty()) continue;
     throw InputError{fmt::format(R"("swarm": {} needs a span, as in {{"from": 0, "to": 1}})", excerpt(dimension.key))};
   }
-  config.particles = count_field(description, "particles", 2, kMaxSweepUnits).value_or(12);
-  config.generations = count_field(description, "generations", 1, kMaxSweepUnits).value_or(10);
+  config.particles = count_field(description, "particles", 2, kMaxStoredUnits).value_or(12);
+  config.generations = count_field(description, "generations", 1, kMaxStoredUnits).value_or(10);
   require_few_enough(static_cast<double>(config.particles * config.generations), config);
 }
 
@@ -46,7 +47,7 @@ void parse_settings(const Json& description, SweepConfig& config) {
   }
   const std::vector<Json> grid = grid_settings(parse_dimensions(description, "grid"));
   const std::vector<Dimension> random = parse_dimensions(description, "random");
-  const std::optional<std::uint64_t> trials = count_field(description, "trials", 1, kMaxSweepUnits);
+  const std::optional<std::uint64_t> trials = count_field(description, "trials", 1, kMaxStoredUnits);
   if (trials.has_value() == random.empty()) throw InputError{R"("random" and "trials" go together)"};
   require_few_enough(static_cast<double>(grid.size() * trials.value_or(1)), config);
   for (const Dimension& dimension : random) {

@@ -1,4 +1,4 @@
-#include "server/campaigns/sweep_units.h"
+#include "server/campaigns/training/stored_units.h"
 
 #include <fmt/core.h>
 
@@ -84,7 +84,7 @@ std::optional<std::string> changed_file_among(const Json& stored_names, const st
   return std::nullopt;
 }
 
-DataSet SweepUnits::load(const Json& data, const DataNeeds& needs, const Locate& locate) {
+DataSet StoredUnits::load(const Json& data, const DataNeeds& needs, const Locate& locate) {
   Json files = data;
   if (files.is_object()) files.erase("fold");
   const std::string key = fmt::format("{} {} {} {} {} {}", needs.are_labels, needs.takes_tokens, needs.keeps_positions,
@@ -105,7 +105,7 @@ DataSet SweepUnits::load(const Json& data, const DataNeeds& needs, const Locate&
 }
 
 // The stored copy of a model has nothing of its run beside it, so the original's folder is read before it is stored.
-void SweepUnits::read_folder_of_start(const Json& name) {
+void StoredUnits::read_folder_of_start(const Json& name) {
   if (!name.is_string() || stored_names_.contains(name.get<std::string>()) ||
       initialization_called(name) != nn::Initialization::kFile)
     return;
@@ -114,7 +114,7 @@ void SweepUnits::read_folder_of_start(const Json& name) {
     columns_of_starts_[name] = *columns;
 }
 
-SweepUnits::Made SweepUnits::make(Json unit, const std::function<void(TrainUnit&)>& plan_legs) {
+StoredUnits::Made StoredUnits::make(Json unit, const std::function<void(TrainUnit&)>& plan_legs) {
   if (find_field(unit, "leg") != nullptr) throw InputError{R"(a campaign makes the legs itself, by its "leg_steps")"};
   choice_field(unit, "kind", {TrainUnit::kKind});
   unit["kind"] = TrainUnit::kKind;
@@ -123,8 +123,8 @@ SweepUnits::Made SweepUnits::make(Json unit, const std::function<void(TrainUnit&
   name_file_within_folder(*start, start_key, kModelName);
   read_folder_of_start(start->value(start_key, Json{}));
   if (unit.contains("data")) name_file_within_folder(unit["data"], "columns", kColumnsName);
-  TrainUnit parsed = TrainUnit::parse(unit, std::bind_front(&SweepUnits::store, this),
-                                      {reading_.edition, reading_.workers, std::bind_front(&SweepUnits::load, this)});
+  TrainUnit parsed = TrainUnit::parse(unit, std::bind_front(&StoredUnits::store, this),
+                                      {reading_.edition, reading_.workers, std::bind_front(&StoredUnits::load, this)});
   const bool starts_from_file = parsed.initialization == nn::Initialization::kFile;
   if (starts_from_file) {
     const std::string name = start->at(start_key);
@@ -154,23 +154,23 @@ SweepUnits::Made SweepUnits::make(Json unit, const std::function<void(TrainUnit&
   return made;
 }
 
-void SweepUnits::compare_measure(const Made& made, const std::string& measure) {
+void StoredUnits::compare_measure(const Made& made, const std::string& measure) {
   if (!first_metrics_) first_metrics_ = made.metrics;
   made.metrics.require_like(*first_metrics_, measure, reading_.edition);
 }
 
-void SweepUnits::warn_once(const std::string& warning) {
+void StoredUnits::warn_once(const std::string& warning) {
   if (logged_.insert(warning).second) log::warning("{}", warning);
 }
 
-void SweepUnits::name_file_within_folder(Json& object, const char* field, std::string_view file) const {
+void StoredUnits::name_file_within_folder(Json& object, const char* field, std::string_view file) const {
   if (!object.is_object() || !object.contains(field) || !object[field].is_string()) return;
   const std::string within = fmt::format("{}/{}", object[field].get<std::string>(), file);
   const bool is_rule = file == kModelName && initialization_called(object[field]) != nn::Initialization::kFile;
   if (!is_rule && (stored_names_.contains(within) || file_exists(base_ / within))) object[field] = within;
 }
 
-std::filesystem::path SweepUnits::store(const std::string& name) try {
+std::filesystem::path StoredUnits::store(const std::string& name) try {
   if (!stored_names_.contains(name)) {
     if (std::error_code error; std::filesystem::file_size(base_ / name, error) > kLargestFile && !error) {
       throw InputError{fmt::format("{} is larger than the limit of 2 GiB for a campaign's file; gzip it", name)};

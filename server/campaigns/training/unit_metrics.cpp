@@ -1,4 +1,4 @@
-#include "server/campaigns/sweep_measure.h"
+#include "server/campaigns/training/unit_metrics.h"
 
 #include <fmt/core.h>
 

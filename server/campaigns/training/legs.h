@@ -1,4 +1,4 @@
-// What relayed sweeps and rounds share: the length of a leg, its cost, and its row.
+// What sweeps and rounds share: their base class, and the length of a leg, its cost and its row.
 #pragma once
 
 #include "server/campaigns/campaign.h"
@@ -40,7 +40,18 @@ train::Efforts efforts_in(const Json& stored);
 // Returns a waiting row for a leg of the run. The row `pattern` and `canonical` may be of the run, or of any leg of it.
 UnitRow row_of_leg(const UnitRow& pattern, Json canonical, const Leg& leg);
 
-// The part of a training result that its row keeps.
-Json summary_of_training(const Json& result);
+// A campaign's next legs or generations follow from its results, so all that it can make are certain.
+class TrainingCampaign : public Campaign {
+ public:
+  using Campaign::Campaign;
+
+  [[nodiscard]] const Kind& kind() const final { return train::kind(); }
+  // The progress of a campaign in legs holds the costs of a `leg`.
+  [[nodiscard]] Policy policy() const final;
+  void make_certain_units(const std::function<bool(const std::string&)>& /*was_made*/) final {
+    if (row_.state != CampaignState::kCancelled) make_units(1, std::nullopt);
+  }
+  [[nodiscard]] Json summary_of(const Json& result) const final;
+};
 
 }  // namespace burro::server

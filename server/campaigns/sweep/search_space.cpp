@@ -1,4 +1,4 @@
-#include "server/campaigns/search_space.h"
+#include "server/campaigns/sweep/search_space.h"
 
 #include <fmt/core.h>
 
@@ -80,9 +80,9 @@ std::vector<Json> grid_settings(const std::vector<Dimension>& grid) {
     }
     count *= static_cast<double>(dimension.choices.size());
   }
-  if (count > kMaxSweepUnits) {
+  if (count > kMaxStoredUnits) {
     throw InputError{
-        fmt::format("the grid has {} points, and the limit is {}", format_magnitude(count), kMaxSweepUnits)};
+        fmt::format("the grid has {} points, and the limit is {}", format_magnitude(count), kMaxStoredUnits)};
   }
   std::vector<Json> settings(static_cast<std::size_t>(count), Json::object());
   for (std::size_t index = 0; index < settings.size(); ++index) {

@@ -1,4 +1,4 @@
-#include "server/campaigns/legs.h"
+#include "server/campaigns/training/legs.h"
 
 #include "support/errors.h"
 #include "support/log.h"
@@ -103,7 +103,13 @@ UnitRow row_of_leg(const UnitRow& pattern, Json canonical, const Leg& leg) {
           .needs = pattern.needs};
 }
 
-Json summary_of_training(const Json& result) {
+Policy TrainingCampaign::policy() const {
+  Policy policy = Campaign::policy();
+  policy.has_legs = row_.progress.contains("leg");
+  return policy;
+}
+
+Json TrainingCampaign::summary_of(const Json& result) const {
   const Json& epochs = result.at("epochs");
   Json metrics = result.at("status") != "diverged" && !epochs.empty()
                      ? epochs.at(result.value("best_epoch", epochs.size()) - 1)

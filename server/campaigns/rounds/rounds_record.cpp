@@ -1,4 +1,4 @@
-#include "server/campaigns/rounds_record.h"
+#include "server/campaigns/rounds/rounds_record.h"
 
 #include <fmt/ranges.h>
 

@@ -1,4 +1,4 @@
-#include "server/campaigns/leaderboard.h"
+#include "server/campaigns/sweep/leaderboard.h"
 
 #include <fmt/ranges.h>
 
@@ -6,7 +6,7 @@
 #include <numeric>
 #include <set>
 
-#include "server/campaigns/search_space.h"
+#include "server/campaigns/sweep/search_space.h"
 #include "workunits/exact_json.h"
 
 namespace burro::server {

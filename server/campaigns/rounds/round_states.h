@@ -5,13 +5,13 @@
 #pragma once
 
 #include "server/campaigns/campaign.h"
-#include "worker/jobs/train/outer_step.h"
+#include "server/campaigns/rounds/round_merge.h"
 
 namespace burro::server {
 
 class RoundStates {
  public:
-  RoundStates(ResultStore& store, const train::OuterOptimizer& outer) : store_{store}, outer_{outer} {}
+  RoundStates(ResultStore& store, const OuterOptimizer& outer) : store_{store}, outer_{outer} {}
 
   StartingState add_first(const ModelFile& state);
 
@@ -28,7 +28,7 @@ class RoundStates {
   [[nodiscard]] std::string key_of(const std::vector<UnitRow>& legs) const;
 
   ResultStore& store_;
-  train::OuterOptimizer outer_;
+  OuterOptimizer outer_;
 };
 
 }  // namespace burro::server

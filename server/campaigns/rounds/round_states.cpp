@@ -1,4 +1,4 @@
-#include "server/campaigns/round_states.h"
+#include "server/campaigns/rounds/round_states.h"
 
 #include "support/log.h"
 #include "support/sha256.h"
@@ -12,7 +12,7 @@ namespace {
 constexpr const char* kDigestOutput = "digest";
 constexpr const char* kVelocityOutput = "velocity";
 
-Outputs outputs_of(const train::RoundState& state) {
+Outputs outputs_of(const RoundState& state) {
   Outputs outputs{{kVelocityOutput, std::string{raw_bytes(std::span{state.velocity})}}};
   const std::string& bytes = outputs[std::string{kModelName}] = safetensors_bytes(state.shared);
   outputs[kDigestOutput] = sha256(bytes);
@@ -38,18 +38,18 @@ std::string RoundStates::key_of(const std::vector<UnitRow>& legs) const {
 void RoundStates::merge(const std::vector<UnitRow>& legs, std::uint32_t step) {
   const std::string before = StartingState::of(legs.front()).value().key;
   const auto file_of = [&](const std::string& key) { return parse_safetensors(store_.read(key, kModelName), key); };
-  train::RoundState state{file_of(before)};
+  RoundState state{file_of(before)};
   if (store_.has(before, kVelocityOutput))
     append_floats(store_.read(before, kVelocityOutput), {ElementType::Kind::kFloat, sizeof(float)}, state.velocity);
-  train::OuterStep outer_step{std::move(state)};
+  RoundMerge round_merge{std::move(state)};
   for (const UnitRow& leg : legs) {
     if (leg.summary.at("status") == "diverged") {
       log::warning("unit {} has diverged, so its round is merged without it", leg.number);
-    } else if (!outer_step.add(file_of(leg.digest))) {
+    } else if (!round_merge.add(file_of(leg.digest))) {
       log::warning("unit {} gave tensors of another net, so its round is merged without it", leg.number);
     }
   }
-  const std::optional<train::RoundState> next = std::move(outer_step).finish(outer_, step);
+  const std::optional<RoundState> next = std::move(round_merge).finish(outer_, step);
   store_.add(key_of(legs), next ? outputs_of(*next) : Outputs{}, {});
 }
 

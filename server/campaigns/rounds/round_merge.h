@@ -5,7 +5,7 @@
 
 #include "workunits/train/leg.h"
 
-namespace burro::train {
+namespace burro::server {
 
 // Nesterov's SGD, on the workers' mean change.
 struct OuterOptimizer {
@@ -19,9 +19,9 @@ struct RoundState {
 };
 
 // It holds one state and the sums, however many workers there are.
-class OuterStep {
+class RoundMerge {
  public:
-  explicit OuterStep(RoundState before) : state_{std::move(before)} {}
+  explicit RoundMerge(RoundState before) : state_{std::move(before)} {}
 
   // Call it in the order of the workers. A change that lacks the state's tensors is left out, and gives false.
   bool add(const ModelFile& change);
@@ -34,4 +34,4 @@ class OuterStep {
   std::uint32_t changes_ = 0;
 };
 
-}  // namespace burro::train
+}  // namespace burro::server

@@ -1,9 +1,9 @@
 // What a sweep's file asks for.
 #pragma once
 
-#include "server/campaigns/halving.h"
-#include "server/campaigns/legs.h"
-#include "server/campaigns/search_space.h"
+#include "server/campaigns/sweep/halving.h"
+#include "server/campaigns/sweep/search_space.h"
+#include "server/campaigns/training/legs.h"
 
 namespace burro::server {
 
@@ -19,8 +19,6 @@ struct SweepConfig {
   std::uint64_t generations = 0;
   LegLength leg_length;
   std::optional<Halving> halving;
-
-  [[nodiscard]] bool has_legs() const { return leg_length.is_given() || halving; }
 
   // The description's "unit" must be an object. Throws an InputError.
   static SweepConfig parse(const Json& description);

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "server/campaigns/leaderboard.h"
+#include "server/campaigns/sweep/leaderboard.h"
 #include "support/errors.h"
 #include "workunits/fields.h"
 #include "workunits/train/limits.h"

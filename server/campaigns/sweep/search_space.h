@@ -9,7 +9,7 @@
 
 namespace burro::server {
 
-inline constexpr std::uint64_t kMaxSweepUnits = 100'000;
+inline constexpr std::uint64_t kMaxStoredUnits = 100'000;
 
 // Draws uniformly from [0, 1). The standard's distributions differ between libraries, but its generators do not.
 inline double draw_share(std::mt19937_64& random) { return static_cast<double>(random() >> 11) * 0x1p-53; }

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "server/campaigns/campaign.h"
-#include "server/campaigns/sweep_measure.h"
+#include "server/campaigns/training/unit_metrics.h"
 
 namespace burro::server {
 
@@ -25,7 +25,7 @@ Json stored_names_in(Json unit, const std::string& stored_text);
 // Returns the name of a file that is still at `base`, and no longer what its copy is.
 std::optional<std::string> changed_file_among(const Json& stored_names, const std::filesystem::path& base);
 
-class SweepUnits {
+class StoredUnits {
  public:
   struct Made {
     UnitRow row;  // without its place in the campaign
@@ -34,7 +34,8 @@ class SweepUnits {
   };
 
   // File names are relative to `base`, unless `stored_names` maps them to stored copies.
-  SweepUnits(CampaignFolder folder, std::filesystem::path base, UnitReading reading, Json stored_names = Json::object())
+  StoredUnits(CampaignFolder folder, std::filesystem::path base, UnitReading reading,
+              Json stored_names = Json::object())
       : folder_{std::move(folder)},
         base_{std::move(base)},
         reading_{std::move(reading)},

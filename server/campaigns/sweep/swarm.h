@@ -7,7 +7,7 @@
 #include <random>
 #include <vector>
 
-#include "server/campaigns/search_space.h"
+#include "server/campaigns/sweep/search_space.h"
 
 namespace burro::server {
 
