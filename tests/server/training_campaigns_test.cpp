@@ -65,6 +65,31 @@ TEST_F(TrainingCampaigns, RankALanguageModelByItsLoss) {
   EXPECT_EQ(status("text").at("measure"), "holdout_loss");
 }
 
+TEST_F(TrainingCampaigns, VaryNumbersAndWordsInsideTheNetdef) {
+  const std::string unit = "'net': '<Depth>*(<6 * width / depth>n-<kind>)-drop<p>-2n'";
+  write("nets",
+        "'kind': 'sweep', 'grid': {'net': {'depth': [2], 'kind': ['tanh']}}, 'trials': 1, "
+        "'random': {'net.width': {'from': 3, 'to': 40, 'log': true}, 'net.p': {'from': 0, 'to': 1}}",
+        unit);
+  run_here("nets.json");
+  const Json setting = status("nets").at("leaderboard").at(0).at("setting");
+  ASSERT_TRUE(setting.at("net.width").is_number_integer());
+  EXPECT_EQ(Json::parse(exported_result("nets")).at("unit").at("net"),
+            fmt::format("{0}n-tanh-{0}n-tanh-drop{{p={1}}}-2n", 3 * setting.at("net.width").get<int>(),
+                        setting.at("net.p").get<double>()));
+
+  for (const auto& [net, fault] : {std::pair{"<width>n-<wide>n", R"(give "net.wide" its values)"},
+                                   {"2n", R"(has no "<width>")"},
+                                   {"<width/4>n", "4 does not divide 6"},
+                                   {"<width/0>n", "0 does not divide 6"},
+                                   {"<width*>n", "its values"},
+                                   {"<4000000000*width>n", "too large"},
+                                   {"<width", "without its >"}}) {
+    write("bad", "'kind': 'sweep', 'grid': {'net.width': [6]}", fmt::format("'net': '{}'", net));
+    EXPECT_THAT(run_to_end(project_command({"add", "bad.json"})), exits(2, fault));
+  }
+}
+
 TEST_F(TrainingCampaigns, RefuseToRankDenoisersOfUnlikeNoise) {
   write_training_unit(1, "'loss': 'l2', 'data': {'y': null, 'test_y': null}");
   write_campaign("noise.json",

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "server/campaigns/sweep/net_variables.h"
 #include "support/errors.h"
 #include "support/text.h"
 #include "workunits/exact_json.h"
@@ -21,7 +22,10 @@ Dimension parse_span(const std::string& key, const Json& span) {
   if (!from || !to || *from >= *to) throw InputError{R"(it needs "from", and a larger "to")"};
   const bool is_logarithmic = flag_field(span, "log").value_or(false);
   if (is_logarithmic && *from <= 0) throw InputError{R"(with "log", "from" must be above 0)"};
-  return {.key = key, .from = *from, .to = *to, .is_logarithmic = is_logarithmic};
+  const std::set<std::string> counts{"batch", "epochs", "steps", "patience", "schedule.warmup", "schedule.every"};
+  const bool is_size =
+      key.starts_with(kNetVariablePrefix) && *from == std::round(*from) && *to == std::round(*to) && *to > 1;
+  return {key, {}, *from, *to, is_logarithmic, is_size || counts.contains(key)};
 }
 
 // {"optimizer": {"rate": [...]}} is the same as {"optimizer.rate": [...]}.
@@ -55,10 +59,8 @@ Json Dimension::value_at(double share) const {
   if (!choices.empty()) {
     return choices[std::min(static_cast<std::size_t>(share * static_cast<double>(choices.size())), choices.size() - 1)];
   }
-  static const std::set<std::string> counts{"batch",    "epochs",          "steps",
-                                            "patience", "schedule.warmup", "schedule.every"};
   const double value = is_logarithmic ? from * std::pow(to / from, share) : std::lerp(from, to, share);
-  return parse_exact_json(counts.contains(key) ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value));
+  return parse_exact_json(is_whole ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value));
 }
 
 std::vector<Dimension> parse_dimensions(const Json& description, std::string_view key) try {
@@ -114,12 +116,15 @@ std::vector<Json> random_settings(const std::vector<Dimension>& dimensions, std:
 // Keys are sorted, so "optimizer" is set before "optimizer.rate".
 Json with_setting(Json unit, const Json& setting) {
   for (auto item = setting.begin(); item != setting.end(); ++item) {
+    if (item.key().starts_with(kNetVariablePrefix)) continue;
     const std::size_t dot = item.key().find('.');
     Json& value = unit[item.key().substr(0, dot)];
     if (dot != std::string::npos && !value.is_object() && !value.is_null())
       value = Json{{item.key().starts_with("init.") ? "from" : "name", value}};
     (dot == std::string::npos ? value : value[item.key().substr(dot + 1)]) = *item;
   }
+  if (const std::optional<std::string> netdef = text_field(unit, "net"))
+    unit["net"] = with_net_variables(*netdef, setting);
   return unit;
 }
 

@@ -21,8 +21,9 @@ struct Dimension {
   double from = 0;
   double to = 0;
   bool is_logarithmic = false;
+  bool is_whole = false;  // or else a number has four significant digits
 
-  // Maps a share from 0 to 1 to a value. A number has four significant digits, or is whole if the key counts something.
+  // Maps a share from 0 to 1 to a value.
   [[nodiscard]] Json value_at(double share) const;
 };
 
