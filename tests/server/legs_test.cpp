@@ -57,7 +57,7 @@ class WithLegs : public Fixture {
   }
 
   [[nodiscard]] std::int64_t stored_states_and_models(const std::string& name) const {
-    server::SqliteFile store{this->folder_ / ("campaigns/" + name + "/results.sqlite"), 1};
+    server::SqliteFile store{this->folder_ / ("campaigns/" + name + "/results.sqlite"), 99};
     return store.number("SELECT count(*) FROM outputs WHERE name = 'model.safetensors'");
   }
 };
@@ -260,7 +260,7 @@ TEST_P(VolunteersLegs, AForgeryIsToldApartAndALostLegGetsAnotherJobEarly) {
   sql("INSERT INTO result(workunitid, server_state) SELECT id, 4 FROM workunit WHERE assimilate_state = 0");
   const auto after = [&](int seconds) {
     sql(fmt::format("UPDATE result SET sent_time = UNIX_TIMESTAMP() - {}", seconds));
-    server::SqliteFile{folder_ / "campaigns/campaigns.sqlite", 2}.run("UPDATE units SET out_since = 0");
+    server::SqliteFile{folder_ / "campaigns/campaigns.sqlite", 99}.run("UPDATE units SET out_since = 0");
     return feed(9);
   };
   EXPECT_THAT(after(120), IsEmpty());
