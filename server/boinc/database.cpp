@@ -82,7 +82,7 @@ OpenJobs BoincDatabase::open_jobs() {
 SELECT w.id, w.name, (SELECT name FROM app WHERE id = w.appid), w.create_time, w.error_mask & 16,
   w.error_mask <> 0 OR w.canonical_resultid <> 0, w.need_validate, COUNT(r.id) = 0 OR MAX(r.server_state <= 2),
   MAX(r.outcome = 1 AND r.validate_state IN (0, 4)), MAX(IF(r.server_state = 4, r.sent_time, 0)),
-  MAX(IF(r.server_state = 4, r.userid, 0)), IF(w.transition_time > UNIX_TIMESTAMP(), MAX(r.sent_time), 0),
+  MAX(IF(r.server_state = 4, r.userid, 0)), w.transition_time > UNIX_TIMESTAMP() AND MIN(r.server_state) = 5,
   IFNULL(MAX(r.server_state), 0) <= 2
 FROM workunit w FORCE INDEX (wu_assim) LEFT JOIN result r ON r.workunitid = w.id
 WHERE w.appid IN ({}) AND w.assimilate_state IN (0, 1) GROUP BY w.id ORDER BY w.id)",
@@ -100,7 +100,8 @@ WHERE w.appid IN ({}) AND w.assimilate_state IN (0, 1) GROUP BY w.id ORDER BY w.
                                     .has_unsent_copy = flag(7) && !flag(5),
                                     .is_untouched = flag(12),
                                     .has_returned_copy = flag(8),
-                                    .last_sent = integer_in(row[flag(9) ? 9 : 11]),
+                                    .is_overlooked = flag(11) && flag(8) && !flag(5) && !flag(6),
+                                    .last_sent = integer_in(row[9]),
                                     .holder = integer_in(row[10])});
   }
   return jobs;
@@ -134,6 +135,10 @@ WHERE w.name = {} AND r.outcome = 1 AND r.validate_state IN (0, 1, 2, 4) ORDER B
     (integer_in(row[7]) == 2 ? job.outvoted : job.copies).push_back(std::move(copy));
   }
   return job;
+}
+
+void BoincDatabase::validate_again(const OpenJob& job) {
+  query(fmt::format("UPDATE workunit SET need_validate = 1 WHERE id = {}", job.id));
 }
 
 // BOINC spreads files over folders by seven digits of the MD5 of their names.

@@ -29,10 +29,9 @@ struct OpenJob {
   bool has_unsent_copy = false;    // or its copies are yet to be made
   bool is_untouched = false;       // no copy of it has been sent
   bool has_returned_copy = false;  // which may still earn credit
-  // Of the copies that volunteers have now. If they have none, it is that of all copies once BOINC's transitioner has
-  // nothing more to do, and until then 0.
-  std::int64_t last_sent = 0;
-  std::int64_t holder = 0;  // a user who has one of those
+  bool is_overlooked = false;      // all its copies are back, and none of BOINC's daemons will look at it again
+  std::int64_t last_sent = 0;      // of the copies that volunteers have now, or 0
+  std::int64_t holder = 0;         // a user who has one of those
 };
 
 // By campaign, and in the order of their making.
@@ -63,6 +62,7 @@ class BoincDatabase {
   OpenJobs open_jobs();
   // A job that BOINC does not know has no copies.
   ReturnedJob returned_job(const JobName& name);
+  void validate_again(const OpenJob& job);
   std::set<std::string> names_in_use(const std::vector<std::string>& job_names);
   // The jobs among these ids that belong to others, or that BOINC has not finished with.
   std::set<std::int64_t> ids_to_spare(const std::string& campaign, std::int64_t first, std::int64_t last);

@@ -38,6 +38,7 @@ class Feeder {
     attempt("the certificates", [&] { require_certificates_when_possible(project_.root(), database_); });
     attempt("the sanctions", [&] { apply_sanctions(); });
     attempt("the profiles", [&] { sync_profiles(project_.ledger(), database_); });
+    attempt("the overlooked jobs", [&] { validate_overlooked_jobs(); });
     double highest_priority = 0;
     for_each_campaign([&](const std::string& name) {
       recall_unsent_jobs(name);
@@ -82,6 +83,17 @@ class Feeder {
     apply_rulings(project_.ledger(), database_);
     for (const Volunteer& suspect : project_.ledger().volunteers().suspects()) {
       if (suspect.is_banned) apply_ban(database_, suspect.user);
+    }
+  }
+
+  // The validator's query has no order. Where it mixes the copies of several jobs, it takes each job for one with too
+  // few. A job that is alone in the query cannot be mixed up, so each app gets one a round.
+  void validate_overlooked_jobs() {
+    std::set<std::string> apps;
+    for (const auto& [name, jobs] : jobs_) {
+      for (const OpenJob& job : jobs) {
+        if (job.is_overlooked && apps.insert(job.app).second) database_.validate_again(job);
+      }
     }
   }
 

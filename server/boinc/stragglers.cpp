@@ -10,8 +10,6 @@ constexpr Seconds kShortest{30};  // BOINC's daemons each sleep for 5 s
 Seconds time_since(std::int64_t time) { return Seconds{seconds_since_1970() - time}; }
 
 // Returns 0 unless the unit's latest job waits for volunteers who have its copies, and no job is about to be decided.
-// A job also waits if all its copies are back and BOINC asks for no more. That happens when the validator's query,
-// which has no order, parts the copies of one job.
 std::int64_t all_out_since(const std::vector<const OpenJob*>& jobs) {
   const auto is_back = [](const OpenJob* job) { return job->is_decided || job->awaits_validator; };
   if (jobs.empty() || jobs.back()->has_unsent_copy || std::any_of(jobs.begin(), jobs.end(), is_back)) return 0;

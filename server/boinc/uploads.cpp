@@ -68,10 +68,18 @@ Delivery delivery_of(Ledger& ledger, const IssuedJob& job, const ReturnedJob& re
   return delivery;
 }
 
-void require_equal(const IssuedJob& job, const Paths& one, const Paths& other) {
-  const Outputs first = job.read(one);
-  const Outputs second = job.read(other);
-  if (first != second) throw WrongResult{"the copies differ" + parting_text(job, first, second)};
+// A copy that comes after its job was decided is held to what we stored, since the chosen copy may be false, or
+// replaced by its host. Until the assimilator has stored that one, it is all that there is.
+void judge_late_copy(Project& project, const IssuedJob& job, const ReturnedJob& returned, const ReturnedCopy& late) {
+  const Claim claim = job.claim_of(late);
+  const Referee::Reception reception = Referee{project}.weigh_late_copy(job.name.campaign, job.name.unit, claim);
+  require_claim(reception != Referee::Reception::kOutvoted, "more volunteers agree on another result");
+  const auto confirms = [&](const ReturnedCopy& copy) {
+    return copy.is_valid && job.claim_of(copy).result == claim.result;
+  };
+  if (reception == Referee::Reception::kAgrees || std::any_of(returned.copies.begin(), returned.copies.end(), confirms))
+    return;
+  throw UndecidedResult{"it differs from the job's chosen copy; a further one will decide"};
 }
 
 std::string reasons_in(unsigned error_mask) {
@@ -101,29 +109,18 @@ void validate(Project& project, const Paths& uploads) {
     throw WrongResult{
         fmt::format("{}; it came from user {}, host {}", error.what(), own->contribution.user, own->contribution.host)};
   }
-  // A late copy need only pass compare().
-  if (job.campaign && own != nullptr && !returned.has_valid_result)
-    require_quorum(project.ledger(), job, returned, *own);
+  if (!job.campaign || own == nullptr) return;
+  if (!returned.has_valid_result) return require_quorum(project.ledger(), job, returned, *own);
+  if (job.unit) judge_late_copy(project, job, returned, *own);
 }
 
-// A late copy comes first. It is held to what we stored, since the chosen copy may be false, or replaced by its host.
 void compare(Project& project, const Paths& uploads) {
   const IssuedJob job = job_of_upload(project, uploads);
+  if (job.unit && copies_of(project, job).has_valid_result) return;  // validate() has judged the late one
   const auto middle = uploads.begin() + std::ssize(uploads) / 2;
-  const Paths first{uploads.begin(), middle};
-  const Paths second{middle, uploads.end()};
-  const ReturnedJob returned = copies_of(project, job);
-  const ReturnedCopy* late = job.unit && returned.has_valid_result ? copy_with(returned.copies, first) : nullptr;
-  if (late == nullptr) return require_equal(job, first, second);
-  const Referee::Reception reception =
-      Referee{project}.weigh_late_copy(job.name.campaign, job.name.unit, job.claim_of(*late));
-  if (reception == Referee::Reception::kAgrees) return;
-  require_claim(reception != Referee::Reception::kOutvoted, "more volunteers agree on another result");
-  try {
-    require_equal(job, first, second);
-  } catch (const WrongResult& error) {
-    throw UndecidedResult{fmt::format("{}; a further one will decide", error.what())};
-  }
+  const Outputs first = job.read({uploads.begin(), middle});
+  const Outputs second = job.read({middle, uploads.end()});
+  if (first != second) throw WrongResult{"the copies differ" + parting_text(job, first, second)};
 }
 
 void assimilate(Project& project, const Paths& uploads) {

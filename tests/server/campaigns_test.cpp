@@ -156,7 +156,7 @@ TEST_F(Campaigns, ASweepKeepsItsTextAndVariesTheContext) {
   answer_of({"compare", "best", "again"});
 }
 
-TEST_F(Campaigns, ASweepHoldsOutTheSameSamplesForEachSeedAndWarnsOfUnlikeMeasures) {
+TEST_F(Campaigns, ASweepHoldsOutTheSameSamplesForEachSeedAndRefusesUnlikeMeasures) {
   write_training_unit(1, "'net': '3n'");
   answer_of({"run", "unit.json", "--out", "start", "--device", "host"});
   write_training_unit(1, "'net': '3n', 'init': 'start', 'optimizer': {'rate': 0}");
@@ -172,7 +172,7 @@ TEST_F(Campaigns, ASweepHoldsOutTheSameSamplesForEachSeedAndWarnsOfUnlikeMeasure
         "other.json",
         fmt::format("'kind': 'sweep', 'name': 's{}', 'unit': 'unit.json', 'measure': 'holdout_loss', 'grid': {{{}}}",
                     grid.size(), grid));
-    EXPECT_THAT(run_to_end(project_command({"add", "other.json"})), exits(0, "does not measure one thing")) << grid;
+    EXPECT_THAT(run_to_end(project_command({"add", "other.json"})), exits(2, "does not measure one thing")) << grid;
   }
 }
 

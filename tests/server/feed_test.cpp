@@ -164,14 +164,18 @@ TEST_F(Feed, HurriesAnOverdueUnitEverMorePatientlyAndCancelsNothing) {
   expect_answer_of_one_run(5);
 }
 
-TEST_F(Feed, HurriesAUnitWhoseJobBoincHasLeftUndecided) {
-  add_range(1, ", 'deadline_days': 1");
-  hand_in(feed(1).at(0));
-  sql("UPDATE result SET server_state = 5, outcome = 1, validate_state = 4, sent_time = UNIX_TIMESTAMP() - 86400; "
-      "UPDATE workunit SET need_validate = 0");
-  EXPECT_THAT(feed(0), IsEmpty()) << "the transitioner has yet to see it";
+TEST_F(Feed, HasTheValidatorLookAgainAtOverlookedJobsOneAtATime) {
+  add_range(2);
+  for (const Job& job : feed(2)) hand_in(job);
+  sql("UPDATE result SET server_state = 5, outcome = 1; UPDATE workunit SET need_validate = 0");
+  const auto flags_after_feed = [&] {
+    EXPECT_THAT(feed(0), IsEmpty());
+    return sql("SELECT need_validate FROM workunit ORDER BY id");
+  };
+  EXPECT_THAT(flags_after_feed(), ElementsAre("0", "0")) << "the transitioner has yet to see them";
   sql("UPDATE workunit SET transition_time = UNIX_TIMESTAMP() + 86400");
-  EXPECT_THAT(units_of(feed(0)), ElementsAre(1));
+  EXPECT_THAT(flags_after_feed(), ElementsAre("1", "0"));
+  EXPECT_THAT(flags_after_feed(), ElementsAre("1", "1"));
 }
 
 TEST_F(Feed, ACancelOutlastsAnOutageAndTakesFewCallsAndSparesWhatMayEarnCredit) {

@@ -293,7 +293,7 @@ TEST_F(Trust, ALateCopyContestsALoneResultAndIsPaidIfItWasRight) {
   const Words forged = forge(job, 7);
   assimilate(job, forged);
   const Words late = hand_in(job, 1);
-  EXPECT_THAT(run_to_end(script("compare", late, forged)), exits(kUndecided, "a further one will decide"));
+  EXPECT_THAT(validate(late), exits(kUndecided, "a further one will decide"));
   sql("UPDATE workunit SET need_validate = 0");
   finish(feed(1).at(0), 2);
   expect_true_answer(1);
@@ -301,7 +301,7 @@ TEST_F(Trust, ALateCopyContestsALoneResultAndIsPaidIfItWasRight) {
   EXPECT_THAT((Words{credit_of(1), credit_of(7)}), ElementsAre("10", "0"));
 
   const Words too_late = forge(job, 8);
-  EXPECT_THAT(run_to_end(script("compare", too_late, forged)), exits(1, "agree on another result"));
+  EXPECT_THAT(validate(too_late), exits(1, "agree on another result"));
   expect_true_answer(1);
 }
 
