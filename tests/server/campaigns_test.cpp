@@ -348,7 +348,7 @@ class StoredCampaigns : public Campaigns {
     for (const auto& field : then.items()) EXPECT_EQ(now.at(field.key()), field.value()) << field.key();
   }
 
-  // Both versions hold the same results.
+  // All versions hold the same results.
   void expect_stored_outputs() const {
     for (const char* output : {"range/results/0/2/result.json", "swarm/results/0/1/model.safetensors"}) {
       const std::filesystem::path path = output;
@@ -361,7 +361,7 @@ class StoredCampaigns : public Campaigns {
 };
 
 TEST_F(StoredCampaigns, OfEachVersionOpenWholeAndCarryOn) {
-  for (const char* name : {"campaigns_1", "campaigns_2"}) {
+  for (const char* name : {"campaigns_1", "campaigns_2", "campaigns_3"}) {
     put_in_place(name);
     expect_stored_status();
     expect_stored_outputs();
