@@ -43,7 +43,11 @@ Tuning varied(Tuning tuning, const std::string& variant) {
       {"second_shrink", &Tuning::second_shrink},
       {"later_jumps", &Tuning::later_jumps},
       {"later_shrink", &Tuning::later_shrink},
-      {"lookahead_bits", &Tuning::lookahead_bits},
+      {"split", &Tuning::split},
+      {"lookahead_kib", &Tuning::lookahead_kib},
+      {"words", &Tuning::words},
+      {"stops_early", &Tuning::stops_early},
+      {"least_blind_rise", &Tuning::least_blind_rise},
   };
   std::istringstream settings{variant};
   for (std::string name, value; std::getline(settings, name, '=') && std::getline(settings, value, ',');) {
@@ -52,13 +56,18 @@ Tuning varied(Tuning tuning, const std::string& variant) {
   return tuning;
 }
 
+auto compiled_in(const Tuning& tuning) {
+  return std::array{tuning.first_jumps, tuning.second_jumps, tuning.blocks_per_item,
+                    tuning.group_size,  tuning.words,        tuning.split};
+}
+
 // Returns the digest of the answer.
 std::string time_variant(const SearchUnit& unit, const Target& target, const std::string& variant) {
   const SearchSpec spec = unit.spec();
   const Tuning usual = unit.tuning_for(target);
   const Tuning tuning = varied(usual, variant);
-  if (target.cpu && (tuning.first_jumps != usual.first_jumps || tuning.second_jumps != usual.second_jumps))
-    throw std::invalid_argument{"the CPU engine's jumps are compiled in"};
+  if (target.cpu && compiled_in(tuning) != compiled_in(usual))
+    throw std::invalid_argument{"the CPU engine has that setting compiled in"};
   SearchJob job{unit.make_tally(), make_searcher(spec, target, tuning), target};
   const Stopwatch whole;
   while (job.progress().fraction() < 0.25) job.advance({});

@@ -3,8 +3,6 @@
 #include <memory>
 #include <mutex>
 
-#include "kernels/collatz/cl/layout.h"
-
 namespace burro::collatz {
 namespace {
 
@@ -26,28 +24,27 @@ Weight weight_at(unsigned steps, unsigned odd) {
 
 }  // namespace
 
-SharesByOddSteps shares_still_up(unsigned depth, unsigned steps) {
-  std::vector<double> shares(std::max(steps, kDeepestClass) + 2, 1);
+std::vector<double> shares_still_up(unsigned depth, unsigned steps) {
+  std::vector<double> shares(steps + 2, 1);
   for (unsigned k = steps + 1; k-- > depth;) {
     for (unsigned c = 0; c <= k; ++c)
       shares[c] = HAS_SHRUNK(k, c) ? 0 : k == steps ? 1 : (shares[c] + shares[c + 1]) / 2;
   }
-  SharesByOddSteps first{};
-  std::copy_n(shares.begin(), depth + 1, first.begin());
-  return first;
+  shares.resize(depth + 1);
+  return shares;
 }
 
 const Partition& Partition::at_depth(unsigned depth) {
   static std::mutex mutex;
-  static std::array<std::unique_ptr<const Partition>, kDeepestClass + 1> made;
+  static std::array<std::unique_ptr<const Partition>, kMaxClassDepth + 1> made;
   const std::scoped_lock lock{mutex};
   if (!made.at(depth)) made[depth] = std::make_unique<const Partition>(Partition{depth});
   return *made[depth];
 }
 
-Partition::Partition(unsigned depth) : depth_{depth}, below_(depth + 1), counts_below_(depth + 1) {
+Partition::Partition(unsigned depth)
+    : depth_{depth}, below_(std::size_t{depth + 1} * (kMaxClassDepth + 1)), counts_below_(depth + 1) {
   for (unsigned steps = depth + 1; steps-- > 0;) {
-    below_[steps].resize(steps + 1);
     counts_below_[steps].resize(steps + 1);
     for (unsigned odd = 0; odd <= steps; ++odd) {
       if (HAS_SHRUNK(steps, odd)) continue;
@@ -55,7 +52,7 @@ Partition::Partition(unsigned depth) : depth_{depth}, below_(depth + 1), counts_
       for (unsigned c = odd; c <= depth; ++c) {
         counts[c] = steps == depth ? static_cast<std::uint64_t>(c == odd)
                                    : counts_below_[steps + 1][odd][c] + counts_below_[steps + 1][odd + 1][c];
-        below_[steps][odd] += counts[c];
+        below_[steps * (kMaxClassDepth + 1) + odd] += counts[c];
       }
     }
   }

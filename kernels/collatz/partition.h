@@ -9,14 +9,13 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/collatz/cl/layout.h"
 #include "support/big_int.h"
 
 namespace burro::collatz {
 
-inline constexpr unsigned kDeepestClass = 64;
-
 // The depth of the classes of a range of at least 2^16 starts.
-inline unsigned class_depth(const BigInt& count) { return std::min(kDeepestClass, bit_length(count) - 13); }
+inline unsigned class_depth(const BigInt& count) { return std::min<unsigned>(kMaxClassDepth, bit_length(count) - 13); }
 
 // Some classes of consecutive ranks.
 struct Classes {
@@ -25,14 +24,14 @@ struct Classes {
 
   [[nodiscard]] std::uint64_t end() const { return first + count; }
   [[nodiscard]] bool holds(std::optional<std::uint64_t> rank) const { return rank && *rank >= first && *rank < end(); }
+  bool operator==(const Classes&) const = default;
 };
 
 // Element c concerns the classes with c odd steps.
-using CountsByOddSteps = std::array<std::uint64_t, kDeepestClass + 1>;
+using CountsByOddSteps = std::array<std::uint64_t, kMaxClassDepth + 1>;
 
 // Element c is the share of the starts of a class with c odd steps whose parities stay up for `steps` steps in all.
-using SharesByOddSteps = std::array<double, kDeepestClass + 1>;
-SharesByOddSteps shares_still_up(unsigned depth, unsigned steps);
+std::vector<double> shares_still_up(unsigned depth, unsigned steps);
 
 class Partition {
  public:
@@ -53,7 +52,12 @@ class Partition {
   [[nodiscard]] std::optional<std::uint64_t> rank_of(const BigInt& start) const;
 
   // How many classes begin with some given parities that stay up, of which `odd` are odd.
-  [[nodiscard]] std::uint64_t classes_below(unsigned steps, unsigned odd) const { return below_[steps][odd]; }
+  [[nodiscard]] std::uint64_t classes_below(unsigned steps, unsigned odd) const {
+    return below_[steps * (kMaxClassDepth + 1) + odd];
+  }
+
+  // The same, with kMaxClassDepth + 1 numbers for each count of steps.
+  [[nodiscard]] const std::vector<std::uint64_t>& classes_below() const { return below_; }
 
  private:
   explicit Partition(unsigned depth);
@@ -63,7 +67,7 @@ class Partition {
   [[nodiscard]] CountsByOddSteps counts_before(std::uint64_t rank) const;
 
   unsigned depth_;
-  std::vector<std::vector<std::uint64_t>> below_;
+  std::vector<std::uint64_t> below_;
   std::vector<std::vector<CountsByOddSteps>> counts_below_;
 };
 

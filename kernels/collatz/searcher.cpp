@@ -1,7 +1,6 @@
 #include "kernels/collatz/searcher.h"
 
-#include "kernels/collatz/sieving_searcher.h"
-#include "kernels/collatz/twin.h"
+#include "kernels/collatz/method.h"
 
 namespace burro::collatz {
 namespace {
@@ -26,18 +25,13 @@ Piece Piece::between(std::uint64_t begin, std::uint64_t end) const {
 }
 
 std::unique_ptr<Searcher> make_searcher(const SearchSpec& spec, const Target& target, const Tuning& tuning) {
-  if (target.is_twin() || spec.goal == Goal::kVerify) return std::make_unique<HostSearcher>(spec);
-  const auto make = spec.goal == Goal::kDelay      ? make_delay_searcher
-                    : spec.goal == Goal::kConverge ? make_converge_searcher
-                                                   : make_glide_searcher;
-  return make(spec, target, tuning);
+  if (target.is_twin()) return std::make_unique<HostSearcher>(spec);
+  return method_of(spec.goal).make_searcher(spec, target, tuning);
 }
 
 PendingPiece search_on_host(const SearchSpec& spec, const Piece& piece) {
   return {.is_ready = [] { return true; },
-          .collect = [findings = spec.goal == Goal::kVerify
-                                     ? walk_classes(spec, piece)
-                                     : search_plainly(spec.goal, piece, spec.step_limit)] { return findings; }};
+          .collect = [findings = method_of(spec.goal).search_plainly(spec, piece)] { return findings; }};
 }
 
 }  // namespace burro::collatz

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/collatz/partition.h"
 #include "kernels/collatz/tuning.h"
 #include "kernels/device/target.h"
 #include "support/big_int.h"
@@ -26,16 +27,14 @@ struct SearchSpec {
   std::uint64_t longest_piece = 0;  // sizes the buffers
   // Tests lower it, to meet unresolved starts. For converge and glide it must exceed the steps that the sift can take.
   std::uint32_t step_limit = kStepLimit;
-  // Only for `verify`: where its whole range begins, and what it lists.
+  // Only for `verify`: where its whole range begins, what it lists, and the classes that its tables should suit.
   BigInt start;
   std::uint32_t min_glide = 0;
   std::uint32_t min_rise = 0;
+  Classes classes;
 
   bool operator==(const SearchSpec&) const = default;
 };
-
-// A piece of `verify` may span so many segments.
-inline constexpr std::size_t kMaxSegmentsOfPiece = 256;
 
 // Consecutive starts or, for `verify`, the classes of consecutive ranks.
 struct Piece {

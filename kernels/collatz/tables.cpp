@@ -1,8 +1,6 @@
 #include "kernels/collatz/tables.h"
 
 #include <algorithm>
-#include <bit>
-#include <numeric>
 #include <span>
 #include <utility>
 
@@ -117,48 +115,15 @@ std::vector<Residue> merged_classes(unsigned depth) {
   return classes;
 }
 
-std::vector<u32> survivor_counts(unsigned depth) {
+std::vector<u64> survivor_counts(unsigned depth) {
   // Each sequence of parities belongs to exactly one residue, so it is enough to count the sequences.
-  std::vector<u32> counts(depth + 1);
+  std::vector<u64> counts(depth + 1);
   counts[0] = 1;
   for (unsigned steps = 1; steps <= depth; ++steps) {
     for (unsigned c = steps; c > 0; --c) counts[c] = c * kOddRise >= steps * kStepFall ? counts[c] + counts[c - 1] : 0;
     counts[0] = 0;
   }
   return counts;
-}
-
-DescentSieve::DescentSieve(unsigned sieve_depth, unsigned lookahead_bits) : depth{sieve_depth} {
-  const std::vector<u32> counts = survivor_counts(depth);
-  // Most odd steps first: they take longest.
-  cursors.resize(counts.size());
-  std::exclusive_scan(counts.rbegin(), counts.rend(), cursors.rbegin(), 0U);
-  count = cursors.front() + counts.front();
-  for (const u32 residues : counts) {
-    const auto bits = static_cast<unsigned>(std::bit_width(residues));
-    const u32 steps = residues == 0 ? 0 : std::min({bits + lookahead_bits, 2 * depth, 32U});
-    lookahead_steps.push_back(steps);
-    lookahead_firsts.push_back(all_words() +
-                               static_cast<u32>(std::max<u64>((u64{1} << steps) / kLookaheadWordBits, 1)));
-  }
-}
-
-u32 DescentSieve::steps_in_all() const { return depth + std::ranges::max(lookahead_steps); }
-
-std::vector<LookaheadPart> DescentSieve::lookahead_parts(u32 most_words) const {
-  std::vector<LookaheadPart> parts;
-  for (u32 c = 0; c <= depth; ++c) {
-    const u32 words = lookahead_firsts[c + 1] - lookahead_firsts[c];
-    for (u32 begin = 0; begin < words; begin += most_words) {
-      parts.push_back({.table_first = lookahead_firsts[c],
-                       .begin = begin,
-                       .end = std::min(begin + most_words, words),
-                       .multiplier = static_cast<u32>(power_of_three(c)),
-                       .height = static_cast<int>(c) * kOddRise - static_cast<int>(depth) * kStepFall,
-                       .steps = lookahead_steps[c]});
-    }
-  }
-  return parts;
 }
 
 }  // namespace burro::collatz

@@ -65,12 +65,13 @@ std::uint64_t share_of_total(Goal goal, const BigInt& value) {
   return goal == Goal::kDelay ? steps : steps - std::min<std::uint64_t>(steps, kLongGlide);
 }
 
-Findings search_plainly(Goal goal, const Piece& piece, std::uint32_t step_limit) {
+Findings walk_interval(const SearchSpec& spec, const Piece& piece) {
+  const Goal goal = spec.goal;
   Findings findings;
   const std::uint64_t first_mod_9 = integer_modulus(piece.first, 9U);
   for (std::uint64_t offset = 0; offset < piece.count; ++offset) {
     if (goal != Goal::kDelay && !counts_for_descent(first_mod_9 + offset)) continue;
-    const std::optional<BigInt> value = measure(goal, piece.first + offset, step_limit);
+    const std::optional<BigInt> value = measure(goal, piece.first + offset, spec.step_limit);
     if (!value) {
       findings.unresolved.push_back(offset);
       continue;

@@ -27,7 +27,7 @@ inline bool rises_by(std::uint32_t bits, const BigInt& start, const Fall& fall) 
 std::uint64_t share_of_total(Goal goal, const BigInt& value);
 
 // Walks every start that counts. The candidates are the piece's own records.
-Findings search_plainly(Goal goal, const Piece& piece, std::uint32_t step_limit);
+Findings walk_interval(const SearchSpec& spec, const Piece& piece);
 
 // For `verify`: walks every start that counts, of each class of the piece.
 Findings walk_classes(const SearchSpec& spec, const Piece& piece);

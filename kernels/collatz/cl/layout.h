@@ -49,7 +49,7 @@ enum {
   kWindowsPerStage = 32,  // the last is always empty, and stands for every c that has no window
   kWindowCount = kStages * kWindowsPerStage,
 
-  // Converge and glide. While a path has not fallen below its start n >= kSmallestSiftedStart, an odd step multiplies
+  // The other goals. While a path has not fallen below its start n >= kSmallestSiftedStart, an odd step multiplies
   // it by at most B / 2, where B = 3 + 1 / kSmallestSiftedStart. Its "height" after k steps, c of them odd, is
   // c * kOddRise - k * kStepFall, and its value is at most n * B^(height / kOddRise).
   // So a negative height proves that it has fallen, and the greatest height bounds its peak.
@@ -61,6 +61,16 @@ enum {
   kHiddenRise = 7 * (kOddRise - kStepFall),
 
   kLookaheadWordBits = 64,
+  kMostStepsAhead = 32,
+  kLongestSpan = 256,  // bits of the look-ahead that a work-item reads at once
+  kMaxSplit = 5,       // steps by which a class is split into branches
+
+  // Verify
+  kMaxClassDepth = 64,
+  kMaxBranchDepth = kMaxClassDepth + kMaxSplit,
+  kPowerLimbs = 4,      // hold 3^kMaxBranchDepth
+  kPartBlockBits = 17,  // hold a start's block
+  kMaxSegmentsOfPiece = 256,
 
   kLongGlide = 512,  // what a glide has beyond this is its excess
 };
@@ -122,15 +132,61 @@ typedef struct {
   u32 position_shift;  // offset >> position_shift fits 16 bits
 } DelayParams;
 
+// One way to take the `split` steps after the sieve: a value x with these low bits becomes
+// (multiplier * x + addend) / 2^split.
+typedef struct {
+  u32 low_bits;
+  u32 multiplier;
+  u32 addend;
+  u32 odd_steps;
+  int rise;  // in height, by the end
+  int dip;   // and at the lowest
+} Fork;
+
+typedef struct {
+  u32 first_word;  // among those of all tables
+  u32 bit_mask;    // its length is a power of two
+} LookaheadTable;
+
+// Here common.residue_count is the length of the list of classes, with its gaps. The arrays go by odd steps.
 typedef struct {
   PieceParams common;
-  u64 counting_pattern;                 // bit i: whether a start that equals i * 2^depth modulo 9 counts
-  u32 inverse_powers[kMaxDepth + 2];    // 3^-c modulo 2^32
-  u32 origin_phase;                     // origin / 2^depth modulo 9
-  u32 phase_per_offset;                 // 2^-depth modulo 9
-  u32 lookahead_firsts[kMaxDepth + 2];  // the first word of the table for c odd steps, a power of two long
-  int ceilings[2];                      // by stage of the sift: it settles no path that it has seen above this height
+  u64 counting_pattern;  // bit i: whether a start that equals i * 2^(depth + split) modulo 9 counts
+  u64 end_residue;       // the starts end at this residue of end_block
+  u32 end_block;
+  u32 most_blocks;  // in which one class has a start
+  u32 blocks_per_item;
+  u32 split;
+  u32 origin_phase;      // origin / 2^depth modulo 9
+  u32 phase_per_offset;  // 2^-depth modulo 9
+  u32 phase_per_block;   // 2^-split modulo 9
+  u32 padding;
+  int ceilings[2];  // by stage of the sift: it settles no path that it has seen above this height
+  u32 class_firsts[kMaxClassDepth + 1];
+  u32 class_ends[kMaxClassDepth + 1];
+  u32 powers_of_three[kMaxBranchDepth + 1][kPowerLimbs];
+  u32 inverse_powers[kMaxBranchDepth + 1];  // 3^-c modulo 2^32
+  LookaheadTable tables[kMaxBranchDepth + 1];
+  Fork forks[1 << kMaxSplit];
 } DescentParams;
+
+// A class of `verify`.
+typedef struct {
+  u64 residue;
+  u32 index;  // within its piece
+  u32 odd_steps;
+} PartClass;
+
+// The starts are those of the whole range, and descent.common.bar is a glide.
+typedef struct {
+  DescentParams descent;
+  u64 first_rank;
+  u32 class_count;
+  int height_bar;                                        // every start that may rise above this is reported
+  u32 block_size[kPowerLimbs];                           // 2^depth
+  u32 segment_firsts[kMaxSegmentsOfPiece];               // the index at which each begins; ~0 after the last
+  u32 scaled_origin[kMaxClassDepth + 1][kMaxSiftLimbs];  // low limbs of 3^c * origin / 2^depth
+} PartParams;
 
 // Some words of one look-ahead table, to be filled in one launch.
 typedef struct {
@@ -154,7 +210,10 @@ typedef struct {
   u32 hit_count;
   u32 total[2];  // of the delays or the excesses: low and high word
   u32 best_key;
+  u32 classes_sifted;                      // once for each stretch
+  u32 classes_listed[kMaxClassDepth + 1];  // verify: by odd steps
   u32 padding;
+  u32 segment_totals[kMaxSegmentsOfPiece][2];  // verify
 } Counters;
 
 typedef struct {

@@ -13,6 +13,7 @@
 
 // multiply_add(): x = x * multiplier + addend. Returns what did not fit in the limbs.
 // add():          x += addend, modulo two or more limbs.
+// add_product():  x += y * factor, modulo the limbs.
 #if INLINE_PTX
 #define CHAINED(instruction, sum, a, b) __asm__ volatile(instruction : "+r"(sum) : "r"(a), "r"(b))
 
@@ -45,7 +46,35 @@ INLINE void add(uint* x, int limbs, ulong addend) {
     if (i > 0) CHAINED("addc.cc.u32 %0, %0, %1;", x[i], i == 1 ? (uint)(addend >> 32) : 0, 0);
   }
 }
+
+// One chain for the even limbs of y, and one for the odd.
+INLINE void add_product(uint* x, int limbs, const uint* y, int y_limbs, uint factor) {
+  UNROLLED
+  for (int first = 0; first < 2; ++first) {
+    FOR_EACH_LIMB(i, limbs) {
+      if (i < first) continue;
+      const int from = i - (i - first) % 2;
+      if (from >= y_limbs) {
+        CHAINED("addc.cc.u32 %0, %0, %1;", x[i], 0, 0);
+      } else if (i == first) {
+        CHAINED("mad.lo.cc.u32 %0, %1, %2, %0;", x[i], y[from], factor);
+      } else if (i == from) {
+        CHAINED("madc.lo.cc.u32 %0, %1, %2, %0;", x[i], y[from], factor);
+      } else {
+        CHAINED("madc.hi.cc.u32 %0, %1, %2, %0;", x[i], y[from], factor);
+      }
+    }
+  }
+}
 #else
+INLINE void add_product(uint* x, int limbs, const uint* y, int y_limbs, uint factor) {
+  ulong sum = 0;
+  FOR_EACH_LIMB(i, limbs) {
+    sum = (sum >> 32) + x[i] + (i < y_limbs ? (ulong)y[i] * factor : 0);
+    x[i] = (uint)sum;
+  }
+}
+
 INLINE uint multiply_add(uint* x, int limbs, uint multiplier, uint addend) {
   FOR_EACH_LIMB(i, limbs) {
     const ulong product = (ulong)x[i] * multiplier + addend;
@@ -74,9 +103,23 @@ INLINE void load(uint* x, int limbs, global const uint* base, ulong addend) {
   add(x, limbs, addend);
 }
 
+INLINE void add_table_product(uint* x, int limbs, global const uint* table, int table_limbs, uint factor) {
+  uint y[LIMBS];
+  FOR_EACH_LIMB(i, table_limbs) y[i] = table[i];
+  add_product(x, limbs, y, table_limbs, factor);
+}
+
+// The 32 bits from `shift`, which is below 32.
+INLINE uint bits_from(uint low, uint high, uint shift) { return (uint)(upsample(high, low) >> shift % 32); }
+
 // Clears the highest bit that is set, and returns its position.
 INLINE uint take_bit(uint* bits) {
+#if INLINE_PTX
+  uint position;
+  __asm__("bfind.u32 %0, %1;" : "=r"(position) : "r"(*bits));
+#else
   const uint position = 31 - clz(*bits);
+#endif
   *bits ^= 1u << position;
   return position;
 }

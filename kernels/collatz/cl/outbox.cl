@@ -3,7 +3,6 @@
 // A queue entry is a start's offset, with its weight above it.
 #define OFFSET_MASK (((ulong)1 << kOffsetBits) - 1)
 
-#ifdef MAX_GROUP_SIZE
 // A group gathers the starts that it defers, because a device can only count so fast at one address of global memory.
 #define BACKLOG_CAPACITY (MAX_GROUP_SIZE + 1)
 typedef struct {
@@ -38,7 +37,6 @@ INLINE void queue_backlog(local Backlog* backlog, global ulong* queue, global Ou
     put_in_queue(queue, backlog->position + i, backlog->entries[i], params);
   }
 }
-#endif
 
 // Nothing, if the queue overflowed: the host will search the piece again.
 INLINE uint deferred_count(global const Outbox* outbox, global const PieceParams* params) {

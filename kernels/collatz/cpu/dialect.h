@@ -2,6 +2,8 @@
 #pragma once
 
 #include <climits>
+#include <type_traits>
+#include <utility>
 
 #include "kernels/collatz/cpu/kernels.h"
 
@@ -14,6 +16,7 @@
 #define UNROLL 1
 #define LOCAL_JUMPS 0
 #define INLINE_PTX 0
+#define STOPS_EARLY 0
 #define MAX_GROUP_SIZE 1
 
 namespace burro::collatz {
@@ -47,7 +50,6 @@ struct WorkItem {
   static Number max(Number a, Number b) {
     return a > b ? a : b;
   }
-  static i64 clamp(i64 number, i64 least, i64 most) { return min(max(number, least), most); }
 
   template <typename Number>
   static Number exchanged(Number* place, Number value) {
@@ -64,12 +66,31 @@ struct WorkItem {
   }
 };
 
+template <typename Argument>
+Argument argument_at(const void* address) {
+  if constexpr (std::is_pointer_v<Argument>) {
+    return static_cast<Argument>(const_cast<void*>(address));
+  } else {
+    return *static_cast<const Argument*>(address);
+  }
+}
+
+// ItemLoop<&Program::some_kernel>::run is a CpuKernel.
 template <auto Kernel>
 struct ItemLoop;
 
 template <typename Program, typename... Arguments, void (Program::*Kernel)(Arguments...)>
 struct ItemLoop<Kernel> {
-  static void run(Items items, Arguments... arguments) {
+  static void run(Items items, const Addresses& addresses) {
+    unpack(items, addresses, std::index_sequence_for<Arguments...>{});
+  }
+
+  template <std::size_t... Positions>
+  static void unpack(Items items, const Addresses& addresses, std::index_sequence<Positions...> /*positions*/) {
+    loop(items, argument_at<Arguments>(std::get<Positions>(addresses))...);
+  }
+
+  static void loop(Items items, Arguments... arguments) {
     for (u32 id = items.first; id < items.end; ++id) (Program{{id, items.count}}.*Kernel)(arguments...);
   }
 };

@@ -2,6 +2,9 @@
 // and each thread has a queue and an outbox of its own, so it needs no atomics.
 #pragma once
 
+#include <array>
+#include <string_view>
+
 #include "kernels/collatz/cl/layout.h"
 
 namespace burro::collatz {
@@ -19,30 +22,27 @@ struct SiftShape {
   unsigned blocks_per_item;
   unsigned first_jumps;
   unsigned second_jumps;
+  unsigned split = 0;  // at most
 };
 inline constexpr SiftShape kDelayShape{32, 128, 5, 12};
-inline constexpr SiftShape kDescentShape{16, 4096, 6, 13};
+inline constexpr SiftShape kDescentShape{16, 8192, 6, 13, 4};
 
-// Each takes the arguments of the kernel of its name.
+// For each argument of a kernel: its buffer, or where its value is.
+using Addresses = std::array<const void*, 6>;
+using CpuKernel = void (*)(Items items, const Addresses& arguments);
+
+// Each gives a build of the sift that holds so many limbs.
 struct Sifts {
-  using DelaySift = void (*)(Items, const DelayParams*, const u32*, const Residue*, const u16*, u64*, Outbox*);
-  using DescentSift = void (*)(Items, const DescentParams*, const u32*, const Residue*, const u64*, u64*, Outbox*);
+  using Builds = CpuKernel (*)(unsigned limbs);
 
-  DelaySift (*sift_delays)(unsigned limbs);
-  DescentSift sift_paths;
-  DescentSift sift_glides;  // the same kernel, without WATCHES_PEAKS
-};
-
-struct WholePaths {
-  void (*fill_windows)(Items, u32, const DelayParams*, const u32*, const u16*, u16*);
-  void (*finish_delays)(Items, const DelayParams*, const u32*, const u16*, const u16*, const u64*, Outbox*);
-  void (*list_survivors)(Items, u32, u32, u32, u32*, Residue*);
-  void (*fill_lookahead)(Items, LookaheadPart, const u32*, u64*);
-  void (*finish_paths)(Items, const DescentParams*, const u32*, const u64*, Outbox*);
-  void (*finish_glides)(Items, const DescentParams*, const u32*, const u64*, Outbox*);
+  Builds delay;
+  Builds converge;
+  Builds glide;
+  Builds verify;
 };
 
 // Whole paths take unequal times, so vectors are of no use to them, and one build serves every instruction set.
-WholePaths whole_paths(unsigned limbs);
+// Null if no kernel has the name.
+CpuKernel whole_path_kernel(std::string_view name, unsigned limbs);
 
 }  // namespace burro::collatz

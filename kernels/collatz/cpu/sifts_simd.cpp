@@ -1,4 +1,4 @@
-// The two sifts, for one instruction set. They gain from its bit instructions. Vectors were no faster than 64-bit
+// The sifts, for one instruction set. They gain from its bit instructions. Vectors were no faster than 64-bit
 // words, since every jump of every path needs its own entry of the jump table.
 #include "kernels/cpu/processor.h"
 // clang-format off
@@ -19,37 +19,56 @@ struct DelaySift : WorkItem {
 #include "kernels/collatz/cl/limbs.cl"
 #include "kernels/collatz/cl/jump.cl"
 #include "kernels/collatz/cl/outbox.cl"
-#include "kernels/collatz/cl/delay_score.cl"
-#include "kernels/collatz/cl/delay_walk.cl"
-#include "kernels/collatz/cl/delay_sift.cl"
+#include "kernels/collatz/cl/delay/score.cl"
+#include "kernels/collatz/cl/delay/walk.cl"
+#include "kernels/collatz/cl/delay/sift.cl"
 };
 #undef FIRST_LIMBS
 #undef LANES
 #define LANES 1
 
-template <bool WATCHES_PEAKS>
+#define WORDS 8
+
+template <int WATCHED_STAGES>
 struct DescentSift : WorkItem {
   static constexpr SiftShape kShape = kDescentShape;
-  static constexpr int LIMBS = LIMBS_FOR(SECOND_JUMPS * kJumpSteps);
+  static constexpr int LIMBS = LIMBS_FOR(SECOND_JUMPS * kJumpSteps + kShape.split);
 #include "kernels/collatz/cl/limbs.cl"
 #include "kernels/collatz/cl/jump.cl"
 #include "kernels/collatz/cl/outbox.cl"
-#include "kernels/collatz/cl/descent_cursor.cl"
-#include "kernels/collatz/cl/descent_sift.cl"
+#include "kernels/collatz/cl/descent/interval_classes.cl"
+#include "kernels/collatz/cl/descent/branch.cl"
+#include "kernels/collatz/cl/descent/sift.cl"
+};
+
+struct PartSift : WorkItem {
+  static constexpr SiftShape kShape = kDescentShape;
+  static constexpr int LIMBS = LIMBS_FOR(SECOND_JUMPS * kJumpSteps + kShape.split);
+  static constexpr int WATCHED_STAGES = 2;
+#include "kernels/collatz/cl/limbs.cl"
+#include "kernels/collatz/cl/jump.cl"
+#include "kernels/collatz/cl/outbox.cl"
+#include "kernels/collatz/cl/verify/classes.cl"
+#include "kernels/collatz/cl/descent/branch.cl"
+#include "kernels/collatz/cl/descent/sift.cl"
 };
 // clang-format on
 
 // The build with at least so many limbs.
 template <int Limbs = 4>
-Sifts::DelaySift delay_sift(unsigned limbs) {
+CpuKernel delay_sift(unsigned limbs) {
   if constexpr (Limbs < LIMBS_FOR(kDelayShape.second_jumps * kJumpSteps + 64)) {
     if (limbs > Limbs) return delay_sift<Limbs + 2>(limbs);
   }
   return ItemLoop<&DelaySift<Limbs>::sift_delays>::run;
 }
 
-constexpr Sifts kSifts{delay_sift, ItemLoop<&DescentSift<true>::sift_paths>::run,
-                       ItemLoop<&DescentSift<false>::sift_paths>::run};
+template <typename Program>
+CpuKernel only_build(unsigned /*limbs*/) {
+  return ItemLoop<&Program::sift_paths>::run;
+}
+
+constexpr Sifts kSifts{delay_sift, only_build<DescentSift<2>>, only_build<DescentSift<0>>, only_build<PartSift>};
 
 }  // namespace
 }  // namespace burro::collatz

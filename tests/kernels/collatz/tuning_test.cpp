@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "kernels/collatz/delay_windows.h"
+#include "kernels/collatz/delay/windows.h"
 #include "kernels/collatz/tables.h"
 
 namespace burro::collatz {

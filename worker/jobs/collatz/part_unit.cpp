@@ -29,7 +29,8 @@ class PartUnit final : public SearchUnit {
             .longest_piece = ListTally{unit_}.length(),
             .start = unit_.start,
             .min_glide = unit_.min_glide,
-            .min_rise = unit_.min_rise};
+            .min_rise = unit_.min_rise,
+            .classes = unit_.classes()};
   }
 
   [[nodiscard]] Tuning tuning_for(const Target& target) const override {

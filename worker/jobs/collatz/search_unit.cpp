@@ -49,7 +49,9 @@ std::unique_ptr<Job> SegmentSearches::job_for(const CollatzUnit& segment) {
 
 std::unique_ptr<Job> SegmentSearches::job_for(const VerifyUnit& segment) {
   const std::unique_ptr<SearchUnit> unit = unit_of(segment);
-  return job_for(*unit, unit->spec());
+  SearchSpec spec = unit->spec();
+  spec.classes = {0, segment.partition().class_count()};
+  return job_for(*unit, spec);
 }
 
 std::unique_ptr<Job> SegmentSearches::job_for(const SearchUnit& segment, const SearchSpec& spec) {

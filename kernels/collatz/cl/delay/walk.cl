@@ -63,7 +63,7 @@ INLINE void walk(Paths* paths, int stage, JumpTable jumps) {
 
 INLINE uint limb_of(const Paths* paths, int limb, uint lane) { return paths->limbs[limb][lane]; }
 #else
-#include "kernels/collatz/cl/wide_walk.h"
+#include "kernels/collatz/cl/delay/wide_walk.h"
 #endif
 
 // The delay of a walked path's start, or kUnknownDelay.

@@ -4,7 +4,8 @@
 #include <climits>
 #include <cmath>
 
-#include "kernels/collatz/descent_searcher.h"
+#include "kernels/collatz/descent/descent_searcher.h"
+#include "kernels/collatz/twin.h"
 
 namespace burro::collatz {
 namespace {
@@ -38,8 +39,7 @@ int score_of(const std::optional<BigInt>& glide) { return glide ? static_cast<in
 
 class GlideSearcher final : public DescentSearcher {
  public:
-  GlideSearcher(const SearchSpec& spec, const Target& target, const Tuning& tuning)
-      : DescentSearcher{spec, target, tuning} {}
+  using DescentSearcher::DescentSearcher;
 
  private:
   [[nodiscard]] int hidden_score(unsigned /*depth*/, unsigned steps) const override { return longest_glide(steps); }
@@ -51,11 +51,12 @@ class GlideSearcher final : public DescentSearcher {
     params.common.bar = bar;
     params.common.max_jumps = std::min(params.common.max_jumps, provable_jumps(piece.first));
     for (int stage = 0; const unsigned jumps : {tuning_.first_jumps, tuning_.second_jumps})
-      params.ceilings[stage++] = longest_glide(params.common.depth + jumps * kJumpSteps) <= most_hidden ? INT_MAX : -1;
+      params.ceilings[stage++] =
+          longest_glide(params.common.depth + params.split + jumps * kJumpSteps) <= most_hidden ? INT_MAX : -1;
     const bool needs_best = bar > score_of(bars.segment);
-    return runner_->run(params, [=, this, begin = params.common.begin](u64 excess, auto hits) {
-      const Findings findings =
-          judge_exact_scores(piece, begin, excess, hits, [](const Hit& hit) { return std::vector{hit.offset}; });
+    return run(params, [=, this, begin = params.common.begin](const Counters& counters, auto hits) {
+      const Findings findings = judge_exact_scores(piece, begin, total_in(counters), hits,
+                                                   [](const Hit& hit) { return std::vector{hit.offset}; });
       const bool has_best =
           !findings.candidates.empty() && std::ranges::max(findings.candidates, {}, &Finding::value).value > bar;
       return has_best || !needs_best ? std::optional{findings} : std::nullopt;
@@ -65,8 +66,17 @@ class GlideSearcher final : public DescentSearcher {
 
 }  // namespace
 
-std::unique_ptr<Searcher> make_glide_searcher(const SearchSpec& spec, const Target& target, const Tuning& tuning) {
-  return std::make_unique<GlideSearcher>(spec, target, tuning);
+Method glide_method() {
+  return {
+      .make_searcher = make_searcher_of<GlideSearcher>,
+      .search_plainly = walk_interval,
+      .tuning = descent_tuning,
+      .sift = {{"collatz/cl/descent/interval_classes.cl", "collatz/cl/descent/branch.cl", "collatz/cl/descent/sift.cl"},
+               bits_of_descent_sift},
+      .whole_paths = {{"collatz/cl/descent/sieve.cl", "collatz/cl/descent/glide_finish.cl"}, bits_of_whole_path},
+      .cpu_sift = &Sifts::glide,
+      .kernels = {"list_survivors", "fill_lookahead", "sift_paths", "finish_glides"},
+      .params_bytes = sizeof(DescentParams)};
 }
 
 }  // namespace burro::collatz

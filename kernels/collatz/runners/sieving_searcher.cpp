@@ -1,4 +1,4 @@
-#include "kernels/collatz/sieving_searcher.h"
+#include "kernels/collatz/runners/sieving_searcher.h"
 
 #include <fmt/core.h>
 
@@ -31,12 +31,17 @@ PendingPiece SievingSearcher::start(const Piece& piece, const Bars& bars) {
   return pending;
 }
 
+u32 SievingSearcher::queue_places(u64 count, unsigned share_bits) const {
+  constexpr u64 kAlways = 1 << 16;  // a short piece may defer every start
+  return static_cast<u32>(std::min({count, kAlways + (count >> share_bits), u64{1} << tuning_.queue_bits}));
+}
+
 PieceParams SievingSearcher::params_for(const Piece& piece, unsigned depth) const {
   PieceParams params{};
   params.begin = low_64_bits(piece.first) % (u64{1} << depth);
   params.end = params.begin + piece.count;
   params.depth = depth;
-  params.max_jumps = std::min<u32>(kMaxJumps, spec_.step_limit / (2 * kJumpSteps));
+  params.max_jumps = max_jumps();
   to_limbs(piece.first - params.begin, params.origin);
   BigInt scaled = piece.first >> depth;
   for (unsigned c = 0; c <= depth; ++c, scaled *= 3U) {

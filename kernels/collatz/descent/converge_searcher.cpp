@@ -5,7 +5,8 @@
 #include <limits>
 #include <tuple>
 
-#include "kernels/collatz/descent_searcher.h"
+#include "kernels/collatz/descent/descent_searcher.h"
+#include "kernels/collatz/tables.h"
 #include "kernels/collatz/twin.h"
 
 namespace burro::collatz {
@@ -13,8 +14,6 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kRoundingMargin = 1e-6;  // in bits; far above the error of any logarithm here
-
-double bits_per_height() { return std::log2(3 + 1.0 / static_cast<double>(kSmallestSiftedStart)) / double{kOddRise}; }
 
 double log2_of(const std::optional<BigInt>& value) {
   if (!value) return -kInfinity;
@@ -72,13 +71,11 @@ bool fits_hit(const BigInt& start, const std::optional<BigInt>& peak, double bou
 
 class ConvergeSearcher final : public DescentSearcher {
  public:
-  ConvergeSearcher(const SearchSpec& spec, const Target& target, const Tuning& tuning)
-      : DescentSearcher{spec, target, tuning} {}
+  using DescentSearcher::DescentSearcher;
 
  private:
   [[nodiscard]] int hidden_score(unsigned depth, unsigned steps) const override {
-    constexpr std::int64_t kClimb = kOddRise - kStepFall;
-    return static_cast<int>(std::max(depth * kClimb, steps * kClimb * kStepFall / kOddRise));
+    return std::max(height_of(depth, depth), highest_before_fall(0, steps));
   }
 
   PendingPiece sift(const Piece& piece, const Bars& bars) override {
@@ -86,7 +83,7 @@ class ConvergeSearcher final : public DescentSearcher {
     DescentParams params = plan(piece, thresholds.bar);
     params.common.bar = thresholds.bar;
     std::ranges::fill(params.ceilings, thresholds.bar - kHiddenRise);
-    return runner_->run(params, [this, piece, thresholds, begin = params.common.begin](u64 /*total*/, auto hits) {
+    return run(params, [this, piece, thresholds, begin = params.common.begin](const Counters& /*counters*/, auto hits) {
       return judge(piece, thresholds, begin, hits);
     });
   }
@@ -124,8 +121,18 @@ class ConvergeSearcher final : public DescentSearcher {
 
 }  // namespace
 
-std::unique_ptr<Searcher> make_converge_searcher(const SearchSpec& spec, const Target& target, const Tuning& tuning) {
-  return std::make_unique<ConvergeSearcher>(spec, target, tuning);
+Method converge_method() {
+  return {
+      .make_searcher = make_searcher_of<ConvergeSearcher>,
+      .search_plainly = walk_interval,
+      .tuning = descent_tuning,
+      .sift = {{"collatz/cl/descent/interval_classes.cl", "collatz/cl/descent/branch.cl", "collatz/cl/descent/sift.cl"},
+               bits_of_descent_sift},
+      .whole_paths = {{"collatz/cl/descent/sieve.cl", "collatz/cl/descent/converge_finish.cl"}, bits_of_whole_path},
+      .cpu_sift = &Sifts::converge,
+      .kernels = {"list_survivors", "fill_lookahead", "sift_paths", "finish_paths"},
+      .params_bytes = sizeof(DescentParams),
+      .watched_stages = 2};
 }
 
 }  // namespace burro::collatz

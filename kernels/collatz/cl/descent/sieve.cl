@@ -11,7 +11,7 @@ INLINE bool stays_up(ulong* x, int height, uint steps, uint* odd_steps) {
 }
 
 // Of `count` residues modulo 2^depth, lists those that are not known to fall within `depth` steps. Those with c odd
-// steps go to cursors[c] onwards, so that neighbouring work-items of sift_paths have about as much to do.
+// steps go to cursors[c] onwards, as sift_paths needs.
 kernel void list_survivors(uint depth, uint first, uint count, global uint* restrict cursors,
                            global Residue* restrict residues) {
   const uint offset = first + get_global_id(0);
@@ -36,9 +36,9 @@ INLINE bool stays_up_ahead(uint value, int height, uint steps, JumpTable jumps, 
   return stays_up(&rest, height, steps, &odd_steps);
 }
 
-// Fills a part of the table for paths that left the sieve with c odd steps. Its bit u says whether such a path, at a
-// value of 3^c u, stays up for `steps` more. The values 3^c h + d of one residue in consecutive blocks h are then
-// consecutive bits, from u = d / 3^c modulo the table's length.
+// Fills a part of the table for paths that left the sieve and a fork with c odd steps. Its bit u says whether such a
+// path, at a value of 3^c u, stays up for `steps` more. The values 3^c h + d of one residue in consecutive blocks h are
+// then consecutive bits, from u = d / 3^c modulo the table's length.
 kernel void fill_lookahead(LookaheadPart part, global const uint* restrict jump_table, global ulong* restrict tables) {
   LOAD_JUMP_TABLE(jumps, jump_table);
   LOAD_DIP_TABLE(dips, jump_table);

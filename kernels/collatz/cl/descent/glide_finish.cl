@@ -6,10 +6,11 @@
 // Invariants  No value wraps. A path that outgrows LIMBS limbs or max_jumps jumps is reported as unfinished.
 // CPU twin    measure(Goal::kGlide, ...)
 
-// Consumes x.
-INLINE int glide_of(uint* x, JumpTable jumps, DipTable dips, uint max_jumps) {
+// Consumes x. Raises *highest to the height at the end of each jump before the fall.
+INLINE int glide_of(uint* x, int* highest, JumpTable jumps, DipTable dips, uint max_jumps) {
   uint steps = 0;
   uint odd_steps = 0;
+  int height = 0;
   for (;; steps += kJumpSteps) {
     if (steps == max_jumps * kJumpSteps) return kUnfinished;
     const Dip dip = dip_of_jump(x, dips);
@@ -17,6 +18,8 @@ INLINE int glide_of(uint* x, JumpTable jumps, DipTable dips, uint max_jumps) {
     const uint entry = jump_entry(x, jumps);
     if (jump(x, LIMBS, entry, true) != 0) return kUnfinished;
     odd_steps += odd_steps_of(entry);
+    height += (int)(entry & kOddMask) - kJumpFall;
+    *highest = max(*highest, height);
   }
   for (ulong low_bits = x[0]; !HAS_SHRUNK(steps, odd_steps); ++steps) odd_steps += single_step(&low_bits);
   return steps + odd_steps;
@@ -33,7 +36,8 @@ kernel void finish_glides(global const DescentParams* restrict params, global co
     const ulong offset = deferred_offset(queue[i]);
     uint x[LIMBS];
     load(x, LIMBS, params->common.origin, offset);
-    const int glide = glide_of(x, jumps, dips, params->common.max_jumps);
+    int highest = 0;
+    const int glide = glide_of(x, &highest, jumps, dips, params->common.max_jumps);
     if (glide > params->common.bar) add_hit(outbox, offset, glide, 1);
     if (glide > kLongGlide && glide != kUnfinished) excess += glide - kLongGlide;
   }

@@ -1,4 +1,4 @@
-// The paths of delay_walk.cl in 64-bit words, for the CPU engine. LIMBS is even. One multiplication takes a whole word,
+// The paths of walk.cl in 64-bit words, for the CPU engine. LIMBS is even. One multiplication takes a whole word,
 // and the lanes are only interleaved, which hides the wait for each entry of the jump table.
 
 static constexpr int kWords = LIMBS / 2;

@@ -1,4 +1,4 @@
-#include "kernels/collatz/delay_windows.h"
+#include "kernels/collatz/delay/windows.h"
 
 #include <algorithm>
 #include <array>
