@@ -24,6 +24,7 @@ string(JOIN ":" long_tests
   TrainingOnDevices.GivesTheTwinsBytesEverywhere* LanguageModel.GivesTheTwinsBytes* EightBits.Move* EightBits.Leave*
   # Many builds of each kernel, and long ranges
   *Kernels.MatchTheTwinAtEveryWidth* *Kernels.MatchTheTwinWithAny* *Kernels.MatchTheTwinAround* *Kernels.GiveOneAnswer*
+  PartKernels.*/device PartKernels.*/as_gpu PartsOnDevice.* LongKnownParts.* KnownParts.*OnTheTwin
   GroupTilings.* IntegerTilings.* TiledAttention.* SoloTilingsOnDevice.* *KnownRanges.*OnTheDevice/delay_1000000000*
   # Waiting for BOINC
   UnderTheRealClient.*Survives* UnderTheRealClient.*Gpu* UnderTheRealClient.AnAborted* TrainingTask.*

@@ -66,7 +66,7 @@ void add_bench(CommandLine& line) {
                                        "Examples:\n  burro bench delay converge\n  burro bench --tune");
   command
       .add_option("names", options->names,
-                  "Only these of delay, converge, glide, mlp, lenet,\nvgg and gemm; or the large resnet and gpt")
+                  "Only these of delay, converge, glide, verify, mlp,\nlenet, vgg and gemm; or the large resnet and gpt")
       ->type_name("");
   line.add_device_option(command);
   command.add_flag(

@@ -69,8 +69,8 @@ void run_command(const SharedOptions& shared, const RunOptions& options) {
 void add_run(CommandLine& line) {
   const auto options = std::make_shared<RunOptions>();
   CLI::App& command = line.add_command("run", "Run a work unit, or resume it",
-                                       R"(A unit file is a search, with the goal "delay", "converge" or "glide",
-or a training run:
+                                       R"(A unit file is a search, with the goal "delay", "converge", "glide" or
+"verify", or a training run:
   {"kind": "collatz", "goal": "delay", "start": "2^71", "count": "1e9"}
   {"kind": "train", "data": {"x": "images.npy", "y": "labels.npy"},
    "net": "16c5z-relu-mp2-10n", "optimizer": "adam", "epochs": 5}

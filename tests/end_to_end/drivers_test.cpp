@@ -50,6 +50,15 @@ TEST_F(Drivers, GiveTheTwinsBytesForGlide) {
   expect_same_bytes_everywhere();
 }
 
+// The last classes of the longest range take the most turns of a loop, which Mesa limits.
+TEST_F(Drivers, GiveTheTwinsBytesForVerify) {
+  for (const std::string part : {R"("part": "1e15", "parts": "2^53")", R"("part": "2^53", "parts": "2^53")"}) {
+    folder_.write("unit.json", R"({"kind": "collatz", "goal": "verify", "start": "2^80", "count": "2^80",
+                                   "min_glide": 700, "segments": 1, )" + part + "}");
+    expect_same_bytes_everywhere();
+  }
+}
+
 TEST_F(Drivers, AreListedWithTheDeviceThatARunChooses) {
   const Outcome listing = run_to_end(burro({"devices"}));
   const auto json = nlohmann::json::parse(run_to_end(burro({"devices", "--json"})).out);

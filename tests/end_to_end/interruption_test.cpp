@@ -71,6 +71,12 @@ TEST_F(Interruption, ByKillsOnChangingDevicesLeavesTheBytesOfAGlideUnit) {
   expect_to_survive_kills(2);
 }
 
+TEST_F(Interruption, ByKillsOnChangingDevicesLeavesTheBytesOfAVerifyUnit) {
+  folder_.write("unit.json", R"({"kind": "collatz", "goal": "verify", "start": "2^71", "count": "2^71",
+                                 "part": "1e10", "parts": "1e11", "min_glide": 600, "min_rise": 40})");
+  expect_to_survive_kills(3);
+}
+
 TEST_F(Interruption, ByASignalSavesAndTheNextRunResumesJustThere) {
   write_unit("delay", "2^71", "2^56");
   std::string stopped_at;

@@ -33,19 +33,21 @@ class Oclgrind : public ProgramTest, public testing::WithParamInterface<std::str
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, Oclgrind, testing::Values("delay", "converge", "glide"),
+INSTANTIATE_TEST_SUITE_P(, Oclgrind, testing::Values("delay", "converge", "glide", "verify"),
                          [](const auto& goal) { return goal.param; });
 
 TEST_P(Oclgrind, FindsNothingInARun) {
-  write_unit(GetParam(), "2^71 - 100", "600", 2);
+  write_unit(GetParam(), "2^71 - 100", GetParam() == "verify" ? "2^16" : "600", 2);
   expect_clean_run(burro_run("oclgrind"));
   EXPECT_EQ(folder_.read("out/result.json"), unbroken_result("host"));
 }
 
 // A run sizes its pieces by time, and on an emulator they never grow long enough for a sieve. This test's pieces do.
 TEST_P(Oclgrind, FindsNothingInAnyKernelWithASieve) {
+  const std::string test = GetParam() == "verify" ? "PartsOnDevice.MatchTheTwinOnASmallRange"
+                                                  : "Kernels.MatchTheTwinOnASmallRange/" + GetParam();
   const Outcome outcome = expect_clean_run(
-      {.words = {built_file("burro-search-tests"), "--gtest_filter=Kernels.MatchTheTwinOnASmallRange/" + GetParam()},
+      {.words = {built_file("burro-search-tests"), "--gtest_filter=" + test},
        .environment = {"BURRO_TEST_DEVICE=oclgrind"}});
 
   const std::set<std::string> built = words_after("Kernel", outcome.err);

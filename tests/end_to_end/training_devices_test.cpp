@@ -166,7 +166,7 @@ TEST_F(TrainingOnDevices, IsTimedByBench) {
   EXPECT_THAT(run_to_end(burro({"bench", "gemm", "--arithmetic=2", "--seconds=0", "--device", test_device_name()})).out,
               ContainsRegex("in 8 bits: [0-9.]+ GOP/s, [0-9.]+ times the device's fp32 peak"));
   EXPECT_GT(twins.at("benchmarks").at("mlp").at("ms_per_step").get<double>(), 0);
-  EXPECT_THAT(run_to_end(burro({"bench", "alexnet"})), exits(2, "the choices are delay, converge, glide, mlp"));
+  EXPECT_THAT(run_to_end(burro({"bench", "alexnet"})), exits(2, "the choices are delay, converge, glide, verify, mlp"));
   EXPECT_THAT(run_to_end(burro({"bench", "gemm", "--device=host"})), exits(2, "gemm needs an OpenCL device"));
   EXPECT_THAT(run_to_end(burro({"bench", "--tune", "--device=host"})), exits(2, "--tune needs an OpenCL device"));
 }

@@ -22,7 +22,7 @@ namespace burro::test {
 namespace {
 
 constexpr std::string_view kWithoutDot = "gfx803";
-constexpr std::array kGoals{collatz::Goal::kDelay, collatz::Goal::kConverge, collatz::Goal::kGlide};
+constexpr std::array kGoals{collatz::Goal::kDelay, collatz::Goal::kConverge, collatz::Goal::kGlide, collatz::Goal::kVerify};
 
 struct OfflineGpu {
   std::string name;  // as its compiler takes it
@@ -82,6 +82,18 @@ std::set<ProgramSource> tiled_programs(const DeviceInfo& device) {
   return programs;
 }
 
+std::set<ProgramSource> search_programs(const DeviceInfo& device, unsigned bits) {
+  std::set<ProgramSource> programs;
+  for (const collatz::Goal goal : kGoals) {
+    const collatz::Tuning tuning = collatz::default_tuning(goal, {.device = device});
+    for (const unsigned min_rise : {40, 56}) {
+      const collatz::SearchSpec spec{.goal = goal, .stop = BigInt{1} << bits, .min_rise = min_rise};
+      programs.insert({collatz::sift_program(spec, tuning), collatz::whole_path_program(spec, tuning)});
+    }
+  }
+  return programs;
+}
+
 // All that the device may be asked to build. It follows the product's own lists, so new kernels and tilings join it.
 std::set<ProgramSource> programs_for(const DeviceInfo& device) {
   std::set<ProgramSource> programs{memory::pattern_program(), nn::peak_program(1)};
@@ -94,13 +106,7 @@ std::set<ProgramSource> programs_for(const DeviceInfo& device) {
   }
   programs.merge(product_programs(device, /*only_defaults=*/false));
   programs.merge(tiled_programs(device));
-  for (const collatz::Goal goal : kGoals) {
-    const collatz::Tuning tuning = collatz::default_tuning(goal, {.device = device});
-    for (const unsigned bits : {72, 512}) {
-      const collatz::SearchSpec spec{.goal = goal, .stop = BigInt{1} << bits};
-      programs.insert({collatz::sift_program(spec, tuning), collatz::whole_path_program(spec, tuning)});
-    }
-  }
+  for (const unsigned bits : {72, 512}) programs.merge(search_programs(device, bits));
   return programs;
 }
 
@@ -172,6 +178,15 @@ TEST_P(OfflineCompilers, BuildEveryProgramAndSpillInNoDefaultTiling) {
     if (defaults.contains(program)) {
       EXPECT_EQ(spill_in(outcome.out + outcome.err), "");
     }
+  }
+}
+
+TEST_P(OfflineCompilers, SpillInNoSearchOfTheUsualWidth) {
+  for (const ProgramSource& program : search_programs(GetParam().info(), 72)) {
+    SCOPED_TRACE(fmt::format("{} {}", program.files.back(), program.options()));
+    const Outcome outcome = compile(program);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_EQ(spill_in(outcome.out + outcome.err), "");
   }
 }
 

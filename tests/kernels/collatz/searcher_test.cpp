@@ -139,7 +139,7 @@ TEST_P(Kernels, GiveOneAnswerAtEverySieveDepth) {
     SCOPED_TRACE("depth " + std::to_string(depth));
     search_.tuning.max_depth = depth;
     // The look-ahead tables of a GPU would take a small CPU most of this test's time.
-    if (depth > deepest_for_twin && !test_device_is_named()) search_.tuning.lookahead_bits = 0;
+    if (depth > deepest_for_twin && !test_device_is_named()) search_.tuning.lookahead_kib = 64;
     check_property(1, [&] {
       const std::uint64_t block = std::uint64_t{1} << depth;
       const CollatzUnit unit = make_unit(goal_, pick_number(72), 4 * block + pick(0, block) + 1000);
@@ -148,6 +148,15 @@ TEST_P(Kernels, GiveOneAnswerAtEverySieveDepth) {
       EXPECT_GE(trace.longest_piece, block) << "no piece was long enough for the sieve";
     });
   }
+}
+
+// On a GPU, the classes of a long range are split into branches.
+TEST_P(Kernels, GiveOneAnswerAtEverySplit) {
+  if (is_delay()) GTEST_SKIP() << "it has no branches";
+  search_.tuning.max_depth = 10;
+  search_.tuning.lookahead_kib = 64;
+  for (search_.tuning.split = 1; search_.tuning.split <= 4; ++search_.tuning.split)
+    check_property(2, [&] { expect_twins_answer(make_unit(goal_, pick_number(72), pick(1'000'000, 9'000'000))); });
 }
 
 // Offsets then pass 32 bits for delay, and the look-ahead is at its longest for the others.

@@ -2,7 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "kernels/collatz/delay/windows.h"
+#include "kernels/collatz/descent/lookahead.h"
 #include "kernels/collatz/tables.h"
 
 namespace burro::collatz {
@@ -31,8 +34,9 @@ TEST(DefaultTuning, ShrinksEveryTableOnASmallDevice) {
 TEST(DefaultTuning, LooksFurtherAheadForALongRangeWithinAQuarterOfTheMemoryAndTwoGibibytes) {
   const auto bytes = [](std::uint64_t memory, unsigned count_bits) {
     const Tuning tuning = default_tuning(Goal::kGlide, gpu(memory), std::uint64_t{1} << count_bits);
-    const DescentSieve sieve{tuning.max_depth, tuning.lookahead_bits};
-    return sizeof(u64) * sieve.all_words() + sizeof(Residue) * sieve.count + (sizeof(u64) << tuning.queue_bits);
+    const std::vector<u64> classes = survivor_counts(tuning.max_depth);
+    return tuning.lookahead_bytes() + sizeof(Residue) * std::reduce(classes.begin(), classes.end()) +
+           (sizeof(u64) << tuning.queue_bits);
   };
   for (std::uint64_t memory = kGiB / 4; memory <= 128 * kGiB; memory += memory / 8)
     EXPECT_LE(bytes(memory, 56), std::min(memory / 4, 2 * kGiB)) << memory;
@@ -40,8 +44,21 @@ TEST(DefaultTuning, LooksFurtherAheadForALongRangeWithinAQuarterOfTheMemoryAndTw
 }
 
 TEST(DefaultTuning, LooksNoFurtherAheadWhereSegmentsAreTooShortForTheSieve) {
-  EXPECT_EQ(default_tuning(Goal::kGlide, gpu(8 * kGiB), std::uint64_t{1} << 50, 65536).lookahead_bits,
-            kUsualLookaheadBits);
+  EXPECT_EQ(default_tuning(Goal::kGlide, gpu(8 * kGiB), std::uint64_t{1} << 50, 65536).lookahead_kib,
+            default_tuning(Goal::kGlide, gpu(8 * kGiB)).lookahead_kib);
+}
+
+TEST(DefaultTuning, KeepsTheBuffersOfVerifyWithinAQuarterOfTheMemoryAndTwoGibibytes) {
+  for (std::uint64_t memory = kGiB / 4; memory <= 128 * kGiB; memory += memory / 8) {
+    const Tuning tuning = default_tuning(Goal::kVerify, gpu(memory), std::uint64_t{1} << 60);
+    const std::vector<double> classes(60, 1);
+    const Lookahead lookahead{classes, 59, tuning.split, kMostStepsAhead, tuning.lookahead_bytes()};
+    const std::uint64_t tables = sizeof(u64) * lookahead.all_words();
+    EXPECT_LE(tables, memory / 4) << "the largest buffer";
+    EXPECT_LE(tables + (sizeof(PartClass) << tuning.piece_bits) + (sizeof(u64) << tuning.queue_bits),
+              std::min(memory / 4, 2 * kGiB) - (4 << 20))
+        << memory;
+  }
 }
 
 TEST(DefaultTuning, KeepsTheBuffersOfALongDelayRangeWithinAQuarterOfTheMemory) {
