@@ -46,7 +46,6 @@ Tuning varied(Tuning tuning, const std::string& variant) {
       {"split", &Tuning::split},
       {"lookahead_kib", &Tuning::lookahead_kib},
       {"words", &Tuning::words},
-      {"stops_early", &Tuning::stops_early},
       {"least_blind_rise", &Tuning::least_blind_rise},
   };
   std::istringstream settings{variant};

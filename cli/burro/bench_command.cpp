@@ -65,8 +65,9 @@ void add_bench(CommandLine& line) {
   CLI::App& command = line.add_command("bench", "Measure a device's speed",
                                        "Examples:\n  burro bench delay converge\n  burro bench --tune");
   command
-      .add_option("names", options->names,
-                  "Only these of delay, converge, glide, verify, mlp,\nlenet, vgg and gemm; or the large resnet and gpt")
+      .add_option(
+          "names", options->names,
+          "Only these of delay, converge, glide, verify, mlp,\nlenet, vgg and gemm; or the large resnet and gpt")
       ->type_name("");
   line.add_device_option(command);
   command.add_flag(

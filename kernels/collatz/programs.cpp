@@ -39,7 +39,6 @@ ProgramSource sift_program(const SearchSpec& spec, const Tuning& tuning) {
                           {"ROUND", tuning.round},
                           {"LANES", tuning.lanes},
                           {"WORDS", tuning.words},
-                          {"STOPS_EARLY", tuning.stops_early},
                           {"WATCHED_STAGES", watched_stages(spec, tuning)},
                           {"UNROLL", tuning.unroll},
                           {"BLOCKS_PER_ITEM", tuning.blocks_per_item}});

@@ -10,7 +10,7 @@
 namespace burro::collatz {
 namespace {
 
-// What the buffers take, but for a longer look-ahead: with the usual tables, and with the largest.
+// What the buffers take, but for a longer look-ahead: with the usual tables, and with the largest of `delay`.
 constexpr std::uint64_t kUsualNeed = 350 << 20;
 constexpr std::uint64_t kLargeNeed = 600 << 20;
 
@@ -24,7 +24,7 @@ std::uint64_t room_on(const DeviceInfo& device) {
 Tuning fitted(Tuning tuning, const Target& target) {
   if (!is_gpu(target)) {
     tuning.group_size = target.cpu ? 1 : 16;
-    tuning.local_jumps = tuning.stops_early = 0;
+    tuning.local_jumps = 0;
     tuning.unroll = 1;
   }
   if (!target.device) return tuning;
@@ -50,23 +50,23 @@ bool has_memory_to_spare(const Target& target) {
          target.shortages == 0;
 }
 
-// A sieve two bits deeper gains 7%, but only pays in the longest pieces.
+// Only such a device has the long pieces in which the deepest sieves pay.
 bool takes_largest_tables(const Target& target) {
   return has_memory_to_spare(target) && target.device->standard_units() >= 64 && !target.gentle &&
          room_on(*target.device) >= kLargeNeed;
 }
 
-// Each doubling of the look-ahead strikes out about 5% of the starts that are left. It gets at most one bit for 2^16
+// Each doubling of the look-ahead strikes out about 4% of the starts that are left. It gets at most one bit for 2^16
 // starts, so that filling it stays a small part of the work.
-void deepen_lookahead(Tuning& tuning, const DeviceInfo& device, std::uint64_t count, std::uint64_t other_bytes) {
-  const std::uint64_t bytes = std::min({room_on(device) - other_bytes, device.largest_buffer - (1 << 20), count >> 19});
+void deepen_lookahead(Tuning& tuning, const DeviceInfo& device, std::uint64_t count) {
+  const std::uint64_t bytes = std::min({room_on(device) - kUsualNeed, device.largest_buffer - (1 << 20), count >> 19});
   tuning.lookahead_kib = std::max(tuning.lookahead_kib, static_cast<unsigned>(bytes >> 10));
 }
 
 // What the three goals that share sift_paths have in common.
 Tuning sift_tuning(const Target& target) {
   Tuning tuning{
-      .round = 16, .short_round = 7, .unroll = 1, .blocks_per_item = 8192, .first_jumps = 7, .second_jumps = 13};
+      .round = 19, .short_round = 7, .unroll = 1, .blocks_per_item = 8192, .first_jumps = 7, .second_jumps = 13};
   if (!target.cpu) return tuning;
   tuning.first_jumps = kDescentShape.first_jumps;
   tuning.second_jumps = kDescentShape.second_jumps;
@@ -100,6 +100,7 @@ Tuning delay_tuning(const Target& target, std::uint64_t count, std::uint32_t seg
   if (target.cpu) {
     tuning.first_jumps = kDelayShape.first_jumps;
     tuning.second_jumps = kDelayShape.second_jumps;
+    tuning.blocks_per_item = kDelayShape.blocks_per_item;
     tuning.depth_step = 1;
     tuning.block_bits = 5;
     tuning.first_shrink = 6;
@@ -129,13 +130,11 @@ Tuning descent_tuning(const Target& target, std::uint64_t count, std::uint32_t s
   tuning = fitted(tuning, target);
   const std::uint64_t segment = count / segments;
   if (!has_memory_to_spare(target) || tuning.depth_for(segment) != tuning.max_depth) return tuning;
-  const bool is_large = takes_largest_tables(target) && count >> 48 != 0 && segment >> 41 != 0;
-  if (is_large) tuning.max_depth = kMaxDepth;
   // A branch should have a span's starts in a piece, which a fast GPU's launch holds 2^41 of.
   const unsigned piece_bits =
       std::min(static_cast<unsigned>(std::bit_width(segment)) - 1, takes_largest_tables(target) ? 41U : 38U);
-  tuning.split = std::min(piece_bits - tuning.max_depth - tuning.block_bits, 4U);
-  deepen_lookahead(tuning, *target.device, count, is_large ? kLargeNeed : kUsualNeed);
+  tuning.split = std::min(piece_bits - tuning.max_depth - tuning.block_bits, unsigned{kMaxSplit});
+  deepen_lookahead(tuning, *target.device, count);
   return tuning;
 }
 
@@ -144,6 +143,7 @@ Tuning part_tuning(const Target& target, std::uint64_t count, std::uint32_t /*se
   if (!target.cpu) tuning.second_jumps = 15;
   if (target.cpu) tuning.least_blind_rise = ~0U;  // its sift is compiled in, and watches
   tuning.split = target.cpu ? kDescentShape.split : unsigned{kMaxSplit};
+  if (is_gpu(target)) tuning.words = 4;  // so that a class of 2^12 starts fills 32 branches
   tuning.piece_bits = is_gpu(target) ? 23 : 20;
   tuning.queue_bits = is_gpu(target) ? 24 : 22;
   tuning.host_piece = 2;
@@ -151,7 +151,7 @@ Tuning part_tuning(const Target& target, std::uint64_t count, std::uint32_t /*se
   tuning.lookahead_kib =
       static_cast<unsigned>(std::clamp<std::uint64_t>(count >> 26, 16, is_gpu(target) ? 64 << 10 : 16 << 10));
   tuning = fitted(tuning, target);
-  if (has_memory_to_spare(target)) deepen_lookahead(tuning, *target.device, count, kUsualNeed);
+  if (has_memory_to_spare(target)) deepen_lookahead(tuning, *target.device, count);
   return tuning;
 }
 

@@ -44,8 +44,7 @@ struct Tuning {
   unsigned split = 0;
   unsigned lookahead_kib = 0;
   unsigned words = 8;
-  unsigned stops_early = 1;  // 1: the sift leaves a path as soon as it has fallen
-  // Verify: from this min_rise on, the sift's first stage does not watch peaks.
+  // Verify: from this min_rise on, the sift's first stage need not watch peaks, since few paths begin high enough.
   unsigned least_blind_rise = 48;
 
   [[nodiscard]] std::uint64_t lookahead_bytes() const { return std::uint64_t{lookahead_kib} << 10; }

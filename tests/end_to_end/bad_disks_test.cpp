@@ -25,7 +25,9 @@ class BadDisks : public TrainingProgramTest, public testing::WithParamInterface<
     }
   }
 
-  [[nodiscard]] static bool is_search() { return GetParam() == "delay" || GetParam() == "glide" || GetParam() == "verify"; }
+  [[nodiscard]] static bool is_search() {
+    return GetParam() == "delay" || GetParam() == "glide" || GetParam() == "verify";
+  }
 
   [[nodiscard]] Words all_outputs() const { return is_search() ? Words{folder_.read("out/result.json")} : outputs(); }
 
@@ -99,7 +101,8 @@ class RandomKills : public BadDisks {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, RandomKills, testing::Values("delay", "glide", "verify", "train", "branches", "bytes", "leg"),
+INSTANTIATE_TEST_SUITE_P(, RandomKills,
+                         testing::Values("delay", "glide", "verify", "train", "branches", "bytes", "leg"),
                          [](const auto& kind) { return kind.param; });
 
 // BURRO_TEST_KILLS asks for more.

@@ -54,7 +54,8 @@ TEST_F(Drivers, GiveTheTwinsBytesForGlide) {
 TEST_F(Drivers, GiveTheTwinsBytesForVerify) {
   for (const std::string part : {R"("part": "1e15", "parts": "2^53")", R"("part": "2^53", "parts": "2^53")"}) {
     folder_.write("unit.json", R"({"kind": "collatz", "goal": "verify", "start": "2^80", "count": "2^80",
-                                   "min_glide": 700, "segments": 1, )" + part + "}");
+                                   "min_glide": 700, "segments": 1, )" +
+                                   part + "}");
     expect_same_bytes_everywhere();
   }
 }

@@ -46,9 +46,8 @@ TEST_P(Oclgrind, FindsNothingInARun) {
 TEST_P(Oclgrind, FindsNothingInAnyKernelWithASieve) {
   const std::string test = GetParam() == "verify" ? "PartsOnDevice.MatchTheTwinOnASmallRange"
                                                   : "Kernels.MatchTheTwinOnASmallRange/" + GetParam();
-  const Outcome outcome = expect_clean_run(
-      {.words = {built_file("burro-search-tests"), "--gtest_filter=" + test},
-       .environment = {"BURRO_TEST_DEVICE=oclgrind"}});
+  const Outcome outcome = expect_clean_run({.words = {built_file("burro-search-tests"), "--gtest_filter=" + test},
+                                            .environment = {"BURRO_TEST_DEVICE=oclgrind"}});
 
   const std::set<std::string> built = words_after("Kernel", outcome.err);
   EXPECT_FALSE(built.empty());

@@ -1,10 +1,10 @@
 // The commands that read a result of `verify`, and the checks of a device that searches one.
+#include <nlohmann/json.hpp>
+
 #include "tests/harness/paths.h"
 #include "tests/harness/program_fixture.h"
 #include "tests/harness/test_device.h"
 #include "workunits/result.h"
-
-#include <nlohmann/json.hpp>
 
 namespace burro::test {
 namespace {
@@ -28,12 +28,12 @@ class VerifyResults : public ProgramTest {
 TEST_F(VerifyResults, PassACheckAndAnAudit) { EXPECT_THAT(check("result.json", "3"), exits(0)); }
 
 TEST_F(VerifyResults, FailACheckIfAListOrATotalIsFalse) {
-  for (const char* patch : {R"([{"op": "replace", "path": "/glides/0/glide", "value": 1258}])",
-                            R"([{"op": "replace", "path": "/peaks/0/peak", "value": "1"}])",
-                            R"([{"op": "copy", "from": "/glides/0", "path": "/glides/0"}])",
-                            R"([{"op": "remove", "path": "/peaks/0"}])",
-                            R"([{"op": "add", "path": "/unresolved/0", "value": "4294967323"}])",
-                            R"([{"op": "replace", "path": "/total_excess", "value": "1"}])"}) {
+  for (const char* patch :
+       {R"([{"op": "replace", "path": "/glides/0/glide", "value": 1258}])",
+        R"([{"op": "replace", "path": "/peaks/0/peak", "value": "1"}])",
+        R"([{"op": "copy", "from": "/glides/0", "path": "/glides/0"}])", R"([{"op": "remove", "path": "/peaks/0"}])",
+        R"([{"op": "add", "path": "/unresolved/0", "value": "4294967323"}])",
+        R"([{"op": "replace", "path": "/total_excess", "value": "1"}])"}) {
     forge(patch);
     EXPECT_THAT(check("forged/result.json", "0"), exits(1)) << patch;
   }

@@ -131,7 +131,8 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"unit",
        {parse_unit,
         {kept("train_1/unit.json"), R"({"arithmetic": 2, )" + kept("train_1/unit.json").substr(1),
-         kept("glide_1/unit.json"), kept("verify_1/unit.json"), "\xEF\xBB\xBF// A search\r\n" + kept("delay_1/unit.json")}}},
+         kept("glide_1/unit.json"), kept("verify_1/unit.json"),
+         "\xEF\xBB\xBF// A search\r\n" + kept("delay_1/unit.json")}}},
       {"campaign",
        {parse_campaign,
         {R"({"kind": "range", "goal": "delay", "start": "2^71", "count": 1e15, "unit_minutes": 1, "device": "h200"})",
@@ -161,8 +162,8 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
        {parse_checkpoint, {'\0' + state_of("delay_1"), '\1' + state_of("train_1"), '\2' + kept("delay_1/checkpoint")}}},
       {"result",
        {parse_upload,
-        {kept("delay_1/result.json"), gzipped(kept("converge_1/result.json")), kept("glide_1/result.json"), kept("verify_1/result.json"),
-         kept("train_1/result.json"), kept("train_leg_1/result.json")}}},
+        {kept("delay_1/result.json"), gzipped(kept("converge_1/result.json")), kept("glide_1/result.json"),
+         kept("verify_1/result.json"), kept("train_1/result.json"), kept("train_leg_1/result.json")}}},
   };
   return targets;
 }

@@ -22,7 +22,8 @@ namespace burro::test {
 namespace {
 
 constexpr std::string_view kWithoutDot = "gfx803";
-constexpr std::array kGoals{collatz::Goal::kDelay, collatz::Goal::kConverge, collatz::Goal::kGlide, collatz::Goal::kVerify};
+constexpr std::array kGoals{collatz::Goal::kDelay, collatz::Goal::kConverge, collatz::Goal::kGlide,
+                            collatz::Goal::kVerify};
 
 struct OfflineGpu {
   std::string name;  // as its compiler takes it

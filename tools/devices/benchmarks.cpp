@@ -89,7 +89,8 @@ std::vector<Benchmark> benchmarks(nn::Arithmetic arithmetic) {
     all.push_back({goal, [unit] { return collatz::kind().parse(unit, {}); }});
   }
   // A part of middling cost, which the fastest GPU takes some minutes over.
-  const Json part{{"goal", "verify"}, {"start", "2^71"}, {"count", "2^71"}, {"part", 6000}, {"parts", 16384}, {"min_glide", 1200}};
+  const Json part{{"goal", "verify"}, {"start", "2^71"}, {"count", "2^71"},
+                  {"part", 6000},     {"parts", 16384},  {"min_glide", 1200}};
   all.push_back({"verify", [part] { return collatz::kind().parse(part, {}); }});
   for (const BenchmarkNet& net : benchmark_nets()) {
     all.push_back({net.name, [net, arithmetic] { return train::unit_of(net.unit(arithmetic)); },

@@ -25,17 +25,18 @@ std::vector<Trial> search_trials() {
             }};
   };
   const auto trial = [&](const char* goal, const char* count, const Json& expected) {
-    return trial_of({{"goal", goal}, {"start", "2369758462291540158831"}, {"count", count}, {"segments", 1}}, "/segments/0", expected);
+    return trial_of({{"goal", goal}, {"start", "2369758462291540158831"}, {"count", count}, {"segments", 1}},
+                    "/segments/0", expected);
   };
-  return {trial("delay", "1e7",
-                {{"best", {{"start", "2369758462291541080542"}, {"delay", 1250}}}, {"total_delay", "5639167118"}}),
-          trial("converge", "1e7",
-                {{"best", {{"start", "2369758462291547234395"}, {"peak", "71944950760732064489384162356"}}}}),
-          trial("glide", "1e9",
-                {{"best", {{"start", "2369758462292151216999"}, {"glide", 680}}}, {"total_excess", "763"}}),
-          trial_of(Json::parse(R"({"goal": "verify", "start": "2^32", "stop": "2^72", "part": 702531325477,
+  return {
+      trial("delay", "1e7",
+            {{"best", {{"start", "2369758462291541080542"}, {"delay", 1250}}}, {"total_delay", "5639167118"}}),
+      trial("converge", "1e7",
+            {{"best", {{"start", "2369758462291547234395"}, {"peak", "71944950760732064489384162356"}}}}),
+      trial("glide", "1e9", {{"best", {{"start", "2369758462292151216999"}, {"glide", 680}}}, {"total_excess", "763"}}),
+      trial_of(Json::parse(R"({"goal": "verify", "start": "2^32", "stop": "2^72", "part": 702531325477,
                                    "parts": "2^42", "min_glide": 700, "segments": 1})"),
-                   "", Json::parse(R"({"glides": [{"start": "274133054632352106267", "glide": 1257}],
+               "", Json::parse(R"({"glides": [{"start": "274133054632352106267", "glide": 1257}],
                                        "peaks": [{"start": "274133054632352106267",
                                                   "peak": "113298124744388651798242538014293435290632"}],
                                        "segments": [{"total_excess": "2029"}], "total_excess": "2029",

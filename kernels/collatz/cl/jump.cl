@@ -1,4 +1,4 @@
-// Steps along a path, singly and in jumps.
+// Steps along a path, singly and in jumps of 12 steps. layout.h has the format of the jumps' table.
 //
 // Defines     LOCAL_JUMPS copies the tables of jumps and dips to local memory.
 
@@ -30,6 +30,7 @@ INLINE uint jump_entry(const uint* x, JumpTable jumps) { return jumps[x[0] & (kJ
 
 INLINE uint odd_steps_of(uint entry) { return (entry & kOddMask) >> kOddShift; }
 
+// The lowest point within a jump.
 typedef struct {
   uint steps;
   uint odd_steps;

@@ -2,6 +2,9 @@
 //
 // Throughout, T(n) is n / 2 for even n and (3n + 1) / 2 for odd n, and a "step" of a kernel is one application of T.
 // After k steps, n = 2^k h + r has become 3^c h + T^k(r), where c counts the odd steps, which r alone decides.
+//
+// A "sieve" of some depth takes that many steps once for each residue r. A "block" is the 2^depth starts of one h, and
+// a "class" the starts of one r. A "piece" is the work of one launch. docs/collatz.md has the whole method.
 #ifndef BURRO_KERNELS_COLLATZ_CL_LAYOUT_H
 #define BURRO_KERNELS_COLLATZ_CL_LAYOUT_H
 
@@ -49,7 +52,8 @@ enum {
   kWindowsPerStage = 32,  // the last is always empty, and stands for every c that has no window
   kWindowCount = kStages * kWindowsPerStage,
 
-  // The other goals. While a path has not fallen below its start n >= kSmallestSiftedStart, an odd step multiplies
+  // Converge, glide and verify. While a path has not fallen below its start n >= kSmallestSiftedStart, an odd step
+  // multiplies
   // it by at most B / 2, where B = 3 + 1 / kSmallestSiftedStart. Its "height" after k steps, c of them odd, is
   // c * kOddRise - k * kStepFall, and its value is at most n * B^(height / kOddRise).
   // So a negative height proves that it has fallen, and the greatest height bounds its peak.
@@ -143,26 +147,28 @@ typedef struct {
   int dip;   // and at the lowest
 } Fork;
 
+// Where the look-ahead has its bits for one count of odd steps.
 typedef struct {
   u32 first_word;  // among those of all tables
   u32 bit_mask;    // its length is a power of two
 } LookaheadTable;
 
-// Here common.residue_count is the length of the list of classes, with its gaps. The arrays go by odd steps.
+// What sift_paths knows of a piece. The classes are sorted by their odd steps, with a gap after each count up to the
+// next work-group, and common.residue_count includes the gaps. All arrays but the first and last go by odd steps.
 typedef struct {
   PieceParams common;
   u64 counting_pattern;  // bit i: whether a start that equals i * 2^(depth + split) modulo 9 counts
   u64 end_residue;       // the starts end at this residue of end_block
   u32 end_block;
-  u32 most_blocks;  // in which one class has a start
-  u32 blocks_per_item;
-  u32 split;
+  u32 most_blocks;       // in which one class has a start
+  u32 blocks_per_item;   // the longest stretch of a class that one work-item takes
+  u32 split;             // steps by which each class is split into branches
   u32 origin_phase;      // origin / 2^depth modulo 9
   u32 phase_per_offset;  // 2^-depth modulo 9
   u32 phase_per_block;   // 2^-split modulo 9
   u32 padding;
-  int ceilings[2];  // by stage of the sift: it settles no path that it has seen above this height
-  u32 class_firsts[kMaxClassDepth + 1];
+  int ceilings[2];                       // by stage of the sift: it settles no path that it has seen above this height
+  u32 class_firsts[kMaxClassDepth + 1];  // places in the list of classes
   u32 class_ends[kMaxClassDepth + 1];
   u32 powers_of_three[kMaxBranchDepth + 1][kPowerLimbs];
   u32 inverse_powers[kMaxBranchDepth + 1];  // 3^-c modulo 2^32
@@ -198,6 +204,7 @@ typedef struct {
   u32 steps;
 } LookaheadPart;
 
+// A start that a kernel reports to the host.
 typedef struct {
   u64 offset;
   int score;  // a delay, a greatest height, a glide, or kUnfinished
@@ -206,16 +213,17 @@ typedef struct {
 
 // The counts go on past their capacities, which tells the host to try a shorter piece.
 typedef struct {
-  u32 queued;
+  u32 queued;  // starts that the sift has deferred
   u32 hit_count;
-  u32 total[2];  // of the delays or the excesses: low and high word
-  u32 best_key;
+  u32 total[2];                            // of the delays or the excesses: low and high word
+  u32 best_key;                            // delay: the best so far, as publish() ranks it
   u32 classes_sifted;                      // once for each stretch
   u32 classes_listed[kMaxClassDepth + 1];  // verify: by odd steps
   u32 padding;
   u32 segment_totals[kMaxSegmentsOfPiece][2];  // verify
 } Counters;
 
+// All that the host reads back after a piece.
 typedef struct {
   Counters counters;
   Hit hits[kHitCapacity];

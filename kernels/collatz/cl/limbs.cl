@@ -103,13 +103,14 @@ INLINE void load(uint* x, int limbs, global const uint* base, ulong addend) {
   add(x, limbs, addend);
 }
 
+// As add_product(), with y in global memory.
 INLINE void add_table_product(uint* x, int limbs, global const uint* table, int table_limbs, uint factor) {
   uint y[LIMBS];
   FOR_EACH_LIMB(i, table_limbs) y[i] = table[i];
   add_product(x, limbs, y, table_limbs, factor);
 }
 
-// The 32 bits from `shift`, which is below 32.
+// The 32 bits of the pair (high, low) that begin at bit `shift`, which is below 32.
 INLINE uint bits_from(uint low, uint high, uint shift) { return (uint)(upsample(high, low) >> shift % 32); }
 
 // Clears the highest bit that is set, and returns its position.

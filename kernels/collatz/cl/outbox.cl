@@ -1,4 +1,5 @@
-// The two lists that kernels append to. Their order differs from run to run, and the host does not depend on it.
+// The two lists that kernels append to: the queue of starts that a sift leaves to the next kernel, and the outbox's
+// hits, which the host reads. Their order differs from run to run, and the host does not depend on it.
 
 // A queue entry is a start's offset, with its weight above it.
 #define OFFSET_MASK (((ulong)1 << kOffsetBits) - 1)

@@ -16,7 +16,6 @@
 #define UNROLL 1
 #define LOCAL_JUMPS 0
 #define INLINE_PTX 0
-#define STOPS_EARLY 0
 #define MAX_GROUP_SIZE 1
 
 namespace burro::collatz {

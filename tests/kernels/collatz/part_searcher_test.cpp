@@ -72,7 +72,8 @@ std::string spelled_list(const Json& list) {
 void expect_known_answers(const Target& target, double least, double most) {
   int parts = 0;
   for (const KnownPart& known : collatz::kKnownParts) {
-    const VerifyUnit unit{BigInt{known.start}, BigInt{known.count}, known.part, known.parts, known.min_glide, known.min_rise};
+    const VerifyUnit unit{BigInt{known.start}, BigInt{known.count}, known.part,
+                          known.parts,         known.min_glide,     known.min_rise};
     if (unit.starts() < least || unit.starts() > most) continue;
     SCOPED_TRACE(unit.canonical().dump());
     const Json answer = answer_on(target, unit);
@@ -125,7 +126,8 @@ TEST_P(PartKernels, MatchTheTwinOnRangesOfEveryLength) {
 }
 
 TEST_P(PartKernels, MatchTheTwinOnStartsOfEveryWidth) {
-  for (const unsigned bits : {33, 140, 511}) check_property(1, [&] { expect_twins_answer(pick_part(bits, 30), search_); });
+  for (const unsigned bits : {33, 140, 511})
+    check_property(1, [&] { expect_twins_answer(pick_part(bits, 30), search_); });
 }
 
 // Their paths begin highest, so the sift may settle few of them.
@@ -175,6 +177,15 @@ TEST(PartsOnDevice, MatchTheTwinOnASmallRange) {
   VerifyUnit unit = first_part(BigInt{1} << 40, BigInt{1} << 30, 2);
   unit.part = unit.parts / 2;
   expect_twins_answer(unit, search);
+}
+
+TEST(PartCosts, AreLowerForTheLastPartsAndForLongerRanges) {
+  const auto per_start = [](unsigned count_bits, unsigned part) {
+    const VerifyUnit unit{.start = BigInt{1} << 71, .count = BigInt{1} << count_bits, .part = part, .parts = 1 << 18};
+    return collatz::unit_of(unit)->needs().flops / unit.starts();
+  };
+  EXPECT_LT(per_start(71, 1 << 18), 0.8 * per_start(71, 1));
+  EXPECT_LT(per_start(71, 1), 0.8 * per_start(56, 1));
 }
 
 class PartJobs : public testing::Test {

@@ -155,7 +155,7 @@ TEST_P(Kernels, GiveOneAnswerAtEverySplit) {
   if (is_delay()) GTEST_SKIP() << "it has no branches";
   search_.tuning.max_depth = 10;
   search_.tuning.lookahead_kib = 64;
-  for (search_.tuning.split = 1; search_.tuning.split <= 4; ++search_.tuning.split)
+  for (search_.tuning.split = 1; search_.tuning.split <= collatz::kMaxSplit; ++search_.tuning.split)
     check_property(2, [&] { expect_twins_answer(make_unit(goal_, pick_number(72), pick(1'000'000, 9'000'000))); });
 }
 

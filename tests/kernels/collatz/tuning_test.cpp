@@ -71,13 +71,19 @@ TEST(DefaultTuning, KeepsTheBuffersOfALongDelayRangeWithinAQuarterOfTheMemory) {
 }
 
 TEST(DefaultTuning, BuildsTheDeepestSieveOnlyForALongRangeInLongSegments) {
-  for (const auto& [goal, bits] : {std::pair{Goal::kDelay, 44}, std::pair{Goal::kGlide, 50}}) {
-    const auto depth = [goal = goal](unsigned count_bits, std::uint32_t segments) {
-      return default_tuning(goal, gpu(8 * kGiB), std::uint64_t{1} << count_bits, segments).max_depth;
-    };
-    EXPECT_GT(depth(bits, 256), depth(bits - 4, 1));
-    EXPECT_GT(depth(bits, 256), depth(bits, 65536));
-  }
+  const auto depth = [](unsigned count_bits, std::uint32_t segments) {
+    return default_tuning(Goal::kDelay, gpu(8 * kGiB), std::uint64_t{1} << count_bits, segments).max_depth;
+  };
+  EXPECT_GT(depth(44, 256), depth(40, 1));
+  EXPECT_GT(depth(44, 256), depth(44, 65536));
+}
+
+TEST(DefaultTuning, SplitsClassesOnlyInLongSegments) {
+  const auto split = [](std::uint32_t segments) {
+    return default_tuning(Goal::kGlide, gpu(8 * kGiB), std::uint64_t{1} << 50, segments).split;
+  };
+  EXPECT_GT(split(256), 0U);
+  EXPECT_EQ(split(65536), 0U);
 }
 
 TEST(DefaultTuning, KeepsTheUsualSieveForGentleLaunches) {

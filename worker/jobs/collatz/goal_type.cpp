@@ -43,9 +43,7 @@ constexpr GoalType kVerifyType{.parse = parse_as<VerifyUnit>,
                                .check = check_lists,
                                .audit_segment = audit_lists,
                                .value_key = "glide",
-                               .records_title = "The longest glide so far",
-                               .flops = {0.1},
-                               .core_seconds = {1e-11}};
+                               .records_title = "The longest glide so far"};
 
 }  // namespace
 

@@ -20,7 +20,7 @@ struct GoalType {
   std::string_view total_key = "total_excess";
   std::string_view total_title = "Total excess";
 
-  // For each start. Wider starts may take longer walks.
+  // For each start of an interval. Wider starts may take longer walks. `verify` has its cost in part_unit.cpp.
   struct Cost {
     double base = 0;
     double per_bit = 0;

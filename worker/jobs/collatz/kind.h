@@ -6,7 +6,7 @@ namespace burro::collatz {
 
 const Kind& kind();
 
-// For `verify`, of a range of about 2^71 starts.
+// Of the goals that search an interval.
 double flops_per_start(Goal goal, const BigInt& start);
 double core_seconds_per_start(Goal goal, const BigInt& start);
 

@@ -50,6 +50,25 @@ class PartUnit final : public SearchUnit {
   VerifyUnit unit_;
 };
 
+// As an H200's peak times its time. The three terms are a least-squares fit to 15 parts from all over [2^71, 2^72),
+// and are within 2% of each. So the last parts, which are faster, earn less, and a start of a shorter range earns more.
+double flops_of(const VerifyUnit& unit) {
+  struct Term {
+    unsigned steps_up;  // after the depth
+    double flops;       // for each start that stays up so long
+  };
+  constexpr std::array kTerms{Term{0, 12}, Term{35, 450}, Term{185, 45'000}};
+  const unsigned depth = unit.partition().depth();
+  const CountsByOddSteps classes = unit.partition().counts_in(unit.classes());
+  double of_one_block = 0;
+  for (const Term& term : kTerms) {
+    const std::vector<double> shares = shares_still_up(depth, depth + term.steps_up);
+    for (unsigned c = 0; c <= depth; ++c) of_one_block += static_cast<double>(classes[c]) * shares[c] * term.flops;
+  }
+  constexpr double kOfAnEmptyPart = 1e6;
+  return kOfAnEmptyPart + std::ldexp(static_cast<double>(unit.count), -static_cast<int>(depth)) * 5 / 9 * of_one_block;
+}
+
 }  // namespace
 
 std::unique_ptr<SearchUnit> unit_of(const VerifyUnit& unit) { return std::make_unique<PartUnit>(unit); }
@@ -61,12 +80,13 @@ Needs needs_of(const VerifyUnit& unit) {
   const auto listed =
       static_cast<std::uint64_t>(1.5 * (yield.glides(unit.min_glide) + yield.peaks(unit.min_rise))) + 4096;
   const std::uint64_t result = std::uint64_t{64} * unit.segments + listed * (128 + bit_length(unit.start + unit.count));
-  const double starts = unit.starts();
-  return {.flops = flops_per_start(Goal::kVerify, unit.start) * starts,
+  constexpr double kFlopsOfCore = 1.1e10;  // by the same measure
+  const double flops = flops_of(unit);
+  return {.flops = flops,
           .memory_bytes = kCpuTables + 4 * result,
           .checkpoint_bytes = result,
           .output_bytes = {result},
-          .core_seconds = core_seconds_per_start(Goal::kVerify, unit.start) * starts,
+          .core_seconds = flops / kFlopsOfCore,
           .gpu_bytes = kBuffers,
           .memory_beside_gpu_bytes = 4 * result};
 }

@@ -1,4 +1,4 @@
-// Delays by walking paths exactly: for the windows, and for the starts that the sift deferred.
+// Delays by walking paths exactly: for the windows (see walk.cl), and for the starts that the sift deferred.
 //
 // Maths       A path is walked from stage to stage until it lands in a window, and past the last until it is small.
 //             So the stages are filled last first, and only the last, which is tiny, takes whole paths as a rule.

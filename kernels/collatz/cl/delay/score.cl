@@ -1,5 +1,5 @@
-// What the delay kernels share. They sum delays and find the best first in each work-item, then in its group, then in
-// the outbox.
+// What the delay kernels share: finding a window (see walk.cl), and keeping the score. They sum delays and find the
+// best first in each work-item, then in its group, then in the outbox.
 
 // The window for a path that has taken the steps of `stage`.
 INLINE uint window_slot(global const Windows* windows, uint stage, uint odd_steps) {

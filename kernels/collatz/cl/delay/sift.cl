@@ -1,8 +1,9 @@
-// The delays of nearly all starts of a piece, from the first two stages of windows.
+// The delays of nearly all starts of a piece, from the first two stages of windows (see walk.cl).
 //
-// Stages      Each work-item takes a class of merged residues through the first stage, block after block. A start that
+// Stages      Each work-item takes one residue through the first stage, block after block. A start that
 //             misses those windows is taken up again, with more jumps, by whichever work-item of the group is free.
 //             One that misses again, or beats the bar, is deferred to finish_delays.
+// Maths       Residues whose paths have merged after the sieve form a class, and only the smallest is walked.
 // Invariants  Each start of the piece is either added to the total or deferred, once, through its class's smallest
 //             member.
 // Defines     BLOCKS_PER_ITEM. ROUND <= 32, a multiple of LANES: blocks between barriers. UNROLL: of their loop.

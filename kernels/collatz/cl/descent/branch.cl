@@ -1,20 +1,20 @@
-// Finds which starts of a class are worth walking.
+// Finds which starts of a class are worth walking: those that count, and that the look-ahead does not show to fall.
 //
-// Maths       A class splits into branches by its next few parities, and the look-ahead goes on from each branch, and
-// so
-//             sees further. A branch's starts are 2^split blocks apart, and are consecutive bits of its table.
-// Defines     WORDS, even and at most 8: a span is so many words of 32 starts.
+// Maths       After the sieve, the starts of a class have the values x + 3^c h, one for each block h. The next `split`
+//             parities depend on h modulo 2^split, so they cut the class into "branches", whose starts are 2^split
+//             blocks apart. A Fork takes those steps once for a whole branch, and the look-ahead goes on from there.
+//             A branch's starts are consecutive bits of the look-ahead's table (see sieve.cl).
+// Defines     WORDS, even and at most 8: a "span" is 32 * WORDS starts of one branch, whose bits are read at once.
 
 #define SPAN (32 * WORDS)
-#define FIRST_LIMBS LIMBS_FOR(FIRST_JUMPS* kJumpSteps)
 #define SECOND_LIMBS LIMBS_FOR(SECOND_JUMPS* kJumpSteps)
 
-// Some consecutive blocks of a class.
+// The starts of a class in some consecutive blocks.
 typedef struct {
   uint x[LIMBS];  // the value after the sieve, in the first of them
-  uint block;     // that first
+  uint block;     // the number of that first block
   uint count;
-  uint phase;  // of its start, in units of 2^depth modulo 9
+  uint phase;  // its first start, in units of 2^depth modulo 9
 } Stretch;
 
 // A span of a branch.
@@ -23,7 +23,7 @@ typedef struct __attribute__((aligned(8))) {
   uint block;            // of that start
 } Span;
 
-// The span of the fork's branch that begins within 2^split blocks after `skipped`.
+// The span of the fork's branch that begins in the 2^split blocks after the stretch's first `skipped`.
 INLINE Span span_of(const Stretch* stretch, uint odd_steps, uint skipped, Fork fork,
                     global const DescentParams* params) {
   const uint split = params->split;
@@ -53,6 +53,7 @@ INLINE uint mark_starts(uint* words, const Span* span, const Stretch* stretch, u
     halves[2 * i] = (uint)word;
     halves[2 * i + 1] = (uint)(word >> 32);
   }
+  // Moves down by one half if the span begins in an upper one.
   const uint takes_next = 0 - bit / 32 % 2;  // a mask, since a choice would become an index, and the array would spill
   UNROLLED
   for (int i = 0; i <= WORDS; ++i) halves[i] ^= (halves[i] ^ halves[i + 1]) & takes_next;

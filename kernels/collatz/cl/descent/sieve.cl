@@ -1,4 +1,5 @@
-// The tables of the descent sieve. They depend on its depth alone, so they are built once.
+// Builds two tables, once for each depth: the sieve, which lists the residues that have not fallen after so many steps,
+// and the look-ahead, which tells the values that stay up for some more.
 
 // Walks x for `steps` steps, adding to *odd_steps. Returns whether the height stayed at or above zero.
 INLINE bool stays_up(ulong* x, int height, uint steps, uint* odd_steps) {

@@ -1,48 +1,50 @@
 // Settles nearly all starts of a piece, from a fixed number of jumps on their low bits.
 //
-// Maths       A start is settled once its height has been negative (see layout.h) without having passed the stage's
-//             ceiling. Where a stage does not watch peaks, the ceiling only bounds the height at which it begins.
-// Stages      Each work-item holds a class, and all of a group have as many odd steps. Span by span, they put the
-// starts
-//             that are worth walking on one list, and share it out evenly for FIRST_JUMPS jumps. Those still unsettled
-//             go on a second list, for SECOND_JUMPS jumps. What is left then is deferred to a kernel that walks whole
-//             paths.
+// Maths       A start is "settled" once its height (see layout.h) has been negative without having passed the stage's
+//             ceiling: it has then fallen below itself, too soon and too low to matter. A stage that does not watch
+//             peaks only compares the ceiling with the height at which the branch begins.
+// Stages      Each work-item holds a class, and all classes of a group have as many odd steps. Span by span (see
+//             branch.cl), they put the starts that are worth walking on one list, and share it out evenly for
+//             FIRST_JUMPS jumps. Those still unsettled go on a second list, and set out again for SECOND_JUMPS jumps.
+//             What is left then is deferred to a kernel that walks whole paths.
 // Requires    The bar lies above every score that the sieve and the look-ahead can hide.
+//             interval_classes.cl or verify/classes.cl comes first, and says what a class is.
 // Invariants  Each start that counts either falls below itself without passing the bar, or is deferred, once.
 //             Nothing here can overflow, and nothing depends on how wide the starts are.
 // Defines     ROUND: the list's places for each work-item. UNROLL: of the first stage. MAX_GROUP_SIZE <= 256.
-//             WATCHED_STAGES: how many stages watch peaks, counted from the last. STOPS_EARLY: a walk ends at its fall.
+//             WATCHED_STAGES: how many stages watch peaks, counted from the last.
 // CPU twin    measure()
 
-// A list's entry is work-item * 256 + place within its span. A round takes the spans that begin in ROUND_PLACES places.
+// A list's entry is work-item * 256 + place within its span. The list is filled and emptied in rounds. A round takes
+// the spans whose entries begin within ROUND_PLACES places, so the last may run over, by up to 5 / 9 of a span.
 #define ROUND_PLACES (ROUND * MAX_GROUP_SIZE < SPAN ? SPAN : ROUND * MAX_GROUP_SIZE)
 #define LIST_PLACES (ROUND_PLACES + SPAN * 5 / 9 + 2)
 
-// What is the same for all starts on the list.
+// What is the same for all starts on the list, whichever class they come from.
 typedef struct {
-  uint stride[LIMBS];  // between their values
-  int height;
+  uint stride[LIMBS];  // between the values of neighbours in a span
+  int height;          // after the sieve and the fork
   int ceilings[2];
 } Branch;
 
-// Paths that the look-ahead has left seldom fall sooner.
+// A fall is not looked for in these first jumps, through which the look-ahead has shown most paths to stay up.
 enum { kJumpsBeforeAFall = 2 };
 
-// The branch begins at or below the stage's ceiling.
+// Whether the stage settles a listed start. The branch must begin at or below the stage's ceiling.
+// A path is walked on after its fall: on a GPU, leaving early costs more than it saves.
 INLINE bool settles(uint entry, int stage, local const Span* spans, const Branch* branch, JumpTable jumps) {
   const int jump_count = stage == 0 ? FIRST_JUMPS : SECOND_JUMPS;
   const bool watches_peaks = stage + WATCHED_STAGES >= 2;
   uint x[LIMBS];
   FOR_EACH_LIMB(i, LIMBS_FOR(jump_count * kJumpSteps)) x[i] = spans[entry / 256].x[i % SECOND_LIMBS];
   add_product(x, LIMBS_FOR(jump_count * kJumpSteps), branch->stride, kStrideLimbs, entry % 256);
-  int raised = branch->height;  // without the steps' fall
+  int raised = branch->height;  // the height, before kJumpFall is taken off for each jump
   int highest = INT_MIN;
   bool has_fallen = false;
-  uint step = 0;
   UNROLLED
   for (int j = 0; j < SECOND_JUMPS; ++j) {
-    if (j >= jump_count || (STOPS_EARLY == 1 && has_fallen)) continue;
-    if (STOPS_EARLY != 2 || !has_fallen) step = jump_entry(x, jumps);
+    if (j >= jump_count) continue;
+    const uint step = jump_entry(x, jumps);
     raised += (int)(step & kOddMask);
     const int fall = (j + 1) * kJumpFall;
     if (watches_peaks) highest = max(highest, raised - fall);
@@ -52,8 +54,8 @@ INLINE bool settles(uint entry, int stage, local const Span* spans, const Branch
   return has_fallen & (highest <= branch->ceilings[stage]);
 }
 
-// The first stage, for this work-item's share of the list. What it leaves goes to `unsettled`, from *count - handled
-// on.
+// The first stage, for this work-item's share of the list's places from `begin` to `end`. Appends what it leaves to
+// `unsettled`. *count includes the `handled` entries of earlier rounds.
 INLINE void sift_listed(local const ushort* list, uint begin, uint end, local ushort* unsettled, local uint* count,
                         uint handled, local const Span* spans, const Branch* branch, JumpTable jumps) {
   const uint group_size = get_local_size(0);
@@ -68,6 +70,7 @@ INLINE void sift_listed(local const ushort* list, uint begin, uint end, local us
   }
 }
 
+// Writes an entry for each bit of the work-item's span that is set.
 INLINE void list_marked(local ushort* place, const uint* words) {
   UNROLLED
   for (int i = 0; i < WORDS; ++i) {
@@ -76,6 +79,7 @@ INLINE void list_marked(local ushort* place, const uint* words) {
   }
 }
 
+// Of the classes in the work-group that begins at this place.
 INLINE uint odd_steps_at(uint place, global const SiftClass* classes, global const DescentParams* params) {
   if (MAX_GROUP_SIZE == 1) return classes[place].odd_steps;
   uint odd_steps = 0;
@@ -100,6 +104,7 @@ INLINE Stretch open_stretch(uint place, uint odd_steps, uint blocks_before, loca
   return stretch;
 }
 
+// A work-group takes some classes through one stretch of blocks. A "turn" takes one span of one branch of each.
 kernel void sift_paths(global const SiftParams* restrict sift_params, global const uint* restrict jump_table,
                        global const SiftClass* restrict classes, global const ulong* restrict lookahead,
                        global ulong* restrict queue, global Outbox* restrict outbox) {
@@ -107,9 +112,9 @@ kernel void sift_paths(global const SiftParams* restrict sift_params, global con
   local Span spans[MAX_GROUP_SIZE];
   local ushort list[LIST_PLACES];
   local ushort unsettled[LIST_PLACES];
-  local uint marked_count;  // these two only ever grow
+  local uint marked_count;  // this and the next count over all turns, so that no barrier is spent on clearing them
   local uint unsettled_count;
-  local uint round_end;
+  local uint round_end;  // the place after a full round's last entry
   local uint opened;
   local Backlog backlog;
 
@@ -147,8 +152,8 @@ kernel void sift_paths(global const SiftParams* restrict sift_params, global con
     spans[item] = span;
     const uint marked = marked_count - marked_before;
     marked_before += marked;
-    uint first = 0;  // the position of the list's first place
-    uint begin = 0;
+    uint first = 0;  // how many of the turn's entries come before the list's place 0
+    uint begin = 0;  // the places before it are those that the last round ran over into
     do {
       const uint place = position - first;
       if (place < ROUND_PLACES) list_marked(list + place, words);

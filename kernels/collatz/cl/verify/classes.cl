@@ -8,7 +8,8 @@ INLINE global const DescentParams* descent_in(global const SiftParams* params) {
 
 INLINE ulong residue_of(SiftClass listed) { return listed.residue; }
 
-// The residue sets out times 2^run_up, so that whole jumps end at the depth. It stays below 2^75 or 3^64.
+// Sets x to the low limbs of the class's value after the sieve, in `block`. Returns the odd steps that it took.
+// The residue sets out times 2^run_up, so that whole jumps end at the depth. Its value fits kPowerLimbs limbs.
 INLINE uint load_class(uint* x, SiftClass listed, uint block, global const SiftParams* params, JumpTable jumps) {
   const uint depth = params->descent.common.depth;
   const uint run_up = (kJumpSteps - depth % kJumpSteps) % kJumpSteps;
@@ -25,6 +26,7 @@ INLINE uint load_class(uint* x, SiftClass listed, uint block, global const SiftP
   return odd_steps;
 }
 
+// What the queue holds for a start.
 INLINE ulong offset_of(uint place, uint block, global const SiftClass* classes, global const SiftParams* params) {
   return (ulong)place << kPartBlockBits | block;
 }

@@ -9,6 +9,7 @@ INLINE void load_start(uint* x, ulong residue, uint block, global const PartPara
   add_table_product(x, LIMBS, params->block_size, 3, block);
 }
 
+// A binary search.
 INLINE uint segment_of_class(uint index, global const PartParams* params) {
   uint segment = 0;
   for (uint stride = kMaxSegmentsOfPiece / 2; stride > 0; stride /= 2)

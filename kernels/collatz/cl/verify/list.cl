@@ -5,7 +5,8 @@
 // Invariants  Each class is counted by its odd steps, and the host knows what those counts must come to.
 // CPU twin    Partition::residue_of()
 
-// `below` has kMaxClassDepth + 1 numbers for each count of steps.
+// The piece's class of this index. below[k * (kMaxClassDepth + 1) + c] counts the classes that begin with some given k
+// parities, c of them odd.
 INLINE PartClass class_at(uint index, global const PartParams* params, global const ulong* below) {
   const uint depth = params->descent.common.depth;
   PartClass found = {0, index, 0};
