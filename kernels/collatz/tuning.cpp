@@ -133,7 +133,7 @@ Tuning descent_tuning(const Target& target, std::uint64_t count, std::uint32_t s
   // A branch should have a span's starts in a piece, which a fast GPU's launch holds 2^41 of.
   const unsigned piece_bits =
       std::min(static_cast<unsigned>(std::bit_width(segment)) - 1, takes_largest_tables(target) ? 41U : 38U);
-  tuning.split = std::min(piece_bits - tuning.max_depth - tuning.block_bits, unsigned{kMaxSplit});
+  tuning.split = std::min(piece_bits - tuning.max_depth - tuning.block_bits, 4U);
   deepen_lookahead(tuning, *target.device, count);
   return tuning;
 }
