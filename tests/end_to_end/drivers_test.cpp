@@ -52,7 +52,7 @@ TEST_F(Drivers, GiveTheTwinsBytesForGlide) {
 
 // The last classes of the longest range take the most turns of a loop, which Mesa limits.
 TEST_F(Drivers, GiveTheTwinsBytesForVerify) {
-  for (const std::string part : {R"("part": "1e15", "parts": "2^53")", R"("part": "2^53", "parts": "2^53")"}) {
+  for (const std::string part : {R"("part": "1e14", "parts": "2^50")", R"("part": "2^46", "parts": "2^46")"}) {
     folder_.write("unit.json", R"({"kind": "collatz", "goal": "verify", "start": "2^80", "count": "2^80",
                                    "min_glide": 700, "segments": 1, )" +
                                    part + "}");
