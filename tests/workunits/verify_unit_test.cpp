@@ -30,7 +30,8 @@ TEST(VerifyUnit, RefusesWhatIsPastItsLimits) {
            {R"("start": "2^32", "count": "2^20", "min_glide": 512)", "min_glide"},
            {R"("start": "2^32", "count": "2^20", "min_rise": 39)", "min_rise"},
            {R"("start": "2^71", "count": "2^71")", R"(give "min_glide": )"}}) {
-    EXPECT_THAT([&, &text = fields] { parse_part(text); }, fails_with<InputError>(cause)) << fields;
+    const auto attempt = [text = fields] { parse_part(text); };
+    EXPECT_THAT(attempt, fails_with<InputError>(cause)) << fields;
   }
 }
 
