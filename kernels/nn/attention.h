@@ -22,27 +22,28 @@ struct AttentionHeads {
 
   [[nodiscard]] uint spans() const { return divide_up(positions, kAttentionSpan); }
 
-  // One for each hop. The buffers are those of the kernel `attend`.
-  [[nodiscard]] std::vector<Op> forward_ops(const std::vector<BufferId>& buffers) const {
-    return ops("attend", buffers, /*lanes_for_a_place=*/1, /*products=*/2);
+  // One for each hop. They are of the kernel `attend`, and then of `attend_backward`.
+  [[nodiscard]] std::vector<Op> forward_ops(const std::vector<Tensor>& inputs,
+                                            const std::vector<Tensor>& outputs) const {
+    return ops({"attend", {}, inputs, outputs}, /*lanes_for_a_place=*/1, /*products=*/2);
   }
-
-  [[nodiscard]] std::vector<Op> backward_ops(const std::vector<BufferId>& buffers) const {
-    return ops("attend_backward", buffers, /*lanes_for_a_place=*/2, /*products=*/3);
+  [[nodiscard]] std::vector<Op> backward_ops(const std::vector<Tensor>& inputs,
+                                             const std::vector<Tensor>& outputs) const {
+    return ops({"attend_backward", {}, inputs, outputs}, /*lanes_for_a_place=*/2, /*products=*/3);
   }
 
  private:
-  [[nodiscard]] std::vector<Op> ops(std::string_view kernel, const std::vector<BufferId>& buffers,
-                                    uint lanes_for_a_place, uint products) const {
+  [[nodiscard]] std::vector<Op> ops(Op op, uint lanes_for_a_place, uint products) const {
     constexpr uint kWorkOfWeight = 24;  // in multiply-adds, 7 of which take a CPU as long as one value of another op
     std::vector<Op> all;
     for (uint hop = 0; hop < spans(); ++hop) {
       const double share_seen = is_causal ? (spans() - hop - 0.5) / spans() : 1;
       const double work = share_seen * positions / spans() * (products * head_size + kWorkOfWeight) / 7;
-      const Attention args{divisor(heads),  head_size, positions, divisor(places()),  pitch(),
-                           samples * heads, spans(),   hop,       is_causal ? 1U : 0U};
-      all.push_back(
-          {kernel, args, buffers, lanes_for_a_place * args.all_heads * places(), static_cast<uint>(work) + 2});
+      op.arguments = Attention{divisor(heads),  head_size, positions, divisor(places()),  pitch(),
+                               samples * heads, spans(),   hop,       is_causal ? 1U : 0U};
+      op.lanes = lanes_for_a_place * samples * heads * places();
+      op.lane_work = static_cast<uint>(work) + 2;
+      all.push_back(op);
     }
     return all;
   }

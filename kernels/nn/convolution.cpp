@@ -35,7 +35,7 @@ uint words_for(uint bytes) { return round_up(bytes, kWidestVector) / 4; }
 // The float product of a convolution that has a word in place of every four terms.
 Product integer_product(const Convolution& bytes, uint direction) {
   Convolution words = bytes;
-  words.is_integer = false;
+  words.operands = ElementType::kF32;
   const uint places = bytes.out_height() * bytes.out_width() * bytes.samples;
   const uint period = bytes.is_pointwise() ? places : bytes.samples;
   if (direction == kForward) words.channels = words_for(bytes.channels);
@@ -49,7 +49,7 @@ Product integer_product(const Convolution& bytes, uint direction) {
     product.tap_channels = divisor(product.channels);
     product.depth /= 4;
   }
-  product.is_integer = 1;
+  product.operands = bytes.operands;
   product.part_depth = part_words_for(product);
   product.scales = {.row_period = divisor(direction == kForward ? bytes.filters : bytes.channels),
                     .column_period = divisor(direction == kWeightGradient ? product.columns : period)};
@@ -59,7 +59,7 @@ Product integer_product(const Convolution& bytes, uint direction) {
 }  // namespace
 
 Product Convolution::product(uint direction) const {
-  if (is_integer) return integer_product(*this, direction);
+  if (operands == ElementType::kI8x4) return integer_product(*this, direction);
   Product product{.direction = direction,
                   .filters = filters,
                   .weight_columns = weight_columns(),
@@ -100,34 +100,42 @@ Product Convolution::product(uint direction) const {
   return product;
 }
 
-Op product_op(const Product& product, const ProductBuffers& buffers) {
-  return {"product", product, {buffers.a, buffers.b, buffers.extra, buffers.maxima, buffers.c, buffers.parts}};
+Op product_op(Product product, const ProductTensors& tensors) {
+  product.a_offset = tensors.a.offset;
+  product.b_offset = tensors.b.offset;
+  product.c_offset = tensors.c.offset;
+  return {"product", product, {tensors.a, tensors.b, tensors.extra, tensors.maxima}, {tensors.parts, tensors.c}};
 }
 
 ProductLaunches launches_of(const Op& op, bool reduces_itself) {
   const auto& whole = *op.arguments.as<Product>();
-  const ProductBuffers buffers{op.buffers.at(0), op.buffers.at(1), op.buffers.at(2),
-                               op.buffers.at(3), op.buffers.at(4), op.buffers.at(5)};
+  const Tensor& parts = op.outputs.front();
+  const Tensor& c = op.outputs.back();
   ProductLaunches launches{op};
-  launches.product.buffers.pop_back();
+  launches.product.outputs = {c};
   if (parts_of(whole) == 1 || reduces_itself) return launches;
 
   Product into_parts = whole;
   into_parts.c_offset = 0;
   into_parts.epilogue.action = kKeepRaw;
   launches.product.arguments = into_parts;
-  launches.product.buffers.back() = buffers.parts;
+  launches.product.outputs = {parts};
   const SplitKReduce reduce{.parts = parts_of(whole),
                             .part_stride = whole.part_stride,
                             .out_offset = whole.c_offset,
                             .row_length = divisor(whole.columns),
                             .epilogue = whole.epilogue};
-  launches.reduce = {"reduce_parts",     reduce,       {buffers.parts, buffers.extra, buffers.c},
-                     reduce.part_stride, reduce.parts, op.label + "'s reduction"};
-  if (whole.is_integer != 0) {
-    launches.reduce->kernel = "reduce_integer_parts";
-    launches.reduce->arguments = IntegerSplitKReduce{reduce, whole.rows, whole.scales};
-    launches.reduce->buffers = {buffers.parts, buffers.extra, buffers.maxima, buffers.c};
+  Op& second = launches.reduce.emplace(Op{"reduce_parts",
+                                          reduce,
+                                          {parts, op.inputs.at(kExtraInput)},
+                                          {c},
+                                          reduce.part_stride,
+                                          reduce.parts,
+                                          op.label + "'s reduction"});
+  if (whole.operands == ElementType::kI8x4) {
+    second.kernel = "reduce_integer_parts";
+    second.arguments = IntegerSplitKReduce{reduce, whole.rows, whole.scales};
+    second.inputs.push_back(op.inputs.back());
   }
   return launches;
 }

@@ -20,7 +20,7 @@ struct Convolution {
   uint padding_y = 0;
   uint padding_x = 0;
   bool has_bias = false;
-  bool is_integer = false;  // its operands are rounded to bytes
+  ElementType operands = ElementType::kF32;  // of its products
 
   [[nodiscard]] uint out_height() const { return (height + 2 * padding_y - filter_height) / stride_y + 1; }
   [[nodiscard]] uint out_width() const { return (width + 2 * padding_x - filter_width) / stride_x + 1; }
@@ -38,18 +38,20 @@ struct Convolution {
 
 inline uint parts_of(const Product& product) { return divide_up(product.depth, product.part_depth); }
 
-struct ProductBuffers {
-  BufferId a;
-  BufferId b;
-  BufferId extra;
-  BufferId maxima;  // of an integer product
-  BufferId c;
-  BufferId parts;  // holds parts_of() * part_stride floats, if there is more than one part
+struct ProductTensors {
+  Tensor a;
+  Tensor b;
+  Tensor extra;   // of the epilogue
+  Tensor maxima;  // of an integer product
+  Tensor parts;   // holds parts_of() * part_stride floats, if there is more than one part
+  Tensor c;
 };
+inline constexpr std::size_t kExtraInput = 2;
 
-Op product_op(const Product& product, const ProductBuffers& buffers);
+// The product gets the offsets of A, B and C.
+Op product_op(Product product, const ProductTensors& tensors);
 
-// The launches that make up a product's op: one that takes no buffer of parts, and a reduction of several parts.
+// The launches of a product's op. The first has one output: C, or else the parts, which the second adds up.
 struct ProductLaunches {
   Op product;
   std::optional<Op> reduce;

@@ -8,7 +8,6 @@
 #include "kernels/nn/cpu/kernels.h"
 #include "kernels/nn/lane_kernels.h"
 #include "kernels/nn/product_trial.h"
-#include "kernels/nn/rounding.h"
 #include "support/errors.h"
 #include "support/log.h"
 
@@ -54,10 +53,10 @@ class CpuEngine final : public Engine {
   }
 
   Launcher prepare(const Op& op) override {
-    if (op.measure) return measured_afterwards(op, *this);
+    if (!op.tail.empty()) return prepare_apart(op, *this);
     const Product* product = op.arguments.as<Product>();
     if (product == nullptr) return prepare_lanes(op);
-    if (tested_products_.emplace(product->direction, product->is_integer).second) test_product(*product);
+    if (tested_products_.emplace(product->direction, product->operands).second) test_product(*product);
     const ProductLaunches launches = launches_of(op, /*reduces_itself=*/false);
     const Launcher first = prepare_product(launches.product);
     return launches.reduce ? followed_by(first, prepare_lanes(*launches.reduce)) : first;
@@ -89,7 +88,7 @@ class CpuEngine final : public Engine {
     const auto run = lane_kernel(op, (lane_kernel(op).takes_vectors ? vectors_ : kernels_.scalar).lane_kernels).run;
     const uint share = round_up(divide_up(kValuesOfAPiece, std::max(op.lane_work, 1U)), kWidestVector);
     std::vector<void*> buffers;
-    for (const BufferId buffer : op.buffers) buffers.push_back(buffers_.at(buffer).data());
+    for (const BufferId buffer : op.buffers()) buffers.push_back(buffers_.at(buffer).data());
     return {.pieces = divide_up(op.lanes, share),
             .run = [this, op, run, share, buffers](Launch launch, uint first_piece, uint end_piece) {
               pool_.for_each(end_piece - first_piece, [&](std::size_t piece, unsigned /*thread*/) {
@@ -108,15 +107,17 @@ class CpuEngine final : public Engine {
     const uint across = divide_up(args.columns, kBlockColumns) * parts_of(args);
     const uint tallest = args.direction == kForward ? kMostBlockRows / 2 : kMostBlockRows;  // A is packed too
     const uint down = std::max(divide_up(rows, tallest), divide_up(4 * (pool_.size() - 1), across));
+    const std::vector<BufferId> ids = op.buffers();
     const ProductCall call{args,
                            round_up(divide_up(rows, down), kBlockRowStep),
                            address_of<Status>(kStatusBuffer),
-                           address_of<float>(op.buffers.at(0)),
-                           address_of<float>(op.buffers.at(1)),
-                           address_of<float>(op.buffers.at(2)),
-                           address_of<float>(op.buffers.at(3)),
-                           address_of<float>(op.buffers.at(4))};
-    const auto multiply_block = (args.is_integer != 0 ? integer_products_ : vectors_.products).at(args.direction);
+                           address_of<float>(ids.at(0)),
+                           address_of<float>(ids.at(1)),
+                           address_of<float>(ids.at(2)),
+                           address_of<float>(ids.at(3)),
+                           address_of<float>(ids.at(4))};
+    const auto multiply_block =
+        (args.operands == ElementType::kF32 ? vectors_.products : integer_products_).at(args.direction);
     return {.pieces = divide_up(rows, call.block_rows) * across,
             .run = [this, call, multiply_block](Launch launch, uint first_piece, uint end_piece) {
               pool_.for_each(end_piece - first_piece, [&](std::size_t piece, unsigned thread) {
@@ -130,8 +131,8 @@ class CpuEngine final : public Engine {
   void test_product(const Product& like) {
     const uint direction = like.direction;
     const BufferId first = buffers_.size();
-    const Convolution known =
-        like.is_integer != 0 ? known_integer_convolution(kWidestVector, direction) : known_convolution(kWidestVector);
+    const Convolution known = like.operands == ElementType::kI8x4 ? known_integer_convolution(kWidestVector, direction)
+                                                                  : known_convolution(kWidestVector);
     const ProductTrial trial{*this, known, direction};
     const bool is_right = trial.result(prepare(trial.op())) == twin_result(known, direction);
     release_from(first);
@@ -146,7 +147,7 @@ class CpuEngine final : public Engine {
   std::vector<AlignedMemory> scratch_;  // by thread
   std::vector<AlignedMemory> buffers_;
   std::uint64_t status_bytes_ = 0;
-  std::set<std::pair<uint, uint>> tested_products_;  // by direction, and by whether they are of integers
+  std::set<std::pair<uint, ElementType>> tested_products_;  // by direction and operands
 };
 
 }  // namespace

@@ -63,7 +63,7 @@ Launcher DeviceEngine::launcher_of_one(const KernelCall& call) {
   uint position = 1;  // the first is the Launch
   device_->bind(kernel, position++, std::as_bytes(std::span{call.op.arguments.bytes()}));
   device_->bind(kernel, position++, buffers_.at(kStatusBuffer));
-  for (const BufferId buffer : call.op.buffers) device_->bind(kernel, position++, buffers_.at(buffer));
+  for (const BufferId buffer : call.op.buffers()) device_->bind(kernel, position++, buffers_.at(buffer));
   const uint group_share = std::max(call.item_share * static_cast<uint>(kernel.group_size), 1U);
   return {.pieces = divide_up(call.count, group_share),
           .run = [this, kernel, count = call.count, group_share](Launch launch, uint first_piece, uint end_piece) {

@@ -36,8 +36,8 @@ std::string DeviceTrials::flaw_of(const Tiling& tiling, uint direction) {
 
 std::string DeviceTrials::flaw_of(const TiledKernel& tiled, const Op& op) {
   fma_for(lanes_of(tiled.program));
-  std::string flaw =
-      verdict(fmt::format("the tiled form of {}", tiled.trial.kernel), op.measure ? "" : tiled.program.options(), [&] {
+  std::string flaw = verdict(
+      fmt::format("the tiled form of {}", tiled.trial.kernel), op.tail.empty() ? tiled.program.options() : "", [&] {
         const std::unique_ptr<Engine> twin = make_twin_engine();
         twin->allocate(sizeof(Status), "the status");
         const auto on_device = [&](const Op& small) {
@@ -46,7 +46,7 @@ std::string DeviceTrials::flaw_of(const TiledKernel& tiled, const Op& op) {
         return outcome_of_trial(tiled, engine_, on_device) ==
                outcome_of_trial(tiled, *twin, [&](const Op& small) { return twin->prepare(small); });
       });
-  if (!flaw.empty() || !op.measure) return flaw;
+  if (!flaw.empty() || op.tail.empty()) return flaw;
   // The trial of a fused kernel leaves out its producer, so its own program may still fail to build.
   return verdict(fmt::format("the fused form of {}", op.kernel), tiled.program.options(),
                  [&] { return engine_.launcher({tiled_call(op, tiled)}).pieces > 0; });

@@ -53,6 +53,13 @@ class Engine {
   virtual PendingStatus fetch_status() = 0;
 };
 
+// For an engine that has no kernel for an op together with its tail.
+inline Launcher prepare_apart(const Op& op, Engine& engine) {
+  Launcher all = engine.prepare(op.apart().front());
+  for (const Op& next : op.tail) all = followed_by(all, engine.prepare(next));
+  return all;
+}
+
 std::unique_ptr<Engine> make_twin_engine();
 std::unique_ptr<Engine> make_cpu_engine(const Target& target, uint columns);
 

@@ -20,10 +20,10 @@ KernelCall lane_call(const Op& op, const DeviceInfo& device, uint widest) {
 
 KernelCall tiled_call(const Op& op, const TiledKernel& tiled) {
   KernelCall call{op, tiled.program, "tiled", tiled.items, tiled.groups};
-  call.op.label += op.measure ? ", measured" : ", tiled";
-  if (op.measure) {
-    call.op.arguments = op.arguments.followed_by(op.measure->matrix);
-    call.op.buffers.push_back(op.measure->maxima);
+  call.op.label += op.tail.empty() ? ", tiled" : ", measured";
+  for (const Op& next : op.tail) {
+    call.op.arguments = call.op.arguments.followed_by(next.arguments);
+    call.op.outputs.push_back(next.outputs.back());
   }
   return call;
 }

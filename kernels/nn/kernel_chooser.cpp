@@ -1,7 +1,5 @@
 #include "kernels/nn/kernel_chooser.h"
 
-#include "kernels/nn/rounding.h"
-
 namespace burro::nn {
 namespace {
 
@@ -27,17 +25,18 @@ KernelChooser::KernelChooser(const Target& target, uint lanes, Tuning tuning, De
 
 KernelCalls KernelChooser::calls_for(const Op& op) {
   if (const Product* product = op.arguments.as<Product>()) {
-    const Tiling tiling = product->is_integer != 0 ? sound_integer_tiling(*product) : sound_tiling(*product);
+    const Tiling tiling =
+        product->operands == ElementType::kI8x4 ? sound_integer_tiling(*product) : sound_tiling(*product);
     return product_calls(op, tiling, device_, lanes_);
   }
   // The lane form is the last resort, so that is the one which the tests of a plan's kernels try. Only they can try a
   // producer that measures its output.
   const std::optional<TiledKernel> tiled =
-      op.lanes_to_build_for && !op.measure ? std::nullopt : tiled_form_of(op, device_);
+      op.lanes_to_build_for && op.tail.empty() ? std::nullopt : tiled_form_of(op, device_);
   if (tiled && trials_.flaw_of(*tiled, op).empty()) return {tiled_call(op, *tiled)};
-  if (!op.measure) return {lane_call(op, device_, lanes_)};
+  if (op.tail.empty()) return {lane_call(op, device_, lanes_)};
   KernelCalls calls;
-  for (const Op& plain : measured_apart(op)) std::ranges::move(calls_for(plain), std::back_inserter(calls));
+  for (const Op& plain : op.apart()) std::ranges::move(calls_for(plain), std::back_inserter(calls));
   return calls;
 }
 

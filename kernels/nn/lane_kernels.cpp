@@ -27,9 +27,10 @@ std::span<const LaneKernel> lane_kernels() {
 
 const LaneKernel& lane_kernel(const Op& op, std::span<const LaneKernel> kernels) {
   for (const LaneKernel& candidate : kernels) {
-    if (candidate.name == op.kernel && candidate.buffer_count == op.buffers.size()) return candidate;
+    if (candidate.name == op.kernel && candidate.inputs == op.inputs.size() && candidate.outputs == op.outputs.size())
+      return candidate;
   }
-  throw std::logic_error{"there is no kernel " + std::string{op.kernel} + " for so many buffers"};
+  throw std::logic_error{"there is no kernel " + std::string{op.kernel} + " for so many inputs and outputs"};
 }
 
 }  // namespace burro::nn

@@ -7,15 +7,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "kernels/nn/cl/arguments.h"
+#include "kernels/nn/tensor.h"
 #include "support/byte_stream.h"
 
 namespace burro::nn {
 
-using BufferId = std::size_t;
-inline constexpr BufferId kStatusBuffer = 0;
 inline constexpr uint kNoAlarm = 0xFFFFFFFF;
 
 // The struct of cl/arguments.h that a kernel takes.
@@ -45,29 +44,50 @@ class Arguments {
   std::string bytes_;
 };
 
-// The maxima of a matrix are to be raised. Their buffer is no temporary.
-struct Measure {
-  Rounding matrix;
-  BufferId maxima = 0;
-};
+using KernelPair = std::pair<std::string_view, std::string_view>;
 
+// A kernel's parameters are a Launch, the arguments, the status, the inputs and the outputs.
 struct Op {
   std::string_view kernel;
   Arguments arguments;
-  std::vector<BufferId> buffers;           // those that follow the status among the kernel's parameters
+  std::vector<Tensor> inputs;              // which it only reads
+  std::vector<Tensor> outputs;             // which it writes, and may read too; the last is its result
   uint lanes = 0;                          // a product has none: its arguments give its size
   uint lane_work = 1;                      // roughly the values that one lane reads, for pacing
   std::string label;                       // for the profile
   std::optional<uint> lanes_to_build_for;  // a small op that tests a large one's kernel must get the same build
-  std::optional<Measure> measure;          // of the last buffer, once the op has filled it
+  std::vector<KernelPair> fusions;  // that made it
+  std::vector<Op> tail;                    // plain ops on its result, which an engine runs in the same kernel if it can
+
+  [[nodiscard]] std::vector<BufferId> buffers() const {
+    std::vector<BufferId> ids;
+    for (const Tensor& tensor : inputs) ids.push_back(tensor.buffer);
+    for (const Tensor& tensor : outputs) ids.push_back(tensor.buffer);
+    return ids;
+  }
+
+  // Calls `visit` with a reference to the id of each tensor's buffer, also in the tail.
+  template <typename Visit>
+  void for_each_buffer(const Visit& visit) {
+    for (Tensor& tensor : inputs) visit(tensor.buffer);
+    for (Tensor& tensor : outputs) visit(tensor.buffer);
+    for (Op& op : tail) op.for_each_buffer(visit);
+  }
+
+  // Itself without its tail, and then that.
+  [[nodiscard]] std::vector<Op> apart() const {
+    std::vector<Op> ops = tail;
+    ops.insert(ops.begin(), *this)->tail.clear();
+    return ops;
+  }
 
   // In multiply-adds, or their equivalent in time.
   [[nodiscard]] double cost() const {
     constexpr double kCostOfValue = 32;
     const Product* product = arguments.as<Product>();
-    return product != nullptr
-               ? (product->is_integer != 0 ? 4.0 : 1.0) * product->rows * product->columns * product->depth
-               : kCostOfValue * lanes * lane_work;
+    return product != nullptr ? (product->operands == ElementType::kI8x4 ? 4.0 : 1.0) * product->rows *
+                                    product->columns * product->depth
+                              : kCostOfValue * lanes * lane_work;
   }
 };
 

@@ -30,19 +30,20 @@ class ProductTrial {
     const uint weights = (convolution.taps() + 1) * convolution.weight_columns();
     const uint inputs = convolution.channels * convolution.height * convolution.width * convolution.samples;
     const uint outputs = convolution.filters * convolution.out_height() * convolution.out_width() * convolution.samples;
-    if (convolution.is_integer) {
+    if (convolution.operands == ElementType::kI8x4) {
       make_up_bytes(convolution);
     } else {
-      buffers_.a = made_up_buffer(engine, direction == kWeightGradient ? inputs : weights);
-      buffers_.b = made_up_buffer(engine, direction == kForward ? inputs : outputs);
+      tensors_.a.buffer = made_up_buffer(engine, direction == kWeightGradient ? inputs : weights);
+      tensors_.b.buffer = made_up_buffer(engine, direction == kForward ? inputs : outputs);
     }
-    buffers_.extra = made_up_buffer(engine, direction == kInputGradient ? inputs : convolution.filters);
-    buffers_.c = engine.allocate(sizeof(float) * product_.part_stride, "a trial's product");
+    tensors_.extra.buffer = made_up_buffer(engine, direction == kInputGradient ? inputs : convolution.filters);
+    tensors_.c.buffer = engine.allocate(sizeof(float) * product_.part_stride, "a trial's product");
     const uint parts = parts_of(product_);
-    if (parts > 1) buffers_.parts = engine.allocate(sizeof(float) * parts * product_.part_stride, "a trial's parts");
+    if (parts > 1)
+      tensors_.parts.buffer = engine.allocate(sizeof(float) * parts * product_.part_stride, "a trial's parts");
     if (direction == kForward) product_.epilogue = {kBiasAndRelu, 0, 0.5F};
     if (direction == kInputGradient) product_.epilogue = {.action = kReluBackward, .slope = 0.5F};
-    op_ = product_op(product_, buffers_);
+    op_ = product_op(product_, tensors_);
     op_.label = "trial";
   }
 
@@ -53,11 +54,11 @@ class ProductTrial {
     // An entry that this product leaves out must not keep the value from an earlier one.
     const uint parts = parts_of(product_);
     std::vector<uint> bits(std::size_t{parts} * product_.part_stride);
-    if (parts > 1) engine_.write(buffers_.parts, 0, std::as_bytes(std::span{bits}));
+    if (parts > 1) engine_.write(tensors_.parts.buffer, 0, std::as_bytes(std::span{bits}));
     bits.resize(product_.part_stride);
-    engine_.write(buffers_.c, 0, std::as_bytes(std::span{bits}));
+    engine_.write(tensors_.c.buffer, 0, std::as_bytes(std::span{bits}));
     product.run({}, 0, product.pieces);
-    engine_.read(buffers_.c, 0, std::as_writable_bytes(std::span{bits}));
+    engine_.read(tensors_.c.buffer, 0, std::as_writable_bytes(std::span{bits}));
     return bits;
   }
 
@@ -67,15 +68,16 @@ class ProductTrial {
     const bool is_of_weights = args.direction == kWeightGradient;
     const uint image = args.channels * args.height * args.width * args.samples.value;
     const uint weights = args.depth * (args.direction == kForward ? args.weight_columns : args.rows);
-    buffers_.a = made_up_buffer(engine_, is_of_weights ? image : weights, /*of_bytes=*/true);
-    buffers_.b = made_up_buffer(engine_, is_of_weights ? convolution.filters * args.depth : image, /*of_bytes=*/true);
+    tensors_.a.buffer = made_up_buffer(engine_, is_of_weights ? image : weights, /*of_bytes=*/true);
+    tensors_.b.buffer =
+        made_up_buffer(engine_, is_of_weights ? convolution.filters * args.depth : image, /*of_bytes=*/true);
     product_.scales.row_maxima = args.scales.column_period.value;
-    buffers_.maxima = made_up_buffer(engine_, args.scales.row_maxima + args.scales.row_period.value);
+    tensors_.maxima.buffer = made_up_buffer(engine_, args.scales.row_maxima + args.scales.row_period.value);
   }
 
   Engine& engine_;
   Product product_;
-  ProductBuffers buffers_{};
+  ProductTensors tensors_;
   Op op_;
 };
 
@@ -103,7 +105,7 @@ inline Convolution known_convolution(uint samples) {
 // The same in bytes. What it sums over is long enough to be cut, into parts of more than 1,024 terms.
 inline Convolution known_integer_convolution(uint samples, uint direction) {
   Convolution known = known_convolution(samples);
-  known.is_integer = true;
+  known.operands = ElementType::kI8x4;
   if (direction == kForward) known.channels = 550;
   if (direction == kInputGradient) known.filters = 550;
   if (direction == kWeightGradient) known.samples = 384;

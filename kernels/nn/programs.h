@@ -44,7 +44,7 @@ inline ProgramSource product_program(const Tiling& tiling, const Product& produc
                                                    : "nn/cl/product/product_tiled.cl");
   }
   program.defines.insert({{"DIRECTION", product.direction},
-                          {"INTEGER", product.is_integer},
+                          {"INTEGER", product.operands == ElementType::kI8x4 ? 1 : 0},
                           {"TILE_ROWS", tiling.rows},
                           {"TILE_COLUMNS", tiling.columns},
                           {"ITEM_ROWS", tiling.item_rows},

@@ -17,11 +17,12 @@ std::optional<TiledKernel> tiled_attention(const Op& op, const Attention& args, 
   const uint stage = args.head_size > 16 && device.is_by("nvidia") ? 32 : 16;
   const AttentionHeads known{
       .heads = 2, .head_size = args.head_size, .positions = kAttentionBlock + 5, .is_causal = true};
-  TiledKernel kernel{.program = lane_program("nn/cl/attention/attention.cl", kNarrowestVector),
-                     .items = 8 * kItemsDown,
-                     .groups = args.all_heads * (is_backward ? args.spans : divide_up(args.positions, kAttentionBlock)),
-                     .trial = (is_backward ? known.backward_ops(op.buffers) : known.forward_ops(op.buffers)).front(),
-                     .trial_floats = known.floats(3 * args.head_size)};
+  TiledKernel kernel{
+      .program = lane_program("nn/cl/attention/attention.cl", kNarrowestVector),
+      .items = 8 * kItemsDown,
+      .groups = args.all_heads * (is_backward ? args.spans : divide_up(args.positions, kAttentionBlock)),
+      .trial = (is_backward ? known.backward_ops(op.inputs, op.outputs) : known.forward_ops(op.inputs, op.outputs))[0],
+      .trial_floats = known.floats(3 * args.head_size)};
   kernel.program.files.emplace_back("nn/cl/attention/attention_tiled.cl");
   kernel.program.defines.insert({{"BACKWARD", is_backward ? 1 : 0},
                                  {"ITEMS_DOWN", kItemsDown},
@@ -36,11 +37,12 @@ TiledKernel tiled_transpose(const Op& op, const Transpose& args) {
   constexpr uint kRoom = 40 * 40;  // for a plane of the trial
   const Transpose known{34, 36, kRoom, 37, kRoom, 39, divisor(35), divisor(9), 1, 0.3F, 0.7F, 1};
   const uint planes = op.lanes / args.row_quads.value / args.columns.value;
-  TiledKernel kernel{.program = lane_program("nn/cl/attention/transpose.cl", 1),
-                     .items = kItems,
-                     .groups = planes * divide_up(args.padded_rows, kSide) * divide_up(args.columns.value, kSide),
-                     .trial = {op.kernel, known, op.buffers, 3 * known.row_quads.value * known.columns.value},
-                     .trial_floats = std::uint64_t{3} * kRoom};
+  TiledKernel kernel{
+      .program = lane_program("nn/cl/attention/transpose.cl", 1),
+      .items = kItems,
+      .groups = planes * divide_up(args.padded_rows, kSide) * divide_up(args.columns.value, kSide),
+      .trial = {op.kernel, known, op.inputs, op.outputs, 3 * known.row_quads.value * known.columns.value},
+      .trial_floats = std::uint64_t{3} * kRoom};
   kernel.program.files.emplace_back("nn/cl/attention/transpose_tiled.cl");
   kernel.program.defines.insert({{"SIDE", kSide}, {"ITEMS", kItems}});
   return kernel;
@@ -57,13 +59,14 @@ TiledKernel tiled_measure(const Op& op, const Rounding& args) {
   TiledKernel kernel{.program = lane_program("nn/cl/rounding/measure_tiled.cl", kNarrowestVector),
                      .items = kItemsDown * kColumns / kNarrowestVector,
                      .groups = divide_up(lines, kItemsDown * kItemRows) * divide_up(args.columns, kColumns),
-                     .trial = measure_op(0, {known}),
+                     .trial = measure_op(known),
                      .trial_floats = std::uint64_t{2} * 37 * 132};
   kernel.program.defines["ITEM_ROWS"] = kItemRows;
-  if (const Producer* producer = producer_of(op)) {
-    kernel.program.files.insert(kernel.program.files.end() - 1, lane_kernel(op).file);
-    kernel.program.defines["INPUTS"] = std::ssize(op.buffers) - 1;
-    kernel.program.names = {{"PRODUCER", std::string{producer->kernel}}, {"ARGS", std::string{producer->args}}};
+  if (!op.tail.empty()) {
+    const LaneKernel& producer = lane_kernel(op);
+    kernel.program.files.insert(kernel.program.files.end() - 1, producer.file);
+    kernel.program.defines["INPUTS"] = std::ssize(op.buffers()) - 1;
+    kernel.program.names = {{"PRODUCER", std::string{producer.name}}, {"ARGS", std::string{producer.arguments}}};
   }
   return kernel;
 }
@@ -75,8 +78,8 @@ std::optional<TiledKernel> tiled_form_of(const Op& op, const DeviceInfo& device)
   std::optional<TiledKernel> kernel;
   if (const auto* args = op.arguments.as<Attention>()) kernel = tiled_attention(op, *args, device);
   if (const auto* args = op.arguments.as<Transpose>()) kernel = tiled_transpose(op, *args);
-  if (op.kernel == "measure_matrix") kernel = tiled_measure(op, *op.arguments.as<Rounding>());
-  if (op.measure) kernel = tiled_measure(op, op.measure->matrix);
+  const Op& last = op.tail.empty() ? op : op.tail.back();
+  if (last.kernel == "measure_matrix") kernel = tiled_measure(op, *last.arguments.as<Rounding>());
   if (kernel && kernel->items > device.largest_group()) return std::nullopt;
   return kernel;
 }
@@ -86,13 +89,13 @@ std::vector<uint> outcome_of_trial(const TiledKernel& kernel, Engine& engine,
   Op op = kernel.trial;
   op.label = "trial";
   auto count = static_cast<uint>(kernel.trial_floats);
-  for (BufferId& buffer : op.buffers) buffer = made_up_buffer(engine, count++);  // the count is also the seed
+  op.for_each_buffer([&](BufferId& id) { id = made_up_buffer(engine, count++); });  // the count is also the seed
   const Launcher launcher = prepare(op);
   launcher.run({}, 0, launcher.pieces);
-  std::vector<uint> bits(op.buffers.size() * kernel.trial_floats);
-  for (std::size_t i = 0; i < op.buffers.size(); ++i) {
-    const std::span<uint> part = std::span{bits}.subspan(i * kernel.trial_floats, kernel.trial_floats);
-    engine.read(op.buffers[i], 0, std::as_writable_bytes(part));
+  std::vector<uint> bits;
+  for (const BufferId buffer : op.buffers()) {
+    bits.resize(bits.size() + kernel.trial_floats);
+    engine.read(buffer, 0, std::as_writable_bytes(std::span{bits}.last(kernel.trial_floats)));
   }
   return bits;
 }

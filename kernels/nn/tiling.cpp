@@ -146,10 +146,10 @@ bool may_spill(const Tiling& tiling, const DeviceInfo& device) {
 
 std::vector<Tiling> ranked_tilings(const DeviceInfo& device, const Product& product, IntegerPath path) {
   const bool is_cpu = device.type == DeviceType::kCpu;
-  const bool is_integer = product.is_integer != 0;
-  const auto time = is_cpu ? solo_time : is_integer && path == IntegerPath::kMma ? mma_time : group_time;
+  const bool of_bytes = product.operands == ElementType::kI8x4;
+  const auto time = is_cpu ? solo_time : of_bytes && path == IntegerPath::kMma ? mma_time : group_time;
   std::vector<Tiling> ranked;
-  for (const Tiling& tiling : is_integer ? integer_tilings(path, !is_cpu) : is_cpu ? solo_tilings() : group_tilings()) {
+  for (const Tiling& tiling : of_bytes ? integer_tilings(path, !is_cpu) : is_cpu ? solo_tilings() : group_tilings()) {
     // A CPU driver that has no vectors of its own spreads work-items over them, and compiles wide tiles very slowly.
     if (can_use(tiling, device, product) && (!is_cpu || device.float_lanes > 1)) ranked.push_back(tiling);
   }
@@ -158,7 +158,7 @@ std::vector<Tiling> ranked_tilings(const DeviceInfo& device, const Product& prod
            std::pair{may_spill(b, device), time(b, device, product)};
   });
   Tiling last = kAnywhere;
-  if (is_integer) last.path = IntegerPath::kPortable;
+  if (of_bytes) last.path = IntegerPath::kPortable;
   std::erase(ranked, last);
   ranked.push_back(last);
   return ranked;

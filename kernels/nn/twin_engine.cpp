@@ -4,7 +4,6 @@
 #include "kernels/nn/convolution.h"
 #include "kernels/nn/engine.h"
 #include "kernels/nn/lane_kernels.h"
-#include "kernels/nn/rounding.h"
 #include "kernels/nn/twin_product.h"
 
 namespace burro::nn {
@@ -18,7 +17,7 @@ class TwinEngine final : public Engine {
   }
 
   Launcher prepare(const Op& op) override {
-    if (op.measure) return measured_afterwards(op, *this);
+    if (!op.tail.empty()) return prepare_apart(op, *this);
     if (op.arguments.as<Product>() == nullptr) return launcher(op);
     const ProductLaunches launches = launches_of(op, /*reduces_itself=*/false);
     return launches.reduce ? followed_by(launcher(launches.product), launcher(*launches.reduce))
@@ -41,7 +40,7 @@ class TwinEngine final : public Engine {
   Launcher launcher(const Op& op) {
     auto* status = reinterpret_cast<Status*>(buffers_.at(kStatusBuffer).data());
     std::vector<void*> buffers;
-    for (const BufferId buffer : op.buffers) buffers.push_back(buffers_.at(buffer).data());
+    for (const BufferId buffer : op.buffers()) buffers.push_back(buffers_.at(buffer).data());
     const Product* product = op.arguments.as<Product>();
     return {.pieces = product != nullptr ? twin_product_pieces(*product) : op.lanes,
             .run = [op, status, buffers](Launch launch, uint first_piece, uint end_piece) {

@@ -33,7 +33,7 @@ void add_dots(float* sums, uint count, float factor, const float* values, std::s
 }
 
 void add_scaled(const Product& args, float* sums, uint count, float factor, const float* values, std::size_t stride) {
-  if (args.is_integer != 0) return add_dots(sums, count, factor, values, stride);
+  if (args.operands == ElementType::kI8x4) return add_dots(sums, count, factor, values, stride);
 #ifdef __x86_64__
   if (__builtin_cpu_supports("fma")) return add_scaled_by_instruction(sums, count, factor, values, stride);
 #endif
@@ -79,7 +79,7 @@ void add_taps(const Product& args, const float* weights, const float* image, uin
 void add_places(const Product& args, const float* image, const float* gradient, uint row, uint begin, uint end,
                 float* sums) {
   const uint columns = args.samples.value;
-  const float one = args.is_integer != 0 ? from_bits(0x01010101) : 1;
+  const float one = args.operands == ElementType::kI8x4 ? from_bits(0x01010101) : 1;
   for (uint pixel = begin / columns; pixel * columns < end; ++pixel) {
     const bool is_bias = row == args.rows;
     const float* samples = is_bias ? nullptr : samples_seen(args, image, row, pixel);
@@ -119,9 +119,10 @@ void twin_product(Launch launch, const Product& args, Status* status, std::span<
     }
     for (uint i = 0; i < width; ++i) {
       c[part * args.part_stride + index + i] =
-          args.is_integer != 0 ? apply_integer_epilogue(sums[i], args, args.epilogue, row, index % args.columns + i,
-                                                        maxima, extra, &largest)
-                               : apply_epilogue(sums[i], args.epilogue, extra, row, index + i, &largest);
+          args.operands == ElementType::kI8x4
+              ? apply_integer_epilogue(sums[i], args, args.epilogue, row, index % args.columns + i, maxima, extra,
+                                       &largest)
+              : apply_epilogue(sums[i], args.epilogue, extra, row, index + i, &largest);
     }
   }
   flag_if_not_finite(largest, launch, status);

@@ -27,12 +27,12 @@ void for_each_temporary(std::span<PassOps> passes, Visit visit) {
   std::size_t time = 0;
   for (PassOps& pass : passes) {
     for (Op& op : pass.ops) {
-      for (BufferId& id : op.buffers) {
+      op.for_each_buffer([&](BufferId& id) {
         if (id >= kFirstTemporary) visit(id, time);
-      }
+      });
       ++time;
     }
-    if (pass.output >= kFirstTemporary) visit(pass.output, time++);
+    if (pass.output.buffer >= kFirstTemporary) visit(pass.output.buffer, time++);
   }
 }
 

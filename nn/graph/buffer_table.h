@@ -17,10 +17,10 @@ struct BufferSpec {
   std::string contents;  // of a constant
 };
 
-// The ops of one kind of pass, and the buffer that holds the net's output when they have run.
+// The ops of one kind of pass, and the tensor that holds the net's output when they have run.
 struct PassOps {
   std::vector<Op> ops;
-  BufferId output = 0;
+  Tensor output;
 };
 
 // The methods that count floats throw an InputError if kernels could not index so many.
@@ -32,8 +32,10 @@ class BufferTable {
   void grow(BufferId id, std::uint64_t floats);
   // Equal constants share a buffer.
   template <typename Element>
-  BufferId add_constant(const std::string& purpose, const std::vector<Element>& contents) {
-    return add_constant_bytes(purpose, raw_bytes(std::span{contents}));
+  Tensor add_constant(const std::string& purpose, const std::vector<Element>& contents) {
+    const std::string_view bytes = raw_bytes(std::span{contents});
+    return array_in(add_constant_bytes(purpose, bytes), bytes.size() / sizeof(uint),
+                    std::is_same_v<Element, float> ? ElementType::kF32 : ElementType::kU32);
   }
   // It lives from the first op of one pass that names it to the last. Its id holds until place_temporaries().
   BufferId add_temporary(const std::string& purpose, std::uint64_t floats);

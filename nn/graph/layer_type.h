@@ -33,45 +33,38 @@ struct LayerOption {
   std::string (*text)(const Layer& layer) = nullptr;
 };
 
-// A matrix that a product takes, in the forms to which arithmetic 2 rounds it.
-struct Operand {
-  BufferId quads = 0;
-  BufferId lines = 0;
-  BufferId signs = 0;
-  Rounding rounding{};
-  uint quads_offset = 0;  // only weights do not begin their buffers
-  uint lines_offset = 0;
+// A row of a net's table of parameters.
+struct Parameter : TensorSpec {
+  enum class Role : std::uint8_t { kTrained, kRunning, kFrozen };
+
+  std::size_t layer = 0;
+  uint number = 0;  // among its layer's
+  Role role = Role::kTrained;
+  Tensor stored;  // its place in the state, and that of its gradient among the gradients
 };
 
-// What a forward product leaves for its gradients.
-struct ForwardOperands {
-  Operand weights;
-  Operand input;
-};
+class Lowering;
 
 // One layer in one pass.
 struct Node {
   const Layer& layer;
+  Lowering& lowering;  // makes the ops of its products
   RandomStream stream;
-  std::vector<uint> offsets;  // of its tensors in the state, and of their gradients among the gradients
-  bool is_trained = false;    // it has tensors, and is not frozen
-  float slope = 1;            // of a rectifier that it applies to its output; 1 if none
-  float relu_slope = 1;       // as in Backward
-  bool is_integer = false;    // its products are of bytes
-  float fill = 0;             // of the border that a shift leaves
-  std::vector<BufferId> inputs;
-  std::vector<Shape> input_shapes;
-  BufferId output = 0;
-  std::vector<ForwardOperands> operands;  // for each of its forward products
-  std::vector<BufferId> saved;            // whatever else the forward ops leave for the backward ones
+  std::span<const Parameter> parameters;
+  bool is_trained = false;                   // it has parameters, and is not frozen
+  ElementType operands = ElementType::kF32;  // of its products
+  float fill = 0;                            // of the border that a shift leaves
+  std::vector<Tensor> inputs;
+  Tensor output;
+  std::vector<Tensor> saved;  // whatever else the forward ops leave for the backward ones
+
+  [[nodiscard]] uint offset(std::size_t parameter) const { return parameters[parameter].stored.offset; }
 };
 
 // The gradient of a node's output, and what is wanted from it.
 struct Backward {
-  BufferId gradient = 0;
+  Tensor gradient;
   bool needs_input_gradient = true;  // false if nothing before the node learns
-  float relu_slope = 1;              // of the rectifier that gave the node's input, if the node is to undo it
-  std::optional<BufferId> addend;    // the gradient that its input has from later users, if the node is to add it
 };
 
 inline LayerOption no_bias_option() {
@@ -104,9 +97,6 @@ struct LayerTraits {
   bool moves_pixels = false;        // and image targets must move with them
   bool mixes_samples = false;       // in training it needs more than one value of each channel in a batch
   bool has_backward = true;         // if not, it must come before every layer that learns
-  bool fuses_rectifier = false;     // forward() applies Node::slope
-  bool fuses_gate = false;          // backward() applies Backward::relu_slope
-  bool fuses_sum = false;           // backward() adds Backward::addend
 };
 
 class LayerType {
@@ -134,13 +124,11 @@ class LayerType {
   [[nodiscard]] virtual bool looks_ahead(const Layer& layer) const {
     return layer.window.width > 1 || traits.gives_one_position || traits.moves_pixels;
   }
-  // The slope, if it is a rectifier with a fixed one, which the layer before it can apply.
-  [[nodiscard]] virtual std::optional<float> rectifier_slope(const Layer& /*layer*/) const { return std::nullopt; }
 
-  // Gives the output's buffer, which is the input's if the layer does nothing in this pass. The ops state the cost.
-  virtual BufferId forward(PassBuilder& pass, Node& node) const = 0;
+  // Adds plain ops, and gives the output, which is the input if the layer does nothing in this pass.
+  virtual Tensor forward(PassBuilder& pass, Node& node) const = 0;
   // Writes the gradients of its tensors if it is trained. Gives that of each input, if those are needed.
-  virtual std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const = 0;
+  virtual std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const = 0;
   [[nodiscard]] virtual TorchText torch_text(const Layer& /*layer*/) const { return {}; }
 
   const LayerTraits traits;

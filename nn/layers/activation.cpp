@@ -18,33 +18,21 @@ class ActivationLayer final : public LayerType {
     return {{layer.name + ".weight", {layer.input.channels}, 0.25F}};
   }
 
-  [[nodiscard]] std::optional<float> rectifier_slope(const Layer& layer) const override {
-    return function_ == kRectifier ? std::optional{layer.amount} : std::nullopt;
+  Tensor forward(PassBuilder& pass, Node& node) const override {
+    return pass.add_map("activate", arguments(pass, node), {pass.state, node.inputs[0]}, node.layer.input, lane_work());
   }
 
-  BufferId forward(PassBuilder& pass, Node& node) const override {
-    const Shape& shape = node.layer.input;
-    return pass.add({"activate",
-                     arguments(pass, node),
-                     {pass.state, node.inputs[0], pass.batch_of(shape)},
-                     pass.lanes(shape),
-                     lane_work()});
-  }
-
-  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+  std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
     const Shape& shape = node.layer.input;
     if (node.is_trained) {
-      const BufferId sums = add_channel_sums(pass, shape, kSlopeSums, node.inputs[0], from.gradient, node.inputs[0]);
-      pass.add({"slope_gradients", arguments(pass, node), {sums, pass.gradients}, shape.channels, kChannelLanes});
+      const Tensor sums = add_channel_sums(pass, kSlopeSums, node.inputs[0], from.gradient);
+      pass.add({"slope_gradients", arguments(pass, node), {sums}, {pass.gradients}, shape.channels, kChannelLanes});
     }
     if (!from.needs_input_gradient) return {};
     const bool sees_input = function_ == kLearnedRectifier || function_ == kGelu || function_ == kSilu;
-    const BufferId seen = sees_input ? node.inputs[0] : node.output;
-    return {pass.add({"activate_backward",
-                      arguments(pass, node),
-                      {pass.state, seen, from.gradient, pass.batch_of(shape)},
-                      pass.lanes(shape),
-                      lane_work()})};
+    const Tensor seen = sees_input ? node.inputs[0] : node.output;
+    return {pass.add_map("activate_backward", arguments(pass, node), {pass.state, seen, from.gradient}, shape,
+                         lane_work())};
   }
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
@@ -59,7 +47,7 @@ class ActivationLayer final : public LayerType {
   [[nodiscard]] Activation arguments(const PassBuilder& pass, const Node& node) const {
     return {.function = function_,
             .slope = node.layer.amount,
-            .slopes = node.offsets.empty() ? 0 : node.offsets[0],
+            .slopes = node.parameters.empty() ? 0 : node.offset(0),
             .channel_length = divisor(pass.channel_length(node.layer.input))};
   }
 

@@ -1,10 +1,10 @@
 // `attn6`: PyTorch's MultiheadAttention with 6 heads, over all positions in row order. Its two projections are
-// convolutions of one pixel. Between them the values are transposed, so that each sample's positions lie together.
+// convolutions of one pixel. Between them the batch has another layout, in which a sample's positions lie together.
 #include "kernels/nn/attention.h"
 
 #include "kernels/nn/exact_math.h"
+#include "nn/arithmetic/lowering.h"
 #include "nn/layers/list.h"
-#include "nn/layers/product.h"
 
 namespace burro::nn {
 namespace {
@@ -32,23 +32,34 @@ class AttentionOps {
         heads_{pass.columns, node.layer.groups, shape_.channels / node.layer.groups, static_cast<uint>(shape_.pixels()),
                node.layer.is_causal} {}
 
-  // Gives the output, and then what backward() needs: the operands, each query's L, and the heads' outputs.
-  std::array<BufferId, 4> forward(Node& node) {
-    const BufferId projected = in_projection().add_forward(pass_, node, node_.inputs[0]);
-    const BufferId operands = by_sample(projected, 3 * heads_.head_size, {times(scale(), kLog2OfE), 1, 1});
-    const BufferId log_totals = pass_.floats(heads_.floats(1));
-    const BufferId outputs = pass_.floats(heads_.floats(heads_.head_size));
-    add_all(heads_.forward_ops({operands, log_totals, pass_.floats(heads_.floats(1)), outputs}));
-    const BufferId attended = by_channel(outputs, heads_.head_size);
-    return {out_projection().add_forward(pass_, node, attended), operands, log_totals, attended};
+  // Saves the operands, each query's L, and the heads' outputs.
+  Tensor forward(std::vector<Tensor>& saved) {
+    const Tensor projected =
+        node_.lowering.add_forward(node_, projection(node_.layer, pass_.columns, 3), 0, node_.inputs[0]);
+    const Tensor operands = add_transpose(projected, {times(scale(), kLog2OfE), 1, 1});
+    const Tensor log_totals = by_sample(heads_.heads);
+    const Tensor outputs = by_sample(shape_.channels);
+    for (Op& op : heads_.forward_ops({operands}, {log_totals, by_sample(heads_.heads), outputs}))
+      pass_.add(std::move(op));
+    const Tensor attended = add_transpose(outputs);
+    saved = {operands, log_totals, attended};
+    return node_.lowering.add_forward(node_, projection(node_.layer, pass_.columns, 1), node_.parameters.size() / 2,
+                                      attended);
   }
 
-  std::vector<BufferId> backward(const Backward& from) {
+  std::vector<Tensor> backward(const Backward& from) {
     const std::string& name = node_.layer.name;
-    const BufferId of_attended = out_projection().add_backward(pass_, node_, 1, {from.gradient}, name + " out").front();
+    const Tensor of_attended = node_.lowering.add_backward(node_, 1, {from.gradient}, name + " out").front();
     pass_.label = name + " backward";
-    const Backward of_projected{backward_through_heads(of_attended), from.needs_input_gradient};
-    return in_projection().add_backward(pass_, node_, 0, of_projected, name + " in");
+    const Tensor products =
+        pass_.add_map("head_products", HeadProducts{heads_.head_size, divisor(pass_.channel_length(shape_))},
+                      {node_.saved[2], of_attended}, {heads_.heads, shape_.height, shape_.width}, 2 * heads_.head_size);
+    const std::vector inputs{node_.saved[0], node_.saved[1], add_transpose(products), add_transpose(of_attended)};
+    const Tensor of_operands = by_sample(3 * shape_.channels);
+    for (Op& op : heads_.backward_ops(inputs, {of_operands})) pass_.add(std::move(op));
+    // The keys' gradients are sums of queries, which have been scaled already.
+    const Tensor of_projected = add_transpose(of_operands, {scale(), 0.693147181F, 1});
+    return node_.lowering.add_backward(node_, 0, {of_projected, from.needs_input_gradient}, name + " in");
   }
 
  private:
@@ -56,65 +67,33 @@ class AttentionOps {
 
   [[nodiscard]] float scale() const { return inverse_root(to_real(heads_.head_size)); }
 
-  [[nodiscard]] StoredConvolution stored(uint values, uint offset) const {
-    Convolution sizes = projection(node_.layer, pass_.columns, values);
-    sizes.is_integer = node_.is_integer;
-    return {sizes, offset};
-  }
-  [[nodiscard]] StoredConvolution in_projection() const { return stored(3, node_.offsets[0]); }
-  [[nodiscard]] StoredConvolution out_projection() const { return stored(1, node_.offsets[node_.offsets.size() / 2]); }
-
-  BufferId backward_through_heads(BufferId gradient) {
-    const Shape of_products{heads_.heads, shape_.height, shape_.width};
-    const BufferId products = pass_.add({"head_products",
-                                         HeadProducts{heads_.head_size, divisor(pass_.channel_length(shape_))},
-                                         {node_.saved[2], gradient, pass_.batch_of(of_products)},
-                                         pass_.lanes(of_products),
-                                         2 * heads_.head_size});
-    const std::vector buffers{node_.saved[0], node_.saved[1], by_sample(products, 1),
-                              by_sample(gradient, heads_.head_size), pass_.floats(heads_.floats(3 * heads_.head_size))};
-    add_all(heads_.backward_ops(buffers));
-    // The keys' gradients are sums of queries, which have been scaled already.
-    return by_channel(buffers.back(), 3 * heads_.head_size, {scale(), 0.693147181F, 1});
+  // A batch that lies as [sample][channel][position].
+  [[nodiscard]] Tensor by_sample(uint channels) const {
+    return {.buffer = pass_.array(heads_.floats(channels / heads_.heads)).buffer,
+            .extents = {channels, shape_.height, shape_.width, pass_.columns},
+            .strides = {heads_.pitch(), shape_.width, 1, channels * heads_.pitch()}};
   }
 
-  void add_all(std::vector<Op> ops) {
-    for (Op& op : ops) pass_.add(std::move(op));
-  }
-
-  // From [channel][position][sample] to [sample][channel][position].
-  BufferId by_sample(BufferId values, uint head_channels, Factors factors = {1, 1, 1}) {
-    const uint channels = heads_.heads * head_channels;
-    return add_transpose({.rows = heads_.positions,
-                          .padded_rows = heads_.places(),
-                          .in_plane = pass_.channel_length(shape_),
-                          .in_row = pass_.columns,
-                          .out_plane = heads_.pitch(),
-                          .out_column = channels * heads_.pitch(),
-                          .columns = divisor(pass_.columns)},
-                         channels, factors, {values, pass_.floats(heads_.floats(head_channels))});
-  }
-
-  BufferId by_channel(BufferId values, uint head_channels, Factors factors = {1, 1, 1}) {
-    const uint channels = heads_.heads * head_channels;
-    return add_transpose({.rows = pass_.columns,
-                          .padded_rows = pass_.columns,
-                          .in_plane = heads_.pitch(),
-                          .in_row = channels * heads_.pitch(),
-                          .out_plane = pass_.channel_length(shape_),
-                          .out_column = pass_.columns,
-                          .columns = divisor(heads_.positions)},
-                         channels, factors, {values, pass_.batch_of({channels, shape_.height, shape_.width})});
-  }
-
-  BufferId add_transpose(Transpose args, uint planes, Factors factors, std::vector<BufferId> buffers) {
-    args.row_quads = divisor(args.padded_rows / 4);
-    args.third = planes / 3;
-    args.first_factor = factors[0];
-    args.second_factor = factors[1];
-    args.third_factor = factors[2];
-    return pass_.add(
-        {"transpose_planes", args, std::move(buffers), planes * args.row_quads.value * args.columns.value, 8});
+  // Copies a batch from either layout into the other. The kernel's rows are the axis along which the copy lies.
+  Tensor add_transpose(const Tensor& from, Factors factors = {1, 1, 1}) {
+    const uint channels = from.extents[kChannel];
+    const bool to_samples = from.strides[kSample] != 1;
+    const Tensor to = to_samples ? pass_.batch_of(shape_of(from)) : by_sample(channels);
+    const uint padded_rows = to_samples ? pass_.columns : heads_.places();
+    const uint columns = to_samples ? heads_.positions : pass_.columns;
+    const Transpose args{.rows = to_samples ? pass_.columns : heads_.positions,
+                         .padded_rows = padded_rows,
+                         .in_plane = from.strides[kChannel],
+                         .in_row = from.strides[to_samples ? kSample : kX],
+                         .out_plane = to.strides[kChannel],
+                         .out_column = to.strides[to_samples ? kX : kSample],
+                         .columns = divisor(columns),
+                         .row_quads = divisor(padded_rows / 4),
+                         .third = channels / 3,
+                         .first_factor = factors[0],
+                         .second_factor = factors[1],
+                         .third_factor = factors[2]};
+    return pass_.add({"transpose_planes", args, {from}, {to}, channels * (padded_rows / 4) * columns, 8});
   }
 
   PassBuilder& pass_;
@@ -178,13 +157,9 @@ struct AttentionLayer final : LayerType {
     return {projection(layer, columns, 3), projection(layer, columns, 1)};
   }
 
-  BufferId forward(PassBuilder& pass, Node& node) const override {
-    const std::array<BufferId, 4> made = AttentionOps{pass, node}.forward(node);
-    node.saved.assign(made.begin() + 1, made.end());
-    return made.front();
-  }
+  Tensor forward(PassBuilder& pass, Node& node) const override { return AttentionOps{pass, node}.forward(node.saved); }
 
-  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+  std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
     return AttentionOps{pass, node}.backward(from);
   }
 

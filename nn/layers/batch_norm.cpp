@@ -5,26 +5,20 @@
 namespace burro::nn {
 namespace {
 
-Norm norm_arguments(const PassBuilder& pass, const Node& node, float slope) {
-  return {.weight = node.offsets[0],
-          .bias = node.offsets[1],
-          .running_mean = node.offsets[2],
-          .running_variance = node.offsets[3],
+Norm norm_arguments(const PassBuilder& pass, const Node& node) {
+  return {.weight = node.offset(0),
+          .bias = node.offset(1),
+          .running_mean = node.offset(2),
+          .running_variance = node.offset(3),
           .pixels = static_cast<uint>(node.layer.input.pixels()),
           .channel_length = divisor(pass.channel_length(node.layer.input)),
           .columns = divisor(pass.columns),
           .uses_batch = pass.is_training && node.is_trained ? 1U : 0U,
-          .slope = slope};
+          .slope = 1};
 }
 
 struct BatchNormLayer final : LayerType {
-  BatchNormLayer()
-      : LayerType{{.word = "bn",
-                   .stem = "bn",
-                   .example = "bn",
-                   .mixes_samples = true,
-                   .fuses_rectifier = true,
-                   .fuses_gate = true}} {}
+  BatchNormLayer() : LayerType{{.word = "bn", .stem = "bn", .example = "bn", .mixes_samples = true}} {}
 
   [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const override {
     const std::vector<std::uint64_t> shape{layer.input.channels};
@@ -35,29 +29,27 @@ struct BatchNormLayer final : LayerType {
   }
 
   // Saves the kNormFacts of each channel.
-  BufferId forward(PassBuilder& pass, Node& node) const override {
+  Tensor forward(PassBuilder& pass, Node& node) const override {
     const Shape& shape = node.layer.input;
-    const BufferId input = node.inputs[0];
-    const Norm norm = norm_arguments(pass, node, node.slope);
-    const BufferId facts = node.saved.emplace_back(pass.floats(std::uint64_t{shape.channels} * kNormFacts));
-    const BufferId sums =
-        norm.uses_batch != 0 ? add_channel_sums(pass, shape, kSpreadSums, input, input, facts) : facts;
+    const Tensor input = node.inputs[0];
+    const Norm norm = norm_arguments(pass, node);
+    const Tensor facts = node.saved.emplace_back(pass.array(std::uint64_t{shape.channels} * kNormFacts));
+    const Tensor sums = norm.uses_batch != 0 ? add_channel_sums(pass, kSpreadSums, input) : kNoTensor;
     pass.add(
-        {"norm_statistics", norm, {pass.state, input, sums, pass.gradients, facts}, shape.channels, kChannelLanes});
-    return pass.add({"normalize_batch", norm, {pass.state, facts, input, pass.batch_of(shape)}, pass.lanes(shape)});
+        {"norm_statistics", norm, {pass.state, input, sums}, {pass.gradients, facts}, shape.channels, kChannelLanes});
+    return pass.add_map("normalize_batch", norm, {pass.state, facts, input}, shape);
   }
 
-  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+  std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
     const Shape& shape = node.layer.input;
-    const Norm norm = norm_arguments(pass, node, from.relu_slope);
-    const BufferId facts = node.saved[0];
+    const Norm norm = norm_arguments(pass, node);
+    const Tensor facts = node.saved[0];
     if (norm.uses_batch != 0) {
-      const BufferId sums = add_channel_sums(pass, shape, kNormSums, node.inputs[0], from.gradient, facts);
-      pass.add({"norm_gradients", norm, {sums, pass.gradients, facts}, shape.channels, kChannelLanes});
+      const Tensor sums = add_channel_sums(pass, kNormSums, node.inputs[0], from.gradient, facts);
+      pass.add({"norm_gradients", norm, {sums}, {pass.gradients, facts}, shape.channels, kChannelLanes});
     }
     if (!from.needs_input_gradient) return {};
-    return {pass.add(
-        {"normalize_backward", norm, {facts, node.inputs[0], from.gradient, pass.batch_of(shape)}, pass.lanes(shape)})};
+    return {pass.add_map("normalize_backward", norm, {facts, node.inputs[0], from.gradient}, shape)};
   }
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {

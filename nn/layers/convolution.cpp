@@ -93,17 +93,14 @@ struct ConvolutionLayer final : ProductLayer {
             .has_bias = layer.has_bias};
   }
 
-  BufferId forward(PassBuilder& pass, Node& node) const override {
+  Tensor forward(PassBuilder& pass, Node& node) const override {
     if (node.layer.groups == 1) return ProductLayer::forward(pass, node);
-    return GroupedConvolution{pass, node.layer, stored(pass, node)}.add_forward(node.inputs[0], node.slope);
+    return GroupedConvolution{pass, node, convolution(node.layer, pass.columns)}.add_forward();
   }
 
-  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+  std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
     if (node.layer.groups == 1) return ProductLayer::backward(pass, node, from);
-    GroupedConvolution grouped{pass, node.layer, stored(pass, node)};
-    if (node.is_trained) grouped.add_weight_gradient(node.inputs[0], from.gradient);
-    if (!from.needs_input_gradient) return {};
-    return {grouped.add_input_gradient(from.gradient, node.inputs[0], from.relu_slope)};
+    return GroupedConvolution{pass, node, convolution(node.layer, pass.columns)}.add_backward(from);
   }
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {

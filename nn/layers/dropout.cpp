@@ -4,13 +4,13 @@
 namespace burro::nn {
 namespace {
 
-BufferId add_drop(PassBuilder& pass, const Node& node, BufferId values) {
+Tensor add_drop(PassBuilder& pass, const Node& node, const Tensor& values) {
   const Layer& layer = node.layer;
   const Noise noise{.columns = divisor(pass.columns),
                     .drop_below = static_cast<uint>(layer.amount * 0x1p32),
                     .scale = static_cast<float>(1 / (1.0 - layer.amount)),
                     .stream = node.stream};
-  return pass.add({"drop", noise, {values, pass.batch_of(layer.input)}, pass.lanes(layer.input), kWorkOfPhilox});
+  return pass.add_map("drop", noise, {values}, layer.input, kWorkOfPhilox);
 }
 
 struct DropoutLayer final : LayerType {
@@ -21,11 +21,11 @@ struct DropoutLayer final : LayerType {
                    .alias = "dropout",
                    .amount = {"p", 0.5F, kLargestBelowOne}}} {}
 
-  BufferId forward(PassBuilder& pass, Node& node) const override {
+  Tensor forward(PassBuilder& pass, Node& node) const override {
     return pass.is_training ? add_drop(pass, node, node.inputs[0]) : node.inputs[0];
   }
 
-  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+  std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
     return {add_drop(pass, node, from.gradient)};
   }
 

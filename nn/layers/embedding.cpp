@@ -12,7 +12,7 @@ TensorSpec table_of(const Layer& layer, std::uint64_t entries) {
 
 Lookup lookup_for(const PassBuilder& pass, const Node& node, uint entries, uint run = 1) {
   const Shape& shape = node.layer.output;
-  return {.offset = node.offsets[0],
+  return {.offset = node.offset(0),
           .pitch = round_up(entries, kWidestVector),
           .channels = divisor(shape.channels),
           .columns = divisor(pass.columns),
@@ -49,31 +49,27 @@ struct EmbeddingLayer final : LayerType {
     return {table_of(layer, layer.tokens)};
   }
 
-  BufferId forward(PassBuilder& pass, Node& node) const override {
-    const Shape& shape = node.layer.output;
-    return pass.add({"embed",
-                     lookup_for(pass, node, node.layer.tokens),
-                     {pass.state, node.inputs[0], pass.batch_of(shape)},
-                     pass.lanes(shape),
-                     2});
+  Tensor forward(PassBuilder& pass, Node& node) const override {
+    return pass.add_map("embed", lookup_for(pass, node, node.layer.tokens), {pass.state, node.inputs[0]},
+                        node.layer.output, 2);
   }
 
-  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+  std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
     constexpr uint kShortestPiece = 64;
     constexpr uint kMostPieces = 1 << 14;
     const Layer& layer = node.layer;
-    const BufferId tokens = node.inputs[0];
-    const BufferId sorted = add_sort(pass, node);
+    const Tensor tokens = node.inputs[0];
+    const Tensor sorted = add_sort(pass, node);
     const uint piece = std::max(kShortestPiece, divide_up(pass.lanes(layer.input), kMostPieces));
     const Lookup args = lookup_for(pass, node, layer.tokens, piece);
-    const BufferId starts = pass.add(
-        {"find_tokens", args, {tokens, sorted, pass.floats(layer.tokens + 1)}, layer.tokens + 1, kWorkOfSearch});
-    const BufferId sums = pass.add({"sum_pieces",
+    const Tensor starts = pass.add({"find_tokens",
                                     args,
-                                    {tokens, sorted, starts, from.gradient, pass.batch_of(layer.output)},
-                                    pass.lanes(layer.output),
-                                    4});
-    pass.add({"token_gradients", args, {starts, sums, pass.gradients}, layer.tokens * layer.outputs, 4});
+                                    {tokens, sorted},
+                                    {pass.array(layer.tokens + 1, ElementType::kU32)},
+                                    layer.tokens + 1,
+                                    kWorkOfSearch});
+    const Tensor sums = pass.add_map("sum_pieces", args, {tokens, sorted, starts, from.gradient}, layer.output, 4);
+    pass.add({"token_gradients", args, {starts, sums}, {pass.gradients}, layer.tokens * layer.outputs, 4});
     return {};
   }
 
@@ -86,14 +82,15 @@ struct EmbeddingLayer final : LayerType {
   static constexpr uint kWorkOfSearch = 32;
 
   // Gives the places of the batch, sorted by token.
-  static BufferId add_sort(PassBuilder& pass, const Node& node) {
+  static Tensor add_sort(PassBuilder& pass, const Node& node) {
     constexpr uint kFirstRun = 64;
-    const BufferId tokens = node.inputs[0];
+    const Tensor tokens = node.inputs[0];
     const uint places = pass.lanes(node.layer.input);
     const auto args = [&](uint run) { return lookup_for(pass, node, node.layer.tokens, run); };
-    BufferId sorted = pass.add({"sort_runs", args(kFirstRun), {tokens, pass.floats(places)}, places, kFirstRun});
+    const auto order = [&] { return pass.array(places, ElementType::kU32); };
+    Tensor sorted = pass.add({"sort_runs", args(kFirstRun), {tokens}, {order()}, places, kFirstRun});
     for (uint run = kFirstRun; run < places; run *= 2)
-      sorted = pass.add({"merge_runs", args(run), {tokens, sorted, pass.floats(places)}, places, kWorkOfSearch});
+      sorted = pass.add({"merge_runs", args(run), {tokens, sorted}, {order()}, places, kWorkOfSearch});
     return sorted;
   }
 };
@@ -105,16 +102,14 @@ struct PositionLayer final : LayerType {
     return {table_of(layer, layer.input.pixels())};
   }
 
-  BufferId forward(PassBuilder& pass, Node& node) const override {
-    const Shape& shape = node.layer.input;
-    return pass.add(
-        {"add_positions", lookup(pass, node), {pass.state, node.inputs[0], pass.batch_of(shape)}, pass.lanes(shape)});
+  Tensor forward(PassBuilder& pass, Node& node) const override {
+    return pass.add_map("add_positions", lookup(pass, node), {pass.state, node.inputs[0]}, node.layer.input);
   }
 
-  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+  std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
     const auto rows = static_cast<uint>(node.layer.input.size());
     if (node.is_trained)
-      pass.add({"position_gradients", lookup(pass, node), {from.gradient, pass.gradients}, rows, pass.columns});
+      pass.add({"position_gradients", lookup(pass, node), {from.gradient}, {pass.gradients}, rows, pass.columns});
     return {from.gradient};
   }
 

@@ -17,12 +17,12 @@ struct EnlargeLayer final : LayerType {
     return {layer.input.channels, layer.input.height * layer.stride.height, layer.input.width * layer.stride.width};
   }
 
-  BufferId forward(PassBuilder& pass, Node& node) const override {
-    return add_enlarging(pass, node.inputs[0], node.layer.input, node.layer.output);
+  Tensor forward(PassBuilder& pass, Node& node) const override {
+    return add_enlarging(pass, node.inputs[0], node.layer.output);
   }
 
-  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
-    return {add_block_sums(pass, from.gradient, node.layer.output, node.layer.input)};
+  std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+    return {add_block_sums(pass, from.gradient, node.layer.input)};
   }
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {

@@ -9,68 +9,62 @@ namespace burro::nn {
 
 class GroupedConvolution {
  public:
-  // `stored` has the channels of one group.
-  GroupedConvolution(PassBuilder& pass, const Layer& layer, const StoredConvolution& stored)
-      : pass_{pass}, layer_{layer}, stored_{stored} {}
+  // `sizes` has the channels of one group.
+  GroupedConvolution(PassBuilder& pass, const Node& node, const Convolution& sizes)
+      : pass_{pass}, node_{node}, sizes_{sizes} {}
 
-  BufferId add_forward(BufferId input, float slope) {
-    return pass_.add({"convolve_groups",
-                      arguments(stored_.forward_finish(slope)),
-                      {pass_.state, input, pass_.batch_of(layer_.output)},
-                      pass_.lanes(layer_.output),
-                      divide_up(stored_.sizes.taps(), 2)});
+  Tensor add_forward() {
+    return pass_.add_map("convolve_groups", arguments(bias_epilogue(sizes_, node_.offset(0))),
+                         {pass_.state, node_.inputs[0]}, layer_.output, divide_up(sizes_.taps(), 2));
   }
 
-  void add_weight_gradient(BufferId input, BufferId gradient) {
-    const Grouped args = arguments({});
-    const uint parts = args.lanes.value / kChannelLanes;
-    const std::uint64_t size = std::uint64_t{args.entries} * kChannelLanes;
-    const BufferId sums = pass_.add({"grouped_weight_sums",
+  std::vector<Tensor> add_backward(const Backward& from) {
+    const Grouped args = arguments({.action = kRelu, .slope = 1});
+    if (node_.is_trained) {
+      const uint parts = args.lanes.value / kChannelLanes;
+      const std::uint64_t size = std::uint64_t{args.entries} * kChannelLanes;
+      const Tensor sums = pass_.add({"grouped_weight_sums",
                                      args,
-                                     {input, gradient, pass_.floats(parts * size)},
+                                     {node_.inputs[0], from.gradient},
+                                     {pass_.array(parts * size)},
                                      args.entries * args.lanes.value,
                                      divide_up(pass_.channel_length(layer_.output), args.lanes.value)});
-    const BufferId folded = pass_.add_reduction(sums, parts, static_cast<uint>(size));
-    pass_.add({"grouped_gradients", args, {folded, pass_.gradients}, args.entries, kChannelLanes});
-  }
-
-  BufferId add_input_gradient(BufferId gradient, BufferId rectified, float relu_slope) {
-    const Grouped args = arguments({.action = relu_slope != 1 ? kReluBackward : kRelu, .slope = relu_slope});
-    return pass_.add({"convolve_groups_backward",
-                      args,
-                      {pass_.state, rectified, gradient, pass_.batch_of(layer_.input)},
-                      pass_.lanes(layer_.input),
-                      args.filter_height * args.filter_width.value * (args.group_filters.value + 3) / 2});
+      const Tensor totals = pass_.add_reduction(sums, parts, static_cast<uint>(size));
+      pass_.add({"grouped_gradients", args, {totals}, {pass_.gradients}, args.entries, kChannelLanes});
+    }
+    if (!from.needs_input_gradient) return {};
+    return {pass_.add_map("convolve_groups_backward", args, {pass_.state, kNoTensor, from.gradient}, layer_.input,
+                          args.filter_height * args.filter_width.value * (args.group_filters.value + 3) / 2)};
   }
 
  private:
   [[nodiscard]] Grouped arguments(Epilogue epilogue) const {
-    const Convolution& sizes = stored_.sizes;
-    const uint entries = (sizes.taps() + (sizes.has_bias ? 1 : 0)) * sizes.filters;
+    const uint entries = (sizes_.taps() + (sizes_.has_bias ? 1 : 0)) * sizes_.filters;
     // A sum is cut until a GPU is full, as far as its lanes keep some length; and always so far that Mesa can finish.
     const uint turns = divide_up(pass_.channel_length(layer_.output), kChannelLanes);
     const uint parts = std::max(std::min((1U << 14) / entries, turns / 16), divide_up(turns, 1 << 14));
     return {.in = pass_.grid(layer_.input),
             .out = pass_.grid(layer_.output),
-            .group_channels = divisor(sizes.channels),
-            .group_filters = divisor(sizes.filters / layer_.groups),
-            .filter_width = divisor(sizes.filter_width),
-            .filter_height = sizes.filter_height,
-            .stride_y = divisor(sizes.stride_y),
-            .stride_x = divisor(sizes.stride_x),
-            .padding_y = sizes.padding_y,
-            .padding_x = sizes.padding_x,
-            .weights = stored_.offset,
-            .weight_columns = sizes.weight_columns(),
-            .filters = divisor(sizes.filters),
+            .group_channels = divisor(sizes_.channels),
+            .group_filters = divisor(sizes_.filters / layer_.groups),
+            .filter_width = divisor(sizes_.filter_width),
+            .filter_height = sizes_.filter_height,
+            .stride_y = divisor(sizes_.stride_y),
+            .stride_x = divisor(sizes_.stride_x),
+            .padding_y = sizes_.padding_y,
+            .padding_x = sizes_.padding_x,
+            .weights = node_.offset(0),
+            .weight_columns = sizes_.weight_columns(),
+            .filters = divisor(sizes_.filters),
             .entries = entries,
             .lanes = divisor(parts * kChannelLanes),
             .epilogue = epilogue};
   }
 
   PassBuilder& pass_;
-  const Layer& layer_;
-  StoredConvolution stored_;
+  const Node& node_;
+  const Layer& layer_ = node_.layer;
+  Convolution sizes_;
 };
 
 }  // namespace burro::nn

@@ -8,8 +8,8 @@
 namespace burro::nn {
 namespace {
 
-LayerTraits of_a_join(std::string_view word, std::string_view example, bool fuses_rectifier = false) {
-  return {.word = word, .stem = word, .example = example, .is_join = true, .fuses_rectifier = fuses_rectifier};
+LayerTraits of_a_join(std::string_view word, std::string_view example) {
+  return {.word = word, .stem = word, .example = example, .is_join = true};
 }
 
 // `fits` compares a branch's shape with that of the branch `model`.
@@ -31,22 +31,20 @@ std::string torch_inputs(const Layer& layer, std::string_view between) {
 }
 
 struct AddLayer final : LayerType {
-  AddLayer() : LayerType{of_a_join("add", "add(|tanh)", /*fuses_rectifier=*/true)} {}
+  AddLayer() : LayerType{of_a_join("add", "add(|tanh)")} {}
 
   [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& inputs) const override {
     require_fit(inputs, 0, "of one shape", std::equal_to{});
     return layer.input;
   }
 
-  BufferId forward(PassBuilder& pass, Node& node) const override {
-    BufferId sum = node.inputs[0];
-    for (std::size_t i = 1; i < node.inputs.size(); ++i) {
-      sum = add_sum(pass, node.layer.output, sum, node.inputs[i], i + 1 == node.inputs.size() ? node.slope : 1);
-    }
+  Tensor forward(PassBuilder& pass, Node& node) const override {
+    Tensor sum = node.inputs[0];
+    for (std::size_t i = 1; i < node.inputs.size(); ++i) sum = add_sum(pass, sum, node.inputs[i]);
     return sum;
   }
 
-  std::vector<BufferId> backward(PassBuilder& /*pass*/, const Node& node, const Backward& from) const override {
+  std::vector<Tensor> backward(PassBuilder& /*pass*/, const Node& node, const Backward& from) const override {
     return std::vector(node.inputs.size(), from.gradient);
   }
 
@@ -68,15 +66,15 @@ struct MultiplyLayer final : LayerType {
   }
 
   // Saves the product of the branches before each but the first.
-  BufferId forward(PassBuilder& pass, Node& node) const override {
-    BufferId product = spread(pass, node, 0);
+  Tensor forward(PassBuilder& pass, Node& node) const override {
+    Tensor product = spread(pass, node, 0);
     for (std::size_t i = 1; i < node.inputs.size(); ++i)
       product = multiply(pass, node, node.saved.emplace_back(product), spread(pass, node, i));
     return product;
   }
 
-  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
-    std::vector<BufferId> gradients(node.inputs.size(), from.gradient);
+  std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+    std::vector<Tensor> gradients(node.inputs.size(), from.gradient);
     for (std::size_t i = node.inputs.size(); i-- > 1;) {
       gradients[i] = multiply(pass, node, gradients[0], node.saved[i - 1]);
       gradients[0] = multiply(pass, node, gradients[0], spread(pass, node, i));
@@ -85,9 +83,8 @@ struct MultiplyLayer final : LayerType {
     const Shape whole = node.layer.output;
     const Shape lines{whole.channels, whole.height, 1};
     for (std::size_t i = 0; i < gradients.size(); ++i) {
-      if (node.input_shapes[i] == whole) continue;
-      gradients[i] =
-          add_block_sums(pass, add_block_sums(pass, gradients[i], whole, lines), lines, node.input_shapes[i]);
+      const Shape shape = shape_of(node.inputs[i]);
+      if (shape != whole) gradients[i] = add_block_sums(pass, add_block_sums(pass, gradients[i], lines), shape);
     }
     return gradients;
   }
@@ -97,13 +94,12 @@ struct MultiplyLayer final : LayerType {
   }
 
  private:
-  static BufferId spread(PassBuilder& pass, const Node& node, std::size_t branch) {
-    return add_enlarging(pass, node.inputs[branch], node.input_shapes[branch], node.layer.output);
+  static Tensor spread(PassBuilder& pass, const Node& node, std::size_t branch) {
+    return add_enlarging(pass, node.inputs[branch], node.layer.output);
   }
 
-  static BufferId multiply(PassBuilder& pass, const Node& node, BufferId a, BufferId b) {
-    const Shape& shape = node.layer.output;
-    return pass.add({"multiply_values", Sum{}, {a, b, pass.batch_of(shape)}, pass.lanes(shape), 2});
+  static Tensor multiply(PassBuilder& pass, const Node& node, const Tensor& a, const Tensor& b) {
+    return pass.add_map("multiply_values", Sum{}, {a, b}, node.layer.output, 2);
   }
 };
 
@@ -118,19 +114,18 @@ struct ConcatenateLayer final : LayerType {
     return shape;
   }
 
-  BufferId forward(PassBuilder& pass, Node& node) const override {
-    const BufferId output = pass.batch_of(node.layer.output);
-    for (uint i = 0, offset = 0; i < node.inputs.size(); offset += pass.lanes(node.input_shapes[i++]))
-      pass.add({"copy_values", Copy{.to = offset}, {node.inputs[i], output}, pass.lanes(node.input_shapes[i])});
+  Tensor forward(PassBuilder& pass, Node& node) const override {
+    const Tensor output = pass.batch_of(node.layer.output);
+    for (uint i = 0, offset = 0; i < node.inputs.size(); offset += node.inputs[i++].size())
+      pass.add({"copy_values", Copy{.to = offset}, {node.inputs[i]}, {output}, node.inputs[i].size()});
     return output;
   }
 
-  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
-    std::vector<BufferId> gradients;
-    for (uint offset = 0; const Shape& shape : node.input_shapes) {
-      gradients.push_back(
-          pass.add({"copy_values", Copy{.from = offset}, {from.gradient, pass.batch_of(shape)}, pass.lanes(shape)}));
-      offset += pass.lanes(shape);
+  std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
+    std::vector<Tensor> gradients;
+    for (uint offset = 0; const Tensor& input : node.inputs) {
+      gradients.push_back(pass.add_map("copy_values", Copy{.from = offset}, {from.gradient}, shape_of(input)));
+      offset += input.size();
     }
     return gradients;
   }

@@ -12,17 +12,17 @@ class MoveLayer : public LayerType {
 
   [[nodiscard]] bool needs_image(const Layer& layer) const override { return flips_ || layer.padding != Extent{0, 0}; }
 
-  BufferId forward(PassBuilder& pass, Node& node) const final {
+  Tensor forward(PassBuilder& pass, Node& node) const final {
     const bool moves = pass.is_training || node.layer.output != node.layer.input;
     return moves ? add_move(pass, node, /*is_backward=*/false, node.inputs[0]) : node.inputs[0];
   }
 
-  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const final {
+  std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const final {
     return {add_move(pass, node, /*is_backward=*/true, from.gradient)};
   }
 
  private:
-  BufferId add_move(PassBuilder& pass, const Node& node, bool is_backward, BufferId in) const {
+  Tensor add_move(PassBuilder& pass, const Node& node, bool is_backward, const Tensor& in) const {
     const Layer& layer = node.layer;
     const Shape& from = is_backward ? layer.output : layer.input;
     const Shape& to = is_backward ? layer.input : layer.output;
@@ -41,7 +41,7 @@ class MoveLayer : public LayerType {
                     .is_backward = is_backward ? 1U : 0U,
                     .fill = node.fill,
                     .stream = node.stream};
-    return pass.add({"move", move, {in, pass.batch_of(to)}, pass.lanes(to) / to.width, to.width});
+    return pass.add({"move", move, {in}, {pass.batch_of(to)}, pass.lanes(to) / to.width, to.width});
   }
 
   bool flips_;

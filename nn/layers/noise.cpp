@@ -12,15 +12,14 @@ struct NoiseLayer final : LayerType {
                    .amount = {"sigma", 0.1F, kLargestSetting},
                    .augments = true}} {}
 
-  BufferId forward(PassBuilder& pass, Node& node) const override {
+  Tensor forward(PassBuilder& pass, Node& node) const override {
     if (!pass.adds_noise) return node.inputs[0];
     const Layer& layer = node.layer;
     const Noise noise{.columns = divisor(pass.columns), .scale = layer.amount, .stream = node.stream};
-    return pass.add(
-        {"add_noise", noise, {node.inputs[0], pass.batch_of(layer.input)}, pass.lanes(layer.input), kWorkOfPhilox});
+    return pass.add_map("add_noise", noise, {node.inputs[0]}, layer.input, kWorkOfPhilox);
   }
 
-  std::vector<BufferId> backward(PassBuilder& /*pass*/, const Node& /*node*/, const Backward& from) const override {
+  std::vector<Tensor> backward(PassBuilder& /*pass*/, const Node& /*node*/, const Backward& from) const override {
     return {from.gradient};
   }
 };

@@ -9,33 +9,26 @@ class PoolLayer : public LayerType {
  public:
   PoolLayer(LayerTraits own_traits, bool takes_largest) : LayerType{own_traits}, takes_largest_{takes_largest} {}
 
-  // Saves the winners and the output of each pool.
-  BufferId forward(PassBuilder& pass, Node& node) const final {
-    BufferId values = node.inputs[0];
+  // Saves the winners and the output of each max-pool.
+  Tensor forward(PassBuilder& pass, Node& node) const final {
+    Tensor values = node.inputs[0];
     for (const Layer& pool : pools_of(node.layer)) {
-      const BufferId winners = pass.batch_of(takes_largest_ ? pool.output : Shape{});
-      values = pass.add({"pool",
-                         arguments(pass, pool, 1),
-                         {values, winners, pass.batch_of(pool.output)},
-                         pass.lanes(pool.output),
-                         pool.window.height * pool.window.width});
-      node.saved.insert(node.saved.end(), {winners, values});
+      const Tensor winners = takes_largest_ ? pass.batch_of(pool.output) : kNoTensor;
+      values = pass.add({"pool", arguments(pass, pool), {values}, {winners, pass.batch_of(pool.output)},
+                         pass.lanes(pool.output), pool.window.height * pool.window.width});
+      node.saved.insert(node.saved.end(), {winners, takes_largest_ ? values : kNoTensor});
     }
     return values;
   }
 
-  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const final {
+  std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const final {
     const std::vector<Layer> pools = pools_of(node.layer);
-    BufferId gradient = from.gradient;
+    Tensor gradient = from.gradient;
     for (std::size_t i = pools.size(); i-- > 0;) {
       const Layer& pool = pools[i];
-      const BufferId winners = node.saved[2 * i];
-      const BufferId pooled = takes_largest_ ? node.saved[2 * i + 1] : winners;  // an average reads neither
-      gradient = pass.add({"pool_backward",
-                           arguments(pass, pool, i == 0 ? from.relu_slope : 1),
-                           {winners, pooled, gradient, pass.batch_of(pool.input)},
-                           pass.lanes(pool.input),
-                           divide_up(pool.window.height * pool.window.width, pool.stride.height * pool.stride.width)});
+      gradient = pass.add_map(
+          "pool_backward", arguments(pass, pool), {node.saved[2 * i], node.saved[2 * i + 1], gradient}, pool.input,
+          divide_up(pool.window.height * pool.window.width, pool.stride.height * pool.stride.width));
     }
     return {gradient};
   }
@@ -47,7 +40,7 @@ class PoolLayer : public LayerType {
   // The windowed pools that compute the layer, in order.
   [[nodiscard]] virtual std::vector<Layer> pools_of(const Layer& layer) const = 0;
 
-  [[nodiscard]] Pool arguments(const PassBuilder& pass, const Layer& layer, float relu_slope) const {
+  [[nodiscard]] Pool arguments(const PassBuilder& pass, const Layer& layer) const {
     return {.in = pass.grid(layer.input),
             .out = pass.grid(layer.output),
             .window_height = layer.window.height,
@@ -55,7 +48,7 @@ class PoolLayer : public LayerType {
             .stride_y = divisor(layer.stride.height),
             .stride_x = divisor(layer.stride.width),
             .reduction = takes_largest_ ? kLargestOfWindow : kMeanOfWindow,
-            .relu_slope = relu_slope,
+            .slope = 1,
             .padding_y = layer.padding.height,
             .padding_x = layer.padding.width};
   }
@@ -123,10 +116,10 @@ struct GlobalPool final : PoolLayer {
 }  // namespace
 
 LayerTypes pool_layers() {
-  static const WindowPool largest{{.word = "mp", .stem = "maxpool", .example = "mp2", .fuses_gate = true}, true};
+  static const WindowPool largest{{.word = "mp", .stem = "maxpool", .example = "mp2"}, true};
   static const WindowPool average{{.word = "ap", .stem = "avgpool", .example = "ap2"}, false};
-  static const GlobalPool global_largest{
-      {.word = "gmp", .stem = "gmp", .example = "gmp", .gives_one_position = true, .fuses_gate = true}, true};
+  static const GlobalPool global_largest{{.word = "gmp", .stem = "gmp", .example = "gmp", .gives_one_position = true},
+                                         true};
   static const GlobalPool global_average{{.word = "gap", .stem = "gap", .example = "gap", .gives_one_position = true},
                                          false};
   return {&largest, &average, &global_largest, &global_average};

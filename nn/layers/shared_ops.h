@@ -8,11 +8,11 @@
 namespace burro::nn {
 
 // Two sums over each channel; `terms` says which, as for the kernel channel_sums. Each comes in kChannelLanes parts.
-inline BufferId add_channel_sums(PassBuilder& pass, const Shape& shape, uint terms, BufferId values, BufferId gradient,
-                                 BufferId facts) {
+inline Tensor add_channel_sums(PassBuilder& pass, uint terms, const Tensor& values, const Tensor& gradient = {},
+                               const Tensor& facts = {}) {
   constexpr uint kLongestInOneStage = 8192;
-  const uint channels = shape.channels;
-  const uint length = pass.channel_length(shape);
+  const uint channels = values.extents[kChannel];
+  const uint length = pass.channel_length(shape_of(values));
   constexpr uint kValuesOfALane = 16;
   const uint parts = terms == kPlainSums
                          ? std::min(divide_up(length, kValuesOfALane * kChannelLanes), uint{kChannelLanes})
@@ -20,11 +20,12 @@ inline BufferId add_channel_sums(PassBuilder& pass, const Shape& shape, uint ter
                                                     : kChannelLanes;
   const uint lanes = parts * kChannelLanes;
   const std::uint64_t size = std::uint64_t{channels} * 2 * kChannelLanes;
-  const BufferId sums = pass.add({"channel_sums",
-                                  ChannelSums{terms, channels, length, divisor(lanes), divisor(pass.columns)},
-                                  {values, gradient, facts, pass.floats(parts * size)},
-                                  channels * lanes,
-                                  divide_up(length, lanes)});
+  const Tensor sums = pass.add({"channel_sums",
+                                ChannelSums{terms, channels, length, divisor(lanes), divisor(pass.columns)},
+                                {values, gradient, facts},
+                                {pass.array(parts * size)},
+                                channels * lanes,
+                                divide_up(length, lanes)});
   return pass.add_reduction(sums, parts, static_cast<uint>(size));
 }
 
@@ -36,35 +37,32 @@ inline Pool block_pool(const PassBuilder& pass, const Shape& large, const Shape&
 }
 
 // Repeats each value over a block.
-inline BufferId add_enlarging(PassBuilder& pass, BufferId values, const Shape& small, const Shape& large) {
-  if (small == large) return values;
-  return pass.add({"pool_backward",
-                   block_pool(pass, large, small),
-                   {values, values, values, pass.batch_of(large)},
-                   pass.lanes(large)});
+inline Tensor add_enlarging(PassBuilder& pass, const Tensor& values, const Shape& large) {
+  if (shape_of(values) == large) return values;
+  return pass.add_map("pool_backward", block_pool(pass, large, shape_of(values)), {kNoTensor, kNoTensor, values},
+                      large);
 }
 
 // The gradient of add_enlarging().
-inline BufferId add_block_sums(PassBuilder& pass, BufferId values, const Shape& large, const Shape& small) {
+inline Tensor add_block_sums(PassBuilder& pass, const Tensor& values, const Shape& small) {
+  const Shape large = shape_of(values);
   if (small == large) return values;
   return pass.add({"pool",
                    block_pool(pass, large, small),
-                   {values, pass.batch_of({}), pass.batch_of(small)},
+                   {values},
+                   {kNoTensor, pass.batch_of(small)},
                    pass.lanes(small),
                    static_cast<uint>(large.pixels() / small.pixels())});
 }
 
-// a + b, through a rectifier with this slope.
-inline BufferId add_sum(PassBuilder& pass, const Shape& shape, BufferId a, BufferId b, float slope = 1) {
-  return pass.add({"add_values", Sum{slope}, {a, b, pass.batch_of(shape)}, pass.lanes(shape), 2});
+inline Tensor add_sum(PassBuilder& pass, const Tensor& a, const Tensor& b) {
+  return pass.add_map("add_values", Sum{1}, {a, b}, shape_of(a), 2);
 }
 
-// The gradient before a rectifier with a fixed slope, from the one after it.
-inline BufferId add_gate(PassBuilder& pass, const Shape& shape, BufferId rectified, float slope, BufferId gradient) {
-  const Activation rectifier{
-      .function = kRectifier, .slope = slope, .channel_length = divisor(pass.channel_length(shape))};
-  return pass.add(
-      {"activate_backward", rectifier, {pass.state, rectified, gradient, pass.batch_of(shape)}, pass.lanes(shape)});
+// The gradient before a ReLU with this slope, from its output and the gradient of that.
+inline Tensor add_relu_backward(PassBuilder& pass, const Tensor& output, float slope, const Tensor& gradient) {
+  const Activation relu{.function = kRectifier, .slope = slope, .channel_length = divisor(output.strides[kChannel])};
+  return pass.add_map("activate_backward", relu, {pass.state, output, gradient}, shape_of(output));
 }
 
 }  // namespace burro::nn

@@ -11,7 +11,7 @@ namespace {
 class SliceNormLayer : public LayerType {
  public:
   SliceNormLayer(std::string_view word, std::string_view example)
-      : LayerType{{.word = word, .stem = word, .example = example, .fuses_sum = true}} {}
+      : LayerType{{.word = word, .stem = word, .example = example}} {}
 
   [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const final {
     std::vector<TensorSpec> tensors{{layer.name + ".weight", {layer.input.channels}, 1}};
@@ -20,35 +20,31 @@ class SliceNormLayer : public LayerType {
   }
 
   // Saves the slices' facts and the normalised values.
-  BufferId forward(PassBuilder& pass, Node& node) const final {
+  Tensor forward(PassBuilder& pass, Node& node) const final {
     const Shape& shape = node.layer.input;
     const SliceNorm args = arguments(pass, node, /*is_backward=*/false);
-    const BufferId facts = add_facts(pass, args, node.inputs[0], node.inputs[0]);
+    const Tensor facts = add_facts(pass, args, node.inputs[0], kNoTensor);
     node.saved = {facts, pass.batch_of(shape)};
     return pass.add({"normalize_slices",
                      args,
-                     {pass.state, facts, node.inputs[0], node.saved[1], pass.batch_of(shape)},
+                     {pass.state, facts, node.inputs[0]},
+                     {node.saved[1], pass.batch_of(shape)},
                      pass.lanes(shape),
                      2});
   }
 
-  std::vector<BufferId> backward(PassBuilder& pass, const Node& node, const Backward& from) const final {
+  std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const final {
     const Shape& shape = node.layer.input;
-    SliceNorm args = arguments(pass, node, /*is_backward=*/true);
-    args.has_addend = from.addend ? 1 : 0;
-    const BufferId normalized = node.saved[1];
+    const SliceNorm args = arguments(pass, node, /*is_backward=*/true);
+    const Tensor normalized = node.saved[1];
     if (node.is_trained) {
-      const BufferId sums = add_channel_sums(pass, shape, kPlainSums, normalized, from.gradient, normalized);
-      pass.add({"slice_norm_gradients", args, {sums, pass.gradients}, shape.channels, kChannelLanes});
+      const Tensor sums = add_channel_sums(pass, kPlainSums, normalized, from.gradient);
+      pass.add({"slice_norm_gradients", args, {sums}, {pass.gradients}, shape.channels, kChannelLanes});
     }
     if (!from.needs_input_gradient) return {};
-    const BufferId facts = add_facts(pass, args, normalized, from.gradient);
-    return {pass.add({"normalize_slices_backward",
-                      args,
-                      {pass.state, node.saved[0], facts, normalized, from.gradient, from.addend.value_or(from.gradient),
-                       pass.batch_of(shape)},
-                      pass.lanes(shape),
-                      2})};
+    const Tensor facts = add_facts(pass, args, normalized, from.gradient);
+    return {pass.add_map("normalize_slices_backward", args,
+                         {pass.state, node.saved[0], facts, normalized, from.gradient, kNoTensor}, shape, 2)};
   }
 
  private:
@@ -61,8 +57,8 @@ class SliceNormLayer : public LayerType {
     const Layer& layer = node.layer;
     const uint columns = slices_across(layer) * pass.columns;
     const auto rows = static_cast<uint>(layer.input.size() / layer.groups / slices_across(layer));
-    return {.weight = node.offsets.front(),
-            .bias = node.offsets.back(),
+    return {.weight = node.offset(0),
+            .bias = node.offset(node.parameters.size() - 1),
             .has_bias = layer.has_bias ? 1U : 0U,
             .channel_length = divisor(pass.channel_length(layer.input)),
             .columns = divisor(columns),
@@ -72,14 +68,15 @@ class SliceNormLayer : public LayerType {
             .is_backward = is_backward ? 1U : 0U};
   }
 
-  static BufferId add_facts(PassBuilder& pass, const SliceNorm& args, BufferId values, BufferId gradient) {
+  static Tensor add_facts(PassBuilder& pass, const SliceNorm& args, const Tensor& values, const Tensor& gradient) {
     const std::uint64_t size = std::uint64_t{2} * args.slices.value;
-    const BufferId sums = pass.add({"slice_sums",
-                                    args,
-                                    {pass.state, values, gradient, pass.floats(args.parts.value * size)},
-                                    args.parts.value * args.slices.value,
-                                    divide_up(args.rows.value, args.parts.value)});
-    return pass.add({"slice_facts", args, {sums, pass.floats(size)}, args.slices.value, 2 * args.parts.value});
+    const Tensor sums = pass.add({"slice_sums",
+                                  args,
+                                  {pass.state, values, gradient},
+                                  {pass.array(args.parts.value * size)},
+                                  args.parts.value * args.slices.value,
+                                  divide_up(args.rows.value, args.parts.value)});
+    return pass.add({"slice_facts", args, {sums}, {pass.array(size)}, args.slices.value, 2 * args.parts.value});
   }
 };
 

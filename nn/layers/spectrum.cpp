@@ -47,15 +47,15 @@ struct SpectrumLayer final : LayerType {
     return shape;
   }
 
-  BufferId forward(PassBuilder& pass, Node& node) const override {
+  Tensor forward(PassBuilder& pass, Node& node) const override {
     const Layer& layer = node.layer;
     const uint length = signal_length(layer.input);
-    const BufferId turns = pass.buffers.add_constant("the turns of " + layer.name, turns_for(length));
-    BufferId values = node.inputs[0];
+    const Tensor turns = pass.buffers.add_constant("the turns of " + layer.name, turns_for(length));
+    Tensor values = node.inputs[0];
     for (uint joined = 1; joined < length;) {
       const uint radix = next_radix(length / joined);
       const bool is_last = joined * radix == length;
-      const BufferId out = is_last ? pass.batch_of(layer.output) : pass.floats(2 * layer.input.size() * pass.columns);
+      const Tensor out = is_last ? pass.batch_of(layer.output) : pass.array(2 * layer.input.size() * pass.columns);
       const Spectrum args{.columns = divisor(pass.columns),
                           .kept = divisor(is_last ? length / 2 + 1 : length),
                           .stride = divisor(length / (joined * radix)),
@@ -64,13 +64,13 @@ struct SpectrumLayer final : LayerType {
                           .radix = radix,
                           .imaginary = pass.lanes(layer.input)};
       values = pass.add(
-          {"spectrum", args, {turns, values, out}, pass.lanes(is_last ? layer.output : layer.input), 2 * radix});
+          {"spectrum", args, {turns, values}, {out}, pass.lanes(is_last ? layer.output : layer.input), 2 * radix});
       joined *= radix;
     }
     return values;
   }
 
-  std::vector<BufferId> backward(PassBuilder& /*pass*/, const Node& /*node*/, const Backward& /*from*/) const override {
+  std::vector<Tensor> backward(PassBuilder& /*pass*/, const Node& /*node*/, const Backward& /*from*/) const override {
     throw std::logic_error{"a spectrum has no backward pass"};
   }
 

@@ -11,13 +11,14 @@ struct CrossEntropy final : Loss {
               .takes_labels = true,
               .keys = {"label_smoothing", "weights", "ignore"}}} {}
 
-  BufferId add_ops(PassBuilder& pass, const LossInputs& inputs) const override {
+  Tensor add_ops(PassBuilder& pass, const LossInputs& inputs) const override {
     if (inputs.options.reweights_labels()) return add_weighted_ops(pass, inputs);
     if (inputs.target.pixels() > 1) return add_ops_by_position(pass, inputs);
     const auto classes = static_cast<uint>(inputs.output.size());
     return pass.add({"cross_entropy",
                      Score{.rows = classes, .columns = divisor(pass.columns)},
-                     {inputs.outputs, inputs.targets, inputs.order, kStatusBuffer, pass.batch_of(inputs.output)},
+                     {inputs.outputs, inputs.targets, inputs.order},
+                     {kScores, pass.batch_of(inputs.output)},
                      pass.columns,
                      3 * classes});
   }
@@ -33,21 +34,22 @@ struct CrossEntropy final : Loss {
 
  private:
   // A sample's scores are added down, and then across.
-  static BufferId add_ops_by_position(PassBuilder& pass, const LossInputs& inputs) {
+  static Tensor add_ops_by_position(PassBuilder& pass, const LossInputs& inputs) {
     const Shape& shape = inputs.output;
     const uint size = kLabelScoreRows * pass.columns;
-    const BufferId scores = pass.floats(shape.pixels() * size);
-    const BufferId gradient =
+    const Tensor scores = pass.array(shape.pixels() * size);
+    const Tensor gradient =
         pass.add({"position_cross_entropy",
                   PositionScore{shape.channels, divisor(pass.columns), static_cast<uint>(shape.pixels())},
-                  {inputs.outputs, inputs.targets, scores, pass.batch_of(shape)},
+                  {inputs.outputs, inputs.targets},
+                  {scores, pass.batch_of(shape)},
                   pass.channel_length(shape),
                   6 * shape.channels});
     add_score_reduction(pass, pass.add_reduction(scores, shape.height, shape.width * size), shape.width, size);
     return gradient;
   }
 
-  static BufferId add_weighted_ops(PassBuilder& pass, const LossInputs& inputs) {
+  static Tensor add_weighted_ops(PassBuilder& pass, const LossInputs& inputs) {
     const Shape shape = inputs.target.pixels() > 1 ? inputs.output : Shape{static_cast<uint>(inputs.output.size())};
     const PositionScore places{shape.channels, divisor(pass.columns), static_cast<uint>(shape.pixels())};
     const uint lanes = pass.channel_length(shape);
@@ -62,23 +64,23 @@ struct CrossEntropy final : Loss {
     // Gives the weights by class, those by place, and their total in parts.
     const auto add_weights = [&](std::vector<float> by_class) {
       by_class.resize(shape.channels, 1);
-      const BufferId table = pass.buffers.add_constant("the classes' weights", by_class);
-      const BufferId by_place = pass.add({"label_weights", args, {inputs.targets, table, pass.floats(lanes)}, lanes});
-      const BufferId by_sample = pass.add_reduction(
+      const Tensor table = pass.buffers.add_constant("the classes' weights", by_class);
+      const Tensor by_place = pass.add({"label_weights", args, {inputs.targets, table}, {pass.array(lanes)}, lanes});
+      const Tensor by_sample = pass.add_reduction(
           pass.add_reduction(by_place, shape.height, shape.width * pass.columns), shape.width, pass.columns);
       return std::array{table, by_place, pass.add_reduction(by_sample, pass.columns / parts, parts)};
     };
     const auto [class_weights, weights, totals] = add_weights(options.weights);
-    const BufferId counts = args.weighs_hits != 0 ? add_weights({}).back() : totals;
+    const Tensor counts = args.weighs_hits != 0 ? add_weights({}).back() : totals;
 
     const uint size = kScoreRows * pass.columns;
-    const BufferId scores = pass.floats(shape.pixels() * size);
-    const BufferId gradient = pass.add(
-        {"weighted_cross_entropy",
-         args,
-         {inputs.outputs, inputs.targets, class_weights, weights, totals, counts, scores, pass.batch_of(shape)},
-         lanes,
-         8 * shape.channels});
+    const Tensor scores = pass.array(shape.pixels() * size);
+    const Tensor gradient = pass.add({"weighted_cross_entropy",
+                                      args,
+                                      {inputs.outputs, inputs.targets, class_weights, weights, totals, counts},
+                                      {scores, pass.batch_of(inputs.output)},
+                                      lanes,
+                                      8 * shape.channels});
     add_score_reduction(pass, pass.add_reduction(scores, shape.height, shape.width * size), shape.width, size);
     return gradient;
   }

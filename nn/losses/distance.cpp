@@ -42,12 +42,12 @@ class DistanceLoss final : public Loss {
   DistanceLoss(std::string_view name, std::string_view alias, LossWeights weights)
       : Loss{{.name = name, .alias = alias, .compares_images = weights.dissimilarity != 0}}, weights_{weights} {}
 
-  BufferId add_ops(PassBuilder& pass, const LossInputs& inputs) const override {
-    const BufferId gradient = pass.batch_of(inputs.output);
+  Tensor add_ops(PassBuilder& pass, const LossInputs& inputs) const override {
+    const Tensor gradient = pass.batch_of(inputs.output);
     if (traits.compares_images) {
       add_similarity(pass, inputs, gradient);
     } else {
-      add_distance(pass, inputs, inputs.outputs, gradient);
+      add_distance(pass, inputs, kNoTensor, gradient);
     }
     return gradient;
   }
@@ -64,37 +64,41 @@ class DistanceLoss final : public Loss {
   }
 
  private:
-  void add_distance(PassBuilder& pass, const LossInputs& inputs, BufferId dissimilarity, BufferId gradient) const {
+  void add_distance(PassBuilder& pass, const LossInputs& inputs, const Tensor& dissimilarity,
+                    const Tensor& gradient) const {
     const auto rows = static_cast<uint>(inputs.target.size());
     const uint groups = score_groups(inputs.target);
     const uint size = kScoreRows * pass.columns;
-    const BufferId sums = pass.floats(std::uint64_t{groups} * size);
+    const Tensor sums = pass.array(std::uint64_t{groups} * size);
     pass.add({"measure_distance",
               Score{rows, divisor(pass.columns), groups, weights_.absolute, weights_.squared,
                     weights_.dissimilarity != 0 ? 1U : 0U},
-              {inputs.outputs, inputs.targets, dissimilarity, sums, gradient},
+              {inputs.outputs, inputs.targets, dissimilarity},
+              {sums, gradient},
               groups * pass.columns,
               rows / groups});
     add_score_reduction(pass, sums, groups, size);
   }
 
-  void add_similarity(PassBuilder& pass, const LossInputs& inputs, BufferId gradient) const {
+  void add_similarity(PassBuilder& pass, const LossInputs& inputs, const Tensor& gradient) const {
     constexpr uint kWorkOfWindow = kFarthestTap / 2;
     const Shape image = inputs.target;
     const uint size = pass.lanes(image);
     const Similarity args{pass.grid(image), divisor(size), static_cast<uint>(image.size()), weights_.dissimilarity};
-    const BufferId windows = pass.buffers.add_constant("MS-SSIM's windows", window_table(image));
-    const BufferId moments = pass.floats(std::uint64_t{size} * kScales * kMoments);
-    const BufferId slopes = pass.floats(std::uint64_t{size} * kScales * kSlopes);
-    const BufferId dissimilarity = pass.batch_of(image);
-    pass.add({"blur_across", args, {windows, inputs.outputs, inputs.targets, moments}, kScales * size, kWorkOfWindow});
-    pass.add({"compare_windows", args, {windows, moments, dissimilarity, slopes}, size, 2 * kScales * kWorkOfWindow});
+    const Tensor windows = pass.buffers.add_constant("MS-SSIM's windows", window_table(image));
+    const Tensor moments = pass.array(std::uint64_t{size} * kScales * kMoments);
+    const Tensor slopes = pass.array(std::uint64_t{size} * kScales * kSlopes);
+    const Tensor dissimilarity = pass.batch_of(image);
+    pass.add(
+        {"blur_across", args, {windows, inputs.outputs, inputs.targets}, {moments}, kScales * size, kWorkOfWindow});
+    pass.add({"compare_windows", args, {windows, moments}, {dissimilarity, slopes}, size, 2 * kScales * kWorkOfWindow});
     add_distance(pass, inputs, dissimilarity, gradient);
     if (!pass.is_training) return;
-    pass.add({"spread_up", args, {windows, slopes, moments}, kScales * kSlopes * size, kWorkOfWindow / 2});
+    pass.add({"spread_up", args, {windows, slopes}, {moments}, kScales * kSlopes * size, kWorkOfWindow / 2});
     pass.add({"spread_across",
               args,
-              {windows, moments, inputs.outputs, inputs.targets, gradient},
+              {windows, moments, inputs.outputs, inputs.targets},
+              {gradient},
               size,
               kScales * kWorkOfWindow});
   }

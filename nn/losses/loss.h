@@ -38,23 +38,25 @@ struct LossOptions {
 };
 
 struct LossInputs {
-  BufferId outputs = 0;
+  Tensor outputs;
   Shape output;
-  BufferId targets =
-      0;  // a batch; but for plain cross-entropy with one label for each sample, the labels of all that `order` names
+  Tensor targets;  // a batch; but for plain cross-entropy with one label for each sample, those of all samples
   Shape target;
-  BufferId order = 0;
+  Tensor order;
   LossOptions options;
 };
 
+// The slots of the status.
+inline constexpr Tensor kScores{.buffer = kStatusBuffer};
+
 // Adds the parts of the samples' scores in their order, into the launch's slot.
-inline void add_score_reduction(PassBuilder& pass, BufferId sums, uint parts, uint size) {
+inline void add_score_reduction(PassBuilder& pass, const Tensor& sums, uint parts, uint size) {
   const SplitKReduce reduce{.parts = parts,
                             .part_stride = size,
                             .into_slot = 1,
                             .row_length = divisor(1),
                             .epilogue = {.action = kRelu, .slope = 1}};
-  pass.add({"reduce_parts", reduce, {sums, sums, kStatusBuffer}, size, parts});
+  pass.add({"reduce_parts", reduce, {sums, kNoTensor}, {kScores}, size, parts});
 }
 
 // So many lanes share the values of a sample.
@@ -85,7 +87,7 @@ class Loss {
   virtual ~Loss() = default;
 
   // Puts each sample's scores into the launch's slot of the status. Gives the gradient of the batch's mean loss.
-  virtual BufferId add_ops(PassBuilder& pass, const LossInputs& inputs) const = 0;
+  virtual Tensor add_ops(PassBuilder& pass, const LossInputs& inputs) const = 0;
   [[nodiscard]] virtual Metrics metrics(const ScoreSums& sums, uint samples, const Shape& target,
                                         const LossOptions& options) const = 0;
 

@@ -7,18 +7,19 @@ namespace {
 struct PointwiseLoss final : Loss {
   using Loss::Loss;
 
-  BufferId add_ops(PassBuilder& pass, const LossInputs& inputs) const override {
+  Tensor add_ops(PassBuilder& pass, const LossInputs& inputs) const override {
     const auto rows = static_cast<uint>(inputs.target.size());
     const uint groups = score_groups(inputs.target);
     const uint size = kScoreRows * pass.columns;
-    const BufferId sums = pass.floats(std::uint64_t{groups} * size);
+    const Tensor sums = pass.array(std::uint64_t{groups} * size);
     const PointwiseScore args{rows, divisor(pass.columns), groups,
                               traits.takes_probabilities ? inputs.options.pos_weight : inputs.options.delta};
-    const BufferId gradient = pass.add({traits.takes_probabilities ? "logit_loss" : "huber_loss",
-                                        args,
-                                        {inputs.outputs, inputs.targets, sums, pass.batch_of(inputs.output)},
-                                        groups * pass.columns,
-                                        4 * rows / groups});
+    const Tensor gradient = pass.add({traits.takes_probabilities ? "logit_loss" : "huber_loss",
+                                      args,
+                                      {inputs.outputs, inputs.targets},
+                                      {sums, pass.batch_of(inputs.output)},
+                                      groups * pass.columns,
+                                      4 * rows / groups});
     add_score_reduction(pass, sums, groups, size);
     return gradient;
   }

@@ -19,10 +19,9 @@ void fill_with_nan(nn::Engine& engine, BufferId buffer, std::size_t size) {
   engine.write(buffer, 0, std::as_bytes(std::span{ones}));
 }
 
-std::set<BufferId> buffers_of(const nn::Op& op) {
-  std::set<BufferId> used{op.buffers.begin(), op.buffers.end()};
-  used.insert(nn::kStatusBuffer);
-  if (op.measure) used.insert(op.measure->maxima);
+std::set<BufferId> buffers_of(nn::Op op) {
+  std::set<BufferId> used{nn::kStatusBuffer};
+  op.for_each_buffer([&](BufferId buffer) { used.insert(buffer); });
   return used;
 }
 
@@ -115,9 +114,10 @@ class LockstepEngine final : public BorrowedEngine {
     compared_.insert(op.kernel);
     const nn::Product* product = op.arguments.as<nn::Product>();
     if (product != nullptr && nn::parts_of(*product) > 1) {
-      if (product->is_integer != 0) compared_.insert("reduce_integer_parts");
+      if (product->operands == nn::ElementType::kI8x4) compared_.insert("reduce_integer_parts");
       // Some tilings never store the parts.
-      fill_with_nan(*this, op.buffers.back(), buffers_.at(op.buffers.back()).bytes);
+      const BufferId parts = op.outputs.front().buffer;
+      fill_with_nan(*this, parts, buffers_.at(parts).bytes);
     }
     for (const BufferId buffer : buffers_of(op)) {
       if (!has_differed_) compare(buffer, op);
@@ -169,15 +169,15 @@ std::unique_ptr<nn::Engine> TestBench::lockstep_for(std::set<std::string_view> k
   return std::make_unique<LockstepEngine>(*device_, std::nullopt, compared_, tiled_, std::move(kernels));
 }
 
-BufferId upload(nn::Engine& engine, const std::vector<float>& values) {
+nn::Tensor upload(nn::Engine& engine, const std::vector<float>& values) {
   const BufferId buffer = engine.allocate(sizeof(float) * values.size(), "a test's values");
   engine.write(buffer, 0, std::as_bytes(std::span{values}));
-  return buffer;
+  return nn::array_in(buffer, values.size());
 }
 
-std::vector<float> download(nn::Engine& engine, BufferId buffer, std::size_t count) {
-  std::vector<float> values(count);
-  engine.read(buffer, 0, std::as_writable_bytes(std::span{values}));
+std::vector<float> download(nn::Engine& engine, const nn::Tensor& array) {
+  std::vector<float> values(array.size());
+  engine.read(array.buffer, 0, std::as_writable_bytes(std::span{values}));
   return values;
 }
 

@@ -42,8 +42,8 @@ class TestBench {
   std::set<std::string_view> tiled_;
 };
 
-nn::BufferId upload(nn::Engine& engine, const std::vector<float>& values);
-std::vector<float> download(nn::Engine& engine, nn::BufferId buffer, std::size_t count);
+nn::Tensor upload(nn::Engine& engine, const std::vector<float>& values);
+std::vector<float> download(nn::Engine& engine, const nn::Tensor& array);
 void run_whole(nn::Engine& engine, const nn::Op& op, const nn::Launch& launch = {});
 
 }  // namespace burro::test

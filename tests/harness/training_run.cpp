@@ -18,7 +18,7 @@ TrainingResult TrainingRun::finish() {
   TrainingResult result{
       .answer = answer.dump(),
       .diverged_step = answer.value("diverged_step", 0U),
-      .model = {train::tensors_in(last.model_of_result(setup_.layout), setup_.unit.net, setup_.layout)}};
+      .model = {train::tensors_in(last.model_of_result(setup_.layout), setup_.layout)}};
   for (Json epoch : answer.at("epochs")) {
     epoch.erase("state");
     result.epochs.push_back(epoch);
@@ -33,11 +33,12 @@ std::vector<float> TrainingRun::read(nn::BufferId buffer) const {
 }
 
 std::vector<double> TrainingRun::outputs(unsigned samples) const {
-  const std::vector<float> matrix = read(plan_.passes[setup_.unit.data.test ? train::kTest : train::kTraining].output);
+  const nn::Tensor& output = plan_.passes[setup_.unit.data.test ? train::kTest : train::kTraining].output;
+  const std::vector<float> stored = read(output.buffer);
   std::vector<double> values;
   for (unsigned sample = 0; sample < samples; ++sample) {
-    for (std::size_t row = 0; row < setup_.unit.net.output().size(); ++row) {
-      values.push_back(matrix.at(row * setup_.batches.columns() + sample));
+    for (unsigned row = 0; row < setup_.unit.net.output().size(); ++row) {
+      values.push_back(stored.at(output.place_of(row * setup_.batches.columns() + sample)));
     }
   }
   return values;
@@ -46,7 +47,7 @@ std::vector<double> TrainingRun::outputs(unsigned samples) const {
 std::map<std::string, Tensor> TrainingRun::gradients() const {
   std::vector<float> values = read(plan_.gradients);
   values.resize(setup_.layout.model_size);
-  std::map<std::string, Tensor> tensors = train::tensors_in(values, setup_.unit.net, setup_.layout);
+  std::map<std::string, Tensor> tensors = train::tensors_in(values, setup_.layout);
   std::erase_if(tensors, [&](const auto& entry) {
     const std::string& name = entry.first;
     return name.find(".running_") != std::string::npos || setup_.unit.frozen.contains(name.substr(0, name.find('.')));

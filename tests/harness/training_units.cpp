@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "nn/state_layout.h"
+#include "nn/parameters/state_layout.h"
 #include "workunits/exact_json.h"
 #include "workunits/train/cross_checks.h"
 #include "workunits/train/optimizer.h"

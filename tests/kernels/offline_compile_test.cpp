@@ -14,6 +14,7 @@
 #include "kernels/nn/lane_kernels.h"
 #include "kernels/nn/programs.h"
 #include "kernels/nn/rounding.h"
+#include "nn/passes/fusion.h"
 #include "kernels/nn/tiled_kernels.h"
 #include "tests/harness/child_process.h"
 #include "tests/harness/paths.h"
@@ -45,8 +46,8 @@ struct OfflineGpu {
 };
 
 // Its sums are cut into parts, so every tiling can take it.
-nn::Product any_product(uint direction, bool is_integer = false) {
-  return nn::Convolution{.samples = 256, .channels = 256, .filters = 256, .is_integer = is_integer}.product(direction);
+nn::Product any_product(uint direction, nn::ElementType operands = nn::ElementType::kF32) {
+  return nn::Convolution{.samples = 256, .channels = 256, .filters = 256, .operands = operands}.product(direction);
 }
 
 std::set<ProgramSource> product_programs(const DeviceInfo& device, bool only_defaults) {
@@ -62,7 +63,7 @@ std::set<ProgramSource> product_programs(const DeviceInfo& device, bool only_def
     add(any_product(direction), IntegerPath::kPortable);
     for (const IntegerPath path : integer_paths_of(device)) {
       if (path != IntegerPath::kAmd || device.name != kWithoutDot)
-        add(any_product(direction, /*is_integer=*/true), path);
+        add(any_product(direction, nn::ElementType::kI8x4), path);
     }
   }
   return programs;
@@ -72,12 +73,15 @@ std::set<ProgramSource> tiled_programs(const DeviceInfo& device) {
   const nn::AttentionHeads heads{.head_size = 64};
   const nn::Op transpose{"transpose_planes", nn::Transpose{.columns = nn::divisor(1), .row_quads = nn::divisor(1)}};
   std::set<ProgramSource> programs;
-  const nn::Measure measure{nn::rounding_of(1, 16, 16, 16)};
-  std::vector ops{heads.forward_ops({})[0], heads.backward_ops({})[0], transpose, nn::measure_op(0, measure)};
+  const nn::Op measure = nn::measure_op(nn::rounding_of(1, 16, 16, 16));
+  std::vector ops{heads.forward_ops({}, {})[0], heads.backward_ops({}, {})[0], transpose, measure};
+  const nn::FusionRule& rule = *std::ranges::find(nn::fusion_rules(), measure.kernel, &nn::FusionRule::second);
   for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
-    const nn::Op op{
-        .kernel = kernel.name, .buffers = std::vector<nn::BufferId>(kernel.buffer_count), .measure = measure};
-    if (nn::producer_of(op) != nullptr) ops.push_back(op);
+    if (std::ranges::count(rule.firsts, kernel.name) == 0) continue;
+    ops.push_back({.kernel = kernel.name,
+                   .inputs = std::vector<nn::Tensor>(kernel.inputs),
+                   .outputs = std::vector<nn::Tensor>(kernel.outputs),
+                   .tail = {measure}});
   }
   for (const nn::Op& op : ops) programs.insert(nn::tiled_form_of(op, device).value().program);
   return programs;

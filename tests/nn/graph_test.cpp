@@ -1,4 +1,4 @@
-#include "nn/fusion.h"
+#include "nn/graph/layer_type.h"
 #include "nn/layer_parser.h"
 #include "nn/netdef.h"
 #include "tests/harness/matchers.h"
@@ -15,29 +15,6 @@ TEST(Graph, BypassesLayersAndKeepsTheOthersEdges) {
   EXPECT_THAT(net.layers().back().inputs, testing::ElementsAre(0, 1, 2));
 }
 
-TEST(Fusion, MergesARectifierOnlyAlongEdgesThatHaveOneUser) {
-  const auto summary = [](const nn::Graph& net) {
-    std::string text;
-    for (const nn::Fusion& fusion : nn::fuse(net)) {
-      text += fusion.is_absorbed       ? 'a'
-              : fusion.is_gated        ? 'G'
-              : fusion.slope != 1      ? 'r'
-              : fusion.relu_slope != 1 ? 'g'
-                                       : '.';
-    }
-    return text;
-  };
-  const auto with_shortcut = [](nn::ValueId value) {
-    nn::Graph net = nn::parse_netdef("2c1-relu-2c1");
-    net.append({.type = nn::join_called("add")}, {value, 3});
-    return net;
-  };
-  EXPECT_EQ(summary(nn::parse_netdef("2c1-relu-mp2-bn-lrelu-ap2-tanh-relu")), "Gagra...");
-  EXPECT_EQ(summary(with_shortcut(0)), "Gag.");
-  EXPECT_EQ(summary(with_shortcut(1)), "....");
-  EXPECT_EQ(summary(with_shortcut(2)), "ra..");
-}
-
 TEST(BufferTable, SharesABufferOnlyBetweenTemporariesThatAreNeverAliveTogether) {
   check_property(200, [] {
     nn::BufferTable table;
@@ -48,18 +25,18 @@ TEST(BufferTable, SharesABufferOnlyBetweenTemporariesThatAreNeverAliveTogether) 
     for (unsigned count = pick_small(1, 20); count > 0; --count) {
       const std::uint64_t size = pick(1, 500);
       floats[made.emplace_back(table.add_temporary("a value", size))] = size;
-      passes[0].ops.push_back({"", nn::Sum{}, {made.at(pick(0, made.size() - 1)), made.back()}});
+      passes[0].ops.push_back({"", nn::Sum{}, {nn::Tensor{made.at(pick(0, made.size() - 1))}}, {nn::Tensor{made.back()}}});
     }
     const std::vector<nn::Op> before = passes[0].ops;
     table.place_temporaries(passes);
 
-    // Each op writes its last buffer, and must find in its first what was written for it.
+    // Each op must find in its input what was written for it.
     std::map<nn::BufferId, nn::BufferId> contents;
     for (std::size_t i = 0; i < before.size(); ++i) {
-      const std::vector<nn::BufferId>& placed = passes[0].ops[i].buffers;
-      contents[placed.back()] = before[i].buffers.back();
-      EXPECT_EQ(contents[placed.front()], before[i].buffers.front());
-      EXPECT_GE(table.all().at(placed.back()).bytes, sizeof(float) * floats[before[i].buffers.back()]);
+      const std::vector<nn::BufferId> placed = passes[0].ops[i].buffers();
+      contents[placed.back()] = before[i].buffers().back();
+      EXPECT_EQ(contents[placed.front()], before[i].buffers().front());
+      EXPECT_GE(table.all().at(placed.back()).bytes, sizeof(float) * floats[before[i].buffers().back()]);
     }
   });
 }
@@ -68,10 +45,10 @@ TEST(BufferTable, GivesAChainOfAnyLengthTwoBuffers) {
   nn::BufferTable table;
   std::array<nn::PassOps, 2> passes;
   for (nn::PassOps& pass : passes) {
-    pass.output = table.add_temporary("the input", 100);
+    pass.output.buffer = table.add_temporary("the input", 100);
     for (int i = 0; i < 50; ++i) {
-      const nn::BufferId input = std::exchange(pass.output, table.add_temporary("an output", 100));
-      pass.ops.push_back({"", nn::Sum{}, {input, pass.output}});
+      const nn::Tensor input = std::exchange(pass.output, {table.add_temporary("an output", 100)});
+      pass.ops.push_back({"", nn::Sum{}, {input}, {pass.output}});
     }
   }
   table.place_temporaries(passes);

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "kernels/nn/tuner.h"
-#include "nn/integer_layers.h"
+#include "nn/arithmetic/arithmetic.h"
 #include "worker/jobs/collatz/kind.h"
 #include "worker/jobs/train/kernel_trials.h"
 #include "worker/jobs/train/kind.h"
@@ -37,11 +37,11 @@ struct BenchmarkNet {
   void add_product_cases(std::vector<nn::ProductCase>& cases, nn::Arithmetic arithmetic) const {
     nn::Graph net = nn::parse_netdef(netdef);
     net.infer_types(input);
-    const std::vector<bool> is_integer = nn::integer_layers(net, arithmetic);
-    for (std::size_t i = 0; i < is_integer.size(); ++i) {
+    const std::vector<nn::ElementType> types = nn::operand_types(net, arithmetic);
+    for (std::size_t i = 0; i < types.size(); ++i) {
       const nn::Layer& layer = net.layers()[i];
       for (nn::Convolution& convolution : layer.type->products(layer, batch)) {
-        convolution.is_integer = is_integer[i];
+        convolution.operands = types[i];
         const auto is_same = [&](const nn::ProductCase& known) { return known.convolution == convolution; };
         if (std::any_of(cases.begin(), cases.end(), is_same)) continue;
         const std::string title = name + " " + layer.name;
@@ -101,7 +101,7 @@ std::vector<Benchmark> benchmarks(nn::Arithmetic arithmetic) {
 
 nn::ProductCase square_case_in(nn::Arithmetic arithmetic, const DeviceInfo& device) {
   nn::ProductCase square = nn::square_case(device);
-  square.convolution.is_integer = arithmetic == nn::Arithmetic::kInt8;
+  if (arithmetic == nn::Arithmetic::kInt8) square.convolution.operands = nn::ElementType::kI8x4;
   return square;
 }
 

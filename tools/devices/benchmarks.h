@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "kernels/nn/tuner.h"
-#include "nn/graph/pass_builder.h"
+#include "nn/arithmetic/arithmetic.h"
 #include "worker/run/unit.h"
 
 namespace burro {

@@ -1,7 +1,7 @@
 #include "tools/explain/training.h"
 
+#include "nn/arithmetic/arithmetic.h"
 #include "nn/graph/layer_type.h"
-#include "nn/integer_layers.h"
 #include "support/text.h"
 #include "tools/charts/learning_curve.h"
 #include "tools/explain/explainer.h"
@@ -125,8 +125,8 @@ Explanation find_first_difference(const Json& one, const Json& other) {
 
 Json layers_in_8_bits(const nn::Graph& net, nn::Arithmetic arithmetic) {
   Json names;
-  for (std::size_t i = 0; const bool is_integer : nn::integer_layers(net, arithmetic)) {
-    if (is_integer) names.push_back(net.layers()[i].name);
+  for (std::size_t i = 0; const nn::ElementType type : nn::operand_types(net, arithmetic)) {
+    if (type == nn::ElementType::kI8x4) names.push_back(net.layers()[i].name);
     ++i;
   }
   return names;

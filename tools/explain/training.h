@@ -1,7 +1,7 @@
 #pragma once
 
+#include "nn/arithmetic/arithmetic.h"
 #include "nn/graph/graph.h"
-#include "nn/graph/pass_builder.h"
 #include "tools/explain/explanation.h"
 
 namespace burro::train {

@@ -57,7 +57,7 @@ bool ForwardPass::run(std::span<const std::byte> samples, uint count, std::vecto
   std::vector<float> matrix(rows * columns_);
   engine_->write(plan_.samples[train::kTest].front().buffer, 0, samples);
   for (const nn::Launcher& launcher : launchers_) launcher.run({.live = count}, 0, launcher.pieces);
-  engine_->read(plan_.passes[train::kTest].output, 0, std::as_writable_bytes(std::span{matrix}));
+  engine_->read(plan_.passes[train::kTest].output.buffer, 0, std::as_writable_bytes(std::span{matrix}));
   for (uint column = 0; column < count; ++column) {
     for (std::size_t row = 0; row < rows; ++row) outputs.push_back(matrix[row * columns_ + column]);
   }

@@ -1,7 +1,7 @@
 // A unit's keys "optimizer" and "schedule".
 #pragma once
 
-#include "nn/optimizer.h"
+#include "nn/parameters/optimizer.h"
 #include "workunits/json.h"
 
 namespace burro {

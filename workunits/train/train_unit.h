@@ -7,8 +7,9 @@
 #include <string>
 #include <string_view>
 
+#include "nn/arithmetic/arithmetic.h"
 #include "nn/netdef.h"
-#include "nn/state_layout.h"
+#include "nn/parameters/state_layout.h"
 #include "workunits/data/data_set.h"
 #include "workunits/data/safetensors.h"
 #include "workunits/train/leg.h"

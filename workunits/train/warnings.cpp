@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "nn/integer_layers.h"
+#include "nn/arithmetic/arithmetic.h"
 
 namespace burro {
 namespace {
@@ -29,7 +29,7 @@ bool is_sorted_by_class(const TrainUnit& unit) {
 std::vector<std::string> warnings_about(const TrainUnit& unit) {
   std::vector<std::string> warnings;
   if (unit.arithmetic == nn::Arithmetic::kInt8 &&
-      std::ranges::count(nn::integer_layers(unit.net, unit.arithmetic), true) == 0)
+      std::ranges::count(nn::operand_types(unit.net, unit.arithmetic), nn::ElementType::kI8x4) == 0)
     warnings.emplace_back(R"("arithmetic": 2 changes nothing in this net, whose products all stay in fp32)");
   if (const std::uint64_t dropped = unit.training_samples() - unit.samples_per_epoch(); dropped > 0 && !unit.shuffle)
     warnings.push_back(

@@ -11,6 +11,11 @@
 namespace burro::nn {
 
 using uint = std::uint32_t;
+
+// kI8x4 is a word of four signed bytes. Kernels move such words as floats, and never compute with them as such.
+enum class ElementType : uint { kF32, kI8x4, kU32, kU8 };
+#else
+typedef uint ElementType;
 #endif
 
 // For n < 2^31: n / value == (2n * magic) >> (32 + shift).
@@ -130,7 +135,7 @@ typedef struct {
 // biases, and a column for each filter, padded with zeros to `weight_columns`.
 //
 // An integer product has the same form, but each entry of A and B is a word of four bytes that are neighbours in the
-// sum. So its channels, filters or samples, whichever it sums over, are counted in words. A word travels as a float.
+// sum. So its channels, filters or samples, whichever it sums over, are counted in words.
 enum { kForward, kInputGradient, kWeightGradient };
 typedef struct {
   uint direction;
@@ -158,7 +163,7 @@ typedef struct {
   uint padding_y;
   uint padding_x;
   Epilogue epilogue;
-  uint is_integer;
+  ElementType operands;  // of A and B
   QuantizationScales scales;
 } Product;
 
@@ -246,7 +251,7 @@ typedef struct {
   Divisor stride_y;
   Divisor stride_x;
   uint reduction;
-  float relu_slope;  // of a rectifier before a max-pool; 1 if there is none
+  float slope;  // of a rectifier before a max-pool; 1 if there is none
   uint padding_y;
   uint padding_x;
 } Pool;
@@ -405,6 +410,7 @@ typedef struct {
 enum { kSgdRule, kAdamRule, kAdamWRule, kRootMeanSquareRule, kAdadeltaRule };
 typedef struct {
   uint rule;
+  uint begin;    // of the launch's values in the state
   uint trained;  // the count of trained values in the state; running statistics follow
   uint first;    // where the two moments of the optimizer begin in the state
   uint second;

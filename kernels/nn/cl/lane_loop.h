@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include "kernels/nn/cl/arguments.h"
@@ -10,9 +11,11 @@ namespace burro::nn {
 
 struct LaneKernel {
   std::string_view name;
+  std::string_view arguments;  // the name of their struct
   std::string_view file;
   bool takes_vectors;
-  std::size_t buffer_count;
+  std::size_t inputs;  // its pointers to const, which come before the others
+  std::size_t outputs;
   // Does the lanes from launch.first to before launch.end.
   void (*run)(Launch launch, const void* arguments, Status* status, void* const* buffers);
 };
@@ -22,8 +25,10 @@ struct LaneLoop;
 
 template <uint Lanes, typename Args, typename... Pointers, void (*Function)(Launch, Args, Status*, Pointers...)>
 struct LaneLoop<Lanes, Function> {
-  static consteval LaneKernel described(std::string_view name, std::string_view file, bool takes_vectors) {
-    return {name, file, takes_vectors, sizeof...(Pointers), run};
+  static consteval LaneKernel described(std::string_view name, std::string_view arguments, std::string_view file,
+                                        bool takes_vectors) {
+    constexpr std::size_t kInputs = (std::size_t{std::is_const_v<std::remove_pointer_t<Pointers>>} + ...);
+    return {name, arguments, file, takes_vectors, kInputs, sizeof...(Pointers) - kInputs, run};
   }
 
   static void run(Launch launch, const void* arguments, Status* status, void* const* buffers) {

@@ -28,7 +28,7 @@ class CpuEngine : public testing::TestWithParam<cpu::InstructionSet> {
     TestBench bench{target(threads), c.samples};
     TestBench without_vnni{{.cpu = target(threads).cpu, .integer_path = IntegerPath::kPortable}, c.samples};
     for (const auto& [where, is_integer] : {std::pair{&bench, false}, {&bench, true}, {&without_vnni, true}}) {
-      c.is_integer = is_integer;
+      c.operands = is_integer ? nn::ElementType::kI8x4 : nn::ElementType::kF32;
       for (const unsigned direction : kDirections) {
         const std::unique_ptr<nn::Engine> engine = where->lockstep();
         engine->allocate(sizeof(nn::Status), "the status");

@@ -82,7 +82,7 @@ void expect_every_kernel_was_compared(TestBench& bench) {
   }
   const std::unique_ptr<nn::Engine> engine = bench.lockstep();
   engine->allocate(sizeof(nn::Status), "the status");
-  const nn::Convolution cut{.samples = nn::kWidestVector, .channels = 2048, .is_integer = true};
+  const nn::Convolution cut{.samples = nn::kWidestVector, .channels = 2048, .operands = nn::ElementType::kI8x4};
   run_whole(*engine, nn::ProductTrial{*engine, cut, nn::kForward}.op());
   std::set<std::string_view> all{"product"};
   for (const nn::LaneKernel& kernel : nn::lane_kernels()) all.insert(kernel.name);

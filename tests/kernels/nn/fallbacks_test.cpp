@@ -17,9 +17,9 @@ void prepare_tiled_attention_that_does_not_build() {
   target.device->type = DeviceType::kGpu;
   TestBench bench{target};
   const std::unique_ptr<nn::Engine> engine = bench.engine();
-  const nn::BufferId status = engine->allocate(sizeof(nn::Status), "the status");
+  const nn::Tensor status{engine->allocate(sizeof(nn::Status), "the status")};
   setenv("POCL_EXTRA_BUILD_FLAGS", "-Dtiled=if", /*replace=*/1);
-  engine->prepare(nn::AttentionHeads{}.forward_ops({status, status, status, status}).front());
+  engine->prepare(nn::AttentionHeads{}.forward_ops({status}, {status, status, status}).front());
   unsetenv("POCL_EXTRA_BUILD_FLAGS");
 }
 

@@ -5,7 +5,9 @@
 #include <cmath>
 
 #include "kernels/nn/product_trial.h"
-#include "nn/layers/product.h"
+#include "nn/arithmetic/lowering.h"
+#include "nn/layers/shared_ops.h"
+#include "nn/passes/fusion.h"
 #include "tests/harness/property.h"
 #include "tests/harness/test_device.h"
 #include "tests/harness/training_run.h"
@@ -44,29 +46,34 @@ Tensors made_up(const nn::Convolution& c, unsigned seed = 0) {
 }
 
 // Gives the output, and the gradients of the weights and of the input, which came through a leaky rectifier.
-Tensors computed(nn::Engine& engine, nn::Convolution c, const Tensors& given) {
-  c.is_integer = true;
+Tensors computed(nn::Engine& engine, const nn::Convolution& c, const Tensors& given) {
   nn::BufferTable table;
   table.add_floats("the status", 16);
   const Floats zeros(given.weights.size());
   std::vector<const Floats*> contents{&given.weights, &zeros, &given.input, &given.output};
   for (const Floats* values : contents) table.add_floats("a tensor", values->size());
-  nn::PassBuilder pass{table, 1, 2, table.add_floats("the maxima", 0), nn::Arithmetic::kInt8, 0, c.samples, true};
+  nn::PassBuilder pass{table, nn::array_in(1, zeros.size()), nn::array_in(2, zeros.size()), 0, c.samples, true};
+  nn::Tensor input = pass.batch_of({c.channels, c.height, c.width});
+  nn::Tensor gradient = pass.batch_of({c.filters, c.out_height(), c.out_width()});
+  input.buffer = 3;
+  gradient.buffer = 4;
   const nn::Layer layer;
-  nn::Node node{.layer = layer, .stream = kStream, .is_trained = true, .relu_slope = kSlope};
-  const nn::StoredConvolution stored{c};
-  const nn::BufferId output = table.add_floats("the output", given.output.size());
-  pass.add({"copy_values", nn::Copy{}, {stored.add_forward(pass, node, 3), output}, outputs_of(c)});
-  nn::add_rounding_of_weights(pass);
-  std::array passes{nn::PassOps{.output = stored.add_backward(pass, node, 0, {4, true, kSlope}, "c").front()}};
-  passes[0].ops = pass.ops;
+  const std::array<nn::Parameter, 1> weights{};
+  nn::Lowering lowering{pass};
+  const nn::Node node{layer, lowering, kStream, weights, /*is_trained=*/true, nn::ElementType::kI8x4};
+  const nn::Tensor output = nn::array_in(table.add_floats("the output", outputs_of(c)), outputs_of(c));
+  pass.add({"copy_values", nn::Copy{}, {lowering.add_forward(node, c, 0, input)}, {output}, outputs_of(c)});
+  const nn::Tensor of_input =
+      nn::add_relu_backward(pass, input, kSlope, lowering.add_backward(node, 0, {gradient}, "c").front());
+  lowering.finish();
+  nn::fuse(pass, of_input);
+  std::array passes{nn::PassOps{pass.ops, of_input}};
   table.place_temporaries(passes);
   for (const nn::BufferSpec& spec : table.all())
     engine.write(engine.allocate(spec.bytes, spec.purpose), 0, std::as_bytes(std::span{spec.contents}));
   for (std::size_t i = 0; i < contents.size(); ++i) engine.write(i + 1, 0, std::as_bytes(std::span{*contents[i]}));
   for (const nn::Op& op : passes[0].ops) run_whole(engine, op, {.draw = kDraw});
-  return {download(engine, 2, zeros.size()), download(engine, passes[0].output, given.input.size()),
-          download(engine, output, given.output.size())};
+  return {download(engine, pass.gradients), download(engine, passes[0].output), download(engine, output)};
 }
 
 // A tensor in whole steps. `group_of` says which values share their step.
@@ -296,7 +303,7 @@ void compare_path(TestBench& bench, IntegerPath path, bool is_for_gpu) {
       EXPECT_TRUE(compare_product(bench, tiling, nn::known_integer_convolution(tiling.columns, direction), direction));
       check_property(test_device_is_named() ? 30 : 10, [&] {
         nn::Convolution c = pick_convolution(pick(0, 3) == 0 ? tiling.columns : column_step(tiling), 4, 150);
-        c.is_integer = true;
+        c.operands = nn::ElementType::kI8x4;
         compare_product(bench, tiling, c, direction);
       });
     }

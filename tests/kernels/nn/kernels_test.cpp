@@ -66,12 +66,12 @@ TEST(KernelsOnDevice, MatchTheTwinUnderAnyWorkGroupLimit) {
 bool flushes_subnormals(TestBench& bench) {
   const std::unique_ptr<nn::Engine> engine = bench.engine();
   engine->allocate(sizeof(nn::Status), "the status");
-  const nn::BufferId parts = upload(*engine, std::vector(8, 1e-40F));
-  const nn::BufferId sums = upload(*engine, std::vector(4, 1.0F));
+  const nn::Tensor parts = upload(*engine, std::vector(8, 1e-40F));
+  const nn::Tensor sums = upload(*engine, std::vector(4, 1.0F));
   const nn::SplitKReduce reduce{
       .parts = 2, .part_stride = 4, .row_length = nn::divisor(1), .epilogue = {.action = nn::kKeepRaw}};
-  run_whole(*engine, {"reduce_parts", reduce, {parts, parts, sums}, 4});
-  return download(*engine, sums, 1).front() == 0;
+  run_whole(*engine, {"reduce_parts", reduce, {parts, parts}, {sums}, 4});
+  return download(*engine, sums).front() == 0;
 }
 
 // The squares of these gradients lie around the floor of the second moments, and the losses' terms around their own.
@@ -166,32 +166,31 @@ TEST(MesaOnDevice, FinishesTheLongestSums) {
   TestBench bench{mesa_unless_named()};
   const std::unique_ptr<nn::Engine> engine = bench.engine();
   engine->allocate(sizeof(nn::Status), "the status");
-  const nn::BufferId ones = upload(*engine, std::vector(std::size_t{kTurns} * nn::kChannelLanes, 1.0F));
-  const nn::BufferId zeros = upload(*engine, std::vector(std::size_t{kTurns} * 4, 0.0F));
-  const nn::BufferId gradient = engine->allocate(sizeof(float) * kTurns * 4, "a gradient");
+  const nn::Tensor ones = upload(*engine, std::vector(std::size_t{kTurns} * nn::kChannelLanes, 1.0F));
+  const nn::Tensor zeros = upload(*engine, std::vector(std::size_t{kTurns} * 4, 0.0F));
+  const nn::Tensor gradient = upload(*engine, std::vector<float>(std::size_t{kTurns} * 4));
   const auto sum_of = [&](nn::Op op) {
-    const nn::BufferId sums = upload(*engine, std::vector(2 * nn::kChannelLanes, 0.0F));
-    std::replace(op.buffers.begin(), op.buffers.end(), nn::kStatusBuffer, sums);
+    const nn::Tensor sums = upload(*engine, std::vector(2 * nn::kChannelLanes, 0.0F));
+    op.outputs.insert(op.outputs.begin(), sums);
     run_whole(*engine, op, {.live = 4});
-    return download(*engine, sums, 1).front();
+    return download(*engine, sums).front();
   };
   const nn::Divisor four = nn::divisor(4);
-  constexpr nn::BufferId kSums = nn::kStatusBuffer;  // stands for them
   const nn::SplitKReduce reduce{
       .parts = kTurns, .part_stride = 4, .row_length = four, .epilogue = {.action = nn::kKeepRaw}};
-  EXPECT_EQ(sum_of({"reduce_parts", reduce, {ones, ones, kSums}, 4}), kTurns);
+  EXPECT_EQ(sum_of({"reduce_parts", reduce, {ones, ones}, {}, 4}), kTurns);
   const nn::ChannelSums channel{nn::kSlopeSums, 1, kTurns * nn::kChannelLanes, nn::divisor(nn::kChannelLanes), four};
-  EXPECT_EQ(sum_of({"channel_sums", channel, {ones, ones, ones, kSums}, nn::kChannelLanes}), kTurns);
+  EXPECT_EQ(sum_of({"channel_sums", channel, {ones, ones, ones}, {}, nn::kChannelLanes}), kTurns);
   const nn::Score score{.rows = kTurns, .columns = four, .groups = 1, .absolute_weight = 1};
-  EXPECT_EQ(sum_of({"measure_distance", score, {ones, zeros, zeros, kSums, gradient}, 4}), kTurns);
+  EXPECT_EQ(sum_of({"measure_distance", score, {ones, zeros, zeros}, {gradient}, 4}), kTurns);
 
   // The last input lies under every window of the largest pool, if its stride is 1.
   const nn::Grid grid{four, nn::divisor(kMaxWindow), nn::divisor(kMaxWindow)};
   const nn::Pool pool{grid, grid, kMaxWindow, kMaxWindow, nn::divisor(1), nn::divisor(1)};
   constexpr unsigned kLanes = 4 * kMaxWindow * kMaxWindow;
-  const nn::Launcher launcher = engine->prepare({"pool_backward", pool, {ones, ones, ones, gradient}, kLanes});
+  const nn::Launcher launcher = engine->prepare({"pool_backward", pool, {ones, ones, ones}, {gradient}, kLanes});
   launcher.run({}, launcher.pieces - 1, launcher.pieces);
-  EXPECT_EQ(download(*engine, gradient, kLanes).back(), 1);
+  EXPECT_EQ(download(*engine, gradient).at(kLanes - 1), 1);
 }
 
 }  // namespace

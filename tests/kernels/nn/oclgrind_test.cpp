@@ -74,7 +74,7 @@ TEST(ForOclgrind, IntegerPaths) {
                             .filter_width = 2,
                             .padding_x = 1,
                             .has_bias = true,
-                            .is_integer = true};
+                            .operands = nn::ElementType::kI8x4};
     for (const unsigned direction : kDirections) EXPECT_TRUE(compare_product(bench, tiling, c, direction));
   }
 }

@@ -109,13 +109,14 @@ TEST(ProductOnDevice, ThatCrashedDeepClOnClBlasEqualsAPlainLoop) {
   TestBench bench{test_target()};
   const std::unique_ptr<nn::Engine> engine = bench.lockstep();
   engine->allocate(sizeof(nn::Status), "the status");
-  const nn::ProductBuffers buffers{.a = upload(*engine, a), .b = upload(*engine, b), .c = upload(*engine, parts)};
-  const nn::BufferId c = engine->allocate(sizeof(float) * size, "C");
-  run_whole(*engine, nn::product_op(product, buffers));
+  nn::ProductTensors tensors{.a = upload(*engine, a), .b = upload(*engine, b), .c = upload(*engine, parts)};
+  tensors.b.offset = product.b_offset;
+  const nn::Tensor c = upload(*engine, std::vector<float>(size));
+  run_whole(*engine, nn::product_op(product, tensors));
   const nn::SplitKReduce reduce{
       .parts = 2, .part_stride = size, .row_length = nn::divisor(size), .epilogue = product.epilogue};
-  run_whole(*engine, {"reduce_parts", reduce, {buffers.c, buffers.c, c}, size});
-  EXPECT_EQ(download(*engine, c, size), expected);
+  run_whole(*engine, {"reduce_parts", reduce, {tensors.c, nn::kNoTensor}, {c}, size});
+  EXPECT_EQ(download(*engine, c), expected);
 }
 
 }  // namespace

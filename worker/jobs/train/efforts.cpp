@@ -1,6 +1,6 @@
 #include "worker/jobs/train/efforts.h"
 
-#include "nn/integer_layers.h"
+#include "nn/arithmetic/arithmetic.h"
 #include "worker/jobs/train/setup.h"
 #include "worker/jobs/train/snapshot.h"
 
@@ -14,7 +14,9 @@ constexpr double kIntegerRate = 200e12;
 double h100_seconds_of(const nn::Op& op) {
   constexpr double kLaunch = 5e-6;
   const auto* product = op.arguments.as<nn::Product>();
-  const double rate = product == nullptr ? 3 * kFloatRate : product->is_integer != 0 ? kIntegerRate : kFloatRate;
+  const double rate = product == nullptr                           ? 3 * kFloatRate
+                      : product->operands == nn::ElementType::kF32 ? kFloatRate
+                                                                   : kIntegerRate;
   return std::max(op.cost() / rate, kLaunch);
 }
 
@@ -106,10 +108,10 @@ Needs needs_of(const TrainUnit& unit) {
 bool gains_much_from_bytes(const TrainUnit& unit) {
   constexpr double kLongRun = 10;  // seconds
   if (unit.arithmetic != nn::Arithmetic::kFloat32) return false;
-  const std::vector<bool> is_integer = nn::integer_layers(unit.net, nn::Arithmetic::kInt8);
+  const std::vector<nn::ElementType> types = nn::operand_types(unit.net, nn::Arithmetic::kInt8);
   double multiply_adds = 0;
   for (std::size_t i = 0; const nn::Layer& layer : unit.net.layers()) {
-    if (is_integer[i++]) multiply_adds += static_cast<double>(layer.type->multiply_adds(layer));
+    if (types[i++] != nn::ElementType::kF32) multiply_adds += static_cast<double>(layer.type->multiply_adds(layer));
   }
   const BatchSchedule batches{unit};
   const double saved = 3 * multiply_adds * batches.columns() * (1 / kFloatRate - 1 / kIntegerRate);

@@ -10,6 +10,7 @@
 #include "kernels/nn/lane_kernels.h"
 #include "nn/layers/list.h"
 #include "support/errors.h"
+#include "support/log.h"
 #include "worker/jobs/train/job.h"
 #include "workunits/train/optimizer.h"
 
@@ -18,6 +19,10 @@ namespace {
 
 // For each kernel to test: the sizes of op to build it for.
 using Builds = std::map<std::string_view, std::set<uint>>;
+
+struct FusedOpError : WrongAnswerError {
+  using WrongAnswerError::WrongAnswerError;
+};
 
 struct TrialNet {
   std::string_view name;
@@ -43,7 +48,7 @@ constexpr std::array<TrialNet, 5> kRarerNets{{
     {"binary classifier", "36n", "bce", "sgd"},
 }};
 
-// Each of kProducers makes an operand in it.
+// Each kernel that can measure its own output makes an operand in it.
 constexpr TrialNet kIntegerNet{"8-bit net",
                                "3c1-bn-relu-5c3z-bn-gelu-3c1-ln-3c1-mp2-4c1-gelu-4c1-res(4c1)-3c1-4n",
                                "cross_entropy",
@@ -128,8 +133,7 @@ class ComparingEngine final : public nn::Engine {
       if (!copies_.contains(id)) copies_[id] = device_.allocate(sizes_[id], "a trial");
       id = copies_[id];
     };
-    std::ranges::for_each(op.buffers, copy);
-    if (op.measure) copy(op.measure->maxima);
+    op.for_each_buffer(copy);
     op.label = "trial";
     action(op);
     device_.release_from(first);
@@ -137,6 +141,7 @@ class ComparingEngine final : public nn::Engine {
 
   Contents outcome_on_device(nn::Op op, uint lanes, nn::Launch launch) {
     op.lanes_to_build_for = lanes;
+    for (nn::Op& next : op.tail) next.lanes_to_build_for = lanes;
     Contents outcome;
     on_copies(op, [&](const nn::Op& copy) {
       for (const auto& [id, there] : copies_) device_.write(there, 0, contents(*twin_, id, id));
@@ -150,7 +155,9 @@ class ComparingEngine final : public nn::Engine {
   void compare(const nn::Op& op, const Contents& outcome) const {
     for (const auto& [id, bytes] : outcome) {
       if (bytes == contents(*twin_, id, id)) continue;
-      throw WrongAnswerError{fmt::format("{} gave a wrong answer in the kernel {}", device_name_, op.kernel)};
+      const std::string message = fmt::format("{} gave a wrong answer in the kernel {}", device_name_, op.kernel);
+      if (!op.fusions.empty()) throw FusedOpError{message};
+      throw WrongAnswerError{message};
     }
   }
 
@@ -162,8 +169,10 @@ class ComparingEngine final : public nn::Engine {
   std::map<BufferId, BufferId> copies_;
 };
 
-void run_trial(const TrainingSetup& setup, nn::Engine& device, const Builds& builds, const std::string& device_name) {
-  Trainer trainer{setup, setup.plan(/*streams=*/false), std::make_unique<ComparingEngine>(device, builds, device_name)};
+void run_trial(const TrainingSetup& setup, nn::Engine& device, const Builds& builds, const std::string& device_name,
+               bool fuses = true) {
+  Trainer trainer{setup, setup.plan(/*streams=*/false, fuses),
+                  std::make_unique<ComparingEngine>(device, builds, device_name)};
   trainer.load_samples();
   trainer.go_to(first_snapshot(setup));
   while (trainer.has_more()) trainer.queue_burst(1e30);
@@ -176,14 +185,15 @@ bool strike_off(const TrainingSetup& setup, Builds& untested) {
 }
 
 // Tests the kernels that no trial net has, on the first of the rarer units that has each.
-void run_rarer_units(nn::Engine& device, Builds untested, const std::string& device_name) {
+void run_rarer_units(nn::Engine& device, Builds untested, const std::string& device_name, bool fuses = true) {
   for (const TrialNet& net : kTrialNets) strike_off(TrainingSetup{trial_unit(net)}, untested);
   if (untested.contains("round_matrix")) strike_off(TrainingSetup{trial_unit(kIntegerNet)}, untested);
   if (untested.empty()) return;
   for (TrainUnit& unit : rarer_units()) {
     const TrainingSetup setup{std::move(unit)};
     // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): strike_off() changes the original
-    if (const Builds builds = untested; strike_off(setup, untested)) run_trial(setup, device, builds, device_name);
+    if (const Builds builds = untested; strike_off(setup, untested))
+      run_trial(setup, device, builds, device_name, fuses);
   }
 }
 
@@ -235,9 +245,18 @@ std::vector<TrainUnit> rarer_units() {
 
 void test_kernels_of(const Plan& plan, nn::Engine& engine, const std::string& device_name) {
   const Builds builds = builds_in(plan);
-  for (const TrialNet& net : kTrialNets) run_trial(TrainingSetup{trial_unit(net)}, engine, builds, device_name);
-  if (builds.contains("round_matrix")) run_trial(TrainingSetup{trial_unit(kIntegerNet)}, engine, builds, device_name);
-  run_rarer_units(engine, builds, device_name);
+  for (const TrialNet& net : kTrialNets)
+    run_trial(TrainingSetup{trial_unit(net)}, engine, builds, device_name, plan.fuses);
+  if (builds.contains("round_matrix"))
+    run_trial(TrainingSetup{trial_unit(kIntegerNet)}, engine, builds, device_name, plan.fuses);
+  run_rarer_units(engine, builds, device_name, plan.fuses);
+}
+
+void fused_or_plain(const std::function<void(bool fuses)>& make_and_test) try {
+  make_and_test(true);
+} catch (const FusedOpError& error) {
+  make_and_test(false);
+  log::warning("dropping the fused kernels: {}", error.what());
 }
 
 std::vector<Trial> kernel_trials() {

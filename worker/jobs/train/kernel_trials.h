@@ -21,6 +21,9 @@ std::vector<TrainUnit> rarer_units();
 // more. Throws a WrongAnswerError that names the kernel.
 void test_kernels_of(const Plan& plan, nn::Engine& engine, const std::string& device_name);
 
+// Calls `make_and_test` for a plan of fused ops. If the test of one of those fails, it calls it again for plain ops.
+void fused_or_plain(const std::function<void(bool fuses)>& make_and_test);
+
 // One known answer for `burro selftest`. It throws a DeviceError if the device fails, and may give a remark.
 struct Trial {
   std::string name;

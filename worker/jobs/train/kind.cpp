@@ -58,10 +58,14 @@ class RunnableTraining final : public Unit {
   }
 
   [[nodiscard]] std::unique_ptr<Job> make_job(const Target& target) const override {
-    Plan plan = setup_.plan_for(target);
-    auto job = std::make_unique<TrainingJob>(setup_, std::move(plan), nn::make_engine(target, setup_.batches.columns()),
-                                             target);
-    if (!target.is_twin()) test_kernels_of(job->plan(), job->engine(), target_name(target));
+    std::unique_ptr<TrainingJob> job;
+    fused_or_plain([&](bool fuses) {
+      job.reset();
+      Plan plan = setup_.plan_for(target, fuses);
+      job = std::make_unique<TrainingJob>(setup_, std::move(plan), nn::make_engine(target, setup_.batches.columns()),
+                                          target);
+      if (!target.is_twin()) test_kernels_of(job->plan(), job->engine(), target_name(target));
+    });
     if (target.is_twin() && !target.double_check) return job;
     return std::make_unique<CheckedJob>(setup_, std::move(job), target);
   }

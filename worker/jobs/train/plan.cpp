@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "checkpoint/frame.h"
-#include "nn/net_ops.h"
+#include "nn/passes/net_ops.h"
 
 namespace burro::train {
 namespace {
 
 using nn::divisor;
 
-BufferId add_gather(nn::PassBuilder& pass, const Plan& plan, const SampleBuffer& source, const std::string& name,
-                    const Standardization& standardization) {
+nn::Tensor add_gather(nn::PassBuilder& pass, const Plan& plan, const SampleBuffer& source, const std::string& name,
+                      const Standardization& standardization) {
   const Samples& samples = *source.samples;
   std::vector<float> table{samples.levels.begin(), samples.levels.end()};
   for (std::size_t i = 0; i < standardization.means.size(); ++i) {
@@ -25,11 +25,10 @@ BufferId add_gather(nn::PassBuilder& pass, const Plan& plan, const SampleBuffer&
                           .are_bytes = samples.bytes.empty() ? 0U : 1U,
                           .standardizes = standardization.means.empty() ? 0U : 1U};
   pass.label = name;
-  const BufferId constants = pass.buffers.add_constant("the table that makes " + name, table);
-  return pass.add({"gather",
-                   gather,
-                   {source.buffer, source.buffer, plan.order, constants, pass.batch_of(samples.shape)},
-                   pass.lanes(samples.shape)});
+  const nn::Tensor constants = pass.buffers.add_constant("the table that makes " + name, table);
+  return pass.add_map("gather", gather,
+                      {source.tensor(), source.tensor(), {plan.order, nn::ElementType::kU32}, constants},
+                      samples.shape);
 }
 
 // The status must be the first buffer.
@@ -38,44 +37,50 @@ void add_common_buffers(Plan& plan, std::uint64_t status_floats, const nn::State
   plan.buffers.add_floats("the status", status_floats);
   plan.state = plan.buffers.add_floats("the parameters and the optimizer's state", layout.size);
   plan.order = plan.buffers.add_bytes("the order of samples", sizeof(uint) * ordered_samples);
-  plan.maxima = plan.buffers.add_floats("the maxima of rounded matrices", 0);
 }
 
-nn::PassBuilder builder_for(Plan& plan, const TrainUnit& unit, uint columns) {
-  return {plan.buffers, plan.state, plan.gradients, plan.maxima, unit.arithmetic, unit.seed, columns};
+nn::PassBuilder builder_for(Plan& plan, const TrainUnit& unit, const nn::StateLayout& layout, uint columns) {
+  return {plan.buffers, nn::array_in(plan.state, layout.size), nn::array_in(plan.gradients, layout.updated), unit.seed,
+          columns};
 }
 
 nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout& layout, uint columns, Phase set,
                        const TrainingStatistics& statistics) {
-  nn::PassBuilder pass = builder_for(plan, unit, columns);
+  nn::PassBuilder pass = builder_for(plan, unit, layout, columns);
   pass.is_training = set == kTraining;
   pass.adds_noise = pass.is_training || !unit.data.train.y;
-  nn::NetOps net{pass, unit.net, layout};
-  const BufferId inputs = add_gather(pass, plan, plan.samples[set].front(), "inputs", statistics.inputs);
+  nn::NetOps net{pass, unit.net, layout, unit.arithmetic};
+  const nn::Tensor inputs = add_gather(pass, plan, plan.samples[set].front(), "inputs", statistics.inputs);
   const SampleBuffer& y = plan.samples[set].back();
   const Shape target = unit.target_shape();
   nn::LossOptions options = unit.loss_options;
   if (options.is_balanced) options.weights = statistics.class_weights;
-  const BufferId targets =
+  const nn::Tensor targets =
       unit.loss->traits.takes_labels && !unit.data.labels_positions() && !options.reweights_labels()
-          ? y.buffer
-          : net.add_target_moves(add_gather(pass, plan, y, "targets", statistics.targets), target.channels,
+          ? y.tensor()
+          : net.add_target_moves(add_gather(pass, plan, y, "targets", statistics.targets),
                                  unit.layers_that_move_targets(), options.ignored.value_or(0));
-  const BufferId outputs = net.add_forward(inputs);
+  const nn::Tensor outputs = net.add_forward(inputs);
   pass.label = "loss";
-  const BufferId gradient =
-      unit.loss->add_ops(pass, {outputs, unit.net.output(), targets, target, plan.order, options});
+  const nn::Tensor gradient = unit.loss->add_ops(
+      pass, {outputs, unit.net.output(), targets, target, {plan.order, nn::ElementType::kU32}, options});
   if (pass.is_training && layout.updated != 0) {
     net.add_backward(gradient);
-    net.add_update(unit.optimizer);
+    unit.optimizer.add_ops(pass, layout);
   }
-  return {std::move(pass.ops), outputs};
+  return net.finish(outputs, plan.fuses);
 }
 
 nn::Op epoch_end(const Plan& plan, const nn::StateLayout& layout) {
   constexpr uint kValuesPerLane = 128;
   const nn::EpochEnd args{layout.model_size, layout.size, layout.size / kValuesPerLane + 1};
-  return {"end_epoch", args, {plan.state, plan.kept_model}, args.lanes, kValuesPerLane, "epoch: end_epoch"};
+  return {"end_epoch",
+          args,
+          {nn::array_in(plan.state, layout.size)},
+          {nn::array_in(plan.kept_model, layout.model_size)},
+          args.lanes,
+          kValuesPerLane,
+          "epoch: end_epoch"};
 }
 
 std::vector<SampleBuffer> sample_buffers(Plan& plan, const Split& split, const std::string& name, uint columns) {
@@ -90,6 +95,12 @@ std::vector<SampleBuffer> sample_buffers(Plan& plan, const Split& split, const s
 
 }  // namespace
 
+std::size_t Plan::first_update(Phase phase) const {
+  const std::vector<nn::Op>& ops = passes[phase].ops;
+  return std::find_if(ops.begin(), ops.end() - 1, [&](const nn::Op& op) { return op.outputs.back().buffer == state; }) -
+         ops.begin();
+}
+
 nn::StateLayout layout_of(const TrainUnit& unit) {
   return {unit.net, unit.frozen, unit.optimizer,
           checkpoint::kMaxStateBytes / 16 * 15,  // the rest is for the epochs' metrics
@@ -97,10 +108,11 @@ nn::StateLayout layout_of(const TrainUnit& unit) {
 }
 
 Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const BatchSchedule& batches,
-               const TrainingStatistics& statistics, bool streams) {
+               const TrainingStatistics& statistics, bool streams, bool fuses) {
   constexpr uint kScoresInStatus = 1 << 14;
   const uint columns = batches.columns();
-  Plan plan{.streams = streams, .slot_length = nn::round_up(nn::kScoreRows * columns, nn::kWidestVector)};
+  Plan plan{
+      .streams = streams, .fuses = fuses, .slot_length = nn::round_up(nn::kScoreRows * columns, nn::kWidestVector)};
   plan.slots = std::clamp(kScoresInStatus / plan.slot_length, 2U, 64U);
   const std::uint64_t all_samples = unit.data.train.x.count + batches.samples(kTest);
   add_common_buffers(plan, plan.slot_of(plan.slots - 1) + plan.slot_length, layout, streams ? columns : all_samples);
@@ -126,10 +138,10 @@ Plan make_forward_plan(const TrainUnit& unit, const nn::StateLayout& layout, uin
                      columns);
   plan.gradients = plan.state;  // kernels name them, but write none outside training
   plan.samples[kTest] = sample_buffers(plan, unit.data.train, "given", columns);
-  nn::PassBuilder pass = builder_for(plan, unit, columns);
-  const BufferId inputs = add_gather(pass, plan, plan.samples[kTest].front(), "inputs", standardization);
-  const BufferId outputs = nn::NetOps{pass, unit.net, layout}.add_forward(inputs);
-  plan.passes[kTest] = {std::move(pass.ops), outputs};
+  nn::PassBuilder pass = builder_for(plan, unit, layout, columns);
+  const nn::Tensor inputs = add_gather(pass, plan, plan.samples[kTest].front(), "inputs", standardization);
+  nn::NetOps net{pass, unit.net, layout, unit.arithmetic};
+  plan.passes[kTest] = net.finish(net.add_forward(inputs));
   plan.buffers.place_temporaries(plan.passes);
   return plan;
 }

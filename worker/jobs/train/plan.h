@@ -14,21 +14,27 @@ using nn::BufferId;
 struct SampleBuffer {
   const Samples* samples = nullptr;
   BufferId buffer = 0;
+
+  [[nodiscard]] nn::Tensor tensor() const {
+    return {buffer, samples->bytes.empty() ? nn::ElementType::kF32 : nn::ElementType::kU8};
+  }
 };
 
 struct Plan {
   bool streams = false;
+  bool fuses = true;
   nn::BufferTable buffers;
   BufferId state = 0;
   BufferId kept_model = 0;  // as in a Snapshot
   BufferId gradients = 0;
-  BufferId maxima = 0;
   BufferId order = 0;  // SampleOrder::all() or, if the samples are streamed, 0, 1, 2, ...
   std::array<std::vector<SampleBuffer>, kSets> samples;
 
-  // Only a pass's last op changes the state or the kept model, so a pass can be abandoned at any point before it.
+  // Only a pass's last ops change the state or the kept model, so a pass can be abandoned at any point before them.
   std::array<nn::PassOps, kPhases> passes;
   std::size_t forward_ops = 0;  // those of the training pass before the loss
+  // The number of the first such op, or else of the last op.
+  [[nodiscard]] std::size_t first_update(Phase phase) const;
 
   // Pass n puts its scores into slot n % slots of the status.
   uint slots = 0;
@@ -43,7 +49,7 @@ nn::StateLayout layout_of(const TrainUnit& unit);
 
 // Throws an InputError if a buffer would be too large for any device.
 Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const BatchSchedule& batches,
-               const TrainingStatistics& statistics, bool streams);
+               const TrainingStatistics& statistics, bool streams, bool fuses = true);
 
 // Only takes batches of the unit's `x` through the net, as a test would but without noise. The pass is that of kTest.
 Plan make_forward_plan(const TrainUnit& unit, const nn::StateLayout& layout, uint columns,

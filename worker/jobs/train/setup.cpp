@@ -41,16 +41,16 @@ TrainingSetup::TrainingSetup(TrainUnit parsed) : unit{std::move(parsed)}, layout
   start = first_history(*this);
 }
 
-Plan TrainingSetup::plan_for(const Target& target) const {
+Plan TrainingSetup::plan_for(const Target& target, bool fuses) const {
   const std::uint64_t device_memory = target.device ? target.device->global_memory : system::physical_memory();
   const std::uint64_t memory = target.memory_limit != 0 ? std::min(device_memory, target.memory_limit) : device_memory;
   const std::uint64_t largest = target.device ? target.device->largest_buffer : memory;
 
   // A quarter stays free for the desktop and the driver. The host's memory holds the samples already.
-  Plan chosen = plan(false);
+  Plan chosen = plan(false, fuses);
   if (!target.device || target.shortages > 0 || chosen.buffers.total_bytes() > memory / 4 * 3 ||
       chosen.buffers.largest().bytes > largest) {
-    chosen = plan(true);
+    chosen = plan(true, fuses);
   }
   if (chosen.buffers.total_bytes() > memory) {
     const std::string bound = memory == target.memory_limit ? "--memory-limit allows" : target_name(target) + " offers";
@@ -79,7 +79,7 @@ Plan TrainingSetup::plan_for(const Target& target) const {
 }
 
 ModelFile TrainingSetup::model_file(std::span<const float> model) const {
-  return {.tensors = tensors_in(model, unit.net, layout), .metadata = model_metadata(unit, statistics)};
+  return {.tensors = tensors_in(model, layout), .metadata = model_metadata(unit, statistics)};
 }
 
 }  // namespace burro::train

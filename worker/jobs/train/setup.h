@@ -24,11 +24,13 @@ struct TrainingSetup {
   TrainingSetup(const TrainingSetup&) = delete;
   TrainingSetup& operator=(const TrainingSetup&) = delete;
 
-  [[nodiscard]] Plan plan(bool streams) const { return make_plan(unit, layout, batches, statistics, streams); }
+  [[nodiscard]] Plan plan(bool streams, bool fuses = true) const {
+    return make_plan(unit, layout, batches, statistics, streams, fuses);
+  }
 
   // Streams the samples if they would crowd the target. Throws a TooLargeError if even that does not fit, and a
   // MachineError if the computer lacks the free memory that the whole run will need.
-  [[nodiscard]] Plan plan_for(const Target& target) const;
+  [[nodiscard]] Plan plan_for(const Target& target, bool fuses = true) const;
 
   [[nodiscard]] ModelFile model_file(std::span<const float> model) const;
 };

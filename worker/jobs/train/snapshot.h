@@ -12,7 +12,7 @@
 
 #include "checkpoint/frame.h"
 #include "nn/losses/loss.h"
-#include "nn/state_layout.h"
+#include "nn/parameters/state_layout.h"
 #include "worker/jobs/train/batch_schedule.h"
 
 namespace burro::train {

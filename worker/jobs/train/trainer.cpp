@@ -93,7 +93,7 @@ void Trainer::begin_pass() {
 double Trainer::queue_slice(double budget) {
   if (op_number_ == 0 && piece_ == 0) begin_pass();
   // A refreshing pass goes from the net's output straight to the update.
-  if (pass_.refreshes && op_number_ == plan_.forward_ops) op_number_ = ops_[kTraining].size() - 1;
+  if (pass_.refreshes && op_number_ == plan_.forward_ops) op_number_ = plan_.first_update(kTraining);
   const ReadyOp& op = ops_[pass_.phase][op_number_];
   const double piece_cost = op.cost / op.launcher.pieces;
   const uint left = op.launcher.pieces - piece_;
@@ -134,7 +134,9 @@ Burst Trainer::queue_burst(double budget) {
 }
 
 std::optional<Burst> Trainer::queue_rest_of_update() {
-  if (piece_ == 0 || op_number_ + 1 != ops_[pass_.phase].size()) return std::nullopt;
+  const bool is_in_pass = op_number_ != 0 || piece_ != 0;
+  if (!is_in_pass || std::pair{op_number_, piece_} <= std::pair{plan_.first_update(pass_.phase), 0U})
+    return std::nullopt;
   return end_burst(queue_slice(pass_costs_[pass_.phase]));
 }
 

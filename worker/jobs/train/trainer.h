@@ -38,7 +38,7 @@ class Trainer {
   [[nodiscard]] bool has_more() const { return pass_number_ < stop_; }
   // Queues launches of about this cost, or less. An epoch's end is the last of its burst.
   Burst queue_burst(double budget);
-  // Queues the rest of a pass that has begun to change the state.
+  // Queues the rest of an op, in a pass that has begun to change the state.
   std::optional<Burst> queue_rest_of_update();
 
   // Makes the model of the epoch that has just ended the best one. No later burst may be pending.

@@ -89,7 +89,7 @@ UnfinishedRun UnfinishedRun::read(const std::filesystem::path& folder) {
         fmt::format("after step {} of {}", history.passes_done == 0 ? 0 : batches.pass(history.passes_done - 1).step,
                     batches.steps());
   }
-  run.model.tensors = tensors_in(model, unit.net, layout);
+  run.model.tensors = tensors_in(model, layout);
   return run;
 }
 

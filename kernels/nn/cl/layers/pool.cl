@@ -61,7 +61,7 @@ VECTOR_KERNEL void pool_backward(Launch launch, Pool args, global Status* status
         const uint place =
             (padded_y - y * args.stride_y.value) * args.window_width + padded_x - x * args.stride_x.value;
         term = load(winners, window) == to_real(splat_word(place)) ? term : splat(0);
-        term = sloped(term, load(pooled, window), args.relu_slope);  // a winner's value is its window's
+        term = sloped(term, load(pooled, window), args.slope);  // a winner's value is its window's
       }
       sum += term;
     }

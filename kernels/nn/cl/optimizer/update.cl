@@ -1,4 +1,5 @@
-// One step of the optimizer, for all parameters, and of batch norm's running statistics. The rules are PyTorch's.
+// One step of the optimizer, for a group of parameters, and of batch norm's running statistics. The rules are
+// PyTorch's.
 
 // A second moment has a far lower floor than other values: at 2^-40, a small steady gradient would make huge steps.
 static inline Real add_square(Real value, Update args, global float* state, uint at, Launch launch,
@@ -57,8 +58,8 @@ VECTOR_KERNEL void square_sums(Launch launch, Clip args, global Status* status, 
 
 VECTOR_KERNEL void update(Launch launch, Update args, global Status* status, global const float* clip_factor,
                           global const float* gradients, global float* state) {
-  const uint at = first_lane(launch);
-  if (at >= launch.end || (at < args.trained && launch.rate == -1)) return;
+  const uint at = args.begin + first_lane(launch);
+  if (first_lane(launch) >= launch.end || (at < args.trained && launch.rate == -1)) return;
   Real value = load(state, at);
   Real gradient = load(gradients, at);
   if (at >= args.trained) {

@@ -5,6 +5,7 @@
 
 #include "kernels/nn/lane_kernels.h"
 #include "support/errors.h"
+#include "tests/harness/fallbacks.h"
 #include "tests/harness/matchers.h"
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
@@ -47,7 +48,7 @@ class SpoiltEngine final : public nn::Engine {
 
 TEST(KernelTrials, CatchEachKernelThatDoesNothing) {
   for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
-    if (kernel.name.starts_with("reduce_parts")) continue;  // these are part of a product, and tested with that
+    if (kernel.name.starts_with("reduce_")) continue;  // these are part of a product, and tested with that
     train::Plan plan;
     plan.passes[train::kTraining].ops.push_back({.kernel = kernel.name, .arguments = nn::SplitKReduce{}, .lanes = 1});
     SpoiltEngine engine{kernel.name, [](auto&&...) {}};
@@ -55,6 +56,27 @@ TEST(KernelTrials, CatchEachKernelThatDoesNothing) {
     EXPECT_THAT([&] { train::test_kernels_of(plan, engine, "the card"); },
                 fails_with<WrongAnswerError>("the card gave a wrong answer in the kernel " + std::string{kernel.name}));
   }
+}
+
+TEST(KernelTrials, FallBackToPlainOpsIfOnlyAFusedOneIsWrong) {
+  allow_fallbacks();
+  TrainUnit unit = made_up_unit({1, 4, 4}, "2c3-bn-relu-2c1-3n", 4);
+  unit.arithmetic = nn::Arithmetic::kInt8;
+  const train::TrainingSetup setup{unit};
+  const auto ways_tried = [&](std::string_view spoilt_kernel) {
+    std::vector<bool> ways;
+    train::fused_or_plain([&](bool fuses) {
+      ways.push_back(fuses);
+      SpoiltEngine engine{spoilt_kernel, [](nn::Engine& /*twin*/, const nn::Op& op, const auto& launch) {
+                            if (op.fusions.empty()) launch();
+                          }};
+      engine.allocate(1 << 12, "the status");
+      train::test_kernels_of(setup.plan(/*streams=*/false, fuses), engine, "the card");
+    });
+    return ways;
+  };
+  EXPECT_THAT(ways_tried("cross_entropy"), testing::ElementsAre(true));
+  EXPECT_THAT(ways_tried("normalize_batch"), testing::ElementsAre(true, false));
 }
 
 class CheckedTraining : public testing::Test {
@@ -74,7 +96,7 @@ class CheckedTraining : public testing::Test {
     const train::TrainingSetup setup{unit};
     const auto spoil = [&, updates = 0](nn::Engine& engine, const nn::Op& op, const auto& launch) mutable {
       launch();
-      if (++updates == spoilt) engine.write(op.buffers.back(), 0, std::as_bytes(std::span{&value, 1}));
+      if (++updates == spoilt) engine.write(op.outputs.back().buffer, 0, std::as_bytes(std::span{&value, 1}));
     };
     const Target target{.double_check = double_check};
     train::CheckedJob job{setup,
@@ -109,7 +131,7 @@ TEST_F(CheckedTraining, CatchesADeviceThatGoesWrongInTheLastTest) {
   add_test_set(unit, 400);
   const train::TrainingSetup setup{unit};
   const auto spoil = [launches = 0.0F](nn::Engine& engine, const nn::Op& op, const auto& launch) mutable {
-    if (++launches > 200) engine.write(op.buffers.at(0), 0, std::as_bytes(std::span{&launches, 1}));  // of 220
+    if (++launches > 200) engine.write(op.inputs.front().buffer, 0, std::as_bytes(std::span{&launches, 1}));  // of 220
     launch();
   };
   train::CheckedJob job{setup,

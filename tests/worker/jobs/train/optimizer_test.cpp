@@ -53,6 +53,26 @@ TEST(Optimizers, LeaveFrozenLayersAlone) {
   }
 }
 
+TEST(Optimizers, GiveEachGroupOfParametersItsOwnRule) {
+  TrainUnit unit = made_up_unit({5}, "4n-bn-3n", 6);
+  unit.optimizer = optimizer_from(R"({"name": "adamw", "weight_decay": 0.5})");
+  const nn::OptimizerType& adamw = *unit.optimizer.type;
+  const auto model_by = [&](nn::uint (*rule_for)(const nn::Parameter&)) {
+    nn::OptimizerType type = adamw;
+    type.rule_for = rule_for;
+    unit.optimizer.type = &type;
+    return train_on(unit).model.tensors;
+  };
+  const auto by_adamw = model_by(nullptr);
+  const auto by_adam = model_by([](const nn::Parameter& /*parameter*/) -> nn::uint { return nn::kAdamRule; });
+  const auto by_both = model_by([](const nn::Parameter& parameter) -> nn::uint {
+    return parameter.shape.size() == 1 ? nn::kAdamRule : nn::kAdamWRule;
+  });
+  ASSERT_NE(by_adam.at("dense1.weight").values, by_adamw.at("dense1.weight").values);
+  for (const auto& [name, tensor] : by_both)
+    EXPECT_EQ(tensor.values, (tensor.shape.size() == 1 ? by_adam : by_adamw).at(name).values) << name;
+}
+
 // SGD at the rate 1 moves the parameters by their gradients.
 TEST(Optimizers, ClipTheNormOfAllGradientsTogether) {
   TrainUnit unit = made_up_unit({90}, "60n-bn-tanh-3n", 6);

@@ -20,7 +20,7 @@ std::map<std::string, Tensor> starting_tensors(nn::Initialization initialization
   const nn::StateLayout layout = train::layout_of(unit);
   std::vector<float> model(layout.model_size);
   train::write_initial_model(unit, layout, model);
-  return train::tensors_in(model, unit.net, layout);
+  return train::tensors_in(model, layout);
 }
 
 void expect_uniform(const Tensor& tensor, double bound) {

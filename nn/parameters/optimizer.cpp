@@ -1,8 +1,9 @@
-#include "nn/optimizer.h"
+#include "nn/parameters/optimizer.h"
 
 #include <algorithm>
 
 #include "kernels/nn/exact_math.h"
+#include "nn/parameters/state_layout.h"
 
 namespace burro::nn {
 namespace {
@@ -16,6 +17,17 @@ double power(double base, uint exponent) {
     base = base < kNegligible ? 0 : std::min(base * base, 1 / kNegligible);
   }
   return result;
+}
+
+// Gives the factor that keeps the norm of all gradients within this.
+Tensor add_clip_factor(PassBuilder& pass, uint trained, float greatest_norm) {
+  const uint parts = std::min(divide_up(trained, 16 * kClipLanes), uint{kClipLanes});
+  const uint lanes = parts * kClipLanes;
+  const Clip args{trained, divisor(lanes), greatest_norm};
+  const Tensor sums =
+      pass.add({"square_sums", args, {pass.gradients}, {pass.array(lanes)}, lanes, divide_up(trained, lanes)});
+  return pass.add(
+      {"find_clip_factor", args, {pass.add_reduction(sums, parts, kClipLanes)}, {pass.array(1)}, 1, kClipLanes});
 }
 
 }  // namespace
@@ -69,15 +81,30 @@ bool Optimizer::has_first_moments() const { return type->always_has_first_moment
 
 bool Optimizer::has_second_moments() const { return type->rule != kSgdRule; }
 
-Update Optimizer::update() const {
-  return {.rule = type->rule,
-          .momentum = momentum,
-          .square_decay = type->never_forgets ? 1 : square_decay,
-          .square_share = type->never_forgets ? 1 : 1 - square_decay,
-          .epsilon = epsilon,
-          .weight_decay = weight_decay,
-          .nesterov = nesterov ? 1U : 0U,
-          .clips = clip != 0 ? 1U : 0U};
+void Optimizer::add_ops(PassBuilder& pass, const StateLayout& layout) const {
+  pass.label = "optimizer";
+  const Tensor factor = clip != 0 ? add_clip_factor(pass, layout.trained, clip) : kNoTensor;
+  Update group{.rule = type->rule,
+               .trained = layout.trained,
+               .first = layout.first_moments,
+               .second = layout.second_moments,
+               .momentum = momentum,
+               .square_decay = type->never_forgets ? 1 : square_decay,
+               .square_share = type->never_forgets ? 1 : 1 - square_decay,
+               .epsilon = epsilon,
+               .weight_decay = weight_decay,
+               .nesterov = nesterov ? 1U : 0U,
+               .clips = clip != 0 ? 1U : 0U};
+  const auto end_group = [&](uint end) {
+    if (end != group.begin) pass.add({"update", group, {factor, pass.gradients}, {pass.state}, end - group.begin, 2});
+    group.begin = end;
+  };
+  for (const Parameter& parameter : layout.parameters) {
+    if (parameter.role != Parameter::Role::kTrained || type->rule_for == nullptr) continue;
+    if (type->rule_for(parameter) != group.rule) end_group(parameter.stored.offset);
+    group.rule = type->rule_for(parameter);
+  }
+  end_group(layout.updated);  // the running statistics share the last group's launch
 }
 
 void Optimizer::prepare_step(Launch& launch, uint step, float step_rate) const {

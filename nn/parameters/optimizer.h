@@ -4,12 +4,13 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/nn/op.h"
+#include "nn/graph/layer_type.h"
 #include "nn/graph/limits.h"
 
 namespace burro::nn {
 
 struct OptimizerType;
+struct StateLayout;
 // The first is the default.
 const std::vector<OptimizerType>& optimizer_types();
 
@@ -26,8 +27,8 @@ struct Optimizer {
 
   [[nodiscard]] bool has_first_moments() const;
   [[nodiscard]] bool has_second_moments() const;
-  // The arguments of the kernel `update`, but for the places in the state.
-  [[nodiscard]] Update update() const;
+  // Adds its step, after all gradients: an op for each group of neighbouring parameters that share a rule.
+  void add_ops(PassBuilder& pass, const StateLayout& layout) const;
   // Sets the rate, and Adam's corrections, for a step that counts from 1.
   void prepare_step(Launch& launch, uint step, float step_rate) const;
 };
@@ -56,7 +57,8 @@ struct OptimizerType {
   bool takes_nesterov = false;
   bool always_has_first_moments = false;  // the others need them only with a momentum
   bool corrects_bias = false;
-  bool never_forgets = false;  // its second moments are plain sums
+  bool never_forgets = false;                    // its second moments are plain sums
+  uint (*rule_for)(const Parameter&) = nullptr;  // in place of `rule`, if it treats parameters differently
 };
 
 struct RateSchedule {

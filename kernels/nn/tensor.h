@@ -1,0 +1,44 @@
+// A typed view of a buffer.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "kernels/nn/cl/arguments.h"
+
+namespace burro::nn {
+
+using BufferId = std::size_t;
+inline constexpr BufferId kStatusBuffer = 0;
+
+// Those of a batch. A parameter has PyTorch's axes, and a plain array only the first.
+enum Axis : uint { kChannel, kY, kX, kSample };
+using Axes = std::array<uint, 4>;
+
+// The extents say which values there are, and the strides only where they lie. Both count elements.
+struct Tensor {
+  BufferId buffer = kStatusBuffer;
+  ElementType type = ElementType::kF32;
+  Axes extents{0, 1, 1, 1};
+  Axes strides{1, 1, 1, 1};
+  uint offset = 0;
+
+  [[nodiscard]] uint size() const { return extents[0] * extents[1] * extents[2] * extents[3]; }
+
+  // Where an element lies in the buffer. They are numbered with the last axis fastest.
+  [[nodiscard]] uint place_of(uint element) const {
+    uint place = offset;
+    for (std::size_t axis = extents.size() - 1; axis > 0; element /= extents[axis--])
+      place += element % extents[axis] * strides[axis];
+    return place + element * strides[0];
+  }
+};
+
+inline Tensor array_in(BufferId buffer, std::uint64_t count, ElementType type = ElementType::kF32, uint offset = 0) {
+  return {.buffer = buffer, .type = type, .extents = {static_cast<uint>(count), 1, 1, 1}, .offset = offset};
+}
+
+// Stands where an op has no use for one of its kernel's buffers.
+inline constexpr Tensor kNoTensor;
+
+}  // namespace burro::nn

@@ -1,0 +1,130 @@
+#include "nn/passes/fusion.h"
+
+#include <algorithm>
+#include <map>
+
+#include "nn/arithmetic/lowering.h"
+
+namespace burro::nn {
+namespace {
+
+// The input of `activate_backward` whose signs tell a ReLU's derivative: that ReLU's output.
+constexpr std::size_t kSeenInput = 1;
+
+// Gives the op the slope of a ReLU, or of its gradient. False if `relu` is another function, or the op has a slope.
+template <typename Args>
+bool take_slope(Op& op, const Op& relu) {
+  const Activation& activation = *relu.arguments.as<Activation>();
+  Args args = *op.arguments.as<Args>();
+  float* slope = nullptr;
+  if constexpr (requires { args.epilogue; }) {
+    slope = &args.epilogue.slope;
+  } else {
+    slope = &args.slope;
+  }
+  if (activation.function != kRectifier || std::exchange(*slope, activation.slope) != 1) return false;
+  op.arguments = args;
+  return true;
+}
+
+template <typename Args>
+bool apply_relu(Op& first, const Op& relu, PassBuilder& /*pass*/) {
+  return take_slope<Args>(first, relu);
+}
+
+// The epilogue reads the ReLU's output from this input. An integer product reads only its signs, so the floats can go.
+template <typename Args, std::size_t Input>
+bool undo_relu_in_epilogue(Op& first, const Op& relu, PassBuilder& pass) {
+  Args args = *first.arguments.as<Args>();
+  const Activation& activation = *relu.arguments.as<Activation>();
+  if (activation.function != kRectifier || args.epilogue.action != kRelu) return false;
+  const Tensor& seen = relu.inputs[kSeenInput];
+  const std::optional<Tensor> signs = first.inputs[0].type == ElementType::kF32 ? seen : keep_signs(pass, seen);
+  if (!signs) return false;
+  args.epilogue = {.action = kReluBackward, .slope = activation.slope};
+  first.arguments = args;
+  first.inputs[Input] = *signs;
+  return true;
+}
+
+// A norm and a pool take the signs from an input that they read anyway. It must be the ReLU's output.
+bool undo_relu_in_norm(Op& norm, const Op& relu, PassBuilder& /*pass*/) {
+  return norm.inputs[1].buffer == relu.inputs[kSeenInput].buffer && take_slope<Norm>(norm, relu);
+}
+
+bool undo_relu_in_pool(Op& relu, const Op& pool, PassBuilder& /*pass*/) {
+  Op both = pool;
+  if (pool.inputs[1].buffer != relu.inputs[kSeenInput].buffer || !take_slope<Pool>(both, relu)) return false;
+  both.inputs.back() = relu.inputs.back();
+  relu = both;
+  return true;
+}
+
+bool add_in_norm(Op& norm, const Op& sum, PassBuilder& /*pass*/) {
+  SliceNorm args = *norm.arguments.as<SliceNorm>();
+  if (std::exchange(args.has_addend, 1) != 0 || sum.inputs[1].buffer != norm.outputs.back().buffer) return false;
+  norm.arguments = args;
+  norm.inputs.back() = sum.inputs[0];
+  return true;
+}
+
+// For kernels with a lane for each value, which cl/rounding/measure_tiled.cl can call.
+bool measure_in_tail(Op& first, const Op& measure, PassBuilder& /*pass*/) {
+  if (!first.tail.empty()) return false;
+  first.tail = {measure};
+  return true;
+}
+
+// Only the op that writes the last of an op's inputs can absorb it, since all other inputs exist by then.
+void apply_rule(const FusionRule& rule, PassBuilder& pass, const Tensor& output) {
+  std::map<BufferId, uint> reads{{output.buffer, 1}};
+  for (const Op& op : pass.ops) {
+    for (const Tensor& input : op.inputs) ++reads[input.buffer];
+  }
+  std::map<BufferId, Op*> writers;  // the last so far
+  for (Op& op : pass.ops) {
+    Op* first = nullptr;
+    for (const Tensor& input : op.inputs) first = std::max(first, writers[input.buffer], std::less{});
+    Op* writer = &op;
+    if (op.kernel == rule.second && first != nullptr && std::ranges::count(rule.firsts, first->kernel) != 0) {
+      const KernelPair pair{first->kernel, op.kernel};
+      const BufferId between = first->outputs.back().buffer;
+      const bool is_linked = std::ranges::count(op.inputs, between, &Tensor::buffer) != 0;
+      if (is_linked && (rule.keeps_value || reads[between] == 1) && rule.merge(*first, op, pass)) {
+        if (!rule.keeps_value) first->outputs.back() = op.outputs.back();
+        first->fusions.push_back(pair);
+        op.kernel = {};
+        writer = first;
+      }
+    }
+    for (const Tensor& written : op.outputs) writers[written.buffer] = writer;
+  }
+  std::erase_if(pass.ops, [](const Op& op) { return op.kernel.empty(); });
+}
+
+}  // namespace
+
+const std::vector<FusionRule>& fusion_rules() {
+  static const std::vector<FusionRule> rules{
+      {{"product"}, "activate", apply_relu<Product>},
+      {{"convolve_groups"}, "activate", apply_relu<Grouped>},
+      {{"normalize_batch"}, "activate", apply_relu<Norm>},
+      {{"add_values"}, "activate", apply_relu<Sum>},
+      {{"activate_backward"}, "pool_backward", undo_relu_in_pool},
+      {{"product"}, "activate_backward", undo_relu_in_epilogue<Product, kExtraInput>},
+      {{"convolve_groups_backward"}, "activate_backward", undo_relu_in_epilogue<Grouped, 1>},
+      {{"normalize_backward"}, "activate_backward", undo_relu_in_norm},
+      {{"normalize_slices_backward"}, "add_values", add_in_norm},
+      {{"activate", "activate_backward", "add_values", "normalize_batch", "normalize_backward", "normalize_slices",
+        "normalize_slices_backward", "pool", "pool_backward"},
+       "measure_matrix",
+       measure_in_tail,
+       /*keeps_value=*/true}};
+  return rules;
+}
+
+void fuse(PassBuilder& pass, const Tensor& output) {
+  for (const FusionRule& rule : fusion_rules()) apply_rule(rule, pass, output);
+}
+
+}  // namespace burro::nn

@@ -1,0 +1,94 @@
+#include "nn/passes/net_ops.h"
+
+#include <algorithm>
+
+#include "nn/graph/random_streams.h"
+#include "nn/layers/shared_ops.h"
+#include "nn/passes/fusion.h"
+
+namespace burro::nn {
+namespace {
+
+// Whether this layer is a max-pool that applies the slope of the ReLU before it to each window's gradient, and not to
+// the sum over windows. With a leaky slope and overlapping windows the two round differently, so docs/arithmetic.md
+// fixes where it happens.
+bool takes_slope_by_window(const Graph& net, std::size_t layer) {
+  const std::array<std::vector<std::string_view>, 3> backwards{
+      {{"maxpool", "gmp"}, {"relu", "lrelu"}, {"dense", "conv", "bn", "add"}}};
+  ValueId value = layer + 1;
+  for (const std::vector<std::string_view>& stems : backwards) {
+    if (value == 0 || std::ranges::count(stems, net.layers()[value - 1].type->traits.stem) == 0) return false;
+    if (value != layer + 1 && net.users_of(value) != 1) return false;
+    value = net.layers()[value - 1].inputs.front();
+  }
+  return true;
+}
+
+}  // namespace
+
+Tensor NetOps::add_forward(const Tensor& input) {
+  for (const Layer& layer : net_.layers()) {
+    const std::size_t i = nodes_.size();
+    const std::span<const Parameter> parameters = layout_.of_layer(i);
+    const bool is_trained = !parameters.empty() && parameters.front().role != Parameter::Role::kFrozen;
+    Node& node =
+        nodes_.emplace_back(Node{layer, lowering_, random_stream(pass_.seed, i), parameters, is_trained, operands_[i]});
+    for (const ValueId value : layer.inputs) node.inputs.push_back(value == 0 ? input : nodes_[value - 1].output);
+    pass_.label = layer.name + " forward";
+    node.output = layer.type->forward(pass_, node);
+  }
+  return nodes_.empty() ? input : nodes_.back().output;
+}
+
+void NetOps::add_backward(const Tensor& output_gradient) {
+  std::vector<bool> needs_gradient{false};  // by value: whether a trained parameter lies before it
+  const auto has_input_in_need = [&](const Layer& layer) {
+    return std::ranges::any_of(layer.inputs, [&](ValueId value) { return needs_gradient[value]; });
+  };
+  for (const Node& node : nodes_) needs_gradient.push_back(node.is_trained || has_input_in_need(node.layer));
+
+  std::vector<std::optional<Tensor>> gradients(needs_gradient.size());
+  gradients.back() = output_gradient;
+  for (std::size_t i = nodes_.size(); i-- > 0;) {
+    if (!gradients[i + 1] || !needs_gradient[i + 1]) continue;
+    const Node& node = nodes_[i];
+    pass_.label = node.layer.name + " backward";
+    Backward from{*gradients[i + 1], has_input_in_need(node.layer)};
+    std::vector<ValueId> inputs = node.layer.inputs;
+    if (takes_slope_by_window(net_, i)) {
+      // The ReLU's gradient comes first, on the pool's output, whose values are those of the windows' winners.
+      const Layer& relu = nodes_[inputs.front() - 1].layer;
+      from.gradient = add_relu_backward(pass_, node.output, relu.amount, from.gradient);
+      inputs = relu.inputs;
+    }
+    const std::vector<Tensor> of_inputs = node.layer.type->backward(pass_, node, from);
+    for (std::size_t k = of_inputs.size(); k-- > 0;) {
+      std::optional<Tensor>& sum = gradients[inputs[k]];
+      if (needs_gradient[inputs[k]]) sum = sum ? add_sum(pass_, *sum, of_inputs[k]) : of_inputs[k];
+    }
+  }
+}
+
+Tensor NetOps::add_target_moves(Tensor targets, std::size_t layers, float fill) {
+  for (std::size_t i = 0; i < layers; ++i) {
+    Layer layer = net_.layers()[i];
+    if (!layer.type->traits.moves_pixels) continue;
+    layer.input.channels = layer.output.channels = targets.extents[kChannel];
+    pass_.label = layer.name + " on the targets";
+    Node node{.layer = layer,
+              .lowering = lowering_,
+              .stream = random_stream(pass_.seed, i),
+              .fill = fill,
+              .inputs = {targets}};
+    targets = layer.type->forward(pass_, node);
+  }
+  return targets;
+}
+
+PassOps NetOps::finish(const Tensor& output, bool fuses) {
+  lowering_.finish();
+  if (fuses) fuse(pass_, output);
+  return {std::move(pass_.ops), output};
+}
+
+}  // namespace burro::nn

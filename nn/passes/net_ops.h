@@ -1,0 +1,36 @@
+// Writes a net's forward and backward ops from its graph.
+#pragma once
+
+#include "nn/arithmetic/arithmetic.h"
+#include "nn/arithmetic/lowering.h"
+#include "nn/parameters/state_layout.h"
+
+namespace burro::nn {
+
+// For one pass. Its arguments must outlive it.
+class NetOps {
+ public:
+  NetOps(PassBuilder& pass, const Graph& net, const StateLayout& layout, Arithmetic arithmetic)
+      : pass_{pass}, net_{net}, layout_{layout}, operands_{operand_types(net, arithmetic)} {}
+
+  // Gives the net's output.
+  Tensor add_forward(const Tensor& input);
+  // After add_forward(): writes the gradients of all trained parameters. A value with several users gets the sum of
+  // their gradients, from the last user to the first.
+  void add_backward(const Tensor& output_gradient);
+  // Moves image targets as the net's first `layers` layers move its input, since the same draws make the same moves.
+  Tensor add_target_moves(Tensor targets, std::size_t layers, float fill);
+
+  // Call it last. Plain ops give the same bits as fused ones, in more launches and more memory.
+  PassOps finish(const Tensor& output, bool fuses = true);
+
+ private:
+  PassBuilder& pass_;
+  const Graph& net_;
+  const StateLayout& layout_;
+  std::vector<ElementType> operands_;  // by layer
+  Lowering lowering_{pass_};
+  std::vector<Node> nodes_;  // by layer
+};
+
+}  // namespace burro::nn

@@ -1,0 +1,79 @@
+// Fused ops against the plain ops that they replace.
+#include "nn/passes/fusion.h"
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "tests/harness/property.h"
+#include "tests/harness/training_run.h"
+#include "tests/harness/training_units.h"
+
+namespace burro::test {
+namespace {
+
+using Fusions = std::set<nn::KernelPair>;
+
+// Gives the fusions of the unit's training pass.
+Fusions expect_the_plain_bytes(const std::string& netdef, nn::Arithmetic arithmetic) {
+  SCOPED_TRACE(netdef);
+  TrainUnit unit = made_up_unit({2, 4, 4}, netdef, 5);
+  unit.arithmetic = arithmetic;
+  unit.epochs = 2;
+  unit.optimizer.rate = 0.01F;
+  add_test_set(unit, 2);
+  const train::TrainingSetup setup{unit};
+  const train::Plan fused = setup.plan(/*streams=*/false);
+  const train::Plan plain = setup.plan(/*streams=*/false, /*fuses=*/false);
+  const TrainingResult expected = TrainingRun{setup, plain, nn::make_twin_engine()}.finish();
+  EXPECT_EQ(expected.diverged_step, 0U);
+  EXPECT_EQ((TrainingRun{setup, fused, nn::make_twin_engine()}.finish().answer), expected.answer);
+
+  Fusions found;
+  for (const nn::Op& op : fused.passes[train::kTraining].ops) found.insert(op.fusions.begin(), op.fusions.end());
+  return found;
+}
+
+// A new row of the table fails this test until one of these nets uses it.
+TEST(Fusion, GivesThePlainBytesWithEveryRule) {
+  Fusions found;
+  for (const char* netdef : {"4c1-lrelu-4c3z{groups=2}-relu-4c1{groups=2}-lrelu-bn-relu-mp2{stride=1}-3n",
+                             "4c1-res(ln-4c1)-relu-4c1-bn-4c1-gelu-4c1-ln-4c1-mp2-4c1-res(4c1)-4c1-3n"}) {
+    for (const nn::Arithmetic arithmetic : {nn::Arithmetic::kFloat32, nn::Arithmetic::kInt8})
+      found.merge(expect_the_plain_bytes(netdef, arithmetic));
+  }
+  Fusions all;
+  for (const nn::FusionRule& rule : nn::fusion_rules()) {
+    for (const std::string_view first : rule.firsts) all.emplace(first, rule.second);
+  }
+  EXPECT_EQ(found, all);
+}
+
+std::string pick_layers(unsigned depth) {
+  constexpr std::array kLayers{"4c1", "4c3z", "4c1{groups=2}", "relu",  "lrelu{slope=0.3}", "relu", "bn", "ln",
+                               "pos", "drop", "noise",         "attn2", "mp3{stride=1,pad=1}", "gelu"};
+  std::string text;
+  for (unsigned count = pick_small(1, 6); count > 0; --count) {
+    text += depth > 0 && pick(0, 4) == 0 ? fmt::format("res({})", pick_layers(depth - 1))
+                                         : kLayers.at(pick(0, kLayers.size() - 1));
+    if (count > 1) text += '-';
+  }
+  return text;
+}
+
+TEST(Fusion, GivesThePlainBytesInAnyNet) {
+  check_property(40, [] {
+    expect_the_plain_bytes(fmt::format("4c1-{}-{}-3n", pick_layers(1), pick_layers(1)),
+                           pick(0, 1) == 0 ? nn::Arithmetic::kFloat32 : nn::Arithmetic::kInt8);
+  });
+}
+
+TEST(Fusion, LeavesAValueThatHasAnotherReader) {
+  const auto applies_relu = [](const char* netdef) {
+    return expect_the_plain_bytes(netdef, nn::Arithmetic::kFloat32).contains({"product", "activate"});
+  };
+  EXPECT_TRUE(applies_relu("2c1-relu-res(2c1)-3n"));
+  EXPECT_FALSE(applies_relu("2c1-res(relu-2c1)-3n"));
+}
+
+}  // namespace
+}  // namespace burro::test
