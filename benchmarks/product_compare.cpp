@@ -10,7 +10,7 @@
 #include <iostream>
 #include <random>
 
-#include "kernels/nn/tuner.h"
+#include "kernels/nn/device/tuner.h"
 #include "kernels/opencl/api.h"
 #include "worker/run/target_choice.h"
 

@@ -29,8 +29,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
 target_include_directories(burro_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # These define OpenCL's keywords away.
-set_property(SOURCE nn/lane_kernels.cpp nn/operations_trial.cpp nn/twin_product.cpp collatz/cpu/whole_paths.cpp
-             PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+set_property(SOURCE nn/twin/lane_kernels.cpp nn/twin/twin_product.cpp nn/device/operations_trial.cpp
+             collatz/cpu/whole_paths.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(burro_kernels PUBLIC burro_support OpenCL::OpenCL)
 target_compile_definitions(burro_kernels PUBLIC CL_TARGET_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120
                                                 CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_ENABLE_EXCEPTIONS)

@@ -56,7 +56,7 @@ struct Op {
   uint lane_work = 1;                      // roughly the values that one lane reads, for pacing
   std::string label;                       // for the profile
   std::optional<uint> lanes_to_build_for;  // a small op that tests a large one's kernel must get the same build
-  std::vector<KernelPair> fusions;  // that made it
+  std::vector<KernelPair> fusions;         // that made it
   std::vector<Op> tail;                    // plain ops on its result, which an engine runs in the same kernel if it can
 
   [[nodiscard]] std::vector<BufferId> buffers() const {

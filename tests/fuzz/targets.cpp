@@ -10,7 +10,7 @@
 #include "tests/harness/paths.h"
 #include "tests/harness/stored_bytes.h"
 #include "tests/harness/temporary_folder.h"
-#include "worker/jobs/train/unfinished_run.h"
+#include "worker/jobs/train/state/unfinished_run.h"
 #include "worker/kinds.h"
 #include "workunits/train/stored_model.h"
 #include "workunits/whole_number.h"

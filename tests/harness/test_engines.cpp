@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "kernels/nn/convolution.h"
-#include "kernels/nn/device_engine.h"
+#include "kernels/nn/device/device_engine.h"
 
 namespace burro::test {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "kernels/nn/engine.h"
-#include "kernels/nn/tiling.h"
+#include "kernels/nn/tiling/tiling.h"
 
 namespace burro::test {
 

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/log.h"
-#include "worker/jobs/train/model.h"
+#include "worker/jobs/train/state/model.h"
 
 namespace burro::test {
 
@@ -15,10 +15,9 @@ TrainingResult TrainingRun::finish() {
   while (!job_.is_finished()) job_.advance(Seconds{1});
   const Json answer = job_.answer();
   const train::Snapshot last = train::Snapshot::decode(job_.save(), setup_.batches, setup_.layout);
-  TrainingResult result{
-      .answer = answer.dump(),
-      .diverged_step = answer.value("diverged_step", 0U),
-      .model = {train::tensors_in(last.model_of_result(setup_.layout), setup_.layout)}};
+  TrainingResult result{.answer = answer.dump(),
+                        .diverged_step = answer.value("diverged_step", 0U),
+                        .model = {train::tensors_in(last.model_of_result(setup_.layout), setup_.layout)}};
   for (Json epoch : answer.at("epochs")) {
     epoch.erase("state");
     result.epochs.push_back(epoch);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "worker/jobs/train/job.h"
+#include "worker/jobs/train/loop/job.h"
 
 namespace burro::test {
 

@@ -25,7 +25,8 @@ TEST(BufferTable, SharesABufferOnlyBetweenTemporariesThatAreNeverAliveTogether) 
     for (unsigned count = pick_small(1, 20); count > 0; --count) {
       const std::uint64_t size = pick(1, 500);
       floats[made.emplace_back(table.add_temporary("a value", size))] = size;
-      passes[0].ops.push_back({"", nn::Sum{}, {nn::Tensor{made.at(pick(0, made.size() - 1))}}, {nn::Tensor{made.back()}}});
+      passes[0].ops.push_back(
+          {"", nn::Sum{}, {nn::Tensor{made.at(pick(0, made.size() - 1))}}, {nn::Tensor{made.back()}}});
     }
     const std::vector<nn::Op> before = passes[0].ops;
     table.place_temporaries(passes);

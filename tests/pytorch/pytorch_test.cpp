@@ -8,7 +8,7 @@
 #include "support/files.h"
 #include "tests/harness/paths.h"
 #include "tests/harness/training_fixture.h"
-#include "worker/jobs/train/kernel_trials.h"
+#include "worker/jobs/train/loop/kernel_trials.h"
 #include "workunits/data/npy.h"
 
 namespace burro::test {

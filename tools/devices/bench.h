@@ -1,7 +1,7 @@
 // Measures how fast a device is, for `burro bench`.
 #pragma once
 
-#include "kernels/nn/tuner.h"
+#include "kernels/nn/device/tuner.h"
 #include "worker/run/job.h"
 
 namespace burro {

@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "kernels/nn/tuner.h"
+#include "kernels/nn/device/tuner.h"
 #include "nn/arithmetic/arithmetic.h"
 #include "worker/jobs/collatz/kind.h"
-#include "worker/jobs/train/kernel_trials.h"
 #include "worker/jobs/train/kind.h"
+#include "worker/jobs/train/loop/kernel_trials.h"
 #include "workunits/train/optimizer.h"
 
 namespace burro {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "kernels/nn/tuner.h"
+#include "kernels/nn/device/tuner.h"
 #include "nn/arithmetic/arithmetic.h"
 #include "worker/run/unit.h"
 

@@ -6,7 +6,7 @@
 #include "support/log.h"
 #include "tools/devices/benchmarks.h"
 #include "worker/jobs/collatz/kind.h"
-#include "worker/jobs/train/kernel_trials.h"
+#include "worker/jobs/train/loop/kernel_trials.h"
 
 namespace burro {
 namespace {

@@ -6,7 +6,7 @@
 #include "tools/charts/learning_curve.h"
 #include "tools/explain/explainer.h"
 #include "worker/jobs/train/kind.h"
-#include "worker/jobs/train/metrics.h"
+#include "worker/jobs/train/state/metrics.h"
 
 namespace burro::train {
 namespace {

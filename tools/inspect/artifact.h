@@ -12,7 +12,7 @@
 #include "support/input_file.h"
 #include "support/log.h"
 #include "support/sha256.h"
-#include "worker/jobs/train/unfinished_run.h"
+#include "worker/jobs/train/state/unfinished_run.h"
 #include "worker/kinds.h"
 #include "workunits/result.h"
 #include "workunits/train/stored_model.h"

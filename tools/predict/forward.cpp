@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "support/errors.h"
-#include "worker/jobs/train/kernel_trials.h"
-#include "worker/jobs/train/model.h"
+#include "worker/jobs/train/loop/kernel_trials.h"
+#include "worker/jobs/train/state/model.h"
 #include "worker/run/target_choice.h"
 
 namespace burro::predict {

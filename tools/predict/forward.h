@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/nn/engine.h"
-#include "worker/jobs/train/plan.h"
+#include "worker/jobs/train/plan/plan.h"
 #include "workunits/train/stored_model.h"
 
 namespace burro::predict {

@@ -1,4 +1,4 @@
-// The words in which the training kernels are written. kernels/nn/twin_dialect.h and cpu/dialect.h give C++ the same
+// The words in which the training kernels are written. kernels/nn/twin/dialect.h and cpu/dialect.h give C++ the same
 // words, so each formula is written once, for the devices, the twin and the CPU engine.
 //
 // Defines  LANES: a work-item handles this many neighbouring values, as one vector. No result depends on it.

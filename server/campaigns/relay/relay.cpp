@@ -43,7 +43,7 @@ Json RelayCampaign::plan_legs(const SweepConfig& config, StoredUnits& units, Tra
   if (config.halving && std::exchange(epochs_of_last_run_, run.epochs).value_or(run.epochs) != run.epochs)
     run.edition.refuse(
         R"(the runs differ in their epochs, so "halving" would compare them at unlike points of their courses; give them the same "epochs")");
-  const train::Efforts efforts = train::efforts_of(run);
+  const train::CostEstimate efforts = train::estimate_cost(run);
   const std::uint64_t leg_steps = config.leg_length.steps(efforts, run.batch);
   if (run.total_steps() / leg_steps > kMostLegs)
     throw InputError{fmt::format("its {} steps take over {} legs; make them longer", run.total_steps(), kMostLegs)};

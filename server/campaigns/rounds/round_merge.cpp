@@ -1,7 +1,7 @@
 #include "server/campaigns/rounds/round_merge.h"
 
 #include "kernels/nn/exact_math.h"
-#include "worker/jobs/train/state_file.h"
+#include "worker/jobs/train/state/state_file.h"
 #include "workunits/data/elements.h"
 
 namespace burro::server {

@@ -7,7 +7,7 @@
 #include "server/campaigns/rounds/rounds_record.h"
 #include "support/log.h"
 #include "support/text.h"
-#include "worker/jobs/train/state_file.h"
+#include "worker/jobs/train/state/state_file.h"
 
 namespace burro::server {
 namespace {
@@ -165,7 +165,7 @@ class RoundsCampaign final : public TrainingCampaign {
   [[nodiscard]] Json plan_rounds(const RoundsConfig& wanted, TrainUnit& unit) const {
     constexpr std::uint64_t kMostLegs = 1'000'000;
     unit.set_leg({.workers = wanted.workers});
-    const train::Efforts efforts = train::efforts_of(unit);
+    const train::CostEstimate efforts = train::estimate_cost(unit);
     const std::uint64_t all_steps = unit.steps_of_each(wanted.workers);
     const auto steps_per_leg =
         static_cast<std::uint32_t>(std::min<std::uint64_t>(wanted.leg_length.steps(efforts, unit.batch), all_steps));

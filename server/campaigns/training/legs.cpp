@@ -3,7 +3,7 @@
 #include "support/errors.h"
 #include "support/log.h"
 #include "support/text.h"
-#include "worker/jobs/train/state_file.h"
+#include "worker/jobs/train/state/state_file.h"
 #include "workunits/exact_json.h"
 #include "workunits/fields.h"
 #include "workunits/train/limits.h"
@@ -41,18 +41,18 @@ LegLength LegLength::parse(const Json& description) {
   return length;
 }
 
-double LegLength::seconds_of_step(const train::Efforts& efforts, std::uint32_t batch, bool on_core) const {
+double LegLength::seconds_of_step(const train::CostEstimate& efforts, std::uint32_t batch, bool on_core) const {
   if (samples_per_second_) return batch / double{*samples_per_second_};
   return is_for_core_.value_or(on_core) ? efforts.step.core_seconds : efforts.step.h100_seconds;
 }
 
-std::uint32_t LegLength::steps(const train::Efforts& efforts, std::uint32_t batch) const {
+std::uint32_t LegLength::steps(const train::CostEstimate& efforts, std::uint32_t batch) const {
   if (!minutes_) return static_cast<std::uint32_t>(steps_.value_or(kMaxSteps));
   return static_cast<std::uint32_t>(
       std::clamp(60.0 * *minutes_ / seconds_of_step(efforts, batch, false) + 0.5, 1.0, double{kMaxSteps}));
 }
 
-Json LegLength::costs(const TrainUnit& unit, const train::Efforts& efforts, std::uint32_t steps, bool is_of_round,
+Json LegLength::costs(const TrainUnit& unit, const train::CostEstimate& efforts, std::uint32_t steps, bool is_of_round,
                       const Policy& policy) const {
   const auto [download, upload] = train::traffic_of(unit, is_of_round);
   return {{"steps", steps},
@@ -79,7 +79,7 @@ void warn_if_transfer_outweighs_work(const Json& costs) {
 }
 
 // They are text, since a label keeps no fractions as numbers.
-Json efforts_json(const train::Efforts& efforts) {
+Json efforts_json(const train::CostEstimate& efforts) {
   Json stored;
   for (const double number :
        {efforts.step.flops, efforts.step.core_seconds, efforts.tests.flops, efforts.tests.core_seconds})
@@ -87,7 +87,7 @@ Json efforts_json(const train::Efforts& efforts) {
   return stored;
 }
 
-train::Efforts efforts_in(const Json& stored) {
+train::CostEstimate efforts_in(const Json& stored) {
   const auto number = [&](std::size_t index) { return std::stod(stored.at(index).get<std::string>()); };
   return {{number(0), number(1)}, {number(2), number(3)}};
 }

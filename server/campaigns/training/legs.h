@@ -14,13 +14,13 @@ class LegLength {
 
   [[nodiscard]] bool is_given() const { return steps_ || minutes_; }
   // Without a length, there is no limit.
-  [[nodiscard]] std::uint32_t steps(const train::Efforts& efforts, std::uint32_t batch) const;
+  [[nodiscard]] std::uint32_t steps(const train::CostEstimate& efforts, std::uint32_t batch) const;
   // For a campaign's progress: the bytes that such a leg moves, and its time on the fastest device that may take it.
-  [[nodiscard]] Json costs(const TrainUnit& unit, const train::Efforts& efforts, std::uint32_t steps, bool is_of_round,
-                           const Policy& policy) const;
+  [[nodiscard]] Json costs(const TrainUnit& unit, const train::CostEstimate& efforts, std::uint32_t steps,
+                           bool is_of_round, const Policy& policy) const;
 
  private:
-  [[nodiscard]] double seconds_of_step(const train::Efforts& efforts, std::uint32_t batch, bool on_core) const;
+  [[nodiscard]] double seconds_of_step(const train::CostEstimate& efforts, std::uint32_t batch, bool on_core) const;
 
   std::optional<std::uint64_t> steps_;
   std::optional<float> minutes_;
@@ -33,9 +33,9 @@ double transfer_over_work(const Json& costs);
 std::string leg_costs_text(const Json& costs);
 void warn_if_transfer_outweighs_work(const Json& costs);
 
-// Efforts as a label or a campaign's progress keeps them.
-Json efforts_json(const train::Efforts& efforts);
-train::Efforts efforts_in(const Json& stored);
+// An estimate as a label or a campaign's progress keeps them.
+Json efforts_json(const train::CostEstimate& efforts);
+train::CostEstimate efforts_in(const Json& stored);
 
 // Returns a waiting row for a leg of the run. The row `pattern` and `canonical` may be of the run, or of any leg of it.
 UnitRow row_of_leg(const UnitRow& pattern, Json canonical, const Leg& leg);

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "kernels/cpu/thread_pool.h"
-#include "kernels/nn/operations_trial.h"
-#include "kernels/nn/product_trial.h"
+#include "kernels/nn/device/operations_trial.h"
+#include "kernels/nn/twin/product_trial.h"
 #include "tests/harness/collatz_search.h"
 #include "tests/harness/matchers.h"
 #include "tests/harness/property.h"

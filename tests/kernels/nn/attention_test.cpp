@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "kernels/nn/tiled_kernels.h"
+#include "kernels/nn/device/tiled_kernels.h"
 #include "tests/harness/property.h"
 #include "tests/harness/test_device.h"
 #include "tests/harness/training_run.h"

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "kernels/nn/lane_kernels.h"
-#include "kernels/nn/product_trial.h"
+#include "kernels/nn/twin/lane_kernels.h"
+#include "kernels/nn/twin/product_trial.h"
 #include "tests/harness/property.h"
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
-#include "worker/jobs/train/kernel_trials.h"
+#include "worker/jobs/train/loop/kernel_trials.h"
 
 namespace burro::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "kernels/nn/product_trial.h"
+#include "kernels/nn/twin/product_trial.h"
 #include "nn/arithmetic/lowering.h"
 #include "nn/layers/shared_ops.h"
 #include "nn/passes/fusion.h"

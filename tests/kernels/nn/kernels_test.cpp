@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "kernels/nn/product_trial.h"
+#include "kernels/nn/twin/product_trial.h"
 #include "tests/harness/test_device.h"
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"

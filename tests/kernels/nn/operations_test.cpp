@@ -3,8 +3,8 @@
 
 #include <random>
 
+#include "kernels/nn/device/operations_trial.h"
 #include "kernels/nn/exact_math.h"
-#include "kernels/nn/operations_trial.h"
 #include "support/big_int.h"
 #include "tests/harness/test_device.h"
 

@@ -1,4 +1,4 @@
-#include "kernels/nn/tuning.h"
+#include "kernels/nn/tiling/tuning.h"
 
 #include <gmock/gmock.h>
 

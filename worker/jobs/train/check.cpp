@@ -6,9 +6,9 @@
 
 #include "support/sha256.h"
 #include "support/text.h"
-#include "worker/jobs/train/job.h"
-#include "worker/jobs/train/metrics.h"
-#include "worker/jobs/train/state_file.h"
+#include "worker/jobs/train/loop/job.h"
+#include "worker/jobs/train/state/metrics.h"
+#include "worker/jobs/train/state/state_file.h"
 #include "workunits/train/stored_model.h"
 
 namespace burro::train {

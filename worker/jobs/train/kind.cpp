@@ -5,10 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "worker/jobs/train/check.h"
-#include "worker/jobs/train/checked_job.h"
 #include "worker/jobs/train/first_edition.h"
-#include "worker/jobs/train/kernel_trials.h"
-#include "worker/jobs/train/unfinished_run.h"
+#include "worker/jobs/train/loop/checked_job.h"
+#include "worker/jobs/train/loop/kernel_trials.h"
+#include "worker/jobs/train/state/unfinished_run.h"
 #include "worker/run/target_choice.h"
 #include "workunits/train/input_ranges.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "worker/jobs/train/efforts.h"
-#include "worker/jobs/train/setup.h"
+#include "worker/estimates/training.h"
+#include "worker/jobs/train/state/setup.h"
 #include "worker/run/unit.h"
 
 namespace burro::train {

@@ -1,4 +1,4 @@
-#include "worker/jobs/train/batch_schedule.h"
+#include "worker/jobs/train/plan/batch_schedule.h"
 
 #include <gtest/gtest.h>
 
@@ -48,7 +48,8 @@ std::array<unsigned, 6> fields_of(const train::Pass& pass) {
 TEST(BatchSchedule, NumbersThePassesOfPlainLoops) {
   check_property(300, [] {
     const TrainUnit unit = any_counts();
-    const train::BatchSchedule batches{unit};
+    const auto schedule = train::schedule_of(unit);
+    const train::BatchSchedule& batches = *schedule;
     const std::vector<train::Pass> passes = passes_by_plain_loops(unit);
     ASSERT_EQ(batches.passes(), passes.size());
     EXPECT_EQ(batches.epochs(), passes.back().epoch + 1);
@@ -66,7 +67,8 @@ TEST(BatchSchedule, NumbersThePassesOfPlainLoops) {
 TEST(BatchSchedule, CountsToTheLimitOfSteps) {
   TrainUnit unit{.batch = 1, .epochs = 2};
   unit.data.train.x.count = unit.data.test.emplace().x.count = kMaxSamples;
-  const train::BatchSchedule batches{unit};
+  const auto schedule = train::schedule_of(unit);
+  const train::BatchSchedule& batches = *schedule;
 
   EXPECT_EQ(batches.passes(), 4 * kMaxSamples + 2);
   EXPECT_EQ(fields_of(batches.pass(batches.passes() - 2)),
@@ -78,20 +80,20 @@ TEST(BatchSchedule, GivesEachStepTheRateOfItsSchedule) {
   check_property(300, [] {
     TrainUnit unit = any_counts();
     unit.optimizer.rate = 0.5F;
-    const nn::RateSchedule schedule = unit.schedule = {.curve = static_cast<nn::RateSchedule::Curve>(pick(0, 2)),
-                                                       .warmup = pick_small(0, 10),
-                                                       .every = pick_small(1, 3),
-                                                       .factor = 0.75F,
-                                                       .final_rate = 0.125F * static_cast<float>(pick(0, 1))};
-    const train::BatchSchedule batches{unit};
+    const nn::RateSchedule rates = unit.schedule = {.curve = static_cast<nn::RateSchedule::Curve>(pick(0, 2)),
+                                                    .warmup = pick_small(0, 10),
+                                                    .every = pick_small(1, 3),
+                                                    .factor = 0.75F,
+                                                    .final_rate = 0.125F * static_cast<float>(pick(0, 1))};
+    const auto schedule = train::schedule_of(unit);
+    const train::BatchSchedule& batches = *schedule;
     for (const train::Pass& pass : passes_by_plain_loops(unit)) {
       if (pass.phase != train::kTraining) continue;
-      const unsigned falls = pass.epoch / schedule.every;
+      const unsigned falls = pass.epoch / rates.every;
       const double wave = (1 + std::cos(std::numbers::pi * (pass.step - 1) / batches.steps())) / 2;
-      const std::array curves{0.5, 0.5 * std::pow(0.75, falls),
-                              schedule.final_rate + (0.5 - schedule.final_rate) * wave};
-      const double warmth = pass.step < schedule.warmup ? 1.0 * pass.step / schedule.warmup : 1;
-      const double rate = warmth * curves.at(static_cast<std::size_t>(schedule.curve));
+      const std::array curves{0.5, 0.5 * std::pow(0.75, falls), rates.final_rate + (0.5 - rates.final_rate) * wave};
+      const double warmth = pass.step < rates.warmup ? 1.0 * pass.step / rates.warmup : 1;
+      const double rate = warmth * curves.at(static_cast<std::size_t>(rates.curve));
       ASSERT_NEAR(batches.launch_for(pass).rate, rate, 2e-5 * rate) << pass.step;
     }
   });
@@ -100,7 +102,8 @@ TEST(BatchSchedule, GivesEachStepTheRateOfItsSchedule) {
 TEST(BatchSchedule, CorrectsAdamsMomentsAtAnyStep) {
   TrainUnit unit{.optimizer = optimizer_from(R"({"name": "adam", "beta2": 0.99999})")};
   unit.data.train.x.count = 1;
-  const train::BatchSchedule batches{unit};
+  const auto schedule = train::schedule_of(unit);
+  const train::BatchSchedule& batches = *schedule;
   for (const unsigned step : {1U, 2U, 77U, 100'000U, 1U << 31}) {
     const nn::Launch launch = batches.launch_for({.step = step});
     EXPECT_NEAR(launch.first_correction * (1 - std::pow(unit.optimizer.momentum, step)), 1, 1e-6);

@@ -3,14 +3,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "kernels/nn/lane_kernels.h"
+#include "kernels/nn/twin/lane_kernels.h"
 #include "support/errors.h"
 #include "tests/harness/fallbacks.h"
 #include "tests/harness/matchers.h"
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
-#include "worker/jobs/train/checked_job.h"
-#include "worker/jobs/train/kernel_trials.h"
+#include "worker/jobs/train/loop/checked_job.h"
+#include "worker/jobs/train/loop/kernel_trials.h"
 
 namespace burro::test {
 namespace {

@@ -49,7 +49,7 @@ TEST(Fusion, GivesThePlainBytesWithEveryRule) {
 }
 
 std::string pick_layers(unsigned depth) {
-  constexpr std::array kLayers{"4c1", "4c3z", "4c1{groups=2}", "relu",  "lrelu{slope=0.3}", "relu", "bn", "ln",
+  constexpr std::array kLayers{"4c1", "4c3z", "4c1{groups=2}", "relu",  "lrelu{slope=0.3}",    "relu", "bn", "ln",
                                "pos", "drop", "noise",         "attn2", "mp3{stride=1,pad=1}", "gelu"};
   std::string text;
   for (unsigned count = pick_small(1, 6); count > 0; --count) {

@@ -7,7 +7,7 @@
 #include "tests/harness/random_nets.h"
 #include "tests/harness/reference_check.h"
 #include "tests/harness/training_units.h"
-#include "worker/jobs/train/kernel_trials.h"
+#include "worker/jobs/train/loop/kernel_trials.h"
 
 namespace burro::test {
 namespace {

@@ -10,8 +10,8 @@
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
 #include "worker/jobs/train/kind.h"
-#include "worker/jobs/train/model.h"
-#include "worker/jobs/train/state_file.h"
+#include "worker/jobs/train/state/model.h"
+#include "worker/jobs/train/state/state_file.h"
 
 namespace burro::test {
 namespace {

@@ -8,7 +8,7 @@
 #include "tests/harness/property.h"
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
-#include "worker/jobs/train/model.h"
+#include "worker/jobs/train/state/model.h"
 
 namespace burro::test {
 namespace {
@@ -69,7 +69,7 @@ TEST(SampleOrder, NeverTrainsOnAHeldOutSampleAndOwesNothingToEarlierEpochs) {
     TrainUnit unit{.seed = pick(0, 1000)};
     unit.data.train.x.count = pick(2, 40);
     unit.data.holdout.share = static_cast<float>(pick(0, 99)) / 100;
-    train::SampleOrder order{unit, train::BatchSchedule{unit}};
+    train::SampleOrder order{unit, *train::schedule_of(unit)};
     train::SampleOrder resumed = order;
     const std::vector<unsigned> held_out = order_of(order, train::kHoldout);
     std::vector<unsigned> every(unit.data.train.x.count);
@@ -96,14 +96,14 @@ TEST(SampleOrder, MakesEveryOrderAndEveryHoldoutAsLikely) {
   TrainUnit unit;
   unit.data.train.x.count = 6;
   unit.data.holdout.share = 0.3F;
-  train::SampleOrder order{unit, train::BatchSchedule{unit}};
+  train::SampleOrder order{unit, *train::schedule_of(unit)};
   std::map<std::vector<unsigned>, double> orders;
   std::map<std::vector<unsigned>, double> holdouts;
   for (unsigned i = 0; i < 12'000; ++i) {
     order.arrange(i);
     ++orders[order_of(order, train::kTraining)];
     unit.seed = i;
-    ++holdouts[order_of({unit, train::BatchSchedule{unit}}, train::kHoldout)];
+    ++holdouts[order_of({unit, *train::schedule_of(unit)}, train::kHoldout)];
   }
   expect_even(orders, 24);
   expect_even(holdouts, 15);

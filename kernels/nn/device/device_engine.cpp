@@ -1,0 +1,82 @@
+#include "kernels/nn/device/device_engine.h"
+
+#include <algorithm>
+
+namespace burro::nn {
+namespace {
+
+constexpr std::size_t kTransferSlots = 8;
+constexpr std::uint64_t kLongestTransfer = 1 << 20;
+
+}  // namespace
+
+DeviceEngine::DeviceEngine(const Target& target, uint columns, Tuning tuning)
+    : device_{open_device(target)},
+      lanes_{lanes_for(device_->info(), columns)},
+      chooser_{target, lanes_, std::move(tuning), trials_},
+      transfer_bytes_{std::min(kLongestTransfer >> target.shortages, device_->info().largest_buffer / kTransferSlots)},
+      transfers_{*device_, kTransferSlots, transfer_bytes_} {
+  if (!device_->info().has_ieee_floats) {
+    throw UnfitDeviceError{device_->info().name +
+                           " cannot train: its floats do not round to nearest, or lack infinity"};
+  }
+}
+
+BufferId DeviceEngine::allocate(std::uint64_t bytes, std::string_view purpose) {
+  if (buffers_.empty()) statuses_.emplace(*device_, kMaxPendingStatuses, bytes);
+  buffers_.push_back(device_->allocate(bytes, purpose));
+  return buffers_.size() - 1;
+}
+
+void DeviceEngine::write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) {
+  for (std::size_t done = 0; done < bytes.size(); done += transfer_bytes_) {
+    const std::size_t length = std::min(transfer_bytes_, bytes.size() - done);
+    StagingRing::Slot& slot = transfers_.next();
+    std::copy_n(bytes.data() + done, length, slot.memory.data());
+    device_->send(buffers_.at(buffer), offset + done, slot.memory.first(length), &slot.last_use);
+  }
+}
+
+void DeviceEngine::read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) {
+  if (!bytes.empty()) device_->read(buffers_.at(buffer), offset, bytes);
+}
+
+PendingStatus DeviceEngine::fetch_status() {
+  StagingRing::Slot& slot = statuses_.value().next();
+  device_->fetch(buffers_.at(kStatusBuffer), slot.memory, slot.last_use);
+  return {.is_ready = slot.last_use, .bytes = [memory = slot.memory] { return memory.data(); }};
+}
+
+Launcher DeviceEngine::launcher(const KernelCalls& calls) {
+  Launcher all = launcher_of_one(calls.front());
+  for (const KernelCall& call : std::span{calls}.subspan(1)) all = followed_by(all, launcher_of_one(call));
+  return all;
+}
+
+// A piece is a work-group.
+Launcher DeviceEngine::launcher_of_one(const KernelCall& call) {
+  const ProgramSource program = with_fma(call.program, trials_.fma_for(lanes_of(call.program)));
+  Device::Kernel kernel = device_->build(program, call.entry, call.group_size);
+  if (call.item_share == 0 && kernel.group_size < call.group_size)
+    throw UnfitDeviceError{"its work-group is too large"};
+  kernel.name = call.op.label;
+  uint position = 1;  // the first is the Launch
+  device_->bind(kernel, position++, std::as_bytes(std::span{call.op.arguments.bytes()}));
+  device_->bind(kernel, position++, buffers_.at(kStatusBuffer));
+  for (const BufferId buffer : call.op.buffers()) device_->bind(kernel, position++, buffers_.at(buffer));
+  const uint group_share = std::max(call.item_share * static_cast<uint>(kernel.group_size), 1U);
+  return {.pieces = divide_up(call.count, group_share),
+          .run = [this, kernel, count = call.count, group_share](Launch launch, uint first_piece, uint end_piece) {
+            launch.first = first_piece * group_share;
+            launch.end = std::min(end_piece * group_share, count);
+            device_->launch(kernel, end_piece - first_piece, launch);
+          }};
+}
+
+std::unique_ptr<Engine> make_engine(const Target& target, uint columns) {
+  if (target.cpu) return make_cpu_engine(target, columns);
+  if (!target.device) return make_twin_engine();
+  return std::make_unique<DeviceEngine>(target, columns, Tuning::recall(target));
+}
+
+}  // namespace burro::nn

@@ -1,0 +1,46 @@
+// Launches the training kernels on a Device. A KernelChooser says which, once DeviceTrials has tried them.
+#pragma once
+
+#include "kernels/device/staging.h"
+#include "kernels/nn/device/kernel_chooser.h"
+
+namespace burro::nn {
+
+class DeviceEngine final : public Engine {
+ public:
+  // `columns` are those of a batch.
+  DeviceEngine(const Target& target, uint columns, Tuning tuning);
+
+  BufferId allocate(std::uint64_t bytes, std::string_view purpose) override;
+  void release_from(BufferId first) override { buffers_.resize(first); }
+  Launcher prepare(const Op& op) override { return launcher(chooser_.calls_for(op)); }
+  void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override;
+  void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override;
+  PendingStatus fetch_status() override;
+
+  // These two launch what they are given, tried or not.
+  Launcher launcher(const KernelCalls& calls);
+  Launcher prepare_product(const Op& op, const Tiling& tiling) {
+    return launcher(product_calls(op, tiling, device_->info(), lanes_));
+  }
+
+  [[nodiscard]] Device& device() { return *device_; }
+  [[nodiscard]] DeviceTrials& trials() { return trials_; }
+  [[nodiscard]] KernelChooser& chooser() { return chooser_; }
+  [[nodiscard]] uint lanes() const { return lanes_; }
+  [[nodiscard]] BufferId next_buffer() const { return buffers_.size(); }
+
+ private:
+  Launcher launcher_of_one(const KernelCall& call);
+
+  std::unique_ptr<Device> device_;
+  uint lanes_;
+  DeviceTrials trials_{*this};
+  KernelChooser chooser_;
+  std::size_t transfer_bytes_;
+  StagingRing transfers_;
+  std::optional<StagingRing> statuses_;
+  std::vector<Device::Buffer> buffers_;
+};
+
+}  // namespace burro::nn

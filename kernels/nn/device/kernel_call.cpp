@@ -1,0 +1,43 @@
+#include "kernels/nn/device/kernel_call.h"
+
+#include "kernels/nn/convolution.h"
+#include "kernels/nn/twin/lane_kernels.h"
+
+namespace burro::nn {
+
+KernelCall lane_call(const Op& op, const DeviceInfo& device, uint widest) {
+  const LaneKernel& source = lane_kernel(op);
+  // A small op keeps more of a GPU busy with one lane for each work-item.
+  constexpr uint kFewLanes = 1 << 15;
+  const bool is_cpu = device.type == DeviceType::kCpu;
+  const uint lanes =
+      source.takes_vectors && (is_cpu || op.lanes_to_build_for.value_or(op.lanes) > kFewLanes) ? widest : 1;
+  // A tiny op is spread over more compute units in small work-groups.
+  constexpr uint kTinyOp = 1 << 11;
+  const uint group_size = is_cpu ? 64 : op.lanes <= kTinyOp ? 16 : 128;
+  return {op, lane_program(source.file, lanes), source.name, group_size, op.lanes, lanes};
+}
+
+KernelCall tiled_call(const Op& op, const TiledKernel& tiled) {
+  KernelCall call{op, tiled.program, "tiled", tiled.items, tiled.groups};
+  call.op.label += op.tail.empty() ? ", tiled" : ", measured";
+  for (const Op& next : op.tail) {
+    call.op.arguments = call.op.arguments.followed_by(next.arguments);
+    call.op.outputs.push_back(next.outputs.back());
+  }
+  return call;
+}
+
+KernelCalls product_calls(const Op& op, const Tiling& tiling, const DeviceInfo& device, uint widest) {
+  const auto& product = *op.arguments.as<Product>();
+  ProductLaunches launches = launches_of(op, tiling.slices > 1);
+  launches.product.label.append(" ").append(tiling.name());
+  const uint solo_group = tiling.lanes == kWidestVector ? 1 : 16;
+  KernelCalls calls{{launches.product, product_program(tiling, product, device), "product",
+                     tiling.is_solo() ? solo_group : tiling.items(), tiling.tiles_of(product),
+                     tiling.is_solo() ? 1U : 0U}};
+  if (launches.reduce) calls.push_back(lane_call(*launches.reduce, device, widest));
+  return calls;
+}
+
+}  // namespace burro::nn

@@ -1,0 +1,103 @@
+#include "kernels/nn/device/tiled_kernels.h"
+
+#include "kernels/nn/attention.h"
+#include "kernels/nn/rounding.h"
+#include "kernels/nn/twin/lane_kernels.h"
+#include "kernels/nn/twin/product_trial.h"
+
+namespace burro::nn {
+namespace {
+
+std::optional<TiledKernel> tiled_attention(const Op& op, const Attention& args, const DeviceInfo& device) {
+  constexpr uint kLargestHead = 128;  // the sums of a larger one would not fit the registers
+  if (args.head_size > kLargestHead) return std::nullopt;
+  constexpr uint kItemsDown = 16;
+  const bool is_backward = op.kernel == "attend_backward";
+  // The longer stage needs more than the 32 KiB of local memory that every GPU has, and more registers.
+  const uint stage = args.head_size > 16 && device.is_by("nvidia") ? 32 : 16;
+  const AttentionHeads known{
+      .heads = 2, .head_size = args.head_size, .positions = kAttentionBlock + 5, .is_causal = true};
+  TiledKernel kernel{
+      .program = lane_program("nn/cl/attention/attention.cl", kNarrowestVector),
+      .items = 8 * kItemsDown,
+      .groups = args.all_heads * (is_backward ? args.spans : divide_up(args.positions, kAttentionBlock)),
+      .trial = (is_backward ? known.backward_ops(op.inputs, op.outputs) : known.forward_ops(op.inputs, op.outputs))[0],
+      .trial_floats = known.floats(3 * args.head_size)};
+  kernel.program.files.emplace_back("nn/cl/attention/attention_tiled.cl");
+  kernel.program.defines.insert({{"BACKWARD", is_backward ? 1 : 0},
+                                 {"ITEMS_DOWN", kItemsDown},
+                                 {"HEAD_ROWS", divide_up(args.head_size, kItemsDown)},
+                                 {"STAGE", stage}});
+  return kernel;
+}
+
+TiledKernel tiled_transpose(const Op& op, const Transpose& args) {
+  constexpr uint kSide = 32;
+  constexpr uint kItems = 128;
+  constexpr uint kRoom = 40 * 40;  // for a plane of the trial
+  const Transpose known{34, 36, kRoom, 37, kRoom, 39, divisor(35), divisor(9), 1, 0.3F, 0.7F, 1};
+  const uint planes = op.lanes / args.row_quads.value / args.columns.value;
+  TiledKernel kernel{
+      .program = lane_program("nn/cl/attention/transpose.cl", 1),
+      .items = kItems,
+      .groups = planes * divide_up(args.padded_rows, kSide) * divide_up(args.columns.value, kSide),
+      .trial = {op.kernel, known, op.inputs, op.outputs, 3 * known.row_quads.value * known.columns.value},
+      .trial_floats = std::uint64_t{3} * kRoom};
+  kernel.program.files.emplace_back("nn/cl/attention/transpose_tiled.cl");
+  kernel.program.defines.insert({{"SIDE", kSide}, {"ITEMS", kItems}});
+  return kernel;
+}
+
+// With a producer, its trial is still that of the kernel by itself.
+TiledKernel tiled_measure(const Op& op, const Rounding& args) {
+  constexpr uint kColumns = 128;
+  constexpr uint kItemsDown = 8;
+  constexpr uint kItemRows = 4;
+  const uint lines = args.planes * args.rows.value;
+  Rounding known = rounding_of(2, 37, 132, 44);
+  known.row_maxima = 48;
+  TiledKernel kernel{.program = lane_program("nn/cl/rounding/measure_tiled.cl", kNarrowestVector),
+                     .items = kItemsDown * kColumns / kNarrowestVector,
+                     .groups = divide_up(lines, kItemsDown * kItemRows) * divide_up(args.columns, kColumns),
+                     .trial = measure_op(known),
+                     .trial_floats = std::uint64_t{2} * 37 * 132};
+  kernel.program.defines["ITEM_ROWS"] = kItemRows;
+  if (!op.tail.empty()) {
+    const LaneKernel& producer = lane_kernel(op);
+    kernel.program.files.insert(kernel.program.files.end() - 1, producer.file);
+    kernel.program.defines["INPUTS"] = std::ssize(op.buffers()) - 1;
+    kernel.program.names = {{"PRODUCER", std::string{producer.name}}, {"ARGS", std::string{producer.arguments}}};
+  }
+  return kernel;
+}
+
+}  // namespace
+
+std::optional<TiledKernel> tiled_form_of(const Op& op, const DeviceInfo& device) {
+  if (device.type == DeviceType::kCpu || device.local_memory < 32 << 10) return std::nullopt;
+  std::optional<TiledKernel> kernel;
+  if (const auto* args = op.arguments.as<Attention>()) kernel = tiled_attention(op, *args, device);
+  if (const auto* args = op.arguments.as<Transpose>()) kernel = tiled_transpose(op, *args);
+  const Op& last = op.tail.empty() ? op : op.tail.back();
+  if (last.kernel == "measure_matrix") kernel = tiled_measure(op, *last.arguments.as<Rounding>());
+  if (kernel && kernel->items > device.largest_group()) return std::nullopt;
+  return kernel;
+}
+
+std::vector<uint> outcome_of_trial(const TiledKernel& kernel, Engine& engine,
+                                   const std::function<Launcher(const Op&)>& prepare) {
+  Op op = kernel.trial;
+  op.label = "trial";
+  auto count = static_cast<uint>(kernel.trial_floats);
+  op.for_each_buffer([&](BufferId& id) { id = made_up_buffer(engine, count++); });  // the count is also the seed
+  const Launcher launcher = prepare(op);
+  launcher.run({}, 0, launcher.pieces);
+  std::vector<uint> bits;
+  for (const BufferId buffer : op.buffers()) {
+    bits.resize(bits.size() + kernel.trial_floats);
+    engine.read(buffer, 0, std::as_writable_bytes(std::span{bits}.last(kernel.trial_floats)));
+  }
+  return bits;
+}
+
+}  // namespace burro::nn
