@@ -11,13 +11,16 @@ struct AttentionHeads {
   uint head_size = 1;
   uint positions = 1;
   bool is_causal = false;
+  bool is_dense = false;  // its arrays are batches with their positions last, and not padded copies
 
   [[nodiscard]] uint places() const { return round_up(positions, kWidestVector); }
-  // An odd number of cache lines, so that a position's channels do not crowd into one set of a cache.
-  [[nodiscard]] uint pitch() const { return places() | kWidestVector; }
-  // Of an array with so many channels for each head.
+  // From one channel to the next. In a copy it is an odd number of cache lines, so that a position's channels do not
+  // crowd into one set of a CPU's cache.
+  [[nodiscard]] uint pitch() const { return is_dense ? samples * positions : places() | kWidestVector; }
+  // These two are of an array with so many channels for each head.
+  [[nodiscard]] uint sample_stride(uint channels) const { return is_dense ? positions : heads * channels * pitch(); }
   [[nodiscard]] std::uint64_t floats(uint channels) const {
-    return std::uint64_t{samples} * heads * channels * pitch();
+    return std::uint64_t{is_dense ? 1 : samples} * heads * channels * pitch();
   }
 
   [[nodiscard]] uint spans() const { return divide_up(positions, kAttentionSpan); }
@@ -39,8 +42,18 @@ struct AttentionHeads {
     for (uint hop = 0; hop < spans(); ++hop) {
       const double share_seen = is_causal ? (spans() - hop - 0.5) / spans() : 1;
       const double work = share_seen * positions / spans() * (products * head_size + kWorkOfWeight) / 7;
-      op.arguments = Attention{divisor(heads),  head_size, positions, divisor(places()),  pitch(),
-                               samples * heads, spans(),   hop,       is_causal ? 1U : 0U};
+      op.arguments = Attention{divisor(heads),
+                               head_size,
+                               positions,
+                               divisor(places()),
+                               pitch(),
+                               sample_stride(3 * head_size),
+                               sample_stride(head_size),
+                               sample_stride(1),
+                               samples * heads,
+                               spans(),
+                               hop,
+                               is_causal ? 1U : 0U};
       op.lanes = lanes_for_a_place * samples * heads * places();
       op.lane_work = static_cast<uint>(work) + 2;
       all.push_back(op);

@@ -15,6 +15,12 @@ inline constexpr BufferId kStatusBuffer = 0;
 enum Axis : uint { kChannel, kY, kX, kSample };
 using Axes = std::array<uint, 4>;
 
+// The order of a batch's axes in memory. No result depends on it.
+enum class Layout : std::uint8_t {
+  kSamplesLast,    // [channel][y][x][sample], which every layer takes
+  kPositionsLast,  // [channel][sample][y][x], which attention needs
+};
+
 // The extents say which values there are, and the strides only where they lie. Both count elements.
 struct Tensor {
   BufferId buffer = kStatusBuffer;
@@ -24,6 +30,7 @@ struct Tensor {
   uint offset = 0;
 
   [[nodiscard]] uint size() const { return extents[0] * extents[1] * extents[2] * extents[3]; }
+  [[nodiscard]] Layout layout() const { return strides[kSample] == 1 ? Layout::kSamplesLast : Layout::kPositionsLast; }
 
   // Where an element lies in the buffer. They are numbered with the last axis fastest.
   [[nodiscard]] uint place_of(uint element) const {

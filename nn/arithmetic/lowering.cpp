@@ -88,6 +88,7 @@ Lowering::Operand Lowering::add_rounding(const Convolution& sizes, const Tensor&
   Rounding matrix = with_maxima(
       rounding_of(1, values.extents[kChannel], places, sizes.is_pointwise() ? places : sizes.samples), flags);
   matrix.key = key;
+  matrix.layout = batch_layout(values);
   pass_.add(measure_op(matrix, values, maxima_));
   const auto form = [&](uint flag, std::uint64_t words) {
     return (flags & flag) != 0 ? pass_.array(words, ElementType::kI8x4) : kNoTensor;

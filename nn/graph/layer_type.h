@@ -1,6 +1,7 @@
 // The descriptor of one type of layer. Each of nn/layers/ fills one in, and nothing else knows the types apart.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "kernels/nn/convolution.h"
@@ -59,6 +60,8 @@ struct Node {
   std::vector<Tensor> saved;  // whatever else the forward ops leave for the backward ones
 
   [[nodiscard]] uint offset(std::size_t parameter) const { return parameters[parameter].stored.offset; }
+  // For a layer that takes either: the positions stay last if they are in any input.
+  [[nodiscard]] Layout given_layout() const { return std::ranges::max(inputs, {}, &Tensor::layout).layout(); }
 };
 
 // The gradient of a node's output, and what is wanted from it.
@@ -124,6 +127,9 @@ class LayerType {
   [[nodiscard]] virtual bool looks_ahead(const Layer& layer) const {
     return layer.window.width > 1 || traits.gives_one_position || traits.moves_pixels;
   }
+
+  // Of its output. Inputs that have another are first transposed.
+  [[nodiscard]] virtual Layout layout(const Node& /*node*/) const { return Layout::kSamplesLast; }
 
   // Adds plain ops, and gives the output, which is the input if the layer does nothing in this pass.
   virtual Tensor forward(PassBuilder& pass, Node& node) const = 0;

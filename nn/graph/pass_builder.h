@@ -11,6 +11,10 @@ namespace burro::nn {
 
 inline Shape shape_of(const Tensor& batch) { return {batch.extents[kChannel], batch.extents[kY], batch.extents[kX]}; }
 
+inline BatchLayout batch_layout(const Tensor& batch) {
+  return {divisor(batch.extents[kSample]), divisor(batch.strides[kSample])};
+}
+
 struct PassBuilder {
   BufferTable& buffers;
   Tensor state;
@@ -18,18 +22,21 @@ struct PassBuilder {
   std::uint64_t seed = 0;
   uint columns = 0;
   bool is_training = false;
-  bool adds_noise = false;  // in training, and when a denoiser is tested
-  std::string label;        // names the ops and the buffers that are added next, such as "conv2 forward"
+  bool adds_noise = false;               // in training, and when a denoiser is tested
+  std::string label;                     // names the ops and the buffers that are added next, such as "conv2 forward"
+  Layout layout = Layout::kSamplesLast;  // of the batches that are added next
   std::vector<Op> ops;
 
-  // Temporaries: an array of so many words, or a batch of this shape whose neighbours are samples.
+  // Temporaries: an array of so many words, or a batch of this shape.
   [[nodiscard]] Tensor array(std::uint64_t count, ElementType type = ElementType::kF32) const {
     return array_in(buffers.add_temporary(label, count), count, type);
   }
   [[nodiscard]] Tensor batch_of(const Shape& shape) const {
+    const bool by_sample = layout == Layout::kSamplesLast;
+    const uint step = by_sample ? columns : 1;
     return {.buffer = array(shape.size() * columns).buffer,
             .extents = {shape.channels, shape.height, shape.width, columns},
-            .strides = {channel_length(shape), shape.width * columns, columns, 1}};
+            .strides = {channel_length(shape), shape.width * step, step, by_sample ? 1 : shape.height * shape.width}};
   }
 
   [[nodiscard]] uint lanes(const Shape& shape) const { return static_cast<uint>(shape.size()) * columns; }

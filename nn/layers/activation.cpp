@@ -18,6 +18,10 @@ class ActivationLayer final : public LayerType {
     return {{layer.name + ".weight", {layer.input.channels}, 0.25F}};
   }
 
+  [[nodiscard]] Layout layout(const Node& node) const override {
+    return function_ == kLearnedRectifier ? Layout::kSamplesLast : node.given_layout();
+  }
+
   Tensor forward(PassBuilder& pass, Node& node) const override {
     return pass.add_map("activate", arguments(pass, node), {pass.state, node.inputs[0]}, node.layer.input, lane_work());
   }

@@ -1,10 +1,11 @@
 // `attn6`: PyTorch's MultiheadAttention with 6 heads, over all positions in row order. Its two projections are
-// convolutions of one pixel. Between them the batch has another layout, in which a sample's positions lie together.
+// convolutions of one pixel. Between them the positions must lie last, so a batch whose samples do is transposed.
 #include "kernels/nn/attention.h"
 
 #include "kernels/nn/exact_math.h"
 #include "nn/arithmetic/lowering.h"
 #include "nn/layers/list.h"
+#include "nn/layers/shared_ops.h"
 
 namespace burro::nn {
 namespace {
@@ -23,25 +24,27 @@ Convolution projection(const Layer& layer, uint columns, uint values) {
 // The parts of one attention layer in one pass.
 class AttentionOps {
  public:
-  using Factors = std::array<float, 3>;  // for each third of the channels
-
   AttentionOps(PassBuilder& pass, const Node& node)
       : pass_{pass},
         node_{node},
         shape_{node.layer.input},
-        heads_{pass.columns, node.layer.groups, shape_.channels / node.layer.groups, static_cast<uint>(shape_.pixels()),
-               node.layer.is_causal} {}
+        heads_{pass.columns,
+               node.layer.groups,
+               shape_.channels / node.layer.groups,
+               static_cast<uint>(shape_.pixels()),
+               node.layer.is_causal,
+               pass.layout == Layout::kPositionsLast} {}
 
   // Saves the operands, each query's L, and the heads' outputs.
   Tensor forward(std::vector<Tensor>& saved) {
     const Tensor projected =
         node_.lowering.add_forward(node_, projection(node_.layer, pass_.columns, 3), 0, node_.inputs[0]);
-    const Tensor operands = add_transpose(projected, {times(scale(), kLog2OfE), 1, 1});
-    const Tensor log_totals = by_sample(heads_.heads);
-    const Tensor outputs = by_sample(shape_.channels);
-    for (Op& op : heads_.forward_ops({operands}, {log_totals, by_sample(heads_.heads), outputs}))
+    const Tensor operands = moved(projected, times(scale(), kLog2OfE));
+    const Tensor log_totals = for_heads(heads_.heads);
+    const Tensor outputs = for_heads(shape_.channels);
+    for (Op& op : heads_.forward_ops({operands}, {log_totals, for_heads(heads_.heads), outputs}))
       pass_.add(std::move(op));
-    const Tensor attended = add_transpose(outputs);
+    const Tensor attended = moved(outputs);
     saved = {operands, log_totals, attended};
     return node_.lowering.add_forward(node_, projection(node_.layer, pass_.columns, 1), node_.parameters.size() / 2,
                                       attended);
@@ -54,11 +57,11 @@ class AttentionOps {
     const Tensor products =
         pass_.add_map("head_products", HeadProducts{heads_.head_size, divisor(pass_.channel_length(shape_))},
                       {node_.saved[2], of_attended}, {heads_.heads, shape_.height, shape_.width}, 2 * heads_.head_size);
-    const std::vector inputs{node_.saved[0], node_.saved[1], add_transpose(products), add_transpose(of_attended)};
-    const Tensor of_operands = by_sample(3 * shape_.channels);
+    const std::vector inputs{node_.saved[0], node_.saved[1], moved(products), moved(of_attended)};
+    const Tensor of_operands = for_heads(3 * shape_.channels);
     for (Op& op : heads_.backward_ops(inputs, {of_operands})) pass_.add(std::move(op));
     // The keys' gradients are sums of queries, which have been scaled already.
-    const Tensor of_projected = add_transpose(of_operands, {scale(), 0.693147181F, 1});
+    const Tensor of_projected = moved(of_operands, scale(), 0.693147181F);
     return node_.lowering.add_backward(node_, 0, {of_projected, from.needs_input_gradient}, name + " in");
   }
 
@@ -67,33 +70,24 @@ class AttentionOps {
 
   [[nodiscard]] float scale() const { return inverse_root(to_real(heads_.head_size)); }
 
-  // A batch that lies as [sample][channel][position].
-  [[nodiscard]] Tensor by_sample(uint channels) const {
-    return {.buffer = pass_.array(heads_.floats(channels / heads_.heads)).buffer,
+  // A new batch as the kernels of attention take it.
+  [[nodiscard]] Tensor for_heads(uint channels) const {
+    const uint of_a_head = channels / heads_.heads;
+    return {.buffer = pass_.array(heads_.floats(of_a_head)).buffer,
             .extents = {channels, shape_.height, shape_.width, pass_.columns},
-            .strides = {heads_.pitch(), shape_.width, 1, channels * heads_.pitch()}};
+            .strides = {heads_.pitch(), shape_.width, 1, heads_.sample_stride(of_a_head)}};
   }
 
-  // Copies a batch from either layout into the other. The kernel's rows are the axis along which the copy lies.
-  Tensor add_transpose(const Tensor& from, Factors factors = {1, 1, 1}) {
+  // Takes a batch from the projections to those kernels, or back, and scales the first two thirds of its channels.
+  Tensor moved(const Tensor& from, float of_queries = 1, float of_keys = 1) {
     const uint channels = from.extents[kChannel];
-    const bool to_samples = from.strides[kSample] != 1;
-    const Tensor to = to_samples ? pass_.batch_of(shape_of(from)) : by_sample(channels);
-    const uint padded_rows = to_samples ? pass_.columns : heads_.places();
-    const uint columns = to_samples ? heads_.positions : pass_.columns;
-    const Transpose args{.rows = to_samples ? pass_.columns : heads_.positions,
-                         .padded_rows = padded_rows,
-                         .in_plane = from.strides[kChannel],
-                         .in_row = from.strides[to_samples ? kSample : kX],
-                         .out_plane = to.strides[kChannel],
-                         .out_column = to.strides[to_samples ? kX : kSample],
-                         .columns = divisor(columns),
-                         .row_quads = divisor(padded_rows / 4),
-                         .third = channels / 3,
-                         .first_factor = factors[0],
-                         .second_factor = factors[1],
-                         .third_factor = factors[2]};
-    return pass_.add({"transpose_planes", args, {from}, {to}, channels * (padded_rows / 4) * columns, 8});
+    if (!heads_.is_dense) {
+      const Tensor to = from.layout() == pass_.layout ? for_heads(channels) : pass_.batch_of(shape_of(from));
+      return add_transpose(pass_, from, to, {channels / 3, of_queries, of_keys});
+    }
+    if (of_queries == 1 && of_keys == 1) return from;
+    const QueryKeyFactors factors{from.size() / 3, of_queries, of_keys};
+    return pass_.add({"scale_queries_and_keys", factors, {}, {from}, (of_keys == 1 ? 1 : 2) * factors.count});
   }
 
   PassBuilder& pass_;
@@ -155,6 +149,12 @@ struct AttentionLayer final : LayerType {
 
   [[nodiscard]] std::vector<Convolution> products(const Layer& layer, uint columns) const override {
     return {projection(layer, columns, 3), projection(layer, columns, 1)};
+  }
+
+  // As for any convolution, only projections of bytes can take the places in another order.
+  [[nodiscard]] Layout layout(const Node& node) const override {
+    const bool needs_no_copy = node.operands == ElementType::kI8x4 && node.layer.input.pixels() % kWidestVector == 0;
+    return needs_no_copy ? Layout::kPositionsLast : Layout::kSamplesLast;
   }
 
   Tensor forward(PassBuilder& pass, Node& node) const override { return AttentionOps{pass, node}.forward(node.saved); }

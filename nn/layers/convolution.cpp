@@ -93,6 +93,12 @@ struct ConvolutionLayer final : ProductLayer {
             .has_bias = layer.has_bias};
   }
 
+  // A sum of floats over the places must take them in their order, but one of bytes is exact.
+  [[nodiscard]] Layout layout(const Node& node) const override {
+    const bool takes_any = node.operands == ElementType::kI8x4 && convolution(node.layer, 0).is_pointwise();
+    return takes_any ? node.given_layout() : Layout::kSamplesLast;
+  }
+
   Tensor forward(PassBuilder& pass, Node& node) const override {
     if (node.layer.groups == 1) return ProductLayer::forward(pass, node);
     return GroupedConvolution{pass, node, convolution(node.layer, pass.columns)}.add_forward();

@@ -6,7 +6,7 @@ namespace {
 
 Tensor add_drop(PassBuilder& pass, const Node& node, const Tensor& values) {
   const Layer& layer = node.layer;
-  const Noise noise{.columns = divisor(pass.columns),
+  const Noise noise{.layout = batch_layout(values),
                     .drop_below = static_cast<uint>(layer.amount * 0x1p32),
                     .scale = static_cast<float>(1 / (1.0 - layer.amount)),
                     .stream = node.stream};
@@ -20,6 +20,8 @@ struct DropoutLayer final : LayerType {
                    .example = "drop",
                    .alias = "dropout",
                    .amount = {"p", 0.5F, kLargestBelowOne}}} {}
+
+  [[nodiscard]] Layout layout(const Node& node) const override { return node.given_layout(); }
 
   Tensor forward(PassBuilder& pass, Node& node) const override {
     return pass.is_training ? add_drop(pass, node, node.inputs[0]) : node.inputs[0];

@@ -38,6 +38,8 @@ struct AddLayer final : LayerType {
     return layer.input;
   }
 
+  [[nodiscard]] Layout layout(const Node& node) const override { return node.given_layout(); }
+
   Tensor forward(PassBuilder& pass, Node& node) const override {
     Tensor sum = node.inputs[0];
     for (std::size_t i = 1; i < node.inputs.size(); ++i) sum = add_sum(pass, sum, node.inputs[i]);
@@ -63,6 +65,12 @@ struct MultiplyLayer final : LayerType {
         inputs, largest - inputs.begin(), "of one shape, or with its channels at one position",
         [](const Shape& shape, const Shape& model) { return shape == model || shape == Shape{model.channels}; });
     return *largest;
+  }
+
+  [[nodiscard]] Layout layout(const Node& node) const override {
+    const bool spreads =
+        std::ranges::any_of(node.inputs, [&](const Tensor& input) { return shape_of(input) != node.layer.output; });
+    return spreads ? Layout::kSamplesLast : node.given_layout();
   }
 
   // Saves the product of the branches before each but the first.

@@ -15,7 +15,7 @@ struct NoiseLayer final : LayerType {
   Tensor forward(PassBuilder& pass, Node& node) const override {
     if (!pass.adds_noise) return node.inputs[0];
     const Layer& layer = node.layer;
-    const Noise noise{.columns = divisor(pass.columns), .scale = layer.amount, .stream = node.stream};
+    const Noise noise{.layout = batch_layout(node.inputs[0]), .scale = layer.amount, .stream = node.stream};
     return pass.add_map("add_noise", noise, {node.inputs[0]}, layer.input, kWorkOfPhilox);
   }
 

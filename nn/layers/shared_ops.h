@@ -20,13 +20,36 @@ inline Tensor add_channel_sums(PassBuilder& pass, uint terms, const Tensor& valu
                                                     : kChannelLanes;
   const uint lanes = parts * kChannelLanes;
   const std::uint64_t size = std::uint64_t{channels} * 2 * kChannelLanes;
-  const Tensor sums = pass.add({"channel_sums",
+  const Tensor sums = pass.add({values.layout() == Layout::kSamplesLast ? "channel_sums" : "place_sums",
                                 ChannelSums{terms, channels, length, divisor(lanes), divisor(pass.columns)},
                                 {values, gradient, facts},
                                 {pass.array(parts * size)},
                                 channels * lanes,
                                 divide_up(length, lanes)});
   return pass.add_reduction(sums, parts, static_cast<uint>(size));
+}
+
+// Copies a batch into one of the other layout. Padding after the positions becomes 0.
+inline Tensor add_transpose(PassBuilder& pass, const Tensor& from, const Tensor& to, QueryKeyFactors factors = {}) {
+  const auto positions = static_cast<uint>(shape_of(from).pixels());
+  const bool to_samples = to.strides[kSample] == 1;
+  const uint padded_rows = to_samples ? pass.columns : round_up(positions, kWidestVector);
+  const uint columns = to_samples ? positions : pass.columns;
+  const Transpose args{.rows = to_samples ? pass.columns : positions,
+                       .padded_rows = padded_rows,
+                       .in_plane = from.strides[kChannel],
+                       .in_row = from.strides[to_samples ? kSample : kX],
+                       .out_plane = to.strides[kChannel],
+                       .out_column = to.strides[to_samples ? kX : kSample],
+                       .columns = divisor(columns),
+                       .row_quads = divisor(padded_rows / 4),
+                       .factors = factors};
+  return pass.add({"transpose_planes", args, {from}, {to}, from.extents[kChannel] * (padded_rows / 4) * columns, 8});
+}
+
+// Gives the batch in the pass's layout.
+inline Tensor in_layout(PassBuilder& pass, const Tensor& batch) {
+  return batch.layout() == pass.layout ? batch : add_transpose(pass, batch, pass.batch_of(shape_of(batch)));
 }
 
 // The arguments of a pool that adds up the blocks of `large`, so as to give `small`.

@@ -84,6 +84,7 @@ struct LayerNormLayer final : SliceNormLayer {
   LayerNormLayer() : SliceNormLayer{"ln", "ln"} {}
 
   [[nodiscard]] std::vector<LayerOption> options() const override { return {no_bias_option()}; }
+  [[nodiscard]] Layout layout(const Node& node) const override { return node.given_layout(); }
   [[nodiscard]] uint slices_across(const Layer& layer) const override {
     return static_cast<uint>(layer.input.pixels());
   }

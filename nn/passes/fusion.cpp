@@ -116,7 +116,7 @@ const std::vector<FusionRule>& fusion_rules() {
       {{"normalize_backward"}, "activate_backward", undo_relu_in_norm},
       {{"normalize_slices_backward"}, "add_values", add_in_norm},
       {{"activate", "activate_backward", "add_values", "normalize_batch", "normalize_backward", "normalize_slices",
-        "normalize_slices_backward", "pool", "pool_backward"},
+        "normalize_slices_backward", "pool", "pool_backward", "scale_queries_and_keys"},
        "measure_matrix",
        measure_in_tail,
        /*keeps_value=*/true}};

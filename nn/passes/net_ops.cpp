@@ -35,9 +35,12 @@ Tensor NetOps::add_forward(const Tensor& input) {
         nodes_.emplace_back(Node{layer, lowering_, random_stream(pass_.seed, i), parameters, is_trained, operands_[i]});
     for (const ValueId value : layer.inputs) node.inputs.push_back(value == 0 ? input : nodes_[value - 1].output);
     pass_.label = layer.name + " forward";
+    if (choices_.spares_transposes) pass_.layout = layer.type->layout(node);
+    for (Tensor& given : node.inputs) given = in_layout(pass_, given);
     node.output = layer.type->forward(pass_, node);
   }
-  return nodes_.empty() ? input : nodes_.back().output;
+  pass_.layout = Layout::kSamplesLast;
+  return nodes_.empty() ? input : in_layout(pass_, nodes_.back().output);
 }
 
 void NetOps::add_backward(const Tensor& output_gradient) {
@@ -53,7 +56,8 @@ void NetOps::add_backward(const Tensor& output_gradient) {
     if (!gradients[i + 1] || !needs_gradient[i + 1]) continue;
     const Node& node = nodes_[i];
     pass_.label = node.layer.name + " backward";
-    Backward from{*gradients[i + 1], has_input_in_need(node.layer)};
+    pass_.layout = node.output.layout();
+    Backward from{in_layout(pass_, *gradients[i + 1]), has_input_in_need(node.layer)};
     std::vector<ValueId> inputs = node.layer.inputs;
     if (takes_slope_by_window(net_, i)) {
       // The ReLU's gradient comes first, on the pool's output, whose values are those of the windows' winners.
@@ -63,8 +67,11 @@ void NetOps::add_backward(const Tensor& output_gradient) {
     }
     const std::vector<Tensor> of_inputs = node.layer.type->backward(pass_, node, from);
     for (std::size_t k = of_inputs.size(); k-- > 0;) {
+      if (!needs_gradient[inputs[k]]) continue;
+      pass_.layout = nodes_[inputs[k] - 1].output.layout();
+      const Tensor term = in_layout(pass_, of_inputs[k]);
       std::optional<Tensor>& sum = gradients[inputs[k]];
-      if (needs_gradient[inputs[k]]) sum = sum ? add_sum(pass_, *sum, of_inputs[k]) : of_inputs[k];
+      sum = sum ? add_sum(pass_, *sum, term) : term;
     }
   }
 }
@@ -85,9 +92,9 @@ Tensor NetOps::add_target_moves(Tensor targets, std::size_t layers, float fill) 
   return targets;
 }
 
-PassOps NetOps::finish(const Tensor& output, bool fuses) {
+PassOps NetOps::finish(const Tensor& output) {
   lowering_.finish();
-  if (fuses) fuse(pass_, output);
+  if (choices_.fuses) fuse(pass_, output);
   return {std::move(pass_.ops), output};
 }
 

@@ -7,13 +7,21 @@
 
 namespace burro::nn {
 
+// These change a pass's speed and memory, and none of its bits.
+struct PassChoices {
+  bool fuses = true;
+  // Sequences keep their positions last from one attention layer to the next. It slows a CPU, in whose cache a
+  // position's channels then compete for one set.
+  bool spares_transposes = true;
+};
+
 // For one pass. Its arguments must outlive it.
 class NetOps {
  public:
-  NetOps(PassBuilder& pass, const Graph& net, const StateLayout& layout, Arithmetic arithmetic)
-      : pass_{pass}, net_{net}, layout_{layout}, operands_{operand_types(net, arithmetic)} {}
+  NetOps(PassBuilder& pass, const Graph& net, const StateLayout& layout, Arithmetic arithmetic, PassChoices choices)
+      : pass_{pass}, net_{net}, layout_{layout}, choices_{choices}, operands_{operand_types(net, arithmetic)} {}
 
-  // Gives the net's output.
+  // Gives the net's output, with its samples last.
   Tensor add_forward(const Tensor& input);
   // After add_forward(): writes the gradients of all trained parameters. A value with several users gets the sum of
   // their gradients, from the last user to the first.
@@ -21,13 +29,14 @@ class NetOps {
   // Moves image targets as the net's first `layers` layers move its input, since the same draws make the same moves.
   Tensor add_target_moves(Tensor targets, std::size_t layers, float fill);
 
-  // Call it last. Plain ops give the same bits as fused ones, in more launches and more memory.
-  PassOps finish(const Tensor& output, bool fuses = true);
+  // Call it last.
+  PassOps finish(const Tensor& output);
 
  private:
   PassBuilder& pass_;
   const Graph& net_;
   const StateLayout& layout_;
+  PassChoices choices_;
   std::vector<ElementType> operands_;  // by layer
   Lowering lowering_{pass_};
   std::vector<Node> nodes_;  // by layer

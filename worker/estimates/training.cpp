@@ -7,6 +7,8 @@
 namespace burro::train {
 namespace {
 
+constexpr nn::PassChoices kOnAnyDevice{.spares_transposes = false};
+
 // An H100's multiply-adds a second.
 constexpr double kFloatRate = 20e12;
 constexpr double kIntegerRate = 200e12;
@@ -62,7 +64,7 @@ CostEstimate cost_of_plan(const TrainUnit& unit, const nn::StateLayout& layout, 
 CostEstimate estimate_cost(const TrainUnit& unit) {
   const nn::StateLayout layout = layout_of(unit);
   const auto schedule = schedule_of(unit);
-  return cost_of_plan(unit, layout, *schedule, make_plan(unit, layout, *schedule, {}, /*streams=*/false));
+  return cost_of_plan(unit, layout, *schedule, make_plan(unit, layout, *schedule, {}, /*streams=*/false, kOnAnyDevice));
 }
 
 void CostEstimate::set_time_in(Needs& needs, double steps, double epoch_ends) const {
@@ -78,14 +80,14 @@ Needs needs_of(const TrainUnit& unit) {
   const nn::StateLayout layout = layout_of(unit);
   const auto schedule = schedule_of(unit);
   const BatchSchedule& batches = *schedule;
-  const Plan plan = make_plan(unit, layout, batches, {}, /*streams=*/false);
+  const Plan plan = make_plan(unit, layout, batches, {}, /*streams=*/false, kOnAnyDevice);
 
   Needs needs;
   cost_of_plan(unit, layout, batches, plan)
       .set_time_in(needs, batches.steps_to_run(),
                    batches.epochs_before(batches.end_pass()) - batches.epochs_before(batches.first_pass()));
   // A quarter of a GPU stays free for the desktop and the driver, and OpenCL promises only a quarter in one piece.
-  const nn::BufferTable streamed = make_plan(unit, layout, batches, {}, /*streams=*/true).buffers;
+  const nn::BufferTable streamed = make_plan(unit, layout, batches, {}, /*streams=*/true, kOnAnyDevice).buffers;
   needs.gpu_bytes = std::max(streamed.total_bytes() / 3 * 4, 4 * streamed.largest().bytes);
   needs.checkpoint_bytes = Snapshot::size_for(batches.epochs(), layout);
   // The host holds the samples, a model to start from, and two snapshots. A table takes several times its size while it

@@ -1,7 +1,8 @@
 // What the host tells the training kernels. This file is both C++ and OpenCL C.
 //
 // A batch of activations is a matrix of floats: one row for each (channel, y, x), one column for each sample. Columns
-// beyond the batch's samples are padding: their gradients are 0, so they add nothing to any sum.
+// beyond the batch's samples are padding: their gradients are 0, so they add nothing to any sum. A place is one
+// position of one sample. Kernels that treat all places alike also serve a batch whose places lie in another order.
 #ifndef BURRO_KERNELS_NN_CL_ARGUMENTS_H
 #define BURRO_KERNELS_NN_CL_ARGUMENTS_H
 
@@ -58,6 +59,12 @@ typedef struct {
   Divisor height;
 } Grid;
 
+// A batch lies as [channel][position / n][sample][position % n], where n is the samples' stride: 1, or all positions.
+typedef struct {
+  Divisor samples;
+  Divisor sample_stride;
+} BatchLayout;
+
 // Names a stream of random numbers.
 typedef struct {
   uint seed_low;
@@ -99,7 +106,8 @@ typedef struct {
   uint row_maxima;         // offsets among the maxima
   uint column_maxima;
   uint flags;
-  uint key;  // of the random bits
+  uint key;            // of the random bits
+  BatchLayout layout;  // which numbers the values for those bits
 } Rounding;
 
 // All weights are measured in one launch and rounded in another, since each launch costs the host as much as a layer's
@@ -219,7 +227,7 @@ typedef struct {
 } Spectrum;
 
 typedef struct {
-  Divisor columns;
+  BatchLayout layout;
   uint drop_below;  // dropout: the share dropped, times 2^32
   float scale;      // of what is kept, or of the noise
   RandomStream stream;
@@ -332,6 +340,13 @@ typedef struct {
   Divisor run;        // of sorted places: those that are merged, or the most that one lane adds up
 } Lookup;
 
+// Attention's operands are so many queries, as many keys, and then values, whose factor is 1.
+typedef struct {
+  uint count;
+  float of_queries;
+  float of_keys;
+} QueryKeyFactors;
+
 // out[plane][column][row] = in[plane][row][column] * factor. Rows from `rows` to `padded_rows` give zeros.
 typedef struct {
   uint rows;
@@ -342,21 +357,21 @@ typedef struct {
   uint out_column;
   Divisor columns;
   Divisor row_quads;
-  uint third;  // of the planes; each third has its own factor
-  float first_factor;
-  float second_factor;
-  float third_factor;
+  QueryKeyFactors factors;  // by plane
 } Transpose;
 
-// Attention's operands lie as [sample][channel][position], and its statistics as [sample][head][position]. The
-// positions are cut into spans, and those into blocks. Each op is one hop, in which each position meets one span.
+// Attention's arrays have their positions last. The positions are cut into spans, and those into blocks. Each op is one
+// hop, in which a position meets one span of the others.
 enum { kAttentionBlock = 64, kAttentionSpan = 256 };
 typedef struct {
   Divisor heads;
   uint head_size;
   uint positions;
-  Divisor places;  // `positions`, padded to whole vectors
-  uint pitch;      // from one channel to the next
+  Divisor places;        // `positions`, padded to whole vectors
+  uint pitch;            // from one channel to the next
+  uint operands_stride;  // from one sample to the next
+  uint outputs_stride;
+  uint statistics_stride;
   uint all_heads;  // of all samples
   uint spans;
   uint hop;

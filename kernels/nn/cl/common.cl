@@ -27,6 +27,22 @@ static inline uint index_in(Grid grid, uint channel, uint y, uint x, uint column
   return ((channel * grid.height.value + y) * grid.width.value + x) * grid.columns.value + column;
 }
 
+typedef struct {
+  Word row;  // counts (channel, y, x)
+  Word sample;
+} Coordinates;
+
+// Of the values from this index on. Random numbers follow these, so that they are the same in each layout.
+static inline Coordinates coordinates_at(uint index, BatchLayout layout) {
+  const uint line = quotient(index, layout.sample_stride);
+  const uint row = quotient(line, layout.samples) * layout.sample_stride.value + rest_of(index, layout.sample_stride);
+  const uint sample = rest_of(line, layout.samples);
+  const bool is_by_sample = layout.sample_stride.value == 1;
+  const Coordinates found = {is_by_sample ? splat_word(row) : count_from(row),
+                             is_by_sample ? count_from(sample) : splat_word(sample)};
+  return found;
+}
+
 // 0 in the columns that hold no sample.
 static inline Real if_live(Real value, uint column, Launch launch) {
   return count_from(column) < splat_word(launch.live) ? value : splat(0);

@@ -35,7 +35,7 @@ TiledKernel tiled_transpose(const Op& op, const Transpose& args) {
   constexpr uint kSide = 32;
   constexpr uint kItems = 128;
   constexpr uint kRoom = 40 * 40;  // for a plane of the trial
-  const Transpose known{34, 36, kRoom, 37, kRoom, 39, divisor(35), divisor(9), 1, 0.3F, 0.7F, 1};
+  const Transpose known{34, 36, kRoom, 37, kRoom, 39, divisor(35), divisor(9), {1, 0.3F, 0.7F}};
   const uint planes = op.lanes / args.row_quads.value / args.columns.value;
   TiledKernel kernel{
       .program = lane_program("nn/cl/attention/transpose.cl", 1),

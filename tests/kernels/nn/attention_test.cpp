@@ -26,6 +26,7 @@ TEST(AttentionOnDevice, MatchesTheTwinAroundItsBlocksAndSpans) {
   for (const Target& target : {test_target(), choose_target("cpu")}) {
     TestBench bench{target};
     compare_around_the_edges(bench, 3);
+    compare_transformer_with_positions_last(bench, 80);
   }
 }
 
@@ -48,6 +49,7 @@ TEST_P(TiledAttention, MatchesTheTwin) {
   TestBench bench{target};
   compare_around_the_edges(bench, GetParam());
   compare_attention(bench, {37, 1, GetParam(), 5});
+  if (GetParam() < 16) compare_transformer_with_positions_last(bench, 272, GetParam());
   EXPECT_THAT(bench.tiled(), testing::IsSupersetOf({"attend", "attend_backward"}));
 }
 

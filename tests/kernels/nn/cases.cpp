@@ -73,6 +73,15 @@ void compare_attention(TestBench& bench, const nn::AttentionHeads& heads) {
   EXPECT_EQ(train_on(unit, bench.lockstep_for(kernels)).diverged_step, 0U);
 }
 
+void compare_transformer_with_positions_last(TestBench& bench, unsigned positions, unsigned head_size) {
+  TrainUnit unit = made_up_unit({head_size, 1, positions}, "pos-attn1{causal}-ln-drop", 3, "l2");
+  unit.arithmetic = nn::Arithmetic::kInt8;
+  const std::set<std::string_view> kernels{
+      "attend", "attend_backward", "transpose_planes", "scale_queries_and_keys", "place_sums", "drop", "round_matrix"};
+  EXPECT_EQ(train_on(unit, bench.lockstep_for(kernels)).diverged_step, 0U);
+  for (const std::string_view kernel : kernels) EXPECT_TRUE(bench.compared().contains(kernel)) << kernel;
+}
+
 void expect_every_kernel_was_compared(TestBench& bench) {
   for (const TrainUnit& unit : train::rarer_units()) {
     const train::TrainingSetup setup{unit};

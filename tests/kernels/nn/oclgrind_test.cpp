@@ -60,6 +60,7 @@ TEST(ForOclgrind, TiledKernels) {
   TestBench bench{target};
   compare_attention(bench, {1, 1, 3, 70, /*is_causal=*/true});
   EXPECT_THAT(bench.tiled(), testing::IsSupersetOf({"attend", "attend_backward"}));
+  compare_transformer_with_positions_last(bench, 16);
 }
 
 // Their instructions are those of stand_in_instructions.cl.

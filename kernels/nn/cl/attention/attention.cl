@@ -23,10 +23,12 @@ typedef struct {
 } Head;
 
 static inline Head head_at(uint number, Attention args) {
-  const uint size = args.head_size * args.pitch;
-  const uint third = args.heads.value * size;
-  const uint queries = 3 * quotient(number, args.heads) * third + rest_of(number, args.heads) * size;
-  const Head head = {queries, queries + third, queries + 2 * third, number * size, number * args.pitch};
+  const uint sample = quotient(number, args.heads);
+  const uint first = rest_of(number, args.heads) * args.pitch;
+  const uint third = args.heads.value * args.head_size * args.pitch;
+  const uint queries = sample * args.operands_stride + first * args.head_size;
+  const Head head = {queries, queries + third, queries + 2 * third,
+                     sample * args.outputs_stride + first * args.head_size, sample * args.statistics_stride + first};
   return head;
 }
 

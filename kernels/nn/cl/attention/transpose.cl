@@ -1,11 +1,10 @@
-// Between a batch's layout, whose neighbours are samples, and attention's, whose neighbours are positions.
+// Copies a batch from one layout into the other: samples last, or positions last.
 //
 // It raises no alarm. A query that its factor makes infinite makes a score infinite, and attend() raises one.
 
 static inline float transposed_value(Transpose args, global const float* in, uint plane, uint row, uint column) {
-  const float factor = plane < args.third       ? args.first_factor
-                       : plane < 2 * args.third ? args.second_factor
-                                                : args.third_factor;
+  const QueryKeyFactors factors = args.factors;
+  const float factor = plane < factors.count ? factors.of_queries : plane < 2 * factors.count ? factors.of_keys : 1;
   return row < args.rows && column < args.columns.value
              ? times(in[plane * args.in_plane + row * args.in_row + column], factor)
              : 0;

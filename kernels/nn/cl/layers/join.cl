@@ -1,4 +1,4 @@
-// Kernels that join two values.
+// Sums, products and copies of whole batches, value by value.
 
 // It also adds the gradients that a value gets from its users.
 VECTOR_KERNEL void add_values(Launch launch, Sum args, global Status* status, global const float* a,
@@ -14,6 +14,14 @@ VECTOR_KERNEL void multiply_values(Launch launch, Sum args, global Status* statu
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   store(checked_and_floored(load(a, at) * load(b, at), launch, status), out, at);
+}
+
+// In place, where no transpose applies these factors. Like a transpose, it raises no alarm.
+VECTOR_KERNEL void scale_queries_and_keys(Launch launch, QueryKeyFactors args, global Status* status,
+                                          global float* values) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end || at >= 2 * args.count) return;
+  store(times(load(values, at), splat(at < args.count ? args.of_queries : args.of_keys)), values, at);
 }
 
 VECTOR_KERNEL void copy_values(Launch launch, Copy args, global Status* status, global const float* in,

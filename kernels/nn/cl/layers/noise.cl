@@ -1,7 +1,8 @@
 // Layers that treat each value by a random number of its own.
 
 static inline RandomWords random_at(uint at, Noise args, Launch launch) {
-  return philox(args.stream, launch.draw, quotient(at, args.columns), count_from(rest_of(at, args.columns)));
+  const Coordinates own = coordinates_at(at, args.layout);
+  return philox(args.stream, launch.draw, own.row, own.sample);
 }
 
 // Its own backward pass too: the same draw drops the same values.

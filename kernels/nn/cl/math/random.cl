@@ -7,8 +7,8 @@ typedef struct {
   Word d;
 } RandomWords;
 
-static inline RandomWords philox(RandomStream stream, uint draw, uint row, Word column) {
-  RandomWords r = {column, splat_word(row), splat_word(draw), splat_word(stream.number)};
+static inline RandomWords philox(RandomStream stream, uint draw, Word row, Word column) {
+  RandomWords r = {column, row, splat_word(draw), splat_word(stream.number)};
   UNROLLED
   for (uint turn = 0; turn < 10; ++turn) {
     const RandomWords next = {

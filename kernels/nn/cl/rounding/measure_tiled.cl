@@ -9,6 +9,7 @@
 #define TILE_COLUMNS (4 * ITEMS_ACROSS)
 
 // Each buffer in turn, with a comma after it.
+#define EACH_0(word)
 #define EACH_1(word) word(1),
 #define EACH_2(word) word(2), EACH_1(word)
 #define EACH_3(word) word(3), EACH_2(word)

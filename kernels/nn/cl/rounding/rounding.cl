@@ -91,14 +91,18 @@ static inline void round_lane(uint at, Launch launch, Rounding args, global Stat
   flag_if_not_finite(bits_of(column_maxima * 0x1p48F), launch, status);
   const Real column_factors = inverse_scale(column_maxima);
 
-  const Word key = scrambled(splat_word(args.key + launch.draw));
+  Word counter = count_from(column);  // of the random bits: a key, plus the column's number with the samples last
+  if (args.layout.sample_stride.value > 1) {
+    const Coordinates own = coordinates_at(column, args.layout);
+    counter = own.row * args.layout.samples.value + own.sample;
+  }
+  counter += scrambled(splat_word(args.key + launch.draw));
   Word packed = splat_word(0);
   Word positive = splat_word(0);
   UNROLLED
   for (uint i = 0; i < 4; ++i) {
     Word noise = splat_word(0x40004000U);  // a half in each half: to the nearest
-    if ((args.flags & kRoundsAtRandom) != 0)
-      noise = scrambled(key + count_from((first_line + i) * args.columns + column));
+    if ((args.flags & kRoundsAtRandom) != 0) noise = scrambled(counter + (first_line + i) * args.columns);
     packed |= (quantized(values[i], column_factors, noise & 0x7FFFU) & 0xFFU) << 8 * i;
     positive |= values[i] > 0.0F ? splat_word(1U << i) : splat_word(0);
     if ((args.flags & kMakesLines) != 0 && first_row + i < args.rows.value) {

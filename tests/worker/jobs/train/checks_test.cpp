@@ -71,7 +71,7 @@ TEST(KernelTrials, FallBackToPlainOpsIfOnlyAFusedOneIsWrong) {
                             if (op.fusions.empty()) launch();
                           }};
       engine.allocate(1 << 12, "the status");
-      train::test_kernels_of(setup.plan(/*streams=*/false, fuses), engine, "the card");
+      train::test_kernels_of(setup.plan(/*streams=*/false, {.fuses = fuses}), engine, "the card");
     });
     return ways;
   };

@@ -1,4 +1,4 @@
-// Fused ops against the plain ops that they replace.
+// Fused ops, and batches with their positions last, against plain ops on batches with their samples last.
 #include "nn/passes/fusion.h"
 
 #include <fmt/core.h>
@@ -23,7 +23,7 @@ Fusions expect_the_plain_bytes(const std::string& netdef, nn::Arithmetic arithme
   add_test_set(unit, 2);
   const train::TrainingSetup setup{unit};
   const train::Plan fused = setup.plan(/*streams=*/false);
-  const train::Plan plain = setup.plan(/*streams=*/false, /*fuses=*/false);
+  const train::Plan plain = setup.plan(/*streams=*/false, {.fuses = false, .spares_transposes = false});
   const TrainingResult expected = TrainingRun{setup, plain, nn::make_twin_engine()}.finish();
   EXPECT_EQ(expected.diverged_step, 0U);
   EXPECT_EQ((TrainingRun{setup, fused, nn::make_twin_engine()}.finish().answer), expected.answer);
@@ -36,8 +36,9 @@ Fusions expect_the_plain_bytes(const std::string& netdef, nn::Arithmetic arithme
 // A new row of the table fails this test until one of these nets uses it.
 TEST(Fusion, GivesThePlainBytesWithEveryRule) {
   Fusions found;
-  for (const char* netdef : {"4c1-lrelu-4c3z{groups=2}-relu-4c1{groups=2}-lrelu-bn-relu-mp2{stride=1}-3n",
-                             "4c1-res(ln-4c1)-relu-4c1-bn-4c1-gelu-4c1-ln-4c1-mp2-4c1-res(4c1)-4c1-3n"}) {
+  for (const char* netdef :
+       {"4c1-lrelu-4c3z{groups=2}-relu-4c1{groups=2}-lrelu-bn-relu-mp2{stride=1}-3n",
+        "4c1-res(ln-4c1)-relu-4c1-bn-4c1-gelu-4c1-ln-4c1-mp2-4c1-res(4c1)-4c1-3n", "4c1-attn2-3n"}) {
     for (const nn::Arithmetic arithmetic : {nn::Arithmetic::kFloat32, nn::Arithmetic::kInt8})
       found.merge(expect_the_plain_bytes(netdef, arithmetic));
   }
@@ -49,8 +50,25 @@ TEST(Fusion, GivesThePlainBytesWithEveryRule) {
 }
 
 std::string pick_layers(unsigned depth) {
-  constexpr std::array kLayers{"4c1", "4c3z", "4c1{groups=2}", "relu",  "lrelu{slope=0.3}",    "relu", "bn", "ln",
-                               "pos", "drop", "noise",         "attn2", "mp3{stride=1,pad=1}", "gelu"};
+  constexpr std::array kLayers{"4c1",
+                               "4c3z",
+                               "4c1{groups=2}",
+                               "relu",
+                               "lrelu{slope=0.3}",
+                               "relu",
+                               "bn",
+                               "ln",
+                               "pos",
+                               "drop",
+                               "noise",
+                               "attn2",
+                               "mp3{stride=1,pad=1}",
+                               "gelu",
+                               "attn1{causal}",
+                               "mul(|4c1)",
+                               "mul(|gap)",
+                               "prelu",
+                               "gn2"};
   std::string text;
   for (unsigned count = pick_small(1, 6); count > 0; --count) {
     text += depth > 0 && pick(0, 4) == 0 ? fmt::format("res({})", pick_layers(depth - 1))
@@ -65,6 +83,22 @@ TEST(Fusion, GivesThePlainBytesInAnyNet) {
     expect_the_plain_bytes(fmt::format("4c1-{}-{}-3n", pick_layers(1), pick_layers(1)),
                            pick(0, 1) == 0 ? nn::Arithmetic::kFloat32 : nn::Arithmetic::kInt8);
   });
+}
+
+TEST(Layouts, GiveATransformerItsBytesWithTransposesOnlyAtItsEnds) {
+  // With 12 columns, the lanes of a channel's sums cross from one sample to the next.
+  for (const auto& [positions, samples] : {std::pair{16U, 3U}, {48U, 12U}, {272U, 8U}}) {
+    TrainUnit unit = made_up_unit({1, 1, positions},
+                                  "embed4-pos-3*(res(ln-attn2{causal}-drop)-res(ln-mul(8c1-silu|8c1)-4c1))-ln-3c1",
+                                  samples, kByPosition);
+    unit.arithmetic = nn::Arithmetic::kInt8;
+    const train::TrainingSetup setup{unit};
+    const train::Plan plan = setup.plan(/*streams=*/false);
+    EXPECT_EQ(std::ranges::count(plan.passes[train::kTraining].ops, "transpose_planes", &nn::Op::kernel), 6);
+    const train::Plan transposing = setup.plan(/*streams=*/false, {.spares_transposes = false});
+    EXPECT_EQ((TrainingRun{setup, plan, nn::make_twin_engine()}.finish().answer),
+              (TrainingRun{setup, transposing, nn::make_twin_engine()}.finish().answer));
+  }
 }
 
 TEST(Fusion, LeavesAValueThatHasAnotherReader) {

@@ -40,9 +40,11 @@ constexpr std::array<TrialNet, 3> kTrialNets{{
 }};
 
 // These have the kernels that no layer's example needs. They run only if those are wanted.
-constexpr std::array<TrialNet, 5> kRarerNets{{
+constexpr std::array<TrialNet, 6> kRarerNets{{
     {"depthwise net", "2c1-4c3z{groups=2}-relu-4c2{groups=4,stride=2}-4n", "cross_entropy", "sgd"},
     {"language model", "embed4-pos-res(ln-attn2{causal})-gelu-silu-4c1", "cross_entropy", "adamw"},
+    {"8-bit transformer", "embed4-ap3{stride=1}-res(ln-attn2)-ln-4c1", "cross_entropy", "sgd", 0,
+     nn::Arithmetic::kInt8},
     {"weighted classifier", "4n", "cross_entropy", "sgd", 0.1F},
     {"robust regressor", "36n", "huber", "sgd"},
     {"binary classifier", "36n", "bce", "sgd"},
@@ -171,7 +173,7 @@ class ComparingEngine final : public nn::Engine {
 
 void run_trial(const TrainingSetup& setup, nn::Engine& device, const Builds& builds, const std::string& device_name,
                bool fuses = true) {
-  Trainer trainer{setup, setup.plan(/*streams=*/false, fuses),
+  Trainer trainer{setup, setup.plan(/*streams=*/false, {.fuses = fuses}),
                   std::make_unique<ComparingEngine>(device, builds, device_name)};
   trainer.load_samples();
   trainer.go_to(first_snapshot(setup));
@@ -246,10 +248,10 @@ std::vector<TrainUnit> rarer_units() {
 void test_kernels_of(const Plan& plan, nn::Engine& engine, const std::string& device_name) {
   const Builds builds = builds_in(plan);
   for (const TrialNet& net : kTrialNets)
-    run_trial(TrainingSetup{trial_unit(net)}, engine, builds, device_name, plan.fuses);
+    run_trial(TrainingSetup{trial_unit(net)}, engine, builds, device_name, plan.choices.fuses);
   if (builds.contains("round_matrix"))
-    run_trial(TrainingSetup{trial_unit(kIntegerNet)}, engine, builds, device_name, plan.fuses);
-  run_rarer_units(engine, builds, device_name, plan.fuses);
+    run_trial(TrainingSetup{trial_unit(kIntegerNet)}, engine, builds, device_name, plan.choices.fuses);
+  run_rarer_units(engine, builds, device_name, plan.choices.fuses);
 }
 
 void fused_or_plain(const std::function<void(bool fuses)>& make_and_test) try {

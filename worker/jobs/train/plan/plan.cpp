@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "checkpoint/frame.h"
-#include "nn/passes/net_ops.h"
 
 namespace burro::train {
 namespace {
@@ -49,7 +48,7 @@ nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout&
   nn::PassBuilder pass = builder_for(plan, unit, layout, columns);
   pass.is_training = set == kTraining;
   pass.adds_noise = pass.is_training || !unit.data.train.y;
-  nn::NetOps net{pass, unit.net, layout, unit.arithmetic};
+  nn::NetOps net{pass, unit.net, layout, unit.arithmetic, plan.choices};
   const nn::Tensor inputs = add_gather(pass, plan, plan.samples[set].front(), "inputs", statistics.inputs);
   const SampleBuffer& y = plan.samples[set].back();
   const Shape target = unit.target_shape();
@@ -68,7 +67,7 @@ nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout&
     net.add_backward(gradient);
     unit.optimizer.add_ops(pass, layout);
   }
-  return net.finish(outputs, plan.fuses);
+  return net.finish(outputs);
 }
 
 nn::Op epoch_end(const Plan& plan, const nn::StateLayout& layout) {
@@ -108,11 +107,11 @@ nn::StateLayout layout_of(const TrainUnit& unit) {
 }
 
 Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const BatchSchedule& batches,
-               const TrainingStatistics& statistics, bool streams, bool fuses) {
+               const TrainingStatistics& statistics, bool streams, nn::PassChoices choices) {
   constexpr uint kScoresInStatus = 1 << 14;
   const uint columns = batches.columns();
   Plan plan{
-      .streams = streams, .fuses = fuses, .slot_length = nn::round_up(nn::kScoreRows * columns, nn::kWidestVector)};
+      .streams = streams, .choices = choices, .slot_length = nn::round_up(nn::kScoreRows * columns, nn::kWidestVector)};
   plan.slots = std::clamp(kScoresInStatus / plan.slot_length, 2U, 64U);
   const std::uint64_t all_samples = unit.data.train.x.count + batches.samples(kTest);
   add_common_buffers(plan, plan.slot_of(plan.slots - 1) + plan.slot_length, layout, streams ? columns : all_samples);
@@ -133,14 +132,14 @@ Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const Batch
 
 Plan make_forward_plan(const TrainUnit& unit, const nn::StateLayout& layout, uint columns,
                        const Standardization& standardization) {
-  Plan plan{.streams = true};
+  Plan plan{.streams = true, .choices = {.spares_transposes = false}};
   add_common_buffers(plan, sizeof(nn::Status) / sizeof(float) + std::size_t{nn::kScoreRows} * nn::kWidestVector, layout,
                      columns);
   plan.gradients = plan.state;  // kernels name them, but write none outside training
   plan.samples[kTest] = sample_buffers(plan, unit.data.train, "given", columns);
   nn::PassBuilder pass = builder_for(plan, unit, layout, columns);
   const nn::Tensor inputs = add_gather(pass, plan, plan.samples[kTest].front(), "inputs", standardization);
-  nn::NetOps net{pass, unit.net, layout, unit.arithmetic};
+  nn::NetOps net{pass, unit.net, layout, unit.arithmetic, plan.choices};
   plan.passes[kTest] = net.finish(net.add_forward(inputs));
   plan.buffers.place_temporaries(plan.passes);
   return plan;

@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "nn/passes/net_ops.h"
 #include "worker/jobs/train/plan/batch_schedule.h"
 
 namespace burro::train {
@@ -22,7 +23,7 @@ struct SampleBuffer {
 
 struct Plan {
   bool streams = false;
-  bool fuses = true;
+  nn::PassChoices choices;
   nn::BufferTable buffers;
   BufferId state = 0;
   BufferId kept_model = 0;  // as in a Snapshot
@@ -49,7 +50,7 @@ nn::StateLayout layout_of(const TrainUnit& unit);
 
 // Throws an InputError if a buffer would be too large for any device.
 Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const BatchSchedule& batches,
-               const TrainingStatistics& statistics, bool streams, bool fuses = true);
+               const TrainingStatistics& statistics, bool streams, nn::PassChoices choices);
 
 // Only takes batches of the unit's `x` through the net, as a test would but without noise. The pass is that of kTest.
 Plan make_forward_plan(const TrainUnit& unit, const nn::StateLayout& layout, uint columns,

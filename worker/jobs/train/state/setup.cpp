@@ -45,12 +45,14 @@ Plan TrainingSetup::plan_for(const Target& target, bool fuses) const {
   const std::uint64_t device_memory = target.device ? target.device->global_memory : system::physical_memory();
   const std::uint64_t memory = target.memory_limit != 0 ? std::min(device_memory, target.memory_limit) : device_memory;
   const std::uint64_t largest = target.device ? target.device->largest_buffer : memory;
+  const bool is_cpu = target.cpu || (target.device && target.device->type == DeviceType::kCpu);
+  const nn::PassChoices choices{.fuses = fuses, .spares_transposes = !is_cpu};
 
   // A quarter stays free for the desktop and the driver. The host's memory holds the samples already.
-  Plan chosen = plan(false, fuses);
+  Plan chosen = plan(false, choices);
   if (!target.device || target.shortages > 0 || chosen.buffers.total_bytes() > memory / 4 * 3 ||
       chosen.buffers.largest().bytes > largest) {
-    chosen = plan(true, fuses);
+    chosen = plan(true, choices);
   }
   if (chosen.buffers.total_bytes() > memory) {
     const std::string bound = memory == target.memory_limit ? "--memory-limit allows" : target_name(target) + " offers";

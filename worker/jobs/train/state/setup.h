@@ -25,8 +25,8 @@ struct TrainingSetup {
   TrainingSetup(const TrainingSetup&) = delete;
   TrainingSetup& operator=(const TrainingSetup&) = delete;
 
-  [[nodiscard]] Plan plan(bool streams, bool fuses = true) const {
-    return make_plan(unit, layout, batches, statistics, streams, fuses);
+  [[nodiscard]] Plan plan(bool streams, nn::PassChoices choices = {}) const {
+    return make_plan(unit, layout, batches, statistics, streams, choices);
   }
 
   // Streams the samples if they would crowd the target. Throws a TooLargeError if even that does not fit, and a
