@@ -94,12 +94,8 @@ Lowering::Operand Lowering::add_rounding(const Convolution& sizes, const Tensor&
     return (flags & flag) != 0 ? pass_.array(words, ElementType::kI8x4) : kNoTensor;
   };
   const Operand operand{form(kMakesQuads, quad_words(matrix)), form(kMakesLines, line_words(matrix)), matrix};
-  pass_.add({"round_matrix",
-             matrix,
-             {values, maxima_},
-             {kNoTensor, operand.lines, operand.quads},
-             static_cast<uint>(line_words(matrix)),
-             kWorkOfRounding});
+  pass_.add("round_matrix", matrix, {values, maxima_}, {kNoTensor, operand.lines, operand.quads},
+            static_cast<uint>(line_words(matrix)), kWorkOfRounding);
   return operand;
 }
 
@@ -127,9 +123,9 @@ void Lowering::finish() {
   const Tensor list = pass_.buffers.add_constant("the list of weights to round", weights_);
   const WeightsList args{static_cast<uint>(weights_.size())};
   pass_.label = "weights";
-  pass_.add({"clear_maxima", Copy{}, {}, {maxima_}, maxima_.size()});
-  pass_.add({"measure_weights", args, {list, pass_.state}, {maxima_}, measuring, divide_up(4 * rounding, measuring)});
-  pass_.add({"round_weights", args, {list, pass_.state, maxima_}, {rounded_weights_}, rounding, kWorkOfRounding});
+  pass_.add("clear_maxima", Copy{}, {}, {maxima_}, maxima_.size());
+  pass_.add("measure_weights", args, {list, pass_.state}, {maxima_}, measuring, divide_up(4 * rounding, measuring));
+  pass_.add("round_weights", args, {list, pass_.state, maxima_}, {rounded_weights_}, rounding, kWorkOfRounding);
   std::rotate(pass_.ops.begin(), pass_.ops.end() - 3, pass_.ops.end());
 }
 

@@ -51,10 +51,15 @@ struct PassBuilder {
     return ops.emplace_back(std::move(op)).outputs.back();
   }
 
+  Tensor add(std::string_view kernel, Arguments arguments, std::vector<Tensor> inputs, std::vector<Tensor> outputs,
+             uint lane_count, uint lane_work = 1) {
+    return add({kernel, std::move(arguments), std::move(inputs), std::move(outputs), lane_count, lane_work});
+  }
+
   // An op whose only output is a new batch, with a lane for each value.
   Tensor add_map(std::string_view kernel, Arguments arguments, std::vector<Tensor> inputs, const Shape& shape,
                  uint lane_work = 1) {
-    return add({kernel, std::move(arguments), std::move(inputs), {batch_of(shape)}, lanes(shape), lane_work});
+    return add(kernel, std::move(arguments), std::move(inputs), {batch_of(shape)}, lanes(shape), lane_work);
   }
 
   // Adds the parts of `size` sums, in their order.
@@ -62,7 +67,7 @@ struct PassBuilder {
     if (parts == 1) return sums;
     const SplitKReduce reduce{
         .parts = parts, .part_stride = size, .row_length = divisor(1), .epilogue = {.action = kKeepRaw}};
-    return add({"reduce_parts", reduce, {sums, kNoTensor}, {array(size)}, size, parts});
+    return add("reduce_parts", reduce, {sums, kNoTensor}, {array(size)}, size, parts);
   }
 };
 

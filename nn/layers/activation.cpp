@@ -30,7 +30,7 @@ class ActivationLayer final : public LayerType {
     const Shape& shape = node.layer.input;
     if (node.is_trained) {
       const Tensor sums = add_channel_sums(pass, kSlopeSums, node.inputs[0], from.gradient);
-      pass.add({"slope_gradients", arguments(pass, node), {sums}, {pass.gradients}, shape.channels, kChannelLanes});
+      pass.add("slope_gradients", arguments(pass, node), {sums}, {pass.gradients}, shape.channels, kChannelLanes);
     }
     if (!from.needs_input_gradient) return {};
     const bool sees_input = function_ == kLearnedRectifier || function_ == kGelu || function_ == kSilu;

@@ -87,7 +87,7 @@ class AttentionOps {
     }
     if (of_queries == 1 && of_keys == 1) return from;
     const QueryKeyFactors factors{from.size() / 3, of_queries, of_keys};
-    return pass_.add({"scale_queries_and_keys", factors, {}, {from}, (of_keys == 1 ? 1 : 2) * factors.count});
+    return pass_.add("scale_queries_and_keys", factors, {}, {from}, (of_keys == 1 ? 1 : 2) * factors.count);
   }
 
   PassBuilder& pass_;

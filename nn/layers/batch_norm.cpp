@@ -28,28 +28,28 @@ struct BatchNormLayer final : LayerType {
             {.name = layer.name + ".running_var", .shape = shape, .start = 1, .is_running_statistic = true}};
   }
 
-  // Saves the kNormFacts of each channel.
+  // Saves the kNormStats of each channel.
   Tensor forward(PassBuilder& pass, Node& node) const override {
     const Shape& shape = node.layer.input;
     const Tensor input = node.inputs[0];
     const Norm norm = norm_arguments(pass, node);
-    const Tensor facts = node.saved.emplace_back(pass.array(std::uint64_t{shape.channels} * kNormFacts));
+    const Tensor stats = node.saved.emplace_back(pass.array(std::uint64_t{shape.channels} * kNormStats));
     const Tensor sums = norm.uses_batch != 0 ? add_channel_sums(pass, kSpreadSums, input) : kNoTensor;
-    pass.add(
-        {"norm_statistics", norm, {pass.state, input, sums}, {pass.gradients, facts}, shape.channels, kChannelLanes});
-    return pass.add_map("normalize_batch", norm, {pass.state, facts, input}, shape);
+    pass.add("norm_statistics", norm, {pass.state, input, sums}, {pass.gradients, stats}, shape.channels,
+             kChannelLanes);
+    return pass.add_map("normalize_batch", norm, {pass.state, stats, input}, shape);
   }
 
   std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
     const Shape& shape = node.layer.input;
     const Norm norm = norm_arguments(pass, node);
-    const Tensor facts = node.saved[0];
+    const Tensor stats = node.saved[0];
     if (norm.uses_batch != 0) {
-      const Tensor sums = add_channel_sums(pass, kNormSums, node.inputs[0], from.gradient, facts);
-      pass.add({"norm_gradients", norm, {sums}, {pass.gradients, facts}, shape.channels, kChannelLanes});
+      const Tensor sums = add_channel_sums(pass, kNormSums, node.inputs[0], from.gradient, stats);
+      pass.add("norm_gradients", norm, {sums}, {pass.gradients, stats}, shape.channels, kChannelLanes);
     }
     if (!from.needs_input_gradient) return {};
-    return {pass.add_map("normalize_backward", norm, {facts, node.inputs[0], from.gradient}, shape)};
+    return {pass.add_map("normalize_backward", norm, {stats, node.inputs[0], from.gradient}, shape)};
   }
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {

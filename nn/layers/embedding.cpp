@@ -62,14 +62,10 @@ struct EmbeddingLayer final : LayerType {
     const Tensor sorted = add_sort(pass, node);
     const uint piece = std::max(kShortestPiece, divide_up(pass.lanes(layer.input), kMostPieces));
     const Lookup args = lookup_for(pass, node, layer.tokens, piece);
-    const Tensor starts = pass.add({"find_tokens",
-                                    args,
-                                    {tokens, sorted},
-                                    {pass.array(layer.tokens + 1, ElementType::kU32)},
-                                    layer.tokens + 1,
-                                    kWorkOfSearch});
+    const Tensor starts = pass.add("find_tokens", args, {tokens, sorted},
+                                   {pass.array(layer.tokens + 1, ElementType::kU32)}, layer.tokens + 1, kWorkOfSearch);
     const Tensor sums = pass.add_map("sum_pieces", args, {tokens, sorted, starts, from.gradient}, layer.output, 4);
-    pass.add({"token_gradients", args, {starts, sums}, {pass.gradients}, layer.tokens * layer.outputs, 4});
+    pass.add("token_gradients", args, {starts, sums}, {pass.gradients}, layer.tokens * layer.outputs, 4);
     return {};
   }
 
@@ -88,9 +84,9 @@ struct EmbeddingLayer final : LayerType {
     const uint places = pass.lanes(node.layer.input);
     const auto args = [&](uint run) { return lookup_for(pass, node, node.layer.tokens, run); };
     const auto order = [&] { return pass.array(places, ElementType::kU32); };
-    Tensor sorted = pass.add({"sort_runs", args(kFirstRun), {tokens}, {order()}, places, kFirstRun});
+    Tensor sorted = pass.add("sort_runs", args(kFirstRun), {tokens}, {order()}, places, kFirstRun);
     for (uint run = kFirstRun; run < places; run *= 2)
-      sorted = pass.add({"merge_runs", args(run), {tokens, sorted}, {order()}, places, kWorkOfSearch});
+      sorted = pass.add("merge_runs", args(run), {tokens, sorted}, {order()}, places, kWorkOfSearch);
     return sorted;
   }
 };
@@ -109,7 +105,7 @@ struct PositionLayer final : LayerType {
   std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
     const auto rows = static_cast<uint>(node.layer.input.size());
     if (node.is_trained)
-      pass.add({"position_gradients", lookup(pass, node), {from.gradient}, {pass.gradients}, rows, pass.columns});
+      pass.add("position_gradients", lookup(pass, node), {from.gradient}, {pass.gradients}, rows, pass.columns);
     return {from.gradient};
   }
 

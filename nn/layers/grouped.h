@@ -23,14 +23,11 @@ class GroupedConvolution {
     if (node_.is_trained) {
       const uint parts = args.lanes.value / kChannelLanes;
       const std::uint64_t size = std::uint64_t{args.entries} * kChannelLanes;
-      const Tensor sums = pass_.add({"grouped_weight_sums",
-                                     args,
-                                     {node_.inputs[0], from.gradient},
-                                     {pass_.array(parts * size)},
-                                     args.entries * args.lanes.value,
-                                     divide_up(pass_.channel_length(layer_.output), args.lanes.value)});
+      const Tensor sums =
+          pass_.add("grouped_weight_sums", args, {node_.inputs[0], from.gradient}, {pass_.array(parts * size)},
+                    args.entries * args.lanes.value, divide_up(pass_.channel_length(layer_.output), args.lanes.value));
       const Tensor totals = pass_.add_reduction(sums, parts, static_cast<uint>(size));
-      pass_.add({"grouped_gradients", args, {totals}, {pass_.gradients}, args.entries, kChannelLanes});
+      pass_.add("grouped_gradients", args, {totals}, {pass_.gradients}, args.entries, kChannelLanes);
     }
     if (!from.needs_input_gradient) return {};
     return {pass_.add_map("convolve_groups_backward", args, {pass_.state, kNoTensor, from.gradient}, layer_.input,

@@ -125,7 +125,7 @@ struct ConcatenateLayer final : LayerType {
   Tensor forward(PassBuilder& pass, Node& node) const override {
     const Tensor output = pass.batch_of(node.layer.output);
     for (uint i = 0, offset = 0; i < node.inputs.size(); offset += node.inputs[i++].size())
-      pass.add({"copy_values", Copy{.to = offset}, {node.inputs[i]}, {output}, node.inputs[i].size()});
+      pass.add("copy_values", Copy{.to = offset}, {node.inputs[i]}, {output}, node.inputs[i].size());
     return output;
   }
 

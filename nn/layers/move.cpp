@@ -41,7 +41,7 @@ class MoveLayer : public LayerType {
                     .is_backward = is_backward ? 1U : 0U,
                     .fill = node.fill,
                     .stream = node.stream};
-    return pass.add({"move", move, {in}, {pass.batch_of(to)}, pass.lanes(to) / to.width, to.width});
+    return pass.add("move", move, {in}, {pass.batch_of(to)}, pass.lanes(to) / to.width, to.width);
   }
 
   bool flips_;

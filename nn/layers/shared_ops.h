@@ -9,7 +9,7 @@ namespace burro::nn {
 
 // Two sums over each channel; `terms` says which, as for the kernel channel_sums. Each comes in kChannelLanes parts.
 inline Tensor add_channel_sums(PassBuilder& pass, uint terms, const Tensor& values, const Tensor& gradient = {},
-                               const Tensor& facts = {}) {
+                               const Tensor& stats = {}) {
   constexpr uint kLongestInOneStage = 8192;
   const uint channels = values.extents[kChannel];
   const uint length = pass.channel_length(shape_of(values));
@@ -20,12 +20,10 @@ inline Tensor add_channel_sums(PassBuilder& pass, uint terms, const Tensor& valu
                                                     : kChannelLanes;
   const uint lanes = parts * kChannelLanes;
   const std::uint64_t size = std::uint64_t{channels} * 2 * kChannelLanes;
-  const Tensor sums = pass.add({values.layout() == Layout::kSamplesLast ? "channel_sums" : "place_sums",
-                                ChannelSums{terms, channels, length, divisor(lanes), divisor(pass.columns)},
-                                {values, gradient, facts},
-                                {pass.array(parts * size)},
-                                channels * lanes,
-                                divide_up(length, lanes)});
+  const Tensor sums =
+      pass.add(values.layout() == Layout::kSamplesLast ? "channel_sums" : "place_sums",
+               ChannelSums{terms, channels, length, divisor(lanes), divisor(pass.columns)}, {values, gradient, stats},
+               {pass.array(parts * size)}, channels * lanes, divide_up(length, lanes));
   return pass.add_reduction(sums, parts, static_cast<uint>(size));
 }
 
@@ -44,7 +42,7 @@ inline Tensor add_transpose(PassBuilder& pass, const Tensor& from, const Tensor&
                        .columns = divisor(columns),
                        .row_quads = divisor(padded_rows / 4),
                        .factors = factors};
-  return pass.add({"transpose_planes", args, {from}, {to}, from.extents[kChannel] * (padded_rows / 4) * columns, 8});
+  return pass.add("transpose_planes", args, {from}, {to}, from.extents[kChannel] * (padded_rows / 4) * columns, 8);
 }
 
 // Gives the batch in the pass's layout.
@@ -70,12 +68,8 @@ inline Tensor add_enlarging(PassBuilder& pass, const Tensor& values, const Shape
 inline Tensor add_block_sums(PassBuilder& pass, const Tensor& values, const Shape& small) {
   const Shape large = shape_of(values);
   if (small == large) return values;
-  return pass.add({"pool",
-                   block_pool(pass, large, small),
-                   {values},
-                   {kNoTensor, pass.batch_of(small)},
-                   pass.lanes(small),
-                   static_cast<uint>(large.pixels() / small.pixels())});
+  return pass.add("pool", block_pool(pass, large, small), {values}, {kNoTensor, pass.batch_of(small)},
+                  pass.lanes(small), static_cast<uint>(large.pixels() / small.pixels()));
 }
 
 inline Tensor add_sum(PassBuilder& pass, const Tensor& a, const Tensor& b) {

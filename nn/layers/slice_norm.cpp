@@ -19,18 +19,14 @@ class SliceNormLayer : public LayerType {
     return tensors;
   }
 
-  // Saves the slices' facts and the normalised values.
+  // Saves the slices' stats and the normalised values.
   Tensor forward(PassBuilder& pass, Node& node) const final {
     const Shape& shape = node.layer.input;
     const SliceNorm args = arguments(pass, node, /*is_backward=*/false);
-    const Tensor facts = add_facts(pass, args, node.inputs[0], kNoTensor);
-    node.saved = {facts, pass.batch_of(shape)};
-    return pass.add({"normalize_slices",
-                     args,
-                     {pass.state, facts, node.inputs[0]},
-                     {node.saved[1], pass.batch_of(shape)},
-                     pass.lanes(shape),
-                     2});
+    const Tensor stats = add_stats(pass, args, node.inputs[0], kNoTensor);
+    node.saved = {stats, pass.batch_of(shape)};
+    return pass.add("normalize_slices", args, {pass.state, stats, node.inputs[0]},
+                    {node.saved[1], pass.batch_of(shape)}, pass.lanes(shape), 2);
   }
 
   std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const final {
@@ -39,12 +35,12 @@ class SliceNormLayer : public LayerType {
     const Tensor normalized = node.saved[1];
     if (node.is_trained) {
       const Tensor sums = add_channel_sums(pass, kPlainSums, normalized, from.gradient);
-      pass.add({"slice_norm_gradients", args, {sums}, {pass.gradients}, shape.channels, kChannelLanes});
+      pass.add("slice_norm_gradients", args, {sums}, {pass.gradients}, shape.channels, kChannelLanes);
     }
     if (!from.needs_input_gradient) return {};
-    const Tensor facts = add_facts(pass, args, normalized, from.gradient);
+    const Tensor stats = add_stats(pass, args, normalized, from.gradient);
     return {pass.add_map("normalize_slices_backward", args,
-                         {pass.state, node.saved[0], facts, normalized, from.gradient, kNoTensor}, shape, 2)};
+                         {pass.state, node.saved[0], stats, normalized, from.gradient, kNoTensor}, shape, 2)};
   }
 
  private:
@@ -68,15 +64,12 @@ class SliceNormLayer : public LayerType {
             .is_backward = is_backward ? 1U : 0U};
   }
 
-  static Tensor add_facts(PassBuilder& pass, const SliceNorm& args, const Tensor& values, const Tensor& gradient) {
+  static Tensor add_stats(PassBuilder& pass, const SliceNorm& args, const Tensor& values, const Tensor& gradient) {
     const std::uint64_t size = std::uint64_t{2} * args.slices.value;
-    const Tensor sums = pass.add({"slice_sums",
-                                  args,
-                                  {pass.state, values, gradient},
-                                  {pass.array(args.parts.value * size)},
-                                  args.parts.value * args.slices.value,
-                                  divide_up(args.rows.value, args.parts.value)});
-    return pass.add({"slice_facts", args, {sums}, {pass.array(size)}, args.slices.value, 2 * args.parts.value});
+    const Tensor sums =
+        pass.add("slice_sums", args, {pass.state, values, gradient}, {pass.array(args.parts.value * size)},
+                 args.parts.value * args.slices.value, divide_up(args.rows.value, args.parts.value));
+    return pass.add("slice_stats", args, {sums}, {pass.array(size)}, args.slices.value, 2 * args.parts.value);
   }
 };
 

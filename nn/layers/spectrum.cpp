@@ -63,8 +63,8 @@ struct SpectrumLayer final : LayerType {
                           .length = length,
                           .radix = radix,
                           .imaginary = pass.lanes(layer.input)};
-      values = pass.add(
-          {"spectrum", args, {turns, values}, {out}, pass.lanes(is_last ? layer.output : layer.input), 2 * radix});
+      values = pass.add("spectrum", args, {turns, values}, {out}, pass.lanes(is_last ? layer.output : layer.input),
+                        2 * radix);
       joined *= radix;
     }
     return values;

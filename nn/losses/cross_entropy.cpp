@@ -15,12 +15,9 @@ struct CrossEntropy final : Loss {
     if (inputs.options.reweights_labels()) return add_weighted_ops(pass, inputs);
     if (inputs.target.pixels() > 1) return add_ops_by_position(pass, inputs);
     const auto classes = static_cast<uint>(inputs.output.size());
-    return pass.add({"cross_entropy",
-                     Score{.rows = classes, .columns = divisor(pass.columns)},
-                     {inputs.outputs, inputs.targets, inputs.order},
-                     {kScores, pass.batch_of(inputs.output)},
-                     pass.columns,
-                     3 * classes});
+    return pass.add("cross_entropy", Score{.rows = classes, .columns = divisor(pass.columns)},
+                    {inputs.outputs, inputs.targets, inputs.order}, {kScores, pass.batch_of(inputs.output)},
+                    pass.columns, 3 * classes);
   }
 
   // With an ignored label the scores do not count the places, so the weights stand in for them.
@@ -39,12 +36,10 @@ struct CrossEntropy final : Loss {
     const uint size = kLabelScoreRows * pass.columns;
     const Tensor scores = pass.array(shape.pixels() * size);
     const Tensor gradient =
-        pass.add({"position_cross_entropy",
-                  PositionScore{shape.channels, divisor(pass.columns), static_cast<uint>(shape.pixels())},
-                  {inputs.outputs, inputs.targets},
-                  {scores, pass.batch_of(shape)},
-                  pass.channel_length(shape),
-                  6 * shape.channels});
+        pass.add("position_cross_entropy",
+                 PositionScore{shape.channels, divisor(pass.columns), static_cast<uint>(shape.pixels())},
+                 {inputs.outputs, inputs.targets}, {scores, pass.batch_of(shape)}, pass.channel_length(shape),
+                 6 * shape.channels);
     add_score_reduction(pass, pass.add_reduction(scores, shape.height, shape.width * size), shape.width, size);
     return gradient;
   }
@@ -65,7 +60,7 @@ struct CrossEntropy final : Loss {
     const auto add_weights = [&](std::vector<float> by_class) {
       by_class.resize(shape.channels, 1);
       const Tensor table = pass.buffers.add_constant("the classes' weights", by_class);
-      const Tensor by_place = pass.add({"label_weights", args, {inputs.targets, table}, {pass.array(lanes)}, lanes});
+      const Tensor by_place = pass.add("label_weights", args, {inputs.targets, table}, {pass.array(lanes)}, lanes);
       const Tensor by_sample = pass.add_reduction(
           pass.add_reduction(by_place, shape.height, shape.width * pass.columns), shape.width, pass.columns);
       return std::array{table, by_place, pass.add_reduction(by_sample, pass.columns / parts, parts)};
@@ -75,12 +70,9 @@ struct CrossEntropy final : Loss {
 
     const uint size = kScoreRows * pass.columns;
     const Tensor scores = pass.array(shape.pixels() * size);
-    const Tensor gradient = pass.add({"weighted_cross_entropy",
-                                      args,
-                                      {inputs.outputs, inputs.targets, class_weights, weights, totals, counts},
-                                      {scores, pass.batch_of(inputs.output)},
-                                      lanes,
-                                      8 * shape.channels});
+    const Tensor gradient = pass.add("weighted_cross_entropy", args,
+                                     {inputs.outputs, inputs.targets, class_weights, weights, totals, counts},
+                                     {scores, pass.batch_of(inputs.output)}, lanes, 8 * shape.channels);
     add_score_reduction(pass, pass.add_reduction(scores, shape.height, shape.width * size), shape.width, size);
     return gradient;
   }

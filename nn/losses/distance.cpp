@@ -70,13 +70,10 @@ class DistanceLoss final : public Loss {
     const uint groups = score_groups(inputs.target);
     const uint size = kScoreRows * pass.columns;
     const Tensor sums = pass.array(std::uint64_t{groups} * size);
-    pass.add({"measure_distance",
-              Score{rows, divisor(pass.columns), groups, weights_.absolute, weights_.squared,
-                    weights_.dissimilarity != 0 ? 1U : 0U},
-              {inputs.outputs, inputs.targets, dissimilarity},
-              {sums, gradient},
-              groups * pass.columns,
-              rows / groups});
+    pass.add("measure_distance",
+             Score{rows, divisor(pass.columns), groups, weights_.absolute, weights_.squared,
+                   weights_.dissimilarity != 0 ? 1U : 0U},
+             {inputs.outputs, inputs.targets, dissimilarity}, {sums, gradient}, groups * pass.columns, rows / groups);
     add_score_reduction(pass, sums, groups, size);
   }
 
@@ -89,18 +86,13 @@ class DistanceLoss final : public Loss {
     const Tensor moments = pass.array(std::uint64_t{size} * kScales * kMoments);
     const Tensor slopes = pass.array(std::uint64_t{size} * kScales * kSlopes);
     const Tensor dissimilarity = pass.batch_of(image);
-    pass.add(
-        {"blur_across", args, {windows, inputs.outputs, inputs.targets}, {moments}, kScales * size, kWorkOfWindow});
-    pass.add({"compare_windows", args, {windows, moments}, {dissimilarity, slopes}, size, 2 * kScales * kWorkOfWindow});
+    pass.add("blur_across", args, {windows, inputs.outputs, inputs.targets}, {moments}, kScales * size, kWorkOfWindow);
+    pass.add("compare_windows", args, {windows, moments}, {dissimilarity, slopes}, size, 2 * kScales * kWorkOfWindow);
     add_distance(pass, inputs, dissimilarity, gradient);
     if (!pass.is_training) return;
-    pass.add({"spread_up", args, {windows, slopes}, {moments}, kScales * kSlopes * size, kWorkOfWindow / 2});
-    pass.add({"spread_across",
-              args,
-              {windows, moments, inputs.outputs, inputs.targets},
-              {gradient},
-              size,
-              kScales * kWorkOfWindow});
+    pass.add("spread_up", args, {windows, slopes}, {moments}, kScales * kSlopes * size, kWorkOfWindow / 2);
+    pass.add("spread_across", args, {windows, moments, inputs.outputs, inputs.targets}, {gradient}, size,
+             kScales * kWorkOfWindow);
   }
 
   LossWeights weights_;

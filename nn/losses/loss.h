@@ -56,7 +56,7 @@ inline void add_score_reduction(PassBuilder& pass, const Tensor& sums, uint part
                             .into_slot = 1,
                             .row_length = divisor(1),
                             .epilogue = {.action = kRelu, .slope = 1}};
-  pass.add({"reduce_parts", reduce, {sums, kNoTensor}, {kScores}, size, parts});
+  pass.add("reduce_parts", reduce, {sums, kNoTensor}, {kScores}, size, parts);
 }
 
 // So many lanes share the values of a sample.

@@ -14,12 +14,9 @@ struct PointwiseLoss final : Loss {
     const Tensor sums = pass.array(std::uint64_t{groups} * size);
     const PointwiseScore args{rows, divisor(pass.columns), groups,
                               traits.takes_probabilities ? inputs.options.pos_weight : inputs.options.delta};
-    const Tensor gradient = pass.add({traits.takes_probabilities ? "logit_loss" : "huber_loss",
-                                      args,
-                                      {inputs.outputs, inputs.targets},
-                                      {sums, pass.batch_of(inputs.output)},
-                                      groups * pass.columns,
-                                      4 * rows / groups});
+    const Tensor gradient =
+        pass.add(traits.takes_probabilities ? "logit_loss" : "huber_loss", args, {inputs.outputs, inputs.targets},
+                 {sums, pass.batch_of(inputs.output)}, groups * pass.columns, 4 * rows / groups);
     add_score_reduction(pass, sums, groups, size);
     return gradient;
   }

@@ -25,9 +25,9 @@ Tensor add_clip_factor(PassBuilder& pass, uint trained, float greatest_norm) {
   const uint lanes = parts * kClipLanes;
   const Clip args{trained, divisor(lanes), greatest_norm};
   const Tensor sums =
-      pass.add({"square_sums", args, {pass.gradients}, {pass.array(lanes)}, lanes, divide_up(trained, lanes)});
-  return pass.add(
-      {"find_clip_factor", args, {pass.add_reduction(sums, parts, kClipLanes)}, {pass.array(1)}, 1, kClipLanes});
+      pass.add("square_sums", args, {pass.gradients}, {pass.array(lanes)}, lanes, divide_up(trained, lanes));
+  return pass.add("find_clip_factor", args, {pass.add_reduction(sums, parts, kClipLanes)}, {pass.array(1)}, 1,
+                  kClipLanes);
 }
 
 }  // namespace
@@ -96,7 +96,7 @@ void Optimizer::add_ops(PassBuilder& pass, const StateLayout& layout) const {
                .nesterov = nesterov ? 1U : 0U,
                .clips = clip != 0 ? 1U : 0U};
   const auto end_group = [&](uint end) {
-    if (end != group.begin) pass.add({"update", group, {factor, pass.gradients}, {pass.state}, end - group.begin, 2});
+    if (end != group.begin) pass.add("update", group, {factor, pass.gradients}, {pass.state}, end - group.begin, 2);
     group.begin = end;
   };
   for (const Parameter& parameter : layout.parameters) {

@@ -301,8 +301,8 @@ typedef struct {
   Divisor columns;
 } ChannelSums;
 
-// What batch norm keeps of each channel during a pass.
-enum { kMean, kInverseDeviation, kScale, kMeanGradient, kTilt, kNormFacts };
+// The statistics that batch norm keeps of each channel during a pass. norms/norm.cl defines the projection.
+enum { kMean, kInverseDeviation, kScale, kMeanGradient, kProjection, kNormStats };
 typedef struct {
   uint weight;  // offsets in the state, and of the same tensors in the gradient
   uint bias;
@@ -337,7 +337,7 @@ typedef struct {
   Divisor columns;    // of the batch
   Divisor positions;  // of a sample
   Divisor places;     // positions * columns
-  Divisor run;        // of sorted places: those that are merged, or the most that one lane adds up
+  Divisor run;        // of a merge sort; or the most sorted places that one lane adds up
 } Lookup;
 
 // Attention's operands are so many queries, as many keys, and then values, whose factor is 1.

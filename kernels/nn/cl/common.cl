@@ -1,4 +1,4 @@
-// What most training kernels need: indexes, and the way that every value goes into memory.
+// What most training kernels need: index arithmetic, and the check and floor that precede every store.
 
 static inline uint quotient(uint n, Divisor divisor) { return mul_hi(2 * n, divisor.magic) >> divisor.shift; }
 static inline uint rest_of(uint n, Divisor divisor) { return n - quotient(n, divisor) * divisor.value; }
@@ -43,7 +43,7 @@ static inline Coordinates coordinates_at(uint index, BatchLayout layout) {
   return found;
 }
 
-// 0 in the columns that hold no sample.
+// Gives 0 in the columns that are padding, and hold no sample.
 static inline Real if_live(Real value, uint column, Launch launch) {
   return count_from(column) < splat_word(launch.live) ? value : splat(0);
 }
@@ -64,7 +64,8 @@ static inline Real sloped(Real value, Real sign, float slope) {
   return sign > 0.0F ? value : times(value, splat(slope));
 }
 
-// Raises `largest`, which the caller gives to flag_if_not_finite() at its end. Without a branch, a GPU reads ahead.
+// Adds the bias and applies the ReLU, or the ReLU's gradient, to a finished sum. It raises `largest`, which the caller
+// gives to flag_if_not_finite() once, at its end: a branch here would stop a GPU from reading ahead.
 static inline Real apply_epilogue(Real sum, Epilogue epilogue, global const float* extra, uint row, uint index,
                                   Word* largest) {
   const Real biased = sum + (epilogue.action == kBiasAndRelu ? extra[epilogue.bias + row] : 0);

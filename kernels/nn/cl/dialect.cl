@@ -1,5 +1,8 @@
-// The words in which the training kernels are written. kernels/nn/twin/dialect.h and cpu/dialect.h give C++ the same
-// words, so each formula is written once, for the devices, the twin and the CPU engine.
+// The types and functions in which the training kernels are written. kernels/nn/twin/dialect.h and cpu/dialect.h define
+// them for C++ too, so each formula is written once, for the devices, the twin and the CPU engine.
+//
+// A lane is the work for one value, or one sum, of an op. A lane kernel says what one lane does, and shares no memory
+// between lanes. A Real holds LANES floats, and a Word as many 32-bit integers. A quad is four neighbouring floats.
 //
 // Defines  LANES: a work-item handles this many neighbouring values, as one vector. No result depends on it.
 #pragma OPENCL FP_CONTRACT OFF
@@ -20,7 +23,7 @@
 #define JOIN_VALUES(a, b) JOIN(a, b)
 #if LANES == 1
 #define WIDE(name) name
-#define UNROLLED_FOR_LOADS _Pragma("unroll 32")  // so that many are under way at once
+#define UNROLLED_FOR_LOADS _Pragma("unroll 32")  // so that many loads are in flight at once
 #else
 #define WIDE(name) JOIN_VALUES(name, LANES)
 #define UNROLLED_FOR_LOADS _Pragma("unroll 8")

@@ -48,8 +48,8 @@ void tune_case(DeviceEngine& engine, const ProductCase& product_case, Tuning& tu
       const std::vector<uint> result = trial.result(launcher);
       if (first_result.empty()) first_result = result;
       if (result == first_result) {
-        times.emplace_back(time_of(engine, launcher, kEach) + (tiling.needs_fold(product) ? kHostTimeOfLaunch : 0s),
-                           tiling);
+        times.emplace_back(
+            time_of(engine, launcher, kEach) + (tiling.needs_reduction(product) ? kHostTimeOfLaunch : 0s), tiling);
         continue;
       }
       log::warning("dropping the tiling {}: it differs from the others on {}", tiling.name(), product_case.name);

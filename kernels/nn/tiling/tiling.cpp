@@ -64,7 +64,8 @@ double group_time(const Tiling& tiling, const DeviceInfo& device, const Product&
   const uint registers = tiling.is_plain ? 256 : sums * 5 / 4 + 56;
   const uint at_once = std::max(65'536 / (registers * tiling.items()), 1U);
   const uint full_waves = groups / at_once;
-  return full_waves * wave_time(at_once) + wave_time(groups % at_once) + (tiling.needs_fold(product) ? kFoldTime : 0);
+  return full_waves * wave_time(at_once) + wave_time(groups % at_once) +
+         (tiling.needs_reduction(product) ? kFoldTime : 0);
 }
 
 // On tensor cores the time goes to loading the operands, and a work-group that is alone in its unit hides less of it.
@@ -85,7 +86,7 @@ uint Tiling::tiles_of(const Product& product) const {
          (slices > 1 ? 1 : parts_of(product));
 }
 
-bool Tiling::needs_fold(const Product& product) const { return slices == 1 && parts_of(product) > 1; }
+bool Tiling::needs_reduction(const Product& product) const { return slices == 1 && parts_of(product) > 1; }
 
 std::string Tiling::name() const {
   const std::string suffix = path ? fmt::format(":{}", name_of(*path)) : "";

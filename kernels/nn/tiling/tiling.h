@@ -33,7 +33,7 @@ struct Tiling {
   // A solo weight gradient takes this many tiles, one below another, as one.
   [[nodiscard]] uint blocks(const Product& product) const;
   [[nodiscard]] uint tiles_of(const Product& product) const;
-  [[nodiscard]] bool needs_fold(const Product& product) const;
+  [[nodiscard]] bool needs_reduction(const Product& product) const;
   // Such as "64x128/8x8/16", "32x32/4x4/16*4", "128x128/16x8/8p", "8x32/16" or "64x64/8x4/64:mma"
   [[nodiscard]] std::string name() const;
   bool operator==(const Tiling&) const = default;

@@ -9,7 +9,7 @@
 // Invariant  Each sum is one chain of fma, in the order of the channels or of the other positions. The weight of a
 //            position that is hidden is 0, which changes no bit, so a kernel may add it or skip it.
 
-// A query's largest score starts so far above that of a hidden position that its weight is always 0.
+// A query's largest score starts so far above that of a masked position that the weight of the latter is always 0.
 #define HIDDEN_SCORE (-0x1p127F)
 #define LEAST_SCORE (-0x1p126F)
 
@@ -32,22 +32,22 @@ static inline Head head_at(uint number, Attention args) {
   return head;
 }
 
-// The other positions that these own ones see: `count` of them, from `first` on.
+// The other positions that the causal mask leaves visible to each own position: `count` of them, from `first` on.
 typedef struct {
   Word first;
   Word count;
-} Sight;
+} Visible;
 
-static inline Sight sight_from(uint own, bool owns_keys, Attention args) {
+static inline Visible visible_from(uint own, bool owns_keys, Attention args) {
   const Word owns = count_from(own);
   const Word first = args.is_causal != 0 && owns_keys ? owns : splat_word(0);
   const Word end = args.is_causal != 0 && !owns_keys ? owns + 1U : splat_word(args.positions);
-  const Sight sight = {first, owns < splat_word(args.positions) ? end - first : splat_word(0)};
-  return sight;
+  const Visible visible = {first, owns < splat_word(args.positions) ? end - first : splat_word(0)};
+  return visible;
 }
 
-static inline Real if_seen(Real score, uint other, Sight sight) {
-  return splat_word(other) - sight.first < sight.count ? score : splat(HIDDEN_SCORE);
+static inline Real masked(Real score, uint other, Visible visible) {
+  return splat_word(other) - visible.first < visible.count ? score : splat(HIDDEN_SCORE);
 }
 
 typedef struct {
@@ -66,13 +66,13 @@ static inline Span span_met(uint own, bool owns_keys, Attention args) {
 }
 
 // The part of a span that `count` own positions can see. It begins at a multiple of `unit`.
-static inline Span in_sight(Span span, uint own, uint count, uint unit, bool owns_keys, Attention args) {
+static inline Span visible_part(Span span, uint own, uint count, uint unit, bool owns_keys, Attention args) {
   if (args.is_causal != 0 && owns_keys) span.first = max(span.first, own / unit * unit);
   if (args.is_causal != 0 && !owns_keys) span.end = min(span.end, own + count);
   return span;
 }
 
-// When a block raises a query's largest score, what has been summed so far shrinks by a factor.
+// The online softmax: when a block raises a query's largest score, its sums so far are rescaled.
 static inline Real shrunk(Real sum, Real factor) { return times(floored(sum), factor); }
 
 // A query that is padding sees nothing, and takes 1 for its total.
@@ -82,16 +82,16 @@ static inline Real final_total(Real total, uint own, Attention args) {
 
 static inline Real log_total(Real largest, Real total) { return fma(logarithm(total), splat(1.44269504F), largest); }
 
-// A weight of 0 hides even a product that has overflowed.
+// ds = p (do.v - do.o). It is 0 where the weight p is, even if the product do.v has overflowed.
 static inline Real score_gradient(Real weight, Real product, Real output_product) {
   return weight > 0.0F ? times(weight, floored(product - output_product)) : splat(0);
 }
 
 #ifndef HEAD_ROWS     // attention_tiled.cl needs only the above
-enum { kStrip = 8 };  // of other positions, whose sums stay in registers
+enum { kStrip = 8 };  // a strip is so many other positions, whose sums stay in registers
 
-// Mesa would not unroll such a loop, and its turns would count towards that driver's limit.
-#define FOR_EACH_OF_STRIP(step) step(0) step(1) step(2) step(3) step(4) step(5) step(6) step(7)
+// Unrolled by hand, because Mesa's CPU device would not, and allows a work-item only 65,535 iterations in all.
+#define FOR_EACH_OF_STRIP(action) action(0) action(1) action(2) action(3) action(4) action(5) action(6) action(7)
 #define ADD_TO_OWN_SUM(i) sums[i] = fma(splat(others[i]), value, sums[i]);
 #define ADD_TO_ONE_SUM(i) sum = fma(splat(others[i]), weights[i], sum);
 
@@ -136,12 +136,12 @@ VECTOR_KERNEL void attend(Launch launch, Attention args, global Status* status, 
   if (at >= launch.end) return;
   const Head head = head_at(quotient(at, args.places), args);
   const uint own = rest_of(at, args.places);
-  const Sight sight = sight_from(own, false, args);
+  const Visible visible = visible_from(own, false, args);
   global float* sums = outputs + head.outputs + own;
   Real largest = args.hop == 0 ? splat(LEAST_SCORE) : load(largests, head.statistics + own);
   Real total = args.hop == 0 ? splat(0) : load(totals, head.statistics + own);
   begin_sums(args, sums);
-  const Span keys = in_sight(span_at(args.hop, args), own, LANES, 1, false, args);
+  const Span keys = visible_part(span_at(args.hop, args), own, LANES, 1, false, args);
   for (uint block = keys.first; block < keys.end; block += kAttentionBlock) {
     const uint count = min(keys.end, block + kAttentionBlock) - block;
     Real scores[kAttentionBlock];
@@ -150,7 +150,7 @@ VECTOR_KERNEL void attend(Launch launch, Attention args, global Status* status, 
       multiply_strip(args, operands + head.queries + own, operands + head.keys + block + first, scores + first);
       UNROLLED
       for (uint i = 0; i < kStrip; ++i) {
-        scores[first + i] = if_seen(scores[first + i], block + first + i, sight);
+        scores[first + i] = masked(scores[first + i], block + first + i, visible);
         largest = larger(largest, scores[first + i]);
       }
     }
@@ -188,36 +188,36 @@ VECTOR_KERNEL void attend_backward(Launch launch, Attention args, global Status*
   const bool owns_keys = quotient(at, args.places) >= args.all_heads;
   const Head head = head_at(quotient(at, args.places) % args.all_heads, args);
   const uint own = rest_of(at, args.places);
-  const Sight sight = sight_from(own, owns_keys, args);
+  const Visible visible = visible_from(own, owns_keys, args);
   const uint own_scored = (owns_keys ? head.keys : head.queries) + own;
   global const float* others = operands + (owns_keys ? head.queries : head.keys);
   global const float* values = operands + head.values;
-  global const float* pulls = gradient + head.outputs;
+  global const float* of_outputs = gradient + head.outputs;
   begin_sums(args, out + own_scored);
   if (owns_keys) begin_sums(args, out + head.values + own);
-  const Span span = in_sight(span_met(own, owns_keys, args), own, LANES, kStrip, owns_keys, args);
+  const Span span = visible_part(span_met(own, owns_keys, args), own, LANES, kStrip, owns_keys, args);
   for (uint first = span.first; first < span.end; first += kStrip) {
     if (!owns_keys && first % kAttentionBlock == 0 && first != span.first)
       scale_sums(args, splat(1), out + own_scored, launch, status);
     Real weights[kStrip];
     Real slopes[kStrip];
     multiply_strip(args, operands + own_scored, others + first, weights);
-    multiply_strip(args, (owns_keys ? values : pulls) + own, (owns_keys ? pulls : values) + first, slopes);
+    multiply_strip(args, (owns_keys ? values : of_outputs) + own, (owns_keys ? of_outputs : values) + first, slopes);
     UNROLLED
     for (uint i = 0; i < kStrip; ++i) {
-      const Real score = if_seen(weights[i], first + i, sight);
+      const Real score = masked(weights[i], first + i, visible);
       weights[i] = power_of_two(score - of_queries(log_totals + head.statistics, own, first + i, owns_keys));
       slopes[i] = score_gradient(weights[i], slopes[i],
                                  of_queries(output_products + head.statistics, own, first + i, owns_keys));
     }
     add_strip(args, slopes, others + first, out + own_scored);
-    if (owns_keys) add_strip(args, weights, pulls + first, out + head.values + own);
+    if (owns_keys) add_strip(args, weights, of_outputs + first, out + head.values + own);
   }
   scale_sums(args, splat(1), out + own_scored, launch, status);
   if (owns_keys) scale_sums(args, splat(1), out + head.values + own, launch, status);
 }
 
-// do.o for each head and place, in a batch's own layout.
+// do.o, the product of the output and its gradient, for each head and place. It takes either layout.
 VECTOR_KERNEL void head_products(Launch launch, HeadProducts args, global Status* status, global const float* outputs,
                                  global const float* gradient, global float* out) {
   const uint at = first_lane(launch);

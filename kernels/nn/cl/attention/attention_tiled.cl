@@ -1,5 +1,5 @@
-// attend and attend_backward for GPUs, with the same bits. A work-group takes one head through pairs of blocks: its own
-// and another. The weights between the two stay in local memory.
+// attend and attend_backward for GPUs, with the same bits. A work-group owns a block of one head's positions, and meets
+// other blocks in turn. The softmax weights between the two blocks stay in local memory.
 //
 // Defines  BACKWARD: 0 or 1. ITEMS_DOWN: a work-group is so many rows of 8 work-items.
 //          HEAD_ROWS: the channels of each such row. STAGE: the terms that are brought into local memory at once.
@@ -7,13 +7,13 @@
 #define QUADS (kAttentionBlock / 4)
 #define OTHER_ROWS (kAttentionBlock / ITEMS_DOWN)
 
-// A spare quad in each line spreads the lines over the banks.
+// Each line of local memory has a spare quad, which avoids bank conflicts.
 #define WEIGHT_PITCH (QUADS + 1)
 #define LINE_PITCH (STAGE / 4 + 1)
 #define LINES (HEAD_ROWS * ITEMS_DOWN)
 #define STAGE_QUADS (2 * STAGE * QUADS > LINES * LINE_PITCH ? 2 * STAGE * QUADS : LINES * LINE_PITCH)
 
-// Items 2i and 2i + 1 share their own positions, and items i and i + 2 a row. That halves the reads of local memory.
+// Work-items 2i and 2i + 1 share own positions; items i and i + 2 share a row. That halves the reads of local memory.
 static inline uint item_row(void) { return get_local_id(0) % 2 + get_local_id(0) / 16 * 2; }
 static inline uint own_quad(uint j) { return get_local_id(0) / 2 % 8 + 8 * j; }
 static inline uint other_row(uint i) { return 4 * (i / 4 * ITEMS_DOWN + item_row()) + i % 4; }
@@ -27,7 +27,7 @@ static inline float4 quad_at(Attention args, global const float* head, uint chan
   return exists(args, channel, position) ? load(head, channel * args.pitch + position) : splat(0);
 }
 
-// Odd rows go backwards, so that each fma shares an operand with the one before, and spares a read of a register.
+// sums[row] += factor * quads. Odd rows go backwards, so that each fma reuses an operand of the one before.
 static inline void add_to_row(uint row, float factor, const float4* quads, float4 sums[][2]) {
   if (row % 2 == 0) {
     sums[row][0] = fma(splat(factor), quads[0], sums[row][0]);
@@ -70,7 +70,7 @@ static inline void multiply_blocks(Attention args, global const float* restrict 
   }
 }
 
-// In each channel, adds weights * others to the sums of the own positions. It waits for the weights to be written.
+// In each channel, adds weights * others to the sums of the own positions. Its first barrier waits for the weights.
 static inline void add_block(Attention args, local const float4* weights, global const float* restrict others,
                              uint block, local float4* stage, float4 sums[][2]) {
   enum { kQuads = LINES * STAGE / 4, kLoads = (kQuads + ITEMS - 1) / ITEMS };
@@ -148,17 +148,17 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
   }
   float4 sums[HEAD_ROWS][2];
   load_sums(args, outputs + head.outputs, own, args.hop == 0, sums);
-  const Span keys = in_sight(span_at(args.hop, args), own, kAttentionBlock, 1, false, args);
+  const Span keys = visible_part(span_at(args.hop, args), own, kAttentionBlock, 1, false, args);
   for (uint block = keys.first; block < keys.end; block += kAttentionBlock) {
     float4 scores[OTHER_ROWS][2];
     multiply_blocks(args, operands + head.queries, own, operands + head.keys, block, stage, scores);
 #pragma unroll
     for (uint j = 0; j < 2; ++j) {
-      const Sight sight = sight_from(own + 4 * own_quad(j), false, args);
+      const Visible visible = visible_from(own + 4 * own_quad(j), false, args);
       float4 most = splat(HIDDEN_SCORE);
 #pragma unroll
       for (uint i = 0; i < OTHER_ROWS; ++i) {
-        scores[i][j] = if_seen(scores[i][j], block + other_row(i), sight);
+        scores[i][j] = masked(scores[i][j], block + other_row(i), visible);
         most = larger(most, scores[i][j]);
       }
       weights[item_row() * WEIGHT_PITCH + own_quad(j)] = most;
@@ -212,7 +212,7 @@ static inline local float4* weight_at(local float4* weights, uint i, uint j) {
   return weights + other_row(i) * WEIGHT_PITCH + own_quad(j);
 }
 
-// Makes the rows of `weights` its columns. All work-items must have written theirs.
+// Transposes `weights` in place. All work-items must have written theirs.
 static inline void transpose_weights(local float4* weights) {
   float4 rows[OTHER_ROWS][2];
 #pragma unroll
@@ -241,10 +241,10 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
   const uint number = launch.first + get_group_id(0);
   const Head head = head_at(number % args.all_heads, args);
   const Span keys = span_at(number / args.all_heads, args);
-  global const float* pulls = gradient + head.outputs;
+  global const float* of_outputs = gradient + head.outputs;
   Word magnitudes = splat_word(0);
   for (uint own = keys.first; own < keys.end; own += kAttentionBlock) {
-    const Span queries = in_sight(span_met(own, true, args), own, kAttentionBlock, kAttentionBlock, true, args);
+    const Span queries = visible_part(span_met(own, true, args), own, kAttentionBlock, kAttentionBlock, true, args);
     if (queries.first >= queries.end) break;
     float4 key_sums[HEAD_ROWS][2];
     float4 value_sums[HEAD_ROWS][2];
@@ -255,13 +255,13 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
       multiply_blocks(args, operands + head.keys, own, operands + head.queries, block, stage, products);
 #pragma unroll
       for (uint n = 0; n < 2 * OTHER_ROWS; ++n) {
-        const Sight sight = sight_from(own + 4 * own_quad(n % 2), true, args);
+        const Visible visible = visible_from(own + 4 * own_quad(n % 2), true, args);
         *weight_at(weights, n / 2, n % 2) =
-            power_of_two(if_seen(products[n / 2][n % 2], block + other_row(n / 2), sight) -
+            power_of_two(masked(products[n / 2][n % 2], block + other_row(n / 2), visible) -
                          of_query(args, log_totals + head.statistics, block, n / 2));
       }
-      add_block(args, weights, pulls, block, stage, value_sums);
-      multiply_blocks(args, operands + head.values, own, pulls, block, stage, products);
+      add_block(args, weights, of_outputs, block, stage, value_sums);
+      multiply_blocks(args, operands + head.values, own, of_outputs, block, stage, products);
 #pragma unroll
       for (uint n = 0; n < 2 * OTHER_ROWS; ++n) {
         local float4* weight = weight_at(weights, n / 2, n % 2);

@@ -1,4 +1,4 @@
-// The functions of one value, and their gradients. Fusion moves most ReLUs into the kernel before them.
+// The activation functions, and their gradients. Fusion moves most ReLUs into the kernel before them.
 
 static inline float slope_at(uint at, Activation args, global const float* state) {
   return args.function == kLearnedRectifier ? state[args.slopes + quotient(at, args.channel_length)] : args.slope;

@@ -1,4 +1,4 @@
-// Copies a batch of samples into columns. One lane each.
+// Copies samples into the columns of a batch, and standardises them. A lane does one value.
 //
 // `bytes` and `floats` are the same buffer. `table` holds the value of each byte, and then the mean and the inverse
 // deviation of each channel.
@@ -14,8 +14,8 @@ SCALAR_KERNEL void gather(Launch launch, Gather args, global Status* status, glo
     const ulong from = widened(order[launch.position + column]) * args.rows + row;
     value = floored(args.are_bytes != 0 ? table[bytes[from]] : floats[from]);
     if (args.standardizes != 0) {
-      const uint facts = kByteLevels + 2 * quotient(row, args.pixels);
-      value = (value - table[facts]) * table[facts + 1];
+      const uint stats = kByteLevels + 2 * quotient(row, args.pixels);
+      value = (value - table[stats]) * table[stats + 1];
     }
   }
   out[at] = checked_and_floored(value, launch, status);

@@ -54,7 +54,7 @@ SCALAR_KERNEL void find_tokens(Launch launch, Lookup args, global Status* status
   starts[token] = lower_bound_of(to_real(token), 0, args.places.value, tokens, sorted);
 }
 
-static inline uint end_of_run(uint index, Lookup args) { return (quotient(index, args.run) + 1) * args.run.value; }
+static inline uint end_of_piece(uint index, Lookup args) { return (quotient(index, args.run) + 1) * args.run.value; }
 
 // The sorted places are cut at each new token, and at each multiple of `run`. Lane (index, channel) adds up the piece
 // that begins at its index, if one does.
@@ -66,7 +66,7 @@ SCALAR_KERNEL void sum_pieces(Launch launch, Lookup args, global Status* status,
   const uint first = quotient(at, args.channels);
   const uint token = to_whole(tokens[sorted[first]]);
   if (first != starts[token] && rest_of(first, args.run) != 0) return;
-  const uint end = min(starts[token + 1], end_of_run(first, args));
+  const uint end = min(starts[token + 1], end_of_piece(first, args));
   float sum = 0;
   UNROLLED_BY_8
   for (uint i = first; i < end; ++i) sum += gradient[rest_of(at, args.channels) * args.places.value + sorted[i]];
@@ -81,7 +81,7 @@ SCALAR_KERNEL void token_gradients(Launch launch, Lookup args, global Status* st
   const uint token = quotient(at, args.channels);
   const uint channel = rest_of(at, args.channels);
   float sum = 0;
-  for (uint i = starts[token]; i < starts[token + 1]; i = end_of_run(i, args))
+  for (uint i = starts[token]; i < starts[token + 1]; i = end_of_piece(i, args))
     sum += sums[i * args.channels.value + channel];
   gradients[args.offset + channel * args.pitch + token] = checked_and_floored(sum, launch, status);
 }

@@ -1,11 +1,11 @@
-// Layers that treat each value by a random number of its own.
+// Dropout and noise, which draw a random number for each value.
 
 static inline RandomWords random_at(uint at, Noise args, Launch launch) {
   const Coordinates own = coordinates_at(at, args.layout);
   return philox(args.stream, launch.draw, own.row, own.sample);
 }
 
-// Its own backward pass too: the same draw drops the same values.
+// It is also its own backward pass: the same draw drops the same values.
 VECTOR_KERNEL void drop(Launch launch, Noise args, global Status* status, global const float* in, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;

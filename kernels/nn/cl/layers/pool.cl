@@ -6,7 +6,7 @@ static inline Real share_of_window(Pool args) {
                                         : reciprocal(to_real(splat_word(args.window_height * args.window_width)));
 }
 
-// `winners` takes the place of the largest value in each window.
+// A max-pool stores in `winners` where in each window its largest value lies.
 VECTOR_KERNEL void pool(Launch launch, Pool args, global Status* status, global const float* in, global float* winners,
                         global float* out) {
   const uint at = first_lane(launch);
@@ -61,7 +61,7 @@ VECTOR_KERNEL void pool_backward(Launch launch, Pool args, global Status* status
         const uint place =
             (padded_y - y * args.stride_y.value) * args.window_width + padded_x - x * args.stride_x.value;
         term = load(winners, window) == to_real(splat_word(place)) ? term : splat(0);
-        term = sloped(term, load(pooled, window), args.slope);  // a winner's value is its window's
+        term = sloped(term, load(pooled, window), args.slope);  // the pooled value has the winner's sign
       }
       sum += term;
     }

@@ -7,8 +7,8 @@ SCALAR_KERNEL void cross_entropy(Launch launch, Score args, global Status* statu
   const uint columns = args.columns.value;
   const Real label = column < launch.live ? labels[order[launch.position + column]] : 0;
   const Real share = if_live(reciprocal(to_real(splat_word(launch.live))), column, launch);
-  const Verdict verdict = softmax_loss(outputs + column, args.rows, columns, label, share, gradient + column);
-  store(checked_and_floored(if_live(verdict.loss, column, launch), launch, status), scores,
+  const SoftmaxScore score = softmax_loss(outputs + column, args.rows, columns, label, share, gradient + column);
+  store(checked_and_floored(if_live(score.loss, column, launch), launch, status), scores,
         launch.slot + kLossRow * columns + column);
-  store(verdict.hit, scores, launch.slot + kHitRow * columns + column);
+  store(score.hit, scores, launch.slot + kHitRow * columns + column);
 }

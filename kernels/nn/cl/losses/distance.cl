@@ -19,11 +19,12 @@ VECTOR_KERNEL void measure_distance(Launch launch, Score args, global Status* st
     absolute_sum += absolute(error);
     squared_sum = fma(error, error, squared_sum);
     if (args.has_dissimilarity != 0) dissimilarity_sum += load(dissimilarity, index);
-    const Real pull = error > 0.0F   ? splat(args.absolute_weight)
-                      : error < 0.0F ? splat(-args.absolute_weight)
-                                     : splat(0);
-    store(checked_and_floored(times_plus(error, splat(2 * args.squared_weight), pull) * per_value, launch, status),
-          gradient, index);
+    const Real of_absolute = error > 0.0F   ? splat(args.absolute_weight)
+                             : error < 0.0F ? splat(-args.absolute_weight)
+                                            : splat(0);
+    store(
+        checked_and_floored(times_plus(error, splat(2 * args.squared_weight), of_absolute) * per_value, launch, status),
+        gradient, index);
   }
   const uint to = group * kScoreRows * columns + column;
   store(absolute_sum, sums, to + kAbsoluteErrorRow * columns);

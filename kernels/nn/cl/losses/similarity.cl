@@ -104,7 +104,7 @@ VECTOR_KERNEL void compare_windows(Launch launch, Similarity args, global Status
   }
 }
 
-// One lane for each value of `slopes`.
+// The transpose of the blur down, for the gradient. One lane for each value of `slopes`.
 VECTOR_KERNEL void spread_up(Launch launch, Similarity args, global Status* status, global const float* windows,
                              global const float* slopes, global float* spread) {
   const uint at = first_lane(launch);
@@ -119,7 +119,7 @@ VECTOR_KERNEL void spread_up(Launch launch, Similarity args, global Status* stat
   store(checked_and_floored(sum, launch, status), spread, at);
 }
 
-// Adds to `gradient`.
+// The transpose of the blur across. It adds the similarity's gradient to `gradient`.
 VECTOR_KERNEL void spread_across(Launch launch, Similarity args, global Status* status, global const float* windows,
                                  global const float* spread, global const float* outputs, global const float* targets,
                                  global float* gradient) {

@@ -3,11 +3,11 @@
 typedef struct {
   Real loss;
   Real hit;  // 1 if the first largest output is the label's
-} Verdict;
+} SoftmaxScore;
 
 // Also writes the gradient of `share` times the loss.
-static inline Verdict softmax_loss(global const float* restrict outputs, uint classes, uint stride, Real label,
-                                   Real share, global float* restrict gradient) {
+static inline SoftmaxScore softmax_loss(global const float* restrict outputs, uint classes, uint stride, Real label,
+                                        Real share, global float* restrict gradient) {
   Real largest = load(outputs, 0);
   Real guess = splat(0);
   Real of_label = splat(0);
@@ -27,6 +27,6 @@ static inline Verdict softmax_loss(global const float* restrict outputs, uint cl
     const Real wanted = to_real(splat_word(row)) == label ? splat(1) : splat(0);
     store(times(probability - wanted, share), gradient, row * stride);
   }
-  const Verdict verdict = {logarithm(total) + (largest - of_label), guess == label ? splat(1) : splat(0)};
-  return verdict;
+  const SoftmaxScore score = {logarithm(total) + (largest - of_label), guess == label ? splat(1) : splat(0)};
+  return score;
 }

@@ -1,6 +1,6 @@
 // Nothing but fma, on independent chains in registers: what a matrix product is measured against.
 //
-// Defines  PEAK_LANES: of a vector. CHAINS. STEPS: the fma of each chain in one turn of the loop.
+// Defines  PEAK_LANES: of a vector. CHAINS. STEPS: the fma of each chain in one iteration of the loop.
 #if PEAK_LANES == 1
 typedef float Chain;
 #define AS_INTEGERS as_int

@@ -2,7 +2,7 @@
 //
 // `sums` is indexed [i / kChannelLanes][channel][which sum][i % kChannelLanes], ready for reduce_parts().
 VECTOR_KERNEL void channel_sums(Launch launch, ChannelSums args, global Status* status, global const float* in,
-                                global const float* gradient, global const float* facts, global float* sums) {
+                                global const float* gradient, global const float* stats, global float* sums) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint channel = quotient(at, args.lanes);
@@ -10,7 +10,7 @@ VECTOR_KERNEL void channel_sums(Launch launch, ChannelSums args, global Status* 
   const uint start = channel * args.channel_length;
   float centre = 0;
   if (args.terms == kSpreadSums) centre = in[start];
-  if (args.terms == kNormSums) centre = facts[channel * kNormFacts + kMean];
+  if (args.terms == kNormSums) centre = stats[channel * kNormStats + kMean];
 
   const uint turns = turns_from(lane, args.channel_length, args.lanes);
   Real plain = splat(0);

@@ -8,10 +8,10 @@ static inline float channel_total(uint channel, uint which, global const float* 
   return checked_and_floored(total, launch, status);
 }
 
-// The batch's statistics go where the running ones have their gradients: update() takes them from there.
+// It stores the batch's mean and variance in place of the running statistics' gradients, where update() finds them.
 SCALAR_KERNEL void norm_statistics(Launch launch, Norm args, global Status* status, global const float* state,
                                    global const float* in, global const float* sums, global float* gradients,
-                                   global float* all_facts) {
+                                   global float* all_stats) {
   const uint channel = first_lane(launch);
   if (channel >= launch.end) return;
   float mean = state[args.running_mean + channel];
@@ -26,27 +26,27 @@ SCALAR_KERNEL void norm_statistics(Launch launch, Norm args, global Status* stat
     gradients[args.running_variance + channel] =
         checked_and_floored(variance * divided(to_real(count), to_real(max(count - 1, 1U))), launch, status);
   }
-  global float* facts = all_facts + channel * kNormFacts;
-  facts[kMean] = mean;
-  facts[kInverseDeviation] = floored(inverse_root(variance + 1e-5F));
-  facts[kScale] = checked_and_floored(state[args.weight + channel] * facts[kInverseDeviation], launch, status);
-  facts[kMeanGradient] = 0;
-  facts[kTilt] = 0;
+  global float* stats = all_stats + channel * kNormStats;
+  stats[kMean] = mean;
+  stats[kInverseDeviation] = floored(inverse_root(variance + 1e-5F));
+  stats[kScale] = checked_and_floored(state[args.weight + channel] * stats[kInverseDeviation], launch, status);
+  stats[kMeanGradient] = 0;
+  stats[kProjection] = 0;
 }
 
 SCALAR_KERNEL void norm_gradients(Launch launch, Norm args, global Status* status, global const float* sums,
-                                  global float* gradients, global float* all_facts) {
+                                  global float* gradients, global float* all_stats) {
   const uint channel = first_lane(launch);
   if (channel >= launch.end) return;
-  global float* facts = all_facts + channel * kNormFacts;
+  global float* stats = all_stats + channel * kNormStats;
   const float count = to_real(launch.live * args.pixels);
   const float of_bias = channel_total(channel, 0, sums, launch, status);
   const float of_weight =
-      checked_and_floored(channel_total(channel, 1, sums, launch, status) * facts[kInverseDeviation], launch, status);
+      checked_and_floored(channel_total(channel, 1, sums, launch, status) * stats[kInverseDeviation], launch, status);
   gradients[args.bias + channel] = of_bias;
   gradients[args.weight + channel] = of_weight;
-  facts[kMeanGradient] = divided(of_bias, count);
-  facts[kTilt] = checked_and_floored(divided(of_weight, count) * facts[kInverseDeviation], launch, status);
+  stats[kMeanGradient] = divided(of_bias, count);
+  stats[kProjection] = checked_and_floored(divided(of_weight, count) * stats[kInverseDeviation], launch, status);
 }
 
 SCALAR_KERNEL void slope_gradients(Launch launch, Activation args, global Status* status, global const float* sums,
@@ -64,7 +64,7 @@ SCALAR_KERNEL void slice_norm_gradients(Launch launch, SliceNorm args, global St
   if (args.has_bias != 0) gradients[args.bias + channel] = channel_total(channel, 0, sums, launch, status);
 }
 
-// Here a lane is an entry of the weights, which has only one sum.
+// For a grouped convolution. Here a lane is one weight, which has one sum and not two.
 SCALAR_KERNEL void grouped_gradients(Launch launch, Grouped args, global Status* status, global const float* sums,
                                      global float* gradients) {
   const uint entry = first_lane(launch);

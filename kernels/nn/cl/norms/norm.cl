@@ -1,25 +1,27 @@
-// Batch norm, once norm_statistics has found each channel's mean and scale: its `facts`.
+// Batch norm, once norm_statistics has found each channel's mean and scale, which are among its `stats`.
 
 VECTOR_KERNEL void normalize_batch(Launch launch, Norm args, global Status* status, global const float* state,
-                                   global const float* all_facts, global const float* in, global float* out) {
+                                   global const float* all_stats, global const float* in, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint channel = quotient(at, args.channel_length);
-  global const float* facts = all_facts + channel * kNormFacts;
-  const Real y = fma(load(in, at) - facts[kMean], splat(facts[kScale]), splat(state[args.bias + channel]));
+  global const float* stats = all_stats + channel * kNormStats;
+  const Real y = fma(load(in, at) - stats[kMean], splat(stats[kScale]), splat(state[args.bias + channel]));
   const Real value = checked_and_floored(if_live(y, rest_of(at, args.columns), launch), launch, status);
   store(sloped(value, value, args.slope), out, at);
 }
 
-// dx = scale * (dy - mean(dy) - tilt * (x - mean)), where tilt = mean(dy * (x - mean)) / (variance + epsilon).
-VECTOR_KERNEL void normalize_backward(Launch launch, Norm args, global Status* status, global const float* all_facts,
+// dx = scale * (dy - mean(dy) - projection * (x - mean)),
+// where projection = mean(dy * (x - mean)) / (variance + epsilon).
+VECTOR_KERNEL void normalize_backward(Launch launch, Norm args, global Status* status, global const float* all_stats,
                                       global const float* in, global const float* gradient, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  global const float* facts = all_facts + quotient(at, args.channel_length) * kNormFacts;
+  global const float* stats = all_stats + quotient(at, args.channel_length) * kNormStats;
   const Real x = load(in, at);
-  const Real centred = times_plus(x - facts[kMean], splat(-facts[kTilt]), load(gradient, at) - facts[kMeanGradient]);
+  const Real centred =
+      times_plus(x - stats[kMean], splat(-stats[kProjection]), load(gradient, at) - stats[kMeanGradient]);
   const Real value =
-      checked_and_floored(if_live(centred * facts[kScale], rest_of(at, args.columns), launch), launch, status);
+      checked_and_floored(if_live(centred * stats[kScale], rest_of(at, args.columns), launch), launch, status);
   store(sloped(value, x, args.slope), out, at);
 }

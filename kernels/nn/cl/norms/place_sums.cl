@@ -1,6 +1,6 @@
 // channel_sums() of kPlainSums, for a batch with its positions last. The sums and their order are the same.
 SCALAR_KERNEL void place_sums(Launch launch, ChannelSums args, global Status* status, global const float* in,
-                              global const float* gradient, global const float* facts, global float* sums) {
+                              global const float* gradient, global const float* stats, global float* sums) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint channel = quotient(at, args.lanes);

@@ -1,4 +1,4 @@
-// Layer norm and group norm. `facts` has two rows, with a column for each slice: forward its mean and its inverse
+// Layer norm and group norm. `stats` has two rows, with a column for each slice: forward its mean and its inverse
 // deviation, and backward the means of g and of g * z. Here z is the normalised value, and g its gradient.
 
 static inline uint first_of_slice(uint slice, SliceNorm args) {
@@ -46,8 +46,8 @@ VECTOR_KERNEL void slice_sums(Launch launch, SliceNorm args, global Status* stat
 }
 
 // Forward, it joins the parts by their means, so an outlier costs no precision.
-VECTOR_KERNEL void slice_facts(Launch launch, SliceNorm args, global Status* status, global const float* sums,
-                               global float* facts) {
+VECTOR_KERNEL void slice_stats(Launch launch, SliceNorm args, global Status* status, global const float* sums,
+                               global float* stats) {
   const uint slice = first_lane(launch);
   if (slice >= launch.end) return;
   const bool is_forward = args.is_backward == 0;
@@ -69,18 +69,18 @@ VECTOR_KERNEL void slice_facts(Launch launch, SliceNorm args, global Status* sta
     second = fma(times(distance, distance), to_real(splat_word(turns_from(part, args.rows.value, args.parts))), second);
   }
   second = checked_and_floored(second * per_row, launch, status);
-  store(mean, facts, slice);
-  store(is_forward ? floored(inverse_root(second + 1e-5F)) : second, facts, args.slices.value + slice);
+  store(mean, stats, slice);
+  store(is_forward ? floored(inverse_root(second + 1e-5F)) : second, stats, args.slices.value + slice);
 }
 
 VECTOR_KERNEL void normalize_slices(Launch launch, SliceNorm args, global Status* status, global const float* state,
-                                    global const float* facts, global const float* in, global float* normalized,
+                                    global const float* stats, global const float* in, global float* normalized,
                                     global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint slice = slice_at(at, args);
   const uint channel = quotient(at, args.channel_length);
-  const Real z = times(load(in, at) - load(facts, slice), load(facts, args.slices.value + slice));
+  const Real z = times(load(in, at) - load(stats, slice), load(stats, args.slices.value + slice));
   const float bias = args.has_bias != 0 ? state[args.bias + channel] : 0;
   store(z, normalized, at);
   store(checked_and_floored(fma(z, splat(state[args.weight + channel]), splat(bias)), launch, status), out, at);
@@ -88,8 +88,8 @@ VECTOR_KERNEL void normalize_slices(Launch launch, SliceNorm args, global Status
 
 // dx = (g - mean(g) - z * mean(g * z)) / deviation
 VECTOR_KERNEL void normalize_slices_backward(Launch launch, SliceNorm args, global Status* status,
-                                             global const float* state, global const float* forward_facts,
-                                             global const float* facts, global const float* normalized,
+                                             global const float* state, global const float* forward_stats,
+                                             global const float* stats, global const float* normalized,
                                              global const float* gradient, global const float* addend,
                                              global float* out) {
   const uint at = first_lane(launch);
@@ -97,7 +97,7 @@ VECTOR_KERNEL void normalize_slices_backward(Launch launch, SliceNorm args, glob
   const uint slice = slice_at(at, args);
   const Real g = times(load(gradient, at), splat(state[args.weight + quotient(at, args.channel_length)]));
   const Real centred =
-      times_plus(-load(normalized, at), load(facts, args.slices.value + slice), g - load(facts, slice));
-  const Real value = times(centred, load(forward_facts, args.slices.value + slice));
+      times_plus(-load(normalized, at), load(stats, args.slices.value + slice), g - load(stats, slice));
+  const Real value = times(centred, load(forward_stats, args.slices.value + slice));
   store(checked_and_floored(args.has_addend != 0 ? load(addend, at) + value : value, launch, status), out, at);
 }

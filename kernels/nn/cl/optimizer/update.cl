@@ -18,7 +18,7 @@ static inline Real add_to_velocity(Real value, Update args, global float* state,
   return velocity;
 }
 
-// What the parameter loses, for each unit of the rate.
+// Updates the moments, and gives the direction: the parameter then moves by -rate times that.
 static inline Real descent(Real gradient, Update args, global float* state, uint at, Launch launch,
                            global Status* status) {
   const uint first = args.first + at;
@@ -56,6 +56,7 @@ VECTOR_KERNEL void square_sums(Launch launch, Clip args, global Status* status, 
   store(sum, sums, lane);
 }
 
+// Past the trained values, the "gradient" is a batch's statistic, and the running one moves a tenth of the way to it.
 VECTOR_KERNEL void update(Launch launch, Update args, global Status* status, global const float* clip_factor,
                           global const float* gradients, global float* state) {
   const uint at = args.begin + first_lane(launch);

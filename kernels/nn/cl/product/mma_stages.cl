@@ -1,5 +1,5 @@
-// How the operands of product_mma.cl reach local memory. While the warps multiply one stage of A and B there, the next
-// stages are on their way.
+// The pipeline that copies the operands of product_mma.cl into local memory. A stage is STAGE_DEPTH words of k, of a
+// tile's A and B. While the warps multiply one stage, the copies of the next are in flight.
 //
 // Defines  TILE_ROWS, TILE_COLUMNS. ITEM_ROWS, ITEM_COLUMNS (8): the sums of a work-item. STAGES. LANES is 4.
 // Blocks   A line is a row of A or a column of B. A warp takes blocks of 32 lines: two of B, and one or two of A.
@@ -18,9 +18,9 @@ static inline uint first_row_block(void) { return get_local_id(0) / 32 / WARPS_A
 static inline uint first_column_block(void) { return get_local_id(0) / 32 % WARPS_ACROSS * COLUMN_BLOCKS; }
 
 // Where a quad lies in a stage. Both layouts swizzle the quads, so that a warp's reads have no bank conflict.
-// An operand that lies along k has a slot of four quads for each line: line 4g + j of a block has the slot 8j + g.
+// An operand that is contiguous in k has a slot of four quads for each line: line 4g + j of a block has slot 8j + g.
 static inline uint place_along_k(uint slot, uint quad) { return 4 * slot + (quad ^ slot / 2 % 4); }
-// The others have a quad for each word and four lines.
+// The other operands have a quad for each word of k and each four lines.
 static inline uint place_across_k(uint word, uint quad, uint width) {
   return word * (width / 4) + (quad ^ word % 4 * 2);
 }
@@ -31,8 +31,8 @@ static inline int index_of(Product args, Tile tile, bool is_a, uint line, uint k
   return exists ? index : NOWHERE;
 }
 
-// Where a work-item's next quads of one operand come from. Along k each is of another line. Across k they are words
-// that follow one another, and the first index serves for all, since segments are multiples of four words.
+// The global indexes of the quads that a work-item copies next. If the operand is contiguous along k, each quad is of
+// another line. If not, they are of consecutive k in one segment, so the first index gives them all.
 #define MOST_COPIES 4
 typedef struct {
   int index[MOST_COPIES];
@@ -56,7 +56,7 @@ static inline Source source_at(Product args, Tile tile, bool is_a, uint k) {
   return source;
 }
 
-// Gives the source of the next stage, if that is of the same segment.
+// Starts a work-item's copies for one stage. Gives the next stage's source, which holds within the same segment.
 static inline Source copy_operand(Source source, bool is_a, uint stride, global const float* values,
                                   local uint4* stage) {
   const uint width = width_of(is_a);
@@ -79,12 +79,12 @@ static inline Source copy_operand(Source source, bool is_a, uint stride, global 
 typedef struct {
   uint k;
   uint segment_end;  // the sources hold for stages that end before it
-  uint stages;       // that have been asked for, and not yet multiplied
+  uint stages;       // that have been prefetched, and not yet multiplied
   Source a;
   Source b;
 } Progress;
 
-// Past the end of the sum, the sources give zeros.
+// Computes the sources anew at the start of a segment. Past the end of the sum they give zeros.
 static inline void find_sources(Product args, Tile tile, Progress* at) {
   if (at->k + STAGE_DEPTH <= at->segment_end) return;
   at->k = past_padding(args, tile, TILE_COLUMNS, at->k);
@@ -93,8 +93,8 @@ static inline void find_sources(Product args, Tile tile, Progress* at) {
   at->b = source_at(args, tile, false, at->k);
 }
 
-static inline void ask_for_stage(Product args, Tile tile, Progress* at, global const float* a, global const float* b,
-                                 local uint4* stage) {
+static inline void prefetch_stage(Product args, Tile tile, Progress* at, global const float* a, global const float* b,
+                                  local uint4* stage) {
   at->a = copy_operand(at->a, true, a_stride(args), a, stage);
   at->b = copy_operand(at->b, false, b_stride(args), b, stage + 4 * TILE_ROWS);
   end_batch_of_copies();

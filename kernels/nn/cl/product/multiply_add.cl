@@ -1,5 +1,5 @@
 // One term of a product's sums: sum + a * b. In an integer product, a and b hold four bytes each, and the sum is a
-// whole number. All three are the bits of floats, which are only ever moved.
+// whole number. All three are the bits of floats, and no float operation touches them.
 //
 // Defines  INTEGER: 0 or 1. At most one of NVIDIA_DOT, AMD_DOT, INTEL_DOT and UNPACKS.
 #if !INTEGER

@@ -32,9 +32,9 @@ typedef struct {
   uint8 columns[COLUMN_BLOCKS];
 } Fragments;
 
-// The words of an operand that lies across k must move to neighbouring registers. NVIDIA's compiler would repeat a
-// plain move for every product that uses them, so a zero that it cannot see is added. It would also leave a loop over
-// the blocks rolled, with the fragments in memory.
+// mma wants its operands in neighbouring registers. NVIDIA's compiler would repeat that move for every use, so we add a
+// zero that it cannot see, which makes it keep the moved words. The blocks are written out, because it would leave a
+// loop over them rolled, with the fragments in memory.
 static inline Fragments fragments_of(local const uint4* stage, uint part, uint zero) {
   const uint8 of_columns = lies_along_k(false) ? 0 : zero;
   const uint8 of_rows = lies_along_k(true) ? 0 : zero;
@@ -137,14 +137,14 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(
 #pragma unroll
   for (uint stage = 0; stage < STAGES - 1; ++stage) {
     find_sources(args, tile, &at);
-    ask_for_stage(args, tile, &at, a + args.a_offset, b, stages[stage]);
+    prefetch_stage(args, tile, &at, a + args.a_offset, b, stages[stage]);
   }
 #pragma unroll 1
   for (uint stage = 0, spare = STAGES - 1; at.stages != 0; --at.stages) {
     find_sources(args, tile, &at);
     wait_for_all_but_newest_batches();
     barrier(CLK_LOCAL_MEM_FENCE);
-    ask_for_stage(args, tile, &at, a + args.a_offset, b, stages[spare]);
+    prefetch_stage(args, tile, &at, a + args.a_offset, b, stages[spare]);
     const Fragments first = fragments_of(stages[stage], 0, launch.end >> 31);
     const Fragments second = fragments_of(stages[stage], 1, launch.end >> 31);
     multiply(first, sums);
@@ -155,7 +155,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(
     stage = stage == STAGES - 1 ? 0 : stage + 1;
   }
 
-  // Each call is compiled for what its branch knows.
+  // Each branch passes a constant action, so that the inlined store has no test of it.
   Word largest = splat_word(0);
   const Epilogue epilogue = args.epilogue;
   if (epilogue.action == kKeepRaw) {

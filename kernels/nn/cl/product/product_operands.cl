@@ -1,4 +1,4 @@
-// Where the entries of a product's matrices are. Nothing is ever copied out into columns of patches.
+// Indexes for the product C = A B, summed over k. A convolution is an implicit GEMM: no matrix of patches is stored.
 //
 // Invariant  Each entry of C is one chain of fma over k, from 0 and in order, within one part. A term whose operand
 //            is padding changes no bit, so a kernel may add it or skip it.
@@ -12,7 +12,7 @@
 // An entry of A in the row that sums the biases' gradient.
 #define ONE (INTEGER ? 0x1.020202p-125F : 1.0F)  // the first has the bits 0x01010101
 
-// The index of a zero. It stays negative through the strides of any segment.
+// The index that stands for an entry of 0, such as padding. It stays negative through the strides of any segment.
 #define NOWHERE (-0x7FFFFFFF)
 
 // The value of the image that a tap sees from a place, which is (y, x, sample).
@@ -78,7 +78,7 @@ typedef struct {
   uint c_offset;
 } Tile;
 
-// Tiles go down first, so that neighbours share their part of B.
+// Tiles are numbered down the rows first, so that neighbours read the same columns of B.
 static inline Tile tile_at(uint number, Product args, uint rows, uint tile_rows, uint tile_columns) {
   const uint down = (rows + tile_rows - 1) / tile_rows;
   const uint across = (args.columns + tile_columns - 1) / tile_columns;
@@ -88,14 +88,14 @@ static inline Tile tile_at(uint number, Product args, uint rows, uint tile_rows,
   return tile;
 }
 
-// A tile within one pixel has nothing to add for a tap that lies outside the image.
+// Gives the next k that has work. A tile within one pixel skips the taps that fall outside the image.
 static inline uint past_padding(Product args, Tile tile, uint tile_columns, uint k) {
   if (WEIGHT_GRADIENT || rest_of(tile.column, args.samples) + tile_columns > args.samples.value) return k;
   while (k < tile.end && b_index(args, k, tile.column) < 0) k = segment_end(args, k);
   return k;
 }
 
-// Applies the epilogue, and stores. A sum outside C counts as a 0 at its first entry, and is not stored.
+// Applies the epilogue, and stores. A sum outside C is treated as a 0 at C's first entry, and is not stored.
 static inline void store_entries(Real sums, Product args, Tile tile, uint row, uint column, bool is_inside,
                                  global const float* extra, global const float* maxima, global float* c,
                                  Word* largest) {

@@ -1,5 +1,5 @@
-// The core of a matrix product for GPUs. A slice of work-items sums one part of one tile, from slabs of A and B in
-// local memory. While it multiplies one pair of slabs, the next is on its way into registers.
+// The core of a matrix product for GPUs. A slice, which is all or part of a work-group, sums one part of one tile.
+// It multiplies slabs of A and B in local memory, while it prefetches the next slabs into registers.
 //
 // Defines  TILE_ROWS, TILE_COLUMNS: of a slice. ITEM_ROWS, ITEM_COLUMNS: of a work-item, in blocks of 4 by 4.
 //          SLAB_DEPTH: values of k in a slab. SLICES: in a work-group. ZIGZAG: 0 or 1. LANES is 4.
@@ -56,6 +56,7 @@ static inline Quad quad_of(uint load, uint width, bool along_k) {
 
 static inline float4 fetch(global const float* values, int index) { return index < 0 ? splat(0) : load(values, index); }
 
+// Stores a fetched quad in a slab, transposed if it lay along k.
 static inline void stash(float4 entries, local float4* slab, uint load, uint width, bool along_k) {
   const Quad quad = quad_of(load, width, along_k);
   if (!quad.exists) return;
@@ -173,7 +174,7 @@ static inline void add_bias_sums(local const float4* b_slab, float4* sums) {
   }
 }
 
-// All slices of a work-group take the same number of turns, so each goes `length` deep, with zeros beyond its end.
+// All slices of a work-group must pass the same barriers, so each sums `length` terms, with zeros beyond its end.
 static inline void add_part(Product args, Tile tile, uint length, global const float* restrict a,
                             global const float* restrict b, local float4* slabs, float4 sums[][ITEM_COLUMNS / 4],
                             bool sums_bias, float4* bias_sums) {

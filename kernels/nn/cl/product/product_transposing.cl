@@ -7,7 +7,7 @@
 #define VECTORS (TILE_COLUMNS / LANES)
 #define SLAB_VECTORS (LANES == 16 ? 8 : 16)
 
-// Each shuffle moves the lowest bit of a value's place in the square to the top.
+// Transposes LANES x LANES values. Each shuffle moves the lowest bit of a value's index to the top.
 static inline void transpose(Real* square) {
 #pragma unroll
   for (uint shuffle = 1; shuffle < LANES; shuffle *= 2) {

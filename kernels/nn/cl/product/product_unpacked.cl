@@ -1,8 +1,8 @@
 // An integer product for GPUs that have no instruction for it. It multiplies the bytes as floats, which hold a sum of
-// 1,024 such products exactly. After each stretch of that length, the sums are added to whole numbers that rest in C.
+// 1,024 such products exactly. After each stretch of that length, the sums are added to integer totals kept in C.
 #define EXACT_WORDS 256
 
-// Gives the bits of the total so far.
+// Adds a stretch's sums to the integer totals, and gives the bits of those.
 static inline float4 carried(float4 sums, Product args, Tile tile, uint row, uint column, bool is_inside, bool is_first,
                              global float* c) {
   if (!is_inside) return splat(0);

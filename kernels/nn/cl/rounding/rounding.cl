@@ -60,13 +60,13 @@ static inline Word scrambled(Word word) {
 // A little less than 1 / scale, so that no value rounds past 127.
 static inline Real inverse_scale(Real maximum) { return reciprocal(larger(maximum, splat(0x1p-40F))) * 126.9999F; }
 
-// Adding 384 leaves 128 plus the value in the low 23 bits, with 15 of them behind the point. `noise` is added to those
-// 15, and they are cut off. The result's low byte is the rounded value.
+// Gives floor(value * factor + noise / 2^15) in the low byte. Adding 384 makes the float's mantissa a fixed-point
+// number with 15 bits of fraction, so the rest is integer arithmetic.
 static inline Word quantized(Real value, Real factor, Word noise) {
   return (bits_of(fma(value, factor, splat(384))) + noise + (128U << 15)) >> 15;
 }
 
-// A lane takes four rows of one column.
+// Rounds four rows of one column, into each form that the flags ask for.
 static inline void round_lane(uint at, Launch launch, Rounding args, global Status* status, global const float* in,
                               global const float* maxima, global uchar* signs, global uchar* lines,
                               global float* quads) {
@@ -101,7 +101,7 @@ static inline void round_lane(uint at, Launch launch, Rounding args, global Stat
   Word positive = splat_word(0);
   UNROLLED
   for (uint i = 0; i < 4; ++i) {
-    Word noise = splat_word(0x40004000U);  // a half in each half: to the nearest
+    Word noise = splat_word(0x40004000U);  // 2^14 for each form, which rounds to the nearest
     if ((args.flags & kRoundsAtRandom) != 0) noise = scrambled(counter + (first_line + i) * args.columns);
     packed |= (quantized(values[i], column_factors, noise & 0x7FFFU) & 0xFFU) << 8 * i;
     positive |= values[i] > 0.0F ? splat_word(1U << i) : splat_word(0);
@@ -121,7 +121,7 @@ VECTOR_KERNEL void round_matrix(Launch launch, Rounding args, global Status* sta
   if (at < launch.end) round_lane(at, launch, args, status, in, maxima, signs, lines, quads);
 }
 
-// The weights that have this lane of the launch `which`.
+// Finds by bisection the listed matrix that this lane belongs to. `which` is kMeasuringLanes or kRoundingLanes.
 static inline global const ListedWeights* weights_at(uint at, uint which, WeightsList args,
                                                      global const ListedWeights* list) {
   for (uint count = args.count; count > 1; count -= count / 2) {

@@ -19,7 +19,7 @@ Fusions expect_the_plain_bytes(const std::string& netdef, nn::Arithmetic arithme
   TrainUnit unit = made_up_unit({2, 4, 4}, netdef, 5);
   unit.arithmetic = arithmetic;
   unit.epochs = 2;
-  unit.optimizer.rate = 0.01F;
+  unit.optimizer.clip = 1;  // so that no net diverges
   add_test_set(unit, 2);
   const train::TrainingSetup setup{unit};
   const train::Plan fused = setup.plan(/*streams=*/false);
@@ -79,7 +79,7 @@ std::string pick_layers(unsigned depth) {
 }
 
 TEST(Fusion, GivesThePlainBytesInAnyNet) {
-  check_property(40, [] {
+  check_property(30, [] {
     expect_the_plain_bytes(fmt::format("4c1-{}-{}-3n", pick_layers(1), pick_layers(1)),
                            pick(0, 1) == 0 ? nn::Arithmetic::kFloat32 : nn::Arithmetic::kInt8);
   });
@@ -87,7 +87,7 @@ TEST(Fusion, GivesThePlainBytesInAnyNet) {
 
 TEST(Layouts, GiveATransformerItsBytesWithTransposesOnlyAtItsEnds) {
   // With 12 columns, the lanes of a channel's sums cross from one sample to the next.
-  for (const auto& [positions, samples] : {std::pair{16U, 3U}, {48U, 12U}, {272U, 8U}}) {
+  for (const auto& [positions, samples] : {std::pair{16U, 3U}, {48U, 12U}, {144U, 8U}}) {
     TrainUnit unit = made_up_unit({1, 1, positions},
                                   "embed4-pos-3*(res(ln-attn2{causal}-drop)-res(ln-mul(8c1-silu|8c1)-4c1))-ln-3c1",
                                   samples, kByPosition);

@@ -50,7 +50,7 @@ constexpr std::array<TrialNet, 6> kRarerNets{{
     {"binary classifier", "36n", "bce", "sgd"},
 }};
 
-// Each kernel that can measure its own output makes an operand in it.
+// In it, each kernel that can measure its own output for rounding does so, but for attention's.
 constexpr TrialNet kIntegerNet{"8-bit net",
                                "3c1-bn-relu-5c3z-bn-gelu-3c1-ln-3c1-mp2-4c1-gelu-4c1-res(4c1)-3c1-4n",
                                "cross_entropy",
