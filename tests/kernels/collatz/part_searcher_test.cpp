@@ -173,6 +173,7 @@ TEST(PartsOnDevice, MatchTheTwinOnASmallRange) {
   search.tuning.group_size = 16;
   search.tuning.local_jumps = 1;
   search.tuning.lookahead_kib = 1;
+  search.tuning.queue_bits = 12;
   search.tuning.host_piece = 0;
   VerifyUnit unit = first_part(BigInt{1} << 40, BigInt{1} << 30, 2);
   unit.part = unit.parts / 2;

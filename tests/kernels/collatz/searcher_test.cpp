@@ -183,6 +183,7 @@ TEST_P(Kernels, MatchTheTwinOnASmallRange) {
   search_.tuning.group_size = 16;
   search_.target.cache_folder.clear();  // the emulator adds build options of its own
   search_.tuning.max_depth = is_delay() ? 6 : 10;
+  search_.tuning.lookahead_kib = 1;
   for (const unsigned local_jumps : {0, 1}) {
     search_.tuning.local_jumps = local_jumps;
     const std::uint64_t count = is_delay() ? 3000 : 60'000;
