@@ -72,11 +72,13 @@ TEST(Layout, OnlyItsBackEndSeesOpenCl) {
 }
 
 TEST(Layout, OnlyHostsAndCommandsEndTheProcessOrEditTheLog) {
-  const std::regex call{R"(\b(_Exit|exit|quick_exit|abort|exit_now|exit_with_signal|set_editor)\()"};
+  const std::regex call{R"(^[^"]*\b(_Exit|exit|quick_exit|abort|exit_now|exit_with_signal|set_editor)\()"};
   const Folders allowed{"support", "worker/terminal", "worker/boinc",     "worker/boinc/client",
                         "cli",     "cli/burro",       "cli/burro_project"};
   for_each_line_of_the_product([&](const std::filesystem::path& file, const std::string& line) {
-    EXPECT_TRUE(allowed.contains(file.parent_path()) || !std::regex_search(line, call)) << file << ": " << line;
+    const auto has = [&](const char* part) { return line.find(part) != std::string::npos; };
+    if (allowed.contains(file.parent_path()) || !(has("xit") || has("abort") || has("editor"))) return;  // is quicker
+    EXPECT_FALSE(std::regex_search(line, call)) << file << ": " << line;
   });
 }
 

@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "support/clock.h"
+#include "tests/harness/fallbacks.h"
 
 namespace burro::test {
 namespace {
@@ -114,7 +115,9 @@ StandInProject::Report RealClient::wait_for_report(const std::string& task) {
     std::this_thread::sleep_for(std::chrono::milliseconds{400});
     return project_.report_of(task).has_value();
   });
-  return project_.report_of(task).value();
+  StandInProject::Report report = project_.report_of(task).value();
+  expect_no_fallback_in(report.log);
+  return report;
 }
 
 void RealClient::command_task(const std::string& task, const std::string& command) const {

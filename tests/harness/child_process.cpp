@@ -20,7 +20,6 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
 }
 
 ChildProcess::ChildProcess(const Command& command) {
-  allow_fallbacks_of(command.environment);
   // env becomes the program, so signals reach it directly.
   std::vector<std::string> words{"env", "--default-signal", "--chdir", command.folder};
   words.insert(words.end(), command.environment.begin(), command.environment.end());

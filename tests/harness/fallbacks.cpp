@@ -15,7 +15,8 @@ std::atomic<bool> fallbacks_are_allowed = false;
 bool tells_of_fallback(const std::string& line) {
   const auto has = [&](std::string_view words) { return line.find(words) != std::string::npos; };
   // Mesa's fma really does misround.
-  return has("dropping the ") || (has("fma misrounds") && !has("llvmpipe"));
+  return has("dropping the ") || has("Going back to the last checked state") || has("Trying again with smaller") ||
+         (has("fma misrounds") && !has("llvmpipe"));
 }
 
 class FallbackListener final : public testing::EmptyTestEventListener {
@@ -32,15 +33,6 @@ class FallbackListener final : public testing::EmptyTestEventListener {
 }  // namespace
 
 void allow_fallbacks() { fallbacks_are_allowed = true; }
-
-void allow_fallbacks_of(const std::vector<std::string>& environment) {
-  for (const std::string& setting : environment) {
-    for (const char* fault :
-         {"failed-compile", "unfused-fma", "wrong-amd-dot", "idle-", "overheating", "flipped-bits"}) {
-      if (setting.starts_with(std::string{"BURRO_TEST_FAULT="} + fault)) allow_fallbacks();
-    }
-  }
-}
 
 void expect_no_fallback_in(const std::string& log) {
   std::istringstream lines{log};

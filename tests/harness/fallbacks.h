@@ -1,16 +1,14 @@
-// Burro drops a kernel that is wrong or does not build, and gets the right answer from a slower one. So a test of the
-// answer alone would pass. Here each such fallback, in this process or in a child, fails the test that is running.
+// Burro drops a kernel that is wrong or does not build, and repeats work after a wrong answer or a refused launch. The
+// result is then right, so a test of that alone would pass. Here each such fallback, in this process or in a child,
+// fails the test that is running.
 #pragma once
 
 #include <string>
-#include <vector>
 
 namespace burro::test {
 
-// The running test spoils a kernel on purpose.
+// The running test spoils a kernel or a device on purpose.
 void allow_fallbacks();
-// Does that if a child's environment plays a fault of faulty_opencl.cpp that spoils kernels.
-void allow_fallbacks_of(const std::vector<std::string>& environment);
 
 void expect_no_fallback_in(const std::string& log);
 

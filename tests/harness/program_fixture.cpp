@@ -1,5 +1,8 @@
 #include "tests/harness/program_fixture.h"
 
+#include <set>
+
+#include "tests/harness/fallbacks.h"
 #include "tests/harness/paths.h"
 
 namespace burro::test {
@@ -38,6 +41,8 @@ std::string ProgramTest::unbroken_result(const std::string& device) const {
 }
 
 void ProgramTest::play_fault(const std::string& fault) {
+  const std::set<std::string> harmless{"slow", "sleep", "amd-dot", "intel-dot", "refused-binary", "broken-pocl"};
+  if (!harmless.contains(fault)) allow_fallbacks();
   environment_.push_back("LD_PRELOAD=" + built_file("../lib/libfaulty_opencl.so").string());
   environment_.push_back("BURRO_TEST_FAULT=" + fault);
 }

@@ -31,6 +31,7 @@ TEST(Fallbacks, FailATestInItsOwnProcess) {
 TEST(Fallbacks, FailATestInAChildUnlessTheyAreAllowed) {
   const Command child{{"sh", "-c", "echo Warning: dropping the tiling 4x4/4 >&2"}};
   EXPECT_NONFATAL_FAILURE(run_to_end(child), "dropping the tiling");
+  EXPECT_NONFATAL_FAILURE(run_to_end({{"sh", "-c", "echo Going back to the last checked state >&2"}}), "Going back");
   allow_fallbacks();
   run_to_end(child);
 }
