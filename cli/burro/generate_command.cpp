@@ -55,6 +55,8 @@ Examples:
       ->check(least_zero_check("a temperature, such as 0.8"));
   add_option(command, "--seed", "S", options->sampling.seed, "Another seed gives another text (default: 0)")
       ->transform(decimal_up_to(std::numeric_limits<std::uint64_t>::max()));
+  command.add_flag("--bytes", options->sampling.takes_tokens_for_bytes,
+                   "The model was trained on arrays whose tokens\nare bytes");
   line.add_device_option(command);
   command.callback([&line, options] { generate_command(line.shared, *options); });
 }

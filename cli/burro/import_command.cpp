@@ -10,6 +10,7 @@ struct ImportOptions {
   std::vector<std::uint32_t> size;
   bool grey = false;
   bool skips_broken = false;
+  bool folders_are_classes = false;
 };
 
 void import_command(const SharedOptions& shared, const ImportOptions& options) {
@@ -17,8 +18,9 @@ void import_command(const SharedOptions& shared, const ImportOptions& options) {
   const std::string name = std::filesystem::weakly_canonical(options.folder, ignored).filename().string();
   const std::optional<Extent> size =
       options.size.empty() ? std::nullopt : std::optional{Extent{options.size.front(), options.size.back()}};
-  const predict::Imported imported = predict::import_pictures(
-      options.folder, options.out.empty() ? name + "-data" : options.out, {size, options.grey, options.skips_broken});
+  const predict::Imported imported =
+      predict::import_pictures(options.folder, options.out.empty() ? name + "-data" : options.out,
+                               {size, options.grey, options.skips_broken, options.folders_are_classes});
   const auto [channels, height, width] = imported.shape;
   if (shared.json) {
     return print_answer({{"unit", imported.unit.string()},
@@ -53,6 +55,8 @@ void add_import(CommandLine& line) {
       ->check(CLI::Range(1, 2048).description(""));
   command.add_flag("--grey,--gray", options->grey, "Leave out the colours");
   command.add_flag("--skip-broken", options->skips_broken, "Leave out pictures that cannot be read");
+  command.add_flag("--classes", options->folders_are_classes,
+                   "The folders are classes, though they look like\nmasks or sets");
   command.callback([&line, options] { import_command(line.shared, *options); });
 }
 

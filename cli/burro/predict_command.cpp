@@ -1,6 +1,6 @@
 #include <iostream>
 
-#include "cli/burro/commands.h"
+#include "cli/burro/table_options.h"
 #include "support/files.h"
 #include "support/system.h"
 #include "tools/inspect/artifact.h"
@@ -44,7 +44,7 @@ void predict_command(const SharedOptions& shared, PredictOptions options) {
       is_model_of_its_folder(options.model))
     options.sources.read_side_files(inspect::folder_of(options.model), model);
   predict::Questions questions =
-      with_csv_options_in_errors([&] { return predict::read_questions(options.sources, model); });
+      with_options_in_errors([&] { return predict::read_questions(options.sources, model); });
   hide_details_of_log();
   const predict::Answers answers{model, std::move(questions), choose_target(shared.device)};
   if (options.out.empty() && answers.are_pictures() && !shared.json) options.out = "predictions";
@@ -85,7 +85,11 @@ Examples:
   add_option(command, "--ignore", "COLUMN", options->sources.ignored_columns,
              "A CSV column to leave out; may be repeated")
       ->allow_extra_args(false);
-  add_csv_options(command, options->sources.header, options->sources.separator);
+  add_table_options(command, options->sources.dialect);
+  command.add_flag("--by-position", options->sources.goes_by_position,
+                   "Take the columns in the order of training,\nwhatever their headings are");
+  command.add_flag("--as-is", options->sources.takes_values_as_is,
+                   "Take the values, though they seem to be in\nother units than those of training");
   command.callback([&line, options] { predict_command(line.shared, *options); });
 }
 

@@ -1,4 +1,6 @@
-#include "cli/burro/commands.h"
+#include <set>
+
+#include "cli/burro/table_options.h"
 #include "support/files.h"
 #include "support/log.h"
 #include "support/text.h"
@@ -27,12 +29,22 @@ void print_explanation(const Explanation& explanation, const std::optional<inspe
   }
   if (shared.json) {
     Json answer = explanation.json();
-    if (table) answer["starter_unit"] = Json::parse(table->starter_unit);
+    if (table) answer["starter_unit"] = table->starter_unit.empty() ? Json{} : Json::parse(table->starter_unit);
+    if (table && table->starter_unit.empty()) answer["why_no_starter"] = table->why_no_starter;
     return print_answer(answer);
   }
   if (!options.html.empty()) return;
   print_text("{}", explanation.text());
-  if (table) print_text("\nA starter unit, which --starter prints alone\n{}", table->starter_unit);
+  if (!table) return;
+  if (table->starter_unit.empty()) return print_text("\nThere is no starter unit: {}\n", table->why_no_starter);
+  print_text("\nA starter unit, which --starter prints alone\n{}", table->starter_unit);
+}
+
+// A table is read once to survey it, and again to try its starter unit.
+void say_each_line_once() {
+  log::set_editor([said = std::set<std::string, std::less<>>{}](std::string_view line, log::Line /*kind*/) mutable {
+    return said.emplace(line).second ? std::optional{std::string{line}} : std::nullopt;
+  });
 }
 
 void show_command(const SharedOptions& shared, const ShowOptions& options) {
@@ -51,13 +63,15 @@ void show_command(const SharedOptions& shared, const ShowOptions& options) {
     inspect::inputs_of(artifact, options.unit).refuse_to_overwrite(options.html);
   std::optional<inspect::TableSurvey> table;
   if (artifact.type == kOther) {
-    table = with_csv_options_in_errors([&] { return inspect::survey_table(options.path, options.table); });
-  } else if (options.starter || !options.table.labels.empty() || options.table.header ||
-             !options.table.separator.empty()) {
+    say_each_line_once();
+    table = with_options_in_errors([&] { return inspect::survey_table(options.path, options.table); });
+  } else if (options.starter || !options.table.labels.empty() || !options.table.dialect.keys().empty()) {
     throw InputError{
-        fmt::format("--starter, --label, --header and --separator are for a CSV file, and {} is none", options.path)};
+        fmt::format("--starter, --label and the options for cells are for a CSV file, and {} is none", options.path)};
   }
   if (table && options.starter) {
+    if (table->starter_unit.empty())
+      throw InputError{fmt::format("{} gets no starter unit: {}", options.path, table->why_no_starter)};
     log::info("The unit predicts {}", table->choice_of_targets);
     return print_text("{}", table->starter_unit);
   }
@@ -85,7 +99,7 @@ void add_show(CommandLine& line) {
       ->excludes("--html", "--json", "--unit");
   add_option(command, "--label", "COLUMN", options->table.labels, "The CSV column to predict; may be repeated")
       ->allow_extra_args(false);
-  add_csv_options(command, options->table.header, options->table.separator);
+  add_table_options(command, options->table.dialect);
   command.add_flag("--starter", options->starter, "Print only a unit that trains on the CSV file")
       ->excludes("--html", "--json", "--unit", "--torch");
   command.callback([&line, options] { show_command(line.shared, *options); });

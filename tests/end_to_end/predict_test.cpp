@@ -148,7 +148,7 @@ TEST_F(Predictions, GoFromFoldersOfPicturesToTheirNames) {
 
   write_picture("new.png", 1, {3, 50, 40});
   EXPECT_THAT(predict({"new.png"}), HasSubstr("\nnew.png,grün und gelb,"));
-  EXPECT_EQ(Json::parse(predict({"paints", "--json"})).at("confusion").at("class 2026"), (Json{{"class 2026", 10}}));
+  EXPECT_EQ(Json::parse(predict({"paints", "--json"})).at("confusion").at("2026"), (Json{{"2026", 10}}));
   EXPECT_THAT(run_to_end(burro({"import", "paints"})), exits(2, "is there already"));
 }
 
@@ -211,9 +211,10 @@ TEST_F(Predictions, ImportNamesItsClassesAndEveryBrokenPicture) {
   EXPECT_THAT(run_to_end(burro({"import", "pets"})),
               AllOf(exits(2, "cut.png"), exits(2, "empty.jpg"), exits(2, "--skip-broken")));
   EXPECT_FALSE(folder_.has("pets-data"));
-  const Outcome outcome = run_to_end(burro({"import", "pets", "--skip-broken"}));
-  EXPECT_THAT(outcome, exits(0, R"(folders hold "green", "red"; if those are the classes)"));
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("4 pictures"), HasSubstr("The classes are a_set, b_set.")));
+  EXPECT_THAT(run_to_end(burro({"import", "pets", "--skip-broken"})),
+              exits(2, R"(folders hold "green", "red"; if those are the classes)"));
+  EXPECT_THAT(answer_of({"import", "pets", "--skip-broken", "--classes"}),
+              AllOf(HasSubstr("4 pictures"), HasSubstr("The classes are a_set, b_set.")));
 }
 
 }  // namespace

@@ -67,21 +67,24 @@ TEST_F(RealTable, TheStarterUnitTrainsAndItsModelPredicts) {
   EXPECT_GT(scores().at("auc"), 0.99);
 }
 
-TEST_F(RealTable, ColumnsAreMatchedByHeadingOrElseByPositionWithAWarning) {
+TEST_F(RealTable, ColumnsAreMatchedByHeadingOrWithoutAnyByPosition) {
   train();
   const Outcome plain = predict("Colour,Size\nred,3\nblue,3\nblue,49\n");
   EXPECT_THAT(plain.out, testing::ContainsRegex("\n1,ripe,.*\n2,raw,.*\n3,ripe,"));
   EXPECT_THAT(plain.err, Not(HasSubstr("Warning")));
   EXPECT_EQ(predict("SIZE;other;colour\n3;x;red\n3;y;blue\n49;z;blue\n").out, plain.out);
-  for (const char* text : {"red,3\nblue,3\nblue,49\n", "Colour,Width\nred,3\nblue,3\nblue,49\n",
-                           "a,red,3,1,2,3\nb,blue,3,1,2,3\nc,blue,49,1,2,3\n"}) {
+  for (const char* text : {"red,3\nblue,3\nblue,49\n", "a,red,3,1,2,3\nb,blue,3,1,2,3\nc,blue,49,1,2,3\n"}) {
     const Outcome outcome = predict(text);
     EXPECT_THAT(outcome, exits(0, "by position")) << text;
     EXPECT_EQ(outcome.out, plain.out) << text;
   }
+  const std::string renamed = "Colour,Width\nred,3\nblue,3\nblue,49\n";
+  EXPECT_THAT(predict(renamed), exits(2, R"(lacks the model's column "Size"; if only the headings differ)"));
+  EXPECT_EQ(predict(renamed, {"--by-position"}).out, plain.out);
+  EXPECT_EQ(predict("Colour,Size\nRED,3\nBlue,3\nblue,49\n").out, plain.out);
   EXPECT_THAT(predict("Width,Colour\n3,red\n"), exits(2, R"(lacks the model's column "Size")"));
   EXPECT_THAT(predict("Colour,Size\npink,3\n"), exits(0, R"("pink", which training never saw)"));
-  EXPECT_THAT(predict("Colour,Size\nred,3000\n"), exits(0, R"(column 2 ("Size") has 3000 to 3000, against 0 to 49)"));
+  EXPECT_THAT(predict("Colour,Size\nred,3000\n"), exits(2, R"(column 2 ("Size") has 3000 to 3000, against 0 to 49)"));
 
   const Outcome partly_known = predict("id,Colour,Size,Kind\n\"a\r\nb\",red,3,\nc,blue,3,raw\n", {"--id", "id"});
   EXPECT_THAT(partly_known, exits(0, "Accuracy: 100.00% (1 of 1)"));
@@ -126,20 +129,20 @@ TEST_F(RealTable, APredictionSaysWhereItsRowsOrValuesMayBeMisread) {
   train();
   EXPECT_EQ(predict("Size,offset\n3.0,1003\n").out, predict("Size,offset\n3,1003\n").out);
   EXPECT_THAT(predict("Size,offset\n3,1003\n,\n4,1004\n"), exits(0, "empty rows, from row 3 on, get no answer"));
-  EXPECT_THAT(predict("NA,NA\n3,1003\n4,1004\n"), exits(0, "row 1 is taken for a header"));
-  EXPECT_THAT(predict("Size,offset\n3,1.003\n"), exits(0, "is it scaled otherwise?"));
+  EXPECT_THAT(predict("NA,NA\n3,1003\n4,1004\n"), exits(2, "row 1 may be headings or a sample with gaps"));
+  EXPECT_THAT(predict("Size,offset\n3,1.003\n"), exits(2, "is it scaled otherwise?"));
   EXPECT_THAT(predict("Size,offset\n3,1003\n", {"--id", "size"}).out, HasSubstr("\n3,r"));
 }
 
-TEST_F(RealTable, AFineTuningIsWarnedOfTargetsInAnotherOrderInASweepToo) {
+TEST_F(RealTable, AFineTuningIsRefusedWithTargetsInAnotherOrderInASweepToo) {
   const std::string ignored = "'ignore': ['name', 'kind', 'huge'], 'y_standardize': true";
   write_table_unit("'label': ['tiny', 'offset'], " + ignored, "'net': '2n', 'loss': 'l2'", 1);
   train();
   write_table_unit("'label': ['offset', 'tiny'], " + ignored, "'net': '2n', 'loss': 'l2', 'init': 'out'", 1);
-  EXPECT_THAT(run_to_end(burro({"show", "unit.json"})), exits(0, "the targets in another order"));
+  EXPECT_THAT(run_to_end(burro({"show", "unit.json"})), exits(2, "the targets in another order"));
   folder_.write("sweep.json", R"({"kind": "sweep", "unit": "unit.json", "seeds": 2})");
   EXPECT_THAT(run_to_end({{built_file("burro-project").string(), "add", "sweep.json"}, folder_.path()}),
-              exits(0, "the targets in another order"));
+              exits(2, "the targets in another order"));
 }
 
 TEST_F(RealTable, TargetsOfUnlikeSizesAreAllLearntOnceStandardised) {

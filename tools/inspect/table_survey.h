@@ -4,18 +4,19 @@
 #include <filesystem>
 
 #include "tools/explain/explanation.h"
+#include "workunits/data/table_dialect.h"
 
 namespace burro::inspect {
 
 struct TableHints {
   std::vector<std::string> labels;  // the columns to predict
-  std::optional<bool> header;
-  std::string separator;
+  TableDialect dialect;
 };
 
 struct TableSurvey {
   Explanation explanation;
-  std::string starter_unit;  // it names the file as `path` does
+  std::string starter_unit;  // it names the file as `path` does; empty if there is none
+  std::string why_no_starter;
   std::string choice_of_targets;
 };
 

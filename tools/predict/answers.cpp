@@ -27,6 +27,16 @@ void apply_softmax(std::span<float> values) {
   for (float& value : values) value = static_cast<float>(value / total);
 }
 
+// Each pixel is then scored as a sample would be, with a target for each channel.
+std::vector<float> with_channels_last(const std::vector<float>& values, Shape shape) {
+  std::vector<float> moved(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::size_t place = i % shape.size();
+    moved[i - place + place % shape.pixels() * shape.channels + place / shape.pixels()] = values[i];
+  }
+  return moved;
+}
+
 Extents extents_of_answers(const StoredModel& model) {
   const auto [channels, height, width] = model.output();
   if (model.labels_positions && height == 1) return {channels, width};
@@ -94,7 +104,8 @@ void Answers::write_csv(const std::function<void(const std::string&)>& write) co
   if (model_.classifies()) cells.insert(cells.end(), {"label", "probability"});
   if (!questions_.labels.empty()) cells.emplace_back("true_label");
   for (std::size_t i = 0; i < row_length(); ++i) {
-    cells.push_back(model_.classifies() ? "p_" + model_.class_name(i) : fmt::format("output_{}", i + 1));
+    cells.push_back(model_.classifies() ? "p_" + model_.class_name(i) : model_.output_name(i));
+    if (cells.back() == cells.front()) cells.back().insert(0, "predicted_");
   }
   write(Table{.headings = cells}.csv());
   for (std::size_t row = 0; row < array_.count * positions_; ++row) {
@@ -164,7 +175,9 @@ void Answers::write_pictures(const fs::path& out) const {
 
 Scores Answers::scores() const {
   if (!questions_.targets.empty()) {
-    const NumberPredictions predictions{questions_.target_names, questions_.targets, array_.floats};
+    const std::vector<float> targets = with_channels_last(questions_.targets, model_.output());
+    const std::vector<float> outputs = with_channels_last(array_.floats, model_.output());
+    const NumberPredictions predictions{questions_.target_names, targets, outputs};
     return model_.gives_logits() ? probability_scores(predictions) : number_scores(predictions);
   }
   if (questions_.labels.empty()) return {};
@@ -179,6 +192,8 @@ Json Answers::json(bool with_outputs) const {
   Json answer{{"samples", array_.count}};
   for (std::size_t i = 0; i < row_length() && model_.classifies(); ++i)
     answer["classes"].push_back(model_.class_name(i));
+  for (std::size_t i = 0; i < row_length() && !model_.classifies() && model_.output().pixels() == 1; ++i)
+    answer["output_names"].push_back(model_.output_name(i));
   for (std::size_t sample = 0; sample < array_.count && with_outputs; ++sample) {
     Json& entry = answer["predictions"].emplace_back(Json{{"sample", name_of(sample)}});
     entry[model_.classifies() ? "probabilities" : "outputs"] = std::vector<float>{of(sample).begin(), of(sample).end()};

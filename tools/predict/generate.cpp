@@ -1,5 +1,7 @@
 #include "tools/predict/generate.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "kernels/nn/exact_math.h"
@@ -12,11 +14,17 @@
 namespace burro::predict {
 namespace {
 
-std::size_t count_choices(const StoredModel& model, const std::string& prompt) {
+std::size_t count_choices(const StoredModel& model, const std::string& prompt, const Sampling& sampling) {
   // A context of one byte has only one label.
   const bool labels_each_token = model.labels_positions || model.was_trained_on_text;
   if (!model.takes_tokens() || !labels_each_token || model.output().pixels() != model.input().pixels())
     throw InputError{R"(this is no language model; train one on a "text", or use `burro predict`)"};
+  if (!model.was_trained_on_text && (!sampling.takes_tokens_for_bytes || model.output().channels > nn::kByteLevels)) {
+    throw InputError{
+        fmt::format("it was trained on arrays of tokens, and Burro has no tokenizer to turn a text into those; "
+                    "`burro predict` takes such arrays{}",
+                    model.output().channels > nn::kByteLevels ? "" : ". If each token is a byte, say --bytes")};
+  }
   if (prompt.empty()) throw InputError{"the prompt is empty, and the model needs a byte to go on from"};
   const std::vector<std::uint8_t> bytes(prompt.begin(), prompt.end());
   check_tokens(model.net, {*std::max_element(bytes.begin(), bytes.end()), "in the prompt"});
@@ -33,7 +41,7 @@ TextGenerator::TextGenerator(const StoredModel& model, std::string prompt, Sampl
     : text_{std::move(prompt)},
       sampling_{sampling},
       context_{model.input().size()},
-      choices_{count_choices(model, text_)},
+      choices_{count_choices(model, text_, sampling)},
       pass_{model, samples_of_bytes(model.input(), {0}), nn::kNarrowestVector, target} {}
 
 char TextGenerator::next() {

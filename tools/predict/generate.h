@@ -8,6 +8,7 @@ namespace burro::predict {
 struct Sampling {
   double temperature = 1;  // divides the logits; at 0 the likeliest byte is taken
   std::uint64_t seed = 0;
+  bool takes_tokens_for_bytes = false;  // though the model was not trained on a text
 };
 
 class TextGenerator {

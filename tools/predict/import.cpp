@@ -9,6 +9,7 @@
 #include "support/files.h"
 #include "support/log.h"
 #include "support/text.h"
+#include "tools/predict/folder_layouts.h"
 #include "workunits/data/labels.h"
 #include "workunits/data/npy.h"
 #include "workunits/data/picture.h"
@@ -44,8 +45,10 @@ PictureSet classes_in(const fs::path& folder) {
 }
 
 // Folders count as class numbers only if they run from 0 without a gap, or else some class would have no picture.
+// A name such as 01 would come back as 1.
 bool is_numbered_from_zero(const PictureSet& set) {
-  if (!set.has_numbered_classes()) return false;
+  const auto has_leading_zero = [](const std::string& name) { return name.size() > 1 && name[0] == '0'; };
+  if (!set.has_numbered_classes() || std::ranges::any_of(set.folders, has_leading_zero)) return false;
   const std::vector<float> numbers = set.labels(/*as_words=*/false).floats;
   const std::set<float> classes{numbers.begin(), numbers.end()};
   return static_cast<std::size_t>(*classes.rbegin()) + 1 == classes.size();
@@ -101,26 +104,8 @@ std::uint64_t drop_broken_pictures(PictureSet& train, std::optional<PictureSet>&
   return faults.size();
 }
 
-// Sets of samples, such as my_train and my_test, each hold the same folders. Classes seldom do.
-void warn_if_classes_look_like_sets(const PictureSet& set, const fs::path& folder) {
-  std::map<std::string, std::set<std::string>> holders;  // by the name of an inner folder
-  for (std::size_t i = 0; i < set.files.size(); ++i) {
-    const fs::path below = set.files[i].lexically_relative(folder);
-    if (std::distance(below.begin(), below.end()) > 2)
-      holders[std::next(below.begin())->string()].insert(set.folders[i]);
-  }
-  std::vector<std::string> shared;
-  for (const auto& [name, classes] : holders) {
-    if (classes.size() > 1) shared.push_back(excerpt(name));
-  }
-  if (shared.size() < 2) return;
-  log::warning(
-      R"(several of the classes' folders hold {}; if those are the classes, name the outer folders "train" and "test")",
-      listed(shared));
-}
-
 // Blocks halve the picture until it is 4 to 7 pixels across. A small set gets more epochs.
-std::string starter_unit(const Imported& imported) {
+std::string starter_unit(const Imported& imported, bool has_names) {
   constexpr std::uint64_t kBatch = 32;
   constexpr std::uint64_t kSteps = 1500;
   const std::uint32_t side = std::min(imported.shape.height, imported.shape.width);
@@ -131,7 +116,7 @@ std::string starter_unit(const Imported& imported) {
   return fmt::format(
       R"({{
   "kind": "train",
-  "data": {{"x": "x.npy", "y": "y.npy", "layout": "chw", {}}},
+  "data": {{"x": "x.npy", "y": "y.npy", "layout": "chw", {}{}}},
   "net": "{}64n-relu-{}n",
   "optimizer": "adam",
   "schedule": "cosine",
@@ -139,6 +124,7 @@ std::string starter_unit(const Imported& imported) {
   "epochs": {}
 }}
 )",
+      has_names ? R"("label_names": true, )" : "",
       imported.test_pictures > 0 ? R"("test_x": "test_x.npy", "test_y": "test_y.npy")"
                                  : R"("holdout": 0.2, "stratify": true)",
       net, imported.classes.size(), kBatch,
@@ -159,7 +145,7 @@ Imported import_pictures(const fs::path& folder, const fs::path& out, const Impo
   PictureSet train = classes_in(is_split ? train_folders.front() : folder);
   std::optional<PictureSet> test = is_split ? test_set_among(test_folders) : std::nullopt;
   const std::uint64_t skipped = drop_broken_pictures(train, test, rules.skips_broken);
-  warn_if_classes_look_like_sets(train, is_split ? train_folders.front() : folder);
+  if (!rules.folders_are_classes) refuse_folders_that_are_no_classes(train, is_split ? train_folders.front() : folder);
   if (std::set(train.folders.begin(), train.folders.end()).size() < 2) {
     throw InputError{fmt::format("{} has the one class {}; it needs a folder for each of two or more", folder.string(),
                                  excerpt(train.folders.front()))};
@@ -169,7 +155,7 @@ Imported import_pictures(const fs::path& folder, const fs::path& out, const Impo
   Imported imported{.unit = out / "unit.json",
                     .shape = shape_for(train, rules.size, rules.is_grey),
                     .training_pictures = train.files.size(),
-                    .classes = class_names_of(labels),
+                    .classes = class_names_of(labels, /*as_spelled=*/true),
                     .skipped_pictures = skipped};
   for (const float number : as_words ? std::set<float>{} : std::set(labels.floats.begin(), labels.floats.end()))
     imported.classes.push_back(fmt::format("{}", number));
@@ -188,7 +174,7 @@ Imported import_pictures(const fs::path& folder, const fs::path& out, const Impo
   }
   create_folder(out);
   for (const auto& [name, bytes] : files) write_file(out / name, bytes);
-  write_file(imported.unit, starter_unit(imported));
+  write_file(imported.unit, starter_unit(imported, as_words));
   return imported;
 }
 

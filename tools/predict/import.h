@@ -23,6 +23,7 @@ struct ImportRules {
   std::optional<Extent> size;  // without one, pictures keep theirs if it is the same for all, and small
   bool is_grey = false;
   bool skips_broken = false;
+  bool folders_are_classes = false;  // whatever they look like
 };
 
 // `folder` holds a folder for each class, or `train` and `test` that each do. Refuses to overwrite a file.

@@ -21,6 +21,7 @@ struct ClassTally {
   double guessed = 0;  // rows that were taken for it
 
   [[nodiscard]] double f1() const { return share_or_zero(2 * hits, known + guessed); }
+  [[nodiscard]] double iou() const { return share_or_zero(hits, known + guessed - hits); }
 };
 
 // The chance that a true case is ranked above a false one. A tie counts half.
@@ -166,7 +167,7 @@ Scores number_scores(const NumberPredictions& predictions) {
 Scores probability_scores(const NumberPredictions& predictions) {
   constexpr float kThreshold = 0.5;
   Scores scores;
-  Table table{.headings = {"target", "accuracy", "F1", "AUC"}};
+  Table table{.headings = {"target", "accuracy", "F1", "AUC", "IoU"}};
   double all_hits = 0;
   double all_cases = 0;
   for (std::size_t i = 0; const std::string& name : predictions.target_names) {
@@ -184,8 +185,10 @@ Scores probability_scores(const NumberPredictions& predictions) {
     all_hits += hits;
     all_cases += static_cast<double>(ranked.size());
     const double area = area_under_curve(std::move(ranked));
-    table.rows.push_back({name, figure_text(accuracy), figure_text(trues.f1()), figure_text(area)});
-    scores.json["by_target"].push_back({{"name", name}, {"accuracy", accuracy}, {"f1", trues.f1()}, {"auc", area}});
+    table.rows.push_back(
+        {name, figure_text(accuracy), figure_text(trues.f1()), figure_text(area), figure_text(trues.iou())});
+    scores.json["by_target"].push_back(
+        {{"name", name}, {"accuracy", accuracy}, {"f1", trues.f1()}, {"auc", area}, {"iou", trues.iou()}});
   }
   if (all_cases == 0) return {};
   scores.json["accuracy"] = all_hits / all_cases;

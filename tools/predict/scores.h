@@ -34,7 +34,7 @@ struct NumberPredictions {
 
 // The mean errors and R^2, of each target and of all.
 Scores number_scores(const NumberPredictions& predictions);
-// Accuracy, F1 and AUC of each target, which counts as true above 0.5.
+// Accuracy, F1, AUC and the intersection over the union of each target, which counts as true above 0.5.
 Scores probability_scores(const NumberPredictions& predictions);
 
 }  // namespace burro::predict

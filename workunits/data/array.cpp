@@ -39,6 +39,14 @@ void keep_parts(std::vector<Value>& values, const std::vector<bool>& keeps) {
   values.resize(kept);
 }
 
+// `first` counts the values before the block.
+void add_to_ranges(std::string_view block, ElementType type, std::uint64_t first, bool column_major, Array& array) {
+  for (std::uint64_t at = 0, index = first; at < block.size(); at += type.size, ++index) {
+    const std::uint64_t place = (column_major ? index / array.count : index) % array.ranges.size();
+    array.ranges[place].add(wide_element(block.substr(at, type.size), type));
+  }
+}
+
 void require_finite(const Array& array) {
   const std::size_t index = first_not_finite(array.floats);
   if (index == array.floats.size()) return;
@@ -55,6 +63,15 @@ std::string Array::place(std::uint64_t sample) const {
 
 std::string Array::shape_text() const {
   return fmt::format("({}{}{})", count, extents.empty() ? "" : ", ", fmt::join(extents, ", "));
+}
+
+void Array::unpack() {
+  if (one_hots.empty()) return;
+  std::vector<float> all;
+  for (std::uint64_t sample = 0; sample < count; ++sample)
+    std::ranges::copy(one_hots.sample_in_full(floats, sample), std::back_inserter(all));
+  floats = std::move(all);
+  one_hots = {};
 }
 
 void Array::keep_samples(const std::vector<bool>& keeps) {
@@ -101,6 +118,7 @@ void read_values(InputFile& file, ElementType type, bool column_major, Array& ar
   // Reserved pages cost nothing until they are filled.
   array.bytes.reserve(are_bytes ? values : 0);
   array.floats.reserve(are_bytes ? 0 : values);
+  if (type.has_more_digits_than_fp32()) array.ranges.resize(array.extents.size() > 1 ? 1 : array.sample_size());
   for (std::uint64_t done = 0; done < values; done += kBlock) {
     const std::size_t wanted = std::min(kBlock, values - done) * type.size;
     const std::string block = file.read(wanted);
@@ -113,6 +131,7 @@ void read_values(InputFile& file, ElementType type, bool column_major, Array& ar
     } else {
       append_floats(block, type, array.floats);
     }
+    if (!array.ranges.empty()) add_to_ranges(block, type, done, column_major, array);
   }
   file.require_end();
   if (column_major) {

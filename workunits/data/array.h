@@ -8,6 +8,7 @@
 
 #include "support/input_file.h"
 #include "workunits/data/elements.h"
+#include "workunits/data/one_hots.h"
 #include "workunits/data/value_range.h"
 
 namespace burro {
@@ -26,21 +27,24 @@ struct Array {
   std::vector<float> floats;
   // Labels that came as text have one word for each sample. A float is finite unless its word is no finite number.
   std::vector<std::string> words;
-  std::vector<std::uint32_t> rows;  // of each sample in a CSV file
-  // A CSV file also has these for each value of a sample. The range is that before the rounding to fp32.
-  std::vector<std::string> value_names;  // such as: column 3 ("age")
+  std::vector<std::uint32_t> rows;       // of each sample in a CSV file
+  std::vector<std::string> value_names;  // of each value of a sample in a CSV file, such as: column 3 ("age")
+  // From before the rounding to fp32, if the file has more digits: for each value of a flat sample, or else for all.
   std::vector<ValueRange> ranges;
   std::vector<std::string> headings;  // of the columns that were read, if the file has a header
+  OneHots one_hots;                   // of an encoded table; `floats` then lacks those values
 
   [[nodiscard]] std::uint64_t sample_size() const { return element_count(extents); }
   [[nodiscard]] float value(std::uint64_t index) const {
-    return bytes.empty() ? floats[index] : static_cast<float>(bytes[index]);
+    return bytes.empty() ? one_hots.at(floats, index) : static_cast<float>(bytes[index]);
   }
   // Returns text such as "train.csv, row 7" or "x.npy, record 7", counting from 1.
   [[nodiscard]] std::string place(std::uint64_t sample) const;
   // Returns text such as "(60000, 28, 28)".
   [[nodiscard]] std::string shape_text() const;
 
+  // Moves the one-hot values into `floats`.
+  void unpack();
   // Keeps the samples for which `keeps` is true.
   void keep_samples(const std::vector<bool>& keeps);
 

@@ -10,22 +10,10 @@
 namespace burro {
 namespace {
 
-using Matches = std::vector<std::optional<std::size_t>>;  // for each input, its column
-
-Matches matches_by_heading(const CsvTable& table, const std::vector<std::size_t>& candidates,
-                           const TableColumns& earlier) {
-  Matches matches(earlier.inputs.size());
-  if (table.headings.empty()) return matches;
-  std::multimap<std::string_view, std::size_t> unmatched;  // equal headings keep their order
-  for (const std::size_t column : candidates) unmatched.emplace(table.headings[column], column);
-  for (std::size_t i = 0; i < matches.size(); ++i) {
-    const std::string heading = comparable_heading(earlier.inputs[i].source.heading);
-    const auto found = unmatched.lower_bound(heading);
-    if (heading.empty() || found == unmatched.end() || found->first != heading) continue;
-    matches[i] = found->second;
-    unmatched.erase(found);
-  }
-  return matches;
+std::vector<ColumnSource> sources_of_inputs(const TableColumns& earlier) {
+  std::vector<ColumnSource> sources;
+  for (const InputColumn& input : earlier.inputs) sources.push_back(input.source);
+  return sources;
 }
 
 // The table has just the inputs, or all the columns of training, or those without the targets. Otherwise nothing fits.
@@ -59,9 +47,33 @@ void log_left_out(const CsvTable& table, const std::vector<std::size_t>& candida
 
 }  // namespace
 
+ColumnMatches matches_by_heading(const CsvTable& table, const std::vector<std::size_t>& candidates,
+                                 const std::vector<ColumnSource>& sources) {
+  std::map<std::string, std::vector<std::size_t>> by_heading;  // indices into the sources
+  for (std::size_t i = 0; i < sources.size(); ++i) by_heading[sources[i].heading].push_back(i);
+  std::set<std::size_t> free{candidates.begin(), candidates.end()};
+  ColumnMatches matches(sources.size());
+  for (const auto& [heading, wanted] : by_heading) {
+    std::vector<std::size_t> found = table.headed(heading, sources[wanted.front()].has_twin);
+    std::erase_if(found, [&](std::size_t column) { return !free.contains(column); });
+    const auto is_in_its_place = [&](std::size_t i) { return std::ranges::count(found, sources[i].number - 1) > 0; };
+    const bool has_spare = found.size() > wanted.size();
+    if (has_spare && (!sources[wanted.front()].has_twin || !std::ranges::all_of(wanted, is_in_its_place)))
+      table.options.edition.refuse(
+          fmt::format("{}: {} columns are headed {}, and which was trained on is not known; rename the others",
+                      table.text.name(), found.size(), excerpt(heading)));
+    for (std::size_t i = 0; i < std::min(wanted.size(), found.size()); ++i) {
+      const std::size_t column = has_spare && is_in_its_place(wanted[i]) ? sources[wanted[i]].number - 1 : found[i];
+      matches[wanted[i]] = column;
+      free.erase(column);
+    }
+  }
+  return matches;
+}
+
 std::vector<std::size_t> columns_headed_as_inputs(const CsvTable& table, const TableColumns& earlier) {
   std::vector<std::size_t> columns;
-  for (const std::optional<std::size_t>& match : matches_by_heading(table, table.columns, earlier)) {
+  for (const std::optional<std::size_t>& match : matches_by_heading(table, table.columns, sources_of_inputs(earlier))) {
     if (match) columns.push_back(*match);
   }
   return columns;
@@ -69,7 +81,9 @@ std::vector<std::size_t> columns_headed_as_inputs(const CsvTable& table, const T
 
 ChosenColumns match_with_earlier_run(const CsvTable& table, const std::vector<std::size_t>& candidates,
                                      const TableColumns& earlier) {
-  const Matches matches = matches_by_heading(table, candidates, earlier);
+  const bool is_forced = table.options.goes_by_position;
+  const ColumnMatches matches = is_forced ? ColumnMatches(earlier.inputs.size())
+                                          : matches_by_heading(table, candidates, sources_of_inputs(earlier));
   ChosenColumns by_position = matches_by_position(table, candidates, earlier);
   ChosenColumns by_heading;
   std::vector<std::string> lacking;
@@ -85,17 +99,21 @@ ChosenColumns match_with_earlier_run(const CsvTable& table, const std::vector<st
     if (candidates.size() > matches.size()) log_left_out(table, candidates, by_heading.x);
     return by_heading;
   }
-  const bool have_headings = !table.headings.empty() && !earlier.inputs.front().source.heading.empty();
+  const bool have_headings = !is_forced && !table.headings.empty() && !earlier.inputs.front().source.heading.empty();
+  const std::string lack =
+      fmt::format("it lacks the model's column{} {}", lacking.size() > 1 ? "s" : "", listed(lacking));
   if (!positions_agree) {
-    table.text.fail(
-        have_headings ? fmt::format("it lacks the model's column{} {}", lacking.size() > 1 ? "s" : "", listed(lacking))
-                      : fmt::format("it has {} columns, but the model takes {} of a table of {}", table.width,
-                                    matches.size(), earlier.file_width));
+    table.text.fail(have_headings ? lack
+                                  : fmt::format("it has {} columns, but the model takes {} of a table of {}",
+                                                table.width, matches.size(), earlier.file_width));
   }
-  log::warning("{}: the columns go by position, since {}", table.text.name(),
-               have_headings            ? "none is headed " + listed(lacking)
-               : table.headings.empty() ? "it has no header"
-                                        : "the training table had no header");
+  if (have_headings)
+    table.options.edition.refuse(fmt::format(
+        R"({}: {}; if only the headings differ, rename them or say "by_position": true)", table.text.name(), lack));
+  if (!have_headings && !is_forced) {
+    log::warning("{}: the columns go by position, since {}", table.text.name(),
+                 table.headings.empty() ? "it has no header" : "the training table had no header");
+  }
   return by_position;
 }
 

@@ -9,6 +9,7 @@
 #include "support/log.h"
 #include "support/text.h"
 #include "workunits/data/column_matching.h"
+#include "workunits/data/text_encoding.h"
 
 namespace burro {
 namespace {
@@ -22,12 +23,10 @@ Columns without(Columns columns, const Columns& unwanted) {
   return columns;
 }
 
-std::string name_text(const ColumnName& name) {
-  return name.heading.empty() ? std::to_string(name.number) : excerpt(name.heading);
-}
-
 std::string columns_text(const CsvTable& table) {
-  const std::string_view hint = table.width == 1 ? R"(; if it has more, name their "separator")" : "";
+  std::string hint = table.width == 1 ? R"(; if it has more, name their "separator")" : "";
+  const auto is_garbled = [](const std::string& heading) { return heading.find("\ufffd") != std::string::npos; };
+  if (std::ranges::any_of(table.headings, is_garbled)) hint = fmt::format("; {}", kNameTheEncoding);
   if (table.headings.empty())
     return fmt::format("it has {} column{} and no header{}", table.width, table.width == 1 ? "" : "s", hint);
   std::vector<std::string> headings;
@@ -41,7 +40,7 @@ Columns usual_label_columns(const CsvTable& table, Columns columns) {
   return columns;
 }
 
-void warn_of_odd_columns(const CsvTable& table, const ChosenColumns& chosen) {
+void check_odd_columns(const CsvTable& table, const ChosenColumns& chosen) {
   if (table.headings.empty()) return;
   for (const std::size_t column : chosen.x) {
     const std::string& heading = table.headings[column];
@@ -51,17 +50,18 @@ void warn_of_odd_columns(const CsvTable& table, const ChosenColumns& chosen) {
     }
   }
   for (const std::size_t column : chosen.y) {
-    if (chosen.y.size() == 1 || table.headings[column] != "id") continue;
-    log::warning(R"({}: {} is read as a target; if it is none, name it in "ignore")", table.text.name(),
-                 table.column_text(column));
+    if (chosen.y.size() == 1 || table.headings[column] != "id" || !table.options.label.empty()) continue;
+    table.options.edition.refuse(
+        fmt::format(R"({}: {} would be a target; name it in "ignore", or the targets in "label")", table.text.name(),
+                    table.column_text(column)));
   }
 }
 
 // Beside a column "x", one headed "y" may well be a coordinate.
-void log_choice_of_labels(const CsvTable& table, std::size_t column) {
+void log_choice_of_labels(const CsvTable& table, std::size_t column, bool is_for_command) {
   const bool is_doubtful = table.headings[column] == "y" && table.by_heading.contains("x");
-  log::write(fmt::format(R"({}: {} is taken for the labels, by its heading; "label" can name another)",
-                         table.text.name(), table.column_text(column)),
+  log::write(fmt::format("{}: {} is taken for the labels, by its heading; {} can name another", table.text.name(),
+                         table.column_text(column), is_for_command ? "--label" : R"("label")"),
              is_doubtful ? log::Line::kWarning : log::Line::kDetail);
 }
 
@@ -81,31 +81,36 @@ ColumnMap match_by_position(const TrainingColumns& training, const CsvTable& tab
 }
 
 ColumnMap match_by_heading(const TrainingColumns& training, const CsvTable& table) {
-  std::multimap<std::string_view, std::size_t> unmatched;  // equal headings keep their order
-  for (const std::size_t column : table.columns) unmatched.emplace(table.headings[column], column);
+  const ColumnMatches matches = matches_by_heading(table, table.columns, training.sources);
   ColumnMap match;
-  for (const std::size_t column : training.columns) {
-    const auto found = unmatched.lower_bound(training.headings[column]);
-    if (found == unmatched.end() || found->first != training.headings[column]) continue;
-    match[column] = found->second;
-    unmatched.erase(found);
+  Columns taken;
+  for (std::size_t i = 0; i < matches.size(); ++i) {
+    if (matches[i]) match[training.sources[i].number - 1] = taken.emplace_back(matches[i].value_or(0));
   }
-  if (!unmatched.empty()) {
-    log::detail("{}: {} is not in {}, and is left out", table.text.name(), table.column_text(unmatched.begin()->second),
+  // Columns without a heading keep their order.
+  Columns left = without(table.columns, taken);
+  for (const ColumnSource& source : training.sources) {
+    const auto is_unnamed = [&](std::size_t column) { return table.headings[column].empty(); };
+    const auto unnamed = source.heading.empty() ? std::ranges::find_if(left, is_unnamed) : left.end();
+    if (unnamed == left.end()) continue;
+    match[source.number - 1] = *unnamed;
+    left.erase(unnamed);
+  }
+  if (!left.empty())
+    log::detail("{}: {} is not in {}, and is left out", table.text.name(), table.column_text(left.front()),
                 training.file);
-  }
   return match;
 }
 
 ChosenColumns match_columns(const TrainingColumns& training, const CsvTable& table, Holds holds) {
-  if (table.headings == training.headings && table.columns == training.columns) return training.chosen;
-  const bool have_headings = !table.headings.empty() && !training.headings.empty();
+  if (table.typed_headings == training.headings && table.columns == training.columns) return training.chosen;
+  const bool have_headings = !table.headings.empty() && !training.headings.empty() && !table.options.goes_by_position;
   const ColumnMap match = have_headings ? match_by_heading(training, table) : match_by_position(training, table);
   const auto matched = [&](Columns columns, std::string_view purpose) {
     for (std::size_t& column : columns) {
       if (!match.contains(column)) {
         const ColumnName name{training.headings.empty() ? "" : training.headings[column], column + 1};
-        table.text.fail(fmt::format("the test set lacks column {} of {}{}", name_text(name), training.file, purpose));
+        table.text.fail(fmt::format("the test set lacks column {} of {}{}", name.text(), training.file, purpose));
       }
       column = match.at(column);
     }
@@ -124,8 +129,9 @@ Columns ColumnChooser::earlier_targets(const CsvTable& table) const {
   if (!options_.columns || !targets_.are_for_scores) return {};
   Columns columns;
   for (const ColumnSource& target : options_.columns->targets) {
-    if (target.heading.empty() || table.by_heading.count(comparable_heading(target.heading)) != 1) return {};
-    columns.push_back(table.find({target.heading}).value());
+    const Columns found = table.headed(target.heading, target.has_twin);
+    if (found.size() != 1) return {};
+    columns.push_back(found.front());
   }
   return columns;
 }
@@ -137,8 +143,7 @@ Columns ColumnChooser::named_label_columns(const CsvTable& table, Holds holds) c
     // If the targets have a file of their own, a column number refers to that file.
     const std::optional<std::size_t> column = table.find(name, holds != Holds::kX);
     if (!column && holds == Holds::kX) continue;
-    if (!column)
-      table.text.fail(fmt::format("\"label\": there is no column {}; {}", name_text(name), columns_text(table)));
+    if (!column) table.text.fail(fmt::format("\"label\": there is no column {}; {}", name.text(), columns_text(table)));
     if (!named.insert(*column).second)
       table.text.fail(fmt::format("\"label\" names {} twice", table.column_text(*column)));
     labels.push_back(*column);
@@ -157,7 +162,7 @@ Columns ColumnChooser::label_columns(const CsvTable& table, Holds holds, const C
   if (options_.columns && holds == Holds::kBoth)
     labels = without(labels, columns_headed_as_inputs(table, *options_.columns));
   if (labels.size() == 1) {
-    if (left.size() > 1) log_choice_of_labels(table, labels[0]);
+    if (left.size() > 1) log_choice_of_labels(table, labels[0], targets_.are_for_scores);
     return labels;
   }
   if (holds == Holds::kY) return left.empty() && targets_.are_for_scores ? table.columns : left;
@@ -181,6 +186,9 @@ ChosenColumns ColumnChooser::choose(const CsvTable& table, Holds holds) {
     }
   }
   Columns left = without(table.columns, ignored);
+  // A held-out group is one that training never saw, so its name is no input.
+  if (const auto groups = options_.groups ? table.find(*options_.groups, holds != Holds::kY) : std::nullopt)
+    left = without(left, {*groups});
   const Columns labels = label_columns(table, holds, left);
   if (const Columns both = without(labels, without(labels, ignored)); !both.empty() && !options_.label.empty())
     table.text.fail(table.column_text(both[0]) + R"( is in both "label" and "ignore")");
@@ -200,13 +208,16 @@ ChosenColumns ColumnChooser::for_training(const CsvTable& table, Holds holds) {
     chosen.x = std::move(matched.x);
     if (wants_targets && options_.ignore.empty()) chosen.y = std::move(matched.y);
   } else {
-    warn_of_odd_columns(table, chosen);
-    if (targets_.are_for_scores && chosen.x.size() > 1) {
+    if (!targets_.are_for_scores) check_odd_columns(table, chosen);
+    if (targets_.are_for_scores && chosen.x.size() > 1 && !options_.goes_by_position) {
       log::warning("{}: the model has no {} beside it, so the inputs go by position, from {} to {}", table.text.name(),
                    kColumnsName, table.column_text(chosen.x.front()), table.column_text(chosen.x.back()));
     }
   }
-  (holds == Holds::kY ? of_y_ : of_x_) = TrainingColumns{table.text.name(), table.headings, table.columns, chosen};
+  std::vector<ColumnSource> sources;
+  for (const std::size_t column : table.columns) sources.push_back(table.source_of(column));
+  (holds == Holds::kY ? of_y_ : of_x_) =
+      TrainingColumns{table.text.name(), table.typed_headings, std::move(sources), table.columns, chosen};
   return chosen;
 }
 
@@ -216,7 +227,7 @@ void ColumnChooser::require_all_found() const {
   }
   for (std::size_t i = 0; i < options_.ignore.size(); ++i) {
     if (found_ignores_.contains(i)) continue;
-    const std::string name = name_text(options_.ignore[i]);
+    const std::string name = options_.ignore[i].text();
     if (!of_x_ && !of_y_) throw InputError{R"("ignore" names columns of a CSV file, but the training set has none)"};
     throw InputError{fmt::format("\"ignore\": {} has no column {}", (of_x_ ? of_x_ : of_y_)->file, name)};
   }

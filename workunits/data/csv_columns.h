@@ -21,7 +21,8 @@ enum class Holds : std::uint8_t { kX, kY, kBoth };
 // A test file's columns are matched with these, which come from the training set's file.
 struct TrainingColumns {
   std::string file;
-  std::vector<std::string> headings;
+  std::vector<std::string> headings;  // as typed
+  std::vector<ColumnSource> sources;  // of `columns`
   std::vector<std::size_t> columns;
   ChosenColumns chosen;
 };

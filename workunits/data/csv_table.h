@@ -17,6 +17,7 @@ bool is_usual_label_heading(std::string_view heading);
 std::string comparable_heading(std::string_view heading);
 
 struct CsvTable {
+  const CsvOptions& options;
   CsvText text;
   std::uint32_t first_row = 0;                         // the number of the first sample's row
   std::size_t width = 0;                               // no row has more cells
@@ -26,14 +27,18 @@ struct CsvTable {
   std::vector<std::size_t> columns;                    // all but the empty ones and pandas' index
   std::vector<std::size_t> empty_columns;
 
-  CsvTable(InputFile& file, const CsvOptions& options, bool holds_inputs = true);
+  CsvTable(InputFile& file, const CsvOptions& csv_options, bool holds_inputs = true);
 
   // Returns text such as `column 3` or `column 3 ("age")`.
   [[nodiscard]] std::string column_text(std::size_t column) const;
+  [[nodiscard]] ColumnSource source_of(std::size_t column) const;
+  // The columns with just this heading. If there are none, and not `exactly`, those whose headings compare equal to it.
+  [[nodiscard]] std::vector<std::size_t> headed(std::string_view heading, bool exactly = false) const;
   // What a unit would call the column, in JSON: its heading, or else its number.
   [[nodiscard]] Json name_of(std::size_t column) const;
   // Looks a column up by its heading, and then by its number if `by_number_too`.
   [[nodiscard]] std::optional<std::size_t> find(const ColumnName& name, bool by_number_too = true) const;
+  [[nodiscard]] std::map<std::uint32_t, std::string> cells_by_row(std::size_t column) const;
 };
 
 }  // namespace burro

@@ -4,12 +4,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/locale/encoding_utf.hpp>
 
 #include "support/errors.h"
 #include "support/text.h"
+#include "workunits/data/csv_dates.h"
 #include "workunits/data/csv_numbers.h"
-#include "workunits/data/elements.h"
+#include "workunits/data/text_encoding.h"
 
 namespace burro {
 namespace {
@@ -103,19 +103,6 @@ class Splitter {
   std::string fault_;
 };
 
-std::string to_utf8(std::string bytes) {
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
-    const std::endian order = bytes[0] == '\xff' ? std::endian::little : std::endian::big;
-    std::u16string units;
-    for (std::size_t at = 0; at + 2 <= bytes.size(); at += 2) {
-      units += static_cast<char16_t>(unsigned_from({&bytes[at], 2}, order));
-    }
-    bytes = boost::locale::conv::utf_to_utf<char>(units);
-  }
-  if (bytes.starts_with("\ufeff")) bytes.erase(0, 3);
-  return bytes;
-}
-
 // Removes Excel's first line, such as "sep=;". Its line end stays, so that the rows keep their numbers.
 std::optional<char> take_stated_separator(std::string& text) {
   const std::size_t start = text.starts_with('"') ? 1 : 0;
@@ -146,7 +133,7 @@ std::size_t merit_of(char separator, std::string_view text, SeparatorRules rules
     } else if (separator != ',') {
       continue;
     }
-    for (const std::string& cell : cells) merit += is_number(cell) ? cell.size() : 0;
+    for (const std::string& cell : cells) merit += is_value(cell) ? cell.size() : 0;
   }
   return merit + (splitter.is_too_wide() ? 1 : 0);
 }
@@ -171,13 +158,19 @@ char likeliest_separator(std::string_view text, bool holds_inputs) {
 
 }  // namespace
 
-CsvText::CsvText(InputFile& file, std::optional<char> separator, bool holds_inputs) : name_{file.name()} {
+bool is_value(std::string_view cell) { return is_number(cell) || read_amount(cell) || read_moment(cell); }
+
+CsvText::CsvText(InputFile& file, std::optional<char> separator, const std::optional<std::string>& encoding,
+                 bool holds_inputs)
+    : name_{file.name()} {
   if (file.measure(kMaxCsvBytes) > kMaxCsvBytes) {
     fail(fmt::format("a CSV file may hold at most {}; save the data as .npy", format_bytes(kMaxCsvBytes)));
   }
-  text_ = to_utf8(file.read(kMaxCsvBytes));
+  text_ = in_utf8(file.read(kMaxCsvBytes), encoding, file);
+  if (text_.starts_with("\ufeff")) text_.erase(0, 3);
   if (text_.find('\0') != std::string::npos) {
-    fail("unknown format: it has the magic number of neither IDX nor .npy, and is not CSV text in UTF-8");
+    fail(R"(unknown format: it has the magic number of neither IDX nor .npy, and is not CSV text in UTF-8; )"
+         R"(if it is text, name its encoding, as in "encoding": "utf-16le")");
   }
   if (text_.ends_with('\x1a')) text_.pop_back();  // DOS's end of file
   const std::optional<char> stated = take_stated_separator(text_);

@@ -24,11 +24,15 @@ struct CsvRow {
   }
 };
 
+// A number, an amount or a date.
+bool is_value(std::string_view cell);
+
 class CsvText {
  public:
   // Without a `separator`, the first rows show it. A file of inputs must hold more than one column of words, so there
   // spaces may separate cells even if the rows begin with words.
-  CsvText(InputFile& file, std::optional<char> separator, bool holds_inputs);
+  CsvText(InputFile& file, std::optional<char> separator, const std::optional<std::string>& encoding,
+          bool holds_inputs);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] char separator() const { return separator_; }

@@ -3,22 +3,49 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "support/text.h"
+#include "workunits/data/column_kinds.h"
 #include "workunits/data/csv_numbers.h"
+#include "workunits/data/date_column.h"
+#include "workunits/data/decimal_mark.h"
+#include "workunits/data/text_encoding.h"
 
 namespace burro {
 namespace {
 
 using Reading = ColumnCells::Reading;
+using CellKind = ColumnCells::Kind;
 
-// A file has one decimal mark, so a cell such as "1,234" is ambiguous until another cell shows that mark.
+// One pass through a table's rows.
 class ColumnReader {
  public:
-  explicit ColumnReader(const CsvTable& table) : table_{table} {}
+  ColumnReader(const CsvTable& table, FileCells wanted) : table_{table}, cells_{std::move(wanted)}, mark_{table.text} {
+    table.text.for_each_row([&](const CsvRow& row) {
+      if (row.number < table.first_row) return;
+      check_row(row);
+      add_sample(row, cells_.x);
+      add_sample(row, cells_.y);
+    });
+  }
 
+  [[nodiscard]] const std::vector<ColumnCells>& inputs() const { return cells_.x.columns; }
+
+  FileCells finish() && {
+    if (row_of_totals_ != 0)
+      table_.text.fail_at(row_of_totals_,
+                          "this looks like a row of totals; remove it, or if it is a sample, move it up");
+    mark_.finish();
+    for (ColumnCells& column : cells_.x.columns) {
+      if (dates_.contains(column.column)) dates_[column.column].finish(table_, column);
+    }
+    describe(cells_.x);
+    describe(cells_.y);
+    return std::move(cells_);
+  }
+
+ private:
   void check_row(const CsvRow& row) {
     if (row.cells.size() > table_.width) {
       table_.text.fail_at(
@@ -33,73 +60,81 @@ class ColumnReader {
     row_of_totals_ = says_total && totals_ == 1 ? row.number : 0;
   }
 
-  // The cells must stay in their place until finish().
   void add_sample(const CsvRow& row, Cells& cells) {
     if (cells.columns.empty()) return;
     for (ColumnCells& column : cells.columns) {
-      if (column.column >= row.written) {
+      if (column.column >= row.written)
         fail(row, column.column,
              fmt::format("is absent, as the row has only {} of {} cells", row.written, table_.width));
-      }
-      cells.array.floats.push_back(value_of(row, column, cells.array.floats));
-      if (column.reading == Reading::kLabels) cells.array.words.emplace_back(row.cell(column.column));
+      const std::string_view cell = row.cell(column.column);
+      const bool is_gap = table_.options.names_as_gap(cell);
+      cells.array.floats.push_back(is_gap ? gap_in(row, column) : value_of(row, column, cells.array.floats));
+      if (column.reading == Reading::kLabels) cells.array.words.emplace_back(is_gap ? "" : cell);
     }
     cells.array.rows.push_back(row.number);
     ++cells.array.count;
   }
 
-  void finish() {
-    if (row_of_totals_ != 0)
-      table_.text.fail_at(row_of_totals_,
-                          "this looks like a row of totals; remove it, or if it is a sample, move it up");
-    if (doubts_.empty()) return;
-    if (doubtful_row_ != 0) {
-      table_.text.fail_at(doubtful_row_,
-                          fmt::format("{} may have a decimal mark or a thousands separator, and no other cell shows "
-                                      "which; save the file with commas between cells and no thousands separators",
-                                      excerpt(doubtful_cell_)));
-    }
-    settle('.');
-  }
-
- private:
-  struct Doubt {
-    std::vector<float>* values;
-    std::size_t index;  // of the value as read with a decimal point
-    ColumnCells* column;
-    double with_point;
-    double with_comma;
-  };
-
   // The value will be the next of `values`.
   float value_of(const CsvRow& row, ColumnCells& column, std::vector<float>& values) {
     const std::string_view cell = row.cell(column.column);
-    const std::size_t earlier_doubts = doubts_.size();
-    const std::optional<double> number =
-        column.reading == Reading::kWords ? std::nullopt : number_in(cell, column, values);
-    if (doubts_.size() > earlier_doubts) note_doubt(row, cell);
-    if (number && std::isfinite(static_cast<float>(*number))) {
-      if (++column.numbers == 1 && column.reading == Reading::kRebased) column.base = *number;
-      const double value = *number - column.base;
+    const bool takes_values = column.reading != Reading::kWords && column.kind != CellKind::kWords;
+    if (column.kind == CellKind::kDates) {
+      if (dates_[column.column].add(row, column)) {
+        ++column.numbers;
+        return 0;
+      }
+    } else if (const auto number = takes_values ? number_in(row, column, values) : std::nullopt;
+               number && std::isfinite(static_cast<float>(number->value))) {
+      if (++column.numbers == 1 && column.is_rebased) column.base = number->value;
+      const double value = number->value - column.base;
       column.counts_rows = column.counts_rows && (column.numbers == 1 || value == column.range.most + 1);
-      if (doubts_.size() <= earlier_doubts) column.range.add(value);
+      column.truths += cell.ends_with('e') || cell.ends_with('E') ? 1 : 0;
+      if (!number->is_in_doubt) column.range.add(value);
       return static_cast<float>(value);
     }
     if (column.reading == Reading::kLabels) return NAN;
-    if (is_missing(cell) && column.reading != Reading::kAllNumbers) {
-      ++column.missing;
-      return NAN;
-    }
-    if (column.reading != Reading::kWords && (column.reading != Reading::kAsFound || is_number(cell)))
-      refuse_cell(row, column.column);
+    if (takes_values && column.kind != CellKind::kBareNumbers ? is_missing_value(cell) : is_missing(cell))
+      return gap_in(row, column);
+    if (column.reading != Reading::kWords && column.reading != Reading::kAsFound) refuse_cell(row, column);
     return index_of_word(row, column);
   }
 
-  static float index_of_word(const CsvRow& row, ColumnCells& column) {
+  float gap_in(const CsvRow& row, ColumnCells& column) const {
+    if (column.reading == Reading::kAllNumbers) {
+      const std::string_view cell = row.cell(column.column);
+      fail(row, column.column,
+           (cell.empty() ? "is empty" : "holds " + excerpt(cell)) + "; fill it in, or remove the row");
+    }
+    ++column.missing;
+    return NAN;
+  }
+
+  // All amounts of a column have one unit. A bare number may stand among money, but among percentages only 0 is clear.
+  std::optional<DecimalMark::Number> number_in(const CsvRow& row, ColumnCells& column, std::vector<float>& values) {
+    const std::string_view cell = row.cell(column.column);
+    const bool has_percentages = with_percentages_.contains(column.column);
+    const auto bare = mark_.read(cell, row.number, {&values, &column});
+    if (bare && has_percentages && bare->value != 0 && !bare->is_in_doubt) return std::nullopt;
+    if (bare || column.kind != CellKind::kNumbers) return bare;
+    const std::optional<Amount> amount = read_amount(cell);
+    if (!amount || (!amount->unit.empty() && !column.unit.empty() && amount->unit != column.unit)) return std::nullopt;
+    const bool is_percentage = amount->unit == "%";
+    if (is_percentage && !has_percentages) {
+      if (column.range.magnitude() != 0) return std::nullopt;
+      with_percentages_.insert(column.column);
+    }
+    if (!amount->unit.empty()) column.unit = amount->unit;
+    return mark_.read(amount->number, row.number,
+                      {&values, &column, (amount->is_negative ? -1.0 : 1.0) * (is_percentage ? 100 : 1)});
+  }
+
+  float index_of_word(const CsvRow& row, ColumnCells& column) const {
     const std::string& cell = row.cells[column.column];
     if (++column.word_cells == 1) {
       column.first_word = cell;
       column.row_of_first_word = row.number;
+      column.fault_of_first_word = fault_of(cell, column);
     }
     auto found = column.words.find(cell);
     if (found == column.words.end()) {
@@ -109,73 +144,50 @@ class ColumnReader {
     return static_cast<float>(found->second);
   }
 
-  // Returns nothing if the cell is no number with the file's decimal mark.
-  std::optional<double> number_in(std::string_view cell, ColumnCells& column, std::vector<float>& values) {
-    // Most cells of a large file are pixels, which parse faster as integers.
-    std::uint16_t whole = 0;
-    if (const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), whole);
-        error == std::errc{} && end == cell.data() + cell.size()) {
-      return whole;
-    }
-    std::optional<double> number = read_number(cell, mark_ == 0 ? '.' : mark_);
-    if (mark_ == 0 && std::any_of(cell.begin(), cell.end(), [](char c) { return c == '.' || c == ','; })) {
-      const std::optional<double> with_comma = read_number(cell, ',');
-      if (number && with_comma) {
-        doubts_.push_back({&values, values.size(), &column, *number, *with_comma});
-      } else if (number) {
-        settle('.');
-      } else if (with_comma) {
-        settle(',');
-        number = with_comma;
-      }
-    }
-    return number;
+  [[nodiscard]] std::string fault_of(std::string_view cell, const ColumnCells& column) const {
+    if (!is_utf8(cell)) return fmt::format("which is not in UTF-8; {}", kNameTheEncoding);
+    const std::string if_gap = fmt::format(R"(; if it marks a gap, say "missing": {})", excerpt(cell));
+    if (column.kind == CellKind::kDates)
+      return read_moment(cell) ? "which is not written like the column's other dates" : "which is not a date" + if_gap;
+    const std::optional<double> number = read_number(cell, mark_.mark());
+    if (number && !std::isfinite(static_cast<float>(*number))) return "which is not finite in fp32" + if_gap;
+    if (number || read_amount(cell))
+      return column.unit.empty() ? "but the cells above are bare numbers" : "but the column is in " + column.unit;
+    if (is_number(cell))
+      return fmt::format("but earlier cells have a decimal {}", mark_.mark() == ',' ? "comma" : "point");
+    return "which is not a number" + if_gap;
   }
 
-  // Fixes the decimal mark, which gives the ambiguous cells their values.
-  void settle(char mark) {
-    mark_ = mark;
-    for (const Doubt& doubt : doubts_) {
-      const double value = (mark == ',' ? doubt.with_comma : doubt.with_point) - doubt.column->base;
-      (*doubt.values)[doubt.index] = static_cast<float>(value);
-      doubt.column->range.add(value);
-    }
-    doubts_ = {};
-  }
-
-  // A point is a decimal point, except in a file with semicolons, whose locale may use points to group thousands.
-  void note_doubt(const CsvRow& row, std::string_view cell) {
-    if (doubtful_row_ != 0 || cell.find_first_of(table_.text.separator() == ';' ? ".," : ",") == std::string::npos) {
-      return;
-    }
-    doubtful_row_ = row.number;
-    doubtful_cell_ = cell;
-  }
-
-  [[noreturn]] void refuse_cell(const CsvRow& row, std::size_t column) const {
-    const std::string_view cell = row.cell(column);
-    std::string cause = "which is not a number";
-    if (cell.empty()) fail(row, column, "is empty; fill it in, or remove the row");
-    if (read_number(cell, mark_ == ',' ? ',' : '.')) {
-      cause = "which is not finite in fp32";
-    } else if (is_number(cell)) {
-      cause = fmt::format("but earlier cells have a decimal {}", mark_ == ',' ? "comma" : "point");
-    } else if (row.number == table_.first_row) {
+  [[noreturn]] void refuse_cell(const CsvRow& row, const ColumnCells& column) const {
+    const std::string_view cell = row.cell(column.column);
+    std::string cause = fault_of(cell, column);
+    if (row.number == table_.first_row && column.reading == Reading::kAllNumbers)
       cause += R"(; name a column of labels in "label", and one to leave out in "ignore")";
-      if (table_.headings.empty()) cause += R"(; if this row is the header, say "header": true)";
-    }
-    fail(row, column, fmt::format("holds {}, {}", excerpt(cell), cause));
+    if (row.number == table_.first_row && table_.headings.empty())
+      cause += R"(; if this row is the header, say "header": true)";
+    fail(row, column.column, fmt::format("holds {}, {}", excerpt(cell), cause));
   }
 
   [[noreturn]] void fail(const CsvRow& row, std::size_t column, std::string_view cause) const {
     table_.text.fail_at(row.number, fmt::format("{} {}", table_.column_text(column), cause));
   }
 
+  void describe(Cells& cells) const {
+    Array& array = cells.array;
+    array.file = table_.text.name();
+    if (cells.columns.size() != 1) array.extents = {cells.columns.size()};
+    for (const ColumnCells& column : cells.columns) {
+      array.value_names.push_back(table_.column_text(column.column));
+      array.ranges.push_back(column.range);
+      if (!table_.headings.empty()) array.headings.push_back(table_.typed_headings[column.column]);
+    }
+  }
+
   const CsvTable& table_;
-  char mark_ = 0;  // the decimal mark, or 0 until a cell shows it
-  std::vector<Doubt> doubts_;
-  std::uint32_t doubtful_row_ = 0;
-  std::string doubtful_cell_;
+  FileCells cells_;
+  DecimalMark mark_;
+  std::map<std::size_t, DateColumn> dates_;
+  std::set<std::size_t> with_percentages_;  // the columns that have had one in this file
   std::uint32_t totals_ = 0;
   std::uint32_t row_of_totals_ = 0;  // the last row read, if no other begins with a word like "total"
 };
@@ -190,26 +202,15 @@ bool ColumnCells::looks_like_names() const {
          (words.size() >= kEnoughIfAllDiffer && words.size() == word_cells);
 }
 
+// A column is revised at most twice: for its kind, and for its base.
 FileCells read_cells(const CsvTable& table, FileCells wanted) {
-  ColumnReader reader{table};
-  table.text.for_each_row([&](const CsvRow& row) {
-    if (row.number < table.first_row) return;
-    reader.check_row(row);
-    reader.add_sample(row, wanted.x);
-    reader.add_sample(row, wanted.y);
-  });
-  reader.finish();
-  for (auto& [array, columns] :
-       {std::tie(wanted.x.array, wanted.x.columns), std::tie(wanted.y.array, wanted.y.columns)}) {
-    array.file = table.text.name();
-    if (columns.size() != 1) array.extents = {columns.size()};
-    for (const ColumnCells& column : columns) {
-      array.value_names.push_back(table.column_text(column.column));
-      array.ranges.push_back(column.range);
-      if (!table.headings.empty()) array.headings.push_back(table.typed_headings[column.column]);
-    }
+  while (true) {
+    ColumnReader reader{table, wanted};
+    bool is_revised = false;
+    for (std::size_t i = 0; i < wanted.x.columns.size() && !table.options.edition.is_first; ++i)
+      is_revised = revise_reading(reader.inputs()[i], wanted.x.columns[i]) || is_revised;
+    if (!is_revised) return std::move(reader).finish();
   }
-  return wanted;
 }
 
 }  // namespace burro

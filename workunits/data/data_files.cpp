@@ -2,17 +2,17 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <new>
 
 #include "support/errors.h"
-#include "support/log.h"
 #include "support/text.h"
+#include "workunits/data/column_readings.h"
 #include "workunits/data/csv_columns.h"
-#include "workunits/data/csv_numbers.h"
 #include "workunits/data/idx.h"
 #include "workunits/data/labels.h"
 #include "workunits/data/npy.h"
+#include "workunits/data/other_formats.h"
+#include "workunits/data/table_checks.h"
 #include "workunits/data/table_encoding.h"
 
 namespace burro {
@@ -28,6 +28,7 @@ class Reader {
         locate_{locate},
         is_prediction_{model_classes != nullptr},
         chooser_{options.csv, {needs.may_have_words(), needs.are_labels && !is_prediction_, is_prediction_}},
+        readings_{options},
         files_{.columns = options.csv.columns, .label_names = options.label_names} {
     if (model_classes != nullptr) classes_.emplace(model_classes->begin(), model_classes->end());
   }
@@ -45,8 +46,8 @@ class Reader {
     const std::optional<std::string> y = unless_same_table(options_.x, options_.y);
     ArrayPair pair = read_pair(options_.x, y, y ? Holds::kX : Holds::kBoth, /*is_test=*/false);
     chooser_.require_all_found();
-    require_all_found("categories", options_.csv.categories);
-    require_all_found("rebase", options_.csv.rebase);
+    readings_.require_all_found();
+    if (options_.csv.groups) number_groups(pair);
     if (options_.columns_file && pair.x.rows.empty()) pair.x.fail(R"("columns" is given, but this is no CSV file)");
     if (needs_.are_labels && !pair.y && !is_prediction_)
       pair.x.fail(R"(the loss needs labels for these samples: name their file in "y")");
@@ -66,12 +67,13 @@ class Reader {
     return pair;
   }
 
-  void require_all_found(std::string_view key, const std::vector<ColumnName>& names) const {
-    for (const ColumnName& name : names) {
-      if (found_names_.contains(&name)) continue;
-      throw InputError{fmt::format(R"("{}": {} has no column {})", key, options_.x,
-                                   name.heading.empty() ? std::to_string(name.number) : excerpt(name.heading))};
-    }
+  void number_groups(const ArrayPair& pair) {
+    if (group_names_.empty())
+      throw InputError{fmt::format(R"("holdout_by" must be "last", "random" or a column, and {} has no column {})",
+                                   options_.x, options_.csv.groups.value().text())};
+    std::map<std::string, std::uint32_t> numbers;
+    for (const std::uint32_t row : groups_are_in_y_ ? pair.y.value().rows : pair.x.rows)
+      files_.groups.push_back(numbers.try_emplace(composed(group_names_.at(row)), numbers.size()).first->second);
   }
 
   // A table that is named twice must not have its labels among its inputs.
@@ -85,8 +87,8 @@ class Reader {
     auto [x, y] = read(x_name, x_holds, is_test);
     if (y_name) y = read(*y_name, Holds::kY, is_test).y;
     if (y.array.count > 0) pair_up(x.array, y.array);
-    if (!x.columns.empty() && !is_test) note_columns(x);
-    ArrayPair pair{!x.columns.empty() && files_.columns ? encoded(std::move(x), files_.columns->inputs)
+    if (!x.columns.empty() && !is_test) note_columns(x, y.array);
+    ArrayPair pair{!x.columns.empty() && files_.columns ? encoded(std::move(x), files_.columns->inputs, needs_.edition)
                                                         : std::move(x.array)};
     if (y.array.count > 0) pair.y = std::move(y.array);
     return pair;
@@ -109,11 +111,12 @@ class Reader {
   }
 
   // An earlier run's categories and medians stay, but the headings are those of this table.
-  void note_columns(const Cells& x) {
+  void note_columns(const Cells& x, const Array& y) {
     if (is_prediction_) return;
+    if (needs_.may_have_words() && y.count > 0) refuse_telling_row_numbers(x, y, needs_.edition);
     std::vector<InputColumn> inputs = files_.columns ? std::move(files_.columns->inputs) : fitted_columns(x);
     for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i].source = input_sources_[i];
-    files_.columns = {std::move(inputs), target_sources_, file_width_};
+    files_.columns = {std::move(inputs), target_sources_, file_width_, options_.csv.gaps, spellings_of_numbers(y)};
   }
 
   FileCells read(const std::string& name, Holds holds, bool is_test) {
@@ -126,72 +129,37 @@ class Reader {
     refuse_other_formats(file);
     const CsvTable table{file, options_.csv, holds != Holds::kY};
     const ChosenColumns chosen = is_test ? chooser_.for_test(table, holds) : chooser_.for_training(table, holds);
-    FileCells wanted{.x = {.columns = input_readings(table, chosen.x, is_test)}};
+    // Pixels, tokens, and the inputs of a model that knows no columns must all be numbers.
+    const bool are_plain =
+        !options_.shape.empty() || needs_.takes_tokens || (!files_.columns && (is_test || is_prediction_));
+    FileCells wanted{.x = {.columns = readings_.of_inputs(table, chosen.x, files_.columns, are_plain, is_test)}};
     const bool is_label = needs_.may_have_words() && chosen.y.size() == 1;
     for (const std::size_t column : chosen.y)
-      wanted.y.columns.push_back({column, is_label ? Reading::kLabels : Reading::kNumbers});
-    if (holds == Holds::kBoth) require_all_found("categories", options_.csv.categories);
+      wanted.y.columns.push_back(is_label ? ColumnCells{column, Reading::kLabels}
+                                          : ColumnCells{column, Reading::kValues, ColumnCells::Kind::kNumbers});
+    if (holds == Holds::kBoth) readings_.require_all_found();
     FileCells cells = read_cells(table, std::move(wanted));
     if (is_test) return cells;
-    if (holds != Holds::kY && !files_.columns) check_input_cells(table, cells.x, options_.csv);
-    if (is_label && columns_named(table, options_.csv.categories, holds != Holds::kY).contains(chosen.y[0]))
-      files_.label_names = true;
+    if (holds != Holds::kY && !files_.columns) check_input_cells(table, cells.x);
+    if (is_label && readings_.names_as_categories(table, chosen.y[0], holds != Holds::kY)) files_.label_names = true;
     note_sources(table, chosen, holds);
     return cells;
   }
 
-  std::set<std::size_t> columns_named(const CsvTable& table, const std::vector<ColumnName>& names, bool by_number_too) {
-    std::set<std::size_t> columns;
-    for (const ColumnName& name : names) {
-      if (const std::optional<std::size_t> column = table.find(name, by_number_too)) {
-        columns.insert(*column);
-        found_names_.insert(&name);
-      }
-    }
-    return columns;
-  }
-
-  // Pixels, tokens, and the inputs of a model that knows no columns must all be numbers.
-  std::vector<ColumnCells> input_readings(const CsvTable& table, const std::vector<std::size_t>& columns,
-                                          bool is_test) {
-    if (columns.empty()) return {};
-    const bool is_plain =
-        !options_.shape.empty() || needs_.takes_tokens || (!files_.columns && (is_test || is_prediction_));
-    const std::set<std::size_t> categories =
-        is_test ? std::set<std::size_t>{} : columns_named(table, options_.csv.categories, /*by_number_too=*/true);
-    const std::set<std::size_t> rebased =
-        is_test ? std::set<std::size_t>{} : columns_named(table, options_.csv.rebase, /*by_number_too=*/true);
-    std::vector<ColumnCells> readings;
-    for (const std::size_t column : columns) {
-      Reading asked = rebased.contains(column) ? Reading::kRebased : Reading::kAsFound;
-      if (categories.contains(column)) asked = Reading::kWords;
-      readings.push_back(files_.columns
-                             ? reading_of_known(table, {column, asked}, files_.columns->inputs.at(readings.size()))
-                             : ColumnCells{column, asked});
-      const Reading found = readings.back().reading;
-      if (is_plain && (found == Reading::kAsFound || found == Reading::kNumbers))
-        readings.back().reading = Reading::kAllNumbers;
-    }
-    return readings;
-  }
-
-  static ColumnCells reading_of_known(const CsvTable& table, const ColumnCells& asked, const InputColumn& known) {
-    if ((asked.reading == Reading::kWords && known.categories.empty()) ||
-        (asked.reading == Reading::kRebased && known.base == 0)) {
-      log::warning(R"({}: {} is read as in the run of "columns", whatever "categories" and "rebase" say)",
-                   table.text.name(), table.column_text(asked.column));
-    }
-    return {asked.column, known.categories.empty() ? Reading::kNumbers : Reading::kWords, known.base};
-  }
-
   void note_sources(const CsvTable& table, const ChosenColumns& chosen, Holds holds) {
     const auto source_of = [&](std::size_t column) {
-      return ColumnSource{table.headings.empty() ? "" : table.typed_headings[column],
-                          holds == Holds::kY ? 0 : column + 1};
+      ColumnSource source = table.source_of(column);
+      if (holds == Holds::kY) source.number = 0;
+      return source;
     };
     std::transform(chosen.x.begin(), chosen.x.end(), std::back_inserter(input_sources_), source_of);
     std::transform(chosen.y.begin(), chosen.y.end(), std::back_inserter(target_sources_), source_of);
     if (holds != Holds::kY) file_width_ = table.width;
+    if (!options_.csv.groups || !group_names_.empty()) return;
+    if (const std::optional<std::size_t> column = table.find(*options_.csv.groups, holds != Holds::kY)) {
+      group_names_ = table.cells_by_row(*column);
+      groups_are_in_y_ = holds == Holds::kY;
+    }
   }
 
   const DataOptions& options_;
@@ -199,31 +167,18 @@ class Reader {
   const Locate& locate_;
   bool is_prediction_;
   ColumnChooser chooser_;
+  ColumnReadings readings_;
   DataFiles files_;
   std::optional<std::set<std::string>> classes_;  // the training set's labels, if they are words
-  std::set<const ColumnName*> found_names_;
   // Of the training set's files.
   std::vector<ColumnSource> input_sources_;
   std::vector<ColumnSource> target_sources_;
   std::size_t file_width_ = 0;
+  std::map<std::uint32_t, std::string> group_names_;  // by row
+  bool groups_are_in_y_ = false;
 };
 
 }  // namespace
-
-void refuse_other_formats(InputFile& file) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kOtherFormats{{
-      {"PK\x03\x04",
-       "this is a zip archive, such as .npz or .xlsx; unzip it and name a file inside, or save a sheet as CSV"},
-      {"\xd0\xcf\x11\xe0", "this is an Excel workbook; save the sheet as CSV"},
-      {"\x1f\x8b", "the file is gzipped twice; unpack it once"},
-      {"\x80", "this is a Python pickle; save the array with numpy.save()"},
-      {"<!DOCTYPE", "this is a web page; download the data again"},
-      {"version https://git-lfs", "this only points to the data; fetch it with git lfs pull"},
-  }};
-  for (const auto& [magic, advice] : kOtherFormats) {
-    if (file.peek(magic.size()) == magic) file.fail(advice);
-  }
-}
 
 DataFiles read_data_files(const DataOptions& options, const DataNeeds& needs, const Locate& locate) {
   return Reader{options, needs, locate}.read_all();

@@ -22,10 +22,8 @@ struct DataFiles {
   std::optional<ArrayPair> test;
   std::optional<TableColumns> columns;  // if the inputs come from a table
   bool label_names = false;             // the options ask for it, or list the labels' column among the categories
+  std::vector<std::uint32_t> groups;    // of each training sample, if the holdout goes by a column
 };
-
-// Refuses, with advice, a file that begins like an archive, a workbook, a pickle or a web page.
-void refuse_other_formats(InputFile& file);
 
 // Rows without their label or a target are left out.
 DataFiles read_data_files(const DataOptions& options, const DataNeeds& needs, const Locate& locate);

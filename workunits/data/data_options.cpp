@@ -8,7 +8,7 @@
 
 #include "support/errors.h"
 #include "support/text.h"
-#include "workunits/data/data_set.h"
+#include "workunits/data/csv_numbers.h"
 #include "workunits/exact_json.h"
 #include "workunits/fields.h"
 #include "workunits/result.h"
@@ -82,12 +82,34 @@ std::vector<std::uint64_t> shape_field(const Json& data) {
   return shape;
 }
 
-bool standardize_field(const Json& data, const std::string& prefix) {
-  const std::optional<bool> with_z = flag_field(data, prefix + "standardize");
-  const std::optional<bool> with_s = flag_field(data, prefix + "standardise");
-  if (with_z && with_s && with_z != with_s)
+constexpr std::array<std::string_view, 4> kPoolingNames{"channels", "numbers", "rows", "columns"};
+
+// Returns the spelling of the key that the unit uses.
+std::string standardize_key(const Json& data, const std::string& prefix) {
+  const Json* with_z = find_field(data, prefix + "standardize");
+  const Json* with_s = find_field(data, prefix + "standardise");
+  if (with_z != nullptr && with_s != nullptr && *with_z != *with_s)
     throw InputError{fmt::format(R"("{0}standardize" and "{0}standardise" disagree)", prefix)};
-  return with_z.value_or(with_s.value_or(false));
+  return prefix + (with_s != nullptr ? "standardise" : "standardize");
+}
+
+void parse_standardize(const Json& data, DataOptions& options) {
+  const std::string key = standardize_key(data, "");
+  const Json* value = find_field(data, key);
+  const std::string word = value != nullptr && value->is_string() ? lower_case(trimmed(value->get<std::string>())) : "";
+  const auto* name = std::find(kPoolingNames.begin(), kPoolingNames.end(), word);
+  if (name != kPoolingNames.end()) options.pooling = static_cast<Pooling>(name - kPoolingNames.begin());
+  options.standardize = options.pooling ? true : flag_field(data, key);
+  options.y_standardize = flag_field(data, standardize_key(data, "y_"));
+}
+
+std::optional<std::string> encoding_field(const Json& data) {
+  const std::optional<std::string> typed = text_field(data, "encoding");
+  if (!typed) return std::nullopt;
+  const std::string name = lower_case(trimmed(*typed));
+  if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") != std::string::npos)
+    throw InputError{fmt::format("{} is no name of an encoding; windows-1252 is one", excerpt(name))};
+  return name == "latin-1" ? "latin1" : name;  // Python's spelling, which iconv lacks
 }
 
 std::optional<char> separator_field(const Json& data) {
@@ -99,24 +121,70 @@ std::optional<char> separator_field(const Json& data) {
   throw InputError{R"("separator" must be "tab", "space", or one ASCII character such as ";")"};
 }
 
+CsvOptions csv_options_in(const Json& data, const Holdout& holdout, Edition edition) {
+  CsvOptions options{.label = columns_field(data, "label"),
+                     .ignore = columns_field(data, "ignore"),
+                     .categories = columns_field(data, "categories"),
+                     .rebase = columns_field(data, "rebase"),
+                     .numbers = columns_field(data, "numbers"),
+                     .header = flag_field(data, "header"),
+                     .separator = separator_field(data),
+                     .encoding = encoding_field(data),
+                     .goes_by_position = flag_field(data, "by_position").value_or(false),
+                     .edition = edition};
+  if (const auto order = choice_field(data, "date_order", {"dmy", "mdy"}))
+    options.date_order = static_cast<DateOrder>(*order);
+  for (const Item& mark :
+       items_of(data, "missing", "a cell that marks a gap, such as \"-\" or -999, or a list of those"))
+    options.gaps.push_back(lower_case(mark.text));
+  if (holdout.by == Holdout::By::kGroups) {
+    const std::vector<ColumnName> columns = columns_field(data, "holdout_by");
+    if (columns.size() != 1) throw InputError{R"("holdout_by" must be "last", "random" or one column)"};
+    options.groups = columns.front();
+  }
+  return options;
+}
+
 void check_keys_of_text(const Json& data, const DataOptions& options) {
   if (!options.text) throw InputError{R"("context" is given without a "text")"};
   if (options.context == 0) throw InputError{R"(a "text" needs a "context": the bytes in a sample, such as 128)"};
   for (const auto& [key, value] : data.items()) {
-    if (value.is_null() || key == "text" || key == "context" || key == "holdout") continue;
-    throw InputError{fmt::format(R"("{}" cannot go with "text", which takes only "context" and "holdout")", key)};
+    if (value.is_null() || key == "text" || key == "context" || key == "holdout" || key == "encoding") continue;
+    if (key == "holdout_by" && options.holdout.by == Holdout::By::kEnd) continue;
+    throw InputError{fmt::format(
+        R"("{}" cannot go with "text", which takes only "context", "encoding" and a "holdout" from its end)", key)};
   }
 }
 
 }  // namespace
 
-DataOptions DataOptions::parse(const Json& data) {
+std::string ColumnName::text() const { return heading.empty() ? std::to_string(number) : excerpt(heading); }
+
+// A number is the same mark however it is spelled.
+bool CsvOptions::names_as_gap(std::string_view cell) const {
+  if (gaps.empty()) return false;
+  const std::string word = lower_case(cell);
+  const std::optional<double> number = read_number(cell, cell.find('.') == std::string_view::npos ? ',' : '.');
+  return std::any_of(gaps.begin(), gaps.end(), [&](const std::string& gap) {
+    return gap == word || (number && read_number(gap, '.') == number);
+  });
+}
+
+void DataOptions::follow(TableColumns columns) {
+  for (const std::string& gap : columns.gaps) {
+    if (std::find(csv.gaps.begin(), csv.gaps.end(), gap) == csv.gaps.end()) csv.gaps.push_back(gap);
+  }
+  csv.columns = std::move(columns);
+}
+
+DataOptions DataOptions::parse(const Json& data, Edition edition) {
   if (!data.is_object()) throw InputError{R"("data" must be an object, such as {"x": "train.csv"})"};
   require_known_keys(data, {"x",           "y",           "test_x",      "test_y",        "shape",         "layout",
                             "scale",       "y_scale",     "holdout",     "holdout_seed",  "stratify",      "folds",
                             "fold",        "standardize", "standardise", "y_standardize", "y_standardise", "label",
                             "label_names", "ignore",      "categories",  "rebase",        "header",        "separator",
-                            "columns",     "text",        "context"});
+                            "columns",     "text",        "context",     "holdout_by",    "numbers",       "missing",
+                            "encoding",    "date_order",  "test_as_is",  "by_position"});
   DataOptions options{
       .text = file_field(data, "text"),
       .context = static_cast<std::uint32_t>(count_field(data, "context", 1, kMaxSide).value_or(0)),
@@ -128,13 +196,13 @@ DataOptions DataOptions::parse(const Json& data) {
       .scale = float_field(data, "scale", kLeastScale, kMostScale),
       .y_scale = float_field(data, "y_scale", kLeastScale, kMostScale),
       .holdout = Holdout::parse(data),
-      .standardize = standardize_field(data, ""),
-      .y_standardize = standardize_field(data, "y_"),
+      .says_holdout_by = find_field(data, "holdout_by") != nullptr,
+      .takes_test_as_is = flag_field(data, "test_as_is").value_or(false),
       .label_names = flag_field(data, "label_names").value_or(false),
       .columns_file = file_field(data, "columns"),
-      .csv = {columns_field(data, "label"), columns_field(data, "ignore"), columns_field(data, "categories"),
-              columns_field(data, "rebase"), flag_field(data, "header"), separator_field(data)},
   };
+  options.csv = csv_options_in(data, options.holdout, edition);
+  parse_standardize(data, options);
   if (const auto layout = choice_field(data, "layout", {"chw", "hwc"})) options.layout = static_cast<Layout>(*layout);
   if (options.text || options.context != 0) {
     check_keys_of_text(data, options);
@@ -154,7 +222,9 @@ Json DataSet::canonical() const {
   if (!class_names.empty()) data["class_names"] = class_names;
   if (context != 0) data["context"] = context;
   holdout.add_to(data);
-  if (standardize) data["standardize"] = true;
+  if (standardize)
+    data["standardize"] =
+        pooling == Pooling::kChannels ? Json(true) : Json(kPoolingNames.at(static_cast<std::size_t>(pooling)));
   if (y_standardize) data["y_standardize"] = true;
   return data;
 }

@@ -6,9 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "workunits/data/holdout.h"
-#include "workunits/data/table_columns.h"
-#include "workunits/json.h"
+#include "workunits/data/data_set.h"
 
 namespace burro {
 
@@ -16,6 +14,8 @@ namespace burro {
 struct ColumnName {
   std::string heading;
   std::size_t number = 0;
+
+  [[nodiscard]] std::string text() const;
 };
 
 struct CsvOptions {
@@ -23,15 +23,24 @@ struct CsvOptions {
   std::vector<ColumnName> ignore;
   std::vector<ColumnName> categories;
   std::vector<ColumnName> rebase;
+  std::vector<ColumnName> numbers;
+  std::optional<ColumnName> groups;  // which the holdout keeps whole
   std::optional<bool> header;
   std::optional<char> separator;
+  std::optional<std::string> encoding;  // also of a text
+  std::optional<DateOrder> date_order;
+  std::vector<std::string> gaps;        // further marks for a missing cell, in lower case
   std::optional<TableColumns> columns;  // of an earlier run, which the inputs are to follow
+  bool goes_by_position = false;        // whatever the headings are
+  Edition edition;
+
+  [[nodiscard]] bool names_as_gap(std::string_view cell) const;
 };
 
 enum class Layout : std::uint8_t { kChannelsFirst, kChannelsLast };
 
 struct DataOptions {
-  std::optional<std::string> text;  // in place of all that follows but `holdout`
+  std::optional<std::string> text;  // in place of all that follows but `holdout` and the encoding
   std::uint32_t context = 0;
   std::string x;
   std::optional<std::string> y;
@@ -42,13 +51,18 @@ struct DataOptions {
   std::optional<float> scale;
   std::optional<float> y_scale;
   Holdout holdout;
-  bool standardize = false;
-  bool y_standardize = false;
+  bool says_holdout_by = false;
+  std::optional<bool> standardize;
+  std::optional<Pooling> pooling;  // if "standardize" names one
+  std::optional<bool> y_standardize;
+  bool takes_test_as_is = false;
   bool label_names = false;  // labels are names, even if they are numbers
   std::optional<std::string> columns_file;
   CsvOptions csv;
 
-  static DataOptions parse(const Json& data);
+  static DataOptions parse(const Json& data, Edition edition = {});
+  // Later tables follow these columns, and have the same marks for a gap.
+  void follow(TableColumns columns);
 };
 
 }  // namespace burro

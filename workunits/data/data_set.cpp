@@ -4,218 +4,16 @@
 
 #include <algorithm>
 
-#include "nn/graph/limits.h"
 #include "support/errors.h"
 #include "support/log.h"
-#include "workunits/data/data_files.h"
-#include "workunits/data/idx.h"
-#include "workunits/data/labels.h"
+#include "workunits/data/overlapping_windows.h"
+#include "workunits/data/pooling.h"
 #include "workunits/data/range_check.h"
-#include "workunits/data/samples.h"
+#include "workunits/data/split_builder.h"
 #include "workunits/data/text_data.h"
-#include "workunits/data/value_checks.h"
-#include "workunits/data/whole_numbers.h"
 
 namespace burro {
 namespace {
-
-// The training set fixes this format for its inputs or its targets, and the test set must follow it.
-struct SampleFormat {
-  std::string key;
-  std::string scale_key;
-  std::optional<float> scale;  // as typed
-  bool bytes_are_pixels = true;
-  Shape shape;
-  std::string file;
-  bool is_bytes = false;
-  bool is_unscaled_pixels = false;
-};
-
-class Builder {
- public:
-  Builder(const DataOptions& options, const DataNeeds& needs, const ArrayPair& train, DataSet& set)
-      : options_{options},
-        needs_{needs},
-        labels_positions_{needs.are_labels && has_labels_for_positions(*train.y, needs)},
-        layout_{options.layout.value_or(Layout::kChannelsFirst)},
-        set_{set} {
-    if (needs.takes_tokens) {
-      refuse_to_rescale_tokens();
-    } else {
-      x_ = format_of(train.x, options.shape, "x", "scale", options.scale);
-      if (!options.standardize) hint_at_scale(x_);
-      note_layout(x_.shape);
-      warn_of_lost_values(train.x, {"", options.scale.value_or(1), x_.is_bytes && !options.scale, options.standardize});
-    }
-    if (needs.are_labels) {
-      if (!labels_positions_) set.class_names = class_names_of(*train.y);
-    } else if (train.y) {
-      settle_targets(train);
-    }
-    if (options.y_scale && y_.key.empty()) {
-      throw InputError{R"("y_scale" is given, but there are no targets for it to scale)"};
-    }
-    if (options.y_standardize && (y_.key.empty() || y_.shape.pixels() > 1 || needs.are_probabilities))
-      throw InputError{R"("y_standardize" needs targets that are quantities, and no labels, probabilities or images)"};
-    if (!needs.takes_tokens) note_shape(train.x);
-  }
-
-  Split build(ArrayPair arrays, const std::string& prefix) {
-    const Extents reshaped = arrays.y ? target_reshape(arrays) : Extents{};
-    Split split;
-    split.x = needs_.takes_tokens ? build_tokens(std::move(arrays.x), prefix)
-                                  : build_samples(std::move(arrays.x), options_.shape, x_, prefix, set_.identity.scale);
-    if (labels_positions_) {
-      split.y = build_position_labels(std::move(*arrays.y), split.x.shape, prefix);
-    } else if (needs_.are_labels) {
-      split.y = build_labels(*arrays.y, prefix);
-    } else if (arrays.y) {
-      split.y = build_samples(std::move(*arrays.y), reshaped, y_, prefix, set_.identity.y_scale);
-    }
-    if (needs_.are_probabilities) require_probabilities(split.y ? *split.y : split.x, prefix + (split.y ? "y" : "x"));
-    return split;
-  }
-
- private:
-  [[nodiscard]] SampleFormat format_of(const Array& array, const Extents& reshaped, const char* key,
-                                       const char* scale_key, std::optional<float> scale) const {
-    return {.key = key,
-            .scale_key = scale_key,
-            .scale = scale,
-            .shape = sample_shape(array, reshaped, options_.layout),
-            .file = array.file,
-            .is_bytes = !array.bytes.empty(),
-            .is_unscaled_pixels = looks_like_unscaled_pixels(array)};
-  }
-
-  // Targets that are stored like the inputs take their shape.
-  [[nodiscard]] Extents target_reshape(const ArrayPair& arrays) const {
-    return arrays.y->extents == arrays.x.extents ? options_.shape : Extents{};
-  }
-
-  void settle_targets(const ArrayPair& train) {
-    y_ = format_of(*train.y, target_reshape(train), "y", "y_scale", options_.y_scale);
-    const bool is_like_x = train.y->extents == train.x.extents;
-    y_.bytes_are_pixels = y_.shape.pixels() > 1 || (is_like_x && x_.is_bytes && y_.shape.size() > 1);
-    const std::vector<std::uint8_t>& bytes = train.y->bytes;
-    const bool is_mask =
-        needs_.are_probabilities && std::all_of(bytes.begin(), bytes.end(), [](int byte) { return byte <= 1; });
-    if (is_mask) y_.bytes_are_pixels = false;
-    hint_at_scale(y_);
-    const float scale = options_.y_scale.value_or(1);
-    warn_of_lost_values(*train.y,
-                        {"y_", scale, y_.is_bytes && y_.bytes_are_pixels && !options_.y_scale, options_.y_standardize});
-    note_layout(y_.shape);
-    if (!is_like_x && y_.shape != shape_of(train.y->extents, Layout::kChannelsFirst)) {
-      set_.identity.is_channels_last = true;
-    }
-  }
-
-  static void require_probabilities(const Samples& targets, const std::string& key) {
-    for (std::uint64_t i = 0; i < targets.count * targets.shape.size(); ++i) {
-      if (targets.value(i) >= 0 && targets.value(i) <= 1) continue;
-      throw InputError{fmt::format(
-          R"(the loss needs targets from 0 to 1, but sample {} of "{}" has {}; for two classes, say "label_names": true)",
-          i / targets.shape.size() + 1, key, targets.value(i))};
-    }
-  }
-
-  static void hint_at_scale(const SampleFormat& format) {
-    if (format.scale || !format.is_unscaled_pixels) return;
-    log::detail(R"({} looks like pixels from 0 to 255, which are taken as they are; "{}": "1/255" maps them to 0 to 1)",
-                format.file, format.scale_key);
-  }
-
-  void note_layout(const Shape& shape) {
-    if (layout_ == Layout::kChannelsLast && shape.channels > 1 && shape.pixels() > 1) {
-      set_.identity.is_channels_last = true;
-    }
-  }
-
-  void note_shape(const Array& x) {
-    const auto [channels, height, width] = x_.shape;
-    const bool is_last = set_.identity.is_channels_last;
-    if (x_.shape == shape_of(x.extents, is_last ? Layout::kChannelsLast : Layout::kChannelsFirst)) return;
-    set_.identity.shape = is_last ? std::vector{height, width, channels} : std::vector{channels, height, width};
-  }
-
-  static void require_shape(const std::string& file, const Shape& shape, const SampleFormat& format) {
-    if (shape == format.shape) return;
-    throw InputError{fmt::format("{}: the test samples are {}, but those of {} are {}", file, shape.text(), format.file,
-                                 format.shape.text())};
-  }
-
-  static void require_like_training(const Array& array, const Shape& shape, const SampleFormat& format) {
-    require_shape(array.file, shape, format);
-    if (format.scale || !format.bytes_are_pixels || format.is_bytes == !array.bytes.empty()) return;
-    if (format.is_bytes ? looks_like_unscaled_pixels(array) : format.is_unscaled_pixels) {
-      array.fail(
-          fmt::format(R"(this and {} both run from 0 to 255, but only bytes are divided by 255; say "{}": "1/255")",
-                      format.file, format.scale_key));
-    }
-  }
-
-  Samples build_samples(Array array, const Extents& reshaped, const SampleFormat& format, const std::string& prefix,
-                        std::optional<float>& canonical_scale) {
-    require_like_training(array, sample_shape(array, reshaped, options_.layout), format);
-    set_.identity.digests[prefix + format.key] = array_digest(array);
-    const bool would_be_divided = format.bytes_are_pixels && !array.bytes.empty();
-    if (format.scale && (*format.scale != 1 || would_be_divided)) canonical_scale = format.scale;
-    const std::optional<float> scale = format.bytes_are_pixels ? format.scale : format.scale.value_or(1);
-    return to_samples(std::move(array), format.shape, layout_, scale);
-  }
-
-  Samples build_labels(const Array& array, const std::string& prefix) {
-    Samples labels{.count = array.count, .floats = class_numbers(array, set_.class_names)};
-    set_.identity.digests[prefix + "y"] = labels_digest(labels.floats);
-    const auto highest = std::max_element(labels.floats.begin(), labels.floats.end());
-    set_.highest_label.raise_to({static_cast<std::uint32_t>(*highest), array.place(highest - labels.floats.begin())});
-    return labels;
-  }
-
-  void refuse_to_rescale_tokens() const {
-    if (!options_.scale && !options_.standardize) return;
-    throw InputError{fmt::format(R"("{}" cannot go with an embedding, whose tokens are whole numbers)",
-                                 options_.scale ? "scale" : "standardize")};
-  }
-
-  // The training set comes first, and sets the format's shape.
-  Samples build_whole_numbers(WholeNumbers numbers, const std::string& file, const std::string& key,
-                              SampleFormat& format, Highest& highest) {
-    if (format.file.empty()) format = {.shape = numbers.samples.shape, .file = file};
-    require_shape(file, numbers.samples.shape, format);
-    set_.identity.digests[key] = numbers.digest;
-    highest.raise_to(numbers.highest);
-    return std::move(numbers.samples);
-  }
-
-  Samples build_tokens(Array array, const std::string& prefix) {
-    const std::string file = array.file;
-    const Extents stored = array.extents;
-    WholeNumbers tokens =
-        whole_numbers_in(std::move(array), options_.shape.empty() ? stored : options_.shape, "token", kMaxTokens);
-    const auto [channels, height, width] = tokens.samples.shape;
-    if (!options_.shape.empty() && options_.shape != stored) set_.identity.shape = {channels, height, width};
-    return build_whole_numbers(std::move(tokens), file, prefix + "x", x_, set_.highest_token);
-  }
-
-  // A list with a label for each pixel of the input lies over it.
-  Samples build_position_labels(Array array, const Shape& input, const std::string& prefix) {
-    const std::string file = array.file;
-    const Extents extents =
-        array.extents == Extents{input.pixels()} ? Extents{input.height, input.width} : array.extents;
-    return build_whole_numbers(whole_numbers_in(std::move(array), extents, "label", kMaxClasses), file, prefix + "y",
-                               y_, set_.highest_label);
-  }
-
-  const DataOptions& options_;
-  DataNeeds needs_;
-  bool labels_positions_;
-  Layout layout_;
-  DataSet& set_;
-  SampleFormat x_;
-  SampleFormat y_;
-};
 
 void check_holdout(const Holdout& holdout, const DataSet& set, const DataNeeds& needs, const std::string& file) {
   const std::uint64_t least = std::max(holdout.folds, 2U);
@@ -223,23 +21,46 @@ void check_holdout(const Holdout& holdout, const DataSet& set, const DataNeeds& 
     throw InputError{holdout.folds == 0 ? file + R"(: "holdout" needs at least two samples)"
                                         : fmt::format(R"({}: {} "folds" need at least as many samples)", file, least)};
   }
+  if (!holdout.groups.empty() && std::ranges::max(holdout.groups) + 1 < least)
+    throw InputError{
+        fmt::format(R"({}: the holdout needs {} groups or more in the column of "holdout_by")", file, least)};
   if (holdout.stratifies && (!needs.may_have_words() || !set.train.y || set.train.y->shape.size() != 1))
     throw InputError{R"("stratify" needs one label for each sample)"};
 }
 
-// For a loss on probabilities, the first of two words becomes 0 and the second 1. Returns the words.
-std::vector<std::string> turn_words_into_probabilities(const std::vector<Array*>& targets) {
-  if (targets.empty() || targets.front()->words.empty()) return {};
-  std::vector<std::string> names = class_names_of(*targets.front());
-  if (!names.empty() && names.size() != 2)
-    targets.front()->fail(fmt::format("the loss takes two classes, but there are {}; use cross_entropy", names.size()));
-  for (Array* array : targets) {
-    if (!names.empty()) *array = {.file = array->file, .count = array->count, .floats = class_numbers(*array, names)};
-    if (const std::size_t word = first_not_finite(array->floats); word < array->floats.size())
-      array->fail_at(word, "the label is not a number, but the training set's labels are");
-    array->words.clear();
-  }
-  return names;
+// The first edition always drew by chance.
+void hold_out_windows_from_the_end(const DataOptions& options, DataSet& set) {
+  if (!set.holdout.exists() || options.says_holdout_by || options.csv.edition.is_first ||
+      !are_overlapping_windows(set.train.x))
+    return;
+  log::detail(
+      R"({}: the samples are windows that overlap, so the holdout is one block of them; "holdout_by" can say otherwise)",
+      options.x);
+  set.holdout.by = Holdout::By::kEnd;
+  set.holdout.seed.reset();
+}
+
+Pooling checked_pooling(const DataOptions& options, const Samples& inputs) {
+  if (!options.pooling) return options.csv.edition.is_first ? Pooling::kChannels : pooling_for(inputs);
+  if (options.pooling == Pooling::kColumns && inputs.shape.size() > kMaxMeansOfColumns)
+    throw InputError{
+        fmt::format(R"("standardize": "columns" takes at most {} values in a sample)", kMaxMeansOfColumns)};
+  // A choice that changes nothing has the plain canonical form.
+  const auto has_indicator = [&] {
+    return std::ranges::any_of(indicator_counts(inputs), [](const auto& ones) { return ones.has_value(); });
+  };
+  const bool matters = options.pooling == Pooling::kNumbers ? has_indicator()
+                       : options.pooling == Pooling::kRows  ? inputs.shape.height > 1
+                                                            : inputs.shape.width > 1;
+  return matters ? *options.pooling : Pooling::kChannels;
+}
+
+void check_units_of_test_set(const DataOptions& options, const DataSet& set, std::vector<std::string> names) {
+  if (!set.test || !set.train.x.bytes.empty() || options.takes_test_as_is) return;
+  const RangeCheck check{options.test_x.value(), std::move(names), trained_ranges_of(set.train.x), set.columns,
+                         set.identity.scale.value_or(1)};
+  if (const std::optional<std::string> fault = check.fault_in(set.test->x))
+    options.csv.edition.refuse(*fault + R"(. If that is meant, say "test_as_is": true)");
 }
 
 }  // namespace
@@ -251,36 +72,23 @@ std::uint64_t DataSet::mean_count() const {
 }
 
 DataSet DataSet::load(const Json& data, const DataNeeds& needs, const Locate& locate) {
-  DataOptions options = DataOptions::parse(data);
+  DataOptions options = DataOptions::parse(data, needs.edition);
   if (options.text) return read_text_data(options, needs, locate);
   if (options.columns_file) {
     const std::filesystem::path path = locate(*options.columns_file);
-    options.csv.columns = TableColumns::read(is_directory(path) ? path / kColumnsName : path);
+    options.follow(TableColumns::read(is_directory(path) ? path / kColumnsName : path));
   }
   DataFiles files = read_data_files(options, needs, locate);
-  DataSet set{.holdout = options.holdout,
-              .standardize = options.standardize,
-              .y_standardize = options.y_standardize,
-              .columns = std::move(files.columns)};
-  std::vector<Array*> targets;
-  if (files.train.y) targets.push_back(&*files.train.y);
-  if (files.test && files.test->y) targets.push_back(&*files.test->y);
-  if (files.label_names) {
-    if (targets.empty() || !needs.may_have_words())
-      throw InputError{R"("label_names" needs labels, and a loss for classes)"};
-    for (Array* labels : targets) turn_into_names(*labels);
-  }
-  if (needs.are_probabilities) set.class_names = turn_words_into_probabilities(targets);
-  Builder builder{options, needs, files.train, set};
-  set.train = builder.build(std::move(files.train), "");
-  if (files.test) {
-    const std::vector<std::string> names = files.test->x.value_names;
-    set.test = builder.build(std::move(*files.test), "test_");
-    if (set.train.x.bytes.empty() && !needs.takes_tokens)
-      warn_of_unlike_ranges(set.test->x, *options.test_x, names, channel_ranges(set.train.x),
-                            options.scale.value_or(1));
+  DataSet set{.holdout = options.holdout, .columns = std::move(files.columns)};
+  set.holdout.groups = std::move(files.groups);
+  std::vector<std::string> test_names = files.test ? files.test->x.value_names : std::vector<std::string>{};
+  build_splits(options, needs, std::move(files), set);
+  if (!needs.takes_tokens) {
+    set.pooling = checked_pooling(options, set.train.x);
+    check_units_of_test_set(options, set, std::move(test_names));
   }
   check_holdout(set.holdout, set, needs, options.x);
+  hold_out_windows_from_the_end(options, set);
   return set;
 }
 

@@ -21,6 +21,7 @@ namespace burro {
 
 inline constexpr std::uint64_t kMaxSamples = std::uint64_t{1} << 30;
 inline constexpr std::uint32_t kMaxClasses = 1 << 14;
+inline constexpr std::uint64_t kMaxMeansOfColumns = 1 << 18;  // a model keeps one for each value of a sample
 
 // Samples lie one after another, each in the order channel, row, column. Every value is finite.
 struct Samples {
@@ -35,6 +36,8 @@ struct Samples {
   [[nodiscard]] float value(std::uint64_t index) const {
     return bytes.empty() ? one_hots.at(floats, index) : levels[one_hots.at(bytes, index)];
   }
+  // What a 1 in the file has become.
+  [[nodiscard]] float value_of_one() const { return bytes.empty() ? one_hots.hot : levels[1]; }
   // False for samples that have only a shape and a count.
   [[nodiscard]] bool has_values() const { return !as_bytes().empty() || !one_hots.empty(); }
   // Appends a sample in full, as floats or as bytes.

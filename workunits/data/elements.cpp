@@ -62,6 +62,13 @@ void append_floats(std::string_view bytes, ElementType type, std::vector<float>&
   if (type.size == 8) append_of_size<8>(bytes, type, floats);
 }
 
+double wide_element(std::string_view bytes, ElementType type) {
+  const std::uint64_t bits = unsigned_from(bytes, type.order);
+  if (type.kind == ElementType::Kind::kFloat) return std::bit_cast<double>(bits);
+  if (type.kind == ElementType::Kind::kUnsigned) return static_cast<double>(bits);
+  return type.size == 8 ? static_cast<double>(static_cast<std::int64_t>(bits)) : static_cast<std::int32_t>(bits);
+}
+
 std::size_t first_not_finite(const std::vector<float>& floats) {
   return std::find_if(floats.begin(), floats.end(), [](float value) { return !std::isfinite(value); }) - floats.begin();
 }

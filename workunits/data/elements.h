@@ -14,6 +14,10 @@ struct ElementType {
   Kind kind = Kind::kUnsigned;
   unsigned size = 1;  // bytes: 1, 2, 4 or 8
   std::endian order = std::endian::little;
+
+  [[nodiscard]] bool has_more_digits_than_fp32() const {
+    return kind != Kind::kBool && (size == 8 || (size == 4 && kind != Kind::kFloat));
+  }
 };
 
 // Decodes an unsigned integer of at most 8 bytes.
@@ -21,6 +25,9 @@ std::uint64_t unsigned_from(std::string_view bytes, std::endian order);
 
 // Appends the fp32 nearest to each whole element. A double too large for fp32 becomes infinite.
 void append_floats(std::string_view bytes, ElementType type, std::vector<float>& floats);
+
+// Decodes one element of a type that has more digits than fp32.
+double wide_element(std::string_view bytes, ElementType type);
 
 // Returns the index of the first NaN or infinity, or the size of `floats` if there is none.
 std::size_t first_not_finite(const std::vector<float>& floats);

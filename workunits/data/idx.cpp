@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/endian/arithmetic.hpp>
 
 #include "support/byte_stream.h"
 #include "support/sha256.h"
@@ -34,6 +35,16 @@ std::string header(TypeCode type, std::uint64_t count, const Extents& extents) {
   return bytes;
 }
 
+void add_floats(std::span<const float> values, Sha256& hash) {
+  constexpr std::size_t kBlock = 1 << 14;
+  std::vector<boost::endian::big_uint32_t> words;
+  for (; !values.empty(); values = values.subspan(words.size())) {
+    words.resize(std::min(kBlock, values.size()));
+    for (std::size_t i = 0; i < words.size(); ++i) words[i] = std::bit_cast<std::uint32_t>(values[i]);
+    hash.add(raw_bytes(std::span{words}));
+  }
+}
+
 }  // namespace
 
 bool is_idx(InputFile& file) { return file.peek(2) == std::string_view{"\0\0", 2}; }
@@ -49,25 +60,20 @@ Array read_idx(InputFile& file) {
 }
 
 std::string array_digest(const Array& array) {
-  constexpr std::size_t kBlock = 1 << 16;
   Sha256 hash;
-  std::string block = header(array.bytes.empty() ? kFloat32 : kByte, array.count, array.extents);
-  for (const float value : array.floats) {
-    append_word(std::bit_cast<std::uint32_t>(value), block);
-    if (block.size() < kBlock) continue;
-    hash.add(block);
-    block.clear();
-  }
-  hash.add(block);
+  hash.add(header(array.bytes.empty() ? kFloat32 : kByte, array.count, array.extents));
+  if (array.one_hots.empty()) add_floats(array.floats, hash);
+  for (std::uint64_t sample = 0; sample < array.count && !array.one_hots.empty(); ++sample)
+    add_floats(array.one_hots.sample_in_full(array.floats, sample), hash);
   hash.add(raw_bytes(std::span{array.bytes}));
   return hash.finish();
 }
 
 std::string labels_digest(const std::vector<float>& labels) {
-  const bool fit = std::all_of(labels.begin(), labels.end(), [](float label) { return label < 256; });
+  const bool fit = std::all_of(labels.begin(), labels.end(), [](float label) { return label >= 0 && label < 256; });
   std::string bytes = header(fit ? kByte : kInt32, labels.size(), {});
   for (const float label : labels) {
-    const auto number = static_cast<std::uint32_t>(label);
+    const auto number = static_cast<std::uint32_t>(static_cast<std::int32_t>(label));
     if (fit) {
       bytes += static_cast<char>(number);
     } else {

@@ -4,14 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/locale/encoding_utf.hpp>
 #include <cmath>
 #include <map>
 
 #include "support/log.h"
 #include "support/text.h"
 #include "workunits/data/csv_numbers.h"
-#include "workunits/data/data_set.h"
+#include "workunits/data/text_encoding.h"
 
 namespace burro {
 namespace {
@@ -33,9 +32,7 @@ void require_fit_for_a_name(const Array& labels, std::string_view word, std::uin
   if (word.size() > kMaxWordBytes) {
     labels.fail_at(sample, fmt::format("the label {} is longer than {} bytes", excerpt(word), kMaxWordBytes));
   }
-  if (boost::locale::conv::utf_to_utf<char>(word.data(), word.data() + word.size()) != word) {
-    labels.fail_at(sample, "the label is not in UTF-8; save the file as UTF-8");
-  }
+  if (!is_utf8(word)) labels.fail_at(sample, fmt::format("the label is not in UTF-8; {}", kNameTheEncoding));
 }
 
 // One typo among numeric labels must not turn them all into words.
@@ -47,32 +44,39 @@ void refuse_stray_word(const Array& labels, const Uses& uses) {
       words.begin(), words.end(), [](const auto& use) { return use.second.count == 1 || may_mean_missing(use.first); });
   if (!are_all_rare) return;
   const auto& [word, use] = *words.begin();
-  labels.fail_at(use.first_sample,
-                 fmt::format(R"(the label {} is not a number, but others are; mend it, or say "label_names": true)",
-                             excerpt(word)));
+  labels.fail_at(
+      use.first_sample,
+      fmt::format(
+          R"(the label {0} is not a number, but others are; mend it, or say "missing": {0} if it marks a gap, or "label_names": true)",
+          excerpt(word)));
 }
 
-// An odd class name may be a typo or may be meant, so it only draws a warning.
-void warn_of_odd_names(const Array& labels, const Uses& uses) {
-  constexpr int kMostWarnings = 3;
-  int warnings = 0;
+void refuse_doubtful_names(const Array& labels, const Uses& uses) {
   std::map<std::string, std::string_view> by_likeness;
   for (const auto& [word, use] : uses) {
     const std::optional<double> number = read_number(word, '.');
-    const auto [other, is_new] =
-        by_likeness.emplace(number ? fmt::format("{}", *number) : lower_case(composed(word)), word);
-    std::string doubt;
-    if (!is_new && composed(word) == composed(other->second)) {
-      doubt = R"(is two classes, which differ only in Unicode form; "label_names": true makes them one)";
-    } else if (!is_new && (word.size() > 1 || number)) {
-      doubt = "is another class than " + excerpt(other->second);
-    } else if (may_mean_missing(word)) {
-      doubt = "is a class, not a missing label";
-    } else if (use.count == 1) {
-      doubt = "is a class of this one sample";
+    const auto [other, is_new] = by_likeness.emplace(number ? fmt::format("{}", *number) : lower_case(word), word);
+    if (!is_new && (word.size() > 1 || number)) {
+      labels.fail_at(use.first_sample,
+                     fmt::format(R"({} would be another class than {}; spell them alike, or say "label_names": true)",
+                                 excerpt(word), excerpt(other->second)));
     }
-    if (doubt.empty() || (is_new && ++warnings > kMostWarnings)) continue;
-    log::warning("{}: {} {}", labels.place(use.first_sample), excerpt(word), doubt);
+    if (may_mark_a_gap(word)) {
+      labels.fail_at(
+          use.first_sample,
+          fmt::format(R"(the label {0} may mark a gap or be a class; say "missing": {0} or "label_names": true)",
+                      excerpt(word)));
+    }
+  }
+}
+
+// Such a class may be a typo.
+void warn_of_single_samples(const Array& labels, const Uses& uses) {
+  constexpr int kMostWarnings = 3;
+  int warnings = 0;
+  for (const auto& [word, use] : uses) {
+    if (use.count == 1 && ++warnings <= kMostWarnings)
+      log::warning("{}: {} is a class of this one sample", labels.place(use.first_sample), excerpt(word));
   }
 }
 
@@ -123,9 +127,9 @@ float checked_class_number(const Array& labels, std::uint64_t sample, float numb
     labels.fail_at(
         sample,
         fmt::format(
-            "the label {} is not a whole number from 0 to {}; say \"label_names\": true if the labels name classes, "
-            "or use the loss \"l2\" to predict a quantity",
-            number, kMaxClasses - 1));
+            R"(the label {} is not a whole number from 0 to {}; say "label_names": true if the labels name classes, )"
+            R"(or use the loss "l2" to predict a quantity{})",
+            number, kMaxClasses - 1, advice_to_ignore(number)));
   }
   return std::abs(number);  // never -0
 }
@@ -155,7 +159,7 @@ bool has_labels_for_positions(const Array& labels, const DataNeeds& needs) {
 
 void empty_missing_labels(Array& labels, const std::set<std::string>& classes) {
   for (std::string& word : labels.words) {
-    if (is_missing(word) && !classes.contains(word)) word.clear();
+    if (is_missing_value(word) && !classes.contains(word)) word.clear();
   }
 }
 
@@ -164,7 +168,7 @@ std::set<std::string> classes_among(const Array& labels) {
   bool has_word = false;
   for (std::size_t i = 0; i < labels.words.size(); ++i) {
     has_number = has_number || std::isfinite(labels.floats[i]);
-    has_word = has_word || (!std::isfinite(labels.floats[i]) && !is_missing(labels.words[i]));
+    has_word = has_word || (!std::isfinite(labels.floats[i]) && !is_missing_value(labels.words[i]));
   }
   return has_number && !has_word ? std::set<std::string>{} : std::set(labels.words.begin(), labels.words.end());
 }
@@ -193,7 +197,40 @@ void turn_into_names(Array& labels) {
   labels.floats.assign(labels.count, NAN);
 }
 
-std::vector<std::string> class_names_of(const Array& labels) {
+// Nan is a name, and None a likely class.
+bool may_mark_a_gap(std::string_view word) {
+  return is_missing_value(word) && word != "None" && word != "Nan" && word != "Na";
+}
+
+void merge_unicode_forms(Array& labels) {
+  const std::set<std::string> words{labels.words.begin(), labels.words.end()};
+  std::set<std::string> forms;
+  for (const std::string& word : words) forms.insert(composed(word));
+  if (forms.size() == words.size()) return;
+  for (std::string& word : labels.words) word = composed(word);
+}
+
+std::vector<std::string> spellings_of_numbers(const Array& labels) {
+  std::map<std::size_t, std::string> firsts;
+  for (std::size_t i = 0; i < labels.words.size(); ++i) {
+    const float number = labels.floats[i];
+    if (number != std::floor(number)) return {};
+    if (number >= 0 && number < kMaxClasses) firsts.try_emplace(static_cast<std::size_t>(number), labels.words[i]);
+  }
+  if (std::ranges::all_of(firsts, [](const auto& first) { return first.second == std::to_string(first.first); }))
+    return {};
+  std::vector<std::string> spellings;
+  for (std::size_t i = 0; i <= firsts.rbegin()->first; ++i)
+    spellings.push_back(firsts.contains(i) ? firsts[i] : std::to_string(i));
+  return spellings;
+}
+
+std::string advice_to_ignore(float label) {
+  if (label != std::floor(label) || (label >= 0 && label < kMaxClasses)) return "";
+  return fmt::format(R"(; if it stands for no label, say "loss": {{"name": "cross_entropy", "ignore": {}}})", label);
+}
+
+std::vector<std::string> class_names_of(const Array& labels, bool as_spelled) {
   if (first_not_finite(labels.floats) == labels.floats.size()) return {};
   Uses uses;
   for (std::uint64_t i = 0; i < labels.count; ++i) {
@@ -202,13 +239,15 @@ std::vector<std::string> class_names_of(const Array& labels) {
     if (uses.size() > kMaxClasses) labels.fail_at(i, fmt::format("there are more than {} classes", kMaxClasses));
   }
   refuse_stray_word(labels, uses);
-  warn_of_odd_names(labels, uses);
+  if (!as_spelled) refuse_doubtful_names(labels, uses);
+  warn_of_single_samples(labels, uses);
   std::vector<std::string> names;
   for (const auto& use : uses) names.emplace_back(use.first);
   return names;
 }
 
-std::vector<float> class_numbers(const Array& labels, const std::vector<std::string>& class_names) {
+std::vector<float> class_numbers(const Array& labels, const std::vector<std::string>& class_names,
+                                 std::optional<std::int32_t> ignored) {
   const bool is_one_hot = labels.sample_size() > 1;
   if (is_one_hot && labels.extents.size() > 1) {
     labels.fail(
@@ -223,9 +262,12 @@ std::vector<float> class_numbers(const Array& labels, const std::vector<std::str
     if (!labels.rows.empty() &&
         (labels.words.empty() ? std::isnan(labels.value(i * labels.sample_size())) : labels.words[i].empty()))
       continue;
-    numbers[i] = class_names.empty()
-                     ? checked_class_number(labels, i, is_one_hot ? number_of_one_hot(labels, i) : labels.value(i))
-                     : number_of_word(labels, i, class_names);
+    if (!class_names.empty()) {
+      numbers[i] = number_of_word(labels, i, class_names);
+      continue;
+    }
+    const float number = is_one_hot ? number_of_one_hot(labels, i) : labels.value(i);
+    numbers[i] = ignored && number == static_cast<float>(*ignored) ? number : checked_class_number(labels, i, number);
   }
   return numbers;
 }

@@ -26,6 +26,16 @@ struct OneHots {
   float hot = 1;                            // among floats. Among bytes it is the byte 1.
 
   [[nodiscard]] bool empty() const { return sources.empty(); }
+  [[nodiscard]] bool is_category(std::size_t place) const { return !empty() && sources[place].is_category; }
+
+  // For each value of a sample, in how many samples it is hot.
+  [[nodiscard]] std::vector<std::uint64_t> counts() const {
+    std::vector<std::uint64_t> counts(sources.size());
+    for (const std::uint32_t place : places) {
+      if (place != kNone) ++counts[place];
+    }
+    return counts;
+  }
 
   // `index` counts the values of all samples in full.
   template <typename Value>

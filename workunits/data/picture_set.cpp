@@ -1,18 +1,37 @@
 #include "workunits/data/picture_set.h"
 
 #include <algorithm>
-#include <boost/locale/encoding_utf.hpp>
 #include <set>
 
 #include "support/errors.h"
 #include "support/log.h"
-#include "support/table.h"
 #include "support/text.h"
 #include "workunits/data/picture.h"
+#include "workunits/data/text_encoding.h"
 
 namespace burro {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+// One in a format that cannot be decoded then counts as broken, so that no part of a set is quietly lost.
+bool is_any_picture(const fs::path& path) {
+  const std::set<std::string> others{".avif", ".bmp", ".gif", ".heic", ".jfif",
+                                     ".pgm",  ".ppm", ".tif", ".tiff", ".webp"};
+  return is_picture(path) || others.contains(lower_case(path.extension().string()));
+}
+
+// A camera of 12 bits, or a mask, leaves the upper byte all but empty.
+void check_depth(const fs::path& deep, const Array& pixels) {
+  constexpr int kLeastUpperByte = 16;
+  const std::string fact = deep.string() + " has 16 bits a value, and only the upper 8 are read";
+  if (std::ranges::max(pixels.bytes) < kLeastUpperByte)
+    throw InputError{fact + ", which are all but empty here; save the data as .npy"};
+  log::warning("{}; to keep all, save the data as .npy", fact);
+}
+
+}  // namespace
 
 void PictureSet::add(const fs::path& path) try {
   if (!fs::is_directory(path)) {
@@ -28,13 +47,12 @@ void PictureSet::add(const fs::path& path) try {
     if (name.starts_with('.') || name == "__MACOSX") {
       walk.disable_recursion_pending();
     } else if (!entry.is_directory()) {
-      (is_picture(entry.path()) ? found : others).insert(entry.path());
+      (is_any_picture(entry.path()) ? found : others).insert(entry.path());
     }
   }
   if (found.empty()) throw InputError{path.string() + " holds no PNG or JPEG pictures"};
   if (!others.empty()) {
-    log::warning("leaving out what is no PNG or JPEG file: {}, and {} more", others.begin()->string(),
-                 others.size() - 1);
+    log::warning("leaving out what is no picture: {}, and {} more", others.begin()->string(), others.size() - 1);
   }
   for (const fs::path& file : found) {
     files.push_back(file);
@@ -52,14 +70,11 @@ Array PictureSet::pixels(Shape shape) const {
     throw InputError{
         fmt::format("the pictures would take {}; the limit is {}", format_bytes(bytes), format_bytes(kMaxArrayBytes))};
   }
-  if (const auto deep = std::find_if(files.begin(), files.end(), has_16_bits); deep != files.end()) {
-    log::warning("{} has 16 bits a value, and only the upper 8 are read; to keep all, save the data as .npy",
-                 deep->string());
-  }
   for (const fs::path& file : files) {
     const std::vector<std::uint8_t> planes = read_picture(file, shape);
     array.bytes.insert(array.bytes.end(), planes.begin(), planes.end());
   }
+  if (const auto deep = std::ranges::find_if(files, has_16_bits); deep != files.end()) check_depth(*deep, array);
   return array;
 }
 
@@ -90,10 +105,9 @@ bool PictureSet::has_numbered_classes() const {
 Array PictureSet::labels(bool as_words) const {
   Array array{.file = "the pictures' folders", .count = files.size()};
   for (const std::string& name : folders) {
-    if (boost::locale::conv::utf_to_utf<char>(name) != name)
-      throw InputError{"the folder " + excerpt(name) + " has a name that is not UTF-8"};
+    if (!is_utf8(name)) throw InputError{"the folder " + excerpt(name) + " has a name that is not UTF-8"};
     array.floats.push_back(as_words ? NAN : std::stof(name));
-    if (as_words) array.words.push_back(is_numeral(name) ? "class " + trimmed(name) : trimmed(name));
+    if (as_words) array.words.push_back(trimmed(name));
   }
   return array;
 }

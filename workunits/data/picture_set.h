@@ -22,7 +22,7 @@ struct PictureSet {
 
   // Returns bytes of the shape (N, C, H, W).
   [[nodiscard]] Array pixels(Shape shape) const;
-  // The labels are the folders' names. Among words, "7" becomes "class 7", so that it is not read as a number.
+  // The labels are the folders' names.
   [[nodiscard]] Array labels(bool as_words) const;
   [[nodiscard]] bool has_numbered_classes() const;
 };

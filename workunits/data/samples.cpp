@@ -98,6 +98,7 @@ bool looks_like_unscaled_pixels(const Array& array) {
 }
 
 Samples to_samples(Array array, Shape shape, Layout layout, std::optional<float> scale) {
+  if (shape.pixels() > 1) array.unpack();
   if (looks_like_unscaled_pixels(array)) {
     array.bytes.assign(array.floats.begin(), array.floats.end());
     array.floats = std::vector<float>{};
@@ -106,9 +107,11 @@ Samples to_samples(Array array, Shape shape, Layout layout, std::optional<float>
   if (scale) {
     for (float& value : array.floats) value *= *scale;
     const std::size_t index = first_not_finite(array.floats);
-    if (index < array.floats.size()) array.fail_at(index / shape.size(), "a value is too large for fp32 once scaled");
+    if (index < array.floats.size())
+      array.fail_at(index / (array.floats.size() / array.count), "a value is too large for fp32 once scaled");
   }
-  Samples samples{shape, array.count, std::move(array.floats), std::move(array.bytes)};
+  Samples samples{shape, array.count, std::move(array.floats), std::move(array.bytes), {}, std::move(array.one_hots)};
+  samples.one_hots.hot = scale.value_or(1);
   for (std::size_t byte = 0; byte < samples.levels.size(); ++byte) {
     samples.levels.at(byte) = scale ? static_cast<float>(byte) * *scale : static_cast<float>(byte) / 255.0F;
   }

@@ -1,4 +1,4 @@
-// Warns where fp32, Burro's floor of 2^-40 or a scale would destroy what the values say.
+// Keeps fp32, Burro's floor of 2^-40 and the division of bytes from destroying what the values say.
 #pragma once
 
 #include "workunits/data/array.h"
@@ -6,19 +6,17 @@
 
 namespace burro {
 
+// What a unit says of its inputs or of its targets.
 struct ValueTreatment {
   std::string prefix;  // of the unit's keys: "" for the inputs, "y_" for the targets
-  double scale = 1;
-  bool divides_bytes = false;  // by 255, because the unit names no scale
-  bool standardizes = false;
+  std::optional<float> scale;
+  std::optional<bool> standardize;
+  bool bytes_are_pixels = true;  // so that they are divided by 255, unless there is a scale
 };
 
-// Whether fp32 has fewer than 256 values within the range.
-inline bool is_too_fine_for_fp32(const ValueRange& range) {
-  return range.width() > 0 && range.width() < 0x1p-16 * range.magnitude();
-}
-
-void warn_of_lost_values(const Array& array, const ValueTreatment& treatment);
+// Fills in a scale, and standardising, where the unit leaves them open and the values need them. Throws an InputError
+// if the values would be lost even so.
+ValueTreatment treatment_that_keeps_values(const Array& array, ValueTreatment treatment);
 
 std::vector<ValueRange> channel_ranges(const Samples& samples);
 

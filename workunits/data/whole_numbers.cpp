@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "workunits/data/idx.h"
+#include "workunits/data/labels.h"
 
 namespace burro {
 namespace {
@@ -33,21 +35,30 @@ Samples samples_of_bytes(Shape shape, std::vector<std::uint8_t> bytes) {
   return samples;
 }
 
-WholeNumbers whole_numbers_in(Array array, const Extents& extents, std::string_view noun, std::uint32_t limit) {
+WholeNumbers whole_numbers_in(Array array, const Extents& extents, std::string_view noun, std::uint32_t limit,
+                              std::optional<std::int32_t> ignored) {
   const Shape shape = shape_of_positions(array, extents, noun);
-  std::uint64_t highest = 0;
+  array.unpack();
+  WholeNumbers numbers;
+  const float left_out = ignored ? static_cast<float>(*ignored) : NAN;
+  std::optional<std::uint64_t> highest;
   for (std::uint64_t i = 0; i < array.count * shape.size(); ++i) {
     const float number = array.value(i);
-    if (number < 0 || number >= static_cast<float>(limit) || number != std::floor(number)) {
-      array.fail_at(i / shape.size(), fmt::format("the {} {}, at position {}, is not a whole number from 0 to {}", noun,
-                                                  number, i % shape.size() + 1, limit - 1));
+    if (number == left_out) {
+      numbers.has_ignored = true;
+    } else if (number < 0 || number >= static_cast<float>(limit) || number != std::floor(number)) {
+      array.fail_at(i / shape.size(),
+                    fmt::format("the {} {}, at position {}, is not a whole number from 0 to {}{}", noun, number,
+                                i % shape.size() + 1, limit - 1, ignored ? advice_to_ignore(number) : ""));
+    } else if (!highest || number > array.value(*highest)) {
+      highest = i;
     }
-    if (number > array.value(highest)) highest = i;
   }
-  WholeNumbers numbers{
-      .highest = {static_cast<std::uint32_t>(array.value(highest)), array.place(highest / shape.size())}};
-  for (float& number : array.floats) number = std::abs(number);  // never -0
-  if (numbers.highest.number < numbers.samples.levels.size() && array.bytes.empty()) {
+  if (!highest) array.fail(fmt::format("every label is {}, which the loss leaves out", left_out));
+  numbers.highest = {static_cast<std::uint32_t>(array.value(*highest)), array.place(*highest / shape.size())};
+  for (float& number : array.floats) number += 0.0F;  // never -0
+  const auto is_byte = [](float number) { return number >= 0 && number < 256; };
+  if (array.bytes.empty() && std::ranges::all_of(array.floats, is_byte)) {
     array.bytes.assign(array.floats.begin(), array.floats.end());
     array.floats = std::vector<float>{};
   }

@@ -3,8 +3,7 @@
 
 #include <filesystem>
 
-#include "workunits/data/data_set.h"
-#include "workunits/data/value_range.h"
+#include "workunits/data/range_check.h"
 
 namespace burro {
 
@@ -13,6 +12,6 @@ inline constexpr std::string_view kRangesName = "ranges.json";
 // The ranges are those after `scale`, and before standardising.
 std::string ranges_json_text(const Samples& samples);
 // Throws an InputError that names the file.
-std::vector<ValueRange> read_ranges(const std::filesystem::path& path);
+std::vector<TrainedRange> read_ranges(const std::filesystem::path& path);
 
 }  // namespace burro

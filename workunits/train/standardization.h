@@ -8,7 +8,8 @@
 
 namespace burro {
 
-// A value becomes (x - mean) * factor, with its channel's. Empty if the unit does not standardise.
+// A value becomes (x - mean) * factor, where each mean serves an equal run of a sample's values: a channel, a row
+// or one value. Empty if the unit does not standardise.
 struct Standardization {
   std::vector<float> means;
   std::vector<float> factors;  // 1 / deviation; 1 for a constant channel
@@ -17,7 +18,8 @@ struct Standardization {
 };
 
 // The means and deviations of the chosen samples, summed in their order.
-Standardization standardization_of(const Samples& samples, std::span<const std::uint32_t> chosen);
+Standardization standardization_of(const Samples& samples, std::span<const std::uint32_t> chosen,
+                                   Pooling pooling = Pooling::kChannels);
 
 // What a run works out from the samples that it trains on.
 struct TrainingStatistics {

@@ -46,6 +46,11 @@ class Metadata {
     return entries_.contains(key) ? float_field({{key, text(key)}}, key, 1e-30F, 1e30F) : std::nullopt;
   }
 
+  [[nodiscard]] std::optional<std::int32_t> label(const std::string& key) const {
+    if (!entries_.contains(key)) return std::nullopt;
+    return static_cast<std::int32_t>(float_field({{key, text(key)}}, key, -0x1p24F, 0x1p24F).value_or(0));
+  }
+
   [[nodiscard]] std::vector<std::string> words(const std::string& key) const {
     std::vector<std::string> words;
     for (const Json& item : items(key)) words.push_back(text_field({{key, item}}, key).value_or(""));
@@ -76,7 +81,14 @@ class Metadata {
 }  // namespace
 
 std::string StoredModel::class_name(std::size_t number) const {
-  return number < class_names.size() ? class_names[number] : std::to_string(number);
+  const std::vector<std::string>& names = class_names.empty() ? label_spellings : class_names;
+  return number < names.size() ? names[number] : std::to_string(number);
+}
+
+std::string StoredModel::output_name(std::size_t number) const {
+  const bool has_heading = target_headings.size() == output().size() && !target_headings[number].empty() &&
+                           std::ranges::count(target_headings, target_headings[number]) == 1;
+  return has_heading ? target_headings[number] : fmt::format("output_{}", number + 1);
 }
 
 ModelMetadata ModelMetadata::read(const std::map<std::string, std::string>& entries) {
@@ -92,7 +104,8 @@ ModelMetadata ModelMetadata::read(const std::map<std::string, std::string>& entr
       .target_scale = metadata.scale("target_scale"),
       .inputs = {metadata.numbers("input_means"), metadata.numbers("input_factors")},
       .targets = {metadata.numbers("target_means"), metadata.numbers("target_factors")},
-      .class_names = metadata.words("classes")};
+      .class_names = metadata.words("classes"),
+      .ignored_label = metadata.label("ignored_label")};
   for (const auto& [means, factors] : {read.inputs, read.targets}) {
     if (means.size() != factors.size() || std::count(factors.begin(), factors.end(), 0) > 0)
       throw InputError{
@@ -113,8 +126,10 @@ StoredModel StoredModel::from(ModelFile file) {
         fmt::format("its arithmetic is {}, and this version of Burro only knows 1 and 2", excerpt(arithmetic))};
   StoredModel model{ModelMetadata::read(file.metadata), {}, nn::parse_netdef(metadata.text("net"))};
   model.net.infer_types(metadata.shape("input_shape"));
-  if (!model.inputs.means.empty() && model.inputs.means.size() != model.input().channels)
-    throw InputError{"it needs one of each of input_means and input_factors for each channel"};
+  const auto [channels, height, width] = model.input();
+  const std::uint64_t means = model.inputs.means.size();
+  if (means != 0 && means != channels && means != std::uint64_t{channels} * height && means != model.input().size())
+    throw InputError{"it needs one of each of input_means and input_factors for each channel, row or value"};
   if (!model.targets.means.empty() && model.targets.means.size() != model.output().size())
     throw InputError{"it needs one of each of target_means and target_factors for each output"};
   if (model.labels_positions && model.gives_logits()) throw InputError{"its labels do not fit its loss"};
@@ -151,6 +166,7 @@ std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const T
   if (needs.are_labels && data.labels_positions()) metadata["labels"] = "positions";
   if (data.identity.is_channels_last) metadata["input_layout"] = "hwc";
   if (!data.class_names.empty()) metadata["classes"] = Json(data.class_names).dump();
+  if (data.has_ignored_labels) metadata["ignored_label"] = std::to_string(needs.ignored_label.value_or(0));
   for (const auto& [prefix, kept] : {std::pair{"input_", &statistics.inputs}, {"target_", &statistics.targets}}) {
     if (kept->means.empty()) continue;
     metadata[std::string{prefix} + "means"] = list_text(kept->means);

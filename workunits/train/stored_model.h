@@ -20,7 +20,8 @@ struct ModelMetadata {
   std::optional<float> target_scale;
   Standardization inputs;
   Standardization targets;
-  std::vector<std::string> class_names;  // none if the labels were numbers
+  std::vector<std::string> class_names;       // none if the labels were numbers
+  std::optional<std::int32_t> ignored_label;  // if training met the label that its loss leaves out
 
   // Throws an InputError.
   static ModelMetadata read(const std::map<std::string, std::string>& entries);
@@ -29,6 +30,9 @@ struct ModelMetadata {
 struct StoredModel : ModelMetadata {
   ModelFile file;  // exactly the net's tensors
   nn::Graph net;   // with its shapes
+  // These two come from the columns.json beside the file.
+  std::vector<std::string> label_spellings;
+  std::vector<std::string> target_headings;
 
   [[nodiscard]] Shape input() const { return net.input(); }
   [[nodiscard]] Shape output() const { return net.output(); }
@@ -44,6 +48,8 @@ struct StoredModel : ModelMetadata {
   }
   // Returns the name of the class that an output stands for, or its number if it has no name.
   [[nodiscard]] std::string class_name(std::size_t number) const;
+  // Returns the heading of the output's target if it has one of its own, or else "output_1" and so on.
+  [[nodiscard]] std::string output_name(std::size_t number) const;
 
   // Throws an InputError with the cause; the caller adds the file's name.
   static StoredModel from(ModelFile file);

@@ -18,7 +18,9 @@ class CsvTest : public testing::Test {
       return std::nullopt;
     });
   }
-  ~CsvTest() override { log::set_editor({}); }
+  ~CsvTest() override {
+    log::set_editor([](std::string_view line, log::Line /*kind*/) { return std::string{line}; });
+  }
 
   std::string canonical_of(const std::string& text, const std::string& keys = "") {
     folder.write("x", text);

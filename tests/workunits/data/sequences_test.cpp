@@ -61,6 +61,26 @@ TEST_F(SequenceData, ATextThatCannotBeUsedIsToldWhy) {
       fails_with<InputError>("begins with an embedding"));
 }
 
+TEST_F(SequenceData, ATextIsLearntInUtf8AndNothingElseIsTakenForOne) {
+  using namespace std::string_literals;
+  const Json plain{{"text", sha256("caf\u00e9")}, {"context", 2}};
+  folder_.write("t", "caf\xe9");
+  EXPECT_EQ(load_text({{"context", 2}, {"encoding", "latin-1"}}).canonical(), plain);
+  folder_.write("t",
+                "\xff\xfe"
+                "c\0a\0f\0\xe9\0"s);
+  EXPECT_EQ(load_text({{"context", 2}}).canonical(), plain);
+  for (const auto& entry : std::vector<std::pair<std::string, std::string>>{{"PK\x03\x04 and so on", "a zip archive"},
+                                                                            {"\xfd"
+                                                                             "7zXZ and so on",
+                                                                             "unxz"},
+                                                                            {"a\0b\0c\0"s, "such as tokens"}}) {
+    folder_.write("t", entry.first);
+    EXPECT_THAT([&] { static_cast<void>(load_text({{"context", 2}})); }, fails_with<InputError>(entry.second));
+    EXPECT_EQ(load_text({{"context", 2}, {"encoding", "bytes"}}).canonical().at("text"), sha256(entry.first));
+  }
+}
+
 TEST_F(SequenceData, TokensAreTheSameInAnyTypeOfFile) {
   write("x", 2, {3}, {0, 200, 7, 1, 1, 2});
   write("y", 2, {3}, {1, 0, 0, 0, 1, 0});

@@ -14,7 +14,6 @@ namespace {
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::Not;
 
 using Tables = CsvTest;
 
@@ -69,8 +68,7 @@ TEST_F(Tables, NumbersCanBeCategoriesAndKeepTheirSpelling) {
   folder.write("x", "zip,label\n007,0\n7,1\n1e1,0\nx,1\n");
   const DataSet set = folder.load(kLabels, "'categories': 'ZIP'");
   EXPECT_THAT(set.columns.value().inputs.at(0).categories, ElementsAre("007", "1e1", "7", "x"));
-  EXPECT_THAT(folder.refusal(kLabels),
-              HasSubstr("row 5: column 1 ('zip') holds 'x', which is not a number, but other cells are"));
+  EXPECT_THAT(folder.refusal(kLabels), HasSubstr("row 5: column 1 ('zip') holds 'x', which is not a number"));
   EXPECT_THAT(folder.refusal(kLabels, "'categories': 'zap'"), HasSubstr("'categories': x has no column 'zap'"));
 }
 
@@ -81,7 +79,8 @@ TEST_F(Tables, RowsWithoutALabelAreLeftOutAsIfTheyWereNotThere) {
   folder.write("y", "label\n0\n?\n1\n1\n");
   EXPECT_EQ(canonical_of("a,w\n1,u\n90,rare\n,v\n3,v\n", "'y': 'y'"), clean);
 
-  EXPECT_THAT(canonical_of("a,label\n1,EU\n2,NA\n3,\n4,NA\n"), HasSubstr("'class_names':['EU','NA']"));
+  EXPECT_THAT(canonical_of("a,label\n1,EU\n2,NA\n3,\n4,NA\n", "'label_names': true"),
+              HasSubstr("'class_names':['EU','NA']"));
   folder.write("x", "a,s,t\n1,2,3\n4,?,6\n7,8,\n");
   EXPECT_THAT(values_of(*folder.load(kTargets, "'label': ['s', 't']").train.y), ElementsAre(2, 3));
   EXPECT_THAT(refusal_of("a,label\n1,\n2,\n"), HasSubstr("every row lacks its label"));
@@ -126,12 +125,10 @@ TEST_F(Tables, LabelsCanBeNames) {
   EXPECT_THAT(canonical_of("5\n6\n", "'y': 'y', 'label_names': true"), HasSubstr("'class_names':['-1','1']"));
 }
 
-TEST_F(Tables, UnicodeFormsAreOneCategoryAndOneClassIfLabelsAreNames) {
+TEST_F(Tables, UnicodeFormsAreOneCategoryAndOneClass) {
   const std::string text = "w,label\ncaf\u00e9,\u00e9\ncafe\u0301,e\u0301\ncaf\u00e9,\u00e9\ntea,e\u0301\n";
   folder.write("x", text);
-  EXPECT_EQ(folder.load(kLabels).class_names.size(), 2U);
-  EXPECT_THAT(logged, HasSubstr(R"(differ only in Unicode form; "label_names": true)"));
-  const DataSet set = folder.load(kLabels, "'label_names': true");
+  const DataSet set = folder.load(kLabels);
   EXPECT_THAT(set.class_names, ElementsAre("\u00e9"));
   EXPECT_THAT(set.columns.value().inputs.at(0).categories, ElementsAre("caf\u00e9", "tea"));
 }
@@ -144,9 +141,6 @@ TEST_F(Tables, ProbabilitiesMayBeTwoWordsOrAMaskOfBytes) {
   EXPECT_THAT(folder.refusal(kProbabilities), HasSubstr("from 0 to 1, but sample 2 of 'y' has 2"));
   folder.write("y", npy_bytes({.count = 2, .extents = {1, 2}, .bytes = {0, 1, 1, 0}}));
   EXPECT_THAT(values_of(*folder.load(kProbabilities, "'y': 'y'").train.y), ElementsAre(0, 1, 1, 0));
-  EXPECT_THAT(logged, Not(HasSubstr("255")));
-  static_cast<void>(folder.load(kTargets, "'y': 'y'"));
-  EXPECT_THAT(logged, HasSubstr(R"(divided by 255, though none is above 1; "y_scale": 1)"));
 }
 
 TEST_F(Tables, ACellsTextComesThroughWhole) {
@@ -175,27 +169,6 @@ TEST_F(Tables, WhatCouldBeReadInTwoWaysIsRefused) {
               HasSubstr("column 3 is empty"));
   EXPECT_THAT(refusal_of(burro::gzipped("1" + std::string(3 << 20, ';'))),
               HasSubstr("row 1: there are more than 1048576 columns"));
-}
-
-TEST_F(Tables, WhatFp32WouldLoseIsNamedWithItsCure) {
-  const std::string times = "t,label\n1700000003,0\n1700000001,1\n1700000010,0\n";
-  canonical_of(times);
-  EXPECT_THAT(logged,
-              AllOf(HasSubstr(R"(can hardly tell apart the values of column 1 ("t"))"), HasSubstr(R"("rebase")")));
-  for (const auto& [text, keys, warning] : std::vector<std::tuple<std::string, std::string, std::string>>{
-           {times, "'rebase': 't'", ""},
-           {"t,label\n1e-13,0\n3e-13,1\n", "'standardize': true", R"(raise "scale")"},
-           {"t,label\n1e-13,0\n3e-13,1\n", "'scale': 1e13", ""},
-           {"t,label\n1e-60,0\n3e-60,1\n", "", R"(raise "scale")"},
-           {"t,label\n1,0\n3,1\n", "'scale': 1e-20", R"(raise "scale")"},
-           {"t,label\n1e25,0\n3e25,1\n", "'standardize': true", R"(lower "scale")"}}) {
-    logged.clear();
-    canonical_of(text, keys + (keys.empty() ? "" : ", ") + "'label': 2");
-    EXPECT_THAT(logged, HasSubstr(warning)) << keys;
-    EXPECT_EQ(logged.empty(), warning.empty()) << logged;
-  }
-  folder.write("x", times);
-  EXPECT_THAT(values_of(folder.load(kLabels, "'rebase': 1").train.x), ElementsAre(0, -2, 7));
 }
 
 TEST(Holdouts, StratifyToWithinOneSampleAndFoldsTakeEachSampleOnce) {
