@@ -4,9 +4,9 @@
 #include "support/files.h"
 #include "support/system.h"
 #include "tools/inspect/artifact.h"
-#include "tools/predict/answers.h"
+#include "tools/predict/predictions.h"
 #include "worker/run/target_choice.h"
-#include "workunits/data/npy.h"
+#include "workunits/data/formats/npy.h"
 
 namespace burro::cli {
 namespace {
@@ -17,16 +17,16 @@ struct PredictOptions {
   std::string out;
 };
 
-void write_answers(const predict::Answers& answers, const std::filesystem::path& out) {
+void write_predictions(const predict::Predictions& predictions, const std::filesystem::path& out) {
   const std::string ending = lower_case(out.extension().string());
   if (ending == ".npy") {
-    write_file(out, npy_bytes(answers.array()));
+    write_file(out, npy_bytes(predictions.array()));
   } else if (ending == ".csv") {
     std::string text;
-    answers.write_csv([&](const std::string& part) { text += part; });
+    predictions.write_csv([&](const std::string& part) { text += part; });
     write_file(out, text);
-  } else if (answers.are_pictures()) {
-    answers.write_pictures(out);
+  } else if (predictions.are_pictures()) {
+    predictions.write_pictures(out);
   } else {
     throw InputError{"this model gives no pictures, so --out must end in .csv or .npy"};
   }
@@ -34,28 +34,27 @@ void write_answers(const predict::Answers& answers, const std::filesystem::path&
 }
 
 void predict_command(const SharedOptions& shared, PredictOptions options) {
-  InputPaths inputs;
+  InputPaths paths;
   for (const std::string& input : {options.model, options.sources.paths.front(), options.sources.labels}) {
-    if (std::error_code ignored; !std::filesystem::is_directory(input, ignored)) inputs.add(input);
+    if (std::error_code ignored; !std::filesystem::is_directory(input, ignored)) paths.add(input);
   }
-  inputs.refuse_to_overwrite(options.out);
+  paths.refuse_to_overwrite(options.out);
   StoredModel model = inspect::load_stored_model(options.model);
   if (inspect::Artifact::at(options.model).type != inspect::Artifact::Type::kModel ||
       is_model_of_its_folder(options.model))
     options.sources.read_side_files(inspect::folder_of(options.model), model);
-  predict::Questions questions =
-      with_options_in_errors([&] { return predict::read_questions(options.sources, model); });
+  predict::Inputs inputs = with_options_in_errors([&] { return predict::read_inputs(options.sources, model); });
   hide_details_of_log();
-  const predict::Answers answers{model, std::move(questions), choose_target(shared.device)};
-  if (options.out.empty() && answers.are_pictures() && !shared.json) options.out = "predictions";
-  if (!options.out.empty()) write_answers(answers, options.out);
-  if (shared.json) return print_answer(answers.json(options.out.empty()));
-  if (!options.out.empty()) return print_text("{}", answers.scores().text);
+  const predict::Predictions predictions{model, std::move(inputs), choose_target(shared.device)};
+  if (options.out.empty() && predictions.are_pictures() && !shared.json) options.out = "predictions";
+  if (!options.out.empty()) write_predictions(predictions, options.out);
+  if (shared.json) return print_answer(predictions.json(options.out.empty()));
+  if (!options.out.empty()) return print_text("{}", predictions.scores().text);
   // A program that reads the table gets each cell as it is.
-  answers.write_csv([is_seen = system::stdout_is_terminal()](const std::string& part) {
+  predictions.write_csv([is_seen = system::stdout_is_terminal()](const std::string& part) {
     std::cout << (is_seen ? visible(part, Newlines::kKeep) : part);
   });
-  std::cerr << answers.scores().text;
+  std::cerr << predictions.scores().text;
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "cli/burro/commands.h"
-#include "workunits/data/table_dialect.h"
+#include "workunits/data/csv/table_dialect.h"
 
 namespace burro::cli {
 

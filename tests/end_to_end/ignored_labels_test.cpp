@@ -4,8 +4,8 @@
 
 #include "tests/harness/test_device.h"
 #include "tests/harness/training_fixture.h"
-#include "workunits/data/npy.h"
-#include "workunits/data/safetensors.h"
+#include "workunits/data/formats/npy.h"
+#include "workunits/data/formats/safetensors.h"
 
 namespace burro::test {
 namespace {

@@ -5,7 +5,7 @@
 #include "support/gzip.h"
 #include "tests/harness/stored_bytes.h"
 #include "tests/harness/training_fixture.h"
-#include "workunits/data/safetensors.h"
+#include "workunits/data/formats/safetensors.h"
 #include "workunits/json.h"
 
 namespace burro::test {

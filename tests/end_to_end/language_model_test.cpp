@@ -4,7 +4,7 @@
 
 #include "tests/harness/test_device.h"
 #include "tests/harness/training_fixture.h"
-#include "workunits/data/safetensors.h"
+#include "workunits/data/formats/safetensors.h"
 
 namespace burro::test {
 namespace {

@@ -6,8 +6,9 @@
 
 #include "tests/harness/program_fixture.h"
 #include "tests/harness/test_device.h"
-#include "workunits/data/npy.h"
-#include "workunits/data/picture.h"
+#include "workunits/data/formats/npy.h"
+#include "workunits/data/formats/picture.h"
+#include "workunits/json.h"
 
 namespace burro::test {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "tests/harness/test_device.h"
 #include "tests/harness/training_fixture.h"
-#include "workunits/data/npy.h"
-#include "workunits/data/picture.h"
+#include "workunits/data/formats/npy.h"
+#include "workunits/data/formats/picture.h"
 #include "workunits/json.h"
 
 namespace burro::test {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "checkpoint/frame.h"
-#include "workunits/data/safetensors.h"
+#include "workunits/data/formats/safetensors.h"
 
 namespace burro::test {
 

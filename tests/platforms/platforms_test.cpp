@@ -8,7 +8,7 @@
 #include "support/version.h"
 #include "tests/harness/paths.h"
 #include "tests/harness/training_fixture.h"
-#include "workunits/data/picture.h"
+#include "workunits/data/formats/picture.h"
 
 namespace burro::test {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "nn/graph/layer_type.h"
 #include "nn/netdef.h"
-#include "workunits/data/safetensors.h"
+#include "workunits/data/formats/safetensors.h"
 
 namespace burro::test::pytorch {
 

@@ -9,7 +9,7 @@
 #include "tests/harness/paths.h"
 #include "tests/harness/training_fixture.h"
 #include "worker/jobs/train/loop/kernel_trials.h"
-#include "workunits/data/npy.h"
+#include "workunits/data/formats/npy.h"
 
 namespace burro::test {
 namespace {

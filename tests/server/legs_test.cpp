@@ -9,7 +9,7 @@
 #include "support/sha256.h"
 #include "tests/harness/test_device.h"
 #include "tests/server/boinc_fixture.h"
-#include "workunits/data/safetensors.h"
+#include "workunits/data/formats/safetensors.h"
 #include "workunits/result_file.h"
 
 namespace burro::test {

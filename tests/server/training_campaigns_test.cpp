@@ -4,7 +4,7 @@
 #include "server/sqlite_file.h"
 #include "tests/harness/paths.h"
 #include "tests/server/project_fixture.h"
-#include "workunits/data/safetensors.h"
+#include "workunits/data/formats/safetensors.h"
 
 namespace burro::test {
 namespace {

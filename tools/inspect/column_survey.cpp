@@ -6,8 +6,8 @@
 #include <chrono>
 
 #include "support/text.h"
-#include "workunits/data/csv_numbers.h"
-#include "workunits/data/table_checks.h"
+#include "workunits/data/cells/numbers.h"
+#include "workunits/data/tables/table_checks.h"
 
 namespace burro::inspect {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "workunits/data/csv_values.h"
+#include "workunits/data/csv/csv_values.h"
 
 namespace burro::inspect {
 

@@ -6,11 +6,12 @@
 #include "support/text.h"
 #include "tools/inspect/column_survey.h"
 #include "tools/inspect/starter_unit.h"
-#include "workunits/data/idx.h"
-#include "workunits/data/labels.h"
-#include "workunits/data/npy.h"
-#include "workunits/data/other_formats.h"
-#include "workunits/data/table_checks.h"
+#include "workunits/data/data_options.h"
+#include "workunits/data/formats/idx.h"
+#include "workunits/data/formats/npy.h"
+#include "workunits/data/formats/other_formats.h"
+#include "workunits/data/samples/labels.h"
+#include "workunits/data/tables/table_checks.h"
 
 namespace burro::inspect {
 namespace {

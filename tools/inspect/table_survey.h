@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "tools/explain/explanation.h"
-#include "workunits/data/table_dialect.h"
+#include "workunits/data/csv/table_dialect.h"
 
 namespace burro::inspect {
 

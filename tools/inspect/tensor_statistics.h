@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "workunits/data/safetensors.h"
+#include "workunits/data/formats/safetensors.h"
 
 namespace burro::inspect {
 

@@ -8,7 +8,7 @@
 
 #include "support/errors.h"
 #include "support/text.h"
-#include "workunits/data/picture.h"
+#include "workunits/data/formats/picture.h"
 
 namespace burro::predict {
 namespace {

@@ -1,7 +1,7 @@
 // Layouts of pictures whose folders are not classes, though they could be taken for them.
 #pragma once
 
-#include "workunits/data/picture_set.h"
+#include "workunits/data/formats/picture_set.h"
 
 namespace burro::predict {
 

@@ -8,7 +8,7 @@
 #include "nn/graph/layer_type.h"
 #include "nn/graph/random_streams.h"
 #include "support/errors.h"
-#include "workunits/data/whole_numbers.h"
+#include "workunits/data/samples/whole_numbers.h"
 #include "workunits/train/cross_checks.h"
 
 namespace burro::predict {

@@ -10,10 +10,10 @@
 #include "support/log.h"
 #include "support/text.h"
 #include "tools/predict/folder_layouts.h"
-#include "workunits/data/labels.h"
-#include "workunits/data/npy.h"
-#include "workunits/data/picture.h"
-#include "workunits/data/picture_set.h"
+#include "workunits/data/formats/npy.h"
+#include "workunits/data/formats/picture.h"
+#include "workunits/data/formats/picture_set.h"
+#include "workunits/data/samples/labels.h"
 
 namespace burro::predict {
 namespace {

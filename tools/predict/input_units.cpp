@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "support/errors.h"
-#include "workunits/data/samples.h"
+#include "workunits/data/samples/shaping.h"
 
 namespace burro::predict {
 namespace {

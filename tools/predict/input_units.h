@@ -1,8 +1,8 @@
 // Brings samples into the units that a model was trained in, and refuses those that seem to be in others.
 #pragma once
 
-#include "tools/predict/questions.h"
-#include "workunits/data/array.h"
+#include "tools/predict/inputs.h"
+#include "workunits/data/formats/array.h"
 
 namespace burro::predict {
 

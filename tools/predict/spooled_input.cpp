@@ -9,7 +9,7 @@
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/text.h"
-#include "workunits/data/csv_text.h"
+#include "workunits/data/csv/csv_text.h"
 
 namespace burro::predict {
 namespace {

@@ -6,14 +6,14 @@
 
 #include "support/errors.h"
 #include "support/text.h"
-#include "workunits/data/column_readings.h"
-#include "workunits/data/csv_columns.h"
-#include "workunits/data/idx.h"
-#include "workunits/data/labels.h"
-#include "workunits/data/npy.h"
-#include "workunits/data/other_formats.h"
-#include "workunits/data/table_checks.h"
-#include "workunits/data/table_encoding.h"
+#include "workunits/data/formats/idx.h"
+#include "workunits/data/formats/npy.h"
+#include "workunits/data/formats/other_formats.h"
+#include "workunits/data/samples/labels.h"
+#include "workunits/data/tables/column_chooser.h"
+#include "workunits/data/tables/column_readings.h"
+#include "workunits/data/tables/table_checks.h"
+#include "workunits/data/tables/table_encoder.h"
 
 namespace burro {
 namespace {
@@ -28,7 +28,7 @@ class Reader {
         locate_{locate},
         is_prediction_{model_classes != nullptr},
         chooser_{options.csv, {needs.may_have_words(), needs.are_labels && !is_prediction_, is_prediction_}},
-        readings_{options},
+        readings_{options.csv},
         files_{.columns = options.csv.columns, .label_names = options.label_names} {
     if (model_classes != nullptr) classes_.emplace(model_classes->begin(), model_classes->end());
   }
@@ -46,7 +46,7 @@ class Reader {
     const std::optional<std::string> y = unless_same_table(options_.x, options_.y);
     ArrayPair pair = read_pair(options_.x, y, y ? Holds::kX : Holds::kBoth, /*is_test=*/false);
     chooser_.require_all_found();
-    readings_.require_all_found();
+    readings_.require_all_found(options_.x);
     if (options_.csv.groups) number_groups(pair);
     if (options_.columns_file && pair.x.rows.empty()) pair.x.fail(R"("columns" is given, but this is no CSV file)");
     if (needs_.are_labels && !pair.y && !is_prediction_)
@@ -137,7 +137,7 @@ class Reader {
     for (const std::size_t column : chosen.y)
       wanted.y.columns.push_back(is_label ? ColumnCells{column, Reading::kLabels}
                                           : ColumnCells{column, Reading::kValues, ColumnCells::Kind::kNumbers});
-    if (holds == Holds::kBoth) readings_.require_all_found();
+    if (holds == Holds::kBoth) readings_.require_all_found(options_.x);
     FileCells cells = read_cells(table, std::move(wanted));
     if (is_test) return cells;
     if (holds != Holds::kY && !files_.columns) check_input_cells(table, cells.x);

@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "workunits/data/array.h"
 #include "workunits/data/data_options.h"
 #include "workunits/data/data_set.h"
+#include "workunits/data/formats/array.h"
 #include "workunits/locate.h"
 
 namespace burro {

@@ -8,7 +8,6 @@
 
 #include "support/errors.h"
 #include "support/text.h"
-#include "workunits/data/csv_numbers.h"
 #include "workunits/exact_json.h"
 #include "workunits/fields.h"
 #include "workunits/result.h"
@@ -157,18 +156,6 @@ void check_keys_of_text(const Json& data, const DataOptions& options) {
 }
 
 }  // namespace
-
-std::string ColumnName::text() const { return heading.empty() ? std::to_string(number) : excerpt(heading); }
-
-// A number is the same mark however it is spelled.
-bool CsvOptions::names_as_gap(std::string_view cell) const {
-  if (gaps.empty()) return false;
-  const std::string word = lower_case(cell);
-  const std::optional<double> number = read_number(cell, cell.find('.') == std::string_view::npos ? ',' : '.');
-  return std::any_of(gaps.begin(), gaps.end(), [&](const std::string& gap) {
-    return gap == word || (number && read_number(gap, '.') == number);
-  });
-}
 
 void DataOptions::follow(TableColumns columns) {
   for (const std::string& gap : columns.gaps) {

@@ -6,38 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "workunits/data/csv/csv_options.h"
 #include "workunits/data/data_set.h"
 
 namespace burro {
-
-// A column is named by its heading, or by its number from 1. Text that is a number may be either.
-struct ColumnName {
-  std::string heading;
-  std::size_t number = 0;
-
-  [[nodiscard]] std::string text() const;
-};
-
-struct CsvOptions {
-  std::vector<ColumnName> label;
-  std::vector<ColumnName> ignore;
-  std::vector<ColumnName> categories;
-  std::vector<ColumnName> rebase;
-  std::vector<ColumnName> numbers;
-  std::optional<ColumnName> groups;  // which the holdout keeps whole
-  std::optional<bool> header;
-  std::optional<char> separator;
-  std::optional<std::string> encoding;  // also of a text
-  std::optional<DateOrder> date_order;
-  std::vector<std::string> gaps;        // further marks for a missing cell, in lower case
-  std::optional<TableColumns> columns;  // of an earlier run, which the inputs are to follow
-  bool goes_by_position = false;        // whatever the headings are
-  Edition edition;
-
-  [[nodiscard]] bool names_as_gap(std::string_view cell) const;
-};
-
-enum class Layout : std::uint8_t { kChannelsFirst, kChannelsLast };
 
 struct DataOptions {
   std::optional<std::string> text;  // in place of all that follows but `holdout` and the encoding

@@ -6,9 +6,9 @@
 
 #include "support/errors.h"
 #include "support/log.h"
-#include "workunits/data/overlapping_windows.h"
-#include "workunits/data/pooling.h"
-#include "workunits/data/range_check.h"
+#include "workunits/data/holdout/overlapping_windows.h"
+#include "workunits/data/samples/pooling.h"
+#include "workunits/data/samples/range_check.h"
 #include "workunits/data/split_builder.h"
 #include "workunits/data/text_data.h"
 

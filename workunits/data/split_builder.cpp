@@ -7,11 +7,11 @@
 #include "nn/graph/limits.h"
 #include "support/errors.h"
 #include "support/log.h"
-#include "workunits/data/idx.h"
-#include "workunits/data/labels.h"
-#include "workunits/data/samples.h"
-#include "workunits/data/value_checks.h"
-#include "workunits/data/whole_numbers.h"
+#include "workunits/data/formats/idx.h"
+#include "workunits/data/samples/labels.h"
+#include "workunits/data/samples/shaping.h"
+#include "workunits/data/samples/value_checks.h"
+#include "workunits/data/samples/whole_numbers.h"
 
 namespace burro {
 namespace {

@@ -7,10 +7,10 @@
 #include "support/errors.h"
 #include "support/sha256.h"
 #include "support/text.h"
-#include "workunits/data/npy.h"
-#include "workunits/data/other_formats.h"
-#include "workunits/data/text_encoding.h"
-#include "workunits/data/whole_numbers.h"
+#include "workunits/data/cells/text_encoding.h"
+#include "workunits/data/formats/npy.h"
+#include "workunits/data/formats/other_formats.h"
+#include "workunits/data/samples/whole_numbers.h"
 
 namespace burro {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "workunits/data/value_checks.h"
+#include "workunits/data/samples/value_checks.h"
 #include "workunits/fields.h"
 #include "workunits/train/start.h"
 

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "workunits/data/range_check.h"
+#include "workunits/data/samples/range_check.h"
 
 namespace burro {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "workunits/data/safetensors.h"
+#include "workunits/data/formats/safetensors.h"
 #include "workunits/json.h"
 #include "workunits/locate.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kernels/nn/exact_math.h"
-#include "workunits/data/pooling.h"
+#include "workunits/data/samples/pooling.h"
 #include "workunits/train/train_unit.h"
 
 namespace burro {

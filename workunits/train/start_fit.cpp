@@ -7,8 +7,8 @@
 
 #include "support/errors.h"
 #include "support/text.h"
-#include "workunits/data/csv_table.h"
-#include "workunits/data/value_checks.h"
+#include "workunits/data/csv/csv_table.h"
+#include "workunits/data/samples/value_checks.h"
 #include "workunits/train/corrections.h"
 
 namespace burro {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "nn/graph/graph.h"
-#include "workunits/data/safetensors.h"
+#include "workunits/data/formats/safetensors.h"
 #include "workunits/edition.h"
 
 namespace burro {

@@ -11,7 +11,7 @@
 #include "nn/netdef.h"
 #include "nn/parameters/state_layout.h"
 #include "workunits/data/data_set.h"
-#include "workunits/data/safetensors.h"
+#include "workunits/data/formats/safetensors.h"
 #include "workunits/train/leg.h"
 #include "workunits/train/loss.h"
 #include "workunits/train/standardization.h"

@@ -2,7 +2,7 @@
 
 #include "kernels/nn/exact_math.h"
 #include "worker/jobs/train/state/state_file.h"
-#include "workunits/data/elements.h"
+#include "workunits/data/formats/elements.h"
 
 namespace burro::server {
 namespace {

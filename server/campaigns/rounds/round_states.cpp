@@ -2,7 +2,7 @@
 
 #include "support/log.h"
 #include "support/sha256.h"
-#include "workunits/data/elements.h"
+#include "workunits/data/formats/elements.h"
 #include "workunits/train/starting_model.h"
 
 namespace burro::server {

@@ -6,7 +6,7 @@
 #include "server/campaigns/training/stored_units.h"
 #include "support/errors.h"
 #include "support/text.h"
-#include "workunits/data/holdout.h"
+#include "workunits/data/holdout/holdout.h"
 #include "workunits/fields.h"
 
 namespace burro::server {

@@ -7,7 +7,7 @@
 #include "support/sha256.h"
 #include "tests/harness/matchers.h"
 #include "tests/workunits/data/data_folder.h"
-#include "workunits/data/npy.h"
+#include "workunits/data/formats/npy.h"
 
 namespace burro::test {
 namespace {

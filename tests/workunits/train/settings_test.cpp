@@ -2,7 +2,7 @@
 #include <random>
 
 #include "tests/workunits/train/unit_fixture.h"
-#include "workunits/data/npy.h"
+#include "workunits/data/formats/npy.h"
 #include "workunits/train/leaks.h"
 
 namespace burro::test {

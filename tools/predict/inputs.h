@@ -1,0 +1,40 @@
+// The samples that a model is asked about, prepared as its training samples were.
+#pragma once
+
+#include "workunits/data/csv/table_dialect.h"
+#include "workunits/data/samples/range_check.h"
+#include "workunits/train/stored_model.h"
+
+namespace burro::predict {
+
+struct Sources {
+  std::vector<std::string> paths;  // one data file, which may be "-" for stdin; or pictures, and folders of them
+  std::string labels;              // a file
+  std::vector<std::string> label_columns;
+  std::string id_column;
+  std::vector<std::string> ignored_columns;
+  TableDialect dialect;
+  bool goes_by_position = false;    // whatever a table's headings are
+  bool takes_values_as_is = false;  // though they look unlike those of training
+  // From beside the model, if it has them.
+  std::optional<TableColumns> columns;
+  std::vector<TrainedRange> ranges;
+
+  // Reads those two from the folder, and gives the model its labels' spellings and its targets' headings. Throws an
+  // InputError if they are not the model's.
+  void read_side_files(const std::filesystem::path& folder, StoredModel& model);
+};
+
+struct Inputs {
+  Samples samples;
+  std::vector<std::string> names;  // of the samples, if they have any: their files, or their ids
+  bool are_pictures = false;
+  std::vector<float> labels;              // the class of each sample, or of each of its positions, if any is known
+  std::vector<float> targets;             // or the numbers that it should give; in both, NaN is one that is missing
+  std::vector<std::string> target_names;  // one for each channel
+};
+
+// A net from pictures to pictures or label maps, whose tensors fit any size, is fitted to the size of the given ones.
+Inputs read_inputs(const Sources& sources, StoredModel& model);
+
+}  // namespace burro::predict

@@ -1,0 +1,55 @@
+#include "workunits/data/csv/column_kinds.h"
+
+#include "workunits/data/cells/numbers.h"
+
+namespace burro {
+namespace {
+
+using Kind = ColumnCells::Kind;
+
+// How many of a column's distinct words are of each sort. The marks of a gap are of none.
+struct WordTally {
+  std::size_t amounts = 0;
+  std::size_t with_units = 0;
+  std::size_t dates = 0;
+  std::size_t others = 0;
+
+  explicit WordTally(const ColumnCells& column) {
+    for (const auto& [word, index] : column.words) {
+      if (const std::optional<Amount> amount = read_amount(word)) {
+        ++amounts;
+        with_units += amount->unit.empty() ? 0 : 1;
+      } else if (!is_missing_value(word)) {
+        ++(read_moment(word) ? dates : others);
+      }
+    }
+  }
+
+  // A few strays among many values are slips, which are refused by name. They do not make categories of the values.
+  [[nodiscard]] bool is_mostly(std::size_t some) const {
+    return some > 0 && 10 * some > 9 * (amounts + dates + others);
+  }
+};
+
+Kind kind_of(const ColumnCells& column) {
+  if (column.words.empty()) return Kind::kBareNumbers;
+  const WordTally tally{column};
+  if (column.numbers == 0 && tally.is_mostly(tally.dates)) return Kind::kDates;
+  if (column.numbers == 0)
+    return tally.with_units > 0 && tally.is_mostly(tally.amounts) ? Kind::kNumbers : Kind::kBareNumbers;
+  return column.truths == column.numbers && tally.others > 0 ? Kind::kWords : Kind::kNumbers;
+}
+
+}  // namespace
+
+bool revise_reading(const ColumnCells& found, ColumnCells& wanted) {
+  using Reading = ColumnCells::Reading;
+  const bool needs_base = found.base == 0 && !found.is_rebased && found.kind != Kind::kDates && found.words.empty() &&
+                          found.range.is_too_fine_for_fp32();
+  if (needs_base && wanted.reading == Reading::kAsFound) return wanted.is_rebased = true;
+  if (wanted.reading != Reading::kAsFound || wanted.kind != Kind::kBareNumbers) return false;
+  wanted.kind = kind_of(found);
+  return wanted.kind != Kind::kBareNumbers;
+}
+
+}  // namespace burro
