@@ -207,8 +207,8 @@ TEST_F(RunnableTraining, LeadingAugmentationMovesOnlyTargetsThatLieOverTheInput)
   EXPECT_EQ(parse("'net': 'flip-3n'").layers_that_move_targets(), 0U);
 }
 
-TEST_F(RunnableTraining, TheHoldoutIsRoundedAndLeavesASampleOnEachSide) {
-  for (const auto& [share, samples] : Cases{{"0", "0"}, {"0.01", "1"}, {"0.24", "2"}, {"0.25", "3"}, {"0.99", "9"}}) {
+TEST_F(RunnableTraining, TheHoldoutIsRoundedAndLeavesASampleOfEachOfThreeClasses) {
+  for (const auto& [share, samples] : Cases{{"0", "0"}, {"0.01", "1"}, {"0.24", "2"}, {"0.25", "3"}, {"0.99", "7"}}) {
     const TrainUnit unit = parse("'data': {'x': 'x', 'y': 'y', 'holdout': " + share + "}");
     EXPECT_EQ(std::to_string(unit.held_out_samples()), samples) << share;
   }

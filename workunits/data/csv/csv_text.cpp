@@ -196,10 +196,16 @@ std::vector<CsvRow> CsvText::first_rows() const {
   return rows;
 }
 
-void CsvText::fail(std::string_view cause) const { throw InputError{fmt::format("{}: {}", name_, cause)}; }
+// Bytes that are no UTF-8 can hide a separator or a currency, so they may be the true cause of any fault.
+std::string CsvText::with_advice(std::string_view cause) const {
+  if (cause.find("encoding") != std::string_view::npos || is_utf8(text_)) return std::string{cause};
+  return fmt::format("{}. It is not in UTF-8, so first {}", cause, kNameTheEncoding);
+}
+
+void CsvText::fail(std::string_view cause) const { throw InputError{fmt::format("{}: {}", name_, with_advice(cause))}; }
 
 void CsvText::fail_at(std::uint32_t row, std::string_view cause) const {
-  throw InputError{fmt::format("{}, row {}: {}", name_, row, cause)};
+  throw InputError{fmt::format("{}, row {}: {}", name_, row, with_advice(cause))};
 }
 
 }  // namespace burro

@@ -46,6 +46,8 @@ class CsvText {
   [[noreturn]] void fail_at(std::uint32_t row, std::string_view cause) const;
 
  private:
+  [[nodiscard]] std::string with_advice(std::string_view cause) const;
+
   std::string name_;
   std::string text_;  // UTF-8
   char separator_ = ',';

@@ -20,6 +20,7 @@ class Spread {
   }
 
   [[nodiscard]] double variance() const { return squares_ / count_ - (sum_ / count_) * (sum_ / count_); }
+  [[nodiscard]] bool has_enough_values() const { return count_ >= 32; }
   // The edge of a picture is mostly its darkest value, and is no sensor.
   [[nodiscard]] bool is_background() const { return 2 * at_least_ > count_; }
 
@@ -32,11 +33,11 @@ class Spread {
   float least_ = 0;
 };
 
-// The least variance among the lines.
+// The least variance among the lines that have enough values to tell.
 double faintest_of(const std::vector<Spread>& lines) {
   double faintest = std::numeric_limits<double>::infinity();
   for (const Spread& line : lines) {
-    if (!line.is_background()) faintest = std::min(faintest, line.variance());
+    if (line.has_enough_values() && !line.is_background()) faintest = std::min(faintest, line.variance());
   }
   return faintest;
 }
@@ -44,9 +45,9 @@ double faintest_of(const std::vector<Spread>& lines) {
 // A line's signal is drowned if its deviation is under a tenth of that of all values.
 Pooling pooling_of_sensors(const Samples& samples) {
   constexpr double kMostRatioOfVariances = 100;
-  constexpr std::uint64_t kEnoughValues = 32;
+
   const auto [channels, height, width] = samples.shape;
-  if (samples.count * std::min(height, width) < kEnoughValues) return Pooling::kChannels;
+
   Spread all;
   std::vector<Spread> rows(height);
   std::vector<Spread> columns(width);

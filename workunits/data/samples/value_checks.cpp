@@ -93,8 +93,10 @@ ValueTreatment treatment_that_keeps_values(const Array& array, ValueTreatment tr
   const Widths widths{ranges_of(array, treatment.standardize == true), is_flat ? 0 : 0x1p-50};
   if (widths.range.is_empty() || widths.survive(treatment.scale.value_or(1))) return treatment;
 
-  // A power of two changes no digit. This one puts 1 midway between the narrowest and the widest.
-  const int exponent = -(std::ilogb(widths.range.least) + std::ilogb(widths.range.most)) / 2;
+  // A power of two changes no digit. This one puts 1 midway between the narrowest and the widest, if the narrowest
+  // allows.
+  const int narrowest = std::ilogb(widths.range.least);
+  const int exponent = std::max(-(narrowest + std::ilogb(widths.range.most)) / 2, std::ilogb(kTinyWidth) - narrowest);
   const float scale = std::ldexp(1.0F, std::clamp(exponent, -kMostExponent, kMostExponent));
   const bool are_unlike = widths.range.most > kMostRatioUnstandardised * widths.range.least;
   if (!treatment.scale && widths.survive(scale) && (!are_unlike || treatment.standardize != false)) {

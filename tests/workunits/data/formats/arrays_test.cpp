@@ -217,12 +217,12 @@ TEST_F(Arrays, ScaleReplacesTheDivisionForBothSets) {
   const DataSet set = folder.load(kTargets, "'test_x': 't', 'scale': '1/255'");
   EXPECT_EQ(values_of(set.train.x), Floats(16, 200 * (1 / 255.0F)));
   EXPECT_EQ(values_of(set.test->x), values_of(set.train.x));
-  EXPECT_THAT(refusal_of(npy("<f4", {2}, fp32({1, 1e30F})), "'scale': 1e20"),
-              HasSubstr("record 2: a value is too large"));
+  EXPECT_THAT(refusal_of(npy("<f4", {2}, fp32({1e30F, 1e30F})), "'scale': 1e20"),
+              HasSubstr("record 1: a value is too large"));
 }
 
 TEST_F(Arrays, TheCanonicalFormKeepsJustWhatChangesTraining) {
-  const std::string file = idx(0x08, {2, 2, 3}, counting_bytes(12));
+  const std::string file = idx(0x08, {2, 2, 3}, "pixels of 12");
   folder.write("x", file);
   const std::vector<std::pair<std::string, std::string>> cases{
       {"'shape': [1, 2, 3], 'holdout': 0, 'standardize': false, 'layout': 'chw'", ""},

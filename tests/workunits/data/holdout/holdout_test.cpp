@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "tests/harness/property.h"
 #include "tests/workunits/data/csv_fixture.h"
@@ -39,9 +40,10 @@ class HeldOut : public CsvTest {
 // Windows of a random walk of several sensors, with the steps of time last or first.
 Samples windows_of_a_walk(std::uint32_t sensors, std::uint32_t length, std::uint32_t stride, bool time_is_last) {
   constexpr std::uint32_t kWindows = 60;
+  std::mt19937 random{sensors + length + stride};
   std::vector<float> walk(sensors);
   while (walk.size() < std::size_t{sensors} * (kWindows * stride + length))
-    walk.push_back(walk[walk.size() - sensors] + static_cast<float>(pick(0, 1000)) - 500);
+    walk.push_back(walk[walk.size() - sensors] + static_cast<float>(random() % 1001) - 500);
   Samples samples{.shape = {1, time_is_last ? sensors : length, time_is_last ? length : sensors}, .count = kWindows};
   for (std::uint32_t window = 0; window < kWindows; ++window) {
     for (std::uint32_t i = 0; i < sensors * length; ++i) {
