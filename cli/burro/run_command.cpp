@@ -40,7 +40,7 @@ void run_command(const SharedOptions& shared, const RunOptions& options) {
   const fs::path unit_path = options.unit;
   TerminalHost host{options.out.empty() ? default_folder(unit_path) : fs::path{options.out},
                     Seconds{options.checkpoint_seconds}};
-  const std::unique_ptr<Unit> unit = load_unit(unit_path);
+  const std::unique_ptr<Unit> unit = load_unit(unit_path, options.fresh ? fs::path{} : host.checkpoint_folder());
   Run run{*unit, unit_path.filename().string(), host, options.fresh ? Run::Reuse::kNothing : Run::Reuse::kAll};
   if (run.result()) {
     log::info("{} is finished already; add --fresh to run it again", host.checkpoint_folder().string());
