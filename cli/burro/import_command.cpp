@@ -11,6 +11,8 @@ struct ImportOptions {
   bool grey = false;
   bool skips_broken = false;
   bool folders_are_classes = false;
+  std::string masks;
+  std::string unlabelled;
 };
 
 void import_command(const SharedOptions& shared, const ImportOptions& options) {
@@ -20,7 +22,8 @@ void import_command(const SharedOptions& shared, const ImportOptions& options) {
       options.size.empty() ? std::nullopt : std::optional{Extent{options.size.front(), options.size.back()}};
   const predict::Imported imported =
       predict::import_pictures(options.folder, options.out.empty() ? name + "-data" : options.out,
-                               {size, options.grey, options.skips_broken, options.folders_are_classes});
+                               {size, options.grey, options.skips_broken, options.folders_are_classes, options.masks,
+                                options.unlabelled.empty() ? std::nullopt : std::optional{options.unlabelled}});
   const auto [channels, height, width] = imported.shape;
   if (shared.json) {
     return print_answer({{"unit", imported.unit.string()},
@@ -45,7 +48,8 @@ void add_import(CommandLine& line) {
                                        "Example, for pets/cat/*.jpg and pets/dog/*.png:\n  burro import pets\n  burro "
                                        "run pets-data/unit.json --out pets-run");
   add_operand(command, "folder", options->folder,
-              "It holds a folder of pictures for each class,\nor `train` and `test` that each do");
+              "It holds a folder of pictures for each class,\nor `train` and `test` that each do; or pictures\nand "
+              "their masks");
   add_option(command, "--out", "DIR", options->out, "Where the files go (default: FOLDER-data, here)");
   add_option(command, "--size", "SIZE", options->size,
              "Stretch to a side, or to HEIGHTxWIDTH (default:\ntheir own if it is one and small, else 64)")
@@ -57,6 +61,9 @@ void add_import(CommandLine& line) {
   command.add_flag("--skip-broken", options->skips_broken, "Leave out pictures that cannot be read");
   command.add_flag("--classes", options->folders_are_classes,
                    "The folders are classes, though they look like\nmasks or sets");
+  add_option(command, "--masks", "DIR", options->masks, "The masks, if their names do not tell them");
+  add_option(command, "--void", "VALUE", options->unlabelled,
+             "The masks' number or #rrggbb that is no class,\nor none (default: a 255 far above the others)");
   command.callback([&line, options] { import_command(line.shared, *options); });
 }
 

@@ -76,7 +76,8 @@ Examples:
               "An IDX, .npy or CSV file, or - for stdin; or PNG\nand JPEG pictures, and folders of them");
   line.add_device_option(command);
   add_option(command, "--out", "PATH", options->out, "A .csv or .npy file, or a folder for pictures");
-  add_option(command, "--labels", "FILE", options->sources.labels, "A file with the true labels or targets");
+  add_option(command, "--labels", "FILE", options->sources.labels,
+             "A file with the true labels or targets, or a\nfolder of masks");
   add_option(command, "--label", "COLUMN", options->sources.label_columns,
              "The CSV column of labels or targets; may be\nrepeated (default: as in training)")
       ->allow_extra_args(false);

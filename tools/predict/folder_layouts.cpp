@@ -62,8 +62,7 @@ void refuse_masks(const PictureSet& set) {
       };
       if (!are_so_named && !look_so(pictures, masks)) continue;
       throw InputError{fmt::format(
-          R"({} seems to hold the masks of {}, and `import` takes only a folder for each class. For a label at each pixel, )"
-          R"(save the pictures as "x" and the masks as "y", in .npy files. {})",
+          R"({} seems to hold the masks of {}; if so, import the latter, and name the former with --masks. {})",
           excerpt(of_masks), excerpt(of_pictures), kIfTheyAreClasses)};
     }
   }

@@ -134,10 +134,17 @@ std::string starter_unit(const Imported& imported, bool has_names) {
 }  // namespace
 
 Imported import_pictures(const fs::path& folder, const fs::path& out, const ImportRules& rules) {
-  for (const char* name : {"unit.json", "x.npy", "y.npy", "test_x.npy", "test_y.npy"}) {
+  for (const char* name :
+       {"unit.json", "x.npy", "y.npy", "test_x.npy", "test_y.npy", "holdout_x.npy", "holdout_y.npy"}) {
     if (file_exists(out / name))
       throw InputError{fmt::format("{} is there already; choose another folder with --out", (out / name).string())};
   }
+  if (std::error_code ignored; !rules.folders_are_classes && fs::is_directory(folder, ignored)) {
+    std::vector<MaskedPicture> pairs = masked_pictures_in(folder, rules.masks);
+    if (!pairs.empty()) return import_masked_pictures(std::move(pairs), out, rules);
+  }
+  if (!rules.masks.empty() || rules.unlabelled)
+    throw InputError{fmt::format("--masks and --void need pictures and their masks, and {} has none", folder.string())};
   // A folder named `train` is the training set if a test folder lies beside it, and otherwise a class.
   const std::vector<fs::path> train_folders = subfolders(folder, {"train", "training"});
   const std::vector<fs::path> test_folders = subfolders(folder, {"test", "testing", "val", "valid", "validation"});

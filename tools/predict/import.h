@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "nn/graph/shape.h"
+#include "tools/predict/mask_pairs.h"
 
 namespace burro::predict {
 
@@ -17,17 +18,23 @@ struct Imported {
   std::uint64_t test_pictures = 0;
   std::vector<std::string> classes;  // by number
   std::uint64_t skipped_pictures = 0;
+  std::uint64_t validation_pictures = 0;
 };
 
 struct ImportRules {
   std::optional<Extent> size;  // without one, pictures keep theirs if it is the same for all, and small
   bool is_grey = false;
   bool skips_broken = false;
-  bool folders_are_classes = false;  // whatever they look like
+  bool folders_are_classes = false;       // whatever they look like
+  std::filesystem::path masks;            // their folder, if its name does not tell
+  std::optional<std::string> unlabelled;  // the masks' value that is no class, or "none"
 };
 
-// `folder` holds a folder for each class, or `train` and `test` that each do. Refuses to overwrite a file.
+// `folder` holds a folder for each class, or `train` and `test` that each do; or pictures and their masks. Refuses to
+// overwrite a file.
 Imported import_pictures(const std::filesystem::path& folder, const std::filesystem::path& out,
                          const ImportRules& rules);
+Imported import_masked_pictures(std::vector<MaskedPicture> pairs, const std::filesystem::path& out,
+                                const ImportRules& rules);
 
 }  // namespace burro::predict

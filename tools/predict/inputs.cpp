@@ -88,44 +88,6 @@ Inputs from_data_file(const Sources& sources, const StoredModel& model) {
   return inputs;
 }
 
-void fit_to_pictures(StoredModel& model, const PictureSet& set) {
-  const auto fixes_size = [](const nn::Layer& layer) { return layer.type->traits.fixes_size; };
-  if ((model.classifies() && !model.labels_positions) || model.output().pixels() == 1 ||
-      model.inputs.means.size() > model.input().channels ||
-      std::any_of(model.net.layers().begin(), model.net.layers().end(), fixes_size))
-    return;
-  const Shape first = picture_shape(set.files.front());
-  for (const std::filesystem::path& file : set.files) {
-    const Shape shape = picture_shape(file);
-    if (shape.height == first.height && shape.width == first.width) continue;
-    throw InputError{fmt::format("{} and {} differ in size; give the pictures of one size at a time",
-                                 set.files.front().string(), file.string())};
-  }
-  if (first.height == model.input().height && first.width == model.input().width) return;
-  // Crops only chose the patches to learn from, and the other moves act only in training.
-  model.net.bypass([](const nn::Layer& layer) { return layer.type->traits.moves_pixels; });
-  model.net.infer_types({model.net.input().channels, first.height, first.width});
-}
-
-Inputs from_pictures(const Sources& sources, StoredModel& model) {
-  if (!sources.labels.empty() || !sources.label_columns.empty())
-    throw InputError{"pictures take their labels from their folders' names"};
-  if (model.takes_tokens()) throw InputError{"the model takes tokens, and no pictures"};
-  if (model.input().pixels() == 1 || (model.input().channels != 1 && model.input().channels != 3)) {
-    throw InputError{
-        fmt::format("the model takes samples of {}, which are no grey or coloured pictures", model.input().text())};
-  }
-  PictureSet set;
-  for (const std::string& path : sources.paths) set.add(path);
-  fit_to_pictures(model, set);
-  std::vector<std::string> names;
-  for (const std::filesystem::path& file : set.files) names.push_back(file.string());
-  return {.samples = inputs_from_pictures(set.pixels(model.input()), sources, model),
-          .names = std::move(names),
-          .are_pictures = true,
-          .labels = labels_of_folders(set, model)};
-}
-
 }  // namespace
 
 void Sources::read_side_files(const std::filesystem::path& folder, StoredModel& model) {
@@ -145,7 +107,7 @@ Inputs read_inputs(const Sources& sources, StoredModel& model) try {
     if (sources.paths.size() > 1) throw InputError{path + " is no picture or folder, and a data file must come alone"};
     return from_data_file(sources, model);
   }
-  return from_pictures(sources, model);
+  return read_picture_inputs(sources, model);
 } catch (const InputError& error) {
   if (!model.was_trained_on_text) throw;
   throw InputError{fmt::format("{}. It is a language model, so `burro generate` may be what you want", error.what())};

@@ -9,7 +9,7 @@ namespace burro::predict {
 
 struct Sources {
   std::vector<std::string> paths;  // one data file, which may be "-" for stdin; or pictures, and folders of them
-  std::string labels;              // a file
+  std::string labels;              // a file, or a folder of masks
   std::vector<std::string> label_columns;
   std::string id_column;
   std::vector<std::string> ignored_columns;
@@ -29,12 +29,14 @@ struct Inputs {
   Samples samples;
   std::vector<std::string> names;  // of the samples, if they have any: their files, or their ids
   bool are_pictures = false;
-  std::vector<float> labels;              // the class of each sample, or of each of its positions, if any is known
-  std::vector<float> targets;             // or the numbers that it should give; in both, NaN is one that is missing
-  std::vector<std::string> target_names;  // one for each channel
+  std::vector<float> labels;                 // the class of each sample, or of each of its positions, if any is known
+  std::vector<float> targets;                // or the numbers that it should give; in both, NaN is one that is missing
+  std::vector<std::string> target_names;     // one for each channel
+  std::vector<std::filesystem::path> masks;  // of the pictures, where they have one
 };
 
 // A net from pictures to pictures or label maps, whose tensors fit any size, is fitted to the size of the given ones.
 Inputs read_inputs(const Sources& sources, StoredModel& model);
+Inputs read_picture_inputs(const Sources& sources, StoredModel& model);
 
 }  // namespace burro::predict

@@ -126,15 +126,18 @@ bool Predictions::are_pictures() const {
   return model_.labels_positions ? row_length() <= nn::kByteLevels : array_.extents[0] == 1 || array_.extents[0] == 3;
 }
 
-// In a label map, the grey of a pixel is the number of its class.
+// In a label map, a pixel has its class's value in the masks of training, or else its number as a grey.
 std::string Predictions::picture_of(std::size_t sample) const {
   const Shape shape = model_.output();
-  std::vector<std::uint8_t> planes;
   if (model_.labels_positions) {
+    const std::vector<std::uint32_t>& values = model_.masks.values;
+    Mask mask{{shape.height, shape.width}};
     for (const std::size_t guess : std::span{guesses_}.subspan(sample * positions_, positions_))
-      planes.push_back(static_cast<std::uint8_t>(guess));
-    return png_bytes(planes, {1, shape.height, shape.width});
+      mask.values.push_back(values.empty() ? static_cast<std::uint32_t>(guess) : values[guess]);
+    const Shape own = inputs_.are_pictures && model_.masks.is_stretched ? picture_shape(inputs_.names[sample]) : shape;
+    return mask.stretched_to({own.height, own.width}).png();
   }
+  std::vector<std::uint8_t> planes;
   // Targets that had a scale are bytes again; the others ran from 0 to 1.
   const float to_bytes = model_.target_scale ? 1 : 255;
   for (const float value : of(sample))
@@ -165,6 +168,9 @@ void Predictions::write_pictures(const fs::path& out) const {
   const std::vector<fs::path> files = picture_files(out);
   InputPaths given;
   for (std::size_t i = 0; i < inputs_.names.size() && inputs_.are_pictures; ++i) given.add(inputs_.names[i]);
+  for (const fs::path& mask : inputs_.masks) {
+    if (!mask.empty()) given.add(mask);
+  }
   for (const fs::path& file : files) given.refuse_to_overwrite(file);
   if (!is_picture(out)) create_folder(out);
   for (std::size_t sample = 0; sample < array_.count; ++sample) write_file(files[sample], picture_of(sample));
@@ -178,7 +184,9 @@ Scores Predictions::scores() const {
     return model_.gives_logits() ? probability_scores(numbers) : number_scores(numbers);
   }
   if (inputs_.labels.empty()) return {};
-  ClassPredictions predictions{.labels = inputs_.labels, .guesses = guesses_};
+  ClassPredictions predictions{.labels = inputs_.labels,
+                               .guesses = guesses_,
+                               .are_pixels = model_.labels_positions && model_.output().height > 1};
   for (std::size_t i = 0; i < row_length(); ++i) predictions.class_names.push_back(model_.class_name(i));
   for (std::size_t row = 0; row < guesses_.size() && row_length() == 2; ++row)
     predictions.chances_of_second.push_back(array_.floats[index_of(row, 1)]);

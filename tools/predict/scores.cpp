@@ -5,41 +5,16 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "support/table.h"
+#include "workunits/train/class_measures.h"
 
 namespace burro::predict {
 namespace {
 
 // A measure that is not defined is NaN, which JSON writes as null.
 std::string figure_text(double figure) { return std::isnan(figure) ? "-" : fmt::format("{:.4f}", figure); }
-double share_or_zero(double part, double whole) { return whole == 0 ? 0 : part / whole; }
-
-struct ClassTally {
-  double hits = 0;
-  double known = 0;    // rows that are of the class
-  double guessed = 0;  // rows that were taken for it
-
-  [[nodiscard]] double f1() const { return share_or_zero(2 * hits, known + guessed); }
-  [[nodiscard]] double iou() const { return share_or_zero(hits, known + guessed - hits); }
-};
-
-// The chance that a true case is ranked above a false one. A tie counts half.
-double area_under_curve(std::vector<std::pair<float, bool>> cases) {
-  std::sort(cases.begin(), cases.end());
-  double pairs_in_order = 0;
-  double falses = 0;
-  for (auto first = cases.begin(); first != cases.end();) {
-    const auto first_true = std::lower_bound(first, cases.end(), std::pair{first->first, true});
-    const auto end = std::upper_bound(first, cases.end(), std::pair{first->first, true});
-    const auto tied_falses = static_cast<double>(first_true - first);
-    pairs_in_order += static_cast<double>(end - first_true) * (falses + tied_falses / 2);
-    falses += tied_falses;
-    first = end;
-  }
-  const double pairs = falses * (static_cast<double>(cases.size()) - falses);
-  return pairs == 0 ? NAN : pairs_in_order / pairs;
-}
 
 using Confusion = std::map<std::size_t, std::map<std::size_t, std::size_t>>;  // by true class, then by guess
 
@@ -87,23 +62,34 @@ Scores class_scores(const ClassPredictions& predictions) {
   std::map<std::size_t, ClassTally> tallies;
   ClassTally all;
   std::vector<std::pair<float, bool>> ranked;
+  std::pair<std::size_t, std::size_t> last_place;
+  std::size_t* cell = nullptr;
   for (std::size_t row = 0; row < predictions.labels.size(); ++row) {
     if (std::isnan(predictions.labels[row])) continue;
     const auto label = static_cast<std::size_t>(predictions.labels[row]);
-    const std::size_t guess = predictions.guesses[row];
-    ++confusion[label][guess];
-    ++tallies[guess].guessed;
-    for (ClassTally* tally : {&tallies[label], &all}) {
-      ++tally->known;
-      tally->hits += label == guess ? 1 : 0;
-    }
+    // Neighbouring pixels mostly fall into one cell.
+    if (const std::pair place{label, predictions.guesses[row]};
+        std::exchange(last_place, place) != place || cell == nullptr)
+      cell = &confusion[label][place.second];
+    ++*cell;
     if (!predictions.chances_of_second.empty()) ranked.emplace_back(predictions.chances_of_second[row], label == 1);
+  }
+  for (const auto& [label, guesses] : confusion) {
+    for (const auto& [guess, count] : guesses) {
+      tallies[guess].guessed += static_cast<double>(count);
+      for (ClassTally* tally : {&tallies[label], &all}) {
+        tally->known += static_cast<double>(count);
+        tally->hits += label == guess ? static_cast<double>(count) : 0;
+      }
+    }
   }
   if (all.known == 0) return {};
   Scores scores{fmt::format("Accuracy: {:.2f}% ({} of {})\n", 100 * all.hits / all.known, all.hits, all.known),
                 {{"accuracy", all.hits / all.known}}};
   Table table{.headings = {"class", "precision", "recall", "F1", "samples"}};
+  if (predictions.are_pixels) table.headings = {"class", "precision", "recall", "Dice", "IoU", "pixels"};
   double mean_f1 = 0;
+  double mean_iou = 0;
   for (const auto& [label, tally] : tallies) {
     const double precision = share_or_zero(tally.hits, tally.guessed);
     const double recall = share_or_zero(tally.hits, tally.known);
@@ -113,13 +99,21 @@ Scores class_scores(const ClassPredictions& predictions) {
                                              {"recall", recall},
                                              {"f1", tally.f1()},
                                              {"samples", static_cast<std::uint64_t>(tally.known)}};
+    if (predictions.are_pixels) {
+      table.rows.back().insert(table.rows.back().end() - 1, figure_text(tally.iou()));
+      scores.json["by_class"][names[label]].update({{"dice", tally.f1()}, {"iou", tally.iou()}});
+    }
+    mean_iou += tally.iou() / static_cast<double>(tallies.size());
     mean_f1 += tally.f1() / static_cast<double>(tallies.size());
     for (const auto& [guess, count] : confusion.contains(label) ? confusion[label] : Confusion::mapped_type{})
       scores.json["confusion"][names[label]][names[guess]] = count;
   }
   scores.text += names.size() > kMostShownScores ? "The confusion matrix is too wide to show; --json has it.\n"
                                                  : matrix_text(confusion, names) + table.text();
-  scores.text += fmt::format("Mean F1 of the classes: {}\n", figure_text(mean_f1));
+  scores.text += predictions.are_pixels ? fmt::format("Mean Dice of the classes: {}\nMean IoU of the classes: {}\n",
+                                                      figure_text(mean_f1), figure_text(mean_iou))
+                                        : fmt::format("Mean F1 of the classes: {}\n", figure_text(mean_f1));
+  if (predictions.are_pixels) scores.json.update({{"mean_dice", mean_f1}, {"mean_iou", mean_iou}});
   scores.json["macro_f1"] = mean_f1;
   if (ranked.empty()) return scores;
   const double area = area_under_curve(std::move(ranked));
@@ -187,8 +181,12 @@ Scores probability_scores(const NumberPredictions& predictions) {
     const double area = area_under_curve(std::move(ranked));
     table.rows.push_back(
         {name, figure_text(accuracy), figure_text(trues.f1()), figure_text(area), figure_text(trues.iou())});
-    scores.json["by_target"].push_back(
-        {{"name", name}, {"accuracy", accuracy}, {"f1", trues.f1()}, {"auc", area}, {"iou", trues.iou()}});
+    scores.json["by_target"].push_back({{"name", name},
+                                        {"accuracy", accuracy},
+                                        {"f1", trues.f1()},
+                                        {"auc", area},
+                                        {"dice", trues.f1()},
+                                        {"iou", trues.iou()}});
   }
   if (all_cases == 0) return {};
   scores.json["accuracy"] = all_hits / all_cases;

@@ -20,9 +20,11 @@ struct ClassPredictions {
   std::span<const float> labels;         // by row; NaN where it is not known
   std::span<const std::size_t> guesses;  // by row
   std::vector<float> chances_of_second;  // by row, if there are two classes
+  bool are_pixels = false;
 };
 
-// Accuracy, the confusion matrix, precision, recall and F1 by class, and AUC for two classes.
+// Accuracy, the confusion matrix, precision, recall and F1 by class, and AUC for two classes. Pixels get
+// IoU too, and their F1 is called Dice.
 Scores class_scores(const ClassPredictions& predictions);
 
 // Both lie sample after sample. A target that is not known is NaN.

@@ -92,12 +92,28 @@ std::string standardize_key(const Json& data, const std::string& prefix) {
   return prefix + (with_s != nullptr ? "standardise" : "standardize");
 }
 
+std::vector<float> given_numbers(const Json& given, const char* key, float least) {
+  constexpr float kMost = 1e12F;
+  const Json* value = find_field(given, key);
+  if (value == nullptr || (value->is_array() && value->empty()))
+    throw InputError{R"("standardize" needs both "mean" and "std": a number, or a list with one for each channel)"};
+  std::vector<float> numbers;
+  for (const Json& item : value->is_array() ? *value : Json::array({*value}))
+    numbers.push_back(float_field({{key, item}}, key, least == 0 ? -kMost : least, kMost).value_or(least) + 0.0F);
+  return numbers;
+}
+
 void parse_standardize(const Json& data, DataOptions& options) {
   const std::string key = standardize_key(data, "");
   const Json* value = find_field(data, key);
   const std::string word = value != nullptr && value->is_string() ? lower_case(trimmed(value->get<std::string>())) : "";
   const auto* name = std::find(kPoolingNames.begin(), kPoolingNames.end(), word);
   if (name != kPoolingNames.end()) options.pooling = static_cast<Pooling>(name - kPoolingNames.begin());
+  if (value != nullptr && value->is_object()) {
+    require_known_keys(*value, {"mean", "std"});
+    options.given = {given_numbers(*value, "mean", 0), given_numbers(*value, "std", 1e-12F)};
+    options.pooling = Pooling::kChannels;
+  }
   options.standardize = options.pooling ? true : flag_field(data, key);
   options.y_standardize = flag_field(data, standardize_key(data, "y_"));
 }
@@ -212,6 +228,11 @@ Json DataSet::canonical() const {
   if (standardize)
     data["standardize"] =
         pooling == Pooling::kChannels ? Json(true) : Json(kPoolingNames.at(static_cast<std::size_t>(pooling)));
+  for (std::size_t i = 0; i < given.means.size(); ++i) {
+    if (i == 0) data["standardize"] = Json::object();
+    data["standardize"]["mean"].push_back(float_json(given.means[i]));
+    data["standardize"]["std"].push_back(float_json(given.deviations[i]));
+  }
   if (y_standardize) data["y_standardize"] = true;
   return data;
 }

@@ -26,6 +26,7 @@ struct DataOptions {
   bool says_holdout_by = false;
   std::optional<bool> standardize;
   std::optional<Pooling> pooling;  // if "standardize" names one
+  GivenStatistics given;
   std::optional<bool> y_standardize;
   bool takes_test_as_is = false;
   bool label_names = false;  // labels are names, even if they are numbers

@@ -55,6 +55,16 @@ Pooling checked_pooling(const DataOptions& options, const Samples& inputs) {
   return matters ? *options.pooling : Pooling::kChannels;
 }
 
+GivenStatistics for_each_channel(GivenStatistics given, std::uint32_t channels) {
+  for (std::vector<float>* numbers : {&given.means, &given.deviations}) {
+    if (numbers->size() == 1) *numbers = std::vector(channels, numbers->front());
+    if (numbers->empty() || numbers->size() == channels) continue;
+    throw InputError{fmt::format(R"("standardize" has a list of {}, but the samples have {} channel{})",
+                                 numbers->size(), channels, channels == 1 ? "" : "s")};
+  }
+  return given;
+}
+
 void check_units_of_test_set(const DataOptions& options, const DataSet& set, std::vector<std::string> names) {
   if (!set.test || !set.train.x.bytes.empty() || options.takes_test_as_is) return;
   const RangeCheck check{options.test_x.value(), std::move(names), trained_ranges_of(set.train.x), set.columns,
@@ -85,6 +95,7 @@ DataSet DataSet::load(const Json& data, const DataNeeds& needs, const Locate& lo
   build_splits(options, needs, std::move(files), set);
   if (!needs.takes_tokens) {
     set.pooling = checked_pooling(options, set.train.x);
+    set.given = for_each_channel(options.given, set.train.x.shape.channels);
     check_units_of_test_set(options, set, std::move(test_names));
   }
   check_holdout(set.holdout, set, needs, options.x);

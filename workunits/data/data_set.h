@@ -24,6 +24,12 @@ struct DataIdentity {
   std::optional<float> y_scale;
 };
 
+// A mean and a deviation for each channel of the inputs, if "standardize" gives them.
+struct GivenStatistics {
+  std::vector<float> means;
+  std::vector<float> deviations;
+};
+
 struct DataSet {
   Split train;
   std::optional<Split> test;             // its shapes are those of `train`
@@ -38,6 +44,7 @@ struct DataSet {
   DataIdentity identity;
   Pooling pooling = Pooling::kChannels;
   bool has_ignored_labels = false;
+  GivenStatistics given;
 
   // The inputs' standardisation has this many means. Each serves an equal run of a sample's values.
   [[nodiscard]] std::uint64_t mean_count() const;

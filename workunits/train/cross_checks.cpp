@@ -78,6 +78,46 @@ void check_images_are_not_flat(const nn::Graph& net, Shape sample) {
   }
 }
 
+std::optional<Extent> size_that_works(nn::Graph net, Shape input, bool may_shrink) {
+  constexpr std::uint32_t kLargestBlock = 128;
+  const auto works = [&](std::uint32_t height, std::uint32_t width) {
+    try {
+      net.infer_types({input.channels, height, width});
+      return net.output().height == height && net.output().width == width;
+    } catch (const InputError&) {
+      return false;
+    }
+  };
+  const auto nearest = [&](std::uint32_t side, const auto& fits) -> std::optional<std::uint32_t> {
+    for (std::uint32_t gap = 0; gap < kLargestBlock; ++gap) {
+      if (fits(side + gap)) return side + gap;
+      if (may_shrink && gap < side && fits(side - gap)) return side - gap;
+    }
+    return std::nullopt;
+  };
+  const auto height = nearest(input.height, [&](std::uint32_t side) { return works(side, kLargestBlock); });
+  const auto width = height ? nearest(input.width, [&](std::uint32_t side) { return works(*height, side); }) : height;
+  return width ? std::optional{Extent{*height, *width}} : std::nullopt;
+}
+
+std::string advice_on_size(const TrainUnit& unit) {
+  const auto& [x, y] = unit.data.train;
+  if (x.shape.pixels() == 1 || (y && y->shape.pixels() != x.shape.pixels())) return "";
+  Shape input = x.shape;
+  nn::Graph net = unit.net;
+  net.bypass([&](const nn::Layer& layer) {
+    const bool moves = layer.type->traits.moves_pixels;
+    if (moves && layer.window != Extent{}) input = {input.channels, layer.window.height, layer.window.width};
+    return moves;
+  });
+  const std::optional<Extent> size = size_that_works(net, input, /*may_shrink=*/true);
+  if (!size || *size == Extent{input.height, input.width}) return "";
+  const bool can_crop = size->height <= x.shape.height && size->width <= x.shape.width;
+  return fmt::format(". The nearest size that works is {0}x{1}: {2}", size->height, size->width,
+                     can_crop ? fmt::format("begin the net with rp{}x{}, or resize the data", size->height, size->width)
+                              : "pad or resize the data, as `burro import` does");
+}
+
 bool labels_fit(Shape labels, Shape output) {
   return output.pixels() == labels.pixels() && (labels.height == 1 || labels.height == output.height);
 }

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "nn/graph/layer_type.h"
+#include "workunits/data/samples/value_checks.h"
 #include "workunits/fields.h"
 #include "workunits/train/leaks.h"
 
@@ -36,6 +37,19 @@ void refuse_idle_weights(const TrainUnit& unit) {
   if (has_weights && unit.batch == 1 && !unit.data.labels_positions()) {
     throw UnsoundUnitError{
         R"(a batch's loss is divided by its "weights", so they do nothing with a "batch" of 1; raise "batch")"};
+  }
+}
+
+// Published means are for values from 0 to 1, or from 0 to 255, and it is easy to give those for the other.
+void refuse_unlike_given_means(const DataSet& data) {
+  const std::vector<ValueRange> ranges =
+      data.given.means.empty() ? std::vector<ValueRange>{} : channel_ranges(data.train.x);
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    const double deviations = ranges[i].width() / data.given.deviations[i];
+    if (ranges[i].width() == 0 || (deviations > 0.05 && deviations < 400)) continue;
+    throw UnsoundUnitError{fmt::format(
+        R"(channel {} runs from {:.3g} to {:.3g}, which a "std" of {} does not suit; "standardize" acts after "scale", and bytes are divided by 255)",
+        i + 1, ranges[i].least, ranges[i].most, data.given.deviations[i])};
   }
 }
 
@@ -85,6 +99,7 @@ void refuse_void_as_class(const Json& typed, const TrainUnit& unit) {
 void refuse_unsound(const Json& typed, std::uint32_t workers, const TrainUnit& unit) {
   refuse_long_warmup(unit, workers);
   refuse_idle_weights(unit);
+  refuse_unlike_given_means(unit.data);
   refuse_leaks(unit);
   refuse_moves_without_targets(unit);
   if (!unit.data_needs().may_have_words() || !unit.data.train.y) return;

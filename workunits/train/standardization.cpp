@@ -102,6 +102,10 @@ TrainingStatistics statistics_of(const TrainUnit& unit) {
   if (!data.standardize && !data.y_standardize && !unit.loss_options.is_balanced) return {};
   const std::vector<std::uint32_t> training = unit.partition().training;
   TrainingStatistics statistics = unit.start_statistics;
+  for (std::size_t i = 0; i < data.given.means.size(); ++i) {
+    statistics.inputs.means.push_back(nn::floored(data.given.means[i]));
+    statistics.inputs.factors.push_back(1 / data.given.deviations[i]);
+  }
   if (data.standardize && statistics.inputs.means.empty())
     statistics.inputs = standardization_of(data.train.x, training, data.pooling);
   if (data.y_standardize && statistics.targets.means.empty())

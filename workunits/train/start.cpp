@@ -44,8 +44,7 @@ TensorMatching parse_matching(const Json& init, const nn::Graph& net, Edition ed
       (match != nullptr && match->is_object()) || choice_field(init, "match", {"name", "order"}) == 1;
   if (match == nullptr || !match->is_object()) return matching;
   for (const auto& item : match->items()) {
-    const Json layer = item.key();
-    matching.modules[*layers_named(&layer, net).begin()] = text_field(*match, item.key()).value_or("");
+    matching.modules[layer_named(item.key(), net)] = text_field(*match, item.key()).value_or("");
   }
   return matching;
 }
@@ -74,25 +73,6 @@ nn::Initialization initialization_called(const std::string& text) {
   static_assert(static_cast<int>(nn::Initialization::kFile) == 3, "any other text is a file");
   return static_cast<nn::Initialization>(std::find(names.begin(), names.end(), lower_case(trimmed(text))) -
                                          names.begin());
-}
-
-std::set<std::string> layers_named(const Json* names, const nn::Graph& net) {
-  if (names == nullptr) return {};
-  std::vector<std::string_view> known;
-  for (const nn::Layer& layer : net.layers()) {
-    if (nn::has_tensors(layer)) known.emplace_back(layer.name);
-  }
-  std::set<std::string> layers;
-  for (const Json& entry : names->is_array() ? *names : Json::array({*names})) {
-    if (!entry.is_string()) throw InputError{R"(expected names of layers, as in ["conv1", "bn1"])"};
-    const std::string name = lower_case(trimmed(entry.get<std::string>()));
-    if (std::find(known.begin(), known.end(), name) == known.end()) {
-      throw InputError{fmt::format("the net has no layer {} with tensors{}", excerpt(name),
-                                   known.empty() ? "" : "; " + suggestion(name, known))};
-    }
-    layers.insert(name);
-  }
-  return layers;
 }
 
 Start Start::parse(const Json& typed, const TrainUnit& unit, const Locate& locate) {

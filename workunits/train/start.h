@@ -1,13 +1,11 @@
 // The key "init" of a training unit: a rule for random weights, or a model to go on from.
 #pragma once
 
+#include "workunits/train/layer_patterns.h"
 #include "workunits/train/starting_model.h"
 #include "workunits/train/train_unit.h"
 
 namespace burro {
-
-// Reads a layer's name or a list of them, which may be null. Each layer must have tensors.
-std::set<std::string> layers_named(const Json* names, const nn::Graph& net);
 
 // Any text that names no rule is a file.
 nn::Initialization initialization_called(const std::string& text);

@@ -22,6 +22,9 @@ void require_means(const Standardization& kept, std::uint64_t needed, const char
 
 void take_input_statistics(const Standardization& kept, TrainUnit& unit) {
   DataSet& data = unit.data;
+  if (!data.given.means.empty())
+    throw InputError{
+        R"(the model has statistics of its own; leave those of "standardize" out, or say "statistics": false)"};
   unit.start_statistics.inputs = kept;
   data.standardize = data.standardize || !kept.means.empty();
   if (!data.standardize) return;
@@ -92,7 +95,8 @@ void require_same_preparation(const ModelMetadata& earlier, const std::string& s
     refuse_difference(unit, start, fmt::format("targets times {}", earlier.target_scale.value_or(1)),
                       R"(set "y_scale")");
   }
-  if (earlier.class_names != now.class_names)
+  const bool both_have_masks = !earlier.masks.values.empty() && !now.masks.values.empty();
+  if (earlier.class_names != now.class_names || (both_have_masks && earlier.masks.values != now.masks.values))
     refuse_difference(unit, start, "other classes", R"(name the last layer in "fresh")");
 }
 

@@ -81,6 +81,7 @@ class Metadata {
 }  // namespace
 
 std::string StoredModel::class_name(std::size_t number) const {
+  if (number < masks.values.size()) return mask_value_text(masks.values[number]);
   const std::vector<std::string>& names = class_names.empty() ? label_spellings : class_names;
   return number < names.size() ? names[number] : std::to_string(number);
 }
@@ -105,7 +106,8 @@ ModelMetadata ModelMetadata::read(const std::map<std::string, std::string>& entr
       .inputs = {metadata.numbers("input_means"), metadata.numbers("input_factors")},
       .targets = {metadata.numbers("target_means"), metadata.numbers("target_factors")},
       .class_names = metadata.words("classes"),
-      .ignored_label = metadata.label("ignored_label")};
+      .ignored_label = metadata.label("ignored_label"),
+      .masks = entries.contains("masks") ? MaskClasses::parse(parse_exact_json(entries.at("masks"))) : MaskClasses{}};
   for (const auto& [means, factors] : {read.inputs, read.targets}) {
     if (means.size() != factors.size() || std::count(factors.begin(), factors.end(), 0) > 0)
       throw InputError{
@@ -136,6 +138,8 @@ StoredModel StoredModel::from(ModelFile file) {
   if (model.classifies() && (model.classes() > kMaxClasses || model.class_names.size() > model.classes())) {
     throw InputError{"its classes do not fit its outputs"};
   }
+  if (!model.masks.values.empty() && (!model.labels_positions || model.masks.values.size() != model.classes()))
+    throw InputError{"its masks do not fit its outputs"};
   model.file = tensors_for(model.net, std::move(file));
   return model;
 }
@@ -166,6 +170,7 @@ std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const T
   if (needs.are_labels && data.labels_positions()) metadata["labels"] = "positions";
   if (data.identity.is_channels_last) metadata["input_layout"] = "hwc";
   if (!data.class_names.empty()) metadata["classes"] = Json(data.class_names).dump();
+  if (!unit.masks.values.empty()) metadata["masks"] = unit.masks.canonical().dump();
   if (data.has_ignored_labels) metadata["ignored_label"] = std::to_string(needs.ignored_label.value_or(0));
   for (const auto& [prefix, kept] : {std::pair{"input_", &statistics.inputs}, {"target_", &statistics.targets}}) {
     if (kept->means.empty()) continue;

@@ -22,6 +22,7 @@ struct ModelMetadata {
   Standardization targets;
   std::vector<std::string> class_names;       // none if the labels were numbers
   std::optional<std::int32_t> ignored_label;  // if training met the label that its loss leaves out
+  MaskClasses masks;
 
   // Throws an InputError.
   static ModelMetadata read(const std::map<std::string, std::string>& entries);

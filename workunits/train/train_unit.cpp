@@ -92,14 +92,31 @@ void settle_ignored_label(TrainUnit& unit) {
   }
 }
 
+void fit_net_to_data(TrainUnit& unit) try {
+  within("net", [&] {
+    unit.net.infer_types(unit.data.train.x.shape);
+    check_images_are_not_flat(unit.net, unit.data.train.x.shape);
+    check_tokens(unit.net, unit.data.highest_token);
+  });
+  settle_ignored_label(unit);
+  check_output_suits_loss(unit);
+  const std::size_t classes = unit.masks.values.size();
+  if (classes != 0 &&
+      (!unit.data_needs().are_labels || !unit.data.labels_positions() || classes != unit.net.output().channels))
+    throw InputError{fmt::format(
+        R"("masks" has {0} classes, so the unit needs label maps, and a net that ends with {0}c1)", classes)};
+} catch (const InputError& error) {
+  throw InputError{error.what() + advice_on_size(unit)};
+}
+
 // Reads the keys that need no file.
 TrainUnit parse_settings(const Json& object, Edition edition) {
   // These two come first, as a newer unit may have newer keys.
   check_edition(object);
   TrainUnit unit{.arithmetic = parse_arithmetic(object), .edition = edition};
-  require_known_keys(
-      object, {"kind", "data", "net", "loss", "optimizer", "schedule", "init", "freeze", "batch", "epochs", "steps",
-               "seed", "shuffle", "drop_last", "keep", "patience", "arithmetic", "leg", kEditionKey});
+  require_known_keys(object, {"kind",   "data",     "net",        "loss",  "optimizer", "schedule", "init",
+                              "freeze", "batch",    "epochs",     "steps", "seed",      "shuffle",  "drop_last",
+                              "keep",   "patience", "arithmetic", "leg",   "masks",     kEditionKey});
   unit.net = parse_net(object);
   unit.loss = parse_loss(object);
   unit.loss_options = parse_loss_options(object, *unit.loss);
@@ -112,6 +129,8 @@ TrainUnit parse_settings(const Json& object, Edition edition) {
   unit.shuffle = flag_field(object, "shuffle").value_or(unit.shuffle);
   unit.drops_last = flag_field(object, "drop_last").value_or(false);
   parse_early_stopping(object, unit);
+  if (const Json* masks = find_field(object, "masks"))
+    unit.masks = within("masks", [&] { return MaskClasses::parse(*masks); });
   return unit;
 }
 
@@ -133,13 +152,7 @@ TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const UnitR
   unit.data.settle_holdout(unit.seed, unit.data_needs());
   if (unit.watches_holdout() && !unit.data.holdout.exists())
     throw InputError{R"("keep": "best" and "patience" go by the held-out loss; give "data" a "holdout", such as 0.2)"};
-  within("net", [&] {
-    unit.net.infer_types(unit.data.train.x.shape);
-    check_images_are_not_flat(unit.net, unit.data.train.x.shape);
-    check_tokens(unit.net, unit.data.highest_token);
-  });
-  settle_ignored_label(unit);
-  check_output_suits_loss(unit);
+  fit_net_to_data(unit);
   check_batch_size(unit);
   if (corrects) correct_last_batch(object, workers, unit);
   unit.epochs = checked_epochs(unit);
@@ -171,6 +184,7 @@ Json TrainUnit::canonical() const {
   if (drops_last) object["drop_last"] = true;
   if (keeps_best) object["keep"] = "best";
   if (patience != 0) object["patience"] = patience;
+  if (!masks.values.empty()) object["masks"] = masks.canonical();
   if (leg) object["leg"] = leg->canonical();
   return object;
 }

@@ -11,6 +11,7 @@
 #include "nn/netdef.h"
 #include "nn/parameters/state_layout.h"
 #include "workunits/data/data_set.h"
+#include "workunits/data/formats/mask_classes.h"
 #include "workunits/data/formats/safetensors.h"
 #include "workunits/train/leg.h"
 #include "workunits/train/loss.h"
@@ -56,6 +57,7 @@ struct TrainUnit {
   std::optional<Leg> leg;             // without it, the unit is the whole run
   nn::Arithmetic arithmetic = nn::Arithmetic::kFloat32;
   Edition edition;
+  MaskClasses masks;
 
   // Throws an InputError. Checks that need no data run before the data are read.
   static TrainUnit parse(const Json& object, const Locate& locate, const UnitReading& reading = {});

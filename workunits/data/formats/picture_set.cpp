@@ -33,12 +33,7 @@ void check_depth(const fs::path& deep, const Array& pixels) {
 
 }  // namespace
 
-void PictureSet::add(const fs::path& path) try {
-  if (!fs::is_directory(path)) {
-    files.push_back(path);
-    folders.emplace_back();
-    return;
-  }
+std::vector<fs::path> pictures_below(const fs::path& path, bool warns_of_others) try {
   std::set<fs::path> found;
   std::set<fs::path> others;
   fs::recursive_directory_iterator walk{path, fs::directory_options::follow_directory_symlink};
@@ -51,16 +46,21 @@ void PictureSet::add(const fs::path& path) try {
     }
   }
   if (found.empty()) throw InputError{path.string() + " holds no PNG or JPEG pictures"};
-  if (!others.empty()) {
+  if (warns_of_others && !others.empty()) {
     log::warning("leaving out what is no picture: {}, and {} more", others.begin()->string(), others.size() - 1);
   }
-  for (const fs::path& file : found) {
+  return {found.begin(), found.end()};
+} catch (const fs::filesystem_error& error) {
+  throw InputError{fmt::format("cannot read {}: {}", path.string(), error.code().message())};
+}
+
+void PictureSet::add(const fs::path& path) {
+  std::error_code ignored;
+  for (const fs::path& file : is_directory(path, ignored) ? pictures_below(path, true) : std::vector{path}) {
     files.push_back(file);
     const fs::path below = file.lexically_relative(path);
     folders.push_back(below.has_parent_path() ? composed(below.begin()->string()) : "");
   }
-} catch (const fs::filesystem_error& error) {
-  throw InputError{fmt::format("cannot read {}: {}", path.string(), error.code().message())};
 }
 
 Array PictureSet::pixels(Shape shape) const {
