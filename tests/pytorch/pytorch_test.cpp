@@ -114,6 +114,75 @@ TEST_F(PyTorch, EndsWithTheSameWeightsInAResidualNetAUNetAndATransformer) {
   }
 }
 
+// A fifth of the labels are ignored, and so are all those of one sample.
+TEST_F(PyTorch, LeavesOutTheSameLabelsAsWeDo) {
+  std::mt19937 random;
+  for (const auto& [net, extents, loss, ignored] : std::vector<std::tuple<std::string, Extents, std::string, float>>{
+           {"4c3z-relu-4n", {}, "'name': 'cross_entropy'", -100},
+           {"4c3z-relu-4c1", {5, 6}, "'ignore': 255", 255},
+           {"4c3z-relu-4c1", {5, 6}, "'ignore': 0, 'weights': [1, 4, 0.5, 2], 'label_smoothing': 0.2", 0}}) {
+    Array x{.count = 24, .extents = {1, 5, 6}};
+    Array y{.count = 24, .extents = extents};
+    while (x.bytes.size() < x.count * x.sample_size()) x.bytes.push_back(static_cast<std::uint8_t>(random()));
+    y.floats.resize(y.sample_size(), ignored);
+    while (y.floats.size() < y.count * y.sample_size())
+      y.floats.push_back(random() % 5 == 0 ? ignored : static_cast<float>(random() % 4));
+    folder_.write("x.npy", npy_bytes(x));
+    folder_.write("y.npy", npy_bytes(y));
+    const std::string keys = fmt::format(
+        "'net': '{}', 'loss': {{{}}}, 'batch': 8, 'shuffle': false, 'schedule': null, "
+        "'data': {{'x': 'x.npy', 'y': 'y.npy', 'test_x': 'x.npy', 'test_y': 'y.npy'}}, ",
+        net, loss);
+    write_training_unit(1, keys + "'optimizer': {'rate': 0}");
+    answer_of({"run", "unit.json", "--out", "start", "--device", "cpu", "--fresh"});
+    write_training_unit(4, keys + "'optimizer': {'rate': 0.1, 'momentum': 0.9, 'clip': 9}, 'init': 'start'");
+    answer_of({"run", "unit.json", "--out", "end", "--device", "cpu", "--fresh"});
+    folder_.write("net.py", answer_of({"show", "end", "--torch"}));
+    EXPECT_THAT(numbers_in(output_of("train_exported_net.py", {"and score"})),
+                testing::ElementsAre(testing::Gt(0.02), testing::Lt(1e-5), testing::Lt(1e-5), testing::Lt(1e-6)))
+        << loss;
+  }
+}
+
+TEST_F(PyTorch, TheModuleTakesAnyBatchAndOnlyTheSizesThatItsNetCan) {
+  folder_.write("text", "the quick brown fox jumps over the lazy dog");
+  folder_.write("t.csv", "a,b,price\n1,2,300\n2,1,500\n3,5,100\n4,3,900\n");
+  const std::string alone = "'y': null, 'test_x': null, 'test_y': null";
+  for (const auto& [name, changes] : std::vector<std::pair<std::string, std::string>>{
+           {"classifier", "'net': '4c3z-bn-relu-mp2-3n'"},
+           {"filter", "'net': '4c3z-relu-1c1', 'loss': 'l2', 'data': {'standardize': true, " + alone + "}"},
+           {"language",
+            "'net': 'embed8-pos-res(ln-attn2{causal})-128c1', 'data': {'x': null, 'text': 'text', 'context': 8, " +
+                alone + "}"},
+           {"table", "'net': '1n', 'loss': 'l2', 'data': {'x': 't.csv', 'label': 'price', 'y_standardize': true, " +
+                         alone + "}"}}) {
+    write_training_unit(1, changes);
+    answer_of({"run", "unit.json", "--out", name, "--device", "cpu"});
+    folder_.write(name + "/net.py", answer_of({"show", name, "--torch"}));
+  }
+  EXPECT_EQ(output_of("module_sizes.py"), "all sizes are right\n");
+}
+
+TEST_F(PyTorch, TheModuleEncodesATableAsPredictDoes) {
+  std::string rows = "named,month,when,day,at,colour,share,price,stamp,size,y\n";
+  for (int row = 0; row < 60; ++row) {
+    rows += fmt::format("\"{} {}, 21 {}:05 {} -03:30\",2019-{:02},", std::array{"Jan", "October", "sept"}.at(row % 3),
+                        row % 28 + 1, row % 12 + 1, row % 5 < 2 ? "AM" : "pm", row % 12 + 1);
+    rows += fmt::format("{}-{:02}-{:02}T{:02}:30:00,{}/{}/2020,{}:15,{},{}%,\"${},250.50\",{},{},{}\n", 2020 + row / 24,
+                        row / 2 % 12 + 1, row % 28 + 1, row * 5 % 24, row % 28 + 1, row % 12 + 1, row % 24,
+                        std::array{"red", "", "\"a \"\"b\"\"\"", "gr\u00fcn"}.at(row % 4), row % 9, row % 7 + 1,
+                        1700000000 + row * 7 % 60, row % 5 == 0 ? "#N/A" : std::to_string(row % 11), row * row % 13);
+  }
+  folder_.write("t.csv", rows);
+  write_training_unit(2,
+                      "'net': '8n-tanh-1n', 'loss': 'l2', 'data': {'x': 't.csv', 'label': 'y', 'rebase': 'stamp', "
+                      "'standardize': true, 'y': null, 'test_x': null, 'test_y': null}");
+  answer_of({"run", "unit.json", "--out", "out", "--device", "cpu"});
+  answer_of({"predict", "out", "t.csv", "--out", "predictions.npy", "--device", "cpu"});
+  folder_.write("net.py", answer_of({"show", "out", "--torch"}));
+  EXPECT_THAT(numbers_in(output_of("encode_table.py")), testing::ElementsAre(testing::Lt(1e-5)));
+}
+
 // PyTorch's file has modules 2, 4, ... 10 of one shape, which its names put in another order.
 TEST_F(PyTorch, FineTunesItsOwnFileAsWeDoWithEachLoss) {
   static_cast<void>(output_of("fine_tune.py", {"save"}));
