@@ -131,7 +131,7 @@ TEST_F(LocalLegs, RoundsOfOneStepAreOneMachineWithTheWorkersBatchesTogether) {
   const std::string keys =
       "'net': '3n', 'optimizer': {'rate': 0.5}, 'schedule': null, 'shuffle': false, 'data': {'holdout': 0.1}";
   write_training_unit(1, keys + ", 'batch': 50");
-  run_here("rounds", "'kind': 'rounds', 'workers': 3, 'leg_steps': 1, 'outer': {'momentum': 0}");
+  run_here("rounds", "'kind': 'rounds', 'workers': 3, 'leg_steps': 1, 'outer': {'momentum': 0}, 'pack': false");
   const Words files = exported("rounds");
   write_training_unit(1, keys + ", 'batch': 150");
   const Words alone = unbroken_outputs();

@@ -25,11 +25,12 @@ std::uint32_t count_or_zero(const Json& object, std::string_view key, std::uint6
 
 Leg counts_of_leg(const Json& object) {
   Leg leg{.workers = count_or_zero(object, "workers", 1, kMaxWorkers)};
-  for (const char* key : {"worker", "score", "refresh"}) {
+  for (const char* key : {"worker", "score", "refresh", "pack"}) {
     if (!leg.is_of_round() && find_field(object, key) != nullptr)
-      throw InputError{R"("worker", "score" and "refresh" need "workers")"};
+      throw InputError{R"("worker", "score", "refresh" and "pack" need "workers")"};
   }
   leg.refresh = count_or_zero(object, "refresh", 0, kMaxRefresh);
+  leg.packs = flag_field(object, "pack").value_or(false);
   leg.worker = count_or_zero(object, "worker", 0, leg.workers - 1);
   leg.scored = count_or_zero(object, "score", 1, kMaxSamples);
   if (find_field(object, "until") == nullptr) throw InputError{R"("until" is missing; it is the leg's last step)"};
@@ -53,7 +54,7 @@ StateHeader StateHeader::of(const ModelFile& file) {
 
 Leg Leg::parse(const Json& object, const Locate& locate) {
   if (!object.is_object()) throw InputError{R"(expected an object, such as {"until": 500})"};
-  require_known_keys(object, {"from", "until", "workers", "worker", "score", "refresh"});
+  require_known_keys(object, {"from", "until", "workers", "worker", "score", "refresh", "pack"});
   Leg leg = counts_of_leg(object);
   if (const std::optional<std::string> name = text_field(object, "from")) {
     // No edition could go on from a damaged state as its run began.
@@ -89,6 +90,7 @@ std::string Leg::text() const {
 Json Leg::canonical() const {
   Json object{{"until", until}};
   if (!digest.empty()) object["from"] = digest;
+  if (packs && !only_scores()) object["pack"] = true;
   for (const auto& [key, count] :
        {std::pair{"after", after}, {"workers", workers}, {"worker", worker}, {"score", scored}, {"refresh", refresh}}) {
     if (count != 0) object[key] = count;

@@ -38,6 +38,7 @@ struct Leg {
   std::string digest;         // of the state file; empty if the leg begins a run
   ModelFile state;
   std::uint32_t refresh = 0;  // batches that bring batch norm's running statistics up to date, before any scores
+  bool packs = false;         // its change and its moments, into a few bits each
 
   [[nodiscard]] bool is_of_round() const { return workers != 0; }
   // After the last round, one leg scores the state on all held-out and test samples, and makes the model file.

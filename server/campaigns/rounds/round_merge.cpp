@@ -18,7 +18,8 @@ void apply_nesterov(const OuterOptimizer& optimizer, const std::vector<float>& c
 
 }  // namespace
 
-bool RoundMerge::add(const ModelFile& change) {
+bool RoundMerge::add(ModelFile change, bool is_packed) {
+  if (is_packed) train::unpack_change(change, state_.shared);
   const auto is_like = [](const auto& one, const auto& other) {
     return one.first == other.first && one.second.shape == other.second.shape;
   };

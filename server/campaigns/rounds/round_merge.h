@@ -24,7 +24,7 @@ class RoundMerge {
   explicit RoundMerge(RoundState before) : state_{std::move(before)} {}
 
   // Call it in the order of the workers. A change that lacks the state's tensors is left out, and gives false.
-  bool add(const ModelFile& change);
+  bool add(ModelFile change, bool is_packed = false);
   // Returns the state after this step of the workers, or nothing if there was no change or a value is not finite.
   std::optional<RoundState> finish(const OuterOptimizer& optimizer, std::uint32_t step) &&;
 

@@ -45,7 +45,7 @@ void RoundStates::merge(const std::vector<UnitRow>& legs, std::uint32_t step) {
   for (const UnitRow& leg : legs) {
     if (leg.summary.at("status") == "diverged") {
       log::warning("unit {} has diverged, so its round is merged without it", leg.number);
-    } else if (!round_merge.add(file_of(leg.digest))) {
+    } else if (!round_merge.add(file_of(leg.digest), leg.label.at("leg").contains("pack"))) {
       log::warning("unit {} gave tensors of another net, so its round is merged without it", leg.number);
     }
   }

@@ -16,7 +16,7 @@ namespace {
 // canonical `leg` and the starting state. The campaign's progress is set once, when it is added. It holds the
 // `edition`, the `canonical` unit, each worker's `steps`, the `efforts` of a step and of the last scores, the samples
 // that are `scored` in a round and their `scored_fraction` of those scores, and the costs of a `leg`. It `refreshes` if
-// a merge leaves batch norm's running statistics behind.
+// a merge leaves batch norm's running statistics behind, and it may say that each worker `packs` its upload.
 class RoundsCampaign final : public TrainingCampaign {
  public:
   using TrainingCampaign::TrainingCampaign;
@@ -164,7 +164,7 @@ class RoundsCampaign final : public TrainingCampaign {
   // Returns the progress. It leaves the unit as the final leg, which needs the most memory.
   [[nodiscard]] Json plan_rounds(const RoundsConfig& wanted, TrainUnit& unit) const {
     constexpr std::uint64_t kMostLegs = 1'000'000;
-    unit.set_leg({.workers = wanted.workers});
+    unit.set_leg({.workers = wanted.workers, .packs = wanted.packs});
     const train::CostEstimate efforts = train::estimate_cost(unit);
     const std::uint64_t all_steps = unit.steps_of_each(wanted.workers);
     const auto steps_per_leg =
@@ -179,6 +179,7 @@ class RoundsCampaign final : public TrainingCampaign {
     const bool is_plain_mean = wanted.outer.rate == 1 && wanted.outer.momentum == 0;
     return {{kEditionKey, kCurrentEdition},
             {"refreshes", unit.has_running_statistics() && !is_plain_mean},
+            {"packs", wanted.packs},
             {"steps", all_steps},
             {"efforts", efforts_json(efforts)},
             {"scored", scored},
@@ -190,6 +191,7 @@ class RoundsCampaign final : public TrainingCampaign {
   void add_round(const UnitRow& pattern, std::int64_t round, const StartingState& state, Leg leg) {
     leg.workers = config().workers;
     leg.digest = state.digest;
+    leg.packs = row_.progress.value("packs", false);
     for (leg.worker = 0; leg.worker < (leg.only_scores() ? 1 : leg.workers); ++leg.worker) {
       const bool scores = leg.worker == 0 && leg.after > 0 && !leg.only_scores();
       leg.scored = scores ? row_.progress.at("scored").get<std::uint32_t>() : 0;

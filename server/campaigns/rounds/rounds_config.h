@@ -15,16 +15,18 @@ struct RoundsConfig {
   LegLength leg_length;
   OuterOptimizer outer;
   bool keeps_states = true;  // of past rounds, from which their legs can be repeated
+  bool packs = true;         // the uploads
 
   // The description's "unit" must be an object. Throws an InputError.
   static RoundsConfig parse(const Json& description) {
     require_campaign_keys(description,
-                          {"unit", "workers", "leg_steps", "leg_minutes", "device", "outer", "keep_states"});
+                          {"unit", "workers", "leg_steps", "leg_minutes", "device", "outer", "keep_states", "pack"});
     RoundsConfig config{
         .unit = training_unit_of(description),
         .workers = static_cast<std::uint32_t>(count_field(description, "workers", 1, kMaxWorkers).value_or(0)),
         .leg_length = LegLength::parse(description),
-        .keeps_states = flag_field(description, "keep_states").value_or(true)};
+        .keeps_states = flag_field(description, "keep_states").value_or(true),
+        .packs = flag_field(description, "pack").value_or(true)};
     if (config.workers == 0) throw InputError{R"("workers" is missing; it is the number of legs in each round)"};
     if (!config.leg_length.is_given()) throw InputError{R"(rounds need "leg_steps", or "leg_minutes" on a "device")"};
     if (const Json* outer = find_field(description, "outer")) {

@@ -8,6 +8,7 @@
 #include "support/errors.h"
 #include "support/text.h"
 #include "worker/jobs/train/state/model.h"
+#include "worker/jobs/train/state/packing.h"
 
 namespace burro::train {
 namespace {
@@ -92,7 +93,9 @@ ModelFile change_of_worker(const TrainingSetup& setup, const Leg& leg, const Sna
     const bool is_trained = name == kTrainedTensor;
     for (std::size_t i = 0; is_trained && i < before.size(); ++i)
       tensor.values[i] = std::clamp(nn::floored(tensor.values[i] - nn::floored(before[i])), -0x1p127F, 0x1p127F);
-    tensor = rounded_to_bfloat16(std::move(tensor.values), leg.until, 2 * leg.worker + (is_trained ? 1 : 2));
+    const uint row = 2 * leg.worker + (is_trained ? 1 : 2);
+    tensor = leg.packs ? packed(tensor.values, is_trained ? Packing::kChange : Packing::kMoments, leg.until, row)
+                       : rounded_to_bfloat16(std::move(tensor.values), leg.until, row);
   }
   return file;
 }
@@ -160,9 +163,25 @@ LegTraffic traffic_of(const TrainUnit& unit, bool is_of_round) {
   const nn::StateLayout layout = layout_of(unit);
   const std::uint64_t model = sizeof(float) * layout.updated;
   const std::uint64_t moments = sizeof(float) * (layout.size - layout.model_size);
+  if (is_of_round && unit.leg && unit.leg->packs) {
+    const std::uint64_t words = packed_words(layout.trained, Packing::kChange) +
+                                packed_words(layout.size - layout.model_size, Packing::kMoments);
+    return {model + moments / 2, model - sizeof(float) * layout.trained + 2 * words};
+  }
   if (is_of_round) return {model + moments / 2, model - sizeof(float) / 2 * layout.trained + moments / 2};
   const std::uint64_t copies = 1 + (unit.epochs > 1 ? 1 : 0) + (unit.keeps_best ? 1 : 0);
   return {copies * model + moments, copies * model + moments};
+}
+
+void unpack_change(ModelFile& change, const ModelFile& state) {
+  for (const auto& [name, packing] :
+       {std::pair{kTrainedTensor, Packing::kChange}, {kMomentsTensor, Packing::kMoments}}) {
+    const std::size_t count = values_in(state, name).size();
+    if (count == 0 || values_in(change, name).size() != packed_words(count, packing)) continue;
+    Tensor& tensor = change.tensors.at(name);
+    tensor = {{count}, unpacked(tensor.values, packing)};
+    tensor.values.resize(count);
+  }
 }
 
 void check_state_file(const ModelFile& file, const StateHeader& expected) {

@@ -41,6 +41,9 @@ struct LegTraffic {
 };
 LegTraffic traffic_of(const TrainUnit& unit, bool is_of_round);
 
+// Gives a worker's packed tensors the values and the shapes of those in the round's state, if they are of that length.
+void unpack_change(ModelFile& change, const ModelFile& state);
+
 // Throws an InputError unless the file has this header, and only the tensors that such a state may have.
 void check_state_file(const ModelFile& file, const StateHeader& expected);
 
