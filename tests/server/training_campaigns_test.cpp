@@ -90,6 +90,32 @@ TEST_F(TrainingCampaigns, VaryNumbersAndWordsInsideTheNetdef) {
   }
 }
 
+TEST_F(TrainingCampaigns, HalveByAucEverySoManySteps) {
+  write("auc",
+        "'kind': 'sweep', 'measure': 'holdout_auc', 'halving': {'factor': 2}, 'grid': {'optimizer.rate': [1e-9, 0.2]}",
+        "'net': '2n', 'batch': 4, 'steps': 30, 'epoch_steps': 15");
+  run_here("auc.json");
+  const Json board = status("auc").at("leaderboard");
+  EXPECT_GT(board.at(0).at("figures").at("holdout_auc"), board.at(1).at("figures").at("holdout_auc"));
+  EXPECT_EQ(board.at(1).at("status"), "stopped");
+  static_cast<void>(exported_result("auc"));
+  expect_to_repeat("auc-export");
+  project({"report"});
+}
+
+TEST_F(TrainingCampaigns, PackedRoundsUploadUnderTwoBytesAndLearnAsWell) {
+  std::vector<double> losses;
+  for (const std::string packs : {"false", "true"}) {
+    write(packs, "'kind': 'rounds', 'workers': 2, 'leg_steps': 3, 'pack': " + packs,
+          "'net': '32n-tanh-16n', 'batch': 9, 'steps': 12, 'optimizer': {'name': 'adam', 'rate': 0.002}");
+    run_here(packs + ".json");
+    losses.push_back(status(packs).at("latest_rounds").at(0).at("figures").at("holdout_loss"));
+  }
+  EXPECT_NEAR(losses[1], losses[0], 0.03 * losses[0]);
+  EXPECT_LT(losses[1], 0.8 * std::log(16));
+  EXPECT_LT(status("true").at("leg").at("upload_bytes"), 2 * (3 * 32 + 33 * 16));
+}
+
 TEST_F(TrainingCampaigns, RefuseToRankDenoisersOfUnlikeNoise) {
   write_training_unit(1, "'loss': 'l2', 'data': {'y': null, 'test_y': null}");
   write_campaign("noise.json",

@@ -36,6 +36,26 @@ Explanation explain_unit(const Unit& runnable) {
            layers_of(unit.net)}};
 }
 
+Section class_scores_of(const Json& result) {
+  constexpr std::string_view kEnding = "_by_class";
+  const Json scores = result.value("class_scores", Json::object());
+  const Json& unit = result.at("unit");
+  const Json names =
+      unit.contains("masks") ? unit.at("masks").at("classes") : unit.at("data").value("class_names", Json::array());
+  Section table{"class_scores", {"class"}};
+  Json means = Json::array({"mean"});
+  for (const auto& [key, list] : scores.items()) {
+    if (!key.ends_with(kEnding)) continue;
+    means.push_back(scores.value(table.columns.emplace_back(key.substr(0, key.size() - kEnding.size())), Json{}));
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      if (i == table.rows.size()) table.rows.push_back(Json::array({i < names.size() ? names[i] : Json(i)}));
+      table.rows[i].push_back(list.at(i));
+    }
+  }
+  if (!table.rows.empty()) table.rows.push_back(std::move(means));
+  return table;
+}
+
 Explanation explain_result(const Json& result) {
   const Json& unit = result.at("unit");
   const Json& epochs = result.at("epochs");
@@ -70,6 +90,7 @@ Explanation explain_result(const Json& result) {
     table.rows.push_back(std::move(row));
   }
   explanation.sections.push_back(std::move(table));
+  if (Section scores = class_scores_of(result); !scores.rows.empty()) explanation.sections.push_back(std::move(scores));
   return explanation;
 }
 

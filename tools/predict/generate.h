@@ -1,7 +1,7 @@
 // Lets a language model write on, a byte at a time. The text is the same on every device.
 #pragma once
 
-#include "tools/predict/forward.h"
+#include "worker/jobs/train/loop/forward.h"
 
 namespace burro::predict {
 
@@ -26,7 +26,7 @@ class TextGenerator {
   Sampling sampling_;
   std::size_t context_;
   std::size_t choices_;  // the bytes that the model can both give and take
-  ForwardPass pass_;
+  train::ForwardPass pass_;
   nn::uint draws_ = 0;
 };
 

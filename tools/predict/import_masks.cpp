@@ -107,6 +107,7 @@ std::string starter_unit(const Imported& imported, const MaskClasses& classes, c
   "loss": {{"ignore": {}}},
   "optimizer": {{"name": "adam", "rate": 0.003}},
   "schedule": "cosine",
+  "class_scores": true,
   "batch": {},
   "epochs": {}
 }}

@@ -3,6 +3,7 @@
 #include "nn/arithmetic/arithmetic.h"
 #include "worker/jobs/train/state/setup.h"
 #include "worker/jobs/train/state/snapshot.h"
+#include "workunits/train/limits.h"
 
 namespace burro::train {
 namespace {
@@ -85,15 +86,18 @@ Needs needs_of(const TrainUnit& unit) {
   Needs needs;
   cost_of_plan(unit, layout, batches, plan)
       .set_time_in(needs, batches.steps_to_run(),
-                   batches.epochs_before(batches.end_pass()) - batches.epochs_before(batches.first_pass()));
+                   batches.epochs_before(batches.end_pass()) - batches.epochs_before(batches.first_pass()) +
+                       (unit.ends_with_class_scores() ? 2 : 0));
   // A quarter of a GPU stays free for the desktop and the driver, and OpenCL promises only a quarter in one piece.
   const nn::BufferTable streamed = make_plan(unit, layout, batches, {}, /*streams=*/true, kOnAnyDevice).buffers;
   needs.gpu_bytes = std::max(streamed.total_bytes() / 3 * 4, 4 * streamed.largest().bytes);
   needs.checkpoint_bytes = Snapshot::size_for(batches.epochs(), layout);
   // The host holds the samples, a model to start from, and two snapshots. A table takes several times its size while it
-  // is read. A leg also holds the state that it starts from, and the one that it writes.
-  const std::uint64_t held =
-      loaded_bytes(unit) * (unit.data.columns ? 5 : 1) + (unit.leg ? 5 : 2) * needs.checkpoint_bytes;
+  // is read. A leg also holds the state that it starts from, and the one that it writes. AUC holds every output.
+  const std::uint64_t ranked = unit.scores_classes && !unit.data.labels_positions() ? unit.net.output().size() : 0;
+  const std::uint64_t held = 16 * ranked * std::max(batches.samples(kHoldout), batches.samples(kTest)) +
+                             loaded_bytes(unit) * (unit.data.columns ? 5 : 1) +
+                             (unit.leg ? 5 : 2) * needs.checkpoint_bytes;
   needs.memory_beside_gpu_bytes = held;
   needs.memory_bytes = held + streamed.total_bytes();
 
@@ -101,6 +105,7 @@ Needs needs_of(const TrainUnit& unit) {
   if (unit.data.y_standardize) words += 2 * kLongestNumber * unit.target_shape().size();
   words += 2 * kLongestNumber * (unit.loss_options.weights.size() + unit.fresh.size());
   for (const std::string& name : unit.data.class_names) words += 8 * name.size() + kLongestNumber;
+  if (unit.scores_classes) words += 8 * kLongestNumber * kMaxScoredClasses;
   needs.output_bytes = {words + kLongestEpoch * batches.epochs(),
                         words + sizeof(float) * layout.model_size + 4 * kLongestTensorEntry * unit.net.layers().size()};
   if (unit.leg) needs.output_bytes.back() = std::max(needs.output_bytes.back(), needs.checkpoint_bytes + kSlack);

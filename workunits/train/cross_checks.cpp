@@ -139,6 +139,16 @@ void check_output_suits_loss(const TrainUnit& unit) {
   }
 }
 
+void check_class_scores(const TrainUnit& unit) {
+  const std::uint64_t samples = std::max(unit.held_out_samples(), unit.data.test ? unit.data.test->x.count : 0);
+  if (!unit.data_needs().may_have_words() || !unit.data.train.y || samples == 0)
+    throw InputError{R"("class_scores" needs the loss cross_entropy or bce, labels, and a holdout or a test set)"};
+  const Shape output = unit.net.output();
+  if ((unit.data.labels_positions() ? output.channels : output.size()) > kMaxScoredClasses ||
+      (!unit.data.labels_positions() && samples * output.size() > kMaxRankedOutputs))
+    throw InputError{R"("class_scores" takes up to 1,024 classes, and 2^26 outputs for the samples of a set)"};
+}
+
 void check_batch_size(const TrainUnit& unit) {
   // Validation and testing run in batches too, so the largest of the three sets counts.
   const std::uint64_t samples =

@@ -20,6 +20,7 @@ std::string advice_on_size(const TrainUnit& unit);
 // The checks below need a net whose shapes have been inferred.
 void check_tokens(const nn::Graph& net, const Highest& token);
 void check_output_suits_loss(const TrainUnit& unit);
+void check_class_scores(const TrainUnit& unit);
 void check_batch_size(const TrainUnit& unit);
 
 }  // namespace burro

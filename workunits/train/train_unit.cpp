@@ -53,6 +53,7 @@ void parse_length(const Json& object, TrainUnit& unit) {
   if (epochs && steps) throw InputError{R"(give "epochs" or "steps", not both)"};
   if (epochs) unit.epochs = static_cast<std::uint32_t>(*epochs);
   if (steps) unit.steps = static_cast<std::uint32_t>(*steps);
+  unit.epoch_steps = static_cast<std::uint32_t>(count_field(object, "epoch_steps", 1, kMaxSteps).value_or(0));
 }
 
 // The limits on epochs and on steps both hold, whichever of the two the unit gives.
@@ -64,10 +65,24 @@ std::uint32_t checked_epochs(const TrainUnit& unit) {
                                  epochs, steps, kMaxSteps)};
   }
   if (epochs > kMaxEpochs) {
-    throw InputError{
-        fmt::format(R"({} steps take {} epochs, and the limit is {}; lower "steps")", steps, epochs, kMaxEpochs)};
+    throw InputError{fmt::format(R"({} steps take {} epochs, and the limit is {}; {})", steps, epochs, kMaxEpochs,
+                                 unit.epoch_steps != 0 ? R"(raise "epoch_steps")" : R"(lower "steps")")};
   }
   return static_cast<std::uint32_t>(epochs);
+}
+
+// With "epoch_steps", the canonical unit gives its length in steps.
+void settle_length(std::uint32_t workers, TrainUnit& unit) {
+  if (unit.epoch_steps != 0 && workers != 0)
+    throw InputError{R"(rounds cannot go with "epoch_steps"; they score the model after each round)"};
+  if (unit.epoch_steps == unit.steps_through_samples()) unit.epoch_steps = 0;
+  const std::uint64_t steps = unit.total_steps();
+  unit.epochs = checked_epochs(unit);
+  if (unit.epoch_steps == 0) return;
+  unit.steps = static_cast<std::uint32_t>(steps);
+  if (std::min<std::uint64_t>(unit.epoch_steps, steps) * std::min<std::uint64_t>(unit.batch, unit.training_samples()) >
+      kMaxSamples)
+    throw InputError{R"(an epoch may train on at most 2^30 samples; lower "epoch_steps")"};
 }
 
 void parse_early_stopping(const Json& object, TrainUnit& unit) {
@@ -114,9 +129,10 @@ TrainUnit parse_settings(const Json& object, Edition edition) {
   // These two come first, as a newer unit may have newer keys.
   check_edition(object);
   TrainUnit unit{.arithmetic = parse_arithmetic(object), .edition = edition};
-  require_known_keys(object, {"kind",   "data",     "net",        "loss",  "optimizer", "schedule", "init",
-                              "freeze", "batch",    "epochs",     "steps", "seed",      "shuffle",  "drop_last",
-                              "keep",   "patience", "arithmetic", "leg",   "masks",     kEditionKey});
+  require_known_keys(object,
+                     {"kind",       "data",   "net",   "loss",        "optimizer",    "schedule",  "init", "freeze",
+                      "batch",      "epochs", "steps", "seed",        "shuffle",      "drop_last", "keep", "patience",
+                      "arithmetic", "leg",    "masks", "epoch_steps", "class_scores", kEditionKey});
   unit.net = parse_net(object);
   unit.loss = parse_loss(object);
   unit.loss_options = parse_loss_options(object, *unit.loss);
@@ -129,6 +145,7 @@ TrainUnit parse_settings(const Json& object, Edition edition) {
   unit.shuffle = flag_field(object, "shuffle").value_or(unit.shuffle);
   unit.drops_last = flag_field(object, "drop_last").value_or(false);
   parse_early_stopping(object, unit);
+  unit.scores_classes = flag_field(object, "class_scores").value_or(false);
   if (const Json* masks = find_field(object, "masks"))
     unit.masks = within("masks", [&] { return MaskClasses::parse(*masks); });
   return unit;
@@ -155,7 +172,8 @@ TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const UnitR
   fit_net_to_data(unit);
   check_batch_size(unit);
   if (corrects) correct_last_batch(object, workers, unit);
-  unit.epochs = checked_epochs(unit);
+  settle_length(workers, unit);
+  if (unit.scores_classes) check_class_scores(unit);
   within("init", [&] { std::move(start).apply_to(unit, object); });
   if (corrects) {
     refuse_unsound(object, workers, unit);
@@ -184,6 +202,8 @@ Json TrainUnit::canonical() const {
   if (drops_last) object["drop_last"] = true;
   if (keeps_best) object["keep"] = "best";
   if (patience != 0) object["patience"] = patience;
+  if (epoch_steps != 0) object["epoch_steps"] = epoch_steps;
+  if (scores_classes) object["class_scores"] = true;
   if (!masks.values.empty()) object["masks"] = masks.canonical();
   if (leg) object["leg"] = leg->canonical();
   return object;
@@ -235,9 +255,7 @@ std::uint64_t TrainUnit::kept_of(std::uint64_t samples) const {
   return drops_last && samples > batch ? samples / batch * batch : samples;
 }
 
-std::uint64_t TrainUnit::steps_per_epoch() const { return (samples_per_epoch() + batch - 1) / batch; }
-
-std::uint64_t TrainUnit::total_steps() const { return steps ? *steps : epochs * steps_per_epoch(); }
+std::uint64_t TrainUnit::total_steps() const { return steps ? *steps : epochs * steps_through_samples(); }
 
 std::uint64_t TrainUnit::steps_of_each(std::uint32_t workers) const {
   const std::uint64_t share = kept_of((training_samples() + workers - 1) / workers);

@@ -58,6 +58,8 @@ struct TrainUnit {
   nn::Arithmetic arithmetic = nn::Arithmetic::kFloat32;
   Edition edition;
   MaskClasses masks;
+  std::uint32_t epoch_steps = 0;  // if not 0, an epoch is so many steps, and not one time through the samples
+  bool scores_classes = false;    // the result has F1 and AUC, or Dice and IoU
 
   // Throws an InputError. Checks that need no data run before the data are read.
   static TrainUnit parse(const Json& object, const Locate& locate, const UnitReading& reading = {});
@@ -74,12 +76,19 @@ struct TrainUnit {
   // The training samples, but for a last batch that is dropped.
   [[nodiscard]] std::uint64_t samples_per_epoch() const { return kept_of(training_samples()); }
   [[nodiscard]] std::uint64_t kept_of(std::uint64_t samples) const;
-  [[nodiscard]] std::uint64_t steps_per_epoch() const;
+  [[nodiscard]] std::uint64_t steps_through_samples() const { return (samples_per_epoch() + batch - 1) / batch; }
+  [[nodiscard]] std::uint64_t steps_per_epoch() const {
+    return epoch_steps != 0 ? epoch_steps : steps_through_samples();
+  }
   [[nodiscard]] std::uint64_t total_steps() const;
   // In rounds, each worker takes as many steps as the first, whose share of the samples is the largest.
   [[nodiscard]] std::uint64_t steps_of_each(std::uint32_t workers) const;
   // Throws an InputError if the leg does not fit this run.
   void set_leg(Leg part);
+  // Of the legs of rounds, only the last has them.
+  [[nodiscard]] bool ends_with_class_scores() const {
+    return scores_classes && (!leg || !leg->is_of_round() || leg->only_scores());
+  }
   [[nodiscard]] bool watches_holdout() const { return keeps_best || patience != 0; }
   // Those of a frozen layer do not count.
   [[nodiscard]] bool has_running_statistics() const;

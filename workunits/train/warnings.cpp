@@ -34,7 +34,7 @@ std::vector<std::string> warnings_about(const TrainUnit& unit) {
   if (const std::uint64_t dropped = unit.training_samples() - unit.samples_per_epoch(); dropped > 0 && !unit.shuffle)
     warnings.push_back(
         fmt::format(R"(with "drop_last" and no "shuffle", the last {} samples are never trained on)", dropped));
-  if (!unit.shuffle && unit.steps_per_epoch() > 1 && is_sorted_by_class(unit))
+  if (!unit.shuffle && unit.steps_through_samples() > 1 && is_sorted_by_class(unit))
     warnings.emplace_back(R"(the samples are sorted by class, so each batch teaches only some; leave "shuffle" on)");
   for (const std::string& layer : unit.fresh) {
     if (unit.frozen.contains(layer))

@@ -22,7 +22,8 @@ Dimension parse_span(const std::string& key, const Json& span) {
   if (!from || !to || *from >= *to) throw InputError{R"(it needs "from", and a larger "to")"};
   const bool is_logarithmic = flag_field(span, "log").value_or(false);
   if (is_logarithmic && *from <= 0) throw InputError{R"(with "log", "from" must be above 0)"};
-  const std::set<std::string> counts{"batch", "epochs", "steps", "patience", "schedule.warmup", "schedule.every"};
+  const std::set<std::string> counts{"batch",    "epochs",          "steps",         "epoch_steps",
+                                     "patience", "schedule.warmup", "schedule.every"};
   const bool is_size =
       key.starts_with(kNetVariablePrefix) && *from == std::round(*from) && *to == std::round(*to) && *to > 1;
   return {key, {}, *from, *to, is_logarithmic, is_size || counts.contains(key)};

@@ -21,6 +21,10 @@ void refuse_changes_to_runs(const Json& before, const Json& now) {
   for (const char* key : {"unit", "folds", "leg_steps", "leg_minutes", "device"}) {
     if (now.value(key, Json{}) != before.value(key, Json{})) refuse_change(fmt::format("its \"{}\"", key));
   }
+  const auto scores_classes = [](const Json& description) {
+    return SweepConfig::parse(description).unit.value("class_scores", Json{});
+  };
+  if (scores_classes(now) != scores_classes(before)) refuse_change(R"(its "measure")");
   const bool halves = find_field(now, "halving") != nullptr || find_field(before, "halving") != nullptr;
   if (halves && !differ_only_in_policy(now, before))
     throw InputError{
@@ -107,8 +111,9 @@ Json SweepCampaign::result_of(const UnitRow& run) const {
 }
 
 std::vector<Chart> SweepCampaign::charts() const {
-  std::vector<Chart> charts{{.title = "The leaders' " + measure(), .x_label = "epoch", .y_label = measure()}};
-  if (measure() != "loss") charts.push_back({.title = "Their training loss", .x_label = "epoch", .y_label = "loss"});
+  const std::string metric = is_class_score(measure()) ? measure().substr(0, measure().find('_')) + "_loss" : measure();
+  std::vector<Chart> charts{{.title = "The leaders' " + metric, .x_label = "epoch", .y_label = metric}};
+  if (metric != "loss") charts.push_back({.title = "Their training loss", .x_label = "epoch", .y_label = "loss"});
   for (const UnitRow& run : Leaderboard{runs(), measure()}.leaders(Chart::kColours)) {
     const Json result = result_of(run);
     const std::string name = fmt::format("Unit {}: {}", run.number, setting_text(run.label));

@@ -69,6 +69,7 @@ SweepConfig SweepConfig::parse(const Json& description) {
   config.leg_length = LegLength::parse(description);
   if (const Json* halving = find_field(description, "halving")) config.halving = Halving::parse(*halving);
   config.measure = lower_case(trimmed(text_field(description, "measure").value_or("")));
+  if (is_class_score(config.measure)) config.unit["class_scores"] = true;
   config.seeds = parse_seeds(description);
   config.seed = count_field(description, "seed", 0, std::numeric_limits<std::uint64_t>::max()).value_or(0);
   config.folds = count_field(description, "folds", 2, Holdout::kMaxFolds).value_or(0);

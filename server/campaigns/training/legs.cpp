@@ -115,6 +115,10 @@ Json TrainingCampaign::summary_of(const Json& result) const {
                      ? epochs.at(result.value("best_epoch", epochs.size()) - 1)
                      : Json::object();
   metrics.erase("state");
+  const Json scores = result.value("class_scores", Json::object());
+  for (const auto& score : scores.items()) {
+    if (score.value().is_number()) metrics[score.key()] = score.value();
+  }
   Json summary{{"status", result.at("status")}, {"figures", metrics}};
   if (result.contains("best_epoch")) summary["best_epoch"] = result.at("best_epoch");
   if (result.at("unit").contains("leg")) summary.update({{"epochs", epochs.size()}, {"output", result.at("model")}});

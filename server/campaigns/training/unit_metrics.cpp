@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "nn/graph/layer_type.h"
+#include "worker/jobs/train/state/class_scorer.h"
 #include "workunits/result.h"
 #include "workunits/train/leaks.h"
 
@@ -21,6 +22,10 @@ UnitMetrics::UnitMetrics(const TrainUnit& unit) : canonical_{unit.canonical().du
        {std::pair{"holdout_", unit.data.holdout.exists()}, {"test_", unit.data.test.has_value()}, {"", true}}) {
     for (std::size_t i = 0; is_there && i < metrics.size(); ++i) names_.push_back(set + metrics[i]);
   }
+  for (const std::string& score : train::class_score_names(unit)) {
+    if (unit.scores_classes && unit.data.holdout.exists()) names_.push_back("holdout_" + score);
+    if (unit.scores_classes && unit.data.test) names_.push_back("test_" + score);
+  }
   for (const nn::Layer& layer : unit.net.layers()) {
     if (!unit.data.train.y && layer.type->traits.word == "noise") test_noise_.push_back(layer.amount);
   }
@@ -35,7 +40,8 @@ Json UnitMetrics::basis_of(const std::string& measure) const {
   std::vector<std::string> keys{"text", measure.starts_with("test") ? "test_" : ""};
   keys.back() += has_targets ? "y" : "x";
   if (measure.starts_with("holdout")) keys.insert(keys.end(), {"holdout", "holdout_by", "folds", "stratify"});
-  if (!measure.ends_with("accuracy")) keys.insert(keys.end(), {has_targets ? "y_scale" : "scale", "y_standardize"});
+  if (!measure.ends_with("accuracy") && !is_class_score(measure))
+    keys.insert(keys.end(), {has_targets ? "y_scale" : "scale", "y_standardize"});
   Json basis{{"noise", test_noise_}};
   for (const std::string& key : keys) basis[key] = data.value(key, Json{});
   if (measure.starts_with("holdout") && !data.contains("text") && data.value("holdout_by", Json{}) != "last")

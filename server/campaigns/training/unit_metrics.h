@@ -5,6 +5,11 @@
 
 namespace burro::server {
 
+// Such a measure is of a run's model, and not of each epoch.
+inline bool is_class_score(std::string_view measure) {
+  return measure.ends_with("f1") || measure.ends_with("auc") || measure.ends_with("dice") || measure.ends_with("iou");
+}
+
 // The metrics that a unit's epochs will have, and what their meanings rest on.
 class UnitMetrics {
  public:

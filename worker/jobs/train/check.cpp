@@ -49,6 +49,10 @@ std::pair<std::size_t, std::size_t> span_of_epochs(const Json& result, const Bes
   const Json& unit = result.at("unit");
   const std::size_t most = is_round ? 1 : natural_in(unit.value("steps", unit.value("epochs", Json(1U))));
   if (result.at("status") == "diverged" || (result.at("status") == "paused" && !is_round)) return {0, most - 1};
+  if (unit.contains("epoch_steps")) {
+    const std::size_t all = (most - 1) / std::max<std::size_t>(natural_in(unit.at("epoch_steps")), 1) + 1;
+    return {best.is_out_of_patience() ? 1 : all, all};
+  }
   return {unit.contains("steps") || best.is_out_of_patience() ? 1 : most, most};
 }
 
@@ -74,11 +78,27 @@ void check_status(const Json& result, const std::optional<Leg>& leg) {
                 "its diverged step lies in a finished epoch");
 }
 
+// Returns whether the result should have them.
+bool check_class_scores(const Json& result, const std::optional<Leg>& leg) {
+  if (!result.at("unit").contains("class_scores") || (leg && leg->is_of_round() && !leg->only_scores())) return false;
+  const auto is_share = [](const Json& value) { return value.is_number() && value >= 0 && value <= 1; };
+  const auto is_share_or_null = [&](const Json& value) { return value.is_null() || is_share(value); };
+  require_claim(result.at("class_scores").is_object(), "its class scores are no object");
+  for (const auto& [key, value] : result.at("class_scores").items()) {
+    const bool is_possible = key.ends_with("_by_class")
+                                 ? value.is_array() && std::all_of(value.begin(), value.end(), is_share_or_null)
+                                 : is_share(value);
+    require_claim(is_possible, "it has an impossible " + excerpt(key));
+  }
+  return true;
+}
+
 void check_epochs(const Json& result, const std::optional<Leg>& leg) {
   const Json& unit = result.at("unit");
   const Json& epochs = result.at("epochs");
   const BestEpoch best = checked_best_epoch(result);
   require_claim(result.size() == (result.at("status") == "diverged" ? 6U : 5U) +
+                                     (check_class_scores(result, leg) ? 1 : 0) +
                                      (unit.contains("keep") && best.number() != 0 ? 1 : 0),
                 "it has too many fields, or too few");
   const auto [least, most] = span_of_epochs(result, best, leg && leg->is_of_round());

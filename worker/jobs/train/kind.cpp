@@ -8,6 +8,7 @@
 #include "worker/jobs/train/first_edition.h"
 #include "worker/jobs/train/loop/checked_job.h"
 #include "worker/jobs/train/loop/kernel_trials.h"
+#include "worker/jobs/train/loop/scored_job.h"
 #include "worker/jobs/train/state/unfinished_run.h"
 #include "worker/run/target_choice.h"
 #include "workunits/train/input_ranges.h"
@@ -66,13 +67,19 @@ class RunnableTraining final : public Unit {
                                           target);
       if (!target.is_twin()) test_kernels_of(job->plan(), job->engine(), target_name(target));
     });
-    if (target.is_twin() && !target.double_check) return job;
-    return std::make_unique<CheckedJob>(setup_, std::move(job), target);
+    std::unique_ptr<Job> training;
+    if (!target.is_twin() || target.double_check) {
+      training = std::make_unique<CheckedJob>(setup_, std::move(job), target);
+    } else {
+      training = std::move(job);
+    }
+    if (!setup_.unit.ends_with_class_scores()) return training;
+    return std::make_unique<ScoredJob>(setup_, std::move(training), target);
   }
 
   [[nodiscard]] std::optional<Json> answer_in(const checkpoint::State& state) const override {
     const std::optional<History> history = Snapshot::history_in(*state);
-    if (!history) return std::nullopt;
+    if (!history || setup_.unit.ends_with_class_scores()) return std::nullopt;
     const bool is_last = history->diverged_step != 0
                              ? history->diverged_step <= setup_.batches.steps()
                              : history->passes_done <= setup_.batches.end_pass() && is_over(setup_, *history);

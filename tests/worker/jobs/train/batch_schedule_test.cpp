@@ -64,6 +64,34 @@ TEST(BatchSchedule, NumbersThePassesOfPlainLoops) {
   });
 }
 
+TEST(BatchSchedule, EpochStepsMoveTheScoresAndLeaveTheStepsAsTheyWere) {
+  check_property(300, [] {
+    TrainUnit unit = any_counts();
+    std::vector<train::Pass> steps = passes_by_plain_loops(unit);
+    std::erase_if(steps, [](const train::Pass& pass) { return pass.phase != train::kTraining; });
+    unit.epoch_steps = pick_small(1, 9);
+    const auto batches = train::schedule_of(unit);
+    unsigned epochs = 0;
+    unsigned in_epoch = 0;
+    double samples = 0;
+    for (std::uint64_t i = 0, done = 0; i < batches->passes(); ++i) {
+      const train::Pass pass = batches->pass(i);
+      ASSERT_EQ(batches->samples_before(i), samples);
+      ASSERT_EQ(batches->epochs_before(i), epochs);
+      ASSERT_EQ(batches->trained_before(i), in_epoch);
+      samples += pass.live;
+      if (pass.phase == train::kTraining) {
+        ASSERT_EQ(fields_of(pass), fields_of(steps.at(done++)));
+        in_epoch += pass.live;
+      } else if (pass.phase == train::kEpochEnd) {
+        ASSERT_EQ(batches->samples_in(epochs++, train::kTraining), std::exchange(in_epoch, 0));
+        ASSERT_EQ(done, std::min<std::uint64_t>(std::uint64_t{epochs} * unit.epoch_steps, steps.size()));
+      }
+    }
+    EXPECT_EQ(epochs, (steps.size() + unit.epoch_steps - 1) / unit.epoch_steps);
+  });
+}
+
 TEST(BatchSchedule, CountsToTheLimitOfSteps) {
   TrainUnit unit{.batch = 1, .epochs = 2};
   unit.data.train.x.count = unit.data.test.emplace().x.count = kMaxSamples;

@@ -62,6 +62,10 @@ Json answer_of(const TrainingSetup& setup, const Snapshot& last) {
   return answer;
 }
 
+std::map<std::string, ByteSource> files_of(const TrainingSetup& setup, const Snapshot& last) {
+  return {{std::string{kModelName}, [&](const ByteSink& sink) { write_safetensors(output_of(setup, last), sink); }}};
+}
+
 TrainingJob::TrainingJob(const TrainingSetup& setup, Plan plan, std::unique_ptr<nn::Engine> engine,
                          const Target& target)
     : setup_{setup}, trainer_{setup, std::move(plan), std::move(engine)}, pacer_{target}, host_share_{target} {
@@ -240,10 +244,5 @@ std::string TrainingJob::position_of(const History& history) const {
 }
 
 Json TrainingJob::answer() const { return answer_of(setup_, *settled_); }
-
-std::map<std::string, ByteSource> TrainingJob::files() const {
-  return {{std::string{kModelName},
-           [this](const ByteSink& sink) { write_safetensors(output_of(setup_, *settled_), sink); }}};
-}
 
 }  // namespace burro::train

@@ -17,6 +17,9 @@ bool is_over(const TrainingSetup& setup, const History& history);
 // The fields of result.json, for a run that is over.
 Json answer_of(const TrainingSetup& setup, const Snapshot& last);
 
+// Its other files. Both arguments must outlive them.
+std::map<std::string, ByteSource> files_of(const TrainingSetup& setup, const Snapshot& last);
+
 // Keeps the trainer fed, and follows the run through the statuses that come back.
 class TrainingJob final : public Job {
  public:
@@ -33,7 +36,7 @@ class TrainingJob final : public Job {
   [[nodiscard]] std::string position() const override { return position_of(history_); }
 
   [[nodiscard]] Json answer() const override;
-  [[nodiscard]] std::map<std::string, ByteSource> files() const override;
+  [[nodiscard]] std::map<std::string, ByteSource> files() const override { return files_of(setup_, *settled_); }
 
   // For a caller that runs a stretch twice. At the stop, advance() waits for the device, and settles only if asked to.
   enum class AtStop : std::uint8_t { kSettle, kOnlyWait };

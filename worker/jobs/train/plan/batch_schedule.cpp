@@ -40,8 +40,9 @@ double BatchSchedule::samples_of_run_before(std::uint64_t number) const {
   const Pass next = pass(number);
   if (next.refreshes) return 0;
   const bool has_tested = next.phase == kEpochEnd || (scores_before_training() && next.phase == kTraining);
-  double done =
-      epochs_before(number) * (1.0 * trained_in_epoch_ + samples(kHoldout) + samples(kTest)) + trained_before(number);
+  const std::uint64_t ended = epochs_before(number);
+  auto done = static_cast<double>(trained_through(ended * epoch_steps_) + ended * samples(kHoldout) +
+                                  ended * samples(kTest) + trained_before(number));
   if (has_tested || next.phase == kTest) done += samples(kHoldout);
   if (has_tested) return done + samples(kTest);
   return next.phase == kTraining ? done : done + next.position;

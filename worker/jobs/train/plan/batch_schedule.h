@@ -19,7 +19,7 @@ inline constexpr std::size_t kPhases = 4;
 
 struct Pass {
   Phase phase = kTraining;
-  uint epoch = 0;          // from 0; it decides the order of the samples and the rate
+  uint epoch = 0;          // times through the samples before it; that decides their order and the rate
   uint batch_number = 0;   // within the phase
   uint position = 0;       // samples of the phase before this batch
   uint live = 0;           // samples in it
@@ -68,6 +68,15 @@ class BatchSchedule {
   }
   [[nodiscard]] uint scoring_passes() const { return batch_count(kHoldout) + batch_count(kTest); }
   [[nodiscard]] Pass batch_of(Pass pass, Phase set) const;
+  // The samples of the run's first so many steps.
+  [[nodiscard]] std::uint64_t trained_through(std::uint64_t step) const {
+    return step / batch_count(kTraining) * trained_in_epoch_ + step % batch_count(kTraining) * batch_;
+  }
+  // The pass of the step after so many.
+  [[nodiscard]] Pass step_after(uint steps) const {
+    const uint batches = batch_count(kTraining);
+    return batch_of({.epoch = steps / batches, .batch_number = steps % batches, .step = steps + 1}, kTraining);
+  }
   [[nodiscard]] virtual uint trained_in(uint epoch) const = 0;
   [[nodiscard]] virtual bool scores_before_training() const = 0;
 
@@ -78,6 +87,7 @@ class BatchSchedule {
   uint after_;  // the unit does the steps after this one, up to and including the next
   uint until_;
   uint epochs_ = 1;
+  uint epoch_steps_ = 0;
 
  private:
   [[nodiscard]] double samples_of_run_before(std::uint64_t number) const;

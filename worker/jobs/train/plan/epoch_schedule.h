@@ -11,44 +11,48 @@ namespace burro::train {
 class EpochSchedule final : public BatchSchedule {
  public:
   EpochSchedule(const TrainUnit& unit, std::array<uint, kSets> sets) : BatchSchedule{unit, sets, unit.total_steps()} {
-    epochs_ = nn::divide_up(steps_, batch_count(kTraining));
+    epoch_steps_ = static_cast<uint>(unit.steps_per_epoch());
+    epochs_ = (steps_ - 1) / epoch_steps_ + 1;
   }
 
   std::uint64_t passes() const override { return steps_ + std::uint64_t{epochs_} * (scoring_passes() + 1); }
   std::uint64_t first_pass() const override { return passes_through(after_); }
   std::uint64_t end_pass() const override { return passes_through(until_); }
   std::uint64_t last_training_pass() const override { return passes_through(until_ - 1); }
-  uint epochs_before(std::uint64_t number) const override { return number == passes() ? epochs_ : pass(number).epoch; }
+  uint epochs_before(std::uint64_t number) const override { return number == passes() ? epochs_ : epoch_of(number); }
 
   Pass pass(std::uint64_t number) const override {
-    const std::uint64_t of_epoch = std::uint64_t{batch_count(kTraining)} + scoring_passes() + 1;
-    Pass found{.epoch = static_cast<uint>(number / of_epoch), .batch_number = static_cast<uint>(number % of_epoch)};
-    found.step = found.epoch * batch_count(kTraining);
-    for (const Phase set : {kTraining, kHoldout, kTest}) {
-      const uint count = nn::divide_up(samples_in(found.epoch, set), batch_);
-      if (set == kTraining) found.step += std::min(found.batch_number + 1, count);
-      if (found.batch_number < count) return batch_of(found, set);
-      found.batch_number -= count;
+    const uint epoch = epoch_of(number);
+    auto place = static_cast<uint>(number % passes_of_epoch());
+    if (place < steps_in(epoch)) return step_after(epoch * epoch_steps_ + place);
+    place -= steps_in(epoch);
+    const uint step = epoch * epoch_steps_ + steps_in(epoch);
+    for (const Phase set : {kHoldout, kTest}) {
+      if (place < batch_count(set))
+        return batch_of({.epoch = (step - 1) / batch_count(kTraining), .batch_number = place, .step = step}, set);
+      place -= batch_count(set);
     }
-    found.phase = kEpochEnd;
-    return found;
+    return {.phase = kEpochEnd, .epoch = (step - 1) / batch_count(kTraining), .step = step};
   }
 
   uint trained_before(std::uint64_t number) const override {
-    const Pass next = pass(number);
-    return next.phase == kTraining ? next.position : trained_in(next.epoch);
+    const std::uint64_t first = std::uint64_t{epoch_of(number)} * epoch_steps_;
+    const std::uint64_t steps = std::min<std::uint64_t>(number % passes_of_epoch(), steps_in(epoch_of(number)));
+    return static_cast<uint>(trained_through(first + steps) - trained_through(first));
   }
 
  private:
   bool scores_before_training() const override { return false; }
-  uint trained_in(uint epoch) const override {
-    const std::uint64_t steps_left = steps_ - epoch * batch_count(kTraining);
-    return static_cast<uint>(std::min<std::uint64_t>(trained_in_epoch_, steps_left * batch_));
-  }
+  uint trained_in(uint epoch) const override { return trained_before(epoch * passes_of_epoch() + steps_in(epoch)); }
+
+  [[nodiscard]] std::uint64_t passes_of_epoch() const { return std::uint64_t{epoch_steps_} + scoring_passes() + 1; }
+  [[nodiscard]] uint epoch_of(std::uint64_t number) const { return static_cast<uint>(number / passes_of_epoch()); }
+  // The last epoch may be cut short.
+  [[nodiscard]] uint steps_in(uint epoch) const { return std::min(epoch_steps_, steps_ - epoch * epoch_steps_); }
 
   // The passes up to this step, and those after it if it ends an epoch.
   [[nodiscard]] std::uint64_t passes_through(uint step) const {
-    return step == steps_ ? passes() : step + std::uint64_t{step / batch_count(kTraining)} * (scoring_passes() + 1);
+    return step == steps_ ? passes() : step + std::uint64_t{step / epoch_steps_} * (scoring_passes() + 1);
   }
 };
 

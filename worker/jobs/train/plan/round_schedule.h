@@ -34,9 +34,7 @@ class RoundSchedule final : public BatchSchedule {
       number -= batch_count(set);
     }
     if (number == steps_to_run()) return {.phase = kEpochEnd, .step = std::max(until_, 1U)};
-    const uint before = after_ + static_cast<uint>(number);
-    const uint batches = batch_count(kTraining);
-    return batch_of({.epoch = before / batches, .batch_number = before % batches, .step = before + 1}, kTraining);
+    return step_after(after_ + static_cast<uint>(number));
   }
 
   uint trained_before(std::uint64_t number) const override {
@@ -50,10 +48,7 @@ class RoundSchedule final : public BatchSchedule {
 
   // The samples of the leg's first so many steps.
   [[nodiscard]] uint trained_in_steps(uint count) const {
-    const auto through = [&](std::uint64_t step) {
-      return step / batch_count(kTraining) * trained_in_epoch_ + step % batch_count(kTraining) * batch_;
-    };
-    return static_cast<uint>(through(after_ + count) - through(after_));
+    return static_cast<uint>(trained_through(after_ + count) - trained_through(after_));
   }
 
   uint refresh_;  // passes

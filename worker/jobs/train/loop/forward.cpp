@@ -1,4 +1,4 @@
-#include "tools/predict/forward.h"
+#include "worker/jobs/train/loop/forward.h"
 
 #include <fmt/core.h>
 
@@ -9,10 +9,8 @@
 #include "worker/jobs/train/state/model.h"
 #include "worker/run/target_choice.h"
 
-namespace burro::predict {
+namespace burro::train {
 namespace {
-
-using nn::uint;
 
 // The order of sums depends on the number of columns, so that number depends on the net alone.
 uint columns_of(const nn::Graph& net) {
@@ -37,17 +35,17 @@ ForwardPass::ForwardPass(const StoredModel& model, Samples like, uint columns, c
       columns_{columns},
       engine_{nn::make_engine(target, columns)} {
   unit_.arithmetic = model.arithmetic;
-  const nn::StateLayout layout = train::layout_of(unit_);
-  plan_ = train::make_forward_plan(unit_, layout, columns, model.inputs);
+  const nn::StateLayout layout = layout_of(unit_);
+  plan_ = make_forward_plan(unit_, layout, columns, model.inputs);
   for (const nn::BufferSpec& spec : plan_.buffers.all())
     engine_->write(engine_->allocate(spec.bytes, spec.purpose), 0, std::as_bytes(std::span{spec.contents}));
-  for (const nn::Op& op : plan_.passes[train::kTest].ops) launchers_.push_back(engine_->prepare(op));
-  if (!target.is_twin()) train::test_kernels_of(plan_, *engine_, target_name(target));
+  for (const nn::Op& op : plan_.passes[kTest].ops) launchers_.push_back(engine_->prepare(op));
+  if (!target.is_twin()) test_kernels_of(plan_, *engine_, target_name(target));
   std::vector<uint> order(columns);
   std::iota(order.begin(), order.end(), 0);
   upload(*engine_, plan_.order, order);
   std::vector<float> state(layout.size);
-  train::write_initial_model(unit_, layout, state);
+  write_initial_model(unit_, layout, state);
   upload(*engine_, plan_.state, state);
   upload(*engine_, nn::kStatusBuffer, std::vector{nn::kNoAlarm});
 }
@@ -55,9 +53,9 @@ ForwardPass::ForwardPass(const StoredModel& model, Samples like, uint columns, c
 bool ForwardPass::run(std::span<const std::byte> samples, uint count, std::vector<float>& outputs) {
   const std::size_t rows = unit_.net.output().size();
   std::vector<float> matrix(rows * columns_);
-  engine_->write(plan_.samples[train::kTest].front().buffer, 0, samples);
+  engine_->write(plan_.samples[kTest].front().buffer, 0, samples);
   for (const nn::Launcher& launcher : launchers_) launcher.run({.live = count}, 0, launcher.pieces);
-  engine_->read(plan_.passes[train::kTest].output.buffer, 0, std::as_writable_bytes(std::span{matrix}));
+  engine_->read(plan_.passes[kTest].output.buffer, 0, std::as_writable_bytes(std::span{matrix}));
   for (uint column = 0; column < count; ++column) {
     for (std::size_t row = 0; row < rows; ++row) outputs.push_back(matrix[row * columns_ + column]);
   }
@@ -85,4 +83,4 @@ std::vector<float> outputs_of(const StoredModel& model, const Samples& samples, 
   return outputs;
 }
 
-}  // namespace burro::predict
+}  // namespace burro::train

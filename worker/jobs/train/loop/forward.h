@@ -5,7 +5,7 @@
 #include "worker/jobs/train/plan/plan.h"
 #include "workunits/train/stored_model.h"
 
-namespace burro::predict {
+namespace burro::train {
 
 class ForwardPass {
  public:
@@ -21,11 +21,11 @@ class ForwardPass {
  private:
   TrainUnit unit_;
   nn::uint columns_;
-  train::Plan plan_;
+  Plan plan_;
   std::unique_ptr<nn::Engine> engine_;
   std::vector<nn::Launcher> launchers_;
 };
 
 std::vector<float> outputs_of(const StoredModel& model, const Samples& samples, const Target& target);
 
-}  // namespace burro::predict
+}  // namespace burro::train

@@ -1,0 +1,89 @@
+#include "worker/jobs/train/loop/scored_job.h"
+
+#include "support/errors.h"
+#include "support/log.h"
+#include "worker/jobs/train/state/metrics.h"
+#include "worker/run/target_choice.h"
+
+namespace burro::train {
+
+ScoredJob::ScoredJob(const TrainingSetup& setup, std::unique_ptr<Job> training, Target target)
+    : setup_{setup}, training_{std::move(training)}, target_{std::move(target)} {}
+
+void ScoredJob::settle() {
+  if (training_) training_->settle();
+}
+
+void ScoredJob::upload() {
+  if (training_) training_->upload();
+}
+
+void ScoredJob::advance(Seconds slice) {
+  if (training_) return training_->is_finished() ? end_training() : training_->advance(slice);
+  for (const Stopwatch stopwatch; !sets_.empty();) {
+    score_batch();
+    if (stopwatch.elapsed() >= slice) break;
+  }
+}
+
+// Training's buffers are freed before the scores need theirs.
+void ScoredJob::end_training() {
+  last_ = Snapshot::decode(training_->save(), setup_.batches, setup_.layout);
+  progress_ = training_->progress();
+  progress_.note = "scoring the classes";
+  training_.reset();
+  order_.emplace(setup_.unit, setup_.batches);
+  for (const Phase set : {kHoldout, kTest}) {
+    if (last_.history.diverged_step == 0 && !last_.history.epochs.empty() && setup_.batches.samples(set) != 0)
+      sets_.push_back(set);
+  }
+}
+
+// Each batch is run twice, as a check of the device.
+void ScoredJob::score_batch() {
+  const Phase set = sets_.front();
+  const Split& split = set == kTest ? setup_.unit.data.test.value() : setup_.unit.data.train;
+  const uint columns = setup_.batches.columns();
+  ++progress_.beats;
+  if (!pass_) {
+    Samples like{.shape = split.x.shape, .levels = split.x.levels};
+    like.bytes.resize(split.x.bytes.empty() ? 0 : 1);
+    pass_.emplace(StoredModel::from(setup_.model_file(last_.model_of_result(setup_.layout))), std::move(like), columns,
+                  target_);
+    scorer_.emplace(setup_.unit);
+    return;
+  }
+  const std::span<const uint> left = order_->of(set).subspan(scored_);
+  const auto live = static_cast<uint>(std::min<std::size_t>(columns, left.size()));
+  std::vector<std::byte> batch;
+  for (const uint sample : left.first(live)) split.x.append_sample(sample, batch);
+  std::vector<float> outputs;
+  std::vector<float> again;
+  // The last epoch's tests gave finite outputs for these very samples.
+  if (!pass_->run(batch, live, outputs) ||
+      (!target_.is_twin() && (!pass_->run(batch, live, again) || again != outputs)))
+    throw WrongAnswerError{target_name(target_) + " gave two answers for the same samples"};
+  const std::size_t size = outputs.size() / live;
+  for (uint i = 0; i < live; ++i) scorer_->add(split.y.value(), left[i], std::span{outputs}.subspan(i * size, size));
+  scored_ += live;
+  if (live < left.size()) return;
+
+  const SetName& name = kSetNames.at(set);
+  std::move(*scorer_).write_to(scores_, name.key);
+  for (const std::string& score : class_score_names(setup_.unit)) {
+    if (scores_.contains(name.key + score))
+      log::info("{} {}, as the mean of the classes: {:.4f}", name.title, score,
+                scores_[name.key + score].get<double>());
+  }
+  pass_.reset();
+  scored_ = 0;
+  sets_.pop_front();
+}
+
+Json ScoredJob::answer() const {
+  Json answer = answer_of(setup_, last_);
+  answer["class_scores"] = scores_;
+  return answer;
+}
+
+}  // namespace burro::train
