@@ -3,7 +3,7 @@
 
 #include "server/campaigns/campaign_roles.h"
 #include "server/campaigns/policy.h"
-#include "workunits/train/starting_model.h"
+#include "workunits/train/weights/starting_model.h"
 
 namespace burro::server {
 

@@ -5,7 +5,7 @@
 
 #include "nn/parameters/state_layout.h"
 #include "workunits/exact_json.h"
-#include "workunits/train/cross_checks.h"
+#include "workunits/train/checks/cross_checks.h"
 #include "workunits/train/optimizer.h"
 
 namespace burro::test {

@@ -9,7 +9,7 @@
 #include "workunits/data/samples/labels.h"
 #include "workunits/data/samples/shaping.h"
 #include "workunits/data/samples/whole_numbers.h"
-#include "workunits/train/cross_checks.h"
+#include "workunits/train/checks/cross_checks.h"
 
 namespace burro::predict {
 namespace {

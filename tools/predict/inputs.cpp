@@ -13,7 +13,7 @@
 #include "workunits/data/formats/picture.h"
 #include "workunits/data/samples/whole_numbers.h"
 #include "workunits/side_file.h"
-#include "workunits/train/cross_checks.h"
+#include "workunits/train/checks/cross_checks.h"
 #include "workunits/train/input_ranges.h"
 
 namespace burro::predict {

@@ -10,7 +10,7 @@
 #include "tools/predict/input_units.h"
 #include "tools/predict/mask_pairs.h"
 #include "workunits/data/formats/picture.h"
-#include "workunits/train/cross_checks.h"
+#include "workunits/train/checks/cross_checks.h"
 
 namespace burro::predict {
 namespace {

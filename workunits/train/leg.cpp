@@ -11,7 +11,7 @@
 #include "workunits/fields.h"
 #include "workunits/result_file.h"
 #include "workunits/train/limits.h"
-#include "workunits/train/run_folder.h"
+#include "workunits/train/weights/run_folder.h"
 
 namespace burro {
 namespace {

@@ -5,13 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "support/errors.h"
-#include "support/files.h"
-#include "support/sha256.h"
+#include "support/text.h"
 #include "workunits/exact_json.h"
 #include "workunits/fields.h"
-#include "workunits/result.h"
-#include "workunits/result_file.h"
-#include "workunits/train/starting_model.h"
+#include "workunits/train/weights/starting_model.h"
 
 namespace burro {
 namespace {
@@ -142,12 +139,6 @@ StoredModel StoredModel::from(ModelFile file) {
     throw InputError{"its masks do not fit its outputs"};
   model.file = tensors_for(model.net, std::move(file));
   return model;
-}
-
-bool is_model_of_its_folder(const std::filesystem::path& model) {
-  const ResultFile result{model.parent_path() / kResultName, kMaxResultBytes};
-  return !file_exists(result.path) ||
-         result.read().find(sha256(ResultFile{model, kMaxOtherOutputBytes}.read())) != std::string::npos;
 }
 
 std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const TrainingStatistics& statistics) {

@@ -5,6 +5,7 @@
 
 #include "workunits/data/data_options.h"
 #include "workunits/train/train_unit.h"
+#include "workunits/train/weights/run_folder.h"
 
 namespace burro {
 
@@ -55,9 +56,6 @@ struct StoredModel : ModelMetadata {
   // Throws an InputError with the cause; the caller adds the file's name.
   static StoredModel from(ModelFile file);
 };
-
-// False if the result in the file's folder names another model. The side files there are then of another run.
-bool is_model_of_its_folder(const std::filesystem::path& model);
 
 // Builds the metadata that StoredModel::from() reads back.
 std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const TrainingStatistics& statistics);

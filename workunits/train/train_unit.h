@@ -98,4 +98,11 @@ struct TrainUnit {
   [[nodiscard]] Shape target_shape() const;
 };
 
+// Whether the first, or the last, layer with tensors starts from random values.
+bool begins_fresh(const TrainUnit& unit);
+bool ends_fresh(const TrainUnit& unit);
+
+// The rules for random weights, in the order of nn::Initialization.
+inline std::vector<std::string_view> initialization_names() { return {"pytorch", "xavier", "he"}; }
+
 }  // namespace burro

@@ -3,7 +3,7 @@
 #include "support/log.h"
 #include "support/sha256.h"
 #include "workunits/data/formats/elements.h"
-#include "workunits/train/starting_model.h"
+#include "workunits/train/weights/starting_model.h"
 
 namespace burro::server {
 namespace {

@@ -13,8 +13,8 @@
 #include "workunits/exact_json.h"
 #include "workunits/fields.h"
 #include "workunits/result.h"
-#include "workunits/train/run_folder.h"
-#include "workunits/train/start_fit.h"
+#include "workunits/train/parse/start_fit.h"
+#include "workunits/train/weights/run_folder.h"
 #include "workunits/unit_file.h"
 
 namespace burro::server {

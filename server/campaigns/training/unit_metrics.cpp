@@ -7,7 +7,7 @@
 #include "nn/graph/layer_type.h"
 #include "worker/jobs/train/state/class_scorer.h"
 #include "workunits/result.h"
-#include "workunits/train/leaks.h"
+#include "workunits/train/checks/leaks.h"
 
 namespace burro::server {
 

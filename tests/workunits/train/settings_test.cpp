@@ -3,7 +3,7 @@
 
 #include "tests/workunits/train/unit_fixture.h"
 #include "workunits/data/formats/npy.h"
-#include "workunits/train/leaks.h"
+#include "workunits/train/checks/leaks.h"
 
 namespace burro::test {
 namespace {

@@ -8,7 +8,7 @@
 #include "worker/jobs/train/loop/trainer.h"
 #include "worker/jobs/train/state/best_epoch.h"
 #include "worker/run/job.h"
-#include "workunits/train/starting_model.h"
+#include "workunits/train/weights/starting_model.h"
 
 namespace burro::train {
 

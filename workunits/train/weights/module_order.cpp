@@ -1,4 +1,4 @@
-#include "workunits/train/module_order.h"
+#include "workunits/train/weights/module_order.h"
 
 #include <fmt/ranges.h>
 

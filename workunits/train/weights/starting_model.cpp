@@ -1,4 +1,4 @@
-#include "workunits/train/starting_model.h"
+#include "workunits/train/weights/starting_model.h"
 
 #include <fmt/ranges.h>
 
@@ -8,7 +8,7 @@
 #include "support/errors.h"
 #include "support/log.h"
 #include "support/text.h"
-#include "workunits/train/module_order.h"
+#include "workunits/train/weights/module_order.h"
 
 namespace burro {
 namespace {

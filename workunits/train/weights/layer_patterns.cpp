@@ -1,4 +1,4 @@
-#include "workunits/train/layer_patterns.h"
+#include "workunits/train/weights/layer_patterns.h"
 
 #include <fmt/core.h>
 

@@ -4,7 +4,7 @@
 // keeps no order but that of those names.
 #pragma once
 
-#include "workunits/train/starting_model.h"
+#include "workunits/train/weights/starting_model.h"
 
 namespace burro {
 

@@ -1,4 +1,4 @@
-#include "workunits/train/leaks.h"
+#include "workunits/train/checks/leaks.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 // Weights mean something only for data that is prepared as theirs was.
 #pragma once
 
-#include "workunits/train/start.h"
+#include "workunits/train/parse/start.h"
 #include "workunits/train/stored_model.h"
 
 namespace burro {

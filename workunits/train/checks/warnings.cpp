@@ -1,4 +1,4 @@
-#include "workunits/train/warnings.h"
+#include "workunits/train/checks/warnings.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "workunits/train/start.h"
+#include "workunits/train/parse/start.h"
 
 #include <fmt/core.h>
 
@@ -10,14 +10,12 @@
 #include "support/text.h"
 #include "workunits/fields.h"
 #include "workunits/side_file.h"
-#include "workunits/train/module_order.h"
-#include "workunits/train/run_folder.h"
-#include "workunits/train/start_fit.h"
+#include "workunits/train/parse/start_fit.h"
+#include "workunits/train/weights/module_order.h"
+#include "workunits/train/weights/run_folder.h"
 
 namespace burro {
 namespace {
-
-std::vector<std::string_view> initialization_names() { return {"pytorch", "xavier", "he"}; }
 
 // A bare word that names no file may be a mistyped rule.
 std::filesystem::path located_start(const std::string& name, const Locate& locate) try {
@@ -49,18 +47,7 @@ TensorMatching parse_matching(const Json& init, const nn::Graph& net, Edition ed
   return matching;
 }
 
-bool starts_fresh(const TrainUnit& unit, const auto& layers) {
-  const auto first = std::ranges::find_if(layers, nn::has_tensors);
-  return unit.initialization != nn::Initialization::kFile || first == layers.end() || unit.fresh.contains(first->name);
-}
-
 }  // namespace
-
-bool begins_fresh(const TrainUnit& unit) { return starts_fresh(unit, unit.net.layers()); }
-
-bool ends_fresh(const TrainUnit& unit) {
-  return starts_fresh(unit, std::vector(unit.net.layers().rbegin(), unit.net.layers().rend()));
-}
 
 std::optional<TableColumns> columns_beside(const std::filesystem::path& model) {
   const std::filesystem::path beside = model.parent_path() / kColumnsName;
@@ -118,24 +105,6 @@ void Start::apply_to(TrainUnit& unit, const Json& typed) && {
   if (keeps_statistics.value_or(false) && !is_ours)
     throw InputError{fmt::format(R"(Burro did not write {}, so it holds no "statistics")", excerpt(name))};
   if (is_ours) fit_to_start(typed, *this, earlier, unit);
-}
-
-Json canonical_start(const TrainUnit& unit) {
-  if (unit.initialization != nn::Initialization::kFile)
-    return initialization_names().at(static_cast<std::size_t>(unit.initialization));
-  Json object = Json::object();
-  if (!unit.fresh.empty()) object["fresh"] = unit.fresh;
-  const auto& [inputs, targets, weights] = unit.start_statistics;
-  if (!inputs.means.empty() || !targets.means.empty()) {
-    object["statistics"] =
-        safetensors_digest({.tensors = {{"input_means", {{inputs.means.size()}, inputs.means}},
-                                        {"input_factors", {{inputs.factors.size()}, inputs.factors}},
-                                        {"target_means", {{targets.means.size()}, targets.means}},
-                                        {"target_factors", {{targets.factors.size()}, targets.factors}}}});
-  }
-  if (object.empty()) return safetensors_digest(unit.start);
-  object["from"] = safetensors_digest(unit.start);
-  return object;
 }
 
 }  // namespace burro

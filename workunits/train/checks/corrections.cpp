@@ -1,13 +1,13 @@
-#include "workunits/train/corrections.h"
+#include "workunits/train/checks/corrections.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "nn/graph/layer_type.h"
 #include "workunits/data/samples/value_checks.h"
 #include "workunits/fields.h"
-#include "workunits/train/start.h"
 
 namespace burro {
 namespace {

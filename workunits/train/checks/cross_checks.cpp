@@ -1,4 +1,4 @@
-#include "workunits/train/cross_checks.h"
+#include "workunits/train/checks/cross_checks.h"
 
 #include <fmt/format.h>
 

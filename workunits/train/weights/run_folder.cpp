@@ -1,10 +1,18 @@
-#include "workunits/train/run_folder.h"
+#include "workunits/train/weights/run_folder.h"
 
+#include "support/files.h"
+#include "support/sha256.h"
+#include "workunits/result.h"
 #include "workunits/result_file.h"
-#include "workunits/train/starting_model.h"
-#include "workunits/train/stored_model.h"
+#include "workunits/train/weights/starting_model.h"
 
 namespace burro {
+
+bool is_model_of_its_folder(const std::filesystem::path& model) {
+  const ResultFile result{model.parent_path() / kResultName, kMaxResultBytes};
+  return !file_exists(result.path) ||
+         result.read().find(sha256(ResultFile{model, kMaxOtherOutputBytes}.read())) != std::string::npos;
+}
 
 std::filesystem::path checked_model_in(std::filesystem::path path, Edition edition) {
   if (std::error_code ignored; is_directory(path, ignored)) {

@@ -1,4 +1,4 @@
-#include "workunits/train/start_fit.h"
+#include "workunits/train/parse/start_fit.h"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include "support/text.h"
 #include "workunits/data/csv/csv_table.h"
 #include "workunits/data/samples/value_checks.h"
-#include "workunits/train/corrections.h"
+#include "workunits/train/checks/corrections.h"
 
 namespace burro {
 namespace {

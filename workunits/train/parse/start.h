@@ -1,9 +1,9 @@
 // The key "init" of a training unit: a rule for random weights, or a model to go on from.
 #pragma once
 
-#include "workunits/train/layer_patterns.h"
-#include "workunits/train/starting_model.h"
 #include "workunits/train/train_unit.h"
+#include "workunits/train/weights/layer_patterns.h"
+#include "workunits/train/weights/starting_model.h"
 
 namespace burro {
 
@@ -13,10 +13,6 @@ nn::Initialization initialization_called(const std::string& text);
 // Returns the columns that a model was trained on, if its folder has them.
 std::optional<TableColumns> columns_beside(const std::filesystem::path& model);
 inline constexpr std::string_view kTakeItsColumns = R"(name that run's folder in "columns" of "data")";
-
-// Whether the first, or the last, layer with tensors starts from random values.
-bool begins_fresh(const TrainUnit& unit);
-bool ends_fresh(const TrainUnit& unit);
 
 struct Start {
   nn::Initialization initialization = nn::Initialization::kPyTorch;
@@ -31,7 +27,5 @@ struct Start {
   static Start parse(const Json& typed, const TrainUnit& unit, const Locate& locate);
   void apply_to(TrainUnit& unit, const Json& typed) &&;
 };
-
-Json canonical_start(const TrainUnit& unit);
 
 }  // namespace burro

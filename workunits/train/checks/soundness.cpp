@@ -1,4 +1,4 @@
-#include "workunits/train/soundness.h"
+#include "workunits/train/checks/soundness.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include "nn/graph/layer_type.h"
 #include "workunits/data/samples/value_checks.h"
 #include "workunits/fields.h"
-#include "workunits/train/leaks.h"
+#include "workunits/train/checks/leaks.h"
 
 namespace burro {
 namespace {
