@@ -57,6 +57,7 @@ std::vector<std::string> put_web_pages_in_place() {
 
 void configure_new_web_site(const fs::path& root, const std::string& title) {
   remove_file(root / kPreferencesForm);  // it is BOINC's sample, of whichever release
+  write_file(root / "html/project/project_description.php", embedded_template("project_description.php"));
   const fs::path path = root / "html/project/project.inc";
   const TemplateValues constants{
       {"PROJECT", php_string(title)},

@@ -11,7 +11,7 @@ namespace burro::server {
 // steps that are left to the operator.
 std::vector<std::string> put_web_pages_in_place();
 
-// Changes the sample settings that make_project leaves in html/project/project.inc.
+// Replaces the samples that make_project leaves in html/project/.
 void configure_new_web_site(const std::filesystem::path& root, const std::string& title);
 
 }  // namespace burro::server

@@ -107,14 +107,17 @@ class Host:
 
     def finish(self, task: Task) -> None:
         for name, content in self.compute(task).items():
-            packed = gzip.compress(content, 1)
-            signed = re.sub(r"<url>.*?</url>|<upload_url>.*?</upload_url>", "", task.outputs[name])
-            head = f"<data_server_request>\n<file_upload>\n<file_info>\n{signed}\n</file_info>\n"
-            reply = self.server.call_cgi("file_upload_handler",
-                                         f"{head}<nbytes>{len(packed)}</nbytes>\n<data>\n".encode() + packed)
+            reply = self.upload(task.outputs[name], gzip.compress(content, 1))
             if element(reply, "status") != "0":
                 raise RuntimeError(f"the upload of {task.name} failed: {reply}")
         self.finished.append(task)
+
+    def upload(self, description: str, content: bytes) -> str:
+        """The description is the scheduler's, with the file's name, size limit and certificate. Returns the reply."""
+        signed = re.sub(r"<url>.*?</url>|<upload_url>.*?</upload_url>", "", description)
+        head = f"<data_server_request>\n<file_upload>\n<file_info>\n{signed}\n</file_info>\n"
+        return self.server.call_cgi("file_upload_handler",
+                                    f"{head}<nbytes>{len(content)}</nbytes>\n<data>\n".encode() + content)
 
     def compute(self, task: Task) -> dict[str, bytes]:
         with tempfile.TemporaryDirectory() as slot:
@@ -191,3 +194,10 @@ class SilentHost(Host):
 
     def admitted_tasks(self) -> list[Task]:
         return []
+
+
+class Hider(Host):
+    """It leaves the list of its tasks out, so BOINC neither counts them nor sends them again."""
+
+    def request(self, wants_work: bool) -> str:
+        return re.sub("<other_results>.*</other_results>", "", super().request(wants_work))

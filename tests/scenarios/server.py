@@ -1,6 +1,7 @@
 """A real BOINC project on this machine, as its operator sees it."""
 import json
 import os
+import re
 import secrets
 import signal
 import subprocess
@@ -23,10 +24,9 @@ class Server:
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self.config = ElementTree.parse(self.root / "config.xml")
 
     def setting(self, name: str) -> str:
-        return (self.config.findtext(f"config/{name}") or "").strip()
+        return (ElementTree.parse(self.root / "config.xml").findtext(f"config/{name}") or "").strip()
 
     def run(self, *words: str, text: str = "") -> str:
         ending = subprocess.run(words, cwd=self.root, input=text, capture_output=True, text=True,
@@ -34,6 +34,18 @@ class Server:
         if ending.returncode != 0:
             raise RuntimeError(f"{' '.join(words)} ended with {ending.returncode}: {ending.stderr}")
         return ending.stdout
+
+    def change_settings(self, **values: object) -> None:
+        path = self.root / "config.xml"
+        text = path.read_text()
+        for name, value in values.items():
+            text = re.sub(f"<{name}>[^<]*", f"<{name}>{value}", text)
+        path.write_text(text)
+
+    def upgrade(self) -> None:
+        """Publishes the `burro` that is on the path, unless BURRO_TEST_PACKAGES names the project's archives."""
+        packages = os.environ.get("BURRO_TEST_PACKAGES", "").split()
+        self.run("burro-project", "upgrade", *(f"--package={os.path.abspath(package)}" for package in packages))
 
     def start_daemons(self) -> None:
         def are_running() -> bool:

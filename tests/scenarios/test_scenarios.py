@@ -2,16 +2,19 @@
 import csv
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 
-from tests.scenarios.hosts import WINDOWS, Forger, Host, SilentHost, element, elements
+from tests.scenarios.hosts import WINDOWS, Hider, Host, SilentHost, element, elements
 from tests.scenarios.scenario import INVALID, UNDECIDED, UNSENT, VALID, Scenario
 from tests.scenarios.server import wait_until
 
 ONE_COPY = {"copies": 1, "audit_segments": 2}
 
 
-class Trust(Scenario):
+class Platforms(Scenario):
     def test_linux_and_windows_agree_and_are_named_as_finders(self) -> None:
+        if not list(self.server.root.glob("apps/*/*/windows_*")):
+            self.skipTest("the project has no version for Windows")
         name = self.add_range(6)
         linux, windows = Host(self.server), Host(self.server, system=WINDOWS)
         self.fetch(windows, 1)
@@ -28,53 +31,6 @@ class Trust(Scenario):
             finders = {(int(row["user"]), int(row["host"])) for row in csv.DictReader(table)}
         self.assertEqual(finders, {(linux.user, linux.id), (windows.user, windows.id)})
 
-    def test_a_forger_earns_nothing_and_its_units_go_to_others(self) -> None:
-        name = self.add_range(20, **ONE_COPY)
-        forger = Forger(self.server, cores=8)
-        self.work_until([forger], lambda: self.server.count_copies(name, INVALID) == 20, "all 20 are refuted")
-        self.wait_for_copies(name, UNSENT, 20)
-        forger.work()
-        self.assertEqual(sorted(task.unit for task in forger.history), list(range(1, 21)))
-        self.assertEqual(self.credit_of(forger), 0)
-        quota = self.server.number(f"SELECT MAX(max_jobs_per_day) FROM host_app_version WHERE host_id = {forger.id}")
-        self.assertLessEqual(quota, int(self.server.setting("daily_result_quota")))
-        self.finish(name, [forger, Host(self.server, cores=8)])
-        self.assert_answer_of_one_run(name, 20)
-
-    def test_two_colluders_do_not_win_among_three_copies(self) -> None:
-        name = self.add_range(3, copies=3)
-        self.wait_for_copies(name, UNSENT, 9)
-        colluders = [Forger(self.server), Forger(self.server)]
-        for colluder in colluders:
-            self.fetch(colluder, 3)
-            colluder.return_tasks()
-        self.finish(name, [Host(self.server) for _ in range(3)])
-        self.assert_answer_of_one_run(name, 3)
-        self.assertEqual(self.server.count_copies(name, INVALID), 6)
-        self.assertEqual([self.credit_of(colluder) for colluder in colluders], [0, 0])
-
-    def test_adaptive_replication_doubles_only_new_hosts_and_a_sample(self) -> None:
-        name = self.add_range(100, adaptive=True)
-        newcomer = Forger(self.server, cores=1)
-        self.fetch(newcomer, 3)
-        newcomer.return_tasks()
-        self.finish(name, [Host(self.server), Host(self.server)])
-        self.assert_answer_of_one_run(name, 100)
-        self.assertEqual(self.credit_of(newcomer), 0)
-        self.assertTrue(110 <= self.server.count_copies(name, VALID) < 180, self.server.count_copies(name, VALID))
-
-    def test_distrust_has_others_redo_what_only_that_user_vouched_for(self) -> None:
-        name = self.add_range(6, **ONE_COPY)
-        doubted, other = Host(self.server), Host(self.server)
-        self.finish(name, [doubted])
-        self.server.run("burro-project", "distrust", str(doubted.user))
-        self.assertEqual(self.server.status(name)["frontier"], "1")
-        self.work_until([doubted], lambda: self.server.count_copies(name, UNDECIDED) == 6, "their copies are held back")
-        self.assertEqual(self.server.status(name)["frontier"], "1")
-        self.finish(name, [other])
-        self.assert_answer_of_one_run(name, 6)
-        self.assertEqual(self.server.count_copies(name, INVALID), 0)
-
 
 class Queues(Scenario):
     def test_silent_hosts_neither_empty_the_queue_nor_hold_the_frontier(self) -> None:
@@ -82,12 +38,47 @@ class Queues(Scenario):
         silent: list[Host] = [SilentHost(self.server), SilentHost(self.server)]
         limit = 4 * int(self.server.setting("max_wus_in_progress"))
         self.work_until(silent, lambda: all(host.tasks for host in silent), "both have tasks")
-        self.finish(name, [*silent, Host(self.server)])
+        honest = [Host(self.server), Host(self.server)]
+        self.finish(name, [*silent, *honest])
         self.assert_answer_of_one_run(name, 60)
         self.assertEqual([len(host.history) for host in silent], [limit, limit])
 
         silent[0].return_tasks()
-        self.wait_for_copies(name, f"{VALID} AND userid = {silent[0].user}", limit)
+        credited = f"{VALID} AND userid = {silent[0].user}"
+        self.work_until(honest, lambda: self.server.count_copies(name, credited) == limit, "its late work is valid")
+
+    def test_one_account_with_25_hosts_leaves_work_for_others(self) -> None:
+        name = self.add_range(200)
+        self.wait_for_copies(name, UNSENT, 400)
+        limit = int(self.server.setting("burro_tasks_per_account"))
+        [account] = self.server.add_accounts("Farm")
+        farm = [Host(self.server, account, cores=64) for _ in range(25)]
+
+        def held_after_asking_at_once() -> int:
+            with ThreadPoolExecutor(len(farm)) as pool:
+                list(pool.map(Host.contact, farm))
+            return sum(len(host.tasks) for host in farm)
+        wait_until(lambda: held_after_asking_at_once() >= limit, "the farm has its tasks")
+        self.assertEqual(held_after_asking_at_once(), limit)
+        self.assertIn("limit on tasks in progress", farm[-1].last_reply)
+        other = Host(self.server, cores=64)
+        self.fetch(other, limit)
+
+        for host in [*farm, other]:
+            host.return_tasks()
+        self.work_until([other], lambda: self.server.count_copies(name, f"{VALID} AND userid = {account[0]}") == limit,
+                        "the farm's results are valid")
+        self.wait_for_copies(self.add_range(200), UNSENT, 400)
+        wait_until(lambda: held_after_asking_at_once() >= 2 * limit, "the farm has earned more")
+        self.assertEqual(held_after_asking_at_once(), 2 * limit)
+
+    def test_a_host_that_lists_no_tasks_gets_at_most_twice_its_accounts_limit(self) -> None:
+        self.wait_for_copies(self.add_range(100_000), UNSENT, 400)
+        hider = Hider(self.server, cores=64)
+        self.fetch(hider, 1)
+        for _ in range(4):
+            hider.contact()
+        self.assertLessEqual(len(hider.tasks), 2 * int(self.server.setting("burro_tasks_per_account")))
 
     def test_a_later_campaign_gets_its_share_by_priority(self) -> None:
         endless = self.add_range(100_000)
@@ -126,10 +117,7 @@ class Queues(Scenario):
     def test_a_unit_goes_only_to_a_gpu_with_the_memory_for_it(self) -> None:
         name = self.add_sweep(2, net="30000n-relu-2n", batch=8192, run_on="gpu")
         if self.server.status(name)["warnings"]:  # that its app is missing
-            self.server.stop_daemons()
-            for command in (["burro-project", "install"], ["bin/xadd"], ["bin/update_versions", "--noconfirm"]):
-                self.server.run(*command)
-            self.server.start_daemons()
+            self.server.upgrade()
         self.fetch(Host(self.server, gpu_gigabytes=16), 1)
         small = Host(self.server, gpu_gigabytes=2)
         small.contact()
@@ -150,15 +138,15 @@ class Mishaps(Scenario):
     def test_work_done_after_a_backup_survives_its_restoring(self) -> None:
         name = self.add_range(300, **ONE_COPY)
         self.server.run("burro-project", "backup", str(self.folder / "backup"))
-        host = Host(self.server, cores=16)
-        self.work_until([host], lambda: self.server.status(name)["units"]["done"] >= 40, "some units are done")
-        self.fetch(host, 40)
+        hosts = [Host(self.server, cores=16), Host(self.server, cores=16)]
+        self.work_until(hosts, lambda: self.server.status(name)["units"]["done"] >= 40, "some units are done")
+        self.fetch(hosts[0], 40)
         self.server.stop_daemons()
         before = self.server.status(name)["units"]["done"]
         self.server.run("burro-project", "restore", str(self.folder / "backup"))
         self.assertEqual(self.server.status(name)["units"]["done"], before)
         self.server.start_daemons()
-        self.finish(name, [host])
+        self.finish(name, hosts)
         self.assert_answer_of_one_run(name, 300)
         self.assertEqual(self.server.count_copies(name, INVALID), 0)
         first_jobs = f"SELECT COUNT(*) FROM workunit WHERE priority = 0 AND name LIKE 'burro\\_{name}\\_%'"

@@ -1,5 +1,6 @@
 // `burro-project install`, in a folder that BOINC's make_project seems to have made.
 #include <boost/algorithm/string/replace.hpp>
+#include <fstream>
 
 #include "tests/server/project_fixture.h"
 
@@ -96,6 +97,7 @@ TEST_F(ServerInstall, AVersionRunsInASlotAsTheClientLaysItOut) {
   write_unit("delay", "1", "100");
   folder_.write("slot/unit.json", folder_.read("unit.json"));
   const std::string launcher = values_in(version + "version.xml", "//file[main_program]/physical_name").at(0);
+  const std::ofstream held_by_another_task{folder_ / "slot/burro", std::ios::app};
   EXPECT_THAT(run_to_end({{folder_ / version / launcher}, folder_ / "slot", {"OCL_ICD_VENDORS=none"}}), exits(0));
   EXPECT_EQ(folder_.read("slot/result.json"), unbroken_result("host"));
 }

@@ -1,0 +1,73 @@
+"""Two of BOINC's own clients, through the project's web server. docs/development.md says how to run this."""
+import os
+import secrets
+import shutil
+import subprocess
+import urllib.parse
+import urllib.request
+from pathlib import Path
+
+from tests.scenarios.hosts import element
+from tests.scenarios.scenario import VALID, Scenario
+from tests.scenarios.server import wait_until
+
+# The first two keep the client from all contact with other sites.
+OPTIONS = ["dont_contact_ref_site", "no_info_fetch", "skip_cpu_benchmarks", "report_results_immediately",
+           "allow_multiple_clients"]
+PREFERENCES = {"run_if_user_active": 1, "run_on_batteries": 1, "suspend_cpu_usage": 0, "work_buf_min_days": 1}
+
+
+class RealClients(Scenario):
+    def setUp(self) -> None:
+        super().setUp()
+        self.url = self.server.setting("master_url")
+        self.program = shutil.which("boinc") or ""
+        if not self.program:
+            self.skipTest("BOINC's client is not on the path")
+        if urllib.parse.urlsplit(self.url).hostname != "127.0.0.1":
+            self.skipTest("the project's address is not on 127.0.0.1")
+
+    def page(self, name: str) -> str:
+        without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with without_proxy.open(self.url + name) as reply:
+            return str(reply.read().decode())
+
+    def join(self) -> Path:
+        """Signs up as a volunteer's client would, and starts one. Returns its folder."""
+        name = secrets.token_hex(4)
+        form = {"email_addr": f"{name}@example.com", "passwd_hash": secrets.token_hex(16), "user_name": name}
+        key = element(self.page("create_account.php?" + urllib.parse.urlencode(form)), "authenticator")
+        self.assertTrue(key)
+        folder = self.folder / name
+        folder.mkdir()
+        options = "".join(f"<{option}>1</{option}>\n" for option in OPTIONS)
+        (folder / "cc_config.xml").write_text(f"<cc_config>\n<options>\n{options}</options>\n</cc_config>\n")
+        preferences = "".join(f"<{tag}>{value}</{tag}>\n" for tag, value in PREFERENCES.items())
+        (folder / "global_prefs_override.xml").write_text(f"<global_preferences>\n{preferences}</global_preferences>\n")
+        project = self.url.removeprefix("http://").strip("/").replace(":", "_").replace("/", "_")
+        (folder / f"account_{project}.xml").write_text(
+            f"<account>\n<master_url>{self.url}</master_url>\n<authenticator>{key}</authenticator>\n</account>\n")
+        with open(folder / "client.log", "w") as log:
+            client = subprocess.Popen([self.program, "--dir", folder, "--no_info_fetch", "--no_gui_rpc",
+                                       "--no_priority_change"], stdout=log, stderr=log,
+                                      env={"PATH": os.environ["PATH"], "OCL_ICD_VENDORS": "none"})
+        self.addCleanup(client.wait)
+        self.addCleanup(client.terminate)
+        return folder
+
+    def test_two_clients_finish_a_search_and_a_sweep(self) -> None:
+        search, sweep = self.add_range(2), self.add_sweep(2)
+        for name in (search, sweep):
+            self.wait_for_copies(name, "TRUE", 4)
+        clients = [self.join(), self.join()]
+        try:
+            wait_until(lambda: all(one["state"] == "finished" for one in self.server.campaigns(search, sweep)),
+                       "both have finished", seconds=900)
+        except TimeoutError:
+            self.fail("\n".join((client / "client.log").read_text() for client in clients))
+        self.assert_answer_of_one_run(search, 2)
+        for name in (search, sweep):
+            self.assertEqual(self.server.count_copies(name, f"{VALID} AND granted_credit > 0"), 4)
+            self.assertEqual(self.server.count_copies(name, "stderr_out REGEXP '_r[0-9]+_[0-9]'"), 0)  # an upload's name
+        self.assertIn('href="burro.html"', self.page(""))
+        wait_until(lambda: search in self.page("burro.html"), "the public page has the search")
