@@ -4,6 +4,7 @@ require_once('../inc/util.inc');
 
 // `burro-project report` writes it, outside the web's reach. A line is [USER, [a standing for each campaign]].
 const BURRO_STANDINGS = '../project/burro_standings.jsonl';
+const BURRO_MOST_RECORDS = 10;
 
 function burro_standings_of($user_id) {
     $file = is_readable(BURRO_STANDINGS) ? fopen(BURRO_STANDINGS, 'r') : false;
@@ -18,15 +19,19 @@ function burro_standings_of($user_id) {
 function burro_show_standing($standing) {
     $link = 'burro.html#' . rawurlencode($standing->campaign);
     printf('<h3><a href="%s">%s</a></h3>', $link, htmlspecialchars($standing->campaign));
+    $records = array_slice($standing->records, 0, BURRO_MOST_RECORDS);
+    if (count($standing->records) > BURRO_MOST_RECORDS) {
+        $records[] = tra('and %1 more', count($standing->records) - BURRO_MOST_RECORDS);
+    }
     $facts = [
         tra('Your rank, by work done') => [tra('%1 of %2', $standing->rank, $standing->volunteers)],
         tra('Your finished units') => [number_format($standing->units)],
         tra('Your best find') => $standing->best ? [$standing->best] : [],
-        tra('Your records') => $standing->records,
+        tra('Your entries in the report') => $records,
     ];
     echo '<dl style="overflow-wrap: anywhere">';
     foreach (array_filter($facts) as $title => $lines) {
-        echo "<dt>$title</dt><dd><p>", implode('<br>', array_map('htmlspecialchars', $lines)), '</p></dd>';
+        echo "<dt>$title</dt><dd><p>", implode('</p><p>', array_map('htmlspecialchars', $lines)), '</p></dd>';
     }
     echo '</dl>';
 }

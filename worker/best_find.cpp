@@ -36,14 +36,6 @@ std::string best_of_training(const Json& result) {
 
 }  // namespace
 
-std::vector<Json> starts_listed_in(const Json& result) {
-  std::vector<Json> starts;
-  for (const char* list : {"records", "glides", "peaks"}) {
-    if (result.contains(list)) starts.insert(starts.end(), result[list].begin(), result[list].end());
-  }
-  return starts;
-}
-
 // Of the goal `verify`, it is the longest glide.
 Json best_start_in(const Json& result) {
   if (result.contains("records")) return result["records"].empty() ? Json{} : result["records"].back();

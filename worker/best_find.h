@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "workunits/json.h"
 
@@ -11,11 +10,10 @@ namespace burro {
 // sentence holds no total or digest that would help to forge one.
 std::string best_find_in(const Json& result);
 
-// These take a search's result, or what a campaign keeps of one. The best is null if no start is listed.
-std::vector<Json> starts_listed_in(const Json& result);
+// Takes a search's result, or what a campaign keeps of one. It is null if no start is listed.
 Json best_start_in(const Json& result);
 
-// As in "27 takes 111 steps to reach 1", for one of those starts.
+// As in "27 takes 111 steps to reach 1", for such a start.
 std::string feat_of(const Json& record);
 
 }  // namespace burro

@@ -19,15 +19,23 @@ std::string aim_of(const Status& status) {
   return aim == kAims.end() ? "" : std::string{aim->meaning};
 }
 
+// A verification's is its longest glide, be that a record or only a candidate.
+Json best_start_of(const Json& facts) {
+  if (!facts.contains("glides")) return best_start_in(facts);
+  Json glides = facts["glides"].at("records");
+  for (const Json& candidate : facts["glides"].at("candidates")) glides.push_back(candidate);
+  return best_start_in({{"glides", glides}});
+}
+
 std::string progress_in_words(const Status& status) {
   using enum UnitState;
   const UnitCounts& counts = status.counts;
-  std::vector<std::string> parts{fmt::format("{} finished", counts[kDone])};
+  std::vector<std::string> parts{fmt::format("{} done", counts[kDone])};
   if (counts[kAuditing] > 0) parts.push_back(fmt::format("{} being checked", counts[kAuditing]));
   if (counts[kIssued] > 0) parts.push_back(fmt::format("{} issued to volunteers", counts[kIssued]));
-  return fmt::format("{:.1f}% done, and {}. Units: {}.", std::floor(1000 * status.overview.fraction) / 10,
+  return fmt::format("It is {}, with {:.1f}% done. Units: {}.",
                      status.state == "stuck" ? "waiting for the project's staff" : status.state,
-                     fmt::join(parts, ", "));
+                     std::floor(1000 * status.overview.fraction) / 10, fmt::join(parts, ", "));
 }
 
 Table glossary_for(const std::vector<Table>& tables) {
@@ -47,16 +55,17 @@ Table glossary_for(const std::vector<Table>& tables) {
   return glossary;
 }
 
-void add_campaign_to(Page& page, const Status& status) {
+void add_campaign_to(Page& page, const Status& status, bool& has_told_of_collatz) {
   page.add_heading(status.campaign->row().name);
-  if (status.overview.facts.contains("goal")) page.add_paragraph(kAboutCollatz);
+  if (status.overview.facts.contains("goal") && !std::exchange(has_told_of_collatz, true))
+    page.add_paragraph(kAboutCollatz);
   page.add_paragraph(aim_of(status));
-  if (const Json best = best_start_in(status.overview.facts); !best.is_null())
-    page.add_highlight(fmt::format("The best so far: {}.", feat_of(best)));
+  if (const Json best = best_start_of(status.overview.facts); !best.is_null())
+    page.add_highlight(fmt::format("The best so far: {}", feat_of(best)));
   page.add_progress(status.overview.fraction);
   page.add_paragraph(progress_in_words(status));
   for (bool is_first = true; const Table& table : status.overview.tables) {
-    page.add_table(table);
+    page.add_table(table, Page::OnPhones::kCards);
     if (!std::exchange(is_first, false)) continue;
     page.add_folded_table(glossary_for(status.overview.tables));
     page.add_charts(status.campaign->charts());
@@ -76,7 +85,8 @@ std::string report_html(Project& project, const std::vector<std::string>& names,
   std::vector<Page::Link> contents;
   for (const std::string& name : names) contents.push_back({name, "#" + name});
   if (contents.size() > 1) page.add_links(contents);
-  for (const std::string& name : names) add_campaign_to(page, Status{project, name, {}});
+  for (bool has_told_of_collatz = false; const std::string& name : names)
+    add_campaign_to(page, Status{project, name, {}}, has_told_of_collatz);
   return page.html();
 }
 

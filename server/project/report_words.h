@@ -39,7 +39,7 @@ inline constexpr std::array<Gloss, 6> kAims{{
 }};
 
 // A campaign's glossary has those that occur in its tables' titles, headings or labels.
-inline constexpr std::array<Gloss, 20> kGlosses{{
+inline constexpr std::array<Gloss, 23> kGlosses{{
     {"start", "A starting number. At the top, the first one of the search."},
     {"stop", "The search ends just before this number."},
     {"frontier", "Every number from the start up to here has been searched."},
@@ -48,6 +48,9 @@ inline constexpr std::array<Gloss, 20> kGlosses{{
     {"delay", "The steps that a number takes to reach 1."},
     {"glide", "The steps that a number takes to fall below itself."},
     {"peak", "The highest value on a number's path."},
+    {"listed", "What each unit must report. These finds also show that it was really searched."},
+    {"verified", "What the campaign has shown. Its units take parts from all over the range, so it needs them all."},
+    {"path record", "A number whose peak is higher than that of all smaller ones."},
     {"total", "A sum over all numbers searched, with which others can check the search."},
     {"unresolved", "A number whose path was too long to follow to its end."},
     {"measure", "The figure by which the networks are ranked."},

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <set>
 
 #include "server/campaigns/sweep/leaderboard.h"
 #include "worker/best_find.h"
@@ -44,16 +43,19 @@ std::map<std::int64_t, Standing> standings_in(Ledger& ledger, std::int64_t campa
   return by_user;
 }
 
-// A range's records, or the places on a sweep's leaderboard, each with its unit. The best comes first.
-std::vector<std::pair<std::int64_t, std::string>> honours_in(Ledger& ledger, std::int64_t campaign, const Json& facts) {
+// A range's records and candidates, or the places on a sweep's leaderboard, each with its unit. The best comes first.
+std::vector<std::pair<std::int64_t, std::string>> honours_in(const Json& facts) {
   std::vector<std::pair<std::int64_t, std::string>> honours;
-  std::set<Json> starts;
-  for (const Json& finder : facts.value("finders", Json{})) {
-    if (!starts.insert(finder.at("start")).second) continue;
-    const UnitRow unit = ledger.unit(campaign, finder.at("unit")).value();
-    for (const Json& listed : starts_listed_in(unit.summary)) {
-      if (listed.at("start") == finder.at("start")) honours.emplace_back(unit.number, feat_of(listed));
-    }
+  std::map<Json, std::int64_t> unit_of_start;
+  for (const Json& finder : facts.value("finders", Json{})) unit_of_start[finder.at("start")] = finder.at("unit");
+  const auto add = [&](const Json& owner, const char* list, const char* remark) {
+    if (!owner.contains(list)) return;
+    for (auto entry = owner[list].rbegin(); entry != owner[list].rend(); ++entry)
+      honours.emplace_back(unit_of_start[entry->at("start")], feat_of(*entry) + remark);
+  };
+  for (const Json& owner : {facts, facts.value("glides", Json{}), facts.value("peaks", Json{})}) {
+    add(owner, "records", "");
+    add(owner, "candidates", " (a candidate for a record)");
   }
   for (const Json& entry : facts.value("leaderboard", Json{}))
     honours.emplace_back(entry.at("unit"), fmt::format("Place {} on the leaderboard", honours.size() + 1));
@@ -65,7 +67,7 @@ void add_campaign(Ledger& ledger, const Campaign& campaign, std::map<std::int64_
   const Json facts = campaign.overview().facts;
   const std::map<std::int64_t, Standing> standings = standings_in(ledger, id, facts.value("measure", ""));
   std::map<std::int64_t, std::vector<std::string>> records;
-  for (const auto& [unit, text] : honours_in(ledger, id, facts)) {
+  for (const auto& [unit, text] : honours_in(facts)) {
     for (const Contribution& one : ledger.volunteers().contributions(id, unit)) records[one.user].push_back(text);
   }
   std::vector<double> most_work_first;

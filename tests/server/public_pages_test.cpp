@@ -50,7 +50,7 @@ TEST_F(PublicPages, ExplainThemselvesLinkOnlyOnTheSiteAndTellOfNoTrouble) {
   publish_on_site();
   const std::string problem = status("range").at("problems").at(0).at("problem");
   EXPECT_THAT(folder_.read("html/user/burro.html"),
-              AllOf(HasSubstr("Collatz conjecture"), HasSubstr("The best so far: 871 takes 178 steps to reach 1."),
+              AllOf(HasSubstr("Collatz conjecture"), HasSubstr("The best so far: 871 takes 178 steps to reach 1"),
                     HasSubstr("<th>frontier</th>"), Not(HasSubstr("<th>epoch</th>")), HasSubstr("burro_finds.php"),
                     Not(HasSubstr(problem))));
   project({"report"});

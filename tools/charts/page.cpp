@@ -30,7 +30,9 @@ svg text{fill:var(--soft);font-size:12px}.grid{stroke:var(--rule)}.line{fill:non
 circle{fill:currentColor}.legend{list-style:none;margin:0;padding:0;font-size:.85rem}.legend span{color:var(--ink)}
 .legend li::before{content:"\25CF  "}
 .colour0{color:#0072b2}.colour1{color:#e69f00}.colour2{color:#009e73}.colour3{color:#cc79a7}.colour4{color:#56b4e9}.colour5{color:#d55e00}
-@media(max-width:30rem){body{margin-top:1rem}svg text{font-size:16px}table{font-size:14px}th,td{padding-right:.7rem}tbody th{white-space:normal}}
+@media(max-width:30rem){body{margin-top:1rem}svg text{font-size:16px}table{font-size:14px}th,td{padding-right:.7rem}tbody th{white-space:normal}
+.cards thead,.cards td:empty{display:none}.cards :is(table,tbody,tr,td){display:block}.cards tr{padding:.4rem 0;border-top:1px solid var(--rule)}
+.cards tbody td:nth-child(n){text-align:left;padding:0;overflow-wrap:anywhere}.cards td::before{content:attr(data-label) " ";color:var(--soft)}}
 )";
 
 bool is_column_of_numbers(const Table& table, std::size_t column) {
@@ -62,21 +64,24 @@ void Page::add_links(const std::vector<Link>& links) {
 
 void Page::add_progress(double fraction) { body_ += fmt::format("<progress value=\"{:.4f}\"></progress>\n", fraction); }
 
-void Page::add_table(const Table& table) {
+void Page::add_table(const Table& table, OnPhones on_phones) {
   if (table.rows.empty()) return;
-  std::vector<std::string_view> classes;
+  const bool has_cards = on_phones == OnPhones::kCards && !table.headings.empty();
+  std::vector<std::string> attributes;
   for (std::size_t i = 0; i < table.rows.front().size(); ++i) {
-    classes.emplace_back(is_column_of_numbers(table, i) ? R"( class="number")" : "");
+    attributes.emplace_back(is_column_of_numbers(table, i) ? R"( class="number")" : "");
+    if (has_cards) attributes.back() += fmt::format(R"( data-label="{}")", escaped_html(table.headings.at(i)));
   }
   const auto line = [&](const std::vector<std::string>& cells, std::size_t heading_cells) {
     std::string html = "<tr>";
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      html += fmt::format("<{0}{1}>{2}</{0}>", i < heading_cells ? "th" : "td", classes.at(i), escaped_html(cells[i]));
+      html +=
+          fmt::format("<{0}{1}>{2}</{0}>", i < heading_cells ? "th" : "td", attributes.at(i), escaped_html(cells[i]));
     }
     return html + "</tr>\n";
   };
   if (!table.title.empty()) body_ += fmt::format("<h3>{}</h3>\n", escaped_html(table.title));
-  body_ += R"(<div class="scroll"><table>)";
+  body_ += fmt::format(R"(<div class="scroll{}"><table>)", has_cards ? " cards" : "");
   if (!table.headings.empty()) body_ += fmt::format("<thead>{}</thead>", line(table.headings, table.headings.size()));
   body_ += "<tbody>\n";
   for (const std::vector<std::string>& row : table.rows) body_ += line(row, table.headings.empty() ? 1 : 0);

@@ -1,6 +1,7 @@
 // One HTML page that needs no other file and runs no script. All text that it is given stays text.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,7 +28,9 @@ class Page {
   void add_highlight(std::string_view text);
   void add_links(const std::vector<Link>& links);
   void add_progress(double fraction);
-  void add_table(const Table& table);
+  // On a phone a wide table scrolls sideways, or else each row becomes a card of labelled values.
+  enum class OnPhones : std::uint8_t { kScroll, kCards };
+  void add_table(const Table& table, OnPhones on_phones = OnPhones::kScroll);
   // Only its title shows, until the reader opens it.
   void add_folded_table(Table table);
   // The charts stand side by side, as far as there is room.

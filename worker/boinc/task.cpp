@@ -133,7 +133,8 @@ class Task {
   // Returns the result once the outputs are durable and OpenCL is released.
   std::string work() {
     const std::filesystem::path unit_path = host_.resolve("unit.json");
-    const std::unique_ptr<Unit> unit = load_unit(unit_path, [&](const std::string& name) { return input_file(name); });
+    const std::unique_ptr<Unit> unit = load_unit(
+        unit_path, [&](const std::string& name) { return input_file(name); }, host_.checkpoint_folder());
     const std::string name = host_.task().unit_name.empty() ? unit_path.filename().string() : host_.task().unit_name;
     for (bool is_first = true;; is_first = false) {
       // The last checkpoint is the finished job, so a start after the end writes the outputs again.
