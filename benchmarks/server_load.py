@@ -3,45 +3,19 @@
 Run it from the top of the checkout, on a project that is for trials: python3 -m benchmarks.server_load PROJECT
 """
 import argparse
-import contextlib
 import json
 import os
-import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from benchmarks.large_ledger import START, add_finished_units
 from tests.scenarios.hosts import Host
 from tests.scenarios.server import Server, wait_until
 
-START = 2**71
 PERIOD = 300
 DAEMONS = ["burro_feed", "burro_collatz_validator", "burro_collatz_assimilator", "burro_audit", "burro_report",
            "transitioner", "feeder"]
-
-
-def add_finished_units(server: Server, name: str, count: int, unit_count: int) -> None:
-    """Writes them straight into the ledger and the store. Their rows have the usual size, and their outputs do not."""
-    records = [{"start": str(START + i), "delay": 500 + i} for i in range(10)]
-    summary = json.dumps({"records": records, "total_delay": "0", "unresolved": []})
-    needs = json.dumps({"flops": 1, "memory": 1, "checkpoint": 1, "outputs": [1]})
-    numbers = range(1, count + 1)
-    with contextlib.closing(sqlite3.connect(server.root / "campaigns/campaigns.sqlite")) as ledger:
-        ledger.execute("ATTACH ? AS store", [str(server.root / "campaigns" / name / "results.sqlite")])
-        [(campaign, progress)] = ledger.execute("SELECT id, progress FROM campaigns WHERE name = ?", [name])
-        labels = ((number, json.dumps({"start": str(START + (number - 1) * unit_count),
-                                       "stop": str(START + number * unit_count)})) for number in numbers)
-        ledger.executemany(f"REPLACE INTO units VALUES({campaign}, ?1, 4, ?2, lower(hex(randomblob(32))), '[]', "
-                           f"'{needs}', ?2, '{summary}', 1, 0, 0, '', '', 0, 1, {PERIOD})", labels)
-        ledger.execute("INSERT OR IGNORE INTO volunteers(user, name) VALUES(0, 'nobody')")
-        units = f"FROM units WHERE campaign = {campaign} ORDER BY"
-        ledger.execute(f"REPLACE INTO contributions SELECT campaign, number, 0, 0, 0, 0 {units} number")
-        ledger.execute(f"INSERT INTO store.results SELECT digest, '{{}}' {units} digest")
-        ledger.execute(f"INSERT INTO store.outputs SELECT digest, 'result.json', 0, 0, '' {units} digest")
-        end = str(START + count * unit_count)
-        merged = {**json.loads(progress), "cursor": end, "frontier": end, "merged": count, "records": records}
-        ledger.execute("UPDATE campaigns SET progress = ? WHERE id = ?", [json.dumps(merged), campaign])
-        ledger.commit()
 
 
 def prepare_campaign(server: Server, options: argparse.Namespace) -> str:
@@ -55,7 +29,7 @@ def prepare_campaign(server: Server, options: argparse.Namespace) -> str:
     answer = server.run("burro-project", "extend", str(file))
     print(next((line for line in answer.splitlines() if line.startswith("An audit")), "No audits"))
     file.unlink()
-    add_finished_units(server, name, options.units, options.unit_count)
+    add_finished_units(server.root, name, options.units, options.unit_count)
     server.start_daemons()
     return name
 
