@@ -21,7 +21,7 @@ def checksum(*values: object) -> int:
 
 
 def insert_like_first(ledger: sqlite3.Connection, table: str, condition: str, source: str, **changes: str) -> None:
-    """Adds a row for each of `source`. It is the table's first with that condition, but for `changes`, which are SQL."""
+    """Adds a row for each of `source`. It is the table's first with that condition, but for `changes`, in SQL."""
     names = [column[0] for column in ledger.execute(f"SELECT * FROM {table} LIMIT 0").description]
     values = ", ".join(changes.get(name, f"first.{name}") for name in names if name != "checksum")
     check = f", checksum({values})" if "checksum" in names else ""

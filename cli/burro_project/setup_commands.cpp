@@ -41,7 +41,7 @@ void print_installation(const Options& options, const Installation& done, const 
 void add_create(CommandLine& line) {
   const auto wanted = std::make_shared<NewProject>();
   CLI::App& create =
-      line.add("create", "Make a whole BOINC project, and start it", "NAME --boinc ~/boinc --url https://example.org",
+      line.add("create", "Make a whole BOINC project, and start it", "NAME --boinc boinc --url https://example.org --db-password-file secret",
                [&line, wanted] {
                  wanted->folder = chosen_folder(line.options);
                  const Creation done = create_project(*wanted, chosen_builds(line.options));
@@ -55,7 +55,8 @@ void add_create(CommandLine& line) {
   cli::add_option(create, "--db-host", "HOST", wanted->db_host, "MariaDB's HOST or HOST:PORT (default: this one)");
   cli::add_option(create, "--db-name", "NAME", wanted->db_name, "Of the database to make (default: the name)");
   cli::add_option(create, "--db-user", "USER", wanted->db_user, "Who may make it (default: your own name)");
-  cli::add_option(create, "--db-password-file", "FILE", wanted->db_password_file, "Holds that user's password");
+  cli::add_option(create, "--db-password-file", "FILE", wanted->db_password_file, "Holds that user's password")
+      ->required();
   cli::add_option(create, "--web-user", "USER", wanted->web_user, "As whom Apache runs (default: www-data)");
   create.add_flag_callback(
       "--no-cron", [wanted] { wanted->uses_cron = false; }, "Leave your crontab as it is");

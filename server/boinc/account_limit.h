@@ -5,6 +5,9 @@
 // limit.
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "server/boinc/config_file.h"
 
 namespace burro::server {

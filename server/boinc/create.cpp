@@ -7,6 +7,7 @@
 #include <regex>
 
 #include "server/boinc/daemons.h"
+#include "server/boinc/database.h"
 #include "server/boinc/hosting.h"
 #include "server/boinc/settings.h"
 #include "server/boinc/tools.h"
@@ -31,9 +32,9 @@ void require_form(const std::string& what, const std::string& value, const char*
     throw InputError{fmt::format("{} may not hold {}, which BOINC's make_project would replace", what, word.str())};
 }
 
+// The web server runs as another user, so an account that MariaDB knows only by its socket would not do.
 std::string password_in(const fs::path& file) {
   constexpr std::uint64_t kLargest = 4096;
-  if (file.empty()) return "";
   if (!file_exists(file)) throw InputError{file.string() + ": there is no such file"};
   std::string text = read_file(file, kLargest);
   if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text.starts_with(kByteOrderMark))
@@ -123,6 +124,15 @@ void configure_for_burro_alone(const NewProject& project) {
                                        std::regex_constants::format_first_only));
 }
 
+// Without one, the home page shows visitors an instruction for the operator. Only the staff can begin its threads.
+void add_news_forum(const fs::path& root) {
+  BoincDatabase database = required_database(root);
+  database.query("INSERT INTO category(orderID, lang, name, is_helpdesk) VALUES(0, 1, '', 0)");
+  database.query(
+      "INSERT INTO forum(category, orderID, title, description, is_dev_blog) "
+      "VALUES(LAST_INSERT_ID(), 0, 'News', 'What this project has to tell', 1)");
+}
+
 }  // namespace
 
 Creation create_project(NewProject wanted, const std::vector<PlatformBuild>& builds) {
@@ -135,6 +145,7 @@ Creation create_project(NewProject wanted, const std::vector<PlatformBuild>& bui
   make_project(wanted, password);
   configure_for_burro_alone(wanted);
   configure_new_web_site(wanted.folder, wanted.title);
+  add_news_forum(wanted.folder);
   std::vector<std::string> steps = prepare_for_web_server(wanted.folder, wanted.web_user);
   if (const std::optional<std::string> step =
           wanted.uses_cron ? add_to_crontab(wanted.folder) : cron_step(wanted.folder))

@@ -169,6 +169,16 @@ class Feeder {
     log::info("{}: cancelled {} of {} jobs", name, count - ids.size(), count);
     jobs_[name] = database_.open_jobs()[name];
     reconcile(project_, name, jobs_[name]);
+    close_cancelled_jobs(jobs_[name]);
+  }
+
+  // The ledger has their units back. The assimilator would start a process for each, while other campaigns' results wait.
+  void close_cancelled_jobs(const std::vector<OpenJob>& jobs) {
+    std::string ids = "0";
+    for (const OpenJob& job : jobs) ids += job.is_cancelled ? fmt::format(",{}", job.id) : "";
+    database_.query(fmt::format(R"(
+UPDATE workunit SET assimilate_state = 2, transition_time = UNIX_TIMESTAMP() WHERE id IN ({}) AND canonical_resultid = 0)",
+                                ids));
   }
 
   Project& project_;

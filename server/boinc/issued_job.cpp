@@ -75,6 +75,16 @@ Outputs IssuedJob::read_checked(const Paths& uploads) const try {
   throw WrongResult{error.what()};
 }
 
+std::string IssuedJob::parting_text(const Outputs& one, const Outputs& other) const try {
+  const auto find = campaign ? campaign->kind().checker.first_difference : nullptr;
+  const std::string file{kResultName};
+  return find != nullptr ? ": they part " + find(parse_result(one.at(file)), parse_result(other.at(file))) : "";
+} catch (const InputError&) {
+  return "";
+} catch (const Json::exception&) {
+  return "";
+}
+
 Claim IssuedJob::claim_of(const ReturnedCopy& copy) const try {
   return {copy.contribution, sha256(read(copy.uploads).at(std::string{kResultName}))};
 } catch (const WrongResult&) {

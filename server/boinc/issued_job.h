@@ -26,6 +26,9 @@ struct IssuedJob {
   // Does all that `burro check` does, and holds the result to the unit that was issued.
   [[nodiscard]] Outputs read_checked(const Paths& uploads) const;
 
+  // As in ": they part in epoch 3". It is empty if the kind cannot tell, or a copy is no result.
+  [[nodiscard]] std::string parting_text(const Outputs& one, const Outputs& other) const;
+
   // An unpaid claim. Copies that cannot be read agree with no other.
   [[nodiscard]] Claim claim_of(const ReturnedCopy& copy) const;
 };

@@ -57,7 +57,8 @@ void require_quorum(Ledger& ledger, const IssuedJob& job, const ReturnedJob& ret
   for (const auto& [result, example] : examples) {
     if (volunteers.votes_of(voters[result]) < needed || !checked_result(job, *example)) continue;
     if (job.unit) ledger.claims().add(job.unit->campaign, job.unit->digest, own_claim);
-    throw WrongResult{"enough trusted volunteers agree on another result"};
+    throw WrongResult{"enough trusted volunteers agree on another result" +
+                      job.parting_text(job.read(own.uploads), job.read(example->uploads))};
   }
   throw UndecidedResult{fmt::format("it has {} of the {} volunteers that it needs", agreeing, needed)};
 }

@@ -40,17 +40,6 @@ void note_newcomer(Ledger& ledger, const Contribution& copy) {
   if (!ledger.volunteers().knows(copy.user)) ledger.volunteers().note_profile(copy.user, copy.profile);
 }
 
-// It is empty if the kind cannot tell, or a copy is no result.
-std::string parting_text(const IssuedJob& job, const Outputs& one, const Outputs& other) try {
-  const auto find = job.campaign ? job.campaign->kind().checker.first_difference : nullptr;
-  const std::string name{kResultName};
-  return find != nullptr ? ": they part " + find(parse_result(one.at(name)), parse_result(other.at(name))) : "";
-} catch (const InputError&) {
-  return "";
-} catch (const Json::exception&) {
-  return "";
-}
-
 // BOINC lets a host upload a file again after its validation, so the valid copies are compared once more.
 Delivery delivery_of(Ledger& ledger, const IssuedJob& job, const ReturnedJob& returned, const Paths& uploads) {
   Delivery delivery{.outputs = job.read_checked(uploads), .serial = job.name.serial};
@@ -120,7 +109,7 @@ void compare(Project& project, const Paths& uploads) {
   const auto middle = uploads.begin() + std::ssize(uploads) / 2;
   const Outputs first = job.read({uploads.begin(), middle});
   const Outputs second = job.read({middle, uploads.end()});
-  if (first != second) throw WrongResult{"the copies differ" + parting_text(job, first, second)};
+  if (first != second) throw WrongResult{"the copies differ" + job.parting_text(first, second)};
 }
 
 void assimilate(Project& project, const Paths& uploads) {

@@ -21,6 +21,7 @@ class Scenario(unittest.TestCase):
         self.server = Server(Path(os.environ["BURRO_TEST_PROJECT"]))
         self.server.require_no_real_work()
         self.server.start_daemons()
+        self.server.share_cgi_logs()
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.addCleanup(self.clear_queues)
 

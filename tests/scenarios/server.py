@@ -1,6 +1,7 @@
 """A real BOINC project on this machine, as its operator sees it."""
 import json
 import os
+import platform
 import re
 import secrets
 import signal
@@ -65,6 +66,14 @@ class Server:
         [pid_file] = self.root.glob(f"pid_*/{name}.pid")
         os.kill(int(pid_file.read_text()), signal.SIGKILL)
 
+    def share_cgi_logs(self) -> None:
+        """The CGI programs run both as us and as the web server, and refuse to work without their logs."""
+        folder = self.root / f"log_{platform.node().partition('.')[0]}"
+        for log in (folder / "scheduler.log", folder / "file_upload_handler.log"):
+            log.unlink(missing_ok=True)
+            log.touch()
+            log.chmod(0o664)
+
     def log_of(self, daemon: str) -> str:
         [log] = self.root.glob(f"log_*/{daemon}.log")
         return log.read_text(errors="replace")
@@ -85,8 +94,8 @@ class Server:
     def add_accounts(self, name: str, count: int = 1) -> list[tuple[int, str]]:
         """Returns each one's id and key. They go straight into the database, since a project may be closed."""
         keys = [secrets.token_hex(16) for _ in range(count)]
-        rows = ",".join(f"('{key}@example.invalid', '{name} {key}', '{key}', UNIX_TIMESTAMP())" for key in keys)
-        self.sql(f"INSERT IGNORE INTO user(email_addr, name, authenticator, create_time) VALUES {rows}")
+        rows = ",".join(f"('{key}@example.invalid', '{name} {key}', '{key}', UNIX_TIMESTAMP(), 1)" for key in keys)
+        self.sql(f"INSERT IGNORE INTO user(email_addr, name, authenticator, create_time, show_hosts) VALUES {rows}")
         ids = dict(self.sql(f"SELECT authenticator, id FROM user WHERE name LIKE '{name} %'"))
         return [(int(ids[key]), key) for key in keys]
 

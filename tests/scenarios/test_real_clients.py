@@ -1,5 +1,6 @@
 """Two of BOINC's own clients, through the project's web server. docs/development.md says how to run this."""
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -7,7 +8,7 @@ import urllib.parse
 import urllib.request
 from pathlib import Path
 
-from tests.scenarios.hosts import element
+from tests.scenarios.hosts import Host, element
 from tests.scenarios.scenario import VALID, Scenario
 from tests.scenarios.server import wait_until
 
@@ -27,9 +28,11 @@ class RealClients(Scenario):
         if urllib.parse.urlsplit(self.url).hostname != "127.0.0.1":
             self.skipTest("the project's address is not on 127.0.0.1")
 
-    def page(self, name: str) -> str:
+    def page(self, name: str, key: str = "") -> str:
+        """With an account's key, it is the page as that volunteer sees it."""
+        request = urllib.request.Request(self.url + name, headers={"Cookie": f"auth={key}"} if key else {})
         without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with without_proxy.open(self.url + name) as reply:
+        with without_proxy.open(request) as reply:
             return str(reply.read().decode())
 
     def join(self) -> Path:
@@ -68,6 +71,23 @@ class RealClients(Scenario):
         self.assert_answer_of_one_run(search, 2)
         for name in (search, sweep):
             self.assertEqual(self.server.count_copies(name, f"{VALID} AND granted_credit > 0"), 4)
-            self.assertEqual(self.server.count_copies(name, "stderr_out REGEXP '_r[0-9]+_[0-9]'"), 0)  # an upload's name
+            names_an_upload = "stderr_out REGEXP '_r[0-9]+_[0-9]'"
+            self.assertEqual(self.server.count_copies(name, names_an_upload), 0)
         self.assertIn('href="burro.html"', self.page(""))
+        self.assertNotIn("No news forum", self.page(""))
         wait_until(lambda: search in self.page("burro.html"), "the public page has the search")
+        [[key]] = self.server.sql("SELECT authenticator FROM user ORDER BY id DESC LIMIT 1")
+        wait_until(lambda: "3711 takes 237 steps" in self.page("burro_finds.php", key), "a finder sees the record")
+
+    def test_the_form_of_preferences_sets_a_hosts_pace(self) -> None:
+        self.add_range(4)
+        host = Host(self.server)
+        page = self.page("prefs_edit.php?subset=project", host.key)
+        tokens = dict(re.findall(r'name="?(tnow|ttok)"? value="?(\w+)', page))
+        form = {"subset": "project", "action": "save", "resource_share": 100, "no_cpu": "on", "gentle": "on",
+                "gpu_share": 30, "cpu_threads": 2, **tokens}
+        self.assertIn("30%", self.page("prefs_edit.php?" + urllib.parse.urlencode(form), host.key))
+        self.fetch(host, 1)
+        self.assertRegex(host.tasks[0].plan_class, "^burro_cpu_mt")
+        self.assertEqual(float(element(host.last_reply, "avg_ncpus")), 2)
+        self.assertEqual([element(host.last_reply, tag) for tag in ("gentle", "gpu_share")], ["1", "30"])

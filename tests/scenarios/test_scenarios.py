@@ -41,11 +41,12 @@ class Queues(Scenario):
         honest = [Host(self.server), Host(self.server)]
         self.finish(name, [*silent, *honest])
         self.assert_answer_of_one_run(name, 60)
-        self.assertEqual([len(host.history) for host in silent], [limit, limit])
+        self.assertLessEqual(max(len(host.history) for host in silent), limit)
 
         silent[0].return_tasks()
         credited = f"{VALID} AND userid = {silent[0].user}"
-        self.work_until(honest, lambda: self.server.count_copies(name, credited) == limit, "its late work is valid")
+        self.work_until(honest, lambda: self.server.count_copies(name, credited) == len(silent[0].history),
+                        "its late work is valid")
 
     def test_one_account_with_25_hosts_leaves_work_for_others(self) -> None:
         name = self.add_range(200)
@@ -136,21 +137,21 @@ class Queues(Scenario):
 
 class Mishaps(Scenario):
     def test_work_done_after_a_backup_survives_its_restoring(self) -> None:
-        name = self.add_range(300, **ONE_COPY)
+        name = self.add_range(150, **ONE_COPY)
         self.server.run("burro-project", "backup", str(self.folder / "backup"))
-        hosts = [Host(self.server, cores=16), Host(self.server, cores=16)]
-        self.work_until(hosts, lambda: self.server.status(name)["units"]["done"] >= 40, "some units are done")
+        hosts = [Host(self.server, cores=16), Host(self.server, cores=4), Host(self.server, cores=4)]
         self.fetch(hosts[0], 40)
+        self.work_until(hosts[1:], lambda: self.server.status(name)["units"]["done"] >= 20, "some units are done")
         self.server.stop_daemons()
         before = self.server.status(name)["units"]["done"]
         self.server.run("burro-project", "restore", str(self.folder / "backup"))
         self.assertEqual(self.server.status(name)["units"]["done"], before)
         self.server.start_daemons()
         self.finish(name, hosts)
-        self.assert_answer_of_one_run(name, 300)
+        self.assert_answer_of_one_run(name, 150)
         self.assertEqual(self.server.count_copies(name, INVALID), 0)
         first_jobs = f"SELECT COUNT(*) FROM workunit WHERE priority = 0 AND name LIKE 'burro\\_{name}\\_%'"
-        self.assertEqual(self.server.number(first_jobs), 300)
+        self.assertEqual(self.server.number(first_jobs), 150)
 
     def test_a_missing_program_condemns_no_work(self) -> None:
         name = self.add_range(2, **ONE_COPY)

@@ -38,7 +38,8 @@ class LazyHost(Cheat):
     """It searches the first of a unit's two segments, and says that the second holds nothing."""
 
     def make_up(self, unit: dict[str, Any]) -> dict[str, Any]:
-        half = search({**unit, "part": 2 * int(unit.get("part", 1)) - 1, "parts": 2 * int(unit["parts"]), "segments": 1})
+        part, parts = int(unit.get("part", 1)), int(unit["parts"])
+        half = search({**unit, "part": 2 * part - 1, "parts": 2 * parts, "segments": 1})
         return {**half, "unit": unit, "segments": [*half["segments"], {"total_excess": "0"}]}
 
 

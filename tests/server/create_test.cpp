@@ -42,6 +42,9 @@ class ServerCreate : public SetupTest {
           "tools/dir_hier_path", "tools/sign_executable", "tools/stage_file_native"}) {
       folder_.write(fs::path{"boinc"} / file, "");
     }
+    sql("CREATE TABLE category(id SERIAL, orderID INT, lang INT, name TEXT, is_helpdesk INT);"
+        "CREATE TABLE forum(category INT, orderID INT, title TEXT, description TEXT, is_dev_blog INT)");
+    folder_.write("password", "secret");
     put_on_path("python3", kPythonWithMakeProject);
     put_on_path("php", "#!/bin/sh\n");
     put_on_path("crontab", kCrontab);
@@ -54,7 +57,7 @@ class ServerCreate : public SetupTest {
   }
 
   [[nodiscard]] Outcome create(const Words& options, const std::string& url = "http://127.0.0.1") const {
-    Words words{"create", "--boinc", "boinc", "--url", url, "--package", "own.tar.gz"};
+    Words words{"create", "--boinc", "boinc", "--url", url, "--package", "own.tar.gz", "--db-password-file", "password"};
     words.insert(words.end(), options.begin(), options.end());
     return run_to_end(project_command(words));
   }
@@ -64,13 +67,14 @@ TEST_F(ServerCreate, MakesTheWholeProjectAndKeepsItsSecrets) {
   folder_.write("crontab", "0 0 * * * mine");
   folder_.write("password", "\xEF\xBB\xBFs3cr$t\r\n");
   // The stand-in for bin/start runs no daemon, and all but this one are disabled.
-  EXPECT_THAT(create({"new/", "--title", R"(Ann's \ $1)", "--db-password-file", "password"}),
+  EXPECT_THAT(create({"new/", "--title", R"(Ann's \ $1)"}),
               exits(3, "did not start: db_purge -d 2 --min_age_days 7 --no_archive."));
   EXPECT_EQ(folder_.read("new/steps"), "stop\nxadd\nupdate_versions\nstart\n");
   EXPECT_EQ(folder_.read("password_given"), "s3cr$t\n");
   EXPECT_THAT(folder_.read("arguments"),
               AllOf(HasSubstr("--url_base=http://127.0.0.1/ "), HasSubstr("--db_name=new "), Not(HasSubstr("s3cr"))));
   EXPECT_EQ(folder_.read("crontab"), "0 0 * * * mine\n* * * * * start\n");
+  EXPECT_THAT(sql("SELECT title FROM forum JOIN category c ON c.id = category"), ElementsAre("News"));
   EXPECT_THAT(values_in("new/config.xml", "//next_rpc_delay"), ElementsAre("300"));
   EXPECT_EQ(folder_.read("new/html/project/project.inc"), R"(<?php
 define('PROJECT', 'Ann\'s \\ $1');
@@ -87,18 +91,22 @@ define("OTHER", 1);
 }
 
 TEST_F(ServerCreate, RefusesWhatBoincsScriptsWouldTakeForCodeBeforeMakingAnything) {
-  folder_.write("password", "a&b");
   for (const auto& [options, cause] : std::vector<std::pair<Words, std::string>>{
            {{"my-project"}, "the folder's name"},
            {{"a b/new"}, "the folder's path"},
            {{"PROJECTS/new"}, "may not hold PROJECT"},
            {{"boinc"}, "exists"},
            {{"new", "--title", "<b>"}, "--title"},
-           {{"new", "--db-name", "x; DROP DATABASE boinc"}, "--db-name"},
-           {{"new", "--db-password-file", "password"}, "the password in password"},
-           {{"new", "--db-password-file", "gone"}, "gone: there is no such file"}}) {
+           {{"new", "--db-name", "x; DROP DATABASE boinc"}, "--db-name"}}) {
     EXPECT_THAT(create(options), exits(2, cause));
   }
+  for (const char* password : {"a&b", "\n"}) {
+    folder_.write("password", password);
+    EXPECT_THAT(create({"new"}), exits(2, "the password in password"));
+  }
+  fs::remove(folder_ / "password");
+  EXPECT_THAT(create({"new"}), exits(2, "password: there is no such file"));
+  folder_.write("password", "secret");
   EXPECT_THAT(create({"new"}, "127.0.0.1"), exits(2, "--url"));
   put_on_path("php", "#!/bin/sh\nexit 1\n");
   EXPECT_THAT(create({"new"}), exits(2, "php-mysql"));

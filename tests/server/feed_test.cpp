@@ -70,6 +70,7 @@ TEST_F(Feed, APauseCallsBackTheJobsThatNobodyHas) {
   project({"pause", "range"});
   feed(3);
   EXPECT_THAT(sql("SELECT id FROM workunit WHERE error_mask = 16"), ElementsAre("1", "3"));
+  EXPECT_THAT(sql("SELECT id FROM workunit WHERE assimilate_state = 2"), ElementsAre("1", "3"));
   fail(jobs[0], 16);
   EXPECT_EQ(units().at("issued"), 1);
   EXPECT_THAT(status("range").at("problems"), IsEmpty());
@@ -95,6 +96,29 @@ TEST_F(Feed, SetChangesThePolicyOfUnsentJobsTooAndStatusShowsIt) {
   for (const auto& [option, value] : {std::pair{"--copies", "1"}, {"--priority", "high"}, {"--priority", "0"}})
     EXPECT_THAT(run_to_end(project_command({"set", "range", option, value})), exits(2, option + 2));
   EXPECT_EQ(status("range").at("settings").at("copies"), 3);
+}
+
+TEST_F(Feed, AJobClaimsOnlyTheHostMemoryThatItsDevicesUse) {
+  const auto mebibytes_claimed = [&](const std::string& name, const std::string& keys) {
+    write_campaign(name + ".json", keys);
+    project({"add", name + ".json"});
+    feed(1);
+    return std::stoll(values_in("input_template", "//rsc_memory_bound").at(0)) >> 20;
+  };
+  const std::string search = "'kind': 'range', 'start': 1, 'count': 1e9, 'unit_count': 1e9, 'run_on': ";
+  EXPECT_THAT(mebibytes_claimed("small", search + "'cpu'"), testing::AllOf(testing::Gt(21), testing::Lt(64)));
+  EXPECT_THAT(mebibytes_claimed("either", search + "'any'"), testing::AllOf(testing::Gt(252), testing::Lt(512)));
+
+  // This net's buffers take over 1 GiB, which on a GPU are not the host's.
+  std::string table = "a,label\n";
+  for (int i = 0; i < 9200; ++i) table += fmt::format("{},{}\n", i % 7, i % 2);
+  folder_.write("long.csv", table);
+  const std::string sweep =
+      "'kind': 'sweep', 'unit': {'net': '30000n-relu-2n', 'data': {'x': 'long.csv', 'label': 'label'}, 'epochs': 1, "
+      "'batch': 8192}, 'run_on': ";
+  for (const char* app : {"burro_train_gpu2", "burro_train_gpu4", "burro_train_gpu8"}) publish(app);
+  EXPECT_GT(mebibytes_claimed("wide", sweep + "'cpu'"), 1024);
+  EXPECT_LT(mebibytes_claimed("beside", sweep + "'gpu'"), 512);
 }
 
 TEST_F(Feed, AHigherPriorityShortensTheOthersQueuesAtOnce) {
