@@ -12,6 +12,7 @@ struct AttentionHeads {
   uint positions = 1;
   bool is_causal = false;
   bool is_dense = false;  // its arrays are batches with their positions last, and not padded copies
+  uint window = 0;  // if not 0, an op takes only so many queries, from the launch's position on
 
   [[nodiscard]] uint places() const { return round_up(positions, kWidestVector); }
   // From one channel to the next. In a copy it is an odd number of cache lines, so that a position's channels do not
@@ -38,6 +39,7 @@ struct AttentionHeads {
  private:
   [[nodiscard]] std::vector<Op> ops(Op op, uint lanes_for_a_place, uint products) const {
     constexpr uint kWorkOfWeight = 24;  // in multiply-adds, 7 of which take a CPU as long as one value of another op
+    const uint queries = window != 0 ? window : places();
     std::vector<Op> all;
     for (uint hop = 0; hop < spans(); ++hop) {
       const double share_seen = is_causal ? (spans() - hop - 0.5) / spans() : 1;
@@ -45,7 +47,7 @@ struct AttentionHeads {
       op.arguments = Attention{divisor(heads),
                                head_size,
                                positions,
-                               divisor(places()),
+                               divisor(queries),
                                pitch(),
                                sample_stride(3 * head_size),
                                sample_stride(head_size),
@@ -53,8 +55,8 @@ struct AttentionHeads {
                                samples * heads,
                                spans(),
                                hop,
-                               is_causal ? 1U : 0U};
-      op.lanes = lanes_for_a_place * samples * heads * places();
+                               is_causal ? 1U : 0U, queries != places() ? 1U : 0U};
+      op.lanes = lanes_for_a_place * samples * heads * queries;
       op.lane_work = static_cast<uint>(work) + 2;
       all.push_back(op);
     }

@@ -10,17 +10,6 @@ uint part_length(uint depth, uint parts) {
   return round_up(divide_up(depth, std::max(parts, divide_up(depth, kLongestPart))), kWidestVector);
 }
 
-// A GPU is full with about 2^22 sums under way, and starved below 2^20. So a product with few entries is cut until it
-// has that many, as far as its parts stay long enough to pay for adding them up.
-uint part_depth_for(uint entries, uint depth) {
-  constexpr uint kLongestWhole = 128;
-  constexpr uint kMostParts = 256;
-  const uint against_starving = std::min((1U << 20) / entries, depth / 64);
-  const uint to_fill = std::min((1U << 22) / entries, depth / 512);
-  const uint parts = depth <= kLongestWhole ? 1 : std::clamp(std::max(against_starving, to_fill), 1U, kMostParts);
-  return part_length(depth, parts);
-}
-
 // Integer sums are exact, so these cuts change no result. They fill a GPU, and keep a part's sum within 32 bits. Only a
 // weight gradient is worth a second launch as a rule.
 uint part_words_for(const Product& product) {
@@ -57,6 +46,17 @@ Product integer_product(const Convolution& bytes, uint direction) {
 }
 
 }  // namespace
+
+// A GPU is full with about 2^22 sums under way, and starved below 2^20. So a product with few entries is cut until it
+// has that many, as far as its parts stay long enough to pay for adding them up.
+uint part_depth_for(std::uint64_t entries, uint depth) {
+  constexpr uint kLongestWhole = 128;
+  constexpr uint kMostParts = 256;
+  const uint against_starving = std::min(static_cast<uint>((1U << 20) / entries), depth / 64);
+  const uint to_fill = std::min(static_cast<uint>((1U << 22) / entries), depth / 512);
+  const uint parts = depth <= kLongestWhole ? 1 : std::clamp(std::max(against_starving, to_fill), 1U, kMostParts);
+  return part_length(depth, parts);
+}
 
 Product Convolution::product(uint direction) const {
   if (operands == ElementType::kI8x4) return integer_product(*this, direction);
@@ -96,7 +96,7 @@ Product Convolution::product(uint direction) const {
     product.place_width = divisor(width);
   }
   product.part_stride = (product.rows + product.bias_rows) * product.columns;
-  product.part_depth = part_depth_for(product.rows * product.columns, product.depth);
+  product.part_depth = part_depth_for(std::uint64_t{product.rows} * product.columns, product.depth);
   return product;
 }
 

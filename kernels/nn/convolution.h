@@ -36,6 +36,9 @@ struct Convolution {
   bool operator==(const Convolution&) const = default;
 };
 
+// The length of the parts into which a product of floats cuts its sums.
+uint part_depth_for(std::uint64_t entries, uint depth);
+
 inline uint parts_of(const Product& product) { return divide_up(product.depth, product.part_depth); }
 
 struct ProductTensors {

@@ -35,6 +35,10 @@ Tensor Lowering::add_forward(const Node& node, Convolution sizes, std::size_t we
         add_rounding(sizes, matrix, kMakesQuads | (pass_.is_training && node.is_trained ? kMakesLines : 0));
   }
   Product product = sizes.product(kForward);
+  if (pass_.cache != nullptr && sizes.operands == ElementType::kF32) {
+    const std::uint64_t entries = std::uint64_t{sizes.filters} * kNarrowestVector * pass_.cache->context;
+    product.part_depth = part_depth_for(entries, product.depth);
+  }
   product.epilogue = bias_epilogue(sizes, offset);
   return add_product(product, forward.of_weights.rounding.column_maxima, forward.of_input.rounding.column_maxima,
                      {.a = forward.of_weights.quads,
@@ -127,6 +131,14 @@ void Lowering::finish() {
   pass_.add("measure_weights", args, {list, pass_.state}, {maxima_}, measuring, divide_up(4 * rounding, measuring));
   pass_.add("round_weights", args, {list, pass_.state, maxima_}, {rounded_weights_}, rounding, kWorkOfRounding);
   std::rotate(pass_.ops.begin(), pass_.ops.end() - 3, pass_.ops.end());
+  if (pass_.weight_ops == nullptr) return;
+  // Each pass then begins with the maxima as the weights left them.
+  const Tensor kept = array_in(pass_.buffers.add_floats("the maxima of the weights", maxima_.size()), maxima_.size());
+  pass_.add("copy_values", Copy{}, {maxima_}, {kept}, kept.size());
+  pass_.add("copy_values", Copy{}, {kept}, {maxima_}, kept.size());
+  std::rotate(pass_.ops.begin() + 3, pass_.ops.end() - 2, pass_.ops.end());
+  pass_.weight_ops->assign(pass_.ops.begin(), pass_.ops.begin() + 4);
+  pass_.ops.erase(pass_.ops.begin(), pass_.ops.begin() + 4);
 }
 
 std::optional<Tensor> keep_signs(PassBuilder& pass, const Tensor& values) {

@@ -1,6 +1,7 @@
 // Collects the ops of one kind of pass. A pass takes one batch through the net.
 #pragma once
 
+#include <map>
 #include <string>
 #include <utility>
 
@@ -15,6 +16,14 @@ inline BatchLayout batch_layout(const Tensor& batch) {
   return {divisor(batch.extents[kSample]), divisor(batch.strides[kSample])};
 }
 
+// Lets a pass continue a text. Its net has one pixel, and column i stands for position Launch::position + i. It gives
+// the bits of a pass over kNarrowestVector whole contexts.
+struct KeyValueCache {
+  uint context = 0;
+  Tensor positions;                          // of the columns, as floats
+  std::map<std::string, BufferId> of_layer;  // what each attention layer has kept of earlier passes
+};
+
 struct PassBuilder {
   BufferTable& buffers;
   Tensor state;
@@ -26,6 +35,9 @@ struct PassBuilder {
   std::string label;                     // names the ops and the buffers that are added next, such as "conv2 forward"
   Layout layout = Layout::kSamplesLast;  // of the batches that are added next
   std::vector<Op> ops;
+  // If the weights never change, the ops that prepare them go here, and need to run only once.
+  std::vector<Op>* weight_ops = nullptr;
+  KeyValueCache* cache = nullptr;  // with it, the columns are neighbouring positions of one text
 
   // Temporaries: an array of so many words, or a batch of this shape.
   [[nodiscard]] Tensor array(std::uint64_t count, ElementType type = ElementType::kF32) const {

@@ -33,18 +33,24 @@ class AttentionOps {
                shape_.channels / node.layer.groups,
                static_cast<uint>(shape_.pixels()),
                node.layer.is_causal,
-               pass.layout == Layout::kPositionsLast} {}
+               pass.layout == Layout::kPositionsLast} {
+    if (pass.cache == nullptr) return;
+    heads_.samples = 1;
+    heads_.positions = pass.cache->context;
+    heads_.window = pass.columns;
+  }
 
   // Saves the operands, each query's L, and the heads' outputs.
   Tensor forward(std::vector<Tensor>& saved) {
     const Tensor projected =
         node_.lowering.add_forward(node_, projection(node_.layer, pass_.columns, 3), 0, node_.inputs[0]);
-    const Tensor operands = moved(projected, times(scale(), kLog2OfE));
+    Tensor operands = moved(projected, times(scale(), kLog2OfE));
+    if (pass_.cache != nullptr) operands = into_cache(operands);
     const Tensor log_totals = for_heads(heads_.heads);
     const Tensor outputs = for_heads(shape_.channels);
     for (Op& op : heads_.forward_ops({operands}, {log_totals, for_heads(heads_.heads), outputs}))
       pass_.add(std::move(op));
-    const Tensor attended = moved(outputs);
+    const Tensor attended = pass_.cache != nullptr ? window_of(outputs) : moved(outputs);
     saved = {operands, log_totals, attended};
     return node_.lowering.add_forward(node_, projection(node_.layer, pass_.columns, 1), node_.parameters.size() / 2,
                                       attended);
@@ -81,13 +87,28 @@ class AttentionOps {
   // Takes a batch from the projections to those kernels, or back, and scales the first two thirds of its channels.
   Tensor moved(const Tensor& from, float of_queries = 1, float of_keys = 1) {
     const uint channels = from.extents[kChannel];
-    if (!heads_.is_dense) {
+    if (!heads_.is_dense && pass_.cache == nullptr) {
       const Tensor to = from.layout() == pass_.layout ? for_heads(channels) : pass_.batch_of(shape_of(from));
       return add_transpose(pass_, from, to, {channels / 3, of_queries, of_keys});
     }
     if (of_queries == 1 && of_keys == 1) return from;
     const QueryKeyFactors factors{from.size() / 3, of_queries, of_keys};
     return pass_.add("scale_queries_and_keys", factors, {}, {from}, (of_keys == 1 ? 1 : 2) * factors.count);
+  }
+
+  // Copies the pass's columns to their positions among those of earlier passes, and gives them all.
+  Tensor into_cache(const Tensor& operands) {
+    const std::string& name = node_.layer.name;
+    const std::uint64_t size = std::uint64_t{operands.extents[kChannel]} * heads_.pitch();
+    const auto [kept, is_new] = pass_.cache->of_layer.try_emplace(name);
+    if (is_new) kept->second = pass_.buffers.add_floats("the keys and values of " + name, size);
+    const Copy copy{.row_length = divisor(pass_.columns), .to_gap = heads_.pitch() - pass_.columns};
+    return pass_.add("copy_values", copy, {operands}, {array_in(kept->second, size)}, operands.size());
+  }
+
+  Tensor window_of(const Tensor& outputs) {
+    const Copy copy{.row_length = divisor(pass_.columns), .from_gap = heads_.pitch() - pass_.columns};
+    return pass_.add_map("copy_values", copy, {outputs}, shape_of(outputs));
   }
 
   PassBuilder& pass_;

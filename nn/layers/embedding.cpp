@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "nn/layers/list.h"
+#include "nn/layers/shared_ops.h"
 
 namespace burro::nn {
 namespace {
@@ -99,6 +100,11 @@ struct PositionLayer final : LayerType {
   }
 
   Tensor forward(PassBuilder& pass, Node& node) const override {
+    if (pass.cache != nullptr) {
+      const Tensor learned = pass.add_map("embed", lookup_for(pass, node, pass.cache->context),
+                                          {pass.state, pass.cache->positions}, node.layer.input, 2);
+      return add_sum(pass, node.inputs[0], learned);
+    }
     return pass.add_map("add_positions", lookup(pass, node), {pass.state, node.inputs[0]}, node.layer.input);
   }
 

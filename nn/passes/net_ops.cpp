@@ -26,8 +26,8 @@ bool takes_slope_by_window(const Graph& net, std::size_t layer) {
 
 }  // namespace
 
-Tensor NetOps::add_forward(const Tensor& input) {
-  for (const Layer& layer : net_.layers()) {
+Tensor NetOps::add_forward(const Tensor& input, std::optional<std::size_t> layers) {
+  for (const Layer& layer : std::span{net_.layers()}.first(layers.value_or(net_.layers().size()))) {
     const std::size_t i = nodes_.size();
     const std::span<const Parameter> parameters = layout_.of_layer(i);
     const bool is_trained = !parameters.empty() && parameters.front().role != Parameter::Role::kFrozen;

@@ -21,8 +21,8 @@ class NetOps {
   NetOps(PassBuilder& pass, const Graph& net, const StateLayout& layout, Arithmetic arithmetic, PassChoices choices)
       : pass_{pass}, net_{net}, layout_{layout}, choices_{choices}, operands_{operand_types(net, arithmetic)} {}
 
-  // Gives the net's output, with its samples last.
-  Tensor add_forward(const Tensor& input);
+  // Gives the output of the net, or of its first `layers` layers, with its samples last.
+  Tensor add_forward(const Tensor& input, std::optional<std::size_t> layers = {});
   // After add_forward(): writes the gradients of all trained parameters. A value with several users gets the sum of
   // their gradients, from the last user to the first.
   void add_backward(const Tensor& output_gradient);

@@ -1,7 +1,7 @@
 // Lets a language model write on, a byte at a time. The text is the same on every device.
 #pragma once
 
-#include "worker/jobs/train/loop/forward.h"
+#include "worker/inference/forward.h"
 
 namespace burro::predict {
 

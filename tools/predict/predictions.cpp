@@ -11,7 +11,7 @@
 #include "support/files.h"
 #include "support/table.h"
 #include "support/text.h"
-#include "worker/jobs/train/loop/forward.h"
+#include "worker/inference/forward.h"
 #include "workunits/data/formats/picture.h"
 
 namespace burro::predict {
@@ -51,7 +51,7 @@ Predictions::Predictions(const StoredModel& model, Inputs inputs, const Target& 
     : model_{model}, inputs_{std::move(inputs)}, positions_{model.labels_positions ? model.output().pixels() : 1} {
   array_.count = inputs_.samples.count;
   array_.extents = extents_of_predictions(model);
-  array_.floats = train::outputs_of(model, std::exchange(inputs_.samples, {}), target);
+  array_.floats = inference::outputs_of(model, std::exchange(inputs_.samples, {}), target);
   if (!model.classifies()) {
     finish_numbers();
     return;

@@ -237,9 +237,13 @@ typedef struct {
   float slope;  // of the rectifier that follows; 1 if there is none
 } Sum;
 
+// A side with a gap after each row is a window into longer rows. It begins at the launch's position.
 typedef struct {
   uint from;  // offsets in the two buffers
   uint to;
+  Divisor row_length;
+  uint from_gap;
+  uint to_gap;
 } Copy;
 
 enum { kRectifier, kLearnedRectifier, kElu, kSigmoid, kTanh, kScaledTanh, kGelu, kSilu };
@@ -376,6 +380,7 @@ typedef struct {
   uint spans;
   uint hop;
   uint is_causal;
+  uint is_window;  // forward only: the queries are just `places` of them, from the launch's position on
 } Attention;
 
 typedef struct {

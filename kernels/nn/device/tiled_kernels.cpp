@@ -10,7 +10,7 @@ namespace {
 
 std::optional<TiledKernel> tiled_attention(const Op& op, const Attention& args, const DeviceInfo& device) {
   constexpr uint kLargestHead = 128;  // the sums of a larger one would not fit the registers
-  if (args.head_size > kLargestHead) return std::nullopt;
+  if (args.head_size > kLargestHead || args.is_window != 0) return std::nullopt;
   constexpr uint kItemsDown = 16;
   const bool is_backward = op.kernel == "attend_backward";
   // The longer stage needs more than the 32 KiB of local memory that every GPU has, and more registers.

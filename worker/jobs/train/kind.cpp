@@ -8,7 +8,7 @@
 #include "worker/jobs/train/first_edition.h"
 #include "worker/jobs/train/loop/checked_job.h"
 #include "worker/jobs/train/loop/kernel_trials.h"
-#include "worker/jobs/train/loop/scored_job.h"
+#include "worker/jobs/train/scored_job.h"
 #include "worker/jobs/train/state/unfinished_run.h"
 #include "worker/run/target_choice.h"
 #include "workunits/train/input_ranges.h"
@@ -65,7 +65,7 @@ class RunnableTraining final : public Unit {
       Plan plan = setup_.plan_for(target, fuses);
       job = std::make_unique<TrainingJob>(setup_, std::move(plan), nn::make_engine(target, setup_.batches.columns()),
                                           target);
-      if (!target.is_twin()) test_kernels_of(job->plan(), job->engine(), target_name(target));
+      if (!target.is_twin()) test_kernels_of(job->plan().passes, fuses, job->engine(), target_name(target));
     });
     std::unique_ptr<Job> training;
     if (!target.is_twin() || target.double_check) {

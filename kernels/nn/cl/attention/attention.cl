@@ -135,7 +135,7 @@ VECTOR_KERNEL void attend(Launch launch, Attention args, global Status* status, 
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const Head head = head_at(quotient(at, args.places), args);
-  const uint own = rest_of(at, args.places);
+  const uint own = args.is_window * launch.position + rest_of(at, args.places);
   const Visible visible = visible_from(own, false, args);
   global float* sums = outputs + head.outputs + own;
   Real largest = args.hop == 0 ? splat(LEAST_SCORE) : load(largests, head.statistics + own);

@@ -28,7 +28,10 @@ VECTOR_KERNEL void copy_values(Launch launch, Copy args, global Status* status, 
                                global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  store(load(in, args.from + at), out, args.to + at);
+  const uint row = quotient(at, args.row_length);
+  const uint from = args.from + (args.from_gap != 0 ? launch.position + row * args.from_gap : 0);
+  const uint to = args.to + (args.to_gap != 0 ? launch.position + row * args.to_gap : 0);
+  store(load(in, from + at), out, to + at);
 }
 
 // Adds each position's learned vector.

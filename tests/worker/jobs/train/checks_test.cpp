@@ -53,7 +53,7 @@ TEST(KernelTrials, CatchEachKernelThatDoesNothing) {
     plan.passes[train::kTraining].ops.push_back({.kernel = kernel.name, .arguments = nn::SplitKReduce{}, .lanes = 1});
     SpoiltEngine engine{kernel.name, [](auto&&...) {}};
     engine.allocate(1 << 12, "the status");
-    EXPECT_THAT([&] { train::test_kernels_of(plan, engine, "the card"); },
+    EXPECT_THAT([&] { train::test_kernels_of(plan.passes, /*fuses=*/true, engine, "the card"); },
                 fails_with<WrongAnswerError>("the card gave a wrong answer in the kernel " + std::string{kernel.name}));
   }
 }
@@ -71,7 +71,7 @@ TEST(KernelTrials, FallBackToPlainOpsIfOnlyAFusedOneIsWrong) {
                             if (op.fusions.empty()) launch();
                           }};
       engine.allocate(1 << 12, "the status");
-      train::test_kernels_of(setup.plan(/*streams=*/false, {.fuses = fuses}), engine, "the card");
+      train::test_kernels_of(setup.plan(/*streams=*/false, {.fuses = fuses}).passes, fuses, engine, "the card");
     });
     return ways;
   };

@@ -72,9 +72,9 @@ TrainUnit trial_unit(const TrialNet& net) {
   return unit;
 }
 
-Builds builds_in(const Plan& plan) {
+Builds builds_in(std::span<const nn::PassOps> passes) {
   Builds builds;
-  for (const nn::PassOps& pass : plan.passes) {
+  for (const nn::PassOps& pass : passes) {
     for (const nn::Op& op : pass.ops) {
       if (op.arguments.as<nn::Product>() == nullptr) builds[op.kernel].insert(op.lanes);
     }
@@ -182,7 +182,7 @@ void run_trial(const TrainingSetup& setup, nn::Engine& device, const Builds& bui
 
 // Takes the unit's kernels out of `untested`. False if it has none of them.
 bool strike_off(const TrainingSetup& setup, Builds& untested) {
-  const Builds used = builds_in(setup.plan(/*streams=*/false));
+  const Builds used = builds_in(setup.plan(/*streams=*/false).passes);
   return std::erase_if(untested, [&](const auto& entry) { return used.contains(entry.first); }) > 0;
 }
 
@@ -245,13 +245,13 @@ std::vector<TrainUnit> rarer_units() {
   return units;
 }
 
-void test_kernels_of(const Plan& plan, nn::Engine& engine, const std::string& device_name) {
-  const Builds builds = builds_in(plan);
+void test_kernels_of(std::span<const nn::PassOps> passes, bool fuses, nn::Engine& engine, const std::string& device_name) {
+  const Builds builds = builds_in(passes);
   for (const TrialNet& net : kTrialNets)
-    run_trial(TrainingSetup{trial_unit(net)}, engine, builds, device_name, plan.choices.fuses);
+    run_trial(TrainingSetup{trial_unit(net)}, engine, builds, device_name, fuses);
   if (builds.contains("round_matrix"))
-    run_trial(TrainingSetup{trial_unit(kIntegerNet)}, engine, builds, device_name, plan.choices.fuses);
-  run_rarer_units(engine, builds, device_name, plan.choices.fuses);
+    run_trial(TrainingSetup{trial_unit(kIntegerNet)}, engine, builds, device_name, fuses);
+  run_rarer_units(engine, builds, device_name, fuses);
 }
 
 void fused_or_plain(const std::function<void(bool fuses)>& make_and_test) try {

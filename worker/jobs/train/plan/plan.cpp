@@ -9,47 +9,13 @@ namespace {
 
 using nn::divisor;
 
-nn::Tensor add_gather(nn::PassBuilder& pass, const Plan& plan, const SampleBuffer& source, const std::string& name,
-                      const Standardization& standardization) {
-  const Samples& samples = *source.samples;
-  std::vector<float> table{samples.levels.begin(), samples.levels.end()};
-  for (std::size_t i = 0; i < standardization.means.size(); ++i) {
-    table.insert(table.end(), {standardization.means[i], standardization.factors[i]});
-  }
-  // Each mean serves an equal run of a sample's values.
-  const std::size_t runs = standardization.means.empty() ? samples.shape.channels : standardization.means.size();
-  const nn::Gather gather{.columns = divisor(pass.columns),
-                          .pixels = divisor(static_cast<uint>(samples.shape.size() / runs)),
-                          .rows = static_cast<uint>(samples.shape.size()),
-                          .are_bytes = samples.bytes.empty() ? 0U : 1U,
-                          .standardizes = standardization.means.empty() ? 0U : 1U};
-  pass.label = name;
-  const nn::Tensor constants = pass.buffers.add_constant("the table that makes " + name, table);
-  return pass.add_map("gather", gather,
-                      {source.tensor(), source.tensor(), {plan.order, nn::ElementType::kU32}, constants},
-                      samples.shape);
-}
-
-// The status must be the first buffer.
-void add_common_buffers(Plan& plan, std::uint64_t status_floats, const nn::StateLayout& layout,
-                        std::uint64_t ordered_samples) {
-  plan.buffers.add_floats("the status", status_floats);
-  plan.state = plan.buffers.add_floats("the parameters and the optimizer's state", layout.size);
-  plan.order = plan.buffers.add_bytes("the order of samples", sizeof(uint) * ordered_samples);
-}
-
-nn::PassBuilder builder_for(Plan& plan, const TrainUnit& unit, const nn::StateLayout& layout, uint columns) {
-  return {plan.buffers, nn::array_in(plan.state, layout.size), nn::array_in(plan.gradients, layout.updated), unit.seed,
-          columns};
-}
-
 nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout& layout, uint columns, Phase set,
                        const TrainingStatistics& statistics) {
-  nn::PassBuilder pass = builder_for(plan, unit, layout, columns);
+  nn::PassBuilder pass{plan.buffers, nn::array_in(plan.state, layout.size), nn::array_in(plan.gradients, layout.updated), unit.seed, columns};
   pass.is_training = set == kTraining;
   pass.adds_noise = pass.is_training || !unit.data.train.y;
   nn::NetOps net{pass, unit.net, layout, unit.arithmetic, plan.choices};
-  const nn::Tensor inputs = add_gather(pass, plan, plan.samples[set].front(), "inputs", statistics.inputs);
+  const nn::Tensor inputs = add_gather(pass, plan.order, plan.samples[set].front(), "inputs", statistics.inputs);
   const SampleBuffer& y = plan.samples[set].back();
   const Shape target = unit.target_shape();
   nn::LossOptions options = unit.loss_options;
@@ -57,7 +23,7 @@ nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout&
   const nn::Tensor targets =
       unit.loss->traits.takes_labels && !unit.data.labels_positions() && !options.reweights_labels()
           ? y.tensor()
-          : net.add_target_moves(add_gather(pass, plan, y, "targets", statistics.targets),
+          : net.add_target_moves(add_gather(pass, plan.order, y, "targets", statistics.targets),
                                  unit.layers_that_move_targets(), options.ignored.value_or(0));
   const nn::Tensor outputs = net.add_forward(inputs);
   pass.label = "loss";
@@ -94,6 +60,27 @@ std::vector<SampleBuffer> sample_buffers(Plan& plan, const Split& split, const s
 
 }  // namespace
 
+nn::Tensor add_gather(nn::PassBuilder& pass, BufferId order, const SampleBuffer& source, const std::string& name,
+                      const Standardization& standardization) {
+  const Samples& samples = *source.samples;
+  std::vector<float> table{samples.levels.begin(), samples.levels.end()};
+  for (std::size_t i = 0; i < standardization.means.size(); ++i) {
+    table.insert(table.end(), {standardization.means[i], standardization.factors[i]});
+  }
+  // Each mean serves an equal run of a sample's values.
+  const std::size_t runs = standardization.means.empty() ? samples.shape.channels : standardization.means.size();
+  const nn::Gather gather{.columns = divisor(pass.columns),
+                          .pixels = divisor(static_cast<uint>(samples.shape.size() / runs)),
+                          .rows = static_cast<uint>(samples.shape.size()),
+                          .are_bytes = samples.bytes.empty() ? 0U : 1U,
+                          .standardizes = standardization.means.empty() ? 0U : 1U};
+  pass.label = name;
+  const nn::Tensor constants = pass.buffers.add_constant("the table that makes " + name, table);
+  return pass.add_map("gather", gather,
+                      {source.tensor(), source.tensor(), {order, nn::ElementType::kU32}, constants},
+                      samples.shape);
+}
+
 std::size_t Plan::first_update(Phase phase) const {
   const std::vector<nn::Op>& ops = passes[phase].ops;
   return std::find_if(ops.begin(), ops.end() - 1, [&](const nn::Op& op) { return op.outputs.back().buffer == state; }) -
@@ -114,7 +101,9 @@ Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const Batch
       .streams = streams, .choices = choices, .slot_length = nn::round_up(nn::kScoreRows * columns, nn::kWidestVector)};
   plan.slots = std::clamp(kScoresInStatus / plan.slot_length, 2U, 64U);
   const std::uint64_t all_samples = unit.data.train.x.count + batches.samples(kTest);
-  add_common_buffers(plan, plan.slot_of(plan.slots - 1) + plan.slot_length, layout, streams ? columns : all_samples);
+  plan.buffers.add_floats("the status", plan.slot_of(plan.slots - 1) + plan.slot_length);  // it must be the first
+  plan.state = plan.buffers.add_floats("the parameters and the optimizer's state", layout.size);
+  plan.order = plan.buffers.add_bytes("the order of samples", sizeof(uint) * (streams ? columns : all_samples));
   plan.gradients = plan.buffers.add_floats("the parameters' gradients", layout.updated);
   plan.kept_model = plan.buffers.add_floats("the model from the epoch's start", layout.kept_size);
   plan.samples[kTraining] = plan.samples[kHoldout] = sample_buffers(plan, unit.data.train, "training", columns);
@@ -126,21 +115,6 @@ Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const Batch
   plan.forward_ops =
       std::ranges::find_if(ops, [](const nn::Op& op) { return op.label.starts_with("loss"); }) - ops.begin();
   plan.passes[kEpochEnd].ops = {epoch_end(plan, layout)};
-  plan.buffers.place_temporaries(plan.passes);
-  return plan;
-}
-
-Plan make_forward_plan(const TrainUnit& unit, const nn::StateLayout& layout, uint columns,
-                       const Standardization& standardization) {
-  Plan plan{.streams = true, .choices = {.spares_transposes = false}};
-  add_common_buffers(plan, sizeof(nn::Status) / sizeof(float) + std::size_t{nn::kScoreRows} * nn::kWidestVector, layout,
-                     columns);
-  plan.gradients = plan.state;  // kernels name them, but write none outside training
-  plan.samples[kTest] = sample_buffers(plan, unit.data.train, "given", columns);
-  nn::PassBuilder pass = builder_for(plan, unit, layout, columns);
-  const nn::Tensor inputs = add_gather(pass, plan, plan.samples[kTest].front(), "inputs", standardization);
-  nn::NetOps net{pass, unit.net, layout, unit.arithmetic, plan.choices};
-  plan.passes[kTest] = net.finish(net.add_forward(inputs));
   plan.buffers.place_temporaries(plan.passes);
   return plan;
 }

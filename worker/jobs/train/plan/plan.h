@@ -52,8 +52,8 @@ nn::StateLayout layout_of(const TrainUnit& unit);
 Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const BatchSchedule& batches,
                const TrainingStatistics& statistics, bool streams, nn::PassChoices choices);
 
-// Only takes batches of the unit's `x` through the net, as a test would but without noise. The pass is that of kTest.
-Plan make_forward_plan(const TrainUnit& unit, const nn::StateLayout& layout, uint columns,
-                       const Standardization& standardization);
+// Copies into a batch the samples that `order` lists from the launch's position on, and standardises them.
+nn::Tensor add_gather(nn::PassBuilder& pass, BufferId order, const SampleBuffer& source, const std::string& name,
+                      const Standardization& standardization);
 
 }  // namespace burro::train

@@ -1,4 +1,4 @@
-#include "worker/jobs/train/loop/scored_job.h"
+#include "worker/jobs/train/scored_job.h"
 
 #include "support/errors.h"
 #include "support/log.h"
@@ -46,10 +46,7 @@ void ScoredJob::score_batch() {
   const uint columns = setup_.batches.columns();
   ++progress_.beats;
   if (!pass_) {
-    Samples like{.shape = split.x.shape, .levels = split.x.levels};
-    like.bytes.resize(split.x.bytes.empty() ? 0 : 1);
-    pass_.emplace(StoredModel::from(setup_.model_file(last_.model_of_result(setup_.layout))), std::move(like), columns,
-                  target_);
+    pass_.emplace(StoredModel::from(setup_.model_file(last_.model_of_result(setup_.layout))), split.x, columns, target_);
     scorer_.emplace(setup_.unit);
     return;
   }
@@ -57,11 +54,9 @@ void ScoredJob::score_batch() {
   const auto live = static_cast<uint>(std::min<std::size_t>(columns, left.size()));
   std::vector<std::byte> batch;
   for (const uint sample : left.first(live)) split.x.append_sample(sample, batch);
-  std::vector<float> outputs;
-  std::vector<float> again;
+  const std::vector<float> outputs = pass_->outputs_by_sample(batch, live);
   // The last epoch's tests gave finite outputs for these very samples.
-  if (!pass_->run(batch, live, outputs) ||
-      (!target_.is_twin() && (!pass_->run(batch, live, again) || again != outputs)))
+  if (outputs.empty() || (!target_.is_twin() && pass_->outputs_by_sample(batch, live) != outputs))
     throw WrongAnswerError{target_name(target_) + " gave two answers for the same samples"};
   const std::size_t size = outputs.size() / live;
   for (uint i = 0; i < live; ++i) scorer_->add(split.y.value(), left[i], std::span{outputs}.subspan(i * size, size));

@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "worker/jobs/train/loop/forward.h"
+#include "worker/inference/forward.h"
 #include "worker/jobs/train/loop/job.h"
 #include "worker/jobs/train/state/class_scorer.h"
 
@@ -42,7 +42,7 @@ class ScoredJob final : public Job {
   Progress progress_;
   std::deque<Phase> sets_;  // that are still to be scored
   std::optional<SampleOrder> order_;
-  std::optional<ForwardPass> pass_;  // these three are of the first of the sets
+  std::optional<inference::ForwardPass> pass_;  // these three are of the first of the sets
   std::optional<ClassScorer> scorer_;
   std::size_t scored_ = 0;
   Json scores_ = Json::object();
