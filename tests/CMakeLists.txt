@@ -26,6 +26,7 @@ string(JOIN ":" long_tests
   *Kernels.MatchTheTwinAtEveryWidth* *Kernels.MatchTheTwinWithAny* *Kernels.MatchTheTwinAround* *Kernels.GiveOneAnswer*
   PartKernels.*/device PartKernels.*/as_gpu PartsOnDevice.* LongKnownParts.* KnownParts.*OnTheTwin
   GroupTilings.* IntegerTilings.* TiledAttention.* SoloTilingsOnDevice.* *KnownRanges.*OnTheDevice/delay_1000000000*
+  DecoderOnDevice.*
   # Waiting for BOINC
   UnderTheRealClient.*Survives* UnderTheRealClient.*Gpu* UnderTheRealClient.AnAborted* TrainingTask.*
   Slot.AHundredRestarts* Slot.ATaskThatCannotMeet*
@@ -57,7 +58,7 @@ add_test_program(burro-search-tests kernels/collatz/*.cpp worker/jobs/collatz/*.
 # It can be taken there too.
 add_test_program(burro-training-tests
   harness/reference_check.cpp harness/test_engines.cpp harness/training_run.cpp harness/training_units.cpp
-  kernels/cpu/*.cpp kernels/nn/*.cpp worker/jobs/train/*.cpp)
+  kernels/cpu/*.cpp kernels/nn/*.cpp tools/*.cpp worker/inference/*.cpp worker/jobs/train/*.cpp)
 
 foreach(module faulty_disk faulty_opencl pretend_gpu)
   add_library(${module} MODULE harness/${module}.cpp)

@@ -41,8 +41,8 @@ void print_installation(const Options& options, const Installation& done, const 
 void add_create(CommandLine& line) {
   const auto wanted = std::make_shared<NewProject>();
   CLI::App& create =
-      line.add("create", "Make a whole BOINC project, and start it", "NAME --boinc boinc --url https://example.org --db-password-file secret",
-               [&line, wanted] {
+      line.add("create", "Make a whole BOINC project, and start it",
+               "NAME --boinc boinc --url https://example.org --db-password-file secret", [&line, wanted] {
                  wanted->folder = chosen_folder(line.options);
                  const Creation done = create_project(*wanted, chosen_builds(line.options));
                  print_installation(line.options, done.installation, "published", {{"url", done.url}},

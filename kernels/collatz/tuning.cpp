@@ -141,7 +141,7 @@ Tuning descent_tuning(const Target& target, std::uint64_t count, std::uint32_t s
 Tuning part_tuning(const Target& target, std::uint64_t count, std::uint32_t /*segments*/) {
   Tuning tuning = sift_tuning(target);
   if (!target.cpu) tuning.second_jumps = 15;
-  tuning.short_round = 5;  // those jumps need another limb of each span in local memory
+  tuning.short_round = 5;                         // those jumps need another limb of each span in local memory
   if (target.cpu) tuning.least_blind_rise = ~0U;  // its sift is compiled in, and watches
   tuning.split = target.cpu ? kDescentShape.split : unsigned{kMaxSplit};
   if (is_gpu(target)) tuning.words = 4;  // so that a class of 2^12 starts fills 32 branches

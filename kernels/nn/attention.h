@@ -12,7 +12,7 @@ struct AttentionHeads {
   uint positions = 1;
   bool is_causal = false;
   bool is_dense = false;  // its arrays are batches with their positions last, and not padded copies
-  uint window = 0;  // if not 0, an op takes only so many queries, from the launch's position on
+  uint window = 0;        // if not 0, an op takes only so many queries, from the launch's position on
 
   [[nodiscard]] uint places() const { return round_up(positions, kWidestVector); }
   // From one channel to the next. In a copy it is an odd number of cache lines, so that a position's channels do not
@@ -55,7 +55,8 @@ struct AttentionHeads {
                                samples * heads,
                                spans(),
                                hop,
-                               is_causal ? 1U : 0U, queries != places() ? 1U : 0U};
+                               is_causal ? 1U : 0U,
+                               queries != places() ? 1U : 0U};
       op.lanes = lanes_for_a_place * samples * heads * queries;
       op.lane_work = static_cast<uint>(work) + 2;
       all.push_back(op);

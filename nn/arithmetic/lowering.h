@@ -44,7 +44,10 @@ class Lowering {
   PassBuilder& pass_;
   std::map<const Layer*, std::vector<Forward>> forwards_;
   Tensor maxima_ = array_in(pass_.buffers.add_temporary("the maxima of rounded matrices", 0), 0);
-  Tensor rounded_weights_ = array_in(pass_.weight_ops != nullptr ? pass_.buffers.add_floats("the rounded weights", 0) : pass_.buffers.add_temporary("the rounded weights", 0), 0, ElementType::kI8x4);
+  Tensor rounded_weights_ =
+      array_in(pass_.weight_ops != nullptr ? pass_.buffers.add_floats("the rounded weights", 0)
+                                           : pass_.buffers.add_temporary("the rounded weights", 0),
+               0, ElementType::kI8x4);
   std::vector<ListedWeights> weights_;
 };
 

@@ -172,7 +172,8 @@ class Feeder {
     close_cancelled_jobs(jobs_[name]);
   }
 
-  // The ledger has their units back. The assimilator would start a process for each, while other campaigns' results wait.
+  // The ledger has their units back. The assimilator would start a process for each, while other campaigns' results
+  // wait.
   void close_cancelled_jobs(const std::vector<OpenJob>& jobs) {
     std::string ids = "0";
     for (const OpenJob& job : jobs) ids += job.is_cancelled ? fmt::format(",{}", job.id) : "";

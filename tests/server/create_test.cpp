@@ -57,7 +57,8 @@ class ServerCreate : public SetupTest {
   }
 
   [[nodiscard]] Outcome create(const Words& options, const std::string& url = "http://127.0.0.1") const {
-    Words words{"create", "--boinc", "boinc", "--url", url, "--package", "own.tar.gz", "--db-password-file", "password"};
+    Words words{"create",  "--boinc", "boinc", "--url", url, "--package", "own.tar.gz", "--db-password-file",
+                "password"};
     words.insert(words.end(), options.begin(), options.end());
     return run_to_end(project_command(words));
   }
@@ -91,13 +92,13 @@ define("OTHER", 1);
 }
 
 TEST_F(ServerCreate, RefusesWhatBoincsScriptsWouldTakeForCodeBeforeMakingAnything) {
-  for (const auto& [options, cause] : std::vector<std::pair<Words, std::string>>{
-           {{"my-project"}, "the folder's name"},
-           {{"a b/new"}, "the folder's path"},
-           {{"PROJECTS/new"}, "may not hold PROJECT"},
-           {{"boinc"}, "exists"},
-           {{"new", "--title", "<b>"}, "--title"},
-           {{"new", "--db-name", "x; DROP DATABASE boinc"}, "--db-name"}}) {
+  for (const auto& [options, cause] :
+       std::vector<std::pair<Words, std::string>>{{{"my-project"}, "the folder's name"},
+                                                  {{"a b/new"}, "the folder's path"},
+                                                  {{"PROJECTS/new"}, "may not hold PROJECT"},
+                                                  {{"boinc"}, "exists"},
+                                                  {{"new", "--title", "<b>"}, "--title"},
+                                                  {{"new", "--db-name", "x; DROP DATABASE boinc"}, "--db-name"}}) {
     EXPECT_THAT(create(options), exits(2, cause));
   }
   for (const char* password : {"a&b", "\n"}) {

@@ -21,7 +21,8 @@ uint columns_of(const nn::Graph& net) {
 }  // namespace
 
 ForwardPass::ForwardPass(const StoredModel& model, const Samples& like, uint columns, const Target& target)
-    : columns_{columns}, runtime_{model, target, columns, [&](Runtime& runtime) {
+    : columns_{columns},
+      runtime_{model, target, columns, [&](Runtime& runtime) {
                  nn::PassBuilder pass = runtime.begin_pass(columns);
                  const std::uint64_t values = columns * like.shape.size();
                  samples_ = pass.buffers.add_bytes("the samples", values * (like.bytes.empty() ? sizeof(float) : 1));

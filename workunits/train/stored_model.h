@@ -44,6 +44,10 @@ struct StoredModel : ModelMetadata {
   [[nodiscard]] bool is_binary() const { return gives_logits() && output().size() == 1; }
   [[nodiscard]] bool classifies() const { return loss == nn::cross_entropy_loss().traits.name || is_binary(); }
   [[nodiscard]] bool takes_tokens() const { return net.input_type() == nn::DataType::kToken; }
+  // It gives logits at each position of a list of tokens. A text with a context of one byte has only one label.
+  [[nodiscard]] bool is_language_model() const {
+    return takes_tokens() && (labels_positions || was_trained_on_text) && output().pixels() == input().pixels();
+  }
   [[nodiscard]] std::uint64_t classes() const {
     if (is_binary()) return 2;
     return labels_positions ? output().channels : output().size();

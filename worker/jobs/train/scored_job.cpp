@@ -46,7 +46,8 @@ void ScoredJob::score_batch() {
   const uint columns = setup_.batches.columns();
   ++progress_.beats;
   if (!pass_) {
-    pass_.emplace(StoredModel::from(setup_.model_file(last_.model_of_result(setup_.layout))), split.x, columns, target_);
+    pass_.emplace(StoredModel::from(setup_.model_file(last_.model_of_result(setup_.layout))), split.x, columns,
+                  target_);
     scorer_.emplace(setup_.unit);
     return;
   }

@@ -245,10 +245,10 @@ std::vector<TrainUnit> rarer_units() {
   return units;
 }
 
-void test_kernels_of(std::span<const nn::PassOps> passes, bool fuses, nn::Engine& engine, const std::string& device_name) {
+void test_kernels_of(std::span<const nn::PassOps> passes, bool fuses, nn::Engine& engine,
+                     const std::string& device_name) {
   const Builds builds = builds_in(passes);
-  for (const TrialNet& net : kTrialNets)
-    run_trial(TrainingSetup{trial_unit(net)}, engine, builds, device_name, fuses);
+  for (const TrialNet& net : kTrialNets) run_trial(TrainingSetup{trial_unit(net)}, engine, builds, device_name, fuses);
   if (builds.contains("round_matrix"))
     run_trial(TrainingSetup{trial_unit(kIntegerNet)}, engine, builds, device_name, fuses);
   run_rarer_units(engine, builds, device_name, fuses);

@@ -19,7 +19,8 @@ std::vector<TrainUnit> rarer_units();
 
 // Tests the kernels of the passes, as they are built for those, on the engine that holds their buffers. That compiles
 // nothing more. Throws a WrongAnswerError that names the kernel.
-void test_kernels_of(std::span<const nn::PassOps> passes, bool fuses, nn::Engine& engine, const std::string& device_name);
+void test_kernels_of(std::span<const nn::PassOps> passes, bool fuses, nn::Engine& engine,
+                     const std::string& device_name);
 
 // Calls `make_and_test` for a plan of fused ops. If the test of one of those fails, it calls it again for plain ops.
 void fused_or_plain(const std::function<void(bool fuses)>& make_and_test);

@@ -11,7 +11,8 @@ using nn::divisor;
 
 nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout& layout, uint columns, Phase set,
                        const TrainingStatistics& statistics) {
-  nn::PassBuilder pass{plan.buffers, nn::array_in(plan.state, layout.size), nn::array_in(plan.gradients, layout.updated), unit.seed, columns};
+  nn::PassBuilder pass{plan.buffers, nn::array_in(plan.state, layout.size),
+                       nn::array_in(plan.gradients, layout.updated), unit.seed, columns};
   pass.is_training = set == kTraining;
   pass.adds_noise = pass.is_training || !unit.data.train.y;
   nn::NetOps net{pass, unit.net, layout, unit.arithmetic, plan.choices};
@@ -76,8 +77,7 @@ nn::Tensor add_gather(nn::PassBuilder& pass, BufferId order, const SampleBuffer&
                           .standardizes = standardization.means.empty() ? 0U : 1U};
   pass.label = name;
   const nn::Tensor constants = pass.buffers.add_constant("the table that makes " + name, table);
-  return pass.add_map("gather", gather,
-                      {source.tensor(), source.tensor(), {order, nn::ElementType::kU32}, constants},
+  return pass.add_map("gather", gather, {source.tensor(), source.tensor(), {order, nn::ElementType::kU32}, constants},
                       samples.shape);
 }
 
