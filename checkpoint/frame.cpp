@@ -70,12 +70,14 @@ class Decoder {
       return std::nullopt;
     }
     if (version() != kFormatVersion) return Frame{.version = version()};
-    if (status_ != Z_STREAM_END || stream_.avail_out != 0) return std::nullopt;
+    if (status_ != Z_STREAM_END || room() != 0) return std::nullopt;
     return Frame{.unit_digest = header_.substr(kDigestAt, kSha256Digits), .state = state_from(std::move(state_))};
   }
 
  private:
   [[nodiscard]] std::uint32_t version() const { return number_at<std::uint32_t>(header_, kVersionAt); }
+
+  [[nodiscard]] std::size_t room() const { return zlib_bytes(state_) + state_.size() - stream_.next_out; }
 
   void take(std::string_view bytes) {
     crc_ = extended(crc_, bytes);
@@ -88,7 +90,10 @@ class Decoder {
     if (status_ != Z_OK || bytes.empty()) return;
     stream_.next_in = zlib_bytes(bytes);
     stream_.avail_in = static_cast<uInt>(bytes.size());
-    status_ = inflate(&stream_, Z_NO_FLUSH);
+    do {
+      stream_.avail_out = static_cast<uInt>(std::min<std::size_t>(room(), 1 << 30));  // zlib counts in 32 bits
+      status_ = inflate(&stream_, Z_NO_FLUSH);
+    } while (status_ == Z_OK && stream_.avail_in != 0);
     if (status_ == Z_MEM_ERROR) throw std::bad_alloc{};
   }
 
@@ -98,7 +103,6 @@ class Decoder {
     if (version() != kFormatVersion || length > kMaxStateBytes || length / kBestRatio > most_bytes_) return;
     state_.resize(length);
     stream_.next_out = zlib_bytes(state_);
-    stream_.avail_out = static_cast<uInt>(length);
     status_ = Z_OK;
   }
 

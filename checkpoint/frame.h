@@ -23,7 +23,7 @@ namespace burro::checkpoint {
 
 inline constexpr std::string_view kMagic = "BURROCKP";
 inline constexpr std::uint32_t kFormatVersion = 1;
-inline constexpr std::uint64_t kMaxStateBytes = std::uint64_t{1} << 31;
+inline constexpr std::uint64_t kMaxStateBytes = std::uint64_t{12} << 30;
 
 // A job's saved state. That of a large net takes gigabytes, so it is shared and never copied.
 using State = std::shared_ptr<const std::string>;

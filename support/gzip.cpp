@@ -17,13 +17,14 @@ void deflate_into(const ByteSink& sink, std::string_view bytes, int level, Defla
   const std::unique_ptr<z_stream, decltype(&deflateEnd)> closer{&stream, deflateEnd};
   std::string block(1 << 20, '\0');
   for (int status = Z_OK; status != Z_STREAM_END;) {
-    const std::string_view rest = bytes.substr(stream.total_in);
     // zlib only reads its input, but takes no const pointer.
-    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(rest.data()));
-    stream.avail_in = static_cast<uInt>(std::min(rest.size(), kLongestInput));
+    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
+    const std::size_t offered = std::min(bytes.size(), kLongestInput);
+    stream.avail_in = static_cast<uInt>(offered);
     stream.next_out = reinterpret_cast<Bytef*>(block.data());
     stream.avail_out = static_cast<uInt>(block.size());
-    status = deflate(&stream, rest.size() <= kLongestInput ? Z_FINISH : Z_NO_FLUSH);
+    status = deflate(&stream, offered == bytes.size() ? Z_FINISH : Z_NO_FLUSH);
+    bytes.remove_prefix(offered - stream.avail_in);
     sink({block.data(), block.size() - stream.avail_out});
   }
 }

@@ -74,6 +74,8 @@ Product Convolution::product(uint direction) const {
                   .stride_x = divisor(stride_x),
                   .padding_y = padding_y,
                   .padding_x = padding_x,
+                  .dilation_y = dilation_y,
+                  .dilation_x = dilation_x,
                   .epilogue = {.action = kRelu, .slope = 1}};
   const uint places = out_height() * out_width() * samples;
   if (direction == kForward) {
@@ -113,7 +115,7 @@ ProductLaunches launches_of(const Op& op, bool reduces_itself) {
   const Tensor& c = op.outputs.back();
   ProductLaunches launches{op};
   launches.product.outputs = {c};
-  if (parts_of(whole) == 1 || reduces_itself) return launches;
+  if (!adds_parts(whole) || reduces_itself) return launches;
 
   Product into_parts = whole;
   into_parts.c_offset = 0;

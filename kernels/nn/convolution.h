@@ -21,9 +21,16 @@ struct Convolution {
   uint padding_x = 0;
   bool has_bias = false;
   ElementType operands = ElementType::kF32;  // of its products
+  uint dilation_y = 1;
+  uint dilation_x = 1;
+  bool is_causal = false;  // `padding_x` lies only before the width
 
-  [[nodiscard]] uint out_height() const { return (height + 2 * padding_y - filter_height) / stride_y + 1; }
-  [[nodiscard]] uint out_width() const { return (width + 2 * padding_x - filter_width) / stride_x + 1; }
+  [[nodiscard]] uint out_height() const {
+    return (height - 1 + 2 * padding_y - (filter_height - 1) * dilation_y) / stride_y + 1;
+  }
+  [[nodiscard]] uint out_width() const {
+    return (width - 1 + (is_causal ? 1 : 2) * padding_x - (filter_width - 1) * dilation_x) / stride_x + 1;
+  }
   [[nodiscard]] uint taps() const { return filter_height * filter_width * channels; }
   [[nodiscard]] uint weight_columns() const { return round_up(filters, kWidestVector); }
   // Each place sees itself alone.
@@ -40,6 +47,7 @@ struct Convolution {
 uint part_depth_for(std::uint64_t entries, uint depth);
 
 inline uint parts_of(const Product& product) { return divide_up(product.depth, product.part_depth); }
+inline bool adds_parts(const Product& product) { return parts_of(product) > 1 && product.epilogue.action != kKeepRaw; }
 
 struct ProductTensors {
   Tensor a;

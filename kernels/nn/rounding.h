@@ -5,6 +5,8 @@
 
 namespace burro::nn {
 
+inline constexpr uint kWorkOfRounding = 6;  // the `lane_work` of one word
+
 // `period` divides the columns. The offsets and the flags are 0.
 inline Rounding rounding_of(uint planes, uint rows, uint columns, uint period) {
   const uint padded_period = round_up(period, kWidestVector);

@@ -12,5 +12,7 @@ enum class Arithmetic : std::uint8_t { kFloat32 = 1, kInt8 = 2 };
 
 // By layer: the type to which its products round their operands. It is kF32 for a layer that has none.
 std::vector<ElementType> operand_types(const Graph& net, Arithmetic arithmetic);
+// Those of Muon's products.
+ElementType optimizer_operands(Arithmetic arithmetic);
 
 }  // namespace burro::nn

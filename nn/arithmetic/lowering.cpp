@@ -8,8 +8,6 @@
 namespace burro::nn {
 namespace {
 
-constexpr uint kWorkOfRounding = 6;
-
 // Makes room at the end of a temporary array, and gives that part of it.
 Tensor append(BufferTable& buffers, Tensor& array, std::uint64_t count) {
   buffers.grow(array.buffer, array.size() + count);

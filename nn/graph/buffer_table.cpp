@@ -13,7 +13,7 @@ namespace {
 constexpr BufferId kFirstTemporary = BufferId{1} << 30;
 
 std::uint64_t bytes_of_floats(const std::string& purpose, std::uint64_t count) {
-  constexpr std::uint64_t kMost = std::uint64_t{1} << 30;
+  constexpr std::uint64_t kMost = std::uint64_t{1} << 31;
   if (count > kMost) {
     throw InputError{
         fmt::format("{} would take {} values, and the limit is {}; lower \"batch\"", purpose, count, kMost)};

@@ -13,17 +13,10 @@
 namespace burro::nn {
 namespace {
 
-// Spellings enter results, so the standard fixes this text, and no library's taste.
-std::string amount_text(float amount) {
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), amount).ptr};
-}
-
 void require_window_to_fit(const Layer& layer, Shape sample) {
-  const auto least = [](std::uint32_t window, std::uint32_t padding) {
-    return window > 2 * padding ? window - 2 * padding : 1;
-  };
-  const Extent needed{least(layer.window.height, layer.padding.height), least(layer.window.width, layer.padding.width)};
+  const auto least = [](std::uint32_t reach, std::uint32_t padding) { return reach > padding ? reach - padding : 1; };
+  const Extent needed{least(layer.reach().height, 2 * layer.padding.height),
+                      least(layer.reach().width, 2 * layer.padding.width + layer.causal_padding())};
   const Shape& input = layer.input;
   if (input.height >= needed.height && input.width >= needed.width) return;
   throw InputError{fmt::format("needs an input of at least {0}x{1}x{2}, but gets {0}x{3}x{4}{5}", input.channels,
@@ -37,6 +30,12 @@ void require_window_to_fit(const Layer& layer, Shape sample) {
 
 }  // namespace
 
+// Spellings enter results, so the standard fixes this text, and no library's taste.
+std::string amount_text(float amount) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), amount).ptr};
+}
+
 double TensorSpec::size() const {
   double count = 1;
   for (const std::uint64_t length : shape) count *= static_cast<double>(length);
@@ -47,6 +46,25 @@ std::uint64_t parameter_count(const Layer& layer) {
   double count = 0;
   for (const TensorSpec& tensor : tensors_of(layer)) count += tensor.is_running_statistic ? 0 : tensor.size();
   return static_cast<std::uint64_t>(count);
+}
+
+std::vector<ProductPlace> product_places(const Graph& net) {
+  const std::vector<Layer>& layers = net.layers();
+  const auto multiplies = [&](std::size_t i) { return layers[i].type->multiply_adds(layers[i]) != 0; };
+  std::vector<bool> feeds_product(layers.size() + 1);  // by value
+  for (std::size_t i = layers.size(); i-- > 0;) {
+    for (const ValueId value : layers[i].inputs)
+      feeds_product[value] = feeds_product[value] || multiplies(i) || feeds_product[i + 1];
+  }
+  std::vector<bool> is_learned{net.input_type() == DataType::kToken};  // by value
+  std::vector<ProductPlace> places;
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    const bool takes_learned = std::ranges::any_of(layers[i].inputs, [&](ValueId value) { return is_learned[value]; });
+    is_learned.push_back(takes_learned || multiplies(i));
+    const bool has_outputs = layers[i].type->traits.has_outputs;
+    places.push_back({has_outputs && !takes_learned, has_outputs && !feeds_product[i + 1]});
+  }
+  return places;
 }
 
 std::string layer_text(const Layer& layer) {
@@ -95,7 +113,31 @@ void Graph::infer_output(Layer& layer) const {
   layer.output = layer.type->output_shape(layer, inputs);
   if (layer.output.height > kMaxSide || layer.output.width > kMaxSide)
     refuse_output(layer, "a side is at most", kMaxSide);
-  if (layer.output.size() > kMaxSampleSize) refuse_output(layer, "the values of a sample are at most", kMaxSampleSize);
+  const std::uint64_t most = &layer == &layers_.back() && ends_in_logits() ? kMaxLogits : kMaxSampleSize;
+  if (layer.output.size() > most) refuse_output(layer, "the values of a sample are at most", most);
+}
+
+bool Graph::ends_in_logits() const {
+  const Layer& last = layers_.back();
+  return last.type->traits.has_outputs && last.window == Extent{} && last.padding == Extent{0, 0} && last.groups == 1;
+}
+
+std::size_t Graph::owner_of_tensors(std::size_t layer) const {
+  if (!layers_.at(layer).is_tied) return layer;
+  const auto is_embedding = [](const Layer& other) { return other.type->traits.takes == DataType::kToken; };
+  return std::ranges::find_if(layers_, is_embedding) - layers_.begin();
+}
+
+void Graph::check_tie(std::size_t layer) const {
+  const std::size_t owner = owner_of_tensors(layer);
+  if (owner > layer) throw InputError{"is tied, so the net must begin with an embedding"};
+  if (std::ranges::any_of(std::span{layers_}.first(layer), &Layer::is_tied))
+    throw InputError{"is tied, but so is an earlier layer; only one may be"};
+  const Layer& table = layers_[owner];
+  const Layer& tied = layers_[layer];
+  if (tied.outputs == table.tokens && tied.input.channels == table.outputs) return;
+  throw InputError{fmt::format("is tied to {}, so it must turn {} channels into {}, but it turns {} into {}",
+                               table.name, table.outputs, table.tokens, tied.input.channels, tied.outputs)};
 }
 
 DataType Graph::input_type() const {
@@ -133,6 +175,7 @@ void Graph::infer_types(Shape input) {
       if (follows && !layer.type->traits.has_backward)
         throw InputError{"is an input layer: it must come before every layer that learns"};
       infer_output(layer);
+      if (layer.is_tied) check_tie(i);
       for (const TensorSpec& tensor : tensors_of(layer)) values += tensor.size();
       if (values > kMaxParameters) {
         refuse_output(layer, fmt::format("that makes {:.0f} parameters, and the limit is", values), kMaxParameters);

@@ -35,6 +35,20 @@ struct Layer {
   float amount = 0;  // a leaky slope, the share dropped, or the deviation of noise
   Shape input;       // of its first input; infer_types() sets this and the next
   Shape output;
+  Extent dilation;              // from one tap of a filter to the next
+  std::uint32_t key_heads = 0;  // of attention, if they are fewer than those of its queries
+  float rope_base = 0;          // 0 without rotary positions
+  float epsilon = 0;            // of a norm, if it is not its type's
+  bool norms_heads = false;     // attention's queries and keys
+  bool uses_tanh = false;       // GELU's approximation
+  bool is_tied = false;         // its weights are the table of the first embedding
+
+  // Of the input that one window covers.
+  [[nodiscard]] Extent reach() const {
+    return {(window.height - 1) * dilation.height + 1, (window.width - 1) * dilation.width + 1};
+  }
+  // What a causal filter pads before the width.
+  [[nodiscard]] std::uint32_t causal_padding() const { return is_causal ? reach().width - 1 : 0; }
 
   bool operator==(const Layer&) const = default;
 };
@@ -53,11 +67,15 @@ class Graph {
   [[nodiscard]] Shape shape_of(ValueId value) const { return value == 0 ? input_ : layers_.at(value - 1).output; }
   [[nodiscard]] Shape input() const { return shape_of(0); }
   [[nodiscard]] Shape output() const { return shape_of(layers_.size()); }
-  // These three need no shapes.
+  // These four need no shapes.
   [[nodiscard]] std::size_t users_of(ValueId value) const;
   [[nodiscard]] DataType input_type() const;
+  // Whether the last layer is a product at each position, whose output may be larger than that of others.
+  [[nodiscard]] bool ends_in_logits() const;
   // False if the output has one position, whatever the input.
   [[nodiscard]] bool keeps_positions() const;
+  // The layer whose tensors this one uses: itself, unless it is tied.
+  [[nodiscard]] std::size_t owner_of_tensors(std::size_t layer) const;
   // Running statistics do not count.
   [[nodiscard]] std::uint64_t parameter_count() const;
   // For messages: "layer 4, conv2 (64c5z)"
@@ -65,6 +83,7 @@ class Graph {
 
  private:
   void infer_output(Layer& layer) const;
+  void check_tie(std::size_t layer) const;
 
   Shape input_;
   std::vector<Layer> layers_;

@@ -41,7 +41,12 @@ struct Parameter : TensorSpec {
   std::size_t layer = 0;
   uint number = 0;  // among its layer's
   Role role = Role::kTrained;
-  Tensor stored;  // its place in the state, and that of its gradient among the gradients
+  Tensor stored;                  // its place in the state, and that of its gradient among the gradients
+  bool is_hidden_matrix = false;  // the weights of a product that is neither first nor last in the net
+
+  [[nodiscard]] std::uint64_t padded_size() const {
+    return std::uint64_t{stored.size()} / stored.extents[0] * stored.strides[1];
+  }
 };
 
 class Lowering;
@@ -57,7 +62,8 @@ struct Node {
   float fill = 0;                            // of the border that a shift leaves
   std::vector<Tensor> inputs;
   Tensor output;
-  std::vector<Tensor> saved;  // whatever else the forward ops leave for the backward ones
+  std::vector<Tensor> saved;   // whatever else the forward ops leave for the backward ones
+  bool lends_tensors = false;  // to a later layer, which writes its share of their gradients first
 
   [[nodiscard]] uint offset(std::size_t parameter) const { return parameters[parameter].stored.offset; }
   // For a layer that takes either: the positions stay last if they are in any input.
@@ -72,7 +78,7 @@ struct Backward {
 
 inline LayerOption no_bias_option() {
   return {"nobias", [](Scanner& /*scanner*/, Layer& layer) { layer.has_bias = false; },
-          [](const Layer& layer) -> std::string { return layer.has_bias ? "" : "nobias"; }};
+          [](const Layer& layer) -> std::string { return layer.has_bias || layer.is_tied ? "" : "nobias"; }};
 }
 
 inline const char* torch_bias(const Layer& layer) { return layer.has_bias ? "bias=True" : "bias=False"; }
@@ -81,6 +87,7 @@ inline const char* torch_bias(const Layer& layer) { return layer.has_bias ? "bia
 struct TorchText {
   std::string module;
   std::string expression;
+  std::string_view definition;  // of the module's class, if PyTorch has none
 };
 
 struct LayerTraits {
@@ -100,6 +107,7 @@ struct LayerTraits {
   bool moves_pixels = false;        // and image targets must move with them
   bool mixes_samples = false;       // in training it needs more than one value of each channel in a batch
   bool has_backward = true;         // if not, it must come before every layer that learns
+  float epsilon = 0;                // of its norms, by default
 };
 
 class LayerType {
@@ -140,11 +148,37 @@ class LayerType {
   const LayerTraits traits;
 };
 
+// Where a dense layer or a convolution stands in its net. Other layers are neither.
+struct ProductPlace {
+  bool is_first = false;  // no product or embedding comes before it
+  bool is_last = false;   // no product comes after it
+};
+// By layer.
+std::vector<ProductPlace> product_places(const Graph& net);
+
 inline std::vector<TensorSpec> tensors_of(const Layer& layer) { return layer.type->tensors(layer); }
 inline bool has_tensors(const Layer& layer) { return !tensors_of(layer).empty(); }
 // Running statistics do not count.
 std::uint64_t parameter_count(const Layer& layer);
 // The canonical spelling, without a join's branches.
 std::string layer_text(const Layer& layer);
+std::string amount_text(float amount);
+
+inline float epsilon_of(const Layer& layer) { return layer.epsilon != 0 ? layer.epsilon : layer.type->traits.epsilon; }
+
+inline LayerOption epsilon_option() {
+  return {"eps",
+          [](Scanner& scanner, Layer& layer) {
+            scanner.expect('=');
+            const float epsilon = scanner.fraction("eps", kLeastSetting, 1);
+            layer.epsilon = epsilon != layer.type->traits.epsilon ? epsilon : 0;
+          },
+          [](const Layer& layer) { return layer.epsilon != 0 ? "eps=" + amount_text(layer.epsilon) : ""; }};
+}
+
+inline LayerOption causal_option() {
+  return {"causal", [](Scanner& /*scanner*/, Layer& layer) { layer.is_causal = true; },
+          [](const Layer& layer) -> std::string { return layer.is_causal ? "causal" : ""; }};
+}
 
 }  // namespace burro::nn

@@ -9,11 +9,14 @@ inline constexpr std::uint32_t kMaxLayers = 1000;
 inline constexpr std::uint32_t kMaxBranches = 64;
 inline constexpr std::uint32_t kMaxWindow = 128;  // a side of a filter or a pool, of its stride and of its padding
 inline constexpr std::uint32_t kMaxSignal = 1 << 16;
-inline constexpr std::uint64_t kMaxParameters = 1 << 27;
+inline constexpr std::uint64_t kMaxParameters = 1 << 29;
 inline constexpr std::uint32_t kMaxTokens = 1 << 20;
+inline constexpr std::uint64_t kMaxLogits = 1
+                                            << 29;  // of one sample, from a last layer that works position by position
 inline constexpr std::uint32_t kMaxAttendedPositions = 1 << 14;
 
-// These two keep the loops of a lane within what Mesa's CPU device can run.
+// These keep the loops of a lane within what Mesa's CPU device can run.
+inline constexpr std::uint32_t kMaxHeadsWithOptions = 256;  // with `kv`, `qknorm` or `rope`
 inline constexpr std::uint32_t kMaxHeadSize = 256;
 inline constexpr std::uint32_t kMaxGroupTaps = 1 << 14;
 

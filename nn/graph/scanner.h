@@ -75,6 +75,14 @@ class Scanner {
     return number == 0 ? 0 : number;  // never -0
   }
 
+  float fraction(std::string_view what, float least, float most) {
+    float number = 0;
+    if (!read(what, number) || !(number >= least && number <= most))
+      throw InputError{fmt::format("{} must be from {} to {}", what, least, most)};
+    return number;
+  }
+
+  [[nodiscard]] bool was_given(std::string_view setting) const { return given_.contains(setting); }
   // Notes that the text gives this setting. False if it has done so before.
   bool is_first(std::string_view setting) { return given_.insert(setting).second; }
 

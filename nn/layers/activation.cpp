@@ -13,6 +13,12 @@ class ActivationLayer final : public LayerType {
         function_{function},
         torch_{std::move(torch)} {}
 
+  [[nodiscard]] std::vector<LayerOption> options() const override {
+    if (function_ != kGelu) return {};
+    return {{"tanh", [](Scanner& /*scanner*/, Layer& layer) { layer.uses_tanh = true; },
+             [](const Layer& layer) -> std::string { return layer.uses_tanh ? "tanh" : ""; }}};
+  }
+
   [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const override {
     if (function_ != kLearnedRectifier) return {};
     return {{layer.name + ".weight", {layer.input.channels}, 0.25F}};
@@ -40,6 +46,7 @@ class ActivationLayer final : public LayerType {
   }
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
+    if (layer.uses_tanh) return {R"(nn.GELU("tanh"))"};
     return {fmt::format(fmt::runtime(torch_.module), fmt::arg("amount", layer.amount),
                         fmt::arg("channels", layer.input.channels)),
             torch_.expression};
@@ -49,7 +56,7 @@ class ActivationLayer final : public LayerType {
   [[nodiscard]] uint lane_work() const { return function_ == kGelu || function_ == kSilu ? 4 : 1; }
 
   [[nodiscard]] Activation arguments(const PassBuilder& pass, const Node& node) const {
-    return {.function = function_,
+    return {.function = node.layer.uses_tanh ? uint{kTanhGelu} : function_,
             .slope = node.layer.amount,
             .slopes = node.parameters.empty() ? 0 : node.offset(0),
             .channel_length = divisor(pass.channel_length(node.layer.input))};

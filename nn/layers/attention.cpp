@@ -4,21 +4,56 @@
 
 #include "kernels/nn/exact_math.h"
 #include "nn/arithmetic/lowering.h"
+#include "nn/layers/attention_operands.h"
 #include "nn/layers/list.h"
 #include "nn/layers/shared_ops.h"
 
 namespace burro::nn {
 namespace {
 
-// It makes so many values for each of its input's.
-Convolution projection(const Layer& layer, uint columns, uint values) {
+// Of the first projection: the queries, the keys and the values.
+uint projected_channels(const Layer& layer) { return (layer.groups + 2 * key_heads_of(layer)) * head_size_of(layer); }
+
+Convolution projection(const Layer& layer, uint columns, uint filters) {
   const auto [channels, height, width] = layer.input;
   return {.samples = columns,
           .channels = channels,
           .height = height,
           .width = width,
-          .filters = values * channels,
+          .filters = filters,
           .has_bias = layer.has_bias};
+}
+
+LayerOption key_heads_option() {
+  return {"kv",
+          [](Scanner& scanner, Layer& layer) {
+            scanner.expect('=');
+            const uint heads = scanner.whole("kv", 1, layer.groups);
+            if (layer.groups % heads != 0) throw InputError{fmt::format("kv must divide the {} heads", layer.groups)};
+            layer.key_heads = heads != layer.groups ? heads : 0;
+          },
+          [](const Layer& layer) { return layer.key_heads != 0 ? fmt::format("kv={}", layer.key_heads) : ""; }};
+}
+
+LayerOption rope_option() {
+  static constexpr float kUsualBase = 10'000;
+  return {"rope",
+          [](Scanner& scanner, Layer& layer) {
+            layer.rope_base = scanner.take('=') ? scanner.fraction("rope", 2, 1e12F) : kUsualBase;
+          },
+          [](const Layer& layer) -> std::string {
+            if (layer.rope_base == 0) return "";
+            return layer.rope_base == kUsualBase ? "rope" : "rope=" + amount_text(layer.rope_base);
+          }};
+}
+
+void check_operand_options(const Layer& layer) {
+  if (layer.epsilon != 0 && !layer.norms_heads) throw InputError{"has an eps, which only qknorm uses"};
+  if (layer.rope_base != 0 && head_size_of(layer) % 2 != 0)
+    throw InputError{fmt::format("has heads of {} channels, but rope needs an even number", head_size_of(layer))};
+  if (changes_operands(layer) && layer.groups > kMaxHeadsWithOptions)
+    throw InputError{
+        fmt::format("has {} heads, and with kv, qknorm or rope the limit is {}", layer.groups, kMaxHeadsWithOptions)};
 }
 
 // The parts of one attention layer in one pass.
@@ -40,19 +75,21 @@ class AttentionOps {
     heads_.window = pass.columns;
   }
 
-  // Saves the operands, each query's L, and the heads' outputs.
+  // Saves the operands, each query's L, the heads' outputs, and the first projection.
   Tensor forward(std::vector<Tensor>& saved) {
-    const Tensor projected =
-        node_.lowering.add_forward(node_, projection(node_.layer, pass_.columns, 3), 0, node_.inputs[0]);
-    Tensor operands = moved(projected, times(scale(), kLog2OfE));
+    const Layer& layer = node_.layer;
+    const Tensor projected = node_.lowering.add_forward(
+        node_, projection(layer, pass_.columns, projected_channels(layer)), 0, node_.inputs[0]);
+    Tensor operands =
+        moved(changes_operands(layer) ? add_operands(pass_, node_, projected) : projected, times(scale(), kLog2OfE));
     if (pass_.cache != nullptr) operands = into_cache(operands);
     const Tensor log_totals = for_heads(heads_.heads);
     const Tensor outputs = for_heads(shape_.channels);
     for (Op& op : heads_.forward_ops({operands}, {log_totals, for_heads(heads_.heads), outputs}))
       pass_.add(std::move(op));
     const Tensor attended = pass_.cache != nullptr ? window_of(outputs) : moved(outputs);
-    saved = {operands, log_totals, attended};
-    return node_.lowering.add_forward(node_, projection(node_.layer, pass_.columns, 1), node_.parameters.size() / 2,
+    saved = {operands, log_totals, attended, projected};
+    return node_.lowering.add_forward(node_, projection(layer, pass_.columns, shape_.channels), layer.has_bias ? 2 : 1,
                                       attended);
   }
 
@@ -67,7 +104,8 @@ class AttentionOps {
     const Tensor of_operands = for_heads(3 * shape_.channels);
     for (Op& op : heads_.backward_ops(inputs, {of_operands})) pass_.add(std::move(op));
     // The keys' gradients are sums of queries, which have been scaled already.
-    const Tensor of_projected = moved(of_operands, scale(), 0.693147181F);
+    Tensor of_projected = moved(of_operands, scale(), 0.693147181F);
+    if (changes_operands(node_.layer)) of_projected = add_operands_backward(pass_, node_, node_.saved[3], of_projected);
     return node_.lowering.add_backward(node_, 0, {of_projected, from.needs_input_gradient}, name + " in");
   }
 
@@ -118,7 +156,7 @@ class AttentionOps {
 };
 
 struct AttentionLayer final : LayerType {
-  AttentionLayer() : LayerType{{.word = "attn", .stem = "attn", .example = "attn2"}} {}
+  AttentionLayer() : LayerType{{.word = "attn", .stem = "attn", .example = "attn2", .epsilon = 1e-6F}} {}
 
   void read_size(Scanner& scanner, Layer& layer) const override {
     layer.groups = scanner.whole("the count of heads", 1, kMaxSampleSize);
@@ -126,9 +164,9 @@ struct AttentionLayer final : LayerType {
   [[nodiscard]] std::string size_text(const Layer& layer) const override { return std::to_string(layer.groups); }
 
   [[nodiscard]] std::vector<LayerOption> options() const override {
-    return {{"causal", [](Scanner& /*scanner*/, Layer& layer) { layer.is_causal = true; },
-             [](const Layer& layer) -> std::string { return layer.is_causal ? "causal" : ""; }},
-            no_bias_option()};
+    const LayerOption norms{"qknorm", [](Scanner& /*scanner*/, Layer& layer) { layer.norms_heads = true; },
+                            [](const Layer& layer) -> std::string { return layer.norms_heads ? "qknorm" : ""; }};
+    return {causal_option(), no_bias_option(), rope_option(), key_heads_option(), norms, epsilon_option()};
   }
 
   [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& /*inputs*/) const override {
@@ -141,6 +179,7 @@ struct AttentionLayer final : LayerType {
     }
     if (input.pixels() > kMaxAttendedPositions)
       throw InputError{fmt::format("gets {} positions, and the limit is {}", input.pixels(), kMaxAttendedPositions)};
+    check_operand_options(layer);
     return input;
   }
 
@@ -149,27 +188,30 @@ struct AttentionLayer final : LayerType {
 
   [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const override {
     const uint width = layer.input.channels;
-    const std::uint64_t three = std::uint64_t{3} * width;
+    const uint rows = projected_channels(layer);
     std::vector<TensorSpec> tensors{{.name = layer.name + ".in_proj_weight",
-                                     .shape = {three, width},
+                                     .shape = {rows, width},
                                      .fan_in = width,
-                                     .fan_out = 3 * width,
+                                     .fan_out = rows,
                                      .prefers_xavier = true},
-                                    {layer.name + ".in_proj_bias", {three}},
+                                    {layer.name + ".in_proj_bias", {rows}},
                                     {layer.name + ".out_proj.weight", {width, width}, 0, width, width},
                                     {layer.name + ".out_proj.bias", {width}}};
     std::erase_if(tensors, [&](const TensorSpec& tensor) { return !layer.has_bias && tensor.shape.size() == 1; });
+    for (const char* norm : {".q_norm.weight", ".k_norm.weight"}) {
+      if (layer.norms_heads) tensors.push_back({layer.name + norm, {head_size_of(layer)}, 1});
+    }
     return tensors;
   }
 
   [[nodiscard]] std::uint64_t multiply_adds(const Layer& layer) const override {
     const std::uint64_t positions = layer.input.pixels();
     return layer.input.size() *
-           (std::uint64_t{4} * layer.input.channels + (layer.is_causal ? positions + 1 : 2 * positions));
+           (projected_channels(layer) + layer.input.channels + (layer.is_causal ? positions + 1 : 2 * positions));
   }
 
   [[nodiscard]] std::vector<Convolution> products(const Layer& layer, uint columns) const override {
-    return {projection(layer, columns, 3), projection(layer, columns, 1)};
+    return {projection(layer, columns, projected_channels(layer)), projection(layer, columns, layer.input.channels)};
   }
 
   // As for any convolution, only projections of bytes can take the places in another order.
@@ -185,6 +227,7 @@ struct AttentionLayer final : LayerType {
   }
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
+    if (changes_operands(layer)) return torch_text_with_operands(layer);
     const char* mask =
         layer.is_causal ? ", attn_mask={0}.new_ones(2 * [{0}.shape[2] * {0}.shape[3]]).triu(1).bool()" : "";
     return {fmt::format("nn.MultiheadAttention({}, {}, {}, batch_first=True)", layer.input.channels, layer.groups,

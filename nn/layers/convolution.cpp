@@ -1,5 +1,6 @@
 // `32c5z`: a convolution of 32 filters of 5x5. With "z" its input is padded by half the window. With
-// `groups`, the channels and the filters are cut into so many groups, and a filter sees only its own.
+// `groups`, the channels and the filters are cut into so many groups, and a filter sees only its own. A `causal` one is
+// padded only before the width, so that it sees no later position.
 #include "nn/layers/grouped.h"
 #include "nn/layers/list.h"
 #include "nn/layers/window.h"
@@ -7,15 +8,44 @@
 namespace burro::nn {
 namespace {
 
-Extent half_of(Extent window) { return {window.height / 2, window.width / 2}; }
+constexpr std::string_view kPaddedByHalf = "half a window";
 
-void set_padding(Scanner& scanner, Layer& layer, Extent padding) {
-  if (!scanner.is_first("padding") && padding != layer.padding)
-    throw InputError{R"("z" and "pad" disagree; give only one of them)"};
-  layer.padding = padding;
+Extent half_of(const Layer& layer) {
+  return {layer.window.height / 2 * layer.dilation.height, layer.window.width / 2 * layer.dilation.width};
 }
 
-void pad_by_half(Scanner& scanner, Layer& layer) { set_padding(scanner, layer, half_of(layer.window)); }
+// Each of "z", "pad" and "dilation" calls this, since they may come in any order.
+void settle_padding(const Scanner& scanner, Layer& layer) {
+  if (!scanner.was_given(kPaddedByHalf)) return;
+  if (scanner.was_given("pad") && layer.padding != half_of(layer))
+    throw InputError{R"("z" and "pad" disagree; give only one of them)"};
+  layer.padding = half_of(layer);
+}
+
+void pad_by_half(Scanner& scanner, Layer& layer) {
+  scanner.is_first(kPaddedByHalf);
+  settle_padding(scanner, layer);
+}
+
+LayerOption dilation_option() {
+  return {
+      "dilation",
+      [](Scanner& scanner, Layer& layer) {
+        scanner.expect('=');
+        layer.dilation = scanner.extent("dilation", 1, kMaxSide);
+        settle_padding(scanner, layer);
+      },
+      [](const Layer& layer) { return layer.dilation != Extent{} ? "dilation=" + extent_text(layer.dilation) : ""; }};
+}
+
+LayerOption tied_option() {
+  return {"tied",
+          [](Scanner& /*scanner*/, Layer& layer) {
+            layer.is_tied = true;
+            layer.has_bias = false;
+          },
+          [](const Layer& layer) -> std::string { return layer.is_tied ? "tied" : ""; }};
+}
 
 void check_groups(const Layer& layer) {
   if (layer.input.channels % layer.groups != 0 || layer.outputs % layer.groups != 0) {
@@ -37,13 +67,14 @@ struct ConvolutionLayer final : ProductLayer {
   }
 
   [[nodiscard]] std::string size_text(const Layer& layer) const override {
-    return extent_text(layer.window) + (is_padded(layer) && layer.padding == half_of(layer.window) ? "z" : "");
+    return extent_text(layer.window) + (is_padded(layer) && layer.padding == half_of(layer) ? "z" : "");
   }
 
   [[nodiscard]] std::vector<LayerOption> options() const override {
     const auto read_pad = [](Scanner& scanner, Layer& layer) {
       scanner.expect('=');
-      set_padding(scanner, layer, scanner.extent("pad", 0, kMaxWindow));
+      layer.padding = scanner.extent("pad", 0, kMaxWindow);
+      settle_padding(scanner, layer);
     };
     const auto read_skip = [](Scanner& scanner, Layer& /*layer*/) {  // DeepCL takes it too, and does not use it either
       scanner.expect('=');
@@ -53,7 +84,7 @@ struct ConvolutionLayer final : ProductLayer {
       return layer.stride != Extent{} ? "stride=" + extent_text(layer.stride) : "";
     };
     const auto pad_text = [](const Layer& layer) {
-      return is_padded(layer) && layer.padding != half_of(layer.window) ? "pad=" + extent_text(layer.padding) : "";
+      return is_padded(layer) && layer.padding != half_of(layer) ? "pad=" + extent_text(layer.padding) : "";
     };
     const auto read_groups = [](Scanner& scanner, Layer& layer) {
       scanner.expect('=');
@@ -68,15 +99,27 @@ struct ConvolutionLayer final : ProductLayer {
             {"z", pad_by_half},
             {"skip", read_skip},
             {"groups", read_groups, groups_text},
+            dilation_option(),
+            causal_option(),
+            tied_option(),
             no_bias_option()};
   }
 
   [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& /*inputs*/) const override {
     if (layer.groups != 1) check_groups(layer);
+    if (layer.is_causal && layer.padding.width != 0)
+      throw InputError{
+          R"(is causal, and so pads its width by itself; leave out "z", or pad only the height, as in pad=1x0)"};
+    if (layer.is_tied &&
+        (layer.window != Extent{} || layer.stride != Extent{} || is_padded(layer) || layer.groups != 1))
+      throw InputError{"is tied, so its filters must be 1x1, with no stride, padding or groups"};
     return positions_of_window(layer, layer.outputs);
   }
 
   [[nodiscard]] bool needs_image(const Layer& layer) const override { return layer.window != Extent{}; }
+  [[nodiscard]] bool looks_ahead(const Layer& layer) const override {
+    return layer.window.width > 1 && !layer.is_causal;
+  }
 
   [[nodiscard]] Convolution convolution(const Layer& layer, uint columns) const override {
     return {.samples = columns,
@@ -89,8 +132,11 @@ struct ConvolutionLayer final : ProductLayer {
             .stride_y = layer.stride.height,
             .stride_x = layer.stride.width,
             .padding_y = layer.padding.height,
-            .padding_x = layer.padding.width,
-            .has_bias = layer.has_bias};
+            .padding_x = layer.padding.width + layer.causal_padding(),
+            .has_bias = layer.has_bias,
+            .dilation_y = layer.dilation.height,
+            .dilation_x = layer.dilation.width,
+            .is_causal = layer.is_causal};
   }
 
   // A sum of floats over the places must take them in their order, but one of bytes is exact.
@@ -110,9 +156,16 @@ struct ConvolutionLayer final : ProductLayer {
   }
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
-    return {fmt::format("nn.Conv2d({}, {}, {}, padding=({}, {}), {}{})", layer.input.channels, layer.outputs,
-                        torch_window(layer), layer.padding.height, layer.padding.width,
-                        layer.groups != 1 ? fmt::format("groups={}, ", layer.groups) : "", torch_bias(layer))};
+    if (layer.is_tied) return {.expression = "nn.functional.conv2d({0}, self.embed1.weight[:, :, None, None])"};
+    std::string options = fmt::format("padding=({}, {}), ", layer.padding.height, layer.padding.width);
+    if (layer.dilation != Extent{})
+      options += fmt::format("dilation=({}, {}), ", layer.dilation.height, layer.dilation.width);
+    if (layer.groups != 1) options += fmt::format("groups={}, ", layer.groups);
+    return {fmt::format("nn.Conv2d({}, {}, {}, {}{})", layer.input.channels, layer.outputs, torch_window(layer),
+                        options, torch_bias(layer)),
+            layer.is_causal
+                ? fmt::format("self.{}(nn.functional.pad({{0}}, ({}, 0)))", layer.name, layer.causal_padding())
+                : ""};
   }
 };
 

@@ -19,7 +19,8 @@ Lookup lookup_for(const PassBuilder& pass, const Node& node, uint entries, uint 
           .columns = divisor(pass.columns),
           .positions = divisor(static_cast<uint>(shape.pixels())),
           .places = divisor(pass.channel_length(shape)),
-          .run = divisor(run)};
+          .run = divisor(run),
+          .is_tied = node.lends_tensors ? 1U : 0U};
 }
 
 struct EmbeddingLayer final : LayerType {

@@ -50,6 +50,8 @@ class GroupedConvolution {
             .stride_x = divisor(sizes_.stride_x),
             .padding_y = sizes_.padding_y,
             .padding_x = sizes_.padding_x,
+            .dilation_y = sizes_.dilation_y,
+            .dilation_x = sizes_.dilation_x,
             .weights = node_.offset(0),
             .weight_columns = sizes_.weight_columns(),
             .filters = divisor(sizes_.filters),

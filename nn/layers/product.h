@@ -20,6 +20,7 @@ class ProductLayer : public LayerType {
   [[nodiscard]] std::vector<LayerOption> options() const override { return {no_bias_option()}; }
 
   [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const final {
+    if (layer.is_tied) return {};
     const Convolution sizes = convolution(layer, 0);
     const uint fan_out = sizes.filters * sizes.filter_height * sizes.filter_width;
     std::vector<TensorSpec> tensors{

@@ -1,5 +1,5 @@
-// `ln`: layer norm over the channels at each position. `gn8`: group norm over all positions of each of 8 groups of
-// channels. Either normalises slices of each sample by themselves, and so does the same in training and in testing.
+// `ln` and `rms`: layer norm and RMS norm over the channels at each position. `gn8`: group norm over all positions of
+// each of 8 groups of channels. Each normalises slices of one sample, and so does the same in training and in testing.
 #include <algorithm>
 
 #include "nn/layers/list.h"
@@ -10,12 +10,14 @@ namespace {
 
 class SliceNormLayer : public LayerType {
  public:
-  SliceNormLayer(std::string_view word, std::string_view example)
-      : LayerType{{.word = word, .stem = word, .example = example}} {}
+  // One that is not centred subtracts no mean, and adds no bias.
+  SliceNormLayer(std::string_view word, std::string_view example, bool is_centred = true)
+      : LayerType{{.word = word, .stem = word, .example = example, .epsilon = is_centred ? 1e-5F : 1e-6F}},
+        is_centred_{is_centred} {}
 
   [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const final {
     std::vector<TensorSpec> tensors{{layer.name + ".weight", {layer.input.channels}, 1}};
-    if (layer.has_bias) tensors.push_back({layer.name + ".bias", {layer.input.channels}, 0});
+    if (is_centred_ && layer.has_bias) tensors.push_back({layer.name + ".bias", {layer.input.channels}, 0});
     return tensors;
   }
 
@@ -55,13 +57,15 @@ class SliceNormLayer : public LayerType {
     const auto rows = static_cast<uint>(layer.input.size() / layer.groups / slices_across(layer));
     return {.weight = node.offset(0),
             .bias = node.offset(node.parameters.size() - 1),
-            .has_bias = layer.has_bias ? 1U : 0U,
+            .has_bias = node.parameters.size() > 1 ? 1U : 0U,
             .channel_length = divisor(pass.channel_length(layer.input)),
             .columns = divisor(columns),
             .rows = divisor(rows),
             .slices = divisor(layer.groups * columns),
             .parts = divisor(std::min(divide_up(rows, kRowsInPart), kMostParts)),
-            .is_backward = is_backward ? 1U : 0U};
+            .is_backward = is_backward ? 1U : 0U,
+            .is_centred = is_centred_ ? 1U : 0U,
+            .epsilon = epsilon_of(layer)};
   }
 
   static Tensor add_stats(PassBuilder& pass, const SliceNorm& args, const Tensor& values, const Tensor& gradient) {
@@ -71,20 +75,42 @@ class SliceNormLayer : public LayerType {
                  args.parts.value * args.slices.value, divide_up(args.rows.value, args.parts.value));
     return pass.add("slice_stats", args, {sums}, {pass.array(size)}, args.slices.value, 2 * args.parts.value);
   }
+
+  bool is_centred_;
 };
 
-struct LayerNormLayer final : SliceNormLayer {
-  LayerNormLayer() : SliceNormLayer{"ln", "ln"} {}
+struct PositionNormLayer : SliceNormLayer {
+  using SliceNormLayer::SliceNormLayer;
 
-  [[nodiscard]] std::vector<LayerOption> options() const override { return {no_bias_option()}; }
   [[nodiscard]] Layout layout(const Node& node) const override { return node.given_layout(); }
   [[nodiscard]] uint slices_across(const Layer& layer) const override {
     return static_cast<uint>(layer.input.pixels());
   }
 
+  static std::string by_position(const Layer& layer) {
+    return "self." + layer.name + "({0}.movedim(1, -1)).movedim(-1, 1).contiguous()";
+  }
+};
+
+struct LayerNormLayer final : PositionNormLayer {
+  LayerNormLayer() : PositionNormLayer{"ln", "ln"} {}
+
+  [[nodiscard]] std::vector<LayerOption> options() const override { return {no_bias_option(), epsilon_option()}; }
+
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
-    return {fmt::format("nn.LayerNorm({}, {})", layer.input.channels, torch_bias(layer)),
-            "self." + layer.name + "({0}.movedim(1, -1)).movedim(-1, 1).contiguous()"};
+    const std::string epsilon = layer.epsilon != 0 ? fmt::format("eps={}, ", layer.epsilon) : "";
+    return {fmt::format("nn.LayerNorm({}, {}{})", layer.input.channels, epsilon, torch_bias(layer)),
+            by_position(layer)};
+  }
+};
+
+struct RmsNormLayer final : PositionNormLayer {
+  RmsNormLayer() : PositionNormLayer{"rms", "rms", /*is_centred=*/false} {}
+
+  [[nodiscard]] std::vector<LayerOption> options() const override { return {epsilon_option()}; }
+
+  [[nodiscard]] TorchText torch_text(const Layer& layer) const override {
+    return {fmt::format("nn.RMSNorm({}, eps={})", layer.input.channels, epsilon_of(layer)), by_position(layer)};
   }
 };
 
@@ -112,8 +138,9 @@ struct GroupNormLayer final : SliceNormLayer {
 
 LayerTypes slice_norm_layers() {
   static const LayerNormLayer layer_norm;
+  static const RmsNormLayer rms_norm;
   static const GroupNormLayer group_norm;
-  return {&layer_norm, &group_norm};
+  return {&layer_norm, &rms_norm, &group_norm};
 }
 
 }  // namespace burro::nn

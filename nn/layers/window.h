@@ -6,8 +6,9 @@
 namespace burro::nn {
 
 inline Shape positions_of_window(const Layer& layer, std::uint32_t channels) {
-  return {channels, (layer.input.height + 2 * layer.padding.height - layer.window.height) / layer.stride.height + 1,
-          (layer.input.width + 2 * layer.padding.width - layer.window.width) / layer.stride.width + 1};
+  const std::uint32_t padded_width = layer.input.width + 2 * layer.padding.width + layer.causal_padding();
+  return {channels, (layer.input.height + 2 * layer.padding.height - layer.reach().height) / layer.stride.height + 1,
+          (padded_width - layer.reach().width) / layer.stride.width + 1};
 }
 
 inline bool is_padded(const Layer& layer) { return layer.padding != Extent{0, 0}; }

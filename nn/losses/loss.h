@@ -29,21 +29,27 @@ struct LossOptions {
   bool is_balanced = false;    // the weights are to follow from the labels
   float pos_weight = 1;
   float delta = 1;
-  std::optional<float> ignored;  // the label that is left out
+  std::optional<float> ignored;      // the label that is left out
+  uint classes_of_a_lane = 1 << 14;  // more are cut into parts; only trials lower it
 
   [[nodiscard]] bool weighs_classes() const { return !weights.empty() || is_balanced; }
   [[nodiscard]] bool reweights_labels() const {
     return label_smoothing != 0 || weighs_classes() || ignored.has_value();
+  }
+  // Whether cross-entropy with one label for each sample fetches the labels itself.
+  [[nodiscard]] bool fetches_labels(const Shape& output) const {
+    return !reweights_labels() && output.size() <= classes_of_a_lane;
   }
 };
 
 struct LossInputs {
   Tensor outputs;
   Shape output;
-  Tensor targets;  // a batch; but for plain cross-entropy with one label for each sample, those of all samples
+  Tensor targets;  // a batch; but if the loss fetches its labels, those of all samples
   Shape target;
   Tensor order;
   LossOptions options;
+  bool may_overwrite_outputs = false;  // with their gradient
 };
 
 // The slots of the status.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/nn/exact_math.h"
+#include "nn/parameters/muon.h"
 #include "nn/parameters/state_layout.h"
 
 namespace burro::nn {
@@ -73,17 +74,36 @@ const std::vector<OptimizerType>& optimizer_types() {
       {.name = "adadelta",
        .settings = {rate(1), {"rho", &Optimizer::square_decay, 0.9F, kDecay}, epsilon(1e-6F), decay(0), clip},
        .rule = kAdadeltaRule,
-       .always_has_first_moments = true}};
+       .always_has_first_moments = true},
+      {.name = "muon",
+       .settings = {rate(0.001F),
+                    {"momentum", &Optimizer::muon_momentum, 0.95F, kDecay},
+                    beta1,
+                    {"beta2", &Optimizer::square_decay, 0.99F, kDecay},
+                    epsilon(1e-8F),
+                    decay(0.1F),
+                    clip},
+       .rule = kAdamWRule,
+       .always_has_first_moments = true,
+       .corrects_bias = true,
+       .rule_for = [](const Parameter& parameter) -> uint {
+         return parameter.is_hidden_matrix ? kMuonRule : kAdamWRule;
+       }}};
   return types;
+}
+
+uint Optimizer::rule_for(const Parameter& parameter) const {
+  return type->rule_for != nullptr ? type->rule_for(parameter) : type->rule;
 }
 
 bool Optimizer::has_first_moments() const { return type->always_has_first_moments || momentum != 0; }
 
 bool Optimizer::has_second_moments() const { return type->rule != kSgdRule; }
 
-void Optimizer::add_ops(PassBuilder& pass, const StateLayout& layout) const {
+void Optimizer::add_ops(PassBuilder& pass, const StateLayout& layout, ElementType operands) const {
   pass.label = "optimizer";
   const Tensor factor = clip != 0 ? add_clip_factor(pass, layout.trained, clip) : kNoTensor;
+  add_muon_ops(pass, layout, *this, factor, operands);
   Update group{.rule = type->rule,
                .trained = layout.trained,
                .first = layout.first_moments,
@@ -96,13 +116,21 @@ void Optimizer::add_ops(PassBuilder& pass, const StateLayout& layout) const {
                .nesterov = nesterov ? 1U : 0U,
                .clips = clip != 0 ? 1U : 0U};
   const auto end_group = [&](uint end) {
-    if (end != group.begin) pass.add("update", group, {factor, pass.gradients}, {pass.state}, end - group.begin, 2);
+    if (group.rule == kMuonRule) {
+      group.second -= end - group.begin;  // its matrices have no second moments
+    } else if (end != group.begin) {
+      pass.add("update", group, {factor, pass.gradients}, {pass.state}, end - group.begin, 2);
+    }
     group.begin = end;
   };
   for (const Parameter& parameter : layout.parameters) {
-    if (parameter.role != Parameter::Role::kTrained || type->rule_for == nullptr) continue;
-    if (type->rule_for(parameter) != group.rule) end_group(parameter.stored.offset);
-    group.rule = type->rule_for(parameter);
+    if (parameter.role != Parameter::Role::kTrained || rule_for(parameter) == group.rule) continue;
+    end_group(parameter.stored.offset);
+    group.rule = rule_for(parameter);
+  }
+  if (group.rule == kMuonRule) {
+    end_group(layout.trained);
+    group.rule = type->rule;
   }
   end_group(layout.updated);  // the running statistics share the last group's launch
 }

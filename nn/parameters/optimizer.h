@@ -24,11 +24,14 @@ struct Optimizer {
   float weight_decay = 0;
   bool nesterov = false;
   float clip = 0;  // the greatest norm of all gradients together; 0 if there is none
+  float muon_momentum = 0;
 
+  [[nodiscard]] uint rule_for(const Parameter& parameter) const;
   [[nodiscard]] bool has_first_moments() const;
   [[nodiscard]] bool has_second_moments() const;
   // Adds its step, after all gradients: an op for each group of neighbouring parameters that share a rule.
-  void add_ops(PassBuilder& pass, const StateLayout& layout) const;
+  // Muon's products have these operands.
+  void add_ops(PassBuilder& pass, const StateLayout& layout, ElementType operands) const;
   // Sets the rate, and Adam's corrections, for a step that counts from 1.
   void prepare_step(Launch& launch, uint step, float step_rate) const;
 };

@@ -30,18 +30,22 @@ float random_bound(const TensorSpec& tensor, Initialization initialization) {
 StateLayout::StateLayout(const Graph& net, const std::set<std::string>& frozen, const Optimizer& optimizer,
                          std::uint64_t most_bytes, uint kept_models) {
   using Role = Parameter::Role;
+  const std::vector<ProductPlace> places = product_places(net);
   for (std::size_t i = 0; i < net.layers().size(); ++i) {
     for (uint number = 0; const TensorSpec& spec : tensors_of(net.layers()[i])) {
       const Role if_trained = spec.is_running_statistic ? Role::kRunning : Role::kTrained;
       parameters.push_back({spec, i, number++, frozen.contains(net.layers()[i].name) ? Role::kFrozen : if_trained});
+      const bool is_table = spec.deviation != 0;
+      parameters.back().is_hidden_matrix =
+          spec.shape.size() > 1 && !is_table && !places[i].is_first && !places[i].is_last;
     }
   }
   std::uint64_t end = 0;
   const auto place = [&](Role role) {
     for (Parameter& parameter : parameters) {
       if (parameter.role != role) continue;
-      const Tensor& stored = parameter.stored = stored_at(static_cast<uint>(end), parameter);
-      end += std::uint64_t{stored.size()} / stored.extents[0] * stored.strides[1];
+      parameter.stored = stored_at(static_cast<uint>(end), parameter);
+      end += parameter.padded_size();
     }
     return static_cast<uint>(end);
   };
@@ -50,10 +54,14 @@ StateLayout::StateLayout(const Graph& net, const std::set<std::string>& frozen, 
   first_moments = model_size = place(Role::kFrozen);
   if (optimizer.has_first_moments()) end += trained;
   second_moments = static_cast<uint>(end);
-  if (optimizer.has_second_moments()) end += trained;
+  for (const Parameter& parameter : parameters) {
+    if (optimizer.has_second_moments() && parameter.role == Role::kTrained &&
+        optimizer.rule_for(parameter) != kMuonRule)
+      end += parameter.padded_size();
+  }
   size = static_cast<uint>(end);
   kept_size = kept_models * model_size;
-  if (const std::uint64_t bytes = (end + kept_size) * sizeof(float); bytes > most_bytes) {
+  if (const std::uint64_t bytes = (end + std::uint64_t{kept_models} * model_size) * sizeof(float); bytes > most_bytes) {
     throw InputError{fmt::format("the net and its optimizer need checkpoints of {}, and the limit is {}",
                                  format_bytes(bytes), format_bytes(most_bytes))};
   }

@@ -3,6 +3,7 @@
 //   trained tensors | running statistics | frozen tensors | first moments | second moments
 //
 // The first three are the model. Gradients lie in an array of their own, at the offsets of the first two.
+// The second moments leave out the matrices of Muon.
 #pragma once
 
 #include <set>

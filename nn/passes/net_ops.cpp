@@ -29,7 +29,8 @@ bool takes_slope_by_window(const Graph& net, std::size_t layer) {
 Tensor NetOps::add_forward(const Tensor& input, std::optional<std::size_t> layers) {
   for (const Layer& layer : std::span{net_.layers()}.first(layers.value_or(net_.layers().size()))) {
     const std::size_t i = nodes_.size();
-    const std::span<const Parameter> parameters = layout_.of_layer(i);
+    const std::span<const Parameter> parameters = layout_.of_layer(net_.owner_of_tensors(i));
+    if (layer.is_tied) nodes_[net_.owner_of_tensors(i)].lends_tensors = true;
     const bool is_trained = !parameters.empty() && parameters.front().role != Parameter::Role::kFrozen;
     Node& node =
         nodes_.emplace_back(Node{layer, lowering_, random_stream(pass_.seed, i), parameters, is_trained, operands_[i]});

@@ -25,6 +25,10 @@ double mean_of(const Values& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
+double tanh_gelu(double x) {
+  return x * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x))) / 2;
+}
+
 class ReferenceLayer {
  public:
   ReferenceLayer(const nn::Layer& layer, const ReferenceTensors& tensors, const ReferenceBatch& input)
@@ -59,7 +63,7 @@ class ReferenceLayer {
   }
 
   [[nodiscard]] ReferenceBatch convolution() const {
-    const Values& weight = tensor("weight");
+    const Values& weight = layer_.is_tied ? tensors_.at("embed1.weight") : tensor("weight");
     const std::size_t filter_size = weight.size() / layer_.outputs;
     return output([&](Place place) {
       double sum = bias(place.channel);
@@ -134,6 +138,15 @@ class ReferenceLayer {
     return normalized([&](const Place& place) { return place.sample * input_.shape.pixels() + position_of(place); });
   }
 
+  [[nodiscard]] ReferenceBatch rms_norm() const {
+    return output([&](const Place& place) {
+      Values squares;
+      for (std::size_t channel = 0; channel < input_.shape.channels; ++channel)
+        squares.push_back(std::pow(input_.at(place.sample, channel, place.row, place.column), 2));
+      return input_at(place) / std::sqrt(mean_of(squares) + epsilon_or(1e-6)) * tensor("weight").at(place.channel);
+    });
+  }
+
   [[nodiscard]] ReferenceBatch group_norm() const {
     return normalized([&](const Place& place) {
       return place.sample * layer_.groups + place.channel * layer_.groups / input_.shape.channels;
@@ -178,10 +191,13 @@ class ReferenceLayer {
     const Values& weight = tensor("weight");
     return output([&](const Place& place) {
       const std::size_t key = key_of(place);
-      return (input_at(place) - means[key]) / std::sqrt(variances[key] + kEpsilon) * weight.at(place.channel) +
+      return (input_at(place) - means[key]) / std::sqrt(variances[key] + epsilon_or(kEpsilon)) *
+                 weight.at(place.channel) +
              bias(place.channel);
     });
   }
+
+  [[nodiscard]] double epsilon_or(double usual) const { return layer_.epsilon != 0 ? layer_.epsilon : usual; }
 
   [[nodiscard]] std::size_t position_of(const Place& place) const {
     return place.row * input_.shape.width + place.column;
@@ -202,12 +218,15 @@ class ReferenceLayer {
 
   // The inputs of one channel that an output's pixel sees, row by row.
   [[nodiscard]] Values window(const Place& place, Extent extent, double padding = 0) const {
+    const std::size_t before =
+        layer_.is_causal ? (extent.width - std::size_t{1}) * layer_.dilation.width : layer_.padding.width;
     Values values;
     for (std::size_t down = 0; down < extent.height; ++down) {
       for (std::size_t across = 0; across < extent.width; ++across) {
         // Before the first row or column, these wrap round to beyond the last.
-        const std::size_t row = place.row * layer_.stride.height + down - layer_.padding.height;
-        const std::size_t column = place.column * layer_.stride.width + across - layer_.padding.width;
+        const std::size_t row =
+            place.row * layer_.stride.height + down * layer_.dilation.height - layer_.padding.height;
+        const std::size_t column = place.column * layer_.stride.width + across * layer_.dilation.width - before;
         const bool is_inside = row < input_.shape.height && column < input_.shape.width;
         values.push_back(is_inside ? input_.at(place.sample, place.channel, row, column) : padding);
       }
@@ -245,7 +264,8 @@ ReferenceBatch forward_layer(const nn::Layer& layer, std::size_t index, const Re
       {"relu", [](double x) { return x > 0 ? x : 0; }},
       {"lrelu", [&](double x) { return x > 0 ? x : layer.amount * x; }},
       {"elu", [](double x) { return x > 0 ? x : std::expm1(x); }},
-      {"gelu", [](double x) { return x * (1 + std::erf(x / std::numbers::sqrt2)) / 2; }},
+      {"gelu",
+       [&](double x) { return layer.uses_tanh ? tanh_gelu(x) : x * (1 + std::erf(x / std::numbers::sqrt2)) / 2; }},
       {"silu", [](double x) { return x / (1 + std::exp(-x)); }},
       {"sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); }},
       {"tanh", [](double x) { return std::tanh(x); }},
@@ -256,7 +276,7 @@ ReferenceBatch forward_layer(const nn::Layer& layer, std::size_t index, const Re
       {"prelu", &ReferenceLayer::prelu},        {"spectrum", &ReferenceLayer::spectrum},
       {"upsample", &ReferenceLayer::enlarged},  {"embed", &ReferenceLayer::embedded},
       {"pos", &ReferenceLayer::with_positions}, {"ln", &ReferenceLayer::layer_norm},
-      {"gn", &ReferenceLayer::group_norm}};
+      {"gn", &ReferenceLayer::group_norm},      {"rms", &ReferenceLayer::rms_norm}};
   if (without_arguments.contains(type)) return (reference.*without_arguments.at(type))();
   if (type == "maxpool" || type == "gmp") return reference.max_pool(type == "gmp" ? whole : layer.window);
   if (type == "avgpool" || type == "gap") return reference.average_pool(type == "gap" ? whole : layer.window);

@@ -93,6 +93,34 @@ TEST(Netdef, SpellsNoOptionThatIsAtItsDefault) {
   });
 }
 
+TEST(Netdef, HasOneSpellingForALanguageModel) {
+  expect_spellings({
+      {"rms{eps=1e-6}-rms{eps=1e-5}-ln{eps=1e-5}-ln{eps=0.001}-gelu{tanh}",
+       "rms-rms{eps=1e-05}-ln-ln{eps=0.001}-gelu{tanh}"},
+      {"attn4{rope=1e4,kv=4,qknorm,eps=1e-6}-attn4{rope=1000000,kv=2}", "attn4{qknorm,rope}-attn4{kv=2,rope=1e+06}"},
+      {"attn4{kv=2,rope=1e+06}-9c1{nobias,tied}", "attn4{kv=2,rope=1e+06}-9c1{tied}"},
+      {"8c3{dilation=2,z}-8c3{pad=2,dilation=2}-8c3z{dilation=1}", "8c3z{dilation=2}-8c3z{dilation=2}-8c3z"},
+      {"8c3{pad=1,dilation=2}-8c1x3{dilation=1x4,causal}", "8c3{dilation=2,pad=1}-8c1x3{causal,dilation=1x4}"},
+  });
+}
+
+TEST(Netdef, RefusesOptionsThatCannotGoTogether) {
+  expect_refusals({
+      {"8c1-attn4{kv=3}", "kv must divide the 4 heads"},
+      {"6c1-attn2{rope}", "heads of 3 channels, but rope needs an even number"},
+      {"attn1{eps=0.1}", "only qknorm uses"},
+      {"514c1-attn257{rope}", "257 heads, and with kv, qknorm or rope the limit is 256"},
+      {"rms{eps=0}", "eps must be from 1e-12 to 1"},
+      {"8c3z{causal}", "pads its width by itself"},
+      {"8c3z{pad=1,dilation=2}", R"("z" and "pad" disagree)"},
+      {"8c3{dilation=14}", "needs an input of at least 1x29x29"},
+      {"8c1{tied}", "must begin with an embedding"},
+      {"embed8-256c3{tied}", "its filters must be 1x1"},
+      {"embed8-9c1{tied}", "must turn 8 channels into 256, but it turns 8 into 9"},
+      {"embed8-add(256c1{tied}|256c1{tied})", "only one may be"},
+  });
+}
+
 TEST(Netdef, HasOneSpellingForBranches) {
   expect_spellings({
       {"ADD ( | 8c3z{relu} )", "res(8c3z-relu)"},
@@ -160,7 +188,8 @@ TEST(Netdef, EachLimitCanBeReached) {
   EXPECT_EQ(fitted("10*(100*relu)").layers().size(), 1000U);
   EXPECT_EQ(fitted("rt16384-1c128{pad=128,stride=128}").output(), (Shape{1, 2, 2}));
   EXPECT_EQ(fitted("2048c1", {1, 1, kMaxSide}).output().size(), kMaxSampleSize);
-  EXPECT_NO_THROW(fitted("8192n{nobias}", {16384, 1, 1}));
+  EXPECT_EQ(fitted("262144c1", {1, 1, 2048}).output().size(), kMaxLogits);
+  EXPECT_NO_THROW(fitted("32768n{nobias}", {16384, 1, 1}));
 }
 
 TEST(Netdef, NoLimitCanBePassed) {
@@ -186,12 +215,13 @@ TEST(Netdef, NoLimitCanBePassed) {
       {"lrelu{slope=1.5}", "slope must be 0, or from 1e-12 to 1"},
       {"noise1e-13", "sigma must be 0, or from 1e-12"},
       {"noise{sigma=nan}", "sigma must be 0, or from 1e-12"},
-      {"50000c1", "turns 1x28x28 into 50000x28x28"},
-      {"16384n-8192n", "the limit is 134217728"},
+      {"50000c1-relu", "turns 1x28x28 into 50000x28x28"},
+      {"700000c1", "the values of a sample are at most 536870912"},
+      {"32768n-16384n", "the limit is 536870912"},
   });
   expect_refusals({{"1c2z", "a side is at most 16384"}}, {1, 2, kMaxSide});
   // 2^64 weights
-  expect_refusals({{"33554432c128{pad=64,stride=2,nobias}", "the limit is 134217728"}}, {1 << 25, 1, 1});
+  expect_refusals({{"33554432c128{pad=64,stride=2,nobias}", "the limit is 536870912"}}, {1 << 25, 1, 1});
 }
 
 TEST(NetShapes, AreThoseOfPyTorch) {

@@ -57,6 +57,31 @@ class PyTorch : public TrainingProgramTest {
     for (std::size_t i = 0; i < variants.size(); ++i) EXPECT_LT(differences[i], 1e-5) << variants[i];
   }
 
+  // Both start from the same weights, and take the same batches for 12 steps.
+  void expect_the_same_weights(const std::string& net, const Extents& x, const Extents& y,
+                               const std::string& optimizer) {
+    std::mt19937 random;
+    const auto write_bytes = [&](const char* name, const Extents& extents, unsigned choices) {
+      Array array{.count = 24, .extents = extents};
+      while (array.bytes.size() < array.count * array.sample_size())
+        array.bytes.push_back(static_cast<std::uint8_t>(random() % choices));
+      folder_.write(name, npy_bytes(array));
+    };
+    write_bytes("x.npy", x, 256);
+    write_bytes("y.npy", y, 5);
+    const std::string keys = "'net': '" + net +
+                             "', 'batch': 8, 'shuffle': false, 'schedule': null, "
+                             "'data': {'x': 'x.npy', 'y': 'y.npy', 'test_x': null, 'test_y': null}, ";
+    write_training_unit(1, keys + "'optimizer': {'rate': 0}");
+    answer_of({"run", "unit.json", "--out", "start", "--device", "cpu", "--fresh"});
+    write_training_unit(4, keys + "'optimizer': {" + optimizer + "}, 'init': 'start/model.safetensors'");
+    answer_of({"run", "unit.json", "--out", "end", "--device", "cpu", "--fresh"});
+    folder_.write("net.py", answer_of({"show", "end", "--torch"}));
+    EXPECT_THAT(numbers_in(output_of("train_exported_net.py")),
+                testing::ElementsAre(testing::Gt(0.02), testing::Lt(1e-5)))
+        << net;
+  }
+
   std::string python_;
 };
 
@@ -69,7 +94,8 @@ TEST_F(PyTorch, StillGivesTheStoredWeightsOfEachOptimizer) {
 TEST_F(PyTorch, RunsTheExportedTextOfEveryLayerAsPredictDoes) {
   Words nets{"rt1-flip-rp7-noise-4c3z-bn-prelu-mp2-drop-6c2-elu-ap2-lrelu-9n-bn-tanh-3n",
              "4c4z-4c3{stride=2,pad=1,nobias}-relu-mp3{stride=2}-5c1x2-sigmoid-ap1x2{stride=1}-3n{nobias}",
-             "4c3z-mp3{stride=2,pad=1}-8c3{groups=4}-ap2{pad=1}-ln{nobias}-2*res(pos-attn2{causal,nobias})-up1x2-3n"};
+             "4c3z-mp3{stride=2,pad=1}-8c3{groups=4}-ap2{pad=1}-ln{nobias}-2*res(pos-attn2{causal,nobias})-up1x2-3n",
+             "8c3z{dilation=2}-mp4-gelu{tanh}-ln{eps=0.01}-res(attn2{rope,kv=1})-attn2{qknorm,eps=0.1}-2c2{causal}-3n"};
   for (const nn::LayerType* type : nn::layer_types()) {
     nets.push_back(train::example_netdef(*type));
   }
@@ -81,37 +107,25 @@ TEST_F(PyTorch, RunsTheExportedTextOfEveryLayerAsPredictDoes) {
   expect_exported_nets_to_predict_alike(variants);
 }
 
-// Both start from the same weights, and take the same batches for 12 steps.
 TEST_F(PyTorch, EndsWithTheSameWeightsInAResidualNetAUNetAndATransformer) {
-  std::mt19937 random;
-  const auto write_bytes = [&](const char* name, const Extents& extents, unsigned choices) {
-    Array array{.count = 24, .extents = extents};
-    while (array.bytes.size() < array.count * array.sample_size())
-      array.bytes.push_back(static_cast<std::uint8_t>(random() % choices));
-    folder_.write(name, npy_bytes(array));
-  };
-  for (const auto& [net, x, y] : std::vector<std::tuple<std::string, Extents, Extents>>{
-           {"8c3z-bn-relu-mp3{stride=2,pad=1}-res(8c3z{groups=8}-gn2-silu-8c1-mul(|gap-8n-sigmoid))-"
-            "add(12c3z{stride=2}-bn-relu-12c3z-bn|12c1{stride=2}-bn)-relu-gap-5n",
-            {3, 12, 12},
-            {}},
-           {"8c3z-relu-cat(|mp2-8c3z-relu-up2)-8c3z-relu-5c1", {1, 8, 6}, {8, 6}},
-           {"embed24-pos-2*(res(ln-attn3{causal})-res(ln-48c1-gelu-24c1))-ln-5c1", {300}, {300}}}) {
-    write_bytes("x.npy", x, 256);
-    write_bytes("y.npy", y, 5);
-    const std::string keys = "'net': '" + net +
-                             "', 'batch': 8, 'shuffle': false, 'schedule': null, "
-                             "'data': {'x': 'x.npy', 'y': 'y.npy', 'test_x': null, 'test_y': null}, ";
-    write_training_unit(1, keys + "'optimizer': {'rate': 0}");
-    answer_of({"run", "unit.json", "--out", "start", "--device", "cpu", "--fresh"});
-    write_training_unit(
-        4, keys + "'optimizer': {'rate': 0.1, 'momentum': 0.9, 'clip': 0.2}, 'init': 'start/model.safetensors'");
-    answer_of({"run", "unit.json", "--out", "end", "--device", "cpu", "--fresh"});
-    folder_.write("net.py", answer_of({"show", "end", "--torch"}));
-    EXPECT_THAT(numbers_in(output_of("train_exported_net.py")),
-                testing::ElementsAre(testing::Gt(0.02), testing::Lt(1e-5)))
-        << net;
-  }
+  const std::string sgd = "'rate': 0.1, 'momentum': 0.9, 'clip': 0.2";
+  expect_the_same_weights(
+      "8c3z-bn-relu-mp3{stride=2,pad=1}-res(8c3z{groups=8}-gn2-silu-8c1-mul(|gap-8n-sigmoid))-"
+      "add(12c3z{stride=2}-bn-relu-12c3z-bn|12c1{stride=2}-bn)-relu-gap-5n",
+      {3, 12, 12}, {}, sgd);
+  expect_the_same_weights("8c3z-relu-cat(|mp2-8c3z-relu-up2)-8c3z-relu-5c1", {1, 8, 6}, {8, 6}, sgd);
+  expect_the_same_weights("embed24-pos-2*(res(ln-attn3{causal})-res(ln-48c1-gelu-24c1))-ln-5c1", {300}, {300}, sgd);
+  expect_the_same_weights(
+      "embed24-2*(res(rms-attn4{causal,rope,kv=2,qknorm,nobias})-res(rms{eps=1e-5}-24c1x3{causal,dilation=2}-"
+      "gelu{tanh}))-rms-256c1{tied}",
+      {70}, {70}, sgd);
+}
+
+TEST_F(PyTorch, EndsWithTheSameWeightsByMuon) {
+  const std::string muon = "'name': 'muon', 'rate': 0.01, 'epsilon': 1e-4, 'clip': 0.2";
+  expect_the_same_weights("6c3z-tanh-8c3z-gn2-tanh-40c2-gap-5n", {3, 8, 8}, {}, muon);
+  expect_the_same_weights("embed16-2*(res(rms-attn2{causal,rope,qknorm})-res(rms-mul(40c1-silu|40c1)-16c1))-rms-5c1",
+                          {30}, {30}, muon);
 }
 
 // A fifth of the labels are ignored, and so are all those of one sample.

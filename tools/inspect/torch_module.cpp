@@ -24,7 +24,9 @@ void write_layers(const nn::Graph& net, std::string& members, std::string& body)
   }
   if (names.front() != "x") body += "        x0 = x\n";
   for (nn::ValueId output = 1; const nn::Layer& layer : net.layers()) {
-    auto [module, expression] = layer.type->torch_text(layer);
+    nn::TorchText text = layer.type->torch_text(layer);
+    const std::string& module = text.module;
+    std::string& expression = text.expression;
     if (!module.empty()) members += fmt::format("        self.{} = {}\n", layer.name, module);
     if (expression.empty()) expression = module.empty() ? "{0}" : "self." + layer.name + "({0})";
     fmt::dynamic_format_arg_store<fmt::format_context> inputs;
@@ -65,6 +67,16 @@ std::string shaping_lines(const StoredModel& model) {
 )",
                      channels == 1 && height == 1 ? "x[:, None, None]" : unflatten, height == 1 ? 2 : 1,
                      sides.size() + 1, fmt::join(sides, ", "), fmt::join(names, ", "));
+}
+
+// The classes that the layers need, each once.
+std::string definitions_for(const nn::Graph& net) {
+  std::string all;
+  for (const nn::Layer& layer : net.layers()) {
+    const std::string_view definition = layer.type->torch_text(layer).definition;
+    if (all.find(definition) == std::string::npos) all += fmt::format("{}\n\n", definition);
+  }
+  return all;
 }
 
 // It has the shape of `burro predict`'s array.
@@ -109,7 +121,7 @@ from safetensors.torch import load_file
 from torch import nn
 {}
 
-class Net(nn.Module):
+{}class Net(nn.Module):
     """Takes {}.{}"""
 
     def __init__(self) -> None:
@@ -125,7 +137,7 @@ def load(path: str = "model.safetensors") -> Net:
     return net.eval()
 {})",
                      columns ? kEncodingImports : "",
-                     classes.empty() ? "" : "\nCLASSES = " + Json(classes).dump() + "\n",
+                     classes.empty() ? "" : "\nCLASSES = " + Json(classes).dump() + "\n", definitions_for(model.net),
                      columns                      ? "what encode() makes of a table"
                      : model.takes_tokens()       ? "tokens"
                      : model.was_trained_on_bytes ? "floats from 0 to 1 (bytes / 255), with the channels first"

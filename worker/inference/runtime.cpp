@@ -3,6 +3,7 @@
 #include "kernels/nn/exact_math.h"
 #include "nn/passes/net_ops.h"
 #include "worker/jobs/train/loop/kernel_trials.h"
+#include "worker/jobs/train/state/model.h"
 #include "worker/run/target_choice.h"
 
 namespace burro::inference {
@@ -39,7 +40,7 @@ void Runtime::write_weights(const ModelFile& file) {
   std::vector<float> weights(layout_.size);
   for (const nn::Parameter& parameter : layout_.parameters) {
     const std::vector<float>& values = file.tensors.at(parameter.name).values;
-    for (uint i = 0; i < values.size(); ++i) weights[parameter.stored.place_of(i)] = nn::floored(values[i]);
+    train::for_each_value(parameter.stored, [&](uint i, uint place) { weights[place] = nn::floored(values[i]); });
   }
   write(weights_, weights);
 }

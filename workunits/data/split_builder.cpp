@@ -212,7 +212,7 @@ class Builder {
     const std::string file = array.file;
     const Extents extents =
         array.extents == Extents{input.pixels()} ? Extents{input.height, input.width} : array.extents;
-    return build_whole_numbers(whole_numbers_in(std::move(array), extents, "label", kMaxClasses, needs_.ignored_label),
+    return build_whole_numbers(whole_numbers_in(std::move(array), extents, "label", kMaxTokens, needs_.ignored_label),
                                file, prefix + "y", y_, set_.highest_label);
   }
 

@@ -15,6 +15,7 @@ inline constexpr std::uint64_t kMaxRankedOutputs = 1 << 26;  // AUC keeps each o
 // These limits keep a batch's indices within 32 bits. Its samples are rounded up to a multiple of kBatchRounding.
 inline constexpr std::uint32_t kBatchRounding = 16;
 inline constexpr std::uint64_t kMaxBatchValues = 1 << 30;
+inline constexpr std::uint64_t kMaxBatchLogits = std::uint64_t{1} << 31;
 inline constexpr std::uint64_t kMaxBatchPixels = 1 << 27;
 inline constexpr std::uint64_t kMaxBatchSsimValues = 1 << 25;
 

@@ -132,7 +132,7 @@ StoredModel StoredModel::from(ModelFile file) {
   if (!model.targets.means.empty() && model.targets.means.size() != model.output().size())
     throw InputError{"it needs one of each of target_means and target_factors for each output"};
   if (model.labels_positions && model.gives_logits()) throw InputError{"its labels do not fit its loss"};
-  if (model.classifies() && (model.classes() > kMaxClasses || model.class_names.size() > model.classes())) {
+  if (model.classifies() && (model.classes() > kMaxTokens || model.class_names.size() > model.classes())) {
     throw InputError{"its classes do not fit its outputs"};
   }
   if (!model.masks.values.empty() && (!model.labels_positions || model.masks.values.size() != model.classes()))

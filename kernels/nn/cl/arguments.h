@@ -142,6 +142,8 @@ typedef struct {
 // A tap is (filter row, filter column, channel). Weights are a matrix with a row for each tap of the input, then the
 // biases, and a column for each filter, padded with zeros to `weight_columns`.
 //
+// If the epilogue is kKeepRaw, the parts are the result. So matrices that are stacked along k make one launch.
+//
 // An integer product has the same form, but each entry of A and B is a word of four bytes that are neighbours in the
 // sum. So its channels, filters or samples, whichever it sums over, are counted in words.
 enum { kForward, kInputGradient, kWeightGradient };
@@ -170,6 +172,8 @@ typedef struct {
   Divisor stride_x;
   uint padding_y;
   uint padding_x;
+  uint dilation_y;
+  uint dilation_x;
   Epilogue epilogue;
   ElementType operands;  // of A and B
   QuantizationScales scales;
@@ -246,7 +250,7 @@ typedef struct {
   uint to_gap;
 } Copy;
 
-enum { kRectifier, kLearnedRectifier, kElu, kSigmoid, kTanh, kScaledTanh, kGelu, kSilu };
+enum { kRectifier, kLearnedRectifier, kElu, kSigmoid, kTanh, kScaledTanh, kGelu, kSilu, kTanhGelu };
 typedef struct {
   uint function;
   float slope;
@@ -281,6 +285,8 @@ typedef struct {
   Divisor stride_x;
   uint padding_y;
   uint padding_x;
+  uint dilation_y;
+  uint dilation_x;
   uint weights;  // their offset in the state, and in the gradients
   uint weight_columns;
   Divisor filters;
@@ -319,7 +325,7 @@ typedef struct {
   float slope;      // forward: of the rectifier that follows. Backward: of the one before.
 } Norm;
 
-// Layer norm and group norm see a batch as an array [group][row][column], and normalise each slice along the rows.
+// Layer, RMS and group norm see a batch as an array [group][row][column], and normalise each slice along the rows.
 typedef struct {
   uint weight;  // offsets in the state, and of the same tensors in the gradient
   uint bias;
@@ -331,6 +337,8 @@ typedef struct {
   Divisor parts;   // of each sum over a slice
   uint is_backward;
   uint has_addend;
+  uint is_centred;  // if not, a slice's mean counts as 0
+  float epsilon;
 } SliceNorm;
 
 // A learned table with a row for each channel, and a column for each token or position.
@@ -342,6 +350,7 @@ typedef struct {
   Divisor positions;  // of a sample
   Divisor places;     // positions * columns
   Divisor run;        // of a merge sort; or the most sorted places that one lane adds up
+  uint is_tied;       // the gradients already hold that of another layer with the same table
 } Lookup;
 
 // Attention's operands are so many queries, as many keys, and then values, whose factor is 1.
@@ -388,6 +397,22 @@ typedef struct {
   Divisor places;  // positions * columns
 } HeadProducts;
 
+// A projection has `heads` queries, and then `heads / sharers` keys and as many values. Attention's operands have
+// `heads` of each.
+typedef struct {
+  Divisor heads;
+  Divisor sharers;  // the queries that share a key and a value
+  uint head_size;
+  Divisor places;
+  BatchLayout layout;
+  uint is_window;  // the columns are neighbouring positions, from the launch's on
+  uint rotates;
+  uint has_norms;
+  uint query_weight;  // offsets of the norms' weights in the state, and in the gradients
+  uint key_weight;
+  float epsilon;
+} HeadOperands;
+
 typedef struct {
   uint rows;
   Divisor columns;
@@ -402,6 +427,17 @@ typedef struct {
   float ignored;     // the label of the places that do not count
   uint weighs_hits;  // a hit counts as the mean weight of the batch's places, and not as 1
 } WeightedScore;
+
+// Cross-entropy over many classes, which are cut into parts.
+enum { kPartLargest, kPartGuess, kPartTotal, kPartOfLabel, kPartSpread, kPartRows };
+enum { kPlaceLargest, kPlaceFactor, kPlaceShare, kPlaceRows };
+typedef struct {
+  WeightedScore score;
+  Divisor places;
+  uint parts;
+  uint part_length;
+  float all_spread;  // the sum over the classes of spread * weight
+} WideScore;
 
 typedef struct {
   uint rows;
@@ -427,7 +463,7 @@ typedef struct {
   float weight;  // in the loss
 } Similarity;
 
-enum { kSgdRule, kAdamRule, kAdamWRule, kRootMeanSquareRule, kAdadeltaRule };
+enum { kSgdRule, kAdamRule, kAdamWRule, kRootMeanSquareRule, kAdadeltaRule, kMuonRule };
 typedef struct {
   uint rule;
   uint begin;    // of the launch's values in the state
@@ -442,6 +478,34 @@ typedef struct {
   uint nesterov;
   uint clips;
 } Update;
+
+// Muon stacks its matrices of one shape: [matrix][row][column]. Each lies with its longer side down, padded with zeros.
+typedef struct {
+  uint offset;  // in the state, and in the gradients
+  uint row_stride;
+  uint column_stride;
+} StackedMatrix;
+
+typedef struct {
+  Divisor padded_rows;
+  Divisor padded_columns;
+  uint rows;
+  uint columns;
+  uint first;  // where the first moments begin in the state
+  float momentum;
+  float weight_decay;
+  uint clips;
+} Muon;
+
+// The products of two stacks, matrix by matrix: [matrix][part][row][column].
+typedef struct {
+  Divisor rows;
+  Divisor columns;
+  uint parts;
+  uint are_bytes;
+  uint row_maxima;  // for bytes: offsets of the maxima of all the stack's rows, and of all its columns
+  uint column_maxima;
+} StackedProducts;
 
 enum { kClipLanes = 256 };
 typedef struct {

@@ -86,7 +86,7 @@ uint Tiling::tiles_of(const Product& product) const {
          (slices > 1 ? 1 : parts_of(product));
 }
 
-bool Tiling::needs_reduction(const Product& product) const { return slices == 1 && parts_of(product) > 1; }
+bool Tiling::needs_reduction(const Product& product) const { return slices == 1 && adds_parts(product); }
 
 std::string Tiling::name() const {
   const std::string suffix = path ? fmt::format(":{}", name_of(*path)) : "";
@@ -130,7 +130,7 @@ bool can_use(const Tiling& tiling, const DeviceInfo& device, const Product& prod
     return product.samples.value % (product.direction == kWeightGradient ? tiling.lanes : tiling.columns) == 0;
   }
   if (tiling.is_plain && !has_plain_matrices(product)) return false;
-  if (tiling.slices > 1 && (product.direction == kWeightGradient || parts_of(product) == 1)) return false;
+  if (tiling.slices > 1 && (product.direction == kWeightGradient || !adds_parts(product))) return false;
   return tiling.items() <= device.largest_group() && local_bytes(tiling) <= device.local_memory;
 }
 

@@ -56,10 +56,12 @@ const float* samples_seen(const Product& args, const float* image, uint tap, uin
   const bool is_backward = args.direction == kInputGradient;
   const uint channel = tap % args.tap_channels.value;
   const uint offset = tap / args.tap_channels.value;
-  const std::optional<uint> y = joined(is_backward, pixel / args.place_width.value, offset / args.filter_width.value,
-                                       args.stride_y.value, args.padding_y, args.height);
-  const std::optional<uint> x = joined(is_backward, pixel % args.place_width.value, offset % args.filter_width.value,
-                                       args.stride_x.value, args.padding_x, args.width);
+  const uint down = offset / args.filter_width.value * args.dilation_y;
+  const uint across = offset % args.filter_width.value * args.dilation_x;
+  const std::optional<uint> y =
+      joined(is_backward, pixel / args.place_width.value, down, args.stride_y.value, args.padding_y, args.height);
+  const std::optional<uint> x =
+      joined(is_backward, pixel % args.place_width.value, across, args.stride_x.value, args.padding_x, args.width);
   if (channel >= args.channels || !y || !x) return nullptr;
   return image + ((std::size_t{channel} * args.height + *y) * args.width + *x) * args.samples.value;
 }

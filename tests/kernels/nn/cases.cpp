@@ -20,7 +20,8 @@ void compare_run(TestBench& bench, TrainUnit unit, unsigned batch, unsigned vari
                                    R"("adamw")",
                                    R"({"name": "rmsprop", "momentum": 0.5})",
                                    R"("adagrad")",
-                                   R"("adadelta")"};
+                                   R"("adadelta")",
+                                   R"("muon")"};
   unit.optimizer = optimizer_from(kOptimizers.at(variant % kOptimizers.size()));
   if (unit.loss->traits.takes_labels && variant % 3 == 1) unit.loss_options = {.label_smoothing = 0.1F, .weights = {3}};
   unit.batch = batch;
@@ -62,6 +63,10 @@ void compare_nets(TestBench& bench, unsigned size, unsigned batch) {
   const std::string transformer =
       fmt::format("embed{}{{tokens=19}}-pos-res(ln-attn2{})-gelu-3c1", 2 * size, size % 2 == 0 ? "{causal}" : "");
   compare_run(bench, made_up_unit({1, 1, size + 1}, transformer, samples, kByPosition), batch, size + 2);
+  const std::string llama = fmt::format(
+      "embed{0}{{tokens=5}}-rms-attn2{{rope,kv=1,qknorm}}-gelu{{tanh}}-{0}c1x2{{causal,dilation=2}}-5c1{{tied}}",
+      4 * size);
+  compare_run(bench, made_up_unit({1, 1, size + 1}, llama, samples, kByPosition), batch, size + 2);
 }
 
 void compare_attention(TestBench& bench, const nn::AttentionHeads& heads) {
@@ -74,10 +79,13 @@ void compare_attention(TestBench& bench, const nn::AttentionHeads& heads) {
 }
 
 void compare_transformer_with_positions_last(TestBench& bench, unsigned positions, unsigned head_size) {
-  TrainUnit unit = made_up_unit({head_size, 1, positions}, "pos-attn1{causal}-ln-drop", 3, "l2");
+  TrainUnit unit = made_up_unit(
+      {head_size, 1, positions},
+      head_size % 2 == 0 ? "pos-attn1{causal,rope,qknorm}-ln-drop" : "pos-attn1{causal,qknorm}-ln-drop", 3, "l2");
   unit.arithmetic = nn::Arithmetic::kInt8;
   const std::set<std::string_view> kernels{
-      "attend", "attend_backward", "transpose_planes", "scale_queries_and_keys", "place_sums", "drop", "round_matrix"};
+      "attend", "attend_backward", "transpose_planes", "scale_queries_and_keys", "place_sums",
+      "drop",   "round_matrix",    "make_operands",    "make_operands_backward"};
   EXPECT_EQ(train_on(unit, bench.lockstep_for(kernels)).diverged_step, 0U);
   for (const std::string_view kernel : kernels) EXPECT_TRUE(bench.compared().contains(kernel)) << kernel;
 }

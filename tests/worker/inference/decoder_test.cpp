@@ -62,7 +62,9 @@ TEST(Decoder, CutsItsSumsAsAWholePassDoes) {
 }
 
 TEST(Decoder, GivesThoseBitsWithEachLayerThatItAccepts) {
-  std::vector<std::string> layers{"8c1{groups=2}", "cat(3c1|attn1{causal})", "mul(8c1-silu|8c1)", "8c3x1z", "8c1x3z"};
+  std::vector<std::string> layers{
+      "8c1{groups=2}", "cat(3c1|attn1{causal})",        "mul(8c1-silu|8c1)", "8c3x1z", "8c1x3z",
+      "8c1x3{causal}", "attn2{causal,rope,kv=1,qknorm}"};
   for (const nn::LayerType* type : nn::layer_types()) layers.emplace_back(type->traits.example);
   std::vector<std::string> accepted;
   for (const std::string& layer : layers) {
@@ -77,7 +79,8 @@ TEST(Decoder, GivesThoseBitsWithEachLayerThatItAccepts) {
     accepted.push_back(layer);
     expect_same_logits_with_cache(*model, Target{});
   }
-  EXPECT_THAT(accepted, testing::IsSupersetOf({"8c1{groups=2}", "cat(3c1|attn1{causal})", "pos", "ln", "bn", "gelu"}));
+  EXPECT_THAT(accepted, testing::IsSupersetOf({"8c1{groups=2}", "cat(3c1|attn1{causal})", "pos", "ln", "bn", "gelu",
+                                               "attn2{causal,rope,kv=1,qknorm}"}));
   EXPECT_THAT(accepted, testing::Each(testing::Not(testing::AnyOf("attn2", "gn2", "8c1x3z"))));
 }
 

@@ -84,6 +84,8 @@ TEST_F(RunnableTraining, ItsCanonicalFormOmitsEveryDefault) {
       {"'optimizer': {'name': 'rmsprop', 'rate': 0.01, 'alpha': 0.99, 'epsilon': 1e-8, 'momentum': 0}",
        "'optimizer': {'name': 'rmsprop'}"},
       {"'optimizer': {'name': 'adagrad', 'rate': 0.01, 'epsilon': 1e-10}", "'optimizer': {'name': 'adagrad'}"},
+      {"'optimizer': {'name': 'muon', 'momentum': 0.95, 'betas': [0.9, 0.99], 'weight_decay': 0.1}",
+       "'optimizer': {'name': 'muon'}"},
       {"'optimizer': {'name': 'adadelta', 'rate': 1, 'rho': 0.9, 'epsilon': 1e-6}",
        "'optimizer': {'name': 'adadelta'}"},
       {"'schedule': {'name': 'step', 'every': 1, 'factor': 0.1}", "'schedule': {'name': 'step'}"},
@@ -184,7 +186,7 @@ TEST_F(RunnableTraining, ItsNetMustSuitItsData) {
   expect_refusals({
       {"'net': '2n'",
        "layer 1, dense1 (2n), which gives 2 outputs, but the label 2 (" + parse("").data.highest_label.place},
-      {"'net': '16385n'", "at most 16384 classes"},
+      {"'net': '1048577n'", "at most 1048576 classes"},
       {"'data': {'x': 'x'}", "label"},
       {"'net': '8c3z-gap-3n', 'data': {'x': 'flat', 'y': 'y'}", "give 'data' their 'shape'"},
       {"'net': '2n', 'loss': 'l2'", "which gives 2, but the target has the shape 1"},

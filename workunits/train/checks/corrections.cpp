@@ -121,7 +121,8 @@ void correct_last_activation(TrainUnit& unit) {
           R"({}, bounds the logits that the loss takes, so no probability could come near 0; take it out of "net")",
           unit.net.label(i))};
     }
-    if (layer.type->traits.is_join || layer.type->traits.is_activation || nn::has_tensors(layer)) return;
+    if (layer.type->traits.is_join || layer.type->traits.is_activation || layer.is_tied || nn::has_tensors(layer))
+      return;
   }
 }
 

@@ -46,9 +46,9 @@ void check_classes(const TrainUnit& unit) {
   if (const std::size_t weights = unit.loss_options.weights.size(); weights != 0 && weights != outputs) {
     throw InputError{fmt::format(R"(the loss has {} "weights", but the net has {} classes)", weights, outputs)};
   }
-  if (outputs > kMaxClasses) {
+  if (outputs > kMaxTokens) {
     throw InputError{fmt::format("{} outputs, but cross_entropy takes at most {} classes; {}",
-                                 describe_output(unit.net), kMaxClasses, ending)};
+                                 describe_output(unit.net), kMaxTokens, ending)};
   }
 }
 
@@ -157,11 +157,14 @@ void check_batch_size(const TrainUnit& unit) {
   std::string culprit;
   const auto limit = [&](std::uint64_t fitting, const std::string& what, Shape shape) {
     if (fitting >= most) return;
-    most = fitting / kBatchRounding * kBatchRounding;
+    const std::uint64_t rounding =
+        shape.size() > kMaxSampleSize && fitting < kBatchRounding ? nn::kNarrowestVector : kBatchRounding;
+    most = fitting / rounding * rounding;
     culprit = fmt::format("{}, of the shape {}", what, shape.text());
   };
   const auto limit_by = [&](const std::string& what, Shape shape) {
-    limit(std::min(kMaxBatchValues / shape.size(), kMaxBatchPixels / shape.pixels()), what, shape);
+    const std::uint64_t values = shape.size() > kMaxSampleSize ? kMaxBatchLogits : kMaxBatchValues;
+    limit(std::min(values / shape.size(), kMaxBatchPixels / shape.pixels()), what, shape);
   };
   limit_by("the input", unit.net.input());
   if (unit.data.train.y) limit_by("the target", unit.data.train.y->shape);

@@ -62,7 +62,7 @@ void refuse_looking_ahead(const TrainUnit& unit) {
                     : unit.data_needs().takes_tokens ? "tokens"
                                                      : "values",
                     unit.data_needs().takes_tokens
-                        ? "use attention with {causal}, and layers that work position by position"
+                        ? "use attention or convolutions with {causal}, and layers that work position by position"
                         : R"(let "y" hold only the values after those of "x", or use attention with {causal})")};
   }
 }

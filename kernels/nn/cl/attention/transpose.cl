@@ -5,9 +5,9 @@
 static inline float transposed_value(Transpose args, global const float* in, uint plane, uint row, uint column) {
   const QueryKeyFactors factors = args.factors;
   const float factor = plane < factors.count ? factors.of_queries : plane < 2 * factors.count ? factors.of_keys : 1;
-  return row < args.rows && column < args.columns.value
-             ? times(in[plane * args.in_plane + row * args.in_row + column], factor)
-             : 0;
+  const bool exists = row < args.rows && column < args.columns.value;
+  const float value = exists ? in[plane * args.in_plane + row * args.in_row + column] : 0;
+  return factors.count != 0 ? times(value, factor) : value;  // which may be a word of bytes
 }
 
 // A lane does four rows of one column.

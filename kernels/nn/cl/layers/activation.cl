@@ -4,6 +4,14 @@ static inline float slope_at(uint at, Activation args, global const float* state
   return args.function == kLearnedRectifier ? state[args.slopes + quotient(at, args.channel_length)] : args.slope;
 }
 
+// GELU's form with tanh is x sigmoid(x (a + b x^2)), since (1 + tanh(u)) / 2 = sigmoid(2u). Beyond 8 that is 0 or x.
+static inline Real tanh_gelu_factor(Real x, float b) {
+  const Real bounded = smaller(absolute(x), splat(8));
+  return fma(times(bounded, bounded), splat(b), splat(1.59576912F));
+}
+
+static inline Real tanh_gelu_gate(Real x) { return sigmoid(times(x, tanh_gelu_factor(x, 0.0713548163F))); }
+
 VECTOR_KERNEL void activate(Launch launch, Activation args, global Status* status, global const float* state,
                             global const float* in, global float* out) {
   const uint at = first_lane(launch);
@@ -21,6 +29,8 @@ VECTOR_KERNEL void activate(Launch launch, Activation args, global Status* statu
     y = x * normal_share_below(x);
   } else if (args.function == kSilu) {
     y = x * sigmoid(x);
+  } else if (args.function == kTanhGelu) {
+    y = x * tanh_gelu_gate(x);
   } else {
     y = sloped(x, x, slope_at(at, args, state));
   }
@@ -48,6 +58,9 @@ VECTOR_KERNEL void activate_backward(Launch launch, Activation args, global Stat
   } else if (args.function == kSilu) {
     const Real gate = sigmoid(y);
     derivative = times(gate, times_plus(y, 1.0F - gate, splat(1)));
+  } else if (args.function == kTanhGelu) {
+    const Real gate = tanh_gelu_gate(y);
+    derivative = times_plus(times(y, times(gate, 1.0F - gate)), tanh_gelu_factor(y, 0.214064449F), gate);  // a + 3b x^2
   } else {
     derivative = y > 0.0F ? splat(1) : splat(slope_at(at, args, state));
   }

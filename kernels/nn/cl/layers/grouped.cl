@@ -10,8 +10,9 @@ VECTOR_KERNEL void convolve_groups(Launch launch, Grouped args, global Status* s
   const uint first_channel = quotient(cell.channel, args.group_filters) * channels;
   Real sum = splat(0);
   for (uint offset = 0; offset < args.filter_height * args.filter_width.value; ++offset) {
-    const uint y = cell.y * args.stride_y.value + quotient(offset, args.filter_width) - args.padding_y;
-    const uint x = cell.x * args.stride_x.value + rest_of(offset, args.filter_width) - args.padding_x;
+    const uint y =
+        cell.y * args.stride_y.value + quotient(offset, args.filter_width) * args.dilation_y - args.padding_y;
+    const uint x = cell.x * args.stride_x.value + rest_of(offset, args.filter_width) * args.dilation_x - args.padding_x;
     if (y >= args.in.height.value || x >= args.in.width.value) continue;
     for (uint i = 0; i < channels; ++i) {
       const float weight = state[args.weights + (offset * channels + i) * args.weight_columns + cell.channel];
@@ -33,8 +34,8 @@ VECTOR_KERNEL void convolve_groups_backward(Launch launch, Grouped args, global 
   Real sum = splat(0);
   for (uint offset = 0; offset < args.filter_height * args.filter_width.value; ++offset) {
     // The output that read this input through this tap, if there is one.
-    const uint strided_y = cell.y + args.padding_y - quotient(offset, args.filter_width);
-    const uint strided_x = cell.x + args.padding_x - rest_of(offset, args.filter_width);
+    const uint strided_y = cell.y + args.padding_y - quotient(offset, args.filter_width) * args.dilation_y;
+    const uint strided_x = cell.x + args.padding_x - rest_of(offset, args.filter_width) * args.dilation_x;
     const uint y = quotient(strided_y, args.stride_y);
     const uint x = quotient(strided_x, args.stride_x);
     if (y >= args.out.height.value || y * args.stride_y.value != strided_y) continue;
@@ -71,8 +72,8 @@ VECTOR_KERNEL void grouped_weight_sums(Launch launch, Grouped args, global Statu
   Real sum = splat(0);
   for (uint place = lane; place < places; place += args.lanes.value) {
     const Cell cell = cell_at(place, args.out);
-    const uint y = cell.y * args.stride_y.value + down - args.padding_y;
-    const uint x = cell.x * args.stride_x.value + across - args.padding_x;
+    const uint y = cell.y * args.stride_y.value + down * args.dilation_y - args.padding_y;
+    const uint x = cell.x * args.stride_x.value + across * args.dilation_x - args.padding_x;
     Real seen = splat(down == args.filter_height ? 1 : 0);
     if (down < args.filter_height && y < args.in.height.value && x < args.in.width.value)
       seen = load(in, index_in(args.in, channel, y, x, cell.column));

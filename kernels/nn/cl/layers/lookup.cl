@@ -83,7 +83,8 @@ SCALAR_KERNEL void token_gradients(Launch launch, Lookup args, global Status* st
   float sum = 0;
   for (uint i = starts[token]; i < starts[token + 1]; i = end_of_piece(i, args))
     sum += sums[i * args.channels.value + channel];
-  gradients[args.offset + channel * args.pitch + token] = checked_and_floored(sum, launch, status);
+  global float* gradient = gradients + args.offset + channel * args.pitch + token;
+  *gradient = checked_and_floored(args.is_tied != 0 ? *gradient + sum : sum, launch, status);
 }
 
 // Lane (channel, position) adds its samples.

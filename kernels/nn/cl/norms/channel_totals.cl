@@ -64,6 +64,20 @@ SCALAR_KERNEL void slice_norm_gradients(Launch launch, SliceNorm args, global St
   if (args.has_bias != 0) gradients[args.bias + channel] = channel_total(channel, 0, sums, launch, status);
 }
 
+// For attention's norms. Here a lane is one weight, of the queries' norm and then of the keys', and adds its heads.
+SCALAR_KERNEL void head_norm_gradients(Launch launch, HeadOperands args, global Status* status,
+                                       global const float* sums, global float* gradients) {
+  const uint lane = first_lane(launch);
+  if (lane >= launch.end) return;
+  const bool is_of_keys = lane >= args.head_size;
+  const uint channel = lane % args.head_size;
+  const uint end = args.heads.value + (is_of_keys ? quotient(args.heads.value, args.sharers) : 0);
+  float total = 0;
+  for (uint head = is_of_keys ? args.heads.value : 0; head < end; ++head)
+    total += channel_total(head * args.head_size + channel, 1, sums, launch, status);
+  gradients[(is_of_keys ? args.key_weight : args.query_weight) + channel] = checked_and_floored(total, launch, status);
+}
+
 // For a grouped convolution. Here a lane is one weight, which has one sum and not two.
 SCALAR_KERNEL void grouped_gradients(Launch launch, Grouped args, global Status* status, global const float* sums,
                                      global float* gradients) {

@@ -1,5 +1,6 @@
-// Layer norm and group norm. `stats` has two rows, with a column for each slice: forward its mean and its inverse
-// deviation, and backward the means of g and of g * z. Here z is the normalised value, and g its gradient.
+// Layer, RMS and group norm. `stats` has two rows, with a column for each slice: forward its mean and its inverse
+// deviation, and backward the means of g and of g * z. Here z is the normalised value, and g its gradient. For RMS norm
+// the first row is 0.
 
 static inline uint first_of_slice(uint slice, SliceNorm args) {
   return quotient(slice, args.columns) * args.rows.value * args.columns.value + rest_of(slice, args.columns);
@@ -26,15 +27,15 @@ VECTOR_KERNEL void slice_sums(Launch launch, SliceNorm args, global Status* stat
     for (uint turn = 0, row = part; turn < turns; ++turn, row += args.parts.value) {
       const uint index = first + row * args.columns.value;
       const Real a = times(load(gradient, index), splat(state[args.weight + quotient(index, args.channel_length)]));
-      plain += a;
+      if (args.is_centred != 0) plain += a;
       weighted = fma(a, load(values, index), weighted);
     }
   } else {
-    const Real centre = load(values, first + part * args.columns.value);
+    const Real centre = args.is_centred != 0 ? load(values, first + part * args.columns.value) : splat(0);
     UNROLLED_BY_8
     for (uint turn = 0, row = part; turn < turns; ++turn, row += args.parts.value) {
       const Real a = load(values, first + row * args.columns.value) - centre;
-      plain += a;
+      if (args.is_centred != 0) plain += a;
       weighted = fma(a, a, weighted);
     }
     const Real shift = divided(plain, to_real(splat_word(turns)));
@@ -70,7 +71,7 @@ VECTOR_KERNEL void slice_stats(Launch launch, SliceNorm args, global Status* sta
   }
   second = checked_and_floored(second * per_row, launch, status);
   store(mean, stats, slice);
-  store(is_forward ? floored(inverse_root(second + 1e-5F)) : second, stats, args.slices.value + slice);
+  store(is_forward ? floored(inverse_root(second + args.epsilon)) : second, stats, args.slices.value + slice);
 }
 
 VECTOR_KERNEL void normalize_slices(Launch launch, SliceNorm args, global Status* status, global const float* state,

@@ -137,14 +137,14 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(
 #pragma unroll
   for (uint stage = 0; stage < STAGES - 1; ++stage) {
     find_sources(args, tile, &at);
-    prefetch_stage(args, tile, &at, a + args.a_offset, b, stages[stage]);
+    prefetch_stage(args, tile, &at, a + args.a_offset, b + args.b_offset, stages[stage]);
   }
 #pragma unroll 1
   for (uint stage = 0, spare = STAGES - 1; at.stages != 0; --at.stages) {
     find_sources(args, tile, &at);
     wait_for_all_but_newest_batches();
     barrier(CLK_LOCAL_MEM_FENCE);
-    prefetch_stage(args, tile, &at, a + args.a_offset, b, stages[spare]);
+    prefetch_stage(args, tile, &at, a + args.a_offset, b + args.b_offset, stages[spare]);
     const Fragments first = fragments_of(stages[stage], 0, launch.end >> 31);
     const Fragments second = fragments_of(stages[stage], 1, launch.end >> 31);
     multiply(first, sums);

@@ -19,8 +19,8 @@
 static inline int image_index(Product args, uint tap, uint place) {
   const uint channel = rest_of(tap, args.tap_channels);
   const uint offset = quotient(tap, args.tap_channels);
-  const uint offset_y = quotient(offset, args.filter_width);
-  const uint offset_x = rest_of(offset, args.filter_width);
+  const uint offset_y = quotient(offset, args.filter_width) * args.dilation_y;
+  const uint offset_x = rest_of(offset, args.filter_width) * args.dilation_x;
   const uint pixel = quotient(place, args.samples);
   const uint place_y = quotient(pixel, args.place_width);
   const uint place_x = rest_of(pixel, args.place_width);

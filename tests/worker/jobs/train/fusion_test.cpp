@@ -65,6 +65,8 @@ std::string pick_layers(unsigned depth) {
                                "mp3{stride=1,pad=1}",
                                "gelu",
                                "attn1{causal}",
+                               "attn2{rope,kv=1,qknorm}",
+                               "rms",
                                "mul(|4c1)",
                                "mul(|gap)",
                                "prelu",
@@ -99,6 +101,22 @@ TEST(Layouts, GiveATransformerItsBytesWithTransposesOnlyAtItsEnds) {
     EXPECT_EQ((TrainingRun{setup, plan, nn::make_twin_engine()}.finish().answer),
               (TrainingRun{setup, transposing, nn::make_twin_engine()}.finish().answer));
   }
+}
+
+// Were it rounded to bytes, the sample's one scale would follow its last value.
+TEST(CausalConvolution, ShowsNoLaterInputInEitherArithmetic) {
+  TrainUnit unit = made_up_unit({1, 1, 6}, "4c1-4c1x3{causal}-1c1", 1, "l2");
+  unit.arithmetic = nn::Arithmetic::kInt8;
+  const auto outputs_with_last = [&](float value) {
+    unit.data.train.x.floats.back() = value;
+    const train::TrainingSetup setup{unit};
+    TrainingRun run{setup};
+    run.finish();
+    return run.outputs(1);
+  };
+  const std::vector<double> small = outputs_with_last(0);
+  const std::vector<double> large = outputs_with_last(50);
+  EXPECT_EQ(std::ranges::mismatch(small, large).in1 - small.begin(), 5);
 }
 
 TEST(Fusion, LeavesAValueThatHasAnotherReader) {

@@ -6,6 +6,7 @@
 #include "tests/harness/property.h"
 #include "tests/harness/random_nets.h"
 #include "tests/harness/reference_check.h"
+#include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
 #include "worker/jobs/train/loop/kernel_trials.h"
 
@@ -31,6 +32,18 @@ TEST(Gradients, OfConvolutions) {
                  "2c2{stride=3x2,pad=1x2}", "2c1{stride=2,pad=2}", "2c7x9{pad=1}"});
 }
 
+TEST(Gradients, OfDilatedAndCausalConvolutions) {
+  expect_layers({"2c3z{dilation=2}", "2c2x3{dilation=3x2,stride=2,pad=1}", "2c1x3{causal}", "2c1x3{causal,dilation=5}",
+                 "2c3{causal,pad=1x0,stride=1x2}", "3c3z{dilation=2x3,groups=3}", "6c2{causal,dilation=2,groups=3}"});
+}
+
+TEST(Gradients, OfTiedWeights) {
+  TrainUnit unit = two_batches({1, 1, 7}, "embed3{tokens=19}-3c1-tanh-19c1{tied}", kByPosition);
+  expect_reference(unit, 57);
+  unit.frozen = {"embed1"};
+  expect_reference(unit);
+}
+
 TEST(Gradients, OfGroupedConvolutions) {
   expect_layers({"3c3z{groups=3}", "relu-6c2x3{groups=3,nobias,stride=2}-lrelu0.3",
                  "6c1-4c3{groups=2,pad=2,stride=3x2}", "lrelu0.3-18c1{groups=3}-bn"});
@@ -53,6 +66,10 @@ TEST(Gradients, OfLayerNormAndGroupNorm) {
   expect_layers({"ln", "ln{nobias}-tanh", "70c1-ln-gap", "9n-ln", "gn1", "gn3", "6c1-gn2-relu", "8n-gn2"});
 }
 
+TEST(Gradients, OfRmsNormAndOtherEpsilons) {
+  expect_layers({"rms", "70c1-res(rms{eps=0.5})-gap", "9n-rms", "ln{eps=0.25}"});
+}
+
 // A zero-padded filter makes the first pixel of a group unlike the rest.
 TEST(Gradients, OfANormWhoseFirstValueIsAnOutlier) {
   for (const auto& [shape, netdef] : {std::pair{Shape{1, 64, 64}, "gn1"}, {Shape{768, 1, 2}, "ln"}}) {
@@ -73,6 +90,12 @@ TEST(Gradients, OfEmbeddingsAndPositions) {
 
 TEST(Gradients, OfAttention) {
   expect_layers({"attn1", "attn3{causal}", "6c1-attn2{nobias}", "4c1-mp2-2*res(ln-attn2{causal})", "gap-attn1"});
+}
+
+TEST(Gradients, OfAttentionWithRotationsNormsAndSharedKeys) {
+  expect_layers({"8c1-mp2-attn2{rope}", "mp2-attn1{qknorm,eps=0.1}", "mp2-attn3{kv=1}",
+                 "12c1-mp2-attn4{kv=2,qknorm,nobias}", "16c1-mp2-attn4{causal,rope=30,kv=2,qknorm}"});
+  expect_reference(made_up_unit({2, 1, 300}, "4c1-attn1{causal,rope}", 1, "l2"), 3);
 }
 
 // A softmax runs on from one block of 64 keys to the next, and from one op of 256 keys to the next.
@@ -101,7 +124,7 @@ TEST(Gradients, OfPools) {
 }
 
 TEST(Gradients, OfActivations) {
-  expect_layers({"prelu", "elu", "gelu", "silu", "sigmoid", "tanh", "scaledtanh", "4n-prelu"});
+  expect_layers({"prelu", "elu", "gelu", "gelu{tanh}", "silu", "sigmoid", "tanh", "scaledtanh", "4n-prelu"});
 }
 
 // The layer before one may do it, and the layer after it may undo it.
@@ -169,6 +192,29 @@ TEST(Gradients, OfLossesWithOptions) {
       expect_with(two_batches({2, 4, 6}, netdef, loss), {.pos_weight = 3, .delta = 0.4F});
     }
   }
+}
+
+// The last activation keeps the outputs, which the gradient would otherwise overwrite.
+TEST(Gradients, OfCrossEntropyInParts) {
+  for (nn::LossOptions options : {nn::LossOptions{}, {0.3F, {2, 0.25, 1, 3, 1, 1, 0.5}}}) {
+    options.classes_of_a_lane = 3;
+    for (TrainUnit unit : {two_batches({5}, "7n-elu"), two_batches({2, 4, 6}, "7c2-elu", kByPosition)}) {
+      unit.loss_options = options;
+      expect_reference(unit);
+    }
+  }
+  expect_reference(made_up_unit({2}, "16385n-elu", 2), 2);
+}
+
+TEST(Gradients, OfManyClassesTakeTheBufferOfTheLogits) {
+  const auto model_of = [](const std::string& ending, std::ptrdiff_t large_buffers) {
+    const train::TrainingSetup setup{made_up_unit({1, 1, 3}, "1c1-20000c1" + ending, 4, kByPosition)};
+    const train::Plan plan = setup.plan(/*streams=*/false);
+    EXPECT_EQ(std::ranges::count(plan.buffers.all(), sizeof(float) * 20000 * 3 * 4, &nn::BufferSpec::bytes),
+              large_buffers);
+    return train_on(setup.unit).model.tensors.at("conv1.weight").values;
+  };
+  EXPECT_EQ(model_of("", 1), model_of("-up1", 2));
 }
 
 TEST(Gradients, OfMsSsimBeyondItsWidestWindow) {

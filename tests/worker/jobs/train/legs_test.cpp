@@ -50,13 +50,13 @@ TrainUnit with_leg(TrainUnit unit, const std::string& state, Leg leg) {
 }
 
 TrainUnit random_run() {
-  TrainUnit unit = made_up_unit({1, 4, 4}, "rt1-3c2-bn-relu-drop-3n", pick_small(9, 20));
+  TrainUnit unit = made_up_unit({1, 4, 4}, "rt1-3c2-bn-relu-drop-4n-3n", pick_small(9, 20));
   if (pick(0, 1) == 1) add_test_set(unit, 6);
   unit.data.holdout.share = 0.25F;
-  unit.optimizer =
-      optimizer_from(std::array{R"({"name": "adam", "rate": 0.3})", R"({"name": "adadelta"})", R"({"rate": 0.1})",
-                                R"({"rate": 0.1, "momentum": 0.9, "weight_decay": 1e6})"}
-                         .at(pick(0, 3)));
+  unit.optimizer = optimizer_from(
+      std::array{R"({"name": "adam", "rate": 0.3})", R"({"name": "adadelta"})", R"({"rate": 0.1})",
+                 R"({"rate": 0.1, "momentum": 0.9, "weight_decay": 1e6})", R"({"name": "muon", "rate": 0.1})"}
+          .at(pick(0, 4)));
   unit.schedule = schedule_from(pick(0, 1) == 1 ? R"({"name": "step", "warmup": 4})" : R"("cosine")");
   unit.batch = pick_small(2, 5);
   unit.shuffle = true;

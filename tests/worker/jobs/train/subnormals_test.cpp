@@ -49,7 +49,8 @@ nn::Optimizer extreme_optimizer() {
           .epsilon = one_of({1e-18F, 1e-8F, 1.0F}),
           .weight_decay = one_of({0.0F, kLeastSetting, 0.1F}),
           .nesterov = type.takes_nesterov && momentum != 0 && pick(0, 1) == 0,
-          .clip = one_of({0.0F, kLeastSetting, 1.0F})};
+          .clip = one_of({0.0F, kLeastSetting, 1.0F}),
+          .muon_momentum = one_of({0.0F, 1e-6F, kLargestBelowOne})};
 }
 
 TrainUnit extreme_unit() {
@@ -71,6 +72,9 @@ TrainUnit extreme_unit() {
                       "-silu",
                       "-ln",
                       "-gn1",
+                      "-rms{eps=1e-12}",
+                      "-gelu{tanh}",
+                      "-attn1{rope,qknorm,eps=1e-12}",
                       "-pos",
                       "-attn1",
                       "-attn2{causal}",
@@ -85,6 +89,7 @@ TrainUnit extreme_unit() {
     unit.loss_options.weights.push_back(one_of({0.0F, 1e-6F, 1e6F}));
   if (!unit.loss->traits.takes_labels)
     unit.loss_options = {.pos_weight = unit.loss_options.pos_weight, .delta = unit.loss_options.delta};
+  if (pick(0, 1) == 0) unit.loss_options.classes_of_a_lane = 3;
   add_test_set(unit, 2);
   unit.batch = 3;
   unit.epochs = 4;

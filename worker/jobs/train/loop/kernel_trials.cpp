@@ -31,6 +31,7 @@ struct TrialNet {
   std::string_view optimizer;
   float label_smoothing = 0;
   nn::Arithmetic arithmetic = nn::Arithmetic::kFloat32;
+  bool cuts_classes = false;  // as if they were very many
 };
 
 constexpr std::array<TrialNet, 3> kTrialNets{{
@@ -40,12 +41,15 @@ constexpr std::array<TrialNet, 3> kTrialNets{{
 }};
 
 // These have the kernels that no layer's example needs. They run only if those are wanted.
-constexpr std::array<TrialNet, 6> kRarerNets{{
+constexpr std::array<TrialNet, 9> kRarerNets{{
     {"depthwise net", "2c1-4c3z{groups=2}-relu-4c2{groups=4,stride=2}-4n", "cross_entropy", "sgd"},
     {"language model", "embed4-pos-res(ln-attn2{causal})-gelu-silu-4c1", "cross_entropy", "adamw"},
     {"8-bit transformer", "embed4-ap3{stride=1}-res(ln-attn2)-ln-4c1", "cross_entropy", "sgd", 0,
      nn::Arithmetic::kInt8},
+    {"Llama", "embed8-rms-attn2{causal,rope,kv=1,qknorm}-4c1", "cross_entropy", "sgd"},
+    {"net for Muon", "5n-7n-4n", "cross_entropy", "muon", 0, nn::Arithmetic::kInt8},
     {"weighted classifier", "4n", "cross_entropy", "sgd", 0.1F},
+    {"wide classifier", "7n", "cross_entropy", "sgd", 0.1F, nn::Arithmetic::kFloat32, true},
     {"robust regressor", "36n", "huber", "sgd"},
     {"binary classifier", "36n", "bce", "sgd"},
 }};
@@ -66,8 +70,10 @@ TrainUnit trial_unit(const TrialNet& net) {
   unit.arithmetic = net.arithmetic;
   if (net.arithmetic == nn::Arithmetic::kInt8) unit.epochs = 2;  // only a second step finds maxima to clear
   unit.loss_options.label_smoothing = net.label_smoothing;
+  if (net.cuts_classes) unit.loss_options.classes_of_a_lane = 3;
   unit.optimizer = {parse_optimizer({{"optimizer", net.optimizer}}).type, 0.1F, /*momentum=*/0.9F,
                     /*square_decay=*/0.9F, 1e-6F};
+  unit.optimizer.muon_momentum = 0.9F;
   if (unit.data_needs().takes_tokens) unit.optimizer.clip = 0.01F;
   return unit;
 }

@@ -22,17 +22,19 @@ nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout&
   nn::LossOptions options = unit.loss_options;
   if (options.is_balanced) options.weights = statistics.class_weights;
   const nn::Tensor targets =
-      unit.loss->traits.takes_labels && !unit.data.labels_positions() && !options.reweights_labels()
+      unit.loss->traits.takes_labels && !unit.data.labels_positions() && options.fetches_labels(unit.net.output())
           ? y.tensor()
           : net.add_target_moves(add_gather(pass, plan.order, y, "targets", statistics.targets),
                                  unit.layers_that_move_targets(), options.ignored.value_or(0));
   const nn::Tensor outputs = net.add_forward(inputs);
   pass.label = "loss";
+  const bool ends_in_product = unit.net.layers().back().type->traits.has_outputs;  // whose gradients need no output
   const nn::Tensor gradient = unit.loss->add_ops(
-      pass, {outputs, unit.net.output(), targets, target, {plan.order, nn::ElementType::kU32}, options});
+      pass,
+      {outputs, unit.net.output(), targets, target, {plan.order, nn::ElementType::kU32}, options, ends_in_product});
   if (pass.is_training && layout.updated != 0) {
     net.add_backward(gradient);
-    unit.optimizer.add_ops(pass, layout);
+    unit.optimizer.add_ops(pass, layout, nn::optimizer_operands(unit.arithmetic));
   }
   return net.finish(outputs);
 }
@@ -102,7 +104,7 @@ Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const Batch
   plan.slots = std::clamp(kScoresInStatus / plan.slot_length, 2U, 64U);
   const std::uint64_t all_samples = unit.data.train.x.count + batches.samples(kTest);
   plan.buffers.add_floats("the status", plan.slot_of(plan.slots - 1) + plan.slot_length);  // it must be the first
-  plan.state = plan.buffers.add_floats("the parameters and the optimizer's state", layout.size);
+  plan.state = plan.buffers.add_bytes("the parameters and the optimizer's state", sizeof(float) * layout.size);
   plan.order = plan.buffers.add_bytes("the order of samples", sizeof(uint) * (streams ? columns : all_samples));
   plan.gradients = plan.buffers.add_floats("the parameters' gradients", layout.updated);
   plan.kept_model = plan.buffers.add_floats("the model from the epoch's start", layout.kept_size);

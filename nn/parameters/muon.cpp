@@ -1,0 +1,69 @@
+#include "nn/parameters/muon.h"
+
+#include <algorithm>
+#include <map>
+
+#include "nn/parameters/newton_schulz.h"
+
+namespace burro::nn {
+namespace {
+
+// By the longer side and the shorter.
+using Stacks = std::map<std::pair<uint, uint>, std::vector<StackedMatrix>>;
+
+Stacks stacks_of(const StateLayout& layout, const Optimizer& optimizer) {
+  Stacks stacks;
+  for (const Parameter& parameter : layout.parameters) {
+    if (parameter.role != Parameter::Role::kTrained || optimizer.rule_for(parameter) != kMuonRule) continue;
+    const Tensor& stored = parameter.stored;
+    const uint filters = stored.extents[0];
+    const uint taps = stored.size() / filters;
+    const uint pitch = stored.strides[1];
+    stacks[{std::max(taps, filters), std::min(taps, filters)}].push_back(
+        taps >= filters ? StackedMatrix{stored.offset, pitch, 1} : StackedMatrix{stored.offset, 1, pitch});
+  }
+  return stacks;
+}
+
+// Divides each matrix by its norm, in place.
+void add_normalizing(PassBuilder& pass, const Muon& args, const Tensor& stack, StackShape shape) {
+  const uint size = shape.rows * shape.columns;
+  const uint parts = std::min(divide_up(size, 16 * kChannelLanes), uint{kClipLanes});
+  const uint lanes = parts * kChannelLanes;
+  const uint totals = shape.count * 2 * kChannelLanes;
+  const ChannelSums squares{kPlainSums, shape.count, size, divisor(lanes), args.padded_columns};
+  const Tensor sums =
+      pass.add("channel_sums", squares, {stack, stack, kNoTensor}, {pass.array(std::uint64_t{parts} * totals)},
+               shape.count * lanes, divide_up(size, lanes));
+  const Tensor factors = pass.add("find_inverse_norms", args, {pass.add_reduction(sums, parts, totals)},
+                                  {pass.array(shape.count)}, shape.count, kChannelLanes);
+  pass.add("scale_stack", StackedProducts{args.padded_rows, args.padded_columns}, {factors}, {stack}, stack.size());
+}
+
+}  // namespace
+
+void add_muon_ops(PassBuilder& pass, const StateLayout& layout, const Optimizer& optimizer, const Tensor& clip_factor,
+                  ElementType operands) {
+  std::vector<Op> moves;
+  for (const auto& [sides, matrices] : stacks_of(layout, optimizer)) {
+    const StackShape shape{static_cast<uint>(matrices.size()), padded_side(sides.first, operands),
+                           padded_side(sides.second, operands)};
+    const Muon args{.padded_rows = divisor(shape.rows),
+                    .padded_columns = divisor(shape.columns),
+                    .rows = sides.first,
+                    .columns = sides.second,
+                    .first = layout.first_moments,
+                    .momentum = optimizer.muon_momentum,
+                    .weight_decay = optimizer.weight_decay,
+                    .clips = optimizer.clip != 0 ? 1U : 0U};
+    const Tensor list = pass.buffers.add_constant("the list of Muon's matrices", matrices);
+    const Tensor stack = pass.array(shape.size());
+    pass.add("stack_directions", args, {list, clip_factor, pass.gradients, pass.state}, {stack}, stack.size(), 4);
+    add_normalizing(pass, args, stack, shape);
+    add_newton_schulz(pass, stack, shape, operands);
+    moves.push_back({"move_matrices", args, {list, clip_factor, pass.gradients, stack}, {pass.state}, stack.size(), 6});
+  }
+  for (Op& op : moves) pass.add(std::move(op));
+}
+
+}  // namespace burro::nn
