@@ -30,6 +30,7 @@ InputFile InputFile::of_bytes(std::string bytes, std::string name) {
 }
 
 InputFile::InputFile(const std::filesystem::path& path, std::string name) : InputFile{std::move(name)} {
+  path_ = path;
   std::error_code error;
   most_bytes_ = std::filesystem::file_size(path, error);
   if (!error) {
@@ -44,6 +45,12 @@ InputFile::InputFile(const std::filesystem::path& path, std::string name) : Inpu
   gzbuffer(file_.get(), kBlock / 2);
   if (gzdirect(file_.get()) == 0) most_bytes_ *= kBestDeflateRatio;
 }
+
+std::shared_ptr<const MappedFile> InputFile::mapped() const {
+  return file_ && gzdirect(file_.get()) != 0 ? std::make_shared<MappedFile>(path_, name_) : nullptr;
+}
+
+std::uint64_t InputFile::position() const { return gztell(file_.get()) - ahead_.size(); }
 
 std::string_view InputFile::peek(std::size_t count) {
   while (file_ && ahead_.size() < count) {

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/mapped_file.h"
+
 struct gzFile_s;
 
 namespace burro {
@@ -22,6 +24,10 @@ class InputFile {
   [[nodiscard]] const std::string& name() const { return name_; }
   // The contents are no longer than this, whatever their header says.
   [[nodiscard]] std::uint64_t most_bytes() const { return most_bytes_; }
+
+  // Null for a gzipped file. The bytes that read() has not given yet begin at position().
+  [[nodiscard]] std::shared_ptr<const MappedFile> mapped() const;
+  [[nodiscard]] std::uint64_t position() const;
 
   // These give fewer bytes only at the end of the file.
   std::string_view peek(std::size_t count);
@@ -39,6 +45,7 @@ class InputFile {
   explicit InputFile(std::string name);
 
   std::string name_;
+  std::filesystem::path path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::uint64_t most_bytes_ = 0;
   std::string ahead_;  // peeked at, but not yet read

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -27,6 +28,13 @@ bool remove(const std::filesystem::path& path);
 
 // Memory that another process has shared: through a file on POSIX, and under a name on Windows. Null if there is none.
 char* map_shared_memory(const std::filesystem::path& file, const std::string& name, std::size_t bytes);
+
+// The first bytes of a file, which the system reads as they are used. Throws std::system_error.
+std::shared_ptr<const char> map_file(const std::filesystem::path& path, std::uint64_t bytes);
+// Takes a mapped file's pages out of this process's memory. They come back when they are next used.
+void release_pages(std::string_view mapped);
+// A text that any change to the file changes, even one that keeps its size and its date. Empty if there is none.
+std::string change_stamp(const std::filesystem::path& path);
 
 // Keeps other runs out of a folder until it is destroyed or the process dies. Leaves no file behind.
 // Throws an UnavailableError if another process holds the lock.
@@ -68,7 +76,7 @@ std::optional<int> terminal_columns();
 
 bool stdout_is_terminal();
 
-// Where this user's compiled kernels are kept; empty if there is no such place.
+// Where this user's compiled kernels and digests of files are kept; empty if there is no such place.
 std::filesystem::path user_cache_folder();
 
 // Where OpenCL drivers keep their compiled kernels.

@@ -147,6 +147,20 @@ void rename(const std::filesystem::path& from, const std::filesystem::path& to) 
 
 bool remove(const std::filesystem::path& path) { return std::filesystem::remove(path); }
 
+std::shared_ptr<const char> map_file(const std::filesystem::path& path, std::uint64_t bytes) {
+  void* start = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, OpenFile{path, O_RDONLY}.descriptor(), 0);
+  if (start == MAP_FAILED) throw std::system_error{errno, std::generic_category()};
+  return {static_cast<char*>(start), [bytes](char* mapped) { munmap(mapped, bytes); }};
+}
+
+void release_pages(std::string_view mapped) { madvise(const_cast<char*>(mapped.data()), mapped.size(), MADV_DONTNEED); }
+
+std::string change_stamp(const std::filesystem::path& path) {
+  struct stat file {};
+  if (stat(path.c_str(), &file) != 0) return {};
+  return fmt::format("{} {} {}.{}", file.st_ino, file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
+}
+
 char* map_shared_memory(const std::filesystem::path& file, const std::string& /*name*/, std::size_t bytes) try {
   const OpenFile shared{file, O_RDWR};
   if (std::filesystem::file_size(file) < bytes) return nullptr;

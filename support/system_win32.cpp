@@ -133,6 +133,28 @@ bool remove(const fs::path& path) {
 }
 
 // A client that runs as a service shares it with all sessions.
+std::shared_ptr<const char> map_file(const fs::path& path, std::uint64_t bytes) {
+  const Handle file{CreateFileW(path.c_str(), GENERIC_READ, kShareAll, nullptr, OPEN_EXISTING, 0, nullptr),
+                    CloseHandle};
+  if (file.get() == INVALID_HANDLE_VALUE) throw std::system_error{last_error()};
+  const Handle mapping{CreateFileMappingW(file.get(), nullptr, PAGE_READONLY, 0, 0, nullptr), CloseHandle};
+  void* start = mapping ? MapViewOfFile(mapping.get(), FILE_MAP_READ, 0, 0, bytes) : nullptr;
+  if (start == nullptr) throw std::system_error{last_error()};
+  return {static_cast<char*>(start), UnmapViewOfFile};
+}
+
+// Unlocking pages that are not locked takes them out of the working set.
+void release_pages(std::string_view mapped) { VirtualUnlock(const_cast<char*>(mapped.data()), mapped.size()); }
+
+std::string change_stamp(const fs::path& path) {
+  const Handle file{CreateFileW(path.c_str(), 0, kShareAll, nullptr, OPEN_EXISTING, 0, nullptr), CloseHandle};
+  FILE_BASIC_INFO times{};
+  if (GetFileInformationByHandleEx(file.get(), FileBasicInfo, &times, sizeof times) == 0 ||
+      times.ChangeTime.QuadPart == 0)
+    return {};
+  return fmt::format("{} {}", times.CreationTime.QuadPart, times.ChangeTime.QuadPart);
+}
+
 char* map_shared_memory(const fs::path& /*file*/, const std::string& name, std::size_t bytes) {
   for (const std::string& full_name : {"Global\\" + name, name}) {
     if (HANDLE mapping = OpenFileMappingA(FILE_MAP_WRITE, FALSE, full_name.c_str())) {
@@ -212,6 +234,8 @@ bool stdout_is_terminal() {
 }
 
 fs::path user_cache_folder() {
+  if (const wchar_t* cache = _wgetenv(L"XDG_CACHE_HOME"); cache != nullptr && *cache != 0)
+    return fs::path{cache} / "burro";
   const wchar_t* folder = _wgetenv(L"LOCALAPPDATA");
   return folder != nullptr && *folder != L'\0' ? fs::path{folder} / "burro" : fs::path{};
 }

@@ -32,11 +32,15 @@ void import_command(const SharedOptions& shared, const ImportOptions& options) {
                          {"class_names", imported.classes},
                          {"skipped_pictures", imported.skipped_pictures},
                          {"training_pictures", imported.training_pictures},
+                         {"validation_pictures", imported.validation_pictures},
                          {"test_pictures", imported.test_pictures}});
   }
+  std::vector<std::string> others;
+  if (imported.validation_pictures > 0)
+    others.push_back(fmt::format("{} for validation", imported.validation_pictures));
+  if (imported.test_pictures > 0) others.push_back(fmt::format("{} for testing", imported.test_pictures));
   print_text("Imported {} pictures{} in {} classes, as {}.\nThe classes are {}.\nThe unit for `burro run` is {}\n",
-             imported.training_pictures,
-             imported.test_pictures > 0 ? fmt::format(", and {} for testing,", imported.test_pictures) : "",
+             imported.training_pictures, others.empty() ? "" : fmt::format(", and {},", fmt::join(others, " and ")),
              imported.classes.size(), imported.shape.text(), listed(imported.classes, 20), imported.unit.string());
 }
 
@@ -48,8 +52,8 @@ void add_import(CommandLine& line) {
                                        "Example, for pets/cat/*.jpg and pets/dog/*.png:\n  burro import pets\n  burro "
                                        "run pets-data/unit.json --out pets-run");
   add_operand(command, "folder", options->folder,
-              "It holds a folder of pictures for each class,\nor `train` and `test` that each do; or pictures\nand "
-              "their masks");
+              "It holds a folder of pictures for each class,\nor `train`, `val` and `test` that each do; or\npictures "
+              "and their masks");
   add_option(command, "--out", "DIR", options->out, "Where the files go (default: FOLDER-data, here)");
   add_option(command, "--size", "SIZE", options->size,
              "Stretch to a side, or to HEIGHTxWIDTH (default:\ntheir own if it is one and small, else 64)")

@@ -32,7 +32,8 @@ void JobMaker::make_jobs(std::vector<UnitRow> units) {
   advance(units, UnitState::kIssuing);  // a job's name is on record before BOINC hears of it
   // One call of create_work gives all its jobs the same limits and credit.
   std::map<std::string, std::vector<UnitRow>> groups;
-  for (const UnitRow& unit : units) {
+  for (UnitRow& unit : units) {
+    unit.files = campaign_.files_read_by(unit);
     const Needs& needs = unit.needs;
     const Json likeness{unit.queue,
                         unit.files,

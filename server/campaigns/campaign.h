@@ -54,6 +54,9 @@ class Campaign : public UnitSource, public ResultMerger, public ResultEvidence, 
   [[nodiscard]] std::set<std::string> queues() const override { return ledger_.queues_with_waiting_units(row_.id); }
   [[nodiscard]] ExportedFiles files_of_unit(std::int64_t number) const override;
 
+  // Those of its files that a worker needs.
+  [[nodiscard]] virtual std::vector<std::string> files_read_by(const UnitRow& unit) const { return unit.files; }
+
   [[nodiscard]] std::string bytes_of(const StartingState& state) const;
   // If a waiting leg's state has been deleted, takes back the units that lead to it, and returns true.
   bool go_back_if_state_is_lost(const UnitRow& unit);

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/harness/test_device.h"
+#include "tests/harness/token_bytes.h"
 #include "tests/harness/training_fixture.h"
 #include "workunits/data/formats/safetensors.h"
 
@@ -34,6 +35,54 @@ class LanguageModel : public TrainingProgramTest {
     return answer_of(options);
   }
 };
+
+TEST_F(LanguageModel, LearnsFromShardsOfTokensWhatItLearnsFromTheirText) {
+  const std::string text = folder_.read("text");
+  const auto tokens = [&](std::size_t first, std::size_t count) {
+    const std::string part = text.substr(first, count);
+    return std::vector<std::int64_t>(part.begin(), part.end());
+  };
+  folder_.write("shard1", llmc_shard(tokens(0, 777), 2));
+  folder_.write("shard2", npy_tokens(tokens(777, 1024), 8));
+  folder_.write("held", bare_tokens(tokens(1800, 999), 2));
+  folder_.write("start", text.substr(0, 1801));
+  folder_.write("end", text.substr(1800));
+  const auto outcome = [&](const std::string& data) {
+    write_text_unit(2);
+    json unit = json::parse(folder_.read("unit.json"));
+    unit.at("data").merge_patch(json::parse(data));
+    folder_.write("unit.json", unit.dump());
+    return json::parse(unbroken_outputs("cpu").at(0)).at("epochs");
+  };
+  const json of_text = outcome("{}");
+  EXPECT_EQ(outcome(R"({"text": "start", "holdout": null, "holdout_text": "end"})"), of_text);
+  EXPECT_EQ(
+      outcome(
+          R"({"text": null, "holdout": null, "tokens": "shard*", "holdout_tokens": "held", "token_type": "uint16"})"),
+      of_text);
+  answer_of({"run", "unit.json", "--out", "out", "--device", "cpu"});
+  answer_of({"check", "out"});
+  EXPECT_THAT(generate({"--prompt", "49 97", "--length", "2"}), testing::MatchesRegex("49 97 [0-9]+ [0-9]+\n"));
+  EXPECT_EQ(json::parse(answer_of({"predict", "out", "shard1", "--device", "cpu", "--json"})).at("scored_tokens"), 776);
+}
+
+TEST_F(LanguageModel, HashesAShardAgainOnlyWhenItHasChanged) {
+  std::vector<std::int64_t> tokens(1 << 19, 1);
+  folder_.write("shard", llmc_shard(tokens, 2));
+  folder_.write("unit.json",
+                R"({"kind": "train", "data": {"tokens": "shard", "context": 4}, "net": "embed4-4c1", "steps": 1})");
+  environment_.push_back("XDG_CACHE_HOME=" + (folder_ / "cache").string());
+  EXPECT_THAT(run_to_end(burro_run("host")), exits(0, "Hashing shard"));
+  const Outcome again = run_to_end(burro_run("host"));
+  EXPECT_THAT(again, exits(0));
+  EXPECT_THAT(again.err, testing::Not(testing::HasSubstr("Hashing")));
+
+  const auto written = last_write_time(folder_ / "shard");
+  tokens.back() = 2;
+  folder_.write("shard", llmc_shard(tokens, 2));
+  last_write_time(folder_ / "shard", written);
+  EXPECT_THAT(run_to_end(burro_run("host")), exits(2, "Hashing shard"));
+}
 
 TEST_F(LanguageModel, LearnsATextAndWritesOnPastItsContext) {
   const json result = json::parse(run_to_end(burro_run("cpu", {"--json"})).out);

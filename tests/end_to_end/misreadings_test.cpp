@@ -190,7 +190,7 @@ TEST_F(Misreadings, TokensAreWrittenAsTextOnlyIfTheyAreSaidToBeBytes) {
   folder_.write("y.npy", npy_bytes({.count = 1, .extents = {3}, .bytes = {'b', 'c', 'a'}}));
   train("'data': {'x': 'x.npy', 'y': 'y.npy'}, 'net': 'embed8-256c1', 'epochs': 60");
   Words generate{"generate", "out", "--prompt", "a", "--length", "4", "--temperature", "0", "--device", "host"};
-  EXPECT_THAT(run_to_end(burro(generate)), exits(2, "no tokenizer"));
+  EXPECT_THAT(run_to_end(burro(generate)), exits(2, "must be token numbers"));
   generate.emplace_back("--bytes");
   EXPECT_EQ(answer_of(generate), "abcab");
 }

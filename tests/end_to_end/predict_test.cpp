@@ -152,16 +152,18 @@ TEST_F(Predictions, GoFromFoldersOfPicturesToTheirNames) {
   EXPECT_THAT(run_to_end(burro({"import", "paints"})), exits(2, "is there already"));
 }
 
-TEST_F(Predictions, ImportKeepsATestSetAndNamesWhatIsWrong) {
-  for (const char* name : {"Train/0/a.png", "Train/1/a.png", "test/1/a.png"})
+TEST_F(Predictions, ImportKeepsTheSetsApartAndNamesWhatIsWrong) {
+  for (const char* name : {"Train/0/a.png", "Train/1/a.png", "test/1/a.png", "val/0/a.png", "val/1/a.png"})
     write_picture(std::string{"set/"} + name, 0, {1, 5, 7});
   EXPECT_EQ(
       answer_of({"import", "set", "--json"}),
       Json::parse(
           R"({"unit": "set-data/unit.json", "shape": [1, 5, 7], "classes": 2, "training_pictures": 2, "test_pictures": 1,
-              "class_names": ["0", "1"], "skipped_pictures": 0})")
+              "class_names": ["0", "1"], "skipped_pictures": 0, "validation_pictures": 2})")
               .dump(1) +
           "\n");
+  EXPECT_THAT(run_to_end(burro({"run", "set-data/unit.json", "--out", "apart", "--device", "cpu"})),
+              exits(0, "2 for training, 2 held out, 1 for testing"));
   const Words again{"import", "set", "--out", "other"};
   folder_.write("set/Train/1/b.jpg", "cut short");
   EXPECT_THAT(run_to_end(burro(again)), exits(2, "set/Train/1/b.jpg: it is no PNG or JPEG picture, or it is damaged"));

@@ -10,6 +10,7 @@
 #include "tests/harness/paths.h"
 #include "tests/harness/stored_bytes.h"
 #include "tests/harness/temporary_folder.h"
+#include "tests/harness/token_bytes.h"
 #include "worker/jobs/train/state/unfinished_run.h"
 #include "worker/kinds.h"
 #include "workunits/train/stored_model.h"
@@ -73,6 +74,13 @@ void parse_data(const std::string& bytes) {
     }
   }
   DataSet::load({{"x", "input"}}, {}, in_workshop);
+}
+
+void parse_tokens(const std::string& bytes) {
+  as_file(bytes);
+  const DataSet set = DataSet::load({{"tokens", {"input", "input"}}, {"context", 2}, {"token_type", "uint16"}},
+                                    {.are_labels = true, .takes_tokens = true}, in_workshop);
+  static_cast<void>(set.train.y.value().value(2 * set.train.x.count - 1));
 }
 
 void parse_columns(const std::string& bytes) {
@@ -147,6 +155,7 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
          R"({"kind": "sweep", "swarm": {"batch": {"from": 1, "to": 9}}, "particles": 3, "generations": 2,
              "unit": {"kind": "train", "net": "9n", "data": {"x": "x.npy", "y": "y.npy"}}})"}}},
       {"idx", {parse_data, {"\0\0\x08\x01\0\0\0\x03\0\1\2"s, "\0\0\x0D\x02\0\0\0\x01\0\0\0\x01\x3F\x80\0\0"s}}},
+      {"tokens", {parse_tokens, {npy_tokens({1, 2, 3}, 8), llmc_shard({1, 2, 3}, 2), bare_tokens({1, 2, 3}, 2)}}},
       {"npy", {parse_data, {kept("train_1/test_x.npy"), kept("train_1/test_y.npy")}}},
       {"csv",
        {parse_data,

@@ -8,6 +8,7 @@
 #include "support/gzip.h"
 #include "support/sha256.h"
 #include "tests/harness/test_device.h"
+#include "tests/harness/token_bytes.h"
 #include "tests/server/boinc_fixture.h"
 #include "workunits/data/formats/safetensors.h"
 #include "workunits/result_file.h"
@@ -315,6 +316,32 @@ TEST_F(StagedLegs, AStateWhoseJobWasNeverMadeLeavesTheDownloadFolder) {
     last_write_time(note, note.last_write_time() - std::chrono::hours{1});
   feed(9);
   EXPECT_EQ(offered_states(), 2);
+}
+
+// Each volunteer gets only the files of the job.
+TEST_F(StagedLegs, ALegGetsOnlyTheShardsThatItReads) {
+  std::minstd_rand random;
+  for (int shard = 0; shard < 8; ++shard) {
+    std::vector<std::int64_t> tokens(200);
+    for (std::int64_t& token : tokens) token = static_cast<std::int64_t>(random() % 16);
+    folder_.write("shard" + std::to_string(shard), llmc_shard(tokens, 2));
+  }
+  folder_.write("unit.json", R"({"data": {"tokens": "shard[0-6]", "holdout_tokens": "shard7", "context": 4},
+                                 "net": "embed4-16c1", "batch": 8, "shuffle": false})");
+  for (const auto& [name, keys] : {std::pair{"relay", "'kind': 'sweep', 'leg_steps': 15"},
+                                   {"rounds", "'kind': 'rounds', 'workers': 3, 'leg_steps': 8"}}) {
+    write(name, keys);
+    project({"add", std::string{name} + ".json"});
+    for (std::vector<Job> jobs; !(jobs = feed(9)).empty();) {
+      for (const Job& job : jobs) {
+        const auto is_shard = [](const std::string& file) { return file.ends_with(".bin"); };
+        EXPECT_THAT(std::ranges::count_if(job.files, is_shard), testing::AllOf(testing::Gt(0), testing::Le(4)));
+        finish(job);
+      }
+    }
+    run_here(std::string{name} + "-here", keys);
+    EXPECT_TRUE(exported(name) == exported(std::string{name} + "-here"));
+  }
 }
 
 using KilledLegs = WithLegs<ProjectTest>;

@@ -54,23 +54,27 @@ bool is_numbered_from_zero(const PictureSet& set) {
   return static_cast<std::size_t>(*classes.rbegin()) + 1 == classes.size();
 }
 
-// Returns the first test folder that has classes, and warns that the others are left out.
-std::optional<PictureSet> test_set_among(const std::vector<fs::path>& folders) {
-  std::optional<PictureSet> test;
+// Returns the first of these folders that has classes, and warns that the others are left out.
+std::optional<PictureSet> set_among(const std::vector<fs::path>& folders, std::string_view purpose) {
+  std::optional<PictureSet> found;
   for (const fs::path& folder : folders) {
     PictureSet set;
     set.add(folder);
     const bool has_classes =
         std::any_of(set.folders.begin(), set.folders.end(), [](const std::string& name) { return !name.empty(); });
-    if (test || !has_classes) {
+    if (found || !has_classes) {
       log::warning("leaving out {}, {}", folder.string(),
-                   test ? "since there is a test set already" : "which has no classes; `burro predict` takes it");
+                   found ? fmt::format("since there is a {} set already", purpose)
+                         : "which has no classes; `burro predict` takes it");
     } else {
-      test = classes_in(folder);
+      found = classes_in(folder);
     }
   }
-  return test;
+  return found;
 }
+
+// The sets beside the training set, by the starts of their keys in a unit.
+using ScoredSets = std::map<std::string, PictureSet>;
 
 Shape shape_for(const PictureSet& set, std::optional<Extent> size, bool is_grey) {
   constexpr std::uint32_t kLargestKept = 128;
@@ -87,10 +91,10 @@ Shape shape_for(const PictureSet& set, std::optional<Extent> size, bool is_grey)
 }
 
 // Lists every broken picture, and gives their count.
-std::uint64_t drop_broken_pictures(PictureSet& train, std::optional<PictureSet>& test, bool may_skip) {
+std::uint64_t drop_broken_pictures(PictureSet& train, ScoredSets& scored, bool may_skip) {
   const std::set<std::string> classes{train.folders.begin(), train.folders.end()};
   std::vector<std::string> faults = train.drop_broken();
-  for (std::string& fault : test ? test->drop_broken() : std::vector<std::string>{}) faults.push_back(std::move(fault));
+  for (auto& [prefix, set] : scored) std::ranges::move(set.drop_broken(), std::back_inserter(faults));
   for (const std::string& fault : faults) log::warning("{}", fault);
   if (!faults.empty() && !may_skip)
     throw InputError{fmt::format("{} {} broken; --skip-broken leaves such pictures out", faults.size(),
@@ -100,12 +104,12 @@ std::uint64_t drop_broken_pictures(PictureSet& train, std::optional<PictureSet>&
     if (std::find(train.folders.begin(), train.folders.end(), name) == train.folders.end())
       log::warning("the class {} is left out, since all its pictures are broken", excerpt(name));
   }
-  if (test && test->files.empty()) test.reset();
+  std::erase_if(scored, [](const auto& entry) { return entry.second.files.empty(); });
   return faults.size();
 }
 
 // Blocks halve the picture until it is 4 to 7 pixels across. A small set gets more epochs.
-std::string starter_unit(const Imported& imported, bool has_names) {
+std::string starter_unit(const Imported& imported, bool has_names, const ScoredSets& scored) {
   constexpr std::uint64_t kBatch = 32;
   constexpr std::uint64_t kSteps = 1500;
   const std::uint32_t side = std::min(imported.shape.height, imported.shape.width);
@@ -113,10 +117,12 @@ std::string starter_unit(const Imported& imported, bool has_names) {
   for (std::uint32_t left = side, filters = 16; left >= 8; left /= 2, filters = std::min(2 * filters, 64U)) {
     net += fmt::format("{}c3z-bn-relu-mp2-", filters);
   }
+  std::string sets = scored.empty() ? R"(, "holdout": 0.2, "stratify": true)" : "";
+  for (const auto& [prefix, set] : scored) sets += fmt::format(R"(, "{0}x": "{0}x.npy", "{0}y": "{0}y.npy")", prefix);
   return fmt::format(
       R"({{
   "kind": "train",
-  "data": {{"x": "x.npy", "y": "y.npy", "layout": "chw", {}{}}},
+  "data": {{"x": "x.npy", "y": "y.npy", "layout": "chw"{}{}}},
   "net": "{}64n-relu-{}n",
   "optimizer": "adam",
   "schedule": "cosine",
@@ -124,10 +130,7 @@ std::string starter_unit(const Imported& imported, bool has_names) {
   "epochs": {}
 }}
 )",
-      has_names ? R"("label_names": true, )" : "",
-      imported.test_pictures > 0 ? R"("test_x": "test_x.npy", "test_y": "test_y.npy")"
-                                 : R"("holdout": 0.2, "stratify": true)",
-      net, imported.classes.size(), kBatch,
+      has_names ? R"(, "label_names": true)" : "", sets, net, imported.classes.size(), kBatch,
       std::clamp<std::uint64_t>(kSteps * kBatch / imported.training_pictures, 5, 100));
 }
 
@@ -147,11 +150,15 @@ Imported import_pictures(const fs::path& folder, const fs::path& out, const Impo
     throw InputError{fmt::format("--masks and --void need pictures and their masks, and {} has none", folder.string())};
   // A folder named `train` is the training set if a test folder lies beside it, and otherwise a class.
   const std::vector<fs::path> train_folders = subfolders(folder, {"train", "training"});
-  const std::vector<fs::path> test_folders = subfolders(folder, {"test", "testing", "val", "valid", "validation"});
-  const bool is_split = !train_folders.empty() && !test_folders.empty();
+  const std::vector<fs::path> test_folders = subfolders(folder, {"test", "testing"});
+  const std::vector<fs::path> validation_folders = subfolders(folder, {"val", "valid", "validation"});
+  const bool is_split = !train_folders.empty() && !(test_folders.empty() && validation_folders.empty());
   PictureSet train = classes_in(is_split ? train_folders.front() : folder);
-  std::optional<PictureSet> test = is_split ? test_set_among(test_folders) : std::nullopt;
-  const std::uint64_t skipped = drop_broken_pictures(train, test, rules.skips_broken);
+  ScoredSets scored;
+  if (auto set = is_split ? set_among(validation_folders, "validation") : std::nullopt)
+    scored["holdout_"] = std::move(*set);
+  if (auto set = is_split ? set_among(test_folders, "test") : std::nullopt) scored["test_"] = std::move(*set);
+  const std::uint64_t skipped = drop_broken_pictures(train, scored, rules.skips_broken);
   if (!rules.folders_are_classes) refuse_folders_that_are_no_classes(train, is_split ? train_folders.front() : folder);
   if (std::set(train.folders.begin(), train.folders.end()).size() < 2) {
     throw InputError{fmt::format("{} has the one class {}; it needs a folder for each of two or more", folder.string(),
@@ -168,20 +175,20 @@ Imported import_pictures(const fs::path& folder, const fs::path& out, const Impo
     imported.classes.push_back(fmt::format("{}", number));
   std::map<std::string, std::string> files{{"x.npy", npy_bytes(train.pixels(imported.shape))},
                                            {"y.npy", npy_bytes(labels)}};
-  if (test) {
-    const std::set<std::string> known{train.folders.begin(), train.folders.end()};
-    for (std::size_t i = 0; i < test->files.size(); ++i) {
-      if (known.contains(test->folders[i])) continue;
+  const std::set<std::string> known{train.folders.begin(), train.folders.end()};
+  for (const auto& [prefix, set] : scored) {
+    for (std::size_t i = 0; i < set.files.size(); ++i) {
+      if (known.contains(set.folders[i])) continue;
       throw InputError{
-          fmt::format("{} is of a class that {} lacks", test->files[i].string(), train_folders.front().string())};
+          fmt::format("{} is of a class that {} lacks", set.files[i].string(), train_folders.front().string())};
     }
-    imported.test_pictures = test->files.size();
-    files["test_x.npy"] = npy_bytes(test->pixels(imported.shape));
-    files["test_y.npy"] = npy_bytes(test->labels(as_words));
+    (prefix == "test_" ? imported.test_pictures : imported.validation_pictures) = set.files.size();
+    files[prefix + "x.npy"] = npy_bytes(set.pixels(imported.shape));
+    files[prefix + "y.npy"] = npy_bytes(set.labels(as_words));
   }
   create_folder(out);
   for (const auto& [name, bytes] : files) write_file(out / name, bytes);
-  write_file(imported.unit, starter_unit(imported, as_words));
+  write_file(imported.unit, starter_unit(imported, as_words, scored));
   return imported;
 }
 

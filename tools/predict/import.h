@@ -30,8 +30,8 @@ struct ImportRules {
   std::optional<std::string> unlabelled;  // the masks' value that is no class, or "none"
 };
 
-// `folder` holds a folder for each class, or `train` and `test` that each do; or pictures and their masks. Refuses to
-// overwrite a file.
+// `folder` holds a folder for each class, or `train`, `val` and `test` that each do; or pictures and their masks.
+// Refuses to overwrite a file.
 Imported import_pictures(const std::filesystem::path& folder, const std::filesystem::path& out,
                          const ImportRules& rules);
 Imported import_masked_pictures(std::vector<MaskedPicture> pairs, const std::filesystem::path& out,

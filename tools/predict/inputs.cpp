@@ -7,7 +7,7 @@
 #include "support/log.h"
 #include "tools/predict/ground_truth.h"
 #include "tools/predict/input_units.h"
-#include "tools/predict/spooled_input.h"
+#include "tools/predict/text_inputs.h"
 #include "workunits/data/csv/csv_table.h"
 #include "workunits/data/data_files.h"
 #include "workunits/data/formats/picture.h"
@@ -31,10 +31,10 @@ Samples checked_tokens(Array array, const StoredModel& model) {
 
 std::vector<std::string> ids_in(const std::filesystem::path& path, const DataOptions& options,
                                 const std::string& id_column) {
-  InputFile file{path, options.x};
+  InputFile file{path, options.x.text()};
   const CsvTable table{file, options.csv};
   const std::optional<std::size_t> column =
-      table.find(DataOptions::parse({{"x", options.x}, {"ignore", id_column}}).csv.ignore[0]);
+      table.find(DataOptions::parse({{"x", options.x.text()}, {"ignore", id_column}}).csv.ignore[0]);
   if (!column) table.text.fail("--id: there is no column " + excerpt(id_column));
   std::vector<std::string> ids;
   for (auto& [row, id] : table.cells_by_row(*column)) ids.push_back(std::move(id));
@@ -71,11 +71,14 @@ void warn_of_unsure_places(const Array& inputs, const Sources& sources) {
 Inputs from_data_file(const Sources& sources, const StoredModel& model) {
   const SpooledInput input{sources.paths.front()};
   const DataOptions options = options_for(sources, input.name());
+  if (std::optional<Array> tokens = tokens_if_text(input, options.csv, sources, model))
+    return inputs_of_text(std::move(*tokens), model);
   const Locate locate = [&](const std::string& name) {
     return name == input.name() ? input.path() : std::filesystem::path{name};
   };
   ArrayPair arrays = read_samples_to_predict(
       options, {.are_labels = model.classifies(), .takes_tokens = model.takes_tokens()}, locate, model.class_names);
+  if (is_one_text(arrays.x, sources, model)) return inputs_of_text(std::move(arrays.x), model);
   warn_of_unsure_places(arrays.x, sources);
   Inputs inputs{.samples = model.takes_tokens() ? checked_tokens(std::move(arrays.x), model)
                                                 : inputs_from_array(std::move(arrays.x), sources, model)};

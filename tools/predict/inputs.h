@@ -16,6 +16,7 @@ struct Sources {
   TableDialect dialect;
   bool goes_by_position = false;    // whatever a table's headings are
   bool takes_values_as_is = false;  // though they look unlike those of training
+  bool is_text = false;             // though it looks like a table of token numbers
   // From beside the model, if it has them.
   std::optional<TableColumns> columns;
   std::vector<TrainedRange> ranges;
@@ -29,6 +30,7 @@ struct Inputs {
   Samples samples;
   std::vector<std::string> names;  // of the samples, if they have any: their files, or their ids
   bool are_pictures = false;
+  bool is_text = false;                      // cut into samples
   std::vector<float> labels;                 // the class of each sample, or of each of its positions, if any is known
   std::vector<float> targets;                // or the numbers that it should give; in both, NaN is one that is missing
   std::vector<std::string> target_names;     // one for each channel

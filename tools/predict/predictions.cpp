@@ -205,7 +205,6 @@ Json Predictions::json(bool with_outputs) const {
     for (std::size_t row = sample * positions_; row < (sample + 1) * positions_ && model_.classifies(); ++row)
       (model_.labels_positions ? entry["labels"].emplace_back() : entry["label"]) = model_.class_name(guesses_[row]);
   }
-  answer.update(scores().json);
   return answer;
 }
 

@@ -24,6 +24,7 @@ class Predictions {
   void write_pictures(const std::filesystem::path& out) const;
   // They are empty without labels or targets.
   [[nodiscard]] Scores scores() const;
+  // Without the scores.
   [[nodiscard]] Json json(bool with_outputs) const;
 
  private:

@@ -1,5 +1,7 @@
 #include "worker/estimates/training.h"
 
+#include <nlohmann/json.hpp>
+
 #include "nn/arithmetic/arithmetic.h"
 #include "worker/jobs/train/state/setup.h"
 #include "worker/jobs/train/state/snapshot.h"
@@ -105,6 +107,7 @@ Needs needs_of(const TrainUnit& unit) {
   if (unit.data.y_standardize) words += 2 * kLongestNumber * unit.target_shape().size();
   words += 2 * kLongestNumber * (unit.loss_options.weights.size() + unit.fresh.size());
   for (const std::string& name : unit.data.class_names) words += 8 * name.size() + kLongestNumber;
+  words += unit.data.canonical().dump(8).size();
   if (unit.scores_classes) words += 8 * kLongestNumber * kMaxScoredClasses;
   needs.output_bytes = {words + kLongestEpoch * batches.epochs(),
                         words + sizeof(float) * layout.model_size + 4 * kLongestTensorEntry * unit.net.layers().size()};

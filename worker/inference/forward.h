@@ -8,8 +8,9 @@ namespace burro::inference {
 // It takes up to `columns` samples at once. The order of sums depends on `columns`.
 class ForwardPass {
  public:
-  // Batches will be stored as `like` is.
-  ForwardPass(const StoredModel& model, const Samples& like, uint columns, const Target& target);
+  // Batches will be stored as `like` is. They go through all layers, or through the first so many.
+  ForwardPass(const StoredModel& model, const Samples& like, uint columns, const Target& target,
+              std::optional<std::size_t> layers = {});
 
   // Both give nothing if a value was not finite. The first gives the outputs as [value][column].
   std::span<const float> run(std::span<const std::byte> samples, uint count);
@@ -21,7 +22,17 @@ class ForwardPass {
   Runtime runtime_;
 };
 
-// Gives one sample's outputs after another's. Throws an InputError if a value is not finite.
-std::vector<float> outputs_of(const StoredModel& model, const Samples& samples, const Target& target);
+struct OutputBatch {
+  std::uint64_t first = 0;  // sample
+  uint count = 0;
+  uint columns = 0;
+  std::span<const float> values;  // as [value][column]
+};
+
+// Both throw an InputError if a value is not finite. The second gives one sample's outputs after another's.
+void for_each_batch(const StoredModel& model, const Samples& samples, const Target& target,
+                    std::optional<std::size_t> layers, const std::function<void(const OutputBatch&)>& take);
+std::vector<float> outputs_of(const StoredModel& model, const Samples& samples, const Target& target,
+                              std::optional<std::size_t> layers = {});
 
 }  // namespace burro::inference

@@ -6,9 +6,7 @@
 
 #include "support/errors.h"
 #include "support/text.h"
-#include "workunits/data/formats/idx.h"
-#include "workunits/data/formats/npy.h"
-#include "workunits/data/formats/other_formats.h"
+#include "workunits/data/joined_files.h"
 #include "workunits/data/samples/labels.h"
 #include "workunits/data/tables/column_chooser.h"
 #include "workunits/data/tables/column_readings.h"
@@ -35,7 +33,8 @@ class Reader {
 
   DataFiles read_all() && {
     files_.train = training_set();
-    if (options_.test_x) files_.test = test_set();
+    if (options_.holdout_x) files_.holdout = scored_set("holdout", options_.holdout_x, options_.holdout_y);
+    if (options_.test_x) files_.test = scored_set("test", options_.test_x, options_.test_y);
     return std::move(files_);
   }
 
@@ -43,10 +42,10 @@ class Reader {
   using Reading = ColumnCells::Reading;
 
   ArrayPair training_set() {
-    const std::optional<std::string> y = unless_same_table(options_.x, options_.y);
+    const FileNames y = unless_same_table(options_.x, options_.y);
     ArrayPair pair = read_pair(options_.x, y, y ? Holds::kX : Holds::kBoth, /*is_test=*/false);
     chooser_.require_all_found();
-    readings_.require_all_found(options_.x);
+    readings_.require_all_found(options_.x.text());
     if (options_.csv.groups) number_groups(pair);
     if (options_.columns_file && pair.x.rows.empty()) pair.x.fail(R"("columns" is given, but this is no CSV file)");
     if (needs_.are_labels && !pair.y && !is_prediction_)
@@ -54,14 +53,15 @@ class Reader {
     return pair;
   }
 
-  ArrayPair test_set() {
+  // The files of a holdout are read as those of a test set are.
+  ArrayPair scored_set(std::string_view name, const FileNames& x, const FileNames& given_y) {
     const bool has_y = files_.train.y.has_value();
-    if (options_.test_y && !has_y) throw InputError{R"("test_y" is given, but the training set has no "y")"};
-    const std::optional<std::string> y = unless_same_table(*options_.test_x, options_.test_y);
-    ArrayPair pair = read_pair(*options_.test_x, y, y || !has_y ? Holds::kX : Holds::kBoth, /*is_test=*/true);
+    if (given_y && !has_y) throw InputError{fmt::format(R"("{}_y" is given, but the training set has no "y")", name)};
+    const FileNames y = unless_same_table(x, given_y);
+    ArrayPair pair = read_pair(x, y, y || !has_y ? Holds::kX : Holds::kBoth, /*is_test=*/true);
     if (has_y && !pair.y) {
       pair.x.fail(
-          fmt::format(R"(the test set lacks its {}; give them as "test_y", or use "holdout" in place of "test_x")",
+          fmt::format(R"(the {0} set lacks its {1}; give them as "{0}_y", or use "holdout" in place of "{0}_x")", name,
                       needs_.are_labels ? "labels" : "targets"));
     }
     return pair;
@@ -70,22 +70,20 @@ class Reader {
   void number_groups(const ArrayPair& pair) {
     if (group_names_.empty())
       throw InputError{fmt::format(R"("holdout_by" must be "last", "random" or a column, and {} has no column {})",
-                                   options_.x, options_.csv.groups.value().text())};
+                                   options_.x.text(), options_.csv.groups.value().text())};
     std::map<std::string, std::uint32_t> numbers;
     for (const std::uint32_t row : groups_are_in_y_ ? pair.y.value().rows : pair.x.rows)
       files_.groups.push_back(numbers.try_emplace(composed(group_names_.at(row)), numbers.size()).first->second);
   }
 
   // A table that is named twice must not have its labels among its inputs.
-  [[nodiscard]] std::optional<std::string> unless_same_table(const std::string& x,
-                                                             const std::optional<std::string>& y) const {
-    return y == x && (needs_.are_labels || !options_.csv.label.empty()) ? std::nullopt : y;
+  [[nodiscard]] FileNames unless_same_table(const FileNames& x, const FileNames& y) const {
+    return y == x && (needs_.are_labels || !options_.csv.label.empty()) ? FileNames{} : y;
   }
 
-  ArrayPair read_pair(const std::string& x_name, const std::optional<std::string>& y_name, Holds x_holds,
-                      bool is_test) try {
-    auto [x, y] = read(x_name, x_holds, is_test);
-    if (y_name) y = read(*y_name, Holds::kY, is_test).y;
+  ArrayPair read_pair(const FileNames& x_files, const FileNames& y_files, Holds x_holds, bool is_test) try {
+    auto [x, y] = read(x_files, x_holds, is_test);
+    if (y_files) y = read(y_files, Holds::kY, is_test).y;
     if (y.array.count > 0) pair_up(x.array, y.array);
     if (!x.columns.empty() && !is_test) note_columns(x, y.array);
     ArrayPair pair{!x.columns.empty() && files_.columns ? encoded(std::move(x), files_.columns->inputs, needs_.edition)
@@ -93,7 +91,7 @@ class Reader {
     if (y.array.count > 0) pair.y = std::move(y.array);
     return pair;
   } catch (const std::bad_alloc&) {
-    throw UnavailableError{x_name + ": the data does not fit in this computer's memory"};
+    throw UnavailableError{x_files.text() + ": the data does not fit in this computer's memory"};
   }
 
   void pair_up(Array& x, Array& y) {
@@ -119,15 +117,15 @@ class Reader {
     files_.columns = {std::move(inputs), target_sources_, file_width_, options_.csv.gaps, spellings_of_numbers(y)};
   }
 
-  FileCells read(const std::string& name, Holds holds, bool is_test) {
-    InputFile file{locate_(name), name};
-    if (is_idx(file) || is_npy(file)) {
+  FileCells read(const FileNames& files, Holds holds, bool is_test) {
+    InputFile file{locate_(files.names.front()), files.names.front()};
+    if (is_array_file(file)) {
       FileCells cells;
-      (holds == Holds::kY ? cells.y : cells.x).array = is_idx(file) ? read_idx(file) : read_npy(file);
+      (holds == Holds::kY ? cells.y : cells.x).array =
+          joined_arrays(file, files, locate_, is_prediction_ ? Mapping::kNever : Mapping::kIfLarge);
       return cells;
     }
-    refuse_other_formats(file);
-    const CsvTable table{file, options_.csv, holds != Holds::kY};
+    const CsvTable table = joined_tables(file, files, locate_, options_.csv, holds != Holds::kY);
     const ChosenColumns chosen = is_test ? chooser_.for_test(table, holds) : chooser_.for_training(table, holds);
     // Pixels, tokens, and the inputs of a model that knows no columns must all be numbers.
     const bool are_plain =
@@ -137,7 +135,7 @@ class Reader {
     for (const std::size_t column : chosen.y)
       wanted.y.columns.push_back(is_label ? ColumnCells{column, Reading::kLabels}
                                           : ColumnCells{column, Reading::kValues, ColumnCells::Kind::kNumbers});
-    if (holds == Holds::kBoth) readings_.require_all_found(options_.x);
+    if (holds == Holds::kBoth) readings_.require_all_found(options_.x.text());
     FileCells cells = read_cells(table, std::move(wanted));
     if (is_test) return cells;
     if (holds != Holds::kY && !files_.columns) check_input_cells(table, cells.x);

@@ -16,9 +16,10 @@ struct ArrayPair {
   std::optional<Array> y;
 };
 
-// Both sets have targets, or neither has.
+// All sets have targets, or none has.
 struct DataFiles {
   ArrayPair train;
+  std::optional<ArrayPair> holdout;
   std::optional<ArrayPair> test;
   std::optional<TableColumns> columns;  // if the inputs come from a table
   bool label_names = false;             // the options ask for it, or list the labels' column among the categories

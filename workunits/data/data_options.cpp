@@ -42,14 +42,18 @@ std::uint64_t whole_or_zero(std::string_view text) {
   return std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size() ? number : 0;
 }
 
-std::optional<std::string> file_field(const Json& data, std::string_view key) {
-  constexpr std::size_t kLongest = 4096;
-  std::optional<std::string> name = text_field(data, key);
-  const auto is_control = [](unsigned char letter) { return std::iscntrl(letter) != 0; };
-  if (name && (name->empty() || name->size() > kLongest || std::any_of(name->begin(), name->end(), is_control))) {
-    throw InputError{fmt::format("\"{}\": {} is no file name", key, excerpt(*name))};
-  }
-  return name;
+std::vector<Shard> shards_field(const Json& data, std::string_view key) {
+  std::vector<Shard> shards;
+  for (const Json& item : listed_files(data, key))
+    shards.push_back(item.is_object() ? Shard::parse(item) : Shard{checked_file_name(item, key)});
+  return shards;
+}
+
+std::optional<ElementType> token_type_field(const Json& data) {
+  const std::vector<std::string_view> names{"uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64"};
+  const std::optional<std::size_t> choice = choice_field(data, "token_type", names);
+  if (!choice) return std::nullopt;
+  return ElementType{*choice % 2 == 0 ? ElementType::Kind::kUnsigned : ElementType::Kind::kSigned, 1U << *choice / 2};
 }
 
 std::vector<ColumnName> columns_field(const Json& data, const std::string& key) {
@@ -160,14 +164,40 @@ CsvOptions csv_options_in(const Json& data, const Holdout& holdout, Edition edit
   return options;
 }
 
-void check_keys_of_text(const Json& data, const DataOptions& options) {
-  if (!options.text) throw InputError{R"("context" is given without a "text")"};
-  if (options.context == 0) throw InputError{R"(a "text" needs a "context": the bytes in a sample, such as 128)"};
+void check_keys_of_sequence(const Json& data, const DataOptions& options) {
+  const std::string source = options.text ? "text" : "tokens";
+  const std::string reading = options.text ? "encoding" : "token_type";
+  if (options.context == 0) {
+    throw InputError{options.text ? R"(a "text" needs a "context": the bytes in a sample, such as 128)"
+                                  : R"("tokens" needs a "context": the tokens in a sample, such as 1024)"};
+  }
   for (const auto& [key, value] : data.items()) {
-    if (value.is_null() || key == "text" || key == "context" || key == "holdout" || key == "encoding") continue;
-    if (key == "holdout_by" && options.holdout.by == Holdout::By::kEnd) continue;
+    if (value.is_null() || key == source || key == "context" || key == "holdout" || key == reading) continue;
+    if (key == "holdout_" + source || (key == "holdout_by" && options.holdout.by == Holdout::By::kEnd)) continue;
     throw InputError{fmt::format(
-        R"("{}" cannot go with "text", which takes only "context", "encoding" and a "holdout" from its end)", key)};
+        R"("{0}" cannot go with "{1}", which takes only "context", "{2}", and "holdout_{1}" or a "holdout" from its end)",
+        key, source, reading)};
+  }
+}
+
+void check_keys_of_samples(const Json& data, const DataOptions& options) {
+  for (const char* key : {"context", "holdout_text", "holdout_tokens", "token_type"}) {
+    if (find_field(data, key) != nullptr)
+      throw InputError{fmt::format(R"("{}" is given without a "text" or "tokens")", key)};
+  }
+  if (!options.x) throw InputError{R"("data" needs "x", the file of training samples, or else a "text" or "tokens")"};
+  if (options.test_y && !options.test_x) throw InputError{R"("test_y" is given without "test_x")"};
+  if (options.holdout_y && !options.holdout_x) throw InputError{R"("holdout_y" is given without "holdout_x")"};
+}
+
+// A pattern easily takes in the files that were meant to be kept apart. One file may be its own test set.
+void refuse_shared_files(const DataOptions& options) {
+  const FileNames& trained = options.text ? options.text : options.x;
+  for (const FileNames* apart : {&options.holdout_x, &options.holdout_text, &options.test_x}) {
+    for (const std::string& name : apart->names) {
+      if (std::ranges::count(trained.names, name) > 0 && (apart != &options.test_x || trained != *apart))
+        throw InputError{name + " is to be scored, but is among the files that are trained on"};
+    }
   }
 }
 
@@ -182,19 +212,59 @@ void DataOptions::follow(TableColumns columns) {
 
 DataOptions DataOptions::parse(const Json& data, Edition edition) {
   if (!data.is_object()) throw InputError{R"("data" must be an object, such as {"x": "train.csv"})"};
-  require_known_keys(data, {"x",           "y",           "test_x",      "test_y",        "shape",         "layout",
-                            "scale",       "y_scale",     "holdout",     "holdout_seed",  "stratify",      "folds",
-                            "fold",        "standardize", "standardise", "y_standardize", "y_standardise", "label",
-                            "label_names", "ignore",      "categories",  "rebase",        "header",        "separator",
-                            "columns",     "text",        "context",     "holdout_by",    "numbers",       "missing",
-                            "encoding",    "date_order",  "test_as_is",  "by_position"});
+  require_known_keys(data, {"x",
+                            "y",
+                            "test_x",
+                            "test_y",
+                            "shape",
+                            "layout",
+                            "scale",
+                            "y_scale",
+                            "holdout",
+                            "holdout_seed",
+                            "stratify",
+                            "folds",
+                            "fold",
+                            "standardize",
+                            "standardise",
+                            "y_standardize",
+                            "y_standardise",
+                            "label",
+                            "label_names",
+                            "ignore",
+                            "categories",
+                            "rebase",
+                            "header",
+                            "separator",
+                            "columns",
+                            "text",
+                            "context",
+                            "holdout_by",
+                            "numbers",
+                            "missing",
+                            "encoding",
+                            "date_order",
+                            "test_as_is",
+                            "by_position",
+                            "holdout_x",
+                            "holdout_y",
+                            "holdout_text",
+                            "tokens",
+                            "holdout_tokens",
+                            "token_type"});
   DataOptions options{
-      .text = file_field(data, "text"),
+      .text = FileNames::parse(data, "text"),
+      .holdout_text = FileNames::parse(data, "holdout_text"),
+      .tokens = shards_field(data, "tokens"),
+      .holdout_tokens = shards_field(data, "holdout_tokens"),
+      .token_type = token_type_field(data),
       .context = static_cast<std::uint32_t>(count_field(data, "context", 1, kMaxSide).value_or(0)),
-      .x = file_field(data, "x").value_or(""),
-      .y = file_field(data, "y"),
-      .test_x = file_field(data, "test_x"),
-      .test_y = file_field(data, "test_y"),
+      .x = FileNames::parse(data, "x"),
+      .y = FileNames::parse(data, "y"),
+      .holdout_x = FileNames::parse(data, "holdout_x"),
+      .holdout_y = FileNames::parse(data, "holdout_y"),
+      .test_x = FileNames::parse(data, "test_x"),
+      .test_y = FileNames::parse(data, "test_y"),
       .shape = shape_field(data),
       .scale = float_field(data, "scale", kLeastScale, kMostScale),
       .y_scale = float_field(data, "y_scale", kLeastScale, kMostScale),
@@ -202,22 +272,31 @@ DataOptions DataOptions::parse(const Json& data, Edition edition) {
       .says_holdout_by = find_field(data, "holdout_by") != nullptr,
       .takes_test_as_is = flag_field(data, "test_as_is").value_or(false),
       .label_names = flag_field(data, "label_names").value_or(false),
-      .columns_file = file_field(data, "columns"),
   };
+  if (const Json* columns = find_field(data, "columns")) options.columns_file = checked_file_name(*columns, "columns");
   options.csv = csv_options_in(data, options.holdout, edition);
   parse_standardize(data, options);
   if (const auto layout = choice_field(data, "layout", {"chw", "hwc"})) options.layout = static_cast<Layout>(*layout);
-  if (options.text || options.context != 0) {
-    check_keys_of_text(data, options);
-  } else if (options.x.empty()) {
-    throw InputError{R"("data" needs "x", the file of training samples, or else a "text")"};
-  }
-  if (options.test_y && !options.test_x) throw InputError{R"("test_y" is given without "test_x")"};
+  is_cut_from_sequence(data) ? check_keys_of_sequence(data, options) : check_keys_of_samples(data, options);
+  if (names_holdout_files(data) && options.holdout.exists())
+    throw InputError{R"(give either files to hold out, or a "holdout" or "folds" of the training set)"};
+  refuse_shared_files(options);
   return options;
+}
+
+bool names_holdout_files(const Json& data) {
+  return std::ranges::any_of(std::array{"holdout_x", "holdout_text", "holdout_tokens"},
+                             [&](const char* key) { return find_field(data, key) != nullptr; });
+}
+
+bool is_cut_from_sequence(const Json& data) {
+  return find_field(data, "text") != nullptr || find_field(data, "tokens") != nullptr;
 }
 
 Json DataSet::canonical() const {
   Json data = identity.digests;
+  if (train.x.corpus) data["tokens"] = train.x.corpus->canonical();
+  if (given_holdout && given_holdout->x.corpus) data["holdout_tokens"] = given_holdout->x.corpus->canonical();
   if (!identity.shape.empty()) data["shape"] = identity.shape;
   if (identity.is_channels_last) data["layout"] = "hwc";
   if (identity.scale) data["scale"] = float_json(*identity.scale);

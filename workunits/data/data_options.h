@@ -8,16 +8,25 @@
 
 #include "workunits/data/csv/csv_options.h"
 #include "workunits/data/data_set.h"
+#include "workunits/data/file_names.h"
 
 namespace burro {
 
 struct DataOptions {
-  std::optional<std::string> text;  // in place of all that follows but `holdout` and the encoding
+  // A text or a corpus stands in place of all that follows but `holdout` and the encoding.
+  FileNames text;
+  FileNames holdout_text;
+  std::vector<Shard> tokens;
+  std::vector<Shard> holdout_tokens;
+  std::optional<ElementType> token_type;
   std::uint32_t context = 0;
-  std::string x;
-  std::optional<std::string> y;
-  std::optional<std::string> test_x;
-  std::optional<std::string> test_y;
+
+  FileNames x;
+  FileNames y;
+  FileNames holdout_x;
+  FileNames holdout_y;
+  FileNames test_x;
+  FileNames test_y;
   std::vector<std::uint64_t> shape;  // none, or up to three extents in the order of `layout`
   std::optional<Layout> layout;
   std::optional<float> scale;
@@ -37,5 +46,10 @@ struct DataOptions {
   // Later tables follow these columns, and have the same marks for a gap.
   void follow(TableColumns columns);
 };
+
+// Whether a unit's `data`, typed or canonical, names files to hold out.
+bool names_holdout_files(const Json& data);
+// Whether its samples are cut from a text or a corpus.
+bool is_cut_from_sequence(const Json& data);
 
 }  // namespace burro

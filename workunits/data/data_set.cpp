@@ -9,8 +9,8 @@
 #include "workunits/data/holdout/overlapping_windows.h"
 #include "workunits/data/samples/pooling.h"
 #include "workunits/data/samples/range_check.h"
+#include "workunits/data/sequence_data.h"
 #include "workunits/data/split_builder.h"
-#include "workunits/data/text_data.h"
 
 namespace burro {
 namespace {
@@ -35,7 +35,7 @@ void hold_out_windows_from_the_end(const DataOptions& options, DataSet& set) {
     return;
   log::detail(
       R"({}: the samples are windows that overlap, so the holdout is one block of them; "holdout_by" can say otherwise)",
-      options.x);
+      options.x.text());
   set.holdout.by = Holdout::By::kEnd;
   set.holdout.seed.reset();
 }
@@ -65,12 +65,17 @@ GivenStatistics for_each_channel(GivenStatistics given, std::uint32_t channels) 
   return given;
 }
 
-void check_units_of_test_set(const DataOptions& options, const DataSet& set, std::vector<std::string> names) {
-  if (!set.test || !set.train.x.bytes.empty() || options.takes_test_as_is) return;
-  const RangeCheck check{options.test_x.value(), std::move(names), trained_ranges_of(set.train.x), set.columns,
+void check_units_of(const Split& scored, const FileNames& files, std::vector<std::string> names,
+                    const DataOptions& options, const DataSet& set) {
+  if (set.train.x.are_bytes() || options.takes_test_as_is) return;
+  const RangeCheck check{files.text(), std::move(names), trained_ranges_of(set.train.x), set.columns,
                          set.identity.scale.value_or(1)};
-  if (const std::optional<std::string> fault = check.fault_in(set.test->x))
+  if (const std::optional<std::string> fault = check.fault_in(scored.x))
     options.csv.edition.refuse(*fault + R"(. If that is meant, say "test_as_is": true)");
+}
+
+std::vector<std::string> value_names_of(const std::optional<ArrayPair>& pair) {
+  return pair ? pair->x.value_names : std::vector<std::string>{};
 }
 
 }  // namespace
@@ -81,9 +86,20 @@ std::uint64_t DataSet::mean_count() const {
   return pooling == Pooling::kRows ? std::uint64_t{shape.channels} * shape.height : shape.channels;
 }
 
+std::vector<const Samples*> DataSet::all_samples() const {
+  std::vector<const Samples*> all;
+  for (const Split* split : {&train, given_holdout ? &*given_holdout : nullptr, test ? &*test : nullptr}) {
+    if (split == nullptr) continue;
+    all.push_back(&split->x);
+    if (split->y) all.push_back(&*split->y);
+  }
+  return all;
+}
+
 DataSet DataSet::load(const Json& data, const DataNeeds& needs, const Locate& locate) {
-  DataOptions options = DataOptions::parse(data, needs.edition);
-  if (options.text) return read_text_data(options, needs, locate);
+  const auto expand = [&](const std::string& pattern) { return files_that_fit(pattern, locate); };
+  DataOptions options = DataOptions::parse(with_patterns_expanded(data, expand), needs.edition);
+  if (options.context != 0) return read_sequence_data(options, needs, locate);
   if (options.columns_file) {
     const std::filesystem::path path = locate(*options.columns_file);
     options.follow(TableColumns::read(is_directory(path) ? path / kColumnsName : path));
@@ -91,14 +107,17 @@ DataSet DataSet::load(const Json& data, const DataNeeds& needs, const Locate& lo
   DataFiles files = read_data_files(options, needs, locate);
   DataSet set{.holdout = options.holdout, .columns = std::move(files.columns)};
   set.holdout.groups = std::move(files.groups);
-  std::vector<std::string> test_names = files.test ? files.test->x.value_names : std::vector<std::string>{};
+  std::vector<std::string> test_names = value_names_of(files.test);
+  std::vector<std::string> holdout_names = value_names_of(files.holdout);
   build_splits(options, needs, std::move(files), set);
   if (!needs.takes_tokens) {
     set.pooling = checked_pooling(options, set.train.x);
     set.given = for_each_channel(options.given, set.train.x.shape.channels);
-    check_units_of_test_set(options, set, std::move(test_names));
+    if (set.given_holdout)
+      check_units_of(*set.given_holdout, options.holdout_x, std::move(holdout_names), options, set);
+    if (set.test) check_units_of(*set.test, options.test_x, std::move(test_names), options, set);
   }
-  check_holdout(set.holdout, set, needs, options.x);
+  check_holdout(set.holdout, set, needs, options.x.text());
   hold_out_windows_from_the_end(options, set);
   return set;
 }

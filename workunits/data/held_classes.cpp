@@ -69,10 +69,11 @@ void warn_of_absent_classes(const DataSet& set, const Partition& partition, cons
         "the holdout has no sample of {}; {}", classes_text(unscored, set),
         set.holdout.stratifies ? "there are too few samples" : R"("stratify": true splits each class in proportion)");
   }
-  if (!set.test) return;
-  const std::vector<float> tested = class_of_each(set.test->y.value());
-  const Classes unknown = lacking_from(trained, {tested.begin(), tested.end()}, needs);
-  if (!unknown.empty()) log::warning("only the test set has {}; the net cannot learn it", classes_text(unknown, set));
+  for (const auto& [split, name] : {std::pair{&set.given_holdout, "holdout"}, {&set.test, "test set"}}) {
+    const std::vector<float> scored = *split ? class_of_each((*split)->y.value()) : std::vector<float>{};
+    const Classes unknown = lacking_from(trained, {scored.begin(), scored.end()}, needs);
+    if (!unknown.empty()) log::warning("only the {} has {}; the net cannot learn it", name, classes_text(unknown, set));
+  }
 }
 
 }  // namespace
@@ -84,14 +85,18 @@ Partition DataSet::partition(std::uint64_t unit_seed) const {
     return partition_by(is_held);
   }
   // Neighbouring samples of a text are alike, so its holdout is its end.
-  if (context != 0) return Holdout{.share = holdout.share, .by = Holdout::By::kEnd}.draw(train.x.count, {}, 0);
+  if (context != 0) {
+    std::vector<bool> is_held(training_count());
+    is_held.resize(train.x.count, true);
+    return partition_by(is_held);
+  }
   std::vector<float> labels;
   for (std::uint64_t i = 0; holdout.stratifies && i < train.x.count; ++i) labels.push_back(train.y.value().value(i));
   return holdout.draw(train.x.count, labels, unit_seed);
 }
 
 void DataSet::settle_holdout(std::uint64_t unit_seed, const DataNeeds& needs) {
-  if (!train.x.has_values()) return;
+  if (!train.x.has_values() || train.x.corpus) return;
   holdout.listing.reset();
   const bool has_classes = needs.may_have_words() && train.y && train.y->shape.size() == 1;
   if (!has_classes && holdout.by != Holdout::By::kGroups) return;

@@ -77,7 +77,7 @@ class Builder {
             .scale = scale,
             .shape = sample_shape(array, reshaped, options_.layout),
             .file = array.file,
-            .is_bytes = !array.bytes.empty(),
+            .is_bytes = !array.all_bytes().empty(),
             .is_unscaled_pixels = looks_like_unscaled_pixels(array)};
   }
 
@@ -99,7 +99,7 @@ class Builder {
     y_ = format_of(*train.y, target_reshape(train), "y", "y_scale", options_.y_scale);
     const bool is_like_x = train.y->extents == train.x.extents;
     y_.bytes_are_pixels = y_.shape.pixels() > 1 || (is_like_x && x_.is_bytes && y_.shape.size() > 1);
-    const std::vector<std::uint8_t>& bytes = train.y->bytes;
+    const std::span<const std::uint8_t> bytes = train.y->all_bytes();
     const bool is_mask =
         needs_.are_probabilities && std::all_of(bytes.begin(), bytes.end(), [](int byte) { return byte <= 1; });
     if (is_mask) y_.bytes_are_pixels = false;
@@ -143,13 +143,13 @@ class Builder {
 
   static void require_shape(const std::string& file, const Shape& shape, const SampleFormat& format) {
     if (shape == format.shape) return;
-    throw InputError{fmt::format("{}: the test samples are {}, but those of {} are {}", file, shape.text(), format.file,
+    throw InputError{fmt::format("{}: these samples are {}, but those of {} are {}", file, shape.text(), format.file,
                                  format.shape.text())};
   }
 
   static void require_like_training(const Array& array, const Shape& shape, const SampleFormat& format) {
     require_shape(array.file, shape, format);
-    if (format.scale || !format.bytes_are_pixels || format.is_bytes == !array.bytes.empty()) return;
+    if (format.scale || !format.bytes_are_pixels || format.is_bytes == !array.all_bytes().empty()) return;
     if (format.is_bytes ? looks_like_unscaled_pixels(array) : format.is_unscaled_pixels) {
       array.fail(
           fmt::format(R"(this and {} both run from 0 to 255, but only bytes are divided by 255; say "{}": "1/255")",
@@ -161,7 +161,7 @@ class Builder {
                         std::optional<float>& canonical_scale) {
     require_like_training(array, sample_shape(array, reshaped, options_.layout), format);
     set_.identity.digests[prefix + format.key] = array_digest(array);
-    const bool would_be_divided = format.bytes_are_pixels && !array.bytes.empty();
+    const bool would_be_divided = format.bytes_are_pixels && !array.all_bytes().empty();
     if (format.scale && (*format.scale != 1 || would_be_divided)) canonical_scale = format.scale;
     const std::optional<float> scale = format.bytes_are_pixels ? format.scale : format.scale.value_or(1);
     return to_samples(std::move(array), format.shape, layout_, scale);
@@ -245,7 +245,9 @@ std::vector<std::string> turn_words_into_probabilities(const std::vector<Array*>
 void build_splits(const DataOptions& options, const DataNeeds& needs, DataFiles files, DataSet& set) {
   std::vector<Array*> targets;
   if (files.train.y) targets.push_back(&*files.train.y);
-  if (files.test && files.test->y) targets.push_back(&*files.test->y);
+  for (std::optional<ArrayPair>* pair : {&files.holdout, &files.test}) {
+    if (*pair && (*pair)->y) targets.push_back(&*(*pair)->y);
+  }
   if (files.label_names) {
     if (targets.empty() || !needs.may_have_words())
       throw InputError{R"("label_names" needs labels, and a loss for classes)"};
@@ -258,6 +260,7 @@ void build_splits(const DataOptions& options, const DataNeeds& needs, DataFiles 
     set.class_names = class_names_of(*targets.front(), as_spelled);
   Builder builder{options, needs, files.train, set};
   set.train = builder.build(std::move(files.train), "");
+  if (files.holdout) set.given_holdout = builder.build(std::move(*files.holdout), "holdout_");
   if (files.test) set.test = builder.build(std::move(*files.test), "test_");
 }
 

@@ -20,7 +20,7 @@ std::string list_text(const Numbers& numbers) {
 
 // Whole numbers up to 255 that were taken as they are have the scale 1, since bytes would otherwise be divided.
 std::optional<float> scale_of(const Samples& samples, std::optional<float> typed) {
-  return !typed && !samples.bytes.empty() && samples.levels[1] == 1 ? 1 : typed;
+  return !typed && samples.are_bytes() && samples.levels[1] == 1 ? 1 : typed;
 }
 
 // Each entry that is not plain text is JSON.
@@ -156,8 +156,8 @@ std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const T
   const std::optional<float> target_scale = data.train.y ? scale_of(*data.train.y, data.identity.y_scale) : input_scale;
   if (input_scale) metadata["input_scale"] = fmt::format("{}", input_scale.value_or(1));
   if (target_scale && !needs.may_have_words()) metadata["target_scale"] = fmt::format("{}", target_scale.value_or(1));
-  if (!input_scale && !data.train.x.bytes.empty()) metadata["input_type"] = "bytes";
-  if (needs.takes_tokens) metadata["input_type"] = data.context != 0 ? "text" : "tokens";
+  if (!input_scale && data.train.x.are_bytes()) metadata["input_type"] = "bytes";
+  if (needs.takes_tokens) metadata["input_type"] = data.is_text() ? "text" : "tokens";
   if (needs.are_labels && data.labels_positions()) metadata["labels"] = "positions";
   if (data.identity.is_channels_last) metadata["input_layout"] = "hwc";
   if (!data.class_names.empty()) metadata["classes"] = Json(data.class_names).dump();

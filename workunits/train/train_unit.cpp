@@ -96,9 +96,13 @@ DataNeeds TrainUnit::data_needs() const {
 
 std::uint64_t TrainUnit::held_out_samples() const { return data.held_out_count(); }
 
-std::uint64_t TrainUnit::training_samples() const { return data.train.x.count - held_out_samples(); }
+std::uint64_t TrainUnit::training_samples() const { return data.training_count(); }
 
-Partition TrainUnit::partition() const { return data.partition(seed); }
+Partition TrainUnit::partition() const {
+  Partition partition = data.partition(seed);
+  for (std::uint32_t i = 0; data.given_holdout && i < held_out_samples(); ++i) partition.held_out.push_back(i);
+  return partition;
+}
 
 std::vector<std::uint64_t> TrainUnit::class_counts(std::span<const std::uint32_t> samples) const {
   const Samples& labels = data.train.y.value();

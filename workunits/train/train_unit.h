@@ -70,6 +70,7 @@ struct TrainUnit {
   // The samples of `data.train` are split between validation and training.
   [[nodiscard]] std::uint64_t held_out_samples() const;
   [[nodiscard]] std::uint64_t training_samples() const;
+  // The held-out numbers are of data.split_with_holdout().
   [[nodiscard]] Partition partition() const;
   // Counts the labels of these samples of `data.train`, by class. The ignored label is no class.
   [[nodiscard]] std::vector<std::uint64_t> class_counts(std::span<const std::uint32_t> samples) const;

@@ -5,6 +5,7 @@
 #include "server/campaigns/training/legs.h"
 #include "server/campaigns/training/stored_units.h"
 #include "support/errors.h"
+#include "workunits/data/data_options.h"
 #include "workunits/fields.h"
 
 namespace burro::server {
@@ -36,7 +37,8 @@ struct RoundsConfig {
       config.outer.momentum = float_field(*outer, "momentum", 0, 0.9999F).value_or(config.outer.momentum);
       if (config.outer.momentum < 1e-6F) config.outer.momentum = 0;
     }
-    if (Json& data = config.unit["data"]; data.is_object() && !data.contains("folds")) data.emplace("holdout", "0.1");
+    if (Json& data = config.unit["data"]; data.is_object() && !data.contains("folds") && !names_holdout_files(data))
+      data.emplace("holdout", "0.1");
     return config;
   }
 };

@@ -145,7 +145,7 @@ UnitRow SweepCampaign::checked_unit(const SweepConfig& config, StoredUnits& unit
   Json unit = with_setting(config.unit, setting);
   if (row_.progress.contains("sharing_holdout") && setting.contains("data")) config.add_holdout_to(unit);
   if (row_.progress.contains("sharing_holdout") && setting.contains("seed") && unit["data"].is_object() &&
-      !unit["data"].contains("text"))
+      !is_cut_from_sequence(unit["data"]))
     unit["data"].emplace("holdout_seed", config.unit.value("seed", Json(0U)));
   Json plan;
   StoredUnits::Made made = units.make(std::move(unit), [&](TrainUnit& run) { plan = plan_legs(config, units, run); });

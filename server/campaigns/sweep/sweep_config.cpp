@@ -6,6 +6,7 @@
 #include "server/campaigns/training/stored_units.h"
 #include "support/errors.h"
 #include "support/text.h"
+#include "workunits/data/data_options.h"
 #include "workunits/data/holdout/holdout.h"
 #include "workunits/fields.h"
 
@@ -85,7 +86,8 @@ void SweepConfig::add_holdout_to(Json& training_unit) const {
   if (folds != 0) {
     data.erase("holdout");
     data["folds"] = folds;
-  } else if (!data.contains("folds") && (measure.empty() || measure.starts_with("holdout"))) {
+  } else if (!data.contains("folds") && !names_holdout_files(data) &&
+             (measure.empty() || measure.starts_with("holdout"))) {
     data.emplace("holdout", "0.1");
   }
 }

@@ -3,6 +3,7 @@
 #include "support/errors.h"
 #include "support/log.h"
 #include "support/text.h"
+#include "worker/jobs/train/plan/shard_use.h"
 #include "worker/jobs/train/state/state_file.h"
 #include "workunits/exact_json.h"
 #include "workunits/fields.h"
@@ -107,6 +108,24 @@ Policy TrainingCampaign::policy() const {
   Policy policy = Campaign::policy();
   policy.has_legs = row_.progress.contains("leg");
   return policy;
+}
+
+// A stored unit states what its shards hold, so this opens no file.
+std::vector<std::string> TrainingCampaign::files_read_by(const UnitRow& unit) const {
+  Json typed = parse_exact_json(unit.text);
+  if (find_field(typed.at("data"), "tokens") == nullptr) return unit.files;
+  Json leg = typed.value("leg", Json{});
+  for (const char* key : {"leg", "init", "freeze"}) typed.erase(key);
+  const Locate nowhere = [](const std::string& /*name*/) { return std::filesystem::path{}; };
+  TrainUnit run = TrainUnit::parse(typed, nowhere, {.workers = leg.is_null() ? 0 : Leg::from_canonical(leg).workers});
+  if (!leg.is_null()) {
+    leg["after"] = unit.label.value("leg", unit.label).value("after", Json(0U));
+    run.leg = Leg::from_canonical(leg);
+  }
+  const std::set<std::string> unread = train::unread_shards(run);
+  std::vector<std::string> files = unit.files;
+  std::erase_if(files, [&](const std::string& file) { return unread.contains(file); });
+  return files;
 }
 
 Json TrainingCampaign::summary_of(const Json& result) const {

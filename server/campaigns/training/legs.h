@@ -52,6 +52,7 @@ class TrainingCampaign : public Campaign {
     if (row_.state != CampaignState::kCancelled) make_units(1, std::nullopt);
   }
   [[nodiscard]] Json summary_of(const Json& result) const final;
+  [[nodiscard]] std::vector<std::string> files_read_by(const UnitRow& unit) const final;
 };
 
 }  // namespace burro::server

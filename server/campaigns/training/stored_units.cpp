@@ -10,6 +10,7 @@
 #include "support/text.h"
 #include "worker/jobs/train/first_edition.h"
 #include "worker/jobs/train/kind.h"
+#include "workunits/data/data_options.h"
 #include "workunits/exact_json.h"
 #include "workunits/fields.h"
 #include "workunits/result.h"
@@ -21,9 +22,10 @@ namespace burro::server {
 namespace {
 
 constexpr std::uint64_t kLargestFile = (std::uint64_t{1} << 31) - 1;  // BOINC's staging tool counts bytes in an int
-constexpr std::array kFileKeys{"x", "y", "test_x", "test_y", "text", "columns"};
 
-std::string stored_name_for(const std::string& digest) { return digest.substr(0, train::kStoredNameDigits) + ".gz"; }
+std::string stem_for(const std::string& digest) { return digest.substr(0, train::kStoredNameDigits); }
+
+bool is_key_of_tokens(std::string_view key) { return key.ends_with("tokens"); }
 
 // The object and the key of the starting model's file, if the unit has one.
 std::pair<Json*, const char*> place_of_start(Json& unit) {
@@ -61,7 +63,8 @@ Json stored_names_in(Json unit, const std::string& stored_text) {
     if (const std::optional<std::string> name = text_field(typed, key); name && renamed.at(key) != *name)
       names[*name] = renamed.at(key);
   };
-  for (const char* key : kFileKeys) add(unit.at("data"), stored.at("data"), key);
+  for (const char* key : kSampleFileKeys) add(unit.at("data"), stored.at("data"), key);
+  add(unit.at("data"), stored.at("data"), "columns");
   add(*place_of_start(unit).first, *place_of_start(stored).first, place_of_start(unit).second);
   return names;
 }
@@ -77,7 +80,7 @@ std::optional<std::string> changed_file_among(const Json& stored_names, const st
     const auto is_stored = [&](const std::filesystem::path& file) {
       Sha256 digest;
       read_file(file, kLargestFile, [&](std::string_view part) { digest.add(part); });
-      return entry.value() == stored_name_for(digest.finish());
+      return entry.value().get<std::string>().starts_with(stem_for(digest.finish()));
     };
     if (!files.empty() && std::ranges::none_of(files, is_stored)) return entry.key();
   }
@@ -123,7 +126,8 @@ StoredUnits::Made StoredUnits::make(Json unit, const std::function<void(TrainUni
   name_file_within_folder(*start, start_key, kModelName);
   read_folder_of_start(start->value(start_key, Json{}));
   if (unit.contains("data")) name_file_within_folder(unit["data"], "columns", kColumnsName);
-  TrainUnit parsed = TrainUnit::parse(unit, std::bind_front(&StoredUnits::store, this),
+  if (unit.contains("data")) store_tokens_and_expand(unit["data"]);
+  TrainUnit parsed = TrainUnit::parse(unit, [this](const std::string& name) { return store(name); },
                                       {reading_.edition, reading_.workers, std::bind_front(&StoredUnits::load, this)});
   const bool starts_from_file = parsed.initialization == nn::Initialization::kFile;
   if (starts_from_file) {
@@ -141,13 +145,21 @@ StoredUnits::Made StoredUnits::make(Json unit, const std::function<void(TrainUni
   made.row = {.digest = unit_digest(made.canonical), .needs = train::needs_of(parsed)};
 
   std::set<std::string> files;
-  const auto rename = [&](Json& object, const char* field) {
-    const std::optional<std::string> name = text_field(object, field);
-    if (!name) return;
-    object[field] = *files.insert(store(*name).filename().string()).first;
-  };
-  for (const char* field : kFileKeys) rename(unit["data"], field);
-  if (starts_from_file) rename(*start, start_key);
+  const auto rename = [&](Json& name) { name = *files.insert(store(name).filename().string()).first; };
+  Json& data = unit["data"];
+  for (const char* key : kSampleFileKeys) {
+    if (find_field(data, key) == nullptr) continue;
+    Json& named = data[key];
+    if (is_key_of_tokens(key)) {
+      named = Json::array();
+      const Split& split = key == std::string_view{"tokens"} ? parsed.data.train : parsed.data.split_with_holdout();
+      for (const Shard& shard : split.x.corpus->shards()) rename(named.emplace_back(shard.stated())["file"]);
+    } else {
+      for (Json& name : named) rename(name);  // a single name is its own only item
+    }
+  }
+  if (find_field(data, "columns") != nullptr) rename(data["columns"]);
+  if (starts_from_file) rename((*start)[start_key]);
   made.row.files.assign(files.begin(), files.end());
   made.row.text = exact_json_text(unit);
   data_ = std::move(parsed.data);
@@ -170,16 +182,33 @@ void StoredUnits::name_file_within_folder(Json& object, const char* field, std::
   if (!is_rule && (stored_names_.contains(within) || file_exists(base_ / within))) object[field] = within;
 }
 
-std::filesystem::path StoredUnits::store(const std::string& name) try {
+// A pattern stands for the files that it first fitted, since later units are made without the originals.
+void StoredUnits::store_tokens_and_expand(Json& data) {
+  data = with_patterns_expanded(std::move(data), [&](const std::string& pattern) -> std::vector<std::string> {
+    if (!stored_names_.contains(pattern)) {
+      std::vector<std::string> names = files_that_fit(pattern, [&](const std::string& name) { return base_ / name; });
+      if (names.front() == pattern) return names;
+      stored_names_[pattern] = names;
+    }
+    return stored_names_[pattern].is_array() ? stored_names_[pattern] : Json::array({pattern});
+  });
+  for (const char* key : kSampleFileKeys) {
+    for (const Json& item : is_key_of_tokens(key) && data.is_object() ? listed_files(data, key) : Json::array())
+      store(item.is_object() ? Shard::parse(item).name : checked_file_name(item, key), Packing::kAsItIs);
+  }
+}
+
+std::filesystem::path StoredUnits::store(const std::string& name, Packing packing) try {
   if (!stored_names_.contains(name)) {
     if (std::error_code error; std::filesystem::file_size(base_ / name, error) > kLargestFile && !error) {
-      throw InputError{fmt::format("{} is larger than the limit of 2 GiB for a campaign's file; gzip it", name)};
+      throw InputError{fmt::format("{} is larger than the limit of 2 GiB for a campaign's file; {}", name,
+                                   packing == Packing::kGzip ? "gzip it" : "cut it into shards")};
     }
     const std::string bytes = read_file(base_ / name, kLargestFile);
-    const std::string stored = stored_name_for(sha256(bytes));
+    const std::string stored = stem_for(sha256(bytes)) + (packing == Packing::kGzip ? ".gz" : ".bin");
     create_folder(folder_.data());
     if (!file_exists(folder_.data() / stored)) {
-      write_file(folder_.data() / stored, is_gzipped(bytes) ? bytes : gzipped(bytes));
+      write_file(folder_.data() / stored, packing == Packing::kAsItIs || is_gzipped(bytes) ? bytes : gzipped(bytes));
     }
     stored_names_[name] = stored;
   }

@@ -1,4 +1,4 @@
-// Turns a campaign's training units, as typed, into rows. Their files are gzipped into the campaign's data folder and
+// Turns a campaign's training units, as typed, into rows. Their files are copied into the campaign's data folder and
 // named after their contents, so that a campaign does not depend on the originals.
 #pragma once
 
@@ -51,10 +51,14 @@ class StoredUnits {
   [[nodiscard]] const Json& stored_names() const { return stored_names_; }
 
  private:
+  // Files of tokens are not gzipped, so that a worker can map them.
+  enum class Packing : std::uint8_t { kGzip, kAsItIs };
+
   DataSet load(const Json& data, const DataNeeds& needs, const Locate& locate);
   void read_folder_of_start(const Json& name);
   void name_file_within_folder(Json& object, const char* field, std::string_view file) const;
-  std::filesystem::path store(const std::string& name);
+  void store_tokens_and_expand(Json& data);
+  std::filesystem::path store(const std::string& name, Packing packing = Packing::kGzip);
 
   CampaignFolder folder_;
   std::filesystem::path base_;

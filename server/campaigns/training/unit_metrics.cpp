@@ -6,6 +6,7 @@
 
 #include "nn/graph/layer_type.h"
 #include "worker/jobs/train/state/class_scorer.h"
+#include "workunits/data/data_options.h"
 #include "workunits/result.h"
 #include "workunits/train/checks/leaks.h"
 
@@ -19,11 +20,11 @@ UnitMetrics::UnitMetrics(const TrainUnit& unit) : canonical_{unit.canonical().du
   if (known.psnr) metrics.emplace_back("psnr");
   metrics.emplace(!unit.edition.is_first && is_language_model(unit) ? metrics.begin() : metrics.end(), "loss");
   for (const auto& [set, is_there] :
-       {std::pair{"holdout_", unit.data.holdout.exists()}, {"test_", unit.data.test.has_value()}, {"", true}}) {
+       {std::pair{"holdout_", unit.data.has_holdout()}, {"test_", unit.data.test.has_value()}, {"", true}}) {
     for (std::size_t i = 0; is_there && i < metrics.size(); ++i) names_.push_back(set + metrics[i]);
   }
   for (const std::string& score : train::class_score_names(unit)) {
-    if (unit.scores_classes && unit.data.holdout.exists()) names_.push_back("holdout_" + score);
+    if (unit.scores_classes && unit.data.has_holdout()) names_.push_back("holdout_" + score);
     if (unit.scores_classes && unit.data.test) names_.push_back("test_" + score);
   }
   for (const nn::Layer& layer : unit.net.layers()) {
@@ -37,14 +38,16 @@ Json UnitMetrics::basis_of(const std::string& measure) const {
   const Json unit = Json::parse(canonical_);
   const Json& data = unit.at("data");
   const bool has_targets = data.contains("y");
-  std::vector<std::string> keys{"text", measure.starts_with("test") ? "test_" : ""};
-  keys.back() += has_targets ? "y" : "x";
+  const bool is_of_holdout_files = measure.starts_with("holdout") && names_holdout_files(data);
+  const std::string prefix = is_of_holdout_files ? "holdout_" : measure.starts_with("test") ? "test_" : "";
+  std::vector<std::string> keys{prefix + "text", prefix + "tokens", prefix + (has_targets ? "y" : "x")};
   if (measure.starts_with("holdout")) keys.insert(keys.end(), {"holdout", "holdout_by", "folds", "stratify"});
   if (!measure.ends_with("accuracy") && !is_class_score(measure))
     keys.insert(keys.end(), {has_targets ? "y_scale" : "scale", "y_standardize"});
   Json basis{{"noise", test_noise_}};
   for (const std::string& key : keys) basis[key] = data.value(key, Json{});
-  if (measure.starts_with("holdout") && !data.contains("text") && data.value("holdout_by", Json{}) != "last")
+  if (measure.starts_with("holdout") && !is_of_holdout_files && !is_cut_from_sequence(data) &&
+      data.value("holdout_by", Json{}) != "last")
     basis["holdout_seed"] = data.value("holdout_seed", unit.value("seed", Json(0U)));
   const Json loss = unit.value("loss", Json{});
   if (measure.ends_with("loss")) basis["loss"] = loss;

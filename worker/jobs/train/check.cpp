@@ -62,7 +62,7 @@ std::set<std::string> scored_sets(const Json& data, const std::optional<Leg>& le
     return leg->scored != 0 ? std::set<std::string>{"", "holdout_"} : std::set<std::string>{""};
   std::set<std::string> sets;
   if (!leg || !leg->only_scores()) sets.insert("");
-  if (data.contains("holdout") || data.contains("folds")) sets.insert("holdout_");
+  if (data.contains("holdout") || data.contains("folds") || names_holdout_files(data)) sets.insert("holdout_");
   if (data.contains("test_x")) sets.insert("test_");
   return sets;
 }

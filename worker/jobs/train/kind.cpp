@@ -8,6 +8,7 @@
 #include "worker/jobs/train/first_edition.h"
 #include "worker/jobs/train/loop/checked_job.h"
 #include "worker/jobs/train/loop/kernel_trials.h"
+#include "worker/jobs/train/plan/shard_use.h"
 #include "worker/jobs/train/scored_job.h"
 #include "worker/jobs/train/state/unfinished_run.h"
 #include "worker/run/target_choice.h"
@@ -59,6 +60,7 @@ class RunnableTraining final : public Unit {
   }
 
   [[nodiscard]] std::unique_ptr<Job> make_job(const Target& target) const override {
+    require_shards(setup_.unit);
     std::unique_ptr<TrainingJob> job;
     fused_or_plain([&](bool fuses) {
       job.reset();
@@ -90,7 +92,7 @@ class RunnableTraining final : public Unit {
   [[nodiscard]] SideFiles side_files(bool is_finished) const override {
     const DataSet& data = setup_.unit.data;
     const bool has_ranges = !setup_.unit.data_needs().takes_tokens &&
-                            (data.columns || data.train.x.bytes.empty() || data.train.x.levels.back() != 1);
+                            (data.columns || !data.train.x.are_bytes() || data.train.x.levels.back() != 1);
     return {{std::string{kColumnsName}, data.columns ? data.columns->json_text() : ""},
             {std::string{kRangesName}, has_ranges ? ranges_json_text(data.train.x) : ""},
             {std::string{kUnfinishedName},

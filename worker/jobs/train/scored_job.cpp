@@ -42,7 +42,7 @@ void ScoredJob::end_training() {
 // Each batch is run twice, as a check of the device.
 void ScoredJob::score_batch() {
   const Phase set = sets_.front();
-  const Split& split = set == kTest ? setup_.unit.data.test.value() : setup_.unit.data.train;
+  const Split& split = set == kTest ? setup_.unit.data.test.value() : setup_.unit.data.split_with_holdout();
   const uint columns = setup_.batches.columns();
   ++progress_.beats;
   if (!pass_) {
@@ -54,7 +54,7 @@ void ScoredJob::score_batch() {
   const std::span<const uint> left = order_->of(set).subspan(scored_);
   const auto live = static_cast<uint>(std::min<std::size_t>(columns, left.size()));
   std::vector<std::byte> batch;
-  for (const uint sample : left.first(live)) split.x.append_sample(sample, batch);
+  split.x.append_samples(left.first(live), batch);
   const std::vector<float> outputs = pass_->outputs_by_sample(batch, live);
   // The last epoch's tests gave finite outputs for these very samples.
   if (outputs.empty() || (!target_.is_twin() && pass_->outputs_by_sample(batch, live) != outputs))

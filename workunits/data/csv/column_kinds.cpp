@@ -5,8 +5,6 @@
 namespace burro {
 namespace {
 
-using Kind = ColumnCells::Kind;
-
 // How many of a column's distinct words are of each sort. The marks of a gap are of none.
 struct WordTally {
   std::size_t amounts = 0;
@@ -31,25 +29,26 @@ struct WordTally {
   }
 };
 
-Kind kind_of(const ColumnCells& column) {
-  if (column.words.empty()) return Kind::kBareNumbers;
+ColumnCells::Kind kind_of(const ColumnCells& column) {
+  if (column.words.empty()) return ColumnCells::Kind::kBareNumbers;
   const WordTally tally{column};
-  if (column.numbers == 0 && tally.is_mostly(tally.dates)) return Kind::kDates;
+  if (column.numbers == 0 && tally.is_mostly(tally.dates)) return ColumnCells::Kind::kDates;
   if (column.numbers == 0)
-    return tally.with_units > 0 && tally.is_mostly(tally.amounts) ? Kind::kNumbers : Kind::kBareNumbers;
-  return column.truths == column.numbers && tally.others > 0 ? Kind::kWords : Kind::kNumbers;
+    return tally.with_units > 0 && tally.is_mostly(tally.amounts) ? ColumnCells::Kind::kNumbers
+                                                                  : ColumnCells::Kind::kBareNumbers;
+  return column.truths == column.numbers && tally.others > 0 ? ColumnCells::Kind::kWords : ColumnCells::Kind::kNumbers;
 }
 
 }  // namespace
 
 bool revise_reading(const ColumnCells& found, ColumnCells& wanted) {
   using Reading = ColumnCells::Reading;
-  const bool needs_base = found.base == 0 && !found.is_rebased && found.kind != Kind::kDates && found.words.empty() &&
-                          found.range.is_too_fine_for_fp32();
+  const bool needs_base = found.base == 0 && !found.is_rebased && found.kind != ColumnCells::Kind::kDates &&
+                          found.words.empty() && found.range.is_too_fine_for_fp32();
   if (needs_base && wanted.reading == Reading::kAsFound) return wanted.is_rebased = true;
-  if (wanted.reading != Reading::kAsFound || wanted.kind != Kind::kBareNumbers) return false;
+  if (wanted.reading != Reading::kAsFound || wanted.kind != ColumnCells::Kind::kBareNumbers) return false;
   wanted.kind = kind_of(found);
-  return wanted.kind != Kind::kBareNumbers;
+  return wanted.kind != ColumnCells::Kind::kBareNumbers;
 }
 
 }  // namespace burro

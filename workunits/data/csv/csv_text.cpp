@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "support/errors.h"
 #include "support/text.h"
@@ -182,6 +183,18 @@ void CsvText::for_each_row(const std::function<void(const CsvRow&)>& visit) cons
   Splitter splitter{text_, separator_};
   while (splitter.next()) visit(splitter.row());
   if (!splitter.fault().empty()) fail_at(splitter.row_of_fault(), splitter.fault());
+}
+
+void CsvText::append(const CsvText& other, std::uint32_t first_row, std::string name) {
+  name_ = std::move(name);
+  if (!text_.ends_with('\n')) text_ += '\n';
+  other.for_each_row([&](const CsvRow& row) {
+    for (std::size_t i = 0; i < row.written && row.number >= first_row; ++i) {
+      text_ += '"' + boost::replace_all_copy(std::string{row.cell(i)}, "\"", "\"\"") + '"';
+      text_ += i + 1 == row.written ? '\n' : separator_;
+    }
+    if (text_.size() > kMaxCsvBytes) fail("the joined tables hold over " + format_bytes(kMaxCsvBytes));
+  });
 }
 
 std::vector<CsvRow> CsvText::first_rows() const {

@@ -42,6 +42,9 @@ class CsvText {
   // Returns enough rows to tell how the file is laid out.
   [[nodiscard]] std::vector<CsvRow> first_rows() const;
 
+  // Adds the other's rows from `first_row` on. The whole then goes by `name`.
+  void append(const CsvText& other, std::uint32_t first_row, std::string name);
+
   [[noreturn]] void fail(std::string_view cause) const;
   [[noreturn]] void fail_at(std::uint32_t row, std::string_view cause) const;
 

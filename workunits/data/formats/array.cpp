@@ -48,11 +48,26 @@ void add_to_ranges(std::string_view block, ElementType type, std::uint64_t first
 }
 
 void require_finite(const Array& array) {
-  const std::size_t index = first_not_finite(array.floats);
-  if (index == array.floats.size()) return;
+  const std::size_t index = first_not_finite(array.all_floats());
+  if (index == array.all_floats().size()) return;
   array.fail_at(index / array.sample_size(),
                 fmt::format("value {} is {}", index % array.sample_size() + 1,
-                            std::isnan(array.floats[index]) ? "NaN" : "infinite, or too large for fp32"));
+                            std::isnan(array.value(index)) ? "NaN" : "infinite, or too large for fp32"));
+}
+
+// Leaves a file of the wrong length to the reader, which names the fault.
+bool map_values(const InputFile& file, ElementType type, Array& array) {
+  const std::uint64_t values = array.count * array.sample_size();
+  const bool are_floats = type == ElementType{ElementType::Kind::kFloat, sizeof(float), std::endian::native};
+  if (!(type.is_byte() || are_floats) || values * type.size < kLeastMappedBytes || file.position() % type.size != 0)
+    return false;
+  const std::shared_ptr<const MappedFile> mapped = file.mapped();
+  if (!mapped || mapped->bytes().size() != file.position() + values * type.size) return false;
+  const char* first = mapped->bytes().data() + file.position();
+  array.mapped = {mapped,
+                  {reinterpret_cast<const std::uint8_t*>(first), are_floats ? 0 : values},
+                  {reinterpret_cast<const float*>(first), are_floats ? values : 0}};
+  return true;
 }
 
 }  // namespace
@@ -65,6 +80,28 @@ std::string Array::shape_text() const {
   return fmt::format("({}{}{})", count, extents.empty() ? "" : ", ", fmt::join(extents, ", "));
 }
 
+void Array::load() {
+  if (!mapped.file) return;
+  bytes.assign(mapped.bytes.begin(), mapped.bytes.end());
+  floats.assign(mapped.floats.begin(), mapped.floats.end());
+  mapped = {};
+}
+
+void Array::append(Array other) {
+  if (other.extents != extents)
+    other.fail(fmt::format("the array is {}, so its samples are unlike those of {}", other.shape_text(), file));
+  if (other.bytes.empty() != bytes.empty() || other.words.empty() != words.empty())
+    other.fail(fmt::format("its values are of another type than those of {}; save both with one dtype", file));
+  if ((count += other.count) > kMaxSamples) other.fail(fmt::format("the limit is {} samples in all", kMaxSamples));
+  bytes.insert(bytes.end(), other.bytes.begin(), other.bytes.end());
+  floats.insert(floats.end(), other.floats.begin(), other.floats.end());
+  std::ranges::move(other.words, std::back_inserter(words));
+  if (other.ranges.size() != ranges.size()) ranges.clear();
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    for (const double end : {other.ranges[i].least, other.ranges[i].most}) ranges[i].add(end);
+  }
+}
+
 void Array::unpack() {
   if (one_hots.empty()) return;
   std::vector<float> all;
@@ -75,6 +112,7 @@ void Array::unpack() {
 }
 
 void Array::keep_samples(const std::vector<bool>& keeps) {
+  load();
   keep_parts(bytes, keeps);
   keep_parts(floats, keeps);
   keep_parts(words, keeps);
@@ -107,9 +145,10 @@ Array declared_array(const InputFile& file, const Extents& shape, std::uint64_t 
   return array;
 }
 
-void read_values(InputFile& file, ElementType type, bool column_major, Array& array) {
+void read_values(InputFile& file, ElementType type, bool column_major, Mapping mapping, Array& array) {
   constexpr std::uint64_t kBlock = 1 << 18;
-  const bool are_bytes = type.kind == ElementType::Kind::kUnsigned && type.size == 1;
+  if (mapping == Mapping::kIfLarge && !column_major && map_values(file, type, array)) return require_finite(array);
+  const bool are_bytes = type.is_byte();
   const std::uint64_t values = array.count * array.sample_size();
   const std::uint64_t memory = values * (are_bytes ? 1 : sizeof(float));
   if (memory > kMaxArrayBytes) {

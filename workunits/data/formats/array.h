@@ -8,6 +8,7 @@
 
 #include "support/input_file.h"
 #include "workunits/data/formats/elements.h"
+#include "workunits/data/formats/mapped_values.h"
 #include "workunits/data/formats/one_hots.h"
 #include "workunits/data/formats/value_range.h"
 
@@ -34,16 +35,24 @@ struct Array {
   std::vector<ValueRange> ranges;
   std::vector<std::string> headings;  // of the columns that were read, if the file has a header
   OneHots one_hots;                   // of an encoded table; `floats` then lacks those values
+  MappedValues mapped;                // in place of `bytes` and `floats`
 
+  [[nodiscard]] std::span<const std::uint8_t> all_bytes() const { return mapped.file ? mapped.bytes : bytes; }
+  [[nodiscard]] std::span<const float> all_floats() const { return mapped.file ? mapped.floats : floats; }
   [[nodiscard]] std::uint64_t sample_size() const { return element_count(extents); }
   [[nodiscard]] float value(std::uint64_t index) const {
-    return bytes.empty() ? one_hots.at(floats, index) : static_cast<float>(bytes[index]);
+    if (!one_hots.empty()) return one_hots.at(floats, index);
+    return all_bytes().empty() ? all_floats()[index] : static_cast<float>(all_bytes()[index]);
   }
   // Returns text such as "train.csv, row 7" or "x.npy, record 7", counting from 1.
   [[nodiscard]] std::string place(std::uint64_t sample) const;
   // Returns text such as "(60000, 28, 28)".
   [[nodiscard]] std::string shape_text() const;
 
+  // Copies mapped values into memory.
+  void load();
+  // Appends the samples of an array from another file. Refuses it if they are of another shape or type.
+  void append(Array other);
   // Moves the one-hot values into `floats`.
   void unpack();
   // Keeps the samples for which `keeps` is true.
@@ -56,7 +65,10 @@ struct Array {
 // Makes an array without values from a header's shape, which must fit the limits and the size of the file.
 Array declared_array(const InputFile& file, const Extents& shape, std::uint64_t element_size);
 
+// Whether a large file's values may stay in it, if they are plain bytes or fp32.
+enum class Mapping : std::uint8_t { kNever, kIfLarge };
+
 // Fills a declared array from the rest of the file. In `column_major` order, the first index runs fastest.
-void read_values(InputFile& file, ElementType type, bool column_major, Array& array);
+void read_values(InputFile& file, ElementType type, bool column_major, Mapping mapping, Array& array);
 
 }  // namespace burro

@@ -40,9 +40,10 @@ float from_bits(std::uint64_t bits, ElementType::Kind kind) {
 
 template <unsigned Size>
 void append_of_size(std::string_view bytes, ElementType type, std::vector<float>& floats) {
-  for (std::size_t at = 0; at + Size <= bytes.size(); at += Size) {
-    floats.push_back(from_bits<Size>(unsigned_from({&bytes[at], Size}, type.order), type.kind));
-  }
+  const std::size_t had = floats.size();
+  floats.resize(had + bytes.size() / Size);
+  for (std::size_t i = had, at = 0; i < floats.size(); ++i, at += Size)
+    floats[i] = from_bits<Size>(unsigned_from({&bytes[at], Size}, type.order), type.kind);
 }
 
 }  // namespace
@@ -69,7 +70,7 @@ double wide_element(std::string_view bytes, ElementType type) {
   return type.size == 8 ? static_cast<double>(static_cast<std::int64_t>(bits)) : static_cast<std::int32_t>(bits);
 }
 
-std::size_t first_not_finite(const std::vector<float>& floats) {
+std::size_t first_not_finite(std::span<const float> floats) {
   return std::find_if(floats.begin(), floats.end(), [](float value) { return !std::isfinite(value); }) - floats.begin();
 }
 

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +16,9 @@ struct ElementType {
   unsigned size = 1;  // bytes: 1, 2, 4 or 8
   std::endian order = std::endian::little;
 
+  bool operator==(const ElementType&) const = default;
+
+  [[nodiscard]] bool is_byte() const { return kind == Kind::kUnsigned && size == 1; }
   [[nodiscard]] bool has_more_digits_than_fp32() const {
     return kind != Kind::kBool && (size == 8 || (size == 4 && kind != Kind::kFloat));
   }
@@ -30,7 +34,7 @@ void append_floats(std::string_view bytes, ElementType type, std::vector<float>&
 double wide_element(std::string_view bytes, ElementType type);
 
 // Returns the index of the first NaN or infinity, or the size of `floats` if there is none.
-std::size_t first_not_finite(const std::vector<float>& floats);
+std::size_t first_not_finite(std::span<const float> floats);
 
 // Returns the product of the extents, which saturates at 2^64 - 1.
 std::uint64_t element_count(const std::vector<std::uint64_t>& shape);

@@ -49,24 +49,26 @@ void add_floats(std::span<const float> values, Sha256& hash) {
 
 bool is_idx(InputFile& file) { return file.peek(2) == std::string_view{"\0\0", 2}; }
 
-Array read_idx(InputFile& file) {
+Array read_idx(InputFile& file, Mapping mapping) {
   const std::string magic = file.read_header(4);
   const ElementType type = element_type(file, magic[2]);
   Extents shape(static_cast<unsigned char>(magic[3]));
   for (std::uint64_t& extent : shape) extent = unsigned_from(file.read_header(4), std::endian::big);
   Array array = declared_array(file, shape, type.size);
-  read_values(file, type, /*column_major=*/false, array);
+  read_values(file, type, /*column_major=*/false, mapping, array);
   return array;
 }
 
 std::string array_digest(const Array& array) {
-  Sha256 hash;
-  hash.add(header(array.bytes.empty() ? kFloat32 : kByte, array.count, array.extents));
-  if (array.one_hots.empty()) add_floats(array.floats, hash);
-  for (std::uint64_t sample = 0; sample < array.count && !array.one_hots.empty(); ++sample)
-    add_floats(array.one_hots.sample_in_full(array.floats, sample), hash);
-  hash.add(raw_bytes(std::span{array.bytes}));
-  return hash.finish();
+  const auto digest = [&] {
+    Sha256 hash;
+    hash.add(header(array.all_bytes().empty() ? kFloat32 : kByte, array.count, array.extents));
+    if (array.one_hots.empty()) add_floats(array.all_floats(), hash);
+    for (std::uint64_t sample = 0; sample < array.count && !array.one_hots.empty(); ++sample)
+      add_floats(array.one_hots.sample_in_full(array.floats, sample), hash);
+    return hash.add(raw_bytes(array.all_bytes())).finish();
+  };
+  return array.mapped.file ? array.mapped.file->remembered("array", digest) : digest();
 }
 
 std::string labels_digest(const std::vector<float>& labels) {

@@ -8,7 +8,7 @@
 namespace burro {
 
 bool is_idx(InputFile& file);
-Array read_idx(InputFile& file);
+Array read_idx(InputFile& file, Mapping mapping = Mapping::kNever);
 
 // Returns the SHA-256 of the array as a plain IDX file of bytes or of fp32.
 std::string array_digest(const Array& array);

@@ -135,13 +135,18 @@ Array read_words(InputFile& file, const Extents& shape, const Dtype& type) {
 
 bool is_npy(InputFile& file) { return file.peek(kMagic.size()) == kMagic; }
 
-Array read_npy(InputFile& file) {
+std::pair<ElementType, Extents> read_npy_header(InputFile& file) {
+  const Header header{file};
+  return {element_type(file, header.descr()), header.shape()};
+}
+
+Array read_npy(InputFile& file, Mapping mapping) {
   const Header header{file};
   const Dtype dtype = parse_dtype(header.descr());
   if (dtype.letter == 'U' || dtype.letter == 'S') return read_words(file, header.shape(), dtype);
   const ElementType type = element_type(file, header.descr());
   Array array = declared_array(file, header.shape(), type.size);
-  read_values(file, type, header.fortran_order(), array);
+  read_values(file, type, header.fortran_order(), mapping, array);
   return array;
 }
 

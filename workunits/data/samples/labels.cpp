@@ -194,6 +194,7 @@ void turn_into_names(Array& labels) {
     labels.words.push_back(fmt::format("{}", labels.value(i)));
   for (std::string& word : labels.words) word = composed(word);
   labels.bytes.clear();
+  labels.mapped = {};
   labels.floats.assign(labels.count, NAN);
 }
 

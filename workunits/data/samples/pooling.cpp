@@ -51,11 +51,11 @@ Pooling pooling_of_sensors(const Samples& samples) {
   Spread all;
   std::vector<Spread> rows(height);
   std::vector<Spread> columns(width);
-  for (const float* value = samples.floats.data(); value != samples.floats.data() + samples.floats.size();) {
+  for (std::uint64_t i = 0; i < samples.count * samples.shape.size();) {
     for (Spread& row : rows) {
       for (Spread& column : columns) {
-        for (Spread* spread : {&all, &row, &column}) spread->add(*value);
-        ++value;
+        const float value = samples.value(i++);
+        for (Spread* spread : {&all, &row, &column}) spread->add(value);
       }
     }
   }
@@ -93,7 +93,7 @@ std::vector<std::optional<std::uint64_t>> indicator_counts(const Samples& sample
 Pooling pooling_for(const Samples& samples) {
   constexpr std::uint64_t kRare = 20;
   const auto [channels, height, width] = samples.shape;
-  if (channels == 1 && height > 1 && width > 1 && samples.bytes.empty()) return pooling_of_sensors(samples);
+  if (channels == 1 && height > 1 && width > 1 && !samples.are_bytes()) return pooling_of_sensors(samples);
   const auto is_rare = [&](const std::optional<std::uint64_t>& ones) {
     const std::uint64_t fewer = ones ? std::min(*ones, samples.count - *ones) : 0;
     return fewer > 0 && kRare * fewer < samples.count;

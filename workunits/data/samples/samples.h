@@ -10,12 +10,15 @@
 
 #include "nn/graph/shape.h"
 #include "workunits/data/formats/array.h"
+#include "workunits/data/tokens/corpus.h"
 #include "workunits/edition.h"
 
 namespace burro {
 
 inline constexpr std::uint32_t kMaxClasses = 1 << 14;
 inline constexpr std::uint64_t kMaxMeansOfColumns = 1 << 18;  // a model keeps one for each value of a sample
+
+enum class Layout : std::uint8_t { kChannelsFirst, kChannelsLast };
 
 // Samples lie one after another, each in the order channel, row, column. Every value is finite.
 struct Samples {
@@ -26,18 +29,33 @@ struct Samples {
   std::vector<std::uint8_t> bytes;
   std::array<float, 256> levels{};
   OneHots one_hots;  // of a table; `floats` and `bytes` then lack those values
+  // In place of `floats` and `bytes`, the values may stay in an array's file. They are scaled and moved as they are
+  // read.
+  MappedValues mapped;
+  float mapped_scale = 1;
+  Layout mapped_layout = Layout::kChannelsFirst;
+  // Or they are tokens of a corpus, from `first_token` on, and count as floats.
+  std::shared_ptr<const Corpus> corpus;
+  std::uint64_t first_token = 0;
 
-  [[nodiscard]] bool are_bytes() const { return !bytes.empty(); }
+  [[nodiscard]] bool are_bytes() const { return !bytes.empty() || !mapped.bytes.empty(); }
+  [[nodiscard]] bool are_on_disk() const { return mapped.file || corpus; }
   [[nodiscard]] float value(std::uint64_t index) const {
+    if (are_on_disk()) return value_on_disk(index);
     return bytes.empty() ? one_hots.at(floats, index) : levels[one_hots.at(bytes, index)];
   }
+  [[nodiscard]] float value_on_disk(std::uint64_t index) const;
   // What a 1 in the file has become.
-  [[nodiscard]] float value_of_one() const { return bytes.empty() ? one_hots.hot : levels[1]; }
-  // False for samples that have only a shape and a count.
-  [[nodiscard]] bool has_values() const { return !as_bytes().empty() || !one_hots.empty(); }
+  [[nodiscard]] float value_of_one() const { return are_bytes() ? levels[1] : one_hots.hot; }
+  // False for samples that have only a shape and a count, or only some of their shards.
+  [[nodiscard]] bool has_values() const {
+    return corpus ? corpus->is_whole() : mapped.file || !as_bytes().empty() || !one_hots.empty();
+  }
   // Appends a sample in full, as floats or as bytes.
   void append_sample(std::uint64_t sample, std::vector<std::byte>& batch) const;
-  // Without the one-hot values.
+  // Throws an InputError if the samples' file has changed.
+  void append_samples(std::span<const std::uint32_t> samples, std::vector<std::byte>& batch) const;
+  // Those in memory, without the one-hot values.
   [[nodiscard]] std::span<const std::byte> as_bytes() const {
     return bytes.empty() ? std::as_bytes(std::span{floats}) : std::as_bytes(std::span{bytes});
   }
@@ -78,7 +96,5 @@ enum class Pooling : std::uint8_t {
   kRows,     // of each channel
   kColumns,
 };
-
-enum class Layout : std::uint8_t { kChannelsFirst, kChannelsLast };
 
 }  // namespace burro

@@ -53,16 +53,6 @@ void move_channels_first(std::vector<Value>& values, const Shape& shape) {
 
 }  // namespace
 
-void Samples::append_sample(std::uint64_t sample, std::vector<std::byte>& batch) const {
-  const auto append_from = [&](const auto& stored) {
-    const auto append = [&](std::span<const std::byte> part) { batch.insert(batch.end(), part.begin(), part.end()); };
-    if (one_hots.empty()) return append(std::as_bytes(std::span{stored}.subspan(sample * shape.size(), shape.size())));
-    const auto full = one_hots.sample_in_full(stored, sample);
-    append(std::as_bytes(std::span{full}));
-  };
-  bytes.empty() ? append_from(floats) : append_from(bytes);
-}
-
 Shape shape_of(const Extents& extents, Layout layout) {
   const auto at = [&](std::size_t i) { return static_cast<std::uint32_t>(extents[i]); };
   if (extents.empty()) return {};
@@ -89,7 +79,7 @@ Shape sample_shape(const Array& array, const Extents& reshaped, std::optional<La
 
 bool looks_like_unscaled_pixels(const Array& array) {
   constexpr std::uint64_t kLeastPixels = 16;
-  const std::vector<float>& values = array.floats;
+  const std::span<const float> values = array.all_floats();
   const auto is_byte = [](float value) {
     return !std::signbit(value) && value <= 255 && value == static_cast<float>(static_cast<int>(value));
   };
@@ -100,17 +90,28 @@ bool looks_like_unscaled_pixels(const Array& array) {
 Samples to_samples(Array array, Shape shape, Layout layout, std::optional<float> scale) {
   if (shape.pixels() > 1) array.unpack();
   if (looks_like_unscaled_pixels(array)) {
-    array.bytes.assign(array.floats.begin(), array.floats.end());
+    array.bytes.assign(array.all_floats().begin(), array.all_floats().end());
     array.floats = std::vector<float>{};
+    array.mapped = {};
     scale = scale.value_or(1);
   }
   if (scale) {
+    const std::span<const float> values = array.all_floats();
+    const auto over = std::ranges::find_if(values, [&](float value) { return !std::isfinite(value * *scale); });
+    if (over != values.end())
+      array.fail_at((over - values.begin()) / (values.size() / array.count),
+                    "a value is too large for fp32 once scaled");
     for (float& value : array.floats) value *= *scale;
-    const std::size_t index = first_not_finite(array.floats);
-    if (index < array.floats.size())
-      array.fail_at(index / (array.floats.size() / array.count), "a value is too large for fp32 once scaled");
   }
-  Samples samples{shape, array.count, std::move(array.floats), std::move(array.bytes), {}, std::move(array.one_hots)};
+  Samples samples{shape,
+                  array.count,
+                  std::move(array.floats),
+                  std::move(array.bytes),
+                  {},
+                  std::move(array.one_hots),
+                  std::move(array.mapped),
+                  scale.value_or(1),
+                  layout};
   samples.one_hots.hot = scale.value_or(1);
   for (std::size_t byte = 0; byte < samples.levels.size(); ++byte) {
     samples.levels.at(byte) = scale ? static_cast<float>(byte) * *scale : static_cast<float>(byte) / 255.0F;

@@ -49,8 +49,8 @@ void check_rounding(const Array& array, const ValueTreatment& treatment) {
 std::optional<float> scale_of_bytes(const Array& array, const ValueTreatment& treatment) {
   constexpr int kSmall = 16;
   if (treatment.scale || !treatment.bytes_are_pixels || treatment.standardize == true) return treatment.scale;
-  if (std::any_of(array.bytes.begin(), array.bytes.end(), [](int byte) { return byte > kSmall; })) return std::nullopt;
-  const int most = *std::max_element(array.bytes.begin(), array.bytes.end());
+  if (std::ranges::any_of(array.all_bytes(), [](int byte) { return byte > kSmall; })) return std::nullopt;
+  const int most = std::ranges::max(array.all_bytes());
   if (most == 0) return std::nullopt;
   log::detail("{}: no byte is above {}, so they are not divided by 255", array.file, most);
   return 1;
@@ -85,8 +85,8 @@ struct Widths {
 ValueTreatment treatment_that_keeps_values(const Array& array, ValueTreatment treatment) {
   constexpr int kMostExponent = 90;
   constexpr double kMostRatioUnstandardised = 1024;
-  if (!array.bytes.empty()) treatment.scale = scale_of_bytes(array, treatment);
-  if (!array.bytes.empty() && treatment.scale.value_or(1) == 1) return treatment;
+  if (!array.all_bytes().empty()) treatment.scale = scale_of_bytes(array, treatment);
+  if (!array.all_bytes().empty() && treatment.scale.value_or(1) == 1) return treatment;
   check_rounding(array, treatment);
   const bool is_flat = array.extents.size() <= 1;
   // Sensors may differ by any factor, but a picture's edge may hold only the noise of a double's rounding.

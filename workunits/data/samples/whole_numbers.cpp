@@ -39,6 +39,7 @@ WholeNumbers whole_numbers_in(Array array, const Extents& extents, std::string_v
                               std::optional<std::int32_t> ignored) {
   const Shape shape = shape_of_positions(array, extents, noun);
   array.unpack();
+  if (!array.mapped.floats.empty()) array.load();
   WholeNumbers numbers;
   const float left_out = ignored ? static_cast<float>(*ignored) : NAN;
   std::optional<std::uint64_t> highest;
@@ -58,13 +59,14 @@ WholeNumbers whole_numbers_in(Array array, const Extents& extents, std::string_v
   numbers.highest = {static_cast<std::uint32_t>(array.value(*highest)), array.place(*highest / shape.size())};
   for (float& number : array.floats) number += 0.0F;  // never -0
   const auto is_byte = [](float number) { return number >= 0 && number < 256; };
-  if (array.bytes.empty() && std::ranges::all_of(array.floats, is_byte)) {
+  if (array.all_bytes().empty() && std::ranges::all_of(array.floats, is_byte)) {
     array.bytes.assign(array.floats.begin(), array.floats.end());
     array.floats = std::vector<float>{};
   }
   numbers.digest = array_digest(array);
-  numbers.samples = array.bytes.empty() ? Samples{shape, array.count, std::move(array.floats)}
-                                        : samples_of_bytes(shape, std::move(array.bytes));
+  numbers.samples = {shape, array.count, std::move(array.floats), std::move(array.bytes)};
+  numbers.samples.mapped = std::move(array.mapped);
+  if (numbers.samples.are_bytes()) std::iota(numbers.samples.levels.begin(), numbers.samples.levels.end(), 0.0F);
   return numbers;
 }
 

@@ -35,7 +35,7 @@ void check_classes(const TrainUnit& unit) {
   const std::uint64_t outputs = by_position ? unit.net.output().channels : unit.net.output().size();
   const Highest& label = unit.data.highest_label;
   const std::string ending =
-      fmt::format("end the net with {}{}", unit.data.context != 0 ? 256 : label.number + 1, by_position ? "c1" : "n");
+      fmt::format("end the net with {}{}", unit.data.is_text() ? 256 : label.number + 1, by_position ? "c1" : "n");
   if (outputs <= label.number) {
     const bool may_be_void = label.number == kVoidLabel && by_position && !unit.data_needs().takes_tokens;
     throw InputError{fmt::format(

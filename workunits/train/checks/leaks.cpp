@@ -58,7 +58,7 @@ void refuse_looking_ahead(const TrainUnit& unit) {
     throw UnsoundUnitError{
         fmt::format("{}{}, sees the {} that the net is to predict; {}",
                     unit.data.context != 0 ? "" : R"("y" is "x" moved on, so )", unit.net.label(i),
-                    unit.data.context != 0           ? "bytes"
+                    unit.data.is_text()              ? "bytes"
                     : unit.data_needs().takes_tokens ? "tokens"
                                                      : "values",
                     unit.data_needs().takes_tokens

@@ -54,8 +54,8 @@ void refuse_unlike_given_means(const DataSet& data) {
 }
 
 // The distinct labels of these samples, up to two.
-std::set<float> first_labels_among(const TrainUnit& unit, std::span<const std::uint32_t> samples) {
-  const Samples& labels = unit.data.train.y.value();
+std::set<float> first_labels_among(const TrainUnit& unit, const Split& split, std::span<const std::uint32_t> samples) {
+  const Samples& labels = split.y.value();
   std::set<float> found;
   for (std::uint64_t i = 0; i < samples.size() * labels.shape.size() && found.size() < 2; ++i) {
     const float label = labels.value(samples[i / labels.shape.size()] * labels.shape.size() + i % labels.shape.size());
@@ -66,8 +66,9 @@ std::set<float> first_labels_among(const TrainUnit& unit, std::span<const std::u
 
 void refuse_lack_of_classes(const TrainUnit& unit) {
   const Partition partition = unit.partition();
-  const std::size_t trained = first_labels_among(unit, partition.training).size();
-  if (trained == 0 || (!partition.held_out.empty() && first_labels_among(unit, partition.held_out).empty())) {
+  const std::size_t trained = first_labels_among(unit, unit.data.train, partition.training).size();
+  if (trained == 0 || (!partition.held_out.empty() &&
+                       first_labels_among(unit, unit.data.split_with_holdout(), partition.held_out).empty())) {
     throw UnsoundUnitError{fmt::format(R"(the loss's "ignore" leaves out every label of the {} samples)",
                                        trained == 0 ? "training" : "held-out")};
   }
@@ -102,7 +103,7 @@ void refuse_unsound(const Json& typed, std::uint32_t workers, const TrainUnit& u
   refuse_unlike_given_means(unit.data);
   refuse_leaks(unit);
   refuse_moves_without_targets(unit);
-  if (!unit.data_needs().may_have_words() || !unit.data.train.y) return;
+  if (!unit.data_needs().may_have_words() || !unit.data.train.y || unit.data.train.x.corpus) return;
   refuse_lack_of_classes(unit);
   refuse_void_as_class(typed, unit);
 }

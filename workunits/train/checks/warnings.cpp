@@ -12,7 +12,8 @@ namespace {
 
 bool is_sorted_by_class(const TrainUnit& unit) {
   const std::optional<Samples>& labels = unit.data.train.y;
-  if (!unit.data_needs().may_have_words() || !labels || !labels->has_values() || labels->shape.size() != 1)
+  if (!unit.data_needs().may_have_words() || !labels || !labels->has_values() || labels->corpus ||
+      labels->shape.size() != 1)
     return false;
   std::set<long> classes;
   long last = 0;

@@ -164,8 +164,10 @@ TrainUnit TrainUnit::parse(const Json& object, const Locate& locate, const UnitR
   unit.data = reading.load(*data, unit.data_needs(), locate);
   if (unit.data.holdout.seed == unit.seed) unit.data.holdout.seed.reset();
   unit.data.settle_holdout(unit.seed, unit.data_needs());
-  if (unit.watches_holdout() && !unit.data.holdout.exists())
+  if (unit.watches_holdout() && !unit.data.has_holdout())
     throw InputError{R"("keep": "best" and "patience" go by the held-out loss; give "data" a "holdout", such as 0.2)"};
+  if (unit.loss_options.is_balanced && unit.data.train.x.corpus)
+    throw InputError{R"(balanced "weights" cannot go with "tokens"; give a list of weights)"};
   fit_net_to_data(unit);
   check_batch_size(unit);
   if (corrects) correct_last_batch(object, workers, unit);

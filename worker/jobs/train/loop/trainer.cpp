@@ -51,21 +51,24 @@ void Trainer::load_samples() {
     return;
   }
   engine_->write(plan_.order, 0, bytes_of(order_.all()));
-  for (const Phase set : {kTraining, kTest}) {
+  for (const Phase set : {kTraining, kHoldout, kTest}) {
+    if (set == kHoldout && !setup_.unit.data.given_holdout) continue;
     for (const SampleBuffer& source : plan_.samples[set]) load_all_of(source);
   }
 }
 
-// A table's categories are packed, so its samples are written out a block at a time.
+// A table's categories are packed, and a file's values may need scaling, so those are written out a block at a time.
 void Trainer::load_all_of(const SampleBuffer& source) {
   constexpr std::size_t kBlockBytes = 1 << 24;
   const Samples& samples = *source.samples;
-  if (samples.one_hots.empty()) return engine_->write(source.buffer, 0, samples.as_bytes());
+  if (samples.one_hots.empty() && !samples.are_on_disk()) return engine_->write(source.buffer, 0, samples.as_bytes());
   std::vector<std::byte> block;
   for (std::uint64_t sample = 0, at = 0; sample < samples.count; at += block.size()) {
     block.clear();
+    if (samples.mapped.file) samples.mapped.file->require_unchanged();
     while (sample < samples.count && block.size() < kBlockBytes) samples.append_sample(sample++, block);
     engine_->write(source.buffer, at, block);
+    if (samples.mapped.file) samples.mapped.file->release_pages();
   }
 }
 
@@ -73,8 +76,7 @@ void Trainer::stream_batch() {
   std::vector<std::byte> batch;
   for (const SampleBuffer& source : plan_.samples[pass_.phase]) {
     batch.clear();
-    for (const uint sample : order_.of(pass_.phase).subspan(pass_.position, pass_.live))
-      source.samples->append_sample(sample, batch);
+    source.samples->append_samples(order_.of(pass_.phase).subspan(pass_.position, pass_.live), batch);
     engine_->write(source.buffer, 0, batch);
   }
 }

@@ -54,7 +54,7 @@ nn::Op epoch_end(const Plan& plan, const nn::StateLayout& layout) {
 std::vector<SampleBuffer> sample_buffers(Plan& plan, const Split& split, const std::string& name, uint columns) {
   const auto buffer_for = [&](const Samples& samples, const std::string& purpose) -> SampleBuffer {
     const std::uint64_t values = (plan.streams ? columns : samples.count) * samples.shape.size();
-    return {&samples, plan.buffers.add_bytes(purpose, values * (samples.bytes.empty() ? sizeof(float) : 1))};
+    return {&samples, plan.buffers.add_bytes(purpose, values * (samples.are_bytes() ? 1 : sizeof(float)))};
   };
   std::vector<SampleBuffer> buffers{buffer_for(split.x, "the " + name + " samples")};
   if (split.y) buffers.push_back(buffer_for(*split.y, "the " + name + " targets"));
@@ -75,7 +75,7 @@ nn::Tensor add_gather(nn::PassBuilder& pass, BufferId order, const SampleBuffer&
   const nn::Gather gather{.columns = divisor(pass.columns),
                           .pixels = divisor(static_cast<uint>(samples.shape.size() / runs)),
                           .rows = static_cast<uint>(samples.shape.size()),
-                          .are_bytes = samples.bytes.empty() ? 0U : 1U,
+                          .are_bytes = samples.are_bytes() ? 1U : 0U,
                           .standardizes = standardization.means.empty() ? 0U : 1U};
   pass.label = name;
   const nn::Tensor constants = pass.buffers.add_constant("the table that makes " + name, table);
@@ -99,16 +99,19 @@ Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const Batch
                const TrainingStatistics& statistics, bool streams, nn::PassChoices choices) {
   constexpr uint kScoresInStatus = 1 << 14;
   const uint columns = batches.columns();
+  if (unit.data.train.x.corpus) streams = true;
   Plan plan{
       .streams = streams, .choices = choices, .slot_length = nn::round_up(nn::kScoreRows * columns, nn::kWidestVector)};
   plan.slots = std::clamp(kScoresInStatus / plan.slot_length, 2U, 64U);
-  const std::uint64_t all_samples = unit.data.train.x.count + batches.samples(kTest);
+  const std::uint64_t all_samples = unit.training_samples() + unit.held_out_samples() + batches.samples(kTest);
   plan.buffers.add_floats("the status", plan.slot_of(plan.slots - 1) + plan.slot_length);  // it must be the first
   plan.state = plan.buffers.add_bytes("the parameters and the optimizer's state", sizeof(float) * layout.size);
   plan.order = plan.buffers.add_bytes("the order of samples", sizeof(uint) * (streams ? columns : all_samples));
   plan.gradients = plan.buffers.add_floats("the parameters' gradients", layout.updated);
   plan.kept_model = plan.buffers.add_floats("the model from the epoch's start", layout.kept_size);
   plan.samples[kTraining] = plan.samples[kHoldout] = sample_buffers(plan, unit.data.train, "training", columns);
+  if (unit.data.given_holdout)
+    plan.samples[kHoldout] = sample_buffers(plan, *unit.data.given_holdout, "held-out", columns);
   if (unit.data.test) plan.samples[kTest] = sample_buffers(plan, *unit.data.test, "test", columns);
   for (const Phase set : {kTraining, kHoldout, kTest}) {
     if (batches.samples(set) != 0) plan.passes[set] = batch_pass(plan, unit, layout, columns, set, statistics);

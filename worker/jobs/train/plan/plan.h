@@ -17,7 +17,7 @@ struct SampleBuffer {
   BufferId buffer = 0;
 
   [[nodiscard]] nn::Tensor tensor() const {
-    return {buffer, samples->bytes.empty() ? nn::ElementType::kF32 : nn::ElementType::kU8};
+    return {buffer, samples->are_bytes() ? nn::ElementType::kU8 : nn::ElementType::kF32};
   }
 };
 
@@ -48,7 +48,7 @@ struct Plan {
 // Throws an InputError if no checkpoint could hold the state.
 nn::StateLayout layout_of(const TrainUnit& unit);
 
-// Throws an InputError if a buffer would be too large for any device.
+// A corpus is always streamed. Throws an InputError if a buffer would be too large for any device.
 Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const BatchSchedule& batches,
                const TrainingStatistics& statistics, bool streams, nn::PassChoices choices);
 

@@ -28,9 +28,10 @@ void require_host_memory(std::uint64_t bytes) {
 
 std::uint64_t loaded_bytes(const TrainUnit& unit) {
   std::uint64_t bytes = 0;
-  for (const Split* split : {&unit.data.train, unit.data.test ? &*unit.data.test : nullptr}) {
-    if (split != nullptr) bytes += split->x.as_bytes().size() + (split->y ? split->y->as_bytes().size() : 0);
-  }
+  for (const Samples* samples : unit.data.all_samples()) bytes += samples->as_bytes().size();
+  // A corpus has one block in memory, and a few numbers for the order of each sample.
+  if (const Samples& x = unit.data.train.x; x.corpus)
+    bytes += sizeof(uint) * (std::min(x.corpus->size(), kBlockTokens) + 4 * x.count);
   for (const auto& [name, tensor] : unit.start.tensors) bytes += sizeof(float) * tensor.values.size();
   return bytes;
 }
@@ -49,9 +50,10 @@ Plan TrainingSetup::plan_for(const Target& target, bool fuses) const {
   const nn::PassChoices choices{.fuses = fuses, .spares_transposes = !is_cpu};
 
   // A quarter stays free for the desktop and the driver. The host's memory holds the samples already.
+  const bool shares_memory = !target.device || target.device->shares_host_memory;
   Plan chosen = plan(false, choices);
-  if (!target.device || target.shortages > 0 || chosen.buffers.total_bytes() > memory / 4 * 3 ||
-      chosen.buffers.largest().bytes > largest) {
+  if (!target.device || target.shortages > 0 || (shares_memory && unit.data.train.x.are_on_disk()) ||
+      chosen.buffers.total_bytes() > memory / 4 * 3 || chosen.buffers.largest().bytes > largest) {
     chosen = plan(true, choices);
   }
   if (chosen.buffers.total_bytes() > memory) {
@@ -72,7 +74,6 @@ Plan TrainingSetup::plan_for(const Target& target, bool fuses) const {
   }
   // The host keeps two snapshots at most. A model file is made in the room of one, but a state file needs its own.
   const std::uint64_t snapshots = (unit.leg ? 3 : 2) * Snapshot::size_for(batches.epochs(), layout);
-  const bool shares_memory = !target.device || target.device->shares_host_memory;
   require_host_memory(snapshots + (shares_memory ? chosen.buffers.total_bytes() : 0));
   log::detail("Memory: {} of {}, and {} more on the host{}", format_bytes(chosen.buffers.total_bytes()),
               format_bytes(memory), format_bytes(snapshots + loaded_bytes(unit)),

@@ -32,6 +32,8 @@ TrainUnit outline_of_unit(const Json& object) {
                 .holdout = Holdout::parse(data)};
     if (object.contains("target")) set.train.y = outline_of_samples(object.at("target"), object.at("samples"));
     if (object.contains("test_samples")) set.test = {outline_of_samples(object.at("input"), object.at("test_samples"))};
+    if (object.contains("holdout_samples"))
+      set.given_holdout = {outline_of_samples(object.at("input"), object.at("holdout_samples"))};
     if (set.holdout.count_of(set.train.x.count) >= set.train.x.count)
       throw InputError{"it leaves no sample for training"};
     set.has_ignored_labels = unit.contains("loss") && unit.at("loss").contains("ignore");
@@ -51,6 +53,7 @@ std::string unfinished_json_text(const TrainingSetup& setup, const Json& lineage
               {"input", sides_json(data.train.x.shape)},
               {"samples", data.train.x.count}};
   if (data.train.y) object["target"] = sides_json(data.train.y->shape);
+  if (data.given_holdout) object["holdout_samples"] = data.held_out_count();
   if (data.test) object["test_samples"] = data.test->x.count;
   return side_file_text(std::move(object));
 }

@@ -1,0 +1,33 @@
+// What one layer gives for some samples, as it is: no softmax follows, and no scale of the targets is undone.
+#pragma once
+
+#include <functional>
+
+#include "kernels/device/target.h"
+#include "tools/predict/inputs.h"
+#include "workunits/data/formats/array.h"
+#include "workunits/json.h"
+
+namespace burro::predict {
+
+class LayerOutputs {
+ public:
+  // An empty name means the last layer. Throws an InputError if no layer has the name.
+  LayerOutputs(const StoredModel& model, const std::string& layer, const Inputs& inputs, const Target& target);
+
+  [[nodiscard]] const Array& array() const { return array_; }
+  // A row for each position of each sample, with a column for each channel.
+  void write_csv(const std::function<void(const std::string&)>& write) const;
+  [[nodiscard]] Json json(bool with_outputs) const;
+
+ private:
+  [[nodiscard]] std::string name_of(std::size_t sample) const;
+
+  std::string layer_;
+  Shape shape_;
+  std::vector<std::string> channel_names_;
+  std::vector<std::string> sample_names_;
+  Array array_;
+};
+
+}  // namespace burro::predict

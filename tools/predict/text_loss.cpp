@@ -1,0 +1,65 @@
+#include "tools/predict/text_loss.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "kernels/nn/exact_math.h"
+#include "support/errors.h"
+#include "worker/inference/forward.h"
+
+namespace burro::predict {
+
+// This uses Burro's own exponential and logarithm, so that every machine prints the same digits.
+void TextLoss::add(std::span<const float> logits, std::span<const float> labels) {
+  const std::size_t places = labels.size();
+  std::vector<float> largest(logits.begin(), logits.begin() + std::ssize(labels));
+  std::vector<std::size_t> likeliest(places);
+  for (std::size_t row = places; row < logits.size(); row += places) {
+    for (std::size_t place = 0; place < places; ++place) {
+      if (logits[row + place] <= largest[place]) continue;
+      largest[place] = logits[row + place];
+      likeliest[place] = row;
+    }
+  }
+  std::vector<double> totals(places);
+  for (std::size_t row = 0; row < logits.size(); row += places) {
+    for (std::size_t place = 0; place < places; ++place) {
+      if (!std::isnan(labels[place])) totals[place] += nn::exponential(logits[row + place] - largest[place]);
+    }
+  }
+  for (std::size_t place = 0; place < places; ++place) {
+    if (std::isnan(labels[place])) continue;
+    const std::size_t row = static_cast<std::size_t>(labels[place]) * places;
+    loss_ += double{largest[place]} - logits[row + place] + nn::logarithm(static_cast<float>(totals[place]));
+    hits_ += likeliest[place] == row ? 1 : 0;
+    ++count_;
+  }
+}
+
+Scores TextLoss::scores(bool are_bytes) const {
+  if (count_ == 0) return {};
+  const double loss = loss_ / static_cast<double>(count_);
+  const double perplexity = static_cast<float>(std::exp(loss));  // maths libraries differ in a double's last bit
+  const double accuracy = static_cast<double>(hits_) / static_cast<double>(count_);
+  return {fmt::format("Loss: {:.4f} ({:.4f} bits) for each of {} {}\nPerplexity: {:.5g}\nAccuracy: {:.2f}%\n", loss,
+                      loss / std::numbers::ln2, count_, are_bytes ? "bytes" : "tokens", perplexity, 100 * accuracy),
+          {{"scored_tokens", count_}, {"loss", loss}, {"perplexity", perplexity}, {"accuracy", accuracy}}};
+}
+
+Scores scores_of_text(const StoredModel& model, const Inputs& text, const Target& target) {
+  if (std::isnan(text.labels.front())) throw InputError{"the text has only one token, so there is none to predict"};
+  const std::size_t context = model.input().size();
+  TextLoss loss;
+  const auto add = [&](const inference::OutputBatch& batch) {
+    std::vector<float> labels(context * batch.columns, NAN);
+    for (std::size_t i = 0; i < context * batch.count; ++i)
+      labels[i % context * batch.columns + i / context] = text.labels[batch.first * context + i];
+    loss.add(batch.values, labels);
+  };
+  inference::for_each_batch(model, text.samples, target, {}, add);
+  return loss.scores(model.was_trained_on_text);
+}
+
+}  // namespace burro::predict
