@@ -64,6 +64,7 @@ foreach(module faulty_disk faulty_opencl pretend_gpu)
   add_library(${module} MODULE harness/${module}.cpp)
   set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   target_compile_definitions(${module} PRIVATE CL_TARGET_OPENCL_VERSION=300)
+  target_include_directories(${module} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${module} PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 endforeach()
 

@@ -44,6 +44,8 @@ std::optional<BoincDatabase> BoincDatabase::of(const std::filesystem::path& root
     throw MachineError{
         fmt::format("cannot reach BOINC's database {}: {}", setting("db_name"), mysql_error(connection))};
   }
+  // BOINC's pages pass UTF-8 through a connection in the server's own character set, so only that gives names back.
+  database.query("SET NAMES DEFAULT");
   return database;
 }
 

@@ -96,7 +96,7 @@ TEST_F(Bigrams, ScoreEachByteOfATextButTheFirst) {
   std::string text;
   while (text.size() < 3000) text += "ab";
   folder_.write("text", text + "zzz");
-  const double loss = (2999 * hit_loss_ + 3 * miss_loss_) / 3002;
+  const double loss = (2999 * hit_loss_ + miss_loss_ + 2 * std::log(256)) / 3002;  // nothing follows a z
   const nlohmann::json scores = predicted({"text"});
   EXPECT_EQ(scores.at("scored_tokens"), 3002);
   EXPECT_NEAR(scores.at("loss"), loss, 1e-5);

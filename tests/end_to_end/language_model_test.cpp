@@ -145,7 +145,8 @@ TEST_F(LanguageModel, ThatCannotWorkIsToldWhereAndWhy) {
   ASSERT_THAT(run_to_end(burro_run("cpu")), exits(0));
   EXPECT_THAT(run_to_end(burro({"generate", "out", "--prompt", "\u00e9"})), exits(2, "gets 195 (in the prompt)"));
   EXPECT_THAT(run_to_end(burro({"generate", "out", "--temperature", "-1"})), exits(2, "is not a temperature"));
-  EXPECT_THAT(run_to_end(burro({"predict", "out", "text"})), exits(2, "`burro generate` may be what you want"));
+  folder_.write("accents", "\u00e9t\u00e9");
+  EXPECT_THAT(run_to_end(burro({"predict", "out", "accents"})), exits(2, "gets 195 (accents"));
 
   EXPECT_THAT(run_to_end(burro({"generate", "out", "--seed", "18446744073709551616"})),
               exits(2, "is not a whole number"));

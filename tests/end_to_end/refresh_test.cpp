@@ -12,7 +12,8 @@ namespace {
 using RefreshingLeg = TrainingProgramTest;
 
 TEST_F(RefreshingLeg, ChangesOnlyTheRunningStatisticsAndAlikeOnEveryDevice) {
-  copy(source_file("tests/formats/train_round_1"), folder_.path(), std::filesystem::copy_options::overwrite_existing);
+  copy(source_file("tests/formats/train_round_1"), folder_.path(),
+       std::filesystem::copy_options::recursive | std::filesystem::copy_options::overwrite_existing);
   auto unit = nlohmann::json::parse(folder_.read("unit.json"));
   unit["leg"]["refresh"] = 7;
   folder_.write("unit.json", unit.dump());

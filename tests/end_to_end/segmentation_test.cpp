@@ -20,7 +20,8 @@ class Segmentation : public ProgramTest {
   // Bands of three classes, which begin elsewhere in each picture.
   [[nodiscard]] Bytes classes_of(unsigned picture) const {
     Bytes classes;
-    for (unsigned i = 0; i < shape_.pixels(); ++i) classes.push_back((i / shape_.width / 3 + picture) % 3);
+    for (unsigned i = 0; i < shape_.pixels(); ++i)
+      classes.push_back(static_cast<std::uint8_t>((i / shape_.width / 3 + picture) % 3));
     return classes;
   }
 

@@ -223,6 +223,7 @@ TEST_P(TrainingExample, TakesItsFirstSteps) {
   }
   unit.merge_patch({{"epochs", nullptr}, {"steps", 2}, {"batch", 4}});
   unit["data"] = data;
+  if (unit.contains("schedule") && unit["schedule"].contains("warmup")) unit["schedule"]["warmup"] = 1;
   folder_.write("unit.json", unit.dump());
 
   const Outcome outcome = run_to_end(burro_run("host"));

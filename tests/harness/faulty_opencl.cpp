@@ -51,6 +51,8 @@
 
 #define REAL(function) reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))
 
+#include "kernels/collatz/cl/layout.h"
+
 namespace {
 
 bool plays(std::string_view fault) {
@@ -170,15 +172,17 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint position, size_t size, const voi
   return REAL(clSetKernelArg)(kernel, position, size, value);
 }
 
-// Word 2 is a search's total, or a sum or a weight of training. Word 6 is the first start that a search reports.
+// Word 2 is a search's total, or a sum or a weight of training. The other is the first start that a search reports.
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
                            void* bytes, cl_uint wait_count, const cl_event* waits, cl_event* event) {
-  const bool flips = flips_bits() && size > 6 * sizeof(cl_uint);
+  const size_t other =
+      size == sizeof(burro::collatz::Outbox) ? offsetof(burro::collatz::Outbox, hits) / sizeof(cl_uint) : 6;
+  const bool flips = flips_bits() && size > other * sizeof(cl_uint);
   const cl_int status =
       REAL(clEnqueueReadBuffer)(queue, buffer, flips ? CL_TRUE : blocks, offset, size, bytes, wait_count, waits, event);
   static cl_uint flipped = 0;
   if (flips) {
-    for (const int word : {2, 6}) static_cast<cl_uint*>(bytes)[word] ^= 1U << ++flipped % 7;
+    for (const size_t word : {size_t{2}, other}) static_cast<cl_uint*>(bytes)[word] ^= 1U << ++flipped % 7;
   }
   return status;
 }

@@ -122,8 +122,9 @@ TEST_F(Conventions, TheSchemasHaveJustTheKeysThatTheProgramsKnow) {
     EXPECT_THAT(listed, testing::UnorderedElementsAreArray(known)) << definition;
   };
   const std::string stranger = "zzzzzzzzzz";
-  for (const char* kind : {"collatz", "train"})
-    expect_keys("unit", kind, "burro run", {{"$schema", "any"}, {"kind", kind}, {stranger, 1}});
+  expect_keys("unit", "train", "burro run", {{"$schema", "any"}, {"kind", "train"}, {stranger, 1}});
+  // The goal `verify` has all keys of the others.
+  expect_keys("unit", "collatz", "burro run", {{"kind", "collatz"}, {"goal", "verify"}, {stranger, 1}});
   for (const char* kind : {"range", "sweep", "rounds"})
     expect_keys("campaign", kind, "burro-project add", {{"kind", kind}, {stranger, 1}});
   expect_keys("unit", "data", "burro run", {{"kind", "train"}, {"net", "1n"}, {"data", {{stranger, 1}}}});

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "server/campaigns/sweep/halving.h"
-#include "server/sqlite_file.h"
+#include "server/ledger.h"
 #include "support/gzip.h"
 #include "support/sha256.h"
 #include "tests/harness/test_device.h"
@@ -167,11 +167,11 @@ TEST_F(LocalLegs, RoundsGiveOneModelOnAnyDevicesAndEachLegCanBeRepeatedFromTheRe
 
 TEST_F(LocalLegs, ADivergedWorkerIsLeftOutAndARoundOfOnlySuchEndsTheCampaign) {
   std::string table = "a,label\n";
-  for (int row = 0; row < 40; ++row) table += fmt::format("{},{}\n", row == 20 ? 1e30 : row % 7, row % 2);
+  for (int row = 0; row < 40; ++row) table += fmt::format("{},{}\n", row == 20 ? 1e11 : row % 7, row % 2);
   folder_.write("table.csv", table);
   write_training_unit(2,
-                      "'data': {'x': 'table.csv', 'y': null, 'test_x': null, 'test_y': null, 'standardize': false}, "
-                      "'net': '2n', 'batch': 20");
+                      "'data': {'x': 'table.csv', 'y': null, 'test_x': null, 'test_y': null, 'standardize': false, "
+                      "'label': 'label'}, 'net': '1n', 'loss': 'l2', 'batch': 20");
   run_here("one", "'kind': 'rounds', 'workers': 2, 'leg_steps': 1");
   EXPECT_EQ(status("one").at("diverged"), false);
   EXPECT_THAT(status("one").at("latest_rounds").at(0).at("diverged_workers"), SizeIs(1));
@@ -261,7 +261,9 @@ TEST_P(VolunteersLegs, AForgeryIsToldApartAndALostLegGetsAnotherJobEarly) {
   sql("INSERT INTO result(workunitid, server_state) SELECT id, 4 FROM workunit WHERE assimilate_state = 0");
   const auto after = [&](int seconds) {
     sql(fmt::format("UPDATE result SET sent_time = UNIX_TIMESTAMP() - {}", seconds));
-    server::SqliteFile{folder_ / "campaigns/campaigns.sqlite", 99}.run("UPDATE units SET out_since = 0");
+    server::Ledger ledger{folder_ / "campaigns/campaigns.sqlite"};
+    ledger.file().run("UPDATE units SET out_since = 0");
+    ledger.file().run("UPDATE units SET checksum = " + ledger.file().checksum_of("units"));
     return feed(9);
   };
   EXPECT_THAT(after(120), IsEmpty());

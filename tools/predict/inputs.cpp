@@ -104,16 +104,13 @@ void Sources::read_side_files(const std::filesystem::path& folder, StoredModel& 
                                (folder / kColumnsName).string(), columns->input_count(), model.input().size())};
 }
 
-Inputs read_inputs(const Sources& sources, StoredModel& model) try {
+Inputs read_inputs(const Sources& sources, StoredModel& model) {
   for (const std::string& path : sources.paths) {
     if (std::error_code ignored; is_picture(path) || std::filesystem::is_directory(path, ignored)) continue;
     if (sources.paths.size() > 1) throw InputError{path + " is no picture or folder, and a data file must come alone"};
     return from_data_file(sources, model);
   }
   return read_picture_inputs(sources, model);
-} catch (const InputError& error) {
-  if (!model.was_trained_on_text) throw;
-  throw InputError{fmt::format("{}. It is a language model, so `burro generate` may be what you want", error.what())};
 }
 
 }  // namespace burro::predict

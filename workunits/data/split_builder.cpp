@@ -54,18 +54,19 @@ class Builder {
   }
 
   Split build(ArrayPair arrays, const std::string& prefix) {
+    prefix_ = prefix;
     const Extents reshaped = arrays.y ? target_reshape(arrays) : Extents{};
     Split split;
-    split.x = needs_.takes_tokens ? build_tokens(std::move(arrays.x), prefix)
-                                  : build_samples(std::move(arrays.x), options_.shape, x_, prefix, set_.identity.scale);
+    split.x = needs_.takes_tokens ? build_tokens(std::move(arrays.x))
+                                  : build_samples(std::move(arrays.x), options_.shape, x_, set_.identity.scale);
     if (labels_positions_) {
-      split.y = build_position_labels(std::move(*arrays.y), split.x.shape, prefix);
+      split.y = build_position_labels(std::move(*arrays.y), split.x.shape);
     } else if (needs_.are_labels) {
-      split.y = build_labels(*arrays.y, prefix);
+      split.y = build_labels(*arrays.y);
     } else if (arrays.y) {
-      split.y = build_samples(std::move(*arrays.y), reshaped, y_, prefix, set_.identity.y_scale);
+      split.y = build_samples(std::move(*arrays.y), reshaped, y_, set_.identity.y_scale);
     }
-    if (needs_.are_probabilities) require_probabilities(split.y ? *split.y : split.x, prefix + (split.y ? "y" : "x"));
+    if (needs_.are_probabilities) require_probabilities(split.y ? *split.y : split.x, prefix_ + (split.y ? "y" : "x"));
     return split;
   }
 
@@ -141,13 +142,14 @@ class Builder {
     set_.identity.shape = is_last ? std::vector{height, width, channels} : std::vector{channels, height, width};
   }
 
-  static void require_shape(const std::string& file, const Shape& shape, const SampleFormat& format) {
+  void require_shape(const std::string& file, const Shape& shape, const SampleFormat& format) const {
     if (shape == format.shape) return;
-    throw InputError{fmt::format("{}: these samples are {}, but those of {} are {}", file, shape.text(), format.file,
+    throw InputError{fmt::format("{}: the {} samples are {}, but those of {} are {}", file,
+                                 prefix_ == "test_" ? "test" : "held-out", shape.text(), format.file,
                                  format.shape.text())};
   }
 
-  static void require_like_training(const Array& array, const Shape& shape, const SampleFormat& format) {
+  void require_like_training(const Array& array, const Shape& shape, const SampleFormat& format) const {
     require_shape(array.file, shape, format);
     if (format.scale || !format.bytes_are_pixels || format.is_bytes == !array.all_bytes().empty()) return;
     if (format.is_bytes ? looks_like_unscaled_pixels(array) : format.is_unscaled_pixels) {
@@ -157,20 +159,20 @@ class Builder {
     }
   }
 
-  Samples build_samples(Array array, const Extents& reshaped, const SampleFormat& format, const std::string& prefix,
+  Samples build_samples(Array array, const Extents& reshaped, const SampleFormat& format,
                         std::optional<float>& canonical_scale) {
     require_like_training(array, sample_shape(array, reshaped, options_.layout), format);
-    set_.identity.digests[prefix + format.key] = array_digest(array);
+    set_.identity.digests[prefix_ + format.key] = array_digest(array);
     const bool would_be_divided = format.bytes_are_pixels && !array.all_bytes().empty();
     if (format.scale && (*format.scale != 1 || would_be_divided)) canonical_scale = format.scale;
     const std::optional<float> scale = format.bytes_are_pixels ? format.scale : format.scale.value_or(1);
     return to_samples(std::move(array), format.shape, layout_, scale);
   }
 
-  Samples build_labels(const Array& array, const std::string& prefix) {
+  Samples build_labels(const Array& array) {
     const std::optional<std::int32_t> ignored = set_.class_names.empty() ? needs_.ignored_label : std::nullopt;
     Samples labels{.count = array.count, .floats = class_numbers(array, set_.class_names, ignored)};
-    set_.identity.digests[prefix + "y"] = labels_digest(labels.floats);
+    set_.identity.digests[prefix_ + "y"] = labels_digest(labels.floats);
     std::vector<float> classes = labels.floats;
     if (ignored) std::ranges::replace(classes, static_cast<float>(*ignored), -1.0F);
     const auto highest = std::ranges::max_element(classes);
@@ -197,23 +199,23 @@ class Builder {
     return std::move(numbers.samples);
   }
 
-  Samples build_tokens(Array array, const std::string& prefix) {
+  Samples build_tokens(Array array) {
     const std::string file = array.file;
     const Extents stored = array.extents;
     WholeNumbers tokens =
         whole_numbers_in(std::move(array), options_.shape.empty() ? stored : options_.shape, "token", kMaxTokens);
     const auto [channels, height, width] = tokens.samples.shape;
     if (!options_.shape.empty() && options_.shape != stored) set_.identity.shape = {channels, height, width};
-    return build_whole_numbers(std::move(tokens), file, prefix + "x", x_, set_.highest_token);
+    return build_whole_numbers(std::move(tokens), file, prefix_ + "x", x_, set_.highest_token);
   }
 
   // A list with a label for each pixel of the input lies over it.
-  Samples build_position_labels(Array array, const Shape& input, const std::string& prefix) {
+  Samples build_position_labels(Array array, const Shape& input) {
     const std::string file = array.file;
     const Extents extents =
         array.extents == Extents{input.pixels()} ? Extents{input.height, input.width} : array.extents;
     return build_whole_numbers(whole_numbers_in(std::move(array), extents, "label", kMaxTokens, needs_.ignored_label),
-                               file, prefix + "y", y_, set_.highest_label);
+                               file, prefix_ + "y", y_, set_.highest_label);
   }
 
   const DataOptions& options_;
@@ -221,6 +223,7 @@ class Builder {
   bool labels_positions_;
   Layout layout_;
   DataSet& set_;
+  std::string prefix_;  // of the keys of the split that is being built
   SampleFormat x_;
   SampleFormat y_;
 };

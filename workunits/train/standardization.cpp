@@ -1,6 +1,7 @@
 #include "workunits/train/standardization.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "kernels/nn/exact_math.h"
 #include "workunits/data/samples/pooling.h"
@@ -61,7 +62,7 @@ std::vector<float> for_each_value(const std::vector<float>& of_columns, Shape sh
 // As in scikit-learn, a class weighs labels / (classes * its labels). One that is absent weighs 1.
 std::vector<float> balancing_weights(const TrainUnit& unit, std::span<const std::uint32_t> chosen) {
   const std::vector<std::uint64_t> counts = unit.class_counts(chosen);
-  const auto labels = static_cast<double>(chosen.size() * unit.data.train.y.value().shape.size());
+  const auto labels = static_cast<double>(std::reduce(counts.begin(), counts.end()));
   const auto classes = static_cast<double>(std::ssize(counts) - std::count(counts.begin(), counts.end(), 0));
   std::vector<float> weights;
   for (const std::uint64_t count : counts)

@@ -63,7 +63,7 @@ TEST_F(JoinedFiles, ArraysInPartsAreTheWholeArray) {
   expect_refusal({{"x", {"whole", "bytes"}}}, "bytes: its values are of another type");
   expect_refusal({{"x", {"whole", "table"}}}, "table: this is no array");
   expect_refusal({{"x", Json::array()}}, R"("x" names 0 files)");
-  expect_refusal({{"x", std::vector(kMaxJoinedFiles + 1, "whole")}}, "may name 1 to 4096");
+  expect_refusal({{"x", std::vector<std::string>(kMaxJoinedFiles + 1, "whole")}}, "may name 1 to 4096");
 }
 
 TEST_F(JoinedFiles, TablesInPartsAreTheWholeTable) {

@@ -98,7 +98,7 @@ TEST_F(RunnableTraining, ItsCanonicalFormKeepsAllElse) {
            "'steps': 1, 'init': 'xavier', 'freeze': ['dense1']",
            "'optimizer': {'rate': 1e30, 'momentum': 1, 'nesterov': true, 'weight_decay': 1e-12}",
            "'optimizer': {'name': 'adamw', 'beta1': 0, 'beta2': 1e-6, 'epsilon': 1e-18, 'weight_decay': 0}",
-           "'schedule': {'name': 'step', 'every': 3, 'factor': 0.3, 'warmup': 7}",
+           "'epochs': 9, 'schedule': {'name': 'step', 'every': 3, 'factor': 0.3, 'warmup': 7}",
            "'schedule': {'name': 'cosine', 'final_rate': 0.0001}",
        }) {
     expect_canonical({{keys, keys}});
@@ -196,7 +196,7 @@ TEST_F(RunnableTraining, ItsNetMustSuitItsData) {
 }
 
 TEST_F(RunnableTraining, LeadingAugmentationMovesOnlyTargetsThatLieOverTheInput) {
-  const TrainUnit denoiser = parse("'net': 'rt1-noise-rp6x4-1c3z-flip', 'loss': 'l2', 'data': {'x': 'x'}");
+  const TrainUnit denoiser = parse("'net': 'rt1-noise-rp6x4-1c3z-noise', 'loss': 'l2', 'data': {'x': 'x'}");
   EXPECT_EQ(denoiser.layers_that_move_targets(), 3U);
   EXPECT_EQ(denoiser.target_shape(), (Shape{1, 6, 4}));
 
@@ -205,7 +205,10 @@ TEST_F(RunnableTraining, LeadingAugmentationMovesOnlyTargetsThatLieOverTheInput)
             (Shape{3, 4, 4}));
 
   write_idx("small", {10, 6, 6});
-  EXPECT_EQ(parse("'net': 'flip-1c3', 'loss': 'l2', 'data': {'x': 'x', 'y': 'small'}").layers_that_move_targets(), 0U);
+  for (const char* keys : {"'net': 'flip-1c3', 'loss': 'l2', 'data': {'x': 'x', 'y': 'small'}",
+                           "'net': '1c3z-flip', 'loss': 'l2', 'data': {'x': 'x'}"})
+    EXPECT_THAT([&] { static_cast<void>(parse(keys)); },
+                fails_with<InputError>("moves the pixels but not their targets"));
   EXPECT_EQ(parse("'net': 'flip-3n'").layers_that_move_targets(), 0U);
 }
 
