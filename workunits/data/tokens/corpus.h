@@ -11,7 +11,7 @@ namespace burro {
 
 // Training shuffles the samples within blocks of so many tokens, and then the blocks. So one block at a time is in
 // memory, and a part of a run reads only some shards.
-inline constexpr std::uint64_t kBlockTokens = 1 << 25;
+inline constexpr std::uint64_t kBlockTokens = 1 << 26;
 
 struct Shard {
   std::string name;

@@ -175,9 +175,12 @@ static inline void add_bias_sums(local const float4* b_slab, float4* sums) {
 }
 
 // All slices of a work-group must pass the same barriers, so each sums `length` terms, with zeros beyond its end.
-static inline void add_part(Product args, Tile tile, uint length, global const float* restrict a,
-                            global const float* restrict b, local float4* slabs, float4 sums[][ITEM_COLUMNS / 4],
-                            bool sums_bias, float4* bias_sums) {
+// PoCL 3.1 crashes on some tilings if it is left to inline this function itself.
+static inline __attribute__((always_inline)) void add_part(Product args, Tile tile, uint length,
+                                                           global const float* restrict a,
+                                                           global const float* restrict b, local float4* slabs,
+                                                           float4 sums[][ITEM_COLUMNS / 4], bool sums_bias,
+                                                           float4* bias_sums) {
   local float4* a_slabs = slabs;
   local float4* b_slabs = slabs + 2 * SLAB(TILE_ROWS);
   int a_at[LOADS(TILE_ROWS)];

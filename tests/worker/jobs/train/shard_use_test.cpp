@@ -19,7 +19,7 @@ TrainUnit unit_of_ten_blocks() {
                       {"highest", 3},
                       {"digest", "d"}});
   const Json data{{"tokens", shards}, {"context", 16384}, {"holdout", "0.1"}};
-  return TrainUnit::parse({{"data", data}, {"net", "embed4-4c1"}, {"batch", 64}, {"epochs", 2}},
+  return TrainUnit::parse({{"data", data}, {"net", "embed4-4c1"}, {"batch", 128}, {"epochs", 2}},
                           [](const std::string& /*name*/) { return std::filesystem::path{}; });
 }
 
@@ -30,11 +30,11 @@ TEST(ShardUse, AnEpochTakesEachSampleOnceAndEachBlockInOnePiece) {
   for (uint epoch = 0; epoch < 3; ++epoch) {
     order.arrange(epoch);
     const std::span<const uint> samples = order.of(kTraining);
-    EXPECT_EQ(std::set(samples.begin(), samples.end()).size(), 9 * 2048U);
-    EXPECT_FALSE(std::ranges::is_sorted(samples.first(2048)));
+    EXPECT_EQ(std::set(samples.begin(), samples.end()).size(), 9 * 4096U);
+    EXPECT_FALSE(std::ranges::is_sorted(samples.first(4096)));
     std::vector<uint> blocks;
     for (const uint sample : samples) {
-      if (blocks.empty() || blocks.back() != sample / 2048) blocks.push_back(sample / 2048);
+      if (blocks.empty() || blocks.back() != sample / 4096) blocks.push_back(sample / 4096);
     }
     EXPECT_THAT(blocks, testing::UnorderedElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8));
     orders_of_blocks.insert(blocks);
