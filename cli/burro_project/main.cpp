@@ -1,8 +1,10 @@
 // The command line of burro-project: options in, exit status out.
+#include <csignal>
 #include <thread>
 
 #include "cli/burro_project/commands.h"
 #include "server/boinc/health.h"
+#include "server/boinc/tools.h"
 #include "support/version.h"
 
 namespace burro::server {
@@ -30,6 +32,8 @@ void CommandLine::in_rounds(Seconds pause, const std::function<void(Project&)>& 
   log::show_dates();
   Project project{options.project};
   if (!options.watch) return round(project);
+  // bin/stop ends a daemon with SIGHUP, which one that was started under nohup would ignore.
+  if (is_boinc_project(options.project)) std::signal(SIGHUP, SIG_DFL);
   for (Seconds wait = pause;; std::this_thread::sleep_for(wait)) {
     try {
       round(project);

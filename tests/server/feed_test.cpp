@@ -338,5 +338,15 @@ TEST_F(Feed, TheReportsDaemonWritesThePageAndLogsHaveDates) {
   EXPECT_THAT(folder_.read("burro.html"), HasSubstr("1 issued"));
 }
 
+TEST_F(Feed, ADaemonThatWasStartedUnderNohupEndsAtTheSignalOfBinStop) {
+  add_range(1);
+  Command command = script("feed", {"--watch"});
+  command.words.insert(command.words.begin(), "/usr/bin/nohup");
+  ChildProcess daemon{command};
+  daemon.wait_for_log("made 1 job");
+  daemon.send_signal(SIGHUP);
+  EXPECT_EQ(daemon.wait().status, -SIGHUP);
+}
+
 }  // namespace
 }  // namespace burro::test
