@@ -53,13 +53,24 @@ std::string lower_case(std::string_view text) { return boost::to_lower_copy(std:
 
 std::string trimmed(std::string_view text) { return boost::trim_copy(std::string{text}); }
 
-std::string composed(std::string_view text) {
+namespace {
+
+std::string mapped(std::string_view text, int options) {
   utf8proc_uint8_t* bytes = nullptr;
   const utf8proc_ssize_t size =
       utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &bytes,
-                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
+                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
   const std::unique_ptr<void, void (*)(void*)> owner{bytes, std::free};
   return size < 0 ? std::string{text} : std::string{bytes, bytes + size};
+}
+
+}  // namespace
+
+std::string composed(std::string_view text) { return mapped(text, 0); }
+
+std::string folded(std::string_view text) {
+  if (text.size() > 1 && text.ends_with('.')) text.remove_suffix(1);
+  return mapped(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD);
 }
 
 std::string listed(const std::vector<std::string>& items, std::size_t most) {

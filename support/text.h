@@ -19,6 +19,8 @@ std::string lower_case(std::string_view text);
 std::string trimmed(std::string_view text);
 // Unicode's NFC, in which an accent is one with its letter wherever it can be. Text that is no UTF-8 stays as it is.
 std::string composed(std::string_view text);
+// The same for words that differ only in letter case, in the width of their letters, or by a full stop at the end.
+std::string folded(std::string_view text);
 // Joins the first `most` items, and counts the rest: "a, b and 3 more".
 std::string listed(const std::vector<std::string>& items, std::size_t most = 8);
 

@@ -48,6 +48,15 @@ class Misreadings : public ProgramTest {
   std::mt19937 random_;
 };
 
+TEST_F(Misreadings, AStarterHidesNoSlip) {
+  std::string rows = "a,b,label\n";
+  for (int i = 0; i < 60; ++i) rows += fmt::format("{},{},{}\n", i * 7 % 61, i % 7, i % 2 == 0 ? "rain" : "sun");
+  folder_.write("table.csv", rows + "1,2,RAIN\n");
+  EXPECT_THAT(run_to_end(burro({"show", "table.csv", "--starter"})), exits(2, "would be another class"));
+  folder_.write("table.csv", rows + "about 1,2,rain\n");
+  EXPECT_THAT(run_to_end(burro({"show", "table.csv", "--starter"})), exits(0, "the draft leaves out column 1"));
+}
+
 TEST_F(Misreadings, AModelOfDatesAndMoneyServesLaterDates) {
   // 1 March 2021 was a Monday. Sales double at weekends.
   const auto month = [](int number, int first_weekday) {

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "support/errors.h"
+#include "support/log.h"
 #include "support/text.h"
 #include "tools/inspect/column_survey.h"
 #include "tools/inspect/starter_unit.h"
@@ -143,9 +144,13 @@ class Surveyor {
       if (is_target && is_copy(cells_, &column - columns_.data(), place))
         return ignored("it repeats what is to be predicted");
     }
-    if (column.has_strays())
-      return ignored(fmt::format("{}, but row {} holds {}", column.has_dates() ? "dates" : "numbers",
-                                 cells.row_of_first_word, excerpt(cells.first_word)));
+    if (cells.numbers > 0 && cells.word_cells > 0) {
+      const std::string mixture = fmt::format("{}, but row {} holds {}", column.has_dates() ? "dates" : "numbers",
+                                              cells.row_of_first_word, excerpt(cells.first_word));
+      log::warning("the draft {} {}, which has {}", column.has_strays() ? "leaves out" : "takes for categories",
+                   table_.column_text(cells.column), mixture);
+      if (column.has_strays()) return ignored(mixture);
+    }
     if (cells.word_cells == 0)
       return column.numbers_the_rows && !counts_years(cells) ? ignored("it numbers the rows") : take_as_values(column);
     if (cells.numbers > 0 || column.has_many_categories()) unit_.categories.push_back(name);
@@ -193,14 +198,11 @@ class Surveyor {
       add_gap(word);
       std::erase_if(classes, [&](const std::string& other) { return options_.names_as_gap(other); });
     }
-    std::set<std::string> in_lower_case;
-    for (const std::string& word : classes) in_lower_case.insert(lower_case(word));
     const bool count_from_zero = cells.word_cells == 0 && cells.base == 0 && cells.range.least == 0 &&
                                  cells.range.most + 1 == static_cast<double>(column.numbers.size());
     unit_.classes = count_from_zero ? column.numbers.size() : classes.size();
     unit_.takes_labels_as_names =
-        !count_from_zero &&
-        (cells.numbers > 0 || std::ranges::any_of(classes, may_mark_a_gap) || in_lower_case.size() < classes.size());
+        !count_from_zero && (cells.numbers > 0 || std::ranges::any_of(classes, may_mark_a_gap));
     return fmt::format("label, of {} classes", unit_.classes);
   }
 

@@ -24,7 +24,8 @@ GAP_NUMBERS = {number for gap in GAPS if isinstance(number := _likeness(gap), fl
 def _number(text: str, unit: str, mark: str) -> float:
     if text.lower() in ("true", "false"):
         return float(text.lower() == "true")
-    bare = re.sub(r"^\((.*)\)$", r"-\1", re.sub(r"[\s'\u2019]", "", text.replace(unit, "").replace("\u2212", "-")))
+    bare = re.sub(r"[\s'\u2019]", "", text.replace(unit, "").replace("\u2212", "-"))
+    bare = re.sub(r"^\((.*)\)$|^(.+)-$", r"-\1\2", bare)
     group = "," if mark == "." else "."
     if re.fullmatch(rf"[-+]?[1-9]\d?\d?([{group}]\d{{3}})+([{mark}]\d*)?", bare):
         bare = bare.replace(group, "")

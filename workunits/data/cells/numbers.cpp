@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 
 #include "support/text.h"
@@ -67,8 +68,12 @@ std::string_view take_unit(std::string_view& text) {
   return {};
 }
 
-// Accountants put a loss in brackets.
+// Accountants put a loss in brackets, or its sign behind it.
 bool take_minus(std::string_view& text) {
+  if (text.size() > 1 && text.ends_with('-') && std::isdigit(static_cast<unsigned char>(text[text.size() - 2])) != 0) {
+    text.remove_suffix(1);
+    return true;
+  }
   if (text.size() < 2 || !text.starts_with('(') || !text.ends_with(')')) return take(text, "-") || take(text, "\u2212");
   text = text.substr(1, text.size() - 2);
   return true;
@@ -77,12 +82,12 @@ bool take_minus(std::string_view& text) {
 }  // namespace
 
 std::optional<Amount> read_amount(std::string_view cell) {
-  const bool has_brackets = cell.starts_with('(');
+  const bool is_a_loss = cell.starts_with('(') || cell.ends_with('-');
   Amount amount{.is_negative = take_minus(cell)};
   if (!amount.is_negative) take(cell, "+");
   const bool leads_with_unit = cell.starts_with('$') || cell.starts_with("\u00a3") || cell.starts_with("\u00a5");
   amount.unit = trimmed(take_unit(cell));
-  if (amount.unit.empty() && !has_brackets) return std::nullopt;
+  if (amount.unit.empty() && !is_a_loss) return std::nullopt;
   amount.number = cell == "-" && !amount.unit.empty() && amount.unit != "%" ? "0" : "";  // as accountants write it
   if (!amount.number.empty()) return amount;
   amount.is_negative = amount.is_negative || take_minus(cell);

@@ -1,5 +1,6 @@
 #include "workunits/data/csv/column_kinds.h"
 
+#include "support/text.h"
 #include "workunits/data/cells/numbers.h"
 
 namespace burro {
@@ -39,6 +40,20 @@ ColumnCells::Kind kind_of(const ColumnCells& column) {
   return column.truths == column.numbers && tally.others > 0 ? ColumnCells::Kind::kWords : ColumnCells::Kind::kNumbers;
 }
 
+// The unit of cells such as "5.2 kg". A few such words may as well be categories.
+std::string unit_behind_all(const ColumnCells& column) {
+  constexpr std::size_t kFewest = 10;
+  if (column.numbers > 0 || column.words.size() < kFewest) return "";
+  std::string unit;
+  for (const auto& [word, index] : column.words) {
+    const std::size_t end = word.find_last_of("0123456789") + 1;
+    const std::string behind = trimmed(word.substr(end));
+    if (!is_number(word.substr(0, end)) || (!unit.empty() && behind != unit)) return "";
+    unit = behind;
+  }
+  return unit;
+}
+
 }  // namespace
 
 bool revise_reading(const ColumnCells& found, ColumnCells& wanted) {
@@ -48,6 +63,8 @@ bool revise_reading(const ColumnCells& found, ColumnCells& wanted) {
   if (needs_base && wanted.reading == Reading::kAsFound) return wanted.is_rebased = true;
   if (wanted.reading != Reading::kAsFound || wanted.kind != ColumnCells::Kind::kBareNumbers) return false;
   wanted.kind = kind_of(found);
+  if (wanted.kind == ColumnCells::Kind::kBareNumbers) wanted.unit = unit_behind_all(found);
+  if (!wanted.unit.empty()) wanted.kind = ColumnCells::Kind::kNumbers;
   return wanted.kind != ColumnCells::Kind::kBareNumbers;
 }
 

@@ -118,6 +118,8 @@ class ColumnReader {
     if (bare && has_percentages && bare->value != 0 && !bare->is_in_doubt) return std::nullopt;
     if (bare || column.kind != CellKind::kNumbers) return bare;
     const std::optional<Amount> amount = read_amount(cell);
+    if (!amount && !column.unit.empty() && column.unit != "%" && cell.ends_with(column.unit))
+      return mark_.read(trimmed(cell.substr(0, cell.size() - column.unit.size())), row.number, {&values, &column});
     if (!amount || (!amount->unit.empty() && !column.unit.empty() && amount->unit != column.unit)) return std::nullopt;
     const bool is_percentage = amount->unit == "%";
     if (is_percentage && !has_percentages) {

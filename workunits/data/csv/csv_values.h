@@ -32,7 +32,7 @@ struct ColumnCells {
   bool is_named_as_numbers = false;  // so that they are measurements, even if they count the rows
   bool is_rebased = false;           // its first number becomes the `base`
   double base = 0;
-  std::string unit;                     // "%" or a currency, if its numbers have one
+  std::string unit;                     // "%", a currency or a measure, if its numbers have one
   std::optional<DateOrder> date_order;  // if any of its dates depends on it
   std::optional<bool> is_clock;         // its dates are times of day alone
 

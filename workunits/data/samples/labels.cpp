@@ -55,7 +55,7 @@ void refuse_doubtful_names(const Array& labels, const Uses& uses) {
   std::map<std::string, std::string_view> by_likeness;
   for (const auto& [word, use] : uses) {
     const std::optional<double> number = read_number(word, '.');
-    const auto [other, is_new] = by_likeness.emplace(number ? fmt::format("{}", *number) : lower_case(word), word);
+    const auto [other, is_new] = by_likeness.emplace(number ? fmt::format("{}", *number) : folded(word), word);
     if (!is_new && (word.size() > 1 || number)) {
       labels.fail_at(use.first_sample,
                      fmt::format(R"({} would be another class than {}; spell them alike, or say "label_names": true)",
@@ -175,8 +175,9 @@ std::set<std::string> classes_among(const Array& labels) {
 
 void drop_rows_without_targets(Array& x, Array& y) {
   std::vector<bool> keeps(y.count, true);
+  const std::uint64_t size = std::max<std::uint64_t>(y.sample_size(), 1);
   for (std::size_t i = 0; i < y.floats.size(); ++i) {
-    if (y.words.empty() ? std::isnan(y.floats[i]) : y.words[i].empty()) keeps[i / y.sample_size()] = false;
+    if (y.words.empty() ? std::isnan(y.floats[i]) : y.words[i].empty()) keeps[i / size] = false;
   }
   const std::uint64_t dropped = std::count(keeps.begin(), keeps.end(), false);
   if (dropped == 0) return;

@@ -66,7 +66,7 @@ void check_words(const CsvTable& table, const ColumnCells& column) {
   bool has_warned = false;
   for (const auto& [word, index] : column.words) {
     const std::optional<double> number = read_number(word, '.');
-    const auto [other, is_new] = by_likeness.emplace(number ? fmt::format("{}", *number) : lower_case(word), word);
+    const auto [other, is_new] = by_likeness.emplace(number ? fmt::format("{}", *number) : folded(word), word);
     if (is_new || (word.size() == 1 && !number) || std::exchange(has_warned, true)) continue;
     log::warning("{}: in {}, {} is another category than {}", table.text.name(), name, excerpt(word),
                  excerpt(other->second));

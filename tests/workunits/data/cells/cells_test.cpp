@@ -49,6 +49,23 @@ TEST_F(SavedCells, AmountsAreTheirNumbers) {
   EXPECT_THAT(values_of(*folder.load(kTargets, "'label': 'share'").train.y), ElementsAre(0.5, 0.25));
 }
 
+TEST_F(SavedCells, ASignOrAMeasureMayStandBehindTheNumber) {
+  EXPECT_THAT(inputs_of({"2", "1.5-", "$3-"}), ElementsAre(2, -1.5, -3));
+  std::vector<std::string> cells;
+  std::vector<float> numbers;
+  for (int i = -4; i < 6; ++i)
+    cells.push_back(fmt::format("{} kg", numbers.emplace_back(1.5F * static_cast<float>(i))));
+  EXPECT_EQ(inputs_of(cells), numbers);
+  EXPECT_THAT(inputs_of({"36 months", "60 months", "36 months"}), ElementsAre(1, 0, 0, 1, 1, 0));
+  folder.write("t", table_of({"5 g"}));
+  EXPECT_THAT(refusal_of(table_of(cells), "'test_x': 't'"), HasSubstr("holds '5 g'"));
+}
+
+TEST_F(SavedCells, LabelsThatLookAlikeAreRefused) {
+  for (const char* slip : {"RAIN", "rain.", "\uff52ain"})
+    EXPECT_THAT(refusal_of(fmt::format("a,label\n1,rain\n5,sun\n2,{}\n", slip)), HasSubstr("would be another class"));
+}
+
 TEST_F(SavedCells, AmountsInUnlikeUnitsAreRefused) {
   EXPECT_THAT(refusal_of(table_of({"$5", "\u20ac6"})),
               HasSubstr("row 3: column 1 ('a') holds '\u20ac6', but the column is in $"));
