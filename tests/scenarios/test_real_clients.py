@@ -37,7 +37,7 @@ class RealClients(Scenario):
 
     def join(self) -> Path:
         """Signs up as a volunteer's client would, and starts one. Returns its folder."""
-        name = secrets.token_hex(4)
+        name = "volunteer" + secrets.token_hex(4)  # BOINC refuses a name that is a number
         form = {"email_addr": f"{name}@example.com", "passwd_hash": secrets.token_hex(16), "user_name": name}
         key = element(self.page("create_account.php?" + urllib.parse.urlencode(form)), "authenticator")
         self.assertTrue(key)

@@ -16,10 +16,10 @@ class Trust(Scenario):
                                            "unit_count": UNIT_COUNT, "copies": 1, "audit_segments": audit_segments,
                                            **keys})
 
-    def extend(self, name: str, units: int, audit_segments: int = 2) -> None:
+    def extend(self, name: str, units: int, audit_segments: int = 2, **keys: Any) -> None:
         file = self.folder / f"{name}.json"
         file.write_text(json.dumps({"kind": "range", "start": START, "count": units * UNIT_COUNT, "segments": 8,
-                                    "unit_count": UNIT_COUNT, "copies": 1, "audit_segments": audit_segments}))
+                                    "unit_count": UNIT_COUNT, "copies": 1, "audit_segments": audit_segments, **keys}))
         self.server.run("burro-project", "extend", str(file))
 
     def range_with_proven(self, *hosts: Host) -> str:
@@ -144,14 +144,18 @@ class Trust(Scenario):
         self.assertEqual([self.credit_of(colluder) for colluder in colluders], [0, 0])
 
     def test_adaptive_replication_doubles_only_new_hosts_and_a_sample(self) -> None:
-        name = self.add_audited_range(100, audit_segments=0, copies=2, adaptive=True)
+        proven = [Host(self.server), Host(self.server)]
+        name = self.range_with_proven(*proven)  # with the record, beside which no later unit has a candidate
+        before = self.server.count_copies(name, VALID)
+        self.extend(name, 110, audit_segments=0, copies=2, adaptive=True)
         newcomer = Forger(self.server, cores=1)
         self.fetch(newcomer, 3)
         newcomer.return_tasks()
-        self.finish(name, [Host(self.server), Host(self.server)])
-        self.assert_true_answer(name, 100)
+        self.finish(name, proven)
+        self.assert_true_answer(name, 110)
         self.assertEqual(self.credit_of(newcomer), 0)
-        self.assertTrue(110 <= self.server.count_copies(name, VALID) < 180, self.server.count_copies(name, VALID))
+        # The newcomer's three units are doubled, and so is one in ten to twenty of the others.
+        self.assertIn(self.server.count_copies(name, VALID) - before, range(104, 130))
 
     def test_distrust_has_others_redo_what_only_that_user_vouched_for(self) -> None:
         doubted = Host(self.server)
