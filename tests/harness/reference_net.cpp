@@ -254,22 +254,25 @@ class ReferenceLayer {
   const ReferenceBatch& input_;
 };
 
+std::map<std::string_view, std::function<double(double)>> activations_of(const nn::Layer& layer) {
+  return {{"relu", [](double x) { return x > 0 ? x : 0; }},
+          {"lrelu", [&](double x) { return x > 0 ? x : layer.amount * x; }},
+          {"elu", [](double x) { return x > 0 ? x : std::expm1(x); }},
+          {"gelu",
+           [&](double x) { return layer.uses_tanh ? tanh_gelu(x) : x * (1 + std::erf(x / std::numbers::sqrt2)) / 2; }},
+          {"silu", [](double x) { return x / (1 + std::exp(-x)); }},
+          {"sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); }},
+          {"tanh", [](double x) { return std::tanh(x); }},
+          {"scaledtanh", [](double x) { return 1.7159 * std::tanh(0.66667 * x); }}};
+}
+
 ReferenceBatch forward_layer(const nn::Layer& layer, std::size_t index, const ReferenceTensors& tensors,
                              const std::vector<ReferenceBatch>& values, const ReferenceMode& mode) {
   const ReferenceBatch& input = values.at(layer.inputs.front());
   const ReferenceLayer reference{layer, tensors, input};
   const Extent whole{input.shape.height, input.shape.width};
   const std::string_view type = layer.type->traits.stem;
-  const std::map<std::string_view, std::function<double(double)>> activations{
-      {"relu", [](double x) { return x > 0 ? x : 0; }},
-      {"lrelu", [&](double x) { return x > 0 ? x : layer.amount * x; }},
-      {"elu", [](double x) { return x > 0 ? x : std::expm1(x); }},
-      {"gelu",
-       [&](double x) { return layer.uses_tanh ? tanh_gelu(x) : x * (1 + std::erf(x / std::numbers::sqrt2)) / 2; }},
-      {"silu", [](double x) { return x / (1 + std::exp(-x)); }},
-      {"sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); }},
-      {"tanh", [](double x) { return std::tanh(x); }},
-      {"scaledtanh", [](double x) { return 1.7159 * std::tanh(0.66667 * x); }}};
+  const auto activations = activations_of(layer);
   if (activations.contains(type)) return reference.activation(activations.at(type));
   const std::map<std::string_view, ReferenceBatch (ReferenceLayer::*)() const> without_arguments{
       {"dense", &ReferenceLayer::dense},        {"conv", &ReferenceLayer::convolution},

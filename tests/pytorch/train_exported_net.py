@@ -8,6 +8,7 @@ import json
 import runpy
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ import torch.optim._muon as muon
 from safetensors.torch import load_file
 
 
-def orthogonalized(x, coefficients, steps, eps):
+def orthogonalized(x: torch.Tensor, coefficients: list[float], steps: int, eps: float) -> torch.Tensor:
     """PyTorch's iteration, but for its rounding to bf16."""
     a, b, c = coefficients
     x = x / x.norm().clamp(min=eps)
@@ -25,7 +26,7 @@ def orthogonalized(x, coefficients, steps, eps):
     return x
 
 
-def optimizers_of(net, settings):
+def optimizers_of(net: torch.nn.Module, settings: dict[str, Any]) -> tuple[list[Any], list[Any]]:
     """Gives them, and pairs of a tensor and the matrix that stands for it."""
     if settings.get("name") != "muon":
         return [torch.optim.SGD(net.parameters(), settings["rate"], settings["momentum"])], []

@@ -108,6 +108,14 @@ std::uint64_t drop_broken_pictures(PictureSet& train, ScoredSets& scored, bool m
   return faults.size();
 }
 
+void require_known_classes(const PictureSet& set, const PictureSet& train, const fs::path& train_folder) {
+  const std::set<std::string> known{train.folders.begin(), train.folders.end()};
+  for (std::size_t i = 0; i < set.files.size(); ++i) {
+    if (!known.contains(set.folders[i]))
+      throw InputError{fmt::format("{} is of a class that {} lacks", set.files[i].string(), train_folder.string())};
+  }
+}
+
 // Blocks halve the picture until it is 4 to 7 pixels across. A small set gets more epochs.
 std::string starter_unit(const Imported& imported, bool has_names, const ScoredSets& scored) {
   constexpr std::uint64_t kBatch = 32;
@@ -175,13 +183,8 @@ Imported import_pictures(const fs::path& folder, const fs::path& out, const Impo
     imported.classes.push_back(fmt::format("{}", number));
   std::map<std::string, std::string> files{{"x.npy", npy_bytes(train.pixels(imported.shape))},
                                            {"y.npy", npy_bytes(labels)}};
-  const std::set<std::string> known{train.folders.begin(), train.folders.end()};
   for (const auto& [prefix, set] : scored) {
-    for (std::size_t i = 0; i < set.files.size(); ++i) {
-      if (known.contains(set.folders[i])) continue;
-      throw InputError{
-          fmt::format("{} is of a class that {} lacks", set.files[i].string(), train_folders.front().string())};
-    }
+    require_known_classes(set, train, train_folders.front());
     (prefix == "test_" ? imported.test_pictures : imported.validation_pictures) = set.files.size();
     files[prefix + "x.npy"] = npy_bytes(set.pixels(imported.shape));
     files[prefix + "y.npy"] = npy_bytes(set.labels(as_words));

@@ -54,26 +54,39 @@ struct ErrorSums {
 
 constexpr std::size_t kMostShownScores = 100;
 
-}  // namespace
-
-Scores class_scores(const ClassPredictions& predictions) {
-  const std::vector<std::string>& names = predictions.class_names;
+Confusion confusion_of(const ClassPredictions& predictions) {
   Confusion confusion;
-  std::map<std::size_t, ClassTally> tallies;
-  ClassTally all;
-  std::vector<std::pair<float, bool>> ranked;
   std::pair<std::size_t, std::size_t> last_place;
   std::size_t* cell = nullptr;
   for (std::size_t row = 0; row < predictions.labels.size(); ++row) {
     if (std::isnan(predictions.labels[row])) continue;
-    const auto label = static_cast<std::size_t>(predictions.labels[row]);
+    const std::pair<std::size_t, std::size_t> place{static_cast<std::size_t>(predictions.labels[row]),
+                                                    predictions.guesses[row]};
     // Neighbouring pixels mostly fall into one cell.
-    if (const std::pair place{label, predictions.guesses[row]};
-        std::exchange(last_place, place) != place || cell == nullptr)
-      cell = &confusion[label][place.second];
+    if (std::exchange(last_place, place) != place || cell == nullptr) cell = &confusion[place.first][place.second];
     ++*cell;
-    if (!predictions.chances_of_second.empty()) ranked.emplace_back(predictions.chances_of_second[row], label == 1);
   }
+  return confusion;
+}
+
+// Empty unless there are two classes.
+std::vector<std::pair<float, bool>> chances_with_truths(const ClassPredictions& predictions) {
+  std::vector<std::pair<float, bool>> pairs;
+  for (std::size_t row = 0; row < predictions.labels.size() && !predictions.chances_of_second.empty(); ++row) {
+    const float label = predictions.labels[row];
+    if (!std::isnan(label)) pairs.emplace_back(predictions.chances_of_second[row], label == 1);
+  }
+  return pairs;
+}
+
+}  // namespace
+
+Scores class_scores(const ClassPredictions& predictions) {
+  const std::vector<std::string>& names = predictions.class_names;
+  Confusion confusion = confusion_of(predictions);
+  std::map<std::size_t, ClassTally> tallies;
+  ClassTally all;
+  std::vector<std::pair<float, bool>> ranked = chances_with_truths(predictions);
   for (const auto& [label, guesses] : confusion) {
     for (const auto& [guess, count] : guesses) {
       tallies[guess].guessed += static_cast<double>(count);

@@ -117,6 +117,28 @@ void StoredUnits::read_folder_of_start(const Json& name) {
     columns_of_starts_[name] = *columns;
 }
 
+void StoredUnits::rename_as_stored(Json& name, std::set<std::string>& files) {
+  name = *files.insert(store(name).filename().string()).first;
+}
+
+std::set<std::string> StoredUnits::rename_data_files(Json& data, const DataSet& set) {
+  std::set<std::string> files;
+  for (const char* key : kSampleFileKeys) {
+    if (find_field(data, key) == nullptr) continue;
+    Json& named = data[key];
+    if (is_key_of_tokens(key)) {
+      named = Json::array();
+      const Split& split = key == std::string_view{"tokens"} ? set.train : set.split_with_holdout();
+      for (const Shard& shard : split.x.corpus->shards())
+        rename_as_stored(named.emplace_back(shard.stated())["file"], files);
+    } else {
+      for (Json& name : named) rename_as_stored(name, files);  // a single name is its own only item
+    }
+  }
+  if (find_field(data, "columns") != nullptr) rename_as_stored(data["columns"], files);
+  return files;
+}
+
 StoredUnits::Made StoredUnits::make(Json unit, const std::function<void(TrainUnit&)>& plan_legs) {
   if (find_field(unit, "leg") != nullptr) throw InputError{R"(a campaign makes the legs itself, by its "leg_steps")"};
   choice_field(unit, "kind", {TrainUnit::kKind});
@@ -144,22 +166,8 @@ StoredUnits::Made StoredUnits::make(Json unit, const std::function<void(TrainUni
   if (plan_legs) plan_legs(parsed);
   made.row = {.digest = unit_digest(made.canonical), .needs = train::needs_of(parsed)};
 
-  std::set<std::string> files;
-  const auto rename = [&](Json& name) { name = *files.insert(store(name).filename().string()).first; };
-  Json& data = unit["data"];
-  for (const char* key : kSampleFileKeys) {
-    if (find_field(data, key) == nullptr) continue;
-    Json& named = data[key];
-    if (is_key_of_tokens(key)) {
-      named = Json::array();
-      const Split& split = key == std::string_view{"tokens"} ? parsed.data.train : parsed.data.split_with_holdout();
-      for (const Shard& shard : split.x.corpus->shards()) rename(named.emplace_back(shard.stated())["file"]);
-    } else {
-      for (Json& name : named) rename(name);  // a single name is its own only item
-    }
-  }
-  if (find_field(data, "columns") != nullptr) rename(data["columns"]);
-  if (starts_from_file) rename((*start)[start_key]);
+  std::set<std::string> files = rename_data_files(unit["data"], parsed.data);
+  if (starts_from_file) rename_as_stored((*start)[start_key], files);
   made.row.files.assign(files.begin(), files.end());
   made.row.text = exact_json_text(unit);
   data_ = std::move(parsed.data);

@@ -56,6 +56,9 @@ class StoredUnits {
 
   DataSet load(const Json& data, const DataNeeds& needs, const Locate& locate);
   void read_folder_of_start(const Json& name);
+  // Both put the stored copy's name in place of the typed one, and collect those names.
+  void rename_as_stored(Json& name, std::set<std::string>& files);
+  std::set<std::string> rename_data_files(Json& data, const DataSet& set);
   void name_file_within_folder(Json& object, const char* field, std::string_view file) const;
   void store_tokens_and_expand(Json& data);
   std::filesystem::path store(const std::string& name, Packing packing = Packing::kGzip);

@@ -19,8 +19,8 @@ using testing::ElementsAre;
 
 class JoinedFiles : public testing::Test {
  protected:
-  void write(const std::string& name, std::vector<float> values) const {
-    folder_.write(name, npy_bytes({.count = values.size() / 2, .extents = {2}, .floats = std::move(values)}));
+  void write(const std::string& name, const std::vector<float>& values) const {
+    folder_.write(name, npy_bytes({.count = values.size() / 2, .extents = {2}, .floats = values}));
   }
 
   [[nodiscard]] DataSet load(const Json& data, const DataNeeds& needs = kTargets) const {

@@ -17,9 +17,9 @@ namespace burro {
 namespace {
 
 constexpr std::uint32_t kEveryChannel = 0x010101;
-constexpr std::uint32_t kWhite = 255;
+constexpr std::uint32_t kWhiteLevel = 255;
 
-bool is_grey_colour(std::uint32_t colour) { return colour == kColour + (colour & kWhite) * kEveryChannel; }
+bool is_grey_colour(std::uint32_t colour) { return colour == kColour + (colour & kWhiteLevel) * kEveryChannel; }
 
 // Returns a PNG file's palette, and puts in its place one whose red is each entry's number. The decoder reads no
 // checksum. An entry's transparency changes no red.
@@ -47,7 +47,7 @@ std::vector<std::uint32_t> values_of_jpeg(const std::filesystem::path& path, Sha
   if (20 * between > std::ssize(greys))
     throw InputError{path.string() + ": JPEG blurs the classes of a mask that is not black and white; save it as PNG"};
   std::vector<std::uint32_t> values;
-  for (const std::uint8_t grey : greys) values.push_back(grey > kWhite / 2 ? kWhite : 0);
+  for (const std::uint8_t grey : greys) values.push_back(grey > kWhiteLevel / 2 ? kWhiteLevel : 0);
   return values;
 }
 
@@ -89,7 +89,7 @@ Mask Mask::read(const std::filesystem::path& path) {
   const bool is_deep_grey = shape.channels == 1 && has_16_bits(path);
   mask.values.resize(shape.pixels());
   for (const stbi_us* pixel = decoded.get(); std::uint32_t & value : mask.values) {
-    const std::uint32_t red = pixel[0] & kWhite;
+    const std::uint32_t red = pixel[0] & kWhiteLevel;
     if (is_deep_grey || !mask.palette.empty()) {
       value = is_deep_grey ? pixel[0] : std::min(red, static_cast<std::uint32_t>(mask.palette.size() - 1));
     } else {
@@ -101,7 +101,7 @@ Mask Mask::read(const std::filesystem::path& path) {
   const bool has_grey_palette = !mask.palette.empty() && std::ranges::all_of(mask.palette, is_grey_colour) &&
                                 (mask.palette.size() == 1 || mask.palette[0] != mask.palette[1]);
   if (has_grey_palette || std::ranges::all_of(mask.values, is_grey_colour)) {
-    for (std::uint32_t& value : mask.values) value = mask.colour_of(value) & kWhite;
+    for (std::uint32_t& value : mask.values) value = mask.colour_of(value) & kWhiteLevel;
     mask.palette.clear();
   }
   return mask;
@@ -109,7 +109,7 @@ Mask Mask::read(const std::filesystem::path& path) {
 
 std::uint32_t Mask::colour_of(std::uint32_t value) const {
   if (!palette.empty()) return palette.at(value);
-  return value >= kTransparent ? value : kColour + std::min(value, kWhite) * kEveryChannel;
+  return value >= kTransparent ? value : kColour + std::min(value, kWhiteLevel) * kEveryChannel;
 }
 
 Mask Mask::stretched_to(Extent other) const {
@@ -125,14 +125,15 @@ Mask Mask::stretched_to(Extent other) const {
 
 std::string Mask::png() const {
   const auto [least, most] = std::ranges::minmax(values);
-  if (most > kWhite && least < kTransparent)
+  if (most > kWhiteLevel && least < kTransparent)
     throw InputError{"a mask of 16 bits cannot be written as a picture; let --out end in .npy"};
-  const Shape shape{most <= kWhite ? 1U : least == kTransparent ? 4U : 3U, size.height, size.width};
+  const Shape shape{most <= kWhiteLevel ? 1U : least == kTransparent ? 4U : 3U, size.height, size.width};
   std::vector<std::uint8_t> planes;
   for (const int shift : shape.channels == 1 ? std::vector{0} : std::vector{16, 8, 0}) {
     for (const std::uint32_t value : values) planes.push_back(static_cast<std::uint8_t>(value >> shift));
   }
-  for (std::size_t i = 0; planes.size() < shape.size(); ++i) planes.push_back(values[i] == kTransparent ? 0 : kWhite);
+  for (std::size_t i = 0; planes.size() < shape.size(); ++i)
+    planes.push_back(values[i] == kTransparent ? 0 : kWhiteLevel);
   return png_bytes(planes, shape);
 }
 

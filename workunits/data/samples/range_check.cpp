@@ -16,7 +16,7 @@ std::vector<float> some_values_of(const Samples& samples, std::size_t channel) {
   const std::uint64_t pixels = samples.shape.pixels();
   const std::uint64_t count = samples.count * pixels;
   std::vector<float> values;
-  for (std::uint64_t i = 0; i < std::min(count, kEnough); ++i) {
+  for (std::uint64_t i = 0; i < count && i < kEnough; ++i) {
     const std::uint64_t at = i * kPrime % count;
     values.push_back(samples.value(at / pixels * samples.shape.size() + channel * pixels + at % pixels));
   }

@@ -28,6 +28,7 @@ bool are_targets_ahead(const TrainUnit& unit, std::uint64_t places) {
   const Samples& x = unit.data.train.x;
   const Samples& y = unit.data.train.y.value();
   const std::uint64_t length = sequence_length(unit);
+  if (places >= length) return false;
   std::uint64_t counted = 0;
   std::uint64_t equal = 0;
   for (std::uint64_t i = 0; i < std::min(x.count * x.shape.size(), kMostValues); ++i) {

@@ -104,6 +104,9 @@ INLINE Stretch open_stretch(uint place, uint odd_steps, uint blocks_before, loca
   return stretch;
 }
 
+// `begin` has a meaning only after a full round, and then `first` has not passed `marked`.
+INLINE bool has_more_rounds(uint first, uint begin, uint marked) { return first <= marked && first + begin < marked; }
+
 // A work-group takes some classes through one stretch of blocks. A "turn" takes one span of one branch of each.
 kernel void sift_paths(global const SiftParams* restrict sift_params, global const uint* restrict jump_table,
                        global const SiftClass* restrict classes, global const ulong* restrict lookahead,
@@ -175,7 +178,7 @@ kernel void sift_paths(global const SiftParams* restrict sift_params, global con
       }
       first += ROUND_PLACES;
       begin = end - ROUND_PLACES;
-    } while (first <= marked && first + begin < marked);
+    } while (has_more_rounds(first, begin, marked));
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   if (item == 0) atomic_add(&outbox->counters.classes_sifted, opened);
