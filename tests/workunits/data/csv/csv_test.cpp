@@ -162,10 +162,10 @@ TEST_F(Csv, UnscaledPixelsAreTakenAsTheyAreWithAHint) {
 }
 
 TEST_F(Csv, WhatMayBeASlipIsLogged) {
-  canonical_of("id,a,label\n1,5,cat\n2,6,cat\n3,7,cat.\n");
+  canonical_of("id,a,label\n1,5,cat\n2,6,cat\n3,7,cta\n");
 
   EXPECT_THAT(logged, HasSubstr(R"(column 1 ("id") is read as an input)"));
-  EXPECT_THAT(logged, HasSubstr(R"(x, row 4: "cat." is a class of this one sample)"));
+  EXPECT_THAT(logged, HasSubstr(R"(x, row 4: "cta" is a class of this one sample)"));
 }
 
 TEST_F(Csv, AFilePastTheLimitsIsRefusedUnread) {
