@@ -47,7 +47,7 @@ ChildProcess::~ChildProcess() {
 }
 
 void ChildProcess::wait_until(const std::function<bool()>& condition) {
-  constexpr std::chrono::minutes kHang{5};
+  constexpr std::chrono::minutes kHang{15};  // Oclgrind takes five on a busy machine
   for (const Stopwatch stopwatch; stopwatch.elapsed() < kHang;) {
     const bool had_ended = has_ended();
     if (condition()) return;
