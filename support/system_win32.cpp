@@ -132,7 +132,6 @@ bool remove(const fs::path& path) {
   return true;
 }
 
-// A client that runs as a service shares it with all sessions.
 std::shared_ptr<const char> map_file(const fs::path& path, std::uint64_t bytes) {
   const Handle file{CreateFileW(path.c_str(), GENERIC_READ, kShareAll, nullptr, OPEN_EXISTING, 0, nullptr),
                     CloseHandle};
@@ -155,6 +154,7 @@ std::string change_stamp(const fs::path& path) {
   return fmt::format("{} {}", times.CreationTime.QuadPart, times.ChangeTime.QuadPart);
 }
 
+// A client that runs as a service shares it with all sessions.
 char* map_shared_memory(const fs::path& /*file*/, const std::string& name, std::size_t bytes) {
   for (const std::string& full_name : {"Global\\" + name, name}) {
     if (HANDLE mapping = OpenFileMappingA(FILE_MAP_WRITE, FALSE, full_name.c_str())) {

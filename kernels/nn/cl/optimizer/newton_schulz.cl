@@ -1,9 +1,8 @@
 // What lies between the products of Muon's iteration, for a stack of matrices.
 //
 // Maths      With G = X'X, a step makes X into X P, where P = 3.4445 I - 4.775 G + 2.0315 G G.
-// Diagonals  G and P are nearly diagonal, and bytes that share a scale with the diagonal would lose the rest. So each
-// is
-//            kept as a diagonal d and a rest R, and only R enters a product.
+// Diagonals  G and P are nearly diagonal, and bytes that share a scale with the diagonal would lose the rest. So
+//            each is kept as a diagonal d and a rest R, and only R enters a product.
 
 typedef struct {
   uint matrix;
