@@ -98,6 +98,12 @@ inline std::optional<int> parse_and_call(CLI::App& app, int argc, char** argv) {
   return std::nullopt;
 }
 
+inline int status_for(const std::exception& error) {
+  const bool is_about_input =
+      dynamic_cast<const InputError*>(&error) != nullptr || dynamic_cast<const UnavailableError*>(&error) != nullptr;
+  return is_about_input ? kBadInputStatus : kTroubleStatus;
+}
+
 inline int status_of(std::string_view program, const std::function<int()>& work) {
   system::prepare_streams();
   flush_subnormals();
@@ -109,9 +115,7 @@ inline int status_of(std::string_view program, const std::function<int()>& work)
     const bool is_out_of_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
     std::cerr << log::highlighted(std::string{program} + ":", log::Colour::kRed) << ' '
               << (is_out_of_memory ? "out of memory; close other programs" : visible(error.what())) << '\n';
-    const bool is_about_input =
-        dynamic_cast<const InputError*>(&error) != nullptr || dynamic_cast<const UnavailableError*>(&error) != nullptr;
-    return is_about_input ? kBadInputStatus : kTroubleStatus;
+    return status_for(error);
   }
 }
 

@@ -8,7 +8,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(Nettle REQUIRED IMPORTED_TARGET nettle)
 pkg_check_modules(Pictures REQUIRED IMPORTED_TARGET stb libexif)
 pkg_check_modules(Unicode REQUIRED IMPORTED_TARGET libutf8proc)
 find_package(Eigen3 3.4 CONFIG REQUIRED)
@@ -16,6 +16,8 @@ find_package(pugixml REQUIRED)
 pkg_check_modules(MariaDb REQUIRED IMPORTED_TARGET libmariadb)
 find_package(SQLite3 3.35 REQUIRED)
 find_package(SQLiteCpp REQUIRED)
+
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 
 # libcsv ships no package description.
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)

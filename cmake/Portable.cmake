@@ -18,7 +18,7 @@ endif()
 # Links, so that the compiler does not see this machine's C library beside them.
 set(headers ${PROJECT_BINARY_DIR}/include)
 file(MAKE_DIRECTORY ${headers})
-foreach(folder boost CL CLI eigen3/Eigen fmt nlohmann spdlog stb)
+foreach(folder boost CL CLI eigen3/Eigen fmt nlohmann protozero spdlog stb)
   cmake_path(GET folder FILENAME name)
   file(CREATE_LINK /usr/include/${folder} ${headers}/${name} SYMBOLIC)
 endforeach()
@@ -36,7 +36,7 @@ string(JOIN "" functions ${functions})
 file(CONFIGURE OUTPUT ${headers}/late_opencl.inc CONTENT "${functions}")
 
 set(licences "")
-foreach(package libboost-dev libcli11-dev libeigen3-dev libfmt-dev libspdlog-dev libstb-dev nlohmann-json3-dev opencl-clhpp-headers)
+foreach(package libboost-dev libcli11-dev libeigen3-dev libfmt-dev libprotozero-dev libspdlog-dev libstb-dev nlohmann-json3-dev opencl-clhpp-headers)
   list(APPEND licences ${package}=/usr/share/doc/${package}/copyright)
 endforeach()
 
@@ -60,13 +60,10 @@ add_source_library(libcsv Csv::csv libcsv.c .)
 add_source_library(pugixml pugixml src/pugixml.cpp src)
 add_source_library(utf8proc PkgConfig::Unicode utf8proc.c .)
 target_compile_definitions(their_utf8proc PUBLIC UTF8PROC_STATIC)
-add_source_library(libsodium PkgConfig::Sodium "src/libsodium/crypto_hash/sha256/cp/*.c;src/libsodium/sodium/utils.c"
-                   "src/libsodium/include;src/libsodium/include/sodium")
-target_compile_definitions(their_libsodium PUBLIC SODIUM_STATIC PRIVATE CONFIGURED NATIVE_LITTLE_ENDIAN)
-# Only SHA-256 is used. The rest of utils.c refers to these.
-file(CONFIGURE OUTPUT sodium_rest.c CONTENT
-     "#include <stdlib.h>\nvoid sodium_misuse(void) { abort(); }\nvoid randombytes_buf(void* a, size_t b) { abort(); }\n")
-target_sources(their_libsodium PRIVATE ${PROJECT_BINARY_DIR}/sodium_rest.c)
+add_source_library(nettle PkgConfig::Nettle "sha256.c;sha256-compress*.c;write-be32.c" .)
+get_target_property(nettle_folder their_nettle INTERFACE_INCLUDE_DIRECTORIES)
+file(CREATE_LINK ${nettle_folder} ${headers}/nettle SYMBOLIC)
+set_target_properties(their_nettle PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "" INTERFACE_SYSTEM_INCLUDE_DIRECTORIES "")
 
 add_source_library(libexif PkgConfig::Pictures "libexif/*.c;libexif/*/*.c" .)
 file(CONFIGURE OUTPUT exif/config.h CONTENT "#define GETTEXT_PACKAGE \"\"\n#define LOCALEDIR \"\"\n")

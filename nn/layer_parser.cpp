@@ -46,9 +46,15 @@ class LayerParser {
  private:
   [[nodiscard]] const AmountOption& amount() const { return layer_.type->traits.amount; }
 
+  // Only one word has a digit.
+  std::string_view read_word() {
+    const std::string_view word = scanner_.word();
+    return word == "relu" && scanner_.take('6') ? "relu6" : word;
+  }
+
   void read_type() {
     const std::uint32_t outputs = scanner_.at_number() ? scanner_.whole("the count of outputs", 1, kMaxSampleSize) : 0;
-    const std::string_view word = scanner_.word();
+    const std::string_view word = read_word();
     refuse_softmax(word);
     if (word == "res" || join_called(word) != nullptr)
       throw InputError{
@@ -74,7 +80,7 @@ class LayerParser {
       if (layer_.type->traits.has_outputs && type->traits.is_activation) keys.push_back(type->traits.word);
     }
     if (keys.empty()) throw InputError{"this layer takes no options"};
-    const std::string_view key = scanner_.word();
+    const std::string_view key = read_word();
     if (key.empty()) scanner_.refuse("an option");
     refuse_softmax(key);
     const std::size_t choice = choice_among("option", key, keys);

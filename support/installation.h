@@ -14,6 +14,7 @@ struct Conventions {
   const char* how_to_restart_client;
   const char* how_to_reach_gpus;  // {} is the account of the tasks
   const char* opencl_library;
+  const char* cuda_library;
   const char* where_drivers_are;
 };
 const Conventions& conventions();

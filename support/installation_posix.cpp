@@ -28,6 +28,7 @@ const Conventions& conventions() {
       .how_to_restart_client = "sudo systemctl restart boinc-client",
       .how_to_reach_gpus = "Let {0} reach the GPUs, usually with: sudo usermod -aG video,render {0}",
       .opencl_library = "libOpenCL.so.1",
+      .cuda_library = "libcuda.so.1",
       .where_drivers_are = "on Debian: nvidia-opencl-icd, intel-opencl-icd or, for AMD, mesa-opencl-icd"};
   return kLinux;
 }

@@ -12,6 +12,7 @@ const Conventions& conventions() {
           R"(in the BOINC Manager choose File, "Exit BOINC", let it stop the tasks, and start it again)",
       .how_to_reach_gpus = "Update the GPU's driver, since the installed program does not find the GPU",
       .opencl_library = "OpenCL.dll",
+      .cuda_library = "nvcuda.dll",
       .where_drivers_are = "it comes with the graphics driver from NVIDIA, AMD or Intel"};
   return kWindows;
 }

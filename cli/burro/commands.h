@@ -2,7 +2,6 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <boost/algorithm/string/replace.hpp>
 #include <string>
 
 #include "cli/json_answer.h"
@@ -23,10 +22,13 @@ struct SharedOptions {
   [[nodiscard]] Target target() const;
 };
 
+class OpenModel;
+
 struct CommandLine {
   CLI::App app;
   SharedOptions shared;
   bool has_found_fault = false;  // for the exit status
+  std::shared_ptr<OpenModel> model;
 
   // Adds a subcommand that has a --json flag, and whose help ends with `examples`.
   CLI::App& add_command(const std::string& name, const std::string& description, const std::string& examples);
@@ -44,27 +46,6 @@ inline std::string without_percent_sign(std::string text) {
   return text;
 }
 
-inline void add_csv_options(CLI::App& command, std::optional<bool>& header, std::string& separator) {
-  command.add_flag_function(
-      "--header,!--no-header", [&header](std::int64_t count) { header = count > 0; },
-      "Whether the CSV file has a row of headings");
-  add_option(command, "--separator", "MARK", separator,
-             "Between the CSV file's cells: a character, tab\nor space (default: as its first rows show)");
-}
-
-// The readers' messages name a unit's keys. A command that has options in their place names those.
-template <typename Action>
-auto with_csv_options_in_errors(const Action& action) try {
-  return action();
-} catch (const InputError& error) {
-  std::string message = error.what();
-  for (const auto& [key, option] : {std::pair{R"("header": true)", "--header"},
-                                    {R"("header": false)", "--no-header"},
-                                    {R"("separator")", "--separator"}})
-    boost::replace_all(message, key, option);
-  throw InputError{message};
-}
-
 // For a command whose answer the kernels' details would bury.
 inline void hide_details_of_log() {
   log::set_editor([](std::string_view line, log::Line kind) {
@@ -76,6 +57,8 @@ void add_run(CommandLine& line);
 void add_import(CommandLine& line);
 void add_predict(CommandLine& line);
 void add_generate(CommandLine& line);
+void add_export(CommandLine& line);
+void add_serve(CommandLine& line);
 void add_show(CommandLine& line);
 void add_compare(CommandLine& line);
 void add_check(CommandLine& line);

@@ -1,10 +1,9 @@
 #include <iostream>
 
 #include "cli/burro/commands.h"
+#include "cli/burro/open_model.h"
 #include "support/system.h"
-#include "tools/inspect/artifact.h"
 #include "tools/predict/generate.h"
-#include "worker/run/target_choice.h"
 
 namespace burro::cli {
 namespace {
@@ -28,13 +27,13 @@ void print_generated_json(predict::TextGenerator& generator) {
       {{"prompt", bytes_of_tokens(generator.prompt())}, {"text", bytes_of_tokens(text)}, {"stopped", has_stopped}});
 }
 
-void generate_command(const SharedOptions& shared, const GenerateOptions& options) {
-  const StoredModel model = inspect::load_stored_model(options.model);
+void generate_command(CommandLine& line, const GenerateOptions& options) {
   hide_details_of_log();
+  inference::LoadedModel& loaded = OpenModel::in(line.model, options.model, line.shared.device).loaded;
   predict::TextGenerator generator = inspect::naming(options.model, [&] {
-    return predict::TextGenerator{model, options.wanted, choose_target(shared.device)};
+    return predict::TextGenerator{loaded, options.wanted};
   });
-  if (shared.json) return print_generated_json(generator);
+  if (line.shared.json) return print_generated_json(generator);
   // A program gets the bytes as they are, and a terminal nothing that could steer it.
   const bool is_seen = system::stdout_is_terminal();
   const char* space = "";
@@ -94,7 +93,7 @@ Examples:
       ->transform(decimal_up_to(kMostTokens));
   command.add_flag("--bytes", wanted.takes_tokens_for_bytes, "The model was trained on arrays whose tokens\nare bytes");
   line.add_device_option(command);
-  command.callback([&line, options] { generate_command(line.shared, *options); });
+  command.callback([&line, options] { generate_command(line, *options); });
 }
 
 }  // namespace burro::cli

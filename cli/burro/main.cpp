@@ -71,8 +71,8 @@ int parse_and_run(int argc, char** argv) {
   line.app.footer(
       "`burro COMMAND --help` says more. Examples:\n  burro devices\n  burro run unit.json --out out\n  burro show "
       "out");
-  for (const auto add : {add_run, add_import, add_predict, add_generate, add_show, add_compare, add_check, add_devices,
-                         add_bench, add_selftest, add_memtest, add_install, add_boinc}) {
+  for (const auto add : {add_run, add_import, add_predict, add_generate, add_export, add_serve, add_show, add_compare,
+                         add_check, add_devices, add_bench, add_selftest, add_memtest, add_install, add_boinc}) {
     add(line);
   }
   run_if_boinc_task(line.app, {argv + 1, argv + argc});

@@ -1,13 +1,12 @@
 #include <iostream>
 
+#include "cli/burro/open_model.h"
 #include "cli/burro/table_options.h"
 #include "support/files.h"
 #include "support/system.h"
-#include "tools/inspect/artifact.h"
 #include "tools/predict/layer_outputs.h"
 #include "tools/predict/predictions.h"
 #include "tools/predict/text_loss.h"
-#include "worker/run/target_choice.h"
 #include "workunits/data/formats/npy.h"
 
 namespace burro::cli {
@@ -67,26 +66,25 @@ void give_predictions(const SharedOptions& shared, const predict::Predictions& p
   std::cerr << scores.text;
 }
 
-void predict_command(const SharedOptions& shared, PredictOptions options) {
+void predict_command(CommandLine& line, PredictOptions options) {
+  const SharedOptions& shared = line.shared;
   InputPaths paths;
   for (const std::string& input : {options.model, options.sources.paths.front(), options.sources.labels}) {
     if (std::error_code ignored; !std::filesystem::is_directory(input, ignored)) paths.add(input);
   }
   paths.refuse_to_overwrite(options.out);
-  StoredModel model = inspect::load_stored_model(options.model);
-  if (inspect::Artifact::at(options.model).type != inspect::Artifact::Type::kModel ||
-      is_model_of_its_folder(options.model))
-    options.sources.read_side_files(inspect::folder_of(options.model), model);
-  predict::Inputs inputs = with_options_in_errors([&] { return predict::read_inputs(options.sources, model); });
+  OpenModel& open = OpenModel::in(line.model, options.model, shared.device);
+  inference::LoadedModel& loaded = open.loaded;
+  static_cast<predict::TrainedInputs&>(options.sources) = open.side_files;
+  predict::Inputs inputs = with_options_in_errors([&] { return predict::read_inputs(options.sources, loaded.model); });
   hide_details_of_log();
-  const Target target = choose_target(shared.device);
   if (options.gives_logits || !options.layer.empty())
-    return give_layer(shared, {model, options.layer, inputs, target}, options.out);
+    return give_layer(shared, {loaded, options.layer, inputs}, options.out);
   // A text's probabilities are many, so they are kept only for a file.
-  const auto of_text = inputs.is_text ? std::optional{predict::scores_of_text(model, inputs, target)} : std::nullopt;
+  const auto of_text = inputs.is_text ? std::optional{predict::scores_of_text(loaded, inputs)} : std::nullopt;
   if (of_text && options.out.empty())
     return shared.json ? print_answer(of_text->json) : print_text("{}", of_text->text);
-  give_predictions(shared, {model, std::move(inputs), target}, options.out, of_text);
+  give_predictions(shared, {loaded, std::move(inputs)}, options.out, of_text);
 }
 
 }  // namespace
@@ -130,7 +128,7 @@ Examples:
       command.add_flag("--logits", options->gives_logits, "Give the last layer's outputs as they are");
   add_option(command, "--layer", "NAME", options->layer, "Give this layer's outputs, such as conv2's")
       ->excludes(logits);
-  command.callback([&line, options] { predict_command(line.shared, *options); });
+  command.callback([&line, options] { predict_command(line, *options); });
 }
 
 }  // namespace burro::cli

@@ -14,6 +14,8 @@ struct RunOptions {
   std::string unit;
   std::string out;
   double checkpoint_seconds = 60;
+  double progress_seconds = 10;
+  bool avoids_cuda = false;
   std::optional<double> hang_seconds;
   std::uint64_t memory_limit = 0;
   bool fresh = false;
@@ -39,7 +41,7 @@ void finish_side_files(const Unit& unit, const fs::path& folder) try {
 void run_command(const SharedOptions& shared, const RunOptions& options) {
   const fs::path unit_path = options.unit;
   TerminalHost host{options.out.empty() ? default_folder(unit_path) : fs::path{options.out},
-                    Seconds{options.checkpoint_seconds}};
+                    Seconds{options.checkpoint_seconds}, Seconds{options.progress_seconds}};
   const std::unique_ptr<Unit> unit = load_unit(unit_path, options.fresh ? fs::path{} : host.checkpoint_folder());
   Run run{*unit, unit_path.filename().string(), host, options.fresh ? Run::Reuse::kNothing : Run::Reuse::kAll};
   if (run.result()) {
@@ -48,6 +50,7 @@ void run_command(const SharedOptions& shared, const RunOptions& options) {
     Target target = shared.target();
     target.memory_limit = options.memory_limit;
     target.profile = options.profile;
+    target.replays = !options.avoids_cuda;
     target.double_check = options.double_check;
     if (options.hang_seconds) target.hang_deadline = Seconds{*options.hang_seconds};
     if (target.profile && !target.device) log::warning("--profile needs an OpenCL device, and is ignored");
@@ -86,9 +89,13 @@ Examples:
   add_option(command, "--checkpoint-every", "SECONDS", options->checkpoint_seconds,
              "Seconds between checkpoints (default: 60)")
       ->check(seconds_check());
+  add_option(command, "--progress-every", "SECONDS", options->progress_seconds,
+             "Seconds between lines of progress, where there\nis no terminal (default: 10)")
+      ->check(seconds_check());
   command.add_flag("--fresh", options->fresh, "Start again, overwriting result and checkpoints");
   line.add_pace_options(command);
   line.add_integers_option(command);
+  command.add_flag("--no-graphs", options->avoids_cuda, "Launch through OpenCL, and not as CUDA graphs");
   command.add_flag("--double-check", options->double_check, "Do all work twice, and not only samples of it");
   add_option(command, "--hang-after", "SECONDS", options->hang_seconds,
              "Give up on a device that finishes nothing for so\nlong; 0 is never (default: 120 on a GPU)")

@@ -49,13 +49,7 @@ void say_each_line_once() {
 
 void print_torch_module(const std::filesystem::path& path) {
   const StoredModel model = inspect::load_stored_model(path);
-  const std::filesystem::path beside = inspect::folder_of(path) / kColumnsName;
-  std::optional<TableColumns> columns;
-  if (is_side_file(beside) &&
-      (inspect::Artifact::at(path).type != inspect::Artifact::Type::kModel || is_model_of_its_folder(path)))
-    columns = TableColumns::read(beside);
-  if (columns && columns->input_count() != model.input().size()) columns.reset();
-  print_text("{}", inspect::torch_module(model, columns));
+  print_text("{}", inspect::torch_module(model, inspect::columns_of(path, model)));
 }
 
 void show_command(const SharedOptions& shared, const ShowOptions& options) {

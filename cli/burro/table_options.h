@@ -19,6 +19,7 @@ inline void add_table_options(CLI::App& command, TableDialect& dialect) {
       ->allow_extra_args(false);
   add_option(command, "--date-order", "ORDER", dialect.date_order,
              "dmy or mdy, for dates such as 01/02/2024\n(default: as the column's other dates show)");
+  command.add_flag("--typed", dialect.is_typed, "Take words such as NA, and spaces in quotes, as\nthey are");
 }
 
 // The readers' messages name a unit's keys. A command that has options in their place names those. Each phrase is long

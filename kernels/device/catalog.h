@@ -28,6 +28,7 @@ struct DeviceInfo {
   unsigned compute_units = 0;
   unsigned lanes_per_unit = 128;   // floats that a compute unit works on at once
   unsigned nvidia_capability = 0;  // 89 for 8.9; 0 for another maker
+  std::string pci_address;         // "0000:3b:00.0"; known only of NVIDIA's
   unsigned float_lanes = 0;        // of its vector instructions
   bool has_ieee_floats = false;    // rounds to nearest, and has infinities
   bool has_integer_dot = false;    // it lists cl_khr_integer_dot_product

@@ -29,6 +29,13 @@ class Device {
   // Tells whether a command has finished. It never blocks, and throws if the command failed.
   using Event = std::function<bool()>;
 
+  // A launch in a recording. It may run as soon as those that are listed have ended, which are earlier ones.
+  struct RecordedLaunch {
+    Kernel kernel;  // with all its arguments bound
+    std::size_t groups = 0;
+    std::vector<std::size_t> after;
+  };
+
   // Waits for all commands.
   virtual ~Device() = default;
 
@@ -52,6 +59,10 @@ class Device {
   virtual void enqueue(const Kernel& kernel, std::size_t groups) = 0;
   virtual void send(const Buffer& buffer, std::size_t offset, std::span<const std::byte> bytes, Event* done) = 0;
   virtual void fetch(const Buffer& buffer, std::span<std::byte> bytes, Event& done) = 0;
+
+  // The function queues all the launches, for the price of one. Only a device that `replays` has it.
+  [[nodiscard]] virtual bool replays() const { return false; }
+  virtual std::function<void()> record(const std::vector<RecordedLaunch>& /*launches*/) { return {}; }
 
   // These two wait for all commands.
   virtual void read(const Buffer& buffer, std::size_t offset, std::span<std::byte> bytes) = 0;
@@ -83,5 +94,9 @@ class Device {
 
 // The target must have a device.
 std::unique_ptr<Device> open_device(const Target& target);
+// The same device through a back end that replays, if it has one. That back end takes only kernels that ask
+// for no sizes of the launch, and whose parameters are values and buffers.
+std::unique_ptr<Device> open_replaying_device(const Target& target);
+bool has_replaying_back_end(const Target& target);
 
 }  // namespace burro

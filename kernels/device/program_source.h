@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <functional>
 #include <map>
 #include <string>
 #include <tuple>
@@ -37,5 +38,8 @@ struct ProgramSource {
            std::tie(other.files, other.defines, other.names, other.needs_opencl_3);
   }
 };
+
+// Gives a driver's binary of a program.
+using ProgramCompiler = std::function<std::string(const ProgramSource&)>;
 
 }  // namespace burro

@@ -23,6 +23,7 @@ struct Target {
   bool gentle = false;                      // short launches, with gaps between them
   double time_share = 1;                    // the most of the time for which the device works
   bool profile = false;                     // log the device's time by kernel at the end
+  bool replays = true;                      // training may use a back end that replays recorded launches
   bool double_check = false;                // do all work twice, and not only samples of it
   unsigned shortages = 0;                   // shortages met so far; each makes buffers and launches smaller
   std::optional<Seconds> hang_deadline;     // without a finished launch; none: what suits the device

@@ -12,7 +12,7 @@ struct AttentionHeads {
   uint positions = 1;
   bool is_causal = false;
   bool is_dense = false;  // its arrays are batches with their positions last, and not padded copies
-  uint window = 0;        // if not 0, an op takes only so many queries, from the launch's position on
+  uint window = 0;        // if not 0, an op takes only so many queries, from the pass's position on
 
   [[nodiscard]] uint places() const { return round_up(positions, kWidestVector); }
   // From one channel to the next. In a copy it is an odd number of cache lines, so that a position's channels do not

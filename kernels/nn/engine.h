@@ -16,14 +16,16 @@ namespace burro::nn {
 // An op that is ready to run, whole or a few pieces at a time.
 struct Launcher {
   uint pieces = 1;
-  std::function<void(Launch launch, uint first_piece, uint end_piece)> run;
+  std::function<void(uint first_piece, uint end_piece)> run;
+
+  void run_whole() const { run(0, pieces); }
 };
 
 // All of `second` runs after the last piece of `first`.
 inline Launcher followed_by(const Launcher& first, const Launcher& second) {
-  return {.pieces = first.pieces, .run = [first, second](Launch launch, uint first_piece, uint end_piece) {
-            first.run(launch, first_piece, end_piece);
-            if (end_piece == first.pieces) second.run(launch, 0, second.pieces);
+  return {.pieces = first.pieces, .run = [first, second](uint first_piece, uint end_piece) {
+            first.run(first_piece, end_piece);
+            if (end_piece == first.pieces) second.run_whole();
           }};
 }
 
@@ -45,6 +47,12 @@ class Engine {
   // Frees this buffer and all later ones.
   virtual void release_from(BufferId /*first*/) {}
   virtual Launcher prepare(const Op& op) = 0;
+  // Gives a function that runs all the ops for the price of one launch, or an empty one if the engine has no such way.
+  virtual std::function<void()> record(std::span<const Op> /*ops*/) { return {}; }
+  // It holds for the ops that run from now on.
+  virtual void begin_pass(const PassInfo& pass) {
+    write(kStatusBuffer, offsetof(Status, pass), std::as_bytes(std::span{&pass, 1}));
+  }
 
   // The caller may reuse the bytes as soon as this returns.
   virtual void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) = 0;

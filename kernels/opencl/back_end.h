@@ -7,5 +7,7 @@ namespace burro::opencl {
 
 DeviceCatalog discover();
 std::unique_ptr<Device> open(const Target& target);
+// For another back end. The device is opened only if a program is not in the cache.
+ProgramCompiler compiler_for(const Target& target);
 
 }  // namespace burro::opencl

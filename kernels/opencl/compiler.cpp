@@ -12,40 +12,55 @@ cl_int build_program(const cl::Program& program, const std::string& options) {
   return clBuildProgram(program(), 0, nullptr, options.c_str(), nullptr, nullptr);
 }
 
+std::string binary_of(const cl::Program& program) {
+  const std::vector<unsigned char> binary = program.getInfo<CL_PROGRAM_BINARIES>().at(0);
+  return {binary.begin(), binary.end()};
+}
+
 }  // namespace
 
-Compiler::Compiler(const Target& target, cl::Device device, cl::Context context)
-    : info_{target.device.value()},
-      cache_{target.cache_folder},
-      device_{std::move(device)},
-      context_{std::move(context)} {}
+Compiler::Compiler(const Target& target)
+    : info_{target.device.value()}, cache_{target.cache_folder}, device_{static_cast<cl_device_id>(info_.id), true} {}
+
+const cl::Context& Compiler::context() {
+  if (context_() == nullptr) context_ = cl::Context{device_};
+  return context_;
+}
 
 const cl::Program& Compiler::program(const ProgramSource& wanted) {
   if (const auto known = programs_.find(wanted); known != programs_.end()) return known->second;
-  const std::string source = wanted.text();
-  const std::string options = wanted.options();
-  const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", info_.platform_name, info_.name, info_.opencl_version,
-                                      info_.driver_version, options, source);
-  if (auto cached = load_cached(key, options)) return programs_[wanted] = *cached;
-
-  // A net has a dozen programs or more. They get one line in the log, and a terminal shows which is under way.
-  if (!std::exchange(has_compiled_, true)) log::info("Compiling kernels for this device");
-  if (system::terminal_columns()) log::show_status(wanted.files.back());
-  const cl::Program built = compile(source, options);
-  log::show_status("");
-  if (cache_.enabled()) {
-    const std::vector<unsigned char> binary = built.getInfo<CL_PROGRAM_BINARIES>().at(0);
-    if (!binary.empty()) cache_.store(key, std::string{binary.begin(), binary.end()});
-  }
+  const std::optional<cl::Program> cached = load_cached(wanted);
+  const cl::Program built = cached ? *cached : compile_and_store(wanted);
   return programs_[wanted] = built;
 }
 
-std::optional<cl::Program> Compiler::load_cached(const std::string& key, const std::string& options) const try {
-  const auto binary = cache_.load(key);
+std::string Compiler::binary(const ProgramSource& wanted) {
+  const std::optional<std::string> cached = cache_.load(key_of(wanted));
+  return cached ? *cached : binary_of(compile_and_store(wanted));
+}
+
+std::string Compiler::key_of(const ProgramSource& wanted) const {
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}", info_.platform_name, info_.name, info_.opencl_version,
+                     info_.driver_version, wanted.options(), wanted.text());
+}
+
+cl::Program Compiler::compile_and_store(const ProgramSource& wanted) {
+  // A net has a dozen programs or more. They get one line in the log, and a terminal shows which is under way.
+  if (!std::exchange(has_compiled_, true)) log::info("Compiling kernels for this device");
+  if (system::terminal_columns()) log::show_status(wanted.files.back());
+  cl::Program built = compile(wanted.text(), wanted.options());
+  log::show_status("");
+  if (const std::string binary = cache_.enabled() ? binary_of(built) : ""; !binary.empty())
+    cache_.store(key_of(wanted), binary);
+  return built;
+}
+
+std::optional<cl::Program> Compiler::load_cached(const ProgramSource& wanted) try {
+  const auto binary = cache_.load(key_of(wanted));
   if (!binary) return std::nullopt;
   const cl::Program::Binaries binaries{{binary->begin(), binary->end()}};
-  cl::Program program{context_, {device_}, binaries};
-  if (const cl_int status = build_program(program, options); status != CL_SUCCESS) {
+  cl::Program program{context(), {device_}, binaries};
+  if (const cl_int status = build_program(program, wanted.options()); status != CL_SUCCESS) {
     throw cl::Error{status, "clBuildProgram"};
   }
   return program;
@@ -54,9 +69,9 @@ std::optional<cl::Program> Compiler::load_cached(const std::string& key, const s
   return std::nullopt;
 }
 
-cl::Program Compiler::compile(const std::string& source, const std::string& options) const {
+cl::Program Compiler::compile(const std::string& source, const std::string& options) {
   constexpr std::size_t kLongestLog = 4000;
-  cl::Program program{context_, source};
+  cl::Program program{context(), source};
   const cl_int status = build_program(program, options);
   if (status == CL_SUCCESS) return program;
   std::string build_log;

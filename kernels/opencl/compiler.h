@@ -10,13 +10,20 @@ namespace burro::opencl {
 
 class Compiler {
  public:
-  Compiler(const Target& target, cl::Device device, cl::Context context);
+  explicit Compiler(const Target& target);
+
+  [[nodiscard]] const cl::Device& device() const { return device_; }
+  // It is made at the first call.
+  const cl::Context& context();
 
   const cl::Program& program(const ProgramSource& wanted);
+  std::string binary(const ProgramSource& wanted);
 
  private:
-  [[nodiscard]] std::optional<cl::Program> load_cached(const std::string& key, const std::string& options) const;
-  [[nodiscard]] cl::Program compile(const std::string& source, const std::string& options) const;
+  [[nodiscard]] std::string key_of(const ProgramSource& wanted) const;
+  std::optional<cl::Program> load_cached(const ProgramSource& wanted);
+  cl::Program compile_and_store(const ProgramSource& wanted);
+  cl::Program compile(const std::string& source, const std::string& options);
 
   DeviceInfo info_;
   ProgramCache cache_;

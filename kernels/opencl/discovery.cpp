@@ -26,12 +26,19 @@ std::string find_problem(const cl::Device& device) {
   return {};
 }
 
-unsigned nvidia_capability_of(const cl::Device& device) {
-  cl_uint major = 0;
-  cl_uint minor = 0;
-  clGetDeviceInfo(device(), CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major, &major, nullptr);
-  clGetDeviceInfo(device(), CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, sizeof minor, &minor, nullptr);
-  return 10 * major + minor;
+void query_nvidia(const cl::Device& device, DeviceInfo& info) {
+  constexpr cl_device_info kBus = 0x4008;
+  constexpr cl_device_info kSlot = 0x4009;  // 8 * device + function
+  constexpr cl_device_info kDomain = 0x400A;
+  const auto number = [&](cl_device_info key) {
+    cl_uint value = 0;
+    clGetDeviceInfo(device(), key, sizeof value, &value, nullptr);
+    return value;
+  };
+  info.nvidia_capability =
+      10 * number(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) + number(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+  info.pci_address =
+      fmt::format("{:04x}:{:02x}:{:02x}.{}", number(kDomain), number(kBus), number(kSlot) / 8, number(kSlot) % 8);
 }
 
 void query(const cl::Device& device, DeviceInfo& info) {
@@ -46,7 +53,7 @@ void query(const cl::Device& device, DeviceInfo& info) {
   info.clock_mhz = device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>();
   info.compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
   info.float_lanes = device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>();
-  info.nvidia_capability = info.is_by("nvidia") ? nvidia_capability_of(device) : 0;
+  if (info.is_by("nvidia")) query_nvidia(device, info);
   info.lanes_per_unit = lanes_per_unit_of(info, info.nvidia_capability);
   constexpr cl_device_fp_config kIeee = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
   info.has_ieee_floats = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & kIeee) == kIeee;

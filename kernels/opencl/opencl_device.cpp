@@ -19,10 +19,9 @@ class OpenClDevice final : public Device {
   explicit OpenClDevice(const Target& target)
       : info_{target.device.value()},
         profile_{target.profile ? std::optional{Profile{}} : std::nullopt},
-        device_{static_cast<cl_device_id>(info_.id), true},
-        context_{device_},
-        queue_{context_, device_, profile_ ? cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE} : 0},
-        compiler_{target, device_, context_} {}
+        compiler_{target},
+        queue_{compiler_.context(), compiler_.device(),
+               profile_ ? cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE} : 0} {}
 
   ~OpenClDevice() override {
     try {
@@ -60,7 +59,7 @@ class OpenClDevice final : public Device {
   Kernel build(const ProgramSource& source, std::string_view name, std::size_t wanted_group_size) override try {
     Kernel kernel{.name = std::string{name}};
     kernel.handle = std::make_shared<cl::Kernel>(compiler_.program(source), kernel.name.c_str());
-    const std::size_t limit = native(kernel).getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_);
+    const std::size_t limit = native(kernel).getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(compiler_.device());
     kernel.group_size = std::bit_floor(std::min({wanted_group_size, limit, info_.largest_group()}));
     // Most kernels have the same limits, and only a profile repeats them.
     const std::string limits = fmt::format("work-group limit {}, using {}", limit, kernel.group_size);
@@ -111,7 +110,7 @@ class OpenClDevice final : public Device {
   cl::Buffer create(cl_mem_flags flags, const void* contents, std::size_t bytes, std::string_view purpose) try {
     allocated_ += bytes;
     // OpenCL only reads the contents, but takes no const pointer.
-    return {context_, CL_MEM_READ_WRITE | flags, bytes, const_cast<void*>(contents)};
+    return {compiler_.context(), CL_MEM_READ_WRITE | flags, bytes, const_cast<void*>(contents)};
   } catch (const cl::Error& error) {
     throw_as_ours(error, fmt::format("cannot allocate {} for {}: ", format_bytes(bytes), purpose));
   }
@@ -128,10 +127,8 @@ class OpenClDevice final : public Device {
 
   DeviceInfo info_;
   std::optional<Profile> profile_;
-  cl::Device device_;
-  cl::Context context_;
-  cl::CommandQueue queue_;
   Compiler compiler_;
+  cl::CommandQueue queue_;
   std::uint64_t allocated_ = 0;
   std::set<std::string> logged_limits_;
 };
@@ -140,6 +137,12 @@ class OpenClDevice final : public Device {
 
 std::unique_ptr<Device> open(const Target& target) {
   return guarded([&] { return std::make_unique<OpenClDevice>(target); });
+}
+
+ProgramCompiler compiler_for(const Target& target) {
+  return [compiler = guarded([&] { return std::make_shared<Compiler>(target); })](const ProgramSource& source) {
+    return guarded([&] { return compiler->binary(source); });
+  };
 }
 
 }  // namespace burro::opencl

@@ -38,11 +38,12 @@ Tensor Lowering::add_forward(const Node& node, Convolution sizes, std::size_t we
     product.part_depth = part_depth_for(entries, product.depth);
   }
   product.epilogue = bias_epilogue(sizes, offset);
-  return add_product(product, forward.of_weights.rounding.column_maxima, forward.of_input.rounding.column_maxima,
+  return add_product(product,
                      {.a = forward.of_weights.quads,
                       .b = forward.of_input.quads,
                       .extra = pass_.state,
-                      .c = pass_.batch_of({sizes.filters, sizes.out_height(), sizes.out_width()})});
+                      .c = pass_.batch_of({sizes.filters, sizes.out_height(), sizes.out_width()})},
+                     forward.of_weights.rounding.column_maxima, forward.of_input.rounding.column_maxima);
 }
 
 std::vector<Tensor> Lowering::add_backward(const Node& node, uint number, const Backward& from,
@@ -57,18 +58,20 @@ std::vector<Tensor> Lowering::add_backward(const Node& node, uint number, const 
   if (node.is_trained) {
     pass_.label = name + " weights";
     const Product product = sizes.product(kWeightGradient);  // its last row is the biases' gradient
-    add_product(product, in.rounding.row_maxima, gradient.rounding.row_maxima,
+    add_product(product,
                 {.a = in.lines,
                  .b = gradient.lines,
-                 .c = array_in(pass_.gradients.buffer, product.part_stride, ElementType::kF32, offset)});
+                 .c = array_in(pass_.gradients.buffer, product.part_stride, ElementType::kF32, offset)},
+                in.rounding.row_maxima, gradient.rounding.row_maxima);
   }
   if (!from.needs_input_gradient) return {};
   pass_.label = name + " backward";
-  return {add_product(sizes.product(kInputGradient), weights.rounding.row_maxima, gradient.rounding.column_maxima,
-                      {.a = weights.lines, .b = gradient.quads, .c = pass_.batch_of(shape_of(input))})};
+  return {add_product(sizes.product(kInputGradient),
+                      {.a = weights.lines, .b = gradient.quads, .c = pass_.batch_of(shape_of(input))},
+                      weights.rounding.row_maxima, gradient.rounding.column_maxima)};
 }
 
-Tensor Lowering::add_product(Product product, uint row_maxima, uint column_maxima, ProductTensors tensors) {
+Tensor Lowering::add_product(Product product, ProductTensors tensors, uint row_maxima, uint column_maxima) {
   product.scales.row_maxima = row_maxima;
   product.scales.column_maxima = column_maxima;
   if (const std::uint64_t parts = parts_of(product); parts > 1)

@@ -16,6 +16,8 @@ class Lowering {
   Tensor add_forward(const Node& node, Convolution sizes, std::size_t weights, const Tensor& input);
   // For the node's forward product of this number. Gives the input's gradient, if that is needed.
   std::vector<Tensor> add_backward(const Node& node, uint number, const Backward& from, const std::string& name);
+  // Gives the product the buffer for its parts. One of bytes needs the offsets of its operands' maxima.
+  Tensor add_product(Product product, ProductTensors tensors, uint row_maxima = 0, uint column_maxima = 0);
   // Call it last. It puts at the pass's start the ops that clear the maxima, and that round all weights.
   void finish();
 
@@ -36,7 +38,6 @@ class Lowering {
     Operand of_input;
   };
 
-  Tensor add_product(Product product, uint row_maxima, uint column_maxima, ProductTensors tensors);
   Rounding with_maxima(Rounding matrix, uint flags);
   Operand add_rounding(const Convolution& sizes, const Tensor& values, uint flags, uint key = 0);
   Operand list_weights(const Convolution& sizes, uint offset);

@@ -109,7 +109,7 @@ void Graph::infer_output(Layer& layer) const {
     inputs.push_back(shape_of(value));
   }
   layer.input = inputs.front();
-  require_window_to_fit(layer, input());
+  if (!layer.type->traits.enlarges) require_window_to_fit(layer, input());
   layer.output = layer.type->output_shape(layer, inputs);
   if (layer.output.height > kMaxSide || layer.output.width > kMaxSide)
     refuse_output(layer, "a side is at most", kMaxSide);

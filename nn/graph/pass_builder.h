@@ -16,7 +16,7 @@ inline BatchLayout batch_layout(const Tensor& batch) {
   return {divisor(batch.extents[kSample]), divisor(batch.strides[kSample])};
 }
 
-// Lets a pass continue a text. Its net has one pixel, and column i stands for position Launch::position + i. It gives
+// Lets a pass continue a text. Its net has one pixel, and column i stands for position PassInfo::position + i. It gives
 // the bits of a pass over kNarrowestVector whole contexts.
 struct KeyValueCache {
   uint context = 0;

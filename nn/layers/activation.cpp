@@ -1,4 +1,5 @@
-// The functions of one value: `relu`, `lrelu`, `prelu`, `elu`, `gelu`, `silu`, `sigmoid`, `tanh` and `scaledtanh`.
+// The functions of one value: `relu`, `relu6`, `lrelu`, `prelu`, `elu`, `gelu`, `silu`, `sigmoid`, `tanh` and
+// `scaledtanh`.
 #include "nn/layers/list.h"
 #include "nn/layers/shared_ops.h"
 
@@ -9,7 +10,11 @@ class ActivationLayer final : public LayerType {
  public:
   // `function` is the kernel's. In `torch`, {amount} is the layer's and {channels} its input's.
   ActivationLayer(std::string_view word, uint function, TorchText torch, AmountOption amount = {})
-      : LayerType{{.word = word, .stem = word, .example = word, .amount = amount, .is_activation = true}},
+      : LayerType{{.word = word,
+                   .stem = function == kRelu6 ? "hardtanh" : word,  // "relu61" would be the name of two layers
+                   .example = word,
+                   .amount = amount,
+                   .is_activation = true}},
         function_{function},
         torch_{std::move(torch)} {}
 
@@ -70,6 +75,7 @@ class ActivationLayer final : public LayerType {
 
 LayerTypes activation_layers() {
   static const ActivationLayer relu{"relu", kRectifier, {"nn.ReLU()"}};
+  static const ActivationLayer capped{"relu6", kRelu6, {"nn.ReLU6()"}};
   static const ActivationLayer leaky{"lrelu", kRectifier, {"nn.LeakyReLU({amount})"}, {"slope", 0.01F, 1}};
   static const ActivationLayer learned{"prelu", kLearnedRectifier, {"nn.PReLU({channels})"}};
   static const ActivationLayer elu{"elu", kElu, {"nn.ELU()"}};
@@ -78,7 +84,7 @@ LayerTypes activation_layers() {
   static const ActivationLayer sigmoid{"sigmoid", kSigmoid, {"nn.Sigmoid()"}};
   static const ActivationLayer tanh{"tanh", kTanh, {"nn.Tanh()"}};
   static const ActivationLayer scaled{"scaledtanh", kScaledTanh, {.expression = "1.7159 * torch.tanh(0.66667 * {0})"}};
-  return {&relu, &leaky, &learned, &elu, &gelu, &silu, &sigmoid, &tanh, &scaled};
+  return {&relu, &capped, &leaky, &learned, &elu, &gelu, &silu, &sigmoid, &tanh, &scaled};
 }
 
 }  // namespace burro::nn

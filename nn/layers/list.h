@@ -10,17 +10,17 @@ namespace burro::nn {
 using LayerTypes = std::vector<const LayerType*>;
 
 // Each is defined in the file of its name.
-LayerTypes dense_layers(), convolution_layers(), pool_layers(), activation_layers(), batch_norm_layers(),
-    slice_norm_layers(), dropout_layers(), move_layers(), noise_layers(), spectrum_layers(), join_layers(),
-    enlarge_layers(), embedding_layers(), attention_layers();
+LayerTypes dense_layers(), convolution_layers(), transposed_layers(), pool_layers(), activation_layers(),
+    batch_norm_layers(), slice_norm_layers(), dropout_layers(), move_layers(), noise_layers(), spectrum_layers(),
+    join_layers(), enlarge_layers(), embedding_layers(), attention_layers();
 
 inline const LayerTypes& layer_types() {
   static const LayerTypes all = [] {
     LayerTypes types;
     for (const LayerTypes& more :
-         {dense_layers(), convolution_layers(), pool_layers(), activation_layers(), batch_norm_layers(),
-          slice_norm_layers(), dropout_layers(), move_layers(), noise_layers(), spectrum_layers(), join_layers(),
-          enlarge_layers(), embedding_layers(), attention_layers()}) {
+         {dense_layers(), convolution_layers(), transposed_layers(), pool_layers(), activation_layers(),
+          batch_norm_layers(), slice_norm_layers(), dropout_layers(), move_layers(), noise_layers(), spectrum_layers(),
+          join_layers(), enlarge_layers(), embedding_layers(), attention_layers()}) {
       types.insert(types.end(), more.begin(), more.end());
     }
     return types;

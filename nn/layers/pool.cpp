@@ -65,19 +65,7 @@ struct WindowPool final : PoolLayer {
   [[nodiscard]] std::string size_text(const Layer& layer) const override { return extent_text(layer.window); }
 
   [[nodiscard]] std::vector<LayerOption> options() const override {
-    const auto stride_text = [](const Layer& layer) {
-      return layer.stride != layer.window ? "stride=" + extent_text(layer.stride) : "";
-    };
-    const auto read_pad = [](Scanner& scanner, Layer& layer) {
-      scanner.expect('=');
-      layer.padding = scanner.extent("pad", 0, kMaxWindow);
-      if (2 * layer.padding.height > layer.window.height || 2 * layer.padding.width > layer.window.width)
-        throw InputError{"pad must be at most half of the pool's size"};
-    };
-    const auto pad_text = [](const Layer& layer) {
-      return is_padded(layer) ? "pad=" + extent_text(layer.padding) : "";
-    };
-    return {{"stride", read_stride, stride_text}, {"pad", read_pad, pad_text}};
+    return {tiling_stride_option(), half_pad_option()};
   }
 
   [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& /*inputs*/) const override {

@@ -18,6 +18,24 @@ inline void read_stride(Scanner& scanner, Layer& layer) {
   layer.stride = scanner.extent("stride", 1, kMaxWindow);
 }
 
+// For a layer whose windows lie side by side, unless it says otherwise.
+inline LayerOption tiling_stride_option() {
+  return {"stride", read_stride,
+          [](const Layer& layer) { return layer.stride != layer.window ? "stride=" + extent_text(layer.stride) : ""; }};
+}
+
+inline LayerOption half_pad_option() {
+  return {"pad",
+          [](Scanner& scanner, Layer& layer) {
+            scanner.expect('=');
+            layer.padding = scanner.extent("pad", 0, kMaxWindow);
+            if (2 * layer.padding.height > layer.window.height || 2 * layer.padding.width > layer.window.width)
+              throw InputError{fmt::format("pad must be at most half of the {}'s size",
+                                           layer.type->traits.has_outputs ? "filter" : "pool")};
+          },
+          [](const Layer& layer) { return is_padded(layer) ? "pad=" + extent_text(layer.padding) : ""; }};
+}
+
 // In Python: "(3, 3), stride=(1, 1)"
 inline std::string torch_window(const Layer& layer) {
   return fmt::format("({}, {}), stride=({}, {})", layer.window.height, layer.window.width, layer.stride.height,

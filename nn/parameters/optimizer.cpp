@@ -135,11 +135,11 @@ void Optimizer::add_ops(PassBuilder& pass, const StateLayout& layout, ElementTyp
   end_group(layout.updated);  // the running statistics share the last group's launch
 }
 
-void Optimizer::prepare_step(Launch& launch, uint step, float step_rate) const {
-  launch.rate = step_rate;
+void Optimizer::prepare_step(PassInfo& pass, uint step, float step_rate) const {
+  pass.rate = step_rate;
   if (!type->corrects_bias) return;
-  launch.first_correction = static_cast<float>(1 / (1 - power(momentum, step)));
-  launch.second_correction = inverse_root(static_cast<float>(1 - power(square_decay, step)));
+  pass.first_correction = static_cast<float>(1 / (1 - power(momentum, step)));
+  pass.second_correction = inverse_root(static_cast<float>(1 - power(square_decay, step)));
 }
 
 float RateSchedule::rate_at(float base_rate, uint epoch, uint step, uint steps) const {

@@ -33,7 +33,7 @@ struct Optimizer {
   // Muon's products have these operands.
   void add_ops(PassBuilder& pass, const StateLayout& layout, ElementType operands) const;
   // Sets the rate, and Adam's corrections, for a step that counts from 1.
-  void prepare_step(Launch& launch, uint step, float step_rate) const;
+  void prepare_step(PassInfo& pass, uint step, float step_rate) const;
 };
 
 struct SettingRange {

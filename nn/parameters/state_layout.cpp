@@ -72,15 +72,18 @@ std::span<const Parameter> StateLayout::of_layer(std::size_t layer) const {
           std::ranges::upper_bound(parameters, layer, {}, &Parameter::layer)};
 }
 
-std::vector<float> initial_values(const Parameter& parameter, Initialization initialization, std::uint64_t seed) {
-  const auto words = [&](uint i) { return philox(random_stream(seed, parameter.layer), parameter.number, 0, i); };
-  std::vector<float> values(parameter.stored.size(), parameter.start);
-  for (uint i = 0; i < values.size() && parameter.deviation != 0; ++i)
-    values[i] = times(gaussian(words(i)), parameter.deviation);
-  if (parameter.fan_in == 0) return values;
-  const float bound = random_bound(parameter, initialization);
-  for (uint i = 0; i < values.size(); ++i) values[i] = times(fma(uniform(words(i).a), 2, -1), bound);
-  return values;
+std::function<float(uint)> initial_values(const Parameter& parameter, Initialization initialization,
+                                          std::uint64_t seed) {
+  const auto words = [stream = random_stream(seed, parameter.layer), number = parameter.number](uint i) {
+    return philox(stream, number, 0, i);
+  };
+  if (parameter.fan_in != 0) {
+    return [words, bound = random_bound(parameter, initialization)](uint i) {
+      return times(fma(uniform(words(i).a), 2, -1), bound);
+    };
+  }
+  if (parameter.deviation == 0) return [start = parameter.start](uint /*i*/) { return start; };
+  return [words, deviation = parameter.deviation](uint i) { return times(gaussian(words(i)), deviation); };
 }
 
 }  // namespace burro::nn

@@ -32,7 +32,8 @@ struct StateLayout {
   [[nodiscard]] std::span<const Parameter> of_layer(std::size_t layer) const;
 };
 
-// In PyTorch's order. Not for kFile.
-std::vector<float> initial_values(const Parameter& parameter, Initialization initialization, std::uint64_t seed);
+// Gives each value by its number in PyTorch's order. Not for kFile.
+std::function<float(uint)> initial_values(const Parameter& parameter, Initialization initialization,
+                                          std::uint64_t seed);
 
 }  // namespace burro::nn

@@ -27,9 +27,15 @@ bool take_slope(Op& op, const Op& relu) {
   return true;
 }
 
+// Each direction of a product has only its own epilogues. A transposed convolution takes them the other way round.
+bool runs_as(const Op& op, uint direction) {
+  const Product* product = op.arguments.as<Product>();
+  return product == nullptr || product->direction == direction;
+}
+
 template <typename Args>
 bool apply_relu(Op& first, const Op& relu, PassBuilder& /*pass*/) {
-  return take_slope<Args>(first, relu);
+  return runs_as(first, kForward) && take_slope<Args>(first, relu);
 }
 
 // The epilogue reads the ReLU's output from this input. An integer product reads only its signs, so the floats can go.
@@ -37,7 +43,8 @@ template <typename Args, std::size_t Input>
 bool undo_relu_in_epilogue(Op& first, const Op& relu, PassBuilder& pass) {
   Args args = *first.arguments.as<Args>();
   const Activation& activation = *relu.arguments.as<Activation>();
-  if (activation.function != kRectifier || args.epilogue.action != kRelu) return false;
+  if (activation.function != kRectifier || args.epilogue.action != kRelu || !runs_as(first, kInputGradient))
+    return false;
   const Tensor& seen = relu.inputs[kSeenInput];
   const std::optional<Tensor> signs = first.inputs[0].type == ElementType::kF32 ? seen : keep_signs(pass, seen);
   if (!signs) return false;

@@ -77,6 +77,25 @@ class ReferenceLayer {
     });
   }
 
+  // Each input whose window covers the place adds to it.
+  [[nodiscard]] ReferenceBatch transposed_convolution() const {
+    const std::size_t height = layer_.window.height;
+    const std::size_t width = layer_.window.width;
+    return output([&](const Place& place) {
+      double sum = bias(place.channel);
+      for (std::size_t i = 0; i < input_.shape.size(); ++i) {
+        const std::size_t channel = i / input_.shape.pixels();
+        const std::size_t row = i / input_.shape.width % input_.shape.height;
+        const std::size_t down = place.row + layer_.padding.height - row * layer_.stride.height;
+        const std::size_t across = place.column + layer_.padding.width - i % input_.shape.width * layer_.stride.width;
+        if (down >= height || across >= width) continue;
+        sum += tensor("weight").at(((channel * layer_.outputs + place.channel) * height + down) * width + across) *
+               input_.values.at(place.sample * input_.shape.size() + i);
+      }
+      return sum;
+    });
+  }
+
   [[nodiscard]] ReferenceBatch max_pool(Extent extent) const {
     return output([&](const Place& place) {
       const Values values = window(place, extent, -HUGE_VAL);
@@ -256,6 +275,7 @@ class ReferenceLayer {
 
 std::map<std::string_view, std::function<double(double)>> activations_of(const nn::Layer& layer) {
   return {{"relu", [](double x) { return x > 0 ? x : 0; }},
+          {"hardtanh", [](double x) { return std::clamp(x, 0.0, 6.0); }},
           {"lrelu", [&](double x) { return x > 0 ? x : layer.amount * x; }},
           {"elu", [](double x) { return x > 0 ? x : std::expm1(x); }},
           {"gelu",
@@ -275,11 +295,17 @@ ReferenceBatch forward_layer(const nn::Layer& layer, std::size_t index, const Re
   const auto activations = activations_of(layer);
   if (activations.contains(type)) return reference.activation(activations.at(type));
   const std::map<std::string_view, ReferenceBatch (ReferenceLayer::*)() const> without_arguments{
-      {"dense", &ReferenceLayer::dense},        {"conv", &ReferenceLayer::convolution},
-      {"prelu", &ReferenceLayer::prelu},        {"spectrum", &ReferenceLayer::spectrum},
-      {"upsample", &ReferenceLayer::enlarged},  {"embed", &ReferenceLayer::embedded},
-      {"pos", &ReferenceLayer::with_positions}, {"ln", &ReferenceLayer::layer_norm},
-      {"gn", &ReferenceLayer::group_norm},      {"rms", &ReferenceLayer::rms_norm}};
+      {"dense", &ReferenceLayer::dense},
+      {"conv", &ReferenceLayer::convolution},
+      {"prelu", &ReferenceLayer::prelu},
+      {"spectrum", &ReferenceLayer::spectrum},
+      {"upsample", &ReferenceLayer::enlarged},
+      {"embed", &ReferenceLayer::embedded},
+      {"pos", &ReferenceLayer::with_positions},
+      {"ln", &ReferenceLayer::layer_norm},
+      {"gn", &ReferenceLayer::group_norm},
+      {"rms", &ReferenceLayer::rms_norm},
+      {"convt", &ReferenceLayer::transposed_convolution}};
   if (without_arguments.contains(type)) return (reference.*without_arguments.at(type))();
   if (type == "maxpool" || type == "gmp") return reference.max_pool(type == "gmp" ? whole : layer.window);
   if (type == "avgpool" || type == "gap") return reference.average_pool(type == "gap" ? whole : layer.window);

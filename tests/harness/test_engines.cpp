@@ -77,13 +77,12 @@ class LockstepEngine final : public BorrowedEngine {
   nn::Launcher prepare(const nn::Op& op) override {
     if (!only_.empty() && !only_.contains(op.kernel)) return on_twin_alone(op);
     if (is_tiled(op)) tiled_.insert(op.kernel);
-    return {.run = [this, op, device = BorrowedEngine::prepare(op), twin = twin_->prepare(op)](nn::Launch launch,
-                                                                                               unsigned, unsigned) {
+    return {.run = [this, op, device = BorrowedEngine::prepare(op), twin = twin_->prepare(op)](unsigned, unsigned) {
       const unsigned slice = nn::divide_up(device.pieces, ++launches_ % 3 + 1);
       for (unsigned first = 0; first < device.pieces; first += slice) {
-        device.run(launch, first, std::min(first + slice, device.pieces));
+        device.run(first, std::min(first + slice, device.pieces));
       }
-      twin.run(launch, 0, twin.pieces);
+      twin.run_whole();
       compare_after(op);
     }};
   }
@@ -100,8 +99,8 @@ class LockstepEngine final : public BorrowedEngine {
   };
 
   nn::Launcher on_twin_alone(const nn::Op& op) {
-    return {.run = [this, op, twin = twin_->prepare(op)](nn::Launch launch, unsigned, unsigned) {
-      twin.run(launch, 0, twin.pieces);
+    return {.run = [this, op, twin = twin_->prepare(op)](unsigned, unsigned) {
+      twin.run_whole();
       for (const BufferId buffer : buffers_of(op)) {
         std::vector<std::byte> bytes(buffers_.at(buffer).bytes);
         twin_->read(buffer, 0, bytes);
@@ -181,9 +180,10 @@ std::vector<float> download(nn::Engine& engine, const nn::Tensor& array) {
   return values;
 }
 
-void run_whole(nn::Engine& engine, const nn::Op& op, const nn::Launch& launch) {
+void run_whole(nn::Engine& engine, const nn::Op& op, const nn::PassInfo& pass) {
   const nn::Launcher launcher = engine.prepare(op);
-  launcher.run(launch, 0, launcher.pieces);
+  engine.begin_pass(pass);
+  launcher.run_whole();
 }
 
 }  // namespace burro::test

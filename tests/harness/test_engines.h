@@ -44,6 +44,6 @@ class TestBench {
 
 nn::Tensor upload(nn::Engine& engine, const std::vector<float>& values);
 std::vector<float> download(nn::Engine& engine, const nn::Tensor& array);
-void run_whole(nn::Engine& engine, const nn::Op& op, const nn::Launch& launch = {});
+void run_whole(nn::Engine& engine, const nn::Op& op, const nn::PassInfo& pass = {});
 
 }  // namespace burro::test

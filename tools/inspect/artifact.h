@@ -16,13 +16,14 @@
 #include "worker/kinds.h"
 #include "workunits/result.h"
 #include "workunits/train/stored_model.h"
+#include "workunits/train/weights/hugging_face.h"
 #include "workunits/unit_file.h"
 
 namespace burro::inspect {
 
 // Calls `action`, and puts the file's name before any error about its contents.
 template <typename Action>
-auto naming(const std::filesystem::path& path, const Action& action) try {
+auto naming(const std::filesystem::path& path, Action action) try {
   return action();
 } catch (const InputError& error) {
   throw InputError{path.string() + ": " + error.what()};
@@ -90,9 +91,11 @@ struct Artifact {
   }
 };
 
-// `path` may name a model, a result that has one, or the folder of a run.
+// `path` may name a model, a result that has one, the folder of a run, or a Hugging Face model's.
 inline StoredModel load_stored_model(const std::filesystem::path& path) {
   if (!file_exists(path)) throw InputError{path.string() + ": there is no such file"};
+  if (is_hugging_face_folder(path))
+    return naming(path, [file = read_hugging_face(path)]() mutable { return StoredModel::from(std::move(file)); });
   const Artifact artifact = Artifact::at(path);
   if (artifact.type == Artifact::Type::kUnfinishedRun) {
     train::UnfinishedRun run = train::UnfinishedRun::read(path);
@@ -101,13 +104,26 @@ inline StoredModel load_stored_model(const std::filesystem::path& path) {
   }
   const std::optional<std::filesystem::path> model = artifact.model();
   if (!model) throw InputError{path.string() + " is no model, and no finished training run that has one"};
-  return naming(*model, [file = read_safetensors(*model)] { return StoredModel::from(file); });
+  return naming(*model, [file = read_safetensors(*model)]() mutable { return StoredModel::from(std::move(file)); });
 }
 
 // The folder itself, or the one that holds the file.
 inline std::filesystem::path folder_of(const std::filesystem::path& path) {
   std::error_code ignored;
   return is_directory(path, ignored) ? path : path.parent_path();
+}
+
+// False if the side files in the folder are of another model than the one that `path` stands for.
+inline bool has_own_side_files(const std::filesystem::path& path) {
+  return folder_of(path) == path || Artifact::at(path).type != Artifact::Type::kModel || is_model_of_its_folder(path);
+}
+
+// How the model that `path` stands for reads a table, if it does.
+inline std::optional<TableColumns> columns_of(const std::filesystem::path& path, const StoredModel& model) {
+  const std::filesystem::path beside = folder_of(path) / kColumnsName;
+  if (!is_side_file(beside) || !has_own_side_files(path)) return std::nullopt;
+  const TableColumns columns = TableColumns::read(beside);
+  return columns.input_count() == model.input().size() ? std::optional{columns} : std::nullopt;
 }
 
 }  // namespace burro::inspect

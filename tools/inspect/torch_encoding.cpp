@@ -75,6 +75,7 @@ def _inputs(cell: object, column: dict[str, Any], mark: str) -> list[float]:
     is_gap = _is_gap(text)
     if "categories" in column:
         words, word = column["categories"], "" if is_gap else text
+        word = cell if isinstance(cell, str) and cell in words else word
         if word not in words:
             word = next((other for other in words if _likeness(other) == _likeness(word)), word)
         return [float(word == other) for other in words]

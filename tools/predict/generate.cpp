@@ -58,11 +58,13 @@ bool ends_with_start_of(const Tokens& text, const Tokens& mark, std::size_t coun
 
 }  // namespace
 
-TextGenerator::TextGenerator(const StoredModel& model, const Generation& wanted, const Target& target)
-    : wanted_{wanted},
-      writes_bytes_{model.was_trained_on_text || wanted.takes_tokens_for_bytes},
-      context_{model.input().size()},
-      choices_{count_choices(model, writes_bytes_)} {
+TextGenerator::TextGenerator(inference::LoadedModel& loaded, const Generation& wanted)
+    : loaded_{loaded},
+      wanted_{wanted},
+      writes_bytes_{loaded.model.was_trained_on_text || wanted.takes_tokens_for_bytes},
+      context_{loaded.model.input().size()},
+      choices_{count_choices(loaded.model, writes_bytes_)} {
+  const StoredModel& model = loaded.model;
   const auto tokens_of = [&](const std::string& text, const std::string& what) {
     const std::vector<std::uint8_t> bytes(text.begin(), text.end());
     Tokens tokens = writes_bytes_ ? Tokens(bytes.begin(), bytes.end())
@@ -78,7 +80,6 @@ TextGenerator::TextGenerator(const StoredModel& model, const Generation& wanted,
     throw InputError{fmt::format("--slide must be from 1 to its context of {}", context_)};
   const std::span<const std::uint32_t> end = std::span{prompt_}.last(std::min(prompt_.size(), context_));
   seen_.assign(end.begin(), end.end());
-  decoder_.emplace(model, target, inference::can_use_cache(model.net));
 }
 
 bool TextGenerator::write(const std::function<bool(const Tokens&)>& show) {
@@ -100,7 +101,7 @@ bool TextGenerator::write(const std::function<bool(const Tokens&)>& show) {
 
 std::uint32_t TextGenerator::draw() {
   if (seen_.size() > context_) seen_.erase(seen_.begin(), seen_.begin() + wanted_.slide);
-  const std::vector<float> logits = decoder_.value().logits_after(seen_);
+  const std::vector<float> logits = loaded_.logits_after(seen_);
   return seen_.emplace_back(draw_token(std::span{logits}.first(choices_), wanted_.sampling, draws_++));
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/predict/sampling.h"
-#include "worker/inference/decoder.h"
+#include "worker/inference/loaded_model.h"
 
 namespace burro::predict {
 
@@ -21,7 +21,7 @@ struct Generation {
 class TextGenerator {
  public:
   // Throws an InputError if the model is no language model, or does not know a token of the prompt.
-  TextGenerator(const StoredModel& model, const Generation& wanted, const Target& target);
+  TextGenerator(inference::LoadedModel& loaded, const Generation& wanted);
 
   [[nodiscard]] bool writes_bytes() const { return writes_bytes_; }
   [[nodiscard]] const Tokens& prompt() const { return prompt_; }
@@ -36,6 +36,7 @@ class TextGenerator {
   // How many tokens at the end may yet become a stop mark, or a letter.
   [[nodiscard]] std::size_t undecided_end_of(const Tokens& held) const;
 
+  inference::LoadedModel& loaded_;
   Generation wanted_;
   bool writes_bytes_;
   std::size_t context_;
@@ -44,7 +45,6 @@ class TextGenerator {
   std::vector<Tokens> stop_marks_;
   Tokens seen_;  // the end of the text
   std::uint32_t draws_ = 0;
-  std::optional<inference::Decoder> decoder_;
 };
 
 }  // namespace burro::predict

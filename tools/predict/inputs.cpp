@@ -93,7 +93,7 @@ Inputs from_data_file(const Sources& sources, const StoredModel& model) {
 
 }  // namespace
 
-void Sources::read_side_files(const std::filesystem::path& folder, StoredModel& model) {
+void TrainedInputs::read(const std::filesystem::path& folder, StoredModel& model) {
   if (is_side_file(folder / kRangesName)) ranges = read_ranges(folder / kRangesName);
   if (!is_side_file(folder / kColumnsName)) return;
   columns = TableColumns::read(folder / kColumnsName);

@@ -7,7 +7,17 @@
 
 namespace burro::predict {
 
-struct Sources {
+// From the files beside a model, if it has them.
+struct TrainedInputs {
+  std::optional<TableColumns> columns;
+  std::vector<TrainedRange> ranges;
+
+  // Reads those two from the folder, and gives the model its labels' spellings and its targets' headings. Throws an
+  // InputError if they are not the model's.
+  void read(const std::filesystem::path& folder, StoredModel& model);
+};
+
+struct Sources : TrainedInputs {
   std::vector<std::string> paths;  // one data file, which may be "-" for stdin; or pictures, and folders of them
   std::string labels;              // a file, or a folder of masks
   std::vector<std::string> label_columns;
@@ -17,13 +27,6 @@ struct Sources {
   bool goes_by_position = false;    // whatever a table's headings are
   bool takes_values_as_is = false;  // though they look unlike those of training
   bool is_text = false;             // though it looks like a table of token numbers
-  // From beside the model, if it has them.
-  std::optional<TableColumns> columns;
-  std::vector<TrainedRange> ranges;
-
-  // Reads those two from the folder, and gives the model its labels' spellings and its targets' headings. Throws an
-  // InputError if they are not the model's.
-  void read_side_files(const std::filesystem::path& folder, StoredModel& model);
 };
 
 struct Inputs {

@@ -7,7 +7,6 @@
 #include "support/errors.h"
 #include "support/table.h"
 #include "support/text.h"
-#include "worker/inference/forward.h"
 
 namespace burro::predict {
 namespace {
@@ -24,9 +23,9 @@ std::size_t layers_up_to(const nn::Graph& net, const std::string& name) {
 
 }  // namespace
 
-LayerOutputs::LayerOutputs(const StoredModel& model, const std::string& layer, const Inputs& inputs,
-                           const Target& target)
+LayerOutputs::LayerOutputs(inference::LoadedModel& loaded, const std::string& layer, const Inputs& inputs)
     : sample_names_{inputs.names} {
+  const StoredModel& model = loaded.model;
   const std::size_t layers = layers_up_to(model.net, layer);
   layer_ = model.net.layers().at(layers - 1).name;
   shape_ = model.net.shape_of(layers);
@@ -37,7 +36,7 @@ LayerOutputs::LayerOutputs(const StoredModel& model, const std::string& layer, c
   array_.extents = {shape_.channels};
   if (shape_.height > 1) array_.extents.push_back(shape_.height);
   if (shape_.pixels() > 1) array_.extents.push_back(shape_.width);
-  array_.floats = inference::outputs_of(model, inputs.samples, target, layers);
+  array_.floats = loaded.outputs_of(inputs.samples, layers);
 }
 
 std::string LayerOutputs::name_of(std::size_t sample) const {

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "kernels/device/target.h"
 #include "tools/predict/inputs.h"
+#include "worker/inference/loaded_model.h"
 #include "workunits/data/formats/array.h"
 #include "workunits/json.h"
 
@@ -13,7 +13,7 @@ namespace burro::predict {
 class LayerOutputs {
  public:
   // An empty name means the last layer. Throws an InputError if no layer has the name.
-  LayerOutputs(const StoredModel& model, const std::string& layer, const Inputs& inputs, const Target& target);
+  LayerOutputs(inference::LoadedModel& loaded, const std::string& layer, const Inputs& inputs);
 
   [[nodiscard]] const Array& array() const { return array_; }
   // A row for each position of each sample, with a column for each channel.

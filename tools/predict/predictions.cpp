@@ -11,7 +11,6 @@
 #include "support/files.h"
 #include "support/table.h"
 #include "support/text.h"
-#include "worker/inference/forward.h"
 #include "workunits/data/formats/picture.h"
 
 namespace burro::predict {
@@ -37,26 +36,20 @@ std::vector<float> with_channels_last(const std::vector<float>& values, Shape sh
   return moved;
 }
 
-Extents extents_of_predictions(const StoredModel& model) {
-  const auto [channels, height, width] = model.output();
-  if (model.labels_positions && height == 1) return {channels, width};
-  if (model.is_binary()) return {2};
-  const bool is_flat = !model.labels_positions && (model.classifies() || model.output().pixels() == 1);
-  return is_flat ? Extents{model.output().size()} : Extents{channels, height, width};
-}
-
 }  // namespace
 
-Predictions::Predictions(const StoredModel& model, Inputs inputs, const Target& target)
-    : model_{model}, inputs_{std::move(inputs)}, positions_{model.labels_positions ? model.output().pixels() : 1} {
+Predictions::Predictions(inference::LoadedModel& loaded, Inputs inputs)
+    : model_{loaded.model},
+      inputs_{std::move(inputs)},
+      positions_{model_.labels_positions ? model_.output().pixels() : 1} {
   array_.count = inputs_.samples.count;
-  array_.extents = extents_of_predictions(model);
-  array_.floats = inference::outputs_of(model, std::exchange(inputs_.samples, {}), target);
-  if (!model.classifies()) {
+  array_.extents = model_.prediction_extents();
+  array_.floats = loaded.outputs_of(std::exchange(inputs_.samples, {}));
+  if (!model_.classifies()) {
     finish_numbers();
     return;
   }
-  if (model.is_binary()) {
+  if (model_.is_binary()) {
     // The sigmoid of z is the softmax of 0 and z.
     for (const float logit : std::exchange(array_.floats, {})) array_.floats.insert(array_.floats.end(), {0, logit});
   }

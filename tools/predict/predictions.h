@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "kernels/device/target.h"
 #include "tools/predict/inputs.h"
 #include "tools/predict/scores.h"
+#include "worker/inference/loaded_model.h"
 #include "workunits/data/formats/array.h"
 
 namespace burro::predict {
@@ -13,7 +13,7 @@ namespace burro::predict {
 class Predictions {
  public:
   // The model must outlive this object.
-  Predictions(const StoredModel& model, Inputs inputs, const Target& target);
+  Predictions(inference::LoadedModel& loaded, Inputs inputs);
 
   // The array holds probabilities, or else the outputs with the targets' scale and standardisation undone.
   [[nodiscard]] const Array& array() const { return array_; }

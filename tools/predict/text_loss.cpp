@@ -7,7 +7,6 @@
 
 #include "kernels/nn/exact_math.h"
 #include "support/errors.h"
-#include "worker/inference/forward.h"
 
 namespace burro::predict {
 
@@ -48,9 +47,9 @@ Scores TextLoss::scores(bool are_bytes) const {
           {{"scored_tokens", count_}, {"loss", loss}, {"perplexity", perplexity}, {"accuracy", accuracy}}};
 }
 
-Scores scores_of_text(const StoredModel& model, const Inputs& text, const Target& target) {
+Scores scores_of_text(inference::LoadedModel& loaded, const Inputs& text) {
   if (std::isnan(text.labels.front())) throw InputError{"the text has only one token, so there is none to predict"};
-  const std::size_t context = model.input().size();
+  const std::size_t context = loaded.model.input().size();
   TextLoss loss;
   const auto add = [&](const inference::OutputBatch& batch) {
     std::vector<float> labels(context * batch.columns, NAN);
@@ -58,8 +57,8 @@ Scores scores_of_text(const StoredModel& model, const Inputs& text, const Target
       labels[i % context * batch.columns + i / context] = text.labels[batch.first * context + i];
     loss.add(batch.values, labels);
   };
-  inference::for_each_batch(model, text.samples, target, {}, add);
-  return loss.scores(model.was_trained_on_text);
+  loaded.for_each_batch(text.samples, {}, add);
+  return loss.scores(loaded.model.was_trained_on_text);
 }
 
 }  // namespace burro::predict

@@ -27,12 +27,9 @@ struct OutputBatch {
   uint count = 0;
   uint columns = 0;
   std::span<const float> values;  // as [value][column]
-};
 
-// Both throw an InputError if a value is not finite. The second gives one sample's outputs after another's.
-void for_each_batch(const StoredModel& model, const Samples& samples, const Target& target,
-                    std::optional<std::size_t> layers, const std::function<void(const OutputBatch&)>& take);
-std::vector<float> outputs_of(const StoredModel& model, const Samples& samples, const Target& target,
-                              std::optional<std::size_t> layers = {});
+  // One sample's outputs after another's.
+  void append_to(std::vector<float>& outputs) const;
+};
 
 }  // namespace burro::inference

@@ -1,6 +1,5 @@
 #include "worker/inference/runtime.h"
 
-#include "kernels/nn/exact_math.h"
 #include "nn/passes/net_ops.h"
 #include "worker/jobs/train/loop/kernel_trials.h"
 #include "worker/jobs/train/state/model.h"
@@ -12,11 +11,11 @@ Runtime::Runtime(const StoredModel& model, const Target& target, uint columns,
                  const std::function<void(Runtime&)>& plan)
     : arithmetic_{model.arithmetic},
       layout_{model.net, /*frozen=*/{}, nn::Optimizer{}, /*most_bytes=*/std::uint64_t{1} << 32, /*kept_models=*/0} {
-  train::fused_or_plain([&](bool fuses) {
+  train::with_fallbacks(target, [&](const Target& chosen, bool fuses) {
     fuses_ = fuses;
     buffers_ = {};
     lists_.clear();
-    launchers_.clear();
+    queues_.clear();
     // The trials of kernels put one slot of scores there.
     buffers_.add_bytes("the status", sizeof(nn::Status) + sizeof(float) * nn::kScoreRows * nn::kWidestVector);
     weights_ = buffers_.add_floats("the parameters", layout_.size);
@@ -24,25 +23,15 @@ Runtime::Runtime(const StoredModel& model, const Target& target, uint columns,
     buffers_.place_temporaries(lists_);
 
     engine_.reset();
-    engine_ = nn::make_engine(target, columns);
+    engine_ = nn::make_engine(chosen, columns);
     for (const nn::BufferSpec& spec : buffers_.all()) write(engine_->allocate(spec.bytes, spec.purpose), spec.contents);
-    for (const nn::PassOps& list : lists_) {
-      std::vector<nn::Launcher>& launchers = launchers_.emplace_back();
-      for (const nn::Op& op : list.ops) launchers.push_back(engine_->prepare(op));
-    }
+    for (const nn::PassOps& list : lists_) queues_.push_back(queue_of(list.ops));
     if (!target.is_twin()) train::test_kernels_of(lists_, fuses, *engine_, target_name(target));
   });
-  write_weights(model.file);
-  write(nn::kStatusBuffer, std::vector{nn::kNoAlarm});
-}
-
-void Runtime::write_weights(const ModelFile& file) {
   std::vector<float> weights(layout_.size);
-  for (const nn::Parameter& parameter : layout_.parameters) {
-    const std::vector<float>& values = file.tensors.at(parameter.name).values;
-    train::for_each_value(parameter.stored, [&](uint i, uint place) { weights[place] = nn::floored(values[i]); });
-  }
+  train::write_model(model.file, layout_, weights);
   write(weights_, weights);
+  write(nn::kStatusBuffer, std::vector{nn::kNoAlarm});
 }
 
 nn::PassBuilder Runtime::begin_pass(uint columns) {
@@ -59,10 +48,18 @@ nn::PassOps& Runtime::finish_pass(nn::PassBuilder& pass, const nn::Graph& net, c
   return lists_.emplace_back(std::move(ops));
 }
 
-void Runtime::run(std::size_t pass, const nn::Launch& launch) {
-  for (const nn::Launcher& launcher : std::exchange(launchers_.at(2 * pass), {}))
-    launcher.run(launch, 0, launcher.pieces);
-  for (const nn::Launcher& launcher : launchers_.at(2 * pass + 1)) launcher.run(launch, 0, launcher.pieces);
+std::function<void()> Runtime::queue_of(const std::vector<nn::Op>& ops) {
+  if (std::function<void()> recording = engine_->record(ops)) return recording;
+  std::vector<nn::Launcher> launchers;
+  launchers.reserve(ops.size());
+  for (const nn::Op& op : ops) launchers.push_back(engine_->prepare(op));
+  return [launchers] { std::ranges::for_each(launchers, &nn::Launcher::run_whole); };
+}
+
+void Runtime::run(std::size_t pass, const nn::PassInfo& info) {
+  engine_->begin_pass(info);
+  if (const std::function<void()> prepare_weights = std::exchange(queues_.at(2 * pass), {})) prepare_weights();
+  queues_.at(2 * pass + 1)();
 }
 
 std::span<const float> Runtime::output_of(std::size_t pass) {

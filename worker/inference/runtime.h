@@ -26,12 +26,12 @@ class Runtime {
   void write(nn::BufferId buffer, const Elements& elements) {
     engine_->write(buffer, 0, std::as_bytes(std::span{elements}));
   }
-  void run(std::size_t pass, const nn::Launch& launch);
+  void run(std::size_t pass, const nn::PassInfo& info);
   // The output of the pass that ran last, as [value][column]. Empty if any value so far was not finite.
   std::span<const float> output_of(std::size_t pass);
 
  private:
-  void write_weights(const ModelFile& file);
+  std::function<void()> queue_of(const std::vector<nn::Op>& ops);
 
   nn::Arithmetic arithmetic_;
   nn::StateLayout layout_;
@@ -41,7 +41,7 @@ class Runtime {
   std::vector<nn::Op> weight_ops_;  // of the pass that is being planned
   std::vector<nn::PassOps> lists_;  // two for each pass: the ops that prepare its weights, and its own
   std::unique_ptr<nn::Engine> engine_;
-  std::vector<std::vector<nn::Launcher>> launchers_;  // by list
+  std::vector<std::function<void()>> queues_;  // by list: each queues all its ops
   std::vector<float> output_;
 };
 

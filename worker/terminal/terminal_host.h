@@ -12,8 +12,9 @@ namespace burro {
 
 class TerminalHost final : public Host {
  public:
-  // Takes over the stop signals, so make it before any thread starts.
-  TerminalHost(std::filesystem::path folder, Seconds checkpoint_interval);
+  // Takes over the stop signals, so make it before any thread starts. Without a terminal, progress gets lines in the
+  // log.
+  TerminalHost(std::filesystem::path folder, Seconds checkpoint_interval, Seconds line_interval = Seconds{10});
 
   [[nodiscard]] std::filesystem::path resolve(std::string_view name) const override { return folder_ / name; }
   [[nodiscard]] std::filesystem::path checkpoint_folder() const override { return folder_; }
@@ -34,6 +35,7 @@ class TerminalHost final : public Host {
 
   std::filesystem::path folder_;
   Seconds checkpoint_interval_;
+  Seconds line_interval_;
   std::shared_ptr<Signals> signals_ = std::make_shared<Signals>();
   Stopwatch since_checkpoint_;
   AwakeClock since_start_;

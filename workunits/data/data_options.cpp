@@ -150,7 +150,8 @@ CsvOptions csv_options_in(const Json& data, const Holdout& holdout, Edition edit
                      .separator = separator_field(data),
                      .encoding = encoding_field(data),
                      .goes_by_position = flag_field(data, "by_position").value_or(false),
-                     .edition = edition};
+                     .edition = edition,
+                     .is_typed = flag_field(data, "typed").value_or(false)};
   if (const auto order = choice_field(data, "date_order", {"dmy", "mdy"}))
     options.date_order = static_cast<DateOrder>(*order);
   for (const Item& mark :
@@ -246,6 +247,7 @@ DataOptions DataOptions::parse(const Json& data, Edition edition) {
                             "date_order",
                             "test_as_is",
                             "by_position",
+                            "typed",
                             "holdout_x",
                             "holdout_y",
                             "holdout_text",

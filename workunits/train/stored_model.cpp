@@ -77,6 +77,14 @@ class Metadata {
 
 }  // namespace
 
+Extents StoredModel::prediction_extents() const {
+  const auto [channels, height, width] = output();
+  if (labels_positions && height == 1) return {channels, width};
+  if (is_binary()) return {2};
+  const bool is_flat = !labels_positions && (classifies() || output().pixels() == 1);
+  return is_flat ? Extents{output().size()} : Extents{channels, height, width};
+}
+
 std::string StoredModel::class_name(std::size_t number) const {
   if (number < masks.values.size()) return mask_value_text(masks.values[number]);
   const std::vector<std::string>& names = class_names.empty() ? label_spellings : class_names;
@@ -137,7 +145,8 @@ StoredModel StoredModel::from(ModelFile file) {
   }
   if (!model.masks.values.empty() && (!model.labels_positions || model.masks.values.size() != model.classes()))
     throw InputError{"its masks do not fit its outputs"};
-  model.file = tensors_for(model.net, std::move(file));
+  model.file.metadata = file.metadata;
+  model.file.tensors = tensors_for(model.net, std::move(file)).tensors;
   return model;
 }
 

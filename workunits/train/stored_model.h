@@ -30,7 +30,7 @@ struct ModelMetadata {
 };
 
 struct StoredModel : ModelMetadata {
-  ModelFile file;  // exactly the net's tensors
+  ModelFile file;  // exactly the net's tensors, and the metadata
   nn::Graph net;   // with its shapes
   // These two come from the columns.json beside the file.
   std::vector<std::string> label_spellings;
@@ -52,6 +52,8 @@ struct StoredModel : ModelMetadata {
     if (is_binary()) return 2;
     return labels_positions ? output().channels : output().size();
   }
+  // Those of one sample in an array of predictions.
+  [[nodiscard]] Extents prediction_extents() const;
   // Returns the name of the class that an output stands for, or its number if it has no name.
   [[nodiscard]] std::string class_name(std::size_t number) const;
   // Returns the heading of the output's target if it has one of its own, or else "output_1" and so on.

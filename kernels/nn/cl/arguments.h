@@ -26,10 +26,15 @@ typedef struct {
   uint shift;
 } Divisor;
 
-// What changes from one launch to the next. A pass takes one batch through the net.
+// A launch does the lanes, or the tiles, from `first` to before `end`.
 typedef struct {
-  uint first;  // this launch does the lanes, or the tiles, from `first` to before `end`
+  uint first;
   uint end;
+} Launch;
+
+// What changes from one pass to the next. A pass takes one batch through the net. Kernels read this from the status,
+// and so a recording of their launches serves every pass.
+typedef struct {
   uint step;                // of training, from 1; a test has that of the step before it
   uint live;                // columns that hold samples
   uint position;            // of the first of them in the order of samples
@@ -38,14 +43,15 @@ typedef struct {
   float rate;               // -1 in a pass that only refreshes the running statistics
   float first_correction;   // Adam's 1 / (1 - beta1^t)
   float second_correction;  // and 1 / sqrt(1 - beta2^t)
-} Launch;
+} PassInfo;
 
 // The start of the buffer that the host reads back. Slots of scores follow it.
 typedef struct {
   uint alarm;  // the first step that met a value that is not finite
   uint state_sum_low;
   uint state_sum_high;
-  uint unused[13];
+  uint unused[5];
+  PassInfo pass;
 } Status;
 
 // A slot has these rows, each with one column for each sample.
@@ -184,7 +190,7 @@ typedef struct {
   uint parts;
   uint part_stride;
   uint out_offset;
-  uint into_slot;  // if 1, the launch's slot is added to the offset
+  uint into_slot;  // if 1, the pass's slot is added to the offset
   Divisor row_length;
   Epilogue epilogue;
 } SplitKReduce;
@@ -241,7 +247,7 @@ typedef struct {
   float slope;  // of the rectifier that follows; 1 if there is none
 } Sum;
 
-// A side with a gap after each row is a window into longer rows. It begins at the launch's position.
+// A side with a gap after each row is a window into longer rows. It begins at the pass's position.
 typedef struct {
   uint from;  // offsets in the two buffers
   uint to;
@@ -250,7 +256,7 @@ typedef struct {
   uint to_gap;
 } Copy;
 
-enum { kRectifier, kLearnedRectifier, kElu, kSigmoid, kTanh, kScaledTanh, kGelu, kSilu, kTanhGelu };
+enum { kRectifier, kLearnedRectifier, kElu, kSigmoid, kTanh, kScaledTanh, kGelu, kSilu, kTanhGelu, kRelu6 };
 typedef struct {
   uint function;
   float slope;
@@ -389,7 +395,7 @@ typedef struct {
   uint spans;
   uint hop;
   uint is_causal;
-  uint is_window;  // forward only: the queries are just `places` of them, from the launch's position on
+  uint is_window;  // forward only: the queries are just `places` of them, from the pass's position on
 } Attention;
 
 typedef struct {
@@ -405,7 +411,7 @@ typedef struct {
   uint head_size;
   Divisor places;
   BatchLayout layout;
-  uint is_window;  // the columns are neighbouring positions, from the launch's on
+  uint is_window;  // the columns are neighbouring positions, from the pass's on
   uint rotates;
   uint has_norms;
   uint query_weight;  // offsets of the norms' weights in the state, and in the gradients
@@ -514,10 +520,10 @@ typedef struct {
   float greatest_norm;
 } Clip;
 
+enum { kEpochLanes = 32, kEpochTurns = 128 };
 typedef struct {
   uint model_size;
   uint state_size;
-  uint lanes;
 } EpochEnd;
 
 #ifndef __OPENCL_VERSION__

@@ -44,18 +44,18 @@ static inline Coordinates coordinates_at(uint index, BatchLayout layout) {
 }
 
 // Gives 0 in the columns that are padding, and hold no sample.
-static inline Real if_live(Real value, uint column, Launch launch) {
-  return count_from(column) < splat_word(launch.live) ? value : splat(0);
+static inline Real if_live(Real value, uint column, global const Status* status) {
+  return count_from(column) < splat_word(status->pass.live) ? value : splat(0);
 }
 
 // Raises the alarm for magnitudes that are not finite. Nothing that is computed after an alarm is ever used.
-static inline void flag_if_not_finite(Word magnitudes, Launch launch, global Status* status) {
-  if (any_at_least(magnitudes, kInfinityBits)) atomic_min(&status->alarm, launch.step);
+static inline void flag_if_not_finite(Word magnitudes, global Status* status) {
+  if (any_at_least(magnitudes, kInfinityBits)) atomic_min(&status->alarm, status->pass.step);
 }
 
 // Every computed value passes through this, or through an epilogue, on its way to memory.
-static inline Real checked_and_floored(Real value, Launch launch, global Status* status) {
-  flag_if_not_finite(magnitude_bits(value), launch, status);
+static inline Real checked_and_floored(Real value, global Status* status) {
+  flag_if_not_finite(magnitude_bits(value), status);
   return floored(value);
 }
 

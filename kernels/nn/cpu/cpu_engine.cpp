@@ -90,12 +90,11 @@ class CpuEngine final : public Engine {
     std::vector<void*> buffers;
     for (const BufferId buffer : op.buffers()) buffers.push_back(buffers_.at(buffer).data());
     return {.pieces = divide_up(op.lanes, share),
-            .run = [this, op, run, share, buffers](Launch launch, uint first_piece, uint end_piece) {
+            .run = [this, op, run, share, buffers](uint first_piece, uint end_piece) {
               pool_.for_each(end_piece - first_piece, [&](std::size_t piece, unsigned /*thread*/) {
-                Launch own = launch;
-                own.first = (first_piece + static_cast<uint>(piece)) * share;
-                own.end = std::min(own.first + share, op.lanes);
-                run(own, op.arguments.bytes().data(), address_of<Status>(kStatusBuffer), buffers.data());
+                const uint first = (first_piece + static_cast<uint>(piece)) * share;
+                run({first, std::min(first + share, op.lanes)}, op.arguments.bytes().data(),
+                    address_of<Status>(kStatusBuffer), buffers.data());
               });
             }};
   }
@@ -119,11 +118,9 @@ class CpuEngine final : public Engine {
     const auto multiply_block =
         (args.operands == ElementType::kF32 ? vectors_.products : integer_products_).at(args.direction);
     return {.pieces = divide_up(rows, call.block_rows) * across,
-            .run = [this, call, multiply_block](Launch launch, uint first_piece, uint end_piece) {
+            .run = [this, call, multiply_block](uint first_piece, uint end_piece) {
               pool_.for_each(end_piece - first_piece, [&](std::size_t piece, unsigned thread) {
-                Launch own = launch;
-                own.first = first_piece + static_cast<uint>(piece);
-                multiply_block(own, call, scratch_[thread].data());
+                multiply_block(first_piece + static_cast<uint>(piece), call, scratch_[thread].data());
               });
             }};
   }

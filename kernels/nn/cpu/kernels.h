@@ -28,8 +28,8 @@ struct ProductCall {
   float* c;
 };
 
-// By direction. Each does the block launch.first, with kScratchBytes that are aligned for any vector.
-using BlockProducts = std::array<void (*)(Launch launch, const ProductCall& call, void* scratch), 3>;
+// By direction. Each does one block, with kScratchBytes that are aligned for any vector.
+using BlockProducts = std::array<void (*)(uint block, const ProductCall& call, void* scratch), 3>;
 
 // The kernels in vectors of one width, which must divide the columns of a batch.
 struct CpuBuild {

@@ -131,10 +131,10 @@ template <uint Rows>
   for (uint i = 0; i < Rows * kTileVectors; ++i) total(i) = sums[i];
 }
 
-static void multiply_block(Launch launch, const ProductCall& call, void* memory) {
+static void multiply_block(uint number, const ProductCall& call, void* memory) {
   const Product args = call.args;
   Scratch& scratch = *static_cast<Scratch*>(memory);
-  const Tile block = tile_at(launch.first, args, args.rows + args.bias_rows, call.block_rows, kBlockColumns);
+  const Tile block = tile_at(number, args, args.rows + args.bias_rows, call.block_rows, kBlockColumns);
   const uint rows = min(call.block_rows, args.rows + args.bias_rows - block.row);
   const uint vectors = min(kBlockColumns, args.columns - block.column) / LANES;
   const uint tiles = (vectors + kTileVectors - 1) / kTileVectors;
@@ -163,5 +163,5 @@ static void multiply_block(Launch launch, const ProductCall& call, void* memory)
                     call.extra, call.maxima, call.c, &largest);
     }
   }
-  flag_if_not_finite(largest, launch, call.status);
+  flag_if_not_finite(largest, call.status);
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/nn/dependencies.h"
+
 namespace burro::nn {
 namespace {
 
@@ -11,7 +13,7 @@ constexpr std::uint64_t kLongestTransfer = 1 << 20;
 }  // namespace
 
 DeviceEngine::DeviceEngine(const Target& target, uint columns, Tuning tuning)
-    : device_{open_device(target)},
+    : device_{open_replaying_device(target)},
       lanes_{lanes_for(device_->info(), columns)},
       chooser_{target, lanes_, std::move(tuning), trials_},
       transfer_bytes_{std::min(kLongestTransfer >> target.shortages, device_->info().largest_buffer / kTransferSlots)},
@@ -53,24 +55,53 @@ Launcher DeviceEngine::launcher(const KernelCalls& calls) {
   return all;
 }
 
-// A piece is a work-group.
-Launcher DeviceEngine::launcher_of_one(const KernelCall& call) {
+DeviceEngine::BoundCall DeviceEngine::bound(const KernelCall& call) {
   const ProgramSource program = with_fma(call.program, trials_.fma_for(lanes_of(call.program)));
   Device::Kernel kernel = device_->build(program, call.entry, call.group_size);
   if (call.item_share == 0 && kernel.group_size < call.group_size)
     throw UnfitDeviceError{"its work-group is too large"};
   kernel.name = call.op.label;
-  uint position = 1;  // the first is the Launch
+  const Launch whole{0, call.count};
+  uint position = 0;
+  device_->bind(kernel, position++, std::as_bytes(std::span{&whole, 1}));
   device_->bind(kernel, position++, std::as_bytes(std::span{call.op.arguments.bytes()}));
   device_->bind(kernel, position++, buffers_.at(kStatusBuffer));
   for (const BufferId buffer : call.op.buffers()) device_->bind(kernel, position++, buffers_.at(buffer));
   const uint group_share = std::max(call.item_share * static_cast<uint>(kernel.group_size), 1U);
-  return {.pieces = divide_up(call.count, group_share),
-          .run = [this, kernel, count = call.count, group_share](Launch launch, uint first_piece, uint end_piece) {
-            launch.first = first_piece * group_share;
-            launch.end = std::min(end_piece * group_share, count);
-            device_->launch(kernel, end_piece - first_piece, launch);
+  return {kernel, group_share, divide_up(call.count, group_share)};
+}
+
+// A piece is a work-group.
+Launcher DeviceEngine::launcher_of_one(const KernelCall& call) {
+  const BoundCall ready = bound(call);
+  return {.pieces = ready.groups, .run = [this, ready, count = call.count](uint first_piece, uint end_piece) {
+            device_->launch(ready.kernel, end_piece - first_piece,
+                            Launch{first_piece * ready.group_share, std::min(end_piece * ready.group_share, count)});
           }};
+}
+
+std::function<void()> DeviceEngine::record(std::span<const Op> ops) {
+  if (!device_->replays() || ops.empty() || !trials_.flaw_of_recordings().empty()) return {};
+  return record_untried(ops);
+}
+
+std::function<void()> DeviceEngine::record_untried(std::span<const Op> ops) {
+  std::vector<Device::RecordedLaunch> launches;
+  Dependencies dependencies;
+  for (const Op& op : ops) {
+    for (const KernelCall& call : chooser_.calls_for(op)) {
+      const BoundCall ready = bound(call);
+      launches.push_back({ready.kernel, ready.groups, dependencies.add(call.op)});
+      if (getenv("CHAIN") && launches.size() > 1) launches.back().after = {launches.size() - 2};
+    }
+  }
+  return device_->record(launches);
+}
+
+void DeviceEngine::begin_pass(const PassInfo& pass) {
+  if (!begin_pass_)
+    begin_pass_ = device_->build({.files = {"nn/cl/arguments.h", "nn/cl/begin_pass.cl"}}, "begin_pass", 1);
+  device_->launch(*begin_pass_, 1, pass, buffers_.at(kStatusBuffer));
 }
 
 std::unique_ptr<Engine> make_engine(const Target& target, uint columns) {

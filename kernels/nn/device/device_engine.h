@@ -14,11 +14,14 @@ class DeviceEngine final : public Engine {
   BufferId allocate(std::uint64_t bytes, std::string_view purpose) override;
   void release_from(BufferId first) override { buffers_.resize(first); }
   Launcher prepare(const Op& op) override { return launcher(chooser_.calls_for(op)); }
+  std::function<void()> record(std::span<const Op> ops) override;
+  void begin_pass(const PassInfo& pass) override;
   void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override;
   void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override;
   PendingStatus fetch_status() override;
 
-  // These two launch what they are given, tried or not.
+  // These three launch what they are given, tried or not.
+  std::function<void()> record_untried(std::span<const Op> ops);
   Launcher launcher(const KernelCalls& calls);
   Launcher prepare_product(const Op& op, const Tiling& tiling) {
     return launcher(product_calls(op, tiling, device_->info(), lanes_));
@@ -31,6 +34,13 @@ class DeviceEngine final : public Engine {
   [[nodiscard]] BufferId next_buffer() const { return buffers_.size(); }
 
  private:
+  struct BoundCall {
+    Device::Kernel kernel;
+    uint group_share = 0;  // of the lanes or tiles
+    uint groups = 0;
+  };
+
+  BoundCall bound(const KernelCall& call);
   Launcher launcher_of_one(const KernelCall& call);
 
   std::unique_ptr<Device> device_;
@@ -41,6 +51,7 @@ class DeviceEngine final : public Engine {
   StagingRing transfers_;
   std::optional<StagingRing> statuses_;
   std::vector<Device::Buffer> buffers_;
+  std::optional<Device::Kernel> begin_pass_;
 };
 
 }  // namespace burro::nn

@@ -52,6 +52,35 @@ std::string DeviceTrials::flaw_of(const TiledKernel& tiled, const Op& op) {
                  [&] { return engine_.launcher({tiled_call(op, tiled)}).pieces > 0; });
 }
 
+// The second op waits for the first, and puts its sums where the pass says.
+std::string DeviceTrials::flaw_of_recordings() {
+  static constexpr uint kSums = 256;
+  const auto outcome = [](Engine& engine, const std::function<std::function<void()>(std::span<const Op>)>& record) {
+    const Tensor in{made_up_buffer(engine, 4 * kSums)};
+    const Tensor between{made_up_buffer(engine, 2 * kSums)};
+    const Tensor out{made_up_buffer(engine, 3 * kSums)};
+    const auto sum = [](uint count, uint into_slot, const Tensor& from, const Tensor& to) {
+      return Op{"reduce_parts", SplitKReduce{2, count, 0, into_slot, divisor(1)}, {from, kNoTensor}, {to}, count};
+    };
+    const std::function<void()> run = record(std::array{sum(2 * kSums, 0, in, between), sum(kSums, 1, between, out)});
+    for (const uint slot : {0U, 2 * kSums}) {
+      engine.begin_pass({.slot = slot});
+      run();
+    }
+    std::vector<std::byte> bytes(sizeof(float) * 3 * kSums);
+    engine.read(out.buffer, 0, bytes);
+    return bytes;
+  };
+  return verdict("the recording of launches", "", [&] {
+    const std::unique_ptr<Engine> twin = make_twin_engine();
+    twin->allocate(sizeof(Status), "the status");
+    return outcome(engine_, [&](std::span<const Op> ops) { return engine_.record_untried(ops); }) ==
+           outcome(*twin, [&](std::span<const Op> ops) {
+             return [both = followed_by(twin->prepare(ops[0]), twin->prepare(ops[1]))] { both.run_whole(); };
+           });
+  });
+}
+
 std::string DeviceTrials::verdict(const std::string& name, const std::string& variant,
                                   const std::function<bool()>& trial) {
   if (const auto known = flaws_.find({name, variant}); known != flaws_.end()) return known->second;

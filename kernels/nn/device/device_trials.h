@@ -19,6 +19,7 @@ class DeviceTrials {
   // Each gives why the kernel must not be used, or nothing if it builds and gives the twin's bits.
   std::string flaw_of(const Tiling& tiling, uint direction);
   std::string flaw_of(const TiledKernel& tiled, const Op& op);
+  std::string flaw_of_recordings();
 
   static constexpr const char* kWrongAnswer = "it gives a wrong answer";
 

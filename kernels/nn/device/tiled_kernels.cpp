@@ -90,8 +90,8 @@ std::vector<uint> outcome_of_trial(const TiledKernel& kernel, Engine& engine,
   op.label = "trial";
   auto count = static_cast<uint>(kernel.trial_floats);
   op.for_each_buffer([&](BufferId& id) { id = made_up_buffer(engine, count++); });  // the count is also the seed
-  const Launcher launcher = prepare(op);
-  launcher.run({}, 0, launcher.pieces);
+  engine.begin_pass({});
+  prepare(op).run_whole();
   std::vector<uint> bits;
   for (const BufferId buffer : op.buffers()) {
     bits.resize(bits.size() + kernel.trial_floats);

@@ -31,7 +31,7 @@ Seconds time_of(Engine& engine, const std::function<void()>& queue_work, Seconds
 
 Seconds time_of(Engine& engine, const Launcher& launcher, Seconds duration) {
   return time_of(
-      engine, [&] { launcher.run({}, 0, launcher.pieces); }, duration);
+      engine, [&] { launcher.run_whole(); }, duration);
 }
 
 void tune_case(DeviceEngine& engine, const ProductCase& product_case, Tuning& tuning) {

@@ -57,7 +57,7 @@ class ProductTrial {
     if (parts > 1) engine_.write(tensors_.parts.buffer, 0, std::as_bytes(std::span{bits}));
     bits.resize(product_.part_stride);
     engine_.write(tensors_.c.buffer, 0, std::as_bytes(std::span{bits}));
-    product.run({}, 0, product.pieces);
+    product.run_whole();
     engine_.read(tensors_.c.buffer, 0, std::as_writable_bytes(std::span{bits}));
     return bits;
   }

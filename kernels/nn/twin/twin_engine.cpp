@@ -43,9 +43,8 @@ class TwinEngine final : public Engine {
     for (const BufferId buffer : op.buffers()) buffers.push_back(buffers_.at(buffer).data());
     const Product* product = op.arguments.as<Product>();
     return {.pieces = product != nullptr ? twin_product_pieces(*product) : op.lanes,
-            .run = [op, status, buffers](Launch launch, uint first_piece, uint end_piece) {
-              launch.first = first_piece;
-              launch.end = end_piece;
+            .run = [op, status, buffers](uint first_piece, uint end_piece) {
+              const Launch launch{first_piece, end_piece};
               if (const Product* args = op.arguments.as<Product>()) {
                 twin_product(launch, *args, status, buffers);
               } else {

@@ -127,7 +127,7 @@ void twin_product(Launch launch, const Product& args, Status* status, std::span<
               : apply_epilogue(sums[i], args.epilogue, extra, row, index + i, &largest);
     }
   }
-  flag_if_not_finite(largest, launch, status);
+  flag_if_not_finite(largest, status);
 }
 
 }  // namespace burro::nn

@@ -15,6 +15,7 @@
 #include "workunits/fields.h"
 #include "workunits/result.h"
 #include "workunits/train/parse/start_fit.h"
+#include "workunits/train/weights/hugging_face.h"
 #include "workunits/train/weights/run_folder.h"
 #include "workunits/unit_file.h"
 
@@ -145,6 +146,9 @@ StoredUnits::Made StoredUnits::make(Json unit, const std::function<void(TrainUni
   unit["kind"] = TrainUnit::kKind;
   if (!reading_.edition.is_first) unit.emplace(kEditionKey, kCurrentEdition);
   const auto [start, start_key] = place_of_start(unit);
+  if (const Json name = start->value(start_key, Json{});
+      name.is_string() && is_hugging_face_folder(base_ / name.get<std::string>()))
+    throw InputError{R"(a campaign's "init" must be one file; make it with `burro export FOLDER --safetensors FILE`)"};
   name_file_within_folder(*start, start_key, kModelName);
   read_folder_of_start(start->value(start_key, Json{}));
   if (unit.contains("data")) name_file_within_folder(unit["data"], "columns", kColumnsName);

@@ -189,7 +189,7 @@ TEST(MesaOnDevice, FinishesTheLongestSums) {
   const nn::Pool pool{grid, grid, kMaxWindow, kMaxWindow, nn::divisor(1), nn::divisor(1)};
   constexpr unsigned kLanes = 4 * kMaxWindow * kMaxWindow;
   const nn::Launcher launcher = engine->prepare({"pool_backward", pool, {ones, ones, ones}, {gradient}, kLanes});
-  launcher.run({}, launcher.pieces - 1, launcher.pieces);
+  launcher.run(launcher.pieces - 1, launcher.pieces);
   EXPECT_EQ(download(*engine, gradient).at(kLanes - 1), 1);
 }
 

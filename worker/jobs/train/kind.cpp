@@ -13,6 +13,7 @@
 #include "worker/jobs/train/state/unfinished_run.h"
 #include "worker/run/target_choice.h"
 #include "workunits/train/input_ranges.h"
+#include "workunits/train/weights/tokenizer_files.h"
 
 namespace burro::train {
 namespace {
@@ -62,10 +63,10 @@ class RunnableTraining final : public Unit {
   [[nodiscard]] std::unique_ptr<Job> make_job(const Target& target) const override {
     require_shards(setup_.unit);
     std::unique_ptr<TrainingJob> job;
-    fused_or_plain([&](bool fuses) {
+    with_fallbacks(target, [&](const Target& chosen, bool fuses) {
       job.reset();
       Plan plan = setup_.plan_for(target, fuses);
-      job = std::make_unique<TrainingJob>(setup_, std::move(plan), nn::make_engine(target, setup_.batches.columns()),
+      job = std::make_unique<TrainingJob>(setup_, std::move(plan), nn::make_engine(chosen, setup_.batches.columns()),
                                           target);
       if (!target.is_twin()) test_kernels_of(job->plan().passes, fuses, job->engine(), target_name(target));
     });
@@ -95,6 +96,8 @@ class RunnableTraining final : public Unit {
                             (data.columns || !data.train.x.are_bytes() || data.train.x.levels.back() != 1);
     return {{std::string{kColumnsName}, data.columns ? data.columns->json_text() : ""},
             {std::string{kRangesName}, has_ranges ? ranges_json_text(data.train.x) : ""},
+            {std::string{kTokenizerFilesName},
+             setup_.unit.data_needs().takes_tokens && !data.is_text() ? tokenizer_side_file(inputs) : ""},
             {std::string{kUnfinishedName},
              is_finished || setup_.unit.leg ? "" : unfinished_json_text(setup_, lineage(canonical()))}};
   }

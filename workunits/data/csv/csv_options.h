@@ -34,6 +34,7 @@ struct CsvOptions {
   std::optional<TableColumns> columns;  // of an earlier run, which the inputs are to follow
   bool goes_by_position = false;        // whatever the headings are
   Edition edition;
+  bool is_typed = false;  // a word is taken as it is, and only an empty cell is a gap among words
 
   [[nodiscard]] bool names_as_gap(std::string_view cell) const;
 };

@@ -50,7 +50,7 @@ bool is_usual_label_heading(std::string_view heading) {
 }
 
 CsvTable::CsvTable(InputFile& file, const CsvOptions& csv_options, bool holds_inputs)
-    : options{csv_options}, text{file, options.separator, options.encoding, holds_inputs} {
+    : options{csv_options}, text{file, options, holds_inputs} {
   std::vector<CsvRow> rows = text.first_rows();
   if (rows.empty()) text.fail("the file is empty");
   std::vector<std::string>& top = rows[0].cells;

@@ -23,8 +23,8 @@ enum class BareQuotes : std::uint8_t { kAreText, kAreFaults };
 // No exception passes through libcsv: its callbacks only collect.
 class Splitter {
  public:
-  Splitter(std::string_view text, char separator, BareQuotes bare_quotes = BareQuotes::kAreText)
-      : rest_{text}, separator_{separator}, bare_quotes_{bare_quotes} {
+  Splitter(std::string_view text, char separator, bool keeps_spaces, BareQuotes bare_quotes = BareQuotes::kAreText)
+      : rest_{text}, separator_{separator}, keeps_spaces_{keeps_spaces}, bare_quotes_{bare_quotes} {
     csv_init(&parser_, kStrictCsv);
     csv_set_delim(&parser_, separator);
   }
@@ -75,6 +75,7 @@ class Splitter {
     auto& self = *static_cast<Splitter*>(splitter);
     std::string_view cell{static_cast<const char*>(bytes), size};
     for (const std::string_view space : {" ", "\u00a0", " "}) {
+      if (self.keeps_spaces_) break;
       while (cell.starts_with(space)) cell.remove_prefix(space.size());
       while (cell.ends_with(space)) cell.remove_suffix(space.size());
     }
@@ -97,6 +98,7 @@ class Splitter {
 
   std::string_view rest_;
   char separator_;
+  bool keeps_spaces_;  // within quotes; libcsv drops the others
   BareQuotes bare_quotes_;
   csv_parser parser_{};
   CsvRow row_;
@@ -123,7 +125,7 @@ std::size_t merit_of(char separator, std::string_view text, SeparatorRules rules
   constexpr int kRows = 50;
   constexpr std::size_t kBytes = 4 << 20;
   std::size_t merit = 0;
-  Splitter splitter{text.substr(0, kBytes), separator, rules.bare_quotes};
+  Splitter splitter{text.substr(0, kBytes), separator, /*keeps_spaces=*/false, rules.bare_quotes};
   for (int i = 0; i < kRows && splitter.next(); ++i) {
     const std::vector<std::string>& cells = splitter.row().cells;
     if (splitter.row().written > 1) {
@@ -161,13 +163,12 @@ char likeliest_separator(std::string_view text, bool holds_inputs) {
 
 bool is_value(std::string_view cell) { return is_number(cell) || read_amount(cell) || read_moment(cell); }
 
-CsvText::CsvText(InputFile& file, std::optional<char> separator, const std::optional<std::string>& encoding,
-                 bool holds_inputs)
-    : name_{file.name()} {
+CsvText::CsvText(InputFile& file, const CsvOptions& options, bool holds_inputs)
+    : name_{file.name()}, keeps_spaces_{options.is_typed} {
   if (file.measure(kMaxCsvBytes) > kMaxCsvBytes) {
     fail(fmt::format("a CSV file may hold at most {}; save the data as .npy", format_bytes(kMaxCsvBytes)));
   }
-  text_ = in_utf8(file.read(kMaxCsvBytes), encoding, file);
+  text_ = in_utf8(file.read(kMaxCsvBytes), options.encoding, file);
   if (text_.starts_with("\ufeff")) text_.erase(0, 3);
   if (text_.find('\0') != std::string::npos) {
     fail(R"(unknown format: it has the magic number of neither IDX nor .npy, and is not CSV text in UTF-8; )"
@@ -175,12 +176,12 @@ CsvText::CsvText(InputFile& file, std::optional<char> separator, const std::opti
   }
   if (text_.ends_with('\x1a')) text_.pop_back();  // DOS's end of file
   const std::optional<char> stated = take_stated_separator(text_);
-  if (!separator) separator = stated;
+  const std::optional<char> separator = options.separator ? options.separator : stated;
   separator_ = separator ? *separator : likeliest_separator(text_, holds_inputs);
 }
 
 void CsvText::for_each_row(const std::function<void(const CsvRow&)>& visit) const {
-  Splitter splitter{text_, separator_};
+  Splitter splitter{text_, separator_, keeps_spaces_};
   while (splitter.next()) visit(splitter.row());
   if (!splitter.fault().empty()) fail_at(splitter.row_of_fault(), splitter.fault());
 }
@@ -201,7 +202,7 @@ std::vector<CsvRow> CsvText::first_rows() const {
   constexpr std::size_t kLeastRows = 20;
   constexpr std::size_t kCells = 1 << 16;
   std::vector<CsvRow> rows;
-  Splitter splitter{text_, separator_};
+  Splitter splitter{text_, separator_, keeps_spaces_};
   for (std::size_t cells = 0; (rows.size() < kLeastRows || cells < kCells) && splitter.next();) {
     cells += rows.emplace_back(splitter.row()).cells.size();
   }

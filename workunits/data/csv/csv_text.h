@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "support/input_file.h"
+#include "workunits/data/csv/csv_options.h"
 
 namespace burro {
 
@@ -31,8 +32,7 @@ class CsvText {
  public:
   // Without a `separator`, the first rows show it. A file of inputs must hold more than one column of words, so there
   // spaces may separate cells even if the rows begin with words.
-  CsvText(InputFile& file, std::optional<char> separator, const std::optional<std::string>& encoding,
-          bool holds_inputs);
+  CsvText(InputFile& file, const CsvOptions& options, bool holds_inputs);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] char separator() const { return separator_; }
@@ -54,6 +54,7 @@ class CsvText {
   std::string name_;
   std::string text_;  // UTF-8
   char separator_ = ',';
+  bool keeps_spaces_;
 };
 
 }  // namespace burro

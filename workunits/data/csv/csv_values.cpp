@@ -94,8 +94,10 @@ class ColumnReader {
       return static_cast<float>(value);
     }
     if (column.reading == Reading::kLabels) return NAN;
-    if (takes_values && column.kind != CellKind::kBareNumbers ? is_missing_value(cell) : is_missing(cell))
-      return gap_in(row, column);
+    const bool takes_marks = takes_values || !(table_.options.is_typed || column.has_marks_as_words);
+    const bool is_mark =
+        takes_values && column.kind != CellKind::kBareNumbers ? is_missing_value(cell) : is_missing(cell);
+    if (cell.empty() || (is_mark && takes_marks)) return gap_in(row, column);
     if (column.reading != Reading::kWords && column.reading != Reading::kAsFound) refuse_cell(row, column);
     return index_of_word(row, column);
   }

@@ -35,6 +35,7 @@ struct ColumnCells {
   std::string unit;                     // "%", a currency or a measure, if its numbers have one
   std::optional<DateOrder> date_order;  // if any of its dates depends on it
   std::optional<bool> is_clock;         // its dates are times of day alone
+  bool has_marks_as_words = false;      // training had a category such as NA
 
   std::uint64_t numbers = 0;  // dates included
   std::uint64_t truths = 0;   // those of the numbers that are spelled true or false

@@ -1,6 +1,7 @@
 // How the columns of a table became a net's inputs. A run keeps this as columns.json, for other tables to follow.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "workunits/data/cells/dates.h"
+#include "workunits/data/cells/numbers.h"
 
 namespace burro {
 
@@ -48,6 +50,10 @@ struct InputColumn {
   std::optional<DateInputs> dates;
   std::optional<DateOrder> date_order;
 
+  // Only a typed table gives a category such as NA.
+  [[nodiscard]] bool has_marks_as_words() const {
+    return std::ranges::any_of(categories, [](const std::string& word) { return !word.empty() && is_missing(word); });
+  }
   [[nodiscard]] std::size_t width() const {
     if (!categories.empty()) return categories.size();
     return 1 + (dates ? 2 * dates->cycles.size() : 0) + (has_flag ? 1 : 0);

@@ -16,6 +16,7 @@ struct TableDialect {
   std::string encoding;
   std::string date_order;
   std::vector<std::string> missing;
+  bool is_typed = false;
 
   [[nodiscard]] Json keys() const {
     Json data = Json::object();
@@ -24,6 +25,7 @@ struct TableDialect {
     if (!encoding.empty()) data["encoding"] = encoding;
     if (!date_order.empty()) data["date_order"] = date_order;
     if (!missing.empty()) data["missing"] = missing;
+    if (is_typed) data["typed"] = true;
     return data;
   }
 };

@@ -220,7 +220,9 @@ std::vector<InputColumn> fitted_columns(const Cells& cells) {
 }
 
 ColumnCells reading_for(const InputColumn& input, std::size_t column) {
-  if (!input.categories.empty()) return {column, ColumnCells::Reading::kWords};
+  if (!input.categories.empty())
+    return {
+        .column = column, .reading = ColumnCells::Reading::kWords, .has_marks_as_words = input.has_marks_as_words()};
   return {.column = column,
           .reading = ColumnCells::Reading::kValues,
           .kind = input.dates ? ColumnCells::Kind::kDates : ColumnCells::Kind::kNumbers,

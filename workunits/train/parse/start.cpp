@@ -11,6 +11,7 @@
 #include "workunits/fields.h"
 #include "workunits/side_file.h"
 #include "workunits/train/parse/start_fit.h"
+#include "workunits/train/weights/hugging_face.h"
 #include "workunits/train/weights/module_order.h"
 #include "workunits/train/weights/run_folder.h"
 
@@ -28,7 +29,12 @@ std::filesystem::path located_start(const std::string& name, const Locate& locat
 }
 
 void read_start_files(Start& start, const Locate& locate, Edition edition) {
-  const std::filesystem::path path = checked_model_in(located_start(start.name, locate), edition);
+  const std::filesystem::path named = located_start(start.name, locate);
+  if (is_hugging_face_folder(named)) {
+    start.file = read_hugging_face(named);
+    return;
+  }
+  const std::filesystem::path path = checked_model_in(named, edition);
   start.file = read_safetensors(path);
   if (start.file.metadata.contains("state_of"))
     throw InputError{fmt::format(R"({} is the state at the end of a leg; go on from it with "leg")", path.string())};

@@ -123,10 +123,9 @@ static inline void begin_sums(Attention args, global float* sums) {
   for (uint channel = 0; channel < args.head_size; ++channel) store(splat(0), sums, channel * args.pitch);
 }
 
-static inline void scale_sums(Attention args, Real factor, global float* sums, Launch launch, global Status* status) {
+static inline void scale_sums(Attention args, Real factor, global float* sums, global Status* status) {
   for (uint channel = 0; channel < args.head_size; ++channel)
-    store(checked_and_floored(shrunk(load(sums, channel * args.pitch), factor), launch, status), sums,
-          channel * args.pitch);
+    store(checked_and_floored(shrunk(load(sums, channel * args.pitch), factor), status), sums, channel * args.pitch);
 }
 
 // Between hops, `largests` and `totals` hold each query's running softmax. After the last, `largests` holds L.
@@ -135,7 +134,7 @@ VECTOR_KERNEL void attend(Launch launch, Attention args, global Status* status, 
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const Head head = head_at(quotient(at, args.places), args);
-  const uint own = args.is_window * launch.position + rest_of(at, args.places);
+  const uint own = args.is_window * status->pass.position + rest_of(at, args.places);
   const Visible visible = visible_from(own, false, args);
   global float* sums = outputs + head.outputs + own;
   Real largest = args.hop == 0 ? splat(LEAST_SCORE) : load(largests, head.statistics + own);
@@ -157,7 +156,7 @@ VECTOR_KERNEL void attend(Launch launch, Attention args, global Status* status, 
     largest = floored(largest);
     const Real factor = power_of_two(before - largest);
     total = shrunk(total, factor);
-    if (block != 0) scale_sums(args, factor, sums, launch, status);
+    if (block != 0) scale_sums(args, factor, sums, status);
     for (uint first = 0; first < count; first += kStrip) {
       UNROLLED
       for (uint i = 0; i < kStrip; ++i) {
@@ -169,9 +168,8 @@ VECTOR_KERNEL void attend(Launch launch, Attention args, global Status* status, 
   }
   const bool is_last = args.hop + 1 == args.spans;
   if (is_last) total = final_total(total, own, args);
-  scale_sums(args, is_last ? reciprocal(total) : splat(1), sums, launch, status);
-  store(checked_and_floored(is_last ? log_total(largest, total) : largest, launch, status), largests,
-        head.statistics + own);
+  scale_sums(args, is_last ? reciprocal(total) : splat(1), sums, status);
+  store(checked_and_floored(is_last ? log_total(largest, total) : largest, status), largests, head.statistics + own);
   store(total, totals, head.statistics + own);
 }
 
@@ -198,7 +196,7 @@ VECTOR_KERNEL void attend_backward(Launch launch, Attention args, global Status*
   const Span span = visible_part(span_met(own, owns_keys, args), own, LANES, kStrip, owns_keys, args);
   for (uint first = span.first; first < span.end; first += kStrip) {
     if (!owns_keys && first % kAttentionBlock == 0 && first != span.first)
-      scale_sums(args, splat(1), out + own_scored, launch, status);
+      scale_sums(args, splat(1), out + own_scored, status);
     Real weights[kStrip];
     Real slopes[kStrip];
     multiply_strip(args, operands + own_scored, others + first, weights);
@@ -213,8 +211,8 @@ VECTOR_KERNEL void attend_backward(Launch launch, Attention args, global Status*
     add_strip(args, slopes, others + first, out + own_scored);
     if (owns_keys) add_strip(args, weights, of_outputs + first, out + head.values + own);
   }
-  scale_sums(args, splat(1), out + own_scored, launch, status);
-  if (owns_keys) scale_sums(args, splat(1), out + head.values + own, launch, status);
+  scale_sums(args, splat(1), out + own_scored, status);
+  if (owns_keys) scale_sums(args, splat(1), out + head.values + own, status);
 }
 
 // do.o, the product of the output and its gradient, for each head and place. It takes either layout.
@@ -229,6 +227,6 @@ VECTOR_KERNEL void head_products(Launch launch, HeadProducts args, global Status
     const uint index = first + channel * args.places.value;
     sum = fma(load(gradient, index), load(outputs, index), sum);
   }
-  store(checked_and_floored(sum, launch, status), out, at);
+  store(checked_and_floored(sum, status), out, at);
 }
 #endif

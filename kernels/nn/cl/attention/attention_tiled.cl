@@ -192,7 +192,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
     factors[item] = is_last ? reciprocal(total) : splat(1);
     if (exists(args, 0, own + 4 * item)) {
       const float4 kept = is_last ? log_total(largest[item], total) : largest[item];
-      store(checked_and_floored(kept, launch, status), largests, head.statistics + own + 4 * item);
+      store(checked_and_floored(kept, status), largests, head.statistics + own + 4 * item);
       store(total, totals, head.statistics + own + 4 * item);
     }
   }
@@ -200,7 +200,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
   shrink_sums(factors, sums);
   Word magnitudes = splat_word(0);
   store_sums(args, sums, outputs + head.outputs, own, &magnitudes);
-  flag_if_not_finite(magnitudes, launch, status);
+  flag_if_not_finite(magnitudes, status);
 }
 #else
 // A statistic of the query in row i of a work-item.
@@ -278,6 +278,6 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
     store_sums(args, key_sums, out + head.keys, own, &magnitudes);
     store_sums(args, value_sums, out + head.values, own, &magnitudes);
   }
-  flag_if_not_finite(magnitudes, launch, status);
+  flag_if_not_finite(magnitudes, status);
 }
 #endif

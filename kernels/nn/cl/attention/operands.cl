@@ -24,18 +24,18 @@ static inline Pair turned(Pair pair, Word turns, bool is_backward) {
   return result;
 }
 
-static inline Word positions_at(uint place, HeadOperands args, Launch launch) {
+static inline Word positions_at(uint place, HeadOperands args, global const Status* status) {
   const Coordinates own = coordinates_at(place, args.layout);
-  return args.is_window != 0 ? own.sample + launch.position : own.row;
+  return args.is_window != 0 ? own.sample + status->pass.position : own.row;
 }
 
 // 1 / sqrt(mean(x^2) + epsilon)
-static inline Real inverse_rms(global const float* x, HeadOperands args, Launch launch, global Status* status) {
+static inline Real inverse_rms(global const float* x, HeadOperands args, global Status* status) {
   Real sum = splat(0);
   UNROLLED_BY_8
   for (uint i = 0; i < args.head_size; ++i)
     sum = fma(load(x, i * args.places.value), load(x, i * args.places.value), sum);
-  const Real mean = divided(checked_and_floored(sum, launch, status), to_real(splat_word(args.head_size)));
+  const Real mean = divided(checked_and_floored(sum, status), to_real(splat_word(args.head_size)));
   return floored(inverse_root(mean + args.epsilon));
 }
 
@@ -65,8 +65,8 @@ VECTOR_KERNEL void make_operands(Launch launch, HeadOperands args, global Status
   global float* out = operands + head * args.head_size * stride + place;
   global const float* weights = state + (role == kQueries ? args.query_weight : args.key_weight);
   const bool has_norm = args.has_norms != 0 && role != kValues;
-  const Real factor = has_norm ? inverse_rms(in, args, launch, status) : splat(1);
-  const Word positions = positions_at(place, args, launch);
+  const Real factor = has_norm ? inverse_rms(in, args, status) : splat(1);
+  const Word positions = positions_at(place, args, status);
   Word largest = splat_word(0);
   for (uint low = 0; low < count_of_pairs(args); ++low) {
     const uint high = partner_of(low, args);
@@ -79,20 +79,19 @@ VECTOR_KERNEL void make_operands(Launch launch, HeadOperands args, global Status
     store(noted_and_floored(pair.low, &largest), out, low * stride);
     store(noted_and_floored(pair.high, &largest), out, high * stride);
   }
-  flag_if_not_finite(largest, launch, status);
+  flag_if_not_finite(largest, status);
 }
 
 // With g the gradient of z w: dx = (g w - z mean(g w z)) / sqrt(mean(x^2) + epsilon). It also stores z.
-static inline void head_norm_backward(Launch launch, HeadOperands args, global Status* status,
-                                      global const float* weights, global const float* x, global const float* g,
-                                      global float* z, global float* dx) {
+static inline void head_norm_backward(HeadOperands args, global Status* status, global const float* weights,
+                                      global const float* x, global const float* g, global float* z, global float* dx) {
   const uint stride = args.places.value;
-  const Real factor = inverse_rms(x, args, launch, status);
+  const Real factor = inverse_rms(x, args, status);
   Real sum = splat(0);
   UNROLLED_BY_8
   for (uint i = 0; i < args.head_size; ++i)
     sum = fma(times(load(g, i * stride), splat(weights[i])), times(load(x, i * stride), factor), sum);
-  const Real mean = divided(checked_and_floored(sum, launch, status), to_real(splat_word(args.head_size)));
+  const Real mean = divided(checked_and_floored(sum, status), to_real(splat_word(args.head_size)));
   Word largest = splat_word(0);
   UNROLLED_BY_8
   for (uint i = 0; i < args.head_size; ++i) {
@@ -101,7 +100,7 @@ static inline void head_norm_backward(Launch launch, HeadOperands args, global S
     store(normalized, z, i * stride);
     store(noted_and_floored(centred * factor, &largest), dx, i * stride);
   }
-  flag_if_not_finite(largest, launch, status);
+  flag_if_not_finite(largest, status);
 }
 
 // A lane does one head of the projection. With norms, it leaves z and g for the gradients of their weights.
@@ -123,7 +122,7 @@ VECTOR_KERNEL void make_operands_backward(Launch launch, HeadOperands args, glob
   const uint own = head * head_stride + place;
   global const float* in = of_operands + first_sharer * head_stride + place;
   global float* out = (has_norm ? of_norms : of_projected) + own;
-  const Word positions = positions_at(place, args, launch);
+  const Word positions = positions_at(place, args, status);
   Word largest = splat_word(0);
   for (uint low = 0; low < count_of_pairs(args); ++low) {
     const uint high = partner_of(low, args);
@@ -136,8 +135,8 @@ VECTOR_KERNEL void make_operands_backward(Launch launch, HeadOperands args, glob
     store(noted_and_floored(pair.low, &largest), out, low * stride);
     store(noted_and_floored(pair.high, &largest), out, high * stride);
   }
-  flag_if_not_finite(largest, launch, status);
+  flag_if_not_finite(largest, status);
   if (!has_norm) return;
-  head_norm_backward(launch, args, status, state + (role == kQueries ? args.query_weight : args.key_weight),
-                     projected + own, out, normalized + own, of_projected + own);
+  head_norm_backward(args, status, state + (role == kQueries ? args.query_weight : args.key_weight), projected + own,
+                     out, normalized + own, of_projected + own);
 }

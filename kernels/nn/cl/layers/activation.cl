@@ -31,10 +31,12 @@ VECTOR_KERNEL void activate(Launch launch, Activation args, global Status* statu
     y = x * sigmoid(x);
   } else if (args.function == kTanhGelu) {
     y = x * tanh_gelu_gate(x);
+  } else if (args.function == kRelu6) {
+    y = smaller(larger(x, splat(0)), splat(6));
   } else {
     y = sloped(x, x, slope_at(at, args, state));
   }
-  store(checked_and_floored(y, launch, status), out, at);
+  store(checked_and_floored(y, status), out, at);
 }
 
 // `seen` is the layer's output. It is the input where the output would not tell the derivative: for GELU, SiLU and a
@@ -61,8 +63,10 @@ VECTOR_KERNEL void activate_backward(Launch launch, Activation args, global Stat
   } else if (args.function == kTanhGelu) {
     const Real gate = tanh_gelu_gate(y);
     derivative = times_plus(times(y, times(gate, 1.0F - gate)), tanh_gelu_factor(y, 0.214064449F), gate);  // a + 3b x^2
+  } else if (args.function == kRelu6) {
+    derivative = y > 0.0F ? (y < 6.0F ? splat(1) : splat(0)) : splat(0);
   } else {
     derivative = y > 0.0F ? splat(1) : splat(slope_at(at, args, state));
   }
-  store(checked_and_floored(load(gradient, at) * derivative, launch, status), out, at);
+  store(checked_and_floored(load(gradient, at) * derivative, status), out, at);
 }

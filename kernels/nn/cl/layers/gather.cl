@@ -10,13 +10,13 @@ SCALAR_KERNEL void gather(Launch launch, Gather args, global Status* status, glo
   const uint row = quotient(at, args.columns);
   const uint column = rest_of(at, args.columns);
   float value = 0;
-  if (column < launch.live) {
-    const ulong from = widened(order[launch.position + column]) * args.rows + row;
+  if (column < status->pass.live) {
+    const ulong from = widened(order[status->pass.position + column]) * args.rows + row;
     value = floored(args.are_bytes != 0 ? table[bytes[from]] : floats[from]);
     if (args.standardizes != 0) {
       const uint stats = kByteLevels + 2 * quotient(row, args.pixels);
       value = (value - table[stats]) * table[stats + 1];
     }
   }
-  out[at] = checked_and_floored(value, launch, status);
+  out[at] = checked_and_floored(value, status);
 }

@@ -21,7 +21,7 @@ VECTOR_KERNEL void convolve_groups(Launch launch, Grouped args, global Status* s
   }
   Word largest = splat_word(0);
   store(apply_epilogue(sum, args.epilogue, state, cell.channel, at, &largest), out, at);
-  flag_if_not_finite(largest, launch, status);
+  flag_if_not_finite(largest, status);
 }
 
 VECTOR_KERNEL void convolve_groups_backward(Launch launch, Grouped args, global Status* status,
@@ -48,7 +48,7 @@ VECTOR_KERNEL void convolve_groups_backward(Launch launch, Grouped args, global 
   }
   Word largest = splat_word(0);
   store(apply_epilogue(sum, args.epilogue, in, 0, at, &largest), out, at);
-  flag_if_not_finite(largest, launch, status);
+  flag_if_not_finite(largest, status);
 }
 
 // The first stage of the gradients of the entries (tap, filter). The tap after the last is the bias. Lane i of an entry
@@ -79,6 +79,6 @@ VECTOR_KERNEL void grouped_weight_sums(Launch launch, Grouped args, global Statu
       seen = load(in, index_in(args.in, channel, y, x, cell.column));
     sum = fma(seen, load(gradient, filter * places + place), sum);
   }
-  store(checked_and_floored(sum, launch, status), sums,
+  store(checked_and_floored(sum, status), sums,
         (lane / kChannelLanes * args.entries + entry) * kChannelLanes + lane % kChannelLanes);
 }

@@ -5,7 +5,7 @@ VECTOR_KERNEL void add_values(Launch launch, Sum args, global Status* status, gl
                               global const float* b, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  const Real sum = checked_and_floored(load(a, at) + load(b, at), launch, status);
+  const Real sum = checked_and_floored(load(a, at) + load(b, at), status);
   store(sloped(sum, sum, args.slope), out, at);
 }
 
@@ -13,7 +13,7 @@ VECTOR_KERNEL void multiply_values(Launch launch, Sum args, global Status* statu
                                    global const float* b, global float* out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  store(checked_and_floored(load(a, at) * load(b, at), launch, status), out, at);
+  store(checked_and_floored(load(a, at) * load(b, at), status), out, at);
 }
 
 // In place, where no transpose applies these factors. Like a transpose, it raises no alarm.
@@ -29,8 +29,8 @@ VECTOR_KERNEL void copy_values(Launch launch, Copy args, global Status* status, 
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint row = quotient(at, args.row_length);
-  const uint from = args.from + (args.from_gap != 0 ? launch.position + row * args.from_gap : 0);
-  const uint to = args.to + (args.to_gap != 0 ? launch.position + row * args.to_gap : 0);
+  const uint from = args.from + (args.from_gap != 0 ? status->pass.position + row * args.from_gap : 0);
+  const uint to = args.to + (args.to_gap != 0 ? status->pass.position + row * args.to_gap : 0);
   store(load(in, from + at), out, to + at);
 }
 
@@ -41,5 +41,5 @@ VECTOR_KERNEL void add_positions(Launch launch, Lookup args, global Status* stat
   if (at >= launch.end) return;
   const uint row = quotient(at, args.columns);
   const float learned = state[args.offset + quotient(row, args.positions) * args.pitch + rest_of(row, args.positions)];
-  store(checked_and_floored(load(in, at) + learned, launch, status), out, at);
+  store(checked_and_floored(load(in, at) + learned, status), out, at);
 }

@@ -84,7 +84,7 @@ SCALAR_KERNEL void token_gradients(Launch launch, Lookup args, global Status* st
   for (uint i = starts[token]; i < starts[token + 1]; i = end_of_piece(i, args))
     sum += sums[i * args.channels.value + channel];
   global float* gradient = gradients + args.offset + channel * args.pitch + token;
-  *gradient = checked_and_floored(args.is_tied != 0 ? *gradient + sum : sum, launch, status);
+  *gradient = checked_and_floored(args.is_tied != 0 ? *gradient + sum : sum, status);
 }
 
 // Lane (channel, position) adds its samples.
@@ -98,5 +98,5 @@ SCALAR_KERNEL void position_gradients(Launch launch, Lookup args, global Status*
     for (uint i = 0; i < 4; ++i) sum += gradient[first + i];
   }
   gradients[args.offset + quotient(row, args.positions) * args.pitch + rest_of(row, args.positions)] =
-      checked_and_floored(sum, launch, status);
+      checked_and_floored(sum, status);
 }

@@ -7,7 +7,7 @@ SCALAR_KERNEL void move(Launch launch, Move args, global Status* status, global 
   const uint channel = quotient(line, args.to.height);
   const uint y = rest_of(line, args.to.height);
 
-  const RandomWords choice = philox(args.stream, launch.draw, 0, column);
+  const RandomWords choice = philox(args.stream, status->pass.draw, 0, column);
   const int sign = args.is_backward != 0 ? -1 : 1;
   const uint from_y = y + sign * (args.least_y + to_int(mul_hi(choice.a, args.choices_y)));
   const int dx = sign * (args.least_x + to_int(mul_hi(choice.b, args.choices_x)));

@@ -34,7 +34,7 @@ VECTOR_KERNEL void pool(Launch launch, Pool args, global Status* status, global 
     store(to_real(winner), winners, at);
     store(largest, out, at);
   } else {
-    store(checked_and_floored(sum * share_of_window(args), launch, status), out, at);
+    store(checked_and_floored(sum * share_of_window(args), status), out, at);
   }
 }
 
@@ -66,6 +66,5 @@ VECTOR_KERNEL void pool_backward(Launch launch, Pool args, global Status* status
       sum += term;
     }
   }
-  store(checked_and_floored(args.reduction == kLargestOfWindow ? sum : sum * share_of_window(args), launch, status),
-        out, at);
+  store(checked_and_floored(args.reduction == kLargestOfWindow ? sum : sum * share_of_window(args), status), out, at);
 }

@@ -27,10 +27,10 @@ VECTOR_KERNEL void spectrum(Launch launch, Spectrum args, global Status* status,
     angle += k * stride;
     angle -= angle >= args.length ? args.length : 0;
   }
-  re = checked_and_floored(re, launch, status);
-  im = checked_and_floored(im, launch, status);
+  re = checked_and_floored(re, status);
+  im = checked_and_floored(im, status);
   if (stride == 1) {
-    store(checked_and_floored(fma(re, re, times(im, im)), launch, status), out, at);
+    store(checked_and_floored(fma(re, re, times(im, im)), status), out, at);
   } else {
     store(re, out, at);
     store(im, out, args.imaginary + at);

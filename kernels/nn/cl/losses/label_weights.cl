@@ -4,5 +4,5 @@ SCALAR_KERNEL void label_weights(Launch launch, WeightedScore args, global Statu
   const uint place = first_lane(launch);
   if (place >= launch.end) return;
   const float weight = labels[place] == args.ignored ? 0 : class_weights[to_whole(labels[place])];
-  out[place] = checked_and_floored(if_live(weight, rest_of(place, args.places.columns), launch), launch, status);
+  out[place] = checked_and_floored(if_live(weight, rest_of(place, args.places.columns), status), status);
 }

@@ -38,7 +38,7 @@ static inline void add_point_scores(bool is_huber, Launch launch, PointwiseScore
   const uint columns = args.columns.value;
   const uint group = quotient(at, args.columns);
   const uint column = rest_of(at, args.columns);
-  const Real per_value = if_live(reciprocal(to_real(splat_word(launch.live * args.rows))), column, launch);
+  const Real per_value = if_live(reciprocal(to_real(splat_word(status->pass.live * args.rows))), column, status);
   Real loss_sum = splat(0);
   Real second_sum = splat(0);
   for (uint row = group; row < args.rows; row += args.groups) {
@@ -49,11 +49,11 @@ static inline void add_point_scores(bool is_huber, Launch launch, PointwiseScore
         is_huber ? huber_score(output, target, args.parameter) : logit_score(output, target, args.parameter);
     loss_sum += score.loss;
     second_sum += score.second_score;
-    store(checked_and_floored(score.slope * per_value, launch, status), gradient, index);
+    store(checked_and_floored(score.slope * per_value, status), gradient, index);
   }
   const uint to = group * kScoreRows * columns + column;
-  store(if_live(loss_sum, column, launch), sums, to + kLossRow * columns);
-  store(if_live(second_sum, column, launch), sums, to + kHitRow * columns);
+  store(if_live(loss_sum, column, status), sums, to + kLossRow * columns);
+  store(if_live(second_sum, column, status), sums, to + kHitRow * columns);
   store(splat(0), sums, to + kWeightRow * columns);
 }
 

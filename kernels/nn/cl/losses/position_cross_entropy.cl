@@ -6,10 +6,10 @@ VECTOR_KERNEL void position_cross_entropy(Launch launch, PositionScore args, glo
   if (place >= launch.end) return;
   const uint columns = args.columns.value;
   const uint column = rest_of(place, args.columns);
-  const Real share = if_live(reciprocal(to_real(splat_word(launch.live * args.positions))), column, launch);
+  const Real share = if_live(reciprocal(to_real(splat_word(status->pass.live * args.positions))), column, status);
   const SoftmaxScore score =
       softmax_loss(outputs + place, args.rows, args.positions * columns, load(labels, place), share, gradient + place);
   const uint to = quotient(place, args.columns) * kLabelScoreRows * columns + column;
-  store(checked_and_floored(if_live(score.loss, column, launch), launch, status), scores, to + kLossRow * columns);
+  store(checked_and_floored(if_live(score.loss, column, status), status), scores, to + kLossRow * columns);
   store(score.hit, scores, to + kHitRow * columns);
 }

@@ -37,8 +37,7 @@ VECTOR_KERNEL void blur_across(Launch launch, Similarity args, global Status* st
     sums[3] = fma(weight, times(x, y), sums[3]);
   }
   for (uint moment = 0; moment < kMoments; ++moment) {
-    store(checked_and_floored(sums[moment], launch, status), moments,
-          (scale * kMoments + moment) * args.size.value + index);
+    store(checked_and_floored(sums[moment], status), moments, (scale * kMoments + moment) * args.size.value + index);
   }
 }
 
@@ -86,21 +85,20 @@ VECTOR_KERNEL void compare_windows(Launch launch, Similarity args, global Status
       for (uint m = 0; m < kMoments; ++m) means[m] = fma(weight, load(moments, from + m * size), means[m]);
     }
     // NOLINTNEXTLINE(modernize-loop-convert): OpenCL C has no such loop
-    for (uint m = 0; m < kMoments; ++m) means[m] = checked_and_floored(means[m], launch, status);
+    for (uint m = 0; m < kMoments; ++m) means[m] = checked_and_floored(means[m], status);
     factors[scale] = contrast_factor(means);
     if (scale == kScales - 1) factors[scale] = with_luminance(factors[scale], means);
   }
   for (uint scale = 0; scale < kScales; ++scale) {
-    Real others = if_live(splat(1), cell.column, launch);
+    Real others = if_live(splat(1), cell.column, status);
     for (uint other = 0; other < kScales; ++other) {
       if (other != scale) others = times(others, factors[other].value);
     }
-    if (scale == 0)
-      store(checked_and_floored(fma(-others, factors[0].value, splat(1)), launch, status), dissimilarity, at);
+    if (scale == 0) store(checked_and_floored(fma(-others, factors[0].value, splat(1)), status), dissimilarity, at);
     const uint to = scale * kSlopes * size + at;
-    store(checked_and_floored(others * factors[scale].flat, launch, status), slopes, to);
-    store(checked_and_floored(others * factors[scale].by_x, launch, status), slopes, to + size);
-    store(checked_and_floored(others * factors[scale].by_y, launch, status), slopes, to + 2 * size);
+    store(checked_and_floored(others * factors[scale].flat, status), slopes, to);
+    store(checked_and_floored(others * factors[scale].by_x, status), slopes, to + size);
+    store(checked_and_floored(others * factors[scale].by_y, status), slopes, to + 2 * size);
   }
 }
 
@@ -116,7 +114,7 @@ VECTOR_KERNEL void spread_up(Launch launch, Similarity args, global Status* stat
     const Real slope = load(slopes, index_in(args.grid, cell.channel, other, cell.x, cell.column));
     sum = fma(tap_weight(windows, args.grid.width.value, other, scale, cell.y), slope, sum);
   }
-  store(checked_and_floored(sum, launch, status), spread, at);
+  store(checked_and_floored(sum, status), spread, at);
 }
 
 // The transpose of the blur across. It adds the similarity's gradient to `gradient`.
@@ -136,6 +134,6 @@ VECTOR_KERNEL void spread_across(Launch launch, Similarity args, global Status* 
     }
   }
   const Real rise = times_plus(floored(sums[2]), load(targets, at), fma(floored(sums[1]), load(outputs, at), sums[0]));
-  const Real per_value = divided(splat(-args.weight), to_real(splat_word(launch.live * args.rows)));
-  store(checked_and_floored(fma(rise, per_value, load(gradient, at)), launch, status), gradient, at);
+  const Real per_value = divided(splat(-args.weight), to_real(splat_word(status->pass.live * args.rows)));
+  store(checked_and_floored(fma(rise, per_value, load(gradient, at)), status), gradient, at);
 }

@@ -13,7 +13,7 @@ typedef struct {
 } PlaceCount;
 
 static inline PlaceCount place_count(WeightedScore args, Real label, uint column, global const float* totals,
-                                     global const float* counts, Launch launch) {
+                                     global const float* counts, global const Status* status) {
   Real all_weight = splat(0);
   Real all_places = splat(0);
   for (uint part = 0; part < args.weight_parts; ++part) {
@@ -21,18 +21,18 @@ static inline PlaceCount place_count(WeightedScore args, Real label, uint column
     all_places += splat(counts[part]);
   }
   const Real per_weight = all_weight > 0.0F ? reciprocal(larger(all_weight, splat(0x1p-40F))) : splat(0);
-  const PlaceCount count = {if_live(label == splat(args.ignored) ? splat(0) : per_weight, column, launch),
+  const PlaceCount count = {if_live(label == splat(args.ignored) ? splat(0) : per_weight, column, status),
                             args.weighs_hits != 0 ? divided(all_weight, larger(all_places, splat(1))) : splat(1)};
   return count;
 }
 
 static inline void store_place_scores(WeightedScore args, uint place, Real label, Real loss, Real hit, Real weight,
-                                      global float* scores, Launch launch, global Status* status) {
+                                      global float* scores, global Status* status) {
   const uint columns = args.places.columns.value;
   const uint column = rest_of(place, args.places.columns);
   const uint to = quotient(place, args.places.columns) * kScoreRows * columns + column;
-  const Real counted = if_live(label == splat(args.ignored) ? splat(0) : loss, column, launch);
-  store(checked_and_floored(counted, launch, status), scores, to + kLossRow * columns);
+  const Real counted = if_live(label == splat(args.ignored) ? splat(0) : loss, column, status);
+  store(checked_and_floored(counted, status), scores, to + kLossRow * columns);
   store(label == splat(args.ignored) ? splat(0) : hit, scores, to + kHitRow * columns);
   store(weight, scores, to + kWeightRow * columns);
 }
@@ -50,7 +50,7 @@ VECTOR_KERNEL void weighted_cross_entropy(Launch launch, WeightedScore args, glo
   const Real label = load(labels, place);
   const Real weight = load(weights_of_labels, place);
   const Real of_label = times(weight, splat(args.kept));
-  const PlaceCount own = place_count(args, label, column, totals, counts, launch);
+  const PlaceCount own = place_count(args, label, column, totals, counts, status);
 
   Real largest = load(outputs, place);
   Real guess = splat(0);
@@ -75,7 +75,7 @@ VECTOR_KERNEL void weighted_cross_entropy(Launch launch, WeightedScore args, glo
     loss = times_plus(wanted, floored(log_total + below), loss);
     store(times(times_plus(exponential(-below), count_per_total, -wanted), own.share), gradient, row * stride + place);
   }
-  store_place_scores(args, place, label, loss, guess == label ? own.hit : splat(0), weight, scores, launch, status);
+  store_place_scores(args, place, label, loss, guess == label ? own.hit : splat(0), weight, scores, status);
 }
 
 // The other three kernels do the same for many classes. First, a lane sums up one part of one place's classes.
@@ -113,7 +113,7 @@ VECTOR_KERNEL void softmax_parts(Launch launch, WideScore args, global Status* s
   store(guess, own, kPartGuess * stride);
   store(total, own, kPartTotal * stride);
   store(of_label, own, kPartOfLabel * stride);
-  store(checked_and_floored(spread, launch, status), own, kPartSpread * stride);
+  store(checked_and_floored(spread, status), own, kPartSpread * stride);
 }
 
 // A lane joins the parts of one place, in their order. `stats` is indexed [kPlaceLargest, ...][place].
@@ -152,9 +152,8 @@ VECTOR_KERNEL void softmax_totals(Launch launch, WideScore args, global Status* 
   const Real loss = fma(of_label, log_total + (largest - output_of_label),
                         times_plus(splat(args.all_spread), log_total + largest, -spread));
   const PlaceCount own =
-      place_count(args.score, label, rest_of(place, args.score.places.columns), totals, counts, launch);
-  store_place_scores(args.score, place, label, loss, guess == label ? own.hit : splat(0), weight, scores, launch,
-                     status);
+      place_count(args.score, label, rest_of(place, args.score.places.columns), totals, counts, status);
+  store_place_scores(args.score, place, label, loss, guess == label ? own.hit : splat(0), weight, scores, status);
   store(largest, stats, kPlaceLargest * stride + place);
   store(divided(of_label + args.all_spread, total), stats, kPlaceFactor * stride + place);
   store(own.share, stats, kPlaceShare * stride + place);

@@ -19,7 +19,7 @@ VECTOR_KERNEL void channel_sums(Launch launch, ChannelSums args, global Status* 
     UNROLLED_BY_8
     for (uint turn = 0, i = lane; turn < turns; ++turn, i += args.lanes.value) {
       const Real x = load(in, start + i) - centre;
-      const Real a = if_live(x, rest_of(i, args.columns), launch);
+      const Real a = if_live(x, rest_of(i, args.columns), status);
       plain += a;
       weighted = fma(a, x, weighted);
     }

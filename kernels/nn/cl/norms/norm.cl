@@ -7,7 +7,7 @@ VECTOR_KERNEL void normalize_batch(Launch launch, Norm args, global Status* stat
   const uint channel = quotient(at, args.channel_length);
   global const float* stats = all_stats + channel * kNormStats;
   const Real y = fma(load(in, at) - stats[kMean], splat(stats[kScale]), splat(state[args.bias + channel]));
-  const Real value = checked_and_floored(if_live(y, rest_of(at, args.columns), launch), launch, status);
+  const Real value = checked_and_floored(if_live(y, rest_of(at, args.columns), status), status);
   store(sloped(value, value, args.slope), out, at);
 }
 
@@ -21,7 +21,6 @@ VECTOR_KERNEL void normalize_backward(Launch launch, Norm args, global Status* s
   const Real x = load(in, at);
   const Real centred =
       times_plus(x - stats[kMean], splat(-stats[kProjection]), load(gradient, at) - stats[kMeanGradient]);
-  const Real value =
-      checked_and_floored(if_live(centred * stats[kScale], rest_of(at, args.columns), launch), launch, status);
+  const Real value = checked_and_floored(if_live(centred * stats[kScale], rest_of(at, args.columns), status), status);
   store(sloped(value, x, args.slope), out, at);
 }

@@ -39,11 +39,11 @@ VECTOR_KERNEL void slice_sums(Launch launch, SliceNorm args, global Status* stat
       weighted = fma(a, a, weighted);
     }
     const Real shift = divided(plain, to_real(splat_word(turns)));
-    weighted = larger(checked_and_floored(fma(-shift, plain, weighted), launch, status), splat(0));
+    weighted = larger(checked_and_floored(fma(-shift, plain, weighted), status), splat(0));
     plain = centre + shift;
   }
-  store(checked_and_floored(plain, launch, status), sums, 2 * part * args.slices.value + slice);
-  store(checked_and_floored(weighted, launch, status), sums, (2 * part + 1) * args.slices.value + slice);
+  store(checked_and_floored(plain, status), sums, 2 * part * args.slices.value + slice);
+  store(checked_and_floored(weighted, status), sums, (2 * part + 1) * args.slices.value + slice);
 }
 
 // Forward, it joins the parts by their means, so an outlier costs no precision.
@@ -63,13 +63,13 @@ VECTOR_KERNEL void slice_stats(Launch launch, SliceNorm args, global Status* sta
     first = fma(load(sums, part * stride + slice) - centre, weight, first);
     second += load(sums, part * stride + args.slices.value + slice);
   }
-  const Real mean = checked_and_floored(centre + times(first, per_row), launch, status);
+  const Real mean = checked_and_floored(centre + times(first, per_row), status);
   UNROLLED_BY_8
   for (uint part = 0; part < (is_forward ? args.parts.value : 0); ++part) {
     const Real distance = load(sums, part * stride + slice) - mean;
     second = fma(times(distance, distance), to_real(splat_word(turns_from(part, args.rows.value, args.parts))), second);
   }
-  second = checked_and_floored(second * per_row, launch, status);
+  second = checked_and_floored(second * per_row, status);
   store(mean, stats, slice);
   store(is_forward ? floored(inverse_root(second + args.epsilon)) : second, stats, args.slices.value + slice);
 }
@@ -84,7 +84,7 @@ VECTOR_KERNEL void normalize_slices(Launch launch, SliceNorm args, global Status
   const Real z = times(load(in, at) - load(stats, slice), load(stats, args.slices.value + slice));
   const float bias = args.has_bias != 0 ? state[args.bias + channel] : 0;
   store(z, normalized, at);
-  store(checked_and_floored(fma(z, splat(state[args.weight + channel]), splat(bias)), launch, status), out, at);
+  store(checked_and_floored(fma(z, splat(state[args.weight + channel]), splat(bias)), status), out, at);
 }
 
 // dx = (g - mean(g) - z * mean(g * z)) / deviation
@@ -100,5 +100,5 @@ VECTOR_KERNEL void normalize_slices_backward(Launch launch, SliceNorm args, glob
   const Real centred =
       times_plus(-load(normalized, at), load(stats, args.slices.value + slice), g - load(stats, slice));
   const Real value = times(centred, load(forward_stats, args.slices.value + slice));
-  store(checked_and_floored(args.has_addend != 0 ? load(addend, at) + value : value, launch, status), out, at);
+  store(checked_and_floored(args.has_addend != 0 ? load(addend, at) + value : value, status), out, at);
 }

@@ -6,13 +6,14 @@ static inline ulong mixed(ulong word) {
 }
 
 // Keeps a copy of the model, unless the run has diverged. Adds mixed(index * 2^32 + bits) of every value of the state
-// to the status's wrapping sum, in which the order does not matter. One lane each.
+// to the status's wrapping sum, in which the order does not matter. kEpochLanes lanes share a block.
 SCALAR_KERNEL void end_epoch(Launch launch, EpochEnd args, global Status* status, global const uint* state,
                              global uint* kept_model) {
   const uint lane = first_lane(launch);
-  if (lane >= launch.end || status->alarm <= launch.step) return;
+  if (lane >= launch.end || status->alarm <= status->pass.step) return;
   ulong sum = 0;
-  for (uint at = lane; at < args.state_size; at += args.lanes) {
+  const uint first = lane / kEpochLanes * kEpochLanes * kEpochTurns + lane % kEpochLanes;
+  for (uint at = first; at < min(first + kEpochLanes * kEpochTurns, args.state_size); at += kEpochLanes) {
     const uint bits = state[at];
     sum += mixed(widened(at) << 32 | bits);
     if (at < args.model_size) kept_model[at] = bits;

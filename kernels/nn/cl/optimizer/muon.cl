@@ -33,7 +33,7 @@ SCALAR_KERNEL void stack_directions(Launch launch, Muon args, global Status* sta
   const StackedValue own = stacked_value_at(at, args, list);
   const float gradient = own.exists ? gradients[own.place] : 0;
   const float moment = blended(own.exists ? state[args.first + own.place] : 0, gradient, args, clip_factor);
-  stack[at] = checked_and_floored(blended(moment, gradient, args, clip_factor), launch, status);
+  stack[at] = checked_and_floored(blended(moment, gradient, args, clip_factor), status);
 }
 
 // A lane gives 1 / max(norm, 1e-7) of one matrix, from the sums of channel_sums().
@@ -44,7 +44,7 @@ SCALAR_KERNEL void find_inverse_norms(Launch launch, Muon args, global Status* s
   float square = 0;
   UNROLLED_FOR_LOADS
   for (uint i = 0; i < kChannelLanes; ++i) square += sums[(2 * matrix + 1) * kChannelLanes + i];
-  flag_if_not_finite(magnitude_bits(square), launch, status);
+  flag_if_not_finite(magnitude_bits(square), status);
   factors[matrix] = reciprocal(larger(square_root(square), 1e-7F));
 }
 
@@ -52,12 +52,12 @@ SCALAR_KERNEL void move_matrices(Launch launch, Muon args, global Status* status
                                  global const float* clip_factor, global const float* gradients,
                                  global const float* stack, global float* state) {
   const uint at = first_lane(launch);
-  if (at >= launch.end || launch.rate == -1) return;
+  if (at >= launch.end || status->pass.rate == -1) return;
   const StackedValue own = stacked_value_at(at, args, list);
   if (!own.exists) return;
   global float* moment = state + args.first + own.place;
-  *moment = checked_and_floored(blended(*moment, gradients[own.place], args, clip_factor), launch, status);
-  const float shrunk_weight = fma(times(-launch.rate, args.weight_decay), state[own.place], state[own.place]);
-  const float rate = times(launch.rate, times(0.2F, square_root(to_real(args.rows))));
-  state[own.place] = checked_and_floored(fma(-rate, stack[at], shrunk_weight), launch, status);
+  *moment = checked_and_floored(blended(*moment, gradients[own.place], args, clip_factor), status);
+  const float shrunk_weight = fma(times(-status->pass.rate, args.weight_decay), state[own.place], state[own.place]);
+  const float rate = times(status->pass.rate, times(0.2F, square_root(to_real(args.rows))));
+  state[own.place] = checked_and_floored(fma(-rate, stack[at], shrunk_weight), status);
 }

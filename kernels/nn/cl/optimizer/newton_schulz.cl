@@ -17,16 +17,16 @@ static inline StackEntry stack_entry_at(uint at, StackedProducts args) {
 }
 
 static inline Real product_at(StackEntry own, StackedProducts args, global const float* parts,
-                              global const float* maxima, Launch launch, global Status* status) {
+                              global const float* maxima, global Status* status) {
   Real sum = splat(0);
   for (uint part = own.matrix * args.parts; part < (own.matrix + 1) * args.parts; ++part) {
     const Real term = load(parts, (part * args.rows.value + own.row) * args.columns.value + own.column);
     sum += args.are_bytes != 0 ? from_signed(bits_of(term)) : term;
   }
-  if (args.are_bytes == 0) return checked_and_floored(sum, launch, status);
+  if (args.are_bytes == 0) return checked_and_floored(sum, status);
   const float of_row = SCALE_OF(maxima[args.row_maxima + own.matrix * args.rows.value + own.row]);
   const Real of_columns = SCALE_OF(load(maxima, args.column_maxima + own.matrix * args.columns.value + own.column));
-  return checked_and_floored(sum * of_row * of_columns, launch, status);
+  return checked_and_floored(sum * of_row * of_columns, status);
 }
 
 static inline void store_apart(Real value, uint at, StackEntry own, StackedProducts args, global uint* diagonals,
@@ -50,7 +50,7 @@ VECTOR_KERNEL void finish_gram(Launch launch, StackedProducts args, global Statu
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const StackEntry own = stack_entry_at(at, args);
-  store_apart(product_at(own, args, parts, maxima, launch, status), at, own, args, diagonals, rests);
+  store_apart(product_at(own, args, parts, maxima, status), at, own, args, diagonals, rests);
 }
 
 // From R R to P. Off the diagonal, G G = R R + (d(row) + d(column)) R, and on it R R + d d.
@@ -66,10 +66,10 @@ VECTOR_KERNEL void finish_polynomial(Launch launch, StackedProducts args, global
   const Real of_row = splat(gram_diagonals[own.matrix * args.rows.value + own.row]);
   const Real of_columns = load(gram_diagonals, own.matrix * args.rows.value + own.column);
   const Real gram = columns == row ? of_row : load(gram_rests, at);
-  const Real square = times_plus(columns == row ? of_row : of_row + of_columns, gram,
-                                 product_at(own, args, parts, maxima, launch, status));
+  const Real square =
+      times_plus(columns == row ? of_row : of_row + of_columns, gram, product_at(own, args, parts, maxima, status));
   const Real value = fma(splat(2.0315F), square, fma(splat(-4.775F), gram, columns == row ? splat(3.4445F) : splat(0)));
-  store_apart(checked_and_floored(value, launch, status), at, own, args, diagonals, rests);
+  store_apart(checked_and_floored(value, status), at, own, args, diagonals, rests);
 }
 
 // From X R to X P, in place.
@@ -80,6 +80,6 @@ VECTOR_KERNEL void finish_iteration(Launch launch, StackedProducts args, global 
   if (at >= launch.end) return;
   const StackEntry own = stack_entry_at(at, args);
   const Real diagonal = load(diagonals, own.matrix * args.columns.value + own.column);
-  const Real value = fma(load(stack, at), diagonal, product_at(own, args, parts, maxima, launch, status));
-  store(checked_and_floored(value, launch, status), stack, at);
+  const Real value = fma(load(stack, at), diagonal, product_at(own, args, parts, maxima, status));
+  store(checked_and_floored(value, status), stack, at);
 }

@@ -178,5 +178,5 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(
                     maxima, c, &largest);
     }
   }
-  flag_if_not_finite(largest, launch, status);
+  flag_if_not_finite(largest, status);
 }

@@ -79,5 +79,5 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(
       fragments = ahead;
     }
   }
-  store_tile(launch, args, tile, sums, bias_sums, status, extra, maxima, c);
+  store_tile(args, tile, sums, bias_sums, status, extra, maxima, c);
 }

@@ -230,7 +230,7 @@ static inline __attribute__((always_inline)) void add_part(Product args, Tile ti
 }
 
 // For a work-group of one slice.
-static inline void store_tile(Launch launch, Product args, Tile tile, float4 sums[][ITEM_COLUMNS / 4], float4 bias_sums,
+static inline void store_tile(Product args, Tile tile, float4 sums[][ITEM_COLUMNS / 4], float4 bias_sums,
                               global Status* status, global const float* restrict extra,
                               global const float* restrict maxima, global float* restrict c) {
   Word largest = splat_word(0);
@@ -248,5 +248,5 @@ static inline void store_tile(Launch launch, Product args, Tile tile, float4 sum
     const uint column = tile.column + 4 * item_in_slice();
     store_entries(bias_sums, args, tile, args.rows, column, column < args.columns, extra, maxima, c, &largest);
   }
-  flag_if_not_finite(largest, launch, status);
+  flag_if_not_finite(largest, status);
 }

@@ -35,5 +35,5 @@ kernel __attribute__((reqd_work_group_size(SLICES * ITEMS, 1, 1))) void product(
   Word largest = splat_word(0);
   store_entries(total, args, tile, row, column,
                 get_local_id(0) < TILE_QUADS && row < args.rows && column < args.columns, extra, maxima, c, &largest);
-  flag_if_not_finite(largest, launch, status);
+  flag_if_not_finite(largest, status);
 }

@@ -45,5 +45,5 @@ kernel void product(Launch launch, Product args, global Status* status, global c
       store_entries(totals[i][j], args, tile, tile.row + i, tile.column + j * LANES, true, extra, maxima, c, &largest);
     }
   }
-  flag_if_not_finite(largest, launch, status);
+  flag_if_not_finite(largest, status);
 }

@@ -7,5 +7,5 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(
   float4 sums[ITEM_ROWS][ITEM_COLUMNS / 4] = {0};
   float4 bias_sums = splat(0);
   add_part(args, tile, tile.end - tile.begin, a, b, slabs, sums, makes_bias_sums(args, tile), &bias_sums);
-  store_tile(launch, args, tile, sums, bias_sums, status, extra, maxima, c);
+  store_tile(args, tile, sums, bias_sums, status, extra, maxima, c);
 }

@@ -94,5 +94,5 @@ kernel void product(Launch launch, Product args, global Status* status, global c
     const Real total = count_from(column) < splat_word(args.filters) ? totals[i] : splat(0);
     store_entries(total, args, tile, tile.row + i / VECTORS, column, column < args.columns, extra, maxima, c, &largest);
   }
-  flag_if_not_finite(largest, launch, status);
+  flag_if_not_finite(largest, status);
 }

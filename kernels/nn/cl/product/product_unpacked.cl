@@ -38,5 +38,5 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(
     const uint column = rest.column + 4 * item_in_slice();
     bias_sums = carried(bias_sums, args, rest, args.rows, column, sums_bias && column < args.columns, is_first, c);
   }
-  store_tile(launch, args, rest, sums, bias_sums, status, extra, maxima, c);
+  store_tile(args, rest, sums, bias_sums, status, extra, maxima, c);
 }

@@ -8,8 +8,8 @@ VECTOR_KERNEL void reduce_parts(Launch launch, SplitKReduce args, global Status*
   for (uint part = 0; part < args.parts; ++part) sum += load(parts, part * args.part_stride + at);
   Word largest = splat_word(0);
   store(apply_epilogue(sum, args.epilogue, extra, quotient(at, args.row_length), at, &largest), out,
-        args.out_offset + args.into_slot * launch.slot + at);
-  flag_if_not_finite(largest, launch, status);
+        args.out_offset + args.into_slot * status->pass.slot + at);
+  flag_if_not_finite(largest, status);
 }
 
 // The parts of an integer product. Their sum can pass 32 bits, so it is kept as high * 2^16 + low. It does not depend
@@ -33,5 +33,5 @@ VECTOR_KERNEL void reduce_integer_parts(Launch launch, IntegerSplitKReduce args,
   store(apply_scaled_epilogue(sums, args.scales, reduce.epilogue, args.rows, reduce.row_length.value,
                               quotient(at, reduce.row_length), rest_of(at, reduce.row_length), maxima, extra, &largest),
         out, reduce.out_offset + at);
-  flag_if_not_finite(largest, launch, status);
+  flag_if_not_finite(largest, status);
 }

@@ -67,7 +67,7 @@ static inline Word quantized(Real value, Real factor, Word noise) {
 }
 
 // Rounds four rows of one column, into each form that the flags ask for.
-static inline void round_lane(uint at, Launch launch, Rounding args, global Status* status, global const float* in,
+static inline void round_lane(uint at, Rounding args, global Status* status, global const float* in,
                               global const float* maxima, global uchar* signs, global uchar* lines,
                               global float* quads) {
   const uint quad = quotient(at, args.padded_columns);
@@ -88,7 +88,7 @@ static inline void round_lane(uint at, Launch launch, Rounding args, global Stat
   }
   const Real column_maxima = load(maxima, args.column_maxima + within_period);
   // reciprocal() cannot scale 2^80 or more, so that counts as infinite.
-  flag_if_not_finite(bits_of(column_maxima * 0x1p48F), launch, status);
+  flag_if_not_finite(bits_of(column_maxima * 0x1p48F), status);
   const Real column_factors = inverse_scale(column_maxima);
 
   Word counter = count_from(column);  // of the random bits: a key, plus the column's number with the samples last
@@ -96,7 +96,7 @@ static inline void round_lane(uint at, Launch launch, Rounding args, global Stat
     const Coordinates own = coordinates_at(column, args.layout);
     counter = own.row * args.layout.samples.value + own.sample;
   }
-  counter += scrambled(splat_word(args.key + launch.draw));
+  counter += scrambled(splat_word(args.key + status->pass.draw));
   Word packed = splat_word(0);
   Word positive = splat_word(0);
   UNROLLED
@@ -118,7 +118,7 @@ VECTOR_KERNEL void round_matrix(Launch launch, Rounding args, global Status* sta
                                 global const float* maxima, global uchar* signs, global uchar* lines,
                                 global float* quads) {
   const uint at = first_lane(launch);
-  if (at < launch.end) round_lane(at, launch, args, status, in, maxima, signs, lines, quads);
+  if (at < launch.end) round_lane(at, args, status, in, maxima, signs, lines, quads);
 }
 
 // Finds by bisection the listed matrix that this lane belongs to. `which` is kMeasuringLanes or kRoundingLanes.
@@ -146,6 +146,6 @@ VECTOR_KERNEL void round_weights(Launch launch, WeightsList args, global Status*
   global const ListedWeights* own = weights_at(at, kRoundingLanes, args, list);
   global uchar* lines =
       (global uchar*)(rounded + own->lines);  // NOLINT(google-readability-casting): OpenCL C has no other
-  round_lane(at - own->first_lanes[kRoundingLanes], launch, own->matrix, status, state, maxima, /*signs=*/lines, lines,
+  round_lane(at - own->first_lanes[kRoundingLanes], own->matrix, status, state, maxima, /*signs=*/lines, lines,
              rounded + own->quads);
 }

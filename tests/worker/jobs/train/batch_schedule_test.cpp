@@ -133,9 +133,9 @@ TEST(BatchSchedule, CorrectsAdamsMomentsAtAnyStep) {
   const auto schedule = train::schedule_of(unit);
   const train::BatchSchedule& batches = *schedule;
   for (const unsigned step : {1U, 2U, 77U, 100'000U, 1U << 31}) {
-    const nn::Launch launch = batches.launch_for({.step = step});
-    EXPECT_NEAR(launch.first_correction * (1 - std::pow(unit.optimizer.momentum, step)), 1, 1e-6);
-    EXPECT_NEAR(launch.second_correction * std::sqrt(1 - std::pow(unit.optimizer.square_decay, step)), 1, 1e-6);
+    const nn::PassInfo pass = batches.info_of({.step = step});
+    EXPECT_NEAR(pass.first_correction * (1 - std::pow(unit.optimizer.momentum, step)), 1, 1e-6);
+    EXPECT_NEAR(pass.second_correction * std::sqrt(1 - std::pow(unit.optimizer.square_decay, step)), 1, 1e-6);
   }
 }
 

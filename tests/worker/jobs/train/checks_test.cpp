@@ -28,9 +28,7 @@ class SpoiltEngine final : public nn::Engine {
   nn::Launcher prepare(const nn::Op& op) override {
     nn::Launcher sound = twin_->prepare(op);
     if (op.kernel != kernel_) return sound;
-    return {.run = [=, this](nn::Launch launch, nn::uint /*first*/, nn::uint /*end*/) {
-      spoil_(*twin_, op, [&] { sound.run(launch, 0, sound.pieces); });
-    }};
+    return {.run = [=, this](nn::uint /*first*/, nn::uint /*end*/) { spoil_(*twin_, op, [&] { sound.run_whole(); }); }};
   }
   void write(nn::BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
     twin_->write(buffer, offset, bytes);
@@ -65,7 +63,7 @@ TEST(KernelTrials, FallBackToPlainOpsIfOnlyAFusedOneIsWrong) {
   const train::TrainingSetup setup{unit};
   const auto ways_tried = [&](std::string_view spoilt_kernel) {
     std::vector<bool> ways;
-    train::fused_or_plain([&](bool fuses) {
+    train::with_fallbacks({}, [&](const Target& /*target*/, bool fuses) {
       ways.push_back(fuses);
       SpoiltEngine engine{spoilt_kernel, [](nn::Engine& /*twin*/, const nn::Op& op, const auto& launch) {
                             if (op.fusions.empty()) launch();

@@ -7,6 +7,7 @@
 #include <random>
 #include <set>
 
+#include "kernels/device/device.h"
 #include "kernels/nn/twin/lane_kernels.h"
 #include "nn/layers/list.h"
 #include "support/errors.h"
@@ -106,10 +107,10 @@ class ComparingEngine final : public nn::Engine {
     if (builds_.contains("product")) on_copies(op, [&](const nn::Op& copy) { device_.prepare(copy); });
     const nn::Launcher on_twin = twin_->prepare(op);
     if (!builds_.contains(op.kernel) || op.arguments.as<nn::Product>() != nullptr) return on_twin;
-    return {.run = [this, op, on_twin](nn::Launch launch, uint /*first_piece*/, uint /*end_piece*/) {
+    return {.run = [this, op, on_twin](uint /*first_piece*/, uint /*end_piece*/) {
       std::vector<Contents> outcomes;
-      for (const uint lanes : builds_.at(op.kernel)) outcomes.push_back(outcome_on_device(op, lanes, launch));
-      on_twin.run(launch, 0, on_twin.pieces);
+      for (const uint lanes : builds_.at(op.kernel)) outcomes.push_back(outcome_on_device(op, lanes));
+      on_twin.run_whole();
       for (const Contents& outcome : outcomes) compare(op, outcome);
     }};
   }
@@ -147,14 +148,14 @@ class ComparingEngine final : public nn::Engine {
     device_.release_from(first);
   }
 
-  Contents outcome_on_device(nn::Op op, uint lanes, nn::Launch launch) {
+  Contents outcome_on_device(nn::Op op, uint lanes) {
     op.lanes_to_build_for = lanes;
     for (nn::Op& next : op.tail) next.lanes_to_build_for = lanes;
     Contents outcome;
     on_copies(op, [&](const nn::Op& copy) {
+      const nn::Launcher launcher = device_.prepare(copy);  // its trials use the status
       for (const auto& [id, there] : copies_) device_.write(there, 0, contents(*twin_, id, id));
-      const nn::Launcher launcher = device_.prepare(copy);
-      launcher.run(launch, 0, launcher.pieces);
+      launcher.run_whole();
       for (const auto& [id, there] : copies_) outcome[id] = contents(device_, id, there);
     });
     return outcome;
@@ -260,11 +261,21 @@ void test_kernels_of(std::span<const nn::PassOps> passes, bool fuses, nn::Engine
   run_rarer_units(engine, builds, device_name, fuses);
 }
 
-void fused_or_plain(const std::function<void(bool fuses)>& make_and_test) try {
-  make_and_test(true);
-} catch (const FusedOpError& error) {
-  make_and_test(false);
-  log::warning("dropping the fused kernels: {}", error.what());
+void with_fallbacks(Target target, const std::function<void(const Target&, bool fuses)>& make_and_test) {
+  for (bool fuses = true;;) {
+    try {
+      return make_and_test(target, fuses);
+    } catch (const UnfitDeviceError& error) {
+      if (has_replaying_back_end(target)) {
+        log::warning("dropping the launches through CUDA: {}", error.what());
+        target.replays = false;
+      } else if (dynamic_cast<const FusedOpError*>(&error) != nullptr && std::exchange(fuses, false)) {
+        log::warning("dropping the fused kernels: {}", error.what());
+      } else {
+        throw;
+      }
+    }
+  }
 }
 
 std::vector<Trial> kernel_trials() {

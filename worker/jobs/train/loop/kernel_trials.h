@@ -22,8 +22,9 @@ std::vector<TrainUnit> rarer_units();
 void test_kernels_of(std::span<const nn::PassOps> passes, bool fuses, nn::Engine& engine,
                      const std::string& device_name);
 
-// Calls `make_and_test` for a plan of fused ops. If the test of one of those fails, it calls it again for plain ops.
-void fused_or_plain(const std::function<void(bool fuses)>& make_and_test);
+// Calls `make_and_test` for the fastest way to launch, and a plan of fused ops. If a test fails, it calls it again
+// without whichever of those may be to blame.
+void with_fallbacks(Target target, const std::function<void(const Target&, bool fuses)>& make_and_test);
 
 // One known answer for `burro selftest`. It throws a DeviceError if the device fails, and may give a remark.
 struct Trial {

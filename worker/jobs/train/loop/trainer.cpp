@@ -21,6 +21,7 @@ Trainer::Trainer(const TrainingSetup& setup, Plan plan, std::unique_ptr<nn::Engi
       ops_[phase].push_back({engine_->prepare(op), op.cost()});
       pass_costs_[phase] += op.cost();
     }
+    recordings_[phase] = engine_->record(plan_.passes[phase].ops);
   }
 }
 
@@ -83,17 +84,29 @@ void Trainer::stream_batch() {
 
 void Trainer::begin_pass() {
   pass_ = setup_.batches.pass(pass_number_);
-  launch_ = setup_.batches.launch_for(pass_);
-  launch_.slot = plan_.slot_of(pass_number_);
-  if (pass_.phase == kEpochEnd) return;
-  const bool has_new_order = pass_.phase == kTraining && order_.arrange(pass_.epoch);
-  if (plan_.streams) return stream_batch();
-  launch_.position = order_.start_of(pass_.phase) + pass_.position;
-  if (has_new_order) engine_->write(plan_.order, 0, std::as_bytes(order_.of(kTraining)));
+  nn::PassInfo info = setup_.batches.info_of(pass_);
+  info.slot = plan_.slot_of(pass_number_);
+  if (pass_.phase != kEpochEnd) {
+    const bool has_new_order = pass_.phase == kTraining && order_.arrange(pass_.epoch);
+    if (plan_.streams) {
+      stream_batch();
+    } else {
+      info.position = order_.start_of(pass_.phase) + pass_.position;
+      if (has_new_order) engine_->write(plan_.order, 0, std::as_bytes(order_.of(kTraining)));
+    }
+  }
+  engine_->begin_pass(info);
 }
 
 double Trainer::queue_slice(double budget) {
-  if (op_number_ == 0 && piece_ == 0) begin_pass();
+  if (op_number_ == 0 && piece_ == 0) {
+    begin_pass();
+    if (recordings_[pass_.phase] && !pass_.refreshes && pass_costs_[pass_.phase] <= budget) {
+      recordings_[pass_.phase]();
+      ++pass_number_;
+      return pass_costs_[pass_.phase];
+    }
+  }
   // A refreshing pass goes from the net's output straight to the update.
   if (pass_.refreshes && op_number_ == plan_.forward_ops) op_number_ = plan_.first_update(kTraining);
   const ReadyOp& op = ops_[pass_.phase][op_number_];
@@ -102,7 +115,7 @@ double Trainer::queue_slice(double budget) {
   // Even shares leave no stub at the op's end.
   const auto shares = static_cast<uint>(std::clamp(left * piece_cost / budget + 0.5, 1.0, 1.0 * left));
   const uint pieces = nn::divide_up(left, shares);
-  op.launcher.run(launch_, piece_, piece_ + pieces);
+  op.launcher.run(piece_, piece_ + pieces);
 
   queued_cost_ += pieces * piece_cost;
   piece_ = (piece_ + pieces) % op.launcher.pieces;

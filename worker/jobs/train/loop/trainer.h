@@ -66,6 +66,7 @@ class Trainer {
   SampleOrder order_;
   std::array<std::vector<ReadyOp>, kPhases> ops_;
   std::array<double, kPhases> pass_costs_{};
+  std::array<std::function<void()>, kPhases> recordings_;  // of whole passes, if the engine makes any
 
   std::uint64_t stop_ = setup_.batches.end_pass();
 
@@ -75,7 +76,6 @@ class Trainer {
   uint piece_ = 0;
   // Of the pass that was begun last.
   Pass pass_;
-  nn::Launch launch_{};
   double queued_cost_ = 0;
 };
 

@@ -52,13 +52,13 @@ double BatchSchedule::samples_before(std::uint64_t number) const {
   return samples_of_run_before(number) - samples_of_run_before(first_pass());
 }
 
-nn::Launch BatchSchedule::launch_for(const Pass& pass) const {
-  nn::Launch launch{.step = pass.step, .live = pass.live, .draw = nn::kFirstTestDraw + pass.batch_number};
-  if (pass.refreshes) launch.rate = -1;
-  if (pass.phase != kTraining || pass.refreshes) return launch;
-  launch.draw = pass.step - 1;
-  optimizer_.prepare_step(launch, pass.step, rates_.rate_at(optimizer_.rate, pass.epoch, pass.step, steps_));
-  return launch;
+nn::PassInfo BatchSchedule::info_of(const Pass& pass) const {
+  nn::PassInfo info{.step = pass.step, .live = pass.live, .draw = nn::kFirstTestDraw + pass.batch_number};
+  if (pass.refreshes) info.rate = -1;
+  if (pass.phase != kTraining || pass.refreshes) return info;
+  info.draw = pass.step - 1;
+  optimizer_.prepare_step(info, pass.step, rates_.rate_at(optimizer_.rate, pass.epoch, pass.step, steps_));
+  return info;
 }
 
 }  // namespace burro::train

@@ -58,7 +58,7 @@ class BatchSchedule {
   [[nodiscard]] double samples_before(std::uint64_t number) const;
 
   // Fills in all but the range of lanes, the position and the slot.
-  [[nodiscard]] nn::Launch launch_for(const Pass& pass) const;
+  [[nodiscard]] nn::PassInfo info_of(const Pass& pass) const;
 
  protected:
   BatchSchedule(const TrainUnit& unit, std::array<uint, kSets> sets, std::uint64_t all_steps);

@@ -40,14 +40,12 @@ nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout&
 }
 
 nn::Op epoch_end(const Plan& plan, const nn::StateLayout& layout) {
-  constexpr uint kValuesPerLane = 128;
-  const nn::EpochEnd args{layout.model_size, layout.size, layout.size / kValuesPerLane + 1};
   return {"end_epoch",
-          args,
+          nn::EpochEnd{layout.model_size, layout.size},
           {nn::array_in(plan.state, layout.size)},
           {nn::array_in(plan.kept_model, layout.model_size)},
-          args.lanes,
-          kValuesPerLane,
+          (layout.size / nn::kEpochTurns / nn::kEpochLanes + 1) * nn::kEpochLanes,
+          nn::kEpochTurns,
           "epoch: end_epoch"};
 }
 

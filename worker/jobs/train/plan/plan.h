@@ -52,7 +52,7 @@ nn::StateLayout layout_of(const TrainUnit& unit);
 Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const BatchSchedule& batches,
                const TrainingStatistics& statistics, bool streams, nn::PassChoices choices);
 
-// Copies into a batch the samples that `order` lists from the launch's position on, and standardises them.
+// Copies into a batch the samples that `order` lists from the pass's position on, and standardises them.
 nn::Tensor add_gather(nn::PassBuilder& pass, BufferId order, const SampleBuffer& source, const std::string& name,
                       const Standardization& standardization);
 
