@@ -55,7 +55,7 @@ void bench_command(const SharedOptions& shared, const BenchOptions& options) {
   log_target(target);
   const BenchAnswer answer = bench(target, options);
   if (shared.json) return print_bench_json(answer, target);
-  print_bench_table(answer, target, /*is_in_bytes=*/options.arithmetic == 2);
+  print_bench_table(answer, target, /*is_in_bytes=*/options.arithmetic > 1);
 }
 
 }  // namespace
@@ -75,8 +75,8 @@ void add_bench(CommandLine& line) {
       "First find the fastest tilings for training on this\ndevice, and remember them. No result changes.");
   add_option(command, "--seconds", "SECONDS", options->seconds, "How long to measure each rate (default: 2)")
       ->check(seconds_check());
-  add_option(command, "--arithmetic", "N", options->arithmetic, "Train in fp32 (1, the default) or in 8 bits (2)")
-      ->check(CLI::Range(1U, 2U).description(""));
+  add_option(command, "--arithmetic", "N", options->arithmetic, "Train in fp32 (1, the default) or in 8 bits (2 or 3)")
+      ->check(CLI::Range(1U, 3U).description(""));
   line.add_pace_options(command);
   line.add_integers_option(command);
   command.callback([&line, options] { bench_command(line.shared, *options); });

@@ -1,6 +1,7 @@
 // One kernel with its arguments: what a pass through a net is made of. It is the same for every device.
 #pragma once
 
+#include <algorithm>
 #include <any>
 #include <bit>
 #include <cstdint>
@@ -64,6 +65,12 @@ struct Op {
     for (const Tensor& tensor : inputs) ids.push_back(tensor.buffer);
     for (const Tensor& tensor : outputs) ids.push_back(tensor.buffer);
     return ids;
+  }
+
+  // Either all of an op's batches hold halves, or none does.
+  [[nodiscard]] bool has_halves() const {
+    const auto is_half = [](const Tensor& tensor) { return tensor.type == ElementType::kBF16; };
+    return std::ranges::any_of(inputs, is_half) || std::ranges::any_of(outputs, is_half);
   }
 
   // Calls `visit` with a reference to the id of each tensor's buffer, also in the tail.

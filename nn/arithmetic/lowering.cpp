@@ -67,7 +67,7 @@ std::vector<Tensor> Lowering::add_backward(const Node& node, uint number, const 
   if (!from.needs_input_gradient) return {};
   pass_.label = name + " backward";
   return {add_product(sizes.product(kInputGradient),
-                      {.a = weights.lines, .b = gradient.quads, .c = pass_.batch_of(shape_of(input))},
+                      {.a = weights.lines, .b = gradient.quads, .c = pass_.batch_of(shape_of(input), input.type)},
                       weights.rounding.row_maxima, gradient.rounding.column_maxima)};
 }
 

@@ -139,6 +139,9 @@ class LayerType {
   // Of its output. Inputs that have another are first transposed.
   [[nodiscard]] virtual Layout layout(const Node& /*node*/) const { return Layout::kSamplesLast; }
 
+  // Whether, unless its products round their operands, it can take and give halves.
+  [[nodiscard]] virtual bool takes_halves(const Layer& /*layer*/) const { return true; }
+
   // Adds plain ops, and gives the output, which is the input if the layer does nothing in this pass.
   virtual Tensor forward(PassBuilder& pass, Node& node) const = 0;
   // Writes the gradients of its tensors if it is trained. Gives that of each input, if those are needed.

@@ -17,7 +17,7 @@ inline constexpr std::uint32_t kMaxAttendedPositions = 1 << 14;
 
 // These keep the loops of a lane within what Mesa's CPU device can run.
 inline constexpr std::uint32_t kMaxHeadsWithOptions = 256;  // with `kv`, `qknorm` or `rope`
-inline constexpr std::uint32_t kMaxHeadSize = 256;
+inline constexpr std::uint32_t kMaxHeadSize = 256;          // as kMostHeadSize of the kernels
 inline constexpr std::uint32_t kMaxGroupTaps = 1 << 14;
 
 // A setting is 0 or at least this, which keeps subnormals out of its products.

@@ -12,6 +12,11 @@ namespace burro::nn {
 
 inline Shape shape_of(const Tensor& batch) { return {batch.extents[kChannel], batch.extents[kY], batch.extents[kX]}; }
 
+// Halves are kept within the bound on the floats that kernels can index.
+inline std::uint64_t words_for(std::uint64_t count, ElementType type) {
+  return type == ElementType::kBF16 && count < std::uint64_t{1} << 30 ? (count + 1) / 2 : count;
+}
+
 inline BatchLayout batch_layout(const Tensor& batch) {
   return {divisor(batch.extents[kSample]), divisor(batch.strides[kSample])};
 }
@@ -37,16 +42,20 @@ struct PassBuilder {
   std::vector<Op> ops;
   // If the weights never change, the ops that prepare them go here, and need to run only once.
   std::vector<Op>* weight_ops = nullptr;
-  KeyValueCache* cache = nullptr;  // with it, the columns are neighbouring positions of one text
+  KeyValueCache* cache = nullptr;        // with it, the columns are neighbouring positions of one text
+  ElementType type = ElementType::kF32;  // of the batches that are added next
+  bool has_short_loops = true;           // so that any device can run the ops; it changes no bit
 
-  // Temporaries: an array of so many words, or a batch of this shape.
-  [[nodiscard]] Tensor array(std::uint64_t count, ElementType type = ElementType::kF32) const {
-    return array_in(buffers.add_temporary(label, count), count, type);
+  // Temporaries: an array of so many elements, or a batch of this shape.
+  [[nodiscard]] Tensor array(std::uint64_t count, ElementType of = ElementType::kF32) const {
+    return array_in(buffers.add_temporary(label, words_for(count, of)), count, of);
   }
-  [[nodiscard]] Tensor batch_of(const Shape& shape) const {
+  [[nodiscard]] Tensor batch_of(const Shape& shape) const { return batch_of(shape, type); }
+  [[nodiscard]] Tensor batch_of(const Shape& shape, ElementType of) const {
     const bool by_sample = layout == Layout::kSamplesLast;
     const uint step = by_sample ? columns : 1;
-    return {.buffer = array(shape.size() * columns).buffer,
+    return {.buffer = array(shape.size() * columns, of).buffer,
+            .type = of,
             .extents = {shape.channels, shape.height, shape.width, columns},
             .strides = {channel_length(shape), shape.width * step, step, by_sample ? 1 : shape.height * shape.width}};
   }

@@ -1,8 +1,6 @@
 // `attn6`: PyTorch's MultiheadAttention with 6 heads, over all positions in row order. Its two projections are
 // convolutions of one pixel. Between them the positions must lie last, so a batch whose samples do is transposed.
-#include "kernels/nn/attention.h"
-
-#include "kernels/nn/exact_math.h"
+#include "kernels/nn/byte_attention.h"
 #include "nn/arithmetic/lowering.h"
 #include "nn/layers/attention_operands.h"
 #include "nn/layers/list.h"
@@ -75,20 +73,24 @@ class AttentionOps {
     heads_.window = pass.columns;
   }
 
-  // Saves the operands, each query's L, the heads' outputs, and the first projection.
+  // Saves the operands, each query's L, the second projection's input, the first projection, and the heads' outputs.
   Tensor forward(std::vector<Tensor>& saved) {
     const Layer& layer = node_.layer;
     const Tensor projected = node_.lowering.add_forward(
         node_, projection(layer, pass_.columns, projected_channels(layer)), 0, node_.inputs[0]);
-    Tensor operands =
-        moved(changes_operands(layer) ? add_operands(pass_, node_, projected) : projected, times(scale(), kLog2OfE));
+    Tensor operands = moved(changes_operands(layer) ? add_operands(pass_, node_, projected) : projected,
+                            is_in_bytes() ? 1 : times(scale(), kLog2OfE));
     if (pass_.cache != nullptr) operands = into_cache(operands);
-    const Tensor log_totals = for_heads(heads_.heads);
     const Tensor outputs = for_heads(shape_.channels);
-    for (Op& op : heads_.forward_ops({operands}, {log_totals, for_heads(heads_.heads), outputs}))
-      pass_.add(std::move(op));
+    const Tensor log_totals = is_in_bytes() ? pass_.array(in_bytes().log_totals()) : for_heads(heads_.heads);
+    if (is_in_bytes()) {
+      operands = pass_.add(in_bytes().round_operands(operands, pass_.array(in_bytes().records(3))));
+      add_all(in_bytes().forward({operands}, {carried(/*is_backward=*/false), log_totals, outputs}));
+    } else {
+      add_all(heads_.forward_ops({operands}, {log_totals, for_heads(heads_.heads), outputs}));
+    }
     const Tensor attended = pass_.cache != nullptr ? window_of(outputs) : moved(outputs);
-    saved = {operands, log_totals, attended, projected};
+    saved = {operands, log_totals, attended, projected, is_in_bytes() ? outputs : kNoTensor};
     return node_.lowering.add_forward(node_, projection(layer, pass_.columns, shape_.channels), layer.has_bias ? 2 : 1,
                                       attended);
   }
@@ -97,14 +99,7 @@ class AttentionOps {
     const std::string& name = node_.layer.name;
     const Tensor of_attended = node_.lowering.add_backward(node_, 1, {from.gradient}, name + " out").front();
     pass_.label = name + " backward";
-    const Tensor products =
-        pass_.add_map("head_products", HeadProducts{heads_.head_size, divisor(pass_.channel_length(shape_))},
-                      {node_.saved[2], of_attended}, {heads_.heads, shape_.height, shape_.width}, 2 * heads_.head_size);
-    const std::vector inputs{node_.saved[0], node_.saved[1], moved(products), moved(of_attended)};
-    const Tensor of_operands = for_heads(3 * shape_.channels);
-    for (Op& op : heads_.backward_ops(inputs, {of_operands})) pass_.add(std::move(op));
-    // The keys' gradients are sums of queries, which have been scaled already.
-    Tensor of_projected = moved(of_operands, scale(), 0.693147181F);
+    Tensor of_projected = is_in_bytes() ? through_bytes(of_attended) : through_floats(of_attended);
     if (changes_operands(node_.layer)) of_projected = add_operands_backward(pass_, node_, node_.saved[3], of_projected);
     return node_.lowering.add_backward(node_, 0, {of_projected, from.needs_input_gradient}, name + " in");
   }
@@ -114,10 +109,45 @@ class AttentionOps {
 
   [[nodiscard]] float scale() const { return inverse_root(to_real(heads_.head_size)); }
 
+  [[nodiscard]] bool is_in_bytes() const { return pass_.type == ElementType::kBF16; }
+  [[nodiscard]] ByteAttentionOps in_bytes() const {
+    return {heads_, pass_.has_short_loops, philox(node_.stream, /*draw=*/2, /*row=*/1, 0).a};
+  }
+  [[nodiscard]] Tensor carried(bool is_backward) const {
+    const std::uint64_t count = in_bytes().carried(is_backward);
+    return count != 0 ? pass_.array(count) : kNoTensor;
+  }
+
+  void add_all(std::vector<Op> ops) {
+    for (Op& op : ops) pass_.add(std::move(op));
+  }
+
+  // These two take the gradient of the heads' outputs back to their operands.
+  Tensor through_floats(const Tensor& gradient) {
+    const Tensor products =
+        pass_.add_map("head_products", HeadProducts{heads_.head_size, divisor(pass_.channel_length(shape_))},
+                      {node_.saved[2], gradient}, {heads_.heads, shape_.height, shape_.width}, 2 * heads_.head_size);
+    const std::vector inputs{node_.saved[0], node_.saved[1], moved(products), moved(gradient)};
+    const Tensor of_operands = for_heads(3 * shape_.channels);
+    add_all(heads_.backward_ops(inputs, {of_operands}));
+    // The keys' gradients are sums of queries, which have been scaled already.
+    return moved(of_operands, scale(), 0.693147181F);
+  }
+
+  Tensor through_bytes(const Tensor& gradient) {
+    const Tensor rounded =
+        pass_.add(in_bytes().round_gradient(node_.saved[4], moved(gradient), pass_.array(in_bytes().records(1))));
+    const Tensor of_operands = for_heads(3 * shape_.channels);
+    add_all(
+        in_bytes().backward({node_.saved[0], node_.saved[1], rounded}, {carried(/*is_backward=*/true), of_operands}));
+    return moved(of_operands);
+  }
+
   // A new batch as the kernels of attention take it.
   [[nodiscard]] Tensor for_heads(uint channels) const {
     const uint of_a_head = channels / heads_.heads;
-    return {.buffer = pass_.array(heads_.floats(of_a_head)).buffer,
+    return {.buffer = pass_.array(heads_.floats(of_a_head), pass_.type).buffer,
+            .type = pass_.type,
             .extents = {channels, shape_.height, shape_.width, pass_.columns},
             .strides = {heads_.pitch(), shape_.width, 1, heads_.sample_stride(of_a_head)}};
   }
@@ -141,7 +171,7 @@ class AttentionOps {
     const auto [kept, is_new] = pass_.cache->of_layer.try_emplace(name);
     if (is_new) kept->second = pass_.buffers.add_floats("the keys and values of " + name, size);
     const Copy copy{.row_length = divisor(pass_.columns), .to_gap = heads_.pitch() - pass_.columns};
-    return pass_.add("copy_values", copy, {operands}, {array_in(kept->second, size)}, operands.size());
+    return pass_.add("copy_values", copy, {operands}, {array_in(kept->second, size, pass_.type)}, operands.size());
   }
 
   Tensor window_of(const Tensor& outputs) {

@@ -15,6 +15,7 @@ Lookup lookup_for(const PassBuilder& pass, const Node& node, uint entries, uint 
   const Shape& shape = node.layer.output;
   return {.offset = node.offset(0),
           .pitch = round_up(entries, kWidestVector),
+          .entries = divisor(entries),
           .channels = divisor(shape.channels),
           .columns = divisor(pass.columns),
           .positions = divisor(static_cast<uint>(shape.pixels())),
@@ -66,7 +67,8 @@ struct EmbeddingLayer final : LayerType {
     const Lookup args = lookup_for(pass, node, layer.tokens, piece);
     const Tensor starts = pass.add("find_tokens", args, {tokens, sorted},
                                    {pass.array(layer.tokens + 1, ElementType::kU32)}, layer.tokens + 1, kWorkOfSearch);
-    const Tensor sums = pass.add_map("sum_pieces", args, {tokens, sorted, starts, from.gradient}, layer.output, 4);
+    const Tensor sums = pass.add("sum_pieces", args, {tokens, sorted, starts, from.gradient},
+                                 {pass.array(pass.lanes(layer.output))}, pass.lanes(layer.output), 4);
     pass.add("token_gradients", args, {starts, sums}, {pass.gradients}, layer.tokens * layer.outputs, 4);
     return {};
   }

@@ -23,9 +23,14 @@ class GroupedConvolution {
     if (node_.is_trained) {
       const uint parts = args.lanes.value / kChannelLanes;
       const std::uint64_t size = std::uint64_t{args.entries} * kChannelLanes;
-      const Tensor sums =
-          pass_.add("grouped_weight_sums", args, {node_.inputs[0], from.gradient}, {pass_.array(parts * size)},
-                    args.entries * args.lanes.value, divide_up(pass_.channel_length(layer_.output), args.lanes.value));
+      const uint turns = divide_up(pass_.channel_length(layer_.output), args.lanes.value);
+      // Mesa does not unroll the loop over the taps, and could not finish a long sum.
+      const bool takes_all_taps =
+          layer_.window == Extent{3, 3} && layer_.outputs == layer_.groups && sizes_.channels == 1 && turns <= 1 << 12;
+      const Tensor sums = pass_.add(takes_all_taps ? "depthwise_weight_sums" : "grouped_weight_sums", args,
+                                    {node_.inputs[0], from.gradient}, {pass_.array(parts * size)},
+                                    (takes_all_taps ? sizes_.filters : args.entries) * args.lanes.value,
+                                    turns * (takes_all_taps ? 9 : 1));
       const Tensor totals = pass_.add_reduction(sums, parts, static_cast<uint>(size));
       pass_.add("grouped_gradients", args, {totals}, {pass_.gradients}, args.entries, kChannelLanes);
     }

@@ -12,6 +12,8 @@ class MoveLayer : public LayerType {
 
   [[nodiscard]] bool needs_image(const Layer& layer) const override { return flips_ || layer.padding != Extent{0, 0}; }
 
+  [[nodiscard]] bool takes_halves(const Layer& /*layer*/) const override { return false; }
+
   Tensor forward(PassBuilder& pass, Node& node) const final {
     const bool moves = pass.is_training || node.layer.output != node.layer.input;
     return moves ? add_move(pass, node, /*is_backward=*/false, node.inputs[0]) : node.inputs[0];

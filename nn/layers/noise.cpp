@@ -12,6 +12,8 @@ struct NoiseLayer final : LayerType {
                    .amount = {"sigma", 0.1F, kLargestSetting},
                    .augments = true}} {}
 
+  [[nodiscard]] bool takes_halves(const Layer& /*layer*/) const override { return false; }
+
   Tensor forward(PassBuilder& pass, Node& node) const override {
     if (!pass.adds_noise) return node.inputs[0];
     const Layer& layer = node.layer;

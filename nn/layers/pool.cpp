@@ -13,7 +13,7 @@ class PoolLayer : public LayerType {
   Tensor forward(PassBuilder& pass, Node& node) const final {
     Tensor values = node.inputs[0];
     for (const Layer& pool : pools_of(node.layer)) {
-      const Tensor winners = takes_largest_ ? pass.batch_of(pool.output) : kNoTensor;
+      const Tensor winners = takes_largest_ ? pass.array(pass.lanes(pool.output)) : kNoTensor;
       values = pass.add("pool", arguments(pass, pool), {values}, {winners, pass.batch_of(pool.output)},
                         pass.lanes(pool.output), pool.window.height * pool.window.width);
       node.saved.insert(node.saved.end(), {winners, takes_largest_ ? values : kNoTensor});

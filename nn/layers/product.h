@@ -39,6 +39,8 @@ class ProductLayer : public LayerType {
     return std::vector(layer.groups == 1 ? 1 : 0, convolution(layer, columns));
   }
 
+  [[nodiscard]] bool takes_halves(const Layer& layer) const final { return layer.groups != 1; }
+
   Tensor forward(PassBuilder& pass, Node& node) const override {
     return node.lowering.add_forward(node, convolution(node.layer, pass.columns), 0, node.inputs[0]);
   }

@@ -8,6 +8,7 @@
 namespace burro::nn {
 
 // Two sums over each channel; `terms` says which, as for the kernel channel_sums. Each comes in kChannelLanes parts.
+// Halves are added in the order in which they lie, which in their arithmetic depends on the net alone.
 inline Tensor add_channel_sums(PassBuilder& pass, uint terms, const Tensor& values, const Tensor& gradient = {},
                                const Tensor& stats = {}) {
   constexpr uint kLongestInOneStage = 8192;
@@ -20,10 +21,10 @@ inline Tensor add_channel_sums(PassBuilder& pass, uint terms, const Tensor& valu
                                                     : kChannelLanes;
   const uint lanes = parts * kChannelLanes;
   const std::uint64_t size = std::uint64_t{channels} * 2 * kChannelLanes;
-  const Tensor sums =
-      pass.add(values.layout() == Layout::kSamplesLast ? "channel_sums" : "place_sums",
-               ChannelSums{terms, channels, length, divisor(lanes), divisor(pass.columns)}, {values, gradient, stats},
-               {pass.array(parts * size)}, channels * lanes, divide_up(length, lanes));
+  const Tensor sums = pass.add(
+      values.layout() == Layout::kSamplesLast || values.type == ElementType::kBF16 ? "channel_sums" : "place_sums",
+      ChannelSums{terms, channels, length, divisor(lanes), divisor(pass.columns)}, {values, gradient, stats},
+      {pass.array(parts * size)}, channels * lanes, divide_up(length, lanes));
   return pass.add_reduction(sums, parts, static_cast<uint>(size));
 }
 
@@ -47,7 +48,15 @@ inline Tensor add_transpose(PassBuilder& pass, const Tensor& from, const Tensor&
 
 // Gives the batch in the pass's layout.
 inline Tensor in_layout(PassBuilder& pass, const Tensor& batch) {
-  return batch.layout() == pass.layout ? batch : add_transpose(pass, batch, pass.batch_of(shape_of(batch)));
+  if (batch.layout() == pass.layout) return batch;
+  return add_transpose(pass, batch, pass.batch_of(shape_of(batch), batch.type));
+}
+
+// Likewise, and with the pass's type too.
+inline Tensor in_layout_and_type(PassBuilder& pass, const Tensor& batch) {
+  const Tensor laid_out = in_layout(pass, batch);
+  if (batch.type == pass.type) return laid_out;
+  return pass.add_map(pass.type == ElementType::kBF16 ? "narrow" : "widen", Sum{}, {laid_out}, shape_of(batch));
 }
 
 // The arguments of a pool that adds up the blocks of `large`, so as to give `small`.

@@ -47,6 +47,8 @@ struct SpectrumLayer final : LayerType {
     return shape;
   }
 
+  [[nodiscard]] bool takes_halves(const Layer& /*layer*/) const override { return false; }
+
   Tensor forward(PassBuilder& pass, Node& node) const override {
     const Layer& layer = node.layer;
     const uint length = signal_length(layer.input);

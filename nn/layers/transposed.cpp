@@ -61,6 +61,8 @@ struct TransposedLayer final : LayerType {
 
   [[nodiscard]] bool looks_ahead(const Layer& layer) const override { return layer.padding.width != 0; }
 
+  [[nodiscard]] bool takes_halves(const Layer& /*layer*/) const override { return false; }
+
   Tensor forward(PassBuilder& pass, Node& node) const override {
     const Shape& shape = node.layer.output;
     const Tensor sums =

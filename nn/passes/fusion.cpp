@@ -11,6 +11,12 @@ namespace {
 // The input of `activate_backward` whose signs tell a ReLU's derivative: that ReLU's output.
 constexpr std::size_t kSeenInput = 1;
 
+// Halves would be rounded before a leaky slope, and after it again.
+bool can_fuse(const Op& relu) {
+  const Activation& activation = *relu.arguments.as<Activation>();
+  return activation.function == kRectifier && (activation.slope == 0 || !relu.has_halves());
+}
+
 // Gives the op the slope of a ReLU, or of its gradient. False if `relu` is another function, or the op has a slope.
 template <typename Args>
 bool take_slope(Op& op, const Op& relu) {
@@ -22,7 +28,7 @@ bool take_slope(Op& op, const Op& relu) {
   } else {
     slope = &args.slope;
   }
-  if (activation.function != kRectifier || std::exchange(*slope, activation.slope) != 1) return false;
+  if (!can_fuse(relu) || std::exchange(*slope, activation.slope) != 1) return false;
   op.arguments = args;
   return true;
 }
@@ -43,10 +49,9 @@ template <typename Args, std::size_t Input>
 bool undo_relu_in_epilogue(Op& first, const Op& relu, PassBuilder& pass) {
   Args args = *first.arguments.as<Args>();
   const Activation& activation = *relu.arguments.as<Activation>();
-  if (activation.function != kRectifier || args.epilogue.action != kRelu || !runs_as(first, kInputGradient))
-    return false;
+  if (!can_fuse(relu) || args.epilogue.action != kRelu || !runs_as(first, kInputGradient)) return false;
   const Tensor& seen = relu.inputs[kSeenInput];
-  const std::optional<Tensor> signs = first.inputs[0].type == ElementType::kF32 ? seen : keep_signs(pass, seen);
+  const std::optional<Tensor> signs = first.inputs[0].type != ElementType::kI8x4 ? seen : keep_signs(pass, seen);
   if (!signs) return false;
   args.epilogue = {.action = kReluBackward, .slope = activation.slope};
   first.arguments = args;
@@ -123,7 +128,7 @@ const std::vector<FusionRule>& fusion_rules() {
       {{"normalize_backward"}, "activate_backward", undo_relu_in_norm},
       {{"normalize_slices_backward"}, "add_values", add_in_norm},
       {{"activate", "activate_backward", "add_values", "normalize_batch", "normalize_backward", "normalize_slices",
-        "normalize_slices_backward", "pool", "pool_backward", "scale_queries_and_keys"},
+        "multiply_values", "normalize_slices_backward", "pool", "pool_backward", "scale_queries_and_keys"},
        "measure_matrix",
        measure_in_tail,
        /*keeps_value=*/true}};

@@ -26,7 +26,20 @@ bool takes_slope_by_window(const Graph& net, std::size_t layer) {
 
 }  // namespace
 
-Tensor NetOps::add_forward(const Tensor& input, std::optional<std::size_t> layers) {
+// Sets the pass's layout and type, and brings the inputs to them. A product of bytes rounds floats as well as halves.
+void NetOps::choose_form_of_output(Node& node, bool is_last) {
+  const Layer& layer = node.layer;
+  // A last product may give far more values than it takes, so its input is the one to transpose.
+  const bool ends_net = is_last && layer.type->traits.has_outputs;
+  if (choices_.spares_transposes || stored_ == ElementType::kBF16)
+    pass_.layout = ends_net ? Layout::kSamplesLast : layer.type->layout(node);
+  const bool takes_any = node.operands == ElementType::kI8x4 || layer.type->traits.takes == DataType::kToken;
+  const bool gets_halves = std::ranges::count(node.inputs, ElementType::kBF16, &Tensor::type) != 0;
+  pass_.type = takes_any || (gets_halves && layer.type->takes_halves(layer)) ? stored_ : ElementType::kF32;
+  for (Tensor& given : node.inputs) given = takes_any ? in_layout(pass_, given) : in_layout_and_type(pass_, given);
+}
+
+Tensor NetOps::add_forward(const Tensor& input, std::optional<std::size_t> layers, bool takes_halves) {
   for (const Layer& layer : std::span{net_.layers()}.first(layers.value_or(net_.layers().size()))) {
     const std::size_t i = nodes_.size();
     const std::span<const Parameter> parameters = layout_.of_layer(net_.owner_of_tensors(i));
@@ -36,12 +49,12 @@ Tensor NetOps::add_forward(const Tensor& input, std::optional<std::size_t> layer
         nodes_.emplace_back(Node{layer, lowering_, random_stream(pass_.seed, i), parameters, is_trained, operands_[i]});
     for (const ValueId value : layer.inputs) node.inputs.push_back(value == 0 ? input : nodes_[value - 1].output);
     pass_.label = layer.name + " forward";
-    if (choices_.spares_transposes) pass_.layout = layer.type->layout(node);
-    for (Tensor& given : node.inputs) given = in_layout(pass_, given);
+    choose_form_of_output(node, i + 1 == net_.layers().size());
     node.output = layer.type->forward(pass_, node);
   }
   pass_.layout = Layout::kSamplesLast;
-  return nodes_.empty() ? input : in_layout(pass_, nodes_.back().output);
+  if (!takes_halves) pass_.type = ElementType::kF32;
+  return nodes_.empty() ? input : in_layout_and_type(pass_, nodes_.back().output);
 }
 
 void NetOps::add_backward(const Tensor& output_gradient) {
@@ -58,7 +71,8 @@ void NetOps::add_backward(const Tensor& output_gradient) {
     const Node& node = nodes_[i];
     pass_.label = node.layer.name + " backward";
     pass_.layout = node.output.layout();
-    Backward from{in_layout(pass_, *gradients[i + 1]), has_input_in_need(node.layer)};
+    pass_.type = node.output.type;
+    Backward from{in_layout_and_type(pass_, *gradients[i + 1]), has_input_in_need(node.layer)};
     std::vector<ValueId> inputs = node.layer.inputs;
     if (takes_slope_by_window(net_, i)) {
       // The ReLU's gradient comes first, on the pool's output, whose values are those of the windows' winners.
@@ -70,11 +84,13 @@ void NetOps::add_backward(const Tensor& output_gradient) {
     for (std::size_t k = of_inputs.size(); k-- > 0;) {
       if (!needs_gradient[inputs[k]]) continue;
       pass_.layout = nodes_[inputs[k] - 1].output.layout();
-      const Tensor term = in_layout(pass_, of_inputs[k]);
+      pass_.type = nodes_[inputs[k] - 1].output.type;
+      const Tensor term = in_layout_and_type(pass_, of_inputs[k]);
       std::optional<Tensor>& sum = gradients[inputs[k]];
       sum = sum ? add_sum(pass_, *sum, term) : term;
     }
   }
+  pass_.type = ElementType::kF32;
 }
 
 Tensor NetOps::add_target_moves(Tensor targets, std::size_t layers, float fill) {

@@ -12,17 +12,26 @@ struct PassChoices {
   bool fuses = true;
   // Sequences keep their positions last from one attention layer to the next. It slows a CPU, in whose cache a
   // position's channels then compete for one set.
-  bool spares_transposes = true;
+  bool spares_transposes = true;  // halves always do
+  bool has_short_loops = true;    // as Mesa's CPU device needs
 };
 
 // For one pass. Its arguments must outlive it.
 class NetOps {
  public:
   NetOps(PassBuilder& pass, const Graph& net, const StateLayout& layout, Arithmetic arithmetic, PassChoices choices)
-      : pass_{pass}, net_{net}, layout_{layout}, choices_{choices}, operands_{operand_types(net, arithmetic)} {}
+      : pass_{pass},
+        net_{net},
+        layout_{layout},
+        choices_{choices},
+        operands_{operand_types(net, arithmetic)},
+        stored_{stored_type(arithmetic)} {
+    pass.has_short_loops = choices.has_short_loops;
+  }
 
-  // Gives the output of the net, or of its first `layers` layers, with its samples last.
-  Tensor add_forward(const Tensor& input, std::optional<std::size_t> layers = {});
+  // Gives the output of the net, or of its first `layers` layers, with its samples last. It is of floats, unless the
+  // caller `takes_halves` and the last layer gives them.
+  Tensor add_forward(const Tensor& input, std::optional<std::size_t> layers = {}, bool takes_halves = false);
   // After add_forward(): writes the gradients of all trained parameters. A value with several users gets the sum of
   // their gradients, from the last user to the first.
   void add_backward(const Tensor& output_gradient);
@@ -33,11 +42,14 @@ class NetOps {
   PassOps finish(const Tensor& output);
 
  private:
+  void choose_form_of_output(Node& node, bool is_last);
+
   PassBuilder& pass_;
   const Graph& net_;
   const StateLayout& layout_;
   PassChoices choices_;
   std::vector<ElementType> operands_;  // by layer
+  ElementType stored_;
   Lowering lowering_{pass_};
   std::vector<Node> nodes_;  // by layer
 };

@@ -36,6 +36,8 @@ class _Netdef:
         self._passed: dict[fx.Node, list[fx.Node]] = {}  # by every path to a value, in order
         for node in self._traced.graph.nodes:
             paths = [self._passed[value] for value in self._inputs(node)]
+            if not paths and self._passed and isinstance(self._values.get(node), torch.Tensor):
+                raise self._refusal(node, "it has no layer for a tensor that does not come from the example")
             self._passed[node] = [same for same, *others in zip(*paths) if set(others) <= {same}] + [node]
         self._written: set[object] = set()
         self._counts: collections.Counter[str] = collections.Counter()
@@ -55,15 +57,10 @@ class _Netdef:
 
     def _chain(self, begin: fx.Node, end: fx.Node) -> str:
         path = self._passed[end]
-        if path[0].op == "get_attr":
-            raise self._refusal(path[0], "it has no layer for a bare tensor")
         return "-".join(filter(None, [self._step(node) for node in path[path.index(begin) + 1:]]))
 
     def _step(self, node: fx.Node) -> str:
         inputs = self._inputs(node)
-        for value in inputs:
-            if self._passed[value][0].op != "placeholder":
-                raise self._refusal(node, f"its input {value.name} does not come from the example")
         if node in self._written:
             raise self._refusal(node, "its output goes into branches that do not nest")
         self._written.add(node)

@@ -47,7 +47,7 @@ def test_a_frame_keeps_its_types(frame):
     assert inputs["when"]["dates"]["middle"] == sorted(frame["when"].dropna())[frame["when"].count() // 2].timestamp()
     assert run.result["unit"]["data"]["standardize"]
     assert (burro.load(run.folder).predict(frame[frame.columns[::-1]]) == frame["kind"]).mean() > 0.9
-    frame.to_parquet("frame.parquet")
+    frame.astype({"code": str}).to_parquet("frame.parquet")
     assert burro.train("16n-relu-3n", pandas.read_parquet("frame.parquet"), "kind", **QUICK).result == run.result
 
 

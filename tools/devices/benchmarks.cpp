@@ -101,7 +101,7 @@ std::vector<Benchmark> benchmarks(nn::Arithmetic arithmetic) {
 
 nn::ProductCase square_case_in(nn::Arithmetic arithmetic, const DeviceInfo& device) {
   nn::ProductCase square = nn::square_case(device);
-  if (arithmetic == nn::Arithmetic::kInt8) square.convolution.operands = nn::ElementType::kI8x4;
+  if (arithmetic != nn::Arithmetic::kFloat32) square.convolution.operands = nn::ElementType::kI8x4;
   return square;
 }
 

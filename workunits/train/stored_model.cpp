@@ -23,6 +23,13 @@ std::optional<float> scale_of(const Samples& samples, std::optional<float> typed
   return !typed && samples.are_bytes() && samples.levels[1] == 1 ? 1 : typed;
 }
 
+std::optional<nn::Arithmetic> arithmetic_called(const std::string& text) {
+  for (unsigned number = 1; number <= nn::kNewestArithmetic; ++number) {
+    if (text == std::to_string(number)) return static_cast<nn::Arithmetic>(number);
+  }
+  return std::nullopt;
+}
+
 // Each entry that is not plain text is JSON.
 class Metadata {
  public:
@@ -101,7 +108,7 @@ ModelMetadata ModelMetadata::read(const std::map<std::string, std::string>& entr
   const Metadata metadata{entries};
   const ModelMetadata read{
       .loss = metadata.text("loss"),
-      .arithmetic = metadata.text("arithmetic") == "2" ? nn::Arithmetic::kInt8 : nn::Arithmetic::kFloat32,
+      .arithmetic = arithmetic_called(metadata.text("arithmetic")).value_or(nn::Arithmetic::kFloat32),
       .layout = metadata.text("input_layout") == "hwc" ? Layout::kChannelsLast : Layout::kChannelsFirst,
       .was_trained_on_bytes = metadata.text("input_type") == "bytes",
       .was_trained_on_text = metadata.text("input_type") == "text",
@@ -127,10 +134,9 @@ StoredModel StoredModel::from(ModelFile file) {
   if (metadata.text("net").empty()) {
     throw InputError{R"(its metadata names no "net", so Burro did not write it; a unit can take it as its "init")"};
   }
-  if (const std::string arithmetic = metadata.text("arithmetic");
-      !arithmetic.empty() && arithmetic != "1" && arithmetic != "2")
+  if (const std::string arithmetic = metadata.text("arithmetic"); !arithmetic.empty() && !arithmetic_called(arithmetic))
     throw InputError{
-        fmt::format("its arithmetic is {}, and this version of Burro only knows 1 and 2", excerpt(arithmetic))};
+        fmt::format("its arithmetic is {}, and this version of Burro only knows 1, 2 and 3", excerpt(arithmetic))};
   StoredModel model{ModelMetadata::read(file.metadata), {}, nn::parse_netdef(metadata.text("net"))};
   model.net.infer_types(metadata.shape("input_shape"));
   const auto [channels, height, width] = model.input();
@@ -158,7 +164,8 @@ std::map<std::string, std::string> model_metadata(const TrainUnit& unit, const T
       {"net", nn::canonical_netdef(unit.net)},
       {"input_shape", list_text(std::array{input.channels, input.height, input.width})},
       {"loss", std::string{unit.loss->traits.name}}};
-  if (unit.arithmetic == nn::Arithmetic::kInt8) metadata["arithmetic"] = "2";
+  if (unit.arithmetic != nn::Arithmetic::kFloat32)
+    metadata["arithmetic"] = std::to_string(static_cast<unsigned>(unit.arithmetic));
   const DataNeeds needs = unit.data_needs();
   const std::optional<float> input_scale =
       needs.takes_tokens ? std::nullopt : scale_of(data.train.x, data.identity.scale);

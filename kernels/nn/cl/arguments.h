@@ -14,7 +14,8 @@ namespace burro::nn {
 using uint = std::uint32_t;
 
 // kI8x4 is a word of four signed bytes. Kernels move such words as floats, and never compute with them as such.
-enum class ElementType : uint { kF32, kI8x4, kU32, kU8 };
+// A value of kBF16, the upper 16 bits of a float, is called a half.
+enum class ElementType : uint { kF32, kI8x4, kU32, kU8, kBF16 };
 #else
 typedef uint ElementType;
 #endif
@@ -351,6 +352,7 @@ typedef struct {
 typedef struct {
   uint offset;  // in the state, and in the gradients
   uint pitch;
+  Divisor entries;
   Divisor channels;
   Divisor columns;    // of the batch
   Divisor positions;  // of a sample
@@ -397,6 +399,29 @@ typedef struct {
   uint is_causal;
   uint is_window;  // forward only: the queries are just `places` of them, from the pass's position on
 } Attention;
+
+// Attention in bytes. Each head of each operand is rounded into a record of its own, which attention/bytes.cl lays out.
+// An op is one hop, in which each position meets the others from `first_other` to before `end_other`.
+enum { kMostHeadSize = 256 };
+typedef struct {
+  Divisor heads;
+  Divisor all_heads;  // of all samples
+  uint head_size;
+  uint words;  // of four channels, padded to a multiple of 8
+  uint positions;
+  uint places;           // `positions`, padded to whole vectors
+  uint padded;           // likewise, to whole blocks
+  Divisor lanes;         // of a head
+  uint pitch;            // from one channel to the next
+  uint operands_stride;  // from one sample to the next
+  uint outputs_stride;
+  uint first_other;
+  uint end_other;
+  uint is_causal;
+  uint is_window;      // forward only: the queries are those from the pass's position on
+  float query_factor;  // 1 / sqrt(head size)
+  uint key;            // of the random bits that round the gradient
+} ByteAttention;
 
 typedef struct {
   uint head_size;

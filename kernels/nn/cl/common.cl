@@ -59,6 +59,22 @@ static inline Real checked_and_floored(Real value, global Status* status) {
   return floored(value);
 }
 
+// Its upper half is the nearest bf16, and of two the even one.
+static inline Word bits_for_half(Real value) { return bits_of(value) + 0x7FFFU + (bits_of(value) >> 16 & 1U); }
+
+static inline void store_batch(Real value, Batch batch, uint index) {
+  if (HOLDS_HALVES(batch)) {
+    store_upper_halves(bits_for_half(value), batch, index);
+  } else {
+    store(value, FLOATS_OF(batch), index);
+  }
+}
+
+// A fused kernel rounds where the plain ones would have stored.
+static inline Real as_stored(Real value, Batch batch) {
+  return HOLDS_HALVES(batch) ? from_bits(bits_for_half(value) & 0xFFFF0000U) : value;
+}
+
 // `slope` times the value where `sign` is not positive: a rectifier, or its gradient.
 static inline Real sloped(Real value, Real sign, float slope) {
   return sign > 0.0F ? value : times(value, splat(slope));

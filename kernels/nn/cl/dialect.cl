@@ -5,6 +5,7 @@
 // between lanes. A Real holds LANES floats, and a Word as many 32-bit integers. A quad is four neighbouring floats.
 //
 // Defines  LANES: a work-item handles this many neighbouring values, as one vector. No result depends on it.
+//          HALVES: 1 if the op's batches hold bf16, which is the upper half of a float.
 #pragma OPENCL FP_CONTRACT OFF
 
 // A lane kernel works on vectors of LANES values, or is only ever built with one lane.
@@ -53,6 +54,38 @@ static inline Word load_bytes(global const uchar* bytes, uint index) {
 static inline void store_bytes(Word words, global uchar* bytes, uint index) {
   *(global WIDE(uchar)*)(bytes + index) = WIDE(convert_uchar)(words);
 }
+
+#define APART restrict
+#define LARGER_NUMBER fmax  // of two that are not NaN
+#if HALVES
+typedef global ushort* Batch;
+typedef global const ushort* ConstBatch;
+static inline Real load_batch(ConstBatch batch, uint index) {
+#if LANES == 4  // in whole words, which a GPU unpacks best
+  const uint2 pairs = *(global const uint2*)(batch + index);
+  return from_bits((uint4)(pairs.x << 16, pairs.x & 0xFFFF0000U, pairs.y << 16, pairs.y & 0xFFFF0000U));
+#else
+  return from_bits(WIDE(convert_uint)(*(global const WIDE(ushort)*)(batch + index)) << 16);
+#endif
+}
+static inline void store_upper_halves(Word bits, Batch batch, uint index) {
+#if LANES == 4
+  *(global uint2*)(batch + index) = bits.even >> 16 | (bits.odd & 0xFFFF0000U);
+#else
+  *(global WIDE(ushort)*)(batch + index) = WIDE(convert_ushort)(bits >> 16);
+#endif
+}
+static inline float value_in(ConstBatch batch, uint index) { return as_float((uint)batch[index] << 16); }
+#else
+typedef global float* Batch;
+typedef global const float* ConstBatch;
+static inline Real load_batch(ConstBatch batch, uint index) { return load(batch, index); }
+static inline void store_upper_halves(Word bits, Batch batch, uint index) {}
+static inline float value_in(ConstBatch batch, uint index) { return batch[index]; }
+#endif
+#define HOLDS_HALVES(batch) HALVES
+#define FLOATS_OF(batch) ((global float*)(batch))
+
 static inline uint lane_of(Word words, uint lane) { return ((const uint*)&words)[lane]; }
 
 static inline uint first_lane(Launch launch) { return launch.first + OWN_LANE; }

@@ -1,5 +1,6 @@
-// multiply_add() of an integer product: in each lane, the sum plus the four products of a's bytes and b's. The bytes
-// lie within +-127, so two products fit 16 bits. It is included once for each width, in a namespace of its own.
+// dots_of() gives in each lane the sum of the four products of a's bytes and b's. The bytes lie within +-127, so two
+// products fit 16 bits. It is included once for each width.
+#define HAS_DOTS_OF
 
 #if LANES == 16
 // x86 multiplies unsigned bytes by signed ones, so b's signs move to a.
@@ -43,7 +44,3 @@ static inline int32x4_t dots_of(Real a, Real b) {
   return vpaddlq_s16(vpaddq_s16(vmull_s8(vget_low_s8(x), vget_low_s8(y)), vmull_high_s8(x, y)));
 }
 #endif
-
-static inline Real multiply_add(Real a, Real b, Real sum) {
-  return from_bits(bits_of(sum) + __builtin_bit_cast(Word, dots_of(a, b)));
-}

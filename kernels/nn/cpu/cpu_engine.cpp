@@ -90,11 +90,11 @@ class CpuEngine final : public Engine {
     std::vector<void*> buffers;
     for (const BufferId buffer : op.buffers()) buffers.push_back(buffers_.at(buffer).data());
     return {.pieces = divide_up(op.lanes, share),
-            .run = [this, op, run, share, buffers](uint first_piece, uint end_piece) {
+            .run = [this, op, run, share, buffers, has_halves = op.has_halves()](uint first_piece, uint end_piece) {
               pool_.for_each(end_piece - first_piece, [&](std::size_t piece, unsigned /*thread*/) {
                 const uint first = (first_piece + static_cast<uint>(piece)) * share;
                 run({first, std::min(first + share, op.lanes)}, op.arguments.bytes().data(),
-                    address_of<Status>(kStatusBuffer), buffers.data());
+                    address_of<Status>(kStatusBuffer), {buffers.data(), has_halves});
               });
             }};
   }
@@ -114,7 +114,7 @@ class CpuEngine final : public Engine {
                            address_of<float>(ids.at(1)),
                            address_of<float>(ids.at(2)),
                            address_of<float>(ids.at(3)),
-                           address_of<float>(ids.at(4))};
+                           {address_of<std::byte>(ids.at(4)), op.has_halves()}};
     const auto multiply_block =
         (args.operands == ElementType::kF32 ? vectors_.products : integer_products_).at(args.direction);
     return {.pieces = divide_up(rows, call.block_rows) * across,

@@ -122,6 +122,37 @@ static inline void store(Real value, float* values, uint index) {
   *reinterpret_cast<UnalignedReal*>(values + index) = value;
 }
 
+using Half [[gnu::may_alias]] = std::uint16_t;
+static inline float value_in(ConstBatch batch, uint index) {
+  if (!batch.holds_halves) return reinterpret_cast<const float*>(batch.bytes)[index];
+  return __builtin_bit_cast(float, uint{reinterpret_cast<const Half*>(batch.bytes)[index]} << 16);
+}
+#if LANES == 1
+static inline Real load_batch(ConstBatch batch, uint index) { return value_in(batch, index); }
+static inline void store_upper_halves(Word bits, Batch batch, uint index) {
+  reinterpret_cast<Half*>(batch.bytes)[index] = bits >> 16;
+}
+#else
+using Halves [[gnu::vector_size(2 * LANES), gnu::aligned(2), gnu::may_alias]] = std::uint16_t;
+static inline Real load_batch(ConstBatch batch, uint index) {
+  if (!batch.holds_halves) return load(reinterpret_cast<const float*>(batch.bytes), index);
+  const Halves halves = *reinterpret_cast<const Halves*>((batch + index).bytes);
+#if LANES == 16  // GCC would widen it in two pieces
+  return from_bits(__builtin_bit_cast(Word, _mm512_maskz_cvtepu16_epi32(0xFFFF, __builtin_bit_cast(__m256i, halves)))
+                   << 16);
+#elif LANES == 8
+  return from_bits(__builtin_bit_cast(Word, _mm256_cvtepu16_epi32(__builtin_bit_cast(__m128i, halves))) << 16);
+#else
+  return from_bits(__builtin_convertvector(halves, Word) << 16);
+#endif
+}
+static inline void store_upper_halves(Word bits, Batch batch, uint index) {
+  *reinterpret_cast<Halves*>((batch + index).bytes) = __builtin_convertvector(bits >> 16, Halves);
+}
+
+#include "kernels/nn/cpu/byte_dot.h"
+#endif
+
 static inline uint atomic_add(uint* place, uint value) { return __atomic_fetch_add(place, value, __ATOMIC_RELAXED); }
 
 static inline void atomic_min(uint* place, uint value) {
@@ -142,5 +173,6 @@ static inline void atomic_max(uint* place, uint value) {
 #include "kernels/nn/cl/common.cl"
 #include "kernels/nn/cl/losses/softmax.cl"
 #include "kernels/nn/cl/rounding/scales.cl"
+#include "kernels/nn/cl/attention/bytes.cl"
 #include "kernels/nn/cl/math/operations.cl"
 // clang-format on

@@ -25,7 +25,7 @@ struct ProductCall {
   const float* b;
   const float* extra;
   const float* maxima;
-  float* c;
+  Batch c;
 };
 
 // By direction. Each does one block, with kScratchBytes that are aligned for any vector.

@@ -49,14 +49,16 @@ static inline Real multiply_add(Real a, Real b, Real sum) { return fma(a, b, sum
 
 #define INTEGER 1
 namespace integers {
-#include "kernels/nn/cpu/byte_dot.h"
+static inline Real multiply_add(Real a, Real b, Real sum) {
+  return from_bits(bits_of(sum) + __builtin_bit_cast(Word, dots_of(a, b)));
+}
 #include "kernels/nn/cpu/directions.h"
 }  // namespace integers
 
 namespace vnni {
 #if LANES == 16
 static inline Real multiply_add(Real a, Real b, Real sum) {
-  const auto [magnitudes, signed_bytes] = integers::with_one_sign(a, b);
+  const auto [magnitudes, signed_bytes] = with_one_sign(a, b);
   __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(magnitudes), "v"(signed_bytes));
   return sum;
 }

@@ -22,30 +22,31 @@ Fma DeviceTrials::fma_for(uint lanes) {
   return fma_[lanes] = fma;
 }
 
-std::string DeviceTrials::flaw_of(const Tiling& tiling, uint direction) {
+std::string DeviceTrials::flaw_of(const Tiling& tiling, uint direction, bool stores_halves) {
   fma_for(tiling.lanes);
-  return verdict("the tiling " + tiling.name(), std::to_string(direction), [&] {
+  return verdict("the tiling " + tiling.name(), fmt::format("{} {}", direction, stores_halves), [&] {
     const uint samples = std::max(tiling.columns, engine_.lanes());
     const Convolution known = tiling.path       ? known_integer_convolution(samples, direction)
                               : tiling.is_plain ? known_plain_convolution(kWidestVector)
                                                 : known_convolution(samples);
-    const ProductTrial trial{engine_, known, direction};
-    return trial.result(engine_.prepare_product(trial.op(), tiling)) == twin_result(known, direction);
+    const ProductTrial trial{engine_, known, direction, stores_halves};
+    return trial.result(engine_.prepare_product(trial.op(), tiling)) == twin_result(known, direction, stores_halves);
   });
 }
 
 std::string DeviceTrials::flaw_of(const TiledKernel& tiled, const Op& op) {
   fma_for(lanes_of(tiled.program));
-  std::string flaw = verdict(
-      fmt::format("the tiled form of {}", tiled.trial.kernel), op.tail.empty() ? tiled.program.options() : "", [&] {
-        const std::unique_ptr<Engine> twin = make_twin_engine();
-        twin->allocate(sizeof(Status), "the status");
-        const auto on_device = [&](const Op& small) {
-          return engine_.launcher({tiled_call(small, tiled_form_of(small, engine_.device().info()).value())});
-        };
-        return outcome_of_trial(tiled, engine_, on_device) ==
-               outcome_of_trial(tiled, *twin, [&](const Op& small) { return twin->prepare(small); });
-      });
+  std::string flaw =
+      verdict(fmt::format("the tiled form of {}", tiled.trial.kernel),
+              op.tail.empty() ? tiled.program.options() : std::to_string(int{op.has_halves()}), [&] {
+                const std::unique_ptr<Engine> twin = make_twin_engine();
+                twin->allocate(sizeof(Status), "the status");
+                const auto on_device = [&](const Op& small) {
+                  return engine_.launcher({tiled_call(small, tiled_form_of(small, engine_.device().info()).value())});
+                };
+                return outcome_of_trial(tiled, engine_, on_device) ==
+                       outcome_of_trial(tiled, *twin, [&](const Op& small) { return twin->prepare(small); });
+              });
   if (!flaw.empty() || op.tail.empty()) return flaw;
   // The trial of a fused kernel leaves out its producer, so its own program may still fail to build.
   return verdict(fmt::format("the fused form of {}", op.kernel), tiled.program.options(),

@@ -17,7 +17,7 @@ class DeviceTrials {
   Fma fma_for(uint lanes);
 
   // Each gives why the kernel must not be used, or nothing if it builds and gives the twin's bits.
-  std::string flaw_of(const Tiling& tiling, uint direction);
+  std::string flaw_of(const Tiling& tiling, uint direction, bool stores_halves = false);
   std::string flaw_of(const TiledKernel& tiled, const Op& op);
   std::string flaw_of_recordings();
 

@@ -15,7 +15,7 @@ KernelCall lane_call(const Op& op, const DeviceInfo& device, uint widest) {
   // A tiny op is spread over more compute units in small work-groups.
   constexpr uint kTinyOp = 1 << 11;
   const uint group_size = is_cpu ? 64 : op.lanes <= kTinyOp ? 16 : 128;
-  return {op, lane_program(source.file, lanes), source.name, group_size, op.lanes, lanes};
+  return {op, lane_program(source.file, lanes, op.has_halves()), source.name, group_size, op.lanes, lanes};
 }
 
 KernelCall tiled_call(const Op& op, const TiledKernel& tiled) {
@@ -33,8 +33,8 @@ KernelCalls product_calls(const Op& op, const Tiling& tiling, const DeviceInfo& 
   ProductLaunches launches = launches_of(op, tiling.slices > 1);
   launches.product.label.append(" ").append(tiling.name());
   const uint solo_group = tiling.lanes == kWidestVector ? 1 : 16;
-  KernelCalls calls{{launches.product, product_program(tiling, product, device), "product",
-                     tiling.is_solo() ? solo_group : tiling.items(), tiling.tiles_of(product),
+  KernelCalls calls{{launches.product, product_program(tiling, product, device, launches.product.has_halves()),
+                     "product", tiling.is_solo() ? solo_group : tiling.items(), tiling.tiles_of(product),
                      tiling.is_solo() ? 1U : 0U}};
   if (launches.reduce) calls.push_back(lane_call(*launches.reduce, device, widest));
   return calls;

@@ -20,8 +20,8 @@ class KernelChooser {
   [[nodiscard]] IntegerPath integer_path() const { return integer_paths_.front(); }
 
  private:
-  Tiling sound_tiling(const Product& product);
-  Tiling sound_integer_tiling(const Product& product);
+  Tiling sound_tiling(const Product& product, bool stores_halves);
+  Tiling sound_integer_tiling(const Product& product, bool stores_halves);
 
   DeviceInfo device_;
   uint lanes_;

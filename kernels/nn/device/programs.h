@@ -8,11 +8,15 @@
 
 namespace burro::nn {
 
-// The kernels of one file, in vectors of so many lanes.
-inline ProgramSource lane_program(std::string_view file, uint lanes) {
-  return {.files = {"nn/cl/arguments.h", "nn/cl/dialect.cl", "nn/cl/math/exact_math.cl", "nn/cl/math/random.cl",
-                    "nn/cl/common.cl", "nn/cl/losses/softmax.cl", "nn/cl/rounding/scales.cl", file},
-          .defines = {{"LANES", lanes}}};
+// The kernels of one file, in vectors of so many lanes, for batches of floats or of halves.
+inline ProgramSource lane_program(std::string_view file, uint lanes, bool takes_halves = false) {
+  ProgramSource program{
+      .files = {"nn/cl/arguments.h", "nn/cl/dialect.cl", "nn/cl/math/exact_math.cl", "nn/cl/math/random.cl",
+                "nn/cl/common.cl", "nn/cl/losses/softmax.cl", "nn/cl/rounding/scales.cl"},
+      .defines = {{"LANES", lanes}, {"HALVES", takes_halves ? 1 : 0}}};
+  if (file == "nn/cl/attention/byte_attention.cl") program.files.emplace_back("nn/cl/attention/bytes.cl");
+  program.files.push_back(file);
+  return program;
 }
 
 inline uint lanes_of(const ProgramSource& program) { return static_cast<uint>(program.defines.at("LANES")); }
@@ -26,8 +30,9 @@ inline ProgramSource with_fma(ProgramSource program, Fma fma) {
   return program;
 }
 
-inline ProgramSource product_program(const Tiling& tiling, const Product& product, const DeviceInfo& device) {
-  ProgramSource program = lane_program("nn/cl/product/product_operands.cl", tiling.lanes);
+inline ProgramSource product_program(const Tiling& tiling, const Product& product, const DeviceInfo& device,
+                                     bool stores_halves = false) {
+  ProgramSource program = lane_program("nn/cl/product/product_operands.cl", tiling.lanes, stores_halves);
   program.files.emplace_back("nn/cl/product/multiply_add.cl");
   if (tiling.path == IntegerPath::kMma) {
     program.files.back() = "nn/cl/product/mma_instructions.cl";

@@ -1,6 +1,8 @@
 #include "kernels/nn/device/tiled_kernels.h"
 
-#include "kernels/nn/attention.h"
+#include <map>
+
+#include "kernels/nn/byte_attention.h"
 #include "kernels/nn/rounding.h"
 #include "kernels/nn/twin/lane_kernels.h"
 #include "kernels/nn/twin/product_trial.h"
@@ -31,6 +33,33 @@ std::optional<TiledKernel> tiled_attention(const Op& op, const Attention& args, 
   return kernel;
 }
 
+std::optional<TiledKernel> tiled_byte_attention(const Op& op, const ByteAttention& args, const DeviceInfo& device) {
+  constexpr uint kMostWords = 32;  // the sums of a larger head would not fit the registers
+  const bool is_backward = op.kernel == "attend_in_bytes_backward";
+  const bool is_whole = args.first_other == 0 && args.end_other == args.padded && args.lanes.value == args.padded;
+  if (!op.kernel.starts_with("attend") || !is_whole || args.is_window != 0 || args.words > kMostWords ||
+      integer_paths_of(device).front() != IntegerPath::kMma)
+    return std::nullopt;
+  const ByteAttentionOps known{{.head_size = args.head_size, .positions = kAttentionBlock + 5, .is_causal = true}};
+  const auto halves = [](BufferId id) { return Tensor{id, ElementType::kBF16}; };
+  const auto [records, log_totals, of_gradient] = std::array{Tensor{1}, Tensor{2}, Tensor{3}};
+  TiledKernel kernel{.program = lane_program("nn/cl/attention/bytes.cl", kWidestVector, /*takes_halves=*/true),
+                     .items = 128,
+                     .groups = op.lanes / kAttentionBlock,
+                     .trial = known.forward({records}, {kNoTensor, log_totals, halves(5)}).front(),
+                     .trial_floats = known.records(3),
+                     .preparation = {known.round_operands(halves(4), records)}};
+  if (is_backward) {
+    kernel.preparation.insert(kernel.preparation.end(),
+                              {kernel.trial, known.round_gradient(halves(5), halves(6), of_gradient)});
+    kernel.trial = known.backward({records, log_totals, of_gradient}, {kNoTensor, halves(7)}).front();
+  }
+  kernel.program.files.insert(kernel.program.files.end(),
+                              {"nn/cl/product/mma_instructions.cl", "nn/cl/attention/attention_mma.cl"});
+  kernel.program.defines.insert({{"BACKWARD", is_backward ? 1 : 0}, {"STEPS", args.words / 8}});
+  return kernel;
+}
+
 TiledKernel tiled_transpose(const Op& op, const Transpose& args) {
   constexpr uint kSide = 32;
   constexpr uint kItems = 128;
@@ -38,7 +67,7 @@ TiledKernel tiled_transpose(const Op& op, const Transpose& args) {
   const Transpose known{34, 36, kRoom, 37, kRoom, 39, divisor(35), divisor(9), {1, 0.3F, 0.7F}};
   const uint planes = op.lanes / args.row_quads.value / args.columns.value;
   TiledKernel kernel{
-      .program = lane_program("nn/cl/attention/transpose.cl", 1),
+      .program = lane_program("nn/cl/attention/transpose.cl", 1, op.has_halves()),
       .items = kItems,
       .groups = planes * divide_up(args.padded_rows, kSide) * divide_up(args.columns.value, kSide),
       .trial = {op.kernel, known, op.inputs, op.outputs, 3 * known.row_quads.value * known.columns.value},
@@ -56,10 +85,10 @@ TiledKernel tiled_measure(const Op& op, const Rounding& args) {
   const uint lines = args.planes * args.rows.value;
   Rounding known = rounding_of(2, 37, 132, 44);
   known.row_maxima = 48;
-  TiledKernel kernel{.program = lane_program("nn/cl/rounding/measure_tiled.cl", kNarrowestVector),
+  TiledKernel kernel{.program = lane_program("nn/cl/rounding/measure_tiled.cl", kNarrowestVector, op.has_halves()),
                      .items = kItemsDown * kColumns / kNarrowestVector,
                      .groups = divide_up(lines, kItemsDown * kItemRows) * divide_up(args.columns, kColumns),
-                     .trial = measure_op(known),
+                     .trial = measure_op(known, {.type = op.has_halves() ? ElementType::kBF16 : ElementType::kF32}),
                      .trial_floats = std::uint64_t{2} * 37 * 132};
   kernel.program.defines["ITEM_ROWS"] = kItemRows;
   if (!op.tail.empty()) {
@@ -77,6 +106,7 @@ std::optional<TiledKernel> tiled_form_of(const Op& op, const DeviceInfo& device)
   if (device.type == DeviceType::kCpu || device.local_memory < 32 << 10) return std::nullopt;
   std::optional<TiledKernel> kernel;
   if (const auto* args = op.arguments.as<Attention>()) kernel = tiled_attention(op, *args, device);
+  if (const auto* args = op.arguments.as<ByteAttention>()) kernel = tiled_byte_attention(op, *args, device);
   if (const auto* args = op.arguments.as<Transpose>()) kernel = tiled_transpose(op, *args);
   const Op& last = op.tail.empty() ? op : op.tail.back();
   if (last.kernel == "measure_matrix") kernel = tiled_measure(op, *last.arguments.as<Rounding>());
@@ -86,11 +116,23 @@ std::optional<TiledKernel> tiled_form_of(const Op& op, const DeviceInfo& device)
 
 std::vector<uint> outcome_of_trial(const TiledKernel& kernel, Engine& engine,
                                    const std::function<Launcher(const Op&)>& prepare) {
-  Op op = kernel.trial;
-  op.label = "trial";
   auto count = static_cast<uint>(kernel.trial_floats);
-  op.for_each_buffer([&](BufferId& id) { id = made_up_buffer(engine, count++); });  // the count is also the seed
+  std::map<BufferId, BufferId> made;
+  const auto with_buffers = [&](Op op) {
+    op.label = "trial";
+    op.for_each_buffer([&](BufferId& id) {
+      if (kernel.preparation.empty() || !made.contains(id))
+        made[id] = made_up_buffer(engine, count++);  // also the seed
+      id = made[id];
+    });
+    return op;
+  };
   engine.begin_pass({});
+  for (Op earlier : kernel.preparation) {
+    earlier.lanes_to_build_for = ~0U;  // its plain form
+    engine.prepare(with_buffers(earlier)).run_whole();
+  }
+  const Op op = with_buffers(kernel.trial);
   prepare(op).run_whole();
   std::vector<uint> bits;
   for (const BufferId buffer : op.buffers()) {

@@ -13,6 +13,8 @@ struct TiledKernel {
   // A small and awkward op that needs the same program. It names no buffers yet, and none needs more floats than this.
   Op trial;
   std::uint64_t trial_floats = 0;
+  // If there are any, these come first. Their buffers and the trial's are then the same where their ids are.
+  std::vector<Op> preparation;
 };
 
 // Nothing if the op has no such form, or if it would not suit the device.

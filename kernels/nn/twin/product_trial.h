@@ -9,13 +9,14 @@
 
 namespace burro::nn {
 
-// A new buffer of values of either sign, from 1/4 to 1 in size; or of words of bytes from -127 to 127.
+// A new buffer of values of either sign, from 1/4 to 1 in size, both as floats and as halves; or of words of bytes from
+// -127 to 127.
 inline BufferId made_up_buffer(Engine& engine, uint count, bool of_bytes = false) {
   std::mt19937 random{count};
   std::vector<uint> bits(count);
   for (uint& word : bits) {
     word = static_cast<uint>(random());
-    word = of_bytes ? word | (word >> 7 & 0x01010101U) : (word & 0x80FFFFFFU) + 0x3E800000U;  // no byte is -128
+    word = of_bytes ? word | (word >> 7 & 0x01010101U) : (word & 0x80FF80FFU) + 0x3E803E80U;  // no byte is -128
   }
   const BufferId buffer = engine.allocate(sizeof(uint) * count, "a trial's operand");
   engine.write(buffer, 0, std::as_bytes(std::span{bits}));
@@ -25,8 +26,13 @@ inline BufferId made_up_buffer(Engine& engine, uint count, bool of_bytes = false
 class ProductTrial {
  public:
   // The engine must have its status already.
-  ProductTrial(Engine& engine, const Convolution& convolution, uint direction)
+  // One that stores halves is not cut into parts, which would leave the storing to another kernel.
+  ProductTrial(Engine& engine, const Convolution& convolution, uint direction, bool stores_halves = false)
       : engine_{engine}, product_{convolution.product(direction)} {
+    if (stores_halves) {
+      product_.part_depth = round_up(product_.depth, kWidestVector);
+      tensors_.c.type = ElementType::kBF16;
+    }
     const uint weights = (convolution.taps() + 1) * convolution.weight_columns();
     const uint inputs = convolution.channels * convolution.height * convolution.width * convolution.samples;
     const uint outputs = convolution.filters * convolution.out_height() * convolution.out_width() * convolution.samples;
@@ -81,10 +87,10 @@ class ProductTrial {
   Op op_;
 };
 
-inline std::vector<uint> twin_result(const Convolution& convolution, uint direction) {
+inline std::vector<uint> twin_result(const Convolution& convolution, uint direction, bool stores_halves = false) {
   const std::unique_ptr<Engine> twin = make_twin_engine();
   twin->allocate(sizeof(Status), "the status");
-  const ProductTrial trial{*twin, convolution, direction};
+  const ProductTrial trial{*twin, convolution, direction, stores_halves};
   return trial.result(twin->prepare(trial.op()));
 }
 

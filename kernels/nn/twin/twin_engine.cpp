@@ -46,9 +46,9 @@ class TwinEngine final : public Engine {
             .run = [op, status, buffers](uint first_piece, uint end_piece) {
               const Launch launch{first_piece, end_piece};
               if (const Product* args = op.arguments.as<Product>()) {
-                twin_product(launch, *args, status, buffers);
+                twin_product(launch, *args, status, {buffers.data(), op.has_halves()});
               } else {
-                lane_kernel(op).run(launch, op.arguments.bytes().data(), status, buffers.data());
+                lane_kernel(op).run(launch, op.arguments.bytes().data(), status, {buffers.data(), op.has_halves()});
               }
             }};
   }

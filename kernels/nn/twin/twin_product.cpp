@@ -98,12 +98,12 @@ uint piece_width(const Product& args) { return args.direction == kWeightGradient
 
 uint twin_product_pieces(const Product& args) { return parts_of(args) * (args.part_stride / piece_width(args)); }
 
-void twin_product(Launch launch, const Product& args, Status* status, std::span<void* const> buffers) {
-  const float* a = static_cast<const float*>(buffers[0]) + args.a_offset;
-  const float* b = static_cast<const float*>(buffers[1]) + args.b_offset;
-  const auto* extra = static_cast<const float*>(buffers[2]);
-  const auto* maxima = static_cast<const float*>(buffers[3]);
-  float* c = static_cast<float*>(buffers[4]) + args.c_offset;
+void twin_product(Launch launch, const Product& args, Status* status, LaneBuffers buffers) {
+  const float* a = buffers.at<const float*>(0) + args.a_offset;
+  const float* b = buffers.at<const float*>(1) + args.b_offset;
+  const auto* extra = buffers.at<const float*>(2);
+  const auto* maxima = buffers.at<const float*>(3);
+  const Batch c = buffers.at<Batch>(4) + args.c_offset;
   const uint width = piece_width(args);
   std::vector<float> sums;
   Word largest = 0;
@@ -120,11 +120,11 @@ void twin_product(Launch launch, const Product& args, Status* status, std::span<
       add_taps(args, a, b, row, index % args.columns / width, begin, end, sums.data());
     }
     for (uint i = 0; i < width; ++i) {
-      c[part * args.part_stride + index + i] =
-          args.operands == ElementType::kI8x4
-              ? apply_integer_epilogue(sums[i], args, args.epilogue, row, index % args.columns + i, maxima, extra,
-                                       &largest)
-              : apply_epilogue(sums[i], args.epilogue, extra, row, index + i, &largest);
+      const float value = args.operands == ElementType::kI8x4
+                              ? apply_integer_epilogue(sums[i], args, args.epilogue, row, index % args.columns + i,
+                                                       maxima, extra, &largest)
+                              : apply_epilogue(sums[i], args.epilogue, extra, row, index + i, &largest);
+      store_batch(value, c, part * args.part_stride + index + i);
     }
   }
   flag_if_not_finite(largest, status);

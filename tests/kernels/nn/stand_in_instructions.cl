@@ -9,7 +9,7 @@ static inline int dot_of_bytes(uint a, uint b) {
 
 #define __builtin_amdgcn_sdot4(a, b, sum, saturates) ((sum) + dot_of_bytes(a, b))
 
-#ifdef STAGES
+#if defined(STAGES) || defined(BACKWARD)
 // By work-group and work-item. OpenCL 1.2 has no global variables, but Oclgrind keeps its constants in that memory.
 constant uint exchanged[16][256][6] = {1};
 
@@ -34,22 +34,39 @@ static inline uint4 load_fragments(local const uint4* line) {
   return parts;
 }
 
-static inline uint sum_of_lines(uint m, uint n) {
+// A byte with its top bit set is 256 more as an unsigned one.
+static inline uint sum_of_lines(uint m, uint n, bool is_signed) {
   int sum = 0;
-  for (uint word = 0; word < 8; ++word)
-    sum += dot_of_bytes(of_lane(m % 8 * 4 + word % 4)[m / 8 + word / 4 * 2], of_lane(4 * n + word % 4)[4 + word / 4]);
+  for (uint word = 0; word < 8; ++word) {
+    const uint a = of_lane(m % 8 * 4 + word % 4)[m / 8 + word / 4 * 2];
+    const uint b = of_lane(4 * n + word % 4)[4 + word / 4];
+    sum += dot_of_bytes(a, b) + (is_signed ? 0 : 256 * dot_of_bytes(a >> 7 & 0x01010101U, b));
+  }
   return sum;
 }
 
-static inline uint4 add_matrix_product(uint4 m, uint2 n, uint4 sums) {
+static inline uint4 product_of_lines(uint4 m, uint2 n, bool is_signed) {
   vstore4(m, 0, own_words());
   vstore2(n, 2, own_words());
   barrier(CLK_GLOBAL_MEM_FENCE);
   const uint g = get_local_id(0) % 32 / 4;
   const uint t = get_local_id(0) % 4;
-  sums += (uint4)(sum_of_lines(g, 2 * t), sum_of_lines(g, 2 * t + 1), sum_of_lines(g + 8, 2 * t),
-                  sum_of_lines(g + 8, 2 * t + 1));
+  const uint4 sums = (uint4)(sum_of_lines(g, 2 * t, is_signed), sum_of_lines(g, 2 * t + 1, is_signed),
+                             sum_of_lines(g + 8, 2 * t, is_signed), sum_of_lines(g + 8, 2 * t + 1, is_signed));
   barrier(CLK_GLOBAL_MEM_FENCE);
   return sums;
 }
+
+static inline uint4 add_matrix_product(uint4 m, uint2 n, uint4 sums) { return sums + product_of_lines(m, n, true); }
+static inline uint4 add_unsigned_product(uint4 m, uint2 n, uint4 sums) { return sums + product_of_lines(m, n, false); }
+
+static inline uint exchanged_with(uint word, uint bits) {
+  own_words()[0] = word;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  const uint other = of_lane(get_local_id(0) % 32 ^ bits)[0];
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  return other;
+}
+
+static inline uint low_bytes_of(uint4 words) { return as_uint(convert_uchar4(words & 0xFFU)); }
 #endif

@@ -29,9 +29,10 @@ bool is_sorted_by_class(const TrainUnit& unit) {
 
 std::vector<std::string> warnings_about(const TrainUnit& unit) {
   std::vector<std::string> warnings;
-  if (unit.arithmetic == nn::Arithmetic::kInt8 &&
+  if (unit.arithmetic != nn::Arithmetic::kFloat32 &&
       std::ranges::count(nn::operand_types(unit.net, unit.arithmetic), nn::ElementType::kI8x4) == 0)
-    warnings.emplace_back(R"("arithmetic": 2 changes nothing in this net, whose products all stay in fp32)");
+    warnings.push_back(fmt::format(R"("arithmetic": {} changes nothing in this net, whose products all stay in fp32)",
+                                   static_cast<unsigned>(unit.arithmetic)));
   if (const std::uint64_t dropped = unit.training_samples() - unit.samples_per_epoch(); dropped > 0 && !unit.shuffle)
     warnings.push_back(
         fmt::format(R"(with "drop_last" and no "shuffle", the last {} samples are never trained on)", dropped));

@@ -27,10 +27,10 @@ auto within(std::string_view key, const Action& action) try {
 
 nn::Arithmetic parse_arithmetic(const Json& object) {
   const BigInt arithmetic = whole_number_field(object, "arithmetic").value_or(1);
-  if (arithmetic > 2)
-    throw InputError{R"(this version of Burro only knows "arithmetic": 1 and 2; upgrade to run this unit)"};
-  if (arithmetic < 1) throw InputError{R"("arithmetic" must be 1 or 2)"};
-  return arithmetic == 1 ? nn::Arithmetic::kFloat32 : nn::Arithmetic::kInt8;
+  if (arithmetic > nn::kNewestArithmetic)
+    throw InputError{R"(this version of Burro only knows "arithmetic": 1, 2 and 3; upgrade to run this unit)"};
+  if (arithmetic < 1) throw InputError{R"("arithmetic" must be 1, 2 or 3)"};
+  return static_cast<nn::Arithmetic>(static_cast<unsigned>(arithmetic));
 }
 
 void check_edition(const Json& object) {

@@ -30,11 +30,11 @@ static inline Word positions_at(uint place, HeadOperands args, global const Stat
 }
 
 // 1 / sqrt(mean(x^2) + epsilon)
-static inline Real inverse_rms(global const float* x, HeadOperands args, global Status* status) {
+static inline Real inverse_rms(ConstBatch x, HeadOperands args, global Status* status) {
   Real sum = splat(0);
   UNROLLED_BY_8
   for (uint i = 0; i < args.head_size; ++i)
-    sum = fma(load(x, i * args.places.value), load(x, i * args.places.value), sum);
+    sum = fma(load_batch(x, i * args.places.value), load_batch(x, i * args.places.value), sum);
   const Real mean = divided(checked_and_floored(sum, status), to_real(splat_word(args.head_size)));
   return floored(inverse_root(mean + args.epsilon));
 }
@@ -53,7 +53,7 @@ static inline Real noted_and_floored(Real value, Word* largest) {
 
 VECTOR_KERNEL void make_operands(Launch launch, HeadOperands args, global Status* status,
                                  global const float* restrict state, global const uint* restrict steps,
-                                 global const float* restrict projected, global float* restrict operands) {
+                                 ConstBatch APART projected, Batch APART operands) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint stride = args.places.value;
@@ -61,8 +61,8 @@ VECTOR_KERNEL void make_operands(Launch launch, HeadOperands args, global Status
   const uint head = quotient(at, args.places);
   const uint role = quotient(head, args.heads);
   const uint source = role == kQueries ? head : args.heads.value + quotient(head - args.heads.value, args.sharers);
-  global const float* in = projected + source * args.head_size * stride + place;
-  global float* out = operands + head * args.head_size * stride + place;
+  ConstBatch in = projected + source * args.head_size * stride + place;
+  Batch out = operands + head * args.head_size * stride + place;
   global const float* weights = state + (role == kQueries ? args.query_weight : args.key_weight);
   const bool has_norm = args.has_norms != 0 && role != kValues;
   const Real factor = has_norm ? inverse_rms(in, args, status) : splat(1);
@@ -70,35 +70,35 @@ VECTOR_KERNEL void make_operands(Launch launch, HeadOperands args, global Status
   Word largest = splat_word(0);
   for (uint low = 0; low < count_of_pairs(args); ++low) {
     const uint high = partner_of(low, args);
-    Pair pair = {load(in, low * stride), load(in, high * stride)};
+    Pair pair = {load_batch(in, low * stride), load_batch(in, high * stride)};
     if (has_norm) {
       pair.low = times(times(pair.low, factor), splat(weights[low]));
       pair.high = times(times(pair.high, factor), splat(weights[high]));
     }
     if (args.rotates != 0 && role != kValues) pair = turned(pair, positions * steps[low], false);
-    store(noted_and_floored(pair.low, &largest), out, low * stride);
-    store(noted_and_floored(pair.high, &largest), out, high * stride);
+    store_batch(noted_and_floored(pair.low, &largest), out, low * stride);
+    store_batch(noted_and_floored(pair.high, &largest), out, high * stride);
   }
   flag_if_not_finite(largest, status);
 }
 
 // With g the gradient of z w: dx = (g w - z mean(g w z)) / sqrt(mean(x^2) + epsilon). It also stores z.
 static inline void head_norm_backward(HeadOperands args, global Status* status, global const float* weights,
-                                      global const float* x, global const float* g, global float* z, global float* dx) {
+                                      ConstBatch x, ConstBatch g, Batch z, Batch dx) {
   const uint stride = args.places.value;
   const Real factor = inverse_rms(x, args, status);
   Real sum = splat(0);
   UNROLLED_BY_8
   for (uint i = 0; i < args.head_size; ++i)
-    sum = fma(times(load(g, i * stride), splat(weights[i])), times(load(x, i * stride), factor), sum);
+    sum = fma(times(load_batch(g, i * stride), splat(weights[i])), times(load_batch(x, i * stride), factor), sum);
   const Real mean = divided(checked_and_floored(sum, status), to_real(splat_word(args.head_size)));
   Word largest = splat_word(0);
   UNROLLED_BY_8
   for (uint i = 0; i < args.head_size; ++i) {
-    const Real normalized = times(load(x, i * stride), factor);
-    const Real centred = times_plus(-normalized, mean, times(load(g, i * stride), splat(weights[i])));
-    store(normalized, z, i * stride);
-    store(noted_and_floored(centred * factor, &largest), dx, i * stride);
+    const Real normalized = times(load_batch(x, i * stride), factor);
+    const Real centred = times_plus(-normalized, mean, times(load_batch(g, i * stride), splat(weights[i])));
+    store_batch(normalized, z, i * stride);
+    store_batch(noted_and_floored(centred * factor, &largest), dx, i * stride);
   }
   flag_if_not_finite(largest, status);
 }
@@ -106,9 +106,8 @@ static inline void head_norm_backward(HeadOperands args, global Status* status, 
 // A lane does one head of the projection. With norms, it leaves z and g for the gradients of their weights.
 VECTOR_KERNEL void make_operands_backward(Launch launch, HeadOperands args, global Status* status,
                                           global const float* restrict state, global const uint* restrict steps,
-                                          global const float* restrict projected,
-                                          global const float* restrict of_operands, global float* restrict normalized,
-                                          global float* restrict of_norms, global float* restrict of_projected) {
+                                          ConstBatch APART projected, ConstBatch APART of_operands,
+                                          Batch APART normalized, Batch APART of_norms, Batch APART of_projected) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint stride = args.places.value;
@@ -120,20 +119,20 @@ VECTOR_KERNEL void make_operands_backward(Launch launch, HeadOperands args, glob
   const uint role = quotient(first_sharer, args.heads);
   const bool has_norm = args.has_norms != 0 && role != kValues;
   const uint own = head * head_stride + place;
-  global const float* in = of_operands + first_sharer * head_stride + place;
-  global float* out = (has_norm ? of_norms : of_projected) + own;
+  ConstBatch in = of_operands + first_sharer * head_stride + place;
+  Batch out = (has_norm ? of_norms : of_projected) + own;
   const Word positions = positions_at(place, args, status);
   Word largest = splat_word(0);
   for (uint low = 0; low < count_of_pairs(args); ++low) {
     const uint high = partner_of(low, args);
     Pair pair = {splat(0), splat(0)};
     for (uint sharer = 0; sharer < sharers; ++sharer) {
-      pair.low += load(in, sharer * head_stride + low * stride);
-      pair.high += load(in, sharer * head_stride + high * stride);
+      pair.low += load_batch(in, sharer * head_stride + low * stride);
+      pair.high += load_batch(in, sharer * head_stride + high * stride);
     }
     if (args.rotates != 0 && role != kValues) pair = turned(pair, positions * steps[low], true);
-    store(noted_and_floored(pair.low, &largest), out, low * stride);
-    store(noted_and_floored(pair.high, &largest), out, high * stride);
+    store_batch(noted_and_floored(pair.low, &largest), out, low * stride);
+    store_batch(noted_and_floored(pair.high, &largest), out, high * stride);
   }
   flag_if_not_finite(largest, status);
   if (!has_norm) return;

@@ -2,9 +2,8 @@
 //
 // Defines  SIDE: of the square. ITEMS: in a work-group, a multiple of SIDE.
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(Launch launch, Transpose args,
-                                                                     global Status* status,
-                                                                     global const float* restrict in,
-                                                                     global float* restrict out) {
+                                                                     global Status* status, ConstBatch APART in,
+                                                                     Batch APART out) {
   local float square[SIDE][SIDE + 1];
   const uint number = launch.first + get_group_id(0);
   const uint across = (args.columns.value + SIDE - 1) / SIDE;
@@ -23,6 +22,6 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(Launch laun
   for (uint i = 0; i < SIDE; i += ITEMS / SIDE) {
     const uint line = i + get_local_id(0) / SIDE;
     if (column + line < args.columns.value && row + along < args.padded_rows)
-      out[plane * args.out_plane + (column + line) * args.out_column + row + along] = square[along][line];
+      store_batch(square[along][line], out, plane * args.out_plane + (column + line) * args.out_column + row + along);
   }
 }

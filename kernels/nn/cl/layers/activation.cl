@@ -13,10 +13,10 @@ static inline Real tanh_gelu_factor(Real x, float b) {
 static inline Real tanh_gelu_gate(Real x) { return sigmoid(times(x, tanh_gelu_factor(x, 0.0713548163F))); }
 
 VECTOR_KERNEL void activate(Launch launch, Activation args, global Status* status, global const float* state,
-                            global const float* in, global float* out) {
+                            ConstBatch in, Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  const Real x = load(in, at);
+  const Real x = load_batch(in, at);
   Real y;
   if (args.function == kElu) {
     y = x > 0.0F ? x : exponential_less_one(smaller(x, splat(0)));
@@ -36,16 +36,16 @@ VECTOR_KERNEL void activate(Launch launch, Activation args, global Status* statu
   } else {
     y = sloped(x, x, slope_at(at, args, state));
   }
-  store(checked_and_floored(y, status), out, at);
+  store_batch(checked_and_floored(y, status), out, at);
 }
 
 // `seen` is the layer's output. It is the input where the output would not tell the derivative: for GELU, SiLU and a
 // learned rectifier.
 VECTOR_KERNEL void activate_backward(Launch launch, Activation args, global Status* status, global const float* state,
-                                     global const float* seen, global const float* gradient, global float* out) {
+                                     ConstBatch seen, ConstBatch gradient, Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  const Real y = load(seen, at);
+  const Real y = load_batch(seen, at);
   Real derivative;
   if (args.function == kElu) {
     derivative = y > 0.0F ? splat(1) : y + 1.0F;
@@ -68,5 +68,5 @@ VECTOR_KERNEL void activate_backward(Launch launch, Activation args, global Stat
   } else {
     derivative = y > 0.0F ? splat(1) : splat(slope_at(at, args, state));
   }
-  store(checked_and_floored(load(gradient, at) * derivative, status), out, at);
+  store_batch(checked_and_floored(load_batch(gradient, at) * derivative, status), out, at);
 }

@@ -1,19 +1,18 @@
 // Sums, products and copies of whole batches, value by value.
 
 // It also adds the gradients that a value gets from its users.
-VECTOR_KERNEL void add_values(Launch launch, Sum args, global Status* status, global const float* a,
-                              global const float* b, global float* out) {
+VECTOR_KERNEL void add_values(Launch launch, Sum args, global Status* status, ConstBatch a, ConstBatch b, Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  const Real sum = checked_and_floored(load(a, at) + load(b, at), status);
-  store(sloped(sum, sum, args.slope), out, at);
+  const Real sum = checked_and_floored(load_batch(a, at) + load_batch(b, at), status);
+  store_batch(sloped(sum, sum, args.slope), out, at);
 }
 
-VECTOR_KERNEL void multiply_values(Launch launch, Sum args, global Status* status, global const float* a,
-                                   global const float* b, global float* out) {
+VECTOR_KERNEL void multiply_values(Launch launch, Sum args, global Status* status, ConstBatch a, ConstBatch b,
+                                   Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  store(checked_and_floored(load(a, at) * load(b, at), status), out, at);
+  store_batch(checked_and_floored(load_batch(a, at) * load_batch(b, at), status), out, at);
 }
 
 // In place, where no transpose applies these factors. Like a transpose, it raises no alarm.
@@ -24,22 +23,32 @@ VECTOR_KERNEL void scale_queries_and_keys(Launch launch, QueryKeyFactors args, g
   store(times(load(values, at), splat(at < args.count ? args.of_queries : args.of_keys)), values, at);
 }
 
-VECTOR_KERNEL void copy_values(Launch launch, Copy args, global Status* status, global const float* in,
-                               global float* out) {
+// From floats to halves, and back.
+VECTOR_KERNEL void narrow(Launch launch, Sum args, global Status* status, global const float* in, Batch out) {
+  const uint at = first_lane(launch);
+  if (at < launch.end) store_batch(load(in, at), out, at);
+}
+
+VECTOR_KERNEL void widen(Launch launch, Sum args, global Status* status, ConstBatch in, global float* out) {
+  const uint at = first_lane(launch);
+  if (at < launch.end) store(load_batch(in, at), out, at);
+}
+
+VECTOR_KERNEL void copy_values(Launch launch, Copy args, global Status* status, ConstBatch in, Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint row = quotient(at, args.row_length);
   const uint from = args.from + (args.from_gap != 0 ? status->pass.position + row * args.from_gap : 0);
   const uint to = args.to + (args.to_gap != 0 ? status->pass.position + row * args.to_gap : 0);
-  store(load(in, from + at), out, to + at);
+  store_batch(load_batch(in, from + at), out, to + at);
 }
 
 // Adds each position's learned vector.
 VECTOR_KERNEL void add_positions(Launch launch, Lookup args, global Status* status, global const float* state,
-                                 global const float* in, global float* out) {
+                                 ConstBatch in, Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint row = quotient(at, args.columns);
   const float learned = state[args.offset + quotient(row, args.positions) * args.pitch + rest_of(row, args.positions)];
-  store(checked_and_floored(load(in, at) + learned, status), out, at);
+  store_batch(checked_and_floored(load_batch(in, at) + learned, status), out, at);
 }

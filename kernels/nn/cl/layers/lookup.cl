@@ -4,10 +4,11 @@
 // are sorted by token, stably.
 
 SCALAR_KERNEL void embed(Launch launch, Lookup args, global Status* status, global const float* state,
-                         global const float* tokens, global float* out) {
+                         global const float* tokens, Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  out[at] = state[args.offset + quotient(at, args.places) * args.pitch + to_whole(tokens[rest_of(at, args.places)])];
+  const uint token = to_whole(tokens[rest_of(at, args.places)]);
+  store_batch(state[args.offset + quotient(at, args.places) * args.pitch + token], out, at);
 }
 
 // The first index from `begin` to `end` whose place holds at least this token.
@@ -59,7 +60,7 @@ static inline uint end_of_piece(uint index, Lookup args) { return (quotient(inde
 // The sorted places are cut at each new token, and at each multiple of `run`. Lane (index, channel) adds up the piece
 // that begins at its index, if one does.
 SCALAR_KERNEL void sum_pieces(Launch launch, Lookup args, global Status* status, global const float* tokens,
-                              global const uint* sorted, global const uint* starts, global const float* gradient,
+                              global const uint* sorted, global const uint* starts, ConstBatch gradient,
                               global float* sums) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
@@ -69,17 +70,18 @@ SCALAR_KERNEL void sum_pieces(Launch launch, Lookup args, global Status* status,
   const uint end = min(starts[token + 1], end_of_piece(first, args));
   float sum = 0;
   UNROLLED_BY_8
-  for (uint i = first; i < end; ++i) sum += gradient[rest_of(at, args.channels) * args.places.value + sorted[i]];
+  for (uint i = first; i < end; ++i)
+    sum += load_batch(gradient, rest_of(at, args.channels) * args.places.value + sorted[i]);
   sums[at] = sum;
 }
 
-// Lane (token, channel) adds the token's pieces.
+// Lane (channel, token) adds the token's pieces.
 SCALAR_KERNEL void token_gradients(Launch launch, Lookup args, global Status* status, global const uint* starts,
                                    global const float* sums, global float* gradients) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  const uint token = quotient(at, args.channels);
-  const uint channel = rest_of(at, args.channels);
+  const uint token = rest_of(at, args.entries);
+  const uint channel = quotient(at, args.entries);
   float sum = 0;
   for (uint i = starts[token]; i < starts[token + 1]; i = end_of_piece(i, args))
     sum += sums[i * args.channels.value + channel];
@@ -88,14 +90,14 @@ SCALAR_KERNEL void token_gradients(Launch launch, Lookup args, global Status* st
 }
 
 // Lane (channel, position) adds its samples.
-SCALAR_KERNEL void position_gradients(Launch launch, Lookup args, global Status* status, global const float* gradient,
+SCALAR_KERNEL void position_gradients(Launch launch, Lookup args, global Status* status, ConstBatch gradient,
                                       global float* gradients) {
   const uint row = first_lane(launch);
   if (row >= launch.end) return;
   float sum = 0;
   for (uint first = row * args.columns.value; first < (row + 1) * args.columns.value; first += 4) {
     UNROLLED
-    for (uint i = 0; i < 4; ++i) sum += gradient[first + i];
+    for (uint i = 0; i < 4; ++i) sum += load_batch(gradient, first + i);
   }
   gradients[args.offset + quotient(row, args.positions) * args.pitch + rest_of(row, args.positions)] =
       checked_and_floored(sum, status);

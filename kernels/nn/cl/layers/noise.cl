@@ -6,11 +6,11 @@ static inline RandomWords random_at(uint at, Noise args, global const Status* st
 }
 
 // It is also its own backward pass: the same draw drops the same values.
-VECTOR_KERNEL void drop(Launch launch, Noise args, global Status* status, global const float* in, global float* out) {
+VECTOR_KERNEL void drop(Launch launch, Noise args, global Status* status, ConstBatch in, Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  const Real kept = random_at(at, args, status).a < splat_word(args.drop_below) ? splat(0) : load(in, at);
-  store(checked_and_floored(kept * args.scale, status), out, at);
+  const Real kept = random_at(at, args, status).a < splat_word(args.drop_below) ? splat(0) : load_batch(in, at);
+  store_batch(checked_and_floored(kept * args.scale, status), out, at);
 }
 
 VECTOR_KERNEL void add_noise(Launch launch, Noise args, global Status* status, global const float* in,

@@ -7,8 +7,8 @@ static inline Real share_of_window(Pool args) {
 }
 
 // A max-pool stores in `winners` where in each window its largest value lies.
-VECTOR_KERNEL void pool(Launch launch, Pool args, global Status* status, global const float* in, global float* winners,
-                        global float* out) {
+VECTOR_KERNEL void pool(Launch launch, Pool args, global Status* status, ConstBatch in, global float* winners,
+                        Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const Cell cell = cell_at(at, args.out);
@@ -20,11 +20,11 @@ VECTOR_KERNEL void pool(Launch launch, Pool args, global Status* status, global 
   const uint end_x = min(args.window_width, args.in.width.value + args.padding_x - left);
   const uint corner = index_in(args.in, cell.channel, top - args.padding_y, left - args.padding_x, cell.column);
   Real sum = splat(0);
-  Real largest = load(in, corner + index_in(args.in, 0, first_y, first_x, 0));
+  Real largest = load_batch(in, corner + index_in(args.in, 0, first_y, first_x, 0));
   Word winner = splat_word(first_y * args.window_width + first_x);
   for (uint y = first_y; y < end_y; ++y) {
     for (uint x = first_x; x < end_x; ++x) {
-      const Real value = load(in, corner + index_in(args.in, 0, y, x, 0));
+      const Real value = load_batch(in, corner + index_in(args.in, 0, y, x, 0));
       sum += value;
       winner = value > largest ? splat_word(y * args.window_width + x) : winner;
       largest = larger(largest, value);
@@ -32,9 +32,9 @@ VECTOR_KERNEL void pool(Launch launch, Pool args, global Status* status, global 
   }
   if (args.reduction == kLargestOfWindow) {
     store(to_real(winner), winners, at);
-    store(largest, out, at);
+    store_batch(largest, out, at);
   } else {
-    store(checked_and_floored(sum * share_of_window(args), status), out, at);
+    store_batch(checked_and_floored(sum * share_of_window(args), status), out, at);
   }
 }
 
@@ -44,7 +44,7 @@ static inline uint first_window_over(uint place, uint window, Divisor stride) {
 
 // Each input adds up, line by line, the gradients of the windows that it counts in.
 VECTOR_KERNEL void pool_backward(Launch launch, Pool args, global Status* status, global const float* winners,
-                                 global const float* pooled, global const float* gradient, global float* out) {
+                                 ConstBatch pooled, ConstBatch gradient, Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const Cell cell = cell_at(at, args.in);
@@ -56,15 +56,16 @@ VECTOR_KERNEL void pool_backward(Launch launch, Pool args, global Status* status
   for (uint y = first_window_over(padded_y, args.window_height, args.stride_y); y < end_y; ++y) {
     for (uint x = first_window_over(padded_x, args.window_width, args.stride_x); x < end_x; ++x) {
       const uint window = index_in(args.out, cell.channel, y, x, cell.column);
-      Real term = load(gradient, window);
+      Real term = load_batch(gradient, window);
       if (args.reduction == kLargestOfWindow) {
         const uint place =
             (padded_y - y * args.stride_y.value) * args.window_width + padded_x - x * args.stride_x.value;
         term = load(winners, window) == to_real(splat_word(place)) ? term : splat(0);
-        term = sloped(term, load(pooled, window), args.slope);  // the pooled value has the winner's sign
+        term = sloped(term, load_batch(pooled, window), args.slope);  // the pooled value has the winner's sign
       }
       sum += term;
     }
   }
-  store(checked_and_floored(args.reduction == kLargestOfWindow ? sum : sum * share_of_window(args), status), out, at);
+  store_batch(checked_and_floored(args.reduction == kLargestOfWindow ? sum : sum * share_of_window(args), status), out,
+              at);
 }

@@ -80,7 +80,7 @@ VECTOR_KERNEL void weighted_cross_entropy(Launch launch, WeightedScore args, glo
 
 // The other three kernels do the same for many classes. First, a lane sums up one part of one place's classes.
 // `sums` is indexed [part][kPartLargest, ...][place].
-VECTOR_KERNEL void softmax_parts(Launch launch, WideScore args, global Status* status, global const float* outputs,
+VECTOR_KERNEL void softmax_parts(Launch launch, WideScore args, global Status* status, ConstBatch outputs,
                                  global const float* labels, global const float* class_weights, global float* sums) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
@@ -89,12 +89,12 @@ VECTOR_KERNEL void softmax_parts(Launch launch, WideScore args, global Status* s
   const uint first = quotient(at, args.places) * args.part_length;
   const uint end = min(first + args.part_length, args.score.places.rows);
   const Real label = load(labels, place);
-  Real largest = load(outputs, first * stride + place);
+  Real largest = load_batch(outputs, first * stride + place);
   Real guess = to_real(splat_word(first));
   Real of_label = splat(0);
   UNROLLED_BY_8
   for (uint row = first; row < end; ++row) {
-    const Real output = load(outputs, row * stride + place);
+    const Real output = load_batch(outputs, row * stride + place);
     const Real number = to_real(splat_word(row));
     of_label = number == label ? output : of_label;
     guess = output > largest ? number : guess;
@@ -104,7 +104,7 @@ VECTOR_KERNEL void softmax_parts(Launch launch, WideScore args, global Status* s
   Real spread = splat(0);
   UNROLLED_BY_8
   for (uint row = first; row < end; ++row) {
-    const Real output = load(outputs, row * stride + place);
+    const Real output = load_batch(outputs, row * stride + place);
     total += exponential(output - largest);
     spread = fma(times(splat(class_weights[row]), splat(args.score.spread)), output, spread);
   }
@@ -160,10 +160,9 @@ VECTOR_KERNEL void softmax_totals(Launch launch, WideScore args, global Status* 
 }
 
 // A lane does one output. The gradient may take the outputs' buffer.
-VECTOR_KERNEL void softmax_gradient(Launch launch, WideScore args, global Status* status, global const float* outputs,
+VECTOR_KERNEL void softmax_gradient(Launch launch, WideScore args, global Status* status, ConstBatch outputs,
                                     global const float* labels, global const float* class_weights,
-                                    global const float* weights_of_labels, global const float* stats,
-                                    global float* gradient) {
+                                    global const float* weights_of_labels, global const float* stats, Batch gradient) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint stride = args.places.value;
@@ -172,7 +171,7 @@ VECTOR_KERNEL void softmax_gradient(Launch launch, WideScore args, global Status
   const Real of_label = times(load(weights_of_labels, place), splat(args.score.kept));
   const Real wanted = times(splat(class_weights[row]), splat(args.score.spread)) +
                       (to_real(splat_word(row)) == load(labels, place) ? of_label : splat(0));
-  const Real power = exponential(load(outputs, at) - load(stats, kPlaceLargest * stride + place));
+  const Real power = exponential(load_batch(outputs, at) - load(stats, kPlaceLargest * stride + place));
   const Real excess = times_plus(power, load(stats, kPlaceFactor * stride + place), -wanted);
-  store(times(excess, load(stats, kPlaceShare * stride + place)), gradient, at);
+  store_batch(times(excess, load(stats, kPlaceShare * stride + place)), gradient, at);
 }

@@ -1,15 +1,15 @@
 // The first stage of two sums over each channel. Lane i of a channel adds its values i, i + lanes, i + 2 lanes, ...
 //
 // `sums` is indexed [i / kChannelLanes][channel][which sum][i % kChannelLanes], ready for reduce_parts().
-VECTOR_KERNEL void channel_sums(Launch launch, ChannelSums args, global Status* status, global const float* in,
-                                global const float* gradient, global const float* stats, global float* sums) {
+VECTOR_KERNEL void channel_sums(Launch launch, ChannelSums args, global Status* status, ConstBatch in,
+                                ConstBatch gradient, global const float* stats, global float* sums) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint channel = quotient(at, args.lanes);
   const uint lane = rest_of(at, args.lanes);
   const uint start = channel * args.channel_length;
   float centre = 0;
-  if (args.terms == kSpreadSums) centre = in[start];
+  if (args.terms == kSpreadSums) centre = value_in(in, start);
   if (args.terms == kNormSums) centre = stats[channel * kNormStats + kMean];
 
   const uint turns = turns_from(lane, args.channel_length, args.lanes);
@@ -18,7 +18,7 @@ VECTOR_KERNEL void channel_sums(Launch launch, ChannelSums args, global Status* 
   if (args.terms == kSpreadSums) {
     UNROLLED_BY_8
     for (uint turn = 0, i = lane; turn < turns; ++turn, i += args.lanes.value) {
-      const Real x = load(in, start + i) - centre;
+      const Real x = load_batch(in, start + i) - centre;
       const Real a = if_live(x, rest_of(i, args.columns), status);
       plain += a;
       weighted = fma(a, x, weighted);
@@ -26,8 +26,8 @@ VECTOR_KERNEL void channel_sums(Launch launch, ChannelSums args, global Status* 
   } else {
     UNROLLED_BY_8
     for (uint turn = 0, i = lane; turn < turns; ++turn, i += args.lanes.value) {
-      const Real x = load(in, start + i) - centre;
-      const Real a = load(gradient, start + i);
+      const Real x = load_batch(in, start + i) - centre;
+      const Real a = load_batch(gradient, start + i);
       plain += a;
       weighted = fma(a, args.terms == kSlopeSums ? smaller(x, splat(0)) : x, weighted);
     }

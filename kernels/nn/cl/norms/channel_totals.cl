@@ -9,7 +9,7 @@ static inline float channel_total(uint channel, uint which, global const float* 
 
 // It stores the batch's mean and variance in place of the running statistics' gradients, where update() finds them.
 SCALAR_KERNEL void norm_statistics(Launch launch, Norm args, global Status* status, global const float* state,
-                                   global const float* in, global const float* sums, global float* gradients,
+                                   ConstBatch in, global const float* sums, global float* gradients,
                                    global float* all_stats) {
   const uint channel = first_lane(launch);
   if (channel >= launch.end) return;
@@ -19,7 +19,7 @@ SCALAR_KERNEL void norm_statistics(Launch launch, Norm args, global Status* stat
     const uint count = status->pass.live * args.pixels;
     const float shift = divided(channel_total(channel, 0, sums, status), to_real(count));
     const float square = divided(channel_total(channel, 1, sums, status), to_real(count));
-    mean = checked_and_floored(in[channel * args.channel_length.value] + shift, status);
+    mean = checked_and_floored(value_in(in, channel * args.channel_length.value) + shift, status);
     variance = larger(checked_and_floored(fma(-shift, shift, square), status), 0);
     gradients[args.running_mean + channel] = mean;
     gradients[args.running_variance + channel] =

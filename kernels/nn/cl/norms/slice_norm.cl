@@ -13,7 +13,7 @@ static inline uint slice_at(uint index, SliceNorm args) {
 // Lane (part, slice) takes the rows part, part + parts, ... Forward it gives their mean and their sum of squares about
 // that mean. Backward it gives the sums of g and of g * z. `sums` is indexed [part][which of the two][slice].
 VECTOR_KERNEL void slice_sums(Launch launch, SliceNorm args, global Status* status, global const float* state,
-                              global const float* values, global const float* gradient, global float* sums) {
+                              ConstBatch values, ConstBatch gradient, global float* sums) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint part = quotient(at, args.slices);
@@ -26,15 +26,16 @@ VECTOR_KERNEL void slice_sums(Launch launch, SliceNorm args, global Status* stat
     UNROLLED_BY_8
     for (uint turn = 0, row = part; turn < turns; ++turn, row += args.parts.value) {
       const uint index = first + row * args.columns.value;
-      const Real a = times(load(gradient, index), splat(state[args.weight + quotient(index, args.channel_length)]));
+      const Real a =
+          times(load_batch(gradient, index), splat(state[args.weight + quotient(index, args.channel_length)]));
       if (args.is_centred != 0) plain += a;
-      weighted = fma(a, load(values, index), weighted);
+      weighted = fma(a, load_batch(values, index), weighted);
     }
   } else {
-    const Real centre = args.is_centred != 0 ? load(values, first + part * args.columns.value) : splat(0);
+    const Real centre = args.is_centred != 0 ? load_batch(values, first + part * args.columns.value) : splat(0);
     UNROLLED_BY_8
     for (uint turn = 0, row = part; turn < turns; ++turn, row += args.parts.value) {
-      const Real a = load(values, first + row * args.columns.value) - centre;
+      const Real a = load_batch(values, first + row * args.columns.value) - centre;
       if (args.is_centred != 0) plain += a;
       weighted = fma(a, a, weighted);
     }
@@ -75,30 +76,30 @@ VECTOR_KERNEL void slice_stats(Launch launch, SliceNorm args, global Status* sta
 }
 
 VECTOR_KERNEL void normalize_slices(Launch launch, SliceNorm args, global Status* status, global const float* state,
-                                    global const float* stats, global const float* in, global float* normalized,
-                                    global float* out) {
+                                    global const float* stats, ConstBatch in, Batch normalized, Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint slice = slice_at(at, args);
   const uint channel = quotient(at, args.channel_length);
-  const Real z = times(load(in, at) - load(stats, slice), load(stats, args.slices.value + slice));
+  const Real z = times(load_batch(in, at) - load(stats, slice), load(stats, args.slices.value + slice));
   const float bias = args.has_bias != 0 ? state[args.bias + channel] : 0;
-  store(z, normalized, at);
-  store(checked_and_floored(fma(z, splat(state[args.weight + channel]), splat(bias)), status), out, at);
+  store_batch(z, normalized, at);
+  store_batch(checked_and_floored(fma(z, splat(state[args.weight + channel]), splat(bias)), status), out, at);
 }
 
 // dx = (g - mean(g) - z * mean(g * z)) / deviation
 VECTOR_KERNEL void normalize_slices_backward(Launch launch, SliceNorm args, global Status* status,
                                              global const float* state, global const float* forward_stats,
-                                             global const float* stats, global const float* normalized,
-                                             global const float* gradient, global const float* addend,
-                                             global float* out) {
+                                             global const float* stats, ConstBatch normalized, ConstBatch gradient,
+                                             ConstBatch addend, Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const uint slice = slice_at(at, args);
-  const Real g = times(load(gradient, at), splat(state[args.weight + quotient(at, args.channel_length)]));
+  const Real g = times(load_batch(gradient, at), splat(state[args.weight + quotient(at, args.channel_length)]));
   const Real centred =
-      times_plus(-load(normalized, at), load(stats, args.slices.value + slice), g - load(stats, slice));
+      times_plus(-load_batch(normalized, at), load(stats, args.slices.value + slice), g - load(stats, slice));
   const Real value = times(centred, load(forward_stats, args.slices.value + slice));
-  store(checked_and_floored(args.has_addend != 0 ? load(addend, at) + value : value, status), out, at);
+  store_batch(
+      checked_and_floored(args.has_addend != 0 ? load_batch(addend, at) + as_stored(value, out) : value, status), out,
+      at);
 }

@@ -7,15 +7,19 @@
 typedef struct {
   bool exists;
   uint place;  // in the state
+  uint index;  // in the stack
 } StackedValue;
 
+// Lanes follow the state's order, since a lane touches more arrays there than in the stack.
 static inline StackedValue stacked_value_at(uint at, Muon args, global const StackedMatrix* list) {
-  const uint line = quotient(at, args.padded_columns);
-  const uint row = rest_of(line, args.padded_rows);
-  const uint column = rest_of(at, args.padded_columns);
-  global const StackedMatrix* matrix = list + quotient(line, args.padded_rows);
+  const uint number = quotient(quotient(at, args.padded_columns), args.padded_rows);
+  global const StackedMatrix* matrix = list + number;
+  const bool lies_across = matrix->column_stride == 1;
+  const uint row = rest_of(lies_across ? quotient(at, args.padded_columns) : at, args.padded_rows);
+  const uint column = rest_of(lies_across ? at : quotient(at, args.padded_rows), args.padded_columns);
   const StackedValue value = {row < args.rows && column < args.columns,
-                              matrix->offset + row * matrix->row_stride + column * matrix->column_stride};
+                              matrix->offset + row * matrix->row_stride + column * matrix->column_stride,
+                              (number * args.padded_rows.value + row) * args.padded_columns.value + column};
   return value;
 }
 
@@ -33,7 +37,7 @@ SCALAR_KERNEL void stack_directions(Launch launch, Muon args, global Status* sta
   const StackedValue own = stacked_value_at(at, args, list);
   const float gradient = own.exists ? gradients[own.place] : 0;
   const float moment = blended(own.exists ? state[args.first + own.place] : 0, gradient, args, clip_factor);
-  stack[at] = checked_and_floored(blended(moment, gradient, args, clip_factor), status);
+  stack[own.index] = checked_and_floored(blended(moment, gradient, args, clip_factor), status);
 }
 
 // A lane gives 1 / max(norm, 1e-7) of one matrix, from the sums of channel_sums().
@@ -59,5 +63,5 @@ SCALAR_KERNEL void move_matrices(Launch launch, Muon args, global Status* status
   *moment = checked_and_floored(blended(*moment, gradients[own.place], args, clip_factor), status);
   const float shrunk_weight = fma(times(-status->pass.rate, args.weight_decay), state[own.place], state[own.place]);
   const float rate = times(status->pass.rate, times(0.2F, square_root(to_real(args.rows))));
-  state[own.place] = checked_and_floored(fma(-rate, stack[at], shrunk_weight), status);
+  state[own.place] = checked_and_floored(fma(-rate, stack[own.index], shrunk_weight), status);
 }

@@ -15,9 +15,11 @@ static inline void start_copy(local uint4* to, global const float* values, int i
 
 static inline void end_batch_of_copies(void) { __asm__ volatile("cp.async.commit_group;" ::: "memory"); }
 
+#ifdef STAGES
 static inline void wait_for_all_but_newest_batches(void) {
   __asm__ volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
 }
+#endif
 
 // Each work-item names a line of four words. Part i of the result is word t of the line that work-item 8i + g named.
 static inline uint4 load_fragments(local const uint4* line) {
@@ -39,6 +41,33 @@ static inline uint4 add_matrix_product(uint4 m, uint2 n, uint4 sums) {
       : "+r"(x), "+r"(y), "+r"(z), "+r"(w)
       : "r"(m.x), "r"(m.y), "r"(m.z), "r"(m.w), "r"(n.x), "r"(n.y));
   return (uint4)(x, y, z, w);
+}
+
+// The same where the bytes of `m` run from 0 to 255.
+static inline uint4 add_unsigned_product(uint4 m, uint2 n, uint4 sums) {
+  uint x = sums.x, y = sums.y, z = sums.z, w = sums.w;
+  __asm__ volatile(
+      "mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+r"(x), "+r"(y), "+r"(z), "+r"(w)
+      : "r"(m.x), "r"(m.y), "r"(m.z), "r"(m.w), "r"(n.x), "r"(n.y));
+  return (uint4)(x, y, z, w);
+}
+
+// The word of the work-item whose number differs from the own in these bits.
+static inline uint exchanged_with(uint word, uint bits) {
+  uint other;
+  __asm__ volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(other) : "r"(word), "r"(bits));
+  return other;
+}
+
+static inline uint low_bytes_of(uint4 words) {
+  uint packed;
+  __asm__(
+      "{ .reg .b32 low, high; prmt.b32 low, %1, %2, 0x40; prmt.b32 high, %3, %4, 0x40; prmt.b32 %0, low, high, 0x5410; "
+      "}"
+      : "=r"(packed)
+      : "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w));
+  return packed;
 }
 
 #endif

@@ -82,8 +82,8 @@ static inline uint column_of_sums(Tile tile, uint j) {
 __attribute__((always_inline)) static inline void store_warp_sums(Product args, Epilogue epilogue, Tile tile,
                                                                   const RowPair* sums,
                                                                   global const float* restrict extra,
-                                                                  global const float* restrict maxima,
-                                                                  global float* restrict c, Word* largest) {
+                                                                  global const float* restrict maxima, Batch APART c,
+                                                                  Word* largest) {
   float row_scales[ITEM_ROWS];
   float biases[ITEM_ROWS];
   float4 column_scales[COLUMN_BLOCKS];
@@ -118,14 +118,15 @@ __attribute__((always_inline)) static inline void store_warp_sums(Product args, 
       }
       const uint row = row_of_sums(tile, n);
       const uint column = column_of_sums(tile, j);
-      if ((row < args.rows) & (column < args.columns)) store(value, c, tile.c_offset + row * args.columns + column);
+      if ((row < args.rows) & (column < args.columns))
+        store_batch(value, c, tile.c_offset + row * args.columns + column);
     }
   }
 }
 
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(
     Launch launch, Product args, global Status* status, global const float* restrict a, global const float* restrict b,
-    global const float* restrict extra, global const float* restrict maxima, global float* restrict c) {
+    global const float* restrict extra, global const float* restrict maxima, Batch APART c) {
   local uint4 stages[STAGES][STAGE_QUADS] __attribute__((aligned(128)));  // so that no copy straddles two lines
   const Tile tile = tile_at(launch.first + get_group_id(0), args, args.rows, TILE_ROWS, TILE_COLUMNS);
   const bool sums_bias = WEIGHT_GRADIENT && args.bias_rows != 0 && tile.row == 0;

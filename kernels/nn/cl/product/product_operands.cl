@@ -97,8 +97,7 @@ static inline uint past_padding(Product args, Tile tile, uint tile_columns, uint
 
 // Applies the epilogue, and stores. A sum outside C is treated as a 0 at C's first entry, and is not stored.
 static inline void store_entries(Real sums, Product args, Tile tile, uint row, uint column, bool is_inside,
-                                 global const float* extra, global const float* maxima, global float* c,
-                                 Word* largest) {
+                                 global const float* extra, global const float* maxima, Batch c, Word* largest) {
   const uint index = is_inside ? row * args.columns + column : 0;
   Epilogue epilogue = args.epilogue;
   // Each direction uses only some of the actions, and this tells the compiler.
@@ -110,5 +109,5 @@ static inline void store_entries(Real sums, Product args, Tile tile, uint row, u
 #else
   const Real values = apply_epilogue(is_inside ? sums : splat(0), epilogue, extra, is_inside ? row : 0, index, largest);
 #endif
-  if (is_inside) store(values, c, tile.c_offset + index);
+  if (is_inside) store_batch(values, c, tile.c_offset + index);
 }

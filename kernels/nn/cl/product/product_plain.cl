@@ -52,7 +52,7 @@ static inline Fragments fragments_in(local const float4* slabs, uint k) {
 
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(
     Launch launch, Product args, global Status* status, global const float* restrict a, global const float* restrict b,
-    global const float* restrict extra, global const float* restrict maxima, global float* restrict c) {
+    global const float* restrict extra, global const float* restrict maxima, Batch APART c) {
   local float4 slabs[SLICE_QUADS];
   const Tile tile = tile_at(launch.first + get_group_id(0), args, args.rows, TILE_ROWS, TILE_COLUMNS);
   float4 sums[ITEM_ROWS][ITEM_COLUMNS / 4] = {0};

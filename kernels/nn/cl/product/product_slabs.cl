@@ -232,7 +232,7 @@ static inline __attribute__((always_inline)) void add_part(Product args, Tile ti
 // For a work-group of one slice.
 static inline void store_tile(Product args, Tile tile, float4 sums[][ITEM_COLUMNS / 4], float4 bias_sums,
                               global Status* status, global const float* restrict extra,
-                              global const float* restrict maxima, global float* restrict c) {
+                              global const float* restrict maxima, Batch APART c) {
   Word largest = splat_word(0);
 #pragma unroll
   for (uint i = 0; i < ITEM_ROWS; ++i) {

@@ -6,7 +6,7 @@
 
 kernel __attribute__((reqd_work_group_size(SLICES * ITEMS, 1, 1))) void product(
     Launch launch, Product args, global Status* status, global const float* restrict a, global const float* restrict b,
-    global const float* restrict extra, global const float* restrict maxima, global float* restrict c) {
+    global const float* restrict extra, global const float* restrict maxima, Batch APART c) {
   local float4 slabs[SLICES][SLICE_QUADS];
   const uint slice = get_local_id(0) / ITEMS;
   const uint quad = get_local_id(0) % TILE_QUADS;

@@ -7,7 +7,7 @@
 
 kernel void product(Launch launch, Product args, global Status* status, global const float* restrict a,
                     global const float* restrict b, global const float* restrict extra,
-                    global const float* restrict maxima, global float* restrict c) {
+                    global const float* restrict maxima, Batch APART c) {
   const uint number = launch.first + get_global_id(0);
   if (number >= launch.end) return;
   const Tile tile = tile_at(number, args, args.rows, TILE_ROWS, TILE_COLUMNS);

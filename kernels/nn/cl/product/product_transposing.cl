@@ -71,7 +71,7 @@ static inline void add_block(Product args, uint first_row, uint begin, uint end,
 
 kernel void product(Launch launch, Product args, global Status* status, global const float* restrict a,
                     global const float* restrict b, global const float* restrict extra,
-                    global const float* restrict maxima, global float* restrict c) {
+                    global const float* restrict maxima, Batch APART c) {
   const uint number = launch.first + get_global_id(0);
   if (number >= launch.end) return;
   const Tile tile = tile_at(number, args, args.rows + args.bias_rows, BLOCKS * TILE_ROWS, TILE_COLUMNS);

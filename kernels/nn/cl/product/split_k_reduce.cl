@@ -16,7 +16,7 @@ VECTOR_KERNEL void reduce_parts(Launch launch, SplitKReduce args, global Status*
 // on where the parts were cut.
 VECTOR_KERNEL void reduce_integer_parts(Launch launch, IntegerSplitKReduce args, global Status* status,
                                         global const float* parts, global const float* extra,
-                                        global const float* maxima, global float* out) {
+                                        global const float* maxima, Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const SplitKReduce reduce = args.reduce;
@@ -30,8 +30,9 @@ VECTOR_KERNEL void reduce_integer_parts(Launch launch, IntegerSplitKReduce args,
   }
   const Real sums = fma(from_signed(high + (low >> 16)), splat(0x1p16F), to_real(low & 0xFFFFU));
   Word largest = splat_word(0);
-  store(apply_scaled_epilogue(sums, args.scales, reduce.epilogue, args.rows, reduce.row_length.value,
-                              quotient(at, reduce.row_length), rest_of(at, reduce.row_length), maxima, extra, &largest),
-        out, reduce.out_offset + at);
+  store_batch(
+      apply_scaled_epilogue(sums, args.scales, reduce.epilogue, args.rows, reduce.row_length.value,
+                            quotient(at, reduce.row_length), rest_of(at, reduce.row_length), maxima, extra, &largest),
+      out, reduce.out_offset + at);
   flag_if_not_finite(largest, status);
 }

@@ -16,7 +16,7 @@
 #define EACH_4(word) word(4), EACH_3(word)
 #define EACH_5(word) word(5), EACH_4(word)
 #define EACH_6(word) word(6), EACH_5(word)
-#define PARAMETER(n) global float* input_##n
+#define PARAMETER(n) global void* input_##n
 #define ARGUMENT(n) input_##n
 
 #ifdef PRODUCER
@@ -32,9 +32,11 @@ typedef struct {
   Rounding matrix;
 } Measuring;
 
-kernel __attribute__((reqd_work_group_size(ITEMS_DOWN * ITEMS_ACROSS, 1, 1))) void tiled(
-    Launch launch, Measuring args, global Status* status, EACH_INPUT(PARAMETER) global float* restrict values,
-    global uint* restrict maxima) {
+kernel __attribute__((reqd_work_group_size(ITEMS_DOWN * ITEMS_ACROSS, 1, 1))) void tiled(Launch launch, Measuring args,
+                                                                                         global Status* status,
+                                                                                         EACH_INPUT(PARAMETER)
+                                                                                             Batch APART values,
+                                                                                         global uint* restrict maxima) {
   local uint of_rows[TILE_ROWS][ITEMS_ACROSS + 1];
   local uint4 of_columns[ITEMS_DOWN][ITEMS_ACROSS];
   const Rounding matrix = args.matrix;
@@ -56,7 +58,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS_DOWN * ITEMS_ACROSS, 1, 1))) vo
 #ifdef PRODUCER
       PRODUCER(own, args.producer, status, EACH_INPUT(ARGUMENT) values);
 #endif
-      magnitudes = magnitude_bits(load(values, own.first));
+      magnitudes = magnitude_bits(load_batch(values, own.first));
     }
     largest = max(largest, magnitudes);
     of_rows[row][item % ITEMS_ACROSS] = max(max(magnitudes.x, magnitudes.y), max(magnitudes.z, magnitudes.w));

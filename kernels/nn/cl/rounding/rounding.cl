@@ -7,25 +7,25 @@ VECTOR_KERNEL void clear_maxima(Launch launch, Copy args, global Status* status,
 }
 
 // Sees the matrix as lines that are one period long. A lane takes one column of kLinesOfALane such lines.
-static inline void measure_columns(uint lane, Rounding args, global const float* in, global uint* maxima) {
+static inline void measure_columns(uint lane, Rounding args, ConstBatch in, global uint* maxima) {
   const uint periods = args.planes * args.rows.value * quotient(args.columns, args.period);
   const uint first = quotient(lane, args.period) * kLinesOfALane;
   const uint column = rest_of(lane, args.period);
   Word largest = splat_word(0);
   for (uint period = first; period < min(first + kLinesOfALane, periods); ++period)
-    largest = max(largest, magnitude_bits(load(in, period * args.period.value + column)));
+    largest = max(largest, magnitude_bits(load_batch(in, period * args.period.value + column)));
   UNROLLED
   for (uint i = 0; i < LANES; ++i) atomic_max(maxima + args.column_maxima + column + i, lane_of(largest, i));
 }
 
 // kLanesOfAPiece lanes share a piece of one row.
-static inline void measure_row(uint lane, uint pieces, Rounding args, global const float* in, global uint* maxima) {
+static inline void measure_row(uint lane, uint pieces, Rounding args, ConstBatch in, global uint* maxima) {
   const uint line = lane / kLanesOfAPiece / pieces;
   const uint first = lane / kLanesOfAPiece % pieces * kColumnsOfAPiece;
   Word largest = splat_word(0);
   for (uint column = first + lane % kLanesOfAPiece; column < min(first + kColumnsOfAPiece, args.columns);
        column += kLanesOfAPiece) {
-    largest = max(largest, magnitude_bits(load(in, line * args.columns + column)));
+    largest = max(largest, magnitude_bits(load_batch(in, line * args.columns + column)));
   }
   uint most = 0;
   UNROLLED
@@ -34,7 +34,7 @@ static inline void measure_row(uint lane, uint pieces, Rounding args, global con
 }
 
 // The first lanes raise the maxima of the rows, and the others those of the columns.
-static inline void measure_lane(uint at, Rounding args, global const float* in, global uint* maxima) {
+static inline void measure_lane(uint at, Rounding args, ConstBatch in, global uint* maxima) {
   const uint pieces = (args.columns + kColumnsOfAPiece - 1) / kColumnsOfAPiece;
   const uint row_lanes = args.planes * args.rows.value * pieces * kLanesOfAPiece;
   if (at < row_lanes) {
@@ -44,32 +44,15 @@ static inline void measure_lane(uint at, Rounding args, global const float* in, 
   }
 }
 
-VECTOR_KERNEL void measure_matrix(Launch launch, Rounding args, global Status* status, global const float* in,
+VECTOR_KERNEL void measure_matrix(Launch launch, Rounding args, global Status* status, ConstBatch in,
                                   global uint* maxima) {
   const uint at = first_lane(launch);
   if (at < launch.end) measure_lane(at, args, in, maxima);
 }
 
-// The finaliser of MurmurHash3.
-static inline Word scrambled(Word word) {
-  word = (word ^ word >> 16) * 0x85EBCA6BU;
-  word = (word ^ word >> 13) * 0xC2B2AE35U;
-  return word ^ word >> 16;
-}
-
-// A little less than 1 / scale, so that no value rounds past 127.
-static inline Real inverse_scale(Real maximum) { return reciprocal(larger(maximum, splat(0x1p-40F))) * 126.9999F; }
-
-// Gives floor(value * factor + noise / 2^15) in the low byte. Adding 384 makes the float's mantissa a fixed-point
-// number with 15 bits of fraction, so the rest is integer arithmetic.
-static inline Word quantized(Real value, Real factor, Word noise) {
-  return (bits_of(fma(value, factor, splat(384))) + noise + (128U << 15)) >> 15;
-}
-
 // Rounds four rows of one column, into each form that the flags ask for.
-static inline void round_lane(uint at, Rounding args, global Status* status, global const float* in,
-                              global const float* maxima, global uchar* signs, global uchar* lines,
-                              global float* quads) {
+static inline void round_lane(uint at, Rounding args, global Status* status, ConstBatch in, global const float* maxima,
+                              global uchar* signs, global uchar* lines, global float* quads) {
   const uint quad = quotient(at, args.padded_columns);
   const uint padded_column = rest_of(at, args.padded_columns);
   const uint within_period = rest_of(padded_column, args.padded_period);
@@ -83,7 +66,7 @@ static inline void round_lane(uint at, Rounding args, global Status* status, glo
   UNROLLED
   for (uint i = 0; i < 4; ++i) {
     const bool exists = is_column && first_row + i < args.rows.value;
-    values[i] = exists ? load(in, args.offset + (first_line + i) * args.columns + column) : splat(0);
+    values[i] = exists ? load_batch(in, args.offset + (first_line + i) * args.columns + column) : splat(0);
     row_maxima[i] = splat(maxima[args.row_maxima + first_row + i]);
   }
   const Real column_maxima = load(maxima, args.column_maxima + within_period);
@@ -114,7 +97,7 @@ static inline void round_lane(uint at, Rounding args, global Status* status, glo
   if (is_column && (args.flags & kMakesSigns) != 0) store_bytes(positive, signs, quad * args.columns + column);
 }
 
-VECTOR_KERNEL void round_matrix(Launch launch, Rounding args, global Status* status, global const float* in,
+VECTOR_KERNEL void round_matrix(Launch launch, Rounding args, global Status* status, ConstBatch in,
                                 global const float* maxima, global uchar* signs, global uchar* lines,
                                 global float* quads) {
   const uint at = first_lane(launch);
@@ -131,7 +114,7 @@ static inline global const ListedWeights* weights_at(uint at, uint which, Weight
 }
 
 VECTOR_KERNEL void measure_weights(Launch launch, WeightsList args, global Status* status,
-                                   global const ListedWeights* list, global const float* state, global uint* maxima) {
+                                   global const ListedWeights* list, ConstBatch state, global uint* maxima) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   global const ListedWeights* own = weights_at(at, kMeasuringLanes, args, list);
@@ -139,8 +122,8 @@ VECTOR_KERNEL void measure_weights(Launch launch, WeightsList args, global Statu
 }
 
 VECTOR_KERNEL void round_weights(Launch launch, WeightsList args, global Status* status,
-                                 global const ListedWeights* list, global const float* state,
-                                 global const float* maxima, global float* rounded) {
+                                 global const ListedWeights* list, ConstBatch state, global const float* maxima,
+                                 global float* rounded) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   global const ListedWeights* own = weights_at(at, kRoundingLanes, args, list);

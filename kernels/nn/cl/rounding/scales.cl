@@ -1,7 +1,23 @@
-// From the sums of an integer product back to floats.
+// From floats to bytes, and from the sums of an integer product back to floats.
 
 // The scale of the bytes that share this largest magnitude.
 #define SCALE_OF(maximum) ((maximum) * (1.0F / 127))
+
+// The finaliser of MurmurHash3.
+static inline Word scrambled(Word word) {
+  word = (word ^ word >> 16) * 0x85EBCA6BU;
+  word = (word ^ word >> 13) * 0xC2B2AE35U;
+  return word ^ word >> 16;
+}
+
+// A little less than 1 / scale, so that no value rounds past 127.
+static inline Real inverse_scale(Real maximum) { return reciprocal(larger(maximum, splat(0x1p-40F))) * 126.9999F; }
+
+// Gives floor(value * factor + noise / 2^15) in the low byte. Adding 384 makes the float's mantissa a fixed-point
+// number with 15 bits of fraction, so the rest is integer arithmetic.
+static inline Word quantized(Real value, Real factor, Word noise) {
+  return (bits_of(fma(value, factor, splat(384))) + noise + (128U << 15)) >> 15;
+}
 
 // Only the rows of a weight gradient, which are taps, repeat their scales.
 static inline float row_scale(QuantizationScales scales, global const float* maxima, uint row, bool repeats) {

@@ -18,8 +18,12 @@
 namespace burro::train {
 namespace {
 
-// For each kernel to test: the sizes of op to build it for.
-using Builds = std::map<std::string_view, std::set<uint>>;
+// For each kernel to test, on floats or on halves: the sizes of op to build it for.
+using Builds = std::map<std::pair<std::string_view, bool>, std::set<uint>>;
+
+Builds::key_type key_of(const nn::Op& op) { return {op.kernel, op.has_halves()}; }
+constexpr Builds::key_type kProducts{"product", false};
+constexpr Builds::key_type kRounding{"round_matrix", false};
 
 struct FusedOpError : WrongAnswerError {
   using WrongAnswerError::WrongAnswerError;
@@ -42,8 +46,8 @@ constexpr std::array<TrialNet, 3> kTrialNets{{
 }};
 
 // These have the kernels that no layer's example needs. They run only if those are wanted.
-constexpr std::array<TrialNet, 9> kRarerNets{{
-    {"depthwise net", "2c1-4c3z{groups=2}-relu-4c2{groups=4,stride=2}-4n", "cross_entropy", "sgd"},
+constexpr std::array<TrialNet, 12> kRarerNets{{
+    {"depthwise net", "2c1-2c3z{groups=2}-4c3z{groups=2}-relu-4c2{groups=4,stride=2}-4n", "cross_entropy", "sgd"},
     {"language model", "embed4-pos-res(ln-attn2{causal})-gelu-silu-4c1", "cross_entropy", "adamw"},
     {"8-bit transformer", "embed4-ap3{stride=1}-res(ln-attn2)-ln-4c1", "cross_entropy", "sgd", 0,
      nn::Arithmetic::kInt8},
@@ -53,6 +57,12 @@ constexpr std::array<TrialNet, 9> kRarerNets{{
     {"wide classifier", "7n", "cross_entropy", "sgd", 0.1F, nn::Arithmetic::kFloat32, true},
     {"robust regressor", "36n", "huber", "sgd"},
     {"binary classifier", "36n", "bce", "sgd"},
+    {"net of halves", "3c1-bn-relu-5c3z-bn-gelu-3c1-ln-3c1-mp2-4c1-gelu-4c1-res(4c1)-mul(|tanh)-3c1-4n",
+     "cross_entropy", "sgd", 0, nn::Arithmetic::kNarrow},
+    {"depthwise net of halves", "2c1-2c3z{groups=2}-relu-4c2{groups=2}-prelu-drop-cat(|)-res(flip)-64c1-4c5-4n",
+     "cross_entropy", "sgd", 0, nn::Arithmetic::kNarrow},
+    {"Llama of halves", "embed8-pos-rms-attn2{causal,rope,kv=1,qknorm}-ap3-256c1", "cross_entropy", "sgd", 0.1F,
+     nn::Arithmetic::kNarrow},
 }};
 
 // In it, each kernel that can measure its own output for rounding does so, but for attention's.
@@ -69,7 +79,7 @@ TrainUnit trial_unit(const TrialNet& net) {
       random_unit({1, 6, 6}, nn::parse_netdef(net.netdef), nn::kWidestVector, loss->traits.takes_labels ? 4 : 0);
   unit.loss = loss;
   unit.arithmetic = net.arithmetic;
-  if (net.arithmetic == nn::Arithmetic::kInt8) unit.epochs = 2;  // only a second step finds maxima to clear
+  if (net.arithmetic != nn::Arithmetic::kFloat32) unit.epochs = 2;  // only a second step finds maxima to clear
   unit.loss_options.label_smoothing = net.label_smoothing;
   if (net.cuts_classes) unit.loss_options.classes_of_a_lane = 3;
   unit.optimizer = {parse_optimizer({{"optimizer", net.optimizer}}).type, 0.1F, /*momentum=*/0.9F,
@@ -83,7 +93,7 @@ Builds builds_in(std::span<const nn::PassOps> passes) {
   Builds builds;
   for (const nn::PassOps& pass : passes) {
     for (const nn::Op& op : pass.ops) {
-      if (op.arguments.as<nn::Product>() == nullptr) builds[op.kernel].insert(op.lanes);
+      if (op.arguments.as<nn::Product>() == nullptr) builds[key_of(op)].insert(op.lanes);
     }
   }
   // A kernel has at most two builds: for small ops and for large ones.
@@ -104,12 +114,12 @@ class ComparingEngine final : public nn::Engine {
 
   nn::Launcher prepare(const nn::Op& op) override {
     // To prepare an op is to test its tiling, or its tiled form.
-    if (builds_.contains("product")) on_copies(op, [&](const nn::Op& copy) { device_.prepare(copy); });
+    if (builds_.contains(kProducts)) on_copies(op, [&](const nn::Op& copy) { device_.prepare(copy); });
     const nn::Launcher on_twin = twin_->prepare(op);
-    if (!builds_.contains(op.kernel) || op.arguments.as<nn::Product>() != nullptr) return on_twin;
+    if (!builds_.contains(key_of(op)) || op.arguments.as<nn::Product>() != nullptr) return on_twin;
     return {.run = [this, op, on_twin](uint /*first_piece*/, uint /*end_piece*/) {
       std::vector<Contents> outcomes;
-      for (const uint lanes : builds_.at(op.kernel)) outcomes.push_back(outcome_on_device(op, lanes));
+      for (const uint lanes : builds_.at(key_of(op))) outcomes.push_back(outcome_on_device(op, lanes));
       on_twin.run_whole();
       for (const Contents& outcome : outcomes) compare(op, outcome);
     }};
@@ -196,7 +206,7 @@ bool strike_off(const TrainingSetup& setup, Builds& untested) {
 // Tests the kernels that no trial net has, on the first of the rarer units that has each.
 void run_rarer_units(nn::Engine& device, Builds untested, const std::string& device_name, bool fuses = true) {
   for (const TrialNet& net : kTrialNets) strike_off(TrainingSetup{trial_unit(net)}, untested);
-  if (untested.contains("round_matrix")) strike_off(TrainingSetup{trial_unit(kIntegerNet)}, untested);
+  if (untested.contains(kRounding)) strike_off(TrainingSetup{trial_unit(kIntegerNet)}, untested);
   if (untested.empty()) return;
   for (TrainUnit& unit : rarer_units()) {
     const TrainingSetup setup{std::move(unit)};
@@ -210,7 +220,9 @@ void run_rarer_units(nn::Engine& device, Builds untested, const std::string& dev
 Trial trial_of(std::string_view name, const std::function<void(nn::Engine&, Builds)>& run) {
   return {std::string{name}, [run](const Target& target) {
             Builds builds;
-            for (const nn::LaneKernel& kernel : nn::lane_kernels()) builds[kernel.name] = {1, ~0U};
+            for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
+              for (const bool of_halves : {false, kernel.takes_halves}) builds[{kernel.name, of_halves}] = {1, ~0U};
+            }
             const std::unique_ptr<nn::Engine> engine = nn::make_engine(target, nn::kWidestVector);
             engine->allocate(1 << 12, "the status");
             run(*engine, builds);
@@ -256,8 +268,7 @@ void test_kernels_of(std::span<const nn::PassOps> passes, bool fuses, nn::Engine
                      const std::string& device_name) {
   const Builds builds = builds_in(passes);
   for (const TrialNet& net : kTrialNets) run_trial(TrainingSetup{trial_unit(net)}, engine, builds, device_name, fuses);
-  if (builds.contains("round_matrix"))
-    run_trial(TrainingSetup{trial_unit(kIntegerNet)}, engine, builds, device_name, fuses);
+  if (builds.contains(kRounding)) run_trial(TrainingSetup{trial_unit(kIntegerNet)}, engine, builds, device_name, fuses);
   run_rarer_units(engine, builds, device_name, fuses);
 }
 
@@ -284,12 +295,12 @@ std::vector<Trial> kernel_trials() {
   nets.push_back(kIntegerNet);
   for (const TrialNet& net : nets) {
     trials.push_back(trial_of(net.name, [net](nn::Engine& engine, Builds builds) {
-      builds["product"] = {};
+      builds[kProducts] = {};
       run_trial(TrainingSetup{trial_unit(net)}, engine, builds, "it");
     }));
   }
   trials.push_back(trial_of("other layers", [](nn::Engine& engine, Builds builds) {
-    builds["product"] = {};
+    builds[kProducts] = {};
     run_rarer_units(engine, std::move(builds), "it");
   }));
   return trials;

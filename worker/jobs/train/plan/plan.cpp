@@ -21,12 +21,17 @@ nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout&
   const Shape target = unit.target_shape();
   nn::LossOptions options = unit.loss_options;
   if (options.is_balanced) options.weights = statistics.class_weights;
+  // With halves, many lanes share the classes of each position. Only those kernels take halves.
+  const uint classes = unit.net.output().channels;
+  const bool cuts_classes = unit.loss->traits.takes_labels && unit.data.labels_positions() &&
+                            nn::stored_type(unit.arithmetic) == nn::ElementType::kBF16;
+  if (cuts_classes) options.classes_of_a_lane = std::min(options.classes_of_a_lane, classes > 4096 ? 512U : 64U);
   const nn::Tensor targets =
       unit.loss->traits.takes_labels && !unit.data.labels_positions() && options.fetches_labels(unit.net.output())
           ? y.tensor()
           : net.add_target_moves(add_gather(pass, plan.order, y, "targets", statistics.targets),
                                  unit.layers_that_move_targets(), options.ignored.value_or(0));
-  const nn::Tensor outputs = net.add_forward(inputs);
+  const nn::Tensor outputs = net.add_forward(inputs, {}, cuts_classes && classes > options.classes_of_a_lane);
   pass.label = "loss";
   const bool ends_in_product = unit.net.layers().back().type->traits.has_outputs;  // whose gradients need no output
   const nn::Tensor gradient = unit.loss->add_ops(

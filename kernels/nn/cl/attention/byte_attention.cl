@@ -1,0 +1,245 @@
+// Attention in bytes, by the formulas of bytes.cl. A lane owns one position of one head.
+
+// Rounds the vector at a position, and gives its scale. `bits` numbers its random bits, if it is a gradient.
+static inline Real round_vector(ByteAttention args, ConstBatch in, uint position, bool is_gradient, uint bits,
+                                Record record, global float* records) {
+  const uint channels = position < args.places ? args.head_size : 0;
+  Word largest = splat_word(0);
+  UNROLLED_BY_8
+  for (uint channel = 0; channel < channels; ++channel)
+    largest = max(largest, magnitude_bits(load_batch(in, channel * args.pitch + position)));
+  const Real factor = inverse_scale(from_bits(largest));
+  global uchar* lines = (global uchar*)(records + record.lines);  // NOLINT(google-readability-casting): OpenCL C's only
+  for (uint word = 0; word < args.words; ++word) {
+    Real values[4];
+    UNROLLED
+    for (uint i = 0; i < 4; ++i)
+      values[i] = 4 * word + i < channels ? load_batch(in, (4 * word + i) * args.pitch + position) : splat(0);
+    Word packed = splat_word(0);
+    UNROLLED
+    for (uint i = 0; i < 4; ++i) {
+      const uint channel = 4 * word + i;
+      const Word noise =
+          is_gradient ? scrambled(count_from(bits + channel * args.padded + position)) & 0x7FFFU : splat_word(0x4000);
+      const Word byte = quantized(values[i], factor, noise);
+      packed |= (byte & 0xFFU) << 8 * i;
+      store_bytes(byte, lines, 4 * word_of_line(channel, position, args) + position % 4);
+    }
+    store(from_bits(packed), records, record.quads + word * args.padded + position);
+  }
+  return SCALE_OF(from_bits(largest));
+}
+
+// It raises no alarm: a cache holds anything beyond the text's end, and a scale that is too large shows in the sums.
+VECTOR_KERNEL void round_heads(Launch launch, ByteAttention args, global Status* status, ConstBatch APART operands,
+                               global float* APART records) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint position = rest_of(at, args.lanes);
+  const uint operand = quotient(quotient(at, args.lanes), args.all_heads);
+  const uint head = rest_of(quotient(at, args.lanes), args.all_heads);
+  const Record record = record_at(operand, head, args);
+  const Real scale =
+      round_vector(args, operands + start_in_operands(operand, head, args), position, false, 0, record, records);
+  store(operand == kOfQueries ? scale * (args.query_factor * 1.44269504F) : scale, records, record.scales + position);
+}
+
+static inline Word signed_byte(Word words, uint i) { return ((words >> 8 * i & 0xFFU) ^ 0x80U) - 0x80U; }
+
+// do.o is that of the rounded gradient, so that each query's ds add up to 0.
+VECTOR_KERNEL void round_head_gradients(Launch launch, ByteAttention args, global Status* status,
+                                        ConstBatch APART outputs, ConstBatch APART gradient,
+                                        global float* APART records) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint position = rest_of(at, args.lanes);
+  const uint head = quotient(at, args.lanes);
+  const Record record = record_at(0, head, args);
+  const uint start = start_in_outputs(head, args);
+  const uint bits =
+      lane_of(scrambled(splat_word(args.key + status->pass.draw)), 0) + 4 * head * args.words * args.padded;
+  const Real scale = round_vector(args, gradient + start, position, true, bits, record, records);
+  Real sum = splat(0);
+  UNROLLED_BY_8
+  for (uint channel = 0; channel < (position < args.places ? args.head_size : 0); ++channel) {
+    const Word word = bits_of(load(records, record.quads + channel / 4 * args.padded + position));
+    sum = fma(from_signed(signed_byte(word, channel % 4)), load_batch(outputs, start + channel * args.pitch + position),
+              sum);
+  }
+  store(scale, records, record.scales + position);
+  store(checked_and_floored(sum * scale, status), records, record.products + position);
+}
+
+// Adds the four products of each lane's bytes with those of one word.
+static inline Word add_dots(Word own, float other, Word sum) {
+#ifdef HAS_DOTS_OF
+  return sum +
+         __builtin_bit_cast(Word, dots_of(from_bits(own), from_bits(splat_word(__builtin_bit_cast(uint, other)))));
+#else
+  const Word others = bits_of(splat(other));
+  return sum + signed_byte(own, 0) * signed_byte(others, 0) + signed_byte(own, 1) * signed_byte(others, 1) +
+         signed_byte(own, 2) * signed_byte(others, 2) + signed_byte(own, 3) * signed_byte(others, 3);
+#endif
+}
+
+// The products of the own vector with those of a block of the others, in whole numbers.
+static inline void multiply_vectors(ByteAttention args, global const float* own, global const float* others,
+                                    Real* products) {
+  enum { kAtOnce = 8 };
+  for (uint first = 0; first < kAttentionBlock; first += kAtOnce) {
+    Word sums[kAtOnce] = {splat_word(0)};
+    for (uint word = 0; word < (args.head_size + 3) / 4; ++word) {
+      const Word bytes = bits_of(load(own, word * args.padded));
+      UNROLLED
+      for (uint i = 0; i < kAtOnce; ++i) sums[i] = add_dots(bytes, others[word * args.padded + first + i], sums[i]);
+    }
+    UNROLLED
+    for (uint i = 0; i < kAtOnce; ++i) products[first + i] = from_signed(sums[i]);
+  }
+}
+
+// Rounds a block's weights, and adds their products with the others' vectors to the sums. A byte up to 255 is twice its
+// upper seven bits plus its lowest.
+static inline void add_weighted(ByteAttention args, const Real* weights, bool are_signed, global const float* lines,
+                                Real* sums) {
+  enum { kWords = kAttentionBlock / 4 };
+  Real largest = splat(0);
+  for (uint i = 0; i < kAttentionBlock; ++i) largest = larger(largest, absolute(weights[i]));
+  const WeightScale scale = weight_scale(largest, are_signed);
+  Word bytes[kWords] = {splat_word(0)};
+  for (uint i = 0; i < kAttentionBlock; ++i)
+    bytes[i / 4] |= (weight_byte(weights[i], scale.factor) & 0xFFU) << i % 4 * 8;
+  for (uint channel = 0; channel < args.head_size; ++channel) {
+    Word sum = splat_word(0);
+    Word lowest = splat_word(0);
+    UNROLLED
+    for (uint word = 0; word < kWords; ++word) {
+      const float other = lines[word_of_line(channel, 4 * word, args)];
+      sum = add_dots(are_signed ? bytes[word] : bytes[word] >> 1 & 0x7F7F7F7FU, other, sum);
+      if (!are_signed) lowest = add_dots(bytes[word] & 0x01010101U, other, lowest);
+    }
+    sums[channel] = fma(from_signed(are_signed ? sum : sum + sum + lowest), scale.scale, sums[channel]);
+  }
+}
+
+// Between hops a lane's sums rest in `carried`, unrounded: [row][lane].
+static inline void resume_sums(ByteAttention args, uint rows, global const float* carried, Real* sums) {
+  for (uint row = 0; row < rows; ++row)
+    sums[row] = args.first_other == 0 ? splat(0) : load(carried, row * args.lanes.value);
+}
+
+static inline bool suspends_sums(ByteAttention args, uint rows, const Real* sums, global float* carried) {
+  if (args.end_other == args.padded) return false;
+  for (uint row = 0; row < rows; ++row) store(sums[row], carried, row * args.lanes.value);
+  return true;
+}
+
+static inline void store_vector(ByteAttention args, const Real* sums, Real factor, uint own, Batch out,
+                                global Status* status) {
+  for (uint channel = 0; channel < (own < args.places ? args.head_size : 0); ++channel)
+    store_batch(checked_and_floored(sums[channel] * factor, status), out, channel * args.pitch + own);
+}
+
+// After the sums come a query's total and its exponent.
+VECTOR_KERNEL void attend_in_bytes(Launch launch, ByteAttention args, global Status* status,
+                                   global const float* records, global float* carried, global float* log_totals,
+                                   Batch outputs) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint head = quotient(at, args.lanes);
+  const uint own = args.is_window * status->pass.position + rest_of(at, args.lanes);
+  const Record queries = record_at(kOfQueries, head, args);
+  const Record keys = record_at(kOfKeys, head, args);
+  const Record values = record_at(kOfValues, head, args);
+  const Real query_scale = load(records, queries.scales + own);
+  const uint rows = args.head_size + 2;
+  global float* own_carried = carried + head * rows * args.lanes.value + rest_of(at, args.lanes);
+  Real sums[kMostHeadSize + 2];
+  resume_sums(args, rows, own_carried, sums);
+  Real exponent = args.first_other == 0 ? splat(LEAST_EXPONENT) : sums[rows - 1];
+  const uint end = args.is_causal != 0 ? min(args.end_other, own + LANES) : args.end_other;
+  for (uint block = args.first_other; block < end; block += kAttentionBlock) {
+    Real weights[kAttentionBlock];
+    multiply_vectors(args, records + queries.quads + own, records + keys.quads + block, weights);
+    Real largest = splat(-0x1p127F);
+    for (uint i = 0; i < kAttentionBlock; ++i) {
+      weights[i] *= records[keys.scales + block + i];
+      largest = larger(largest, if_seen(weights[i], largest, count_from(own), splat_word(block + i), args));
+    }
+    const Real before = exponent;
+    exponent = raised_exponent(before, largest, query_scale);
+    if (any_at_least(exponent > before ? splat_word(1) : splat_word(0), 1)) {
+      for (uint row = 0; row <= args.head_size; ++row) sums[row] = shrunk_if_raised(sums[row], before, exponent);
+    }
+    Word counts = splat_word(0);
+    for (uint i = 0; i < kAttentionBlock; ++i) {
+      const Real power = rough_power_of_two(fma(weights[i], query_scale, -exponent));
+      counts += counted(if_seen(power, splat(0), count_from(own), splat_word(block + i), args));
+      weights[i] =
+          if_seen(power * records[values.scales + block + i], splat(0), count_from(own), splat_word(block + i), args);
+    }
+    sums[args.head_size] = with_block_total(sums[args.head_size], counts);
+    add_weighted(args, weights, false, records + values.lines + word_of_line(0, block, args), sums);
+  }
+  sums[rows - 1] = exponent;
+  if (suspends_sums(args, rows, sums, own_carried)) return;
+  store(log_of_total(exponent, sums[args.head_size], status), log_totals, head * args.padded + own);
+  store_vector(args, sums, reciprocal(sums[args.head_size]), own, outputs + start_in_outputs(head, args), status);
+}
+
+// One of a record's numbers: the own position's, or else another's.
+static inline Real own_or_other(global const float* numbers, bool is_own, uint own, uint other) {
+  return is_own ? load(numbers, own) : splat(numbers[other]);
+}
+
+// A third of the lanes make the gradients of the queries, a third those of the keys, and a third those of the values.
+VECTOR_KERNEL void attend_in_bytes_backward(Launch launch, ByteAttention args, global Status* status,
+                                            global const float* records, global const float* log_totals,
+                                            global const float* of_gradients, global float* carried, Batch out) {
+  const uint at = first_lane(launch);
+  if (at >= launch.end) return;
+  const uint role = quotient(quotient(at, args.lanes), args.all_heads);
+  const uint head = rest_of(quotient(at, args.lanes), args.all_heads);
+  const uint own = rest_of(at, args.lanes);
+  const bool owns_keys = owns_keys_in(role);
+  const Record queries = record_at(kOfQueries, head, args);
+  const Record keys = record_at(kOfKeys, head, args);
+  const Record values = record_at(kOfValues, head, args);
+  const Record gradients = record_at(0, head, args);
+  global float* own_carried = carried + quotient(at, args.lanes) * args.head_size * args.lanes.value + own;
+  Real sums[kMostHeadSize];
+  resume_sums(args, args.head_size, own_carried, sums);
+  const uint first = args.is_causal != 0 && owns_keys ? own / kAttentionBlock * kAttentionBlock : 0;
+  const uint end = args.is_causal != 0 && !owns_keys ? min(args.end_other, own + LANES) : args.end_other;
+  for (uint block = max(first, args.first_other); block < end; block += kAttentionBlock) {
+    Real weights[kAttentionBlock];
+    Real products[kAttentionBlock];
+    multiply_vectors(args, records + (owns_keys ? keys : queries).quads + own,
+                     records + (owns_keys ? queries : keys).quads + block, weights);
+    if (role == kOfQueries)
+      multiply_vectors(args, of_gradients + gradients.quads + own, records + values.quads + block, products);
+    if (role == kOfKeys)
+      multiply_vectors(args, records + values.quads + own, of_gradients + gradients.quads + block, products);
+    for (uint i = 0; i < kAttentionBlock; ++i) {
+      const uint other = block + i;
+      const Real query_scale = own_or_other(records + queries.scales, !owns_keys, own, other);
+      const Real key_scale = own_or_other(records + keys.scales, owns_keys, own, other);
+      const Real log_total = own_or_other(log_totals + head * args.padded, !owns_keys, own, other);
+      const Real weight = gradient_weight(
+          role, rough_power_of_two(fma(weights[i] * key_scale, query_scale, -log_total)),
+          role == kOfValues ? splat(0) : products[i], own_or_other(records + values.scales, owns_keys, own, other),
+          own_or_other(of_gradients + gradients.scales, !owns_keys, own, other),
+          own_or_other(of_gradients + gradients.products, !owns_keys, own, other), owns_keys ? query_scale : key_scale);
+      weights[i] = owns_keys ? if_seen(weight, splat(0), splat_word(other), count_from(own), args)
+                             : if_seen(weight, splat(0), count_from(own), splat_word(other), args);
+    }
+    const uint lines = word_of_line(0, block, args);
+    if (role == kOfValues) {
+      add_weighted(args, weights, false, of_gradients + gradients.lines + lines, sums);
+    } else {
+      add_weighted(args, weights, true, records + (owns_keys ? queries : keys).lines + lines, sums);
+    }
+  }
+  if (suspends_sums(args, args.head_size, sums, own_carried)) return;
+  store_vector(args, sums, splat(gradient_factor(role, args)), own, out + start_in_operands(role, head, args), status);
+}
