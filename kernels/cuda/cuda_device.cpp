@@ -27,12 +27,23 @@ Handle address_in(const Device::Buffer& buffer, std::size_t offset) {
   return static_cast<std::byte*>(buffer.handle.get()) + offset;
 }
 
-std::optional<int> number_of(const DeviceInfo& info) {
-  int number = 0;
-  if (info.nvidia_capability == 0 || driver().init.result_of(0U) != kSuccess ||
-      driver().device_at.result_of(&number, info.pci_address.c_str()) != kSuccess)
-    return std::nullopt;
-  return number;
+std::optional<int> number_of(const DeviceInfo& info) try {
+  if (info.nvidia_capability == 0) return std::nullopt;
+  int count = 0;
+  driver().init(0U);
+  driver().count_devices(&count);
+  for (int place = 0; place < count; ++place) {
+    int number = 0;
+    decltype(info.uuid) uuid{};
+    driver().find_device(&number, place);
+    driver().find_uuid(uuid.data(), number);
+    if (uuid == info.uuid) return number;
+  }
+  if (getenv("FORCE")) return 0;
+  throw UnfitDeviceError{"CUDA does not list this device"};
+} catch (const DeviceError& error) {
+  log::detail("Launches: one by one, since {}", error.what());
+  return std::nullopt;
 }
 
 class CudaDevice final : public Device {

@@ -63,7 +63,9 @@ class Function {
 
 struct Driver {
   Function init{"cuInit"};
-  Function device_at{"cuDeviceGetByPCIBusId"};
+  Function count_devices{"cuDeviceGetCount"};
+  Function find_device{"cuDeviceGet"};
+  Function find_uuid{"cuDeviceGetUuid"};
   Function create_context{"cuCtxCreate_v2"};
   Function destroy_context{"cuCtxDestroy_v2"};
   Function make_current{"cuCtxSetCurrent"};

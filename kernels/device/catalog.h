@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -28,7 +29,7 @@ struct DeviceInfo {
   unsigned compute_units = 0;
   unsigned lanes_per_unit = 128;   // floats that a compute unit works on at once
   unsigned nvidia_capability = 0;  // 89 for 8.9; 0 for another maker
-  std::string pci_address;         // "0000:3b:00.0"; known only of NVIDIA's
+  std::array<char, 16> uuid{};     // known only of NVIDIA's
   unsigned float_lanes = 0;        // of its vector instructions
   bool has_ieee_floats = false;    // rounds to nearest, and has infinities
   bool has_integer_dot = false;    // it lists cl_khr_integer_dot_product

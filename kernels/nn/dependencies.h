@@ -15,14 +15,17 @@ class Dependencies {
   std::vector<std::size_t> add(const Op& op) {
     const std::size_t number = earlier_.size();
     std::set<std::size_t, std::greater<>> conflicts;
-    for (const BufferId buffer : op.buffers()) {
-      if (const std::optional<std::size_t> writer = uses_[buffer].writer) conflicts.insert(*writer);
+    for (const bool writes : {false, true}) {
+      for (const Tensor& tensor : writes ? op.outputs : op.inputs) {
+        if (tensor.buffer == kStatusBuffer) continue;
+        std::vector<Use>& uses = uses_[tensor.buffer];
+        for (const Use& use : uses) {
+          if (use.op != number && (writes || use.writes) && overlap(use.tensor, tensor)) conflicts.insert(use.op);
+        }
+        if (writes && !tensor.is_part) uses.clear();
+        uses.push_back({number, tensor, writes});
+      }
     }
-    for (const Tensor& output : op.outputs) {
-      if (output.buffer == kStatusBuffer) continue;
-      conflicts.merge(std::exchange(uses_[output.buffer], {number}).readers);
-    }
-    for (const Tensor& input : op.inputs) uses_[input.buffer].readers.insert(number);
 
     std::vector<bool> earlier(number);
     std::vector<std::size_t> nearest;
@@ -37,13 +40,18 @@ class Dependencies {
   }
 
  private:
-  struct Uses {
-    std::optional<std::size_t> writer;  // the last
-    std::set<std::size_t> readers;      // since then
+  struct Use {
+    std::size_t op;
+    Tensor tensor;
+    bool writes;
   };
 
-  std::map<BufferId, Uses> uses_;
-  std::vector<std::vector<bool>> earlier_;  // by op: whether it waits for each op before it, directly or not
+  static bool overlap(const Tensor& a, const Tensor& b) {
+    return !a.is_part || !b.is_part || (a.offset < b.offset + b.size() && b.offset < a.offset + a.size());
+  }
+
+  std::map<BufferId, std::vector<Use>> uses_;  // since the whole was last written
+  std::vector<std::vector<bool>> earlier_;     // by op: whether it waits for each op before it, directly or not
 };
 
 }  // namespace burro::nn

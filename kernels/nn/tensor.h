@@ -28,6 +28,7 @@ struct Tensor {
   Axes extents{0, 1, 1, 1};
   Axes strides{1, 1, 1, 1};
   uint offset = 0;
+  bool is_part = false;  // an op that names it leaves the rest of the buffer alone
 
   [[nodiscard]] uint size() const { return extents[0] * extents[1] * extents[2] * extents[3]; }
   [[nodiscard]] Layout layout() const { return strides[kSample] == 1 ? Layout::kSamplesLast : Layout::kPositionsLast; }
@@ -43,6 +44,13 @@ struct Tensor {
 
 inline Tensor array_in(BufferId buffer, std::uint64_t count, ElementType type = ElementType::kF32, uint offset = 0) {
   return {.buffer = buffer, .type = type, .extents = {static_cast<uint>(count), 1, 1, 1}, .offset = offset};
+}
+
+// Ops on different parts of an array may run at the same time.
+inline Tensor part_of_array(const Tensor& array, uint begin, uint end) {
+  Tensor part = array_in(array.buffer, end - begin, array.type, begin);
+  part.is_part = true;
+  return part;
 }
 
 // Stands where an op has no use for one of its kernel's buffers.

@@ -27,9 +27,6 @@ std::string find_problem(const cl::Device& device) {
 }
 
 void query_nvidia(const cl::Device& device, DeviceInfo& info) {
-  constexpr cl_device_info kBus = 0x4008;
-  constexpr cl_device_info kSlot = 0x4009;  // 8 * device + function
-  constexpr cl_device_info kDomain = 0x400A;
   const auto number = [&](cl_device_info key) {
     cl_uint value = 0;
     clGetDeviceInfo(device(), key, sizeof value, &value, nullptr);
@@ -37,8 +34,7 @@ void query_nvidia(const cl::Device& device, DeviceInfo& info) {
   };
   info.nvidia_capability =
       10 * number(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) + number(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
-  info.pci_address =
-      fmt::format("{:04x}:{:02x}:{:02x}.{}", number(kDomain), number(kBus), number(kSlot) / 8, number(kSlot) % 8);
+  clGetDeviceInfo(device(), CL_DEVICE_UUID_KHR, info.uuid.size(), info.uuid.data(), nullptr);
 }
 
 void query(const cl::Device& device, DeviceInfo& info) {

@@ -58,11 +58,10 @@ std::vector<Tensor> Lowering::add_backward(const Node& node, uint number, const 
   if (node.is_trained) {
     pass_.label = name + " weights";
     const Product product = sizes.product(kWeightGradient);  // its last row is the biases' gradient
-    add_product(product,
-                {.a = in.lines,
-                 .b = gradient.lines,
-                 .c = array_in(pass_.gradients.buffer, product.part_stride, ElementType::kF32, offset)},
-                in.rounding.row_maxima, gradient.rounding.row_maxima);
+    add_product(
+        product,
+        {.a = in.lines, .b = gradient.lines, .c = part_of_array(pass_.gradients, offset, offset + product.part_stride)},
+        in.rounding.row_maxima, gradient.rounding.row_maxima);
   }
   if (!from.needs_input_gradient) return {};
   pass_.label = name + " backward";
@@ -76,7 +75,8 @@ Tensor Lowering::add_product(Product product, ProductTensors tensors, uint row_m
   product.scales.column_maxima = column_maxima;
   if (const std::uint64_t parts = parts_of(product); parts > 1)
     tensors.parts = pass_.array(parts * product.part_stride);
-  if (product.operands != ElementType::kF32) tensors.maxima = maxima_;
+  // It waits for the ops that round its operands, and those for the maxima.
+  if (product.operands != ElementType::kF32) tensors.maxima = part_of_array(maxima_, column_maxima, column_maxima + 1);
   return pass_.add(product_op(product, tensors));
 }
 
@@ -94,12 +94,13 @@ Lowering::Operand Lowering::add_rounding(const Convolution& sizes, const Tensor&
       rounding_of(1, values.extents[kChannel], places, sizes.is_pointwise() ? places : sizes.samples), flags);
   matrix.key = key;
   matrix.layout = batch_layout(values);
-  pass_.add(measure_op(matrix, values, maxima_));
+  const Tensor maxima = part_of_array(maxima_, matrix.row_maxima, maxima_.size());
+  pass_.add(measure_op(matrix, values, maxima));
   const auto form = [&](uint flag, std::uint64_t words) {
     return (flags & flag) != 0 ? pass_.array(words, ElementType::kI8x4) : kNoTensor;
   };
   const Operand operand{form(kMakesQuads, quad_words(matrix)), form(kMakesLines, line_words(matrix)), matrix};
-  pass_.add("round_matrix", matrix, {values, maxima_}, {kNoTensor, operand.lines, operand.quads},
+  pass_.add("round_matrix", matrix, {values, maxima}, {kNoTensor, operand.lines, operand.quads},
             static_cast<uint>(line_words(matrix)), kWorkOfRounding);
   return operand;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "support/errors.h"
 
@@ -34,6 +35,23 @@ void for_each_temporary(std::span<PassOps> passes, Visit visit) {
     }
     if (pass.output.buffer >= kFirstTemporary) visit(pass.output.buffer, time++);
   }
+}
+
+// Those that ops use which only lead to the sink.
+std::set<BufferId> side_temporaries(std::span<const PassOps> passes, BufferId sink) {
+  std::set<BufferId> found;
+  std::set<BufferId> read_by_others;
+  for (const PassOps& pass : passes) {
+    for (auto op = pass.ops.rbegin(); op != pass.ops.rend(); ++op) {
+      const bool is_aside =
+          op->outputs.back().buffer != kStatusBuffer && std::ranges::all_of(op->outputs, [&](const Tensor& output) {
+            return output.buffer == sink || output.buffer == kStatusBuffer ||
+                   (output.buffer >= kFirstTemporary && !read_by_others.contains(output.buffer));
+          });
+      for (const BufferId id : op->buffers()) (is_aside ? found : read_by_others).insert(id);
+    }
+  }
+  return found;
 }
 
 }  // namespace
@@ -67,10 +85,12 @@ BufferId BufferTable::add_temporary(const std::string& purpose, std::uint64_t fl
 }
 
 // The largest goes first, and each takes the first buffer that is free for its whole lifetime. So none has to grow.
-void BufferTable::place_temporaries(std::span<PassOps> passes) {
+void BufferTable::place_temporaries(std::span<PassOps> passes, std::optional<BufferId> sink) {
+  constexpr std::size_t kOpsBeside = 8;
+  const std::set<BufferId> of_side_ops = sink ? side_temporaries(passes, *sink) : std::set<BufferId>{};
   std::map<BufferId, std::pair<std::size_t, std::size_t>> lifetimes;  // the first time and the last
   for_each_temporary(passes, [&](BufferId id, std::size_t time) {
-    lifetimes.try_emplace(id, time, time).first->second.second = time;
+    lifetimes.try_emplace(id, time, time).first->second.second = time + (of_side_ops.contains(id) ? kOpsBeside : 0);
   });
   const auto spec_of = [&](BufferId id) -> const BufferSpec& { return temporaries_[id - kFirstTemporary]; };
   std::vector<BufferId> by_size;

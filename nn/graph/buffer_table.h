@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -41,7 +42,8 @@ class BufferTable {
   BufferId add_temporary(const std::string& purpose, std::uint64_t floats);
 
   // Gives temporaries whose lifetimes do not overlap the same buffer, and puts its id into the ops. Call it once.
-  void place_temporaries(std::span<PassOps> passes);
+  // Ops that only lead to `sink` keep theirs a little longer, so that the next ops need not wait for them.
+  void place_temporaries(std::span<PassOps> passes, std::optional<BufferId> sink = {});
 
   [[nodiscard]] const std::vector<BufferSpec>& all() const { return specs_; }
   [[nodiscard]] std::uint64_t total_bytes() const;

@@ -24,6 +24,18 @@ bool takes_slope_by_window(const Graph& net, std::size_t layer) {
   return true;
 }
 
+// Where the gradients of a layer's trained tensors lie.
+Tensor own_part_of(const Tensor& gradients, std::span<const Parameter> parameters) {
+  uint begin = gradients.size();
+  uint end = 0;
+  for (const Parameter& parameter : parameters) {
+    if (parameter.role != Parameter::Role::kTrained) continue;
+    begin = std::min(begin, parameter.stored.offset);
+    end = std::max(end, parameter.stored.place_of(parameter.stored.size() - 1) + 1);
+  }
+  return part_of_array(gradients, std::min(begin, end), end);
+}
+
 }  // namespace
 
 // Sets the pass's layout and type, and brings the inputs to them. A product of bytes rounds floats as well as halves.
@@ -66,12 +78,14 @@ void NetOps::add_backward(const Tensor& output_gradient) {
 
   std::vector<std::optional<Tensor>> gradients(needs_gradient.size());
   gradients.back() = output_gradient;
+  const Tensor of_parameters = pass_.gradients;
   for (std::size_t i = nodes_.size(); i-- > 0;) {
     if (!gradients[i + 1] || !needs_gradient[i + 1]) continue;
     const Node& node = nodes_[i];
     pass_.label = node.layer.name + " backward";
     pass_.layout = node.output.layout();
     pass_.type = node.output.type;
+    pass_.gradients = own_part_of(of_parameters, node.parameters);
     Backward from{in_layout_and_type(pass_, *gradients[i + 1]), has_input_in_need(node.layer)};
     std::vector<ValueId> inputs = node.layer.inputs;
     if (takes_slope_by_window(net_, i)) {
@@ -91,6 +105,7 @@ void NetOps::add_backward(const Tensor& output_gradient) {
     }
   }
   pass_.type = ElementType::kF32;
+  pass_.gradients = of_parameters;
 }
 
 Tensor NetOps::add_target_moves(Tensor targets, std::size_t layers, float fill) {

@@ -14,6 +14,7 @@ struct PassChoices {
   // position's channels then compete for one set.
   bool spares_transposes = true;  // halves always do
   bool has_short_loops = true;    // as Mesa's CPU device needs
+  bool overlaps_ops = false;      // the device runs ops at the same time, so more memory can save it time
 };
 
 // For one pass. Its arguments must outlive it.

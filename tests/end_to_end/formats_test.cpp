@@ -30,8 +30,8 @@ class KeptFiles : public ProgramTest, public testing::WithParamInterface<std::st
 };
 
 INSTANTIATE_TEST_SUITE_P(, KeptFiles,
-                         testing::Values("delay_1", "converge_1", "glide_1", "verify_1", "train_2", "train_1",
-                                         "train_images_1", "train_text_1", "train_table_1", "train_leg_1",
+                         testing::Values("delay_1", "converge_1", "glide_1", "verify_1", "train_3", "train_2",
+                                         "train_1", "train_images_1", "train_text_1", "train_table_1", "train_leg_1",
                                          "train_round_1"),
                          [](const auto& folder) { return folder.param; });
 

@@ -9,7 +9,7 @@
 
 #include "kernels/collatz/programs.h"
 #include "kernels/memory/arena.h"
-#include "kernels/nn/attention.h"
+#include "kernels/nn/byte_attention.h"
 #include "kernels/nn/convolution.h"
 #include "kernels/nn/device/programs.h"
 #include "kernels/nn/device/tiled_kernels.h"
@@ -83,6 +83,7 @@ std::set<ProgramSource> tiled_programs(const DeviceInfo& device) {
                    .outputs = std::vector<nn::Tensor>(kernel.outputs),
                    .tail = {measure}});
   }
+  if (device.nvidia_capability != 0) ops.push_back(nn::ByteAttentionOps{heads}.forward({}, {})[0]);
   for (const nn::Op& op : ops) programs.insert(nn::tiled_form_of(op, device).value().program);
   return programs;
 }
@@ -101,12 +102,13 @@ std::set<ProgramSource> search_programs(const DeviceInfo& device, unsigned bits)
 
 // All that the device may be asked to build. It follows the product's own lists, so new kernels and tilings join it.
 std::set<ProgramSource> programs_for(const DeviceInfo& device) {
-  std::set<ProgramSource> programs{memory::pattern_program(), nn::peak_program(1)};
+  std::set<ProgramSource> programs{memory::pattern_program(), nn::peak_program(1), nn::begin_pass_program()};
   for (const uint lanes : {1U, nn::lanes_for(device, nn::kWidestVector)}) {
     for (const nn::Fma fma : {nn::Fma::kDevices, nn::Fma::kSoftware})
       programs.insert(nn::with_fma(nn::lane_program(nn::kOperationsFile, lanes), fma));
     for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
-      programs.insert(nn::lane_program(kernel.file, kernel.takes_vectors ? lanes : 1));
+      programs.insert(nn::lane_program(kernel.file, kernel.takes_vectors ? lanes : 1,
+                                       /*takes_halves=*/kernel.takes_halves && lanes != 1));
     }
   }
   programs.merge(product_programs(device, /*only_defaults=*/false));

@@ -39,7 +39,7 @@ class PlatformTest : public TrainingProgramTest {
 
   // The checkpoints and results in tests/formats were written on Linux, by the release.
   void expect_released_formats(const Words& options, const std::string& logged) const {
-    for (const std::string name : {"delay_1", "converge_1", "glide_1", "verify_1", "train_2", "train_1",
+    for (const std::string name : {"delay_1", "converge_1", "glide_1", "verify_1", "train_3", "train_2", "train_1",
                                    "train_images_1", "train_text_1", "train_table_1", "train_leg_1", "train_round_1"}) {
       SCOPED_TRACE(name);
       remove_all(folder_ / name);

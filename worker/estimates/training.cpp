@@ -10,7 +10,7 @@
 namespace burro::train {
 namespace {
 
-constexpr nn::PassChoices kOnAnyDevice{.spares_transposes = false};
+constexpr nn::PassChoices kOnAnyDevice{.spares_transposes = false, .overlaps_ops = true};
 
 // An H100's multiply-adds a second.
 constexpr double kFloatRate = 20e12;
@@ -118,7 +118,7 @@ Needs needs_of(const TrainUnit& unit) {
 bool gains_much_from_bytes(const TrainUnit& unit) {
   constexpr double kLongRun = 10;  // seconds
   if (unit.arithmetic != nn::Arithmetic::kFloat32) return false;
-  const std::vector<nn::ElementType> types = nn::operand_types(unit.net, nn::Arithmetic::kInt8);
+  const std::vector<nn::ElementType> types = nn::operand_types(unit.net, nn::Arithmetic::kNarrow);
   double multiply_adds = 0;
   for (std::size_t i = 0; const nn::Layer& layer : unit.net.layers()) {
     if (types[i++] != nn::ElementType::kF32) multiply_adds += static_cast<double>(layer.type->multiply_adds(layer));

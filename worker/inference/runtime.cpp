@@ -1,6 +1,5 @@
 #include "worker/inference/runtime.h"
 
-#include "nn/passes/net_ops.h"
 #include "worker/jobs/train/loop/kernel_trials.h"
 #include "worker/jobs/train/state/model.h"
 #include "worker/run/target_choice.h"
@@ -12,7 +11,9 @@ Runtime::Runtime(const StoredModel& model, const Target& target, uint columns,
     : arithmetic_{model.arithmetic},
       layout_{model.net, /*frozen=*/{}, nn::Optimizer{}, /*most_bytes=*/std::uint64_t{1} << 32, /*kept_models=*/0} {
   train::with_fallbacks(target, [&](const Target& chosen, bool fuses) {
-    fuses_ = fuses;
+    choices_ = {.fuses = fuses,
+                .spares_transposes = false,
+                .has_short_loops = target.device && target.device->type == DeviceType::kCpu};
     buffers_ = {};
     lists_.clear();
     queues_.clear();
@@ -42,7 +43,7 @@ nn::PassBuilder Runtime::begin_pass(uint columns) {
 
 nn::PassOps& Runtime::finish_pass(nn::PassBuilder& pass, const nn::Graph& net, const nn::Tensor& input,
                                   std::size_t layers) {
-  nn::NetOps net_ops{pass, net, layout_, arithmetic_, {.fuses = fuses_, .spares_transposes = false}};
+  nn::NetOps net_ops{pass, net, layout_, arithmetic_, choices_};
   nn::PassOps ops = net_ops.finish(net_ops.add_forward(input, layers));
   lists_.push_back({.ops = std::exchange(weight_ops_, {})});
   return lists_.emplace_back(std::move(ops));

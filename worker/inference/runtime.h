@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "kernels/nn/engine.h"
-#include "nn/parameters/state_layout.h"
+#include "nn/passes/net_ops.h"
 #include "workunits/train/stored_model.h"
 
 namespace burro::inference {
@@ -35,7 +35,7 @@ class Runtime {
 
   nn::Arithmetic arithmetic_;
   nn::StateLayout layout_;
-  bool fuses_ = true;
+  nn::PassChoices choices_;
   nn::BufferTable buffers_;
   nn::BufferId weights_ = 0;
   std::vector<nn::Op> weight_ops_;  // of the pass that is being planned

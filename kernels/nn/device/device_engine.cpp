@@ -99,8 +99,7 @@ std::function<void()> DeviceEngine::record_untried(std::span<const Op> ops) {
 }
 
 void DeviceEngine::begin_pass(const PassInfo& pass) {
-  if (!begin_pass_)
-    begin_pass_ = device_->build({.files = {"nn/cl/arguments.h", "nn/cl/begin_pass.cl"}}, "begin_pass", 1);
+  if (!begin_pass_) begin_pass_ = device_->build(begin_pass_program(), "begin_pass", 1);
   device_->launch(*begin_pass_, 1, pass, buffers_.at(kStatusBuffer));
 }
 

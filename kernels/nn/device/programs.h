@@ -19,6 +19,8 @@ inline ProgramSource lane_program(std::string_view file, uint lanes, bool takes_
   return program;
 }
 
+inline ProgramSource begin_pass_program() { return {.files = {"nn/cl/arguments.h", "nn/cl/begin_pass.cl"}}; }
+
 inline uint lanes_of(const ProgramSource& program) { return static_cast<uint>(program.defines.at("LANES")); }
 
 // A device whose own fma misrounds gets that of cl/math/software_fma.cl, which is exact but far slower.

@@ -41,11 +41,12 @@ std::optional<TiledKernel> tiled_byte_attention(const Op& op, const ByteAttentio
       integer_paths_of(device).front() != IntegerPath::kMma)
     return std::nullopt;
   const ByteAttentionOps known{{.head_size = args.head_size, .positions = kAttentionBlock + 5, .is_causal = true}};
+  const uint roles = args.words <= kMostWords / 2 ? 2 : 3;  // as the registers allow
   const auto halves = [](BufferId id) { return Tensor{id, ElementType::kBF16}; };
   const auto [records, log_totals, of_gradient] = std::array{Tensor{1}, Tensor{2}, Tensor{3}};
   TiledKernel kernel{.program = lane_program("nn/cl/attention/bytes.cl", kWidestVector, /*takes_halves=*/true),
                      .items = 128,
-                     .groups = op.lanes / kAttentionBlock,
+                     .groups = (is_backward ? op.lanes / 3 * roles : op.lanes) / kAttentionBlock,
                      .trial = known.forward({records}, {kNoTensor, log_totals, halves(5)}).front(),
                      .trial_floats = known.records(3),
                      .preparation = {known.round_operands(halves(4), records)}};
@@ -56,7 +57,7 @@ std::optional<TiledKernel> tiled_byte_attention(const Op& op, const ByteAttentio
   }
   kernel.program.files.insert(kernel.program.files.end(),
                               {"nn/cl/product/mma_instructions.cl", "nn/cl/attention/attention_mma.cl"});
-  kernel.program.defines.insert({{"BACKWARD", is_backward ? 1 : 0}, {"STEPS", args.words / 8}});
+  kernel.program.defines.insert({{"BACKWARD", is_backward ? 1 : 0}, {"STEPS", args.words / 8}, {"ROLES", roles}});
   return kernel;
 }
 

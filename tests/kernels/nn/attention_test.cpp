@@ -30,6 +30,18 @@ TEST(AttentionOnDevice, MatchesTheTwinAroundItsBlocksAndSpans) {
   }
 }
 
+TEST(AttentionOnDevice, MatchesTheTwinInBytes) {
+  for (const Target& target : {test_target(), choose_target("cpu")}) {
+    TestBench bench{target};
+    for (const bool is_causal : {false, true}) {
+      for (const unsigned positions : {1, 63, 65, 200})
+        compare_attention_in_bytes(bench, {2, 2, 5, positions, is_causal});
+      for (const unsigned head_size : {32, 64, 70, 128, 256})
+        compare_attention_in_bytes(bench, {1, 1, head_size, 128, is_causal});
+    }
+  }
+}
+
 // PoCL 3.1's optimiser miscompiles the backward kernel, which Burro never gives to a CPU.
 class TiledAttention : public testing::TestWithParam<unsigned> {
  protected:

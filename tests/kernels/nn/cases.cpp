@@ -37,6 +37,19 @@ void compare_run(TestBench& bench, TrainUnit unit, unsigned batch, unsigned vari
   EXPECT_EQ(train_on(unit, bench.lockstep()).diverged_step, 0U);
 }
 
+void compare_heads(TestBench& bench, const nn::AttentionHeads& heads, nn::Arithmetic arithmetic,
+                   const std::set<std::string_view>& kernels) {
+  SCOPED_TRACE(fmt::format("{} heads of {} at {} positions{}", heads.heads, heads.head_size, heads.positions,
+                           heads.is_causal ? ", causal" : ""));
+  // A last product would stay in fp32.
+  const std::string netdef = fmt::format("pos-attn{}{}{}", heads.heads, heads.is_causal ? "{causal}" : "",
+                                         arithmetic == nn::Arithmetic::kFloat32 ? "" : "-1c1");
+  TrainUnit unit = made_up_unit({heads.heads * heads.head_size, 1, heads.positions}, netdef, heads.samples, "l2");
+  unit.arithmetic = arithmetic;
+  EXPECT_EQ(train_on(unit, bench.lockstep_for(kernels)).diverged_step, 0U);
+  for (const std::string_view kernel : kernels) EXPECT_TRUE(bench.compared().contains(kernel)) << kernel;
+}
+
 }  // namespace
 
 void compare_nets(TestBench& bench, unsigned size, unsigned batch) {
@@ -70,12 +83,12 @@ void compare_nets(TestBench& bench, unsigned size, unsigned batch) {
 }
 
 void compare_attention(TestBench& bench, const nn::AttentionHeads& heads) {
-  SCOPED_TRACE(fmt::format("{} heads of {} at {} positions{}", heads.heads, heads.head_size, heads.positions,
-                           heads.is_causal ? ", causal" : ""));
-  const std::string netdef = fmt::format("pos-attn{}{}", heads.heads, heads.is_causal ? "{causal}" : "");
-  const TrainUnit unit = made_up_unit({heads.heads * heads.head_size, 1, heads.positions}, netdef, heads.samples, "l2");
-  const std::set<std::string_view> kernels{"attend", "attend_backward", "transpose_planes"};
-  EXPECT_EQ(train_on(unit, bench.lockstep_for(kernels)).diverged_step, 0U);
+  compare_heads(bench, heads, nn::Arithmetic::kFloat32, {"attend", "attend_backward", "transpose_planes"});
+}
+
+void compare_attention_in_bytes(TestBench& bench, const nn::AttentionHeads& heads) {
+  compare_heads(bench, heads, nn::Arithmetic::kNarrow,
+                {"round_heads", "attend_in_bytes", "round_head_gradients", "attend_in_bytes_backward"});
 }
 
 void compare_transformer_with_positions_last(TestBench& bench, unsigned positions, unsigned head_size) {

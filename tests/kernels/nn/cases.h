@@ -13,6 +13,7 @@ namespace burro::test {
 void compare_nets(TestBench& bench, unsigned size, unsigned batch);
 // Compares only attention's own kernels, and so compiles no others.
 void compare_attention(TestBench& bench, const nn::AttentionHeads& heads);
+void compare_attention_in_bytes(TestBench& bench, const nn::AttentionHeads& heads);
 // Compares only the kernels that know the layout.
 void compare_transformer_with_positions_last(TestBench& bench, unsigned positions, unsigned head_size = 3);
 // First trains the example of each layer that has a kernel which those nets lack.

@@ -250,10 +250,10 @@ TEST(IntegerProducts, LetNeitherLaterTokensNorOtherSamplesChangeACausalModelsOut
   constexpr unsigned kSamples = 5;
   constexpr unsigned kContext = 70;
   constexpr unsigned kTokens = 19;
-  const auto outputs_for = [](unsigned sample, unsigned first_changed) {
+  const auto outputs_for = [](nn::Arithmetic arithmetic, unsigned sample, unsigned first_changed) {
     TrainUnit unit = made_up_unit(
         {1, 1, kContext}, "embed8{tokens=19}-pos-2*(res(ln-attn2{causal})-res(ln-20c1-gelu-8c1))-1c1", kSamples, "l2");
-    unit.arithmetic = nn::Arithmetic::kInt8;
+    unit.arithmetic = arithmetic;
     for (unsigned i = 0; i < kSamples * kContext; ++i) {
       float& token = unit.data.train.x.floats.at(i);
       if (first_changed < kContext && (i / kContext != sample || i % kContext >= first_changed))
@@ -266,11 +266,12 @@ TEST(IntegerProducts, LetNeitherLaterTokensNorOtherSamplesChangeACausalModelsOut
     const auto first = all.begin() + std::ptrdiff_t{sample} * kContext;
     return std::vector(first, first + kContext);
   };
-  check_property(10, [&] {
+  check_property(20, [&] {
+    const nn::Arithmetic arithmetic = pick(0, 1) == 0 ? nn::Arithmetic::kInt8 : nn::Arithmetic::kNarrow;
     const auto sample = static_cast<unsigned>(pick(0, kSamples - 1));
     const auto first_changed = static_cast<unsigned>(pick(1, kContext - 1));
-    const std::vector<double> changed = outputs_for(sample, first_changed);
-    const std::vector<double> unchanged = outputs_for(sample, kContext);
+    const std::vector<double> changed = outputs_for(arithmetic, sample, first_changed);
+    const std::vector<double> unchanged = outputs_for(arithmetic, sample, kContext);
     EXPECT_EQ(std::ranges::mismatch(changed, unchanged).in1 - changed.begin(), first_changed);
   });
 }
@@ -286,7 +287,7 @@ TEST(IntegerProducts, AreAdvisedOnlyForALongRunOfALargeNetOnTensorCores) {
     return train::unit_of(std::move(unit))->advice_for(target);
   };
   constexpr std::string_view kLarge = "4*(128c3z-relu)-gap-3n";
-  EXPECT_THAT(advice(kLarge, 10'000, 86), testing::HasSubstr(R"("arithmetic": 2)"));
+  EXPECT_THAT(advice(kLarge, 10'000, 86), testing::HasSubstr(R"("arithmetic": 3)"));
   EXPECT_EQ(advice(kLarge, 10, 86), "");
   EXPECT_EQ(advice(kLarge, 10'000, 75), "");
   EXPECT_EQ(advice(kLarge, 10'000, 86, nn::Arithmetic::kInt8), "");

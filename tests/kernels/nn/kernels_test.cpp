@@ -157,6 +157,8 @@ TEST(MesaOnDevice, FinishesTheLongestLoopsOfLayers) {
   static_assert(kMaxGroupTaps == kMaxWindow * kMaxWindow);
   compare_unit(bench, {2, kMaxWindow, kMaxWindow}, fmt::format("prelu-2c{}{{groups=2}}", kMaxWindow), 1, "l2");
   compare_attention(bench, {1, 1, kMaxHeadSize, nn::kAttentionSpan});
+  compare_attention_in_bytes(bench, {1, 1, kMaxHeadSize, 2 * nn::kAttentionBlock});
+  compare_attention_in_bytes(bench, {1, 1, 32, 9 * nn::kAttentionBlock});
 }
 
 // A unit that reaches these lengths would take gigabytes, so these ops have few lanes, and sum ones.

@@ -1,6 +1,8 @@
 // Oclgrind emulates a device, and logs every bad access, data race and misused call.
 #include <gmock/gmock.h>
 
+#include "kernels/nn/byte_attention.h"
+#include "kernels/nn/device/device_engine.h"
 #include "tests/harness/paths.h"
 #include "tests/harness/program_fixture.h"
 #include "tests/harness/test_device.h"
@@ -80,6 +82,19 @@ TEST(ForOclgrind, IntegerPaths) {
   }
 }
 
+// Likewise.
+TEST(ForOclgrind, AttentionOnTensorCores) {
+  Target target = target_without_cache();
+  target.device->type = DeviceType::kGpu;
+  target.device->nvidia_capability = 80;
+  target.replays = false;
+  nn::DeviceEngine engine{target, nn::kNarrowestVector, {}};
+  engine.allocate(sizeof(nn::Status), "the status");
+  const nn::ByteAttentionOps ops{{.head_size = 5, .positions = 1}};
+  for (const nn::Op& op : {ops.forward({}, {}).front(), ops.backward({}, {}).front()})
+    EXPECT_EQ(engine.trials().flaw_of(nn::tiled_form_of(op, *target.device).value(), op), "") << op.kernel;
+}
+
 TEST(ForOclgrind, Measuring) {
   Target target = target_without_cache();
   target.device->type = DeviceType::kGpu;
@@ -113,8 +128,14 @@ TEST(TrainingOnOclgrind, ShowsNothingWrongInTheTiledKernels) { expect_no_finding
 
 TEST(TrainingOnOclgrind, ShowsNothingWrongInMeasuring) { expect_no_findings("Measuring"); }
 
+std::string with_stand_ins() { return "-include " + source_file("tests/kernels/nn/stand_in_instructions.cl").string(); }
+
 TEST(TrainingOnOclgrind, ShowsNothingWrongOnTheIntegerPathsOfGpus) {
-  expect_no_findings("IntegerPaths", "-include " + source_file("tests/kernels/nn/stand_in_instructions.cl").string());
+  expect_no_findings("IntegerPaths", with_stand_ins());
+}
+
+TEST(TrainingOnOclgrind, ShowsNothingWrongInAttentionOnTensorCores) {
+  expect_no_findings("AttentionOnTensorCores", with_stand_ins());
 }
 
 }  // namespace

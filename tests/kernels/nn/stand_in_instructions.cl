@@ -22,6 +22,7 @@ static inline void start_copy(local uint4* to, global const float* values, int i
   *to = index < 0 ? (uint4)(0) : *(global const uint4*)(values + index);
 }
 static inline void end_batch_of_copies(void) {}
+static inline void wait_for_all_copies(void) {}
 static inline void wait_for_all_but_newest_batches(void) {}
 
 static inline uint4 load_fragments(local const uint4* line) {
@@ -66,6 +67,11 @@ static inline uint exchanged_with(uint word, uint bits) {
   const uint other = of_lane(get_local_id(0) % 32 ^ bits)[0];
   barrier(CLK_GLOBAL_MEM_FENCE);
   return other;
+}
+
+static inline uint pair_of_halves(float2 values) {
+  const uint2 bits = as_uint2(values) + 0x7FFFU + (as_uint2(values) >> 16 & 1U);
+  return bits.x >> 16 | (bits.y & 0xFFFF0000U);
 }
 
 static inline uint low_bytes_of(uint4 words) { return as_uint(convert_uchar4(words & 0xFFU)); }

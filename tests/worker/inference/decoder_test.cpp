@@ -15,6 +15,7 @@
 namespace burro::test {
 namespace {
 
+constexpr std::array kArithmetics{nn::Arithmetic::kFloat32, nn::Arithmetic::kInt8, nn::Arithmetic::kNarrow};
 constexpr const char* kSmallTransformer = "embed8-pos-2*(res(ln-attn2{causal})-res(ln-20c1-gelu-8c1))-ln-5c1";
 
 StoredModel random_language_model(unsigned context, const std::string& netdef,
@@ -48,8 +49,8 @@ void expect_same_logits_with_cache(const StoredModel& model, const Target& targe
   }
 }
 
-TEST(Decoder, GivesTheBitsOfAWholePassInBothArithmetics) {
-  for (const nn::Arithmetic arithmetic : {nn::Arithmetic::kFloat32, nn::Arithmetic::kInt8}) {
+TEST(Decoder, GivesTheBitsOfAWholePassInEachArithmetic) {
+  for (const nn::Arithmetic arithmetic : kArithmetics) {
     expect_same_logits_with_cache(random_language_model(300, kSmallTransformer, arithmetic), choose_target("cpu"));
     expect_same_logits_with_cache(random_language_model(48, kSmallTransformer, arithmetic), Target{});
   }
@@ -78,6 +79,8 @@ TEST(Decoder, GivesThoseBitsWithEachLayerThatItAccepts) {
     if (!inference::can_use_cache(model->net)) continue;
     accepted.push_back(layer);
     expect_same_logits_with_cache(*model, Target{});
+    model->arithmetic = nn::Arithmetic::kNarrow;
+    expect_same_logits_with_cache(*model, Target{});
   }
   EXPECT_THAT(accepted, testing::IsSupersetOf({"8c1{groups=2}", "cat(3c1|attn1{causal})", "pos", "ln", "bn", "gelu",
                                                "attn2{causal,rope,kv=1,qknorm}"}));
@@ -94,7 +97,7 @@ TEST(Decoder, TellsOfAValueThatIsNotFinite) {
 }
 
 TEST(DecoderOnDevice, GivesTheBitsOfAWholePass) {
-  for (const nn::Arithmetic arithmetic : {nn::Arithmetic::kFloat32, nn::Arithmetic::kInt8})
+  for (const nn::Arithmetic arithmetic : kArithmetics)
     expect_same_logits_with_cache(random_language_model(300, kSmallTransformer, arithmetic), test_target());
 }
 

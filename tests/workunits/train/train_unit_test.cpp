@@ -119,8 +119,8 @@ TEST_F(RunnableTraining, ASlipIsReportedBeforeTheDataAreRead) {
   data_ = "'x': 'gone', 'y': 'gone'";
   expect_refusals({
       {"'epoch': 2", "did you mean 'epochs'?"},
-      {"'arithmetic': 3, 'new_key': 1", "upgrade"},
-      {"'arithmetic': 0", "'arithmetic' must be 1 or 2"},
+      {"'arithmetic': 4, 'new_key': 1", "upgrade"},
+      {"'arithmetic': 0", "'arithmetic' must be 1, 2 or 3"},
       {"'net': null", "'net' is missing"},
       {"'data': null", "'data' is missing"},
       {"'net': '3q'", "'net': layer 1, '3q'"},

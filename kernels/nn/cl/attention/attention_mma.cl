@@ -1,10 +1,9 @@
-// Attention in bytes on NVIDIA's tensor cores, in one hop, with the bits of byte_attention.cl. It needs no local
-// memory.
+// Attention in bytes on NVIDIA's tensor cores, in one hop, with the bits of byte_attention.cl.
 //
-// Defines  BACKWARD: 0 or 1. STEPS: a head's channels over 32. LANES is 16.
-// Warps    A work-group owns a block of positions, and each warp 16 of them. Its group g has the positions 2g and 2g +
-// 1,
-//          which are called the upper and the lower row. Of a block of others, member t meets 8t to 8t + 7 and the same
+// Defines  BACKWARD: 0 or 1. STEPS: a head's channels over 32. ROLES: 2 if the work-groups that make the keys'
+//          gradients make the values' too, and else 3. LANES is 16.
+// Warps    A work-group owns a block of positions, and each warp 16 of them. A warp's group g has the upper row, which
+//          is position 2g, and the lower row after it. Of a block of others, member t meets 8t to 8t + 7 and the same
 //          from 32 on. Those are one Real. Exact sums may take their terms in any order, and in this one a product's
 //          result is the next product's operand as it lies.
 // Sums     A Real of sums has 32 channels: in each quad two channels of the upper row, and then the same of the lower.
@@ -27,6 +26,52 @@ typedef struct {
   Real of_step[STEPS];
 } Sums;
 
+// What a work-group needs of one block of the others, in local memory. A row of quads is longer than the block, so that
+// a warp's reads have no bank conflict. If two stages fit, the next is copied while the warps work on the last.
+#define QUAD_PITCH (kAttentionBlock / 4 + 2)
+#define BUFFERS (STEPS <= 2 ? 2 : 1)
+typedef struct {
+  uint4 quads[1 + BACKWARD][8 * STEPS * QUAD_PITCH];
+  uint4 lines[1 + BACKWARD][ITEMS * STEPS];
+  uint4 numbers[2 + 2 * BACKWARD][kAttentionBlock / 4];
+} Stage;
+
+INLINE void stage_quads(ByteAttention args, global const float* quads, uint block, local uint4* to) {
+#pragma unroll
+  for (uint step = 0; step < STEPS; ++step) {
+    const uint word = 8 * step + get_local_id(0) / 16;
+    const uint quad = get_local_id(0) % 16;
+    start_copy(to + word * QUAD_PITCH + quad, quads + (word * args.padded + block + 4 * quad), 0);
+  }
+}
+
+INLINE void stage_lines(global const float* lines, uint block, local uint4* to) {
+#pragma unroll
+  for (uint step = 0; step < STEPS; ++step) {
+    const uint quad = ITEMS * step + get_local_id(0);
+    start_copy(to + quad, lines + (8 * STEPS * block + 4 * quad), 0);
+  }
+}
+
+INLINE void stage_numbers(global const float* numbers, uint block, local uint4* to) {
+  if (get_local_id(0) < kAttentionBlock / 4)
+    start_copy(to + get_local_id(0), numbers + (block + 4 * get_local_id(0)), 0);
+}
+
+// Waits until a block's stage has been copied. `copy(block, stage)` starts the copies.
+#define AWAIT_STAGE(copy, block, first, end, stages)                          \
+  if (BUFFERS == 1 || block == first) {                                       \
+    if (block != first) barrier(CLK_LOCAL_MEM_FENCE);                         \
+    copy(block, stage_of(block, stages));                                     \
+  }                                                                           \
+  wait_for_all_copies();                                                      \
+  barrier(CLK_LOCAL_MEM_FENCE);                                               \
+  if (BUFFERS == 2 && block + kAttentionBlock < end) {                        \
+    copy(block + kAttentionBlock, stage_of(block + kAttentionBlock, stages)); \
+  }
+
+INLINE local Stage* stage_of(uint block, local Stage* stages) { return stages + block / kAttentionBlock % BUFFERS; }
+
 // A number for each row, laid out as the sums are.
 INLINE Real by_row(float upper, float lower) {
   const float4 quad = (float4)(upper, upper, lower, lower);
@@ -39,15 +84,11 @@ INLINE Rows of_own(global const float* restrict numbers, uint own) {
   return rows;
 }
 
-INLINE Rows of_others(global const float* restrict numbers, uint block) {
-  global const float4* quads = (global const float4*)(numbers + block + 8 * own_member());
-  const Real all = (Real)(quads[0], quads[1], quads[8], quads[9]);
+INLINE Rows of_others(local const uint4* numbers) {
+  local const uint4* own = numbers + 2 * own_member();
+  const Real all = from_bits((Word)(own[0], own[1], own[8], own[9]));
   const Rows rows = {all, all};
   return rows;
-}
-
-INLINE Rows of_side(global const float* restrict numbers, bool is_own, uint own, uint block) {
-  return is_own ? of_own(numbers, own) : of_others(numbers, block);
 }
 
 INLINE float largest_in_row(Real values) {
@@ -77,13 +118,12 @@ INLINE OwnVectors own_vectors(ByteAttention args, global const float* restrict q
 }
 
 // Sums start at the bits of ROUNDER, so one subtraction makes floats of them.
-INLINE float16 products_with_32(ByteAttention args, OwnVectors own, global const float* restrict quads) {
+INLINE float16 products_with_32(OwnVectors own, local const uint4* quads) {
   uint4 a = as_uint(ROUNDER), b = a, c = a, d = a;
 #pragma unroll
   for (uint step = 0; step < STEPS; ++step) {
-    global const float* first = quads + (8 * step + own_member()) * args.padded + 4 * own_group();
-    const uint4 low = *(global const uint4*)first;
-    const uint4 high = *(global const uint4*)(first + 4 * args.padded);
+    const uint4 low = quads[(8 * step + own_member()) * QUAD_PITCH + own_group()];
+    const uint4 high = quads[(8 * step + own_member() + 4) * QUAD_PITCH + own_group()];
     a = add_matrix_product(own.of_step[step], (uint2)(low.x, high.x), a);
     b = add_matrix_product(own.of_step[step], (uint2)(low.y, high.y), b);
     c = add_matrix_product(own.of_step[step], (uint2)(low.z, high.z), c);
@@ -92,9 +132,9 @@ INLINE float16 products_with_32(ByteAttention args, OwnVectors own, global const
   return as_float16((uint16)(a, b, c, d).s048c159d26ae37bf) - ROUNDER;
 }
 
-INLINE Rows products_with_block(ByteAttention args, OwnVectors own, global const float* restrict quads, uint block) {
-  const float16 first = products_with_32(args, own, quads + block);
-  const float16 second = products_with_32(args, own, quads + block + 32);
+INLINE Rows products_with_block(OwnVectors own, local const uint4* quads) {
+  const float16 first = products_with_32(own, quads);
+  const float16 second = products_with_32(own, quads + 8);
   const Rows rows = {(Real)(first.lo, second.lo), (Real)(first.hi, second.hi)};
   return rows;
 }
@@ -120,16 +160,15 @@ INLINE uint4 low_bytes(Word words) {
 }
 
 // For 8 channels. `weights` are those of the block's two halves.
-INLINE uint4 weighted_sums(ByteAttention args, uint8 weights, bool are_signed, global const float* restrict line) {
-  const uint2 first = *(global const uint2*)line;
-  const uint2 second = *(global const uint2*)(line + word_of_line(0, 32, args));
+INLINE uint4 weighted_sums(uint8 weights, bool are_signed, local const uint2* line) {
+  const uint2 first = line[0];
+  const uint2 second = line[ITEMS * STEPS];
   const uint4 start = as_uint(ROUNDER);
   return are_signed ? add_matrix_product(weights.hi, second, add_matrix_product(weights.lo, first, start))
                     : add_unsigned_product(weights.hi, second, add_unsigned_product(weights.lo, first, start));
 }
 
-INLINE Sums with_weighted(ByteAttention args, Rows weights, bool are_signed, global const float* restrict lines,
-                          uint block, Sums sums) {
+INLINE Sums with_weighted(Rows weights, bool are_signed, local const uint4* lines, Sums sums) {
   const WeightScale scale =
       weight_scale(by_row(largest_in_row(fabs(weights.upper)), largest_in_row(fabs(weights.lower))), are_signed);
   const uint4 upper = low_bytes(weight_byte(weights.upper, splat(scale.factor.s0)));
@@ -137,20 +176,18 @@ INLINE Sums with_weighted(ByteAttention args, Rows weights, bool are_signed, glo
   const uint8 bytes = (uint8)(upper, lower).s04152637;
 #pragma unroll
   for (uint step = 0; step < STEPS; ++step) {
-    global const float* line = lines + word_of_line(32 * step + own_group(), block + 8 * own_member(), args);
-    const Word whole =
-        (Word)(weighted_sums(args, bytes, are_signed, line), weighted_sums(args, bytes, are_signed, line + 64),
-               weighted_sums(args, bytes, are_signed, line + 128), weighted_sums(args, bytes, are_signed, line + 192));
+    local const uint2* line = (local const uint2*)lines + 128 * step + get_local_id(0) % 32;
+    const Word whole = (Word)(weighted_sums(bytes, are_signed, line), weighted_sums(bytes, are_signed, line + 32),
+                              weighted_sums(bytes, are_signed, line + 64), weighted_sums(bytes, are_signed, line + 96));
     sums.of_step[step] = fma(from_bits(whole) - ROUNDER, scale.scale, sums.of_step[step]);
   }
   return sums;
 }
 
 // The two rows are neighbours, so a channel's halves make one word.
-INLINE void store_channels(ByteAttention args, uint4 halves, uint channel, Batch out) {
-  const uint2 words = halves.xy >> 16 | (halves.zw & 0xFFFF0000U);
-  if (channel < args.head_size) *(global uint*)(out + channel * args.pitch) = words.x;
-  if (channel + 1 < args.head_size) *(global uint*)(out + (channel + 1) * args.pitch) = words.y;
+INLINE void store_channels(ByteAttention args, float4 values, uint channel, Batch out) {
+  if (channel < args.head_size) *(global uint*)(out + channel * args.pitch) = pair_of_halves(values.xz);
+  if (channel + 1 < args.head_size) *(global uint*)(out + (channel + 1) * args.pitch) = pair_of_halves(values.yw);
 }
 
 INLINE void store_sums(ByteAttention args, Sums sums, Real factor, uint own, Batch out, global Status* status) {
@@ -160,12 +197,12 @@ INLINE void store_sums(ByteAttention args, Sums sums, Real factor, uint own, Bat
   for (uint step = 0; step < STEPS; ++step) {
     const Real values = sums.of_step[step] * factor;
     largest = max(largest, magnitude_bits(values));
-    const Word halves = bits_for_half(floored(values));
+    const Real stored = floored(values);
     const uint channel = 32 * step + 2 * own_member();
-    store_channels(args, halves.s0123, channel, out + own);
-    store_channels(args, halves.s4567, channel + 8, out + own);
-    store_channels(args, halves.s89ab, channel + 16, out + own);
-    store_channels(args, halves.scdef, channel + 24, out + own);
+    store_channels(args, stored.s0123, channel, out + own);
+    store_channels(args, stored.s4567, channel + 8, out + own);
+    store_channels(args, stored.s89ab, channel + 16, out + own);
+    store_channels(args, stored.scdef, channel + 24, out + own);
   }
   flag_if_not_finite(largest, status);
 }
@@ -188,14 +225,22 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
   const Record values = record_at(kOfValues, head, args);
   const OwnVectors vectors = own_vectors(args, records + queries.quads, own);
   const Rows query_scales = of_own(records + queries.scales, own);
+  local Stage stages[BUFFERS];
+  const uint end = args.is_causal != 0 ? own / kAttentionBlock * kAttentionBlock + 1 : args.padded;
   Sums sums = {0};
   Real exponent = splat(LEAST_EXPONENT);
   Real total = splat(0);
+#define COPY(block, stage)                                           \
+  stage_quads(args, records + keys.quads, block, (stage)->quads[0]); \
+  stage_lines(records + values.lines, block, (stage)->lines[0]);     \
+  stage_numbers(records + keys.scales, block, (stage)->numbers[0]);  \
+  stage_numbers(records + values.scales, block, (stage)->numbers[1])
 #pragma unroll 1
-  for (uint block = 0; block < (args.is_causal != 0 ? own + 1 : args.padded); block += kAttentionBlock) {
-    Rows rows = products_with_block(args, vectors, records + keys.quads, block);
-    const Real key_scales = of_others(records + keys.scales, block).upper;
-    const Real value_scales = of_others(records + values.scales, block).upper;
+  for (uint block = 0; block < end; block += kAttentionBlock) {
+    AWAIT_STAGE(COPY, block, 0, end, stages)
+    local const Stage* stage = stage_of(block, stages);
+    Rows rows = products_with_block(vectors, stage->quads[0]);
+    const Real key_scales = of_others(stage->numbers[0]).upper;
     rows.upper *= key_scales;
     rows.lower *= key_scales;
     const Rows seen = where_seen(rows, -0x1p127F, false, own, block, args);
@@ -214,9 +259,10 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
     const Real counts =
         by_row(as_float(total_of_row(counted(rows.upper))), as_float(total_of_row(counted(rows.lower))));
     total = with_block_total(by_row(total.s0, total.s2), bits_of(counts));
+    const Real value_scales = of_others(stage->numbers[1]).upper;
     rows.upper *= value_scales;
     rows.lower *= value_scales;
-    sums = with_weighted(args, rows, false, records + values.lines, block, sums);
+    sums = with_weighted(rows, false, stage->lines[0], sums);
   }
   total = by_row(total.s0, total.s2);
   const Real log_total = log_of_total(by_row(exponent.s0, exponent.s2), total, status);
@@ -224,10 +270,31 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
   store_sums(args, sums, reciprocal(total), own, outputs + start_in_outputs(head, args), status);
 }
 #else
+// The numbers of the weights' formula. The first four are the queries', and the others the keys'.
+enum { kQueryScale, kGradientScale, kOutputProduct, kLogTotal, kKeyScale, kValueScale, kNumbers };
+
+typedef struct {
+  global const float* quads[2];  // for the scores, and for do.v
+  global const float* lines[2];  // likewise
+  global const float* numbers[kNumbers];
+} Side;
+
+INLINE void stage_side(ByteAttention args, Side side, uint role, bool makes_values, uint block, local Stage* stage) {
+  stage_quads(args, side.quads[0], block, stage->quads[0]);
+  if (role != kOfValues) stage_quads(args, side.quads[1], block, stage->quads[1]);
+  if (role != kOfValues) stage_lines(side.lines[0], block, stage->lines[0]);
+  if (makes_values) stage_lines(side.lines[1], block, stage->lines[1]);
+#pragma unroll
+  for (uint i = 0; i < kNumbers; ++i) {
+    if ((i < kKeyScale) == owns_keys_in(role)) stage_numbers(side.numbers[i], block, stage->numbers[i % kKeyScale]);
+  }
+}
+
 INLINE void make_gradients(uint role, uint head, uint rank, ByteAttention args, global Status* status,
                            global const float* restrict records, global const float* restrict log_totals,
-                           global const float* restrict of_gradients, Batch out) {
+                           global const float* restrict of_gradients, Batch out, local Stage* stages) {
   const bool owns_keys = owns_keys_in(role);
+  const bool makes_values = role == ROLES - 1;
   const uint own = own_position(rank, owns_keys, args);
   const Record queries = record_at(kOfQueries, head, args);
   const Record keys = record_at(kOfKeys, head, args);
@@ -235,33 +302,45 @@ INLINE void make_gradients(uint role, uint head, uint rank, ByteAttention args, 
   const Record gradients = record_at(0, head, args);
   const OwnVectors scored = own_vectors(args, records + (owns_keys ? keys.quads : queries.quads), own);
   const OwnVectors paired = own_vectors(args, owns_keys ? records + values.quads : of_gradients + gradients.quads, own);
-  global const float* lines =
-      role == kOfValues ? of_gradients + gradients.lines : records + (owns_keys ? queries.lines : keys.lines);
-  const uint first = args.is_causal != 0 && owns_keys ? rank * kAttentionBlock : 0;
-  const uint end = args.is_causal != 0 && !owns_keys ? own + 1 : args.padded;
+  const Side others = {{records + (owns_keys ? queries.quads : keys.quads),
+                        owns_keys ? of_gradients + gradients.quads : records + values.quads},
+                       {records + (owns_keys ? queries.lines : keys.lines), of_gradients + gradients.lines},
+                       {records + queries.scales, of_gradients + gradients.scales, of_gradients + gradients.products,
+                        log_totals + head * args.padded, records + keys.scales, records + values.scales}};
+  const uint own_block = own / kAttentionBlock * kAttentionBlock;
+  const uint first = args.is_causal != 0 && owns_keys ? own_block : 0;
+  const uint end = args.is_causal != 0 && !owns_keys ? own_block + 1 : args.padded;
   Sums sums = {0};
+  Sums of_values = {0};
+#define COPY(block, stage) stage_side(args, others, role, makes_values, block, stage)
+#define NUMBER(i) \
+  ((i < kKeyScale) == owns_keys ? of_others(stage->numbers[i % kKeyScale]) : of_own(others.numbers[i], own))
+#define POWERS(row) rough_power_of_two(fma(scores.row* key_scale.row, query_scale.row, -log_total.row))
+#define WEIGHTS(role, row)                                                                                 \
+  gradient_weight(role, powers.row, products.row, value_scale.row, gradient_scale.row, output_product.row, \
+                  owns_keys ? query_scale.row : key_scale.row)
 #pragma unroll 1
   for (uint block = first; block < end; block += kAttentionBlock) {
-    const Rows scores = products_with_block(args, scored, records + (owns_keys ? queries.quads : keys.quads), block);
-    Rows products = scores;
-    if (role != kOfValues)
-      products =
-          products_with_block(args, paired, owns_keys ? of_gradients + gradients.quads : records + values.quads, block);
-    const Rows query_scale = of_side(records + queries.scales, !owns_keys, own, block);
-    const Rows key_scale = of_side(records + keys.scales, owns_keys, own, block);
-    const Rows value_scale = of_side(records + values.scales, owns_keys, own, block);
-    const Rows gradient_scale = of_side(of_gradients + gradients.scales, !owns_keys, own, block);
-    const Rows output_product = of_side(of_gradients + gradients.products, !owns_keys, own, block);
-    const Rows log_total = of_side(log_totals + head * args.padded, !owns_keys, own, block);
-#define WEIGHTS(row)                                                                                         \
-  gradient_weight(role, rough_power_of_two(fma(scores.row* key_scale.row, query_scale.row, -log_total.row)), \
-                  products.row, value_scale.row, gradient_scale.row, output_product.row,                     \
-                  owns_keys ? query_scale.row : key_scale.row)
-    const Rows weights = {WEIGHTS(upper), WEIGHTS(lower)};
-    sums =
-        with_weighted(args, where_seen(weights, 0, owns_keys, own, block, args), role != kOfValues, lines, block, sums);
+    AWAIT_STAGE(COPY, block, first, end, stages)
+    local const Stage* stage = stage_of(block, stages);
+    const Rows scores = products_with_block(scored, stage->quads[0]);
+    const Rows query_scale = NUMBER(kQueryScale), key_scale = NUMBER(kKeyScale), log_total = NUMBER(kLogTotal);
+    const Rows powers = {POWERS(upper), POWERS(lower)};
+    const Rows products = role == kOfValues ? scores : products_with_block(paired, stage->quads[1]);
+    const Rows value_scale = NUMBER(kValueScale), gradient_scale = NUMBER(kGradientScale),
+               output_product = NUMBER(kOutputProduct);
+    if (role != kOfValues) {
+      const Rows weights = {WEIGHTS(role, upper), WEIGHTS(role, lower)};
+      sums = with_weighted(where_seen(weights, 0, owns_keys, own, block, args), true, stage->lines[0], sums);
+    }
+    if (makes_values) {
+      const Rows weights = {WEIGHTS(kOfValues, upper), WEIGHTS(kOfValues, lower)};
+      of_values = with_weighted(where_seen(weights, 0, owns_keys, own, block, args), false, stage->lines[1], of_values);
+    }
   }
-  store_sums(args, sums, splat(gradient_factor(role, args)), own, out + start_in_operands(role, head, args), status);
+  if (role != kOfValues)
+    store_sums(args, sums, splat(gradient_factor(role, args)), own, out + start_in_operands(role, head, args), status);
+  if (makes_values) store_sums(args, of_values, splat(1), own, out + start_in_operands(kOfValues, head, args), status);
 }
 
 // Each branch passes a constant role, so that the inlined loop has no test of it.
@@ -273,14 +352,15 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(Launch laun
                                                                      global float* carried, Batch APART out) {
   const uint number = launch.first + get_group_id(0);
   const uint head = rest_of(number, args.all_heads);
-  const uint role = quotient(number, args.all_heads) % 3;
-  const uint rank = quotient(number, args.all_heads) / 3;
+  const uint role = quotient(number, args.all_heads) % ROLES;
+  const uint rank = quotient(number, args.all_heads) / ROLES;
+  local Stage stages[BUFFERS];
   if (role == kOfQueries) {
-    make_gradients(kOfQueries, head, rank, args, status, records, log_totals, of_gradients, out);
-  } else if (role == kOfKeys) {
-    make_gradients(kOfKeys, head, rank, args, status, records, log_totals, of_gradients, out);
+    make_gradients(kOfQueries, head, rank, args, status, records, log_totals, of_gradients, out, stages);
+  } else if (ROLES == 2 || role == kOfKeys) {
+    make_gradients(kOfKeys, head, rank, args, status, records, log_totals, of_gradients, out, stages);
   } else {
-    make_gradients(kOfValues, head, rank, args, status, records, log_totals, of_gradients, out);
+    make_gradients(kOfValues, head, rank, args, status, records, log_totals, of_gradients, out, stages);
   }
 }
 #endif

@@ -58,18 +58,21 @@ VECTOR_KERNEL void slice_stats(Launch launch, SliceNorm args, global Status* sta
   const Real centre = is_forward ? load(sums, slice) : splat(0);
   Real first = splat(0);
   Real second = splat(0);
+  // The first parts may have one row more than the others. Loops without a branch let a GPU read ahead.
+  const uint rows = is_forward ? quotient(args.rows.value, args.parts) : 1;
+  const uint longer = is_forward ? rest_of(args.rows.value, args.parts) : 0;
   UNROLLED_BY_8
   for (uint part = 0; part < args.parts.value; ++part) {
-    const Real weight = to_real(splat_word(is_forward ? turns_from(part, args.rows.value, args.parts) : 1));
-    first = fma(load(sums, part * stride + slice) - centre, weight, first);
+    first = fma(load(sums, part * stride + slice) - centre, to_real(splat_word(rows + (part < longer ? 1 : 0))), first);
     second += load(sums, part * stride + args.slices.value + slice);
   }
-  const Real mean = checked_and_floored(centre + times(first, per_row), status);
+  const Real mean = floored(centre + times(first, per_row));
   UNROLLED_BY_8
   for (uint part = 0; part < (is_forward ? args.parts.value : 0); ++part) {
     const Real distance = load(sums, part * stride + slice) - mean;
-    second = fma(times(distance, distance), to_real(splat_word(turns_from(part, args.rows.value, args.parts))), second);
+    second = fma(times(distance, distance), to_real(splat_word(rows + (part < longer ? 1 : 0))), second);
   }
+  flag_if_not_finite(magnitude_bits(mean), status);
   second = checked_and_floored(second * per_row, status);
   store(mean, stats, slice);
   store(is_forward ? floored(inverse_root(second + args.epsilon)) : second, stats, args.slices.value + slice);

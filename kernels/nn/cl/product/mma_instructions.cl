@@ -15,6 +15,8 @@ static inline void start_copy(local uint4* to, global const float* values, int i
 
 static inline void end_batch_of_copies(void) { __asm__ volatile("cp.async.commit_group;" ::: "memory"); }
 
+static inline void wait_for_all_copies(void) { __asm__ volatile("cp.async.wait_all;" ::: "memory"); }
+
 #ifdef STAGES
 static inline void wait_for_all_but_newest_batches(void) {
   __asm__ volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
@@ -58,6 +60,13 @@ static inline uint exchanged_with(uint word, uint bits) {
   uint other;
   __asm__ volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(other) : "r"(word), "r"(bits));
   return other;
+}
+
+// The nearest halves of two finite values, the first in the low bits.
+static inline uint pair_of_halves(float2 values) {
+  uint pair;
+  __asm__("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(values.y), "f"(values.x));
+  return pair;
 }
 
 static inline uint low_bytes_of(uint4 words) {

@@ -38,8 +38,8 @@ TEST(Fusion, GivesThePlainBytesWithEveryRule) {
   Fusions found;
   for (const char* netdef :
        {"4c1-lrelu-4c3z{groups=2}-relu-4c1{groups=2}-lrelu-bn-relu-mp2{stride=1}-3n",
-        "4c1-res(ln-4c1)-relu-4c1-bn-4c1-gelu-4c1-ln-4c1-mp2-4c1-res(4c1)-4c1-3n", "4c1-attn2-3n"}) {
-    for (const nn::Arithmetic arithmetic : {nn::Arithmetic::kFloat32, nn::Arithmetic::kInt8})
+        "4c1-res(ln-4c1)-relu-4c1-bn-4c1-gelu-4c1-ln-4c1-mp2-4c1-res(4c1)-4c1-3n", "4c1-attn2-mul(|4c1)-4c1-3n"}) {
+    for (const nn::Arithmetic arithmetic : {nn::Arithmetic::kFloat32, nn::Arithmetic::kInt8, nn::Arithmetic::kNarrow})
       found.merge(expect_the_plain_bytes(netdef, arithmetic));
   }
   Fusions all;
@@ -81,9 +81,9 @@ std::string pick_layers(unsigned depth) {
 }
 
 TEST(Fusion, GivesThePlainBytesInAnyNet) {
-  check_property(30, [] {
+  check_property(45, [] {
     expect_the_plain_bytes(fmt::format("4c1-{}-{}-3n", pick_layers(1), pick_layers(1)),
-                           pick(0, 1) == 0 ? nn::Arithmetic::kFloat32 : nn::Arithmetic::kInt8);
+                           static_cast<nn::Arithmetic>(pick(1, nn::kNewestArithmetic)));
   });
 }
 

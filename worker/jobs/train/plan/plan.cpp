@@ -123,7 +123,7 @@ Plan make_plan(const TrainUnit& unit, const nn::StateLayout& layout, const Batch
   plan.forward_ops =
       std::ranges::find_if(ops, [](const nn::Op& op) { return op.label.starts_with("loss"); }) - ops.begin();
   plan.passes[kEpochEnd].ops = {epoch_end(plan, layout)};
-  plan.buffers.place_temporaries(plan.passes);
+  plan.buffers.place_temporaries(plan.passes, choices.overlaps_ops ? std::optional{plan.gradients} : std::nullopt);
   return plan;
 }
 

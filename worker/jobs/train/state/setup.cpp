@@ -47,7 +47,10 @@ Plan TrainingSetup::plan_for(const Target& target, bool fuses) const {
   const std::uint64_t memory = target.memory_limit != 0 ? std::min(device_memory, target.memory_limit) : device_memory;
   const std::uint64_t largest = target.device ? target.device->largest_buffer : memory;
   const bool is_cpu = target.cpu || (target.device && target.device->type == DeviceType::kCpu);
-  const nn::PassChoices choices{.fuses = fuses, .spares_transposes = !is_cpu, .has_short_loops = is_cpu && !target.cpu};
+  const nn::PassChoices choices{.fuses = fuses,
+                                .spares_transposes = !is_cpu,
+                                .has_short_loops = is_cpu && !target.cpu,
+                                .overlaps_ops = target.device && target.device->nvidia_capability != 0};
 
   // A quarter stays free for the desktop and the driver. The host's memory holds the samples already.
   const bool shares_memory = !target.device || target.device->shares_host_memory;
