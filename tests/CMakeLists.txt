@@ -20,7 +20,7 @@ target_link_libraries(burro_harness PUBLIC burro_tools GTest::gmock PRIVATE rapi
 # These have the label `long`. `./dev test` leaves them to `./dev test --all`.
 string(JOIN ":" long_tests
   # Other compilers and drivers
-  OfflineCompilers* Drivers.GiveTheTwinsBytes* *Oclgrind.* FlushingPocl.* MesaOnDevice.* PyTorch.*
+  OfflineCompilers* Drivers.GiveTheTwinsBytes* *Oclgrind.* FlushingPocl.* MesaOnDevice.* PyTorch.* Python.*
   TrainingOnDevices.GivesTheTwinsBytesEverywhere* LanguageModel.GivesTheTwinsBytes* EightBits.Move* EightBits.Leave*
   # Many builds of each kernel, and long ranges
   *Kernels.MatchTheTwinAtEveryWidth* *Kernels.MatchTheTwinWithAny* *Kernels.MatchTheTwinAround* *Kernels.GiveOneAnswer*

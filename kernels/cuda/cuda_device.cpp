@@ -39,7 +39,6 @@ std::optional<int> number_of(const DeviceInfo& info) try {
     driver().find_uuid(uuid.data(), number);
     if (uuid == info.uuid) return number;
   }
-  if (getenv("FORCE")) return 0;
   throw UnfitDeviceError{"CUDA does not list this device"};
 } catch (const DeviceError& error) {
   log::detail("Launches: one by one, since {}", error.what());

@@ -16,7 +16,16 @@ inline Rounding rounding_of(uint planes, uint rows, uint columns, uint period) {
           .columns = columns,
           .period = divisor(period),
           .padded_period = divisor(padded_period),
-          .padded_columns = divisor(columns / period * padded_period)};
+          .padded_columns = divisor(columns / period * padded_period),
+          .band_step = columns};
+}
+
+// Cuts a batch of images into bands that are `height` rows high and begin `step` rows apart, the first at -`padding`.
+inline Rounding in_bands(Rounding images, uint width, uint height, uint step, uint padding) {
+  images.padded_columns = divisor(height * width * images.padded_period.value);
+  images.band_step = step * width * images.period.value;
+  images.band_start = padding * width * images.period.value;
+  return images;
 }
 
 // The words of each form.

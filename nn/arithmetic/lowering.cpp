@@ -15,6 +15,18 @@ Tensor append(BufferTable& buffers, Tensor& array, std::uint64_t count) {
   return array_in(array.buffer, count, array.type, offset);
 }
 
+// The convolution whose samples are the bands of this one's, and which so has the same gradients of its weights.
+std::optional<Convolution> of_bands(Convolution sizes) {
+  const uint bands = kWidestVector / sizes.samples;
+  if (sizes.operands != ElementType::kI8x4 || sizes.is_pointwise() || sizes.stride_y != 1 || bands < 2 ||
+      sizes.out_height() < bands)
+    return std::nullopt;
+  sizes.height = divide_up(sizes.out_height(), bands) + (sizes.filter_height - 1) * sizes.dilation_y;
+  sizes.padding_y = 0;
+  sizes.samples = kWidestVector;
+  return sizes;
+}
+
 }  // namespace
 
 Tensor Lowering::add_forward(const Node& node, Convolution sizes, std::size_t weights, const Tensor& input) {
@@ -57,7 +69,8 @@ std::vector<Tensor> Lowering::add_backward(const Node& node, uint number, const 
   }
   if (node.is_trained) {
     pass_.label = name + " weights";
-    const Product product = sizes.product(kWeightGradient);  // its last row is the biases' gradient
+    // Its last row is the biases' gradient.
+    const Product product = of_bands(sizes).value_or(sizes).product(kWeightGradient);
     add_product(
         product,
         {.a = in.lines, .b = gradient.lines, .c = part_of_array(pass_.gradients, offset, offset + product.part_stride)},
@@ -92,6 +105,11 @@ Lowering::Operand Lowering::add_rounding(const Convolution& sizes, const Tensor&
   const uint places = pass_.channel_length(shape_of(values));
   Rounding matrix = with_maxima(
       rounding_of(1, values.extents[kChannel], places, sizes.is_pointwise() ? places : sizes.samples), flags);
+  if (const std::optional<Convolution> bands = of_bands(sizes)) {
+    const bool is_gradient = (flags & kRoundsAtRandom) != 0;
+    matrix = in_bands(matrix, values.extents[kX], is_gradient ? bands->out_height() : bands->height,
+                      bands->out_height(), is_gradient ? 0 : sizes.padding_y);
+  }
   matrix.key = key;
   matrix.layout = batch_layout(values);
   const Tensor maxima = part_of_array(maxima_, matrix.row_maxima, maxima_.size());

@@ -45,6 +45,7 @@ struct PassBuilder {
   KeyValueCache* cache = nullptr;        // with it, the columns are neighbouring positions of one text
   ElementType type = ElementType::kF32;  // of the batches that are added next
   bool has_short_loops = true;           // so that any device can run the ops; it changes no bit
+  bool overlaps_ops = false;             // the device runs ops at the same time
 
   // Temporaries: an array of so many elements, or a batch of this shape.
   [[nodiscard]] Tensor array(std::uint64_t count, ElementType of = ElementType::kF32) const {

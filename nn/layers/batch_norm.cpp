@@ -37,7 +37,7 @@ struct BatchNormLayer final : LayerType {
     const Tensor sums = norm.uses_batch != 0 ? add_channel_sums(pass, kSpreadSums, input) : kNoTensor;
     pass.add("norm_statistics", norm, {pass.state, input, sums}, {pass.gradients, stats}, shape.channels,
              kChannelLanes);
-    return pass.add_map("normalize_batch", norm, {pass.state, stats, input}, shape);
+    return pass.add_map("normalize_batch", norm, {pass.state, stats, input, kNoTensor}, shape);
   }
 
   std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {

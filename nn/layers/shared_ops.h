@@ -82,7 +82,7 @@ inline Tensor add_block_sums(PassBuilder& pass, const Tensor& values, const Shap
 }
 
 inline Tensor add_sum(PassBuilder& pass, const Tensor& a, const Tensor& b) {
-  return pass.add_map("add_values", Sum{1}, {a, b}, shape_of(a), 2);
+  return pass.add_map("add_values", Sum{1}, {a, b, kNoTensor}, shape_of(a), 2);
 }
 
 // The gradient before a ReLU with this slope, from its output and the gradient of that.

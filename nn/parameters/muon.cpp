@@ -40,10 +40,20 @@ void add_normalizing(PassBuilder& pass, const Muon& args, const Tensor& stack, S
   pass.add("scale_stack", StackedProducts{args.padded_rows, args.padded_columns}, {factors}, {stack}, stack.size());
 }
 
+// Takes an op of each chain in turn. They then share no buffer, and so can run at the same time.
+void interleave(std::span<Op> ops, const std::vector<uint>& turns) {
+  std::multimap<uint, Op> by_turn;
+  for (std::size_t i = 0; i < ops.size(); ++i) by_turn.emplace(turns[i], std::move(ops[i]));
+  for (std::size_t i = 0; auto& [turn, op] : by_turn) ops[i++] = std::move(op);
+}
+
 }  // namespace
 
 void add_muon_ops(PassBuilder& pass, const StateLayout& layout, const Optimizer& optimizer, const Tensor& clip_factor,
                   ElementType operands) {
+  constexpr uint kFillsAnyDevice = 1 << 26;  // parameters
+  const std::size_t first = pass.ops.size();
+  std::vector<uint> turns;
   std::vector<Op> moves;
   for (const auto& [sides, matrices] : stacks_of(layout, optimizer)) {
     const StackShape shape{static_cast<uint>(matrices.size()), padded_side(sides.first, operands),
@@ -61,8 +71,10 @@ void add_muon_ops(PassBuilder& pass, const StateLayout& layout, const Optimizer&
     pass.add("stack_directions", args, {list, clip_factor, pass.gradients, pass.state}, {stack}, stack.size(), 4);
     add_normalizing(pass, args, stack, shape);
     add_newton_schulz(pass, stack, shape, operands);
+    for (uint turn = 0; first + turns.size() < pass.ops.size(); ++turn) turns.push_back(turn);
     moves.push_back({"move_matrices", args, {list, clip_factor, pass.gradients, stack}, {pass.state}, stack.size(), 6});
   }
+  if (pass.overlaps_ops && layout.trained < kFillsAnyDevice) interleave(std::span{pass.ops}.subspan(first), turns);
   for (Op& op : moves) pass.add(std::move(op));
 }
 

@@ -72,11 +72,20 @@ bool undo_relu_in_pool(Op& relu, const Op& pool, PassBuilder& /*pass*/) {
   return true;
 }
 
+bool undo_relu_in_sum(Op& sum, const Op& relu, PassBuilder& /*pass*/) {
+  if (sum.outputs.back().buffer == relu.inputs[kSeenInput].buffer || !take_slope<Sum>(sum, relu)) return false;
+  sum.arguments = Sum{.slope = sum.arguments.as<Sum>()->slope, .undoes_relu = 1};
+  sum.inputs.back() = relu.inputs[kSeenInput];
+  return true;
+}
+
+// It must come before any rule that gives the sum a slope.
+template <typename Args>
 bool add_in_norm(Op& norm, const Op& sum, PassBuilder& /*pass*/) {
-  SliceNorm args = *norm.arguments.as<SliceNorm>();
-  if (std::exchange(args.has_addend, 1) != 0 || sum.inputs[1].buffer != norm.outputs.back().buffer) return false;
+  Args args = *norm.arguments.as<Args>();
+  if (std::exchange(args.has_addend, 1) != 0) return false;
   norm.arguments = args;
-  norm.inputs.back() = sum.inputs[0];
+  norm.inputs.back() = sum.inputs[sum.inputs[0].buffer == norm.outputs.back().buffer ? 1 : 0];
   return true;
 }
 
@@ -110,6 +119,7 @@ void apply_rule(const FusionRule& rule, PassBuilder& pass, const Tensor& output)
       }
     }
     for (const Tensor& written : op.outputs) writers[written.buffer] = writer;
+    writers.erase(kNoTensor.buffer);
   }
   std::erase_if(pass.ops, [](const Op& op) { return op.kernel.empty(); });
 }
@@ -118,6 +128,8 @@ void apply_rule(const FusionRule& rule, PassBuilder& pass, const Tensor& output)
 
 const std::vector<FusionRule>& fusion_rules() {
   static const std::vector<FusionRule> rules{
+      {{"normalize_batch"}, "add_values", add_in_norm<Norm>},
+      {{"normalize_slices_backward"}, "add_values", add_in_norm<SliceNorm>},
       {{"product"}, "activate", apply_relu<Product>},
       {{"convolve_groups"}, "activate", apply_relu<Grouped>},
       {{"normalize_batch"}, "activate", apply_relu<Norm>},
@@ -126,7 +138,7 @@ const std::vector<FusionRule>& fusion_rules() {
       {{"product"}, "activate_backward", undo_relu_in_epilogue<Product, kExtraInput>},
       {{"convolve_groups_backward"}, "activate_backward", undo_relu_in_epilogue<Grouped, 1>},
       {{"normalize_backward"}, "activate_backward", undo_relu_in_norm},
-      {{"normalize_slices_backward"}, "add_values", add_in_norm},
+      {{"add_values"}, "activate_backward", undo_relu_in_sum},
       {{"activate", "activate_backward", "add_values", "normalize_batch", "normalize_backward", "normalize_slices",
         "multiply_values", "normalize_slices_backward", "pool", "pool_backward", "scale_queries_and_keys"},
        "measure_matrix",

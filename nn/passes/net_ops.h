@@ -28,6 +28,7 @@ class NetOps {
         operands_{operand_types(net, arithmetic)},
         stored_{stored_type(arithmetic)} {
     pass.has_short_loops = choices.has_short_loops;
+    pass.overlaps_ops = choices.overlaps_ops;
   }
 
   // Gives the output of the net, or of its first `layers` layers, with its samples last. It is of floats, unless the

@@ -133,7 +133,8 @@ def tokenize(texts: Text | Iterable[Text], tokenizer: Any = 4096, out: str | os.
     # The old shards stay until all the new ones are written.
     with tempfile.TemporaryDirectory(dir=folder) as draft:
         count = 0
-        for number, shard in enumerate(_shards(all_texts, used, numpy.uint16 if vocabulary <= 1 << 16 else numpy.uint32)):
+        token_type = numpy.uint16 if vocabulary <= 1 << 16 else numpy.uint32
+        for number, shard in enumerate(_shards(all_texts, used, token_type)):
             numpy.save(Path(draft, f"shard_{number:04}.npy"), shard)
             count += len(shard)
         if count == 0:

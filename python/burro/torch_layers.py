@@ -25,13 +25,15 @@ AS_MODULES: dict[Any, Callable[..., nn.Module]] = {
     **dict.fromkeys([functional.relu, torch.relu, "relu", "relu_"], nn.ReLU),
     **dict.fromkeys([torch.sigmoid, "sigmoid"], nn.Sigmoid),
     **dict.fromkeys([torch.tanh, "tanh"], nn.Tanh),
-    **dict.fromkeys([torch.flatten, "flatten", torch.reshape, "reshape", "view", "squeeze"], lambda *_, **__: nn.Flatten()),
+    **dict.fromkeys([torch.flatten, "flatten", torch.reshape, "reshape", "view", "squeeze"], lambda *_,
+                    **__: nn.Flatten()),
     "contiguous": nn.Identity,
     functional.relu6: nn.ReLU6, functional.leaky_relu: nn.LeakyReLU, functional.elu: nn.ELU, functional.gelu: nn.GELU,
     functional.silu: nn.SiLU, functional.max_pool2d: nn.MaxPool2d, functional.avg_pool2d: nn.AvgPool2d,
     functional.adaptive_avg_pool2d: nn.AdaptiveAvgPool2d, functional.adaptive_max_pool2d: nn.AdaptiveMaxPool2d,
     functional.dropout: lambda p=0.5, *_, **__: nn.Dropout(p),
-    functional.interpolate: lambda size=None, scale_factor=None, mode="nearest", *_, **__: nn.Upsample(size, scale_factor, mode),
+    functional.interpolate: lambda size=None, scale_factor=None, mode="nearest", *_, **__: nn.Upsample(
+        size, scale_factor, mode),
     functional.pad: lambda pad, *_, **__: nn.ZeroPad2d(pad) if any(pad) else nn.Identity(),
 }
 
@@ -67,14 +69,16 @@ def _convolution(conv: nn.Conv2d | nn.ConvTranspose2d) -> Layer:
         return Layer(f"{conv.out_channels}ct{window}{options}", "convt")
     if conv.padding == "same" and not all(side % 2 for side in conv.kernel_size):
         raise Unfit("padding='same' and an even window")
-    options = _braces(_option("stride", conv.stride, 1), isinstance(conv.padding, tuple) and _option("pad", conv.padding, 0),
+    options = _braces(_option("stride", conv.stride, 1), isinstance(conv.padding, tuple) and _option("pad",
+                                                                                                     conv.padding, 0),
                       _option("dilation", conv.dilation, 1), _option("groups", conv.groups, 1), bias)
     return Layer(f"{conv.out_channels}c{window}{'z' * (conv.padding == 'same')}{options}", "conv")
 
 
 def _pool(pool: nn.MaxPool2d | nn.AvgPool2d) -> Layer:
     _require(pool, dilation=1, ceil_mode=False, count_include_pad=True, divisor_override=None, return_indices=False)
-    options = _braces(_option("stride", pool.stride or pool.kernel_size, pool.kernel_size), _option("pad", pool.padding, 0))
+    options = _braces(_option("stride", pool.stride or pool.kernel_size, pool.kernel_size),
+                      _option("pad", pool.padding, 0))
     return Layer(f"{'mp' if isinstance(pool, nn.MaxPool2d) else 'ap'}{_extent(pool.kernel_size)}{options}")
 
 

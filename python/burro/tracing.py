@@ -117,7 +117,8 @@ def from_torch(module: nn.Module, example: torch.Tensor) -> tuple[str, dict[str,
     """Gives the `net` and the `init` for train(), once Burro has computed the module's outputs for this batch."""
     example = example.detach().cpu().float()
     netdef = _Netdef(module, example)
-    weights = {name: tensor.cpu().float().contiguous().numpy().copy() for name, tensor in netdef.tensors(module).items()}
+    weights = {name: tensor.cpu().float().contiguous().numpy().copy() for name,
+               tensor in netdef.tensors(module).items()}
     _check(netdef, weights, example)
     return netdef.text, weights
 

@@ -14,6 +14,7 @@
 #include "worker/jobs/train/state/unfinished_run.h"
 #include "worker/kinds.h"
 #include "workunits/train/stored_model.h"
+#include "workunits/train/weights/hugging_face.h"
 #include "workunits/whole_number.h"
 
 namespace burro::test {
@@ -95,6 +96,11 @@ void parse_unfinished_run(const std::string& bytes) {
   StoredModel::from(train::UnfinishedRun::read(workshop().path()).model);
 }
 
+void parse_config(const std::string& bytes) {
+  workshop().write("hugging_face/" + std::string{kConfigName}, bytes);
+  static_cast<void>(HuggingFaceConfig::read(workshop() / "hugging_face").net.tensors());
+}
+
 void parse_state(const std::string& bytes) {
   const std::filesystem::path folder = source_file("tests/formats/train_leg_1");
   const std::unique_ptr<Unit> unit = load_unit(folder / "unit.json", [&](const std::string& name) {
@@ -165,7 +171,9 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"unfinished", {parse_unfinished_run, {kept("train_table_1/unfinished.json")}}},
       {"safetensors",
        {[](const std::string& bytes) { StoredModel::from(read_safetensors(as_file(bytes))); },
-        {kept("train_images_1/model.safetensors"), kept("train_2/model.safetensors")}}},
+        {kept("train_images_1/model.safetensors"), kept("train_2/model.safetensors"), kept("train_3/model.safetensors")}}},
+      {"config", {parse_config, {R"({"model_type": "qwen3", "vocab_size": 9, "hidden_size": 8, "num_hidden_layers": 2,
+          "num_attention_heads": 2, "intermediate_size": 5, "rope_parameters": {"rope_theta": 100}})"}}},
       {"state", {parse_state, {kept("train_leg_1/state.safetensors")}}},
       {"checkpoint",
        {parse_checkpoint, {'\0' + state_of("delay_1"), '\1' + state_of("train_1"), '\2' + kept("delay_1/checkpoint")}}},

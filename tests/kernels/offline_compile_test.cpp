@@ -74,7 +74,13 @@ std::set<ProgramSource> tiled_programs(const DeviceInfo& device) {
   const nn::Op transpose{"transpose_planes", nn::Transpose{.columns = nn::divisor(1), .row_quads = nn::divisor(1)}};
   std::set<ProgramSource> programs;
   const nn::Op measure = nn::measure_op(nn::rounding_of(1, 16, 16, 16));
-  std::vector ops{heads.forward_ops({}, {})[0], heads.backward_ops({}, {})[0], transpose, measure};
+  const nn::ByteAttentionOps in_bytes{heads};
+  std::vector ops{heads.forward_ops({}, {})[0],
+                  heads.backward_ops({}, {})[0],
+                  transpose,
+                  measure,
+                  nn::Op{"round_matrix", nn::rounding_of(1, 16, 16, 16), {nn::kNoTensor}},
+                  in_bytes.round_gradient({}, {}, {})};
   const nn::FusionRule& rule = *std::ranges::find(nn::fusion_rules(), measure.kernel, &nn::FusionRule::second);
   for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
     if (std::ranges::count(rule.firsts, kernel.name) == 0) continue;
@@ -83,7 +89,7 @@ std::set<ProgramSource> tiled_programs(const DeviceInfo& device) {
                    .outputs = std::vector<nn::Tensor>(kernel.outputs),
                    .tail = {measure}});
   }
-  if (device.nvidia_capability != 0) ops.push_back(nn::ByteAttentionOps{heads}.forward({}, {})[0]);
+  if (device.nvidia_capability != 0) ops.push_back(in_bytes.forward({}, {})[0]);
   for (const nn::Op& op : ops) programs.insert(nn::tiled_form_of(op, device).value().program);
   return programs;
 }

@@ -109,6 +109,23 @@ TEST_F(OldLinuxPlatform, BringsAServerProgramThatPublishesIt) {
   EXPECT_THAT(folder_.list("apps/burro_train/1.00/x86_64-pc-linux-gnu__burro_cpu_glibc217"), testing::SizeIs(2));
 }
 
+// Of the system's packages, the environment needs only NumPy.
+TEST_F(OldLinuxPlatform, HasAWheelThatTrainsAndSearchesInAFreshEnvironment) {
+  const auto output_of = [&](const Words& words) {
+    const Outcome outcome = run_to_end({words, folder_.path()});
+    EXPECT_THAT(outcome, exits(0));
+    return outcome.out;
+  };
+  output_of({"/usr/bin/python3", "-m", "venv", "--system-site-packages", "env"});
+  output_of({folder_ / "env/bin/pip", "install", "--no-index", "--find-links", built_file("../packages"), "burro"});
+  EXPECT_THAT(output_of({folder_ / "env/bin/burro", "--version"}), HasSubstr(std::string{program_version()}));
+  EXPECT_EQ(output_of({folder_ / "env/bin/python", "-c", R"(import burro, numpy
+x = numpy.linspace(-1, 1, 64)[:, None]
+print(burro.train("2n", x, x[:, 0] > 0, epochs=20, batch=8, optimizer={"rate": 1}, device="cpu").predict(x[::63]))
+print(burro.search("delay", start=1, count=30, device="cpu")["best"]["start"]))"}),
+            "[0 1]\n27\n");
+}
+
 struct ArmPlatform : PlatformTest {
   void SetUp() override {
     use_package("linux-aarch64.tar.gz", "burro", in_sysroot("linux-arm64", "aarch64", "cortex-a53"));

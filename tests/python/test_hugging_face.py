@@ -40,7 +40,8 @@ def save_random_model(kind, folder="theirs", **settings):
 def test_in_and_out_again_the_logits_are_unchanged(kind, settings):
     save_random_model(kind, **settings)
     theirs = logits_of("theirs")
-    numpy.testing.assert_allclose(burro.load("theirs", "cpu").predict(TOKENS, logits=True).swapaxes(1, 2), theirs, atol=2e-4)
+    numpy.testing.assert_allclose(burro.load("theirs", "cpu").predict(TOKENS, logits=True).swapaxes(1, 2), theirs,
+                                  atol=2e-4)
     Path("tokens").mkdir()
     numpy.save("tokens/all.npy", numpy.tile(TOKENS.ravel(), 50))
     subprocess.run(["burro", "import", "theirs"], check=True)
@@ -55,8 +56,10 @@ def test_in_and_out_again_the_logits_are_unchanged(kind, settings):
 @pytest.mark.parametrize("changes, named", [
     ({"rope_scaling": {"rope_type": "llama3", "factor": 8}}, "rope_scaling"), ({"head_dim": 16}, "head_dim"),
     ({"hidden_act": "gelu"}, "hidden_act"), ({"model_type": "gpt2"}, "model_type"), ({"vocab_size": -1}, "config.json"),
-    ({"model_type": "mistral", "sliding_window": 8}, "sliding_window"), ({"num_hidden_layers": 3}, "layers.2.* is missing"),
-    ({"num_hidden_layers": 1}, "belongs to no layer"), ({"intermediate_size": 40}, r"gate_proj.weight has the shape \(48")])
+    ({"model_type": "mistral", "sliding_window": 8}, "sliding_window"),
+    ({"num_hidden_layers": 3}, "layers.2.* is missing"),
+    ({"num_hidden_layers": 1}, "belongs to no layer"), ({"intermediate_size": 40},
+                                                        r"gate_proj.weight has the shape \(48")])
 def test_a_setting_that_burro_lacks_is_refused_by_name(changes, named):
     save_random_model("llama")
     config = Path("theirs/config.json")
@@ -79,7 +82,8 @@ def expect_the_same_text(run, folder):
     run.export(hf=folder)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     prompt = tokenizer("The licence é", return_tensors="pt", return_token_type_ids=False)
-    tokens = transformers.AutoModelForCausalLM.from_pretrained(folder).generate(**prompt, max_new_tokens=12, do_sample=False)
+    tokens = transformers.AutoModelForCausalLM.from_pretrained(folder).generate(**prompt, max_new_tokens=12,
+                                                                                do_sample=False)
     assert tokenizer.decode(tokens[0]) == "The licence é" + run.generate("The licence é", 12, temperature=0)
 
 

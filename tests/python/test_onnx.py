@@ -58,7 +58,8 @@ def test_each_layer():
 def chain(choose, depth=2):
     """It keeps four channels, and an even height and width."""
     layers = ["4c1", "4c3z{dilation=2}", "4c3z{groups=2}", "4c1x3{causal}", "bn", "ln{nobias,eps=0.01}", "rms", "gn2",
-              "gelu{tanh}", "silu", "lrelu0.3", "prelu", "relu6", "pos", "attn2{rope,kv=1,qknorm}", "attn1{causal,nobias}",
+              "gelu{tanh}", "silu", "lrelu0.3", "prelu", "relu6", "pos", "attn2{rope,kv=1,qknorm}",
+              "attn1{causal,nobias}",
               "mp2-up2", "ap3{stride=1,pad=1}", "4c3z{stride=2}-4ct4{stride=2,pad=1}"]
     joins = ["res({})", "add({}||{})", "mul({}|{}-sigmoid)", "mul({}-gap-tanh|{})", "cat({}|{})-4c1"]
     return "-".join(choose.choice(joins).format(chain(choose, depth - 1), chain(choose, depth - 1))
@@ -80,7 +81,8 @@ def test_random_graphs(seed):
     ("2n", images(1, 4, 6), images(2), {"loss": "l2", "standardize": "columns"}),
     ("noise-1c3z", RANDOM.integers(256, size=(24, 1, 8, 8), dtype=numpy.uint8), None, {"loss": "mix"}),
     ("1c3z", abs(images(1, 8, 8)) / 4, None, {"loss": "ms_ssim"}),
-    ("4c3-3n", RANDOM.integers(256, size=(24, 8, 9, 3), dtype=numpy.uint8), labels(), {"layout": "hwc", "standardize": True}),
+    ("4c3-3n", RANDOM.integers(256, size=(24, 8, 9, 3), dtype=numpy.uint8), labels(),
+     {"layout": "hwc", "standardize": True}),
     ("3n", RANDOM.integers(256, size=(24, 5), dtype=numpy.uint8), labels(), {"scale": 0.01}),
     ("spectrum-bn-3n", images(30), labels(), {})])
 def test_each_loss_and_preparation(net, x, y, keys):
@@ -97,8 +99,10 @@ def test_a_language_model_takes_any_length():
 def test_a_table_takes_its_columns_by_name(frame):
     frame["label"] = 1.7e9 + RANDOM.random(len(frame)) * 100  # it is rebased, and has the name of an output
     run = burro.train("8n-tanh-3n", frame, "kind", **SETTINGS)
-    feed = {name: frame[name].to_numpy(float, na_value=numpy.nan) for name in ["size", "narrow", "count", "flag", "2", "label"]}
-    feed.update({name: frame[name].astype(object).fillna("").astype(str).to_numpy(object) for name in ["region", "code"]})
+    feed = {name: frame[name].to_numpy(float, na_value=numpy.nan)
+            for name in ["size", "narrow", "count", "flag", "2", "label"]}
+    feed.update({name: frame[name].astype(object).fillna("").astype(str).to_numpy(object)
+                 for name in ["region", "code"]})
     feed["when"] = (frame["when"] - pandas.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
     theirs = outputs(run, feed)
     numpy.testing.assert_allclose(theirs["probabilities"], run.predict_proba(frame), atol=1e-5)

@@ -55,7 +55,8 @@ def with_statistics(module, example):
     (lambda: torchvision.models.resnext50_32x4d(num_classes=3), (3, 40, 40), ()),
     (lambda: torchvision.models.mobilenet_v2(num_classes=3), (3, 40, 40), ()),
     (UNet, (3, 16, 12), (16, 12)),
-    (lambda: nn.Sequential(nn.Flatten(), nn.Linear(12, 9), nn.LayerNorm(9), nn.GELU(), nn.Dropout(0.2), nn.Linear(9, 3)),
+    (lambda: nn.Sequential(nn.Flatten(), nn.Linear(12, 9), nn.LayerNorm(9), nn.GELU(), nn.Dropout(0.2),
+                           nn.Linear(9, 3)),
      (1, 3, 4), ())], ids=["resnet18", "resnext50", "mobilenet", "unet", "mlp"])
 def test_a_module_is_fine_tuned_and_comes_back(make, sides, targets):
     torch.manual_seed(0)

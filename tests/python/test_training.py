@@ -28,7 +28,8 @@ def test_arrays_tensors_and_paths_give_the_bytes_of_the_command():
     numpy.save("x.npy", x)
     numpy.save("y.npy", y)
     keys = {key: value for key, value in QUICK.items() if key != "device"}
-    Path("unit.json").write_text(json.dumps({"kind": "train", "net": "3n", "data": {"x": "x.npy", "y": "y.npy"}, **keys}))
+    Path("unit.json").write_text(json.dumps({"kind": "train", "net": "3n", "data": {"x": "x.npy", "y": "y.npy"},
+                                             **keys}))
     subprocess.run(["burro", "run", "unit.json", "--device", "cpu"], check=True, capture_output=True)
     for given in (x, y), (torch.tensor(x), torch.tensor(y)), (x.tolist(), y.tolist()), ("x.npy", Path("y.npy")):
         run = burro.train("3n", *given, **QUICK)
@@ -105,7 +106,8 @@ def test_an_interrupt_saves_and_the_same_call_resumes():
     script = """if True:
         import burro, numpy
         x = numpy.random.default_rng(0).random((4000, 50), numpy.float32)
-        print(burro.train("256n-relu-256n-relu-2n", x, x[:, 0] > 0.5, epochs=100, device="cpu:1", progress=True).result["model"])
+        print(burro.train("256n-relu-256n-relu-2n", x, x[:, 0] > 0.5, epochs=100, device="cpu:1",
+                          progress=True).result["model"])
     """
     with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as child:
         assert b"%" in child.stderr.read(40)
@@ -115,7 +117,8 @@ def test_an_interrupt_saves_and_the_same_call_resumes():
     assert (folder / "checkpoint").exists() and not (folder / "result.json").exists()
     resumed = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True).stdout
     assert os.listdir("burro-runs") == [folder.name]
-    whole = subprocess.run([sys.executable, "-c", script.replace("epochs=", "out='other', epochs=")], capture_output=True)
+    whole = subprocess.run([sys.executable, "-c", script.replace("epochs=", "out='other', epochs=")],
+                           capture_output=True)
     assert resumed == whole.stdout
 
 

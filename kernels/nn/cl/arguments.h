@@ -99,6 +99,8 @@ typedef struct {
 //
 // A scale is 1/127 of the largest magnitude that shares it. Those maxima lie in one buffer, for a whole pass.
 // The signs, for a ReLU's gradient, have a byte for each word of the quads, with a bit for each positive value.
+// A batch of 4 or 8 would leave most of its lines as padding. So they hold its images cut into bands, as further
+// samples.
 enum { kMakesLines = 1, kMakesSigns = 2, kMakesQuads = 4, kRoundsAtRandom = 8 };
 enum { kLinesOfALane = 32, kColumnsOfAPiece = 1024, kLanesOfAPiece = 16 };
 typedef struct {
@@ -110,6 +112,8 @@ typedef struct {
   Divisor period;          // of columns
   Divisor padded_period;   // in the lines, a multiple of 16
   Divisor padded_columns;  // likewise
+  uint band_step;          // in columns, from one band to the next; all of them, if there is only one
+  uint band_start;         // the columns of padding with which the first band begins
   uint row_maxima;         // offsets among the maxima
   uint column_maxima;
   uint flags;
@@ -245,7 +249,8 @@ typedef struct {
 } Noise;
 
 typedef struct {
-  float slope;  // of the rectifier that follows; 1 if there is none
+  float slope;       // of the rectifier that follows; 1 if there is none
+  uint undoes_relu;  // the sum is the gradient of that rectifier's output
 } Sum;
 
 // A side with a gap after each row is a window into longer rows. It begins at the pass's position.
@@ -330,6 +335,7 @@ typedef struct {
   Divisor columns;
   uint uses_batch;  // its statistics, rather than the running ones
   float slope;      // forward: of the rectifier that follows. Backward: of the one before.
+  uint has_addend;  // forward: it comes before that rectifier
 } Norm;
 
 // Layer, RMS and group norm see a batch as an array [group][row][column], and normalise each slice along the rows.

@@ -49,7 +49,12 @@ static inline Real if_live(Real value, uint column, global const Status* status)
 }
 
 // Raises the alarm for magnitudes that are not finite. Nothing that is computed after an alarm is ever used.
+// The maxima of a producer's output raise it too, unless a NaN could be lost on the way to a half. Without this branch,
+// its loads can go ahead.
 static inline void flag_if_not_finite(Word magnitudes, global Status* status) {
+#if defined(PRODUCER) && (!HALVES || CONVERTS_TO_HALVES)
+  return;
+#endif
   if (any_at_least(magnitudes, kInfinityBits)) atomic_min(&status->alarm, status->pass.step);
 }
 
@@ -59,6 +64,15 @@ static inline Real checked_and_floored(Real value, global Status* status) {
   return floored(value);
 }
 
+#if defined(__OPENCL_VERSION__) && CONVERTS_TO_HALVES
+static inline void store_batch(Real value, Batch batch, uint index) {
+  *(global uint2*)(batch + index) = (uint2)(pair_of_halves(value.lo), pair_of_halves(value.hi));
+}
+
+static inline Real as_stored(Real value, Batch batch) {
+  return from_pairs((uint2)(pair_of_halves(value.lo), pair_of_halves(value.hi)));
+}
+#else
 // Its upper half is the nearest bf16, and of two the even one.
 static inline Word bits_for_half(Real value) { return bits_of(value) + 0x7FFFU + (bits_of(value) >> 16 & 1U); }
 
@@ -74,6 +88,7 @@ static inline void store_batch(Real value, Batch batch, uint index) {
 static inline Real as_stored(Real value, Batch batch) {
   return HOLDS_HALVES(batch) ? from_bits(bits_for_half(value) & 0xFFFF0000U) : value;
 }
+#endif
 
 // `slope` times the value where `sign` is not positive: a rectifier, or its gradient.
 static inline Real sloped(Real value, Real sign, float slope) {

@@ -6,10 +6,15 @@
 //
 // Defines  LANES: a work-item handles this many neighbouring values, as one vector. No result depends on it.
 //          HALVES: 1 if the op's batches hold bf16, which is the upper half of a float.
+//          NVIDIA_CAPABILITY: the device's, if it has one. HELPERS_ONLY: a tiled kernel wants the files' functions, and
+//          not their kernels.
 #pragma OPENCL FP_CONTRACT OFF
 
 // A lane kernel works on vectors of LANES values, or is only ever built with one lane.
 #ifdef PRODUCER  // measure_tiled.cl calls it, and says which lanes to do
+#define VECTOR_KERNEL static inline
+#define OWN_LANE 0
+#elif defined(HELPERS_ONLY)
 #define VECTOR_KERNEL static inline
 #define OWN_LANE 0
 #else
@@ -18,6 +23,7 @@
 #endif
 #define SCALAR_KERNEL VECTOR_KERNEL
 #define UNROLLED _Pragma("unroll")
+#define UNROLLED_BY_3 _Pragma("unroll 3")
 #define UNROLLED_BY_8 _Pragma("unroll 8")
 
 #define JOIN(a, b) a##b
@@ -55,15 +61,29 @@ static inline void store_bytes(Word words, global uchar* bytes, uint index) {
   *(global WIDE(uchar)*)(bytes + index) = WIDE(convert_uchar)(words);
 }
 
+#if defined(__NV_CL_C_VERSION) && NVIDIA_CAPABILITY >= 80
+#define CONVERTS_TO_HALVES (HALVES && LANES == 4)
+// The nearest halves of two values, the first in the low bits.
+static inline uint pair_of_halves(float2 values) {
+  uint pair;
+  __asm__("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(values.y), "f"(values.x));
+  return pair;
+}
+#else
+#define CONVERTS_TO_HALVES 0
+#endif
+
 #define APART restrict
 #define LARGER_NUMBER fmax  // of two that are not NaN
 #if HALVES
 typedef global ushort* Batch;
 typedef global const ushort* ConstBatch;
+static inline float4 from_pairs(uint2 pairs) {
+  return as_float4((uint4)(pairs.x << 16, pairs.x & 0xFFFF0000U, pairs.y << 16, pairs.y & 0xFFFF0000U));
+}
 static inline Real load_batch(ConstBatch batch, uint index) {
 #if LANES == 4  // in whole words, which a GPU unpacks best
-  const uint2 pairs = *(global const uint2*)(batch + index);
-  return from_bits((uint4)(pairs.x << 16, pairs.x & 0xFFFF0000U, pairs.y << 16, pairs.y & 0xFFFF0000U));
+  return from_pairs(*(global const uint2*)(batch + index));
 #else
   return from_bits(WIDE(convert_uint)(*(global const WIDE(ushort)*)(batch + index)) << 16);
 #endif

@@ -56,7 +56,8 @@ Launcher DeviceEngine::launcher(const KernelCalls& calls) {
 }
 
 DeviceEngine::BoundCall DeviceEngine::bound(const KernelCall& call) {
-  const ProgramSource program = with_fma(call.program, trials_.fma_for(lanes_of(call.program)));
+  ProgramSource program = with_fma(call.program, trials_.fma_for(lanes_of(call.program)));
+  if (const unsigned capability = device_->info().nvidia_capability) program.defines["NVIDIA_CAPABILITY"] = capability;
   Device::Kernel kernel = device_->build(program, call.entry, call.group_size);
   if (call.item_share == 0 && kernel.group_size < call.group_size)
     throw UnfitDeviceError{"its work-group is too large"};
@@ -92,7 +93,6 @@ std::function<void()> DeviceEngine::record_untried(std::span<const Op> ops) {
     for (const KernelCall& call : chooser_.calls_for(op)) {
       const BoundCall ready = bound(call);
       launches.push_back({ready.kernel, ready.groups, dependencies.add(call.op)});
-      if (getenv("CHAIN") && launches.size() > 1) launches.back().after = {launches.size() - 2};
     }
   }
   return device_->record(launches);

@@ -35,7 +35,7 @@ KernelCalls KernelChooser::calls_for(const Op& op) {
   const std::optional<TiledKernel> tiled =
       op.lanes_to_build_for && op.tail.empty() ? std::nullopt : tiled_form_of(op, device_);
   // --integers may have ruled out the tensor cores.
-  const bool is_allowed = op.arguments.as<ByteAttention>() == nullptr || integer_path() == IntegerPath::kMma;
+  const bool is_allowed = !op.kernel.starts_with("attend_in_bytes") || integer_path() == IntegerPath::kMma;
   if (tiled && is_allowed && trials_.flaw_of(*tiled, op).empty()) return {tiled_call(op, *tiled)};
   if (op.tail.empty()) return {lane_call(op, device_, lanes_)};
   KernelCalls calls;

@@ -10,13 +10,10 @@ namespace burro::nn {
 
 // The kernels of one file, in vectors of so many lanes, for batches of floats or of halves.
 inline ProgramSource lane_program(std::string_view file, uint lanes, bool takes_halves = false) {
-  ProgramSource program{
-      .files = {"nn/cl/arguments.h", "nn/cl/dialect.cl", "nn/cl/math/exact_math.cl", "nn/cl/math/random.cl",
-                "nn/cl/common.cl", "nn/cl/losses/softmax.cl", "nn/cl/rounding/scales.cl"},
-      .defines = {{"LANES", lanes}, {"HALVES", takes_halves ? 1 : 0}}};
-  if (file == "nn/cl/attention/byte_attention.cl") program.files.emplace_back("nn/cl/attention/bytes.cl");
-  program.files.push_back(file);
-  return program;
+  return {.files = {"nn/cl/arguments.h", "nn/cl/dialect.cl", "nn/cl/math/exact_math.cl", "nn/cl/math/random.cl",
+                    "nn/cl/common.cl", "nn/cl/losses/softmax.cl", "nn/cl/rounding/scales.cl",
+                    "nn/cl/attention/bytes.cl", file},
+          .defines = {{"LANES", lanes}, {"HALVES", takes_halves ? 1 : 0}}};
 }
 
 inline ProgramSource begin_pass_program() { return {.files = {"nn/cl/arguments.h", "nn/cl/begin_pass.cl"}}; }

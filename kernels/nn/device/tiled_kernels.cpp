@@ -33,18 +33,46 @@ std::optional<TiledKernel> tiled_attention(const Op& op, const Attention& args, 
   return kernel;
 }
 
+Tensor halves(BufferId id) { return {id, ElementType::kBF16}; }
+
+ByteAttentionOps known_heads(const ByteAttention& args) {
+  return {{.head_size = args.head_size, .positions = kAttentionBlock + 5, .is_causal = true}};
+}
+
+// The tiled file comes after the one whose functions it calls.
+ProgramSource with_helpers(std::string_view helpers, std::string_view file, bool takes_halves) {
+  ProgramSource program = lane_program(helpers, kNarrowestVector, takes_halves);
+  program.files.push_back(file);
+  program.defines["HELPERS_ONLY"] = 1;
+  return program;
+}
+
+TiledKernel tiled_head_rounding(const Op& op, const ByteAttention& args) {
+  const bool is_backward = op.kernel == "round_head_gradients";
+  const ByteAttentionOps known = known_heads(args);
+  TiledKernel kernel{
+      .program =
+          with_helpers("nn/cl/attention/round_heads.cl", "nn/cl/attention/round_heads_tiled.cl", /*takes_halves=*/true),
+      .items = 2 * kAttentionBlock,
+      .groups = op.lanes / kAttentionBlock,
+      .trial = is_backward ? known.round_gradient(halves(1), halves(2), {3}) : known.round_operands(halves(1), {2}),
+      .trial_floats = known.records(3)};
+  kernel.program.defines.insert({{"BACKWARD", is_backward ? 1 : 0}, {"STEPS", args.words / 8}});
+  return kernel;
+}
+
 std::optional<TiledKernel> tiled_byte_attention(const Op& op, const ByteAttention& args, const DeviceInfo& device) {
   constexpr uint kMostWords = 32;  // the sums of a larger head would not fit the registers
   const bool is_backward = op.kernel == "attend_in_bytes_backward";
   const bool is_whole = args.first_other == 0 && args.end_other == args.padded && args.lanes.value == args.padded;
-  if (!op.kernel.starts_with("attend") || !is_whole || args.is_window != 0 || args.words > kMostWords ||
+  if (op.kernel.starts_with("round")) return tiled_head_rounding(op, args);
+  if (!is_whole || args.is_window != 0 || args.words > kMostWords ||
       integer_paths_of(device).front() != IntegerPath::kMma)
     return std::nullopt;
-  const ByteAttentionOps known{{.head_size = args.head_size, .positions = kAttentionBlock + 5, .is_causal = true}};
+  const ByteAttentionOps known = known_heads(args);
   const uint roles = args.words <= kMostWords / 2 ? 2 : 3;  // as the registers allow
-  const auto halves = [](BufferId id) { return Tensor{id, ElementType::kBF16}; };
   const auto [records, log_totals, of_gradient] = std::array{Tensor{1}, Tensor{2}, Tensor{3}};
-  TiledKernel kernel{.program = lane_program("nn/cl/attention/bytes.cl", kWidestVector, /*takes_halves=*/true),
+  TiledKernel kernel{.program = lane_program("nn/cl/product/mma_instructions.cl", kWidestVector, /*takes_halves=*/true),
                      .items = 128,
                      .groups = (is_backward ? op.lanes / 3 * roles : op.lanes) / kAttentionBlock,
                      .trial = known.forward({records}, {kNoTensor, log_totals, halves(5)}).front(),
@@ -55,8 +83,7 @@ std::optional<TiledKernel> tiled_byte_attention(const Op& op, const ByteAttentio
                               {kernel.trial, known.round_gradient(halves(5), halves(6), of_gradient)});
     kernel.trial = known.backward({records, log_totals, of_gradient}, {kNoTensor, halves(7)}).front();
   }
-  kernel.program.files.insert(kernel.program.files.end(),
-                              {"nn/cl/product/mma_instructions.cl", "nn/cl/attention/attention_mma.cl"});
+  kernel.program.files.emplace_back("nn/cl/attention/attention_mma.cl");
   kernel.program.defines.insert({{"BACKWARD", is_backward ? 1 : 0}, {"STEPS", args.words / 8}, {"ROLES", roles}});
   return kernel;
 }
@@ -84,7 +111,7 @@ TiledKernel tiled_measure(const Op& op, const Rounding& args) {
   constexpr uint kItemsDown = 8;
   constexpr uint kItemRows = 4;
   const uint lines = args.planes * args.rows.value;
-  Rounding known = rounding_of(2, 37, 132, 44);
+  Rounding known = rounding_of(2, 37, 132, 4);
   known.row_maxima = 48;
   TiledKernel kernel{.program = lane_program("nn/cl/rounding/measure_tiled.cl", kNarrowestVector, op.has_halves()),
                      .items = kItemsDown * kColumns / kNarrowestVector,
@@ -96,8 +123,30 @@ TiledKernel tiled_measure(const Op& op, const Rounding& args) {
     const LaneKernel& producer = lane_kernel(op);
     kernel.program.files.insert(kernel.program.files.end() - 1, producer.file);
     kernel.program.defines["INPUTS"] = std::ssize(op.buffers()) - 1;
+    if (const auto* activation = op.arguments.as<Activation>())
+      kernel.program.defines["FUNCTION"] = activation->function;
     kernel.program.names = {{"PRODUCER", std::string{producer.name}}, {"ARGS", std::string{producer.arguments}}};
   }
+  return kernel;
+}
+
+TiledKernel tiled_rounding(const Op& op, const Rounding& args) {
+  constexpr uint kColumns = 128;
+  constexpr uint kQuads = 8;
+  Rounding known = in_bands(rounding_of(1, 37, 140, 4), /*width=*/5, /*height=*/4, /*step=*/2, /*padding=*/1);
+  known.row_maxima = kWidestVector;
+  known.flags = args.flags | kMakesLines | kMakesQuads | kMakesSigns;
+  known.layout = {divisor(5), divisor(28)};
+  const Tensor values{1, op.inputs.front().type};
+  const Tensor maxima{2};
+  TiledKernel kernel{
+      .program = with_helpers("nn/cl/rounding/rounding.cl", "nn/cl/rounding/round_tiled.cl", op.has_halves()),
+      .items = kColumns,
+      .groups = divide_up(args.row_quads.value, kQuads) * divide_up(args.padded_columns.value, kColumns),
+      .trial = {op.kernel, known, {values, maxima}, {{3}, {4}, {5}}, static_cast<uint>(line_words(known))},
+      .trial_floats = 2 * line_words(known),
+      .preparation = {{"clear_maxima", Copy{}, {}, {maxima}, 4 * kWidestVector}, measure_op(known, values, maxima)}};
+  kernel.program.defines["AT_RANDOM"] = (args.flags & kRoundsAtRandom) != 0 ? 1 : 0;
   return kernel;
 }
 
@@ -109,6 +158,8 @@ std::optional<TiledKernel> tiled_form_of(const Op& op, const DeviceInfo& device)
   if (const auto* args = op.arguments.as<Attention>()) kernel = tiled_attention(op, *args, device);
   if (const auto* args = op.arguments.as<ByteAttention>()) kernel = tiled_byte_attention(op, *args, device);
   if (const auto* args = op.arguments.as<Transpose>()) kernel = tiled_transpose(op, *args);
+  if (const auto* args = op.arguments.as<Rounding>(); op.kernel == "round_matrix" && args->planes == 1)
+    kernel = tiled_rounding(op, *args);
   const Op& last = op.tail.empty() ? op : op.tail.back();
   if (last.kernel == "measure_matrix") kernel = tiled_measure(op, *last.arguments.as<Rounding>());
   if (kernel && kernel->items > device.largest_group()) return std::nullopt;

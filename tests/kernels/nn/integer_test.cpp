@@ -202,6 +202,15 @@ TEST_F(IntegerProductsOnDevice, FollowTheRulesInAnyConvolution) {
   });
 }
 
+TEST_F(IntegerProductsOnDevice, FollowThemWhereASmallBatchIsCutIntoBands) {
+  check_property(15, [&] {
+    nn::Convolution c = pick_convolution(4 * pick_small(1, 2), /*longest_side=*/3, /*most_filters=*/5);
+    c.height += static_cast<unsigned>(pick(1, 9));
+    c.stride_y = 1;
+    expect_the_rules(c, made_up(c));
+  });
+}
+
 TEST_F(IntegerProductsOnDevice, FollowThemWithOutliersTinyValuesAndRowsOfZeros) {
   const nn::Convolution c{.channels = 5, .width = 3, .filters = 6, .filter_width = 2, .has_bias = true};
   check_property(10, [&] {

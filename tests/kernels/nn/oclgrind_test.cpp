@@ -101,9 +101,12 @@ TEST(ForOclgrind, Measuring) {
   TestBench bench{target};
   TrainUnit unit = made_up_unit({1, 3, 6}, "2c1-gelu-17c2-mp2-3c1-2n", 7);
   unit.arithmetic = nn::Arithmetic::kInt8;
-  train_on(unit, bench.lockstep_for(
-                     {"activate", "pool", "pool_backward", "measure_matrix", "measure_weights", "round_weights"}));
-  EXPECT_THAT(bench.tiled(), testing::IsSupersetOf({"activate", "pool", "pool_backward", "measure_matrix"}));
+  train_on(unit, bench.lockstep_for({"activate", "pool", "pool_backward", "measure_matrix", "round_matrix",
+                                     "measure_weights", "round_weights"}));
+  EXPECT_THAT(bench.tiled(),
+              testing::IsSupersetOf({"activate", "pool", "pool_backward", "measure_matrix", "round_matrix"}));
+  compare_attention_in_bytes(bench, {1, 1, 3, 5});
+  EXPECT_THAT(bench.tiled(), testing::IsSupersetOf({"round_heads", "round_head_gradients"}));
 }
 
 void expect_no_findings(const std::string& test, const std::string& options = "") {

@@ -44,6 +44,8 @@ static inline uint start_in_operands(uint operand, uint head, ByteAttention args
          (operand * args.heads.value + rest_of(head, args.heads)) * args.head_size * args.pitch;
 }
 
+static inline Word signed_byte(Word words, uint i) { return ((words >> 8 * i & 0xFFU) ^ 0x80U) - 0x80U; }
+
 static inline bool owns_keys_in(uint role) { return role == kOfKeys || role == kOfValues; }
 
 // A query that is padding sees the keys like any other, and has no gradient. A key that is padding is never seen.

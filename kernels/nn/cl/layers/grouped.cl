@@ -12,14 +12,19 @@ __attribute__((always_inline)) static inline Real sum_of_taps(Grouped args, Cell
                                                               uint channels, global const float* state, ConstBatch in) {
   const uint first_channel = quotient(cell.channel, args.group_filters) * channels;
   Real sum = splat(0);
-  for (uint offset = 0; offset < height * width; ++offset) {
-    const uint y = cell.y * args.stride_y.value + offset / width * args.dilation_y - args.padding_y;
-    const uint x = cell.x * args.stride_x.value + offset % width * args.dilation_x - args.padding_x;
-    const bool exists = y < args.in.height.value && x < args.in.width.value;
-    for (uint i = 0; i < channels; ++i) {
-      const float weight = state[args.weights + (offset * channels + i) * args.weight_columns + cell.channel];
-      sum = fma(splat(weight),
-                exists ? load_batch(in, index_in(args.in, first_channel + i, y, x, cell.column)) : splat(0), sum);
+  UNROLLED_BY_3
+  for (uint down = 0; down < height; ++down) {
+    const uint y = cell.y * args.stride_y.value + down * args.dilation_y - args.padding_y;
+    UNROLLED_BY_3
+    for (uint across = 0; across < width; ++across) {
+      const uint x = cell.x * args.stride_x.value + across * args.dilation_x - args.padding_x;
+      const bool exists = (y < args.in.height.value) & (x < args.in.width.value);
+      for (uint i = 0; i < channels; ++i) {
+        const float weight =
+            state[args.weights + ((down * width + across) * channels + i) * args.weight_columns + cell.channel];
+        sum = fma(splat(weight),
+                  exists ? load_batch(in, index_in(args.in, first_channel + i, y, x, cell.column)) : splat(0), sum);
+      }
     }
   }
   return sum;
@@ -38,24 +43,31 @@ VECTOR_KERNEL void convolve_groups(Launch launch, Grouped args, global Status* s
   flag_if_not_finite(largest, status);
 }
 
+// Along one side: the output whose window begins here, or else a place past all outputs.
+static inline uint reader_of(uint start, Divisor stride) {
+  return quotient(start, stride) * stride.value == start ? quotient(start, stride) : ~0U;
+}
+
 __attribute__((always_inline)) static inline Real sum_of_readers(Grouped args, Cell cell, uint height, uint width,
                                                                  uint filters, global const float* state,
                                                                  ConstBatch gradient) {
   const uint first_filter = quotient(cell.channel, args.group_channels) * filters;
   Real sum = splat(0);
-  for (uint offset = 0; offset < height * width; ++offset) {
-    // The output that read this input through this tap, if there is one.
-    const uint strided_y = cell.y + args.padding_y - offset / width * args.dilation_y;
-    const uint strided_x = cell.x + args.padding_x - offset % width * args.dilation_x;
-    const uint y = quotient(strided_y, args.stride_y);
-    const uint x = quotient(strided_x, args.stride_x);
-    const bool exists = (y < args.out.height.value) & (y * args.stride_y.value == strided_y) &
-                        (x < args.out.width.value) & (x * args.stride_x.value == strided_x);
-    const uint tap = offset * args.group_channels.value + rest_of(cell.channel, args.group_channels);
-    for (uint i = 0; i < filters; ++i) {
-      const float weight = state[args.weights + tap * args.weight_columns + first_filter + i];
-      sum = fma(splat(weight),
+  const uint own_tap = rest_of(cell.channel, args.group_channels);
+  UNROLLED_BY_3
+  for (uint down = 0; down < height; ++down) {
+    const uint y = reader_of(cell.y + args.padding_y - down * args.dilation_y, args.stride_y);
+    UNROLLED_BY_3
+    for (uint across = 0; across < width; ++across) {
+      const uint x = reader_of(cell.x + args.padding_x - across * args.dilation_x, args.stride_x);
+      const bool exists = (y < args.out.height.value) & (x < args.out.width.value);
+      const uint tap = (down * width + across) * args.group_channels.value + own_tap;
+      for (uint i = 0; i < filters; ++i) {
+        const float weight = state[args.weights + tap * args.weight_columns + first_filter + i];
+        sum =
+            fma(splat(weight),
                 exists ? load_batch(gradient, index_in(args.out, first_filter + i, y, x, cell.column)) : splat(0), sum);
+      }
     }
   }
   return sum;

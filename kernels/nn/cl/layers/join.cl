@@ -1,11 +1,14 @@
 // Sums, products and copies of whole batches, value by value.
 
-// It also adds the gradients that a value gets from its users.
-VECTOR_KERNEL void add_values(Launch launch, Sum args, global Status* status, ConstBatch a, ConstBatch b, Batch out) {
+// It also adds the gradients that a value gets from its users. `seen` is read only to undo the ReLU that gave the
+// value.
+VECTOR_KERNEL void add_values(Launch launch, Sum args, global Status* status, ConstBatch a, ConstBatch b,
+                              ConstBatch seen, Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
+  const Real signs = args.undoes_relu != 0 ? load_batch(seen, at) : splat(0);
   const Real sum = checked_and_floored(load_batch(a, at) + load_batch(b, at), status);
-  store_batch(sloped(sum, sum, args.slope), out, at);
+  store_batch(sloped(sum, args.undoes_relu != 0 ? signs : sum, args.slope), out, at);
 }
 
 VECTOR_KERNEL void multiply_values(Launch launch, Sum args, global Status* status, ConstBatch a, ConstBatch b,

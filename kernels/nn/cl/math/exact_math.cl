@@ -7,12 +7,16 @@
 enum { kFloorBits = 0x2B800000, kSquareFloorBits = 0x0D800000, kInfinityBits = 0x7F800000 };  // 2^-40, 2^-100
 
 static inline Word magnitude_bits(Real x) { return bits_of(x) & 0x7FFFFFFFU; }
+#ifdef __OPENCL_VERSION__
+static inline Real absolute(Real x) { return fabs(x); }  // which costs a GPU nothing
+#else
 static inline Real absolute(Real x) { return from_bits(magnitude_bits(x)); }
+#endif
 static inline Real larger(Real a, Real b) { return b > a ? b : a; }
 static inline Real smaller(Real a, Real b) { return b < a ? b : a; }
 
 // Also turns -0 into +0.
-static inline Real floored(Real x) { return magnitude_bits(x) < splat_word(kFloorBits) ? splat(0) : x; }
+static inline Real floored(Real x) { return absolute(x) < 0x1p-40F ? splat(0) : x; }
 static inline Real times(Real a, Real b) { return floored(a * b); }
 static inline Real times_plus(Real a, Real b, Real c) { return floored(fma(a, b, c)); }
 

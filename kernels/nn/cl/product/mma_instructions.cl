@@ -62,13 +62,6 @@ static inline uint exchanged_with(uint word, uint bits) {
   return other;
 }
 
-// The nearest halves of two finite values, the first in the low bits.
-static inline uint pair_of_halves(float2 values) {
-  uint pair;
-  __asm__("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(values.y), "f"(values.x));
-  return pair;
-}
-
 static inline uint low_bytes_of(uint4 words) {
   uint packed;
   __asm__(

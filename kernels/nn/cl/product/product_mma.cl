@@ -77,15 +77,6 @@ static inline uint column_of_sums(Tile tile, uint j) {
   return tile.column + 32 * (first_column_block() + j) + 4 * own_group();
 }
 
-// As store_batch(), in fewer instructions.
-static inline void store_quad(float4 values, Batch c, uint index) {
-  if (HALVES) {
-    *(global uint2*)(c + index) = (uint2)(pair_of_halves(values.lo), pair_of_halves(values.hi));
-  } else {
-    store(values, FLOATS_OF(c), index);
-  }
-}
-
 // Does what store_entries() does, but makes all of its loads first, and each only once. Sums outside C are 0, and
 // borrow the scales of its last row and column.
 __attribute__((always_inline)) static inline void store_warp_sums(Product args, Epilogue epilogue, Tile tile,
@@ -128,7 +119,7 @@ __attribute__((always_inline)) static inline void store_warp_sums(Product args, 
       const uint row = row_of_sums(tile, n);
       const uint column = column_of_sums(tile, j);
       if ((row < args.rows) & (column < args.columns))
-        store_quad(value, c, tile.c_offset + row * args.columns + column);
+        store_batch(value, c, tile.c_offset + row * args.columns + column);
     }
   }
 }

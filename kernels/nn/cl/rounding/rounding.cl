@@ -50,51 +50,95 @@ VECTOR_KERNEL void measure_matrix(Launch launch, Rounding args, global Status* s
   if (at < launch.end) measure_lane(at, args, in, maxima);
 }
 
-// Rounds four rows of one column, into each form that the flags ask for.
-static inline void round_lane(uint at, Rounding args, global Status* status, ConstBatch in, global const float* maxima,
-                              global uchar* signs, global uchar* lines, global float* quads) {
-  const uint quad = quotient(at, args.padded_columns);
-  const uint padded_column = rest_of(at, args.padded_columns);
-  const uint within_period = rest_of(padded_column, args.padded_period);
-  const bool is_column = within_period < args.period.value;
-  const uint column = quotient(padded_column, args.padded_period) * args.period.value + within_period;
-  const uint first_row = 4 * rest_of(quad, args.row_quads);
-  const uint first_line = quotient(quad, args.row_quads) * args.rows.value + first_row;
+// Four rows of one column of the lines.
+typedef struct {
+  uint quad;
+  uint first_row;   // in its plane
+  uint first_line;  // among all rows
+  uint padded_column;
+  uint column;  // of the matrix; it is past the last if this one is padding
+} QuadPlace;
 
-  Real values[4];
-  Real row_maxima[4];
+static inline QuadPlace quad_place(uint quad, uint padded_column, Rounding args) {
+  const uint within_period = rest_of(padded_column, args.padded_period);
+  const uint first_row = 4 * rest_of(quad, args.row_quads);
+  const QuadPlace place = {quad, first_row, quotient(quad, args.row_quads) * args.rows.value + first_row, padded_column,
+                           quotient(padded_column, args.padded_period) * args.period.value +
+                               rest_of(within_period, args.period) +
+                               quotient(within_period, args.period) * args.band_step - args.band_start};
+  return place;
+}
+
+static inline void load_quad(QuadPlace place, Rounding args, ConstBatch in, Real* values) {
   UNROLLED
   for (uint i = 0; i < 4; ++i) {
-    const bool exists = is_column && first_row + i < args.rows.value;
-    values[i] = exists ? load_batch(in, args.offset + (first_line + i) * args.columns + column) : splat(0);
-    row_maxima[i] = splat(maxima[args.row_maxima + first_row + i]);
+    const bool exists = place.column < args.columns && place.first_row + i < args.rows.value;
+    values[i] = exists ? load_batch(in, args.offset + (place.first_line + i) * args.columns + place.column) : splat(0);
   }
-  const Real column_maxima = load(maxima, args.column_maxima + within_period);
-  // reciprocal() cannot scale 2^80 or more, so that counts as infinite.
-  flag_if_not_finite(bits_of(column_maxima * 0x1p48F), status);
-  const Real column_factors = inverse_scale(column_maxima);
+}
 
-  Word counter = count_from(column);  // of the random bits: a key, plus the column's number with the samples last
+static inline uint column_maximum_at(uint padded_column, Rounding args) {
+  return args.column_maxima + rest_of(rest_of(padded_column, args.padded_period), args.period);
+}
+
+// reciprocal() cannot scale 2^80 or more, so that counts as infinite.
+static inline void flag_if_too_large(Real maxima, global Status* status) {
+  flag_if_not_finite(bits_of(maxima * 0x1p48F), status);
+}
+
+// Of the random bits: a key, plus the column's number with the samples last.
+static inline Word counter_at(uint column, Rounding args, global const Status* status) {
+  Word counter = count_from(column);
   if (args.layout.sample_stride.value > 1) {
     const Coordinates own = coordinates_at(column, args.layout);
     counter = own.row * args.layout.samples.value + own.sample;
   }
-  counter += scrambled(splat_word(args.key + status->pass.draw));
-  Word packed = splat_word(0);
-  Word positive = splat_word(0);
+  return counter + scrambled(splat_word(args.key + status->pass.draw));
+}
+
+// Stores each form that the flags ask for.
+__attribute__((always_inline)) static inline void round_quad(QuadPlace place, Rounding args, const Real* values,
+                                                             const Real* row_factors, Real column_factors,
+                                                             bool is_random, Word counter, global uchar* signs,
+                                                             global uchar* lines, global float* quads) {
+  Word noise[4];
   UNROLLED
   for (uint i = 0; i < 4; ++i) {
-    Word noise = splat_word(0x40004000U);  // 2^14 for each form, which rounds to the nearest
-    if ((args.flags & kRoundsAtRandom) != 0) noise = scrambled(counter + (first_line + i) * args.columns);
-    packed |= (quantized(values[i], column_factors, noise & 0x7FFFU) & 0xFFU) << 8 * i;
-    positive |= values[i] > 0.0F ? splat_word(1U << i) : splat_word(0);
-    if ((args.flags & kMakesLines) != 0 && first_row + i < args.rows.value) {
-      store_bytes(quantized(values[i], inverse_scale(row_maxima[i]), noise >> 16 & 0x7FFFU), lines,
-                  (first_line + i) * args.padded_columns.value + padded_column);
+    // 2^14 for each form rounds to the nearest.
+    noise[i] = is_random ? scrambled(counter + (place.first_line + i) * args.columns) : splat_word(0x40004000U);
+    if ((args.flags & kMakesLines) != 0 && place.first_row + i < args.rows.value) {
+      store_bytes(quantized(values[i], row_factors[i], noise[i] >> 16 & 0x7FFFU), lines,
+                  (place.first_line + i) * args.padded_columns.value + place.padded_column);
     }
   }
-  if (is_column && (args.flags & kMakesQuads) != 0) store(from_bits(packed), quads, quad * args.columns + column);
-  if (is_column && (args.flags & kMakesSigns) != 0) store_bytes(positive, signs, quad * args.columns + column);
+  if (place.column >= args.columns) return;
+  if ((args.flags & kMakesQuads) != 0) {
+    Word packed = splat_word(0);
+    UNROLLED
+    for (uint i = 0; i < 4; ++i) packed |= (quantized(values[i], column_factors, noise[i] & 0x7FFFU) & 0xFFU) << 8 * i;
+    store(from_bits(packed), quads, place.quad * args.columns + place.column);
+  }
+  if ((args.flags & kMakesSigns) != 0) {
+    Word positive = splat_word(0);
+    UNROLLED
+    for (uint i = 0; i < 4; ++i) positive |= values[i] > 0.0F ? splat_word(1U << i) : splat_word(0);
+    store_bytes(positive, signs, place.quad * args.columns + place.column);
+  }
+}
+
+static inline void round_lane(uint at, Rounding args, global Status* status, ConstBatch in, global const float* maxima,
+                              global uchar* signs, global uchar* lines, global float* quads) {
+  const QuadPlace place = quad_place(quotient(at, args.padded_columns), rest_of(at, args.padded_columns), args);
+  Real values[4];
+  load_quad(place, args, in, values);
+  Real row_factors[4];
+  UNROLLED
+  for (uint i = 0; i < 4; ++i) row_factors[i] = inverse_scale(splat(maxima[args.row_maxima + place.first_row + i]));
+  const Real column_maxima = load(maxima, column_maximum_at(place.padded_column, args));
+  flag_if_too_large(column_maxima, status);
+  const bool is_random = (args.flags & kRoundsAtRandom) != 0;
+  round_quad(place, args, values, row_factors, inverse_scale(column_maxima), is_random,
+             is_random ? counter_at(place.column, args, status) : splat_word(0), signs, lines, quads);
 }
 
 VECTOR_KERNEL void round_matrix(Launch launch, Rounding args, global Status* status, ConstBatch in,
@@ -113,12 +157,22 @@ static inline global const ListedWeights* weights_at(uint at, uint which, Weight
   return list;
 }
 
+// NVIDIA's compiler would read a struct byte by byte.
+static inline Rounding matrix_of(global const ListedWeights* weights) {
+  Rounding matrix;
+  // NOLINTBEGIN(google-readability-casting): OpenCL C has no other cast
+  UNROLLED
+  for (uint i = 0; i < sizeof matrix / sizeof(uint); ++i) ((uint*)&matrix)[i] = ((global const uint*)weights)[i];
+  // NOLINTEND(google-readability-casting)
+  return matrix;
+}
+
 VECTOR_KERNEL void measure_weights(Launch launch, WeightsList args, global Status* status,
                                    global const ListedWeights* list, ConstBatch state, global uint* maxima) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   global const ListedWeights* own = weights_at(at, kMeasuringLanes, args, list);
-  measure_lane(at - own->first_lanes[kMeasuringLanes], own->matrix, state, maxima);
+  measure_lane(at - own->first_lanes[kMeasuringLanes], matrix_of(own), state, maxima);
 }
 
 VECTOR_KERNEL void round_weights(Launch launch, WeightsList args, global Status* status,
@@ -129,6 +183,6 @@ VECTOR_KERNEL void round_weights(Launch launch, WeightsList args, global Status*
   global const ListedWeights* own = weights_at(at, kRoundingLanes, args, list);
   global uchar* lines =
       (global uchar*)(rounded + own->lines);  // NOLINT(google-readability-casting): OpenCL C has no other
-  round_lane(at - own->first_lanes[kRoundingLanes], own->matrix, status, state, maxima, /*signs=*/lines, lines,
+  round_lane(at - own->first_lanes[kRoundingLanes], matrix_of(own), status, state, maxima, /*signs=*/lines, lines,
              rounded + own->quads);
 }

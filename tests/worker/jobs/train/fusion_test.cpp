@@ -36,9 +36,9 @@ Fusions expect_the_plain_bytes(const std::string& netdef, nn::Arithmetic arithme
 // A new row of the table fails this test until one of these nets uses it.
 TEST(Fusion, GivesThePlainBytesWithEveryRule) {
   Fusions found;
-  for (const char* netdef :
-       {"4c1-lrelu-4c3z{groups=2}-relu-4c1{groups=2}-lrelu-bn-relu-mp2{stride=1}-3n",
-        "4c1-res(ln-4c1)-relu-4c1-bn-4c1-gelu-4c1-ln-4c1-mp2-4c1-res(4c1)-4c1-3n", "4c1-attn2-mul(|4c1)-4c1-3n"}) {
+  for (const char* netdef : {"4c1-lrelu-4c3z{groups=2}-relu-4c1{groups=2}-lrelu-bn-relu-mp2{stride=1}-3n",
+                             "4c1-res(ln-4c1)-relu-4c1-bn-4c1-gelu-4c1-ln-4c1-mp2-4c1-res(4c1)-4c1-3n",
+                             "4c1-attn2-mul(|4c1)-4c1-relu-res(4c1-bn)-relu-3n"}) {
     for (const nn::Arithmetic arithmetic : {nn::Arithmetic::kFloat32, nn::Arithmetic::kInt8, nn::Arithmetic::kNarrow})
       found.merge(expect_the_plain_bytes(netdef, arithmetic));
   }

@@ -57,7 +57,8 @@ constexpr std::array<TrialNet, 12> kRarerNets{{
     {"wide classifier", "7n", "cross_entropy", "sgd", 0.1F, nn::Arithmetic::kFloat32, true},
     {"robust regressor", "36n", "huber", "sgd"},
     {"binary classifier", "36n", "bce", "sgd"},
-    {"net of halves", "3c1-bn-relu-5c3z-bn-gelu-3c1-ln-3c1-mp2-4c1-gelu-4c1-res(4c1)-mul(|tanh)-3c1-4n",
+    {"net of halves",
+     "3c1-bn-relu-5c3z-bn-gelu-3c1-ln-3c1-mp2-4c1-gelu-4c1-relu-res(4c1-bn)-res(4c1)-mul(|tanh)-3c1-4n",
      "cross_entropy", "sgd", 0, nn::Arithmetic::kNarrow},
     {"depthwise net of halves", "2c1-2c3z{groups=2}-relu-4c2{groups=2}-prelu-drop-cat(|)-res(flip)-64c1-4c5-4n",
      "cross_entropy", "sgd", 0, nn::Arithmetic::kNarrow},
@@ -67,7 +68,7 @@ constexpr std::array<TrialNet, 12> kRarerNets{{
 
 // In it, each kernel that can measure its own output for rounding does so, but for attention's.
 constexpr TrialNet kIntegerNet{"8-bit net",
-                               "3c1-bn-relu-5c3z-bn-gelu-3c1-ln-3c1-mp2-4c1-gelu-4c1-res(4c1)-3c1-4n",
+                               "3c1-bn-relu-5c3z-bn-gelu-3c1-ln-3c1-mp2-4c1-gelu-4c1-relu-res(4c1-bn)-res(4c1)-3c1-4n",
                                "cross_entropy",
                                "sgd",
                                0,
