@@ -6,6 +6,7 @@
 
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/nn/cpu/kernels.h"
+#include "kernels/nn/cpu/widest.h"
 #include "kernels/nn/twin/lane_kernels.h"
 #include "kernels/nn/twin/product_trial.h"
 #include "support/errors.h"
@@ -36,8 +37,7 @@ class CpuEngine final : public Engine {
       : name_{processor.name()},
         kernels_{cpu::kernels_for<CpuKernels>(processor.set)},
         vectors_{columns % kernels_.wide.lanes == 0 ? kernels_.wide : kernels_.narrow},
-        integer_products_{may_use_vnni && vectors_.vnni_products[0] != nullptr ? vectors_.vnni_products
-                                                                               : vectors_.integer_products},
+        may_use_vnni_{may_use_vnni},
         pool_{processor.threads} {
     for (unsigned thread = 0; thread < pool_.size(); ++thread) scratch_.emplace_back(kScratchBytes);
   }
@@ -56,10 +56,10 @@ class CpuEngine final : public Engine {
     if (!op.tail.empty()) return prepare_apart(op, *this);
     const Product* product = op.arguments.as<Product>();
     if (product == nullptr) return prepare_lanes(op);
-    if (tested_products_.emplace(product->direction, product->operands).second) test_product(*product);
-    const ProductLaunches launches = launches_of(op, /*reduces_itself=*/false);
-    const Launcher first = prepare_product(launches.product);
-    return launches.reduce ? followed_by(first, prepare_lanes(*launches.reduce)) : first;
+    const CpuBuild& build = build_for(op);
+    if (tested_products_.emplace(product->direction, product->operands, build.lanes).second)
+      test_product(*product, build);
+    return prepare_with_reduction(op, build);
   }
 
   void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
@@ -82,10 +82,21 @@ class CpuEngine final : public Engine {
     return reinterpret_cast<Element*>(buffers_.at(buffer).data());
   }
 
+  [[nodiscard]] const CpuBuild& build_for(const Op& op) const {
+    return fits_widest_vectors(op) ? kernels_.wide : vectors_;
+  }
+
+  Launcher prepare_with_reduction(const Op& op, const CpuBuild& build) {
+    const ProductLaunches launches = launches_of(op, /*reduces_itself=*/false);
+    const Launcher first = prepare_product(launches.product, build);
+    return launches.reduce ? followed_by(first, prepare_lanes(*launches.reduce)) : first;
+  }
+
   // A piece is a share of the lanes that takes some microseconds.
   Launcher prepare_lanes(const Op& op) {
     constexpr uint kValuesOfAPiece = 1 << 13;
-    const auto run = lane_kernel(op, (lane_kernel(op).takes_vectors ? vectors_ : kernels_.scalar).lane_kernels).run;
+    const auto run =
+        lane_kernel(op, (lane_kernel(op).takes_vectors ? build_for(op) : kernels_.scalar).lane_kernels).run;
     const uint share = round_up(divide_up(kValuesOfAPiece, std::max(op.lane_work, 1U)), kWidestVector);
     std::vector<void*> buffers;
     for (const BufferId buffer : op.buffers()) buffers.push_back(buffers_.at(buffer).data());
@@ -100,7 +111,7 @@ class CpuEngine final : public Engine {
   }
 
   // A piece is a block. Tall blocks share the packing of B best, but every thread needs a few blocks.
-  Launcher prepare_product(const Op& op) {
+  Launcher prepare_product(const Op& op, const CpuBuild& build) {
     const Product& args = *op.arguments.as<Product>();
     const uint rows = args.rows + args.bias_rows;
     const uint across = divide_up(args.columns, kBlockColumns) * parts_of(args);
@@ -115,8 +126,9 @@ class CpuEngine final : public Engine {
                            address_of<float>(ids.at(2)),
                            address_of<float>(ids.at(3)),
                            {address_of<std::byte>(ids.at(4)), op.has_halves()}};
-    const auto multiply_block =
-        (args.operands == ElementType::kF32 ? vectors_.products : integer_products_).at(args.direction);
+    const BlockProducts& of_bytes =
+        may_use_vnni_ && build.vnni_products[0] != nullptr ? build.vnni_products : build.integer_products;
+    const auto multiply_block = (args.operands == ElementType::kF32 ? build.products : of_bytes).at(args.direction);
     return {.pieces = divide_up(rows, call.block_rows) * across,
             .run = [this, call, multiply_block](uint first_piece, uint end_piece) {
               pool_.for_each(end_piece - first_piece, [&](std::size_t piece, unsigned thread) {
@@ -125,13 +137,13 @@ class CpuEngine final : public Engine {
             }};
   }
 
-  void test_product(const Product& like) {
+  void test_product(const Product& like, const CpuBuild& build) {
     const uint direction = like.direction;
     const BufferId first = buffers_.size();
     const Convolution known = like.operands == ElementType::kI8x4 ? known_integer_convolution(kWidestVector, direction)
                                                                   : known_convolution(kWidestVector);
     const ProductTrial trial{*this, known, direction};
-    const bool is_right = trial.result(prepare(trial.op())) == twin_result(known, direction);
+    const bool is_right = trial.result(prepare_with_reduction(trial.op(), build)) == twin_result(known, direction);
     release_from(first);
     if (!is_right) throw WrongAnswerError{fmt::format("{} gave a wrong answer in a matrix product", name_)};
   }
@@ -139,12 +151,12 @@ class CpuEngine final : public Engine {
   std::string name_;
   const CpuKernels& kernels_;
   const CpuBuild& vectors_;
-  const BlockProducts& integer_products_;
+  bool may_use_vnni_;
   cpu::ThreadPool pool_;
   std::vector<AlignedMemory> scratch_;  // by thread
   std::vector<AlignedMemory> buffers_;
   std::uint64_t status_bytes_ = 0;
-  std::set<std::pair<uint, ElementType>> tested_products_;  // by direction and operands
+  std::set<std::tuple<uint, ElementType, uint>> tested_products_;  // by direction, operands and lanes
 };
 
 }  // namespace

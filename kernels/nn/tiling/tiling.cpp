@@ -70,8 +70,11 @@ double group_time(const Tiling& tiling, const DeviceInfo& device, const Product&
 
 // On tensor cores the time goes to loading the operands, and a work-group that is alone in its unit hides less of it.
 double mma_time(const Tiling& tiling, const DeviceInfo& device, const Product& product) {
-  if (getenv("TILE")) return tiling.rows * 1000 + tiling.columns == 0U + atoi(getenv("TILE")) ? 0 : 1;
-  return (divide_up(tiling.tiles_of(product), device.standard_units()) + 0.5) * (tiling.rows + tiling.columns);
+  // The largest tile's input gradient is short of registers, and its many stores show where the sums are short.
+  const bool is_cramped =
+      product.direction == kInputGradient && tiling.item_rows > 8 && product.depth == product.tap_channels.value;
+  return (divide_up(tiling.tiles_of(product), device.standard_units()) + 0.5) * (tiling.rows + tiling.columns) *
+         (is_cramped ? 1.5 : 1);
 }
 
 }  // namespace

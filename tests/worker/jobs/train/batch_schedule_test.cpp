@@ -122,7 +122,7 @@ TEST(BatchSchedule, GivesEachStepTheRateOfItsSchedule) {
       const std::array curves{0.5, 0.5 * std::pow(0.75, falls), rates.final_rate + (0.5 - rates.final_rate) * wave};
       const double warmth = pass.step < rates.warmup ? 1.0 * pass.step / rates.warmup : 1;
       const double rate = warmth * curves.at(static_cast<std::size_t>(rates.curve));
-      ASSERT_NEAR(batches.launch_for(pass).rate, rate, 2e-5 * rate) << pass.step;
+      ASSERT_NEAR(batches.info_of(pass).rate, rate, 2e-5 * rate) << pass.step;
     }
   });
 }
