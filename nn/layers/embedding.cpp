@@ -104,9 +104,13 @@ struct PositionLayer final : LayerType {
 
   Tensor forward(PassBuilder& pass, Node& node) const override {
     if (pass.cache != nullptr) {
+      // In floats, since a whole pass rounds only the sum.
+      const ElementType stored = std::exchange(pass.type, ElementType::kF32);
       const Tensor learned = pass.add_map("embed", lookup_for(pass, node, pass.cache->context),
                                           {pass.state, pass.cache->positions}, node.layer.input, 2);
-      return add_sum(pass, node.inputs[0], learned);
+      const Tensor sum = add_sum(pass, in_layout_and_type(pass, node.inputs[0]), learned);
+      pass.type = stored;
+      return in_layout_and_type(pass, sum);
     }
     return pass.add_map("add_positions", lookup(pass, node), {pass.state, node.inputs[0]}, node.layer.input);
   }

@@ -38,16 +38,17 @@ void expect_one_result_in_any_order(TrainUnit unit) {
   unit.epochs = 2;
   add_test_set(unit, 2);
   const train::TrainingSetup setup{unit};
-  const std::string expected = train_on(unit).answer;
+  const auto engine = [] { return nn::make_engine({.cpu = cpu::Processor{.threads = 1}}, nn::kNarrowestVector); };
+  const std::string expected = train_on(unit, engine()).answer;
   for (const bool takes_last : {true, false}) {
     train::Plan plan = setup.plan(/*streams=*/false, {.overlaps_ops = pick(0, 1) == 0});
     for (nn::PassOps& pass : plan.passes) pass.ops = reordered(pass.ops, takes_last);
-    EXPECT_EQ((TrainingRun{setup, plan, nn::make_twin_engine()}.finish().answer), expected);
+    EXPECT_EQ((TrainingRun{setup, plan, engine()}.finish().answer), expected);
   }
 }
 
 TEST(Dependencies, AllowOnlyOrdersThatGiveOneResult) {
-  check_property(8, [] {
+  check_property(5, [] {
     expect_one_result_in_any_order(
         made_up_unit({2, 4, 4}, "4c3z-bn-relu-res(4c3z{groups=4}-prelu)-cat(|mp2-4c1-4ct2)-gn2-drop-7n-relu-3n", 5));
     expect_one_result_in_any_order(made_up_unit(

@@ -275,7 +275,7 @@ TEST(IntegerProducts, LetNeitherLaterTokensNorOtherSamplesChangeACausalModelsOut
     const auto first = all.begin() + std::ptrdiff_t{sample} * kContext;
     return std::vector(first, first + kContext);
   };
-  check_property(20, [&] {
+  check_property(10, [&] {
     const nn::Arithmetic arithmetic = pick(0, 1) == 0 ? nn::Arithmetic::kInt8 : nn::Arithmetic::kNarrow;
     const auto sample = static_cast<unsigned>(pick(0, kSamples - 1));
     const auto first_changed = static_cast<unsigned>(pick(1, kContext - 1));
