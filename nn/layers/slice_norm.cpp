@@ -55,6 +55,9 @@ class SliceNormLayer : public LayerType {
     const Layer& layer = node.layer;
     const uint columns = slices_across(layer) * pass.columns;
     const auto rows = static_cast<uint>(layer.input.size() / layer.groups / slices_across(layer));
+    // One lane joins a slice's parts, and a GPU would wait for it.
+    const uint most_parts =
+        pass.type == ElementType::kBF16 ? std::clamp(divide_up(rows, kMostParts), 128U, kMostParts) : kMostParts;
     return {.weight = node.offset(0),
             .bias = node.offset(node.parameters.size() - 1),
             .has_bias = node.parameters.size() > 1 ? 1U : 0U,
@@ -62,7 +65,7 @@ class SliceNormLayer : public LayerType {
             .columns = divisor(columns),
             .rows = divisor(rows),
             .slices = divisor(layer.groups * columns),
-            .parts = divisor(std::min(divide_up(rows, kRowsInPart), kMostParts)),
+            .parts = divisor(std::min(divide_up(rows, kRowsInPart), most_parts)),
             .is_backward = is_backward ? 1U : 0U,
             .is_centred = is_centred_ ? 1U : 0U,
             .epsilon = epsilon_of(layer)};

@@ -32,8 +32,8 @@ class _OwnRun(Run):
 
 
 class _Estimator(BaseEstimator):
-    def __init__(self, hidden: str = "128n-relu-64n-relu", *, epochs: int | None = None, batch: int | None = None,
-                 optimizer: str = "adamw", rate: float = 0.01, weight_decay: float = 0.1, random_state: Any = 0,
+    def __init__(self, hidden: str = "128n-silu-64n-silu", *, epochs: int | None = None, batch: int | None = None,
+                 optimizer: str = "adamw", rate: float = 0.01, weight_decay: float = 0.15, random_state: Any = 0,
                  device: str = "cpu", unit: dict[str, Any] | None = None) -> None:
         self.hidden = hidden
         self.epochs = epochs
@@ -61,7 +61,7 @@ class _Estimator(BaseEstimator):
     def _train(self, x: Any, y: NDArray[Any], outputs: int, **keys: Any) -> None:
         check_consistent_length(x, y)
         batch = self.batch or min(max(32, 2 ** round(math.log2(len(y) / 100))), 256)
-        epochs = self.epochs or max(15, min(100, round(1500 * batch / len(y))))
+        epochs = self.epochs or max(10, min(100, round(1200 * batch / len(y))))
         is_seed = isinstance(self.random_state, (int, numpy.integer))
         keys.update(batch=batch, epochs=epochs, standardize=True, schedule="cosine",
                     optimizer={"name": self.optimizer, "rate": self.rate, "weight_decay": self.weight_decay},

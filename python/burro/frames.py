@@ -1,9 +1,10 @@
 """A pandas frame as a CSV file from which Burro reads back every cell, with nothing left to guess."""
-import csv
+import itertools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy
 import pandas
 
 from .data import as_array, as_list, is_frame
@@ -12,6 +13,7 @@ from .programs import InputError
 # The keys of a unit's data that say how such a file is written.
 DIALECT = {"header": True, "separator": ",", "typed": True}
 
+_CELLS_AT_ONCE = 1 << 17
 _DATES = {"datetime64", "datetime", "date", "time"}
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 
@@ -28,7 +30,35 @@ def _holds_words(column: "pandas.Series[Any]") -> bool:
     return not _holds_numbers(column) and _kind(column) not in _DATES | {"period"}
 
 
-def _cells(column: "pandas.Series[Any]", as_words: bool) -> list[Any]:
+def _quoted(value: object) -> str:
+    return '"' + str(value).replace('"', '""') + '"'
+
+
+def _is_measured(column: "pandas.Series[Any]") -> bool:
+    """Floats that are too many to be labels, and so need no spelling that a person would know."""
+    if not isinstance(column.dtype, numpy.dtype) or column.dtype.kind != "f":
+        return False
+    return column.iloc[:1000].nunique() > 500 and not numpy.isinf(column.to_numpy()).any()
+
+
+def _hexadecimal(frame: pandas.DataFrame) -> list[str]:
+    """Each row's cells, as float.hex() spells them. Unlike decimals, NumPy can spell those all at once."""
+    values = numpy.ascontiguousarray(frame.to_numpy(float)).ravel()
+    bits = values.view(numpy.uint64)
+    exponents = numpy.array([b"p%+d," % (max(biased, 1) - 1023) for biased in range(2048)])
+    cells = numpy.empty(len(bits), [("start", "S5"), ("digits", "S13"), ("exponent", exponents.dtype)])
+    top = (bits >> numpy.uint64(52)).astype(numpy.intp)
+    cells["start"] = numpy.repeat([b"0x0.", b"0x1.", b"-0x0.", b"-0x1."], [1, 2047, 1, 2047])[top]
+    digits = (bits << numpy.uint64(12)).astype(">u8").tobytes().hex().encode()
+    cells["digits"] = numpy.frombuffer(digits, "S16")
+    cells["exponent"] = exponents[top & 2047]
+    cells[numpy.isnan(values)] = (b"", b"", b",")
+    ends = numpy.full((len(frame), 1), ord("\n"), numpy.uint8)
+    text = numpy.hstack([cells.view(numpy.uint8).reshape(len(frame), -1), ends]).tobytes()
+    return text.translate(None, b"\0").decode().split(",\n")[:-1]
+
+
+def _cells(column: "pandas.Series[Any]", as_words: bool) -> list[str]:
     kind = _kind(column)
     if kind == "complex":
         raise InputError(f"the column {column.name!r} holds complex numbers")
@@ -37,8 +67,10 @@ def _cells(column: "pandas.Series[Any]", as_words: bool) -> list[Any]:
     elif kind == "period":
         column = column.dt.to_timestamp()
     cells = column.astype(object).tolist()  # a float32 becomes the double that equals it
-    spell = str if as_words or not _holds_numbers(column) else int if kind in ("integer", "boolean") else float
-    return ["" if is_gap else spell(cell) for cell, is_gap in zip(cells, column.isna().tolist())]
+    if as_words or not _holds_numbers(column):
+        return ['""' if is_gap else _quoted(cell) for cell, is_gap in zip(cells, column.isna().tolist())]
+    number = int if kind in ("integer", "boolean") else float
+    return ["" if is_gap else str(number(cell)) for cell, is_gap in zip(cells, column.isna().tolist())]
 
 
 def _check_headings(frame: pandas.DataFrame) -> None:
@@ -49,11 +81,18 @@ def _check_headings(frame: pandas.DataFrame) -> None:
 def write(frame: pandas.DataFrame, path: Path, labels: object = None) -> None:
     """A first column without a heading numbers the rows, so that none is empty. Burro takes it for pandas' index."""
     _check_headings(frame)
-    columns = [_cells(frame[name], name == labels) for name in frame.columns]
+    measured = {name for name in frame.columns if name != labels and _is_measured(frame[name])}
+    runs = [(is_measured, list(names)) for is_measured, names in itertools.groupby(frame, measured.__contains__)]
+    block = max(1, _CELLS_AT_ONCE // max(1, len(frame.columns)))
+    spelled = {name: _cells(frame[name], name == labels) for name in frame.columns if name not in measured}
     with open(path, "w", encoding="utf-8", newline="") as file:
-        table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        table.writerow(["", *map(str, frame.columns)])
-        table.writerows(zip(range(len(frame)), *columns))
+        file.write(",".join(map(_quoted, ["", *frame.columns])) + "\n")
+        for first in range(0, len(frame), block):
+            rows = slice(first, first + block)
+            parts = [list(map(str, range(len(frame))[rows]))]
+            for is_measured, names in runs:
+                parts += [_hexadecimal(frame.iloc[rows][names])] if is_measured else [spelled[n][rows] for n in names]
+            file.write("\n".join(map(",".join, zip(*parts))) + "\n")
 
 
 def _with_targets(frame: pandas.DataFrame, y: Any, names: list[Any] | None = None) -> tuple[Any, list[Any]]:

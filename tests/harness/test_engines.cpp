@@ -112,7 +112,7 @@ class LockstepEngine final : public BorrowedEngine {
   void compare_after(const nn::Op& op) {
     compared_.insert(op.kernel);
     const nn::Product* product = op.arguments.as<nn::Product>();
-    if (product != nullptr && nn::parts_of(*product) > 1) {
+    if (product != nullptr && nn::adds_parts(*product)) {
       if (product->operands == nn::ElementType::kI8x4) compared_.insert("reduce_integer_parts");
       // Some tilings never store the parts.
       const BufferId parts = op.outputs.front().buffer;

@@ -159,7 +159,7 @@ TEST(Netdef, ThatCannotBeReadIsToldWhereAndWhy) {
       {" ", "the net has no layers"},
       {"linear", "the net has no layers"},
       {"2*8c3-rleu", R"(layer 3, "rleu": unknown layer; did you mean "relu"?)"},
-      {"conv2d", "the choices are 10n, 32c5, mp2"},
+      {"conv2d", "the choices are 10n, 32c5, 8ct2, mp2"},
       {"5relu", "unknown layer"},
       {"10n-softmax", "softmax belongs to the cross_entropy loss"},
       {"10n{softmax}", "softmax belongs to the cross_entropy loss"},

@@ -11,6 +11,7 @@ import pytest
 import torch
 
 import burro
+import burro.frames
 from burro.data import DATA_KEYS
 
 ROOT = Path(__file__).parents[2]
@@ -52,9 +53,19 @@ def test_a_frame_keeps_its_types(frame):
     assert burro.train("16n-relu-3n", pandas.read_parquet("frame.parquet"), "kind", **QUICK).result == run.result
 
 
-def test_a_frames_numbers_keep_every_bit():
-    x = numpy.random.default_rng(2).normal(size=(500, 3)) * [1e-3, 1, 300]
-    y = blobs(500)[1]
+def test_long_columns_of_floats_are_spelled_exactly():
+    values = numpy.append(numpy.random.default_rng(3).normal(size=1000), [0, -0.0, 5e-324, -1e308, numpy.nan])
+    burro.frames.write(pandas.DataFrame({"a": values, "word": 'x"', "b": -values}), Path("x.csv"))
+    table = pandas.read_csv("x.csv", dtype=str).fillna("nan")
+    assert numpy.array_equal(table[["a", "b"]].map(float.fromhex), numpy.c_[values, -values], equal_nan=True)
+    assert set(table["word"]) == {'x"'}
+
+
+@pytest.mark.parametrize("rows", [500, 2000])
+def test_a_frames_numbers_keep_every_bit(rows):
+    x = numpy.random.default_rng(2).normal(size=(rows, 3)) * [1e-3, 1, 300]
+    x[1] = 0
+    y = blobs(rows)[1]
     for array in x, x.astype(numpy.float32):
         results = [burro.train("3n", given, y, standardize=False, device="cpu").result
                    for given in (array, pandas.DataFrame(array))]

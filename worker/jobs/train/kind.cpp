@@ -57,7 +57,7 @@ class RunnableTraining final : public Unit {
   [[nodiscard]] std::string advice_for(const Target& target) const override {
     const bool has_tensor_cores = target.device && integer_paths_of(*target.device).front() == IntegerPath::kMma;
     if (!has_tensor_cores || setup_.unit.leg || !gains_much_from_bytes(setup_.unit)) return {};
-    return R"(With "arithmetic": 3 this net would train on this GPU's tensor cores, two to four times as fast)";
+    return R"(With "arithmetic": 3 this net would train on this GPU's tensor cores, several times as fast)";
   }
 
   [[nodiscard]] std::unique_ptr<Job> make_job(const Target& target) const override {

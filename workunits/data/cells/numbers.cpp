@@ -11,11 +11,19 @@
 namespace burro {
 namespace {
 
-std::optional<double> read_plain(std::string_view text) {
+std::optional<double> read_plain(std::string_view text, std::chars_format format = std::chars_format::general) {
   double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, format);
   if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
   return number;
+}
+
+// Only with all 13 digits and an exponent, as in -0x1.8000000000000p+1, so that no name or code reads as one.
+std::optional<double> read_hexadecimal(std::string_view text) {
+  const bool is_negative = take(text, "-");
+  if (!take(text, "0x") || text.size() < 18 || text[1] != '.' || text[15] != 'p') return std::nullopt;
+  const std::optional<double> number = read_plain(text, std::chars_format::hex);
+  return number && is_negative ? -*number : number;
 }
 
 bool take_group_mark(std::string_view& text, char decimal_mark) {
@@ -102,6 +110,7 @@ std::optional<double> read_number(std::string_view cell, char mark) {
   if (mark == '.' || cell.find('.') == std::string_view::npos) {
     if (const auto number = read_plain(cell)) return number;
   }
+  if (const auto number = mark == '.' ? read_hexadecimal(cell) : std::nullopt) return number;
   if (const auto number = read_spelled(cell, mark)) return number;
   const std::string word = lower_case(cell);
   if (word == "true" || word == "false") return word == "true" ? 1 : 0;

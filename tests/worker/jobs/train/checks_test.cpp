@@ -47,12 +47,22 @@ class SpoiltEngine final : public nn::Engine {
 TEST(KernelTrials, CatchEachKernelThatDoesNothing) {
   for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
     if (kernel.name.starts_with("reduce_")) continue;  // these are part of a product, and tested with that
-    train::Plan plan;
-    plan.passes[train::kTraining].ops.push_back({.kernel = kernel.name, .arguments = nn::SplitKReduce{}, .lanes = 1});
-    SpoiltEngine engine{kernel.name, [](auto&&...) {}};
-    engine.allocate(1 << 12, "the status");
-    EXPECT_THAT([&] { train::test_kernels_of(plan.passes, /*fuses=*/true, engine, "the card"); },
-                fails_with<WrongAnswerError>("the card gave a wrong answer in the kernel " + std::string{kernel.name}));
+    for (const nn::ElementType type : {nn::ElementType::kF32, nn::ElementType::kBF16}) {
+      const auto has = [&](std::initializer_list<std::string_view> names) {
+        return std::ranges::count(names, kernel.name) != 0;
+      };
+      const bool takes_only_halves = kernel.arguments == "ByteAttention" || has({"narrow", "widen"});
+      const bool takes_halves = kernel.takes_halves && !has({"measure_weights", "round_weights"});
+      if (type == nn::ElementType::kBF16 ? !takes_halves : takes_only_halves) continue;
+      train::Plan plan;
+      plan.passes[train::kTraining].ops.push_back(
+          {.kernel = kernel.name, .arguments = nn::SplitKReduce{}, .inputs = {{.type = type}}, .lanes = 1});
+      SpoiltEngine engine{kernel.name, [](auto&&...) {}};
+      engine.allocate(1 << 12, "the status");
+      EXPECT_THAT(
+          [&] { train::test_kernels_of(plan.passes, /*fuses=*/true, engine, "the card"); },
+          fails_with<WrongAnswerError>("the card gave a wrong answer in the kernel " + std::string{kernel.name}));
+    }
   }
 }
 
