@@ -15,17 +15,8 @@ class Dependencies {
   std::vector<std::size_t> add(const Op& op) {
     const std::size_t number = earlier_.size();
     std::set<std::size_t, std::greater<>> conflicts;
-    for (const bool writes : {false, true}) {
-      for (const Tensor& tensor : writes ? op.outputs : op.inputs) {
-        if (tensor.buffer == kStatusBuffer) continue;
-        std::vector<Use>& uses = uses_[tensor.buffer];
-        for (const Use& use : uses) {
-          if (use.op != number && (writes || use.writes) && overlap(use.tensor, tensor)) conflicts.insert(use.op);
-        }
-        if (writes && !tensor.is_part) uses.clear();
-        uses.push_back({number, tensor, writes});
-      }
-    }
+    for (const Tensor& input : op.inputs) conflicts.merge(note({number, input, /*writes=*/false}));
+    for (const Tensor& output : op.outputs) conflicts.merge(note({number, output, /*writes=*/true}));
 
     std::vector<bool> earlier(number);
     std::vector<std::size_t> nearest;
@@ -48,6 +39,19 @@ class Dependencies {
 
   static bool overlap(const Tensor& a, const Tensor& b) {
     return !a.is_part || !b.is_part || (a.offset < b.offset + b.size() && b.offset < a.offset + a.size());
+  }
+
+  // Gives the other ops with which this use conflicts.
+  std::set<std::size_t> note(const Use& own) {
+    std::set<std::size_t> others;
+    if (own.tensor.buffer == kStatusBuffer) return others;
+    std::vector<Use>& uses = uses_[own.tensor.buffer];
+    for (const Use& use : uses) {
+      if (use.op != own.op && (own.writes || use.writes) && overlap(use.tensor, own.tensor)) others.insert(use.op);
+    }
+    if (own.writes && !own.tensor.is_part) uses.clear();
+    uses.push_back(own);
+    return others;
   }
 
   std::map<BufferId, std::vector<Use>> uses_;  // since the whole was last written

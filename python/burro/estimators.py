@@ -33,8 +33,8 @@ class _OwnRun(Run):
 
 class _Estimator(BaseEstimator):
     def __init__(self, hidden: str = "128n-silu-64n-silu", *, epochs: int | None = None, batch: int | None = None,
-                 optimizer: str = "adamw", rate: float = 0.01, weight_decay: float = 0.15, random_state: Any = 0,
-                 device: str = "cpu", unit: dict[str, Any] | None = None) -> None:
+                 optimizer: str = "adamw", rate: float = 0.01, weight_decay: float | None = None,
+                 random_state: Any = 0, device: str = "cpu", unit: dict[str, Any] | None = None) -> None:
         self.hidden = hidden
         self.epochs = epochs
         self.batch = batch
@@ -62,9 +62,11 @@ class _Estimator(BaseEstimator):
         check_consistent_length(x, y)
         batch = self.batch or min(max(32, 2 ** round(math.log2(len(y) / 100))), 256)
         epochs = self.epochs or max(10, min(100, round(1200 * batch / len(y))))
+        # Few rows are soon overfitted.
+        decay = min(max(0.15, 500 / len(y)), 3) if self.weight_decay is None else self.weight_decay
         is_seed = isinstance(self.random_state, (int, numpy.integer))
         keys.update(batch=batch, epochs=epochs, standardize=True, schedule="cosine",
-                    optimizer={"name": self.optimizer, "rate": self.rate, "weight_decay": self.weight_decay},
+                    optimizer={"name": self.optimizer, "rate": self.rate, "weight_decay": decay},
                     seed=self.random_state if is_seed else check_random_state(self.random_state).randint(2 ** 31))
         run = _OwnRun(self.device, {})
         train("-".join(filter(None, [self.hidden, f"{outputs}n"])), x, y, out=run.folder, device=self.device,

@@ -82,7 +82,8 @@ def write(frame: pandas.DataFrame, path: Path, labels: object = None) -> None:
     """A first column without a heading numbers the rows, so that none is empty. Burro takes it for pandas' index."""
     _check_headings(frame)
     measured = {name for name in frame.columns if name != labels and _is_measured(frame[name])}
-    runs = [(is_measured, list(names)) for is_measured, names in itertools.groupby(frame, measured.__contains__)]
+    runs = [(is_measured, list(names)) for is_measured, names in
+            itertools.groupby(frame.columns, measured.__contains__)]
     block = max(1, _CELLS_AT_ONCE // max(1, len(frame.columns)))
     spelled = {name: _cells(frame[name], name == labels) for name in frame.columns if name not in measured}
     with open(path, "w", encoding="utf-8", newline="") as file:

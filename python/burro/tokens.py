@@ -102,7 +102,8 @@ def _trained(texts: Iterable[Text], vocabulary: int) -> dict[str, str]:
 
 
 def _shards(texts: Iterable[Text], tokenizer: Tokenizer, dtype: type) -> Iterator[Any]:
-    parts, count, pieces = [], 0, _pieces(texts)
+    parts: list[Any] = []
+    count, pieces = 0, _pieces(texts)
     while batch := list(itertools.islice(pieces, _PIECES_AT_ONCE)):
         encodings = tokenizer.inner.encode_batch([piece for piece, _ in batch], add_special_tokens=False)
         for encoding, (_, is_last) in zip(encodings, batch):

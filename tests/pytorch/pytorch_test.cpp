@@ -230,10 +230,12 @@ class Python : public PyTorch {
  protected:
   void expect_success(Words words) const {
     words.insert(words.begin(), {python_, "-m"});
-    const Outcome outcome = run_to_end({.words = words,
-                                        .folder = source_file("."),
-                                        .environment = {"PYTHONPATH=" + source_file("python").string(), "HF_HUB_OFFLINE=1", "PYTHONDONTWRITEBYTECODE=1",
-                                                        fmt::format("PATH={}:{}", built_file(".").string(), std::getenv("PATH"))}});
+    const Outcome outcome =
+        run_to_end({.words = words,
+                    .folder = source_file("."),
+                    .environment = {"PYTHONPATH=" + source_file("python").string(), "HF_HUB_OFFLINE=1",
+                                    "PYTHONDONTWRITEBYTECODE=1",
+                                    fmt::format("PATH={}:{}", built_file(".").string(), std::getenv("PATH"))}});
     EXPECT_THAT(outcome, exits(0)) << outcome.out;
   }
 };
@@ -242,7 +244,9 @@ TEST_F(Python, PassesItsTestsWithTheRealLibraries) {
   expect_success({"pytest", "--quiet", "-p", "no:cacheprovider", "--basetemp", folder_ / "tests", "tests/python"});
 }
 
-TEST_F(Python, HasTheTypesThatItDeclares) { expect_success({"mypy", "--cache-dir", folder_ / "cache", "python/burro"}); }
+TEST_F(Python, HasTheTypesThatItDeclares) {
+  expect_success({"mypy", "--cache-dir", folder_ / "cache", "python/burro"});
+}
 
 }  // namespace
 }  // namespace burro::test

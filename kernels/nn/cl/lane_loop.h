@@ -45,7 +45,7 @@ struct LaneBuffers {
 #define APART
 #define LARGER_NUMBER larger
 #define HOLDS_HALVES(batch) ((batch).holds_halves)
-#define FLOATS_OF(batch) reinterpret_cast<float*>((batch).bytes)
+#define FLOATS_OF(batch) (reinterpret_cast<float*>((batch).bytes))
 
 struct LaneKernel {
   std::string_view name;

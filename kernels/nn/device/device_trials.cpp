@@ -38,7 +38,7 @@ std::string DeviceTrials::flaw_of(const TiledKernel& tiled, const Op& op) {
   fma_for(lanes_of(tiled.program));
   std::string flaw =
       verdict(fmt::format("the tiled form of {}", tiled.trial.kernel),
-              op.tail.empty() ? tiled.program.options() : std::to_string(int{op.has_halves()}), [&] {
+              op.tail.empty() ? tiled.program.options() : fmt::to_string(op.has_halves()), [&] {
                 const std::unique_ptr<Engine> twin = make_twin_engine();
                 twin->allocate(sizeof(Status), "the status");
                 const auto on_device = [&](const Op& small) {

@@ -122,6 +122,11 @@ static inline Real own_or_other(global const float* numbers, bool is_own, uint o
   return is_own ? load(numbers, own) : splat(numbers[other]);
 }
 
+static inline Real if_met(Real weight, bool owns_keys, uint own, uint other, ByteAttention args) {
+  return owns_keys ? if_seen(weight, splat(0), splat_word(other), count_from(own), args)
+                   : if_seen(weight, splat(0), count_from(own), splat_word(other), args);
+}
+
 // A third of the lanes make the gradients of the queries, a third those of the keys, and a third those of the values.
 VECTOR_KERNEL void attend_in_bytes_backward(Launch launch, ByteAttention args, global Status* status,
                                             global const float* records, global const float* log_totals,
@@ -136,6 +141,8 @@ VECTOR_KERNEL void attend_in_bytes_backward(Launch launch, ByteAttention args, g
   const Record keys = record_at(kOfKeys, head, args);
   const Record values = record_at(kOfValues, head, args);
   const Record gradients = record_at(0, head, args);
+  const Record own_side = owns_keys ? keys : queries;
+  const Record other_side = owns_keys ? queries : keys;
   global float* own_carried = carried + quotient(at, args.lanes) * args.head_size * args.lanes.value + own;
   Real sums[kMostHeadSize];
   resume_sums(args, args.head_size, own_carried, sums);
@@ -144,8 +151,7 @@ VECTOR_KERNEL void attend_in_bytes_backward(Launch launch, ByteAttention args, g
   for (uint block = max(first, args.first_other); block < end; block += kAttentionBlock) {
     Real weights[kAttentionBlock];
     Real products[kAttentionBlock];
-    multiply_vectors(args, records + (owns_keys ? keys : queries).quads + own,
-                     records + (owns_keys ? queries : keys).quads + block, weights);
+    multiply_vectors(args, records + own_side.quads + own, records + other_side.quads + block, weights);
     if (role == kOfQueries)
       multiply_vectors(args, of_gradients + gradients.quads + own, records + values.quads + block, products);
     if (role == kOfKeys)
@@ -160,14 +166,13 @@ VECTOR_KERNEL void attend_in_bytes_backward(Launch launch, ByteAttention args, g
           role == kOfValues ? splat(0) : products[i], own_or_other(records + values.scales, owns_keys, own, other),
           own_or_other(of_gradients + gradients.scales, !owns_keys, own, other),
           own_or_other(of_gradients + gradients.products, !owns_keys, own, other), owns_keys ? query_scale : key_scale);
-      weights[i] = owns_keys ? if_seen(weight, splat(0), splat_word(other), count_from(own), args)
-                             : if_seen(weight, splat(0), count_from(own), splat_word(other), args);
+      weights[i] = if_met(weight, owns_keys, own, other, args);
     }
     const uint lines = word_of_line(0, block, args);
     if (role == kOfValues) {
       add_weighted(args, weights, false, of_gradients + gradients.lines + lines, sums);
     } else {
-      add_weighted(args, weights, true, records + (owns_keys ? queries : keys).lines + lines, sums);
+      add_weighted(args, weights, true, records + other_side.lines + lines, sums);
     }
   }
   if (suspends_sums(args, args.head_size, sums, own_carried)) return;

@@ -18,7 +18,7 @@ __attribute__((always_inline)) static inline Real sum_of_taps(Grouped args, Cell
     UNROLLED_BY_3
     for (uint across = 0; across < width; ++across) {
       const uint x = cell.x * args.stride_x.value + across * args.dilation_x - args.padding_x;
-      const bool exists = (y < args.in.height.value) & (x < args.in.width.value);
+      const bool exists = y < args.in.height.value && x < args.in.width.value;
       for (uint i = 0; i < channels; ++i) {
         const float weight =
             state[args.weights + ((down * width + across) * channels + i) * args.weight_columns + cell.channel];
@@ -60,7 +60,7 @@ __attribute__((always_inline)) static inline Real sum_of_readers(Grouped args, C
     UNROLLED_BY_3
     for (uint across = 0; across < width; ++across) {
       const uint x = reader_of(cell.x + args.padding_x - across * args.dilation_x, args.stride_x);
-      const bool exists = (y < args.out.height.value) & (x < args.out.width.value);
+      const bool exists = y < args.out.height.value && x < args.out.width.value;
       const uint tap = (down * width + across) * args.group_channels.value + own_tap;
       for (uint i = 0; i < filters; ++i) {
         const float weight = state[args.weights + tap * args.weight_columns + first_filter + i];
