@@ -161,8 +161,7 @@ class LayerWriter {
   }
 
   // The heads are (samples, heads, positions, channels).
-  Name rotated(const Name& heads) {
-    const std::int64_t pairs = nn::head_size_of(*layer_) / 2;
+  Name rotated(const Name& heads, std::int64_t pairs) {
     const auto positions = static_cast<std::int64_t>(layer_->input.pixels());
     const auto wave = [&](const std::string& name, double (*function)(double)) {
       Name& table = stored_[fmt::format("{} {} {} {}", name, layer_->rope_base, pairs, positions)];
@@ -186,6 +185,7 @@ class LayerWriter {
 
   // Operand 0 is the queries, 1 the keys and 2 the values. It gets a head for each head of queries.
   Name operand(const Name& all_heads, std::int64_t which) {
+    const std::int64_t pairs = nn::head_size_of(*layer_) / 2;
     const std::int64_t heads = layer_->groups;
     const std::int64_t own = which == 0 ? heads : nn::key_heads_of(*layer_);
     Ints chosen;
@@ -197,7 +197,7 @@ class LayerWriter {
       x = normalized(x, 3, false);
       x = times(x, tensor(which == 0 ? "q_norm.weight" : "k_norm.weight"));
     }
-    return layer_->rope_base != 0 ? rotated(x) : x;
+    return layer_->rope_base != 0 ? rotated(x, pairs) : x;
   }
 
   Name masked(const Name& scores) {

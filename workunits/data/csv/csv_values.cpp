@@ -93,7 +93,12 @@ class ColumnReader {
       if (!number->is_in_doubt) column.range.add(value);
       return static_cast<float>(value);
     }
+    return word_or_gap(row, column, takes_values);
+  }
+
+  float word_or_gap(const CsvRow& row, ColumnCells& column, bool takes_values) {
     if (column.reading == Reading::kLabels) return NAN;
+    const std::string_view cell = row.cell(column.column);
     const bool takes_marks = takes_values || !(table_.options.is_typed || column.has_marks_as_words);
     const bool is_mark =
         takes_values && column.kind != CellKind::kBareNumbers ? is_missing_value(cell) : is_missing(cell);

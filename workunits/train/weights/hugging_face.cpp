@@ -42,7 +42,9 @@ std::uint64_t size_setting(const Json& config, const char* key, std::uint64_t us
 
 void require_setting(const Json& config, const char* key, const Json& only, std::string_view what_else_means) {
   if (const Json value = setting(config, key, only); value != only)
-    throw InputError{fmt::format("\"{}\" is {}, and Burro has no {}", key, excerpt(value.dump()), what_else_means)};
+    throw InputError{fmt::format("\"{}\" is {}, and Burro has no {}", key,
+                                 excerpt(value.is_string() ? value.get<std::string>() : value.dump()),
+                                 what_else_means)};
 }
 
 // Version 5 of `transformers` gathers these settings in one object.
