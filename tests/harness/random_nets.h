@@ -26,8 +26,6 @@ inline std::string pick_branching_chain(int depth = 2) {
                                "attn2",
                                "attn1{causal}",
                                "ap2-up2",
-                               "ap2-4ct2",
-                               "4ct3{stride=1,pad=1,nobias}-lrelu",
                                "ap3{stride=1,pad=1}"};
   constexpr std::array kJoins{
       "res({})",        "add({}|{})", "add({}||{})", "mul({}|{}-sigmoid)", "mul({}-gap-tanh|{})",

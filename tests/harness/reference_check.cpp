@@ -186,10 +186,7 @@ void expect_gradients(const TrainUnit& unit, const ReferencePass& pass, const Tr
     // From the last element backwards, in a stride that is prime and so meets every row and column of a filter.
     for (std::size_t probe = 0; probe < std::min<std::size_t>(size, most_probes); ++probe) {
       const std::size_t element = size - 1 - probe * 7919 % size;
-      const double slope = pass.slope(tensors, name, element);
-      // A bias before a batch norm has no slope. What is left is the rounding of terms that the norm has enlarged.
-      const bool is_flat = name.ends_with(".bias") && std::abs(slope) < 1e-8;
-      ASSERT_NEAR(gradient.values[element], slope, 1e-4 * largest + (is_flat ? 1e-5 : 1e-6))
+      ASSERT_NEAR(gradient.values[element], pass.slope(tensors, name, element), 1e-4 * largest + 1e-6)
           << name << "[" << element << "]";
     }
   }

@@ -290,6 +290,11 @@ TEST(Gradients, OfRandomGraphs) {
   });
 }
 
+TEST(Gradients, OfTransposedConvolutions) {
+  for (const std::string layers : {"ap2-4ct2", "4ct3{stride=1,pad=1,nobias}-lrelu", "lrelu-3ct3x2{stride=2x1}-lrelu"})
+    expect_reference(made_up_unit({2, 2, 4}, "4c1-" + layers + "-3n", 4));
+}
+
 TEST(Gradients, OfRandomNetdefsWithBranches) {
   check_property(30, [] {
     expect_reference(made_up_unit({2, 2, 4}, "4c1-res(" + pick_branching_chain() + ")-3n", 4), 3);
