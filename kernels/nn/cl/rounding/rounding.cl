@@ -157,14 +157,16 @@ static inline global const ListedWeights* weights_at(uint at, uint which, Weight
   return list;
 }
 
-// NVIDIA's compiler would read a struct byte by byte.
+// NVIDIA's compiler would read a struct byte by byte. Mesa's CPU device crashes on one that is filled word by word.
 static inline Rounding matrix_of(global const ListedWeights* weights) {
+#ifdef __NV_CL_C_VERSION
   Rounding matrix;
-  // NOLINTBEGIN(google-readability-casting): OpenCL C has no other cast
   UNROLLED
   for (uint i = 0; i < sizeof matrix / sizeof(uint); ++i) ((uint*)&matrix)[i] = ((global const uint*)weights)[i];
-  // NOLINTEND(google-readability-casting)
   return matrix;
+#else
+  return weights->matrix;
+#endif
 }
 
 VECTOR_KERNEL void measure_weights(Launch launch, WeightsList args, global Status* status,
