@@ -29,6 +29,16 @@ struct KeyValueCache {
   std::map<std::string, BufferId> of_layer;  // what each attention layer has kept of earlier passes
 };
 
+// These change a pass's speed and memory, and none of its bits.
+struct PassChoices {
+  bool fuses = true;
+  // Sequences keep their positions last from one attention layer to the next. It slows a CPU, in whose cache a
+  // position's channels then compete for one set.
+  bool spares_transposes = true;  // halves always do
+  bool has_short_loops = true;    // as Mesa's CPU device needs
+  bool overlaps_ops = false;      // the device runs ops at the same time, so more memory can save it time
+};
+
 struct PassBuilder {
   BufferTable& buffers;
   Tensor state;
@@ -44,8 +54,7 @@ struct PassBuilder {
   std::vector<Op>* weight_ops = nullptr;
   KeyValueCache* cache = nullptr;        // with it, the columns are neighbouring positions of one text
   ElementType type = ElementType::kF32;  // of the batches that are added next
-  bool has_short_loops = true;           // so that any device can run the ops; it changes no bit
-  bool overlaps_ops = false;             // the device runs ops at the same time
+  PassChoices choices;
 
   // Temporaries: an array of so many elements, or a batch of this shape.
   [[nodiscard]] Tensor array(std::uint64_t count, ElementType of = ElementType::kF32) const {

@@ -111,7 +111,7 @@ class AttentionOps {
 
   [[nodiscard]] bool is_in_bytes() const { return pass_.type == ElementType::kBF16; }
   [[nodiscard]] ByteAttentionOps in_bytes() const {
-    return {heads_, pass_.has_short_loops, philox(node_.stream, /*draw=*/2, /*row=*/1, 0).a};
+    return {heads_, pass_.choices.has_short_loops, philox(node_.stream, /*draw=*/2, /*row=*/1, 0).a};
   }
   [[nodiscard]] Tensor carried(bool is_backward) const {
     const std::uint64_t count = in_bytes().carried(is_backward);

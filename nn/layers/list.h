@@ -12,7 +12,7 @@ using LayerTypes = std::vector<const LayerType*>;
 // Each is defined in the file of its name.
 LayerTypes dense_layers(), convolution_layers(), transposed_layers(), pool_layers(), activation_layers(),
     batch_norm_layers(), slice_norm_layers(), dropout_layers(), move_layers(), noise_layers(), spectrum_layers(),
-    join_layers(), enlarge_layers(), embedding_layers(), attention_layers();
+    fft_convolution_layers(), join_layers(), enlarge_layers(), embedding_layers(), attention_layers();
 
 inline const LayerTypes& layer_types() {
   static const LayerTypes all = [] {
@@ -20,7 +20,7 @@ inline const LayerTypes& layer_types() {
     for (const LayerTypes& more :
          {dense_layers(), convolution_layers(), transposed_layers(), pool_layers(), activation_layers(),
           batch_norm_layers(), slice_norm_layers(), dropout_layers(), move_layers(), noise_layers(), spectrum_layers(),
-          join_layers(), enlarge_layers(), embedding_layers(), attention_layers()}) {
+          fft_convolution_layers(), join_layers(), enlarge_layers(), embedding_layers(), attention_layers()}) {
       types.insert(types.end(), more.begin(), more.end());
     }
     return types;

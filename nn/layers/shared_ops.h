@@ -28,6 +28,12 @@ inline Tensor add_channel_sums(PassBuilder& pass, uint terms, const Tensor& valu
   return pass.add_reduction(sums, parts, static_cast<uint>(size));
 }
 
+// Writes each channel's sum of an output's gradient at this offset among the gradients.
+inline void add_bias_gradients(PassBuilder& pass, const Tensor& gradient, uint offset) {
+  pass.add("bias_gradients", Copy{.to = offset}, {add_channel_sums(pass, kPlainSums, gradient, gradient)},
+           {pass.gradients}, gradient.extents[kChannel], kChannelLanes);
+}
+
 // Copies a batch into one of the other layout. Padding after the positions becomes 0.
 inline Tensor add_transpose(PassBuilder& pass, const Tensor& from, const Tensor& to, QueryKeyFactors factors = {}) {
   const auto positions = static_cast<uint>(shape_of(from).pixels());

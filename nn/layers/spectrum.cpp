@@ -1,5 +1,5 @@
 // `spectrum`: the squared magnitudes of each signal's Fourier transform.
-#include "kernels/nn/exact_math.h"
+#include "nn/layers/fourier.h"
 #include "nn/layers/list.h"
 
 namespace burro::nn {
@@ -7,25 +7,6 @@ namespace {
 
 // A signal is a line of an image, or all of a flat sample.
 uint signal_length(const Shape& input) { return input.pixels() == 1 ? input.channels : input.width; }
-
-// Fours while there are any, and then the primes from the smallest.
-uint next_radix(uint rest) {
-  if (rest % 4 == 0) return 4;
-  uint prime = 2;
-  while (rest % prime != 0) ++prime;
-  return prime;
-}
-
-std::vector<float> turns_for(uint length) {
-  // In quarters of a step, and folded into the first half turn, where a float holds the angle best.
-  const auto cosine = [&](uint quarters) {
-    const uint rest = quarters % (4 * length);
-    return cosine_of_turns(static_cast<float>(std::min(rest, 4 * length - rest) / (4.0 * length)));
-  };
-  std::vector<float> turns;
-  for (uint n = 0; n < length; ++n) turns.insert(turns.end(), {cosine(4 * n), cosine(4 * n + length)});
-  return turns;
-}
 
 struct SpectrumLayer final : LayerType {
   SpectrumLayer() : LayerType{{.word = "spectrum", .stem = "spectrum", .example = "spectrum", .has_backward = false}} {}
@@ -52,24 +33,9 @@ struct SpectrumLayer final : LayerType {
   Tensor forward(PassBuilder& pass, Node& node) const override {
     const Layer& layer = node.layer;
     const uint length = signal_length(layer.input);
-    const Tensor turns = pass.buffers.add_constant("the turns of " + layer.name, turns_for(length));
-    Tensor values = node.inputs[0];
-    for (uint joined = 1; joined < length;) {
-      const uint radix = next_radix(length / joined);
-      const bool is_last = joined * radix == length;
-      const Tensor out = is_last ? pass.batch_of(layer.output) : pass.array(2 * layer.input.size() * pass.columns);
-      const Spectrum args{.columns = divisor(pass.columns),
-                          .kept = divisor(is_last ? length / 2 + 1 : length),
-                          .stride = divisor(length / (joined * radix)),
-                          .joined = divisor(joined),
-                          .length = length,
-                          .radix = radix,
-                          .imaginary = pass.lanes(layer.input)};
-      values = pass.add("spectrum", args, {turns, values}, {out}, pass.lanes(is_last ? layer.output : layer.input),
-                        2 * radix);
-      joined *= radix;
-    }
-    return values;
+    const Tensor squares = pass.batch_of(layer.output);
+    return add_transform(pass, node.inputs[0], {static_cast<uint>(layer.input.size()) / length, length, pass.columns},
+                         &squares);
   }
 
   std::vector<Tensor> backward(PassBuilder& /*pass*/, const Node& /*node*/, const Backward& /*from*/) const override {

@@ -76,11 +76,7 @@ struct TransposedLayer final : LayerType {
   std::vector<Tensor> backward(PassBuilder& pass, const Node& node, const Backward& from) const override {
     if (node.is_trained)
       add_product(pass, node, kWeightGradient, from.gradient, node.inputs[0], weights_in(pass.gradients, node));
-    if (node.is_trained && node.layer.has_bias) {
-      pass.add("bias_gradients", Copy{.to = node.offset(1)},
-               {add_channel_sums(pass, kPlainSums, from.gradient, from.gradient)}, {pass.gradients}, node.layer.outputs,
-               kChannelLanes);
-    }
+    if (node.is_trained && node.layer.has_bias) add_bias_gradients(pass, from.gradient, node.offset(1));
     if (!from.needs_input_gradient) return {};
     return {add_product(pass, node, kForward, weights_in(pass.state, node), from.gradient,
                         pass.batch_of(node.layer.input))};

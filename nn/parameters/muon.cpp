@@ -74,7 +74,8 @@ void add_muon_ops(PassBuilder& pass, const StateLayout& layout, const Optimizer&
     for (uint turn = 0; first + turns.size() < pass.ops.size(); ++turn) turns.push_back(turn);
     moves.push_back({"move_matrices", args, {list, clip_factor, pass.gradients, stack}, {pass.state}, stack.size(), 6});
   }
-  if (pass.overlaps_ops && layout.trained < kFillsAnyDevice) interleave(std::span{pass.ops}.subspan(first), turns);
+  if (pass.choices.overlaps_ops && layout.trained < kFillsAnyDevice)
+    interleave(std::span{pass.ops}.subspan(first), turns);
   for (Op& op : moves) pass.add(std::move(op));
 }
 

@@ -43,7 +43,7 @@ void NetOps::choose_form_of_output(Node& node, bool is_last) {
   const Layer& layer = node.layer;
   // A last product may give far more values than it takes, so its input is the one to transpose.
   const bool ends_net = is_last && layer.type->traits.has_outputs;
-  if (choices_.spares_transposes || stored_ == ElementType::kBF16)
+  if (pass_.choices.spares_transposes || stored_ == ElementType::kBF16)
     pass_.layout = ends_net ? Layout::kSamplesLast : layer.type->layout(node);
   const bool takes_any = node.operands == ElementType::kI8x4 || layer.type->traits.takes == DataType::kToken;
   const bool gets_halves = std::ranges::count(node.inputs, ElementType::kBF16, &Tensor::type) != 0;
@@ -126,7 +126,7 @@ Tensor NetOps::add_target_moves(Tensor targets, std::size_t layers, float fill) 
 
 PassOps NetOps::finish(const Tensor& output) {
   lowering_.finish();
-  if (choices_.fuses) fuse(pass_, output);
+  if (pass_.choices.fuses) fuse(pass_, output);
   return {std::move(pass_.ops), output};
 }
 

@@ -7,29 +7,15 @@
 
 namespace burro::nn {
 
-// These change a pass's speed and memory, and none of its bits.
-struct PassChoices {
-  bool fuses = true;
-  // Sequences keep their positions last from one attention layer to the next. It slows a CPU, in whose cache a
-  // position's channels then compete for one set.
-  bool spares_transposes = true;  // halves always do
-  bool has_short_loops = true;    // as Mesa's CPU device needs
-  bool overlaps_ops = false;      // the device runs ops at the same time, so more memory can save it time
-};
-
 // For one pass. Its arguments must outlive it.
 class NetOps {
  public:
-  NetOps(PassBuilder& pass, const Graph& net, const StateLayout& layout, Arithmetic arithmetic, PassChoices choices)
+  NetOps(PassBuilder& pass, const Graph& net, const StateLayout& layout, Arithmetic arithmetic)
       : pass_{pass},
         net_{net},
         layout_{layout},
-        choices_{choices},
         operands_{operand_types(net, arithmetic)},
-        stored_{stored_type(arithmetic)} {
-    pass.has_short_loops = choices.has_short_loops;
-    pass.overlaps_ops = choices.overlaps_ops;
-  }
+        stored_{stored_type(arithmetic)} {}
 
   // Gives the output of the net, or of its first `layers` layers, with its samples last. It is of floats, unless the
   // caller `takes_halves` and the last layer gives them.
@@ -49,7 +35,6 @@ class NetOps {
   PassBuilder& pass_;
   const Graph& net_;
   const StateLayout& layout_;
-  PassChoices choices_;
   std::vector<ElementType> operands_;  // by layer
   ElementType stored_;
   Lowering lowering_{pass_};

@@ -141,7 +141,10 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"number",
        {[](const std::string& bytes) { parse_whole_number(bytes); }, {"3 * 2^38 - 1", "1,000,000", "1.5e12 + 0xff"}}},
       {"netdef",
-       {parse_net, {"rt2-rp24x20-flip-noise0.2-2*(8c3z{stride=1x2,relu}-bn-mp2)-drop{p=0.3}-gap-10n{nobias}"}}},
+       {parse_net,
+        {"rt2-rp24x20-flip-noise0.2-2*(8c3z{stride=1x2,relu}-bn-mp2)-drop{p=0.3}-gap-10n{nobias}",
+         "8ct2-relu6-fftconv9{nobias}-res(rms{eps=1e-5}-attn2{causal,rope=100,kv=1,qknorm})-gelu{tanh}-4c1x3{causal,"
+         "dilation=2}"}}},
       {"unit",
        {parse_unit,
         {kept("train_1/unit.json"), R"({"arithmetic": 2, )" + kept("train_1/unit.json").substr(1),

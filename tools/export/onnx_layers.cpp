@@ -25,7 +25,7 @@ class LayerWriter {
         {"ln", &LayerWriter::slice_norm},      {"rms", &LayerWriter::slice_norm},
         {"gn", &LayerWriter::slice_norm},      {"embed", &LayerWriter::embedded},
         {"pos", &LayerWriter::with_positions}, {"attn", &LayerWriter::attention},
-        {"spectrum", &LayerWriter::spectrum}};
+        {"spectrum", &LayerWriter::spectrum},  {"fftconv", &LayerWriter::convolution}};
     layer_ = &layer;
     x_ = inputs.front();
     if (plain_ops.contains(stem())) return graph_.add(plain_ops.at(stem()), inputs);
@@ -102,10 +102,10 @@ class LayerWriter {
 
   Name convolution() {
     OnnxGraph::Attributes attributes = window();
-    attributes.insert(
-        {{"dilations", Ints{layer_->dilation.height, layer_->dilation.width}}, {"group", layer_->groups}});
+    attributes.insert({{"dilations", Ints{layer_->dilation.height, layer_->dilation.width}},
+                       {"group", stem() == "fftconv" ? layer_->input.channels : layer_->groups}});
     const Name weight = layer_->is_tied ? reshaped(tensor_named("embed1.weight"), {0, 0, 1, 1}) : tensor("weight");
-    return graph_.add(stem() == "conv" ? "Conv" : "ConvTranspose", with_bias({x_, weight}), attributes);
+    return graph_.add(stem() == "convt" ? "ConvTranspose" : "Conv", with_bias({x_, weight}), attributes);
   }
 
   Name pool() {

@@ -38,12 +38,17 @@ Runtime::Runtime(const StoredModel& model, const Target& target, uint columns,
 nn::PassBuilder Runtime::begin_pass(uint columns) {
   // Kernels name the gradients, but write none outside training.
   const nn::Tensor weights = nn::array_in(weights_, layout_.size);
-  return {.buffers = buffers_, .state = weights, .gradients = weights, .columns = columns, .weight_ops = &weight_ops_};
+  return {.buffers = buffers_,
+          .state = weights,
+          .gradients = weights,
+          .columns = columns,
+          .weight_ops = &weight_ops_,
+          .choices = choices_};
 }
 
 nn::PassOps& Runtime::finish_pass(nn::PassBuilder& pass, const nn::Graph& net, const nn::Tensor& input,
                                   std::size_t layers) {
-  nn::NetOps net_ops{pass, net, layout_, arithmetic_, choices_};
+  nn::NetOps net_ops{pass, net, layout_, arithmetic_};
   nn::PassOps ops = net_ops.finish(net_ops.add_forward(input, layers));
   lists_.push_back({.ops = std::exchange(weight_ops_, {})});
   return lists_.emplace_back(std::move(ops));

@@ -67,7 +67,7 @@ void compare_nets(TestBench& bench, unsigned size, unsigned batch) {
   compare_run(bench, made_up_unit(image, restorer, samples, kLosses.at(size % kLosses.size())), batch, size + 3);
 
   compare_run(bench, made_up_unit({size}, "prelu", samples, size % 2 == 0 ? "huber" : "bce"), batch, size);
-  compare_run(bench, made_up_unit({2, 1, 2 * size + size % 3}, "spectrum-prelu", samples), batch, size);
+  compare_run(bench, made_up_unit({2, 1, 2 * size + size % 3}, "spectrum-prelu-fftconv5", samples), batch, size);
 
   const std::string branching = fmt::format(
       "{0}c1-cat(|mp3{{stride=2,pad=1}}-{0}c3z{{groups={0}}}-relu-up2)-gn2-mul(|gap-silu)-4c2{{groups=2,stride=2}}",

@@ -6,9 +6,9 @@
 
 #include "support/errors.h"
 #include "tests/harness/matchers.h"
-#include "tests/harness/reference_net.h"
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
+#include "tools/reference/net.h"
 
 namespace burro::test {
 namespace {
@@ -20,7 +20,7 @@ void expect_the_direct_transform(Shape input) {
   run.finish();
   const std::vector<float>& signals = setup.unit.data.train.x.floats;
   const std::vector<double> expected =
-      reference_forward(setup.unit.net, {}, {input, {signals.begin(), signals.end()}}).values;
+      reference::forward(setup.unit.net, {}, {input, {signals.begin(), signals.end()}}).back().values;
   const std::vector<double> found = run.outputs(kSignals);
   ASSERT_EQ(found.size(), expected.size());
   // Rounding errors are relative to the largest magnitude.
@@ -55,6 +55,12 @@ TEST(Spectrum, LetsOneDenseLayerTellTonesOfAnyPhaseApart) {
   };
   EXPECT_EQ(accuracy_with("spectrum-bn-3n"), 1);
   EXPECT_LT(accuracy_with("bn-3n"), 0.9);
+}
+
+TEST(FftConvolution, NeedsASignalAndTapsWithinTheLimit) {
+  EXPECT_THAT([] { made_up_unit({8}, "fftconv4-2n", 1); }, fails_with<InputError>("[channels, 1, time]"));
+  EXPECT_THAT([] { nn::parse_netdef("fftconv16385"); }, fails_with<InputError>("16384"));
+  EXPECT_EQ(nn::canonical_netdef(nn::parse_netdef("FFTconv16384{nobias}")), "fftconv16384{nobias}");
 }
 
 TEST(Spectrum, MustComeBeforeAllThatLearnsAndHaveASignal) {

@@ -46,12 +46,13 @@ constexpr std::array<TrialNet, 3> kTrialNets{{
 }};
 
 // These have the kernels that no layer's example needs. They run only if those are wanted.
-constexpr std::array<TrialNet, 12> kRarerNets{{
+constexpr std::array<TrialNet, 13> kRarerNets{{
     {"depthwise net", "2c1-2c3z{groups=2}-4c3z{groups=2}-relu-4c2{groups=4,stride=2}-4n", "cross_entropy", "sgd"},
     {"language model", "embed4-pos-res(ln-attn2{causal})-gelu-silu-4c1", "cross_entropy", "adamw"},
     {"8-bit transformer", "embed4-ap3{stride=1}-res(ln-attn2)-ln-4c1", "cross_entropy", "sgd", 0,
      nn::Arithmetic::kInt8},
     {"Llama", "embed8-rms-attn2{causal,rope,kv=1,qknorm}-4c1", "cross_entropy", "sgd"},
+    {"long filter", "up3-fftconv20-gap-4n", "cross_entropy", "sgd"},
     {"net for Muon", "5n-7n-4n", "cross_entropy", "muon", 0, nn::Arithmetic::kInt8},
     {"weighted classifier", "4n", "cross_entropy", "sgd", 0.1F},
     {"wide classifier", "7n", "cross_entropy", "sgd", 0.1F, nn::Arithmetic::kFloat32, true},

@@ -13,9 +13,10 @@ nn::PassOps batch_pass(Plan& plan, const TrainUnit& unit, const nn::StateLayout&
                        const TrainingStatistics& statistics) {
   nn::PassBuilder pass{plan.buffers, nn::array_in(plan.state, layout.size),
                        nn::array_in(plan.gradients, layout.updated), unit.seed, columns};
+  pass.choices = plan.choices;
   pass.is_training = set == kTraining;
   pass.adds_noise = pass.is_training || !unit.data.train.y;
-  nn::NetOps net{pass, unit.net, layout, unit.arithmetic, plan.choices};
+  nn::NetOps net{pass, unit.net, layout, unit.arithmetic};
   const nn::Tensor inputs = add_gather(pass, plan.order, plan.samples[set].front(), "inputs", statistics.inputs);
   const SampleBuffer& y = plan.samples[set].back();
   const Shape target = unit.target_shape();
