@@ -21,7 +21,7 @@ Json answer_to(const std::string& request, std::shared_ptr<OpenModel>& model) {
   add_predict(line);
   add_generate(line);
   line.shared.json = true;
-  const std::ostringstream printed;
+  std::ostringstream printed;
   std::streambuf* const own = std::cout.rdbuf(printed.rdbuf());
   const ScopeExit restore{[&] {
     std::cout.rdbuf(own);

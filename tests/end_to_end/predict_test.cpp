@@ -204,6 +204,20 @@ TEST_F(Predictions, OfALabelForEachPixelAreLabelMaps) {
   EXPECT_EQ(picture_shape(folder_ / "map.png"), (Shape{1, 12, 20}));
 }
 
+TEST_F(Predictions, ServeFollowsAFolderThatIsTrainedFurther) {
+  write_training_unit(1);
+  ASSERT_THAT(run_to_end(burro_run("host")), exits(0));
+  write_training_unit(2);
+  Command command = burro({});
+  command.words.insert(command.words.begin(), {"sh", "-c", R"(
+    ask() { echo '["predict", "out", "test_x", "--device", "host"]'; }
+    { ask; until [ -s replies ]; do sleep 0.05; done; "$0" run unit.json --out out --device host >&2; ask; } |
+      "$0" serve >replies
+    tail -n 1 replies)"});
+  const Json second = Json::parse(run_to_end(command).out);
+  EXPECT_EQ(second.at("answer"), Json::parse(answer_of({"predict", "out", "test_x", "--device", "host", "--json"})));
+}
+
 TEST_F(Predictions, ImportNamesItsClassesAndEveryBrokenPicture) {
   for (const std::string name : {"a_set/red/1", "a_set/green/1", "b_set/red/1", "b_set/green/1"})
     write_picture("pets/" + name + ".png", 0, {3, 8, 8});
