@@ -83,6 +83,7 @@ struct CampaignAnswer {
   virtual void log_advice() const {}
   [[nodiscard]] virtual Overview overview() const = 0;
   [[nodiscard]] virtual std::vector<Chart> charts() const = 0;
+  [[nodiscard]] virtual std::optional<Surface> surface() const { return std::nullopt; }
   [[nodiscard]] virtual ExportedFiles files_of_answer() const = 0;
   [[nodiscard]] virtual StreamedFiles tables_of_units() const { return {}; }
   // A finished unit's outputs and side files, and a unit.json that runs. Throws an InputError for any other number.

@@ -69,6 +69,7 @@ void add_campaign_to(Page& page, const Status& status, bool& has_told_of_collatz
     if (!std::exchange(is_first, false)) continue;
     page.add_folded_table(glossary_for(status.overview.tables));
     page.add_charts(status.campaign->charts());
+    if (const std::optional<Surface> surface = status.campaign->surface()) page.add_surface(*surface);
   }
 }
 

@@ -1,4 +1,5 @@
 // Campaigns without a server.
+#include <boost/algorithm/string/replace.hpp>
 #include <csignal>
 
 #include "server/campaigns/sweep/leaderboard.h"
@@ -277,9 +278,27 @@ TEST_F(Campaigns, UsersTextStaysTextInTheReportAndTheTables) {
   run_locally("sweep.json");
   project({"report"});
   project({"export", "my-sweep"});
-  EXPECT_THAT(folder_.read("report.html"),
-              testing::AllOf(HasSubstr("=&lt;b&gt;x"), Not(HasSubstr("<b>")), HasSubstr("<svg")));
+  EXPECT_THAT(folder_.read("report.html"), testing::AllOf(HasSubstr("=&lt;b&gt;x"), Not(HasSubstr("<b>")),
+                                                          HasSubstr("<svg"), Not(HasSubstr("<script"))));
   EXPECT_THAT(folder_.read("my-sweep-export/leaderboard.csv"), HasSubstr(",'=<b>x,"));
+}
+
+TEST_F(Campaigns, TheReportHasASurfaceOfEachSettingsMeanOverTheNumbersThatVary) {
+  write_sweep(
+      "'grid': {'optimizer.rate': [0.01, 0.1], 'batch': [100, 500], 'epochs': [1], 'init': ['he']}, 'seeds': 2");
+  run_locally("sweep.json");
+  project({"report"});
+  const std::string page = folder_.read("report.html");
+  const std::size_t begin = page.find('{', page.find("data-surface="));
+  const Json surface =
+      Json::parse(boost::replace_all_copy(page.substr(begin, page.find('"', begin) - begin), "&quot;", "\""));
+  EXPECT_EQ(surface.at("axes"), Json({"batch", "optimizer.rate"}));
+  const Json best = status("sweep").at("leaderboard").at(0);
+  EXPECT_EQ(surface.at("points").size(), 4U);
+  EXPECT_THAT(surface.at("points"),
+              testing::Contains(Json{best.at("setting").at("batch"), best.at("setting").at("optimizer.rate"),
+                                     best.at("mean_over_seeds")}));
+  EXPECT_THAT(page, testing::AllOf(HasSubstr("<script>"), Not(HasSubstr(" src="))));
 }
 
 TEST_F(Campaigns, ABadFileIsRefusedWithItsCauseAndAddsNothing) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/property_tree/detail/xml_parser_utils.hpp>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 namespace burro {
@@ -29,6 +30,8 @@ svg text{fill:var(--soft);font-size:12px}.grid{stroke:var(--rule)}.line{fill:non
 .box{fill:var(--paper);stroke:currentColor;stroke-width:1.5}
 circle{fill:currentColor}.legend{list-style:none;margin:0;padding:0;font-size:.85rem}.legend span{color:var(--ink)}
 .legend li::before{content:"\25CF  "}
+.surface label{display:inline-block;margin:.2rem 1.2rem .2rem 0}.surface select{font:inherit;max-width:100%}.surface text{pointer-events:none;font-size:13px}
+.best{stroke:#d55e00;stroke-width:3}.turns{cursor:grab;touch-action:pan-y;user-select:none}
 .colour0{color:#0072b2}.colour1{color:#e69f00}.colour2{color:#009e73}.colour3{color:#cc79a7}.colour4{color:#56b4e9}.colour5{color:#d55e00}
 @media(max-width:30rem){body{margin-top:1rem}svg text{font-size:16px}table{font-size:14px}th,td{padding-right:.7rem}tbody th{white-space:normal}
 .cards thead,.cards td:empty{display:none}.cards :is(table,tbody,tr,td){display:block}.cards tr{padding:.4rem 0;border-top:1px solid var(--rule)}
@@ -109,14 +112,31 @@ void Page::add_charts(const std::vector<Chart>& charts) {
   body_ += "</div>\n";
 }
 
+void Page::add_surface(const Surface& surface) {
+  const nlohmann::json data{{"measure", surface.measure},
+                            {"is_lower_better", surface.is_lower_better},
+                            {"axes", surface.axes},
+                            {"points", surface.points}};
+  body_ += fmt::format(R"(<div class="surface" data-surface="{}"><h3>The {} by setting</h3>
+<p>Each cell has the best of its settings, and the best cell has a frame. Pale cells were not tried, and their colours
+and heights are guessed from the others. Drag the surface to turn it.<noscript> It needs JavaScript.</noscript></p>
+<label>Across <select></select></label><label>Up <select></select></label>
+<div class="charts"><svg viewBox="0 0 500 335" role="img" aria-label="A map"></svg>
+<svg class="turns" viewBox="0 0 500 335" tabindex="0" role="img" aria-label="A surface; the arrow keys turn it"></svg></div></div>
+)",
+                       escaped_html(data.dump()), escaped_html(surface.measure));
+  has_surface_ = true;
+}
+
 std::string Page::html() const {
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
 <title>{0}</title><style>{1}</style></head>
 <body><h1>{0}</h1>
-{2}</body></html>
+{2}{3}</body></html>
 )",
-                     escaped_html(title_), kStyleSheet, body_);
+                     escaped_html(title_), kStyleSheet, body_,
+                     has_surface_ ? fmt::format("<script>{}</script>", embedded_script("surface.js")) : "");
 }
 
 }  // namespace burro

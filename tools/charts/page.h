@@ -1,4 +1,5 @@
-// One HTML page that needs no other file and runs no script. All text that it is given stays text.
+// One HTML page that needs no other file, and runs a script only to draw a surface. All text that it is given stays
+// text.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +9,7 @@
 
 #include "support/table.h"
 #include "tools/charts/chart.h"
+#include "tools/charts/surface.h"
 
 namespace burro {
 
@@ -35,12 +37,14 @@ class Page {
   void add_folded_table(Table table);
   // The charts stand side by side, as far as there is room.
   void add_charts(const std::vector<Chart>& charts);
+  void add_surface(const Surface& surface);
 
   [[nodiscard]] std::string html() const;
 
  private:
   std::string title_;
   std::string body_;
+  bool has_surface_ = false;
 };
 
 }  // namespace burro

@@ -14,6 +14,10 @@ namespace {
 
 double sign_of(const std::string& measure) { return measure.ends_with("loss") ? 1 : -1; }
 
+double mean_of(const std::vector<double>& costs) {
+  return std::accumulate(costs.begin(), costs.end(), 0.0) / static_cast<double>(costs.size());
+}
+
 std::string cell_text(const Json& value) {
   return value.is_string() ? value.get<std::string>() : exact_json_text(value);
 }
@@ -58,8 +62,7 @@ Leaderboard::Leaderboard(std::vector<UnitRow> finished, std::string measure)
 }
 
 double Leaderboard::mean_cost(const UnitRow& unit) const {
-  const std::vector<double>& costs = costs_by_setting_.at(key_of_setting(unit.label));
-  return std::accumulate(costs.begin(), costs.end(), 0.0) / static_cast<double>(costs.size());
+  return mean_of(costs_by_setting_.at(key_of_setting(unit.label)));
 }
 
 std::vector<UnitRow> Leaderboard::leaders(std::size_t count) const {
@@ -130,6 +133,26 @@ Table Leaderboard::table(std::size_t rows) const {
   table.headings.emplace_back("status");
   for (std::size_t rank = 0; rank < std::min(rows, ranked_.size()); ++rank) table.rows.push_back(cells_of(rank, shown));
   return table;
+}
+
+std::optional<Surface> Leaderboard::surface() const {
+  std::vector<Json> settings;
+  for (const auto& [text, costs] : costs_by_setting_) settings.push_back(Json::parse(text));
+  Surface surface{.measure = measure_, .is_lower_better = sign_of(measure_) > 0};
+  for (const std::string& key : columns().keys) {
+    const auto is_number = [&](const Json& setting) { return setting.value(key, Json{}).is_number(); };
+    const auto differs = [&](const Json& setting) { return setting.at(key) != settings.front().at(key); };
+    if (std::ranges::all_of(settings, is_number) && std::ranges::any_of(settings, differs)) surface.axes.push_back(key);
+  }
+  bool has_measure = false;
+  for (auto setting = settings.begin(); const auto& [text, costs] : costs_by_setting_) {
+    std::vector<double>& point = surface.points.emplace_back();
+    for (const std::string& key : surface.axes) point.push_back(setting->at(key).get<double>());
+    point.push_back(sign_of(measure_) * mean_of(costs));
+    has_measure = has_measure || std::isfinite(point.back());
+    ++setting;
+  }
+  return surface.axes.size() >= 2 && has_measure ? std::optional{surface} : std::nullopt;
 }
 
 Json Leaderboard::json(std::size_t rows) const {

@@ -24,6 +24,8 @@ class Leaderboard {
   [[nodiscard]] std::vector<UnitRow> leaders(std::size_t count) const;
   [[nodiscard]] Table table(std::size_t rows) const;
   [[nodiscard]] Json json(std::size_t rows) const;
+  // Each setting's mean, over the keys that took several numbers. Nothing with fewer than two, or if all diverged.
+  [[nodiscard]] std::optional<Surface> surface() const;
   [[nodiscard]] bool has_best_epochs() const { return has_in_summaries("best_epoch"); }
 
  private:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/campaigns/sweep/generations.h"
+#include "server/campaigns/sweep/leaderboard.h"
 #include "server/campaigns/training/stored_units.h"
 
 namespace burro::server {
@@ -17,6 +18,7 @@ class SweepCampaign : public TrainingCampaign {
   [[nodiscard]] bool has_more_units() const override { return generations().has_more(); }
   [[nodiscard]] Overview overview() const final;
   [[nodiscard]] std::vector<Chart> charts() const final;
+  [[nodiscard]] std::optional<Surface> surface() const final { return Leaderboard{runs(), measure()}.surface(); }
   [[nodiscard]] ExportedFiles files_of_answer() const final;
 
  protected:
