@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Burro VERSION 0.2.0 DESCRIPTION "A BOINC worker for OpenCL devices" LANGUAGES CXX)
+project(Burro VERSION 0.3.0 DESCRIPTION "A BOINC worker for OpenCL devices" LANGUAGES CXX)
 
 option(BURRO_TESTS "Build the tests and benchmarks" ON)
 set(BURRO_PORTABLE "" CACHE STRING "linux, linux-arm64 or windows, for a package. `./dev package` sets it.")

@@ -9,10 +9,6 @@ add_library(burro_harness STATIC
   harness/child_process.cpp harness/collatz_search.cpp harness/fallbacks.cpp harness/main.cpp harness/paths.cpp
   harness/program_fixture.cpp harness/property.cpp harness/temporary_folder.cpp harness/test_device.cpp
   harness/training_fixture.cpp)
-# Finite differences run these thousands of times.
-set(reference_sources harness/reference_attention.cpp harness/reference_loss.cpp harness/reference_net.cpp)
-target_sources(burro_harness PRIVATE ${reference_sources})
-set_source_files_properties(${reference_sources} PROPERTIES COMPILE_OPTIONS -O1)
 file(RELATIVE_PATH source_from_bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_SOURCE_DIR})
 set_source_files_properties(harness/paths.cpp PROPERTIES COMPILE_DEFINITIONS BURRO_SOURCE_FROM_BIN="${source_from_bin}")
 target_link_libraries(burro_harness PUBLIC burro_tools GTest::gmock PRIVATE rapidcheck)

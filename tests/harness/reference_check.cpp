@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
-#include "kernels/nn/exact_math.h"
 #include "nn/graph/random_streams.h"
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
@@ -14,62 +12,8 @@
 namespace burro::test {
 namespace {
 
-// The random layers as docs/training.md defines them, with the draws of one pass.
-struct RandomLayers {
-  const TrainUnit& unit;
-  bool is_training;
-  unsigned draw;
-
-  [[nodiscard]] nn::RandomWords words_for(std::size_t layer, std::size_t row, std::size_t sample) const {
-    return nn::philox(nn::random_stream(unit.seed, layer), draw, static_cast<unsigned>(row),
-                      static_cast<unsigned>(sample));
-  }
-
-  [[nodiscard]] ReferenceBatch noisy(std::size_t index, ReferenceBatch batch) const {
-    const nn::Layer& layer = unit.net.layers()[index];
-    if (!is_training && (layer.type->traits.stem == "drop" || unit.data.train.y)) return batch;
-    for (std::size_t i = 0; i < batch.values.size(); ++i) {
-      const nn::RandomWords words = words_for(index, i % batch.shape.size(), i / batch.shape.size());
-      if (layer.type->traits.stem == "drop") {
-        batch.values[i] *= words.a * 0x1p-32 < layer.amount ? 0 : 1 / (1.0 - layer.amount);
-      } else {
-        batch.values[i] += layer.amount * std::sqrt(-2 * std::log(double{nn::uniform(words.a)})) *
-                           std::cos(2 * std::numbers::pi * nn::uniform(words.b));
-      }
-    }
-    return batch;
-  }
-
-  [[nodiscard]] unsigned offset(unsigned word, unsigned spare, unsigned shift) const {
-    return is_training ? static_cast<unsigned>(word * 0x1p-32 * (spare + 2 * shift + 1)) - shift : spare / 2;
-  }
-
-  [[nodiscard]] ReferenceBatch moved(std::size_t index, const ReferenceBatch& from) const {
-    const nn::Layer& layer = unit.net.layers()[index];
-    ReferenceBatch to{{from.shape.channels, layer.output.height, layer.output.width}};
-    for (std::size_t sample = 0; sample < from.samples(); ++sample) {
-      const nn::RandomWords words = words_for(index, 0, sample);
-      const unsigned down = offset(words.a, from.shape.height - to.shape.height, layer.padding.height);
-      const unsigned across = offset(words.b, from.shape.width - to.shape.width, layer.padding.width);
-      const bool flips = is_training && layer.type->traits.stem == "flip" && words.c >= 0x80000000;
-      for (unsigned i = 0; i < to.shape.size(); ++i) {
-        const unsigned y = i / to.shape.width % to.shape.height + down;
-        const unsigned x = flips ? to.shape.width - 1 - i % to.shape.width : i % to.shape.width + across;
-        const bool is_inside = y < from.shape.height && x < from.shape.width;
-        to.values.push_back(is_inside ? from.at(sample, i / to.shape.pixels(), y, x) : 0);
-      }
-    }
-    return to;
-  }
-
-  ReferenceBatch operator()(std::size_t index, const ReferenceBatch& batch) const {
-    const std::string_view type = unit.net.layers()[index].type->traits.stem;
-    return type == "drop" || type == "noise" ? noisy(index, batch) : moved(index, batch);
-  }
-};
-
-void standardize(ReferenceBatch& batch, const Samples& training) {
-  const ReferenceBatch all = slice_of(training, 0, training.count);
+void standardize(reference::Batch& batch, const Samples& training) {
+  const reference::Batch all = slice_of(training, 0, training.count);
   const auto channel_of = [&](std::size_t i) { return i / all.shape.pixels() % all.shape.channels; };
   const auto count = static_cast<double>(training.count * all.shape.pixels());
   std::vector<double> means(all.shape.channels);
@@ -91,40 +35,67 @@ class ReferencePass {
     const Split& split = is_training ? unit.data.train : unit.data.test.value();
     const std::size_t first = std::size_t{number} * unit.batch;
     const std::size_t count = std::min<std::size_t>(unit.batch, split.x.count - first);
-    const RandomLayers layers{unit, is_training, is_training ? number : nn::kFirstTestDraw + number};
-    mode_ = {.training = is_training, .frozen = unit.frozen, .random_layer = layers};
+    mode_ = {.is_training = is_training,
+             .adds_noise = is_training || !unit.data.train.y,
+             .frozen = unit.frozen,
+             .seed = unit.seed,
+             .draw = is_training ? number : nn::kFirstTestDraw + number};
     inputs_ = slice_of(split.x, first, count);
     if (unit.data.standardize) standardize(inputs_, unit.data.train.x);
     targets_ = slice_of(split.y ? *split.y : split.x, first, count);
     for (std::size_t i = 0; i < unit.layers_that_move_targets(); ++i) {
-      if (unit.net.layers()[i].type->traits.stem != "noise") targets_ = layers.moved(i, targets_);
+      if (unit.net.layers()[i].type->traits.moves_pixels) targets_ = reference::moved(unit.net, i, targets_, mode_);
     }
   }
 
-  [[nodiscard]] const ReferenceBatch& targets() const { return targets_; }
-  [[nodiscard]] ReferenceBatch outputs(const ReferenceTensors& tensors) const {
-    return reference_forward(unit_.net, tensors, inputs_, mode_);
+  [[nodiscard]] const reference::Batch& targets() const { return targets_; }
+  [[nodiscard]] reference::Batch outputs(const reference::Tensors& tensors) const {
+    return reference::forward(unit_.net, tensors, inputs_, mode_).back();
+  }
+  [[nodiscard]] reference::Array loss_of(const reference::Array& outputs) const {
+    return reference::mean_loss(unit_.loss->traits.name, outputs, targets_, unit_.loss_options);
+  }
+  [[nodiscard]] double loss(const reference::Tensors& tensors) const {
+    return loss_of(reference::Array{outputs(tensors).values}).values().front();
   }
 
-  [[nodiscard]] double slope(ReferenceTensors& tensors, const std::string& name, std::size_t element) const {
+  [[nodiscard]] reference::Tensors gradients(const reference::Tensors& tensors) const {
+    const std::vector<reference::Batch> values = reference::forward(unit_.net, tensors, inputs_, mode_);
+    const reference::Array last{values.back().values};
+    loss_of(last).backward({1});
+    reference::Tensors all;
+    reference::backward(unit_.net, tensors, values, last.gradient(), mode_, all);
+    return all;
+  }
+
+  [[nodiscard]] double slope(reference::Tensors& tensors, const std::string& name, std::size_t element) const {
     constexpr double kStep = 1e-7;
     double& value = tensors.at(name).at(element);
     const double middle = std::exchange(value, value + kStep);
-    const double above = reference_loss(unit_.loss->traits.name, outputs(tensors), targets_, unit_.loss_options);
+    const double above = loss(tensors);
     value = middle - kStep;
-    const double below = reference_loss(unit_.loss->traits.name, outputs(tensors), targets_, unit_.loss_options);
+    const double below = loss(tensors);
     value = middle;
     return (above - below) / (2 * kStep);
   }
 
  private:
   const TrainUnit& unit_;
-  ReferenceMode mode_;
-  ReferenceBatch inputs_;
-  ReferenceBatch targets_;
+  reference::Mode mode_;
+  reference::Batch inputs_;
+  reference::Batch targets_;
 };
 
-double accuracy_of(const ReferenceBatch& outputs, const ReferenceBatch& labels) {
+// For each of the labels, the outputs of its sample or position.
+std::vector<std::vector<double>> logits_of(const reference::Batch& outputs, const reference::Batch& labels) {
+  const std::size_t positions = labels.shape.size();
+  std::vector<std::vector<double>> logits(labels.values.size());
+  for (std::size_t i = 0; i < outputs.values.size(); ++i)
+    logits.at(i / outputs.shape.size() * positions + i % positions).push_back(outputs.values[i]);
+  return logits;
+}
+
+double accuracy_of(const reference::Batch& outputs, const reference::Batch& labels) {
   double hits = 0;
   for (auto label = labels.values.begin(); const std::vector<double>& scores : logits_of(outputs, labels)) {
     if (std::max_element(scores.begin(), scores.end()) - scores.begin() == std::lround(*label++)) ++hits;
@@ -132,7 +103,7 @@ double accuracy_of(const ReferenceBatch& outputs, const ReferenceBatch& labels) 
   return hits / static_cast<double>(labels.values.size());
 }
 
-double agreement_of(const ReferenceBatch& logits, const ReferenceBatch& chances) {
+double agreement_of(const reference::Batch& logits, const reference::Batch& chances) {
   double hits = 0;
   for (std::size_t i = 0; i < chances.values.size(); ++i)
     hits += (logits.values[i] > 0) == (chances.values[i] > 0.5) ? 1 : 0;
@@ -142,7 +113,7 @@ double agreement_of(const ReferenceBatch& logits, const ReferenceBatch& chances)
 // The run's last pass was the last of this set. Gives that pass.
 ReferencePass expect_forward(const TrainUnit& unit, bool is_training, const TrainingRun& run,
                              const TrainingResult& result) {
-  const ReferenceTensors tensors = reference_tensors(is_training ? unit.start : result.model);
+  const reference::Tensors tensors = reference::tensors_from((is_training ? unit.start : result.model).tensors);
   const auto samples = static_cast<unsigned>((is_training ? unit.data.train : unit.data.test.value()).x.count);
   const unsigned batches = nn::divide_up(samples, unit.batch);
   const bool has_labels = unit.loss->traits.takes_labels;
@@ -150,17 +121,19 @@ ReferencePass expect_forward(const TrainUnit& unit, bool is_training, const Trai
   double loss = 0;
   double weight = 0;
   double other = 0;  // the accuracy, or the mean squared error
-  ReferenceBatch outputs;
+  reference::Batch outputs;
   for (unsigned number = 0; number < batches; ++number) {
     const ReferencePass pass{unit, is_training, number};
     outputs = pass.outputs(tensors);
     const double share = static_cast<double>(outputs.samples()) / samples;
-    const double weight_of_batch = reference_weight(pass.targets(), unit.loss_options);
-    loss += weight_of_batch * reference_loss(unit.loss->traits.name, outputs, pass.targets(), unit.loss_options);
+    const double weight_of_batch = reference::weight_of(pass.targets(), unit.loss_options);
+    loss += weight_of_batch * pass.loss(tensors);
     weight += weight_of_batch;
-    other += share * (has_labels   ? accuracy_of(outputs, pass.targets())
-                      : has_logits ? agreement_of(outputs, pass.targets())
-                                   : reference_loss("l2", outputs, pass.targets()));
+    other +=
+        share * (has_labels ? accuracy_of(outputs, pass.targets())
+                 : has_logits
+                     ? agreement_of(outputs, pass.targets())
+                     : reference::mean_loss("l2", reference::Array{outputs.values}, pass.targets()).values().front());
   }
   const std::string set = is_training ? "" : "test_";
   const std::map<std::string, double>& metrics = result.epochs.at(0);
@@ -176,12 +149,15 @@ ReferencePass expect_forward(const TrainUnit& unit, bool is_training, const Trai
 }
 
 void expect_gradients(const TrainUnit& unit, const ReferencePass& pass, const TrainingRun& run, unsigned most_probes) {
-  ReferenceTensors tensors = reference_tensors(unit.start);
+  reference::Tensors tensors = reference::tensors_from(unit.start.tensors);
+  const reference::Tensors exact = pass.gradients(tensors);
   double largest_of_all = 0;
   for (const auto& [name, gradient] : run.gradients()) {
     double largest = 0;
     for (const float value : gradient.values) largest = std::max<double>(largest, std::abs(value));
     largest_of_all = std::max(largest_of_all, largest);
+    ASSERT_THAT(exact.at(name), testing::Pointwise(testing::DoubleNear(1e-4 * largest + 1e-6), gradient.values))
+        << name;
     const std::size_t size = gradient.values.size();
     // From the last element backwards, in a stride that is prime and so meets every row and column of a filter.
     for (std::size_t probe = 0; probe < std::min<std::size_t>(size, most_probes); ++probe) {
@@ -195,8 +171,8 @@ void expect_gradients(const TrainUnit& unit, const ReferencePass& pass, const Tr
 
 }  // namespace
 
-ReferenceBatch slice_of(const Samples& samples, std::size_t first, std::size_t count) {
-  ReferenceBatch batch{samples.shape};
+reference::Batch slice_of(const Samples& samples, std::size_t first, std::size_t count) {
+  reference::Batch batch{samples.shape};
   const std::size_t size = samples.shape.size();
   for (std::size_t i = first * size; i < (first + count) * size; ++i) batch.values.push_back(samples.value(i));
   return batch;

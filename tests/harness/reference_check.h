@@ -1,7 +1,8 @@
 // Compares the twin's outputs, metrics and gradients with the reference in double and its finite differences.
 #pragma once
 
-#include "tests/harness/reference_net.h"
+#include "tools/reference/net.h"
+#include "workunits/train/train_unit.h"
 
 namespace burro::test {
 
@@ -11,6 +12,6 @@ void expect_reference(TrainUnit unit, unsigned most_probes = 24);
 // A made-up unit of a full batch, and then a short one.
 TrainUnit two_batches(Shape input, std::string_view netdef, std::string_view loss = "cross_entropy");
 
-ReferenceBatch slice_of(const Samples& samples, std::size_t first, std::size_t count);
+reference::Batch slice_of(const Samples& samples, std::size_t first, std::size_t count);
 
 }  // namespace burro::test

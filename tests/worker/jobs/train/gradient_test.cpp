@@ -37,6 +37,13 @@ TEST(Gradients, OfDilatedAndCausalConvolutions) {
                  "2c3{causal,pad=1x0,stride=1x2}", "3c3z{dilation=2x3,groups=3}", "6c2{causal,dilation=2,groups=3}"});
 }
 
+// Filters shorter and longer than the signal, whose padded length takes each mixture of stages.
+TEST(Gradients, OfFiltersThroughTheFft) {
+  expect_layers({"fftconv1", "fftconv3{nobias}", "fftconv7", "fftconv40", "17c1-fftconv2-tanh-fftconv5"});
+  for (const unsigned length : {2, 16, 33, 100, 256, 300})
+    expect_reference(two_batches({2, 1, length}, "2c1-fftconv70-tanh-gap-3n"), 6);
+}
+
 TEST(Gradients, OfTiedWeights) {
   TrainUnit unit = two_batches({1, 1, 7}, "embed3{tokens=19}-3c1-tanh-19c1{tied}", kByPosition);
   expect_reference(unit, 57);
@@ -160,7 +167,8 @@ TEST(Gradients, OfRandomLayers) {
 // The MS-SSIM of unrelated images is almost 0, and so are its gradients.
 TrainUnit with_similar_targets(TrainUnit unit) {
   const Samples& x = unit.data.train.x;
-  const ReferenceBatch outputs = reference_forward(unit.net, reference_tensors(unit.start), slice_of(x, 0, x.count));
+  const reference::Batch outputs =
+      reference::forward(unit.net, reference::tensors_from(unit.start.tensors), slice_of(x, 0, x.count)).back();
   std::vector<float>& targets = unit.data.train.y.value().floats;
   for (std::size_t i = 0; i < targets.size(); ++i) {
     targets[i] = static_cast<float>(0.6 * outputs.values.at(i) + 0.2 * targets[i]);
