@@ -53,7 +53,7 @@ class FftConvolution {
     return {.columns = divisor(complex.columns),
             .length = divisor(length),
             .padded = divisor(complex.length),
-            .planes = complex.planes(),
+            .imaginary = complex.size(),
             .used = std::min(length, layer_.input.width),
             .scale = 1 / static_cast<float>(complex.length),
             .lines = divisor(layer_.input.height)};
@@ -69,7 +69,7 @@ class FftConvolution {
   }
 
   [[nodiscard]] Spectra spectra_arguments(float sign) const {
-    return {pass_.grid({1, layer_.input.height, signals_.length}), signals_.planes(), layer_.input.channels,
+    return {pass_.grid({1, layer_.input.height, signals_.length}), signals_.size(), layer_.input.channels,
             divisor(filters_.columns), sign};
   }
 
@@ -88,7 +88,7 @@ class FftConvolution {
   const Node& node_;
   const Layer& layer_ = node_.layer;
   Signals signals_{layer_.input.channels * layer_.input.height, padded_length(layer_), pass_.columns};
-  Signals filters_{1, signals_.length, round_up(layer_.input.channels, kWidestVector), /*gap=*/0};
+  Signals filters_{1, signals_.length, round_up(layer_.input.channels, kWidestVector)};
   Tensor twists_ = add_roots_of_unity(pass_, 4 * signals_.length, signals_.length);
 };
 

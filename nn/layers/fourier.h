@@ -23,15 +23,11 @@ struct Signals {
   uint count = 0;
   uint length = 0;
   uint columns = 0;
-  uint gap = kWidestVector;
 
   [[nodiscard]] uint size() const { return count * length * columns; }
-  [[nodiscard]] std::uint64_t plane_size() const {
-    const std::uint64_t values = std::uint64_t{count} * length * columns;
-    return values + ((values >> 10) + (values >> 14)) * gap;
+  [[nodiscard]] Tensor complex_array(const PassBuilder& pass) const {
+    return pass.array(std::uint64_t{2} * count * length * columns);
   }
-  [[nodiscard]] Planes planes() const { return {static_cast<uint>(plane_size()), gap}; }
-  [[nodiscard]] Tensor complex_array(const PassBuilder& pass) const { return pass.array(2 * plane_size()); }
 };
 
 // Transforms complex signals. With `squares` it takes real ones, and puts their squared magnitudes into that batch.
@@ -44,7 +40,7 @@ inline Tensor add_transform(PassBuilder& pass, Tensor values, const Signals& sig
     uint radix = rest % 4 == 0 ? 4 : 2;
     while (rest % radix != 0) ++radix;
     const bool takes_real = squares != nullptr && joined == 1;
-    const bool is_double = rest % 16 == 0 && !takes_real && (squares == nullptr || rest > 16);
+    const bool is_double = rest % 16 == 0 && squares == nullptr;  // it rounds otherwise than two stages would
     if (is_double) radix = 16;
     const bool gives_squares = squares != nullptr && radix == rest;
     const uint kept = gives_squares ? length / 2 + 1 : is_double ? length / 16 : length;
@@ -54,7 +50,7 @@ inline Tensor add_transform(PassBuilder& pass, Tensor values, const Signals& sig
                             .joined = divisor(joined),
                             .length = length,
                             .radix = radix,
-                            .planes = signals.planes(),
+                            .imaginary = signals.size(),
                             .takes_real = takes_real ? 1U : 0U,
                             .gives_squares = gives_squares ? 1U : 0U};
     values = pass.add(is_double ? "fourier_stages" : "fourier_stage", args, {twiddles, values},

@@ -230,13 +230,6 @@ typedef struct {
   RandomStream stream;
 } Move;
 
-// How complex values lie. The terms of a transform are powers of two apart, and would compete for one set of a cache.
-// So `gap` floats are left out after every 2^10 values, and again after every 2^14.
-typedef struct {
-  uint imaginary;  // where those parts begin
-  uint gap;
-} Planes;
-
 // One stage of a Fourier transform: it joins `radix` transforms of length `joined` into one.
 typedef struct {
   Divisor columns;
@@ -245,7 +238,7 @@ typedef struct {
   Divisor joined;
   uint length;
   uint radix;
-  Planes planes;
+  uint imaginary;  // where the imaginary parts begin, in the input and in the output
   uint takes_real;
   uint gives_squares;  // of the magnitudes
 } FourierStage;
@@ -255,7 +248,7 @@ typedef struct {
   Divisor columns;
   Divisor length;
   Divisor padded;  // the length of a complex signal
-  Planes planes;
+  uint imaginary;
   uint offset;       // of the real signals in their buffer
   uint used;         // later places count as 0
   uint is_reversed;  // the real signals run backwards, as the taps of a filter do
@@ -268,7 +261,7 @@ typedef struct {
 // The spectra of a batch's signals, and those of its channels' filters, which lie as [frequency][channel].
 typedef struct {
   Grid signals;
-  Planes planes;
+  uint imaginary;
   uint channels;
   Divisor pitch;  // the channels, with their padding
   float sign;     // of the filters' imaginary parts

@@ -27,8 +27,6 @@ static inline uint index_in(Grid grid, uint channel, uint y, uint x, uint column
   return ((channel * grid.height.value + y) * grid.width.value + x) * grid.columns.value + column;
 }
 
-static inline uint place_in(Planes planes, uint index) { return index + ((index >> 10) + (index >> 14)) * planes.gap; }
-
 typedef struct {
   Word row;  // counts (channel, y, x)
   Word sample;

@@ -9,14 +9,13 @@ SCALAR_KERNEL void correlate_spectra(Launch launch, Spectra args, global Status*
   const uint columns = channel < args.channels ? args.signals.columns.value : 0;
   float re = 0;
   float im = 0;
-  for (uint index = lane * columns; index < (lane + 1) * columns; index += 4) {
-    const uint first = place_in(args.planes, index);
+  for (uint first = lane * columns; first < (lane + 1) * columns; first += 4) {
     UNROLLED
     for (uint i = 0; i < 4; ++i) {
       const float a = inputs[first + i];
-      const float b = inputs[args.planes.imaginary + first + i];
-      re = fma(b, gradients[args.planes.imaginary + first + i], fma(a, gradients[first + i], re));
-      im = fma(b, gradients[first + i], fma(a, -gradients[args.planes.imaginary + first + i], im));
+      const float b = inputs[args.imaginary + first + i];
+      re = fma(b, gradients[args.imaginary + first + i], fma(a, gradients[first + i], re));
+      im = fma(b, gradients[first + i], fma(a, -gradients[args.imaginary + first + i], im));
     }
   }
   const uint plane = args.signals.width.value * args.pitch.value;

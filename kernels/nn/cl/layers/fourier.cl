@@ -6,9 +6,8 @@ typedef struct {
   Real im;
 } Complex;
 
-static inline Complex load_complex(global const float* values, Planes planes, uint index) {
-  const uint place = place_in(planes, index);
-  const Complex value = {load(values, place), load(values, planes.imaginary + place)};
+static inline Complex load_complex(global const float* values, uint imaginary, uint index) {
+  const Complex value = {load(values, index), load(values, imaginary + index)};
   return value;
 }
 
@@ -18,10 +17,9 @@ static inline Complex checked(Complex value, global Status* status) {
   return result;
 }
 
-static inline void store_complex(Complex value, global float* values, Planes planes, uint index) {
-  const uint place = place_in(planes, index);
-  store(value.re, values, place);
-  store(value.im, values, planes.imaginary + place);
+static inline void store_complex(Complex value, global float* values, uint imaginary, uint index) {
+  store(value.re, values, index);
+  store(value.im, values, imaginary + index);
 }
 
 // sum + value (cosine + i sine)
@@ -48,12 +46,7 @@ VECTOR_KERNEL void fourier_stage(Launch launch, FourierStage args, global Status
   uint angle = 0;
   for (uint q = 0; q < args.radix; ++q) {
     const uint from = (first + q * stride) * columns + rest_of(at, args.columns);
-    Complex term = {splat(0), splat(0)};
-    if (args.takes_real != 0) {
-      term.re = load(in, from);
-    } else {
-      term = load_complex(in, args.planes, from);
-    }
+    const Complex term = {load(in, from), args.takes_real != 0 ? splat(0) : load(in, args.imaginary + from)};
     sum = plus_product(sum, term, twiddles[2 * angle], twiddles[2 * angle + 1]);
     angle += k * stride;
     angle -= angle >= args.length ? args.length : 0;
@@ -62,25 +55,32 @@ VECTOR_KERNEL void fourier_stage(Launch launch, FourierStage args, global Status
   if (args.gives_squares != 0) {
     store(checked_and_floored(fma(sum.re, sum.re, times(sum.im, sum.im)), status), out, at);
   } else {
-    store_complex(sum, out, args.planes, at);
+    store_complex(sum, out, args.imaginary, at);
   }
 }
 
-// What fourier_stage gives at the frequency k of a stage of four.
-static inline Complex joined_four(const Complex* terms, uint k, uint stride, uint length, global const float* twiddles,
-                                  global Status* status) {
-  Complex sum = {splat(0), splat(0)};
-  uint angle = 0;
+// Joins four transforms at the frequency whose twiddle has this number. The results are at that frequency, and at one,
+// two and three quarters of the new length beyond it. It raises `largest`, as an epilogue does.
+__attribute__((always_inline)) static inline void butterfly(Complex* terms, uint angle, global const float* twiddles,
+                                                            Word* largest) {
+  const Complex zero = {splat(0), splat(0)};
+  const Complex a = terms[0];
+  const Complex b = plus_product(zero, terms[1], twiddles[2 * angle], twiddles[2 * angle + 1]);
+  const Complex c = plus_product(zero, terms[2], twiddles[4 * angle], twiddles[4 * angle + 1]);
+  const Complex d = plus_product(zero, terms[3], twiddles[6 * angle], twiddles[6 * angle + 1]);
+  const Complex sums[4] = {{(a.re + c.re) + (b.re + d.re), (a.im + c.im) + (b.im + d.im)},
+                           {(a.re - c.re) + (b.im - d.im), (a.im - c.im) - (b.re - d.re)},
+                           {(a.re + c.re) - (b.re + d.re), (a.im + c.im) - (b.im + d.im)},
+                           {(a.re - c.re) - (b.im - d.im), (a.im - c.im) + (b.re - d.re)}};
   UNROLLED
-  for (uint q = 0; q < 4; ++q) {
-    sum = plus_product(sum, terms[q], twiddles[2 * angle], twiddles[2 * angle + 1]);
-    angle += k * stride;
-    angle -= angle >= length ? length : 0;
+  for (uint i = 0; i < 4; ++i) {
+    *largest = max(*largest, max(magnitude_bits(sums[i].re), magnitude_bits(sums[i].im)));
+    terms[i].re = floored(sums[i].re);
+    terms[i].im = floored(sums[i].im);
   }
-  return checked(sum, status);
 }
 
-// Two stages of four in one trip through memory, with their bits. A lane computes the 16 places that share 16 terms.
+// Two stages of four in one trip through memory. A lane computes the 16 places that share 16 terms.
 VECTOR_KERNEL void fourier_stages(Launch launch, FourierStage args, global Status* status, global const float* twiddles,
                                   global const float* in, global float* out) {
   const uint at = first_lane(launch);
@@ -93,23 +93,24 @@ VECTOR_KERNEL void fourier_stages(Launch launch, FourierStage args, global Statu
   const uint first =
       (quotient(row, args.kept) * args.length + rest_of(row, args.stride)) * columns + rest_of(at, args.columns);
 
+  Word largest = splat_word(0);
   Complex between[4][4];
   UNROLLED
   for (uint q = 0; q < 4; ++q) {
-    Complex terms[4];
     UNROLLED
     for (uint i = 0; i < 4; ++i)
-      terms[i] = load_complex(in, args.planes, first + (16 * k + 4 * i + q) * stride * columns);
-    UNROLLED
-    for (uint i = 0; i < 4; ++i)
-      between[i][q] = joined_four(terms, k + i * joined, 4 * stride, args.length, twiddles, status);
+      between[q][i] = load_complex(in, args.imaginary, first + (16 * k + 4 * i + q) * stride * columns);
+    butterfly(between[q], 4 * k * stride, twiddles, &largest);
   }
   UNROLLED
-  for (uint i = 0; i < 16; ++i) {
-    const uint frequency = k + (i % 4 * 4 + i / 4) * joined;
-    store_complex(joined_four(between[i / 4], frequency, stride, args.length, twiddles, status), out, args.planes,
-                  first + frequency * stride * columns);
+  for (uint q = 0; q < 4; ++q) {
+    Complex terms[4] = {between[0][q], between[1][q], between[2][q], between[3][q]};
+    butterfly(terms, (k + q * joined) * stride, twiddles, &largest);
+    UNROLLED
+    for (uint i = 0; i < 4; ++i)
+      store_complex(terms[i], out, args.imaginary, first + (k + (4 * i + q) * joined) * stride * columns);
   }
+  flag_if_not_finite(largest, status);
 }
 
 // The kernels below make a causal convolution of that transform, by Crandall and Fagin's right-angle weighting (1994).
@@ -127,7 +128,7 @@ VECTOR_KERNEL void twist(Launch launch, Twist args, global Status* status, globa
   const uint from = (quotient(row, args.padded) * args.length.value + place) * args.columns.value;
   const Real value = n < args.used ? load(in, args.offset + from + rest_of(at, args.columns)) : splat(0);
   const Complex twisted = {times(value, splat(twists[2 * n])), times(value, splat(twists[2 * n + 1]))};
-  store_complex(checked(twisted, status), out, args.planes, at);
+  store_complex(checked(twisted, status), out, args.imaginary, at);
 }
 
 // An inverse transform is a forward one between two conjugations. This kernel and correlate_spectra do the first,
@@ -140,9 +141,9 @@ VECTOR_KERNEL void multiply_spectra(Launch launch, Spectra args, global Status* 
   global const float* filter = filters + cell.x * args.pitch.value + cell.channel;
   const float sine = args.sign * filter[args.signals.width.value * args.pitch.value];
   const Complex zero = {splat(0), splat(0)};
-  Complex product = plus_product(zero, load_complex(in, args.planes, at), filter[0], sine);
+  Complex product = plus_product(zero, load_complex(in, args.imaginary, at), filter[0], sine);
   product.im = -product.im;
-  store_complex(checked(product, status), out, args.planes, at);
+  store_complex(checked(product, status), out, args.imaginary, at);
 }
 
 VECTOR_KERNEL void untwist(Launch launch, Twist args, global Status* status, global const float* state,
@@ -156,7 +157,7 @@ VECTOR_KERNEL void untwist(Launch launch, Twist args, global Status* status, glo
   Complex sum = {splat(0), splat(0)};
   if (n < args.used) {
     const uint from = (signal * args.padded.value + n) * args.columns.value + rest_of(at, args.columns);
-    sum = plus_product(sum, load_complex(in, args.planes, from), twists[2 * n], twists[2 * n + 1]);
+    sum = plus_product(sum, load_complex(in, args.imaginary, from), twists[2 * n], twists[2 * n + 1]);
   }
   const Real value = times(checked(sum, status).re, splat(args.scale));
   const float bias = args.has_bias != 0 ? state[args.bias + quotient(signal, args.lines)] : 0;
