@@ -3,7 +3,6 @@
 #include "server/campaigns/range/parts.h"
 #include "server/campaigns/range/verification_text.h"
 #include "tools/charts/search_charts.h"
-#include "workunits/result.h"
 
 namespace burro::server {
 namespace {
@@ -44,8 +43,7 @@ std::vector<PartsCampaign::Find> PartsCampaign::finds_of(const Listing& listing)
 std::vector<PartsCampaign::Find> PartsCampaign::finds() const {
   std::vector<Find> all = finds_of(kGlides);
   for (const Find& peak : finds_of(kPeaks)) {
-    if (std::none_of(all.begin(), all.end(), [&](const Find& other) { return other.start == peak.start; }))
-      all.push_back(peak);
+    if (std::ranges::count(all, peak.start, &Find::start) == 0) all.push_back(peak);
   }
   return all;
 }

@@ -43,8 +43,7 @@ void RangeCampaign::make_certain_units(const std::function<bool(const std::strin
   std::int64_t added = 0;
   while (has_more_units()) {
     const std::vector<UnitRow> choices = next_units();
-    const auto made =
-        std::find_if(choices.begin(), choices.end(), [&](const UnitRow& unit) { return was_made(unit.digest); });
+    const auto made = std::ranges::find_if(choices, was_made, &UnitRow::digest);
     if (made == choices.end()) break;
     added += add(*made);
   }

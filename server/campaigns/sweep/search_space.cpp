@@ -42,9 +42,7 @@ void add_dimensions(std::vector<Dimension>& dimensions, const std::string& prefi
       if (std::count(key.begin(), key.end(), '.') > 1) throw InputError{"a unit has no key that deep"};
       if (key == "seed") throw InputError{R"(give the campaign "seeds" instead)"};
       if (key == kFoldKey) throw InputError{R"(give the campaign "folds" instead)"};
-      if (std::any_of(dimensions.begin(), dimensions.end(), [&](const Dimension& other) { return other.key == key; })) {
-        throw InputError{"it is given twice"};
-      }
+      if (std::ranges::count(dimensions, key, &Dimension::key) > 0) throw InputError{"it is given twice"};
       dimensions.push_back(item->is_object()  ? parse_span(key, *item)
                            : item->is_array() ? Dimension{key, item->get<std::vector<Json>>()}
                                               : Dimension{key, std::vector<Json>(1, *item)});

@@ -37,9 +37,7 @@ class Swarm {
       particle.best = particle.position;
       particle.best_cost = costs[i];
     }
-    const Point leader = std::min_element(particles_.begin(), particles_.end(), [](const auto& a, const auto& b) {
-                           return a.best_cost < b.best_cost;
-                         })->best;
+    const Point leader = std::ranges::min_element(particles_, {}, &Particle::best_cost)->best;
     for (Particle& particle : particles_) {
       for (std::size_t i = 0; i < leader.size(); ++i) {
         double& position = particle.position[i];

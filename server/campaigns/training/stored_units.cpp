@@ -7,7 +7,6 @@
 #include "support/gzip.h"
 #include "support/log.h"
 #include "support/sha256.h"
-#include "support/text.h"
 #include "worker/jobs/train/first_edition.h"
 #include "worker/jobs/train/kind.h"
 #include "workunits/data/data_options.h"
@@ -49,8 +48,7 @@ std::filesystem::path read_unit_into(Json& description, const std::filesystem::p
 }
 
 Json training_unit_of(const Json& description) {
-  if (Policy::parse(description).copies < 2)
-    throw InputError{R"(training needs two "copies" or more: only a second run can prove a training result)"};
+  Policy::parse(description).require_proof_for(train::kind());
   const Json* unit = find_field(description, "unit");
   if (unit == nullptr || !unit->is_object())
     throw InputError{R"("unit" must be a training unit, or the name of its file)"};
@@ -167,7 +165,7 @@ StoredUnits::Made StoredUnits::make(Json unit, const std::function<void(TrainUni
   }
   for (const std::string& warning : parsed.warnings) warn_once(warning);
   Made made{.metrics = UnitMetrics{parsed}, .canonical = parsed.canonical()};
-  if (plan_legs) plan_legs(parsed);
+  plan_legs(parsed);
   made.row = {.digest = unit_digest(made.canonical), .needs = train::needs_of(parsed)};
 
   std::set<std::string> files = rename_data_files(unit["data"], parsed.data);

@@ -43,7 +43,7 @@ class StoredUnits {
 
   // Logs the notes and warnings that no earlier unit had. Throws an InputError. If the run is to be cut into legs,
   // `plan_legs` must give the parsed unit one, and the row then has the needs of that leg.
-  Made make(Json unit, const std::function<void(TrainUnit&)>& plan_legs = {});
+  Made make(Json unit, const std::function<void(TrainUnit&)>& plan_legs);
   // Refuses a unit in which this metric means something else, or is of other samples, than in the first one.
   void compare_measure(const Made& made, const std::string& measure);
   void warn_once(const std::string& warning);
