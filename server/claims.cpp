@@ -30,7 +30,7 @@ std::vector<std::pair<std::string, Claim>> Claims::in_campaign(std::int64_t camp
 void Claims::add(std::int64_t campaign, const std::string& unit, const Claim& claim) {
   const Contribution& from = claim.from;
   file_.put("claims", campaign, unit, from.user, from.host, from.copy, from.sent, from.received, claim.result,
-            static_cast<int>(claim.is_paid));
+            claim.is_paid);
 }
 
 void Claims::forget(std::int64_t campaign, const std::string& unit, const std::string& result) {
@@ -39,13 +39,11 @@ void Claims::forget(std::int64_t campaign, const std::string& unit, const std::s
 
 std::vector<Ruling> Claims::rulings() const { return file_.all(ruling_in, "SELECT * FROM rulings"); }
 
-void Claims::add(const Ruling& ruling) {
-  file_.put("rulings", ruling.copy, ruling.user, static_cast<int>(ruling.is_valid));
-}
+void Claims::add(const Ruling& ruling) { file_.put("rulings", ruling.copy, ruling.user, ruling.is_valid); }
 
 void Claims::forget(const Ruling& ruling) {
   file_.run("DELETE FROM rulings WHERE copy = ? AND user = ? AND is_valid = ?", ruling.copy, ruling.user,
-            static_cast<int>(ruling.is_valid));
+            ruling.is_valid);
 }
 
 }  // namespace burro::server

@@ -120,8 +120,7 @@ std::optional<CampaignRow> Ledger::campaign(const std::string& name) const {
 
 void Ledger::put(const CampaignRow& row) {
   file_->put("campaigns", row.id, row.name, static_cast<int>(row.state), exact_json_text(row.description),
-             row.progress.dump(), static_cast<int>(row.has_sticky_files), row.advanced,
-             static_cast<int>(row.has_stale_jobs));
+             row.progress.dump(), row.has_sticky_files, row.advanced, row.has_stale_jobs);
 }
 
 void Ledger::save(CampaignRow& row) {
@@ -270,7 +269,7 @@ void Ledger::save(const UnitRow& row) {
   file_->put("units", row.campaign, row.number, static_cast<int>(row.state), row.text, row.digest,
              Json(row.files).dump(), needs.dump(), exact_json_text(row.label), row.summary.dump(), row.serial,
              row.least_serial, row.failures, row.problem, row.queue, row.out_since, row.finished, row.turnaround,
-             row.audited, static_cast<int>(row.is_withdrawn));
+             row.audited, row.is_withdrawn);
 }
 
 }  // namespace burro::server

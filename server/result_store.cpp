@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 
 #include "server/sqlite_file.h"
-#include "support/errors.h"
 #include "support/files.h"
 #include "support/gzip.h"
 #include "support/sha256.h"

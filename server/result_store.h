@@ -7,7 +7,6 @@
 #include <memory>
 #include <optional>
 
-#include "server/damage_error.h"
 #include "server/volunteers.h"
 
 namespace burro::server {

@@ -12,9 +12,15 @@
 #include <optional>
 #include <vector>
 
-#include "server/damage_error.h"
+#include "support/errors.h"
 
 namespace burro::server {
+
+// Something that we stored is damaged or lost.
+struct DamageError : DiskError {
+  // Reads: "cannot use campaigns.sqlite: the row with campaign "1" and number "7" is damaged"
+  DamageError(const std::filesystem::path& path, const std::string& finding) : DiskError{"use", path, finding} {}
+};
 
 class SqliteFile {
  public:

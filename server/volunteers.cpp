@@ -56,7 +56,7 @@ void Volunteer::end_probation() {
 std::vector<Contribution> Volunteers::contributions(std::int64_t campaign, std::int64_t unit) const {
   std::vector<Contribution> all = file_.all(
       contribution_in, "SELECT * FROM contributions WHERE campaign = ? AND unit = ? ORDER BY received", campaign, unit);
-  for (Contribution& one : all) one.user_name = (one.profile = with_id(one.user).profile).name;
+  for (Contribution& one : all) one.profile = with_id(one.user).profile;
   return all;
 }
 
@@ -114,9 +114,8 @@ std::vector<Volunteer> Volunteers::suspects() const {
 
 void Volunteers::save(const Volunteer& volunteer) {
   const Profile& profile = volunteer.profile;
-  file_.put("volunteers", volunteer.user, profile.name, static_cast<int>(profile.shows_hosts),
-            static_cast<int>(profile.may_export), volunteer.refuted, volunteer.probation, volunteer.doubted_until,
-            static_cast<int>(volunteer.is_distrusted), static_cast<int>(volunteer.is_banned));
+  file_.put("volunteers", volunteer.user, profile.name, profile.shows_hosts, profile.may_export, volunteer.refuted,
+            volunteer.probation, volunteer.doubted_until, volunteer.is_distrusted, volunteer.is_banned);
 }
 
 void Volunteers::change(std::int64_t user, const std::function<void(Volunteer&)>& edit) {

@@ -33,7 +33,6 @@ struct Contribution {
   std::int64_t sent = 0;
   std::int64_t received = 0;
   Profile profile;  // only where the ledger or BOINC's database gave the contribution
-  std::string user_name;
 
   // The user, the name and the host, for an export. What the profile hides is empty.
   [[nodiscard]] std::array<std::string, 3> public_cells() const;
