@@ -38,6 +38,7 @@ struct CommandLine {
 
 void add_campaign_commands(CommandLine& line);
 void add_result_commands(CommandLine& line);
+void add_setup_commands(CommandLine& line);
 void add_server_commands(CommandLine& line);
 void add_volunteer_commands(CommandLine& line);
 void add_backup_commands(CommandLine& line);

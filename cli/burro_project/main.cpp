@@ -47,7 +47,7 @@ void CommandLine::in_rounds(Seconds pause, const std::function<void(Project&)>& 
 
 bool CommandLine::print_status(Project& project, const std::vector<std::string>& names, const Json& more,
                                const std::string& note, const std::vector<std::string>& damage) const {
-  Health health = health_of_campaigns_and_daemons(project);
+  Health health = health_of(project);
   health.warnings.insert(health.warnings.begin(), damage.begin(), damage.end());
   if (options.json) {
     Json answer = status_json(project, names, health);

@@ -1,5 +1,4 @@
 #include "cli/burro_project/commands.h"
-#include "cli/burro_project/setup_commands.h"
 #include "server/boinc/feed.h"
 #include "server/boinc/settings.h"
 #include "server/project/audit.h"

@@ -1,7 +1,7 @@
-#include "cli/burro_project/setup_commands.h"
-
+// The subcommands that make a BOINC project ready for Burro, and keep it so.
 #include <fmt/ranges.h>
 
+#include "cli/burro_project/commands.h"
 #include "server/boinc/account_limit.h"
 #include "server/boinc/create.h"
 #include "server/boinc/tools.h"

@@ -9,6 +9,7 @@
 #include "server/boinc/tools.h"
 #include "support/installation.h"
 #include "support/log.h"
+#include "support/scope_exit.h"
 #include "support/system.h"
 #include "worker/boinc/install/payload.h"
 
@@ -41,16 +42,11 @@ std::string account_key_in(std::string_view request) {
   return mentions == 2 ? word_in(request, kElement) : "";
 }
 
-std::int64_t first_number(BoincDatabase& database, const std::string& query) {
-  const std::vector<BoincDatabase::Row> rows = database.query(query);
-  return rows.empty() || rows[0][0].empty() ? 0 : std::stoll(rows[0][0]);
-}
-
 // `ban` bars all of an account's hosts, and then it may bring no new ones. An operator may also bar one of several.
 bool is_banned(BoincDatabase& database, std::int64_t user) {
-  return first_number(database, fmt::format("SELECT MAX(max_results_day = -1) AND NOT MAX(max_results_day <> -1 AND "
-                                            "total_credit > 0) FROM host WHERE userid = {}",
-                                            user)) != 0;
+  return database.number(fmt::format("SELECT MAX(max_results_day = -1) AND NOT MAX(max_results_day <> -1 AND "
+                                     "total_credit > 0) FROM host WHERE userid = {}",
+                                     user)) != 0;
 }
 
 // How many tasks the asking host may hold. The account's other requests wait until the connection is closed.
@@ -63,51 +59,36 @@ std::int64_t allowance_of_host(BoincDatabase& database, std::int64_t base, const
   const std::string owner = key.find('_') == std::string::npos
                                 ? "authenticator = " + database.quoted(key)
                                 : "id = " + database.quoted(key.substr(0, key.find('_')));
-  const std::int64_t user = first_number(database, "SELECT id FROM user WHERE " + owner);
+  const std::int64_t user = database.number("SELECT id FROM user WHERE " + owner);
   if (user == 0 || is_banned(database, user)) return 0;
-  if (first_number(database, fmt::format("SELECT GET_LOCK(CONCAT(MD5(DATABASE()), {}), {})", user, kSecondsToWait)) ==
-      0)
+  if (database.number(fmt::format("SELECT GET_LOCK(CONCAT(MD5(DATABASE()), {}), {})", user, kSecondsToWait)) == 0)
     return 0;
 
   const std::string held =
       fmt::format("FROM result WHERE userid = {} AND validate_state = 0 AND server_state = 4", user);
-  const std::int64_t in_all = first_number(database, "SELECT COUNT(*) " + held);
-  const std::int64_t on_this_host = first_number(
-      database, fmt::format("SELECT COUNT(*) {} AND hostid = {}", held, database.quoted(word_in(request, "hostid"))));
-  const std::int64_t earned = first_number(
-      database, fmt::format("SELECT COUNT(*) FROM (SELECT 1 FROM result WHERE userid = {} AND validate_state = 1 "
-                            "LIMIT {}) AS valid",
-                            user, in_all + kMostInOneReply));
+  const std::int64_t in_all = database.number("SELECT COUNT(*) " + held);
+  const std::int64_t on_this_host = database.number(
+      fmt::format("SELECT COUNT(*) {} AND hostid = {}", held, database.quoted(word_in(request, "hostid"))));
+  const std::int64_t earned =
+      database.number(fmt::format("SELECT COUNT(*) FROM (SELECT 1 FROM result WHERE userid = {} AND validate_state = 1 "
+                                  "LIMIT {}) AS valid",
+                                  user, in_all + kMostInOneReply));
   // BOINC counts the tasks that the host admits to. One that hides them passes the limit once, and then gets no more.
   return in_all > base + earned ? 0 : base + earned - (in_all - on_this_host);
 }
 
-// Just enough of a project's folder for the scheduler to take its settings from. Only its owner can read it.
-class SettingsFolder {
- public:
-  SettingsFolder() {
-    std::string name = (fs::temp_directory_path() / "burro-XXXXXX").string();
-    if (mkdtemp(name.data()) == nullptr) throw DiskError{"create", name, std::generic_category().message(errno)};
-    path_ = name;
-  }
-  SettingsFolder(const SettingsFolder&) = delete;
-  SettingsFolder& operator=(const SettingsFolder&) = delete;
-  ~SettingsFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
+// Only its owner can read it.
+fs::path make_temporary_folder() {
+  std::string name = (fs::temp_directory_path() / "burro-XXXXXX").string();
+  if (mkdtemp(name.data()) == nullptr) throw DiskError{"create", name, std::generic_category().message(errno)};
+  return name;
+}
 
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
-  // Unlike write_file(), it does not wait for the disk.
-  void write(const char* name, const std::string& bytes) const {
-    if (!(std::ofstream{path_ / name} << bytes << std::flush))
-      throw DiskError{"write", path_ / name, std::generic_category().message(errno)};
-  }
-
- private:
-  fs::path path_;
-};
+// Unlike write_file(), it does not wait for the disk.
+void write_unsynced(const fs::path& path, const std::string& bytes) {
+  if (!(std::ofstream{path} << bytes << std::flush))
+    throw DiskError{"write", path, std::generic_category().message(errno)};
+}
 
 // The operator's config_aux.xml, with no higher a limit on a host's tasks than this.
 std::string job_limits_within(const fs::path& root, std::int64_t allowance) {
@@ -139,8 +120,11 @@ bool web_server_can_run(const fs::path& program, const fs::path& uploads) {
 
 std::string schedule(const fs::path& root, const std::string& request) {
   const ConfigFile config{root};
-  const SettingsFolder settings;
-  settings.write("request", request);
+  // Just enough of a project's folder for the scheduler to take its settings from.
+  const fs::path settings = make_temporary_folder();
+  std::error_code ignored;
+  const ScopeExit clear{[&] { fs::remove_all(settings, ignored); }};
+  write_unsynced(settings / "request", request);
   std::optional<BoincDatabase> database;
   if (const double base = config.number(kTasksPerAccount); base >= 1) {
     constexpr double kAsGoodAsNoLimit = 1e9;
@@ -155,15 +139,15 @@ std::string schedule(const fs::path& root, const std::string& request) {
     // there. It then takes <project_dir> for all else.
     const std::string logs = "log_" + short_host_name();
     config.set("project_dir", root.string());
-    settings.write("config.xml", config.text());
-    settings.write("config_aux.xml", job_limits_within(root, allowance));
-    fs::create_directory(settings.path() / "cgi-bin");
-    fs::create_directory_symlink(root / logs, settings.path() / logs);
-    system::set_environment("BOINC_PROJECT_DIR", settings.path());
+    write_unsynced(settings / "config.xml", config.text());
+    write_unsynced(settings / "config_aux.xml", job_limits_within(root, allowance));
+    fs::create_directory(settings / "cgi-bin");
+    fs::create_directory_symlink(root / logs, settings / logs);
+    system::set_environment("BOINC_PROJECT_DIR", settings);
   }
   return system::run_program({.words = {(root / kBoincScheduler).string()},
                               .folder = root / "cgi-bin",
-                              .input = settings.path() / "request",
+                              .input = settings / "request",
                               .drops_stderr = true})
       .output;
 }

@@ -111,8 +111,7 @@ std::string version_for(const std::vector<PlatformBuild>& builds) {
 std::vector<PlatformBuild> builds_from(const std::vector<fs::path>& packages) {
   std::vector<PlatformBuild> builds;
   const auto has_build_for = [&](const std::string& platform) {
-    return std::any_of(builds.begin(), builds.end(),
-                       [&](const PlatformBuild& build) { return build.platform == platform; });
+    return std::ranges::count(builds, platform, &PlatformBuild::platform) > 0;
   };
   for (const fs::path& package : packages) {
     PlatformBuild build = build_in(package);

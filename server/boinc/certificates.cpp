@@ -22,12 +22,10 @@ struct UnsignedCopies {
 };
 
 UnsignedCopies open_unsigned_copies(BoincDatabase& database) {
-  const BoincDatabase::Row row =
-      database
-          .query(fmt::format("SELECT COUNT(*), COALESCE(MAX(report_deadline), 0) FROM result "
-                             "WHERE server_state IN (1, 2, 4) AND {}",
-                             kLacksSignature))
-          .at(0);
+  const std::string query = fmt::format(
+      "SELECT COUNT(*), COALESCE(MAX(report_deadline), 0) FROM result WHERE server_state IN (1, 2, 4) AND {}",
+      kLacksSignature);
+  const BoincDatabase::Row row = database.query(query).at(0);
   return {std::stoll(row[0]), std::stoll(row[1])};
 }
 
@@ -67,9 +65,7 @@ bool transitioner_may_be_older_than(const ConfigFile& config) {
 
 // That shows that the transitioner signs, since we sign nothing ourselves until it does.
 bool newest_copy_is_signed(BoincDatabase& database) {
-  const std::vector<BoincDatabase::Row> rows =
-      database.query("SELECT xml_doc_in LIKE '%<xml_signature>%' FROM result ORDER BY id DESC LIMIT 1");
-  return !rows.empty() && rows[0][0] == "1";
+  return database.number("SELECT xml_doc_in LIKE '%<xml_signature>%' FROM result ORDER BY id DESC LIMIT 1") == 1;
 }
 
 // Returns whether it has set them to be required.

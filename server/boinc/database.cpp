@@ -1,6 +1,5 @@
 #include "server/boinc/database.h"
 
-#include <fmt/ranges.h>
 #include <mysql.h>
 
 #include "server/boinc/tools.h"
@@ -65,20 +64,21 @@ std::vector<BoincDatabase::Row> BoincDatabase::query(const std::string& text) {
   return rows;
 }
 
+std::int64_t BoincDatabase::number(const std::string& text) {
+  const std::vector<Row> rows = query(text);
+  return rows.empty() ? 0 : integer_in(rows[0][0]);
+}
+
 std::string BoincDatabase::quoted(const std::string& text) const {
   std::string escaped(2 * text.size() + 1, '\0');
   escaped.resize(mysql_real_escape_string(connection_.get(), escaped.data(), text.data(), text.size()));
   return "'" + escaped + "'";
 }
 
-// With the ids spelled out, a query reads only the index entries of open jobs, however many old ones are kept.
-std::string BoincDatabase::our_apps() {
-  std::string ids = "0";
-  for (const Row& row : query(R"(SELECT id FROM app WHERE name LIKE 'burro\_%')")) ids += "," + row[0];
-  return ids;
-}
-
+// With the apps' ids spelled out, the query reads only the index entries of open jobs, however many old ones are kept.
 OpenJobs BoincDatabase::open_jobs() {
+  std::string our_apps = "0";
+  for (const Row& row : query(R"(SELECT id FROM app WHERE name LIKE 'burro\_%')")) our_apps += "," + row[0];
   OpenJobs jobs;
   for (const Row& row : query(fmt::format(R"(
 SELECT w.id, w.name, (SELECT name FROM app WHERE id = w.appid), w.create_time, w.error_mask & 16,
@@ -88,7 +88,7 @@ SELECT w.id, w.name, (SELECT name FROM app WHERE id = w.appid), w.create_time, w
   IFNULL(MAX(r.server_state), 0) <= 2
 FROM workunit w FORCE INDEX (wu_assim) LEFT JOIN result r ON r.workunitid = w.id
 WHERE w.appid IN ({}) AND w.assimilate_state IN (0, 1) GROUP BY w.id ORDER BY w.id)",
-                                          our_apps()))) {
+                                          our_apps))) {
     const std::optional<JobName> name = JobName::parse(row[1]);
     if (!name) continue;
     const auto flag = [&](std::size_t column) { return integer_in(row[column]) != 0; };

@@ -74,9 +74,9 @@ class BoincDatabase {
   using Row = std::vector<std::string>;  // a null is ""
   // A statement that changes the database gives no rows.
   std::vector<Row> query(const std::string& text);
+  // The first field of the first row. No row, or a null, gives 0.
+  std::int64_t number(const std::string& text);
   [[nodiscard]] std::string quoted(const std::string& text) const;
-  // The ids of Burro's apps, for `appid IN (...)`.
-  std::string our_apps();
 
  private:
   BoincDatabase() = default;

@@ -110,10 +110,6 @@ class Feeder {
     });
   }
 
-  void make_jobs(const Campaign& campaign, std::vector<UnitRow> units) {
-    JobMaker{project_, database_, campaign, outbox_of(project_)}.make_jobs(std::move(units));
-  }
-
   void hurry(const Campaign& campaign) {
     std::vector<UnitRow> units = stragglers(project_.ledger(), campaign, jobs_[campaign.row().name]);
     for (UnitRow& unit : units) unit.queue = campaign.queue_to_hurry(unit);
@@ -121,7 +117,7 @@ class Feeder {
                   [&](const UnitRow& unit) { return !published_apps_.contains(campaign.kind().app_name(unit.queue)); });
     if (!units.empty())
       log::info("{}: hurrying {} overdue units, from {} on", campaign.row().name, units.size(), units.front().number);
-    make_jobs(campaign, std::move(units));
+    make_jobs(project_, database_, campaign, outbox_of(project_), std::move(units));
   }
 
   void top_up(const Campaign& campaign, std::int64_t target) {
@@ -134,12 +130,12 @@ class Feeder {
         log::warning("{}", missing_app_warning(campaign.row().name, app));
         continue;
       }
-      const std::int64_t unsent = std::count_if(
-          open.begin(), open.end(), [&](const OpenJob& job) { return job.app == app && job.has_unsent_copy; });
+      const std::int64_t unsent =
+          std::ranges::count_if(open, [&](const OpenJob& job) { return job.app == app && job.has_unsent_copy; });
       std::vector<UnitRow> units = Referee{project_}.waiting_units(campaign.row().name, target - unsent, queue);
       // A ledger from a backup makes units again that BOINC has jobs for. The next round adopts those.
       std::erase_if(units, [&](const UnitRow& unit) { return !by_unit.of(unit).empty(); });
-      make_jobs(campaign, std::move(units));
+      make_jobs(project_, database_, campaign, outbox_of(project_), std::move(units));
     }
   }
 

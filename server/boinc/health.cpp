@@ -1,7 +1,5 @@
 #include "server/boinc/health.h"
 
-#include <fmt/ranges.h>
-
 #include "server/boinc/account_limit.h"
 #include "server/boinc/apps.h"
 #include "server/boinc/catalogue.h"
@@ -95,9 +93,11 @@ std::vector<std::string> server_warnings(const Project& project) {
   return warnings;
 }
 
-void examine_campaigns(Project& project, BoincDatabase& database, Health& health) {
-  OpenJobs jobs = database.open_jobs();
-  const std::set<std::string> published = database.published_apps();
+void examine_campaigns(Project& project, Health& health) try {
+  std::optional<BoincDatabase> database = BoincDatabase::of(project.root());
+  if (!database) return;
+  OpenJobs jobs = database->open_jobs();
+  const std::set<std::string> published = database->published_apps();
   for (const std::string& name : project.campaign_names()) {
     const std::unique_ptr<Campaign> campaign = project.campaign(name);
     if (const std::optional<std::string> backlog = backlog_warning(project.ledger(), *campaign))
@@ -110,23 +110,15 @@ void examine_campaigns(Project& project, BoincDatabase& database, Health& health
     if (const std::optional<std::string> stall = stall_warning(project.ledger(), *campaign, jobs[name]))
       health.troubles[name].push_back(*stall);
   }
+} catch (const std::runtime_error& error) {
+  health.warnings.emplace_back(error.what());
 }
 
 }  // namespace
 
-Health health_of_campaigns(Project& project) {
+Health health_of(Project& project) {
   Health health;
-  try {
-    if (std::optional<BoincDatabase> database = BoincDatabase::of(project.root()))
-      examine_campaigns(project, *database, health);
-  } catch (const std::runtime_error& error) {
-    health.warnings.emplace_back(error.what());
-  }
-  return health;
-}
-
-Health health_of_campaigns_and_daemons(Project& project) {
-  Health health = health_of_campaigns(project);
+  examine_campaigns(project, health);
   if (!is_boinc_project(project.root())) return health;
   try {
     for (const std::string& warning : server_warnings(project)) health.warnings.push_back(warning);

@@ -12,12 +12,12 @@ namespace burro::server {
 namespace {
 
 // Elsewhere, the page's links would lead nowhere.
-std::optional<WebSite> web_site_of(const std::filesystem::path& page, const std::filesystem::path& root) {
+std::optional<std::string> title_of_web_site(const std::filesystem::path& page, const std::filesystem::path& root) {
   std::error_code missing;
   if (!equivalent(absolute(page).parent_path(), root / "html/user", missing)) return std::nullopt;
   pugi::xml_document config;
   config.load_file((root / "config.xml").c_str());
-  return WebSite{trimmed(config.child("boinc").child("config").child("long_name").text().as_string("this project"))};
+  return trimmed(config.child("boinc").child("config").child("long_name").text().as_string("this project"));
 }
 
 }  // namespace
@@ -25,7 +25,7 @@ std::optional<WebSite> web_site_of(const std::filesystem::path& page, const std:
 void Publisher::publish(Project& project, const std::vector<std::string>& names) {
   constexpr int kRestPerWork = 19;
   try_to_sync_profiles(project);
-  const std::optional<WebSite> site = web_site_of(page_, project.root());
+  const std::optional<std::string> site = title_of_web_site(page_, project.root());
   write_file(page_, report_html(project, names, site));
   const Clock::time_point start = Clock::now();
   if (!site || start < standings_due_) return;

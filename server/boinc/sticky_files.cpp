@@ -14,6 +14,19 @@ std::filesystem::path download_path(const Project& project, const std::string& n
   return project.root() / trimmed(run_tool(project.root(), {"dir_hier_path", name}));
 }
 
+// Adds a pattern to the scheduler's list of the sticky files that clients must delete, or takes it out.
+void set_deletion_pattern(const std::filesystem::path& root, const std::string& pattern, bool is_listed) {
+  const std::filesystem::path path = root / "file_delete_regex";
+  std::istringstream lines{file_exists(path) ? read_file(path, kMaxUnitBytes) : ""};
+  std::string others;
+  bool was_listed = false;
+  for (std::string line; std::getline(lines, line);) {
+    was_listed = was_listed || trimmed(line) == pattern;
+    if (trimmed(line) != pattern) others += line + "\n";
+  }
+  if (was_listed != is_listed) write_file(path, is_listed ? others + pattern + "\n" : others);
+}
+
 void note_sticky_files(Project& project, const Campaign& campaign, bool are_wanted) {
   set_deletion_pattern(project.root(), "^" + sticky_name(campaign, ""), !are_wanted);
   project.ledger().transact([&] {
@@ -50,18 +63,6 @@ void release_sticky_files(Project& project, const Campaign& campaign) {
     withdraw_download(project, sticky_name(campaign, file.filename().string()));
   note_sticky_files(project, campaign, false);
   log::info("{} has ended, so volunteers' clients will delete its data", campaign.row().name);
-}
-
-void set_deletion_pattern(const std::filesystem::path& root, const std::string& pattern, bool is_listed) {
-  const std::filesystem::path path = root / "file_delete_regex";
-  std::istringstream lines{file_exists(path) ? read_file(path, kMaxUnitBytes) : ""};
-  std::string others;
-  bool was_listed = false;
-  for (std::string line; std::getline(lines, line);) {
-    was_listed = was_listed || trimmed(line) == pattern;
-    if (trimmed(line) != pattern) others += line + "\n";
-  }
-  if (was_listed != is_listed) write_file(path, is_listed ? others + pattern + "\n" : others);
 }
 
 }  // namespace burro::server

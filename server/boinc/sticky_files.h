@@ -15,7 +15,4 @@ void withdraw_download(const Project& project, const std::string& name);
 // Takes the campaign's data off the server, and tells clients to delete it.
 void release_sticky_files(Project& project, const Campaign& campaign);
 
-// Adds a pattern to the scheduler's list of the sticky files that clients must delete, or takes it out.
-void set_deletion_pattern(const std::filesystem::path& root, const std::string& pattern, bool is_listed);
-
 }  // namespace burro::server

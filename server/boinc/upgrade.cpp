@@ -45,12 +45,11 @@ std::int64_t version_number(const Installation& done) { return std::lround(100 *
 bool is_published(const fs::path& root, const std::vector<PlatformBuild>& builds, const Installation& done) {
   BoincDatabase database = required_database(root);
   const auto has_version = [&](const std::string& app, const PlatformBuild& build) {
-    return !database
-                .query(
-                    fmt::format("SELECT v.id FROM app_version v JOIN app a ON a.id = v.appid JOIN platform p ON p.id "
-                                "= v.platformid WHERE a.name = {} AND p.name = {} AND v.version_num = {}",
-                                database.quoted(app), database.quoted(build.platform), version_number(done)))
-                .empty();
+    const std::string query = fmt::format(
+        "SELECT v.id FROM app_version v JOIN app a ON a.id = v.appid JOIN platform p ON p.id = v.platformid "
+        "WHERE a.name = {} AND p.name = {} AND v.version_num = {}",
+        database.quoted(app), database.quoted(build.platform), version_number(done));
+    return database.number(query) != 0;
   };
   return std::ranges::all_of(done.apps, [&](const std::string& app) {
     return std::ranges::all_of(builds, [&](const PlatformBuild& build) { return has_version(app, build); });

@@ -31,7 +31,7 @@ bool is_copy_with(const ReturnedCopy& copy, const Paths& uploads) {
 
 const ReturnedCopy* copy_with(const std::vector<ReturnedCopy>& copies, const Paths& uploads) {
   const auto found =
-      std::find_if(copies.begin(), copies.end(), [&](const ReturnedCopy& copy) { return is_copy_with(copy, uploads); });
+      std::ranges::find_if(copies, [&](const ReturnedCopy& copy) { return is_copy_with(copy, uploads); });
   return found == copies.end() ? nullptr : &*found;
 }
 
@@ -66,8 +66,7 @@ void judge_late_copy(Project& project, const IssuedJob& job, const ReturnedJob& 
   const auto confirms = [&](const ReturnedCopy& copy) {
     return copy.is_valid && job.claim_of(copy).result == claim.result;
   };
-  if (reception == Referee::Reception::kAgrees || std::any_of(returned.copies.begin(), returned.copies.end(), confirms))
-    return;
+  if (reception == Referee::Reception::kAgrees || std::ranges::any_of(returned.copies, confirms)) return;
   throw UndecidedResult{"it differs from the job's chosen copy; a further one will decide"};
 }
 

@@ -13,52 +13,43 @@
 namespace burro::server {
 namespace {
 
-// Audits one campaign's results until none waits.
-class CampaignAuditor {
- public:
-  CampaignAuditor(const std::filesystem::path& root, std::string name) : project_{root}, name_{std::move(name)} {}
+// Users take turns, so that one with many results holds up no other.
+std::optional<UnitRow> next_to_audit(const Ledger& ledger, const std::string& name, std::int64_t& last_user) {
+  const std::optional<CampaignRow> row = ledger.campaign(name);
+  if (!row) return std::nullopt;
+  const std::map<std::int64_t, std::int64_t> firsts = ledger.first_to_audit_by_user(row->id);
+  if (firsts.empty()) return std::nullopt;
+  const auto later = firsts.upper_bound(last_user);
+  const auto& [user, number] = later == firsts.end() ? *firsts.begin() : *later;
+  last_user = user;
+  return ledger.unit(row->id, number);
+}
 
-  // `rest` gets the time that each audit took.
-  void run(const std::string& device, const std::function<void(Seconds)>& rest) {
-    const std::filesystem::path folder = project_.folder() / "_audit" / name_;
-    create_folder(folder);
-    const system::FolderLock lock{folder};
-    Audit audit;
-    while (const std::optional<UnitRow> unit = next_unit()) {
-      const std::unique_ptr<Campaign> campaign = project_.campaign(name_);
-      if (!audit) audit = campaign->kind().checker.audit_on(choose_target(device));
-      const std::string result = campaign->results().find(unit->digest).value_or(Provenance{}).result;
-      const std::string text = campaign->results().read(unit->digest, kResultName);
-      const Stopwatch stopwatch;
-      std::string verdict;
-      try {
-        log::info("{}, unit {}: {}", name_, unit->number, audit(parse_result(text), campaign->policy().audit_segments));
-      } catch (const WrongResult& error) {
-        verdict = error.what();
-      }
-      Referee{project_}.note_audit(name_, unit->number, result, verdict);
-      rest(stopwatch.elapsed());
+// Audits one campaign's results until none waits. `rest` gets the time that each audit took.
+void audit_results_of(const std::filesystem::path& root, const std::string& name, const std::string& device,
+                      const std::function<void(Seconds)>& rest) {
+  Project project{root};
+  const std::filesystem::path folder = project.folder() / "_audit" / name;
+  create_folder(folder);
+  const system::FolderLock lock{folder};
+  Audit audit;
+  std::int64_t last_user = -1;
+  while (const std::optional<UnitRow> unit = next_to_audit(project.ledger(), name, last_user)) {
+    const std::unique_ptr<Campaign> campaign = project.campaign(name);
+    if (!audit) audit = campaign->kind().checker.audit_on(choose_target(device));
+    const std::string result = campaign->results().find(unit->digest).value_or(Provenance{}).result;
+    const std::string text = campaign->results().read(unit->digest, kResultName);
+    const Stopwatch stopwatch;
+    std::string verdict;
+    try {
+      log::info("{}, unit {}: {}", name, unit->number, audit(parse_result(text), campaign->policy().audit_segments));
+    } catch (const WrongResult& error) {
+      verdict = error.what();
     }
+    Referee{project}.note_audit(name, unit->number, result, verdict);
+    rest(stopwatch.elapsed());
   }
-
- private:
-  // Users take turns, so that one with many results holds up no other.
-  std::optional<UnitRow> next_unit() {
-    Ledger& ledger = project_.ledger();
-    const std::optional<CampaignRow> row = ledger.campaign(name_);
-    if (!row) return std::nullopt;
-    const std::map<std::int64_t, std::int64_t> firsts = ledger.first_to_audit_by_user(row->id);
-    if (firsts.empty()) return std::nullopt;
-    const auto later = firsts.upper_bound(last_user_);
-    const auto& [user, number] = later == firsts.end() ? *firsts.begin() : *later;
-    last_user_ = user;
-    return ledger.unit(row->id, number);
-  }
-
-  Project project_;
-  std::string name_;
-  std::int64_t last_user_ = -1;
-};
+}
 
 }  // namespace
 
@@ -69,8 +60,8 @@ void audit_waiting_results(Project& project, const std::string& device, double s
   const auto audit_campaign = [&](const std::string& name) {
     ++at_work;
     const ScopeExit leave{[&] { --at_work; }};
-    CampaignAuditor{project.root(), name}.run(
-        device, [&](Seconds took) { std::this_thread::sleep_for(took * (at_work / share - 1)); });
+    audit_results_of(project.root(), name, device,
+                     [&](Seconds took) { std::this_thread::sleep_for(took * (at_work / share - 1)); });
   };
   std::map<std::string, std::future<void>> threads;
   std::map<std::string, Stopwatch> troubled;

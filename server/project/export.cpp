@@ -25,7 +25,7 @@ ByteSource volunteers_table(const Ledger& ledger, std::int64_t campaign) {
 
 // Counts the units that are done. One without volunteers was computed here.
 Json backing_of(const Ledger& ledger, const Campaign& campaign) {
-  std::map<std::size_t, std::int64_t> by_copies;
+  std::map<std::string, std::int64_t> by_copies;
   std::int64_t units = 0;
   std::int64_t audited = 0;
   std::int64_t segments = 0;
@@ -35,15 +35,13 @@ Json backing_of(const Ledger& ledger, const Campaign& campaign) {
     const std::size_t copies =
         ledger.volunteers().votes_of(ledger.volunteers().contributions(unit.campaign, unit.number));
     ++units;
-    ++by_copies[copies];
+    ++by_copies[std::to_string(copies)];
     audited += unit.audited > 0 ? 1 : 0;
     segments += unit.audited;
     unchecked += copies == 1 && unit.audited == 0 ? 1 : 0;
   });
-  Json copies = Json::object();
-  for (const auto& [count, of_units] : by_copies) copies[std::to_string(count)] = of_units;
   return {{"units", units},
-          {"units_by_copies", copies},
+          {"units_by_copies", by_copies},
           {"audited_units", audited},
           {"audited_segments", segments},
           {"units_with_one_copy_and_no_audit", unchecked},

@@ -1,7 +1,7 @@
-#include "server/project/migration.h"
-
+// Brings a folder of campaigns from any earlier version to the present one. Only this code knows their ledgers.
 #include <fmt/ranges.h>
 
+#include "server/project/project.h"
 #include "server/project/rebuild.h"
 #include "server/sqlite_file.h"
 #include "support/files.h"
@@ -96,16 +96,17 @@ void review_all(Project& project) {
 
 }  // namespace
 
-void migrate(Project& project) {
-  SqliteFile& file = project.ledger().file();
+// The old files are deleted only once the ledger and the stores hold all of them. If it is killed, it begins again.
+void Project::migrate() {
+  SqliteFile& file = ledger_.file();
   std::vector<std::filesystem::path> emptied;
   file.upgrade_to(Ledger::kVersion, [&] {
-    log::info("Migrating {} to format {}", project.folder().string(), Ledger::kVersion);
-    convert_tables(project.ledger());
-    if (file.version() == 1) emptied = complete_version_1(project);
-    review_all(project);
+    log::info("Migrating {} to format {}", folder().string(), Ledger::kVersion);
+    convert_tables(ledger_);
+    if (file.version() == 1) emptied = complete_version_1(*this);
+    review_all(*this);
   });
-  for (const std::filesystem::path& folder : emptied) std::filesystem::remove_all(folder);
+  for (const std::filesystem::path& results : emptied) std::filesystem::remove_all(results);
 }
 
 }  // namespace burro::server

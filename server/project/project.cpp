@@ -5,7 +5,6 @@
 #include <regex>
 
 #include "server/campaigns/kinds.h"
-#include "server/project/migration.h"
 #include "support/choices.h"
 #include "support/errors.h"
 #include "support/files.h"
@@ -43,7 +42,7 @@ std::string name_of_campaign(const Json& description, const std::filesystem::pat
 Project::Project(const std::filesystem::path& root, IfMissing if_missing)
     : root_{std::filesystem::weakly_canonical(std::filesystem::absolute(root))},
       ledger_{ledger_path(root_, if_missing)} {
-  migrate(*this);
+  migrate();
 }
 
 std::unique_ptr<Campaign> Project::campaign(const std::string& name) {

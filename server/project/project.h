@@ -48,6 +48,7 @@ class Project {
   void merge_finished_units(const std::string& name);
 
  private:
+  void migrate();  // in migration.cpp
   void retry_units(const Campaign& campaign);
   void note_policy_change(const Policy& before, const Campaign& changed);
 

@@ -10,10 +10,6 @@ namespace {
 
 constexpr std::int64_t kMergedAtOnce = 100;
 
-bool has_user(const std::vector<Contribution>& copies, std::int64_t user) {
-  return std::any_of(copies.begin(), copies.end(), [&](const Contribution& one) { return one.user == user; });
-}
-
 }  // namespace
 
 // Withdrawing changes other campaigns' rows, so it waits until `change` has let go of its own. The ledger is committed
@@ -53,7 +49,7 @@ void Referee::accept(const std::string& name, std::int64_t number, const Deliver
     const std::vector<Contribution> known = ledger_.volunteers().contributions(unit->campaign, number);
     if (weigh(*campaign, *unit, claims, sha256(text)) != Reception::kAgrees) return;
     for (const Contribution& one : delivery.contributions) {
-      if (!has_user(known, one.user)) note_work(*campaign, *unit, one, result);
+      if (std::ranges::count(known, one.user, &Contribution::user) == 0) note_work(*campaign, *unit, one, result);
     }
   });
 }
@@ -204,20 +200,18 @@ void Referee::note_refuted(std::int64_t user, std::int64_t copy) {
   ledger_.claims().add(Ruling{copy, user, /*is_valid=*/false});
 }
 
-std::int64_t Referee::accept_stored_results(const std::string& name) {
-  std::int64_t accepted = 0;
+void Referee::accept_stored_results(const std::string& name) {
   transact([&] {
     const std::unique_ptr<Campaign> found = project_.campaign(name);
-    for (std::int64_t before = -1; std::exchange(before, accepted) != accepted;) {
+    for (bool has_accepted = true; std::exchange(has_accepted, false);) {
       found->make_certain_units([&](const std::string& digest) { return found->results().find(digest).has_value(); });
       for (const UnitState state : kStatesOtherThanDone) {
         if (state == UnitState::kAuditing) continue;
         for (UnitRow& unit : ledger_.units(found->row().id, state))
-          accepted += accept_stored_result(*found, std::move(unit)) ? 1 : 0;
+          has_accepted = accept_stored_result(*found, std::move(unit)) || has_accepted;
       }
     }
   });
-  return accepted;
 }
 
 std::vector<UnitRow> Referee::waiting_units(const std::string& name, std::int64_t count,

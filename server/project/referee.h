@@ -27,8 +27,8 @@ class Referee {
   // `result` is the digest of what was audited, and the verdict is empty if that passed.
   void note_audit(const std::string& name, std::int64_t number, const std::string& result, const std::string& verdict);
 
-  // Accepts every result in the store whose unit has none, and returns their number.
-  std::int64_t accept_stored_results(const std::string& name);
+  // Accepts every result in the store whose unit has none.
+  void accept_stored_results(const std::string& name);
   // Returns up to `count` waiting units, of one queue or of any, making them if need be. It returns none unless the
   // campaign is running, and none whose result is in the store.
   std::vector<UnitRow> waiting_units(const std::string& name, std::int64_t count,

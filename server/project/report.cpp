@@ -75,8 +75,9 @@ void add_campaign_to(Page& page, const Status& status, bool& has_told_of_collatz
 
 }  // namespace
 
-std::string report_html(Project& project, const std::vector<std::string>& names, const std::optional<WebSite>& site) {
-  Page page{site ? fmt::format("What {} has found", site->title) : "Burro campaigns"};
+std::string report_html(Project& project, const std::vector<std::string>& names,
+                        const std::optional<std::string>& site) {
+  Page page{site ? fmt::format("What {} has found", *site) : "Burro campaigns"};
   if (site) {
     page.add_paragraph(kAboutTheProject);
     page.add_links({{"Home", "index.php"}, {"Join in", "signup.php"}, {"Your finds", "burro_finds.php"}});

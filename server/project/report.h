@@ -5,12 +5,9 @@
 
 namespace burro::server {
 
-// The BOINC project on whose web site the page stands.
-struct WebSite {
-  std::string title;
-};
-
 // The page has no warnings, no troubles of units and no suspects. It names volunteers as far as their profiles allow.
-std::string report_html(Project& project, const std::vector<std::string>& names, const std::optional<WebSite>& site);
+// `site` is the title of the BOINC project on whose web site the page stands, if it does.
+std::string report_html(Project& project, const std::vector<std::string>& names,
+                        const std::optional<std::string>& site);
 
 }  // namespace burro::server

@@ -4,8 +4,7 @@ namespace burro::server {
 
 void add_contribution(Provenance& provenance, const Contribution& copy) {
   std::vector<Contribution>& all = provenance.contributions;
-  const auto same =
-      std::find_if(all.begin(), all.end(), [&](const Contribution& one) { return one.user == copy.user; });
+  const auto same = std::ranges::find(all, copy.user, &Contribution::user);
   if (same == all.end()) return all.push_back(copy);
   if (same->received < copy.received) *same = copy;
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
+#include <limits>
 
 #include "server/campaigns/sweep/leaderboard.h"
 #include "worker/best_find.h"

@@ -1,6 +1,5 @@
 #include "server/project/status.h"
 
-#include <fmt/chrono.h>
 #include <fmt/ranges.h>
 
 #include <cmath>
@@ -10,24 +9,17 @@
 namespace burro::server {
 namespace {
 
-template <typename Value>
-Value value_for(const std::map<std::string, Value>& values, const Campaign& campaign) {
-  const auto found = values.find(campaign.row().name);
-  return found == values.end() ? Value{} : found->second;
-}
-
 std::vector<std::string> warnings_about(Project& project, const Campaign& campaign, const Health& health) {
-  std::vector<std::string> warnings = value_for(health.troubles, campaign);
-  const std::int64_t failed = project.ledger().count(campaign.row().id, UnitState::kFailed);
-  if (failed > 0 && campaign.row().state != CampaignState::kCancelled) {
-    warnings.push_back(
-        fmt::format("{} has given up {} of its units; `resume` tries them again", campaign.row().name, failed));
+  const CampaignRow& row = campaign.row();
+  std::vector<std::string> warnings;
+  if (health.troubles.contains(row.name)) warnings = health.troubles.at(row.name);
+  if (row.state == CampaignState::kCancelled) return warnings;
+  if (const std::int64_t failed = project.ledger().count(row.id, UnitState::kFailed); failed > 0)
+    warnings.push_back(fmt::format("{} has given up {} of its units; `resume` tries them again", row.name, failed));
+  if (const std::int64_t withdrawn = project.ledger().count_withdrawn(row.id); withdrawn > 0) {
+    warnings.push_back(fmt::format(
+        "{} has withdrawn {} of its results from its answer, until their units are done again", row.name, withdrawn));
   }
-  const std::int64_t withdrawn = project.ledger().count_withdrawn(campaign.row().id);
-  if (withdrawn > 0 && campaign.row().state != CampaignState::kCancelled)
-    warnings.push_back(
-        fmt::format("{} has withdrawn {} of its results from its answer, until their units are done again",
-                    campaign.row().name, withdrawn));
   return warnings;
 }
 
@@ -92,13 +84,13 @@ Status::Status(Project& project, const std::string& name, const Health& health) 
     state = counts[UnitState::kFailed] > 0 ? "stuck" : "finished";
   }
   if (state == "running") throughput = throughput_of(project.ledger(), *campaign, overview);
-  audit_backlog = counts[UnitState::kAuditing];
   std::vector<std::vector<std::string>>& facts = overview.tables.front().rows;
   if (throughput) {
     facts.push_back({"Throughput", format_count(throughput->units_per_hour) + " units an hour"});
     facts.push_back({"Time left", format_duration(throughput->time_left)});
   }
-  if (audit_backlog > 0) facts.push_back({"Audit backlog", std::to_string(audit_backlog)});
+  if (const std::int64_t backlog = counts[UnitState::kAuditing]; backlog > 0)
+    facts.push_back({"Audit backlog", std::to_string(backlog)});
   for (const UnitState open : {UnitState::kFailed, UnitState::kIssued, UnitState::kWaiting}) {
     for (const UnitRow& unit : project.ledger().units(row.id, open, 50 * kMostProblems)) {
       if (unit.problem.empty() || problems.rows.size() == kMostProblems) continue;
@@ -166,7 +158,7 @@ Json status_json(Project& project, const std::vector<std::string>& names, const 
                   {"fraction", status.overview.fraction},
                   {"units_per_hour", status.throughput ? Json(status.throughput->units_per_hour) : Json{}},
                   {"seconds_left", status.throughput ? Json(status.throughput->time_left.count()) : Json{}},
-                  {"audit_backlog", status.audit_backlog},
+                  {"audit_backlog", status.counts[UnitState::kAuditing]},
                   {"warnings", status.warnings},
                   {"problems", Json::array()}});
     for (std::size_t i = 0; i < kUnitStateNames.size(); ++i) {

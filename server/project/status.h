@@ -23,7 +23,6 @@ struct Status {
   UnitCounts counts;
   std::string state;
   std::optional<Throughput> throughput;  // of a running campaign
-  std::int64_t audit_backlog = 0;
   std::vector<std::string> warnings;
   Table problems{.title = "Units with trouble", .headings = {"unit", "failures", "latest problem"}};
 
