@@ -7,6 +7,7 @@
 #include <string>
 
 #include "support/text.h"
+#include "workunits/scanner.h"
 
 namespace burro {
 namespace {
@@ -28,12 +29,13 @@ class ExpressionReader {
       boost::replace_all(text_, typed, meant);
     }
     text_ = trimmed(text_);
+    rest_ = text_;
   }
 
   BigInt read() {
     BigInt sum = 0;
     for (int sign = take_sign() < 0 ? -1 : 1; sign != 0; sign = take_sign()) sum += sign * product();
-    if (position_ != text_.size()) fail_to_read();
+    if (!rest_.empty()) fail_to_read();
     return sum;
   }
 
@@ -48,25 +50,9 @@ class ExpressionReader {
     throw HugeNumberError{fmt::format("{} is larger than 2^{}", excerpt(original_), kMaxNumberBits)};
   }
 
-  [[nodiscard]] std::string_view rest() const { return std::string_view{text_}.substr(position_); }
-
-  bool take(std::string_view token) {
-    if (!rest().starts_with(token)) return false;
-    position_ += token.size();
-    return true;
-  }
-
-  std::string take_any(std::string_view alphabet) {
-    const std::string_view run = rest().substr(0, rest().find_first_not_of(alphabet));
-    position_ += run.size();
-    return std::string{run};
-  }
-
-  std::string take_digits() { return take_any("0123456789"); }
-
   bool take_operator(std::string_view token) {
-    take_any(" \t");
-    return take(token);
+    take_any_of(rest_, " \t");
+    return take(rest_, token);
   }
 
   int take_sign() {
@@ -101,17 +87,17 @@ class ExpressionReader {
 
   // Groups of three digits may follow a first group of up to three, with one kind of separator.
   std::string take_grouped_digits() {
-    std::string digits = take_digits();
-    const std::string separator{rest().substr(0, 1)};
-    const std::string_view tail = rest().substr(0, rest().find_first_not_of("0123456789."));
+    std::string digits{take_digits(rest_)};
+    const std::string separator{rest_.substr(0, 1)};
+    const std::string_view tail = rest_.substr(0, rest_.find_first_not_of("0123456789."));
     const bool points = std::count(tail.begin(), tail.end(), '.') > 1;
     if (digits.empty() || digits.size() > 3 || digits[0] == '0' ||
         (separator.find_first_of(",_' ") == std::string::npos && !points)) {
       return digits;
     }
-    while (rest().starts_with(separator) && rest().find_first_not_of("0123456789", 1) - 1 >= 3 && rest().size() > 3) {
-      take(separator);
-      const std::string group = take_digits();
+    while (rest_.starts_with(separator) && rest_.find_first_not_of("0123456789", 1) - 1 >= 3 && rest_.size() > 3) {
+      take(rest_, separator);
+      const std::string_view group = take_digits(rest_);
       if (group.size() != 3) fail_to_read();
       digits += group;
     }
@@ -120,22 +106,23 @@ class ExpressionReader {
 
   BigInt literal() {
     if (take_operator("0x")) {
-      const std::string digits = take_any("0123456789abcdef");
+      const std::string digits{take_any_of(rest_, "0123456789abcdef")};
       if (digits.empty()) fail_to_read();
       return BigInt{"0x" + digits};
     }
-    const std::size_t begin = position_;
+    const std::string_view before = rest_;
     const std::string whole = take_grouped_digits();
-    const bool could_be_first_group = position_ - begin <= 3;
-    if (whole.size() <= 6 && whole.size() > 3 && text_[position_ - 4] == ',' && rest().starts_with("e")) {
+    const std::size_t length = before.size() - rest_.size();
+    const bool could_be_first_group = length <= 3;
+    if (whole.size() <= 6 && whole.size() > 3 && before[length - 4] == ',' && rest_.starts_with("e")) {
       fail("could have a decimal comma or a thousands separator; write it without the comma");
     }
-    const std::string fraction = take(".") ? take_digits() : "";
+    const std::string fraction{take(rest_, ".") ? take_digits(rest_) : ""};
     BigInt exponent = -BigInt{fraction.size()};
-    if (take("e")) {
-      const int sign = take("-") ? -1 : 1;
-      if (sign > 0) take("+");
-      exponent += sign * decimal(take_digits());
+    if (take(rest_, "e")) {
+      const int sign = take(rest_, "-") ? -1 : 1;
+      if (sign > 0) take(rest_, "+");
+      exponent += sign * decimal(std::string{take_digits(rest_)});
     } else if (point_may_group_ && could_be_first_group && fraction.size() == 3) {
       fail("could have a decimal point or a thousands separator; write it without the point");
     }
@@ -148,7 +135,7 @@ class ExpressionReader {
   std::string_view original_;
   bool point_may_group_;
   std::string text_;
-  std::size_t position_ = 0;
+  std::string_view rest_;  // of text_
 };
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "support/errors.h"
@@ -11,6 +10,7 @@
 #include "workunits/exact_json.h"
 #include "workunits/fields.h"
 #include "workunits/result.h"
+#include "workunits/scanner.h"
 
 namespace burro {
 namespace {
@@ -36,12 +36,6 @@ std::vector<Item> items_of(const Json& data, const std::string& key, std::string
   return items;
 }
 
-// Returns 0 if the text is no whole number.
-std::uint64_t whole_or_zero(std::string_view text) {
-  std::uint64_t number = 0;
-  return std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size() ? number : 0;
-}
-
 std::vector<Shard> shards_field(const Json& data, std::string_view key) {
   std::vector<Shard> shards;
   for (const Json& item : listed_files(data, key))
@@ -60,7 +54,8 @@ std::vector<ColumnName> columns_field(const Json& data, const std::string& key) 
   constexpr std::string_view kAdvice = "a column's heading, its number counted from 1, or a list of those";
   std::vector<ColumnName> columns;
   for (const auto& [text, is_quoted] : items_of(data, key, kAdvice)) {
-    const ColumnName& column = columns.emplace_back(ColumnName{is_quoted ? text : "", whole_or_zero(text)});
+    const ColumnName& column =
+        columns.emplace_back(ColumnName{is_quoted ? text : "", parsed_as<std::uint64_t>(text).value_or(0)});
     if (column.heading.empty() && column.number == 0) throw InputError{fmt::format("\"{}\" must be {}", key, kAdvice)};
   }
   return columns;
@@ -72,11 +67,9 @@ std::vector<std::uint64_t> shape_field(const Json& data) {
   std::vector<std::uint64_t> shape;
   const std::vector<Item> items = items_of(data, "shape", kAdvice);
   for (const Item& item : items) {
-    const std::string_view text = item.text;
-    for (std::size_t start = text.find_first_not_of(kBetween); start != std::string_view::npos;) {
-      const std::size_t end = text.find_first_of(kBetween, start);
-      shape.push_back(whole_or_zero(text.substr(start, end - start)));
-      start = text.find_first_not_of(kBetween, end);
+    for (std::string_view rest = item.text; !rest.empty(); take_any_of(rest, kBetween)) {
+      const std::string_view side = take_first(rest, rest.find_first_of(kBetween));
+      if (!side.empty()) shape.push_back(parsed_as<std::uint64_t>(side).value_or(0));
     }
   }
   if (shape.size() < items.size() || shape.size() > 3 || std::count(shape.begin(), shape.end(), 0) > 0) {

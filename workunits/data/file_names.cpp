@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "support/errors.h"
-#include "support/files.h"
 #include "support/text.h"
 #include "workunits/fields.h"
+#include "workunits/scanner.h"
 
 namespace burro {
 namespace {
@@ -48,16 +48,8 @@ bool fits_pattern(std::string_view name, std::string_view pattern) {
   return pattern.find_first_not_of('*') == std::string_view::npos;
 }
 
-// Each number is padded with zeros, and the name itself settles ties.
-std::string natural_sort_key(const std::string& name) {
-  std::string key;
-  for (std::size_t at = 0; at < name.size();) {
-    const std::size_t end = std::min(name.find_first_not_of("0123456789", at), name.size());
-    key += end == at ? name.substr(at, 1) : fmt::format("{:0>32}", name.substr(at, end - at));
-    at = std::max(end, at + 1);
-  }
-  return key + '\0' + name;
-}
+// The name itself settles ties.
+std::string natural_sort_key(const std::string& name) { return with_digits_padded(name, 32) + '\0' + name; }
 
 }  // namespace
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "support/text.h"
-#include "workunits/data/cells/scanner.h"
+#include "workunits/scanner.h"
 
 namespace burro {
 namespace {

@@ -3,26 +3,18 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 
 #include "support/text.h"
-#include "workunits/data/cells/scanner.h"
+#include "workunits/scanner.h"
 
 namespace burro {
 namespace {
-
-std::optional<double> read_plain(std::string_view text, std::chars_format format = std::chars_format::general) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, format);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
 
 // Only with all 13 digits and an exponent, as in -0x1.8000000000000p+1, so that no name or code reads as one.
 std::optional<double> read_hexadecimal(std::string_view text) {
   const bool is_negative = take(text, "-");
   if (!take(text, "0x") || text.size() < 18 || text[1] != '.' || text[15] != 'p') return std::nullopt;
-  const std::optional<double> number = read_plain(text, std::chars_format::hex);
+  const std::optional<double> number = parsed_as<double>(text, std::chars_format::hex);
   return number && is_negative ? -*number : number;
 }
 
@@ -50,7 +42,7 @@ std::optional<double> read_spelled(std::string_view text, char mark) {
     plain.append(".").append(fraction);
   }
   if (!text.empty() && (has_groups || (text[0] != 'e' && text[0] != 'E'))) return std::nullopt;
-  return read_plain(plain.append(text));
+  return parsed_as<double>(plain.append(text));
 }
 
 // A longer sign stands before one that it ends with.
@@ -108,7 +100,7 @@ std::optional<Amount> read_amount(std::string_view cell) {
 
 std::optional<double> read_number(std::string_view cell, char mark) {
   if (mark == '.' || cell.find('.') == std::string_view::npos) {
-    if (const auto number = read_plain(cell)) return number;
+    if (const auto number = parsed_as<double>(cell)) return number;
   }
   if (const auto number = mark == '.' ? read_hexadecimal(cell) : std::nullopt) return number;
   if (const auto number = read_spelled(cell, mark)) return number;

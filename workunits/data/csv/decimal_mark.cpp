@@ -3,20 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "support/text.h"
 #include "workunits/data/cells/numbers.h"
+#include "workunits/scanner.h"
 
 namespace burro {
 
 std::optional<DecimalMark::Number> DecimalMark::read(std::string_view text, std::uint32_t row, const Place& place) {
   // Most cells of a large file are pixels, which parse faster as integers.
-  std::uint16_t whole = 0;
-  if (const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), whole);
-      error == std::errc{} && end == text.data() + text.size()) {
-    return Number{whole / place.divisor};
-  }
+  if (const auto whole = parsed_as<std::uint16_t>(text)) return Number{*whole / place.divisor};
   std::optional<double> number = read_number(text, mark());
   if (mark_ == 0 && std::any_of(text.begin(), text.end(), [](char c) { return c == '.' || c == ','; })) {
     const std::optional<double> with_comma = read_number(text, ',');

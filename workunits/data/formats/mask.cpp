@@ -4,7 +4,6 @@
 #include <stb/stb_image.h>
 
 #include <algorithm>
-#include <charconv>
 #include <memory>
 
 #include "support/errors.h"
@@ -12,6 +11,7 @@
 #include "support/text.h"
 #include "workunits/data/formats/elements.h"
 #include "workunits/data/formats/picture.h"
+#include "workunits/scanner.h"
 
 namespace burro {
 namespace {
@@ -62,12 +62,10 @@ std::uint32_t parse_mask_value(const std::string& text) {
   const std::string word = lower_case(trimmed(text));
   if (word == mask_value_text(kTransparent)) return kTransparent;
   const bool is_colour = word.starts_with('#') && word.size() == 7;
-  std::uint32_t value = 0;
-  const char* last = word.data() + word.size();
-  const auto [end, error] = std::from_chars(word.data() + (is_colour ? 1 : 0), last, value, is_colour ? 16 : 10);
-  if (error != std::errc{} || end != last || (!is_colour && value > UINT16_MAX))
+  const auto value = is_colour ? parsed_as<std::uint32_t>(word.substr(1), 16) : parsed_as<std::uint32_t>(word);
+  if (!value || (!is_colour && *value > UINT16_MAX))
     throw InputError{excerpt(text) + R"( is no value of a mask, as are 255, "#ff8000" and "transparent")"};
-  return is_colour ? kColour + value : value;
+  return is_colour ? kColour + *value : *value;
 }
 
 Mask Mask::read(const std::filesystem::path& path) {

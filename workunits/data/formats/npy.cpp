@@ -6,10 +6,10 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <charconv>
 #include <cmath>
-#include <limits>
 
 #include "support/text.h"
 #include "workunits/data/cells/numbers.h"
+#include "workunits/scanner.h"
 
 namespace burro {
 namespace {
@@ -45,11 +45,11 @@ class Header {
   [[nodiscard]] Extents shape() const {
     Extents shape;
     for (std::string_view rest = between("'shape':(", ')'); !rest.empty();) {
-      const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), shape.emplace_back());
-      if (error != std::errc{}) fail();
-      rest.remove_prefix(end - rest.data());
-      if (rest.starts_with('L')) rest.remove_prefix(1);  // Python 2's long integers
-      if (rest.starts_with(',')) rest.remove_prefix(1);
+      const std::optional<std::uint64_t> extent = parsed_as<std::uint64_t>(take_digits(rest));
+      if (!extent) fail();
+      shape.push_back(*extent);
+      take(rest, "L");  // Python 2's long integers
+      take(rest, ",");
     }
     return shape;
   }

@@ -7,6 +7,7 @@
 
 #include "nn/graph/layer_type.h"
 #include "workunits/json.h"
+#include "workunits/scanner.h"
 
 namespace burro {
 namespace {
@@ -16,22 +17,12 @@ using Prefixes = std::vector<std::string>;
 
 constexpr std::string_view kDigits = "0123456789";
 
-// Each run of digits is padded, so that "fc2" sorts before "fc10".
-std::string with_digits_padded(std::string_view name) {
-  constexpr std::size_t kWidth = 20;
-  std::string text;
-  while (!name.empty()) {
-    const std::size_t run = std::min(name.find_first_not_of(kDigits), name.size());
-    text += run == 0 ? std::string{name.front()} : fmt::format("{:0>{}}", name.substr(0, run), kWidth);
-    name.remove_prefix(std::max<std::size_t>(run, 1));
-  }
-  return text;
-}
+std::string module_sort_key(std::string_view prefix) { return with_digits_padded(prefix, 20); }
 
 // "fc1." and "fc2." have an order, and so have "block1.b." and "block2.a.". "decoder." and "encoder." have none.
 bool differ_first_in_a_number(const std::string& one, const std::string& other) {
-  const std::string a = with_digits_padded(one);
-  const std::string b = with_digits_padded(other);
+  const std::string a = module_sort_key(one);
+  const std::string b = module_sort_key(other);
   const auto [in_a, in_b] = std::ranges::mismatch(a, b);
   return in_a != a.end() && in_b != b.end() && kDigits.find(*in_a) != std::string_view::npos &&
          kDigits.find(*in_b) != std::string_view::npos;
@@ -81,7 +72,7 @@ Prefixes modules_that_fit(const Tensors& tensors, const nn::Layer& layer) {
     if (std::string prefix = name.substr(0, name.size() - ending.size()); module_fits(tensors, prefix, layer))
       fitting.push_back(std::move(prefix));
   }
-  std::ranges::sort(fitting, {}, with_digits_padded);
+  std::ranges::sort(fitting, {}, module_sort_key);
   return fitting;
 }
 
