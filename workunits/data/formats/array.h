@@ -8,7 +8,6 @@
 
 #include "support/input_file.h"
 #include "workunits/data/formats/elements.h"
-#include "workunits/data/formats/mapped_values.h"
 #include "workunits/data/formats/one_hots.h"
 #include "workunits/data/formats/value_range.h"
 
@@ -17,8 +16,16 @@ namespace burro {
 inline constexpr std::uint64_t kMaxSamples = std::uint64_t{1} << 30;
 inline constexpr std::uint64_t kMaxArrayBytes = std::uint64_t{64} << 30;  // in memory
 inline constexpr std::size_t kMaxWordBytes = 256;
+inline constexpr std::uint64_t kLeastMappedBytes = 64 << 20;
 
 using Extents = std::vector<std::uint64_t>;
+
+// The values of a large array, left in its file. With a file, either `bytes` or `floats` has the values.
+struct MappedValues {
+  std::shared_ptr<const MappedFile> file;
+  std::span<const std::uint8_t> bytes;
+  std::span<const float> floats;
+};
 
 struct Array {
   std::string file;
