@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "support/errors.h"
 #include "support/sha256.h"
@@ -10,7 +11,6 @@
 #include "workunits/data/cells/text_encoding.h"
 #include "workunits/data/formats/npy.h"
 #include "workunits/data/formats/other_formats.h"
-#include "workunits/data/samples/whole_numbers.h"
 
 namespace burro {
 namespace {
@@ -25,10 +25,11 @@ bool looks_binary(std::string_view text) {
 // `used` begins `offset` bytes into the text.
 Samples samples_of_text(const std::string& name, std::string_view used, std::size_t offset, std::uint32_t context,
                         Highest& highest) {
-  std::vector<std::uint8_t> bytes(used.begin(), used.end());
-  const auto most = std::max_element(bytes.begin(), bytes.end());
-  highest.raise_to({*most, fmt::format("{}, byte {}", name, offset + (most - bytes.begin()) + 1)});
-  return samples_of_bytes({1, 1, context}, std::move(bytes));
+  Samples samples{.shape = {1, 1, context}, .count = used.size() / context, .bytes = {used.begin(), used.end()}};
+  std::iota(samples.levels.begin(), samples.levels.end(), 0.0F);  // each byte stands for its own number
+  const auto most = std::ranges::max_element(samples.bytes);
+  highest.raise_to({*most, fmt::format("{}, byte {}", name, offset + (most - samples.bytes.begin()) + 1)});
+  return samples;
 }
 
 // The samples that so many tokens make. One more token is the last sample's last target.

@@ -1,5 +1,7 @@
 #include "workunits/data/cells/numbers.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -107,6 +109,11 @@ std::optional<double> read_number(std::string_view cell, char mark) {
   const std::string word = lower_case(cell);
   if (word == "true" || word == "false") return word == "true" ? 1 : 0;
   return std::nullopt;
+}
+
+std::string look_alike_key(std::string_view word) {
+  const std::optional<double> number = read_number(word, '.');
+  return number ? fmt::format("{}", *number) : folded(word);
 }
 
 bool is_missing(std::string_view cell) {

@@ -13,6 +13,9 @@ std::optional<double> read_number(std::string_view cell, char mark);
 
 inline bool is_number(std::string_view cell) { return read_number(cell, '.') || read_number(cell, ','); }
 
+// The same for two spellings of one number, and for words that differ only as folded() allows.
+std::string look_alike_key(std::string_view word);
+
 // A number as a spreadsheet formats it: 12%, $1,250.00, -3,50 € or (40).
 struct Amount {
   std::string number;  // without its sign; read_number() takes it

@@ -51,8 +51,6 @@ struct ColumnCells {
 
   // Most of its words occur only once, or they are too many to learn from.
   [[nodiscard]] bool looks_like_names() const;
-  // Of a row that has a date.
-  [[nodiscard]] double moment_in(std::uint32_t row) const { return moments[row]; }
 };
 
 struct Cells {

@@ -1,7 +1,5 @@
 #include "workunits/data/csv/table_columns.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 

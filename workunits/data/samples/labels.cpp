@@ -54,9 +54,8 @@ void refuse_stray_word(const Array& labels, const Uses& uses) {
 void refuse_doubtful_names(const Array& labels, const Uses& uses) {
   std::map<std::string, std::string_view> by_likeness;
   for (const auto& [word, use] : uses) {
-    const std::optional<double> number = read_number(word, '.');
-    const auto [other, is_new] = by_likeness.emplace(number ? fmt::format("{}", *number) : folded(word), word);
-    if (!is_new && (word.size() > 1 || number)) {
+    const auto [other, is_new] = by_likeness.emplace(look_alike_key(word), word);
+    if (!is_new && (word.size() > 1 || is_number(word))) {
       labels.fail_at(use.first_sample,
                      fmt::format(R"({} would be another class than {}; spell them alike, or say "label_names": true)",
                                  excerpt(word), excerpt(other->second)));
@@ -142,10 +141,9 @@ void drop_heading(Array& labels, std::uint64_t samples) {
     return;
   }
   log::detail("{}: {} is taken for a heading", labels.place(0), excerpt(labels.words[0]));
-  labels.words.erase(labels.words.begin());
-  labels.floats.erase(labels.floats.begin());
-  labels.rows.erase(labels.rows.begin());
-  --labels.count;
+  std::vector<bool> keeps(labels.count, true);
+  keeps[0] = false;
+  labels.keep_samples(keeps);
 }
 
 bool has_labels_for_positions(const Array& labels, const DataNeeds& needs) {

@@ -1,7 +1,7 @@
 #include "workunits/data/samples/pooling.h"
 
 #include <algorithm>
-#include <cmath>
+#include <limits>
 
 namespace burro {
 namespace {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "support/log.h"
-#include "support/text.h"
 
 namespace burro {
 namespace {

@@ -28,13 +28,6 @@ Shape shape_of_positions(const Array& array, Extents extents, std::string_view n
 
 }  // namespace
 
-Samples samples_of_bytes(Shape shape, std::vector<std::uint8_t> bytes) {
-  Samples samples{.shape = shape, .count = bytes.size() / shape.size()};
-  samples.bytes = std::move(bytes);
-  std::iota(samples.levels.begin(), samples.levels.end(), 0.0F);
-  return samples;
-}
-
 WholeNumbers whole_numbers_in(Array array, const Extents& extents, std::string_view noun, std::uint32_t limit,
                               std::optional<std::int32_t> ignored) {
   const Shape shape = shape_of_positions(array, extents, noun);

@@ -17,7 +17,4 @@ struct WholeNumbers {
 WholeNumbers whole_numbers_in(Array array, const Extents& extents, std::string_view noun, std::uint32_t limit,
                               std::optional<std::int32_t> ignored = {});
 
-// Each byte stands for its own number.
-Samples samples_of_bytes(Shape shape, std::vector<std::uint8_t> bytes);
-
 }  // namespace burro

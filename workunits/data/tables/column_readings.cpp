@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "support/text.h"
 #include "workunits/data/tables/table_encoder.h"
 
 namespace burro {

@@ -65,9 +65,8 @@ void check_words(const CsvTable& table, const ColumnCells& column) {
   std::map<std::string, std::string_view> by_likeness;
   bool has_warned = false;
   for (const auto& [word, index] : column.words) {
-    const std::optional<double> number = read_number(word, '.');
-    const auto [other, is_new] = by_likeness.emplace(number ? fmt::format("{}", *number) : folded(word), word);
-    if (is_new || (word.size() == 1 && !number) || std::exchange(has_warned, true)) continue;
+    const auto [other, is_new] = by_likeness.emplace(look_alike_key(word), word);
+    if (is_new || (word.size() == 1 && !is_number(word)) || std::exchange(has_warned, true)) continue;
     log::warning("{}: in {}, {} is another category than {}", table.text.name(), name, excerpt(word),
                  excerpt(other->second));
   }

@@ -1,6 +1,6 @@
 #include "workunits/data/tables/table_encoder.h"
 
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
@@ -39,7 +39,7 @@ InputColumn fitted_column(const Cells& cells, std::size_t place) {
     const float value = cells.array.floats[sample * cells.columns.size() + place];
     if (std::isnan(value)) continue;
     values.push_back(value);
-    if (column.kind == ColumnCells::Kind::kDates) moments.push_back(column.moment_in(cells.array.rows[sample]));
+    if (column.kind == ColumnCells::Kind::kDates) moments.push_back(column.moments[cells.array.rows[sample]]);
   }
   const bool has_gaps = values.size() < cells.array.count;
   if (!moments.empty())
@@ -179,7 +179,7 @@ class TableEncoder {
       const bool is_gap = std::isnan(cell(sample, place));
       inputs.clear();
       if (column.dates) {
-        append_date_inputs(is_gap ? column.dates->middle : cells_.columns[place].moment_in(array_.rows[sample]),
+        append_date_inputs(is_gap ? column.dates->middle : cells_.columns[place].moments[array_.rows[sample]],
                            *column.dates, inputs);
       } else {
         inputs.push_back(is_gap ? column.fill : cell(sample, place));

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "nn/graph/limits.h"
 #include "support/byte_stream.h"

@@ -6,7 +6,6 @@
 
 #include "nn/graph/layer_type.h"
 #include "support/errors.h"
-#include "support/text.h"
 #include "workunits/train/limits.h"
 
 namespace burro {

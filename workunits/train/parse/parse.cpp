@@ -84,11 +84,6 @@ void settle_length(std::uint32_t workers, TrainUnit& unit) {
     throw InputError{R"(an epoch may train on at most 2^30 samples; lower "epoch_steps")"};
 }
 
-void parse_early_stopping(const Json& object, TrainUnit& unit) {
-  unit.keeps_best = choice_field(object, "keep", {"last", "best"}) == 1;
-  unit.patience = static_cast<std::uint32_t>(count_field(object, "patience", 1, kMaxEpochs).value_or(0));
-}
-
 // The loss keeps the default label to ignore only where one occurs: in the data, or in the border that a shift leaves.
 void settle_ignored_label(TrainUnit& unit) {
   std::optional<float>& ignored = unit.loss_options.ignored;
@@ -141,7 +136,8 @@ TrainUnit parse_settings(const Json& object, Edition edition) {
   unit.seed = count_field(object, "seed", 0, std::numeric_limits<std::uint64_t>::max()).value_or(unit.seed);
   unit.shuffle = flag_field(object, "shuffle").value_or(unit.shuffle);
   unit.drops_last = flag_field(object, "drop_last").value_or(false);
-  parse_early_stopping(object, unit);
+  unit.keeps_best = choice_field(object, "keep", {"last", "best"}) == 1;
+  unit.patience = static_cast<std::uint32_t>(count_field(object, "patience", 1, kMaxEpochs).value_or(0));
   unit.scores_classes = flag_field(object, "class_scores").value_or(false);
   if (const Json* masks = find_field(object, "masks"))
     unit.masks = within("masks", [&] { return MaskClasses::parse(*masks); });
