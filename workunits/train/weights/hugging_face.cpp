@@ -9,7 +9,7 @@
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/text.h"
-#include "workunits/result.h"
+#include "workunits/result_file.h"
 #include "workunits/train/weights/starting_model.h"
 
 namespace burro {
