@@ -2,6 +2,7 @@
 
 #include <mysql.h>
 
+#include "server/boinc/config_file.h"
 #include "server/boinc/tools.h"
 #include "support/errors.h"
 #include "support/text.h"
@@ -22,26 +23,26 @@ std::int64_t integer_in(const std::string& field) { return field.empty() ? 0 : s
 
 std::optional<BoincDatabase> BoincDatabase::of(const std::filesystem::path& root) {
   if (!is_boinc_project(root)) return std::nullopt;
-  const install::XmlFile file{root / "config.xml", "boinc"};
-  const auto setting = [&](const char* name) { return trimmed(file.root().child("config").child_value(name)); };
-  if (setting("db_name").empty()) return std::nullopt;
+  const ConfigFile config{root};
+  if (config.value("db_name").empty()) return std::nullopt;
 
   BoincDatabase database;
-  database.upload_folder_ = root / setting("upload_dir");
-  database.fanout_ = file.root().child("config").child("uldl_dir_fanout").text().as_uint();
+  database.upload_folder_ = config.folder("upload_dir", "upload");
+  database.fanout_ = static_cast<unsigned>(config.number("uldl_dir_fanout"));
   database.connection_ = {mysql_init(nullptr), mysql_close};
   MYSQL* const connection = database.connection_.get();
   constexpr unsigned kSecondsToConnect = 10;
   constexpr unsigned kSecondsToAnswer = 300;
   mysql_options(connection, MYSQL_OPT_CONNECT_TIMEOUT, &kSecondsToConnect);
   mysql_options(connection, MYSQL_OPT_READ_TIMEOUT, &kSecondsToAnswer);
-  const std::string address = setting("db_host");  // HOST or HOST:PORT
+  const std::string address = config.value("db_host");  // HOST or HOST:PORT
   const std::size_t colon = address.find(':');
   const unsigned port = colon == std::string::npos ? 0 : std::atoi(address.c_str() + colon + 1);
-  if (mysql_real_connect(connection, address.substr(0, colon).c_str(), setting("db_user").c_str(),
-                         setting("db_passwd").c_str(), setting("db_name").c_str(), port, nullptr, 0) == nullptr) {
+  if (mysql_real_connect(connection, address.substr(0, colon).c_str(), config.value("db_user").c_str(),
+                         config.value("db_passwd").c_str(), config.value("db_name").c_str(), port, nullptr,
+                         0) == nullptr) {
     throw MachineError{
-        fmt::format("cannot reach BOINC's database {}: {}", setting("db_name"), mysql_error(connection))};
+        fmt::format("cannot reach BOINC's database {}: {}", config.value("db_name"), mysql_error(connection))};
   }
   // BOINC's pages pass UTF-8 through a connection in the server's own character set, so only that gives names back.
   database.query("SET NAMES DEFAULT");

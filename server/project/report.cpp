@@ -13,7 +13,7 @@ namespace burro::server {
 namespace {
 
 std::string aim_of(const Status& status) {
-  const std::string kind = status.campaign->row().description.at("kind");
+  const std::string kind = lower_case(status.campaign->row().description.at("kind").get<std::string>());
   const std::string key = status.overview.facts.value("goal", kind);
   const auto* aim = std::ranges::find(kAims, key, &Gloss::word);
   return aim == kAims.end() ? "" : std::string{aim->meaning};

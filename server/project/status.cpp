@@ -131,7 +131,7 @@ std::string status_text(Project& project, const std::vector<std::string>& names,
       if (!table.title.empty()) {
         table.rows.resize(std::min(count, kShownRows));
         text +=
-            fmt::format("\n{}{}\n", table.title, count > kShownRows ? fmt::format(" (the best {})", kShownRows) : "");
+            fmt::format("\n{}{}\n", table.title, count > kShownRows ? fmt::format(" (the first {})", kShownRows) : "");
       }
       text += table.text();
     }

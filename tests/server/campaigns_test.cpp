@@ -32,7 +32,7 @@ class Campaigns : public ProjectTest {
 
   void write_sweep(const std::string& keys) const {
     write_training_unit(1, "'net': '3n'");
-    write_campaign("sweep.json", "'kind': 'sweep', 'unit': 'unit.json', " + keys);
+    write_campaign("sweep.json", "'kind': 'Sweep', 'unit': 'unit.json', " + keys);
   }
 };
 
@@ -278,8 +278,9 @@ TEST_F(Campaigns, UsersTextStaysTextInTheReportAndTheTables) {
   run_locally("sweep.json");
   project({"report"});
   project({"export", "my-sweep"});
-  EXPECT_THAT(folder_.read("report.html"), testing::AllOf(HasSubstr("=&lt;b&gt;x"), Not(HasSubstr("<b>")),
-                                                          HasSubstr("<svg"), Not(HasSubstr("<script"))));
+  EXPECT_THAT(folder_.read("report.html"),
+              testing::AllOf(HasSubstr("=&lt;b&gt;x"), Not(HasSubstr("<b>")), HasSubstr("<svg"),
+                             Not(HasSubstr("<p></p>")), Not(HasSubstr("<script"))));
   EXPECT_THAT(folder_.read("my-sweep-export/leaderboard.csv"), HasSubstr(",'=<b>x,"));
 }
 

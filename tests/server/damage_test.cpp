@@ -1,4 +1,5 @@
 // Flipped bits and lost files among what a project stores: each is found and named, and can be mended.
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <boost/algorithm/string/replace.hpp>
