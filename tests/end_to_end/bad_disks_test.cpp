@@ -94,6 +94,8 @@ class RandomKills : public BadDisks {
         {"train", ""},
         {"branches", "'net': '4c3z-pos-res(ln-attn2)-cat(|gn2-gelu)-gap-3n'"},
         {"bytes", "'net': '8c3z-relu-16c3z-relu-16n-relu-3n', 'arithmetic': 2"},
+        {"halves", "'net': '8c1-res(rms-attn2{rope,kv=1})-gap-3n', 'arithmetic': 3, 'optimizer': 'muon'"},
+        {"signal", "'net': '4c1-fftconv8-relu-3n', 'class_scores': true"},
         {"leg", "'net': '8c3z-relu-16c3z-relu-3n', 'leg': {'until': 700}"}};
     if (is_search()) write_unit(GetParam(), "2^71", GetParam() == "delay" ? "1e8" : "5e9", 300);
     if (!is_search()) write_training_unit(12, nets.at(GetParam()));
@@ -102,7 +104,8 @@ class RandomKills : public BadDisks {
 };
 
 INSTANTIATE_TEST_SUITE_P(, RandomKills,
-                         testing::Values("delay", "glide", "verify", "train", "branches", "bytes", "leg"),
+                         testing::Values("delay", "glide", "verify", "train", "branches", "bytes", "halves", "signal",
+                                         "leg"),
                          [](const auto& kind) { return kind.param; });
 
 // BURRO_TEST_KILLS asks for more.
