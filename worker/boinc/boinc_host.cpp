@@ -1,7 +1,6 @@
 #include "worker/boinc/boinc_host.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "support/log.h"
 #include "support/system.h"

@@ -33,9 +33,7 @@ Run::Run(const Unit& unit, std::string unit_name, Host& host, Reuse reuse)
       reuse_{reuse},
       lock_{created(host.checkpoint_folder())},
       checkpoints_{host.checkpoint_folder(), unit_digest(unit.lineage(canonical_))} {
-  for (const std::string& name : unit.kind().outputs()) {
-    unit.inputs.refuse_to_overwrite(host.resolve(name));
-  }
+  for (const std::string& name : unit.kind().outputs()) unit.inputs.refuse_to_overwrite(host.resolve(name));
   for (const std::filesystem::path& path : checkpoints_.paths()) unit.inputs.refuse_to_overwrite(path);
 
   if (reuse == Reuse::kAll) {

@@ -11,7 +11,6 @@
 #include "support/files.h"
 #include "support/log.h"
 #include "support/system.h"
-#include "support/text.h"
 #include "worker/boinc/client/client.h"
 #include "worker/boinc/client/tags.h"
 

@@ -22,7 +22,7 @@ constexpr const char* kCoresPerGpuTask = "0.1";
 
 Node find(Node parent, const char* tag, const Fields& fields) {
   return parent.find_child([&](Node node) {
-    return std::string_view{node.name()} == tag && std::all_of(fields.begin(), fields.end(), [&](const auto& field) {
+    return std::string_view{node.name()} == tag && std::ranges::all_of(fields, [&](const auto& field) {
              return trimmed(node.child_value(field.first)) == field.second;
            });
   });
@@ -151,8 +151,8 @@ std::string plan_class(const std::string& coprocessor_type) {
   if (coprocessor_type.empty()) return "";
   constexpr std::size_t kLongest = 63;  // that the client keeps
   std::string name = "opencl_" + lower_case(coprocessor_type);
-  std::replace_if(
-      name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
   return name.substr(0, kLongest);
 }
 

@@ -112,13 +112,6 @@ std::vector<std::string> steps_for_folder(const fs::path& folder) {
   return steps;
 }
 
-void add_steps_for_devices(Summary& summary) {
-  const auto is_out_of_reach = [](const Gpu& gpu) { return gpu.problem.empty() && !gpu.is_reachable; };
-  if (std::any_of(summary.gpus.begin(), summary.gpus.end(), is_out_of_reach)) {
-    summary.steps.push_back(fmt::format(fmt::runtime(system::conventions().how_to_reach_gpus), summary.owner));
-  }
-}
-
 }  // namespace
 
 Summary install_into(const fs::path& folder) {
@@ -139,7 +132,9 @@ Summary install_into(const fs::path& folder) {
   } catch (const std::runtime_error& error) {
     throw DiskError{"install into", summary.folder, error.what()};
   }
-  add_steps_for_devices(summary);
+  const auto is_out_of_reach = [](const Gpu& gpu) { return gpu.problem.empty() && !gpu.is_reachable; };
+  if (std::ranges::any_of(summary.gpus, is_out_of_reach))
+    summary.steps.push_back(fmt::format(fmt::runtime(system::conventions().how_to_reach_gpus), summary.owner));
   summary.steps.emplace_back(fmt::format("Restart the client, which reads app_info.xml only then: {}",
                                          system::conventions().how_to_restart_client));
   return summary;

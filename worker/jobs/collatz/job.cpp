@@ -133,8 +133,6 @@ Progress SearchJob::progress() const {
           .beats = beats_};
 }
 
-std::string SearchJob::position() const { return tally_->position(); }
-
 Json SearchJob::answer() const { return tally_->answer(); }
 
 }  // namespace burro::collatz

@@ -19,7 +19,7 @@ class SearchJob final : public Job {
   [[nodiscard]] checkpoint::State save() const override { return checkpoint::state_from(tally_->save()); }
   [[nodiscard]] CheckedState last_checked() const override;
   void restore(checkpoint::State state) override;
-  [[nodiscard]] std::string position() const override;
+  [[nodiscard]] std::string position() const override { return tally_->position(); }
   [[nodiscard]] Json answer() const override;
 
  private:

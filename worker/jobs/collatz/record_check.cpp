@@ -16,10 +16,7 @@ namespace {
 class ClaimWalker {
  public:
   explicit ClaimWalker(const Json& result)
-      : result_{result},
-        unit_{CollatzUnit::parse(result.at("unit"))},
-        goal_{unit_.goal},
-        records_{list_in(result.at("records"))} {}
+      : result_{result}, unit_{CollatzUnit::parse(result.at("unit"))}, records_{list_in(result.at("records"))} {}
 
   std::string check() {
     const bool has_totals = has_total(unit_.goal);
@@ -53,7 +50,7 @@ class ClaimWalker {
   };
 
   [[nodiscard]] bool counts(const BigInt& start) const {
-    return goal_ == Goal::kDelay || counts_for_descent(integer_modulus(start, 9U));
+    return unit_.goal == Goal::kDelay || counts_for_descent(integer_modulus(start, 9U));
   }
 
   void check_unresolved() {
@@ -61,7 +58,7 @@ class ClaimWalker {
       const BigInt start = decimal(entry);
       const bool is_in_order = start >= (unresolved_.empty() ? unit_.start : *unresolved_.rbegin() + 1);
       require_claim(
-          is_in_order && start < unit_.start + unit_.count && counts(start) && !measure(goal_, start, kStepLimit),
+          is_in_order && start < unit_.start + unit_.count && counts(start) && !measure(unit_.goal, start, kStepLimit),
           fmt::format("{} is not an unresolved start of its range", start.str()));
       unresolved_.insert(start);
     }
@@ -71,7 +68,7 @@ class ClaimWalker {
     const BigInt start = decimal(claim.at("start"));
     if (start < begin || start >= end || !counts(start))
       throw WrongResult{"the start " + start.str() + " does not belong there"};
-    const std::optional<BigInt> value = measure(goal_, start, kStepLimit);
+    const std::optional<BigInt> value = measure(unit_.goal, start, kStepLimit);
     if (!value || claim != spelled(unit_.goal, start, *value)) {
       throw WrongResult{fmt::format("the start {} has the {} {}, not what is claimed", start.str(),
                                     value_key(unit_.goal), value ? value->str() : "of an endless path")};
@@ -93,7 +90,7 @@ class ClaimWalker {
       return total;
     }
     const Claim best = recomputed(segment.at("best"), begin, end);
-    const BigInt share = share_of_total(goal_, best.value);
+    const BigInt share = share_of_total(unit_.goal, best.value);
     require_claim(total >= share && total <= share * (end - begin), "its total does not fit its best");
     for (; next_record_ < records_.size() && decimal(records_[next_record_].at("start")) < end; ++next_record_) {
       const Claim record = recomputed(records_[next_record_], begin, best.start + 1);
@@ -109,7 +106,6 @@ class ClaimWalker {
 
   const Json& result_;
   CollatzUnit unit_;
-  Goal goal_;
   const Json& records_;
   std::set<BigInt> unresolved_;
   std::size_t next_record_ = 0;

@@ -107,8 +107,8 @@ bool RecordTally::is_consistent() const {
     if (best && (best->offset >= searched || segment_of(best->offset) != i)) return false;
   }
   const auto falls = [](const Finding& a, const Finding& b) { return a.offset >= b.offset || a.value >= b.value; };
-  return std::adjacent_find(records.begin(), records.end(), falls) == records.end() &&
-         std::adjacent_find(unresolved.begin(), unresolved.end(), std::greater_equal{}) == unresolved.end() &&
+  return std::ranges::adjacent_find(records, falls) == records.end() &&
+         std::ranges::adjacent_find(unresolved, std::greater_equal{}) == unresolved.end() &&
          (records.empty() || records.back().offset < searched) && (unresolved.empty() || unresolved.back() < searched);
 }
 

@@ -56,10 +56,11 @@ std::pair<std::size_t, std::size_t> span_of_epochs(const Json& result, const Bes
   return {unit.contains("steps") || best.is_out_of_patience() ? 1 : most, most};
 }
 
+bool trains_in_round(const std::optional<Leg>& leg) { return leg && leg->is_of_round() && !leg->only_scores(); }
+
 // The sets of samples that each epoch reports on, by the starts of their keys.
 std::set<std::string> scored_sets(const Json& data, const std::optional<Leg>& leg) {
-  if (leg && leg->is_of_round() && !leg->only_scores())
-    return leg->scored != 0 ? std::set<std::string>{"", "holdout_"} : std::set<std::string>{""};
+  if (trains_in_round(leg)) return leg->scored != 0 ? std::set<std::string>{"", "holdout_"} : std::set<std::string>{""};
   std::set<std::string> sets;
   if (!leg || !leg->only_scores()) sets.insert("");
   if (data.contains("holdout") || data.contains("folds") || names_holdout_files(data)) sets.insert("holdout_");
@@ -80,7 +81,7 @@ void check_status(const Json& result, const std::optional<Leg>& leg) {
 
 // Returns whether the result should have them.
 bool check_class_scores(const Json& result, const std::optional<Leg>& leg) {
-  if (!result.at("unit").contains("class_scores") || (leg && leg->is_of_round() && !leg->only_scores())) return false;
+  if (!result.at("unit").contains("class_scores") || trains_in_round(leg)) return false;
   const auto is_share = [](const Json& value) { return value.is_number() && value >= 0 && value <= 1; };
   const auto is_share_or_null = [&](const Json& value) { return value.is_null() || is_share(value); };
   require_claim(result.at("class_scores").is_object(), "its class scores are no object");
@@ -110,7 +111,7 @@ void check_epochs(const Json& result, const std::optional<Leg>& leg) {
       return epoch.contains(std::string{name.key} + "loss") == sets.contains(name.key);
     };
     require_claim(epoch.contains("state") && epoch.size() == epochs.front().size() &&
-                      std::all_of(kSetNames.begin(), kSetNames.end(), is_as_expected),
+                      std::ranges::all_of(kSetNames, is_as_expected),
                   "an epoch lacks a figure, or has one too many");
     for (const auto& item : epoch.items()) check_metric(item.key(), item.value());
   }
@@ -132,7 +133,7 @@ std::string check(const Json& result, const ResultFiles& files) {
   check_epochs(result, leg);
   const ResultFile& model = files.at(std::string{kModelName});
   require_claim(result.at("model") == sha256(model.read()), model.path.string() + " does not have the result's digest");
-  if (leg && (result.at("status") == "paused" || (leg->is_of_round() && !leg->only_scores()))) {
+  if (leg && (result.at("status") == "paused" || trains_in_round(leg))) {
     check_state_file(read_safetensors(model.path),
                      {leg->is_of_round() ? StateHeader::Holds::kChange : StateHeader::Holds::kRun,
                       digest_of_run(result.at("unit")), leg->until});

@@ -218,13 +218,14 @@ void run_rarer_units(nn::Engine& device, Builds untested, const std::string& dev
   }
 }
 
-// For `burro selftest`: `run` gets an engine of its own, and every build of every lane kernel.
-Trial trial_of(std::string_view name, const std::function<void(nn::Engine&, Builds)>& run) {
+// For `burro selftest`: `run` gets an engine of its own, the products, and every build of every lane kernel.
+Trial trial_of(std::string_view name, const std::function<void(nn::Engine&, const Builds&)>& run) {
   return {std::string{name}, [run](const Target& target) {
             Builds builds;
             for (const nn::LaneKernel& kernel : nn::lane_kernels()) {
               for (const bool of_halves : {false, kernel.takes_halves}) builds[{kernel.name, of_halves}] = {1, ~0U};
             }
+            builds[kProducts] = {};
             const std::unique_ptr<nn::Engine> engine = nn::make_engine(target, nn::kWidestVector);
             engine->allocate(1 << 12, "the status");
             run(*engine, builds);
@@ -296,15 +297,12 @@ std::vector<Trial> kernel_trials() {
   std::vector<TrialNet> nets{kTrialNets.begin(), kTrialNets.end()};
   nets.push_back(kIntegerNet);
   for (const TrialNet& net : nets) {
-    trials.push_back(trial_of(net.name, [net](nn::Engine& engine, Builds builds) {
-      builds[kProducts] = {};
+    trials.push_back(trial_of(net.name, [net](nn::Engine& engine, const Builds& builds) {
       run_trial(TrainingSetup{trial_unit(net)}, engine, builds, "it");
     }));
   }
-  trials.push_back(trial_of("other layers", [](nn::Engine& engine, Builds builds) {
-    builds[kProducts] = {};
-    run_rarer_units(engine, std::move(builds), "it");
-  }));
+  trials.push_back(trial_of("other layers",
+                            [](nn::Engine& engine, const Builds& builds) { run_rarer_units(engine, builds, "it"); }));
   return trials;
 }
 

@@ -4,14 +4,6 @@
 #include <numeric>
 
 namespace burro::train {
-namespace {
-
-template <typename Element>
-std::span<const std::byte> bytes_of(const std::vector<Element>& elements) {
-  return std::as_bytes(std::span{elements});
-}
-
-}  // namespace
 
 Trainer::Trainer(const TrainingSetup& setup, Plan plan, std::unique_ptr<nn::Engine> engine)
     : setup_{setup}, plan_{std::move(plan)}, engine_{std::move(engine)}, order_{setup.unit, setup.batches} {
@@ -31,7 +23,7 @@ void Trainer::go_to(const Snapshot& snapshot) {
   queued_cost_ = 0;
   std::vector<uint> status(plan_.buffers.all()[nn::kStatusBuffer].bytes / sizeof(uint));
   status[offsetof(nn::Status, alarm) / sizeof(uint)] = nn::kNoAlarm;
-  engine_->write(nn::kStatusBuffer, 0, bytes_of(status));
+  engine_->write(nn::kStatusBuffer, 0, std::as_bytes(std::span{status}));
   engine_->write(plan_.state, 0, std::as_bytes(snapshot.state));
   engine_->write(plan_.kept_model, 0, std::as_bytes(snapshot.kept_model));
   // No kernel writes the gradients' padding, which must be 0.
@@ -48,10 +40,10 @@ void Trainer::load_samples() {
   if (plan_.streams) {
     std::vector<uint> columns(setup_.batches.columns());
     std::iota(columns.begin(), columns.end(), 0);
-    engine_->write(plan_.order, 0, bytes_of(columns));
+    engine_->write(plan_.order, 0, std::as_bytes(std::span{columns}));
     return;
   }
-  engine_->write(plan_.order, 0, bytes_of(order_.all()));
+  engine_->write(plan_.order, 0, std::as_bytes(std::span{order_.all()}));
   for (const Phase set : {kTraining, kHoldout, kTest}) {
     if (set == kHoldout && !setup_.unit.data.given_holdout) continue;
     for (const SampleBuffer& source : plan_.samples[set]) load_all_of(source);

@@ -7,7 +7,6 @@
 #include "support/system.h"
 #include "support/text.h"
 #include "worker/jobs/train/state/model.h"
-#include "worker/jobs/train/state/snapshot.h"
 #include "worker/jobs/train/state/state_file.h"
 #include "worker/run/target_choice.h"
 #include "workunits/train/stored_model.h"

@@ -45,8 +45,7 @@ ModelFile file_of_parts(std::span<const float> state, const nn::StateLayout& lay
 
 // A file may come from anywhere, and the kernels rely on the floors. They change no value that a run has stored.
 void copy_floored(const ModelFile& file, const char* name, std::span<float> to) {
-  const std::span<const float> from = values_in(file, name);
-  std::transform(from.begin(), from.end(), to.begin(), TensorFloor{name});
+  std::ranges::transform(values_in(file, name), to.begin(), TensorFloor{name});
 }
 
 Tensor tensor_of_history(const History& history) {
@@ -64,7 +63,7 @@ std::vector<EpochRecord> records_in(std::span<const float> values) {
   raw_bytes(std::span{words}).copy(reinterpret_cast<char*>(records.data()), records.size() * sizeof(EpochRecord));
   for (const EpochRecord& record : records) {
     for (const nn::ScoreSums& sums : record.sums) {
-      if (!std::all_of(sums.begin(), sums.end(), [](double sum) { return std::isfinite(sum); }))
+      if (!std::ranges::all_of(sums, [](double sum) { return std::isfinite(sum); }))
         throw InputError{R"("leg": the state's history holds a sum that is not finite)"};
     }
   }
