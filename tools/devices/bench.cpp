@@ -13,6 +13,9 @@
 namespace burro {
 namespace {
 
+// This benchmark is one large matrix product, whose speed is compared with the device's peak.
+constexpr std::string_view kGemmName = "gemm";
+
 // A stretch ends just as some work finishes, so that no part of a launch is counted in time but not in work.
 SteadyRate measure_stretch(Job& job, Seconds duration, double least_work) {
   constexpr Seconds kPatience{10};
@@ -35,8 +38,7 @@ SteadyRate measure_steady_rate(Job& job, Seconds duration, double least_work = 0
   measure_stretch(job, duration / 2, least_work);
   std::array<SteadyRate, 5> stretches;
   for (SteadyRate& stretch : stretches) stretch = measure_stretch(job, duration / stretches.size(), least_work);
-  std::sort(stretches.begin(), stretches.end(),
-            [](const SteadyRate& a, const SteadyRate& b) { return a.per_second < b.per_second; });
+  std::ranges::sort(stretches, {}, &SteadyRate::per_second);
   return stretches[stretches.size() / 2];
 }
 
@@ -52,45 +54,45 @@ BenchRow measure(const Benchmark& benchmark, const Target& target, Seconds durat
           .twin = target.is_twin() ? rate : measure_steady_rate(*unit->make_job({}), duration / 4)};
 }
 
-std::vector<std::string> benchmark_names() {
-  std::vector<std::string> names;
-  for (const Benchmark& benchmark : benchmarks()) names.push_back(benchmark.name);
-  names.emplace_back(kGemmName);
-  return names;
-}
-
-bool is_large(std::string_view name) {
-  const std::vector<Benchmark> all = benchmarks();
-  return std::any_of(all.begin(), all.end(), [&](const Benchmark& one) { return one.name == name && one.is_large; });
+nn::ProductCase square_case_in(nn::Arithmetic arithmetic, const DeviceInfo& device) {
+  nn::ProductCase square = nn::square_case(device);
+  if (arithmetic != nn::Arithmetic::kFloat32) square.convolution.operands = nn::ElementType::kI8x4;
+  return square;
 }
 
 }  // namespace
 
 void require_known_benchmarks(const std::vector<std::string>& names) {
-  const std::vector<std::string> known = benchmark_names();
+  std::vector<std::string> known;
+  for (const Benchmark& benchmark : benchmarks()) known.push_back(benchmark.name);
+  known.emplace_back(kGemmName);
   for (const std::string& name : names) {
-    if (std::find(known.begin(), known.end(), lower_case(name)) != known.end()) continue;
+    if (std::ranges::find(known, lower_case(name)) != known.end()) continue;
     throw InputError{fmt::format("unknown benchmark {}; the choices are {}", excerpt(name), fmt::join(known, ", "))};
   }
 }
 
 BenchAnswer bench(const Target& target, const BenchOptions& options) {
-  const auto is_wanted = [&](std::string_view name) {
-    const auto is_it = [&](const std::string& typed) { return lower_case(typed) == name; };
-    return (options.names.empty() && !is_large(name)) || std::any_of(options.names.begin(), options.names.end(), is_it);
+  const auto is_named = [&](std::string_view name) {
+    return std::ranges::any_of(options.names, [&](const std::string& typed) { return lower_case(typed) == name; });
   };
-  if (!target.device && !options.names.empty() && is_wanted(kGemmName)) {
-    throw InputError{fmt::format("{} needs an OpenCL device", kGemmName)};
-  }
-  std::vector<std::string> wanted = benchmark_names();
-  std::erase_if(wanted, std::not_fn(is_wanted));
+  if (!target.device && is_named(kGemmName)) throw InputError{fmt::format("{} needs an OpenCL device", kGemmName)};
+  const bool wants_gemm = target.device && (options.names.empty() || is_named(kGemmName));
   const auto arithmetic = static_cast<nn::Arithmetic>(options.arithmetic);
-  if (options.tune) tune_for(target, wanted, arithmetic);
-  BenchAnswer answer;
-  for (const Benchmark& benchmark : benchmarks(arithmetic)) {
-    if (is_wanted(benchmark.name)) answer.rows.push_back(measure(benchmark, target, Seconds{options.seconds}));
+  std::vector<Benchmark> wanted = benchmarks(arithmetic);
+  std::erase_if(wanted,
+                [&](const Benchmark& one) { return options.names.empty() ? one.is_large : !is_named(one.name); });
+  if (options.tune) {
+    std::vector<nn::ProductCase> cases;
+    for (const Benchmark& benchmark : wanted) {
+      if (benchmark.add_product_cases) benchmark.add_product_cases(cases);
+    }
+    if (wants_gemm) cases.push_back(square_case_in(arithmetic, *target.device));
+    if (!cases.empty()) nn::tune(target, cases);
   }
-  if (target.device && is_wanted(kGemmName)) {
+  BenchAnswer answer;
+  for (const Benchmark& benchmark : wanted) answer.rows.push_back(measure(benchmark, target, Seconds{options.seconds}));
+  if (wants_gemm) {
     const nn::ProductCase square = square_case_in(arithmetic, *target.device);
     answer.gemm_side = square.convolution.channels;
     answer.gemm = nn::measure_product(target, square, Seconds{options.seconds / 2});

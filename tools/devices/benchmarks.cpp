@@ -2,8 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "kernels/nn/device/tuner.h"
-#include "nn/arithmetic/arithmetic.h"
 #include "worker/jobs/collatz/kind.h"
 #include "worker/jobs/train/kind.h"
 #include "worker/jobs/train/loop/kernel_trials.h"
@@ -43,7 +41,7 @@ struct BenchmarkNet {
       for (nn::Convolution& convolution : layer.type->products(layer, batch)) {
         convolution.operands = types[i];
         const auto is_same = [&](const nn::ProductCase& known) { return known.convolution == convolution; };
-        if (std::any_of(cases.begin(), cases.end(), is_same)) continue;
+        if (std::ranges::any_of(cases, is_same)) continue;
         const std::string title = name + " " + layer.name;
         cases.push_back({title + " forward", convolution, nn::kForward});
         cases.push_back({title + " weights", convolution, nn::kWeightGradient});
@@ -93,27 +91,12 @@ std::vector<Benchmark> benchmarks(nn::Arithmetic arithmetic) {
                   {"part", 6000},     {"parts", 16384},  {"min_glide", 1200}};
   all.push_back({"verify", [part] { return collatz::kind().parse(part, {}); }});
   for (const BenchmarkNet& net : benchmark_nets()) {
-    all.push_back({net.name, [net, arithmetic] { return train::unit_of(net.unit(arithmetic)); },
-                   static_cast<double>(net.batch), net.is_large});
+    all.push_back(
+        {net.name, [net, arithmetic] { return train::unit_of(net.unit(arithmetic)); }, static_cast<double>(net.batch),
+         net.is_large,
+         [net, arithmetic](std::vector<nn::ProductCase>& cases) { net.add_product_cases(cases, arithmetic); }});
   }
   return all;
-}
-
-nn::ProductCase square_case_in(nn::Arithmetic arithmetic, const DeviceInfo& device) {
-  nn::ProductCase square = nn::square_case(device);
-  if (arithmetic != nn::Arithmetic::kFloat32) square.convolution.operands = nn::ElementType::kI8x4;
-  return square;
-}
-
-void tune_for(const Target& target, const std::vector<std::string>& names, nn::Arithmetic arithmetic) {
-  std::vector<nn::ProductCase> cases;
-  for (const std::string& name : names) {
-    if (name == kGemmName) cases.push_back(square_case_in(arithmetic, target.device.value()));
-    for (const BenchmarkNet& net : benchmark_nets()) {
-      if (net.name == name) net.add_product_cases(cases, arithmetic);
-    }
-  }
-  if (!cases.empty()) nn::tune(target, cases);
 }
 
 }  // namespace burro

@@ -15,15 +15,9 @@ struct Benchmark {
   std::function<std::unique_ptr<Unit>()> make_unit;
   double step_size = 0;   // if the work comes in steps: how much of it makes one
   bool is_large = false;  // it needs gigabytes, and so runs only if it is named
+  std::function<void(std::vector<nn::ProductCase>&)> add_product_cases;  // for tuning, if it is a net
 };
 
 std::vector<Benchmark> benchmarks(nn::Arithmetic arithmetic = nn::Arithmetic::kFloat32);
-
-// This benchmark is one large matrix product, whose speed is compared with the device's peak.
-inline constexpr std::string_view kGemmName = "gemm";
-nn::ProductCase square_case_in(nn::Arithmetic arithmetic, const DeviceInfo& device);
-
-// Finds and stores the fastest tilings for the products of the benchmarks so named.
-void tune_for(const Target& target, const std::vector<std::string>& names, nn::Arithmetic arithmetic);
 
 }  // namespace burro

@@ -37,6 +37,32 @@ Section ranked(const Json& result, const std::string& list, const std::string& k
   return section;
 }
 
+std::string list_line(const Json& result, const std::string& list, const std::string& key,
+                      const std::string& threshold) {
+  const Section section = ranked(result, list, key);
+  if (section.rows.empty()) return "none " + threshold;
+  const Json& best = section.rows.front();
+  return fmt::format("{} {}; the greatest is {}, of {}", section.rows.size(), threshold,
+                     value_in({{key, best.at(1)}}).str(), best.at(0).get<std::string>());
+}
+
+// With its listed starts in it, a segment also differs where only a peak does.
+Json with_lists_in_segments(Json result, const VerifyUnit& unit) {
+  std::vector<std::uint64_t> ends;
+  for (std::uint32_t i = 0; i < unit.segments; ++i) ends.push_back(unit.segment(i).classes().end());
+  for (const char* list : {"glides", "peaks", "unresolved"}) {
+    for (const Json& entry : result.at(list)) {
+      const BigInt start = parse_whole_number((entry.is_object() ? entry.at("start") : entry).get<std::string>());
+      const auto end = std::ranges::upper_bound(ends, unit.partition().rank_of(start).value_or(0));
+      if (end != ends.end())
+        result.at("segments").at(static_cast<std::size_t>(end - ends.begin()))[list].push_back(entry);
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
 Explanation explain_part(const Unit& unit) { return {{part_facts("unit", VerifyUnit::parse(unit.canonical()))}}; }
 
 Explanation explain_part_state(std::string_view state) {
@@ -65,15 +91,6 @@ Explanation explain_part_result(const Json& result) {
   return explanation;
 }
 
-std::string list_line(const Json& result, const std::string& list, const std::string& key,
-                      const std::string& threshold) {
-  const Section section = ranked(result, list, key);
-  if (section.rows.empty()) return "none " + threshold;
-  const Json& best = section.rows.front();
-  return fmt::format("{} {}; the greatest is {}, of {}", section.rows.size(), threshold,
-                     value_in({{key, best.at(1)}}).str(), best.at(0).get<std::string>());
-}
-
 std::string summarize_part(const Json& result) {
   const VerifyUnit unit = VerifyUnit::parse(result.at("unit"));
   return summary_line("Goal", name_of(Goal::kVerify)) +
@@ -87,21 +104,6 @@ std::string summarize_part(const Json& result) {
          unresolved_line(result);
 }
 
-// With its listed starts in it, a segment also differs where only a peak does.
-Json with_lists_in_segments(Json result, const VerifyUnit& unit) {
-  std::vector<std::uint64_t> ends;
-  for (std::uint32_t i = 0; i < unit.segments; ++i) ends.push_back(unit.segment(i).classes().end());
-  for (const char* list : {"glides", "peaks", "unresolved"}) {
-    for (const Json& entry : result.at(list)) {
-      const BigInt start = parse_whole_number((entry.is_object() ? entry.at("start") : entry).get<std::string>());
-      const auto end = std::ranges::upper_bound(ends, unit.partition().rank_of(start).value_or(0));
-      if (end != ends.end())
-        result.at("segments").at(static_cast<std::size_t>(end - ends.begin()))[list].push_back(entry);
-    }
-  }
-  return result;
-}
-
 Explanation find_first_difference_of_parts(const Json& one, const Json& other) {
   const VerifyUnit unit = VerifyUnit::parse(one.at("unit"));
   return first_differing_segment(
@@ -109,13 +111,6 @@ Explanation find_first_difference_of_parts(const Json& one, const Json& other) {
         const VerifyUnit segment = unit.segment(index);
         return segment.parts <= VerifyUnit::kMaxParts ? segment.canonical() : unit.canonical();
       });
-}
-
-}  // namespace
-
-Explainer part_explainer() {
-  return {CollatzUnit::kKind,  explain_part,   explain_part_state,
-          explain_part_result, summarize_part, find_first_difference_of_parts};
 }
 
 std::string unresolved_line(const Json& result) {

@@ -5,7 +5,12 @@
 
 namespace burro::collatz {
 
-Explainer part_explainer();
+// The functions of an Explainer, for this goal.
+Explanation explain_part(const Unit& unit);
+Explanation explain_part_state(std::string_view state);
+Explanation explain_part_result(const Json& result);
+std::string summarize_part(const Json& result);
+Explanation find_first_difference_of_parts(const Json& one, const Json& other);
 
 // What the explainers of all goals share.
 std::string unresolved_line(const Json& result);

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "kernels/collatz/searcher.h"
 #include "tools/charts/search_charts.h"
 #include "tools/explain/part.h"
 #include "worker/jobs/collatz/record_tally.h"
@@ -11,6 +10,8 @@
 
 namespace burro::collatz {
 namespace {
+
+bool is_part(const Json& unit) { return collatz_goal_in(unit) == Goal::kVerify; }
 
 Section range_facts(std::string key, const CollatzUnit& unit) {
   return facts(std::move(key), {{"kind", CollatzUnit::kKind},
@@ -21,9 +22,13 @@ Section range_facts(std::string key, const CollatzUnit& unit) {
                                 {"segments", unit.segments}});
 }
 
-Explanation explain_unit(const Unit& unit) { return {{range_facts("unit", CollatzUnit::parse(unit.canonical()))}}; }
+Explanation explain_unit(const Unit& unit) {
+  if (is_part(unit.canonical())) return explain_part(unit);
+  return {{range_facts("unit", CollatzUnit::parse(unit.canonical()))}};
+}
 
 Explanation explain_result(const Json& result) {
+  if (is_part(result.at("unit"))) return explain_part_result(result);
   const CollatzUnit unit = CollatzUnit::parse(result.at("unit"));
   const Json& best = result.at("best");
   Section summary = range_facts("result", unit);
@@ -44,7 +49,7 @@ Explanation explain_result(const Json& result) {
 
 Explanation explain_state(std::string_view state) {
   const std::optional<RecordTally::Contents> saved = RecordTally::decode(state);
-  if (!saved) return part_explainer().explain_state(state);
+  if (!saved) return explain_part_state(state);
   return {{facts("state", {{"kind", CollatzUnit::kKind},
                            {"starts_searched", std::to_string(saved->searched)},
                            {"segments_begun", saved->segments.size()},
@@ -53,9 +58,9 @@ Explanation explain_state(std::string_view state) {
 }
 
 std::string summarize(const Json& result) {
+  if (is_part(result.at("unit"))) return summarize_part(result);
   const CollatzUnit unit = CollatzUnit::parse(result.at("unit"));
-  std::string text;
-  text += summary_line("Goal", std::string{unit.goal_name()});
+  std::string text = summary_line("Goal", unit.goal_name());
   text += summary_line("Range", fmt::format("{} starts from {}", unit.count, unit.start.str()));
   const Json& best = result.at("best");
   text += summary_line("Best start", best.is_null() ? "none" : best.at("start").get<std::string>());
@@ -68,13 +73,10 @@ std::string summarize(const Json& result) {
 }
 
 Explanation find_first_difference(const Json& one, const Json& other) {
+  if (one.at("unit") != other.at("unit")) return {};  // segments match only within one range
+  if (is_part(one.at("unit"))) return find_first_difference_of_parts(one, other);
   const CollatzUnit unit = CollatzUnit::parse(one.at("unit"));
   return first_differing_segment(one, other, [&](std::uint32_t index) { return unit.segment(index).canonical(); });
-}
-
-Explainer explainer_for(const Json& unit) {
-  if (collatz_goal_in(unit) == Goal::kVerify) return part_explainer();
-  return {CollatzUnit::kKind, explain_unit, explain_state, explain_result, summarize, find_first_difference};
 }
 
 }  // namespace
@@ -82,13 +84,5 @@ Explainer explainer_for(const Json& unit) {
 
 burro::Explainer burro::search_explainer() {
   using namespace collatz;
-  return {CollatzUnit::kKind,
-          [](const Unit& unit) { return explainer_for(unit.canonical()).explain_unit(unit); },
-          explain_state,
-          [](const Json& result) { return explainer_for(result.at("unit")).explain_result(result); },
-          [](const Json& result) { return explainer_for(result.at("unit")).summarize(result); },
-          [](const Json& one, const Json& other) {
-            if (one.at("unit") != other.at("unit")) return Explanation{};  // segments match only within one range
-            return explainer_for(one.at("unit")).find_first_difference(one, other);
-          }};
+  return {CollatzUnit::kKind, explain_unit, explain_state, explain_result, summarize, find_first_difference};
 }

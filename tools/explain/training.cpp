@@ -1,6 +1,5 @@
 #include "tools/explain/training.h"
 
-#include "nn/arithmetic/arithmetic.h"
 #include "nn/graph/layer_type.h"
 #include "support/text.h"
 #include "tools/charts/learning_curve.h"
@@ -104,8 +103,7 @@ Explanation explain_state(std::string_view state) {
 }
 
 std::string summarize(const Json& result) {
-  std::string text;
-  text += summary_line("Net", result.at("unit").at("net").get<std::string>());
+  std::string text = summary_line("Net", result.at("unit").at("net").get<std::string>());
   if (const std::optional<Leg> leg = leg_of(result)) text += summary_line("Leg", leg->text());
   text += summary_line(
       "Status", result.at("status") != "diverged"

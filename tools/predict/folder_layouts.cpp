@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 
 #include "support/errors.h"
 #include "support/text.h"
@@ -28,12 +29,11 @@ bool is_named_like(const std::string& folder, std::initializer_list<std::string_
 bool have_few_greys(const std::vector<fs::path>& files) {
   constexpr std::size_t kTried = 4;
   constexpr std::size_t kFew = 12;
-  return std::all_of(files.begin(), files.begin() + static_cast<std::ptrdiff_t>(std::min(kTried, files.size())),
-                     [](const fs::path& file) {
-                       const Shape shape = picture_shape(file);
-                       const std::vector<std::uint8_t> greys = read_picture(file, {1, shape.height, shape.width});
-                       return std::set(greys.begin(), greys.end()).size() <= kFew;
-                     });
+  return std::ranges::all_of(std::span{files}.first(std::min(kTried, files.size())), [](const fs::path& file) {
+    const Shape shape = picture_shape(file);
+    const std::vector<std::uint8_t> greys = read_picture(file, {1, shape.height, shape.width});
+    return std::set(greys.begin(), greys.end()).size() <= kFew;
+  });
 }
 
 // A mask is named as its picture is, or with more after that: 7.png or 7_mask.png for 7.jpg.

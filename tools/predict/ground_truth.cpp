@@ -4,7 +4,6 @@
 
 #include "support/errors.h"
 #include "support/log.h"
-#include "support/text.h"
 #include "tools/predict/input_units.h"
 #include "workunits/data/samples/labels.h"
 #include "workunits/data/samples/shaping.h"

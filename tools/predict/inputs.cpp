@@ -47,8 +47,7 @@ DataOptions options_for(const Sources& sources, const std::string& name) {
   const auto is_id = [&](const InputColumn& input) {
     return comparable_heading(input.source.heading) == comparable_heading(sources.id_column);
   };
-  const bool id_is_input =
-      sources.columns && std::any_of(sources.columns->inputs.begin(), sources.columns->inputs.end(), is_id);
+  const bool id_is_input = sources.columns && std::ranges::any_of(sources.columns->inputs, is_id);
   if (!sources.id_column.empty() && !id_is_input) data["ignore"].push_back(sources.id_column);
   if (!sources.labels.empty()) data["y"] = sources.labels;
   if (!sources.label_columns.empty()) data["label"] = sources.label_columns;
@@ -61,8 +60,7 @@ DataOptions options_for(const Sources& sources, const std::string& name) {
 void warn_of_unsure_places(const Array& inputs, const Sources& sources) {
   if (inputs.rows.empty() && !sources.goes_by_position && sources.columns && sources.columns->inputs.size() > 1)
     log::warning("{}: the inputs go by position, since an array has no headings", inputs.file);
-  const auto gap =
-      std::adjacent_find(inputs.rows.begin(), inputs.rows.end(), [](auto above, auto row) { return row != above + 1; });
+  const auto gap = std::ranges::adjacent_find(inputs.rows, [](auto above, auto row) { return row != above + 1; });
   if (gap == inputs.rows.end() || !sources.id_column.empty()) return;
   log::warning("{}: empty rows, from row {} on, get no answer; --id tells which answer is whose", inputs.file,
                *gap + 1);
@@ -84,8 +82,7 @@ Inputs from_data_file(const Sources& sources, const StoredModel& model) {
                                                 : inputs_from_array(std::move(arrays.x), sources, model)};
   if (arrays.y) take_ground_truth(std::move(*arrays.y), model, inputs);
   const std::vector<float>& known = model.classifies() ? inputs.labels : inputs.targets;
-  if (const auto gaps = std::count_if(known.begin(), known.end(), [](float value) { return std::isnan(value); });
-      gaps > 0)
+  if (const auto gaps = std::ranges::count_if(known, [](float value) { return std::isnan(value); }); gaps > 0)
     log::info("{} of the {} true answers are missing, and are not scored", gaps, known.size());
   if (!sources.id_column.empty()) inputs.names = ids_in(input.path(), options, sources.id_column);
   return inputs;

@@ -38,6 +38,10 @@ struct Inputs {
   std::vector<float> targets;                // or the numbers that it should give; in both, NaN is one that is missing
   std::vector<std::string> target_names;     // one for each channel
   std::vector<std::filesystem::path> masks;  // of the pictures, where they have one
+
+  [[nodiscard]] std::string name_of(std::size_t sample) const {
+    return names.empty() ? std::to_string(sample + 1) : names[sample];
+  }
 };
 
 // A net from pictures to pictures or label maps, whose tensors fit any size, is fitted to the size of the given ones.

@@ -24,7 +24,7 @@ std::size_t layers_up_to(const nn::Graph& net, const std::string& name) {
 }  // namespace
 
 LayerOutputs::LayerOutputs(inference::LoadedModel& loaded, const std::string& layer, const Inputs& inputs)
-    : sample_names_{inputs.names} {
+    : inputs_{inputs} {
   const StoredModel& model = loaded.model;
   const std::size_t layers = layers_up_to(model.net, layer);
   layer_ = model.net.layers().at(layers - 1).name;
@@ -39,10 +39,6 @@ LayerOutputs::LayerOutputs(inference::LoadedModel& loaded, const std::string& la
   array_.floats = loaded.outputs_of(inputs.samples, layers);
 }
 
-std::string LayerOutputs::name_of(std::size_t sample) const {
-  return sample_names_.empty() ? std::to_string(sample + 1) : sample_names_[sample];
-}
-
 void LayerOutputs::write_csv(const std::function<void(const std::string&)>& write) const {
   const std::size_t positions = shape_.pixels();
   std::vector<std::string> cells{"sample"};
@@ -51,7 +47,7 @@ void LayerOutputs::write_csv(const std::function<void(const std::string&)>& writ
   write(Table{.headings = cells}.csv());
   for (std::size_t row = 0; row < array_.count * positions; ++row) {
     const float* values = &array_.floats[row / positions * shape_.size() + row % positions];
-    cells = {name_of(row / positions)};
+    cells = {inputs_.name_of(row / positions)};
     if (positions > 1) cells.push_back(std::to_string(row % positions + 1));
     for (std::size_t i = 0; i < shape_.channels; ++i) cells.push_back(fmt::format("{}", values[i * positions]));
     write(Table{.rows = {cells}}.csv());
@@ -63,7 +59,7 @@ Json LayerOutputs::json(bool with_outputs) const {
   for (std::size_t sample = 0; sample < array_.count && with_outputs; ++sample) {
     const float* values = &array_.floats[sample * shape_.size()];
     answer["predictions"].push_back(
-        {{"sample", name_of(sample)}, {"outputs", std::vector<float>(values, values + shape_.size())}});
+        {{"sample", inputs_.name_of(sample)}, {"outputs", std::vector<float>(values, values + shape_.size())}});
   }
   return answer;
 }

@@ -12,7 +12,7 @@ namespace burro::predict {
 
 class LayerOutputs {
  public:
-  // An empty name means the last layer. Throws an InputError if no layer has the name.
+  // An empty name means the last layer. Throws an InputError if no layer has the name. The inputs must outlive it.
   LayerOutputs(inference::LoadedModel& loaded, const std::string& layer, const Inputs& inputs);
 
   [[nodiscard]] const Array& array() const { return array_; }
@@ -21,12 +21,10 @@ class LayerOutputs {
   [[nodiscard]] Json json(bool with_outputs) const;
 
  private:
-  [[nodiscard]] std::string name_of(std::size_t sample) const;
-
+  const Inputs& inputs_;
   std::string layer_;
   Shape shape_;
   std::vector<std::string> channel_names_;
-  std::vector<std::string> sample_names_;
   Array array_;
 };
 

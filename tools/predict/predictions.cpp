@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 
 // This uses Burro's own exponential, so that every machine prints the same digits.
 void apply_softmax(std::span<float> values) {
-  const float largest = *std::max_element(values.begin(), values.end());
+  const float largest = *std::ranges::max_element(values);
   double total = 0;
   for (float& value : values) total += value = nn::exponential(value - largest);
   for (float& value : values) value = static_cast<float>(value / total);
@@ -55,7 +55,7 @@ Predictions::Predictions(inference::LoadedModel& loaded, Inputs inputs)
   }
   for (std::size_t row = 0; row < array_.count * positions_; ++row) {
     std::vector<float> values = outputs_of_row(row);
-    guesses_.push_back(std::max_element(values.begin(), values.end()) - values.begin());
+    guesses_.push_back(std::ranges::max_element(values) - values.begin());
     apply_softmax(values);
     for (std::size_t i = 0; i < values.size(); ++i) array_.floats[index_of(row, i)] = values[i];
   }
@@ -85,10 +85,6 @@ std::span<const float> Predictions::of(std::size_t sample) const {
   return std::span{array_.floats}.subspan(sample * array_.sample_size(), array_.sample_size());
 }
 
-std::string Predictions::name_of(std::size_t sample) const {
-  return inputs_.names.empty() ? std::to_string(sample + 1) : inputs_.names[sample];
-}
-
 void Predictions::write_csv(const std::function<void(const std::string&)>& write) const {
   std::vector<std::string> cells{"sample"};
   if (model_.labels_positions) cells.emplace_back("position");
@@ -101,7 +97,7 @@ void Predictions::write_csv(const std::function<void(const std::string&)>& write
   write(Table{.headings = cells}.csv());
   for (std::size_t row = 0; row < array_.count * positions_; ++row) {
     const std::vector<float> values = outputs_of_row(row);
-    cells = {name_of(row / positions_)};
+    cells = {inputs_.name_of(row / positions_)};
     if (model_.labels_positions) cells.push_back(std::to_string(row % positions_ + 1));
     if (model_.classifies())
       cells.insert(cells.end(), {model_.class_name(guesses_[row]), fmt::format("{:.6g}", values[guesses_[row]])});
@@ -193,7 +189,7 @@ Json Predictions::json(bool with_outputs) const {
   for (std::size_t i = 0; i < row_length() && !model_.classifies() && model_.output().pixels() == 1; ++i)
     answer["output_names"].push_back(model_.output_name(i));
   for (std::size_t sample = 0; sample < array_.count && with_outputs; ++sample) {
-    Json& entry = answer["predictions"].emplace_back(Json{{"sample", name_of(sample)}});
+    Json& entry = answer["predictions"].emplace_back(Json{{"sample", inputs_.name_of(sample)}});
     entry[model_.classifies() ? "probabilities" : "outputs"] = std::vector<float>{of(sample).begin(), of(sample).end()};
     for (std::size_t row = sample * positions_; row < (sample + 1) * positions_ && model_.classifies(); ++row)
       (model_.labels_positions ? entry["labels"].emplace_back() : entry["label"]) = model_.class_name(guesses_[row]);

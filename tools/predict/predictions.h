@@ -35,7 +35,6 @@ class Predictions {
   [[nodiscard]] std::vector<float> outputs_of_row(std::size_t row) const;
   [[nodiscard]] std::span<const float> of(std::size_t sample) const;
   [[nodiscard]] std::string picture_of(std::size_t sample) const;
-  [[nodiscard]] std::string name_of(std::size_t sample) const;
   [[nodiscard]] std::vector<std::filesystem::path> picture_files(const std::filesystem::path& out) const;
 
   const StoredModel& model_;
