@@ -64,11 +64,8 @@ void add_bench(CommandLine& line) {
   const auto options = std::make_shared<BenchOptions>();
   CLI::App& command = line.add_command("bench", "Measure a device's speed",
                                        "Examples:\n  burro bench delay converge\n  burro bench --tune");
-  command
-      .add_option(
-          "names", options->names,
-          "Only these of delay, converge, glide, verify, mlp,\nlenet, vgg and gemm; or the large resnet and gpt")
-      ->type_name("");
+  add_option(command, "names", "", options->names,
+             "Only these of delay, converge, glide, verify, mlp,\nlenet, vgg and gemm; or the large resnet and gpt");
   line.add_device_option(command);
   command.add_flag(
       "--tune", options->tune,

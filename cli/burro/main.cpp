@@ -16,10 +16,8 @@ CLI::App& CommandLine::add_command(const std::string& name, const std::string& d
 }
 
 void CommandLine::add_device_option(CLI::App& command, const std::string& preset, const std::string& others) {
-  command
-      .add_option("--device", shared.device,
-                  fmt::format("An index from `burro devices`, or part of a name{}\n(default: {})", others, preset))
-      ->type_name("DEVICE");
+  add_option(command, "--device", "DEVICE", shared.device,
+             fmt::format("An index from `burro devices`, or part of a name{}\n(default: {})", others, preset));
 }
 
 void CommandLine::add_integers_option(CLI::App& command) {

@@ -47,13 +47,11 @@ void say_each_line_once() {
   });
 }
 
-void print_torch_module(const std::filesystem::path& path) {
-  const StoredModel model = inspect::load_stored_model(path);
-  print_text("{}", inspect::torch_module(model, inspect::columns_of(path, model)));
-}
-
 void show_command(const SharedOptions& shared, const ShowOptions& options) {
-  if (options.torch) return print_torch_module(options.path);
+  if (options.torch) {
+    const StoredModel model = inspect::load_stored_model(options.path);
+    return print_text("{}", inspect::torch_module(model, inspect::columns_of(options.path, model)));
+  }
   if (file_exists(options.html) &&
       !lower_case(std::filesystem::path{options.html}.extension().string()).starts_with(".htm")) {
     throw InputError{fmt::format("--html would overwrite {}, which is not named like a page", options.html)};
