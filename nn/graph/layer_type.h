@@ -91,9 +91,9 @@ struct TorchText {
 };
 
 struct LayerTraits {
-  std::string_view word;  // in a netdef
-  std::string_view stem;  // of its layers' names
-  std::string_view example;
+  std::string_view word;         // in a netdef
+  std::string_view stem = word;  // of its layers' names
+  std::string_view example = word;
   std::string_view alias;
   bool has_outputs = false;  // a count stands before its word, and an activation may stand among its options
   AmountOption amount;

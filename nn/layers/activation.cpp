@@ -12,7 +12,6 @@ class ActivationLayer final : public LayerType {
   ActivationLayer(std::string_view word, uint function, TorchText torch, AmountOption amount = {})
       : LayerType{{.word = word,
                    .stem = function == kRelu6 ? "hardtanh" : word,  // "relu61" would be the name of two layers
-                   .example = word,
                    .amount = amount,
                    .is_activation = true}},
         function_{function},

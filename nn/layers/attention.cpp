@@ -186,7 +186,7 @@ class AttentionOps {
 };
 
 struct AttentionLayer final : LayerType {
-  AttentionLayer() : LayerType{{.word = "attn", .stem = "attn", .example = "attn2", .epsilon = 1e-6F}} {}
+  AttentionLayer() : LayerType{{.word = "attn", .example = "attn2", .epsilon = 1e-6F}} {}
 
   void read_size(Scanner& scanner, Layer& layer) const override {
     layer.groups = scanner.whole("the count of heads", 1, kMaxSampleSize);
@@ -269,9 +269,6 @@ struct AttentionLayer final : LayerType {
 
 }  // namespace
 
-LayerTypes attention_layers() {
-  static const AttentionLayer attention;
-  return {&attention};
-}
+LayerTypes attention_layers() { return one_of_each<AttentionLayer>(); }
 
 }  // namespace burro::nn

@@ -18,7 +18,7 @@ Norm norm_arguments(const PassBuilder& pass, const Node& node) {
 }
 
 struct BatchNormLayer final : LayerType {
-  BatchNormLayer() : LayerType{{.word = "bn", .stem = "bn", .example = "bn", .mixes_samples = true}} {}
+  BatchNormLayer() : LayerType{{.word = "bn", .mixes_samples = true}} {}
 
   [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const override {
     const std::vector<std::uint64_t> shape{layer.input.channels};
@@ -59,9 +59,6 @@ struct BatchNormLayer final : LayerType {
 
 }  // namespace
 
-LayerTypes batch_norm_layers() {
-  static const BatchNormLayer batch_norm;
-  return {&batch_norm};
-}
+LayerTypes batch_norm_layers() { return one_of_each<BatchNormLayer>(); }
 
 }  // namespace burro::nn

@@ -59,7 +59,7 @@ void check_groups(const Layer& layer) {
 }
 
 struct ConvolutionLayer final : ProductLayer {
-  ConvolutionLayer() : ProductLayer{{.word = "c", .stem = "conv", .example = "32c5"}} {}
+  ConvolutionLayer() : ProductLayer{{.word = "c", .stem = "conv", .example = "32c5", .has_outputs = true}} {}
 
   void read_size(Scanner& scanner, Layer& layer) const override {
     layer.window = scanner.extent("the filter's size", 1, kMaxWindow);
@@ -171,9 +171,6 @@ struct ConvolutionLayer final : ProductLayer {
 
 }  // namespace
 
-LayerTypes convolution_layers() {
-  static const ConvolutionLayer convolution;
-  return {&convolution};
-}
+LayerTypes convolution_layers() { return one_of_each<ConvolutionLayer>(); }
 
 }  // namespace burro::nn

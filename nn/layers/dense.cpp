@@ -7,8 +7,12 @@ namespace {
 
 struct DenseLayer final : ProductLayer {
   DenseLayer()
-      : ProductLayer{{.word = "n", .stem = "dense", .example = "10n", .fixes_size = true, .gives_one_position = true}} {
-  }
+      : ProductLayer{{.word = "n",
+                      .stem = "dense",
+                      .example = "10n",
+                      .has_outputs = true,
+                      .fixes_size = true,
+                      .gives_one_position = true}} {}
 
   [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& /*inputs*/) const override {
     return {layer.outputs, 1, 1};
@@ -29,9 +33,6 @@ struct DenseLayer final : ProductLayer {
 
 }  // namespace
 
-LayerTypes dense_layers() {
-  static const DenseLayer dense;
-  return {&dense};
-}
+LayerTypes dense_layers() { return one_of_each<DenseLayer>(); }
 
 }  // namespace burro::nn

@@ -14,12 +14,7 @@ Tensor add_drop(PassBuilder& pass, const Node& node, const Tensor& values) {
 }
 
 struct DropoutLayer final : LayerType {
-  DropoutLayer()
-      : LayerType{{.word = "drop",
-                   .stem = "drop",
-                   .example = "drop",
-                   .alias = "dropout",
-                   .amount = {"p", 0.5F, kLargestBelowOne}}} {}
+  DropoutLayer() : LayerType{{.word = "drop", .alias = "dropout", .amount = {"p", 0.5F, kLargestBelowOne}}} {}
 
   [[nodiscard]] Layout layout(const Node& node) const override { return node.given_layout(); }
 
@@ -38,9 +33,6 @@ struct DropoutLayer final : LayerType {
 
 }  // namespace
 
-LayerTypes dropout_layers() {
-  static const DropoutLayer dropout;
-  return {&dropout};
-}
+LayerTypes dropout_layers() { return one_of_each<DropoutLayer>(); }
 
 }  // namespace burro::nn

@@ -25,7 +25,7 @@ Lookup lookup_for(const PassBuilder& pass, const Node& node, uint entries, uint 
 }
 
 struct EmbeddingLayer final : LayerType {
-  EmbeddingLayer() : LayerType{{.word = "embed", .stem = "embed", .example = "embed8", .takes = DataType::kToken}} {}
+  EmbeddingLayer() : LayerType{{.word = "embed", .example = "embed8", .takes = DataType::kToken}} {}
 
   void read_size(Scanner& scanner, Layer& layer) const override {
     layer.outputs = scanner.whole("the width", 1, kMaxSampleSize);
@@ -96,7 +96,7 @@ struct EmbeddingLayer final : LayerType {
 };
 
 struct PositionLayer final : LayerType {
-  PositionLayer() : LayerType{{.word = "pos", .stem = "pos", .example = "pos", .fixes_size = true}} {}
+  PositionLayer() : LayerType{{.word = "pos", .fixes_size = true}} {}
 
   [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const override {
     return {table_of(layer, layer.input.pixels())};
@@ -137,10 +137,6 @@ struct PositionLayer final : LayerType {
 
 }  // namespace
 
-LayerTypes embedding_layers() {
-  static const EmbeddingLayer embedding;
-  static const PositionLayer position;
-  return {&embedding, &position};
-}
+LayerTypes embedding_layers() { return one_of_each<EmbeddingLayer, PositionLayer>(); }
 
 }  // namespace burro::nn

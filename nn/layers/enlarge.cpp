@@ -32,9 +32,6 @@ struct EnlargeLayer final : LayerType {
 
 }  // namespace
 
-LayerTypes enlarge_layers() {
-  static const EnlargeLayer enlarge;
-  return {&enlarge};
-}
+LayerTypes enlarge_layers() { return one_of_each<EnlargeLayer>(); }
 
 }  // namespace burro::nn

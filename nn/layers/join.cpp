@@ -8,10 +8,6 @@
 namespace burro::nn {
 namespace {
 
-LayerTraits of_a_join(std::string_view word, std::string_view example) {
-  return {.word = word, .stem = word, .example = example, .is_join = true};
-}
-
 // `fits` compares a branch's shape with that of the branch `model`.
 void require_fit(const std::vector<Shape>& branches, std::size_t model, std::string_view rule,
                  const std::function<bool(const Shape&, const Shape&)>& fits) {
@@ -31,7 +27,7 @@ std::string torch_inputs(const Layer& layer, std::string_view between) {
 }
 
 struct AddLayer final : LayerType {
-  AddLayer() : LayerType{of_a_join("add", "add(|tanh)")} {}
+  AddLayer() : LayerType{{.word = "add", .example = "add(|tanh)", .is_join = true}} {}
 
   [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& inputs) const override {
     require_fit(inputs, 0, "of one shape", std::equal_to{});
@@ -56,7 +52,7 @@ struct AddLayer final : LayerType {
 };
 
 struct MultiplyLayer final : LayerType {
-  MultiplyLayer() : LayerType{of_a_join("mul", "mul(|gap-sigmoid)")} {}
+  MultiplyLayer() : LayerType{{.word = "mul", .example = "mul(|gap-sigmoid)", .is_join = true}} {}
 
   [[nodiscard]] Shape output_shape(const Layer& /*layer*/, const std::vector<Shape>& inputs) const override {
     const auto by_positions = [](const Shape& a, const Shape& b) { return a.pixels() < b.pixels(); };
@@ -112,7 +108,7 @@ struct MultiplyLayer final : LayerType {
 };
 
 struct ConcatenateLayer final : LayerType {
-  ConcatenateLayer() : LayerType{of_a_join("cat", "cat(|tanh)")} {}
+  ConcatenateLayer() : LayerType{{.word = "cat", .example = "cat(|tanh)", .is_join = true}} {}
 
   [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& inputs) const override {
     require_fit(inputs, 0, "of one height and width",
@@ -145,11 +141,6 @@ struct ConcatenateLayer final : LayerType {
 
 }  // namespace
 
-LayerTypes join_layers() {
-  static const AddLayer add;
-  static const MultiplyLayer multiply;
-  static const ConcatenateLayer concatenate;
-  return {&add, &multiply, &concatenate};
-}
+LayerTypes join_layers() { return one_of_each<AddLayer, MultiplyLayer, ConcatenateLayer>(); }
 
 }  // namespace burro::nn

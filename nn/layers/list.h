@@ -1,6 +1,7 @@
 // Every type of layer. Messages list them in this order.
 #pragma once
 
+#include <tuple>
 #include <vector>
 
 #include "nn/graph/layer_type.h"
@@ -8,6 +9,13 @@
 namespace burro::nn {
 
 using LayerTypes = std::vector<const LayerType*>;
+
+// One lasting object of each of these classes.
+template <typename... Classes>
+LayerTypes one_of_each() {
+  static const std::tuple<Classes...> objects;
+  return {&std::get<Classes>(objects)...};
+}
 
 // Each is defined in the file of its name.
 LayerTypes dense_layers(), convolution_layers(), transposed_layers(), pool_layers(), activation_layers(),

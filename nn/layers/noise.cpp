@@ -5,12 +5,7 @@ namespace burro::nn {
 namespace {
 
 struct NoiseLayer final : LayerType {
-  NoiseLayer()
-      : LayerType{{.word = "noise",
-                   .stem = "noise",
-                   .example = "noise",
-                   .amount = {"sigma", 0.1F, kLargestSetting},
-                   .augments = true}} {}
+  NoiseLayer() : LayerType{{.word = "noise", .amount = {"sigma", 0.1F, kLargestSetting}, .augments = true}} {}
 
   [[nodiscard]] bool takes_halves(const Layer& /*layer*/) const override { return false; }
 
@@ -28,9 +23,6 @@ struct NoiseLayer final : LayerType {
 
 }  // namespace
 
-LayerTypes noise_layers() {
-  static const NoiseLayer noise;
-  return {&noise};
-}
+LayerTypes noise_layers() { return one_of_each<NoiseLayer>(); }
 
 }  // namespace burro::nn

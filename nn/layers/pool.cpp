@@ -106,10 +106,8 @@ struct GlobalPool final : PoolLayer {
 LayerTypes pool_layers() {
   static const WindowPool largest{{.word = "mp", .stem = "maxpool", .example = "mp2"}, true};
   static const WindowPool average{{.word = "ap", .stem = "avgpool", .example = "ap2"}, false};
-  static const GlobalPool global_largest{{.word = "gmp", .stem = "gmp", .example = "gmp", .gives_one_position = true},
-                                         true};
-  static const GlobalPool global_average{{.word = "gap", .stem = "gap", .example = "gap", .gives_one_position = true},
-                                         false};
+  static const GlobalPool global_largest{{.word = "gmp", .gives_one_position = true}, true};
+  static const GlobalPool global_average{{.word = "gap", .gives_one_position = true}, false};
   return {&largest, &average, &global_largest, &global_average};
 }
 

@@ -5,14 +5,9 @@
 
 namespace burro::nn {
 
-inline LayerTraits of_a_product(LayerTraits traits) {
-  traits.has_outputs = true;
-  return traits;
-}
-
 class ProductLayer : public LayerType {
  public:
-  explicit ProductLayer(LayerTraits own_traits) : LayerType{of_a_product(own_traits)} {}
+  using LayerType::LayerType;
 
   // Its channels are those that one filter sees.
   [[nodiscard]] virtual Convolution convolution(const Layer& layer, uint columns) const = 0;

@@ -12,8 +12,7 @@ class SliceNormLayer : public LayerType {
  public:
   // One that is not centred subtracts no mean, and adds no bias.
   SliceNormLayer(std::string_view word, std::string_view example, bool is_centred = true)
-      : LayerType{{.word = word, .stem = word, .example = example, .epsilon = is_centred ? 1e-5F : 1e-6F}},
-        is_centred_{is_centred} {}
+      : LayerType{{.word = word, .example = example, .epsilon = is_centred ? 1e-5F : 1e-6F}}, is_centred_{is_centred} {}
 
   [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const final {
     std::vector<TensorSpec> tensors{{layer.name + ".weight", {layer.input.channels}, 1}};
@@ -139,11 +138,6 @@ struct GroupNormLayer final : SliceNormLayer {
 
 }  // namespace
 
-LayerTypes slice_norm_layers() {
-  static const LayerNormLayer layer_norm;
-  static const RmsNormLayer rms_norm;
-  static const GroupNormLayer group_norm;
-  return {&layer_norm, &rms_norm, &group_norm};
-}
+LayerTypes slice_norm_layers() { return one_of_each<LayerNormLayer, RmsNormLayer, GroupNormLayer>(); }
 
 }  // namespace burro::nn

@@ -9,7 +9,7 @@ namespace {
 uint signal_length(const Shape& input) { return input.pixels() == 1 ? input.channels : input.width; }
 
 struct SpectrumLayer final : LayerType {
-  SpectrumLayer() : LayerType{{.word = "spectrum", .stem = "spectrum", .example = "spectrum", .has_backward = false}} {}
+  SpectrumLayer() : LayerType{{.word = "spectrum", .has_backward = false}} {}
 
   [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& /*inputs*/) const override {
     Shape shape = layer.input;
@@ -50,9 +50,6 @@ struct SpectrumLayer final : LayerType {
 
 }  // namespace
 
-LayerTypes spectrum_layers() {
-  static const SpectrumLayer spectrum;
-  return {&spectrum};
-}
+LayerTypes spectrum_layers() { return one_of_each<SpectrumLayer>(); }
 
 }  // namespace burro::nn

@@ -100,9 +100,6 @@ struct TransposedLayer final : LayerType {
 
 }  // namespace
 
-LayerTypes transposed_layers() {
-  static const TransposedLayer transposed;
-  return {&transposed};
-}
+LayerTypes transposed_layers() { return one_of_each<TransposedLayer>(); }
 
 }  // namespace burro::nn
