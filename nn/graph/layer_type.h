@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
+#include <functional>
 
 #include "kernels/nn/convolution.h"
 #include "nn/graph/graph.h"
@@ -29,9 +29,9 @@ struct TensorSpec {
 // One option between a layer's braces.
 struct LayerOption {
   std::string_view key;
-  void (*read)(Scanner& scanner, Layer& layer);  // what follows the key
+  std::function<void(Scanner&, Layer&)> read;  // what follows the key
   // The canonical spelling, or nothing at the default. Null for an option that is only another spelling.
-  std::string (*text)(const Layer& layer) = nullptr;
+  std::function<std::string(const Layer&)> text;
 };
 
 // A row of a net's table of parameters.
@@ -75,6 +75,24 @@ struct Backward {
   Tensor gradient;
   bool needs_input_gradient = true;  // false if nothing before the node learns
 };
+
+// An option that is only its key, and turns a setting on.
+inline LayerOption flag_option(std::string_view key, bool Layer::*setting) {
+  return {key, [=](Scanner& /*scanner*/, Layer& layer) { layer.*setting = true; },
+          [=](const Layer& layer) { return std::string{layer.*setting ? key : ""}; }};
+}
+
+// Such as "groups=4".
+inline LayerOption count_option(std::string_view key, std::uint32_t Layer::*setting, std::uint32_t most) {
+  return {key,
+          [=](Scanner& scanner, Layer& layer) {
+            scanner.expect('=');
+            layer.*setting = scanner.whole(key, 1, most);
+          },
+          [=](const Layer& layer) {
+            return layer.*setting != Layer{}.*setting ? fmt::format("{}={}", key, layer.*setting) : "";
+          }};
+}
 
 inline LayerOption no_bias_option() {
   return {"nobias", [](Scanner& /*scanner*/, Layer& layer) { layer.has_bias = false; },
@@ -177,11 +195,6 @@ inline LayerOption epsilon_option() {
             layer.epsilon = epsilon != layer.type->traits.epsilon ? epsilon : 0;
           },
           [](const Layer& layer) { return layer.epsilon != 0 ? "eps=" + amount_text(layer.epsilon) : ""; }};
-}
-
-inline LayerOption causal_option() {
-  return {"causal", [](Scanner& /*scanner*/, Layer& layer) { layer.is_causal = true; },
-          [](const Layer& layer) -> std::string { return layer.is_causal ? "causal" : ""; }};
 }
 
 }  // namespace burro::nn

@@ -19,8 +19,7 @@ class ActivationLayer final : public LayerType {
 
   [[nodiscard]] std::vector<LayerOption> options() const override {
     if (function_ != kGelu) return {};
-    return {{"tanh", [](Scanner& /*scanner*/, Layer& layer) { layer.uses_tanh = true; },
-             [](const Layer& layer) -> std::string { return layer.uses_tanh ? "tanh" : ""; }}};
+    return {flag_option("tanh", &Layer::uses_tanh)};
   }
 
   [[nodiscard]] std::vector<TensorSpec> tensors(const Layer& layer) const override {

@@ -5,6 +5,7 @@
 #include "nn/layers/attention_operands.h"
 #include "nn/layers/list.h"
 #include "nn/layers/shared_ops.h"
+#include "nn/layers/window.h"
 
 namespace burro::nn {
 namespace {
@@ -13,13 +14,7 @@ namespace {
 uint projected_channels(const Layer& layer) { return (layer.groups + 2 * key_heads_of(layer)) * head_size_of(layer); }
 
 Convolution projection(const Layer& layer, uint columns, uint filters) {
-  const auto [channels, height, width] = layer.input;
-  return {.samples = columns,
-          .channels = channels,
-          .height = height,
-          .width = width,
-          .filters = filters,
-          .has_bias = layer.has_bias};
+  return convolution_of(layer, columns, layer.input, filters);
 }
 
 LayerOption key_heads_option() {
@@ -194,9 +189,8 @@ struct AttentionLayer final : LayerType {
   [[nodiscard]] std::string size_text(const Layer& layer) const override { return std::to_string(layer.groups); }
 
   [[nodiscard]] std::vector<LayerOption> options() const override {
-    const LayerOption norms{"qknorm", [](Scanner& /*scanner*/, Layer& layer) { layer.norms_heads = true; },
-                            [](const Layer& layer) -> std::string { return layer.norms_heads ? "qknorm" : ""; }};
-    return {causal_option(), no_bias_option(), rope_option(), key_heads_option(), norms, epsilon_option()};
+    return {flag_option("causal", &Layer::is_causal),   no_bias_option(), rope_option(), key_heads_option(),
+            flag_option("qknorm", &Layer::norms_heads), epsilon_option()};
   }
 
   [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& /*inputs*/) const override {

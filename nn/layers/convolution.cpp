@@ -86,21 +86,14 @@ struct ConvolutionLayer final : ProductLayer {
     const auto pad_text = [](const Layer& layer) {
       return is_padded(layer) && layer.padding != half_of(layer) ? "pad=" + extent_text(layer.padding) : "";
     };
-    const auto read_groups = [](Scanner& scanner, Layer& layer) {
-      scanner.expect('=');
-      layer.groups = scanner.whole("groups", 1, kMaxSampleSize);
-    };
-    const auto groups_text = [](const Layer& layer) {
-      return layer.groups != 1 ? fmt::format("groups={}", layer.groups) : "";
-    };
     return {{"stride", read_stride, stride_text},
             {"pad", read_pad, pad_text},
             {"padzeros", pad_by_half},
             {"z", pad_by_half},
             {"skip", read_skip},
-            {"groups", read_groups, groups_text},
+            count_option("groups", &Layer::groups, kMaxSampleSize),
             dilation_option(),
-            causal_option(),
+            flag_option("causal", &Layer::is_causal),
             tied_option(),
             no_bias_option()};
   }
@@ -122,21 +115,11 @@ struct ConvolutionLayer final : ProductLayer {
   }
 
   [[nodiscard]] Convolution convolution(const Layer& layer, uint columns) const override {
-    return {.samples = columns,
-            .channels = layer.input.channels / layer.groups,
-            .height = layer.input.height,
-            .width = layer.input.width,
-            .filters = layer.outputs,
-            .filter_height = layer.window.height,
-            .filter_width = layer.window.width,
-            .stride_y = layer.stride.height,
-            .stride_x = layer.stride.width,
-            .padding_y = layer.padding.height,
-            .padding_x = layer.padding.width + layer.causal_padding(),
-            .has_bias = layer.has_bias,
-            .dilation_y = layer.dilation.height,
-            .dilation_x = layer.dilation.width,
-            .is_causal = layer.is_causal};
+    Convolution sizes = convolution_of(layer, columns, layer.input, layer.outputs);
+    sizes.channels /= layer.groups;
+    sizes.padding_x += layer.causal_padding();
+    sizes.is_causal = layer.is_causal;
+    return sizes;
   }
 
   // A sum of floats over the places must take them in their order, but one of bytes is exact.

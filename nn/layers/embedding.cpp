@@ -33,14 +33,7 @@ struct EmbeddingLayer final : LayerType {
   [[nodiscard]] std::string size_text(const Layer& layer) const override { return std::to_string(layer.outputs); }
 
   [[nodiscard]] std::vector<LayerOption> options() const override {
-    const auto read_tokens = [](Scanner& scanner, Layer& layer) {
-      scanner.expect('=');
-      layer.tokens = scanner.whole("tokens", 1, kMaxTokens);
-    };
-    const auto tokens_text = [](const Layer& layer) {
-      return layer.tokens != Layer{}.tokens ? fmt::format("tokens={}", layer.tokens) : "";
-    };
-    return {{"tokens", read_tokens, tokens_text}};
+    return {count_option("tokens", &Layer::tokens, kMaxTokens)};
   }
 
   [[nodiscard]] Shape output_shape(const Layer& layer, const std::vector<Shape>& /*inputs*/) const override {

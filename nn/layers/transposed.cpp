@@ -10,17 +10,9 @@ namespace burro::nn {
 namespace {
 
 Convolution way_back(const Layer& layer, uint columns) {
-  return {.samples = columns,
-          .channels = layer.outputs,
-          .height = layer.output.height,
-          .width = layer.output.width,
-          .filters = layer.input.channels,
-          .filter_height = layer.window.height,
-          .filter_width = layer.window.width,
-          .stride_y = layer.stride.height,
-          .stride_x = layer.stride.width,
-          .padding_y = layer.padding.height,
-          .padding_x = layer.padding.width};
+  Convolution sizes = convolution_of(layer, columns, layer.output, layer.input.channels);
+  sizes.has_bias = false;  // the layer's bias is for its own output
+  return sizes;
 }
 
 struct TransposedLayer final : LayerType {

@@ -11,6 +11,24 @@ inline Shape positions_of_window(const Layer& layer, std::uint32_t channels) {
           (padded_width - layer.reach().width) / layer.stride.width + 1};
 }
 
+// So many filters of the layer's window, over `input`. It leaves out groups and causal padding.
+inline Convolution convolution_of(const Layer& layer, uint columns, const Shape& input, uint filters) {
+  return {.samples = columns,
+          .channels = input.channels,
+          .height = input.height,
+          .width = input.width,
+          .filters = filters,
+          .filter_height = layer.window.height,
+          .filter_width = layer.window.width,
+          .stride_y = layer.stride.height,
+          .stride_x = layer.stride.width,
+          .padding_y = layer.padding.height,
+          .padding_x = layer.padding.width,
+          .has_bias = layer.has_bias,
+          .dilation_y = layer.dilation.height,
+          .dilation_x = layer.dilation.width};
+}
+
 inline bool is_padded(const Layer& layer) { return layer.padding != Extent{0, 0}; }
 
 inline void read_stride(Scanner& scanner, Layer& layer) {
