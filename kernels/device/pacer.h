@@ -15,8 +15,7 @@ class Pacer {
   explicit Pacer(const Target& target)
       : share_{std::min(target.time_share, target.gentle ? 0.5 : 1)},
         launch_time_{launch_time_for(target) / (1 << target.shortages)},
-        gentle_{target.gentle},
-        patience_{kLeastPatience} {}
+        gentle_{target.gentle} {}
 
   // The device finished `work` in `time`. If it `ran_dry`, it may have finished long before we looked.
   void record(double work, Seconds time, bool ran_dry) {
@@ -85,8 +84,8 @@ class Pacer {
   // Sums in which older measurements fade.
   double work_ = 0;
   Seconds time_{};
-  double patience_;      // the next nap, as a share of the time that the queued work should take
-  Seconds busy_time_{};  // since the last rest
+  double patience_ = kLeastPatience;  // the next nap, as a share of the time that the queued work should take
+  Seconds busy_time_{};               // since the last rest
   Stopwatch since_slice_;
   Stopwatch since_finished_;
   bool was_paused_ = false;

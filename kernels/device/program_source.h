@@ -6,7 +6,6 @@
 #include <functional>
 #include <map>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "kernels/device/embedded_source.h"
@@ -33,10 +32,7 @@ struct ProgramSource {
     return all;
   }
 
-  bool operator<(const ProgramSource& other) const {
-    return std::tie(files, defines, names, needs_opencl_3) <
-           std::tie(other.files, other.defines, other.names, other.needs_opencl_3);
-  }
+  auto operator<=>(const ProgramSource&) const = default;
 };
 
 // Gives a driver's binary of a program.

@@ -19,8 +19,7 @@ class Profile {
   cl::Event* event_for(const std::string& name) {
     constexpr std::size_t kManyEvents = 1024;
     if (pending_.size() >= kManyEvents) count_finished();
-    const auto is_named = [&](const Entry& entry) { return entry.name == name; };
-    const std::size_t index = std::find_if(entries_.begin(), entries_.end(), is_named) - entries_.begin();
+    const std::size_t index = std::ranges::find(entries_, name, &Entry::name) - entries_.begin();
     if (index == entries_.size()) entries_.push_back({.name = name});
     return &pending_.emplace_back(index, cl::Event{}).second;
   }

@@ -95,8 +95,7 @@ void BufferTable::place_temporaries(std::span<PassOps> passes, std::optional<Buf
   const auto spec_of = [&](BufferId id) -> const BufferSpec& { return temporaries_[id - kFirstTemporary]; };
   std::vector<BufferId> by_size;
   for (const auto& [id, lifetime] : lifetimes) by_size.push_back(id);
-  std::stable_sort(by_size.begin(), by_size.end(),
-                   [&](BufferId a, BufferId b) { return spec_of(a).bytes > spec_of(b).bytes; });
+  std::ranges::stable_sort(by_size, std::greater{}, [&](BufferId id) { return spec_of(id).bytes; });
 
   const BufferId first_shared = specs_.size();
   std::vector<std::map<std::size_t, std::size_t>> bookings;  // of each shared buffer: first times, by last times
@@ -124,9 +123,6 @@ std::uint64_t BufferTable::total_bytes() const {
   return total;
 }
 
-const BufferSpec& BufferTable::largest() const {
-  return *std::max_element(specs_.begin(), specs_.end(),
-                           [](const BufferSpec& a, const BufferSpec& b) { return a.bytes < b.bytes; });
-}
+const BufferSpec& BufferTable::largest() const { return *std::ranges::max_element(specs_, {}, &BufferSpec::bytes); }
 
 }  // namespace burro::nn

@@ -82,9 +82,7 @@ std::string layer_text(const Layer& layer) {
 }
 
 ValueId Graph::append(Layer layer, std::vector<ValueId> inputs) {
-  const auto is_alike = [&](const Layer& other) { return other.type == layer.type; };
-  layer.name =
-      fmt::format("{}{}", layer.type->traits.stem, std::count_if(layers_.begin(), layers_.end(), is_alike) + 1);
+  layer.name = fmt::format("{}{}", layer.type->traits.stem, std::ranges::count(layers_, layer.type, &Layer::type) + 1);
   layer.inputs = inputs.empty() ? std::vector{layers_.size()} : std::move(inputs);
   layers_.push_back(std::move(layer));
   return layers_.size();
@@ -150,8 +148,7 @@ DataType Graph::input_type() const {
 bool Graph::keeps_positions() const {
   std::vector<bool> keeps{true};  // by value
   for (const Layer& layer : layers_) {
-    const bool gets_many =
-        std::any_of(layer.inputs.begin(), layer.inputs.end(), [&](ValueId value) { return keeps[value]; });
+    const bool gets_many = std::ranges::any_of(layer.inputs, [&](ValueId value) { return keeps[value]; });
     keeps.push_back(layer.type->traits.enlarges || (gets_many && !layer.type->traits.gives_one_position));
   }
   return keeps.back();
@@ -169,8 +166,7 @@ void Graph::infer_types(Shape input) {
   std::vector<bool> follows_tensors{false};  // by value
   for (std::size_t i = 0; i < layers_.size(); ++i) {
     Layer& layer = layers_[i];
-    const bool follows =
-        std::any_of(layer.inputs.begin(), layer.inputs.end(), [&](ValueId value) { return follows_tensors.at(value); });
+    const bool follows = std::ranges::any_of(layer.inputs, [&](ValueId value) { return follows_tensors.at(value); });
     try {
       if (follows && !layer.type->traits.has_backward)
         throw InputError{"is an input layer: it must come before every layer that learns"};

@@ -55,8 +55,7 @@ struct MultiplyLayer final : LayerType {
   MultiplyLayer() : LayerType{{.word = "mul", .example = "mul(|gap-sigmoid)", .is_join = true}} {}
 
   [[nodiscard]] Shape output_shape(const Layer& /*layer*/, const std::vector<Shape>& inputs) const override {
-    const auto by_positions = [](const Shape& a, const Shape& b) { return a.pixels() < b.pixels(); };
-    const auto largest = std::max_element(inputs.begin(), inputs.end(), by_positions);
+    const auto largest = std::ranges::max_element(inputs, {}, &Shape::pixels);
     require_fit(
         inputs, largest - inputs.begin(), "of one shape, or with its channels at one position",
         [](const Shape& shape, const Shape& model) { return shape == model || shape == Shape{model.channels}; });

@@ -1,9 +1,9 @@
-#include "nn/parameters/muon.h"
-
+// Muon's share of an optimizer's step: the hidden matrices, with those of one shape in each launch.
 #include <algorithm>
 #include <map>
 
 #include "nn/parameters/newton_schulz.h"
+#include "nn/parameters/state_layout.h"
 
 namespace burro::nn {
 namespace {

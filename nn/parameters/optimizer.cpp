@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "kernels/nn/exact_math.h"
-#include "nn/parameters/muon.h"
 #include "nn/parameters/state_layout.h"
 
 namespace burro::nn {

@@ -36,6 +36,10 @@ struct Optimizer {
   void prepare_step(PassInfo& pass, uint step, float step_rate) const;
 };
 
+// Muon's share of the step, in muon.cpp: the ops that find the matrices' directions, and then those that move them.
+void add_muon_ops(PassBuilder& pass, const StateLayout& layout, const Optimizer& optimizer, const Tensor& clip_factor,
+                  ElementType operands);
+
 struct SettingRange {
   bool has_zero;
   float least;

@@ -22,9 +22,8 @@ PendingPiece SievingSearcher::start(const Piece& piece, const Bars& bars) {
   pending.collect = [unsorted = pending.collect] {
     std::optional<Findings> findings = unsorted();
     if (findings) {
-      std::sort(findings->unresolved.begin(), findings->unresolved.end());
-      std::sort(findings->candidates.begin(), findings->candidates.end(),
-                [](const Finding& a, const Finding& b) { return a.offset < b.offset; });
+      std::ranges::sort(findings->unresolved);
+      std::ranges::sort(findings->candidates, {}, &Finding::offset);
     }
     return findings;
   };

@@ -33,11 +33,13 @@ std::vector<float> rows_of(const std::vector<Operands>& operands) {
   return rows;
 }
 
-std::vector<float> results_on_twin(const std::vector<Operands>& operands) {
+// `apply` is the twin's build of the kernel, or one of the CPU engine's.
+std::vector<float> results_on_host(decltype(CpuBuild::apply_operations) apply, uint lanes,
+                                   const std::vector<Operands>& operands) {
   const auto count = static_cast<uint>(operands.size());
   const std::vector<float> rows = rows_of(operands);
   std::vector<float> results(kOperationNames.size() * count);
-  for (uint i = 0; i < count; ++i) apply_operations({.first = i}, count, rows.data(), results.data());
+  for (uint i = 0; i < count; i += lanes) apply({.first = i}, count, rows.data(), results.data());
   return results;
 }
 
@@ -55,7 +57,7 @@ std::vector<float> results_on(Device& device, uint lanes, Fma fma, const std::ve
 
 // The index of the first result that is not the twin's. The sign of a zero does not matter, since floored() clears it.
 std::size_t first_wrong(const std::vector<float>& found, const std::vector<Operands>& operands) {
-  const std::vector<float> expected = results_on_twin(operands);
+  const std::vector<float> expected = results_on_host(apply_operations, /*lanes=*/1, operands);
   const auto is_same = [](float a, float b) { return bits_of(a) == bits_of(b) || (a == 0 && b == 0); };
   return std::mismatch(found.begin(), found.end(), expected.begin(), is_same).first - found.begin();
 }
@@ -134,15 +136,9 @@ Fma test_operations(Device& device, uint lanes) {
 
 void test_operations(const cpu::Processor& processor) {
   const std::vector<Operands> operands = hard_operands();
-  const auto count = static_cast<uint>(operands.size());
-  const std::vector<float> rows = rows_of(operands);
   const auto& kernels = cpu::kernels_for<CpuKernels>(processor.set);
-  for (const CpuBuild* build : {&kernels.scalar, &kernels.narrow, &kernels.wide}) {
-    std::vector<float> found(kOperationNames.size() * count);
-    for (uint i = 0; i < count; i += build->lanes)
-      build->apply_operations({.first = i}, count, rows.data(), found.data());
-    require_right(found, operands, processor.name());
-  }
+  for (const CpuBuild* build : {&kernels.scalar, &kernels.narrow, &kernels.wide})
+    require_right(results_on_host(build->apply_operations, build->lanes, operands), operands, processor.name());
 }
 
 }  // namespace burro::nn

@@ -73,8 +73,7 @@ class Tuning {
       for (std::size_t i = 0; i < sizes.size(); ++i) {
         distance *= 1.0 * std::max(sizes[i], winner.sizes[i]) / std::max(std::min(sizes[i], winner.sizes[i]), 1U);
       }
-      const auto found = std::find_if(tilings.begin(), tilings.end(),
-                                      [&](const Tiling& tiling) { return tiling.name() == winner.tiling; });
+      const auto found = std::ranges::find(tilings, winner.tiling, &Tiling::name);
       if (winner.direction != product.direction || distance >= nearest || found == tilings.end()) continue;
       nearest = distance;
       best = found;
