@@ -26,7 +26,7 @@ class OpenModel {
       slot.reset();
       slot = std::make_shared<OpenModel>(source, inspect::load_stored_model(path));
     }
-    if (nn::Graph& net = slot->loaded.model.net; net.input() != slot->input_) net.infer_types(slot->input_);
+    slot->loaded.model.net = slot->net_;
     return *slot;
   }
 
@@ -49,7 +49,7 @@ class OpenModel {
   }
 
   Source source_;
-  Shape input_ = loaded.model.input();  // pictures of another size change the net's
+  nn::Graph net_ = loaded.model.net;  // as stored: a command may fit the loaded one to its pictures
 };
 
 }  // namespace burro::cli

@@ -93,7 +93,7 @@ class FftConvolution {
 };
 
 struct FftConvolutionLayer final : LayerType {
-  FftConvolutionLayer() : LayerType{{.word = "fftconv", .stem = "fftconv", .example = "fftconv1024"}} {}
+  FftConvolutionLayer() : LayerType{{.word = "fftconv", .example = "fftconv1024"}} {}
 
   void read_size(Scanner& scanner, Layer& layer) const override {
     layer.window.width = scanner.whole("the number of taps", 1, kMaxSide);
@@ -150,9 +150,6 @@ struct FftConvolutionLayer final : LayerType {
 
 }  // namespace
 
-LayerTypes fft_convolution_layers() {
-  static const FftConvolutionLayer convolution;
-  return {&convolution};
-}
+LayerTypes fft_convolution_layers() { return one_of_each<FftConvolutionLayer>(); }
 
 }  // namespace burro::nn

@@ -218,6 +218,25 @@ TEST_F(Predictions, ServeFollowsAFolderThatIsTrainedFurther) {
   EXPECT_EQ(second.at("answer"), Json::parse(answer_of({"predict", "out", "test_x", "--device", "host", "--json"})));
 }
 
+// Both pictures are padded to 12x12 and cropped again.
+TEST_F(Predictions, ServeFitsANetToEachRequestsPicturesAnew) {
+  write_training_unit(1, "'net': 'cat(|mp4-up4)-1c3z', 'loss': 'l2', 'data': {'y': null, 'test_y': null}");
+  ASSERT_THAT(run_to_end(burro_run("host")), exits(0));
+  write_picture("a.png", 0, {1, 10, 10});
+  write_picture("b.png", 0, {1, 11, 11});
+  std::string requests;
+  for (const std::string data : {"a.png", "b.png", "test_x"}) {
+    predict({data, "--out", "alone_" + data + ".npy"});
+    requests += Json{"predict", "out", data, "--device", "host", "--out", "served_" + data + ".npy"}.dump() + "\n";
+  }
+  folder_.write("requests", requests);
+  Command command = burro({});
+  command.words.insert(command.words.begin(), {"sh", "-c", R"("$0" serve <requests)"});
+  EXPECT_THAT(run_to_end(command), exits(0));
+  for (const std::string name : {"a.png.npy", "b.png.npy", "test_x.npy"})
+    EXPECT_TRUE(folder_.read("served_" + name) == folder_.read("alone_" + name)) << name;
+}
+
 TEST_F(Predictions, ImportNamesItsClassesAndEveryBrokenPicture) {
   for (const std::string name : {"a_set/red/1", "a_set/green/1", "b_set/red/1", "b_set/green/1"})
     write_picture("pets/" + name + ".png", 0, {3, 8, 8});

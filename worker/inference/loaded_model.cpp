@@ -22,7 +22,7 @@ uint columns_of(const nn::Graph& net) {
 void LoadedModel::for_each_batch(const Samples& samples, std::optional<std::size_t> layers,
                                  const std::function<void(const OutputBatch&)>& take) {
   const uint columns = columns_of(model.net);
-  const PassKey key{samples.shape, samples.are_bytes(), samples.levels, layers};
+  const PassKey key{model.net.layers(), samples.shape, samples.are_bytes(), samples.levels, layers};
   if (!pass_ || key != pass_key_) pass_.emplace(model, samples, columns, target_, layers);
   pass_key_ = key;
   std::vector<std::byte> batch;

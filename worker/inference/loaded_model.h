@@ -21,11 +21,12 @@ class LoadedModel {
   // As a Decoder's.
   std::vector<float> logits_after(const Tokens& text);
 
-  StoredModel model;  // only the size of its input may change
+  StoredModel model;  // only the size of its input, and its layers without tensors, may change
 
  private:
-  // The samples' shape, whether they are bytes, the values of those, and the layers.
-  using PassKey = std::tuple<Shape, bool, decltype(Samples::levels), std::optional<std::size_t>>;
+  // The net, the samples' shape, whether they are bytes, the values of those, and the layers.
+  using PassKey =
+      std::tuple<std::vector<nn::Layer>, Shape, bool, decltype(Samples::levels), std::optional<std::size_t>>;
 
   Target target_;
   PassKey pass_key_;
