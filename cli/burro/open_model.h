@@ -11,44 +11,46 @@ namespace burro::cli {
 
 class OpenModel {
  public:
-  struct Source {
-    std::string path;
-    std::string device;
-    std::vector<std::filesystem::file_time_type> times;  // at which the model's files were written
-
-    bool operator==(const Source&) const = default;
-  };
-
   // Keeps the model that `slot` holds, if it is the same one, unchanged, on the same device.
   static OpenModel& in(std::shared_ptr<OpenModel>& slot, const std::string& path, const std::string& device) {
-    const Source source{path, device, times_of(path)};
-    if (!slot || slot->source_ != source) {
+    if (!slot || slot->path_ != path || slot->device_ != device ||
+        !std::ranges::includes(slot->times_, times_of(path))) {
       slot.reset();
-      slot = std::make_shared<OpenModel>(source, inspect::load_stored_model(path));
+      slot = std::make_shared<OpenModel>(path, device);
     }
     slot->loaded.model.net = slot->net_;
     return *slot;
   }
 
-  OpenModel(Source source, StoredModel model)
-      : loaded{std::move(model), choose_target(source.device)}, source_{std::move(source)} {
-    if (inspect::has_own_side_files(source_.path)) side_files.read(inspect::folder_of(source_.path), loaded.model);
-  }
+  OpenModel(const std::string& path, const std::string& device) : OpenModel{path, device, times_of(path)} {}
 
   inference::LoadedModel loaded;
   predict::TrainedInputs side_files;
 
  private:
-  static std::vector<std::filesystem::file_time_type> times_of(const std::filesystem::path& path) {
+  using Times = std::set<std::filesystem::file_time_type>;
+
+  OpenModel(const std::string& path, const std::string& device, Times times)
+      : loaded{inspect::load_stored_model(path), choose_target(device)},
+        path_{path},
+        device_{device},
+        times_{std::move(times)} {
+    if (inspect::has_own_side_files(path_)) side_files.read(inspect::folder_of(path_), loaded.model);
+  }
+
+  // When those of the model's files that still exist were written.
+  static Times times_of(const std::filesystem::path& path) {
+    Times times;
     std::error_code ignored;
-    std::vector<std::filesystem::file_time_type> times;
-    if (!is_directory(path, ignored)) times.push_back(last_write_time(path, ignored));
-    for (const std::string_view name : {kResultName, kModelName, checkpoint::kFileName})
-      times.push_back(last_write_time(plain_or_gzipped(path / name), ignored));
+    for (const auto& file : {path, path / kResultName, path / kModelName, path / checkpoint::kFileName}) {
+      if (is_regular_file(file, ignored)) times.insert(last_write_time(file, ignored));
+    }
     return times;
   }
 
-  Source source_;
+  std::string path_;
+  std::string device_;
+  Times times_;
   nn::Graph net_ = loaded.model.net;  // as stored: a command may fit the loaded one to its pictures
 };
 

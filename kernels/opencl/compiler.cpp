@@ -17,6 +17,12 @@ std::string binary_of(const cl::Program& program) {
   return {binary.begin(), binary.end()};
 }
 
+// PoCL fills a binary from the files of its own cache. While another process writes the same program there, the bitcode
+// may be missing, and loading such a binary would abort every later start.
+bool lacks_bitcode(std::string_view binary) {
+  return binary.starts_with("poclbin") && binary.find("BC\xC0\xDE") == std::string_view::npos;
+}
+
 }  // namespace
 
 Compiler::Compiler(const Target& target)
@@ -57,7 +63,7 @@ cl::Program Compiler::compile_and_store(const ProgramSource& wanted) {
 
 std::optional<cl::Program> Compiler::load_cached(const ProgramSource& wanted) try {
   const auto binary = cache_.load(key_of(wanted));
-  if (!binary) return std::nullopt;
+  if (!binary || lacks_bitcode(*binary)) return std::nullopt;
   const cl::Program::Binaries binaries{{binary->begin(), binary->end()}};
   cl::Program program{context(), {device_}, binaries};
   if (const cl_int status = build_program(program, wanted.options()); status != CL_SUCCESS) {

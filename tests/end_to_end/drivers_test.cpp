@@ -1,6 +1,8 @@
 // Burro on real OpenCL drivers, on none, and on failing ones.
+#include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "support/sha256.h"
 #include "tests/harness/program_fixture.h"
 #include "tests/harness/test_device.h"
 
@@ -89,6 +91,22 @@ TEST_F(Drivers, OneThatIsBrokenHidesNoOther) {
   EXPECT_THAT(listing.out,
               AllOf(HasSubstr("Broken: clGetDeviceIDs failed: CL_OUT_OF_HOST_MEMORY (-6)"), HasSubstr("llvmpipe")));
   EXPECT_THAT(run_to_end(burro({"run", "unit.json"})), exits(0));
+}
+
+// PoCL makes such a binary while another process builds the same program, and aborts if it is given one.
+TEST_F(Drivers, ACachedBinaryOfPoclWithoutItsBitcodeIsMadeAgain) {
+  environment_ = {"XDG_CACHE_HOME=" + (folder_ / "cache").string()};
+  const Command memtest = burro({"memtest", "--device", "pocl", "--limit", "1M"});
+  ASSERT_THAT(run_to_end(memtest), exits(0));
+  const std::string entry = "cache/burro/" + folder_.list("cache/burro").at(0);
+  std::string binary = folder_.read(entry).substr(kSha256Digits);
+  const std::size_t bitcode = binary.find("BC\xC0\xDE");
+  std::uint32_t length = 0;
+  std::memcpy(&length, &binary.at(bitcode - sizeof length), sizeof length);
+  binary.replace(bitcode - sizeof length, sizeof length + length, sizeof length, '\0');
+  folder_.write(entry, sha256(binary) + binary);
+  EXPECT_THAT(run_to_end(memtest), exits(0));
+  EXPECT_NE(folder_.read(entry).find("BC\xC0\xDE"), std::string::npos);
 }
 
 TEST_F(Drivers, AFailedAllocationIsNamed) {

@@ -80,7 +80,8 @@ TEST_F(KeptArithmetic, GivesEachVariationOfATrainingUnitItsResult) {
     changed.merge_patch(variation.at("change"));
     folder_.write("unit.json", changed.dump());
     for (const char* device : {"host", "cpu"}) {
-      EXPECT_EQ(sha256(unbroken_result(device)), variation.at("result")) << device << variation.at("change");
+      EXPECT_EQ(sha256(unbroken_result(device)), variation.at("result").get<std::string>())
+          << device << variation.at("change");
     }
   }
 }

@@ -156,7 +156,7 @@ TEST_F(Training, ThatDivergesKeepsTheFinishedEpochsAndTheirModel) {
   EXPECT_THAT(step, AllOf(testing::Gt(kStepsPerEpoch), testing::Le(2 * kStepsPerEpoch)));
   EXPECT_EQ(result().at("status"), "diverged");
   EXPECT_EQ(result().at("epochs"), first_epoch.at("epochs"));
-  EXPECT_EQ(sha256(folder_.read("out/model.safetensors")), first_epoch.at("model"));
+  EXPECT_EQ(sha256(folder_.read("out/model.safetensors")), first_epoch.at("model").get<std::string>());
 
   EXPECT_THAT(run(1, kDivergesInEpochTwo), exits(2, R"(Raise "epochs" to 2 or more)"));
   EXPECT_THAT(run(9, kDivergesInEpochTwo), exits(0, "Did 0 samples"));

@@ -65,7 +65,7 @@ class BorrowedEngine : public nn::Engine {
 class LockstepEngine final : public BorrowedEngine {
  public:
   LockstepEngine(nn::Engine& device, std::optional<nn::Tiling> tiling, std::set<std::string_view>& compared,
-                 std::set<std::string_view>& tiled, std::set<std::string_view> only = {})
+                 std::set<std::string_view>& tiled, std::function<bool(const nn::Op&)> only = {})
       : BorrowedEngine{device, tiling}, compared_{compared}, tiled_{tiled}, only_{std::move(only)} {}
 
   BufferId allocate(std::uint64_t bytes, std::string_view purpose) override {
@@ -75,7 +75,7 @@ class LockstepEngine final : public BorrowedEngine {
   }
 
   nn::Launcher prepare(const nn::Op& op) override {
-    if (!only_.empty() && !only_.contains(op.kernel)) return on_twin_alone(op);
+    if (only_ && !only_(op)) return on_twin_alone(op);
     if (is_tiled(op)) tiled_.insert(op.kernel);
     return {.run = [this, op, device = BorrowedEngine::prepare(op), twin = twin_->prepare(op)](unsigned, unsigned) {
       const unsigned slice = nn::divide_up(device.pieces, ++launches_ % 3 + 1);
@@ -145,7 +145,7 @@ class LockstepEngine final : public BorrowedEngine {
   std::vector<Buffer> buffers_;
   std::set<std::string_view>& compared_;
   std::set<std::string_view>& tiled_;
-  std::set<std::string_view> only_;  // all kernels, if it is empty
+  std::function<bool(const nn::Op&)> only_;  // all kernels, if it is empty
   static inline unsigned launches_ = 0;
   bool has_differed_ = false;
 };
@@ -165,7 +165,11 @@ std::unique_ptr<nn::Engine> TestBench::lockstep(std::optional<nn::Tiling> tiling
 }
 
 std::unique_ptr<nn::Engine> TestBench::lockstep_for(std::set<std::string_view> kernels) {
-  return std::make_unique<LockstepEngine>(*device_, std::nullopt, compared_, tiled_, std::move(kernels));
+  return lockstep_if([kernels = std::move(kernels)](const nn::Op& op) { return kernels.contains(op.kernel); });
+}
+
+std::unique_ptr<nn::Engine> TestBench::lockstep_if(std::function<bool(const nn::Op&)> is_wanted) {
+  return std::make_unique<LockstepEngine>(*device_, std::nullopt, compared_, tiled_, std::move(is_wanted));
 }
 
 nn::Tensor upload(nn::Engine& engine, const std::vector<float>& values) {

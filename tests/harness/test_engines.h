@@ -29,6 +29,7 @@ class TestBench {
 
   // The same, but the twin alone does the ops of other kernels.
   std::unique_ptr<nn::Engine> lockstep_for(std::set<std::string_view> kernels);
+  std::unique_ptr<nn::Engine> lockstep_if(std::function<bool(const nn::Op&)> is_wanted);
 
   // The kernels that have been compared with the twin so far.
   [[nodiscard]] const std::set<std::string_view>& compared() const { return compared_; }

@@ -23,7 +23,7 @@ namespace burro::inspect {
 
 // Calls `action`, and puts the file's name before any error about its contents.
 template <typename Action>
-auto naming(const std::filesystem::path& path, Action action) try {
+auto naming(const std::filesystem::path& path, Action&& action) try {
   return action();
 } catch (const InputError& error) {
   throw InputError{path.string() + ": " + error.what()};

@@ -63,6 +63,7 @@ const float* samples_seen(const Product& args, const float* image, uint tap, uin
   const std::optional<uint> x =
       joined(is_backward, pixel % args.place_width.value, across, args.stride_x.value, args.padding_x, args.width);
   if (channel >= args.channels || !y || !x) return nullptr;
+  // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): it takes a caller's test of this result for one of `image`
   return image + ((std::size_t{channel} * args.height + *y) * args.width + *x) * args.samples.value;
 }
 

@@ -9,6 +9,7 @@
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
 #include "tests/kernels/nn/cases.h"
+#include "worker/jobs/train/loop/kernel_trials.h"
 
 namespace burro::test {
 namespace {
@@ -27,6 +28,14 @@ TEST(ForOclgrind, Layers) {
   target.device->float_lanes = nn::kNarrowestVector;
   TestBench bench{target};
   compare_nets(bench, 2, 1);
+  // An emulator has time for only one op of each further kernel, on floats and on halves.
+  std::set<std::pair<std::string_view, bool>> seen;
+  for (const std::string_view kernel : bench.compared()) seen.emplace(kernel, false);
+  const auto is_new = [&](const nn::Op& op) { return seen.emplace(op.kernel, op.has_halves()).second; };
+  for (TrainUnit unit : train::rarer_units()) {
+    unit.epochs = 1;
+    train_on(unit, bench.lockstep_if(is_new));
+  }
   expect_every_kernel_was_compared(bench);
 }
 

@@ -52,7 +52,7 @@ constexpr std::array<TrialNet, 13> kRarerNets{{
     {"8-bit transformer", "embed4-ap3{stride=1}-res(ln-attn2)-ln-4c1", "cross_entropy", "sgd", 0,
      nn::Arithmetic::kInt8},
     {"Llama", "embed8-rms-attn2{causal,rope,kv=1,qknorm}-4c1", "cross_entropy", "sgd"},
-    {"long filter", "up3-fftconv20-gap-4n", "cross_entropy", "sgd"},
+    {"long filter", "ap3x1-up1x3-fftconv20-gap-4n", "cross_entropy", "sgd"},
     {"net for Muon", "5n-7n-4n", "cross_entropy", "muon", 0, nn::Arithmetic::kInt8},
     {"weighted classifier", "4n", "cross_entropy", "sgd", 0.1F},
     {"wide classifier", "7n", "cross_entropy", "sgd", 0.1F, nn::Arithmetic::kFloat32, true},
