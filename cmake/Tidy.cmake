@@ -37,7 +37,7 @@ function(add_tidy_check target folder source)
   add_custom_command(
     OUTPUT ${stamp}
     ${copy}
-    COMMAND clang-tidy --quiet --config-file=${tidy_settings} ${checks} -p ${PROJECT_BINARY_DIR} ${file}
+    COMMAND ${BURRO_CLANG_TIDY} --quiet --config-file=${tidy_settings} ${checks} -p ${PROJECT_BINARY_DIR} ${file}
     COMMAND ${CMAKE_COMMAND} -E touch ${stamp}
     DEPENDS "$<FILTER:$<TARGET_OBJECTS:${target}>,INCLUDE,dir/(\\./)?${piece}>" ${tidy_settings}
     COMMENT "Checking ${target}: ${piece}"
@@ -46,6 +46,7 @@ function(add_tidy_check target folder source)
   add_dependencies(tidy ${target})
 endfunction()
 
+set(BURRO_CLANG_TIDY clang-tidy CACHE STRING "The program that the target `tidy` runs")
 set(tidy_settings ${PROJECT_SOURCE_DIR}/.clang-tidy)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/tidy-stamps)
 add_custom_target(tidy)

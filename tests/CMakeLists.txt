@@ -28,6 +28,10 @@ string(JOIN ":" long_tests
   Slot.AHundredRestarts* Slot.ATaskThatCannotMeet*
   KilledLegs.* StoredCampaigns.AMigrationKilled* Packages.* Conventions.TheCommandsThatTheDocumentsShowWork)
 
+# These have the label `exhaustive`, and only `./dev test --all` runs them. Other GPUs take the same programs through the
+# same compilers.
+string(JOIN ":" exhaustive_tests *.BuildEveryOtherProgram/gfx906 *.BuildEveryOtherProgram/gfx1030 *.BuildEveryOtherProgram/tgllp)
+
 # Tests on a device that share its programs take turns, so that each program is compiled once.
 set(tests_that_take_turns *OnDevice.*)
 
@@ -39,7 +43,7 @@ function(add_test_program name)
   set(options DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 1200)
   gtest_discover_tests(${name} TEST_FILTER -${long_tests}:${tests_that_take_turns}:ForOclgrind.*:*Platform.* ${options})
   gtest_discover_tests(${name} TEST_FILTER ${tests_that_take_turns}-${long_tests} ${options} RESOURCE_LOCK programs)
-  gtest_discover_tests(${name} TEST_FILTER ${long_tests}-ForOclgrind.* ${options} LABELS long)
+  gtest_discover_tests(${name} TEST_FILTER ${long_tests}-ForOclgrind.*:${exhaustive_tests} ${options} LABELS long)
 endfunction()
 
 add_test_program(burro-unit-tests
@@ -47,6 +51,8 @@ add_test_program(burro-unit-tests
   worker/terminal/*.cpp workunits/*.cpp)
 
 add_test_program(burro-offline-tests kernels/offline_compile_test.cpp)
+gtest_discover_tests(burro-offline-tests TEST_FILTER ${exhaustive_tests} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                     PROPERTIES TIMEOUT 1200 LABELS exhaustive)
 
 # It needs no other file, so it can be taken to a machine with a GPU and run with BURRO_TEST_DEVICE set.
 add_test_program(burro-search-tests kernels/collatz/*.cpp worker/jobs/collatz/*.cpp)

@@ -165,11 +165,15 @@ std::string spill_in(const std::string& output) {
 
 class OfflineCompilers : public testing::TestWithParam<OfflineGpu> {
  protected:
-  [[nodiscard]] Outcome compile(const ProgramSource& program) const {
+  // Expects success, and gives all that the compiler printed.
+  std::string build(const ProgramSource& program) const {
     folder_.write("program.cl", program.text());
     Command command = (GetParam().is_amd ? amd_command : intel_command)(GetParam().name, program);
     command.folder = folder_.path();
-    return run_to_end(command);
+    const Outcome outcome = run_to_end(command);
+    EXPECT_EQ(outcome.status, 0) << program.files.back() << program.options() << outcome.err
+                                 << outcome.out.substr(0, 4000);
+    return outcome.out + outcome.err;
   }
 
   TemporaryFolder folder_;
@@ -181,32 +185,28 @@ INSTANTIATE_TEST_SUITE_P(, OfflineCompilers,
                                          OfflineGpu{"gfx1100", true}),
                          [](const auto& gpu) { return gpu.param.name.substr(0, gpu.param.name.find('-')); });
 
-TEST_P(OfflineCompilers, BuildEveryProgramAndSpillInNoDefaultTiling) {
+TEST_P(OfflineCompilers, SpillInNoDefaultTiling) {
   const std::set<ProgramSource> defaults = product_programs(GetParam().info(), /*only_defaults=*/true);
   ASSERT_GE(defaults.size(), 15U);
-  for (const ProgramSource& program : programs_for(GetParam().info())) {
-    SCOPED_TRACE(fmt::format("{} {}", program.files.back(), program.options()));
-    const Outcome outcome = compile(program);
-    EXPECT_EQ(outcome.status, 0) << outcome.err << outcome.out.substr(0, 4000);
-    if (defaults.contains(program)) {
-      EXPECT_EQ(spill_in(outcome.out + outcome.err), "");
-    }
-  }
+  for (const ProgramSource& program : defaults) EXPECT_EQ(spill_in(build(program)), "") << program.options();
 }
 
 TEST_P(OfflineCompilers, SpillInNoSearchOfTheUsualWidth) {
-  for (const ProgramSource& program : search_programs(GetParam().info(), 72)) {
-    SCOPED_TRACE(fmt::format("{} {}", program.files.back(), program.options()));
-    const Outcome outcome = compile(program);
-    EXPECT_EQ(outcome.status, 0) << outcome.err;
-    EXPECT_EQ(spill_in(outcome.out + outcome.err), "");
+  for (const ProgramSource& program : search_programs(GetParam().info(), 72))
+    EXPECT_EQ(spill_in(build(program)), "") << program.files.back() << program.options();
+}
+
+TEST_P(OfflineCompilers, BuildEveryOtherProgram) {
+  std::set<ProgramSource> built = product_programs(GetParam().info(), /*only_defaults=*/true);
+  built.merge(search_programs(GetParam().info(), 72));
+  for (const ProgramSource& program : programs_for(GetParam().info())) {
+    if (!built.contains(program)) build(program);
   }
 }
 
 TEST_P(OfflineCompilers, TellOfASpill) {
   constexpr nn::Tiling kFarTooWide{256, 256, 16, 16, 4};
-  const Outcome outcome = compile(nn::product_program(kFarTooWide, any_product(nn::kForward), GetParam().info()));
-  EXPECT_NE(spill_in(outcome.out + outcome.err), "") << outcome.err;
+  EXPECT_NE(spill_in(build(nn::product_program(kFarTooWide, any_product(nn::kForward), GetParam().info()))), "");
 }
 
 // Two work-groups then share one of AMD's compute units, and one fits the least that OpenCL promises.
