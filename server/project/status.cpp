@@ -130,8 +130,8 @@ std::string status_text(Project& project, const std::vector<std::string>& names,
       const std::size_t count = table.rows.size();
       if (!table.title.empty()) {
         table.rows.resize(std::min(count, kShownRows));
-        text +=
-            fmt::format("\n{}{}\n", table.title, count > kShownRows ? fmt::format(" (the first {})", kShownRows) : "");
+        text += fmt::format("\n{}{}\n", table.title,
+                            count > kShownRows ? fmt::format(" ({} of {})", kShownRows, count) : "");
       }
       text += table.text();
     }
