@@ -1,4 +1,4 @@
-// The language of nets, which docs/training.md describes.
+// The language of nets, which docs/nets.md describes.
 #pragma once
 
 #include "nn/graph/graph.h"

@@ -1,4 +1,4 @@
-// The random layers as docs/training.md defines them, with the very numbers that the kernels draw.
+// The random layers as docs/nets.md defines them, with the very numbers that the kernels draw.
 #include <cmath>
 #include <numbers>
 
