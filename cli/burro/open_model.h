@@ -11,24 +11,18 @@ namespace burro::cli {
 
 class OpenModel {
  public:
+  using Times = std::set<std::filesystem::file_time_type>;
+
   // Keeps the model that `slot` holds, if it is the same one, unchanged, on the same device.
   static OpenModel& in(std::shared_ptr<OpenModel>& slot, const std::string& path, const std::string& device) {
-    if (!slot || slot->path_ != path || slot->device_ != device ||
-        !std::ranges::includes(slot->times_, times_of(path))) {
+    Times times = times_of(path);
+    if (!slot || slot->path_ != path || slot->device_ != device || !std::ranges::includes(slot->times_, times)) {
       slot.reset();
-      slot = std::make_shared<OpenModel>(path, device);
+      slot = std::make_shared<OpenModel>(path, device, std::move(times));
     }
     slot->loaded.model.net = slot->net_;
     return *slot;
   }
-
-  OpenModel(const std::string& path, const std::string& device) : OpenModel{path, device, times_of(path)} {}
-
-  inference::LoadedModel loaded;
-  predict::TrainedInputs side_files;
-
- private:
-  using Times = std::set<std::filesystem::file_time_type>;
 
   OpenModel(const std::string& path, const std::string& device, Times times)
       : loaded{inspect::load_stored_model(path), choose_target(device)},
@@ -38,6 +32,10 @@ class OpenModel {
     if (inspect::has_own_side_files(path_)) side_files.read(inspect::folder_of(path_), loaded.model);
   }
 
+  inference::LoadedModel loaded;
+  predict::TrainedInputs side_files;
+
+ private:
   // When those of the model's files that still exist were written.
   static Times times_of(const std::filesystem::path& path) {
     Times times;

@@ -78,6 +78,7 @@ Explanation check_gradients(const train::TrainingSetup& setup, const Target& tar
   const ObservedPass found = observe_first_pass(setup, target);
   nn::LossOptions options = unit.loss_options;
   if (options.is_balanced) options.weights = setup.statistics.class_weights;
+  const double whole_weight = weight_of(found.targets, options);
 
   std::map<std::string, RelativeError> of_outputs;
   Tensors gradients;
@@ -93,8 +94,9 @@ Explanation check_gradients(const train::TrainingSetup& setup, const Target& tar
       ++value;
     }
     const Batch targets = found.targets.slice(mode.first_sample, step);
-    if (weight_of(targets, options) == 0) continue;
-    const double share = weight_of(targets, options) / weight_of(found.targets, options);
+    const double weight = weight_of(targets, options);
+    if (weight == 0) continue;
+    const double share = weight / whole_weight;
     const Array outputs{values.back().values};
     const Array mean = mean_loss(unit.loss->traits.name, outputs, targets, options);
     loss += share * mean.values().front();

@@ -45,13 +45,8 @@ double core_seconds_of(const nn::PassOps& pass, double input_values, double mome
   return seconds;
 }
 
-}  // namespace
-
-CostEstimate estimate_cost(const TrainUnit& unit) {
-  const nn::StateLayout layout = layout_of(unit);
-  const auto schedule = schedule_of(unit);
-  const BatchSchedule& batches = *schedule;
-  const Plan plan = make_plan(unit, layout, batches, {}, /*streams=*/false, kOnAnyDevice);
+CostEstimate cost_of_plan(const TrainUnit& unit, const nn::StateLayout& layout, const BatchSchedule& batches,
+                          const Plan& plan) {
   const double input_values = batches.columns() * static_cast<double>(unit.data.train.x.shape.size());
   CostEstimate estimate;
   for (const Phase set : {kTraining, kHoldout, kTest}) {
@@ -67,6 +62,14 @@ CostEstimate estimate_cost(const TrainUnit& unit) {
   return estimate;
 }
 
+}  // namespace
+
+CostEstimate estimate_cost(const TrainUnit& unit) {
+  const nn::StateLayout layout = layout_of(unit);
+  const auto schedule = schedule_of(unit);
+  return cost_of_plan(unit, layout, *schedule, make_plan(unit, layout, *schedule, {}, /*streams=*/false, kOnAnyDevice));
+}
+
 void CostEstimate::set_time_in(Needs& needs, double steps, double epoch_ends) const {
   needs.flops = steps * step.flops + epoch_ends * tests.flops;
   needs.core_seconds = steps * step.core_seconds + epoch_ends * tests.core_seconds;
@@ -80,12 +83,13 @@ Needs needs_of(const TrainUnit& unit) {
   const nn::StateLayout layout = layout_of(unit);
   const auto schedule = schedule_of(unit);
   const BatchSchedule& batches = *schedule;
+  const Plan plan = make_plan(unit, layout, batches, {}, /*streams=*/false, kOnAnyDevice);
 
   Needs needs;
-  estimate_cost(unit).set_time_in(needs, batches.steps_to_run(),
-                                  batches.epochs_before(batches.end_pass()) -
-                                      batches.epochs_before(batches.first_pass()) +
-                                      (unit.ends_with_class_scores() ? 2 : 0));
+  cost_of_plan(unit, layout, batches, plan)
+      .set_time_in(needs, batches.steps_to_run(),
+                   batches.epochs_before(batches.end_pass()) - batches.epochs_before(batches.first_pass()) +
+                       (unit.ends_with_class_scores() ? 2 : 0));
   // A quarter of a GPU stays free for the desktop and the driver, and OpenCL promises only a quarter in one piece.
   const nn::BufferTable streamed = make_plan(unit, layout, batches, {}, /*streams=*/true, kOnAnyDevice).buffers;
   needs.gpu_bytes = std::max(streamed.total_bytes() / 3 * 4, 4 * streamed.largest().bytes);
