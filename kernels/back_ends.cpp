@@ -8,14 +8,12 @@ DeviceCatalog discover_devices() { return opencl::discover(); }
 
 std::unique_ptr<Device> open_device(const Target& target) { return opencl::open(target); }
 
-// Only OpenCL's queue times each launch.
 bool has_replaying_back_end(const Target& target) {
-  return target.replays && !target.profile && target.device && cuda::can_reach(*target.device);
+  return target.replays && target.device && cuda::can_reach(*target.device);
 }
 
 std::unique_ptr<Device> open_replaying_device(const Target& target) {
-  return has_replaying_back_end(target) ? cuda::open(*target.device, opencl::compiler_for(target))
-                                        : open_device(target);
+  return has_replaying_back_end(target) ? cuda::open(target, opencl::compiler_for(target)) : open_device(target);
 }
 
 }  // namespace burro

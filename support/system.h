@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "support/byte_stream.h"
@@ -96,6 +97,9 @@ bool has_ended(int process_id);
 // The cores that this process may use, by its affinity and its container's quota.
 unsigned usable_cores();
 
+// Asks for the use of AMX's registers. Only Linux grants it.
+bool claim_tile_registers();
+
 // In bytes.
 std::uint64_t physical_memory();
 // What can still be used without swapping, or passing a limit on this process or its container.
@@ -104,6 +108,8 @@ std::uint64_t available_memory();
 std::uint64_t allocatable_memory();
 // Returns to the system what has been freed but is still resident, such as the heap of a driver's compiler.
 void trim_heap();
+// Advises the system to back this memory with large pages, which are several times as quick to get.
+void prefer_large_pages(std::span<char> memory);
 
 // Processor time used so far by all threads of this process.
 Seconds cpu_time();

@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -283,6 +284,23 @@ std::uint64_t allocatable_memory() {
 }
 
 void trim_heap() { malloc_trim(0); }
+
+void prefer_large_pages(std::span<char> memory) {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  void* start = memory.data();
+  if (std::size_t size = memory.size(); std::align(page, page, start, size) != nullptr)
+    madvise(start, size - size % page, MADV_HUGEPAGE);
+}
+
+bool claim_tile_registers() {
+#ifdef SYS_arch_prctl
+  constexpr int kRequestPermission = 0x1023;
+  constexpr int kTileData = 18;
+  return syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
+#else
+  return false;
+#endif
+}
 
 Seconds cpu_time() { return Seconds{static_cast<double>(std::clock()) / CLOCKS_PER_SEC}; }
 

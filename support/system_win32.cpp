@@ -277,6 +277,11 @@ std::uint64_t allocatable_memory() { return memory_status().ullAvailPageFile; }
 // The heap returns large blocks by itself.
 void trim_heap() {}
 
+// They need a privilege that users do not have.
+void prefer_large_pages(std::span<char> /*memory*/) {}
+
+bool claim_tile_registers() { return false; }
+
 Seconds cpu_time() {
   FILETIME unused, kernel, user;
   GetProcessTimes(GetCurrentProcess(), &unused, &unused, &kernel, &user);

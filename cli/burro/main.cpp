@@ -28,7 +28,7 @@ void CommandLine::add_integers_option(CLI::App& command) {
   command
       .add_option_function<std::string>(
           "--integers", choose,
-          "How arithmetic 2 multiplies: mma, dp4a, amd, intel\nor portable (default: the fastest)")
+          "How bytes are multiplied: wgmma, mma, dp4a, amd,\nintel, amx, vnni or portable (default: the fastest)")
       ->type_name("PATH");
 }
 

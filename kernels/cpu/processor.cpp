@@ -1,6 +1,9 @@
 #include "kernels/cpu/processor.h"
 
 #include <fmt/ranges.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -37,6 +40,18 @@ std::vector<InstructionSet> supported_sets() {
 bool has_vnni() {
 #ifdef __x86_64__
   return __builtin_cpu_supports("avx512vnni");
+#else
+  return false;
+#endif
+}
+
+bool has_amx() {
+#ifdef __x86_64__
+  constexpr unsigned kBitOfBytes = 1U << 25;
+  unsigned unused = 0;
+  unsigned features = 0;
+  return __get_cpuid_count(7, 0, &unused, &unused, &unused, &features) != 0 && (features & kBitOfBytes) != 0 &&
+         system::claim_tile_registers();
 #else
   return false;
 #endif

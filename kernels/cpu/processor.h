@@ -15,6 +15,8 @@ std::string_view name_of(InstructionSet set);
 std::vector<InstructionSet> supported_sets();
 // Whether its AVX-512 can multiply and add bytes in one instruction.
 bool has_vnni();
+// Whether it has AMX for bytes, and the system lets this process use it.
+bool has_amx();
 
 struct Processor {
   InstructionSet set = supported_sets().back();

@@ -7,9 +7,6 @@ namespace burro::cuda {
 
 // Whether the driver's library is there, and knows this device.
 bool can_reach(const DeviceInfo& device);
-std::unique_ptr<Device> open(const DeviceInfo& device, ProgramCompiler compiler);
-
-// OpenCL's PTX adds the launch's offsets to each id, from registers that CUDA does not set. This makes them 0.
-std::string without_offsets(const std::string& ptx);
+std::unique_ptr<Device> open(const Target& target, ProgramCompiler compiler);
 
 }  // namespace burro::cuda

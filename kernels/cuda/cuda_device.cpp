@@ -3,6 +3,8 @@
 
 #include "kernels/cuda/back_end.h"
 #include "kernels/cuda/driver.h"
+#include "kernels/cuda/ptx.h"
+#include "kernels/device/profile.h"
 #include "support/log.h"
 #include "support/text.h"
 
@@ -11,6 +13,7 @@ namespace {
 
 struct BoundKernel {
   Handle function = nullptr;
+  unsigned local_bytes = 0;
   std::vector<std::string> arguments;
 
   // The driver only reads them, but takes no const pointers.
@@ -47,12 +50,20 @@ std::optional<int> number_of(const DeviceInfo& info) try {
 
 class CudaDevice final : public Device {
  public:
-  CudaDevice(DeviceInfo info, ProgramCompiler compiler)
-      : info_{std::move(info)},
+  CudaDevice(const Target& target, ProgramCompiler compiler)
+      : info_{target.device.value()},
         compiler_{std::move(compiler)},
-        context_{std::make_shared<Context>(number_of(info_).value())} {}
+        context_{std::make_shared<Context>(number_of(info_).value())},
+        profile_{target.profile ? std::optional{Profile{}} : std::nullopt} {}
 
-  ~CudaDevice() override { static_cast<void>(api().wait_for_stream.result_of(stream_)); }
+  ~CudaDevice() override {
+    try {
+      wait();
+      if (profile_) profile_->log();
+    } catch (const std::exception& error) {  // other calls have reported a lost device
+      log::detail("While closing the device: {}", error.what());
+    }
+  }
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 
@@ -60,6 +71,7 @@ class CudaDevice final : public Device {
     Handle address = nullptr;
     api().allocate(&address, bytes);
     Buffer buffer{context_->owning(address, driver().free, /*waits=*/true)};
+    if (profile_) profile_->add_buffer(bytes);
     if (contents != nullptr) {
       send(buffer, 0, {static_cast<const std::byte*>(contents), bytes}, nullptr);
       wait();
@@ -79,16 +91,21 @@ class CudaDevice final : public Device {
 
   Kernel build(const ProgramSource& source, std::string_view name, std::size_t wanted_group_size) override {
     constexpr int kLargestGroup = 0;
+    constexpr int kMostLaunchLocalBytes = 8;
     Handle& module = modules_[source];
     if (module == nullptr) {
-      const std::string ptx = without_offsets(compiler_(source));
+      const std::string ptx = ptx_for_cuda(compiler_(source), source.resident_groups);
       api().load_module(&module, ptx.c_str());
     }
     Kernel kernel{.handle = std::make_shared<BoundKernel>(), .name = std::string{name}};
     api().find_function(&native(kernel).function, module, kernel.name.c_str());
     int limit = 0;
     api().function_attribute(&limit, kLargestGroup, native(kernel).function);
-    kernel.group_size = std::bit_floor(std::min(wanted_group_size, static_cast<std::size_t>(limit)));
+    const auto largest = static_cast<std::size_t>(limit);
+    kernel.group_size = wanted_group_size <= largest ? wanted_group_size : std::bit_floor(largest);
+    native(kernel).local_bytes = static_cast<unsigned>(source.launch_local_bytes);
+    if (source.launch_local_bytes != 0)
+      api().set_function_attribute(native(kernel).function, kMostLaunchLocalBytes, native(kernel).local_bytes);
     return kernel;
   }
 
@@ -104,9 +121,16 @@ class CudaDevice final : public Device {
   }
 
   void enqueue(const Kernel& kernel, std::size_t groups) override {
+    const std::shared_ptr<void> start = profile_ ? recorded_event() : nullptr;
     api().launch(native(kernel).function, static_cast<unsigned>(groups), 1U, 1U,
-                 static_cast<unsigned>(kernel.group_size), 1U, 1U, 0U, stream_, native(kernel).parameters().data(),
-                 Handle{});
+                 static_cast<unsigned>(kernel.group_size), 1U, 1U, native(kernel).local_bytes, stream_,
+                 native(kernel).parameters().data(), Handle{});
+    if (!profile_) return;
+    profile_->add_launch(kernel.name, [this, start, end = recorded_event()]() -> std::optional<double> {
+      float milliseconds = 0;
+      if (api().time_between.result_of(&milliseconds, start.get(), end.get()) != kSuccess) return std::nullopt;
+      return 1e6 * milliseconds;
+    });
   }
 
   void send(const Buffer& buffer, std::size_t offset, std::span<const std::byte> bytes, Event* done) override {
@@ -119,7 +143,7 @@ class CudaDevice final : public Device {
     done = mark();
   }
 
-  [[nodiscard]] bool replays() const override { return true; }
+  [[nodiscard]] bool replays() const override { return !profile_; }
 
   std::function<void()> record(const std::vector<RecordedLaunch>& launches) override {
     Handle made = nullptr;
@@ -131,6 +155,7 @@ class CudaDevice final : public Device {
       const KernelNode node{.function = native(kernel).function,
                             .groups = {static_cast<unsigned>(groups), 1, 1},
                             .group_size = {static_cast<unsigned>(kernel.group_size), 1, 1},
+                            .local_bytes = native(kernel).local_bytes,
                             .parameters = parameters.data()};
       std::vector<Handle> earlier;
       earlier.reserve(after.size());
@@ -154,14 +179,18 @@ class CudaDevice final : public Device {
  private:
   [[nodiscard]] const Driver& api() const { return context_->api(); }
 
-  // Tells when all commands so far have ended.
-  Event mark() {
+  std::shared_ptr<void> recorded_event() {
     constexpr unsigned kIsNotTimed = 2;
     Handle made = nullptr;
-    api().create_event(&made, kIsNotTimed);
-    const std::shared_ptr<void> event = context_->owning(made, driver().destroy_event, /*waits=*/false);
+    api().create_event(&made, profile_ ? 0 : kIsNotTimed);
+    std::shared_ptr<void> event = context_->owning(made, driver().destroy_event, /*waits=*/false);
     api().record_event(made, stream_);
-    return [context = context_, event] {
+    return event;
+  }
+
+  // Tells when all commands so far have ended.
+  Event mark() {
+    return [context = context_, event = recorded_event()] {
       const int result = context->api().query_event.result_of(event.get());
       if (result != kNotReady) driver().query_event.check(result);
       return result == kSuccess;
@@ -172,6 +201,7 @@ class CudaDevice final : public Device {
   ProgramCompiler compiler_;
   std::shared_ptr<Context> context_;
   Handle stream_ = context_->stream();
+  std::optional<Profile> profile_;
   std::map<ProgramSource, Handle> modules_;
 };
 
@@ -179,22 +209,9 @@ class CudaDevice final : public Device {
 
 bool can_reach(const DeviceInfo& device) { return number_of(device).has_value(); }
 
-std::unique_ptr<Device> open(const DeviceInfo& device, ProgramCompiler compiler) {
+std::unique_ptr<Device> open(const Target& target, ProgramCompiler compiler) {
   log::detail("Launches: CUDA graphs");
-  return std::make_unique<CudaDevice>(device, std::move(compiler));
-}
-
-// Registers 0 to 2 hold the offsets of the groups, and 3 to 5 those of the work-items.
-std::string without_offsets(const std::string& ptx) {
-  constexpr std::string_view kRegister = "%envreg";
-  std::string text = ptx;
-  for (std::size_t at = 0; (at = text.find(kRegister, at)) != std::string::npos;) {
-    const std::size_t end = text.find_first_not_of("0123456789", at + kRegister.size());
-    if (end != at + kRegister.size() + 1 || text[end - 1] > '5')
-      throw UnfitDeviceError{"a kernel reads " + text.substr(at, end - at) + ", which only OpenCL sets"};
-    text.replace(at, end - at, "0");
-  }
-  return text;
+  return std::make_unique<CudaDevice>(target, std::move(compiler));
 }
 
 }  // namespace burro::cuda

@@ -80,10 +80,12 @@ struct Driver {
   Function create_event{"cuEventCreate"};
   Function record_event{"cuEventRecord"};
   Function query_event{"cuEventQuery"};
+  Function time_between{"cuEventElapsedTime"};
   Function destroy_event{"cuEventDestroy_v2"};
   Function load_module{"cuModuleLoadData"};
   Function find_function{"cuModuleGetFunction"};
   Function function_attribute{"cuFuncGetAttribute"};
+  Function set_function_attribute{"cuFuncSetAttribute"};
   Function launch{"cuLaunchKernel"};
   Function create_graph{"cuGraphCreate"};
   Function add_kernel_node{"cuGraphAddKernelNode"};

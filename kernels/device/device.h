@@ -75,11 +75,16 @@ class Device {
     return allocate_with(elements.data(), elements.size() * sizeof(Element), purpose);
   }
 
-  // Binds the kernel's first arguments, which are buffers or plain values, and queues `groups` work-groups.
+  // Binds the kernel's first arguments, which are buffers or plain values.
   template <typename... Arguments>
-  void launch(const Kernel& kernel, std::size_t groups, const Arguments&... arguments) {
+  void bind_all(const Kernel& kernel, const Arguments&... arguments) {
     unsigned position = 0;
     (bind(kernel, position++, as_argument(arguments)), ...);
+  }
+
+  template <typename... Arguments>
+  void launch(const Kernel& kernel, std::size_t groups, const Arguments&... arguments) {
+    bind_all(kernel, arguments...);
     enqueue(kernel, groups);
   }
 

@@ -17,6 +17,10 @@ struct ProgramSource {
   std::map<std::string, std::int64_t> defines;
   std::map<std::string, std::string> names;  // defines that stand for words
   bool needs_opencl_3 = false;
+  // Only the CUDA back end heeds these two. Told how many work-groups a compute unit is to hold, NVIDIA's assembler
+  // uses the registers that this leaves. Otherwise it aims at 32, and has hardly two loads of a loop in flight.
+  unsigned resident_groups = 0;
+  std::size_t launch_local_bytes = 0;  // local memory that a launch brings
 
   [[nodiscard]] std::string text() const {
     std::string joined;

@@ -16,7 +16,8 @@ uint part_words_for(const Product& product) {
   const uint entries = product.rows * product.columns;
   const uint parts = product.direction == kWeightGradient ? std::min((1U << 22) / entries, product.depth / 128)
                                                           : std::min((1U << 19) / entries, product.depth / 256);
-  return part_length(product.depth, parts);
+  constexpr uint kWordsOfACacheLine = 32;
+  return round_up(part_length(product.depth, parts), kWordsOfACacheLine);
 }
 
 uint words_for(uint bytes) { return round_up(bytes, kWidestVector) / 4; }
@@ -35,7 +36,7 @@ Product integer_product(const Convolution& bytes, uint direction) {
   Product product = words.product(direction);
   if (direction == kInputGradient) {
     product.filters = product.weight_columns = product.channels = words_for(bytes.filters);
-    product.tap_channels = divisor(product.channels);
+    product.tap_channels = product.weight_line = divisor(product.channels);
     product.depth /= 4;
   }
   product.operands = bytes.operands;
@@ -82,6 +83,7 @@ Product Convolution::product(uint direction) const {
     product.rows = filters;
     product.columns = places;
     product.depth = taps();
+    product.weight_line = divisor(taps());
   } else if (direction == kWeightGradient) {
     product.rows = taps();
     product.bias_rows = has_bias ? 1 : 0;
@@ -94,7 +96,7 @@ Product Convolution::product(uint direction) const {
     product.channels = filters;
     product.height = out_height();
     product.width = out_width();
-    product.tap_channels = divisor(weight_columns());
+    product.tap_channels = product.weight_line = divisor(weight_columns());
     product.place_width = divisor(width);
   }
   product.part_stride = (product.rows + product.bias_rows) * product.columns;

@@ -46,6 +46,10 @@ struct Convolution {
 // The length of the parts into which a product of floats cuts its sums.
 uint part_depth_for(std::uint64_t entries, uint depth);
 
+// Whether A does.
+inline bool lies_along_k(const Product& product) {
+  return product.direction != kForward || product.operands == ElementType::kI8x4;
+}
 inline uint parts_of(const Product& product) { return divide_up(product.depth, product.part_depth); }
 inline bool adds_parts(const Product& product) { return parts_of(product) > 1 && product.epilogue.action != kKeepRaw; }
 

@@ -49,6 +49,8 @@ class Engine {
   virtual Launcher prepare(const Op& op) = 0;
   // Gives a function that runs all the ops for the price of one launch, or an empty one if the engine has no such way.
   virtual std::function<void()> record(std::span<const Op> /*ops*/) { return {}; }
+  // The same for a run of several passes, which it also begins.
+  virtual std::function<void(const PassInfos&)> record_run(std::span<const Op> /*ops*/) { return {}; }
   // It holds for the ops that run from now on.
   virtual void begin_pass(const PassInfo& pass) {
     write(kStatusBuffer, offsetof(Status, pass), std::as_bytes(std::span{&pass, 1}));

@@ -58,7 +58,11 @@ struct Op {
   std::string label;                       // for the profile
   std::optional<uint> lanes_to_build_for;  // a small op that tests a large one's kernel must get the same build
   std::vector<KernelPair> fusions;         // that made it
-  std::vector<Op> tail;                    // plain ops on its result, which an engine runs in the same kernel if it can
+  // Plain ops that an engine runs in the same kernel if it can. The first input of each is the result of the one
+  // before.
+  std::vector<Op> tail;
+
+  [[nodiscard]] const Op& last() const { return tail.empty() ? *this : tail.back(); }
 
   [[nodiscard]] std::vector<BufferId> buffers() const {
     std::vector<BufferId> ids;
@@ -114,6 +118,13 @@ constexpr uint columns_for(uint batch) {
 constexpr Divisor divisor(uint value) {
   const uint shift = std::bit_width(value - 1);
   return {value, static_cast<uint>(((std::uint64_t{1} << (31 + shift)) + value - 1) / value), shift};
+}
+
+// Adds so many parts, each as long as the totals, in their order.
+inline Op reduction_op(const Tensor& sums, const Tensor& totals, uint parts) {
+  const SplitKReduce reduce{
+      .parts = parts, .part_stride = totals.size(), .row_length = divisor(1), .epilogue = {.action = kKeepRaw}};
+  return {"reduce_parts", reduce, {sums, kNoTensor}, {totals}, totals.size(), parts};
 }
 
 }  // namespace burro::nn

@@ -36,6 +36,10 @@ inline std::uint64_t line_words(const Rounding& args) {
   return quad_words(args) / args.columns * args.padded_columns.value;
 }
 
+inline uint weight_rounding_lanes(const Rounding& args) {
+  return static_cast<uint>(line_words(args) / kQuadsOfAWeightLane);
+}
+
 // Raises the maxima of the rows and columns.
 inline Op measure_op(const Rounding& args, const Tensor& values = {}, const Tensor& maxima = {}) {
   const uint lines = args.planes * args.rows.value;

@@ -3,9 +3,9 @@
 #include <bit>
 #include <set>
 
+#include "kernels/device/profile.h"
 #include "kernels/opencl/back_end.h"
 #include "kernels/opencl/compiler.h"
-#include "kernels/opencl/profile.h"
 #include "support/text.h"
 
 namespace burro::opencl {
@@ -26,9 +26,7 @@ class OpenClDevice final : public Device {
   ~OpenClDevice() override {
     try {
       queue_.finish();
-      if (!profile_) return;
-      profile_->log();
-      log::info("Profile: {} allocated", format_bytes(allocated_));
+      if (profile_) profile_->log();
     } catch (const cl::Error& error) {
       log::warning("while closing the device, {}", describe(error));
     }
@@ -79,9 +77,15 @@ class OpenClDevice final : public Device {
   }
 
   void enqueue(const Kernel& kernel, std::size_t groups) override try {
-    cl::Event* event = profile_ ? profile_->event_for(kernel.name) : nullptr;
+    cl::Event launch;
     queue_.enqueueNDRangeKernel(native(kernel), cl::NullRange, groups * kernel.group_size, kernel.group_size, nullptr,
-                                event);
+                                profile_ ? &launch : nullptr);
+    if (!profile_) return;
+    profile_->add_launch(kernel.name, [launch]() -> std::optional<double> {
+      if (!has_finished(launch)) return std::nullopt;
+      return launch.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+             launch.getProfilingInfo<CL_PROFILING_COMMAND_START>();
+    });
   } catch (const cl::Error& error) {
     throw_as_ours(error, fmt::format("cannot launch {}: ", kernel.name));
   }
@@ -108,7 +112,7 @@ class OpenClDevice final : public Device {
 
  private:
   cl::Buffer create(cl_mem_flags flags, const void* contents, std::size_t bytes, std::string_view purpose) try {
-    allocated_ += bytes;
+    if (profile_) profile_->add_buffer(bytes);
     // OpenCL only reads the contents, but takes no const pointer.
     return {compiler_.context(), CL_MEM_READ_WRITE | flags, bytes, const_cast<void*>(contents)};
   } catch (const cl::Error& error) {
@@ -129,7 +133,6 @@ class OpenClDevice final : public Device {
   std::optional<Profile> profile_;
   Compiler compiler_;
   cl::CommandQueue queue_;
-  std::uint64_t allocated_ = 0;
   std::set<std::string> logged_limits_;
 };
 

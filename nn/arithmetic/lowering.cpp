@@ -51,8 +51,8 @@ Tensor Lowering::add_forward(const Node& node, Convolution sizes, std::size_t we
   }
   product.epilogue = bias_epilogue(sizes, offset);
   return add_product(product,
-                     {.a = forward.of_weights.quads,
-                      .b = forward.of_input.quads,
+                     {.a = forward.of_weights.down,
+                      .b = forward.of_input.down,
                       .extra = pass_.state,
                       .c = pass_.batch_of({sizes.filters, sizes.out_height(), sizes.out_width()})},
                      forward.of_weights.rounding.column_maxima, forward.of_input.rounding.column_maxima);
@@ -67,20 +67,24 @@ std::vector<Tensor> Lowering::add_backward(const Node& node, uint number, const 
     const uint forms = (from.needs_input_gradient ? kMakesQuads : 0) | (node.is_trained ? kMakesLines : 0);
     gradient = add_rounding(sizes, from.gradient, kRoundsAtRandom | forms, philox(node.stream, number, /*row=*/1, 0).a);
   }
+  // The input's gradient comes first, so that the ops which wait for it can fill a device beside the weights' gradient.
+  std::vector<Tensor> of_input;
+  if (from.needs_input_gradient) {
+    of_input = {add_product(sizes.product(kInputGradient),
+                            {.a = weights.along, .b = gradient.down, .c = pass_.batch_of(shape_of(input), input.type)},
+                            weights.rounding.row_maxima, gradient.rounding.column_maxima)};
+  }
   if (node.is_trained) {
     pass_.label = name + " weights";
     // Its last row is the biases' gradient.
     const Product product = of_bands(sizes).value_or(sizes).product(kWeightGradient);
     add_product(
         product,
-        {.a = in.lines, .b = gradient.lines, .c = part_of_array(pass_.gradients, offset, offset + product.part_stride)},
+        {.a = in.along, .b = gradient.along, .c = part_of_array(pass_.gradients, offset, offset + product.part_stride)},
         in.rounding.row_maxima, gradient.rounding.row_maxima);
   }
-  if (!from.needs_input_gradient) return {};
   pass_.label = name + " backward";
-  return {add_product(sizes.product(kInputGradient),
-                      {.a = weights.lines, .b = gradient.quads, .c = pass_.batch_of(shape_of(input), input.type)},
-                      weights.rounding.row_maxima, gradient.rounding.column_maxima)};
+  return of_input;
 }
 
 Tensor Lowering::add_product(Product product, ProductTensors tensors, uint row_maxima, uint column_maxima) {
@@ -118,7 +122,7 @@ Lowering::Operand Lowering::add_rounding(const Convolution& sizes, const Tensor&
     return (flags & flag) != 0 ? pass_.array(words, ElementType::kI8x4) : kNoTensor;
   };
   const Operand operand{form(kMakesQuads, quad_words(matrix)), form(kMakesLines, line_words(matrix)), matrix};
-  pass_.add("round_matrix", matrix, {values, maxima}, {kNoTensor, operand.lines, operand.quads},
+  pass_.add("round_matrix", matrix, {values, maxima}, {kNoTensor, operand.along, operand.down},
             static_cast<uint>(line_words(matrix)), kWorkOfRounding);
   return operand;
 }
@@ -127,11 +131,11 @@ Lowering::Operand Lowering::add_rounding(const Convolution& sizes, const Tensor&
 Lowering::Operand Lowering::list_weights(const Convolution& sizes, uint offset) {
   const uint filters = sizes.weight_columns();
   Rounding matrix = with_maxima(rounding_of(sizes.filter_height * sizes.filter_width, sizes.channels, filters, filters),
-                                kMakesQuads | (pass_.is_training ? kMakesLines : 0));
+                                kMakesColumns | (pass_.is_training ? kMakesLines : 0));
   matrix.offset = offset;
   const Operand operand{append(pass_.buffers, rounded_weights_, quad_words(matrix)),
                         append(pass_.buffers, rounded_weights_, pass_.is_training ? line_words(matrix) : 0), matrix};
-  weights_.push_back({.matrix = matrix, .quads = operand.quads.offset, .lines = operand.lines.offset});
+  weights_.push_back({.matrix = matrix, .lines = operand.along.offset, .columns = operand.down.offset});
   return operand;
 }
 
@@ -141,15 +145,16 @@ void Lowering::finish() {
   uint rounding = 0;
   for (ListedWeights& weights : weights_) {
     weights.first_lanes[kMeasuringLanes] = std::exchange(measuring, measuring + measure_op(weights.matrix).lanes);
-    weights.first_lanes[kRoundingLanes] =
-        std::exchange(rounding, rounding + static_cast<uint>(line_words(weights.matrix)));
+    weights.first_lanes[kRoundingLanes] = std::exchange(rounding, rounding + weight_rounding_lanes(weights.matrix));
   }
   const Tensor list = pass_.buffers.add_constant("the list of weights to round", weights_);
   const WeightsList args{static_cast<uint>(weights_.size())};
   pass_.label = "weights";
   pass_.add("clear_maxima", Copy{}, {}, {maxima_}, maxima_.size());
-  pass_.add("measure_weights", args, {list, pass_.state}, {maxima_}, measuring, divide_up(4 * rounding, measuring));
-  pass_.add("round_weights", args, {list, pass_.state, maxima_}, {rounded_weights_}, rounding, kWorkOfRounding);
+  pass_.add("measure_weights", args, {list, pass_.state}, {maxima_}, measuring,
+            divide_up(4 * kQuadsOfAWeightLane * rounding, measuring));
+  pass_.add("round_weights", args, {list, pass_.state, maxima_}, {rounded_weights_}, rounding,
+            kQuadsOfAWeightLane * kWorkOfRounding);
   std::rotate(pass_.ops.begin(), pass_.ops.end() - 3, pass_.ops.end());
   if (pass_.weight_ops == nullptr) return;
   // Each pass then begins with the maxima as the weights left them.

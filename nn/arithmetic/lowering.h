@@ -22,10 +22,10 @@ class Lowering {
   void finish();
 
  private:
-  // A matrix in the two forms of cl/arguments.h. Floats serve as both.
+  // A matrix in two of the forms of cl/arguments.h. Floats serve as both.
   struct Operand {
-    Tensor quads;
-    Tensor lines;
+    Tensor down;   // for sums down the rows: the quads, or the columns of weights
+    Tensor along;  // the lines
     Rounding rounding{};
   };
 

@@ -42,7 +42,9 @@ std::set<BufferId> side_temporaries(std::span<const PassOps> passes, BufferId si
   std::set<BufferId> found;
   std::set<BufferId> read_by_others;
   for (const PassOps& pass : passes) {
-    for (auto op = pass.ops.rbegin(); op != pass.ops.rend(); ++op) {
+    std::vector<Op> ops;
+    for (const Op& op : pass.ops) std::ranges::move(op.apart(), std::back_inserter(ops));
+    for (auto op = ops.rbegin(); op != ops.rend(); ++op) {
       const bool is_aside =
           op->outputs.back().buffer != kStatusBuffer && std::ranges::all_of(op->outputs, [&](const Tensor& output) {
             return output.buffer == sink || output.buffer == kStatusBuffer ||

@@ -95,10 +95,7 @@ struct PassBuilder {
 
   // Adds the parts of `size` sums, in their order.
   Tensor add_reduction(const Tensor& sums, uint parts, uint size) {
-    if (parts == 1) return sums;
-    const SplitKReduce reduce{
-        .parts = parts, .part_stride = size, .row_length = divisor(1), .epilogue = {.action = kKeepRaw}};
-    return add("reduce_parts", reduce, {sums, kNoTensor}, {array(size)}, size, parts);
+    return parts == 1 ? sums : add(reduction_op(sums, array(size), parts));
   }
 };
 

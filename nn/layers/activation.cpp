@@ -44,8 +44,8 @@ class ActivationLayer final : public LayerType {
     if (!from.needs_input_gradient) return {};
     const bool sees_input = function_ == kLearnedRectifier || function_ == kGelu || function_ == kSilu;
     const Tensor seen = sees_input ? node.inputs[0] : node.output;
-    return {pass.add_map("activate_backward", arguments(pass, node), {pass.state, seen, from.gradient}, shape,
-                         lane_work())};
+    return {pass.add_map("activate_backward", arguments(pass, node), {pass.state, seen, kNoTensor, from.gradient},
+                         shape, lane_work())};
   }
 
   [[nodiscard]] TorchText torch_text(const Layer& layer) const override {

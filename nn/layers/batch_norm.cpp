@@ -35,7 +35,7 @@ struct BatchNormLayer final : LayerType {
     const Norm norm = norm_arguments(pass, node);
     const Tensor stats = node.saved.emplace_back(pass.array(std::uint64_t{shape.channels} * kNormStats));
     const Tensor sums = norm.uses_batch != 0 ? add_channel_sums(pass, kSpreadSums, input) : kNoTensor;
-    pass.add("norm_statistics", norm, {pass.state, input, sums}, {pass.gradients, stats}, shape.channels,
+    pass.add("norm_statistics", norm, {sums, pass.state, input}, {pass.gradients, stats}, shape.channels,
              kChannelLanes);
     return pass.add_map("normalize_batch", norm, {pass.state, stats, input, kNoTensor}, shape);
   }

@@ -25,12 +25,11 @@ class GroupedConvolution {
       const std::uint64_t size = std::uint64_t{args.entries} * kChannelLanes;
       const uint turns = divide_up(pass_.channel_length(layer_.output), args.lanes.value);
       // Mesa does not unroll the loop over the taps, and could not finish a long sum.
-      const bool takes_all_taps =
-          layer_.window == Extent{3, 3} && layer_.outputs == layer_.groups && sizes_.channels == 1 && turns <= 1 << 12;
-      const Tensor sums = pass_.add(takes_all_taps ? "depthwise_weight_sums" : "grouped_weight_sums", args,
+      const bool is_depthwise = layer_.outputs == layer_.groups && sizes_.channels == 1 && turns <= 1 << 12;
+      const uint shares = is_depthwise ? divide_up(sizes_.taps(), kTapsOfALane) * sizes_.filters : args.entries;
+      const Tensor sums = pass_.add(is_depthwise ? "depthwise_weight_sums" : "grouped_weight_sums", args,
                                     {node_.inputs[0], from.gradient}, {pass_.array(parts * size)},
-                                    (takes_all_taps ? sizes_.filters : args.entries) * args.lanes.value,
-                                    turns * (takes_all_taps ? 9 : 1));
+                                    shares * args.lanes.value, turns * (is_depthwise ? kTapsOfALane : 1));
       const Tensor totals = pass_.add_reduction(sums, parts, static_cast<uint>(size));
       pass_.add("grouped_gradients", args, {totals}, {pass_.gradients}, args.entries, kChannelLanes);
     }
@@ -44,7 +43,8 @@ class GroupedConvolution {
     const uint entries = (sizes_.taps() + (sizes_.has_bias ? 1 : 0)) * sizes_.filters;
     // A sum is cut until a GPU is full, as far as its lanes keep some length; and always so far that Mesa can finish.
     const uint turns = divide_up(pass_.channel_length(layer_.output), kChannelLanes);
-    const uint parts = std::max(std::min((1U << 14) / entries, turns / 16), divide_up(turns, 1 << 14));
+    const uint blocks = pass_.type == ElementType::kBF16 ? 1 << 16 : 1 << 14;
+    const uint parts = std::max(std::min(blocks / entries, turns / 16), divide_up(turns, 1 << 14));
     return {.in = pass_.grid(layer_.input),
             .out = pass_.grid(layer_.output),
             .group_channels = divisor(sizes_.channels),

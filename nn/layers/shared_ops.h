@@ -15,7 +15,7 @@ inline Tensor add_channel_sums(PassBuilder& pass, uint terms, const Tensor& valu
   const uint channels = values.extents[kChannel];
   const uint length = pass.channel_length(shape_of(values));
   constexpr uint kValuesOfALane = 16;
-  const uint parts = terms == kPlainSums
+  const uint parts = terms == kPlainSums || values.type == ElementType::kBF16
                          ? std::min(divide_up(length, kValuesOfALane * kChannelLanes), uint{kChannelLanes})
                      : length <= kLongestInOneStage ? 1
                                                     : kChannelLanes;
@@ -25,7 +25,8 @@ inline Tensor add_channel_sums(PassBuilder& pass, uint terms, const Tensor& valu
       values.layout() == Layout::kSamplesLast || values.type == ElementType::kBF16 ? "channel_sums" : "place_sums",
       ChannelSums{terms, channels, length, divisor(lanes), divisor(pass.columns)}, {values, gradient, stats},
       {pass.array(parts * size)}, channels * lanes, divide_up(length, lanes));
-  return pass.add_reduction(sums, parts, static_cast<uint>(size));
+  // Even one part goes through the reduction, so that a GPU can fuse it with what comes before and after.
+  return pass.add(reduction_op(sums, pass.array(size), parts));
 }
 
 // Writes each channel's sum of an output's gradient at this offset among the gradients.
@@ -94,7 +95,7 @@ inline Tensor add_sum(PassBuilder& pass, const Tensor& a, const Tensor& b) {
 // The gradient before a ReLU with this slope, from its output and the gradient of that.
 inline Tensor add_relu_backward(PassBuilder& pass, const Tensor& output, float slope, const Tensor& gradient) {
   const Activation relu{.function = kRectifier, .slope = slope, .channel_length = divisor(output.strides[kChannel])};
-  return pass.add_map("activate_backward", relu, {pass.state, output, gradient}, shape_of(output));
+  return pass.add_map("activate_backward", relu, {pass.state, output, kNoTensor, gradient}, shape_of(output));
 }
 
 }  // namespace burro::nn

@@ -21,10 +21,10 @@ class NewtonSchulz {
   }
 
   void add_iteration(const Tensor& x) {
-    const Operand of_x = operand(x, tall_, kMakesQuads | kMakesLines);
+    const Operand of_x = operand(x, tall_, kMakesQuads | kMakesColumns | kMakesLines);
     const Tensor gram_diagonals = pass_.array(std::uint64_t{square_.count} * square_.rows);
     const Tensor gram = add_product("finish_gram", of_x, of_x, {}, {gram_diagonals, pass_.array(square_.size())});
-    const Operand of_gram = operand(gram, square_, kMakesQuads);
+    const Operand of_gram = operand(gram, square_, kMakesQuads | kMakesColumns);
     const Tensor diagonals = pass_.array(gram_diagonals.size());
     const Tensor polynomial = add_product("finish_polynomial", of_gram, of_gram, {gram_diagonals, gram},
                                           {diagonals, pass_.array(square_.size())});
@@ -33,10 +33,12 @@ class NewtonSchulz {
   }
 
  private:
-  // Of floats, or of bytes in the two forms of cl/arguments.h. Those share a buffer, with the lines first.
+  // Bytes in the forms of cl/arguments.h, which share a buffer. Floats serve as the first two.
   struct Operand {
     StackShape shape;
     Tensor quads;
+    Tensor columns;
+    Tensor lines;
     uint column_maxima = 0;
     uint row_maxima = 0;
   };
@@ -44,49 +46,54 @@ class NewtonSchulz {
   [[nodiscard]] bool are_bytes() const { return operands_ == ElementType::kI8x4; }
 
   Operand operand(const Tensor& values, StackShape shape, uint forms) {
-    if (!are_bytes()) return {shape, values};
+    if (!are_bytes()) return {shape, values, values};
     const uint size = shape.rows * shape.columns;
     const uint words = values.size() / 4;
-    const uint quads = (forms & kMakesLines) != 0 ? words : 0;
-    const Operand rounded{shape, array_in(pass_.array(std::uint64_t{quads} + words).buffer, words, operands_, quads),
-                          used_maxima_, used_maxima_ + shape.count * shape.columns};
+    const Tensor all = pass_.array(std::uint64_t{words} * std::popcount(forms), operands_);
+    const auto form = [&](uint place) { return array_in(all.buffer, words, operands_, place * words); };
+    const Operand rounded{shape, form(0), form(1), form(2), used_maxima_, used_maxima_ + shape.count * shape.columns};
     used_maxima_ = rounded.row_maxima + shape.count * shape.rows;
 
     Rounding matrix = rounding_of(1, shape.rows, shape.columns, shape.columns);
     matrix.flags = forms;
     const Op measure = measure_op(matrix);
+    const uint lanes = weight_rounding_lanes(matrix);
     std::vector<ListedWeights> matrices;
     for (uint i = 0; i < shape.count; ++i) {
       matrix.offset = i * size;
       matrix.column_maxima = rounded.column_maxima + i * shape.columns;
       matrix.row_maxima = rounded.row_maxima + i * shape.rows;
-      const uint first_word = i * (size / 4);
-      matrices.push_back({matrix, {i * measure.lanes, first_word}, quads + first_word, first_word});
+      const uint first = i * (size / 4);
+      matrices.push_back({.matrix = matrix,
+                          .first_lanes = {i * measure.lanes, i * lanes},
+                          .quads = first,
+                          .lines = rounded.lines.offset + first,
+                          .columns = rounded.columns.offset + first});
     }
     const Tensor list = pass_.buffers.add_constant("the list of Muon's matrices to round", matrices);
     const WeightsList args{shape.count};
     pass_.add("measure_weights", args, {list, values}, {maxima_}, shape.count * measure.lanes, measure.lane_work);
-    pass_.add("round_weights", args, {list, values, maxima_}, {rounded.quads}, words, kWorkOfRounding);
+    pass_.add("round_weights", args, {list, values, maxima_}, {all}, shape.count * lanes,
+              kQuadsOfAWeightLane * kWorkOfRounding);
     return rounded;
   }
 
-  // The lines of a matrix, transposed word by word, are the quads of its transpose.
+  // It serves only as a product's A. The lines of a matrix are the columns of its transpose.
   Operand transposed_of(const Operand& of) {
     const auto [count, rows, columns] = of.shape;
-    const uint words = are_bytes() ? columns / 4 : columns;
+    Operand transposed{.shape = {count, columns, rows}, .columns = of.lines, .column_maxima = of.row_maxima};
+    if (are_bytes()) return transposed;
     const Transpose args{.rows = rows,
                          .padded_rows = rows,
-                         .in_plane = rows * words,
-                         .in_row = words,
-                         .out_plane = rows * words,
+                         .in_plane = rows * columns,
+                         .in_row = columns,
+                         .out_plane = rows * columns,
                          .out_column = rows,
-                         .columns = divisor(words),
+                         .columns = divisor(columns),
                          .row_quads = divisor(rows / 4)};
     const uint size = of.quads.size();
-    const Tensor lines = array_in(of.quads.buffer, size, operands_);
-    return {{count, columns, rows},
-            pass_.add("transpose_planes", args, {lines}, {pass_.array(size, operands_)}, size / 4, 8),
-            of.row_maxima};
+    transposed.columns = pass_.add("transpose_planes", args, {of.quads}, {pass_.array(size)}, size / 4, 8);
+    return transposed;
   }
 
   // Multiplies the transpose of each matrix of `a` by that of `b`, and has a kernel finish the products.
@@ -98,10 +105,11 @@ class NewtonSchulz {
     Product product =
         Convolution{.samples = columns, .channels = count * depth, .filters = rows, .operands = operands_}.product(
             kForward);
+    product.weight_line = divisor(product.depth / count);
     product.part_depth = product.depth / (count * parts);
     product.epilogue.action = kKeepRaw;
     const Tensor sums =
-        pass_.add(product_op(product, {.a = a.quads,
+        pass_.add(product_op(product, {.a = a.columns,
                                        .b = b.quads,
                                        .maxima = maxima_,
                                        .c = pass_.array(std::uint64_t{count} * parts * rows * columns)}));

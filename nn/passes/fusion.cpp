@@ -89,11 +89,27 @@ bool add_in_norm(Op& norm, const Op& sum, PassBuilder& /*pass*/) {
   return true;
 }
 
-// For kernels with a lane for each value, which cl/rounding/measure_tiled.cl can call.
-bool measure_in_tail(Op& first, const Op& measure, PassBuilder& /*pass*/) {
-  if (!first.tail.empty()) return false;
-  first.tail = {measure};
+// The product of two batches is the gradient of an activation, as in a gated layer.
+bool multiply_in_activation(Op& product, const Op& activation, PassBuilder& /*pass*/) {
+  if (activation.inputs[kSeenInput].buffer == product.outputs.back().buffer) return false;
+  Op both = activation;
+  Activation args = *both.arguments.as<Activation>();
+  args.has_factor = 1;
+  both.arguments = args;
+  std::ranges::copy(product.inputs, both.inputs.end() - 2);
+  product = both;
   return true;
+}
+
+bool add_to_tail(Op& first, const Op& second, PassBuilder& /*pass*/) {
+  if (first.last().outputs.back().buffer != second.inputs.front().buffer) return false;
+  first.tail.push_back(second);
+  return true;
+}
+
+// For kernels with a lane for each value, which cl/rounding/measure_tiled.cl can call.
+bool measure_in_tail(Op& first, const Op& measure, PassBuilder& pass) {
+  return first.tail.empty() && add_to_tail(first, measure, pass);
 }
 
 // Only the op that writes the last of an op's inputs can absorb it, since all other inputs exist by then.
@@ -109,7 +125,7 @@ void apply_rule(const FusionRule& rule, PassBuilder& pass, const Tensor& output)
     Op* writer = &op;
     if (op.kernel == rule.second && first != nullptr && std::ranges::count(rule.firsts, first->kernel) != 0) {
       const KernelPair pair{first->kernel, op.kernel};
-      const BufferId between = first->outputs.back().buffer;
+      const BufferId between = first->last().outputs.back().buffer;
       const bool is_linked = std::ranges::count(op.inputs, between, &Tensor::buffer) != 0;
       if (is_linked && (rule.keeps_value || reads[between] == 1) && rule.merge(*first, op, pass)) {
         if (!rule.keeps_value) first->outputs.back() = op.outputs.back();
@@ -118,7 +134,9 @@ void apply_rule(const FusionRule& rule, PassBuilder& pass, const Tensor& output)
         writer = first;
       }
     }
-    for (const Tensor& written : op.outputs) writers[written.buffer] = writer;
+    for (const Op& part : op.apart()) {
+      for (const Tensor& written : part.outputs) writers[written.buffer] = writer;
+    }
     writers.erase(kNoTensor.buffer);
   }
   std::erase_if(pass.ops, [](const Op& op) { return op.kernel.empty(); });
@@ -139,6 +157,11 @@ const std::vector<FusionRule>& fusion_rules() {
       {{"convolve_groups_backward"}, "activate_backward", undo_relu_in_epilogue<Grouped, 1>},
       {{"normalize_backward"}, "activate_backward", undo_relu_in_norm},
       {{"add_values"}, "activate_backward", undo_relu_in_sum},
+      {{"multiply_values"}, "activate_backward", multiply_in_activation},
+      {{"channel_sums"}, "reduce_parts", add_to_tail, /*keeps_value=*/true},
+      {{"channel_sums"}, "norm_statistics", add_to_tail, /*keeps_value=*/true},
+      {{"channel_sums"}, "norm_gradients", add_to_tail, /*keeps_value=*/true},
+      {{"channel_sums"}, "slice_norm_gradients", add_to_tail, /*keeps_value=*/true},
       {{"activate", "activate_backward", "add_values", "normalize_batch", "normalize_backward", "normalize_slices",
         "multiply_values", "normalize_slices_backward", "pool", "pool_backward", "scale_queries_and_keys"},
        "measure_matrix",

@@ -1,5 +1,8 @@
 #include "worker/run/run.h"
 
+#include <future>
+#include <nlohmann/json.hpp>
+
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/log.h"
@@ -106,12 +109,13 @@ void Run::work(Target& target, const Watchdog::OnHang& on_hang) {
 }
 
 void Run::write_outputs() {
+  std::future<Json> answer = std::async(std::launch::async, [&] { return job_->answer(); });  // it hashes a model
   // The result comes last: it says that the others are whole.
   for (const auto& [name, bytes] : job_->files()) {
     write_file(host_.resolve(name), bytes);
     log::info("Wrote {}", host_.resolve(name).string());
   }
-  std::string text = result_text(canonical_, job_->answer());
+  std::string text = result_text(canonical_, answer.get());
   write_file(host_.resolve(kResultName), text);
   log::info("Wrote {}", host_.resolve(kResultName).string());
   result_ = std::move(text);

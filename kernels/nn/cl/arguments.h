@@ -46,6 +46,11 @@ typedef struct {
   float second_correction;  // and 1 / sqrt(1 - beta2^t)
 } PassInfo;
 
+enum { kPassesOfARun = 8 };
+typedef struct {
+  PassInfo of_pass[kPassesOfARun];
+} PassInfos;
+
 // The start of the buffer that the host reads back. Slots of scores follow it.
 typedef struct {
   uint alarm;  // the first step that met a value that is not finite
@@ -92,17 +97,18 @@ typedef struct {
   float slope;  // of the ReLU below 0; 1 if there is none
 } Epilogue;
 
-// Arithmetic 2 rounds a matrix to bytes from -127 to 127, in two forms. Each is padded with zeros.
+// Arithmetic 2 rounds a matrix to bytes from -127 to 127, in up to three forms. Each is padded with zeros.
 //
-//   quads   [plane][row / 4][column][row % 4]   for sums down the rows; columns a period apart share a scale
-//   lines   [plane][row][column]                for sums along the rows; a row has one scale, in all planes
+//   quads     [plane][row / 4][column][row % 4]   for sums down the rows; columns a period apart share a scale
+//   columns   [column][plane][row]                the same bytes, for weights, which are a product's A
+//   lines     [plane][row][column]                for sums along the rows; a row has one scale, in all planes
 //
 // A scale is 1/127 of the largest magnitude that shares it. Those maxima lie in one buffer, for a whole pass.
 // The signs, for a ReLU's gradient, have a byte for each word of the quads, with a bit for each positive value.
 // A batch of 4 or 8 would leave most of its lines as padding. So they hold its images cut into bands, as further
 // samples.
-enum { kMakesLines = 1, kMakesSigns = 2, kMakesQuads = 4, kRoundsAtRandom = 8 };
-enum { kLinesOfALane = 32, kColumnsOfAPiece = 1024, kLanesOfAPiece = 16 };
+enum { kMakesLines = 1, kMakesSigns = 2, kMakesQuads = 4, kRoundsAtRandom = 8, kMakesColumns = 16 };
+enum { kLinesOfALane = 32, kColumnsOfAPiece = 1024, kLanesOfAPiece = 16, kQuadsOfAWeightLane = 4 };
 typedef struct {
   uint offset;  // of the matrix in its buffer
   uint planes;
@@ -129,6 +135,7 @@ typedef struct {
   uint first_lanes[2];  // of the two launches
   uint quads;           // offsets in the buffer of all rounded weights, in words
   uint lines;
+  uint columns;
 } ListedWeights;
 
 typedef struct {
@@ -156,7 +163,8 @@ typedef struct {
 // If the epilogue is kKeepRaw, the parts are the result. So matrices that are stacked along k make one launch.
 //
 // An integer product has the same form, but each entry of A and B is a word of four bytes that are neighbours in the
-// sum. So its channels, filters or samples, whichever it sums over, are counted in words.
+// sum. So its channels, filters or samples, whichever it sums over, are counted in words. Its weights always lie along
+// k, as tensor cores and AMX need them.
 enum { kForward, kInputGradient, kWeightGradient };
 typedef struct {
   uint direction;
@@ -171,6 +179,7 @@ typedef struct {
   uint c_offset;
   uint filters;
   uint weight_columns;
+  Divisor weight_line;  // of weights that lie along k: [k / weight_line][row][k % weight_line]
   // The image that the taps slide over: B, but A for a weight gradient.
   uint channels;
   uint height;
@@ -294,6 +303,7 @@ typedef struct {
   float slope;
   uint slopes;  // where the learned ones are in the state
   Divisor channel_length;
+  uint has_factor;  // backward: the gradient is the product of two batches
 } Activation;
 
 enum { kMeanOfWindow, kLargestOfWindow, kSumOfWindow };
@@ -312,6 +322,7 @@ typedef struct {
 
 // A convolution whose filters each see one group of the channels. Its weights lie as a product's do, with a row for
 // each tap of a group.
+enum { kTapsOfALane = 9 };
 typedef struct {
   Grid in;
   Grid out;

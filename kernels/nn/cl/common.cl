@@ -43,6 +43,16 @@ static inline Coordinates coordinates_at(uint index, BatchLayout layout) {
   return found;
 }
 
+// The index is a multiple of 4.
+static inline void store_four_words(uint a, uint b, uint c, uint d, global float* values, uint index) {
+#ifdef __OPENCL_VERSION__
+  *(global uint4*)(values + index) = (uint4)(a, b, c, d);
+#else
+  const uint words[] = {a, b, c, d};
+  __builtin_memcpy(values + index, words, sizeof words);
+#endif
+}
+
 // Gives 0 in the columns that are padding, and hold no sample.
 static inline Real if_live(Real value, uint column, global const Status* status) {
   return count_from(column) < splat_word(status->pass.live) ? value : splat(0);

@@ -23,7 +23,7 @@
 #endif
 #define SCALAR_KERNEL VECTOR_KERNEL
 #define UNROLLED _Pragma("unroll")
-#define UNROLLED_BY_3 _Pragma("unroll 3")
+#define UNROLLED_BY_4 _Pragma("unroll 4")
 #define UNROLLED_BY_8 _Pragma("unroll 8")
 
 #define JOIN(a, b) a##b

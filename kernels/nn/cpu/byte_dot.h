@@ -1,6 +1,7 @@
 // dots_of() gives in each lane the sum of the four products of a's bytes and b's. The bytes lie within +-127, so two
 // products fit 16 bits. It is included once for each width.
 #define HAS_DOTS_OF
+#undef HAS_UNSIGNED_DOTS
 
 #if LANES == 16
 // x86 multiplies unsigned bytes by signed ones, so b's signs move to a.
@@ -18,6 +19,14 @@ static inline Factors with_one_sign(Real a, Real b) {
 static inline __m512i dots_of(Real a, Real b) {
   const auto [magnitudes, signed_bytes] = with_one_sign(a, b);
   return _mm512_madd_epi16(_mm512_maddubs_epi16(magnitudes, signed_bytes), _mm512_set1_epi16(1));
+}
+
+// Only for a processor with VNNI. The bytes of `a` run from 0 to 255.
+#define HAS_UNSIGNED_DOTS (cpu::has_vnni())
+constexpr uint kRaisedBytes = 0x80808080;  // flipping these bits adds 128 to each signed byte
+static inline Word add_unsigned_dots(Word a, Word b, Word sum) {
+  __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  return sum;
 }
 
 #elif LANES == 8

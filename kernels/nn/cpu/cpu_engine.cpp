@@ -11,6 +11,7 @@
 #include "kernels/nn/twin/product_trial.h"
 #include "support/errors.h"
 #include "support/log.h"
+#include "support/system.h"
 
 namespace burro::nn {
 namespace {
@@ -23,7 +24,9 @@ struct alignas(64) CacheLine {
 class AlignedMemory {
  public:
   explicit AlignedMemory(std::uint64_t bytes)
-      : lines_{new CacheLine[(bytes + kOverreadBytes) / sizeof(CacheLine) + 1]} {}
+      : lines_{new CacheLine[(bytes + kOverreadBytes) / sizeof(CacheLine) + 1]} {
+    system::prefer_large_pages({reinterpret_cast<char*>(data()), bytes});
+  }
 
   [[nodiscard]] std::byte* data() const { return reinterpret_cast<std::byte*>(lines_.get()); }
 
@@ -33,11 +36,11 @@ class AlignedMemory {
 
 class CpuEngine final : public Engine {
  public:
-  CpuEngine(const cpu::Processor& processor, uint columns, bool may_use_vnni)
+  CpuEngine(const cpu::Processor& processor, uint columns, IntegerPath path)
       : name_{processor.name()},
         kernels_{cpu::kernels_for<CpuKernels>(processor.set)},
         vectors_{columns % kernels_.wide.lanes == 0 ? kernels_.wide : kernels_.narrow},
-        may_use_vnni_{may_use_vnni},
+        path_{path},
         pool_{processor.threads} {
     for (unsigned thread = 0; thread < pool_.size(); ++thread) scratch_.emplace_back(kScratchBytes);
   }
@@ -115,7 +118,7 @@ class CpuEngine final : public Engine {
     const Product& args = *op.arguments.as<Product>();
     const uint rows = args.rows + args.bias_rows;
     const uint across = divide_up(args.columns, kBlockColumns) * parts_of(args);
-    const uint tallest = args.direction == kForward ? kMostBlockRows / 2 : kMostBlockRows;  // A is packed too
+    const uint tallest = lies_along_k(args) ? kMostBlockRows : kMostBlockRows / 2;  // else A is packed too
     const uint down = std::max(divide_up(rows, tallest), divide_up(4 * (pool_.size() - 1), across));
     const std::vector<BufferId> ids = op.buffers();
     const ProductCall call{args,
@@ -126,8 +129,9 @@ class CpuEngine final : public Engine {
                            address_of<float>(ids.at(2)),
                            address_of<float>(ids.at(3)),
                            {address_of<std::byte>(ids.at(4)), op.has_halves()}};
-    const BlockProducts& of_bytes =
-        may_use_vnni_ && build.vnni_products[0] != nullptr ? build.vnni_products : build.integer_products;
+    const BlockProducts& of_bytes = path_ == IntegerPath::kAmx    ? build.amx_products
+                                    : path_ == IntegerPath::kVnni ? build.vnni_products
+                                                                  : build.integer_products;
     const auto multiply_block = (args.operands == ElementType::kF32 ? build.products : of_bytes).at(args.direction);
     return {.pieces = divide_up(rows, call.block_rows) * across,
             .run = [this, call, multiply_block](uint first_piece, uint end_piece) {
@@ -151,7 +155,7 @@ class CpuEngine final : public Engine {
   std::string name_;
   const CpuKernels& kernels_;
   const CpuBuild& vectors_;
-  bool may_use_vnni_;
+  IntegerPath path_;
   cpu::ThreadPool pool_;
   std::vector<AlignedMemory> scratch_;  // by thread
   std::vector<AlignedMemory> buffers_;
@@ -162,10 +166,9 @@ class CpuEngine final : public Engine {
 }  // namespace
 
 std::unique_ptr<Engine> make_cpu_engine(const Target& target, uint columns) {
-  if (target.integer_path.value_or(IntegerPath::kPortable) != IntegerPath::kPortable)
-    log::warning("the CPU engine has no integer path {}", name_of(*target.integer_path));
-  return std::make_unique<CpuEngine>(target.cpu.value(), columns,
-                                     cpu::has_vnni() && target.integer_path != IntegerPath::kPortable);
+  const cpu::Processor& processor = target.cpu.value();
+  return std::make_unique<CpuEngine>(
+      processor, columns, paths_from(target.integer_path, integer_paths_of(processor), "the CPU engine").front());
 }
 
 }  // namespace burro::nn

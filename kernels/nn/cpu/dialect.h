@@ -29,7 +29,14 @@ static inline uint lane_of(Word words, uint lane) { return words[lane]; }
 
 using Bytes [[gnu::vector_size(LANES), gnu::aligned(1), gnu::may_alias]] = uchar;
 static inline Word load_bytes(const uchar* bytes, uint index) {
-  return __builtin_convertvector(*reinterpret_cast<const Bytes*>(bytes + index), Word);
+  const Bytes own = *reinterpret_cast<const Bytes*>(bytes + index);
+#if LANES == 16  // GCC would widen them one by one
+  return __builtin_bit_cast(Word, _mm512_maskz_cvtepu8_epi32(0xFFFF, __builtin_bit_cast(__m128i, own)));
+#elif LANES == 8
+  return __builtin_bit_cast(Word, _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(__builtin_bit_cast(long long, own))));
+#else
+  return __builtin_convertvector(own, Word);
+#endif
 }
 static inline void store_bytes(Word words, uchar* bytes, uint index) {
 #if LANES == 8  // GCC would move them one by one

@@ -38,7 +38,9 @@ struct CpuBuild {
   void (*apply_operations)(Launch launch, uint count, const float* operands, float* results);
   BlockProducts products;
   BlockProducts integer_products;
-  BlockProducts vnni_products;  // the same, faster, for a processor with AVX-512 VNNI; null in other builds
+  // In the widest build for AVX-512, these two need a processor with those instructions. In others they are the same.
+  BlockProducts vnni_products;
+  BlockProducts amx_products;
 };
 
 struct CpuKernels {

@@ -28,7 +28,7 @@ struct Slab {
 using RowStarts = const float * [Slab::kMostStretches][kTileRows];
 
 static inline Slab slab_from(const Product& args, uint begin, uint part_end) {
-  // Forward, A is packed and so has one stride throughout. Segments of a few channels are not worth skipping.
+  // Forward, A has one stride throughout. Segments of a few channels are not worth skipping.
   const bool is_one_stretch = FORWARD && args.channels < 16;
   const uint limit = min(begin + kSlabDepth, part_end);
   Slab slab{.begin = begin, .end = begin};
@@ -89,15 +89,20 @@ static inline void pack_weights(const Product& args, const float* a, uint row, u
 // Gives a bit for each stretch in which A is not all padding. Rows beyond the last are computed, and never stored.
 static inline uint locate_rows(const Product& args, const float* a, uint row, const float* packed, const Slab& slab,
                                RowStarts& starts) {
+  Offsets taps[kTileRows];
+  for (uint i = 0; WEIGHT_GRADIENT && i < kTileRows; ++i) taps[i] = offsets_of_tap(args, row + i);
   uint needed = 0;
   for (uint s = 0; s < slab.count; ++s) {
-    for (uint i = 0; i < (FORWARD ? 1 : kTileRows); ++i) {
-      const int at = row + i < args.rows ? a_index(args, row + i, slab.begin + slab.stretches[s].begin) : NOWHERE;
+    const uint k = slab.begin + slab.stretches[s].begin;
+    const Offsets place = offsets_of_place(args, k);
+    for (uint i = 0; i < (A_ALONG_K ? kTileRows : 1); ++i) {
+      const int index = WEIGHT_GRADIENT ? index_seen(args, taps[i], place) : a_index(args, row + i, k);
+      const int at = row + i < args.rows ? index : NOWHERE;
       const bool is_bias = WEIGHT_GRADIENT && row + i == args.rows;
-      starts[s][i] = FORWARD   ? packed + slab.stretches[s].begin * kPackedRows
-                     : at >= 0 ? a + at
-                     : is_bias ? kOnes.values
-                               : kZeros.values;
+      starts[s][i] = !A_ALONG_K ? packed + slab.stretches[s].begin * kPackedRows
+                     : at >= 0  ? a + at
+                     : is_bias  ? kOnes.values
+                                : kZeros.values;
       if (at >= 0 || is_bias) needed |= 1U << s;
     }
   }
@@ -119,7 +124,7 @@ template <uint Rows>
     for (std::size_t k = 0; k < length; ++k, across += kTileVectors) {
       UNROLLED
       for (uint i = 0; i < Rows; ++i) {
-        const float entry = FORWARD ? starts[s][0][k * kPackedRows + i] : starts[s][i][k];
+        const float entry = A_ALONG_K ? starts[s][i][k] : starts[s][0][k * kPackedRows + i];
         const Real factor = from_bits(splat_word(__builtin_bit_cast(uint, entry)));
         UNROLLED
         for (uint j = 0; j < kTileVectors; ++j)
@@ -130,6 +135,25 @@ template <uint Rows>
   UNROLLED
   for (uint i = 0; i < Rows * kTileVectors; ++i) total(i) = sums[i];
 }
+
+#ifdef PACKS_ROWS
+#include "kernels/nn/cpu/packed_rows.h"
+#else
+static inline void add_slab(const Product& args, const float* a, uint first_row, uint rows, uint tiles,
+                            const Slab& slab, bool is_first, Scratch& scratch) {
+  if (!A_ALONG_K) pack_weights(args, a, first_row, rows, slab, scratch);
+  for (uint row = 0; row < rows; row += kTileRows) {
+    RowStarts starts;
+    const uint needed = locate_rows(args, a, first_row + row, scratch.a[row / kTileRows][0], slab, starts);
+    const auto add = rows - row <= 4 ? add_panel<4> : add_panel<kTileRows>;
+    for (uint tile = 0; tile < tiles; ++tile)
+      add(slab, needed & slab.needed[tile], starts, scratch.b[tile][0], is_first,
+          &scratch.totals[row][tile * kTileVectors]);
+  }
+}
+
+static inline Real total_at(const Scratch& scratch, uint row, uint vector) { return scratch.totals[row][vector]; }
+#endif
 
 static void multiply_block(uint number, const ProductCall& call, void* memory) {
   const Product args = call.args;
@@ -143,23 +167,14 @@ static void multiply_block(uint number, const ProductCall& call, void* memory) {
     Slab slab = slab_from(args, begin, block.end);
     (WEIGHT_GRADIENT ? pack_transposed : pack_patches)(args, call.b + args.b_offset, block.column, tiles, slab,
                                                        scratch);
-    if (FORWARD) pack_weights(args, a, block.row, rows, slab, scratch);
-    for (uint row = 0; row < rows; row += kTileRows) {
-      RowStarts starts;
-      const uint needed = locate_rows(args, a, block.row + row, scratch.a[row / kTileRows][0], slab, starts);
-      const auto add = rows - row <= 4 ? add_panel<4> : add_panel<kTileRows>;
-      for (uint tile = 0; tile < tiles; ++tile) {
-        add(slab, needed & slab.needed[tile], starts, scratch.b[tile][0], begin == block.begin,
-            &scratch.totals[row][tile * kTileVectors]);
-      }
-    }
+    add_slab(args, a, block.row, rows, tiles, slab, begin == block.begin, scratch);
     begin = slab.end;
   }
 
   Word largest = splat_word(0);
   for (uint row = 0; row < rows; ++row) {
     for (uint vector = 0; vector < vectors; ++vector) {
-      store_entries(scratch.totals[row][vector], args, block, block.row + row, block.column + vector * LANES, true,
+      store_entries(total_at(scratch, row, vector), args, block, block.row + row, block.column + vector * LANES, true,
                     call.extra, call.maxima, call.c, &largest);
     }
   }

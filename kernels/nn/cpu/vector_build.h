@@ -13,10 +13,13 @@ constexpr uint kTiles = kBlockVectors / kTileVectors;
 constexpr uint kPackedRows = 8;  // a tile's rows, rounded up so that one move copies them
 
 // The spare line of each panel keeps the panels out of each other's cache sets.
+using PackedRow = float[kSlabDepth + 16];
 struct Scratch {
   Real b[kTiles][kSlabDepth + 1][kTileVectors];
   float a[kMostBlockRows / kTileRows][kSlabDepth + 2][kPackedRows];
   Real totals[kMostBlockRows][kBlockVectors];
+  PackedRow rows[32];  // these two are for packed_rows.h
+  Word excess[kBlockVectors];
 };
 static_assert(sizeof(Scratch) <= kScratchBytes);
 
@@ -55,19 +58,36 @@ static inline Real multiply_add(Real a, Real b, Real sum) {
 #include "kernels/nn/cpu/directions.h"
 }  // namespace integers
 
-namespace vnni {
 #if LANES == 16
 static inline Real multiply_add(Real a, Real b, Real sum) {
-  const auto [magnitudes, signed_bytes] = with_one_sign(a, b);
-  __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(magnitudes), "v"(signed_bytes));
-  return sum;
+  return from_bits(add_unsigned_dots(bits_of(a), bits_of(b), bits_of(sum)));
 }
+
+// The operand of ldtilecfg.
+constexpr struct {
+  uchar palette = 1;
+  uchar reserved[15]{};
+  std::uint16_t row_bytes[16]{64, 64, 64, 64, 64, 64, 64, 64};
+  uchar rows[16]{16, 16, 16, 16, 16, 16, 16, 16};
+} kWholeTiles;
+
+#define PACKS_ROWS
+#define USES_AMX 0
+namespace vnni {
 #include "kernels/nn/cpu/directions.h"
+}
+#undef USES_AMX
+#define USES_AMX 1
+namespace amx {
+#include "kernels/nn/cpu/directions.h"
+}
+#undef USES_AMX
+#undef PACKS_ROWS
 #else
-constexpr BlockProducts kProducts{};
+namespace vnni = integers;
+namespace amx = integers;
 #endif
-}  // namespace vnni
 #undef INTEGER
 
-constexpr CpuBuild kBuild{LANES,          kVectorKernels, apply_operations, floats::kProducts, integers::kProducts,
-                          vnni::kProducts};
+constexpr CpuBuild kBuild{LANES,           kVectorKernels, apply_operations, floats::kProducts, integers::kProducts,
+                          vnni::kProducts, amx::kProducts};

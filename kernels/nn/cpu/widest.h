@@ -24,6 +24,8 @@ inline bool fits_widest_vectors(const Op& op) {
   if (const auto* args = op.arguments.as<Activation>()) return fits(args->channel_length.value);
   if (const auto* args = op.arguments.as<SliceNorm>()) return fits(args->columns.value);
   if (const auto* args = op.arguments.as<ByteAttention>()) return fits(args->lanes.value) && args->is_window == 0;
+  if (const auto* args = op.arguments.as<IntegerSplitKReduce>())
+    return fits(args->reduce.row_length.value | args->scales.column_period.value);
   if (const auto* args = op.arguments.as<Update>()) return fits(args->begin | args->trained);
   return (op.arguments.as<Sum>() != nullptr || op.arguments.as<WeightsList>() != nullptr) && fits(0);
 }

@@ -72,11 +72,12 @@ DeviceEngine::BoundCall DeviceEngine::bound(const KernelCall& call) {
   return {kernel, group_share, divide_up(call.count, group_share)};
 }
 
-// A piece is a work-group.
+// A piece is a work-group's share.
 Launcher DeviceEngine::launcher_of_one(const KernelCall& call) {
   const BoundCall ready = bound(call);
-  return {.pieces = ready.groups, .run = [this, ready, count = call.count](uint first_piece, uint end_piece) {
-            device_->launch(ready.kernel, end_piece - first_piece,
+  return {.pieces = ready.shares,
+          .run = [this, ready, count = call.count, most = call.most_groups](uint first_piece, uint end_piece) {
+            device_->launch(ready.kernel, std::min(end_piece - first_piece, most),
                             Launch{first_piece * ready.group_share, std::min(end_piece * ready.group_share, count)});
           }};
 }
@@ -86,16 +87,47 @@ std::function<void()> DeviceEngine::record(std::span<const Op> ops) {
   return record_untried(ops);
 }
 
-std::function<void()> DeviceEngine::record_untried(std::span<const Op> ops) {
+std::vector<Device::RecordedLaunch> DeviceEngine::recorded_launches(std::span<const Op> ops) {
   std::vector<Device::RecordedLaunch> launches;
   Dependencies dependencies;
   for (const Op& op : ops) {
     for (const KernelCall& call : chooser_.calls_for(op)) {
       const BoundCall ready = bound(call);
-      launches.push_back({ready.kernel, ready.groups, dependencies.add(call.op)});
+      launches.push_back({ready.kernel, std::min(ready.shares, call.most_groups), dependencies.add(call.op)});
     }
   }
-  return device_->record(launches);
+  return launches;
+}
+
+std::function<void()> DeviceEngine::record_untried(std::span<const Op> ops) {
+  return device_->record(recorded_launches(ops));
+}
+
+// Each pass begins after all that nothing else of the last one waits for, and its first ops wait for that beginning.
+std::function<void(const PassInfos&)> DeviceEngine::record_run(std::span<const Op> ops) {
+  if (!device_->replays() || ops.empty() || !trials_.flaw_of_recordings().empty()) return {};
+  const std::vector<Device::RecordedLaunch> pass = recorded_launches(ops);
+  const Device::Buffer noted = device_->allocate(sizeof(PassInfos), "the passes of a run");
+  std::vector<Device::RecordedLaunch> launches;
+  std::set<std::size_t> ends;
+  for (uint number = 0; number < kPassesOfARun; ++number) {
+    const std::size_t beginning = launches.size();
+    const Device::Kernel begin = device_->build(begin_pass_program(), "begin_noted_pass", 1);
+    device_->bind_all(begin, number, noted, buffers_.at(kStatusBuffer));
+    launches.push_back({begin, 1, {ends.begin(), ends.end()}});
+    ends.clear();
+    for (Device::RecordedLaunch launch : pass) {
+      for (std::size_t& earlier : launch.after) ends.erase(earlier += beginning + 1);
+      if (launch.after.empty()) launch.after = {beginning};
+      ends.insert(launches.size());
+      launches.push_back(std::move(launch));
+    }
+  }
+  return [this, noted, note = device_->build(begin_pass_program(), "note_passes", 1),
+          run = device_->record(launches)](const PassInfos& passes) {
+    device_->launch(note, 1, passes, noted);
+    run();
+  };
 }
 
 void DeviceEngine::begin_pass(const PassInfo& pass) {

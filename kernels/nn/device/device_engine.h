@@ -15,6 +15,7 @@ class DeviceEngine final : public Engine {
   void release_from(BufferId first) override { buffers_.resize(first); }
   Launcher prepare(const Op& op) override { return launcher(chooser_.calls_for(op)); }
   std::function<void()> record(std::span<const Op> ops) override;
+  std::function<void(const PassInfos&)> record_run(std::span<const Op> ops) override;
   void begin_pass(const PassInfo& pass) override;
   void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override;
   void read(BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override;
@@ -37,10 +38,11 @@ class DeviceEngine final : public Engine {
   struct BoundCall {
     Device::Kernel kernel;
     uint group_share = 0;  // of the lanes or tiles
-    uint groups = 0;
+    uint shares = 0;
   };
 
   BoundCall bound(const KernelCall& call);
+  std::vector<Device::RecordedLaunch> recorded_launches(std::span<const Op> ops);
   Launcher launcher_of_one(const KernelCall& call);
 
   std::unique_ptr<Device> device_;

@@ -36,19 +36,20 @@ std::string DeviceTrials::flaw_of(const Tiling& tiling, uint direction, bool sto
 
 std::string DeviceTrials::flaw_of(const TiledKernel& tiled, const Op& op) {
   fma_for(lanes_of(tiled.program));
+  const DeviceInfo& device = engine_.device().info();
   std::string flaw =
       verdict(fmt::format("the tiled form of {}", tiled.trial.kernel),
-              op.tail.empty() ? tiled.program.options() : fmt::to_string(op.has_halves()), [&] {
+              tiled_form_of(tiled.trial, device).value().program.options(), [&] {
                 const std::unique_ptr<Engine> twin = make_twin_engine();
                 twin->allocate(sizeof(Status), "the status");
                 const auto on_device = [&](const Op& small) {
-                  return engine_.launcher({tiled_call(small, tiled_form_of(small, engine_.device().info()).value())});
+                  return engine_.launcher({tiled_call(small, tiled_form_of(small, device).value())});
                 };
                 return outcome_of_trial(tiled, engine_, on_device) ==
                        outcome_of_trial(tiled, *twin, [&](const Op& small) { return twin->prepare(small); });
               });
   if (!flaw.empty() || op.tail.empty()) return flaw;
-  // The trial of a fused kernel leaves out its producer, so its own program may still fail to build.
+  // The trial of a fused kernel leaves out the lane kernel that it calls, so its own program may still fail to build.
   return verdict(fmt::format("the fused form of {}", op.kernel), tiled.program.options(),
                  [&] { return engine_.launcher({tiled_call(op, tiled)}).pieces > 0; });
 }

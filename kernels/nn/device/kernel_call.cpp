@@ -15,15 +15,18 @@ KernelCall lane_call(const Op& op, const DeviceInfo& device, uint widest) {
   // A tiny op is spread over more compute units in small work-groups.
   constexpr uint kTinyOp = 1 << 11;
   const uint group_size = is_cpu ? 64 : op.lanes <= kTinyOp ? 16 : 128;
-  return {op, lane_program(source.file, lanes, op.has_halves()), source.name, group_size, op.lanes, lanes};
+  KernelCall call{op, lane_program(source.file, lanes, op.has_halves()), source.name, group_size, op.lanes, lanes};
+  call.program.resident_groups = 4;
+  return call;
 }
 
 KernelCall tiled_call(const Op& op, const TiledKernel& tiled) {
   KernelCall call{op, tiled.program, "tiled", tiled.items, tiled.groups};
-  call.op.label += op.tail.empty() ? ", tiled" : ", measured";
+  call.op.label += op.tail.empty() ? ", tiled" : ", then " + std::string{op.tail.back().kernel};
   for (const Op& next : op.tail) {
     call.op.arguments = call.op.arguments.followed_by(next.arguments);
-    call.op.outputs.push_back(next.outputs.back());
+    call.op.inputs.insert(call.op.inputs.end(), next.inputs.begin() + 1, next.inputs.end());
+    call.op.outputs.insert(call.op.outputs.end(), next.outputs.begin(), next.outputs.end());
   }
   return call;
 }
@@ -36,6 +39,7 @@ KernelCalls product_calls(const Op& op, const Tiling& tiling, const DeviceInfo& 
   KernelCalls calls{{launches.product, product_program(tiling, product, device, launches.product.has_halves()),
                      "product", tiling.is_solo() ? solo_group : tiling.items(), tiling.tiles_of(product),
                      tiling.is_solo() ? 1U : 0U}};
+  if (tiling.path == IntegerPath::kWgmma) calls.front().most_groups = device.compute_units;
   if (launches.reduce) calls.push_back(lane_call(*launches.reduce, device, widest));
   return calls;
 }

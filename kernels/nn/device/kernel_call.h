@@ -12,6 +12,7 @@ struct KernelCall {
   uint group_size = 1;
   uint count = 0;       // of lanes or tiles
   uint item_share = 0;  // of those, for each work-item; 0 if a work-group does one together, and needs its whole size
+  uint most_groups = ~0U;  // of a launch; if there are more tiles, its work-groups share them
 };
 
 // They run one after another.

@@ -8,10 +8,8 @@ constexpr std::size_t kMostTries = 3;
 
 std::vector<IntegerPath> integer_paths_for(const Target& target) {
   std::vector<IntegerPath> paths = integer_paths_of(target.device.value());
-  const auto first = std::ranges::find(paths, target.integer_path.value_or(paths.front()));
-  if (first != paths.end()) return {first, paths.end()};
-  log::warning("{} has no integer path {}", target.device->name, name_of(target.integer_path.value()));
-  return paths;
+  if (!has_replaying_back_end(target)) std::erase(paths, IntegerPath::kWgmma);  // OpenCL cannot assemble it
+  return paths_from(target.integer_path, paths, target.device->name);
 }
 
 }  // namespace
@@ -35,7 +33,7 @@ KernelCalls KernelChooser::calls_for(const Op& op) {
   const std::optional<TiledKernel> tiled =
       op.lanes_to_build_for && op.tail.empty() ? std::nullopt : tiled_form_of(op, device_);
   // --integers may have ruled out the tensor cores.
-  const bool is_allowed = !op.kernel.starts_with("attend_in_bytes") || integer_path() == IntegerPath::kMma;
+  const bool is_allowed = !op.kernel.starts_with("attend_in_bytes") || takes_tensor_cores(integer_path());
   if (tiled && is_allowed && trials_.flaw_of(*tiled, op).empty()) return {tiled_call(op, *tiled)};
   if (op.tail.empty()) return {lane_call(op, device_, lanes_)};
   KernelCalls calls;
@@ -50,11 +48,11 @@ Tiling KernelChooser::sound_integer_tiling(const Product& product, bool stores_h
   };
   for (const IntegerPath path : std::vector(integer_paths_.begin(), integer_paths_.end() - 1)) {
     std::vector<Tiling> tilings = tuning_.tilings_for(device_, product, path);
-    std::erase_if(tilings, [&](const Tiling& tiling) { return tiling.path != path; });
+    std::erase_if(tilings, [&](const Tiling& tiling) { return tiling.path == IntegerPath::kPortable; });
     tilings.resize(std::min(tilings.size(), kMostTries));
     for (const Tiling& tiling : tilings) {
       if (!trials_.flaw_of(tiling, product.direction, stores_halves).empty()) continue;
-      note_use(path);
+      note_use(tiling.path.value());
       return tiling;
     }
     if (!used_paths_.contains(path)) std::erase(integer_paths_, path);

@@ -33,10 +33,19 @@ inline ProgramSource product_program(const Tiling& tiling, const Product& produc
                                      bool stores_halves = false) {
   ProgramSource program = lane_program("nn/cl/product/product_operands.cl", tiling.lanes, stores_halves);
   program.files.emplace_back("nn/cl/product/multiply_add.cl");
-  if (tiling.path == IntegerPath::kMma) {
+  if (tiling.is_on_tensor_cores()) {
     program.files.back() = "nn/cl/product/mma_instructions.cl";
-    program.files.insert(program.files.end(), {"nn/cl/product/mma_stages.cl", "nn/cl/product/product_mma.cl"});
-    program.defines["STAGES"] = tiling.slab_depth / 16;
+    program.files.insert(program.files.end(), {"nn/cl/product/mma_stages.cl", "nn/cl/product/mma_epilogue.cl"});
+    program.defines["STAGE_DEPTH"] = tiling.stage_depth();
+    if (tiling.path == IntegerPath::kWgmma) {
+      constexpr std::size_t kBytesOfGates = 512;
+      program.files.insert(program.files.end(),
+                           {"nn/cl/product/wgmma_instructions.cl", "nn/cl/product/product_wgmma.cl"});
+      program.resident_groups = 1;
+      program.launch_local_bytes = tiling.local_bytes() + kBytesOfGates;
+    } else {
+      program.files.emplace_back("nn/cl/product/product_mma.cl");
+    }
   } else if (tiling.is_solo()) {
     program.files.emplace_back(product.direction == kWeightGradient ? "nn/cl/product/product_transposing.cl"
                                                                     : "nn/cl/product/product_solo.cl");

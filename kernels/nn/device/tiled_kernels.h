@@ -13,7 +13,7 @@ struct TiledKernel {
   // A small and awkward op that needs the same program. It names no buffers yet, and none needs more floats than this.
   Op trial;
   std::uint64_t trial_floats = 0;
-  // If there are any, these come first. Their buffers and the trial's are then the same where their ids are.
+  // These come first. With them, or with a tail, all buffers are the same where their ids are.
   std::vector<Op> preparation;
 };
 

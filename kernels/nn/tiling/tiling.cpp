@@ -25,12 +25,6 @@ bool has_plain_matrices(const Product& product) {
 
 constexpr Tiling kAnywhere = solo(4, 4, 4);
 
-std::uint64_t local_bytes(const Tiling& tiling) {
-  const std::uint64_t lines = tiling.rows + tiling.columns;
-  if (tiling.path == IntegerPath::kMma) return sizeof(uint) * tiling.slab_depth * lines;
-  return sizeof(float) * 2 * (tiling.unpacks() ? 4 : tiling.slices) * tiling.slab_depth * (lines + 8);
-}
-
 // The estimated time of one value of k for all tiles, counted in fma of a vector.
 double solo_time(const Tiling& tiling, const DeviceInfo& device, const Product& product) {
   const uint width = std::min(tiling.lanes, std::max(device.float_lanes, 1U));
@@ -77,6 +71,17 @@ double mma_time(const Tiling& tiling, const DeviceInfo& device, const Product& p
          (is_cramped ? 1.5 : 1);
 }
 
+// The microseconds of the busiest compute unit, fitted to an H100. Its copying team sets the pace.
+double wgmma_time(const Tiling& tiling, const DeviceInfo& device, const Product& product) {
+  const bool is_plain =
+      product.depth == (product.direction == kWeightGradient ? product.samples : product.tap_channels).value;
+  const uint stages = divide_up(std::min(product.part_depth, product.depth), tiling.stage_depth());
+  const double of_stage = (tiling.rows + tiling.columns) * tiling.stage_depth() / 24'000.0 + (is_plain ? 0 : 0.12);
+  const double of_store = tiling.rows * tiling.columns / 12'000.0;
+  return divide_up(tiling.tiles_of(product), device.standard_units()) * std::max(stages * of_stage + 0.3, of_store) +
+         of_store;
+}
+
 }  // namespace
 
 uint Tiling::blocks(const Product& product) const {
@@ -88,6 +93,12 @@ uint Tiling::tiles_of(const Product& product) const {
   const uint all_rows = product.rows + (is_solo() ? product.bias_rows : 0);
   return divide_up(all_rows, rows * blocks(product)) * divide_up(product.columns, columns) *
          (slices > 1 ? 1 : parts_of(product));
+}
+
+std::uint64_t Tiling::local_bytes() const {
+  const std::uint64_t lines = rows + columns;
+  if (is_on_tensor_cores()) return sizeof(uint) * slab_depth * lines;
+  return sizeof(float) * 2 * (unpacks() ? 4 : slices) * slab_depth * (lines + 8);
 }
 
 bool Tiling::needs_reduction(const Product& product) const { return slices == 1 && adds_parts(product); }
@@ -121,6 +132,7 @@ std::vector<Tiling> integer_tilings(IntegerPath path, bool is_for_gpu) {
     // The slab is all of the stages, which take 16 words each.
     tilings = {{128, 128, 16, 8, 48}, {64, 128, 8, 8, 48}, {128, 64, 8, 8, 48}};
   }
+  if (path == IntegerPath::kWgmma) tilings = {{128, 128, 32, 4, 192}, {64, 128, 16, 4, 256}, {64, 256, 16, 8, 160}};
   if (path == IntegerPath::kPortable && !is_for_gpu) tilings = solo_tilings();
   for (Tiling& tiling : tilings) {
     tiling.path = path;
@@ -135,7 +147,9 @@ bool can_use(const Tiling& tiling, const DeviceInfo& device, const Product& prod
   }
   if (tiling.is_plain && !has_plain_matrices(product)) return false;
   if (tiling.slices > 1 && (product.direction == kWeightGradient || !adds_parts(product))) return false;
-  return tiling.items() <= device.largest_group() && local_bytes(tiling) <= device.local_memory;
+  // CUDA can ask for more local memory than OpenCL reports.
+  return tiling.items() <= device.largest_group() &&
+         (tiling.path == IntegerPath::kWgmma || tiling.local_bytes() <= device.local_memory);
 }
 
 // The limits are those that AMD's and Intel's offline compilers show.
@@ -152,7 +166,10 @@ bool may_spill(const Tiling& tiling, const DeviceInfo& device) {
 std::vector<Tiling> ranked_tilings(const DeviceInfo& device, const Product& product, IntegerPath path) {
   const bool is_cpu = device.type == DeviceType::kCpu;
   const bool of_bytes = product.operands == ElementType::kI8x4;
-  const auto time = is_cpu ? solo_time : of_bytes && path == IntegerPath::kMma ? mma_time : group_time;
+  const auto time = is_cpu                                    ? solo_time
+                    : of_bytes && path == IntegerPath::kMma   ? mma_time
+                    : of_bytes && path == IntegerPath::kWgmma ? wgmma_time
+                                                              : group_time;
   std::vector<Tiling> ranked;
   for (const Tiling& tiling : of_bytes ? integer_tilings(path, !is_cpu) : is_cpu ? solo_tilings() : group_tilings()) {
     // A CPU driver that has no vectors of its own spreads work-items over them, and compiles wide tiles very slowly.

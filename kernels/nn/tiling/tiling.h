@@ -27,8 +27,14 @@ struct Tiling {
   bool is_plain = false;            // it takes only plain matrices, as cl/product/product_plain.cl says
   std::optional<IntegerPath> path;  // if it is for integer products, whose depths count words
 
-  [[nodiscard]] uint items() const { return rows / item_rows * (columns / item_columns) * slices; }
+  [[nodiscard]] uint items() const {
+    return rows / item_rows * (columns / item_columns) * (path == IntegerPath::kWgmma ? 3 : slices);  // its teams
+  }
   [[nodiscard]] bool is_solo() const { return items() == 1; }
+  [[nodiscard]] bool is_on_tensor_cores() const { return path && takes_tensor_cores(*path); }
+  // On tensor cores the slab is cut into stages of so many words.
+  [[nodiscard]] uint stage_depth() const { return 128 / item_columns; }
+  [[nodiscard]] std::uint64_t local_bytes() const;
   [[nodiscard]] bool unpacks() const { return path == IntegerPath::kPortable && !is_solo(); }
   // A solo weight gradient takes this many tiles, one below another, as one.
   [[nodiscard]] uint blocks(const Product& product) const;

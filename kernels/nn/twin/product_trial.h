@@ -73,7 +73,7 @@ class ProductTrial {
     const Product& args = product_;
     const bool is_of_weights = args.direction == kWeightGradient;
     const uint image = args.channels * args.height * args.width * args.samples.value;
-    const uint weights = args.depth * (args.direction == kForward ? args.weight_columns : args.rows);
+    const uint weights = args.depth * args.rows;
     tensors_.a.buffer = made_up_buffer(engine_, is_of_weights ? image : weights, /*of_bytes=*/true);
     tensors_.b.buffer =
         made_up_buffer(engine_, is_of_weights ? convolution.filters * args.depth : image, /*of_bytes=*/true);

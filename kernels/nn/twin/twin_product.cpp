@@ -72,10 +72,10 @@ void add_taps(const Product& args, const float* weights, const float* image, uin
   for (uint tap = begin; tap < end; ++tap) {
     const float* samples = samples_seen(args, image, tap, pixel);
     if (samples == nullptr) continue;
-    const bool is_forward = args.direction == kForward;
-    const uint weight_row = is_forward ? tap : tap / args.weight_columns * args.rows + row;
-    const uint filter = is_forward ? row : tap % args.weight_columns;
-    add_scaled(args, sums, args.samples.value, weights[weight_row * args.weight_columns + filter], samples, 1);
+    const uint line = args.weight_line.value;
+    const uint index =
+        lies_along_k(args) ? (tap / line * args.rows + row) * line + tap % line : tap * args.weight_columns + row;
+    add_scaled(args, sums, args.samples.value, weights[index], samples, 1);
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "kernels/cuda/back_end.h"
+#include "kernels/cuda/ptx.h"
 #include "support/errors.h"
 #include "tests/harness/matchers.h"
 #include "tests/harness/property.h"
@@ -74,10 +74,9 @@ TEST(Dependencies, LetNoInputsGradientWaitForAWeightsGradient) {
 }
 
 TEST(CudaPrograms, LoseTheOffsetsOfOpenClAndRefuseItsOtherRegisters) {
-  EXPECT_EQ(cuda::without_offsets("mov.b32 %r1, %envreg3;\nmov.b32 %r2, %envreg0;"),
-            "mov.b32 %r1, 0;\nmov.b32 %r2, 0;");
+  EXPECT_EQ(cuda::ptx_for_cuda("mov.b32 %r1, %envreg3;\nmov.b32 %r2, %envreg0;"), "mov.b32 %r1, 0;\nmov.b32 %r2, 0;");
   for (const char* text : {"mov.b32 %r1, %envreg6;", "mov.b32 %r1, %envreg30;"})
-    EXPECT_THAT([&] { cuda::without_offsets(text); }, fails_with<UnfitDeviceError>("only OpenCL sets"));
+    EXPECT_THAT([&] { cuda::ptx_for_cuda(text); }, fails_with<UnfitDeviceError>("only OpenCL sets"));
 }
 
 }  // namespace

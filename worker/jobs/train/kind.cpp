@@ -55,7 +55,7 @@ class RunnableTraining final : public Unit {
   }
 
   [[nodiscard]] std::string advice_for(const Target& target) const override {
-    const bool has_tensor_cores = target.device && integer_paths_of(*target.device).front() == IntegerPath::kMma;
+    const bool has_tensor_cores = target.device && takes_tensor_cores(integer_paths_of(*target.device).front());
     if (!has_tensor_cores || setup_.unit.leg || !gains_much_from_bytes(setup_.unit)) return {};
     return R"(With "arithmetic": 3 this net would train on this GPU's tensor cores, several times as fast)";
   }

@@ -10,9 +10,6 @@
 #define ITEMS 128
 #define INLINE __attribute__((always_inline)) static inline
 
-INLINE uint own_group(void) { return get_local_id(0) % 32 / 4; }
-INLINE uint own_member(void) { return get_local_id(0) % 4; }
-
 typedef struct {
   Real upper;
   Real lower;
@@ -41,7 +38,7 @@ INLINE void stage_quads(ByteAttention args, global const float* quads, uint bloc
   for (uint step = 0; step < STEPS; ++step) {
     const uint word = 8 * step + get_local_id(0) / 16;
     const uint quad = get_local_id(0) % 16;
-    start_copy(to + word * QUAD_PITCH + quad, quads + (word * args.padded + block + 4 * quad), 0);
+    start_copy(local_address(to + word * QUAD_PITCH + quad), quads + (word * args.padded + block + 4 * quad), 0);
   }
 }
 
@@ -49,13 +46,13 @@ INLINE void stage_lines(global const float* lines, uint block, local uint4* to) 
 #pragma unroll
   for (uint step = 0; step < STEPS; ++step) {
     const uint quad = ITEMS * step + get_local_id(0);
-    start_copy(to + quad, lines + (8 * STEPS * block + 4 * quad), 0);
+    start_copy(local_address(to + quad), lines + (8 * STEPS * block + 4 * quad), 0);
   }
 }
 
 INLINE void stage_numbers(global const float* numbers, uint block, local uint4* to) {
   if (get_local_id(0) < kAttentionBlock / 4)
-    start_copy(to + get_local_id(0), numbers + (block + 4 * get_local_id(0)), 0);
+    start_copy(local_address(to + get_local_id(0)), numbers + (block + 4 * get_local_id(0)), 0);
 }
 
 // Waits until a block's stage has been copied. `copy(block, stage)` starts the copies.
@@ -102,9 +99,7 @@ INLINE float largest_in_row(Real values) {
 INLINE uint total_of_row(Word values) {
   const uint8 eight = values.lo + values.hi;
   const uint4 four = eight.lo + eight.hi;
-  const uint own = four.x + four.y + four.z + four.w;
-  const uint pair = own + exchanged_with(own, 1);
-  return pair + exchanged_with(pair, 2);
+  return total_of_group(four.x + four.y + four.z + four.w);
 }
 
 INLINE OwnVectors own_vectors(ByteAttention args, global const float* restrict quads, uint own) {

@@ -12,44 +12,92 @@ static inline Word add_dots(Word own, float other, Word sum) {
 #endif
 }
 
+// The same for own bytes up to 255. Such a byte is twice its upper seven bits plus its lowest.
+static inline Word add_dots_of_unsigned(Word own, float other, Word sum) {
+  const Word upper = add_dots(own >> 1 & 0x7F7F7F7FU, other, splat_word(0));
+  return add_dots(own & 0x01010101U, other, sum + upper + upper);
+}
+
+// A processor with VNNI multiplies unsigned bytes by signed ones. So if the own bytes have signs, it raises the others'
+// by 128, and each sum must start at minus what others of 0 would give.
+__attribute__((always_inline)) static inline Word add_own_dots(bool has_vnni, bool are_signed, Word own, float other,
+                                                               Word sum) {
+#ifdef HAS_UNSIGNED_DOTS
+  const Word others = splat_word(__builtin_bit_cast(uint, other));
+  if (has_vnni)
+    return are_signed ? add_unsigned_dots(others ^ kRaisedBytes, own, sum) : add_unsigned_dots(own, others, sum);
+#endif
+  return are_signed ? add_dots(own, other, sum) : add_dots_of_unsigned(own, other, sum);
+}
+
+enum { kSumsAtOnce = 8 };
+
+// Sum i is of `count` own words, and of the others' words at i * `apart`. Those come in runs of 8, `step` from one to
+// the next and `leap` from run to run.
+__attribute__((always_inline)) static inline void sum_dots(bool has_vnni, bool are_signed, const Word* own, uint count,
+                                                           global const float* others, uint apart, uint step, uint leap,
+                                                           Word start, Real* out) {
+  Word sums[kSumsAtOnce];
+  UNROLLED
+  for (uint i = 0; i < kSumsAtOnce; ++i) sums[i] = start;
+  for (uint word = 0; word < count; ++word) {
+    global const float* first = others + (word / 8 * leap + word % 8 * step);
+    UNROLLED
+    for (uint i = 0; i < kSumsAtOnce; ++i)
+      sums[i] = add_own_dots(has_vnni, are_signed, own[word], (first + i * apart)[0], sums[i]);
+  }
+  UNROLLED
+  for (uint i = 0; i < kSumsAtOnce; ++i) out[i] = from_signed(sums[i]);
+}
+
+// So many such sums, rounded up to a multiple of 8.
+__attribute__((always_inline)) static inline void sum_all_dots(bool are_signed, const Word* own, uint count,
+                                                               global const float* others, uint apart, uint step,
+                                                               uint leap, uint sums, Real* out) {
+  Word start = splat_word(0);
+#ifdef HAS_UNSIGNED_DOTS
+  if (HAS_UNSIGNED_DOTS) {
+    for (uint word = 0; word < count; ++word) start -= add_own_dots(true, are_signed, own[word], 0, splat_word(0));
+    for (uint i = 0; i < sums; i += kSumsAtOnce)
+      sum_dots(true, are_signed, own, count, others + i * apart, apart, step, leap, start, out + i);
+    return;
+  }
+#endif
+  for (uint i = 0; i < sums; i += kSumsAtOnce)
+    sum_dots(false, are_signed, own, count, others + i * apart, apart, step, leap, start, out + i);
+}
+
 // The products of the own vector with those of a block of the others, in whole numbers.
 static inline void multiply_vectors(ByteAttention args, global const float* own, global const float* others,
                                     Real* products) {
-  enum { kAtOnce = 8 };
-  for (uint first = 0; first < kAttentionBlock; first += kAtOnce) {
-    Word sums[kAtOnce] = {splat_word(0)};
-    for (uint word = 0; word < (args.head_size + 3) / 4; ++word) {
-      const Word bytes = bits_of(load(own, word * args.padded));
-      UNROLLED
-      for (uint i = 0; i < kAtOnce; ++i) sums[i] = add_dots(bytes, others[word * args.padded + first + i], sums[i]);
-    }
-    UNROLLED
-    for (uint i = 0; i < kAtOnce; ++i) products[first + i] = from_signed(sums[i]);
-  }
+  const uint words = (args.head_size + 3) / 4;
+  Word bytes[kMostHeadSize / 4];
+  for (uint word = 0; word < words; ++word) bytes[word] = bits_of(load(own, word * args.padded));
+  sum_all_dots(true, bytes, words, others, 1, args.padded, 8 * args.padded, kAttentionBlock, products);
 }
 
-// Rounds a block's weights, and adds their products with the others' vectors to the sums. A byte up to 255 is twice its
-// upper seven bits plus its lowest.
+// Rounds a block's weights, and adds their products with the others' vectors to the sums.
 static inline void add_weighted(ByteAttention args, const Real* weights, bool are_signed, global const float* lines,
                                 Real* sums) {
   enum { kWords = kAttentionBlock / 4 };
-  Real largest = splat(0);
-  for (uint i = 0; i < kAttentionBlock; ++i) largest = larger(largest, absolute(weights[i]));
-  const WeightScale scale = weight_scale(largest, are_signed);
-  Word bytes[kWords] = {splat_word(0)};
-  for (uint i = 0; i < kAttentionBlock; ++i)
-    bytes[i / 4] |= (weight_byte(weights[i], scale.factor) & 0xFFU) << i % 4 * 8;
-  for (uint channel = 0; channel < args.head_size; ++channel) {
-    Word sum = splat_word(0);
-    Word lowest = splat_word(0);
+  Word largest = splat_word(0);
+  for (uint i = 0; i < kAttentionBlock; ++i) largest = max(largest, magnitude_bits(weights[i]));
+  const WeightScale scale = weight_scale(from_bits(largest), are_signed);
+  Word bytes[kWords];
+  for (uint word = 0; word < kWords; ++word) {
+    bytes[word] = splat_word(0);
     UNROLLED
-    for (uint word = 0; word < kWords; ++word) {
-      const float other = lines[word_of_line(channel, 4 * word, args)];
-      sum = add_dots(are_signed ? bytes[word] : bytes[word] >> 1 & 0x7F7F7F7FU, other, sum);
-      if (!are_signed) lowest = add_dots(bytes[word] & 0x01010101U, other, lowest);
-    }
-    sums[channel] = fma(from_signed(are_signed ? sum : sum + sum + lowest), scale.scale, sums[channel]);
+    for (uint i = 0; i < 4; ++i) bytes[word] |= (weight_byte(weights[4 * word + i], scale.factor) & 0xFFU) << 8 * i;
   }
+  Real totals[kMostHeadSize];
+  const uint leap = word_of_line(0, 32, args);
+  if (are_signed) {
+    sum_all_dots(true, bytes, kWords, lines, 8, 1, leap, args.head_size, totals);
+  } else {
+    sum_all_dots(false, bytes, kWords, lines, 8, 1, leap, args.head_size, totals);
+  }
+  for (uint channel = 0; channel < args.head_size; ++channel)
+    sums[channel] = fma(totals[channel], scale.scale, sums[channel]);
 }
 
 // Between hops a lane's sums rest in `carried`, unrounded: [row][lane].

@@ -68,6 +68,7 @@ VECTOR_KERNEL void make_operands(Launch launch, HeadOperands args, global Status
   const Real factor = has_norm ? inverse_rms(in, args, status) : splat(1);
   const Word positions = positions_at(place, args, status);
   Word largest = splat_word(0);
+  UNROLLED_BY_4
   for (uint low = 0; low < count_of_pairs(args); ++low) {
     const uint high = partner_of(low, args);
     Pair pair = {load_batch(in, low * stride), load_batch(in, high * stride)};
@@ -123,10 +124,11 @@ VECTOR_KERNEL void make_operands_backward(Launch launch, HeadOperands args, glob
   Batch out = (has_norm ? of_norms : of_projected) + own;
   const Word positions = positions_at(place, args, status);
   Word largest = splat_word(0);
+  UNROLLED_BY_4
   for (uint low = 0; low < count_of_pairs(args); ++low) {
     const uint high = partner_of(low, args);
-    Pair pair = {splat(0), splat(0)};
-    for (uint sharer = 0; sharer < sharers; ++sharer) {
+    Pair pair = {load_batch(in, low * stride), load_batch(in, high * stride)};
+    for (uint sharer = 1; sharer < sharers; ++sharer) {
       pair.low += load_batch(in, sharer * head_stride + low * stride);
       pair.high += load_batch(in, sharer * head_stride + high * stride);
     }

@@ -42,10 +42,12 @@ VECTOR_KERNEL void activate(Launch launch, Activation args, global Status* statu
 // `seen` is the layer's output. It is the input where the output would not tell the derivative: for GELU, SiLU and a
 // learned rectifier.
 VECTOR_KERNEL void activate_backward(Launch launch, Activation args, global Status* status, global const float* state,
-                                     ConstBatch seen, ConstBatch gradient, Batch out) {
+                                     ConstBatch seen, ConstBatch factor, ConstBatch gradient, Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const Real y = load_batch(seen, at);
+  Real of_output = load_batch(gradient, at);
+  if (args.has_factor != 0) of_output = as_stored(checked_and_floored(load_batch(factor, at) * of_output, status), out);
   Real derivative;
   if (args.function == kElu) {
     derivative = y > 0.0F ? splat(1) : y + 1.0F;
@@ -68,5 +70,5 @@ VECTOR_KERNEL void activate_backward(Launch launch, Activation args, global Stat
   } else {
     derivative = y > 0.0F ? splat(1) : splat(slope_at(at, args, state));
   }
-  store_batch(checked_and_floored(load_batch(gradient, at) * derivative, status), out, at);
+  store_batch(checked_and_floored(of_output * derivative, status), out, at);
 }

@@ -1,21 +1,14 @@
 // A grouped convolution. Groups are mostly too narrow for the tiles of a matrix product, so a lane makes one entry, in
 // one chain of fma. The taps come in a product's order.
 
-// The usual depthwise filter gets loops of a known length, so that a GPU has all its loads in flight at once.
-static inline bool is_depthwise_3x3(Grouped args) {
-  return args.filter_height == 3 && args.filter_width.value == 3 && args.group_channels.value == 1 &&
-         args.group_filters.value == 1;
-}
-
 // A tap that falls outside adds a product with 0, which changes no bit.
-__attribute__((always_inline)) static inline Real sum_of_taps(Grouped args, Cell cell, uint height, uint width,
-                                                              uint channels, global const float* state, ConstBatch in) {
+static inline Real sum_of_taps(Grouped args, Cell cell, global const float* state, ConstBatch in) {
+  const uint width = args.filter_width.value;
+  const uint channels = args.group_channels.value;
   const uint first_channel = quotient(cell.channel, args.group_filters) * channels;
   Real sum = splat(0);
-  UNROLLED_BY_3
-  for (uint down = 0; down < height; ++down) {
+  for (uint down = 0; down < args.filter_height; ++down) {
     const uint y = cell.y * args.stride_y.value + down * args.dilation_y - args.padding_y;
-    UNROLLED_BY_3
     for (uint across = 0; across < width; ++across) {
       const uint x = cell.x * args.stride_x.value + across * args.dilation_x - args.padding_x;
       const bool exists = y < args.in.height.value && x < args.in.width.value;
@@ -35,11 +28,9 @@ VECTOR_KERNEL void convolve_groups(Launch launch, Grouped args, global Status* s
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
   const Cell cell = cell_at(at, args.out);
-  const Real sum = is_depthwise_3x3(args) ? sum_of_taps(args, cell, 3, 3, 1, state, in)
-                                          : sum_of_taps(args, cell, args.filter_height, args.filter_width.value,
-                                                        args.group_channels.value, state, in);
   Word largest = splat_word(0);
-  store_batch(apply_epilogue(sum, args.epilogue, state, cell.channel, at, &largest), out, at);
+  store_batch(apply_epilogue(sum_of_taps(args, cell, state, in), args.epilogue, state, cell.channel, at, &largest), out,
+              at);
   flag_if_not_finite(largest, status);
 }
 
@@ -48,16 +39,14 @@ static inline uint reader_of(uint start, Divisor stride) {
   return quotient(start, stride) * stride.value == start ? quotient(start, stride) : ~0U;
 }
 
-__attribute__((always_inline)) static inline Real sum_of_readers(Grouped args, Cell cell, uint height, uint width,
-                                                                 uint filters, global const float* state,
-                                                                 ConstBatch gradient) {
+static inline Real sum_of_readers(Grouped args, Cell cell, global const float* state, ConstBatch gradient) {
+  const uint width = args.filter_width.value;
+  const uint filters = args.group_filters.value;
   const uint first_filter = quotient(cell.channel, args.group_channels) * filters;
   Real sum = splat(0);
   const uint own_tap = rest_of(cell.channel, args.group_channels);
-  UNROLLED_BY_3
-  for (uint down = 0; down < height; ++down) {
+  for (uint down = 0; down < args.filter_height; ++down) {
     const uint y = reader_of(cell.y + args.padding_y - down * args.dilation_y, args.stride_y);
-    UNROLLED_BY_3
     for (uint across = 0; across < width; ++across) {
       const uint x = reader_of(cell.x + args.padding_x - across * args.dilation_x, args.stride_x);
       const bool exists = y < args.out.height.value && x < args.out.width.value;
@@ -74,18 +63,20 @@ __attribute__((always_inline)) static inline Real sum_of_readers(Grouped args, C
 }
 
 // `in` is read only to undo a ReLU before the convolution.
+static inline void store_input_gradient(Real sum, Grouped args, ConstBatch in, Batch out, uint at, Word* largest) {
+  *largest = max(*largest, magnitude_bits(sum));
+  const Real value = floored(sum);
+  store_batch(args.epilogue.action == kReluBackward ? sloped(value, load_batch(in, at), args.epilogue.slope) : value,
+              out, at);
+}
+
 VECTOR_KERNEL void convolve_groups_backward(Launch launch, Grouped args, global Status* status,
                                             global const float* state, ConstBatch in, ConstBatch gradient, Batch out) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  const Cell cell = cell_at(at, args.in);
-  const Real sum = checked_and_floored(is_depthwise_3x3(args)
-                                           ? sum_of_readers(args, cell, 3, 3, 1, state, gradient)
-                                           : sum_of_readers(args, cell, args.filter_height, args.filter_width.value,
-                                                            args.group_filters.value, state, gradient),
-                                       status);
-  store_batch(args.epilogue.action == kReluBackward ? sloped(sum, load_batch(in, at), args.epilogue.slope) : sum, out,
-              at);
+  Word largest = splat_word(0);
+  store_input_gradient(sum_of_readers(args, cell_at(at, args.in), state, gradient), args, in, out, at, &largest);
+  flag_if_not_finite(largest, status);
 }
 
 static inline uint index_of_sum(Grouped args, uint entry, uint lane) {
@@ -123,32 +114,46 @@ VECTOR_KERNEL void grouped_weight_sums(Launch launch, Grouped args, global Statu
   store(checked_and_floored(sum, status), sums, index_of_sum(args, entry, lane));
 }
 
-// The same sums for depthwise filters of 3x3. A lane does all entries of one filter, and so reads each gradient once.
+// The same sums for depthwise filters. A lane does kTapsOfALane taps of one filter, and so reads the gradient less
+// often. The first of those lanes does the bias too.
 VECTOR_KERNEL void depthwise_weight_sums(Launch launch, Grouped args, global Status* status, ConstBatch in,
                                          ConstBatch gradient, global float* sums) {
-  enum { kTaps = 9 };
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  const uint filter = quotient(at, args.lanes);
+  const uint filter = rest_of(quotient(at, args.lanes), args.filters);
+  const uint first_tap = quotient(quotient(at, args.lanes), args.filters) * kTapsOfALane;
+  const uint taps = args.filter_height * args.filter_width.value;
   const uint lane = rest_of(at, args.lanes);
   const uint places = index_in(args.out, 1, 0, 0, 0);
-  Real of_taps[kTaps + 1] = {splat(0)};
+  Cell offsets[kTapsOfALane];  // `column` is the offset in memory
+  UNROLLED
+  for (uint i = 0; i < kTapsOfALane; ++i) {
+    const uint tap = min(first_tap + i, taps - 1);
+    offsets[i].y = quotient(tap, args.filter_width) * args.dilation_y - args.padding_y;
+    offsets[i].x = rest_of(tap, args.filter_width) * args.dilation_x - args.padding_x;
+    offsets[i].column = index_in(args.in, filter, offsets[i].y, offsets[i].x, 0);
+  }
+  Real of_taps[kTapsOfALane] = {splat(0)};
+  Real of_bias = splat(0);
   for (uint place = lane; place < places; place += args.lanes.value) {
     const Cell cell = cell_at(place, args.out);
+    const uint y = cell.y * args.stride_y.value;
+    const uint x = cell.x * args.stride_x.value;
+    const uint corner = index_in(args.in, 0, y, x, cell.column);
     const Real own = load_batch(gradient, filter * places + place);
     UNROLLED
-    for (uint tap = 0; tap < kTaps; ++tap) {
-      const uint y = cell.y * args.stride_y.value + tap / 3 * args.dilation_y - args.padding_y;
-      const uint x = cell.x * args.stride_x.value + tap % 3 * args.dilation_x - args.padding_x;
-      const bool exists = y < args.in.height.value && x < args.in.width.value;
-      of_taps[tap] =
-          fma(exists ? load_batch(in, index_in(args.in, filter, y, x, cell.column)) : splat(0), own, of_taps[tap]);
+    for (uint i = 0; i < kTapsOfALane; ++i) {
+      const bool exists = y + offsets[i].y < args.in.height.value && x + offsets[i].x < args.in.width.value;
+      const Real seen = load_batch(in, exists ? corner + offsets[i].column : 0);
+      of_taps[i] = exists ? fma(seen, own, of_taps[i]) : of_taps[i];
     }
-    of_taps[kTaps] += own;
+    of_bias += own;
   }
   UNROLLED
-  for (uint tap = 0; tap <= kTaps; ++tap) {
-    const uint entry = tap * args.filters.value + filter;
-    if (entry < args.entries) store(checked_and_floored(of_taps[tap], status), sums, index_of_sum(args, entry, lane));
+  for (uint i = 0; i <= kTapsOfALane; ++i) {
+    const uint entry = (i < kTapsOfALane ? first_tap + i : taps) * args.filters.value + filter;
+    if (i < kTapsOfALane ? first_tap + i < taps : first_tap == 0 && entry < args.entries)
+      store(checked_and_floored(i < kTapsOfALane ? of_taps[i % kTapsOfALane] : of_bias, status), sums,
+            index_of_sum(args, entry, lane));
   }
 }

@@ -1,12 +1,15 @@
 // The first stage of two sums over each channel. Lane i of a channel adds its values i, i + lanes, i + 2 lanes, ...
-//
-// `sums` is indexed [i / kChannelLanes][channel][which sum][i % kChannelLanes], ready for reduce_parts().
-VECTOR_KERNEL void channel_sums(Launch launch, ChannelSums args, global Status* status, ConstBatch in,
-                                ConstBatch gradient, global const float* stats, global float* sums) {
-  const uint at = first_lane(launch);
-  if (at >= launch.end) return;
-  const uint channel = quotient(at, args.lanes);
-  const uint lane = rest_of(at, args.lanes);
+typedef struct {
+  Real plain;
+  Real weighted;
+} LaneSums;
+
+// It also stores them. `sums` is indexed [i / kChannelLanes][channel][which sum][i % kChannelLanes], ready for
+// reduce_parts().
+__attribute__((always_inline)) static inline LaneSums sum_lane(uint channel, uint lane, ChannelSums args,
+                                                               global Status* status, ConstBatch in,
+                                                               ConstBatch gradient, global const float* stats,
+                                                               global float* sums) {
   const uint start = channel * args.channel_length;
   float centre = 0;
   if (args.terms == kSpreadSums) centre = value_in(in, start);
@@ -33,7 +36,16 @@ VECTOR_KERNEL void channel_sums(Launch launch, ChannelSums args, global Status* 
     }
   }
   const uint to = (lane / kChannelLanes * args.channels + channel) * 2 * kChannelLanes + lane % kChannelLanes;
-  store(plain, sums, to);
   // Mesa's fma(a, b, +0) is a * b, which may be -0.
-  store(magnitude_bits(weighted) == splat_word(0) ? splat(0) : weighted, sums, to + kChannelLanes);
+  const LaneSums both = {plain, magnitude_bits(weighted) == splat_word(0) ? splat(0) : weighted};
+  store(both.plain, sums, to);
+  store(both.weighted, sums, to + kChannelLanes);
+  return both;
+}
+
+VECTOR_KERNEL void channel_sums(Launch launch, ChannelSums args, global Status* status, ConstBatch in,
+                                ConstBatch gradient, global const float* stats, global float* sums) {
+  const uint at = first_lane(launch);
+  if (at < launch.end)
+    sum_lane(quotient(at, args.lanes), rest_of(at, args.lanes), args, status, in, gradient, stats, sums);
 }

@@ -3,32 +3,44 @@
 #ifndef BURRO_KERNELS_NN_CL_MMA_INSTRUCTIONS_CL
 #define BURRO_KERNELS_NN_CL_MMA_INSTRUCTIONS_CL
 
+static inline uint own_group(void) { return (uint)get_local_id(0) % 32 / 4; }
+static inline uint own_member(void) { return (uint)get_local_id(0) % 4; }
+
+// Local memory is addressed in bytes and in 32 bits. From pointers, NVIDIA's compiler makes sums of 64.
 static inline uint local_address(local const uint4* place) { return (uint)(size_t)place; }
 
 // Begins to copy four words, or zeros if the index is negative. The last operand is the bytes to read. A predicate in
 // its place would need PTX 7.5, and the first drivers with these tensor cores have 7.0.
-static inline void start_copy(local uint4* to, global const float* values, int index) {
-  __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(local_address(to)),
-                   "l"((ulong)(values + index)), "r"(index < 0 ? 0 : 16)
-                   : "memory");
+static inline void start_copy(uint to, global const float* values, int index) {
+  __asm__ volatile(
+      "{ .reg .pred p; .reg .b32 n; .reg .b64 from; setp.lt.s32 p, %2, 0; selp.b32 n, 0, 16, p;"
+      "mad.wide.s32 from, %2, 4, %1; cp.async.cg.shared.global"
+      " [%0], [from], 16, n; }" ::"r"(to),
+      "l"((ulong)values), "r"(index)
+      : "memory");
 }
 
 static inline void end_batch_of_copies(void) { __asm__ volatile("cp.async.commit_group;" ::: "memory"); }
 
 static inline void wait_for_all_copies(void) { __asm__ volatile("cp.async.wait_all;" ::: "memory"); }
 
-#ifdef STAGES
-static inline void wait_for_all_but_newest_batches(void) {
-  __asm__ volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
+static inline void wait_for_all_but_newest_batch(void) { __asm__ volatile("cp.async.wait_group 1;" ::: "memory"); }
+
+static inline uint4 load_quad_at(uint address) {
+  uint x, y, z, w;
+  __asm__ volatile("ld.shared.v4.b32 {%0, %1, %2, %3}, [%4];"
+                   : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+                   : "r"(address)
+                   : "memory");
+  return (uint4)(x, y, z, w);
 }
-#endif
 
 // Each work-item names a line of four words. Part i of the result is word t of the line that work-item 8i + g named.
-static inline uint4 load_fragments(local const uint4* line) {
+static inline uint4 load_fragments(uint line) {
   uint x, y, z, w;
   __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                    : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
-                   : "r"(local_address(line))
+                   : "r"(line)
                    : "memory");
   return (uint4)(x, y, z, w);
 }
@@ -55,10 +67,50 @@ static inline uint4 add_unsigned_product(uint4 m, uint2 n, uint4 sums) {
   return (uint4)(x, y, z, w);
 }
 
+// The poison becomes a NaN if a value is not finite. The compiler would put off plain code, and keep all the values.
+static inline float2 poisoned_by(float4 values, float2 poison) {
+  float x = poison.x, y = poison.y;
+  __asm__ volatile(
+      "fma.rn.f32 %0, %2, 0f00000000, %0; fma.rn.f32 %1, %3, 0f00000000, %1;"
+      "fma.rn.f32 %0, %4, 0f00000000, %0; fma.rn.f32 %1, %5, 0f00000000, %1;"
+      : "+f"(x), "+f"(y)
+      : "f"(values.x), "f"(values.y), "f"(values.z), "f"(values.w));
+  return (float2)(x, y);
+}
+
+// Does what store_batch() does. A branch around it would keep the assembler from mixing it with the work for the next.
+static inline void store_if(bool is_inside, float4 values, Batch place) {
+#if HALVES
+  __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.v2.b32 [%1], {%2, %3}; }" ::"r"((uint)is_inside),
+                   "l"((ulong)place), "r"(pair_of_halves(values.lo)), "r"(pair_of_halves(values.hi)));
+#else
+  __asm__ volatile(
+      "{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.v4.f32 [%1], {%2, %3, %4, %5}; }" ::"r"((uint)is_inside),
+      "l"((ulong)place), "f"(values.x), "f"(values.y), "f"(values.z), "f"(values.w));
+#endif
+}
+
+// Adds a word's four signed bytes.
+static inline uint add_bytes(uint word, uint sum) {
+  __asm__("dp4a.s32.s32 %0, %1, 0x01010101, %0;" : "+r"(sum) : "r"(word));
+  return sum;
+}
+
 // The word of the work-item whose number differs from the own in these bits.
 static inline uint exchanged_with(uint word, uint bits) {
   uint other;
   __asm__ volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(other) : "r"(word), "r"(bits));
+  return other;
+}
+
+static inline uint total_of_group(uint own) {
+  const uint pair = own + exchanged_with(own, 1);
+  return pair + exchanged_with(pair, 2);
+}
+
+static inline float value_of_lane(float value, uint lane) {
+  float other;
+  __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=f"(other) : "f"(value), "r"(lane));
   return other;
 }
 

@@ -1,103 +1,131 @@
-// The pipeline that copies the operands of product_mma.cl into local memory. A stage is STAGE_DEPTH words of k, of a
-// tile's A and B. While the warps multiply one stage, the copies of the next are in flight.
+// How the operands of a product on tensor cores get into local memory, and B out of it. A stage is STAGE_DEPTH words of
+// k, of a tile's A and B. A team of 128 work-items copies it, and a team multiplies it.
 //
-// Defines  TILE_ROWS, TILE_COLUMNS. ITEM_ROWS, ITEM_COLUMNS (8): the sums of a work-item. STAGES. LANES is 4.
-// Blocks   A line is a row of A or a column of B. A warp takes blocks of 32 lines: two of B, and one or two of A.
-//          Its group g holds the lines 4g to 4g + 3 of a block, so that four neighbouring sums end in one work-item.
+// Defines  TILE_ROWS, TILE_COLUMNS. ITEM_ROWS, ITEM_COLUMNS: the sums of a work-item. STAGE_DEPTH: 16 or 32.
+//          SLAB_DEPTH: the words of all stages. LANES is 4.
+// Blocks   A line is a row of A or a column of B. A warp takes blocks of 32 lines. Its group g holds the lines 4g to
+//          4g + 3 of a block, so that four neighbouring sums end in one work-item.
+#define TEAM 128
 #define ROW_BLOCKS (ITEM_ROWS / 8)
-#define COLUMN_BLOCKS 2
+#define COLUMN_BLOCKS (ITEM_COLUMNS / 4)
 #define WARPS_ACROSS (TILE_COLUMNS / 32 / COLUMN_BLOCKS)
-#define ITEMS (TILE_ROWS / ITEM_ROWS * (TILE_COLUMNS / ITEM_COLUMNS))
-#define STAGE_DEPTH 16
-#define STAGE_QUADS (4 * (TILE_ROWS + TILE_COLUMNS))
-#define COPIES(width) (4 * (width) / ITEMS)
+#define STAGES (SLAB_DEPTH / STAGE_DEPTH)
+#define LINE_QUADS (STAGE_DEPTH / 4)
+#define LINE_BYTES (4 * STAGE_DEPTH)
+#define STAGE_BYTES (LINE_BYTES * (TILE_ROWS + TILE_COLUMNS))
+#define START_OF_B (LINE_BYTES * TILE_ROWS)
+#define A_COPIES (LINE_QUADS * TILE_ROWS / TEAM)
+#define B_COPIES (LINE_QUADS * TILE_COLUMNS / TEAM)
+#define INLINE __attribute__((always_inline)) static inline
 
-static inline uint own_group(void) { return get_local_id(0) % 32 / 4; }
-static inline uint own_member(void) { return get_local_id(0) % 4; }
-static inline uint first_row_block(void) { return get_local_id(0) / 32 / WARPS_ACROSS * ROW_BLOCKS; }
-static inline uint first_column_block(void) { return get_local_id(0) / 32 % WARPS_ACROSS * COLUMN_BLOCKS; }
+INLINE uint own_item(void) { return (uint)get_local_id(0) % TEAM; }
+INLINE uint first_row_block(void) { return own_item() / 32 / WARPS_ACROSS * ROW_BLOCKS; }
+INLINE uint first_column_block(void) { return own_item() / 32 % WARPS_ACROSS * COLUMN_BLOCKS; }
 
-// Where a quad lies in a stage. Both layouts swizzle the quads, so that a warp's reads have no bank conflict.
-// An operand that is contiguous in k has a slot of four quads for each line: line 4g + j of a block has slot 8j + g.
-static inline uint place_along_k(uint slot, uint quad) { return 4 * slot + (quad ^ slot / 2 % 4); }
-// The other operands have a quad for each word of k and each four lines.
-static inline uint place_across_k(uint word, uint quad, uint width) {
-  return word * (width / 4) + (quad ^ word % 4 * 2);
+// Where a quad lies, in bytes. Both layouts swizzle the quads, so that a warp's reads have no bank conflict.
+// An operand that is contiguous in k has a slot for each line: line 4g + j of a block has slot 8j + g.
+INLINE uint place_along_k(uint slot, uint quad) {
+  return LINE_BYTES * slot + 16 * (quad ^ slot * LINE_QUADS / 8 % LINE_QUADS);
+}
+// Else B has a quad for each word of k and each four columns. The words are a multiple of 4 and so many more.
+INLINE uint place_across_k(uint word, uint more, uint quad) {
+  return 4 * TILE_COLUMNS * (word + more) + 16 * (quad ^ 2 * more);
 }
 
-static inline int index_of(Product args, Tile tile, bool is_a, uint line, uint k) {
-  const bool exists = (k < tile.end) & (is_a ? tile.row + line < args.rows : tile.column + line < args.columns);
-  const int index = is_a ? a_index(args, tile.row + line, k) : b_index(args, k, tile.column + line);
-  return exists ? index : NOWHERE;
+// Along k, a work-item copies the same words of several lines. Across k, it copies runs of four words of four columns.
+// A run lies in one segment.
+#define B_SOURCES (B_ALONG_K ? B_COPIES : B_COPIES / 4)
+INLINE uint line_of_copy(uint copy) {
+  const uint slot = (own_item() + copy * TEAM) / LINE_QUADS;
+  return slot / 32 * 32 + slot % 8 * 4 + slot % 32 / 8;
 }
+INLINE uint word_of_run(uint run) { return own_item() / (TILE_COLUMNS / 4) * B_COPIES + 4 * run; }
+INLINE uint own_column_quad(void) { return own_item() % (TILE_COLUMNS / 4); }
 
-// The global indexes of the quads that a work-item copies next. If the operand is contiguous along k, each quad is of
-// another line. If not, they are of consecutive k in one segment, so the first index gives them all.
-#define MOST_COPIES 4
+// What a work-item copies next.
+#define IMAGE_LINES (WEIGHT_GRADIENT ? A_COPIES : 1)
 typedef struct {
-  int index[MOST_COPIES];
-} Source;
+  Tile tile;
+  Offsets of_image[IMAGE_LINES];  // the own taps of A, or the own place of B
+  uint k;
+  uint found_at;     // the k of the indexes
+  uint segment_end;  // they hold, with the strides, for stages that end before it
+  int a[A_COPIES];
+  int b[B_SOURCES];
+} Copier;
 
-static inline bool lies_along_k(bool is_a) { return is_a ? !FORWARD : WEIGHT_GRADIENT; }
-static inline uint width_of(bool is_a) { return is_a ? TILE_ROWS : TILE_COLUMNS; }
-static inline uint first_word(uint width) { return get_local_id(0) / (width / 4) * COPIES(width); }
-
-static inline Source source_at(Product args, Tile tile, bool is_a, uint k) {
-  const uint width = width_of(is_a);
-  Source source;
+// Computes the indexes anew at the start of a segment. Past the end of the sum they give zeros.
+INLINE void find_sources(Product args, Copier* next) {
+  const Tile tile = next->tile;
+  next->found_at = next->k = past_padding(args, tile, TILE_COLUMNS, next->k);
+  next->segment_end = min(segment_end(args, next->k), tile.end);
+  const uint along = next->k + 4 * (own_item() % LINE_QUADS);
+  const Offsets place = offsets_of_place(args, along);
+  const int of_first_row = a_index(args, 0, along);
 #pragma unroll
-  for (uint i = 0; i < MOST_COPIES; ++i) {
-    const uint slot = (get_local_id(0) + i * ITEMS) / 4;
-    source.index[i] =
-        lies_along_k(is_a)
-            ? index_of(args, tile, is_a, slot / 32 * 32 + slot % 8 * 4 + slot % 32 / 8, k + 4 * own_member())
-            : index_of(args, tile, is_a, get_local_id(0) % (width / 4) * 4, k + first_word(width));
+  for (uint i = 0; i < A_COPIES; ++i) {
+    const uint row = tile.row + line_of_copy(i);
+    const int index = WEIGHT_GRADIENT ? index_seen(args, next->of_image[i % IMAGE_LINES], place)
+                                      : of_first_row + row * args.weight_line.value;
+    next->a[i] = (along < tile.end) & (row < args.rows) ? index : NOWHERE;
   }
-  return source;
+#pragma unroll
+  for (uint i = 0; i < B_SOURCES; ++i) {
+    const uint k = B_ALONG_K ? along : next->k + word_of_run(i);
+    const uint column = tile.column + (B_ALONG_K ? line_of_copy(i) : 4 * own_column_quad());
+    const int index =
+        B_ALONG_K ? b_index(args, k, column) : index_seen(args, offsets_of_tap(args, k), next->of_image[0]);
+    next->b[i] = (k < tile.end) & (column < args.columns) ? index : NOWHERE;
+  }
 }
 
-// Starts a work-item's copies for one stage. Gives the next stage's source, which holds within the same segment.
-static inline Source copy_operand(Source source, bool is_a, uint stride, global const float* values,
-                                  local uint4* stage) {
-  const uint width = width_of(is_a);
-  const uint item = get_local_id(0);
+INLINE void begin_tile(Product args, Tile tile, Copier* next) {
+  next->tile = tile;
+  next->k = tile.begin;
 #pragma unroll
-  for (uint i = 0; i < MOST_COPIES; ++i) {
-    if (i >= COPIES(width)) continue;
-    if (lies_along_k(is_a)) {
-      start_copy(stage + i * ITEMS + place_along_k(item / 4, own_member()), values, source.index[i]);
+  for (uint i = 0; i < IMAGE_LINES; ++i) {
+    next->of_image[i] = WEIGHT_GRADIENT ? offsets_of_tap(args, tile.row + line_of_copy(i))
+                                        : offsets_of_place(args, tile.column + 4 * own_column_quad());
+  }
+  find_sources(args, next);
+}
+
+// Starts a work-item's copies into the stage at this address.
+INLINE void copy_stage(Product args, Copier* next, global const float* a, global const float* b, uint stage) {
+  a += args.a_offset + (next->k - next->found_at);
+  b += args.b_offset + (next->k - next->found_at) * b_stride(args);
+  const uint along = stage + place_along_k(own_item() / LINE_QUADS, own_item() % LINE_QUADS);
+#pragma unroll
+  for (uint i = 0; i < A_COPIES; ++i) start_copy(along + 16 * TEAM * i, a, next->a[i]);
+#pragma unroll
+  for (uint i = 0; i < B_COPIES; ++i) {
+    if (B_ALONG_K) {
+      start_copy(along + START_OF_B + 16 * TEAM * i, b, next->b[i % B_SOURCES]);
     } else {
-      start_copy(stage + place_across_k(first_word(width) + i, item % (width / 4), width), values,
-                 source.index[0] + i * stride);
+      start_copy(stage + START_OF_B + place_across_k(word_of_run(i / 4), i % 4, own_column_quad()),
+                 b + i % 4 * b_stride(args), next->b[i / 4]);
     }
   }
-#pragma unroll
-  for (uint i = 0; i < MOST_COPIES; ++i) source.index[i] += STAGE_DEPTH * stride;
-  return source;
 }
 
-typedef struct {
-  uint k;
-  uint segment_end;  // the sources hold for stages that end before it
-  uint stages;       // that have been prefetched, and not yet multiplied
-  Source a;
-  Source b;
-} Progress;
-
-// Computes the sources anew at the start of a segment. Past the end of the sum they give zeros.
-static inline void find_sources(Product args, Tile tile, Progress* at) {
-  if (at->k + STAGE_DEPTH <= at->segment_end) return;
-  at->k = past_padding(args, tile, TILE_COLUMNS, at->k);
-  at->segment_end = min(segment_end(args, at->k), tile.end);
-  at->a = source_at(args, tile, true, at->k);
-  at->b = source_at(args, tile, false, at->k);
+INLINE void move_on(Product args, Copier* next) {
+  next->k += STAGE_DEPTH;
+  if (next->k + STAGE_DEPTH > next->segment_end && next->k < next->tile.end) find_sources(args, next);
 }
 
-static inline void prefetch_stage(Product args, Tile tile, Progress* at, global const float* a, global const float* b,
-                                  local uint4* stage) {
-  at->a = copy_operand(at->a, true, a_stride(args), a, stage);
-  at->b = copy_operand(at->b, false, b_stride(args), b, stage + 4 * TILE_ROWS);
-  end_batch_of_copies();
-  at->stages += at->k < tile.end ? 1 : 0;
-  at->k += STAGE_DEPTH;
+// The lines 4g + j of a block of B, for j from 0 to 3, in the words 8 * part to 8 * part + 7.
+INLINE uint8 load_columns(uint stage, uint block, uint part) {
+  const uint b = stage + START_OF_B;
+#if B_ALONG_K
+  const uint first =
+      b + place_along_k(32 * (first_column_block() + block) + own_item() % 16, 2 * part + own_item() / 16 % 2);
+  return (uint8)(load_fragments(first), load_fragments(first + 16 * LINE_BYTES));
+#else
+  const uint first = b + 128 * block + place_across_k(8 * part, own_member(), 8 * first_column_block() + own_group());
+  return (uint8)(load_quad_at(first), load_quad_at(first + 16 * TILE_COLUMNS));
+#endif
 }
+
+// Those words as the operands of two products, each of a pair of lines. They must lie in neighbouring registers.
+// NVIDIA's compiler would repeat that move for every use, so we add a zero that it cannot see.
+INLINE uint8 as_operands(uint8 columns, uint zero) { return (B_ALONG_K ? columns : columns.s01452367) + zero; }

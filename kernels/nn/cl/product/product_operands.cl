@@ -8,6 +8,8 @@
 #define FORWARD (DIRECTION == 0)
 #define INPUT_GRADIENT (DIRECTION == 1)
 #define WEIGHT_GRADIENT (DIRECTION == 2)
+#define A_ALONG_K (INTEGER || !FORWARD)
+#define B_ALONG_K WEIGHT_GRADIENT
 
 // An entry of A in the row that sums the biases' gradient.
 #define ONE (INTEGER ? 0x1.020202p-125F : 1.0F)  // the first has the bits 0x01010101
@@ -15,40 +17,57 @@
 // The index that stands for an entry of 0, such as padding. It stays negative through the strides of any segment.
 #define NOWHERE (-0x7FFFFFFF)
 
-// The value of the image that a tap sees from a place, which is (y, x, sample).
-static inline int image_index(Product args, uint tap, uint place) {
-  const uint channel = rest_of(tap, args.tap_channels);
+// A tap is (channel, y, x) of a filter. A place is (sample, y, x), and stands for the corner of its window.
+typedef struct {
+  uint first;
+  uint y;
+  uint x;
+} Offsets;
+
+static inline Offsets offsets_of_tap(Product args, uint tap) {
   const uint offset = quotient(tap, args.tap_channels);
-  const uint offset_y = quotient(offset, args.filter_width) * args.dilation_y;
-  const uint offset_x = rest_of(offset, args.filter_width) * args.dilation_x;
+  const Offsets own = {rest_of(tap, args.tap_channels), quotient(offset, args.filter_width) * args.dilation_y,
+                       rest_of(offset, args.filter_width) * args.dilation_x};
+  return own;
+}
+
+static inline Offsets offsets_of_place(Product args, uint place) {
   const uint pixel = quotient(place, args.samples);
-  const uint place_y = quotient(pixel, args.place_width);
-  const uint place_x = rest_of(pixel, args.place_width);
+  const uint y = quotient(pixel, args.place_width);
+  const uint x = rest_of(pixel, args.place_width);
+  const Offsets own = {rest_of(place, args.samples),
+                       INPUT_GRADIENT ? y + args.padding_y : y * args.stride_y.value - args.padding_y,
+                       INPUT_GRADIENT ? x + args.padding_x : x * args.stride_x.value - args.padding_x};
+  return own;
+}
+
+// The value of the image that a tap sees from a place.
+static inline int index_seen(Product args, Offsets tap, Offsets place) {
 #if INPUT_GRADIENT
   // The output that read this input through this tap, if there is one.
-  const int strided_y = place_y + args.padding_y - offset_y;
-  const int strided_x = place_x + args.padding_x - offset_x;
+  const int strided_y = place.y - tap.y;
+  const int strided_x = place.x - tap.x;
   const uint y = quotient(strided_y, args.stride_y);
   const uint x = quotient(strided_x, args.stride_x);
   const bool exists = ((strided_y | strided_x) >= 0) & (y * args.stride_y.value == strided_y) &
-                      (x * args.stride_x.value == strided_x) & (channel < args.channels);
+                      (x * args.stride_x.value == strided_x) & (tap.first < args.channels);
 #else
-  const uint y = place_y * args.stride_y.value + offset_y - args.padding_y;
-  const uint x = place_x * args.stride_x.value + offset_x - args.padding_x;
+  const uint y = place.y + tap.y;
+  const uint x = place.x + tap.x;
   const bool exists = true;
 #endif
-  const int index = ((channel * args.height + y) * args.width + x) * args.samples.value + rest_of(place, args.samples);
+  const int index = ((tap.first * args.height + y) * args.width + x) * args.samples.value + place.first;
   return exists & (y < args.height) & (x < args.width) ? index : NOWHERE;
 }
 
+static inline int image_index(Product args, uint tap, uint place) {
+  return index_seen(args, offsets_of_tap(args, tap), offsets_of_place(args, place));
+}
+
 static inline int a_index(Product args, uint row, uint k) {
-#if FORWARD
-  return k * args.weight_columns + row;
-#elif INPUT_GRADIENT
-  return (quotient(k, args.tap_channels) * args.rows + row) * args.weight_columns + rest_of(k, args.tap_channels);
-#else
-  return image_index(args, row, k);
-#endif
+  if (WEIGHT_GRADIENT) return image_index(args, row, k);
+  if (!A_ALONG_K) return k * args.weight_columns + row;
+  return (quotient(k, args.weight_line) * args.rows + row) * args.weight_line.value + rest_of(k, args.weight_line);
 }
 
 static inline int b_index(Product args, uint k, uint column) {
@@ -59,7 +78,7 @@ static inline int b_index(Product args, uint k, uint column) {
 #endif
 }
 
-static inline uint a_stride(Product args) { return FORWARD ? args.weight_columns : 1; }
+static inline uint a_stride(Product args) { return A_ALONG_K ? 1 : args.weight_columns; }
 static inline uint b_stride(Product args) {
   return WEIGHT_GRADIENT ? 1 : args.height * args.width * args.samples.value;
 }

@@ -9,8 +9,6 @@
 #define ITEMS (ITEMS_DOWN * ITEMS_ACROSS)
 
 // Four values that are neighbours in memory make one load. They are neighbours in k, or else in a line of the slab.
-#define A_ALONG_K (!FORWARD)
-#define B_ALONG_K WEIGHT_GRADIENT
 #define QUADS(width) ((width)*SLAB_DEPTH / 4)
 #define LOADS(width) ((QUADS(width) + ITEMS - 1) / ITEMS)
 #define PITCH(width) ((width) / 4 + 1)  // the spare quad spreads transposed stores over the banks

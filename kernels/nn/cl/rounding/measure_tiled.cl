@@ -2,28 +2,11 @@
 //
 // Defines  ITEM_ROWS: of a work-item. PRODUCER, if there is one: the lane kernel that makes the matrix, with a lane for
 //          each value. It is called from here, which saves reading the matrix again. ARGS is the type of its arguments,
-//          and INPUTS the count of its buffers before the matrix. FUNCTION: that of an activation.
+//          and INPUTS the count of its buffers before the matrix. FUNCTION and HAS_FACTOR: those of an activation.
 #define ITEMS_ACROSS 32
 #define ITEMS_DOWN 8
 #define TILE_ROWS (ITEMS_DOWN * ITEM_ROWS)
 #define TILE_COLUMNS (4 * ITEMS_ACROSS)
-
-// Each buffer in turn, with a comma after it.
-#define EACH_0(word)
-#define EACH_1(word) word(1),
-#define EACH_2(word) word(2), EACH_1(word)
-#define EACH_3(word) word(3), EACH_2(word)
-#define EACH_4(word) word(4), EACH_3(word)
-#define EACH_5(word) word(5), EACH_4(word)
-#define EACH_6(word) word(6), EACH_5(word)
-#define PARAMETER(n) global void* restrict input_##n
-#define ARGUMENT(n) input_##n
-
-#ifdef PRODUCER
-#define EACH_INPUT JOIN_VALUES(EACH_, INPUTS)
-#else
-#define EACH_INPUT(word)
-#endif
 
 typedef struct {
 #ifdef PRODUCER
@@ -33,23 +16,23 @@ typedef struct {
 } Measuring;
 
 // The magnitudes of four values, after making them.
-__attribute__((always_inline)) static inline uint4 magnitudes_at(uint index, Measuring args, global Status* status,
-                                                                 EACH_INPUT(PARAMETER) Batch APART values) {
+__attribute__((always_inline)) static inline uint4 magnitudes_at(uint index, Measuring args,
+                                                                 global Status* status EACH(INPUTS, INPUT_PARAMETER),
+                                                                 Batch APART values) {
 #ifdef FUNCTION
   args.producer.function = FUNCTION;
+  args.producer.has_factor = HAS_FACTOR;
 #endif
 #ifdef PRODUCER
   const Launch own = {index & 0x7FFFFFFFU, 0x80000000U};
-  PRODUCER(own, args.producer, status, EACH_INPUT(ARGUMENT) values);
+  PRODUCER(own, args.producer, status EACH(INPUTS, INPUT), values);
 #endif
   return magnitude_bits(load_batch(values, index & 0x7FFFFFFFU));
 }
 
-kernel __attribute__((reqd_work_group_size(ITEMS_DOWN * ITEMS_ACROSS, 1, 1))) void tiled(Launch launch, Measuring args,
-                                                                                         global Status* status,
-                                                                                         EACH_INPUT(PARAMETER)
-                                                                                             Batch APART values,
-                                                                                         global uint* restrict maxima) {
+kernel __attribute__((reqd_work_group_size(ITEMS_DOWN * ITEMS_ACROSS, 1, 1))) void tiled(
+    Launch launch, Measuring args, global Status* status EACH(INPUTS, INPUT_PARAMETER), Batch APART values,
+    global uint* restrict maxima) {
   local uint of_rows[TILE_ROWS][ITEMS_ACROSS + 1];
   local uint4 of_columns[ITEMS_DOWN][ITEMS_ACROSS];
   const Rounding matrix = args.matrix;
@@ -61,11 +44,11 @@ kernel __attribute__((reqd_work_group_size(ITEMS_DOWN * ITEMS_ACROSS, 1, 1))) vo
   const uint column = first_column + item % ITEMS_ACROSS * 4;
   const uint first = matrix.offset + first_line * matrix.columns + column;
   uint4 largest = 0;
-#define MEASURE_ROW(exists)                                                                                \
-  const uint row = i * ITEMS_DOWN + item / ITEMS_ACROSS;                                                   \
-  const uint4 magnitudes =                                                                                 \
-      exists ? magnitudes_at(first + row * matrix.columns, args, status, EACH_INPUT(ARGUMENT) values) : 0; \
-  largest = max(largest, magnitudes);                                                                      \
+#define MEASURE_ROW(exists)                                                                               \
+  const uint row = i * ITEMS_DOWN + item / ITEMS_ACROSS;                                                  \
+  const uint4 magnitudes =                                                                                \
+      exists ? magnitudes_at(first + row * matrix.columns, args, status EACH(INPUTS, INPUT), values) : 0; \
+  largest = max(largest, magnitudes);                                                                     \
   of_rows[row][item % ITEMS_ACROSS] = max(max(magnitudes.x, magnitudes.y), max(magnitudes.z, magnitudes.w))
   // A whole tile needs no branch, so all of a work-item's loads can be in flight at once.
   if (first_line + TILE_ROWS <= lines && first_column + TILE_COLUMNS <= matrix.columns) {

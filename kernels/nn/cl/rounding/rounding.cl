@@ -69,6 +69,13 @@ static inline QuadPlace quad_place(uint quad, uint padded_column, Rounding args)
   return place;
 }
 
+// It must stay within the plane.
+static inline QuadPlace below(QuadPlace place, uint quads) {
+  const QuadPlace lower = {place.quad + quads, place.first_row + 4 * quads, place.first_line + 4 * quads,
+                           place.padded_column, place.column};
+  return lower;
+}
+
 static inline void load_quad(QuadPlace place, Rounding args, ConstBatch in, Real* values) {
   UNROLLED
   for (uint i = 0; i < 4; ++i) {
@@ -96,8 +103,8 @@ static inline Word counter_at(uint column, Rounding args, global const Status* s
   return counter + scrambled(splat_word(args.key + status->pass.draw));
 }
 
-// Stores each form that the flags ask for.
-__attribute__((always_inline)) static inline void round_quad(QuadPlace place, Rounding args, const Real* values,
+// Stores the lines, the quads and the signs, as far as the flags ask for them. Gives the word of the quads.
+__attribute__((always_inline)) static inline Word round_quad(QuadPlace place, Rounding args, const Real* values,
                                                              const Real* row_factors, Real column_factors,
                                                              bool is_random, Word counter, global uchar* signs,
                                                              global uchar* lines, global float* quads) {
@@ -111,41 +118,54 @@ __attribute__((always_inline)) static inline void round_quad(QuadPlace place, Ro
                   (place.first_line + i) * args.padded_columns.value + place.padded_column);
     }
   }
-  if (place.column >= args.columns) return;
-  if ((args.flags & kMakesQuads) != 0) {
-    Word packed = splat_word(0);
+  Word packed = splat_word(0);
+  if (place.column >= args.columns) return packed;
+  if ((args.flags & (kMakesQuads | kMakesColumns)) != 0) {
     UNROLLED
     for (uint i = 0; i < 4; ++i) packed |= (quantized(values[i], column_factors, noise[i] & 0x7FFFU) & 0xFFU) << 8 * i;
-    store(from_bits(packed), quads, place.quad * args.columns + place.column);
   }
+  if ((args.flags & kMakesQuads) != 0) store(from_bits(packed), quads, place.quad * args.columns + place.column);
   if ((args.flags & kMakesSigns) != 0) {
     Word positive = splat_word(0);
     UNROLLED
     for (uint i = 0; i < 4; ++i) positive |= values[i] > 0.0F ? splat_word(1U << i) : splat_word(0);
     store_bytes(positive, signs, place.quad * args.columns + place.column);
   }
+  return packed;
 }
 
-static inline void round_lane(uint at, Rounding args, global Status* status, ConstBatch in, global const float* maxima,
-                              global uchar* signs, global uchar* lines, global float* quads) {
-  const QuadPlace place = quad_place(quotient(at, args.padded_columns), rest_of(at, args.padded_columns), args);
-  Real values[4];
-  load_quad(place, args, in, values);
-  Real row_factors[4];
+// Rounds so many quads, one below another, and gives their words. All loads come before the first store.
+__attribute__((always_inline)) static inline void round_lane(uint at, uint count, Rounding args, global Status* status,
+                                                             ConstBatch in, global const float* maxima,
+                                                             global uchar* signs, global uchar* lines,
+                                                             global float* quads, Word* words) {
+  const QuadPlace first = quad_place(count * quotient(at, args.padded_columns), rest_of(at, args.padded_columns), args);
+  Real values[kQuadsOfAWeightLane][4];
+  Real row_factors[kQuadsOfAWeightLane][4];
   UNROLLED
-  for (uint i = 0; i < 4; ++i) row_factors[i] = inverse_scale(splat(maxima[args.row_maxima + place.first_row + i]));
-  const Real column_maxima = load(maxima, column_maximum_at(place.padded_column, args));
+  for (uint n = 0; n < count; ++n) {
+    load_quad(below(first, n), args, in, values[n]);
+    UNROLLED
+    for (uint i = 0; i < 4; ++i)
+      row_factors[n][i] = inverse_scale(splat(maxima[args.row_maxima + first.first_row + 4 * n + i]));
+  }
+  const Real column_maxima = load(maxima, column_maximum_at(first.padded_column, args));
   flag_if_too_large(column_maxima, status);
-  const bool is_random = (args.flags & kRoundsAtRandom) != 0;
-  round_quad(place, args, values, row_factors, inverse_scale(column_maxima), is_random,
-             is_random ? counter_at(place.column, args, status) : splat_word(0), signs, lines, quads);
+  const bool is_random = count == 1 && (args.flags & kRoundsAtRandom) != 0;
+  const Word counter = is_random ? counter_at(first.column, args, status) : splat_word(0);
+  UNROLLED
+  for (uint n = 0; n < count; ++n) {
+    words[n] = round_quad(below(first, n), args, values[n], row_factors[n], inverse_scale(column_maxima), is_random,
+                          counter, signs, lines, quads);
+  }
 }
 
 VECTOR_KERNEL void round_matrix(Launch launch, Rounding args, global Status* status, ConstBatch in,
                                 global const float* maxima, global uchar* signs, global uchar* lines,
                                 global float* quads) {
   const uint at = first_lane(launch);
-  if (at < launch.end) round_lane(at, args, status, in, maxima, signs, lines, quads);
+  Word word;
+  if (at < launch.end) round_lane(at, 1, args, status, in, maxima, signs, lines, quads, &word);
 }
 
 // Finds by bisection the listed matrix that this lane belongs to. `which` is kMeasuringLanes or kRoundingLanes.
@@ -185,6 +205,16 @@ VECTOR_KERNEL void round_weights(Launch launch, WeightsList args, global Status*
   global const ListedWeights* own = weights_at(at, kRoundingLanes, args, list);
   global uchar* lines =
       (global uchar*)(rounded + own->lines);  // NOLINT(google-readability-casting): OpenCL C has no other
-  round_lane(at - own->first_lanes[kRoundingLanes], matrix_of(own), status, state, maxima, /*signs=*/lines, lines,
-             rounded + own->quads);
+  const Rounding matrix = matrix_of(own);
+  const uint lane = at - own->first_lanes[kRoundingLanes];
+  const uint columns = own->columns + kQuadsOfAWeightLane * quotient(lane, matrix.padded_columns);
+  Word words[kQuadsOfAWeightLane];
+  round_lane(lane, kQuadsOfAWeightLane, matrix, status, state, maxima, /*signs=*/lines, lines, rounded + own->quads,
+             words);
+  if ((matrix.flags & kMakesColumns) == 0) return;
+  UNROLLED
+  for (uint i = 0; i < LANES; ++i) {
+    store_four_words(lane_of(words[0], i), lane_of(words[1], i), lane_of(words[2], i), lane_of(words[3], i), rounded,
+                     columns + (rest_of(lane, matrix.padded_columns) + i) * matrix.planes * matrix.row_quads.value);
+  }
 }

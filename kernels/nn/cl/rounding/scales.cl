@@ -20,19 +20,17 @@ static inline Word quantized(Real value, Real factor, Word noise) {
 }
 
 // Only the rows of a weight gradient, which are taps, repeat their scales.
-static inline float row_scale(QuantizationScales scales, global const float* maxima, uint row, bool repeats) {
-  return SCALE_OF(maxima[scales.row_maxima + (repeats ? rest_of(row, scales.row_period) : row)]);
+static inline uint row_maximum_at(QuantizationScales scales, uint row, bool repeats) {
+  return scales.row_maxima + (repeats ? rest_of(row, scales.row_period) : row);
 }
 
-static inline Real column_scale(QuantizationScales scales, global const float* maxima, uint column) {
-  return SCALE_OF(load(maxima, scales.column_maxima + rest_of(column, scales.column_period)));
+static inline Real column_maxima_at(QuantizationScales scales, global const float* maxima, uint column) {
+  return load(maxima, scales.column_maxima + rest_of(column, scales.column_period));
 }
 
 // No subnormal arises: a scale is 0 or above 2^-47, and only a product above 2^-41 can cancel a floored bias.
-static inline Real dequantized(Real sums, float of_row, Real of_columns, float bias, Word* largest) {
-  const Real value = fma(sums * of_row, of_columns, splat(bias));
-  *largest = max(*largest, magnitude_bits(value));
-  return floored(value);
+static inline Real dequantized(Real sums, float of_row, Real of_columns, float bias) {
+  return floored(fma(sums * of_row, of_columns, splat(bias)));
 }
 
 // round_matrix() keeps the signs of four rows in a byte.
@@ -44,9 +42,10 @@ static inline Real sloped_by_signs(Real value, Word signs, uint row, float slope
 static inline Real apply_scaled_epilogue(Real sums, QuantizationScales scales, Epilogue epilogue, uint rows,
                                          uint columns, uint row, uint column, global const float* maxima,
                                          global const float* extra, Word* largest) {
-  const Real value =
-      dequantized(sums, row < rows ? row_scale(scales, maxima, row, true) : 1.0F, column_scale(scales, maxima, column),
-                  epilogue.action == kBiasAndRelu ? extra[epilogue.bias + row] : 0, largest);
+  const Real value = dequantized(sums, row < rows ? SCALE_OF(maxima[row_maximum_at(scales, row, true)]) : 1.0F,
+                                 SCALE_OF(column_maxima_at(scales, maxima, column)),
+                                 epilogue.action == kBiasAndRelu ? extra[epilogue.bias + row] : 0);
+  *largest = max(*largest, magnitude_bits(value));
   if (epilogue.action != kReluBackward) return sloped(value, value, epilogue.slope);
   // NOLINTNEXTLINE(google-readability-casting): OpenCL C has no other cast
   return sloped_by_signs(value, load_bytes((global const uchar*)extra, row / 4 * columns + column), row,

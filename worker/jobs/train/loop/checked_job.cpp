@@ -6,6 +6,7 @@
 #include <boost/container_hash/hash.hpp>
 #include <nlohmann/json.hpp>
 
+#include "kernels/cpu/thread_pool.h"
 #include "support/awake_clock.h"
 #include "support/errors.h"
 #include "worker/run/target_choice.h"
@@ -37,8 +38,19 @@ class OutcomeHash {
 
   // `block(index, count)` gives some of the array's values.
   void add_array(std::size_t size, const std::function<std::span<const float>(std::size_t, std::size_t)>& block) {
-    constexpr std::size_t kBlock = 1 << 20;
-    for (std::size_t at = 0; at < size; at += kBlock) add(raw_bytes(block(at, std::min(kBlock, size - at))));
+    constexpr std::size_t kPiece = 1 << 20;
+    constexpr std::size_t kPiecesOfABlock = 8;
+    cpu::ThreadPool pool{static_cast<unsigned>(
+        std::clamp<std::size_t>(size / kPiece, 1, std::min<std::size_t>(kPiecesOfABlock, system::usable_cores())))};
+    for (std::size_t at = 0; at < size; at += kPiecesOfABlock * kPiece) {
+      const std::string_view bytes = raw_bytes(block(at, std::min(kPiecesOfABlock * kPiece, size - at)));
+      std::array<std::size_t, kPiecesOfABlock> hashes{};
+      pool.for_each(hashes.size(), [&](std::size_t i, unsigned /*thread*/) {
+        const std::size_t share = bytes.size() / hashes.size() + 1;
+        hashes.at(i) = std::hash<std::string_view>{}(bytes.substr(std::min(i * share, bytes.size()), share));
+      });
+      boost::hash_combine(value_, hashes);
+    }
   }
 
   [[nodiscard]] std::size_t value() const { return value_; }

@@ -20,6 +20,7 @@ std::string storage_for(const TrainingSetup& setup, checkpoint::State old = null
   system::trim_heap();
   std::string storage;
   storage.reserve(size);
+  system::prefer_large_pages({storage.data(), storage.capacity()});
   return storage;
 }
 

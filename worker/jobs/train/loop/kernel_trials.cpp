@@ -21,7 +21,10 @@ namespace {
 // For each kernel to test, on floats or on halves: the sizes of op to build it for.
 using Builds = std::map<std::pair<std::string_view, bool>, std::set<uint>>;
 
-Builds::key_type key_of(const nn::Op& op) { return {op.kernel, op.has_halves()}; }
+// The sums of a channel make one program with the kernel that takes them.
+Builds::key_type key_of(const nn::Op& op) {
+  return {op.kernel == "channel_sums" ? op.last().kernel : op.kernel, op.has_halves()};
+}
 constexpr Builds::key_type kProducts{"product", false};
 constexpr Builds::key_type kRounding{"round_matrix", false};
 

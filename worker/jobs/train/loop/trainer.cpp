@@ -15,6 +15,10 @@ Trainer::Trainer(const TrainingSetup& setup, Plan plan, std::unique_ptr<nn::Engi
     }
     recordings_[phase] = engine_->record(plan_.passes[phase].ops);
   }
+  // A step of a larger net hides the time that its launch takes.
+  constexpr std::size_t kFewOps = 128;
+  if (!plan_.streams && ops_[kTraining].size() <= kFewOps)
+    run_of_steps_ = engine_->record_run(plan_.passes[kTraining].ops);
 }
 
 void Trainer::go_to(const Snapshot& snapshot) {
@@ -74,7 +78,7 @@ void Trainer::stream_batch() {
   }
 }
 
-void Trainer::begin_pass() {
+nn::PassInfo Trainer::prepare_pass() {
   pass_ = setup_.batches.pass(pass_number_);
   nn::PassInfo info = setup_.batches.info_of(pass_);
   info.slot = plan_.slot_of(pass_number_);
@@ -87,12 +91,32 @@ void Trainer::begin_pass() {
       if (has_new_order) engine_->write(plan_.order, 0, std::as_bytes(order_.of(kTraining)));
     }
   }
-  engine_->begin_pass(info);
+  return info;
+}
+
+// Queues several steps at once, if they are ordinary ones of one epoch, and come before the pass `end`.
+bool Trainer::queue_run(double budget, std::uint64_t end) {
+  const bool is_between_passes = op_number_ == 0 && piece_ == 0;
+  if (!run_of_steps_ || !is_between_passes || uint{nn::kPassesOfARun} * pass_costs_[kTraining] > budget ||
+      pass_number_ + nn::kPassesOfARun > end)
+    return false;
+  const uint epoch = setup_.batches.pass(pass_number_).epoch;
+  for (uint i = 0; i < nn::kPassesOfARun; ++i) {
+    const Pass pass = setup_.batches.pass(pass_number_ + i);
+    if (pass.phase != kTraining || pass.refreshes || pass.epoch != epoch) return false;
+  }
+  nn::PassInfos infos{};
+  for (nn::PassInfo& info : infos.of_pass) {
+    info = prepare_pass();
+    ++pass_number_;
+  }
+  run_of_steps_(infos);
+  return true;
 }
 
 double Trainer::queue_slice(double budget) {
   if (op_number_ == 0 && piece_ == 0) {
-    begin_pass();
+    engine_->begin_pass(prepare_pass());
     if (recordings_[pass_.phase] && !pass_.refreshes && pass_costs_[pass_.phase] <= budget) {
       recordings_[pass_.phase]();
       ++pass_number_;
@@ -134,7 +158,8 @@ Burst Trainer::queue_burst(double budget) {
   double cost = 0;
   for (int launches = 0; launches < kMostLaunches && cost < budget && has_more(); ++launches) {
     const std::uint64_t before = pass_number_;
-    cost += queue_slice(budget);
+    const bool is_run = queue_run(budget - cost, std::min(stop_, first_pass + plan_.slots));
+    cost += is_run ? uint{nn::kPassesOfARun} * pass_costs_[kTraining] : queue_slice(budget);
     if (pass_number_ != before && (pass_.phase == kEpochEnd || pass_number_ - first_pass == plan_.slots)) break;
   }
   return end_burst(cost);
@@ -161,8 +186,12 @@ Snapshot Trainer::snapshot(const History& history, std::string storage) const {
   return Snapshot::make(
       history, setup_.layout,
       [&](std::span<float> state, std::span<float> kept_model) {
-        // The state of a run that has diverged stays zero, because NaNs differ between devices.
-        if (history.diverged_step == 0) engine_->read(plan_.state, 0, std::as_writable_bytes(state));
+        // The state of a run that has diverged is zero, because NaNs differ between devices.
+        if (history.diverged_step == 0) {
+          engine_->read(plan_.state, 0, std::as_writable_bytes(state));
+        } else {
+          std::ranges::fill(state, 0);
+        }
         engine_->read(plan_.kept_model, 0, std::as_writable_bytes(kept_model));
       },
       std::move(storage));

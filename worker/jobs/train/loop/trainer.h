@@ -53,7 +53,8 @@ class Trainer {
     double cost = 0;
   };
 
-  void begin_pass();
+  nn::PassInfo prepare_pass();
+  bool queue_run(double budget, std::uint64_t end);
   void load_all_of(const SampleBuffer& source);
   void stream_batch();
   // Gives the cost of what it queued.
@@ -66,7 +67,8 @@ class Trainer {
   SampleOrder order_;
   std::array<std::vector<ReadyOp>, kPhases> ops_;
   std::array<double, kPhases> pass_costs_{};
-  std::array<std::function<void()>, kPhases> recordings_;  // of whole passes, if the engine makes any
+  std::array<std::function<void()>, kPhases> recordings_;   // of whole passes, if the engine makes any
+  std::function<void(const nn::PassInfos&)> run_of_steps_;  // likewise, for a net with few ops
 
   std::uint64_t stop_ = setup_.batches.end_pass();
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "support/errors.h"
@@ -36,10 +37,9 @@ std::uint64_t Snapshot::size_for(std::uint64_t epochs, const nn::StateLayout& la
 Snapshot Snapshot::make(History history, const nn::StateLayout& layout, const Fill& fill, std::string storage) {
   const Header header{history.passes_done, history.diverged_step, history.epochs.size(), history.current};
   std::string bytes = std::move(storage);
-  bytes.clear();
-  bytes.reserve(size_for(header.epochs, layout));
-  bytes.append(raw_bytes(std::span{&header, 1})).append(raw_bytes(std::span{history.epochs}));
   bytes.resize(size_for(header.epochs, layout));
+  std::ranges::copy(raw_bytes(std::span{history.epochs}),
+                    std::ranges::copy(raw_bytes(std::span{&header, 1}), bytes.begin()).out);
   auto* state = reinterpret_cast<float*>(bytes.data() + history_size(header.epochs));
   fill({state, layout.size}, {state + layout.size, layout.kept_size});
   return view_of(std::move(history), checkpoint::state_from(std::move(bytes)), layout);

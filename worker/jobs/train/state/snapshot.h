@@ -43,7 +43,7 @@ struct Snapshot {
     return kept_model.last(layout.model_size);
   }
 
-  // `fill` is given the two arrays, full of zeros. Memory that `storage` has reserved is used.
+  // `fill` is given the two arrays, in the memory of `storage`. They hold zeros if that is empty, and else anything.
   using Fill = std::function<void(std::span<float> state, std::span<float> kept_model)>;
   static Snapshot make(History history, const nn::StateLayout& layout, const Fill& fill, std::string storage);
   // Throws an InputError if the bytes do not fit the run.
