@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <future>
 #include <new>
 #include <vector>
 
@@ -120,8 +121,11 @@ class Decoder {
 void encode(const Frame& frame, const ByteSink& sink) {
   std::uint32_t crc = 0;
   const ByteSink summed = [&](std::string_view part) {
-    crc = extended(crc, part);
+    constexpr std::size_t kWorthAThread = 1 << 19;
+    auto next =
+        std::async(part.size() >= kWorthAThread ? std::launch::async : std::launch::deferred, extended, crc, part);
     sink(part);
+    crc = next.get();
   };
   const std::uint64_t length = frame.state->size();
   std::string header{kMagic};

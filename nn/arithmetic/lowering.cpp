@@ -90,6 +90,9 @@ std::vector<Tensor> Lowering::add_backward(const Node& node, uint number, const 
 Tensor Lowering::add_product(Product product, ProductTensors tensors, uint row_maxima, uint column_maxima) {
   product.scales.row_maxima = row_maxima;
   product.scales.column_maxima = column_maxima;
+  constexpr uint kWordsOfALongPart = 1024;
+  if (product.operands != ElementType::kF32 && !pass_.choices.cuts_finely)
+    product.part_depth = std::max(product.part_depth, kWordsOfALongPart);
   if (const std::uint64_t parts = parts_of(product); parts > 1)
     tensors.parts = pass_.array(parts * product.part_stride);
   // It waits for the ops that round its operands, and those for the maxima.

@@ -35,6 +35,7 @@ struct PassChoices {
   // Sequences keep their positions last from one attention layer to the next. It slows a CPU, in whose cache a
   // position's channels then compete for one set.
   bool spares_transposes = true;  // halves always do
+  bool cuts_finely = true;        // sums of bytes are cut into enough parts to fill a GPU
   bool has_short_loops = true;    // as Mesa's CPU device needs
   bool overlaps_ops = false;      // the device runs ops at the same time, so more memory can save it time
 };

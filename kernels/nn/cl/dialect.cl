@@ -23,7 +23,6 @@
 #endif
 #define SCALAR_KERNEL VECTOR_KERNEL
 #define UNROLLED _Pragma("unroll")
-#define UNROLLED_BY_4 _Pragma("unroll 4")
 #define UNROLLED_BY_8 _Pragma("unroll 8")
 
 #define JOIN(a, b) a##b
@@ -75,6 +74,7 @@ static inline uint pair_of_halves(float2 values) {
 
 #define APART restrict
 #define LARGER_NUMBER fmax  // of two that are not NaN
+#define SMALLER_NUMBER fmin
 #if HALVES
 typedef global ushort* Batch;
 typedef global const ushort* ConstBatch;

@@ -44,6 +44,7 @@ struct LaneBuffers {
 
 #define APART
 #define LARGER_NUMBER larger
+#define SMALLER_NUMBER smaller
 #define HOLDS_HALVES(batch) ((batch).holds_halves)
 #define FLOATS_OF(batch) (reinterpret_cast<float*>((batch).bytes))
 

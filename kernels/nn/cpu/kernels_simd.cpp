@@ -16,7 +16,6 @@
 #define global
 #define restrict __restrict
 #define UNROLLED _Pragma("GCC unroll 32")
-#define UNROLLED_BY_4
 #define UNROLLED_BY_8
 #define UNROLLED_FOR_LOADS
 

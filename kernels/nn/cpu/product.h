@@ -155,7 +155,8 @@ static inline void add_slab(const Product& args, const float* a, uint first_row,
 static inline Real total_at(const Scratch& scratch, uint row, uint vector) { return scratch.totals[row][vector]; }
 #endif
 
-static void multiply_block(uint number, const ProductCall& call, void* memory) {
+// Inlining all keeps GCC from copying the arguments for each index.
+[[gnu::flatten]] static void multiply_block(uint number, const ProductCall& call, void* memory) {
   const Product args = call.args;
   Scratch& scratch = *static_cast<Scratch*>(memory);
   const Tile block = tile_at(number, args, args.rows + args.bias_rows, call.block_rows, kBlockColumns);

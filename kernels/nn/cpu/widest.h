@@ -26,6 +26,10 @@ inline bool fits_widest_vectors(const Op& op) {
   if (const auto* args = op.arguments.as<ByteAttention>()) return fits(args->lanes.value) && args->is_window == 0;
   if (const auto* args = op.arguments.as<IntegerSplitKReduce>())
     return fits(args->reduce.row_length.value | args->scales.column_period.value);
+  if (const auto* args = op.arguments.as<ChannelSums>())
+    return args->terms != kSpreadSums && fits(args->channel_length);
+  if (const auto* args = op.arguments.as<HeadOperands>()) return fits(args->layout.sample_stride.value);
+  if (const auto* args = op.arguments.as<WideScore>()) return op.kernel != "softmax_totals" && fits(args->places.value);
   if (const auto* args = op.arguments.as<Update>()) return fits(args->begin | args->trained);
   return (op.arguments.as<Sum>() != nullptr || op.arguments.as<WeightsList>() != nullptr) && fits(0);
 }

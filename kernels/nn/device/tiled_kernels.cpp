@@ -88,6 +88,34 @@ std::optional<TiledKernel> tiled_byte_attention(const Op& op, const ByteAttentio
   return kernel;
 }
 
+std::optional<TiledKernel> tiled_operands(const Op& op, const HeadOperands& args, const DeviceInfo& device) {
+  constexpr uint kPlaces = 32;
+  constexpr uint kLargestHead = 128;
+  const bool is_backward = op.kernel == "make_operands_backward";
+  const std::uint64_t local_bytes = sizeof(float) * kPlaces * ((is_backward ? 2 : 1) * args.head_size + 1);
+  if (args.head_size % 2 != 0 || args.head_size > kLargestHead || local_bytes > device.local_memory)
+    return std::nullopt;
+  HeadOperands known{.heads = divisor(2),
+                     .sharers = divisor(2),
+                     .head_size = args.head_size,
+                     .places = divisor(kPlaces + 8),
+                     .layout = {divisor(4), divisor(1)},
+                     .rotates = 1,
+                     .has_norms = args.has_norms,
+                     .key_weight = 1,
+                     .epsilon = 1};
+  TiledKernel kernel{
+      .program = with_helpers("nn/cl/attention/operands.cl", "nn/cl/attention/operands_tiled.cl", op.has_halves()),
+      .items = 128,
+      .groups = op.lanes / args.places.value * divide_up(args.places.value, kPlaces),
+      .trial = {op.kernel, known, op.inputs, op.outputs, (is_backward ? 4 : 6) * known.places.value},
+      .trial_floats = std::uint64_t{6} * args.head_size * known.places.value};
+  kernel.program.defines.insert(
+      {{"BACKWARD", is_backward ? 1 : 0}, {"HEAD_SIZE", args.head_size}, {"HAS_NORMS", args.has_norms}});
+  kernel.program.resident_groups = 4;
+  return kernel;
+}
+
 TiledKernel tiled_transpose(const Op& op, const Transpose& args) {
   constexpr uint kSide = 32;
   constexpr uint kItems = 128;
@@ -222,6 +250,7 @@ std::optional<TiledKernel> tiled_form_of(const Op& op, const DeviceInfo& device)
   if (const auto* args = op.arguments.as<Transpose>()) kernel = tiled_transpose(op, *args);
   if (const auto* args = op.arguments.as<Rounding>(); op.kernel == "round_matrix" && args->planes == 1)
     kernel = tiled_rounding(op, *args);
+  if (op.kernel.starts_with("make_operands")) kernel = tiled_operands(op, *op.arguments.as<HeadOperands>(), device);
   if (op.kernel == "channel_sums") kernel = tiled_channel_sums(op, *op.arguments.as<ChannelSums>(), device);
   if (op.kernel.starts_with("convolve_groups")) kernel = tiled_depthwise(op, *op.arguments.as<Grouped>());
   if (op.last().kernel == "measure_matrix") kernel = tiled_measure(op, *op.last().arguments.as<Rounding>());

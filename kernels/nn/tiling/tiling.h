@@ -28,7 +28,7 @@ struct Tiling {
   std::optional<IntegerPath> path;  // if it is for integer products, whose depths count words
 
   [[nodiscard]] uint items() const {
-    return rows / item_rows * (columns / item_columns) * (path == IntegerPath::kWgmma ? 3 : slices);  // its teams
+    return rows / item_rows * (columns / item_columns) * (path == IntegerPath::kWgmma ? 4 : slices);  // its teams
   }
   [[nodiscard]] bool is_solo() const { return items() == 1; }
   [[nodiscard]] bool is_on_tensor_cores() const { return path && takes_tensor_cores(*path); }

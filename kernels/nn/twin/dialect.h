@@ -11,7 +11,6 @@
 #define SCALAR_KERNEL static
 #define global
 #define restrict __restrict
-#define UNROLLED_BY_4
 #define UNROLLED_BY_8
 #define UNROLLED_FOR_LOADS
 #pragma GCC diagnostic ignored "-Wunused-parameter"

@@ -9,24 +9,32 @@ static inline int dot_of_bytes(uint a, uint b) {
 
 #define __builtin_amdgcn_sdot4(a, b, sum, saturates) ((sum) + dot_of_bytes(a, b))
 
-#if defined(STAGES) || defined(BACKWARD)
+#if defined(STAGE_DEPTH) || defined(BACKWARD)
 // By work-group and work-item. OpenCL 1.2 has no global variables, but Oclgrind keeps its constants in that memory.
-constant uint exchanged[16][256][6] = {1};
+constant uint exchanged[16][256][7] = {1};
 
 static inline global uint* of_lane(uint lane) {
   return (global uint*)(size_t)exchanged[get_group_id(0)][get_local_id(0) / 32 * 32 + lane];
 }
 static inline global uint* own_words(void) { return of_lane(get_local_id(0) % 32); }
 
-static inline void start_copy(local uint4* to, global const float* values, int index) {
-  *to = index < 0 ? (uint4)(0) : *(global const uint4*)(values + index);
+// Oclgrind names a buffer in the upper half of an address. These kernels have only one in local memory.
+static inline uint local_address(local const uint4* place) {
+  own_words()[6] = (size_t)place >> 32;
+  return (uint)(size_t)place;
+}
+static inline local uint4* quad_at(uint address) { return (local uint4*)((size_t)own_words()[6] << 32 | address); }
+
+static inline void start_copy(uint to, global const float* values, int index) {
+  *quad_at(to) = index < 0 ? (uint4)(0) : *(global const uint4*)(values + index);
 }
 static inline void end_batch_of_copies(void) {}
 static inline void wait_for_all_copies(void) {}
-static inline void wait_for_all_but_newest_batches(void) {}
+static inline void wait_for_all_but_newest_batch(void) {}
+static inline uint4 load_quad_at(uint address) { return *quad_at(address); }
 
-static inline uint4 load_fragments(local const uint4* line) {
-  vstore4(*line, 0, own_words());
+static inline uint4 load_fragments(uint line) {
+  vstore4(*quad_at(line), 0, own_words());
   barrier(CLK_GLOBAL_MEM_FENCE);
   const uint g = get_local_id(0) % 32 / 4;
   const uint t = get_local_id(0) % 4;
@@ -61,13 +69,22 @@ static inline uint4 product_of_lines(uint4 m, uint2 n, bool is_signed) {
 static inline uint4 add_matrix_product(uint4 m, uint2 n, uint4 sums) { return sums + product_of_lines(m, n, true); }
 static inline uint4 add_unsigned_product(uint4 m, uint2 n, uint4 sums) { return sums + product_of_lines(m, n, false); }
 
-static inline uint exchanged_with(uint word, uint bits) {
-  own_words()[0] = word;
+static inline float value_of_lane(float value, uint lane) {
+  own_words()[0] = as_uint(value);
   barrier(CLK_GLOBAL_MEM_FENCE);
-  const uint other = of_lane(get_local_id(0) % 32 ^ bits)[0];
+  const uint other = of_lane(lane)[0];
   barrier(CLK_GLOBAL_MEM_FENCE);
-  return other;
+  return as_float(other);
 }
+
+static inline uint exchanged_with(uint word, uint bits) {
+  return as_uint(value_of_lane(as_float(word), get_local_id(0) % 32 ^ bits));
+}
+
+static inline uint add_bytes(uint word, uint sum) { return sum + dot_of_bytes(word, 0x01010101U); }
+static inline float2 poisoned_by(float4 values, float2 poison) { return poison + 0 * values.lo + 0 * values.hi; }
+#define store_if(is_inside, values, place) \
+  if (is_inside) store_batch(values, place, 0)
 
 static inline uint pair_of_halves(float2 values) {
   const uint2 bits = as_uint2(values) + 0x7FFFU + (as_uint2(values) >> 16 & 1U);

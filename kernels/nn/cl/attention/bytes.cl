@@ -54,7 +54,7 @@ static inline Real if_seen(Real value, Real otherwise, Word queries, Word keys, 
   return keys < end ? (keys < splat_word(args.positions) ? value : otherwise) : otherwise;
 }
 
-// 2^x for x up to 1, to one part in 10,000. Anything below -30 counts as -30.
+// 2^x for x up to 30, to one part in 10,000. Anything below -30 counts as -30.
 static inline Real rough_power_of_two(Real x) {
   const Real bounded = LARGER_NUMBER(x, splat(-30));
   const Real shifted = bounded + ROUNDER;

@@ -29,14 +29,21 @@ static inline Word positions_at(uint place, HeadOperands args, global const Stat
   return args.is_window != 0 ? own.sample + status->pass.position : own.row;
 }
 
+static inline Real mean_over_head(Real sum, HeadOperands args, global Status* status) {
+  return divided(checked_and_floored(sum, status), to_real(splat_word(args.head_size)));
+}
+
 // 1 / sqrt(mean(x^2) + epsilon)
-static inline Real inverse_rms(ConstBatch x, HeadOperands args, global Status* status) {
+static inline Real inverse_rms(Real squares, HeadOperands args, global Status* status) {
+  return floored(inverse_root(mean_over_head(squares, args, status) + args.epsilon));
+}
+
+static inline Real sum_of_squares(ConstBatch x, HeadOperands args) {
   Real sum = splat(0);
   UNROLLED_BY_8
   for (uint i = 0; i < args.head_size; ++i)
     sum = fma(load_batch(x, i * args.places.value), load_batch(x, i * args.places.value), sum);
-  const Real mean = divided(checked_and_floored(sum, status), to_real(splat_word(args.head_size)));
-  return floored(inverse_root(mean + args.epsilon));
+  return sum;
 }
 
 // In a head of an odd size, which is never turned, the last two pairs share their high channel.
@@ -45,10 +52,64 @@ static inline uint partner_of(uint low, HeadOperands args) {
   return min(low + count_of_pairs(args), args.head_size - 1);
 }
 
+static inline Pair load_pair(ConstBatch head, uint low, HeadOperands args) {
+  const Pair pair = {load_batch(head, low * args.places.value),
+                     load_batch(head, partner_of(low, args) * args.places.value)};
+  return pair;
+}
+
 // As checked_and_floored(), but the caller raises the alarm, once.
 static inline Real noted_and_floored(Real value, Word* largest) {
   *largest = max(*largest, magnitude_bits(value));
   return floored(value);
+}
+
+static inline void store_pair(Pair pair, Batch head, uint low, HeadOperands args, Word* largest) {
+  store_batch(noted_and_floored(pair.low, largest), head, low * args.places.value);
+  store_batch(noted_and_floored(pair.high, largest), head, partner_of(low, args) * args.places.value);
+}
+
+// One head at one place.
+typedef struct {
+  uint in_projection;  // where its first channel lies
+  uint in_operands;    // likewise, for the first of its sharers
+  uint sharers;
+  uint weights;  // of its norm, in the state
+  bool has_norm;
+  bool turns;
+} OperandHead;
+
+static inline OperandHead operand_head_at(uint in_projection, uint in_operands, uint place, HeadOperands args) {
+  const uint role = quotient(in_operands, args.heads);
+  const uint size = args.head_size * args.places.value;
+  const OperandHead head = {in_projection * size + place,
+                            in_operands * size + place,
+                            role == kQueries ? 1 : args.sharers.value,
+                            role == kQueries ? args.query_weight : args.key_weight,
+                            args.has_norms != 0 && role != kValues,
+                            args.rotates != 0 && role != kValues};
+  return head;
+}
+
+// By its number among the operands' heads, or among the projection's.
+static inline OperandHead head_of_operands(uint number, uint place, HeadOperands args) {
+  const uint queries = args.heads.value;
+  return operand_head_at(number < queries ? number : queries + quotient(number - queries, args.sharers), number, place,
+                         args);
+}
+static inline OperandHead head_of_projection(uint number, uint place, HeadOperands args) {
+  const uint queries = args.heads.value;
+  return operand_head_at(number, number < queries ? number : queries + (number - queries) * args.sharers.value, place,
+                         args);
+}
+
+static inline Pair operand_of(Pair pair, uint low, OperandHead head, Real factor, Word positions, HeadOperands args,
+                              global const float* state, global const uint* steps) {
+  if (head.has_norm) {
+    pair.low = times(times(pair.low, factor), splat(state[head.weights + low]));
+    pair.high = times(times(pair.high, factor), splat(state[head.weights + partner_of(low, args)]));
+  }
+  return head.turns ? turned(pair, positions * steps[low], false) : pair;
 }
 
 VECTOR_KERNEL void make_operands(Launch launch, HeadOperands args, global Status* status,
@@ -56,52 +117,46 @@ VECTOR_KERNEL void make_operands(Launch launch, HeadOperands args, global Status
                                  ConstBatch APART projected, Batch APART operands) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  const uint stride = args.places.value;
-  const uint place = rest_of(at, args.places);
-  const uint head = quotient(at, args.places);
-  const uint role = quotient(head, args.heads);
-  const uint source = role == kQueries ? head : args.heads.value + quotient(head - args.heads.value, args.sharers);
-  ConstBatch in = projected + source * args.head_size * stride + place;
-  Batch out = operands + head * args.head_size * stride + place;
-  global const float* weights = state + (role == kQueries ? args.query_weight : args.key_weight);
-  const bool has_norm = args.has_norms != 0 && role != kValues;
-  const Real factor = has_norm ? inverse_rms(in, args, status) : splat(1);
-  const Word positions = positions_at(place, args, status);
+  const OperandHead head = head_of_operands(quotient(at, args.places), rest_of(at, args.places), args);
+  ConstBatch in = projected + head.in_projection;
+  const Real factor = head.has_norm ? inverse_rms(sum_of_squares(in, args), args, status) : splat(1);
+  const Word positions = positions_at(rest_of(at, args.places), args, status);
   Word largest = splat_word(0);
-  UNROLLED_BY_4
   for (uint low = 0; low < count_of_pairs(args); ++low) {
-    const uint high = partner_of(low, args);
-    Pair pair = {load_batch(in, low * stride), load_batch(in, high * stride)};
-    if (has_norm) {
-      pair.low = times(times(pair.low, factor), splat(weights[low]));
-      pair.high = times(times(pair.high, factor), splat(weights[high]));
-    }
-    if (args.rotates != 0 && role != kValues) pair = turned(pair, positions * steps[low], false);
-    store_batch(noted_and_floored(pair.low, &largest), out, low * stride);
-    store_batch(noted_and_floored(pair.high, &largest), out, high * stride);
+    store_pair(operand_of(load_pair(in, low, args), low, head, factor, positions, args, state, steps),
+               operands + head.in_operands, low, args, &largest);
   }
   flag_if_not_finite(largest, status);
 }
 
-// With g the gradient of z w: dx = (g w - z mean(g w z)) / sqrt(mean(x^2) + epsilon). It also stores z.
+static inline Pair with_sharer(Pair sum, uint sharer, uint low, OperandHead head, HeadOperands args,
+                               ConstBatch of_operands) {
+  const Pair other =
+      load_pair(of_operands + (head.in_operands + sharer * args.head_size * args.places.value), low, args);
+  const Pair both = {sum.low + other.low, sum.high + other.high};
+  return both;
+}
+
+// With g the gradient of z w: dx = (g w - z mean(g w z)) / sqrt(mean(x^2) + epsilon).
+static inline Real gradient_before_norm(Real weighted, Real normalized, Real mean, Real factor) {
+  return times_plus(-normalized, mean, weighted) * factor;
+}
+
+// It also stores z.
 static inline void head_norm_backward(HeadOperands args, global Status* status, global const float* weights,
-                                      ConstBatch x, ConstBatch g, Batch z, Batch dx) {
+                                      ConstBatch x, ConstBatch g, Batch z, Batch dx, Word* largest) {
   const uint stride = args.places.value;
-  const Real factor = inverse_rms(x, args, status);
+  const Real factor = inverse_rms(sum_of_squares(x, args), args, status);
   Real sum = splat(0);
-  UNROLLED_BY_8
   for (uint i = 0; i < args.head_size; ++i)
     sum = fma(times(load_batch(g, i * stride), splat(weights[i])), times(load_batch(x, i * stride), factor), sum);
-  const Real mean = divided(checked_and_floored(sum, status), to_real(splat_word(args.head_size)));
-  Word largest = splat_word(0);
-  UNROLLED_BY_8
+  const Real mean = mean_over_head(sum, args, status);
   for (uint i = 0; i < args.head_size; ++i) {
     const Real normalized = times(load_batch(x, i * stride), factor);
-    const Real centred = times_plus(-normalized, mean, times(load_batch(g, i * stride), splat(weights[i])));
+    const Real weighted = times(load_batch(g, i * stride), splat(weights[i]));
     store_batch(normalized, z, i * stride);
-    store_batch(noted_and_floored(centred * factor, &largest), dx, i * stride);
+    store_batch(noted_and_floored(gradient_before_norm(weighted, normalized, mean, factor), largest), dx, i * stride);
   }
-  flag_if_not_finite(largest, status);
 }
 
 // A lane does one head of the projection. With norms, it leaves z and g for the gradients of their weights.
@@ -111,33 +166,19 @@ VECTOR_KERNEL void make_operands_backward(Launch launch, HeadOperands args, glob
                                           Batch APART normalized, Batch APART of_norms, Batch APART of_projected) {
   const uint at = first_lane(launch);
   if (at >= launch.end) return;
-  const uint stride = args.places.value;
-  const uint head_stride = args.head_size * stride;
-  const uint place = rest_of(at, args.places);
-  const uint head = quotient(at, args.places);
-  const uint sharers = head < args.heads.value ? 1 : args.sharers.value;
-  const uint first_sharer = head < args.heads.value ? head : args.heads.value + (head - args.heads.value) * sharers;
-  const uint role = quotient(first_sharer, args.heads);
-  const bool has_norm = args.has_norms != 0 && role != kValues;
-  const uint own = head * head_stride + place;
-  ConstBatch in = of_operands + first_sharer * head_stride + place;
-  Batch out = (has_norm ? of_norms : of_projected) + own;
-  const Word positions = positions_at(place, args, status);
+  const OperandHead head = head_of_projection(quotient(at, args.places), rest_of(at, args.places), args);
+  const uint own = head.in_projection;
+  Batch out = (head.has_norm ? of_norms : of_projected) + own;
+  const Word positions = positions_at(rest_of(at, args.places), args, status);
   Word largest = splat_word(0);
-  UNROLLED_BY_4
   for (uint low = 0; low < count_of_pairs(args); ++low) {
-    const uint high = partner_of(low, args);
-    Pair pair = {load_batch(in, low * stride), load_batch(in, high * stride)};
-    for (uint sharer = 1; sharer < sharers; ++sharer) {
-      pair.low += load_batch(in, sharer * head_stride + low * stride);
-      pair.high += load_batch(in, sharer * head_stride + high * stride);
-    }
-    if (args.rotates != 0 && role != kValues) pair = turned(pair, positions * steps[low], true);
-    store_batch(noted_and_floored(pair.low, &largest), out, low * stride);
-    store_batch(noted_and_floored(pair.high, &largest), out, high * stride);
+    Pair pair = load_pair(of_operands + head.in_operands, low, args);
+    for (uint sharer = 1; sharer < head.sharers; ++sharer)
+      pair = with_sharer(pair, sharer, low, head, args, of_operands);
+    store_pair(head.turns ? turned(pair, positions * steps[low], true) : pair, out, low, args, &largest);
   }
+  if (head.has_norm)
+    head_norm_backward(args, status, state + head.weights, projected + own, out, normalized + own, of_projected + own,
+                       &largest);
   flag_if_not_finite(largest, status);
-  if (!has_norm) return;
-  head_norm_backward(args, status, state + (role == kQueries ? args.query_weight : args.key_weight), projected + own,
-                     out, normalized + own, of_projected + own);
 }

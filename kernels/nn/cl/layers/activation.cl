@@ -12,6 +12,38 @@ static inline Real tanh_gelu_factor(Real x, float b) {
 
 static inline Real tanh_gelu_gate(Real x) { return sigmoid(times(x, tanh_gelu_factor(x, 0.0713548163F))); }
 
+// Halves get functions that are cheaper, and nearer than a half can tell. Each of these two is 1/2 plus an odd minimax
+// polynomial, which reaches 0 and 1 at -4 and 4. The first is the normal distribution, and the second GELU's
+// derivative.
+static inline Real rough_share_below(Real x) {
+  const Real t = SMALLER_NUMBER(LARGER_NUMBER(x, splat(-4)), splat(4));
+  Real series = fma(t * t, splat(2.3680599e-8F), splat(-1.65262529e-6F));
+  series = fma(t * t, series, splat(4.92372012e-5F));
+  series = fma(t * t, series, splat(-8.29199663e-4F));
+  series = fma(t * t, series, splat(8.86552762e-3F));
+  series = fma(t * t, series, splat(-6.48466195e-2F));
+  return fma(t, fma(t * t, series, splat(0.39817214F)), splat(0.5F));
+}
+
+static inline Real rough_gelu_derivative(Real x) {
+  const Real t = SMALLER_NUMBER(LARGER_NUMBER(x, splat(-4)), splat(4));
+  Real series = fma(t * t, splat(-2.10393193e-8F), splat(1.49930087e-6F));
+  series = fma(t * t, series, splat(-4.55686883e-5F));
+  series = fma(t * t, series, splat(7.7872874e-4F));
+  series = fma(t * t, series, splat(-8.32204136e-3F));
+  series = fma(t * t, series, splat(5.82407026e-2F));
+  series = fma(t * t, series, splat(-0.265956063F));
+  return fma(t, fma(t * t, series, splat(0.798829546F)), splat(0.5F));
+}
+
+// Anything below -20 counts as -20. Two of Newton's steps give the reciprocal.
+static inline Real rough_sigmoid(Real x) {
+  const Real sum = 1.0F + rough_power_of_two(LARGER_NUMBER(x, splat(-20)) * -1.44269504F);
+  const Real guess = from_bits(0x7EF311C7U - bits_of(sum));
+  const Real nearer = fma(guess, fma(-sum, guess, splat(1)), guess);
+  return fma(nearer, fma(-sum, nearer, splat(1)), nearer);
+}
+
 VECTOR_KERNEL void activate(Launch launch, Activation args, global Status* status, global const float* state,
                             ConstBatch in, Batch out) {
   const uint at = first_lane(launch);
@@ -26,9 +58,9 @@ VECTOR_KERNEL void activate(Launch launch, Activation args, global Status* statu
     const bool is_scaled = args.function == kScaledTanh;
     y = hyperbolic_tangent(times(x, splat(is_scaled ? 0.66667F : 1.0F))) * (is_scaled ? 1.7159F : 1.0F);
   } else if (args.function == kGelu) {
-    y = x * normal_share_below(x);
+    y = HOLDS_HALVES(out) ? LARGER_NUMBER(x, splat(-4)) * rough_share_below(x) : x * normal_share_below(x);
   } else if (args.function == kSilu) {
-    y = x * sigmoid(x);
+    y = HOLDS_HALVES(out) ? LARGER_NUMBER(x, splat(-20)) * rough_sigmoid(x) : x * sigmoid(x);
   } else if (args.function == kTanhGelu) {
     y = x * tanh_gelu_gate(x);
   } else if (args.function == kRelu6) {
@@ -58,7 +90,10 @@ VECTOR_KERNEL void activate_backward(Launch launch, Activation args, global Stat
   } else if (args.function == kScaledTanh) {
     derivative = times_plus(times(y, splat(-0.38852497F)), y, splat(1.14393905F));  // ab - (b / a) y^2, of a tanh(bx)
   } else if (args.function == kGelu) {
-    derivative = times_plus(y, normal_density(y), normal_share_below(y));
+    derivative = HOLDS_HALVES(out) ? rough_gelu_derivative(y) : times_plus(y, normal_density(y), normal_share_below(y));
+  } else if (args.function == kSilu && HOLDS_HALVES(out)) {
+    const Real gate = rough_sigmoid(y);
+    derivative = times(gate, fma(LARGER_NUMBER(y, splat(-20)), 1.0F - gate, splat(1)));
   } else if (args.function == kSilu) {
     const Real gate = sigmoid(y);
     derivative = times(gate, times_plus(y, 1.0F - gate, splat(1)));

@@ -59,6 +59,8 @@ INLINE void store_warp_sums(Product args, uint action, float slope, Tile tile, c
     rows_inside[j] = column_of_sums(tile, j) < args.columns ? args.rows - row_of_sums(tile, 0) : 0;
 #pragma unroll
   for (uint n = 0; n < ITEM_ROWS; ++n) {
+    // The branch also keeps the assembler from beginning all blocks at once, for which it has no registers.
+    if (n % 8 == 0 && n != 0 && tile.row + 32 * (first_row_block() + n / 8) >= args.rows) return;
     const uint lane = 8 * own_member() + n % 8;
     const float of_row = action == kKeepRaw ? 0 : value_of_lane(SCALE_OF(scales.of_rows[n / 8]), lane);
     const float bias = FORWARD && action != kKeepRaw ? value_of_lane(scales.biases[n / 8], lane) : 0;

@@ -3,9 +3,6 @@
 #ifndef BURRO_KERNELS_NN_CL_MMA_INSTRUCTIONS_CL
 #define BURRO_KERNELS_NN_CL_MMA_INSTRUCTIONS_CL
 
-static inline uint own_group(void) { return (uint)get_local_id(0) % 32 / 4; }
-static inline uint own_member(void) { return (uint)get_local_id(0) % 4; }
-
 // Local memory is addressed in bytes and in 32 bits. From pointers, NVIDIA's compiler makes sums of 64.
 static inline uint local_address(local const uint4* place) { return (uint)(size_t)place; }
 
@@ -14,8 +11,7 @@ static inline uint local_address(local const uint4* place) { return (uint)(size_
 static inline void start_copy(uint to, global const float* values, int index) {
   __asm__ volatile(
       "{ .reg .pred p; .reg .b32 n; .reg .b64 from; setp.lt.s32 p, %2, 0; selp.b32 n, 0, 16, p;"
-      "mad.wide.s32 from, %2, 4, %1; cp.async.cg.shared.global"
-      " [%0], [from], 16, n; }" ::"r"(to),
+      "mad.wide.s32 from, %2, 4, %1; cp.async.cg.shared.global [%0], [from], 16, n; }" ::"r"(to),
       "l"((ulong)values), "r"(index)
       : "memory");
 }
@@ -103,11 +99,6 @@ static inline uint exchanged_with(uint word, uint bits) {
   return other;
 }
 
-static inline uint total_of_group(uint own) {
-  const uint pair = own + exchanged_with(own, 1);
-  return pair + exchanged_with(pair, 2);
-}
-
 static inline float value_of_lane(float value, uint lane) {
   float other;
   __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=f"(other) : "f"(value), "r"(lane));
@@ -125,3 +116,11 @@ static inline uint low_bytes_of(uint4 words) {
 }
 
 #endif
+
+static inline uint own_group(void) { return (uint)get_local_id(0) % 32 / 4; }
+static inline uint own_member(void) { return (uint)get_local_id(0) % 4; }
+
+static inline uint total_of_group(uint own) {
+  const uint pair = own + exchanged_with(own, 1);
+  return pair + exchanged_with(pair, 2);
+}

@@ -90,21 +90,25 @@ INLINE void begin_tile(Product args, Tile tile, Copier* next) {
   find_sources(args, next);
 }
 
-// Starts a work-item's copies into the stage at this address.
-INLINE void copy_stage(Product args, Copier* next, global const float* a, global const float* b, uint stage) {
+INLINE uint own_place_along_k(void) { return place_along_k(own_item() / LINE_QUADS, own_item() % LINE_QUADS); }
+
+// These two start a work-item's copies into the stage at this address.
+INLINE void copy_a(Product args, const Copier* next, global const float* a, uint stage) {
   a += args.a_offset + (next->k - next->found_at);
-  b += args.b_offset + (next->k - next->found_at) * b_stride(args);
-  const uint along = stage + place_along_k(own_item() / LINE_QUADS, own_item() % LINE_QUADS);
 #pragma unroll
-  for (uint i = 0; i < A_COPIES; ++i) start_copy(along + 16 * TEAM * i, a, next->a[i]);
+  for (uint i = 0; i < A_COPIES; ++i) start_copy(stage + own_place_along_k() + 16 * TEAM * i, a, next->a[i]);
+}
+
+INLINE void copy_b(Product args, const Copier* next, global const float* b, uint stage) {
+  b += args.b_offset + (next->k - next->found_at) * b_stride(args);
 #pragma unroll
   for (uint i = 0; i < B_COPIES; ++i) {
-    if (B_ALONG_K) {
-      start_copy(along + START_OF_B + 16 * TEAM * i, b, next->b[i % B_SOURCES]);
-    } else {
-      start_copy(stage + START_OF_B + place_across_k(word_of_run(i / 4), i % 4, own_column_quad()),
-                 b + i % 4 * b_stride(args), next->b[i / 4]);
-    }
+#if B_ALONG_K
+    start_copy(stage + START_OF_B + own_place_along_k() + 16 * TEAM * i, b, next->b[i]);
+#else
+    start_copy(stage + START_OF_B + place_across_k(word_of_run(i / 4), i % 4, own_column_quad()),
+               b + i % 4 * b_stride(args), next->b[i / 4]);
+#endif
   }
 }
 

@@ -50,7 +50,8 @@ INLINE void multiply(Fragments fragments, RowPair* sums) {
 INLINE uint prefetch_stage(Product args, Copier* next, global const float* a, global const float* b, uint stage) {
   const bool has_work = next->k < next->tile.end;
   if (has_work) {
-    copy_stage(args, next, a, b, stage);
+    copy_a(args, next, a, stage);
+    copy_b(args, next, b, stage);
     move_on(args, next);
   }
   end_batch_of_copies();

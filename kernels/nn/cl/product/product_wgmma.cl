@@ -1,7 +1,7 @@
 // An integer product by wgmma. Each compute unit runs one work-group, and those take the launch's tiles in turn.
 //
-// Teams     One team only copies, into a ring of stages. The other two multiply every second tile each, so one of them
-//           stores its sums while the other has the tensor cores.
+// Teams     One team only copies A into a ring of stages, and one B. The other two multiply every second tile each, so
+//           one of them stores its sums while the other has the tensor cores.
 // Halves    A stage is multiplied in two halves, each of two fragments of B: two blocks, or else two parts of one.
 //           Reads of local memory wait behind the products before them, so each half is read a whole half ahead.
 // Requires  A warp has all of the tile's rows.
@@ -15,7 +15,7 @@ INLINE uint emptied_gate(uint step) { return gate_at(STAGES + step % STAGES); }
 INLINE uint turn_gate(uint turn) { return gate_at(2 * STAGES + turn % 2); }  // its word: the turn's first step
 INLINE bool leads_warp(void) { return own_item() % 32 == 0; }
 
-INLINE void copy_tiles(Launch launch, Product args, global const float* a, global const float* b) {
+INLINE void copy_tiles(Launch launch, Product args, bool is_a, global const float* operand) {
   uint step = 0;
 #pragma unroll 1
   for (uint number = launch.first + get_group_id(0); number < launch.end; number += launched_groups()) {
@@ -24,11 +24,12 @@ INLINE void copy_tiles(Launch launch, Product args, global const float* a, globa
 #pragma unroll 1
     for (bool is_last = false; !is_last; ++step) {
       wait_for_round(emptied_gate(step), step / STAGES - 1);
-      copy_stage(args, &next, a, b, stage_at(step));
+      if (is_a) copy_a(args, &next, operand, stage_at(step));
+      if (!is_a) copy_b(args, &next, operand, stage_at(step));
       arrive_after_copies(filled_gate(step));
       move_on(args, &next);
       is_last = next.k >= next.tile.end;
-      if (own_item() != 0) continue;
+      if (is_a == WEIGHT_GRADIENT || own_item() != 0) continue;  // the image's team has more to do
       store_word_at(word_of(filled_gate(step)), is_last);
       arrive_at(filled_gate(step));
     }
@@ -122,19 +123,24 @@ INLINE void multiply_tile(uint turn, uint zero, bool adds_biases, RowPair* sums,
   if (leads_warp()) arrive_at(emptied_gate(step - 1));
 }
 
-kernel __attribute__((reqd_work_group_size(3 * TEAM, 1, 1))) void product(
+kernel __attribute__((reqd_work_group_size(4 * TEAM, 1, 1))) void product(
     Launch launch, Product args, global Status* status, global const float* restrict a, global const float* restrict b,
     global const float* restrict extra, global const float* restrict maxima, Batch APART c) {
   const uint item = get_local_id(0);
-  if (item < 2 * STAGES + 2) make_gate(gate_at(item), item < STAGES ? TEAM + 1 : TEAM / 32);
+  if (item < 2 * STAGES + 2) make_gate(gate_at(item), item < STAGES ? 2 * TEAM + 1 : TEAM / 32);
   barrier(CLK_LOCAL_MEM_FENCE);
   const uint team = as_uint(value_of_lane(as_float(item / TEAM), 0));  // so the compiler knows that a warp agrees
   if (team == 2) {
-    KEEP_REGISTERS(88);
-    copy_tiles(launch, args, a, b);
+    KEEP_REGISTERS(WEIGHT_GRADIENT ? 64 : 48);
+    copy_tiles(launch, args, /*is_a=*/true, a);
     return;
   }
-  TAKE_REGISTERS(208);
+  if (team == 3) {
+    KEEP_REGISTERS(WEIGHT_GRADIENT ? 48 : 64);
+    copy_tiles(launch, args, /*is_a=*/false, b);
+    return;
+  }
+  TAKE_REGISTERS(200);
 #pragma unroll 1
   for (uint turn = team;; turn += 2) {
     const uint number = launch.first + get_group_id(0) + turn * launched_groups();

@@ -41,6 +41,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void tiled(
     const QuadPlace place = {row / 4, row, row, padded_column, column};
     local const float* factors = of_rows + own_row + 4 * i;
     const Real row_factors[4] = {splat(factors[0]), splat(factors[1]), splat(factors[2]), splat(factors[3])};
-    round_quad(place, args, values[i], row_factors, of_columns[item % 32], AT_RANDOM, counter, signs, lines, quads);
+    round_quad(place, args, values[i], row_factors, of_columns[item % 32], AT_RANDOM, HALVES, counter, signs, lines,
+               quads);
   }
 }

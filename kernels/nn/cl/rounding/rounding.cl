@@ -106,13 +106,19 @@ static inline Word counter_at(uint column, Rounding args, global const Status* s
 // Stores the lines, the quads and the signs, as far as the flags ask for them. Gives the word of the quads.
 __attribute__((always_inline)) static inline Word round_quad(QuadPlace place, Rounding args, const Real* values,
                                                              const Real* row_factors, Real column_factors,
-                                                             bool is_random, Word counter, global uchar* signs,
-                                                             global uchar* lines, global float* quads) {
+                                                             bool is_random, bool shares_hash, Word counter,
+                                                             global uchar* signs, global uchar* lines,
+                                                             global float* quads) {
   Word noise[4];
   UNROLLED
   for (uint i = 0; i < 4; ++i) {
-    // 2^14 for each form rounds to the nearest.
-    noise[i] = is_random ? scrambled(counter + (place.first_line + i) * args.columns) : splat_word(0x40004000U);
+    if (!is_random) {
+      noise[i] = splat_word(0x40004000U);  // 2^14 for each form rounds to the nearest
+    } else if (shares_hash && i > 0) {
+      noise[i] = noise[i - 1] * 0x9E3779B1U;  // an odd factor leaves the bits uniform
+    } else {
+      noise[i] = scrambled(counter + (place.first_line + i) * args.columns);
+    }
     if ((args.flags & kMakesLines) != 0 && place.first_row + i < args.rows.value) {
       store_bytes(quantized(values[i], row_factors[i], noise[i] >> 16 & 0x7FFFU), lines,
                   (place.first_line + i) * args.padded_columns.value + place.padded_column);
@@ -156,7 +162,7 @@ __attribute__((always_inline)) static inline void round_lane(uint at, uint count
   UNROLLED
   for (uint n = 0; n < count; ++n) {
     words[n] = round_quad(below(first, n), args, values[n], row_factors[n], inverse_scale(column_maxima), is_random,
-                          counter, signs, lines, quads);
+                          HOLDS_HALVES(in), counter, signs, lines, quads);
   }
 }
 

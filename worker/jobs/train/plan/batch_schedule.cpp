@@ -7,6 +7,15 @@
 #include "worker/jobs/train/plan/round_schedule.h"
 
 namespace burro::train {
+namespace {
+
+// In arithmetic 3 a text's positions lie last, and fill the widest vectors without help from the samples.
+uint columns_of(const TrainUnit& unit, uint batch) {
+  const bool has_long_rows = unit.arithmetic == nn::Arithmetic::kNarrow && unit.data_needs().takes_tokens;
+  return has_long_rows ? nn::round_up(batch, nn::kNarrowestVector) : nn::columns_for(batch);
+}
+
+}  // namespace
 
 std::unique_ptr<const BatchSchedule> schedule_of(const TrainUnit& unit) {
   std::array sets{static_cast<uint>(unit.training_samples()), static_cast<uint>(unit.held_out_samples()),
@@ -22,6 +31,7 @@ BatchSchedule::BatchSchedule(const TrainUnit& unit, std::array<uint, kSets> sets
     : samples_{sets},
       trained_in_epoch_{static_cast<uint>(unit.kept_of(sets[kTraining]))},
       batch_{std::min(unit.batch, sets[kTraining])},
+      columns_{columns_of(unit, batch_)},
       steps_{static_cast<uint>(all_steps)},
       after_{unit.leg ? unit.leg->after : 0},
       until_{unit.leg ? unit.leg->until : steps_},

@@ -43,7 +43,7 @@ class BatchSchedule {
   [[nodiscard]] uint steps_to_run() const { return until_ - after_; }
   [[nodiscard]] virtual uint epochs_before(std::uint64_t number) const = 0;
 
-  [[nodiscard]] uint columns() const { return nn::columns_for(batch_); }
+  [[nodiscard]] uint columns() const { return columns_; }
   [[nodiscard]] uint samples(Phase set) const { return samples_.at(set); }
   // The samples that this epoch passes through the net. A short batch may be dropped, and with `steps` the last epoch
   // may end early.
@@ -83,6 +83,7 @@ class BatchSchedule {
   std::array<uint, kSets> samples_;
   uint trained_in_epoch_;
   uint batch_;
+  uint columns_;
   uint steps_;
   uint after_;  // the unit does the steps after this one, up to and including the next
   uint until_;

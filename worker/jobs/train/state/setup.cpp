@@ -48,6 +48,7 @@ Plan TrainingSetup::plan_for(const Target& target, bool fuses) const {
   const bool is_cpu = target.cpu || (target.device && target.device->type == DeviceType::kCpu);
   const nn::PassChoices choices{.fuses = fuses,
                                 .spares_transposes = !is_cpu,
+                                .cuts_finely = !is_cpu,
                                 .has_short_loops = is_cpu && !target.cpu,
                                 .overlaps_ops = target.device && target.device->nvidia_capability != 0};
 
