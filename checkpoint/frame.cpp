@@ -120,12 +120,21 @@ class Decoder {
 
 void encode(const Frame& frame, const ByteSink& sink) {
   std::uint32_t crc = 0;
+  // The checksum, the sink and the making of the next part each take about as long, so they run at the same time.
+  std::string held;
+  std::future<std::uint32_t> summing;
+  std::future<void> sinking;
+  const auto wait = [&] {
+    if (summing.valid()) crc = summing.get();
+    if (sinking.valid()) sinking.get();
+  };
   const ByteSink summed = [&](std::string_view part) {
-    constexpr std::size_t kWorthAThread = 1 << 19;
-    auto next =
-        std::async(part.size() >= kWorthAThread ? std::launch::async : std::launch::deferred, extended, crc, part);
-    sink(part);
-    crc = next.get();
+    constexpr std::size_t kWorthThreads = 1 << 19;
+    wait();
+    held = part;
+    const std::launch policy = part.size() >= kWorthThreads ? std::launch::async : std::launch::deferred;
+    summing = std::async(policy, extended, crc, std::string_view{held});
+    sinking = std::async(policy, std::cref(sink), std::string_view{held});
   };
   const std::uint64_t length = frame.state->size();
   std::string header{kMagic};
@@ -133,6 +142,7 @@ void encode(const Frame& frame, const ByteSink& sink) {
   summed(header.append(raw_bytes(std::span{&length, 1})));
   const int level = is_worth_compressing(*frame.state) ? Z_BEST_SPEED : Z_NO_COMPRESSION;
   deflate_into(summed, *frame.state, level, DeflateWrapper::kZlib);
+  wait();
   sink(raw_bytes(std::span{&crc, 1}));
 }
 

@@ -21,7 +21,7 @@ string(JOIN ":" long_tests
   # Many builds of each kernel, and long ranges
   *Kernels.MatchTheTwinAtEveryWidth* *Kernels.MatchTheTwinWithAny* *Kernels.MatchTheTwinAround* *Kernels.GiveOneAnswer*
   PartKernels.*/device PartKernels.*/as_gpu PartsOnDevice.* LongKnownParts.* KnownParts.*OnTheTwin
-  GroupTilings.* IntegerTilings.* TiledAttention.* SoloTilingsOnDevice.* *KnownRanges.*OnTheDevice/delay_1000000000*
+  GroupTilings.* IntegerTilings.* TiledAttention.* TiledKernelsOnDevice.* SoloTilingsOnDevice.* *KnownRanges.*OnTheDevice/delay_1000000000*
   DecoderOnDevice.*
   # Waiting for BOINC
   UnderTheRealClient.*Survives* UnderTheRealClient.*Gpu* UnderTheRealClient.AnAborted* TrainingTask.*

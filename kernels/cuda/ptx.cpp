@@ -35,7 +35,7 @@ void state_resident_groups(std::string& ptx, unsigned groups) {
   for (std::size_t at = 0; (at = ptx.find(".entry ", at)) != std::string::npos;) {
     const std::size_t body = ptx.find('{', at);
     const bool has_size = ptx.find(".reqntid", at) < body;
-    ptx.insert(body, fmt::format("{}.minnctapersm {}\n", has_size ? "" : ".maxntid 512\n", groups));
+    ptx.insert(body, fmt::format("{}.minnctapersm {}\n", has_size ? "" : ".maxntid 128\n", groups));
     at = body;
   }
 }

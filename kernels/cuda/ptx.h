@@ -5,7 +5,7 @@
 
 namespace burro::cuda {
 
-// `resident_groups` is the program's. A kernel that requires no size of work-group then takes up to 512 items.
+// `resident_groups` is the program's. A kernel that requires no size of work-group then takes up to 128 items.
 std::string ptx_for_cuda(std::string ptx, unsigned resident_groups);
 
 }  // namespace burro::cuda

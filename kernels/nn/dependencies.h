@@ -15,8 +15,10 @@ class Dependencies {
   std::vector<std::size_t> add(const Op& op) {
     const std::size_t number = earlier_.size();
     std::set<std::size_t, std::greater<>> conflicts;
-    for (const Tensor& input : op.inputs) conflicts.merge(note({number, input, /*writes=*/false}));
-    for (const Tensor& output : op.outputs) conflicts.merge(note({number, output, /*writes=*/true}));
+    for (const Op& part : op.apart()) {
+      for (const Tensor& input : part.inputs) conflicts.merge(note({number, input, /*writes=*/false}));
+      for (const Tensor& output : part.outputs) conflicts.merge(note({number, output, /*writes=*/true}));
+    }
 
     std::vector<bool> earlier(number);
     std::vector<std::size_t> nearest;

@@ -17,7 +17,8 @@ inline Rounding rounding_of(uint planes, uint rows, uint columns, uint period) {
           .period = divisor(period),
           .padded_period = divisor(padded_period),
           .padded_columns = divisor(columns / period * padded_period),
-          .band_step = columns};
+          .band_step = columns,
+          .stacked_rows = divisor(1 << 30)};
 }
 
 // Cuts a batch of images into bands that are `height` rows high and begin `step` rows apart, the first at -`padding`.

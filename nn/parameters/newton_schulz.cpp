@@ -54,9 +54,14 @@ class NewtonSchulz {
     const Operand rounded{shape, form(0), form(1), form(2), used_maxima_, used_maxima_ + shape.count * shape.columns};
     used_maxima_ = rounded.row_maxima + shape.count * shape.rows;
 
+    Rounding stack = rounding_of(1, shape.count * shape.rows, shape.columns, shape.columns);
+    stack.row_maxima = rounded.row_maxima;
+    stack.column_maxima = rounded.column_maxima;
+    stack.stacked_rows = divisor(shape.rows);
+    pass_.add(measure_op(stack, values, maxima_));
+
     Rounding matrix = rounding_of(1, shape.rows, shape.columns, shape.columns);
     matrix.flags = forms;
-    const Op measure = measure_op(matrix);
     const uint lanes = weight_rounding_lanes(matrix);
     std::vector<ListedWeights> matrices;
     for (uint i = 0; i < shape.count; ++i) {
@@ -65,15 +70,13 @@ class NewtonSchulz {
       matrix.row_maxima = rounded.row_maxima + i * shape.rows;
       const uint first = i * (size / 4);
       matrices.push_back({.matrix = matrix,
-                          .first_lanes = {i * measure.lanes, i * lanes},
+                          .first_lanes = {0, i * lanes},
                           .quads = first,
                           .lines = rounded.lines.offset + first,
                           .columns = rounded.columns.offset + first});
     }
     const Tensor list = pass_.buffers.add_constant("the list of Muon's matrices to round", matrices);
-    const WeightsList args{shape.count};
-    pass_.add("measure_weights", args, {list, values}, {maxima_}, shape.count * measure.lanes, measure.lane_work);
-    pass_.add("round_weights", args, {list, values, maxima_}, {all}, shape.count * lanes,
+    pass_.add("round_weights", WeightsList{shape.count}, {list, values, maxima_}, {all}, shape.count * lanes,
               kQuadsOfAWeightLane * kWorkOfRounding);
     return rounded;
   }

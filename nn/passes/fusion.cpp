@@ -163,7 +163,8 @@ const std::vector<FusionRule>& fusion_rules() {
       {{"channel_sums"}, "norm_gradients", add_to_tail, /*keeps_value=*/true},
       {{"channel_sums"}, "slice_norm_gradients", add_to_tail, /*keeps_value=*/true},
       {{"activate", "activate_backward", "add_values", "normalize_batch", "normalize_backward", "normalize_slices",
-        "multiply_values", "normalize_slices_backward", "pool", "pool_backward", "scale_queries_and_keys"},
+        "multiply_values", "normalize_slices_backward", "pool", "pool_backward", "scale_queries_and_keys",
+        "finish_gram", "finish_polynomial", "finish_iteration"},
        "measure_matrix",
        measure_in_tail,
        /*keeps_value=*/true}};

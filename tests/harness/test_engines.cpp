@@ -110,7 +110,7 @@ class LockstepEngine final : public BorrowedEngine {
   }
 
   void compare_after(const nn::Op& op) {
-    compared_.insert(op.kernel);
+    for (const nn::Op& part : op.apart()) compared_.insert(part.kernel);
     const nn::Product* product = op.arguments.as<nn::Product>();
     if (product != nullptr && nn::adds_parts(*product)) {
       if (product->operands == nn::ElementType::kI8x4) compared_.insert("reduce_integer_parts");

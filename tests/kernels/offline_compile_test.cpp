@@ -89,6 +89,13 @@ std::set<ProgramSource> tiled_programs(const DeviceInfo& device) {
                    .outputs = std::vector<nn::Tensor>(kernel.outputs),
                    .tail = {measure}});
   }
+  const nn::Grid grid{nn::divisor(4), nn::divisor(4), nn::divisor(4)};
+  const nn::Divisor one = nn::divisor(1);
+  ops.emplace_back(
+      nn::Op{"convolve_groups", nn::Grouped{grid, grid, one, one, nn::divisor(3), 3, one, one, 1, 1, 1, 1}});
+  ops.emplace_back(nn::Op{"make_operands_backward", nn::HeadOperands{one, one, 64, one, {}, 0, 1, /*has_norms=*/1}});
+  ops.emplace_back(nn::Op{"channel_sums", nn::ChannelSums{.lanes = nn::divisor(4096)}, {nn::kNoTensor}}).tail = {
+      nn::reduction_op({}, nn::array_in(1, 1), 1), {"norm_gradients", nn::Norm{}, {{}}, {{}, {}}}};
   if (device.nvidia_capability != 0) ops.push_back(in_bytes.forward({}, {})[0]);
   for (const nn::Op& op : ops) programs.insert(nn::tiled_form_of(op, device).value().program);
   return programs;
@@ -230,7 +237,9 @@ TEST(OfflineCompilersOfAmd, GiveEachSiftAtMost32KibibytesOfLocalMemory) {
 DeviceInfo nvidia_gpu() {
   DeviceInfo device = OfflineGpu{}.info();
   device.vendor = "NVIDIA Corporation";
-  device.nvidia_capability = 80;
+  device.nvidia_capability = 90;
+  device.max_group_size = 1024;
+  device.max_item_sizes = {1024};
   return device;
 }
 

@@ -104,6 +104,7 @@ std::string starter_unit(const Imported& imported, const MaskClasses& classes, c
   "data": {{"x": "x.npy", "y": "y.npy", "layout": "chw"{}}},
   "masks": {},
   "net": "rt{}-{}-{}c1",
+  "arithmetic": 3,
   "loss": {{"ignore": {}}},
   "optimizer": {{"name": "adam", "rate": 0.003}},
   "schedule": "cosine",

@@ -13,6 +13,7 @@ Runtime::Runtime(const StoredModel& model, const Target& target, uint columns,
   train::with_fallbacks(target, [&](const Target& chosen, bool fuses) {
     choices_ = {.fuses = fuses,
                 .spares_transposes = false,
+                .cuts_finely = target.device && target.device->type != DeviceType::kCpu,
                 .has_short_loops = target.device && target.device->type == DeviceType::kCpu};
     buffers_ = {};
     lists_.clear();

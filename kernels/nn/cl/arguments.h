@@ -122,6 +122,7 @@ typedef struct {
   uint band_start;         // the columns of padding with which the first band begins
   uint row_maxima;         // offsets among the maxima
   uint column_maxima;
+  Divisor stacked_rows;  // in measuring: each so many rows, a multiple of 32, have maxima of their own for the columns
   uint flags;
   uint key;            // of the random bits
   BatchLayout layout;  // which numbers the values for those bits

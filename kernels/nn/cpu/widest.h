@@ -31,7 +31,9 @@ inline bool fits_widest_vectors(const Op& op) {
   if (const auto* args = op.arguments.as<HeadOperands>()) return fits(args->layout.sample_stride.value);
   if (const auto* args = op.arguments.as<WideScore>()) return op.kernel != "softmax_totals" && fits(args->places.value);
   if (const auto* args = op.arguments.as<Update>()) return fits(args->begin | args->trained);
-  return (op.arguments.as<Sum>() != nullptr || op.arguments.as<WeightsList>() != nullptr) && fits(0);
+  return (op.arguments.as<Sum>() != nullptr || op.arguments.as<WeightsList>() != nullptr ||
+          op.arguments.as<StackedProducts>() != nullptr) &&
+         fits(0);
 }
 
 }  // namespace burro::nn

@@ -30,7 +30,9 @@ std::string DeviceTrials::flaw_of(const Tiling& tiling, uint direction, bool sto
                               : tiling.is_plain ? known_plain_convolution(kWidestVector)
                                                 : known_convolution(samples);
     const ProductTrial trial{engine_, known, direction, stores_halves};
-    return trial.result(engine_.prepare_product(trial.op(), tiling)) == twin_result(known, direction, stores_halves);
+    KernelCalls calls = product_calls(trial.op(), tiling, engine_.device().info(), engine_.lanes());
+    if (calls.front().most_groups != ~0U) calls.front().most_groups = 1;  // so that it takes several tiles
+    return trial.result(engine_.launcher(calls)) == twin_result(known, direction, stores_halves);
   });
 }
 

@@ -10,15 +10,14 @@ KernelCall lane_call(const Op& op, const DeviceInfo& device, uint widest) {
   // A small op keeps more of a GPU busy with one lane for each work-item.
   constexpr uint kFewLanes = 1 << 15;
   const bool is_cpu = device.type == DeviceType::kCpu;
-  const uint lanes =
-      source.takes_vectors && (is_cpu || op.lanes_to_build_for.value_or(op.lanes) > kFewLanes) ? widest : 1;
+  const bool has_long_arrays = op.kernel.starts_with("attend_in_bytes");  // for each lane
+  const bool is_large = op.lanes_to_build_for.value_or(op.lanes) > kFewLanes && !has_long_arrays;
+  const uint lanes = source.takes_vectors && (is_cpu || is_large) ? widest : 1;
   // A tiny op is spread over more compute units in small work-groups.
   constexpr uint kTinyOp = 1 << 11;
-  // A GPU begins about one work-group in a nanosecond, which is too few for a huge op with little work in a lane.
-  const bool is_huge_map = op.lanes >= 1 << 21 && op.lane_work <= 4;
-  const uint group_size = is_cpu ? 64 : op.lanes <= kTinyOp ? 16 : is_huge_map ? 512 : 128;
+  const uint group_size = is_cpu ? 64 : op.lanes <= kTinyOp ? 16 : 128;
   KernelCall call{op, lane_program(source.file, lanes, op.has_halves()), source.name, group_size, op.lanes, lanes};
-  call.program.resident_groups = 1;
+  call.program.resident_groups = 4;
   return call;
 }
 

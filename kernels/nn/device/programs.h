@@ -16,6 +16,14 @@ inline ProgramSource lane_program(std::string_view file, uint lanes, bool takes_
           .defines = {{"LANES", lanes}, {"HALVES", takes_halves ? 1 : 0}}};
 }
 
+// The tiled file comes after the one whose functions it calls.
+inline ProgramSource with_helpers(std::string_view helpers, std::string_view file, bool takes_halves) {
+  ProgramSource program = lane_program(helpers, kNarrowestVector, takes_halves);
+  program.files.push_back(file);
+  program.defines["HELPERS_ONLY"] = 1;
+  return program;
+}
+
 inline ProgramSource begin_pass_program() { return {.files = {"nn/cl/arguments.h", "nn/cl/begin_pass.cl"}}; }
 
 inline uint lanes_of(const ProgramSource& program) { return static_cast<uint>(program.defines.at("LANES")); }

@@ -19,6 +19,8 @@ struct TiledKernel {
 
 // Nothing if the op has no such form, or if it would not suit the device.
 std::optional<TiledKernel> tiled_form_of(const Op& op, const DeviceInfo& device);
+// Its share for the ops of an attention layer, whatever the device's type.
+std::optional<TiledKernel> tiled_form_in_attention(const Op& op, const DeviceInfo& device);
 
 // The bits of the trial's buffers, after `prepare`'s launcher has run on made-up values.
 std::vector<uint> outcome_of_trial(const TiledKernel& kernel, Engine& engine,

@@ -22,18 +22,24 @@ class CpuEngine : public testing::TestWithParam<cpu::InstructionSet> {
  protected:
   [[nodiscard]] static Target target(unsigned threads) { return {.cpu = cpu::Processor{GetParam(), threads}}; }
 
+  static void compare_directions(const Target& where, const nn::Convolution& c) {
+    TestBench bench{where, c.samples};
+    for (const unsigned direction : kDirections) {
+      const std::unique_ptr<nn::Engine> engine = bench.lockstep();
+      engine->allocate(sizeof(nn::Status), "the status");
+      run_whole(*engine, nn::ProductTrial{*engine, c, direction}.op());
+    }
+  }
+
   static void compare_products(nn::Convolution c, unsigned threads) {
     SCOPED_TRACE(fmt::format("{} of {}x{}x{} through {}c{}x{}", c.samples, c.channels, c.height, c.width, c.filters,
                              c.filter_height, c.filter_width));
-    TestBench bench{target(threads), c.samples};
-    TestBench without_vnni{{.cpu = target(threads).cpu, .integer_path = IntegerPath::kPortable}, c.samples};
-    for (const auto& [where, is_integer] : {std::pair{&bench, false}, {&bench, true}, {&without_vnni, true}}) {
-      c.operands = is_integer ? nn::ElementType::kI8x4 : nn::ElementType::kF32;
-      for (const unsigned direction : kDirections) {
-        const std::unique_ptr<nn::Engine> engine = where->lockstep();
-        engine->allocate(sizeof(nn::Status), "the status");
-        run_whole(*engine, nn::ProductTrial{*engine, c, direction}.op());
-      }
+    const cpu::Processor processor{GetParam(), threads};
+    compare_directions({.cpu = processor}, c);
+    c.operands = nn::ElementType::kI8x4;
+    for (const IntegerPath path : integer_paths_of(processor)) {
+      SCOPED_TRACE(name_of(path));
+      compare_directions({.cpu = processor, .integer_path = path}, c);
     }
   }
 };

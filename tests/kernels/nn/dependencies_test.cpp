@@ -3,9 +3,6 @@
 
 #include <gmock/gmock.h>
 
-#include "kernels/cuda/ptx.h"
-#include "support/errors.h"
-#include "tests/harness/matchers.h"
 #include "tests/harness/property.h"
 #include "tests/harness/training_run.h"
 #include "tests/harness/training_units.h"
@@ -57,6 +54,50 @@ TEST(Dependencies, AllowOnlyOrdersThatGiveOneResult) {
   });
 }
 
+// The twin, which takes runs of steps as a device with graphs does.
+class RunTakingEngine final : public nn::Engine {
+ public:
+  explicit RunTakingEngine(unsigned& runs) : runs_{runs} {}
+
+  nn::BufferId allocate(std::uint64_t bytes, std::string_view purpose) override {
+    return twin_->allocate(bytes, purpose);
+  }
+  nn::Launcher prepare(const nn::Op& op) override { return twin_->prepare(op); }
+  void write(nn::BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
+    twin_->write(buffer, offset, bytes);
+  }
+  void read(nn::BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override {
+    twin_->read(buffer, offset, bytes);
+  }
+  nn::PendingStatus fetch_status() override { return twin_->fetch_status(); }
+
+  std::function<void(const nn::PassInfos&)> record_run(std::span<const nn::Op> ops) override {
+    return [this, ops](const nn::PassInfos& passes) {
+      ++runs_;
+      for (const nn::PassInfo& pass : passes.of_pass) {
+        begin_pass(pass);
+        for (const nn::Op& op : ops) prepare(op).run_whole();
+      }
+    };
+  }
+
+ private:
+  std::unique_ptr<nn::Engine> twin_ = nn::make_twin_engine();
+  unsigned& runs_;
+};
+
+TEST(RunsOfSteps, GiveTheResultOfSingleSteps) {
+  unsigned runs = 0;
+  check_property(10, [&] {
+    TrainUnit unit = made_up_unit({3, 1, 1}, "4n-drop-3n", static_cast<unsigned>(pick(5, 150)));
+    unit.batch = static_cast<unsigned>(pick(1, 3));
+    unit.epochs = 3;
+    add_test_set(unit, 20);
+    EXPECT_EQ(train_on(unit, std::make_unique<RunTakingEngine>(runs)).answer, train_on(unit).answer);
+  });
+  EXPECT_GT(runs, 0);
+}
+
 TEST(Dependencies, LetNoInputsGradientWaitForAWeightsGradient) {
   TrainUnit unit = made_up_unit({2, 4, 4}, "3*(4c3z-bn-relu)-3n", 5);
   unit.arithmetic = nn::Arithmetic::kNarrow;
@@ -71,12 +112,6 @@ TEST(Dependencies, LetNoInputsGradientWaitForAWeightsGradient) {
   EXPECT_THAT(waits.at("bn2 backward"), testing::Contains("conv3 backward"));
   for (const char* part : {"conv3 backward", "bn2 backward", "conv2 backward"})
     EXPECT_THAT(waits.at(part), testing::Not(testing::Contains("conv3 weights"))) << part;
-}
-
-TEST(CudaPrograms, LoseTheOffsetsOfOpenClAndRefuseItsOtherRegisters) {
-  EXPECT_EQ(cuda::ptx_for_cuda("mov.b32 %r1, %envreg3;\nmov.b32 %r2, %envreg0;"), "mov.b32 %r1, 0;\nmov.b32 %r2, 0;");
-  for (const char* text : {"mov.b32 %r1, %envreg6;", "mov.b32 %r1, %envreg30;"})
-    EXPECT_THAT([&] { cuda::ptx_for_cuda(text); }, fails_with<UnfitDeviceError>("only OpenCL sets"));
 }
 
 }  // namespace

@@ -116,6 +116,10 @@ TEST(ForOclgrind, Measuring) {
               testing::IsSupersetOf({"activate", "pool", "pool_backward", "measure_matrix", "round_matrix"}));
   compare_attention_in_bytes(bench, {1, 1, 3, 5});
   EXPECT_THAT(bench.tiled(), testing::IsSupersetOf({"round_heads", "round_head_gradients"}));
+  const std::set<std::string_view> others{"channel_sums", "convolve_groups", "convolve_groups_backward",
+                                          "make_operands", "make_operands_backward"};
+  train_on(made_up_unit({1, 2, 5}, "2c1-2c3z{groups=2}-bn-attn1{rope,qknorm}-2n", 2), bench.lockstep_for(others));
+  EXPECT_THAT(bench.tiled(), testing::IsSupersetOf(others));
 }
 
 void expect_no_findings(const std::string& test, const std::string& options = "") {

@@ -5,6 +5,9 @@ static inline Word add_dots(Word own, float other, Word sum) {
 #ifdef HAS_DOTS_OF
   return sum +
          __builtin_bit_cast(Word, dots_of(from_bits(own), from_bits(splat_word(__builtin_bit_cast(uint, other)))));
+#elif defined(__NV_CL_C_VERSION) && NVIDIA_CAPABILITY >= 61 && LANES == 1
+  __asm__("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(own), "r"(as_uint(other)));
+  return sum;
 #else
   const Word others = bits_of(splat(other));
   return sum + signed_byte(own, 0) * signed_byte(others, 0) + signed_byte(own, 1) * signed_byte(others, 1) +

@@ -16,14 +16,15 @@ static inline void share_pair(Pair pair, uint low, local HeadValues values) {
   values[low + PAIRS][get_local_id(0) % ITEMS_ACROSS] = pair.high;
 }
 
-// One chain of fma for each place, down the channels.
-static inline Real sum_of_products(local HeadValues a, local HeadValues b, local float4* sums) {
+// One chain of fma for each place, down the channels. It is 0 if it is not wanted.
+static inline Real sum_of_products(bool is_wanted, local HeadValues a, local HeadValues b, local float4* sums) {
   const uint item = get_local_id(0);
   barrier(CLK_LOCAL_MEM_FENCE);
   if (item < 4 * ITEMS_ACROSS) {
     float sum = 0;
 #pragma unroll 16
-    for (uint i = 0; i < HEAD_SIZE; ++i) sum = fma(((local float*)a[i])[item], ((local float*)b[i])[item], sum);
+    for (uint i = 0; i < (is_wanted ? HEAD_SIZE : 0); ++i)
+      sum = fma(((local float*)a[i])[item], ((local float*)b[i])[item], sum);
     ((local float*)sums)[item] = sum;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -49,7 +50,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS_ACROSS * ITEMS_DOWN, 1, 1))) vo
   const Word positions = positions_at(place, args, status);
   Word largest = 0;
 
-  Pair x[OWN_PAIRS];
+  Pair x[OWN_PAIRS] = {0};
   FOR_OWN_PAIRS if (!BACKWARD || head.has_norm) x[i] =
       load_pair(projected + head.in_projection, min(low, PAIRS - 1U), args);
 #if BACKWARD
@@ -59,11 +60,12 @@ kernel __attribute__((reqd_work_group_size(ITEMS_ACROSS * ITEMS_DOWN, 1, 1))) vo
     FOR_OWN_PAIRS g[i] = with_sharer(g[i], sharer, min(low, PAIRS - 1U), head, args, of_operands);
   }
 #endif
+  // Heads without a norm go through the barriers too, since PoCL cannot compile a barrier in a branch.
   Real factor = 1;
-  if (head.has_norm) {
-    FOR_OWN_PAIRS if (EXISTS) share_pair(x[i], low, shared[0]);
-    factor = inverse_rms(sum_of_products(shared[0], shared[0], sums), args, status);
-  }
+#if HAS_NORMS
+  FOR_OWN_PAIRS if (EXISTS && head.has_norm) share_pair(x[i], low, shared[0]);
+  factor = inverse_rms(sum_of_products(head.has_norm, shared[0], shared[0], sums), args, status);
+#endif
 
 #if !BACKWARD
   FOR_OWN_PAIRS if (EXISTS && wanted == place) {
@@ -75,23 +77,23 @@ kernel __attribute__((reqd_work_group_size(ITEMS_ACROSS * ITEMS_DOWN, 1, 1))) vo
     if (head.turns) g[i] = turned(g[i], positions * steps[low], true);
     if (wanted == place) store_pair(g[i], (head.has_norm ? of_norms : out) + head.in_projection, low, args, &largest);
   }
-  if (head.has_norm) {
-    // From here on x holds z, and g holds g w.
-    FOR_OWN_PAIRS if (EXISTS) {
-      x[i] = (Pair){times(x[i].low, factor), times(x[i].high, factor)};
-      g[i] = (Pair){times(as_stored(floored(g[i].low), out), splat(state[head.weights + low])),
-                    times(as_stored(floored(g[i].high), out), splat(state[head.weights + low + PAIRS]))};
-      share_pair(x[i], low, shared[0]);
-      share_pair(g[i], low, shared[1]);
-    }
-    const Real mean = mean_over_head(sum_of_products(shared[1], shared[0], sums), args, status);
-    FOR_OWN_PAIRS if (EXISTS && wanted == place) {
-      const Pair dx = {gradient_before_norm(g[i].low, x[i].low, mean, factor),
-                       gradient_before_norm(g[i].high, x[i].high, mean, factor)};
-      store_pair(x[i], normalized + head.in_projection, low, args, &largest);
-      store_pair(dx, out + head.in_projection, low, args, &largest);
-    }
+#if HAS_NORMS
+  // From here on x holds z, and g holds g w.
+  FOR_OWN_PAIRS if (EXISTS && head.has_norm) {
+    x[i] = (Pair){times(x[i].low, factor), times(x[i].high, factor)};
+    g[i] = (Pair){times(as_stored(floored(g[i].low), out), splat(state[head.weights + low])),
+                  times(as_stored(floored(g[i].high), out), splat(state[head.weights + low + PAIRS]))};
+    share_pair(x[i], low, shared[0]);
+    share_pair(g[i], low, shared[1]);
   }
+  const Real mean = mean_over_head(sum_of_products(head.has_norm, shared[1], shared[0], sums), args, status);
+  FOR_OWN_PAIRS if (EXISTS && head.has_norm && wanted == place) {
+    const Pair dx = {gradient_before_norm(g[i].low, x[i].low, mean, factor),
+                     gradient_before_norm(g[i].high, x[i].high, mean, factor)};
+    store_pair(x[i], normalized + head.in_projection, low, args, &largest);
+    store_pair(dx, out + head.in_projection, low, args, &largest);
+  }
+#endif
 #endif
   flag_if_not_finite(largest, status);
 }

@@ -27,14 +27,12 @@ INLINE uint first_column_block(void) { return own_item() / 32 % WARPS_ACROSS * C
 INLINE uint place_along_k(uint slot, uint quad) {
   return LINE_BYTES * slot + 16 * (quad ^ slot * LINE_QUADS / 8 % LINE_QUADS);
 }
-// Else B has a quad for each word of k and each four columns. The words are a multiple of 4 and so many more.
-INLINE uint place_across_k(uint word, uint more, uint quad) {
-  return 4 * TILE_COLUMNS * (word + more) + 16 * (quad ^ 2 * more);
-}
+// Else B has a quad for each word of k and each four columns.
+INLINE uint place_across_k(uint word, uint quad) { return 4 * TILE_COLUMNS * word + 16 * (quad ^ word % 4 * 2); }
 
-// Along k, a work-item copies the same words of several lines. Across k, it copies runs of four words of four columns.
-// A run lies in one segment.
-#define B_SOURCES (B_ALONG_K ? B_COPIES : B_COPIES / 4)
+// Along k, a work-item copies the same words of several lines. Across k, it copies runs of up to four words of four
+// columns. A run lies in one segment.
+#define B_SOURCES (B_ALONG_K ? B_COPIES : (B_COPIES + 3) / 4)
 INLINE uint line_of_copy(uint copy) {
   const uint slot = (own_item() + copy * TEAM) / LINE_QUADS;
   return slot / 32 * 32 + slot % 8 * 4 + slot % 32 / 8;
@@ -106,8 +104,8 @@ INLINE void copy_b(Product args, const Copier* next, global const float* b, uint
 #if B_ALONG_K
     start_copy(stage + START_OF_B + own_place_along_k() + 16 * TEAM * i, b, next->b[i]);
 #else
-    start_copy(stage + START_OF_B + place_across_k(word_of_run(i / 4), i % 4, own_column_quad()),
-               b + i % 4 * b_stride(args), next->b[i / 4]);
+    start_copy(stage + START_OF_B + place_across_k(word_of_run(0) + i, own_column_quad()), b + i % 4 * b_stride(args),
+               next->b[i / 4]);
 #endif
   }
 }
@@ -125,7 +123,8 @@ INLINE uint8 load_columns(uint stage, uint block, uint part) {
       b + place_along_k(32 * (first_column_block() + block) + own_item() % 16, 2 * part + own_item() / 16 % 2);
   return (uint8)(load_fragments(first), load_fragments(first + 16 * LINE_BYTES));
 #else
-  const uint first = b + 128 * block + place_across_k(8 * part, own_member(), 8 * first_column_block() + own_group());
+  const uint first =
+      b + 128 * block + 32 * TILE_COLUMNS * part + place_across_k(own_member(), 8 * first_column_block() + own_group());
   return (uint8)(load_quad_at(first), load_quad_at(first + 16 * TILE_COLUMNS));
 #endif
 }

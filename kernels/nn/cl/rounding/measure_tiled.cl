@@ -74,7 +74,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS_DOWN * ITEMS_ACROSS, 1, 1))) vo
 #pragma unroll
       for (uint i = 0; i < ITEMS_DOWN; ++i) most = max(most, ((local const uint*)of_columns[i])[shared]);
     }
-    atomic_max(maxima + matrix.column_maxima + rest_of(first_column + item, matrix.period), most);
+    atomic_max(maxima + first_column_maximum(first_line, matrix) + rest_of(first_column + item, matrix.period), most);
   } else if (row < TILE_ROWS && first_line + row < lines) {
 #pragma unroll
     for (uint i = 0; i < ITEMS_ACROSS; ++i) most = max(most, of_rows[row][i]);

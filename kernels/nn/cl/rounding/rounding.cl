@@ -15,7 +15,8 @@ static inline void measure_columns(uint lane, Rounding args, ConstBatch in, glob
   for (uint period = first; period < min(first + kLinesOfALane, periods); ++period)
     largest = max(largest, magnitude_bits(load_batch(in, period * args.period.value + column)));
   UNROLLED
-  for (uint i = 0; i < LANES; ++i) atomic_max(maxima + args.column_maxima + column + i, lane_of(largest, i));
+  for (uint i = 0; i < LANES; ++i)
+    atomic_max(maxima + first_column_maximum(first, args) + column + i, lane_of(largest, i));
 }
 
 // kLanesOfAPiece lanes share a piece of one row.

@@ -19,6 +19,10 @@ static inline Word quantized(Real value, Real factor, Word noise) {
   return (bits_of(fma(value, factor, splat(384))) + noise + (128U << 15)) >> 15;
 }
 
+static inline uint first_column_maximum(uint row, Rounding args) {
+  return args.column_maxima + quotient(row, args.stacked_rows) * args.period.value;
+}
+
 // Only the rows of a weight gradient, which are taps, repeat their scales.
 static inline uint row_maximum_at(QuantizationScales scales, uint row, bool repeats) {
   return scales.row_maxima + (repeats ? rest_of(row, scales.row_period) : row);

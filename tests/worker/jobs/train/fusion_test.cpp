@@ -14,11 +14,13 @@ namespace {
 using Fusions = std::set<nn::KernelPair>;
 
 // Gives the fusions of the unit's training pass.
-Fusions expect_the_plain_bytes(const std::string& netdef, nn::Arithmetic arithmetic) {
+Fusions expect_the_plain_bytes(const std::string& netdef, nn::Arithmetic arithmetic,
+                               const char* optimizer = R"("sgd")") {
   SCOPED_TRACE(netdef);
   TrainUnit unit = made_up_unit({2, 4, 4}, netdef, 5);
   unit.arithmetic = arithmetic;
   unit.epochs = 2;
+  unit.optimizer = optimizer_from(optimizer);
   unit.optimizer.clip = 1;  // so that no net diverges
   add_test_set(unit, 2);
   const train::TrainingSetup setup{unit};
@@ -38,10 +40,11 @@ TEST(Fusion, GivesThePlainBytesWithEveryRule) {
   Fusions found;
   for (const char* netdef : {"4c1-lrelu-4c3z{groups=2}-relu-4c1{groups=2}-lrelu-bn-relu-mp2{stride=1}-3n",
                              "4c1-res(ln-4c1)-relu-4c1-bn-4c1-gelu-4c1-ln-4c1-mp2-4c1-res(4c1)-4c1-3n",
-                             "4c1-attn2-mul(|4c1)-4c1-relu-res(4c1-bn)-relu-3n"}) {
+                             "4c1-attn2-mul(|4c1)-4c1-relu-res(4c1-bn)-relu-mul(4c1|4c1-silu)-3n"}) {
     for (const nn::Arithmetic arithmetic : {nn::Arithmetic::kFloat32, nn::Arithmetic::kInt8, nn::Arithmetic::kNarrow})
       found.merge(expect_the_plain_bytes(netdef, arithmetic));
   }
+  found.merge(expect_the_plain_bytes("4n-5n-3n", nn::Arithmetic::kInt8, R"("muon")"));
   Fusions all;
   for (const nn::FusionRule& rule : nn::fusion_rules()) {
     for (const std::string_view first : rule.firsts) all.emplace(first, rule.second);

@@ -21,9 +21,11 @@ namespace {
 // For each kernel to test, on floats or on halves: the sizes of op to build it for.
 using Builds = std::map<std::pair<std::string_view, bool>, std::set<uint>>;
 
-// The sums of a channel make one program with the kernel that takes them.
+// The sums of a channel make one program with the kernel that takes them. Its build goes by the lanes of one channel.
+bool is_chain_of_sums(const nn::Op& op) { return op.kernel == "channel_sums" && !op.tail.empty(); }
+
 Builds::key_type key_of(const nn::Op& op) {
-  return {op.kernel == "channel_sums" ? op.last().kernel : op.kernel, op.has_halves()};
+  return {is_chain_of_sums(op) ? op.last().kernel : op.kernel, op.has_halves()};
 }
 constexpr Builds::key_type kProducts{"product", false};
 constexpr Builds::key_type kRounding{"round_matrix", false};
@@ -98,7 +100,12 @@ Builds builds_in(std::span<const nn::PassOps> passes) {
   Builds builds;
   for (const nn::PassOps& pass : passes) {
     for (const nn::Op& op : pass.ops) {
-      if (op.arguments.as<nn::Product>() == nullptr) builds[key_of(op)].insert(op.lanes);
+      if (is_chain_of_sums(op)) {
+        builds[key_of(op)].insert(op.arguments.as<nn::ChannelSums>()->lanes.value);
+        for (const nn::Op& part : op.apart()) builds[key_of(part)].insert(part.lanes);
+      } else if (op.arguments.as<nn::Product>() == nullptr) {
+        builds[key_of(op)].insert(op.lanes);
+      }
     }
   }
   // A kernel has at most two builds: for small ops and for large ones.
@@ -117,17 +124,9 @@ class ComparingEngine final : public nn::Engine {
     return twin_->allocate(bytes, purpose);
   }
 
+  // A chain's kernels also serve by themselves. Doing them again changes nothing.
   nn::Launcher prepare(const nn::Op& op) override {
-    // To prepare an op is to test its tiling, or its tiled form.
-    if (builds_.contains(kProducts)) on_copies(op, [&](const nn::Op& copy) { device_.prepare(copy); });
-    const nn::Launcher on_twin = twin_->prepare(op);
-    if (!builds_.contains(key_of(op)) || op.arguments.as<nn::Product>() != nullptr) return on_twin;
-    return {.run = [this, op, on_twin](uint /*first_piece*/, uint /*end_piece*/) {
-      std::vector<Contents> outcomes;
-      for (const uint lanes : builds_.at(key_of(op))) outcomes.push_back(outcome_on_device(op, lanes));
-      on_twin.run_whole();
-      for (const Contents& outcome : outcomes) compare(op, outcome);
-    }};
+    return is_chain_of_sums(op) ? followed_by(compared(op), nn::prepare_apart(op, *this)) : compared(op);
   }
 
   void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
@@ -140,6 +139,19 @@ class ComparingEngine final : public nn::Engine {
 
  private:
   using Contents = std::map<BufferId, std::vector<std::byte>>;
+
+  nn::Launcher compared(const nn::Op& op) {
+    // To prepare an op is to test its tiling, or its tiled form.
+    if (builds_.contains(kProducts)) on_copies(op, [&](const nn::Op& copy) { device_.prepare(copy); });
+    const nn::Launcher on_twin = twin_->prepare(op);
+    if (!builds_.contains(key_of(op)) || op.arguments.as<nn::Product>() != nullptr) return on_twin;
+    return {.run = [this, op, on_twin](uint /*first_piece*/, uint /*end_piece*/) {
+      std::vector<Contents> outcomes;
+      for (const uint lanes : builds_.at(key_of(op))) outcomes.push_back(outcome_on_device(op, lanes));
+      on_twin.run_whole();
+      for (const Contents& outcome : outcomes) compare(op, outcome);
+    }};
+  }
 
   // Of the status, only the head and the first slot are used, and every engine's status has room for those.
   [[nodiscard]] std::vector<std::byte> contents(nn::Engine& engine, BufferId id, BufferId id_there) const {
