@@ -124,9 +124,18 @@ class ComparingEngine final : public nn::Engine {
     return twin_->allocate(bytes, purpose);
   }
 
-  // A chain's kernels also serve by themselves. Doing them again changes nothing.
   nn::Launcher prepare(const nn::Op& op) override {
-    return is_chain_of_sums(op) ? followed_by(compared(op), nn::prepare_apart(op, *this)) : compared(op);
+    // To prepare an op is to test its tiling, or its tiled form.
+    if (builds_.contains(kProducts)) on_copies(op, [&](const nn::Op& copy) { device_.prepare(copy); });
+    // A chain's kernels also serve by themselves, so each is compared too.
+    const nn::Launcher on_twin = is_chain_of_sums(op) ? nn::prepare_apart(op, *this) : twin_->prepare(op);
+    if (!builds_.contains(key_of(op)) || op.arguments.as<nn::Product>() != nullptr) return on_twin;
+    return {.run = [this, op, on_twin](uint /*first_piece*/, uint /*end_piece*/) {
+      std::vector<Contents> outcomes;
+      for (const uint lanes : builds_.at(key_of(op))) outcomes.push_back(outcome_on_device(op, lanes));
+      on_twin.run_whole();
+      for (const Contents& outcome : outcomes) compare(op, outcome);
+    }};
   }
 
   void write(BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override {
@@ -139,19 +148,6 @@ class ComparingEngine final : public nn::Engine {
 
  private:
   using Contents = std::map<BufferId, std::vector<std::byte>>;
-
-  nn::Launcher compared(const nn::Op& op) {
-    // To prepare an op is to test its tiling, or its tiled form.
-    if (builds_.contains(kProducts)) on_copies(op, [&](const nn::Op& copy) { device_.prepare(copy); });
-    const nn::Launcher on_twin = twin_->prepare(op);
-    if (!builds_.contains(key_of(op)) || op.arguments.as<nn::Product>() != nullptr) return on_twin;
-    return {.run = [this, op, on_twin](uint /*first_piece*/, uint /*end_piece*/) {
-      std::vector<Contents> outcomes;
-      for (const uint lanes : builds_.at(key_of(op))) outcomes.push_back(outcome_on_device(op, lanes));
-      on_twin.run_whole();
-      for (const Contents& outcome : outcomes) compare(op, outcome);
-    }};
-  }
 
   // Of the status, only the head and the first slot are used, and every engine's status has room for those.
   [[nodiscard]] std::vector<std::byte> contents(nn::Engine& engine, BufferId id, BufferId id_there) const {
