@@ -21,7 +21,10 @@ class OpenClDevice final : public Device {
         profile_{target.profile ? std::optional{Profile{}} : std::nullopt},
         compiler_{target},
         queue_{compiler_.context(), compiler_.device(),
-               profile_ ? cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE} : 0} {}
+               profile_ ? cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE} : 0} {
+    // NVIDIA's OpenCL gives each kernel this limit, whatever it reports for the device.
+    if (info_.nvidia_capability != 0) info_.max_group_size = std::min<std::size_t>(info_.max_group_size, 256);
+  }
 
   ~OpenClDevice() override {
     try {

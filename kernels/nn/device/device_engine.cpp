@@ -15,7 +15,7 @@ constexpr std::uint64_t kLongestTransfer = 1 << 20;
 DeviceEngine::DeviceEngine(const Target& target, uint columns, Tuning tuning)
     : device_{open_replaying_device(target)},
       lanes_{lanes_for(device_->info(), columns)},
-      chooser_{target, lanes_, std::move(tuning), trials_},
+      chooser_{target, device_->info(), lanes_, std::move(tuning), trials_},
       transfer_bytes_{std::min(kLongestTransfer >> target.shortages, device_->info().largest_buffer / kTransferSlots)},
       transfers_{*device_, kTransferSlots, transfer_bytes_} {
   if (!device_->info().has_ieee_floats) {

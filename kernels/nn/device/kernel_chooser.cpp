@@ -14,8 +14,8 @@ std::vector<IntegerPath> integer_paths_for(const Target& target) {
 
 }  // namespace
 
-KernelChooser::KernelChooser(const Target& target, uint lanes, Tuning tuning, DeviceTrials& trials)
-    : device_{target.device.value()},
+KernelChooser::KernelChooser(const Target& target, DeviceInfo device, uint lanes, Tuning tuning, DeviceTrials& trials)
+    : device_{std::move(device)},
       lanes_{lanes},
       tuning_{std::move(tuning)},
       trials_{trials},

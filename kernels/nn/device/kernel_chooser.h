@@ -10,8 +10,8 @@ namespace burro::nn {
 
 class KernelChooser {
  public:
-  // `lanes` is lanes_for() the batch.
-  KernelChooser(const Target& target, uint lanes, Tuning tuning, DeviceTrials& trials);
+  // `device` is as its back end reports it. `lanes` is lanes_for() the batch.
+  KernelChooser(const Target& target, DeviceInfo device, uint lanes, Tuning tuning, DeviceTrials& trials);
 
   // A product gets the first of the tuning's tilings that is sound. Another op gets its tiled form, if that is.
   KernelCalls calls_for(const Op& op);

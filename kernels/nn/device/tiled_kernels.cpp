@@ -61,7 +61,7 @@ std::optional<TiledKernel> tiled_channel_sums(const Op& op, const ChannelSums& a
   const bool would_idle = args.channels < 32 && args.channel_length > 1 << 18;  // most compute units
   if (op.tail.empty() || would_idle || args.lanes.value > kChannelLanes * kChannelLanes) return std::nullopt;
   const uint most_lanes = std::max(op.lanes_to_build_for.value_or(0), args.lanes.value) > 1024 ? 4096 : 1024;
-  const uint items = std::min(most_lanes / kNarrowestVector, device.is_by("nvidia") ? 1024U : 256U);
+  const uint items = device.is_by("nvidia") && device.largest_group() >= 1024 ? most_lanes / kNarrowestVector : 256;
   const ChannelSums known{kNormSums, 2, most_lanes + 40, divisor(most_lanes), divisor(4)};
   const Tensor values{1, op.inputs.front().type};
   TiledKernel kernel{.program = with_helpers("nn/cl/norms/channel_sums.cl", "nn/cl/tails.cl", op.has_halves()),

@@ -42,7 +42,7 @@ __attribute__((always_inline)) static inline void sum_dots(bool has_vnni, bool a
                                                            Word start, Real* out) {
   Word sums[kSumsAtOnce];
   UNROLLED
-  for (uint i = 0; i < kSumsAtOnce; ++i) sums[i] = start;
+  for (uint i = 0; i < kSumsAtOnce; ++i) sums[i] = start;  // NOLINT(modernize-loop-convert): OpenCL C has no other
   for (uint word = 0; word < count; ++word) {
     global const float* first = others + (word / 8 * leap + word % 8 * step);
     UNROLLED
