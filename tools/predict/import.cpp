@@ -132,7 +132,6 @@ std::string starter_unit(const Imported& imported, bool has_names, const ScoredS
   "kind": "train",
   "data": {{"x": "x.npy", "y": "y.npy", "layout": "chw"{}{}}},
   "net": "{}64n-relu-{}n",
-  "arithmetic": 3,
   "optimizer": "adam",
   "schedule": "cosine",
   "batch": {},

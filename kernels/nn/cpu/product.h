@@ -94,9 +94,9 @@ static inline uint locate_rows(const Product& args, const float* a, uint row, co
   uint needed = 0;
   for (uint s = 0; s < slab.count; ++s) {
     const uint k = slab.begin + slab.stretches[s].begin;
-    const Offsets place = offsets_of_place(args, k);
     for (uint i = 0; i < (A_ALONG_K ? kTileRows : 1); ++i) {
-      const int index = WEIGHT_GRADIENT ? index_seen(args, taps[i], place) : a_index(args, row + i, k);
+      const int index =
+          WEIGHT_GRADIENT ? index_seen(args, taps[i], offsets_of_place(args, k)) : a_index(args, row + i, k);
       const int at = row + i < args.rows ? index : NOWHERE;
       const bool is_bias = WEIGHT_GRADIENT && row + i == args.rows;
       starts[s][i] = !A_ALONG_K ? packed + slab.stretches[s].begin * kPackedRows
