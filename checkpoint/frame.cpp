@@ -120,7 +120,8 @@ class Decoder {
 
 void encode(const Frame& frame, const ByteSink& sink) {
   std::uint32_t crc = 0;
-  // The checksum, the sink and the making of the next part each take about as long, so they run at the same time.
+  // The checksum, the sink and the making of the next part each take about as long, so they run at the same time, if
+  // threads can be had.
   std::string held;
   std::future<std::uint32_t> summing;
   std::future<void> sinking;
@@ -132,7 +133,8 @@ void encode(const Frame& frame, const ByteSink& sink) {
     constexpr std::size_t kWorthThreads = 1 << 19;
     wait();
     held = part;
-    const std::launch policy = part.size() >= kWorthThreads ? std::launch::async : std::launch::deferred;
+    const std::launch policy =
+        (part.size() >= kWorthThreads ? std::launch::async : std::launch{}) | std::launch::deferred;
     summing = std::async(policy, extended, crc, std::string_view{held});
     sinking = std::async(policy, std::cref(sink), std::string_view{held});
   };

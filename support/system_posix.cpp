@@ -286,10 +286,10 @@ std::uint64_t allocatable_memory() {
 void trim_heap() { malloc_trim(0); }
 
 void prefer_large_pages(std::span<char> memory) {
-  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  constexpr std::size_t kLargePage = 2 << 20;
   void* start = memory.data();
-  if (std::size_t size = memory.size(); std::align(page, page, start, size) != nullptr)
-    madvise(start, size - size % page, MADV_HUGEPAGE);
+  if (std::size_t size = memory.size(); std::align(kLargePage, kLargePage, start, size) != nullptr)
+    madvise(start, size - size % kLargePage, MADV_HUGEPAGE);
 }
 
 bool claim_tile_registers() {

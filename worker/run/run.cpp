@@ -109,7 +109,7 @@ void Run::work(Target& target, const Watchdog::OnHang& on_hang) {
 }
 
 void Run::write_outputs() {
-  std::future<Json> answer = std::async(std::launch::async, [&] { return job_->answer(); });  // it hashes a model
+  std::future<Json> answer = std::async([&] { return job_->answer(); });  // it hashes a model
   // The result comes last: it says that the others are whole.
   for (const auto& [name, bytes] : job_->files()) {
     write_file(host_.resolve(name), bytes);
