@@ -1,7 +1,7 @@
 #include "kernels/cpu/processor.h"
 
 #include <fmt/ranges.h>
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(_WIN32)  // there it clashes with the system's headers
 #include <cpuid.h>
 #endif
 
@@ -46,7 +46,7 @@ bool has_vnni() {
 }
 
 bool has_amx() {
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(_WIN32)
   constexpr unsigned kBitOfBytes = 1U << 25;
   unsigned unused = 0;
   unsigned features = 0;
