@@ -8,7 +8,6 @@
 //          result is the next product's operand as it lies.
 // Sums     A Real of sums has 32 channels: in each quad two channels of the upper row, and then the same of the lower.
 #define ITEMS 128
-#define INLINE __attribute__((always_inline)) static inline
 
 typedef struct {
   Real upper;

@@ -117,6 +117,8 @@ static inline uint low_bytes_of(uint4 words) {
 
 #endif
 
+#define INLINE __attribute__((always_inline)) static inline
+
 static inline uint own_group(void) { return (uint)get_local_id(0) % 32 / 4; }
 static inline uint own_member(void) { return (uint)get_local_id(0) % 4; }
 

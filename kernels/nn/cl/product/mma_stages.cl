@@ -16,7 +16,6 @@
 #define START_OF_B (LINE_BYTES * TILE_ROWS)
 #define A_COPIES (LINE_QUADS * TILE_ROWS / TEAM)
 #define B_COPIES (LINE_QUADS * TILE_COLUMNS / TEAM)
-#define INLINE __attribute__((always_inline)) static inline
 
 INLINE uint own_item(void) { return (uint)get_local_id(0) % TEAM; }
 INLINE uint first_row_block(void) { return own_item() / 32 / WARPS_ACROSS * ROW_BLOCKS; }

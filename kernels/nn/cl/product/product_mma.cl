@@ -2,8 +2,7 @@
 // its three stages, the copies of the other two are in flight.
 //
 // Requires  A warp has two blocks of B, and one or two of A. The blocks are written out, because NVIDIA's compiler
-// would
-//           leave a loop over them rolled, with the fragments in memory.
+//           would leave a loop over them rolled, with the fragments in memory.
 
 // Two words of each of the lines 4g + j of a block of A.
 INLINE uint8 load_rows(uint stage, uint block, uint part) {
