@@ -48,11 +48,11 @@ Tiling KernelChooser::sound_integer_tiling(const Product& product, bool stores_h
   };
   for (const IntegerPath path : std::vector(integer_paths_.begin(), integer_paths_.end() - 1)) {
     std::vector<Tiling> tilings = tuning_.tilings_for(device_, product, path);
-    std::erase_if(tilings, [&](const Tiling& tiling) { return tiling.path == IntegerPath::kPortable; });
+    std::erase_if(tilings, [&](const Tiling& tiling) { return tiling.path != path; });
     tilings.resize(std::min(tilings.size(), kMostTries));
     for (const Tiling& tiling : tilings) {
       if (!trials_.flaw_of(tiling, product.direction, stores_halves).empty()) continue;
-      note_use(tiling.path.value());
+      note_use(path);
       return tiling;
     }
     if (!used_paths_.contains(path)) std::erase(integer_paths_, path);
